@@ -1,0 +1,1 @@
+"""Frozen declarations, and the small languages inside them. Imports no other layer."""

@@ -1,0 +1,93 @@
+"""Faults, and the one exception that carries them."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cwrap.model.location import Location
+
+EXCERPT_WIDTH = 160
+
+
+class Fault(NamedTuple):
+    message: str
+    at: Location | None = None
+    hint: str | None = None
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        lines = [f"{self.at or 'cwrap'}: {self.severity}: {self.message}"]
+        if self.at:
+            lines += _excerpt(self.at)
+        if self.hint:
+            lines.append(f"  hint: {self.hint}")
+        return "\n".join(lines)
+
+
+def _excerpt(at: Location) -> list[str]:
+    start = max(0, at.column - EXCERPT_WIDTH)
+    line = at.source.line(at.line)[start : start + EXCERPT_WIDTH + 40]
+    if not line.strip():
+        return []
+    shown = "".join(character if character.isprintable() else " " for character in line)
+    return [f"    {shown}", f"    {' ' * (at.column - 1 - start)}^"]
+
+
+class Error(Exception):
+    """One or more faults in a declaration, a plugin or a build.
+
+    A plugin raises it to report a fault: `raise cwrap.Error("...", at=arg.where("key"))`.
+    """
+
+    __module__ = "cwrap"
+
+    def __init__(self, message: str, at: Location | None = None, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.faults = [Fault(message, at, hint)]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.faults))
+
+
+class Report:
+    """Collects faults, so that one run shows them all."""
+
+    def __init__(self) -> None:
+        self._faults: dict[Fault, None] = {}  # ordered, and each dtype's copy of a fault counts once
+        self.error_count = 0
+
+    def error(self, message: str, at: Location | None, hint: str | None = None) -> None:
+        self.add(Error(message, at, hint))
+
+    def warn(self, message: str, at: Location | None, hint: str | None = None) -> None:
+        self._faults[Fault(message, at, hint, "warning")] = None
+
+    def add(self, error: Error, fallback: Location | None = None) -> None:
+        for fault in error.faults:
+            self._faults[fault if fault.at else fault._replace(at=fallback)] = None
+            self.error_count += 1
+
+    @property
+    def faults(self) -> list[Fault]:
+        return sorted(self._faults, key=lambda f: (str(f.at.source.path), *f.at[1:]) if f.at else ("", 0, 0))
+
+    def raise_errors(self) -> None:
+        if self.error_count:
+            faults = self.faults
+            error = Error(faults[0].message)
+            error.faults = faults
+            raise error
+
+
+def suggest(word: str, choices: Iterable[str]) -> str | None:
+    """A hint that names the nearest choice, if one is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word[:80].lower(), by_lower, n=1, cutoff=0.7)
+    return f"did you mean '{by_lower[near[0]]}'?" if near else None
+
+
+def suggest_or_list(word: str, choices: Iterable[str]) -> str:
+    names = list(choices)
+    return suggest(word, names) or (f"choose from: {', '.join(names)}" if names else "there are none to choose from")

@@ -1,0 +1,104 @@
+"""Prints a dimension as overflow-checked C++, or as Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from cwrap.model.shapes import PRECEDENCE, Access, Call, Expression, Name, Number, Operation
+
+BUILT_IN_FUNCTIONS = ("min", "max", "abs")
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+
+
+def is_checked(expression: Expression) -> bool:
+    """Whether its C++ has the type cwrap::Checked."""
+    return isinstance(expression, Operation) or (
+        isinstance(expression, Call) and expression.function in BUILT_IN_FUNCTIONS
+    )
+
+
+def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> str:
+    """`what` names the expression in an error. A name that is no variable stays as typed."""
+
+    def plain(node: Expression) -> str:
+        return f'call.narrow<int64_t>({show(node)}, "{what}")' if is_checked(node) else show(node)
+
+    def operand(node: Expression, level: int, wrap: bool) -> str:
+        if wrap and not is_checked(node):
+            return f"cwrap::Checked({show(node)})"
+        if isinstance(node, Operation) and len(node.operands) == 2:
+            inner = PRECEDENCE[node.operator]
+            # Compilers warn about mixed operators without brackets, arithmetic apart.
+            if inner < level or inner < PRECEDENCE["+"] or level < PRECEDENCE["+"]:
+                return f"({show(node)})"
+        return f"({show(node)})" if isinstance(node, Operation) and len(node.operands) == 1 else show(node)
+
+    def show(node: Expression) -> str:
+        match node:
+            case Number():
+                return node.text
+            case Name():
+                return variables.get(node.name, node.name)
+            case Operation("?", operands):
+                return f"cwrap::choose({', '.join(map(show, operands))})"
+            case Operation(operator, (only,)):
+                return operator + operand(only, 99, True)
+            case Operation(operator, (left, right)):
+                level = PRECEDENCE[operator]
+                return f"{operand(left, level, not is_checked(right))} {operator} {operand(right, level + 1, False)}"
+            case Call("min" | "max", (first, second, third, *rest)):
+                return show(Call(node.function, (Call(node.function, (first, second)), third, *rest)))
+            case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
+                return f"cwrap::{function}({', '.join(map(show, operands))})"
+            case Call(function, operands):
+                return function if function.endswith(")") else f"{function}({', '.join(map(plain, operands))})"
+            case Access("", (owner, index)):
+                return f"{show(owner)}[{plain(index)}]"
+            case Access(member, (owner,)):
+                return show(owner) + member
+        raise AssertionError(node)
+
+    return show(expression)
+
+
+class OnlyInCpp(Exception):
+    """Holds the part of an expression that Python cannot compute."""
+
+
+def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
+    """Python with C's meaning, given functions `divide` and `remainder` that round as C does.
+
+    `resolve` gives the Python for a name, or raises OnlyInCpp.
+    """
+
+    def show(node: Expression) -> str:
+        match node:
+            case Number():
+                return str(node.value)
+            case Name():
+                return resolve(node.name)
+            case Operation("?", (condition, yes, no)):
+                return f"({show(yes)} if {show(condition)} else {show(no)})"
+            case Operation("!", (only,)):
+                return f"(0 if {show(only)} else 1)"
+            case Operation(operator, (only,)):
+                return f"({operator}{show(only)})"
+            case Operation("/" | "%" as operator, (left, right)):
+                return f"{'divide' if operator == '/' else 'remainder'}({show(left)}, {show(right)})"
+            case Operation(operator, (left, right)):
+                word = {"&&": "and", "||": "or"}.get(operator, operator)
+                joined = f"{show(left)} {word} {show(right)}"
+                return f"(1 if {joined} else 0)" if word != operator or operator in _COMPARISONS else f"({joined})"
+            case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
+                return f"{function}({', '.join(map(show, operands))})"
+            case Call(function, _):
+                raise OnlyInCpp(function)
+            case Access("", (Access(".shape", (Name(view),)), index)) if view.startswith("view_"):
+                return f"{resolve(view)}.shape[{show(index)}]"
+            case Access(".size" | ".batch" | ".ndim" as member, (Name(view),)) if view.startswith("view_"):
+                return resolve(view) + member
+            case Access(member, _):
+                raise OnlyInCpp(member or "[]")
+        raise AssertionError(node)
+
+    return show(expression)

@@ -1,0 +1,87 @@
+"""The built-in numbers: how C spells them, how wide they are and what NumPy calls them."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["bool", "int", "uint", "float", "complex", "bytes"]
+
+
+class Scalar(NamedTuple):
+    tag: str  # its name as a template argument of the runtime
+    dtype: str
+    kind: Kind
+    bits: int
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in ("int", "uint")
+
+    @property
+    def is_packed(self) -> bool:
+        return self.bits < 8
+
+    @property
+    def cpp(self) -> str:
+        """The type of a variable that holds one."""
+        return f"{self.kind}8_t" if self.is_packed else self.tag
+
+    @property
+    def stored_dtype(self) -> str:
+        return "uint8" if self.is_packed or self.kind == "bytes" else self.dtype
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        signed = self.kind == "int"
+        return -(2 ** (self.bits - 1)) * signed, 2 ** (self.bits - signed) - 1
+
+    @property
+    def python_type(self) -> str:
+        return "int" if self.is_integer else self.kind
+
+
+def _integer(tag: str, signed: bool, bits: int) -> Scalar:
+    kind: Kind = "int" if signed else "uint"
+    return Scalar(tag, f"{kind}{bits}", kind, bits)
+
+
+# Widths are those of 64-bit Linux and macOS. They name things in stubs and messages; C++ measures for itself.
+_C_INTEGERS = {"signed char": 8, "short": 16, "int": 32, "long": 64, "long long": 64}
+
+DTYPES: dict[str, Scalar] = {
+    "bool": Scalar("bool", "bool", "bool", 8),
+    **{f"{u}int{bits}": _integer(f"{u}int{bits}_t", not u, bits) for u in ("", "u") for bits in (8, 16, 32, 64)},
+    "float16": Scalar("cwrap::float16", "float16", "float", 16),
+    "bfloat16": Scalar("cwrap::bfloat16", "bfloat16", "float", 16),
+    "float32": Scalar("float", "float32", "float", 32),
+    "float64": Scalar("double", "float64", "float", 64),
+    "complex64": Scalar("std::complex<float>", "complex64", "complex", 64),
+    "complex128": Scalar("std::complex<double>", "complex128", "complex", 128),
+    **{f"int{bits}": _integer(f"cwrap::Int<{bits}>", True, bits) for bits in range(1, 8)},
+    **{f"uint{bits}": _integer(f"cwrap::UInt<{bits}>", False, bits) for bits in range(1, 8)},
+}
+
+SCALARS: dict[str, Scalar] = {
+    **DTYPES,
+    **{scalar.tag: scalar for scalar in DTYPES.values() if not scalar.is_packed},
+    **{f"std::{scalar.tag}": scalar for scalar in DTYPES.values() if scalar.tag.endswith("_t")},
+    **{name: _integer(name, True, bits) for name, bits in _C_INTEGERS.items()},
+    **{
+        (unsigned := f"unsigned {name.removeprefix('signed ')}"): _integer(unsigned, False, bits)
+        for name, bits in _C_INTEGERS.items()
+    },
+    **{name: _integer(name, True, 64) for name in ("ptrdiff_t", "ssize_t", "Py_ssize_t", "intptr_t", "intmax_t")},
+    **{name: _integer(name, False, 64) for name in ("size_t", "uintptr_t", "uintmax_t")},
+    "std::size_t": _integer("size_t", False, 64),
+    "std::ptrdiff_t": _integer("ptrdiff_t", True, 64),
+    "_Bool": DTYPES["bool"],
+    "float _Complex": DTYPES["complex64"],
+    "double _Complex": DTYPES["complex128"],
+}
+
+BYTES = Scalar("void", "bytes", "bytes", 8)
+
+
+def component(dtype: str) -> str:
+    """The dtype of the real part."""
+    return {"complex64": "float32", "complex128": "float64"}.get(dtype, dtype)

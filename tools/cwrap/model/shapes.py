@@ -1,0 +1,203 @@
+"""Dimensions: C integer expressions as trees, and their parser."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from cwrap.model.errors import Error
+from cwrap.model.text import integer_literal
+
+MAX_TOKENS = 200  # also bounds the depth of a tree, which is walked recursively
+MAX_RANK = 64
+_LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
+PRECEDENCE = {operator: level for level, group in enumerate(_LEVELS, 1) for operator in group.split()}
+_TOKEN = re.compile(
+    r"\s*(sizeof\s*\([^()]*\)|'(?:[^'\\]|\\.)'|\d\w*|[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*"
+    r"|(?:\.|->)\s*[A-Za-z_]\w*|\|\||&&|[=!<>]=|<<|>>|[-+*/%|^&<>!~?:,()\[\]])",
+    re.ASCII,
+)
+_HINT = "a dimension is a C integer expression, such as `n`, `n / 2 + 1` or `min(m, n)`"
+
+
+@dataclass(frozen=True)
+class Number:
+    value: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    """An operator with its one, two or (for `?`) three operands."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Access:
+    """`owner.member`, `owner->member`, or with a second operand, `owner[index]`."""
+
+    member: str
+    operands: tuple[Expression, ...]
+
+
+Expression = Number | Name | Operation | Call | Access
+
+
+@dataclass(frozen=True)
+class Shape:
+    dimensions: tuple[Expression, ...]
+    texts: tuple[str, ...]
+    batched: bool  # `...` comes before the dimensions
+
+    @cached_property
+    def axes(self) -> tuple[tuple[int, Expression], ...]:
+        """Each dimension with its axis, which after `...` counts from the end."""
+        return tuple(enumerate(self.dimensions, -len(self.dimensions) if self.batched else 0))
+
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        return ("...",) * self.batched + self.texts
+
+    def __str__(self) -> str:
+        return f"[{']['.join(self.parts)}]"
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    yield expression
+    for operand in getattr(expression, "operands", ()):
+        yield from walk(operand)
+
+
+def names(expression: Expression) -> list[str]:
+    if isinstance(expression, Name):
+        return [expression.name]
+    return [node.name for node in walk(expression) if isinstance(node, Name)]
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens: list[str] = []
+        position = 0
+        while position < len(text):
+            match = _TOKEN.match(text, position)
+            if not match:
+                raise self.unexpected(text[position:].strip()[:20])
+            if len(self.tokens) == MAX_TOKENS:
+                raise Error(f"a dimension has more than {MAX_TOKENS} tokens", hint="compute it in a C function")
+            self.tokens.append(match[1])
+            position = match.end()
+        self.tokens = ["", *reversed(self.tokens)]
+
+    def unexpected(self, token: str) -> Error:
+        found = f"'{token}'" if token else "end"
+        return Error(f"unexpected {found} in the dimension '{self.text[:80]}'", hint=_HINT)
+
+    def take(self, token: str) -> bool:
+        found = self.tokens[-1] == token
+        if found and token:
+            self.tokens.pop()
+        return found
+
+    def expect(self, token: str) -> None:
+        if not self.take(token):
+            raise self.unexpected(self.tokens[-1])
+
+    def enclosed(self, closer: str) -> Expression:
+        inside = self.binary(1)
+        if self.take("?"):
+            return Operation("?", (inside, self.enclosed(":"), self.enclosed(closer)))
+        if closer != ",":
+            self.expect(closer)
+        return inside
+
+    def binary(self, lowest: int) -> Expression:
+        left = self.operand()
+        while PRECEDENCE.get(self.tokens[-1], 0) >= lowest:
+            operator = self.tokens.pop()
+            left = Operation(operator, (left, self.binary(PRECEDENCE[operator] + 1)))
+        return left
+
+    def operand(self) -> Expression:
+        token = self.tokens[-1]
+        self.take(token)
+        if token == "(":
+            return self.enclosed(")")
+        if token in ("-", "!", "~"):
+            return Operation(token, (self.operand(),))
+        if token[:1] == "'" and len(token) == 3:
+            return Number(ord(token[1]), token)
+        if (value := integer_literal(token)) is not None and value < 2**63:
+            return Number(value, token)
+        if token.startswith("sizeof") and token.endswith(")"):
+            return Call(token, ())
+        if not token.replace("::", "").isidentifier():
+            raise self.unexpected(token)
+        return self.accessed(self.call(token) if self.take("(") else Name(token))
+
+    def call(self, function: str) -> Call:
+        operands: list[Expression] = []
+        while not self.take(")"):
+            if operands:
+                self.expect(",")
+            operands.append(self.enclosed(","))
+        if len(operands) < {"min": 2, "max": 2}.get(function, 0) or (function == "abs" and len(operands) != 1):
+            raise Error(f"wrong number of arguments to {function} in '{self.text[:80]}'", hint=_HINT)
+        return Call(function, tuple(operands))
+
+    def accessed(self, owner: Expression) -> Expression:
+        while True:
+            if self.take("["):
+                owner = Access("", (owner, self.enclosed("]")))
+            elif self.tokens[-1].startswith((".", "->")):
+                owner = Access("".join(self.tokens.pop().split()), (owner,))
+            else:
+                return owner
+
+
+@lru_cache(maxsize=4096)
+def parse_dimension(text: str) -> Expression:
+    return _Parser(text.strip()).enclosed("")
+
+
+def _bracketed(text: str) -> Iterator[str]:
+    depth = start = 0
+    for position, character in enumerate(text):
+        if depth == 0 and character != "[" and not character.isspace():
+            raise Error(f"unexpected '{text[position:][:20]}' after a dimension", hint="write `double a[m][n]`")
+        depth += (character == "[") - (character == "]")
+        if character == "[" and depth == 1:
+            start = position + 1
+        elif character == "]" and depth == 0:
+            yield " ".join(text[start:position].split())
+    if depth:
+        raise Error(f"'[' is never closed in '{text[:80]}'", hint="write `double a[m][n]`")
+
+
+def parse_shape(text: str) -> Shape:
+    """Parses `[...][m][n + 1]`."""
+    texts = list(_bracketed(text))
+    batched = texts[0] == "..."
+    texts = texts[batched:]
+    if "..." in texts:
+        raise Error("`...` must be the first dimension", hint="write `x[...][n]`")
+    if "" in texts:
+        raise Error("a dimension is empty", hint="name the length, as in `x[n]`, or take any shape with `x[...]`")
+    if len(texts) > MAX_RANK:
+        raise Error(f"more than {MAX_RANK} dimensions", hint="`x[...]` takes any rank")
+    return Shape(tuple(map(parse_dimension, texts)), tuple(texts), batched)

@@ -1,0 +1,68 @@
+"""Small facts about C++ and Python source text."""
+
+from __future__ import annotations
+
+import keyword
+import re
+
+IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# What a search for names or brackets must step over.
+LITERAL_OR_COMMENT = (
+    r'\b(?:u8|[uUL])?R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)\)(?P=delimiter)"'
+    r"""|"(?:[^"\\\n]|\\(?s:.))*"|(?<![0-9])'(?:[^'\\\n]|\\.)+'|//[^\n]*|/\*(?s:.*?)\*/"""
+)
+_OPAQUE = re.compile(LITERAL_OR_COMMENT)
+_ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)} | str.maketrans(
+    {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
+)
+_INTEGER = re.compile(r"([-+]?)(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,99}|0[0-7]{0,60}|[1-9][0-9]{0,400})[uUlL]{0,3}")
+
+
+def is_identifier(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
+
+
+def python_name(name: str) -> str:
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def bare_code(code: str) -> str:
+    """`code` without its string literals and comments."""
+    return _OPAQUE.sub(" ", code) if '"' in code or "/" in code or "'" in code else code
+
+
+def names_in(code: str) -> set[str]:
+    return set(IDENTIFIER.findall(bare_code(code)))
+
+
+def is_balanced(code: str) -> bool:
+    """Whether every bracket and quote that opens also closes."""
+    bare = bare_code(code)
+    return '"' not in bare and all(bare.count(pair[0]) == bare.count(pair[1]) for pair in ("()", "[]", "{}"))
+
+
+def string_literal(text: str) -> str:
+    """`text` as a C++ string literal. The last replacement keeps trigraphs from forming."""
+    return '"' + text.translate(_ESCAPES).replace("??", "?\\?").replace("??", "?\\?") + '"'
+
+
+def character_literal(character: str) -> str:
+    return "'\\''" if character == "'" else f"'{character.translate(_ESCAPES)}'"
+
+
+def integer_literal(text: str) -> int | None:
+    """The value of a C integer literal with an optional sign."""
+    match = _INTEGER.fullmatch(text)
+    if not match:
+        return None
+    sign, digits = match.groups()
+    return int(sign + digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
+
+
+def indent(code: str, prefix: str = "  ") -> str:
+    """Indents `code`, unless that could change a string that spans lines."""
+    if "\n" not in code:
+        return prefix + code if code and code[0] != "#" else code
+    if any("\n" in match[0] and match[0][0] != "/" for match in _OPAQUE.finditer(code)):
+        return prefix + code
+    return "\n".join(prefix + line if line and line[0] != "#" else line for line in code.split("\n"))

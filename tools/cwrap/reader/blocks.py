@@ -1,0 +1,53 @@
+"""Splits a .cwrap file into C++ passages, `[[ ]]` blocks and includes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from cwrap.model.errors import Report
+from cwrap.model.location import Location, Source, Text, located
+
+INCLUDE = "!!inc"
+
+
+class Piece(NamedTuple):
+    kind: Literal["passage", "block", "include"]
+    text: Text  # a block's starts on the line after its `[[`
+
+
+def scan(source: Source, report: Report) -> Iterator[Piece]:
+    lines = source.text.split("\n")
+    start = 0
+    opened: Location | None = None
+
+    def since_start(end: int) -> Text:
+        return located("\n".join(lines[start:end]) + "\n", Location(source, start + 1, 1))
+
+    def never_closed(at: Location) -> None:
+        report.error("'[[' is never closed", at, "end the block with ']]' on a line of its own")
+
+    for index, line in enumerate(lines):
+        word = line.strip()
+        if word not in ("[[", "]]") and (opened or word.split(maxsplit=1)[:1] != [INCLUDE]):
+            continue
+        at = Location(source, index + 1, line.index(word) + 1)
+        if opened and word == "[[":
+            never_closed(opened)
+        elif opened:
+            yield Piece("block", since_start(index))
+        elif (passage := since_start(index)).strip():
+            yield Piece("passage", passage)
+        if word == "]]" and not opened:
+            report.error("']]' closes no block", at, "start the block with '[[' on a line of its own")
+        elif word.startswith(INCLUDE):
+            if path := word.removeprefix(INCLUDE).strip().strip('"'):
+                yield Piece("include", located(path, at))
+            else:
+                report.error(f"'{INCLUDE}' names no file", at, f"write `{INCLUDE} methods.cwrap`")
+        opened = at if word == "[[" else None
+        start = index + 1
+    if opened:
+        never_closed(opened)
+    elif (passage := since_start(len(lines))).strip():
+        yield Piece("passage", passage)

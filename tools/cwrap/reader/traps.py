@@ -1,0 +1,60 @@
+"""Finds text that YAML has changed without complaint."""
+
+from __future__ import annotations
+
+import re
+
+from cwrap.model.errors import Error
+from cwrap.model.location import Location
+from cwrap.model.text import LITERAL_OR_COMMENT, is_balanced
+from cwrap.reader.tree import QUOTE_IT, Scalar
+
+_DIRECTIVE = re.compile(r"#(?:if|ifdef|ifndef|elif|else|endif|define|undef|include|pragma|error)\b")
+_TO_END_OF_LINE = re.compile(rf"{LITERAL_OR_COMMENT}|(?m:^)[ \t]*#[^\n]*")
+
+
+def _comment_after(scalar: Scalar) -> str:
+    rest = scalar.at.source.line(scalar.end[0])[scalar.end[1] - 1 :].strip()
+    return rest if rest.startswith("#") and not scalar.style else ""
+
+
+def _cut(scalar: Scalar) -> Error:
+    at = Location(scalar.at.source, scalar.end[0], scalar.end[1] + 1)
+    return Error("YAML reads ' #' as the start of a comment, and cuts the value there", at, QUOTE_IT)
+
+
+def check_prose(scalar: Scalar) -> None:
+    if _comment_after(scalar)[1:2].strip():
+        raise _cut(scalar)
+
+
+def check_code(scalar: Scalar) -> None:
+    if scalar.style == "|":
+        return
+    if not scalar.style:
+        comment = _comment_after(scalar)
+        if comment and (not is_balanced(scalar) or _DIRECTIVE.match(comment)):
+            raise _cut(scalar)
+        _check_neighbouring_lines(scalar)
+    if scalar.end[0] > scalar.at.line:
+        _check_folding(scalar)
+
+
+def _check_neighbouring_lines(scalar: Scalar) -> None:
+    source = scalar.at.source
+    on_own_line = not source.line(scalar.at.line)[: scalar.at.column - 1].strip()
+    for number in (scalar.at.line - 1, scalar.end[0] + 1) if on_own_line else (scalar.end[0] + 1,):
+        line = source.line(number)
+        if "#" in line and line[0] == " " and _DIRECTIVE.match(line.lstrip()):
+            at = Location(source, number, line.index("#") + 1)
+            raise Error("YAML reads this directive as a comment, and drops it", at, "put the code in a block after `|`")
+
+
+def _check_folding(scalar: Scalar) -> None:
+    lines = scalar.at.source.lines[scalar.at.line - 1 : scalar.end[0]]
+    written = "\n".join(lines).replace("''", "'").replace('\\"', '"')
+    for match in _TO_END_OF_LINE.finditer(scalar):
+        text = match[0].strip().replace("''", "'")
+        if text.startswith(("//", "#")) and text not in written:
+            what = "a // comment" if text[0] == "/" else "a directive"
+            raise Error(f"YAML has folded the next line into {what}", scalar.at, "put the code in a block after `|`")
