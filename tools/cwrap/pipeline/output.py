@@ -1,0 +1,101 @@
+"""What plugins add to a module besides its wrappers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from cwrap.model.errors import Error
+from cwrap.model.location import Location, Text
+from cwrap.pipeline.statements import Stage, Statement
+
+if TYPE_CHECKING:
+    from cwrap.pipeline.context import Context
+
+SECTIONS = ("preamble", "init", "stub")
+
+
+class Include(NamedTuple):
+    spelling: str  # with its quotes or angle brackets
+    at: Location | None = None
+    c_linkage: bool = False
+    uses_restrict: bool = False
+
+
+class ClassStub(NamedTuple):
+    """A class in the stub; its methods come from the wrappers."""
+
+    name: str
+    header: str  # up to and with the colon
+    body: tuple[str, ...] = ()
+    doc: str = ""
+
+
+@dataclass
+class BuildSettings:
+    sources: list[Path] = field(default_factory=list)
+    include_dirs: list[Path] = field(default_factory=list)
+    library_dirs: list[Path] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    pkg_config: list[str] = field(default_factory=list)
+    defines: list[str] = field(default_factory=list)
+    compile_args: list[str] = field(default_factory=list)
+    link_args: list[str] = field(default_factory=list)
+
+
+class Output:
+    """Public: `include`, `add` and `file`."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.plugin = ""  # the one that is running
+        self.includes: dict[str, Include] = {}
+        self.sections: dict[str, list[Statement]] = {section: [] for section in SECTIONS}
+        self.variables: list[str] = []  # declarations that every C++ file of the module shares
+        self.prototypes: list[str] = []  # of templates, which `epilogue` defines once every type is known
+        self.epilogue: list[Statement] = []
+        self.classes: list[ClassStub] = []
+        self.stub_types: set[str] = set()  # annotations in the "stub" section, whose modules it must import
+        self.files: dict[str, tuple[str, str]] = {}  # the text, and the plugin that wrote it
+        self.inputs: list[Path] = []  # other files that the output depends on
+        self.build = BuildSettings()
+        self.has_inline_code = False  # a header may define kernels, which then compile with the wrappers
+        self._exported: dict[str, Location] = {}
+
+    def include(self, header: str) -> None:
+        """Includes a C++ header. A name without a suffix is a standard one."""
+        name = header.strip('<>"')
+        self.includes.setdefault(
+            name, Include(header if header != name else f'"{name}"' if "." in name else f"<{name}>")
+        )
+
+    def add(self, section: Literal["preamble", "init", "stub"], code: str) -> None:
+        """Adds C++ before the wrappers, C++ that runs at import (with `PyObject* module`), or stub text."""
+        if section not in SECTIONS:
+            raise ValueError(f"unknown section {section!r}; choose from {', '.join(SECTIONS)}")
+        self.sections[section].append(self.statement(code, code.at if isinstance(code, Text) else None))
+
+    def file(self, path: str, text: str) -> None:
+        """Writes a further file, relative to the output folder."""
+        relative = PurePosixPath(path)
+        if relative.is_absolute() or ".." in relative.parts or not relative.name:
+            raise Error(
+                f"the plugin {self.plugin} writes '{path}', outside the output folder", hint="use a relative path"
+            )
+        if str(relative) in self.files:
+            raise Error(f"both {self.files[str(relative)][1]} and {self.plugin} write '{path}'", hint="rename one")
+        self.files[str(relative)] = (text, self.plugin)
+
+    def statement(self, code: str, at: Location | None) -> Statement:
+        return Statement(Stage.MODULE, code.rstrip(), self.plugin, at, at is not None)
+
+    def at_import(self, code: str, at: Location) -> None:
+        self.sections["init"].append(self.statement(code, at))
+
+    def export(self, name: str, at: Location) -> None:
+        """Claims a name in the Python module."""
+        if not name.isidentifier():
+            raise Error(f"'{name}' is not a name that Python can use", at, "set `python_name`")
+        if self._exported.setdefault(name, at) != at:
+            raise Error(f"the module already has a '{name}'", at, f"it is declared at {self._exported[name]}")

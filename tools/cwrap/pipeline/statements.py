@@ -1,0 +1,93 @@
+"""The statements of a wrapper, and their order."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import NamedTuple
+
+from cwrap.model.errors import Error
+from cwrap.model.location import Location
+from cwrap.model.text import bare_code
+
+_VARIABLE = re.compile(r"\b(?:arg|view|userdata)_\w+")
+
+
+class Stage(enum.IntEnum):
+    MODULE = 0  # outside any wrapper
+    PREPARE = enum.auto()
+    BEFORE_ARG_ASSIGN = enum.auto()
+    UNPACK = enum.auto()
+    INFER = enum.auto()
+    VALIDATE = enum.auto()
+    COMPUTE = enum.auto()
+    CHECK_SHAPES = enum.auto()
+    ALLOCATE = enum.auto()
+    CHECK_OVERLAP = enum.auto()
+    BEFORE_CALL = enum.auto()
+    RECHECK = enum.auto()
+    COMMIT = enum.auto()  # nothing can refuse the call any more
+    RELEASE = enum.auto()
+    ENTER = enum.auto()
+    CALL = enum.auto()
+    ADOPT = enum.auto()  # straight after the call, still without the GIL
+    EXIT = enum.auto()
+    RETAKE = enum.auto()
+    CHECK_RESULT = enum.auto()
+    AFTER_CALL = enum.auto()
+    FINISH = enum.auto()
+
+
+class Phase(enum.Enum):
+    """Where a plugin's code goes. Phases outrank the order of plugins."""
+
+    BEFORE_ARG_ASSIGN = Stage.BEFORE_ARG_ASSIGN
+    VALIDATE = Stage.VALIDATE
+    BEFORE_CALL = Stage.BEFORE_CALL
+    CHECK_RESULT = Stage.CHECK_RESULT
+    AFTER_CALL = Stage.AFTER_CALL
+
+
+class Statement(NamedTuple):
+    stage: Stage
+    code: str
+    plugin: str
+    at: Location | None
+    written: bool = False  # it holds C++ from the declaration, so compiler errors should point there
+    provides: tuple[str, ...] = ()
+    needs: Iterable[str] = ()
+    label: str = ""  # a comment to stand above it
+
+
+def variables_in(code: str) -> list[str]:
+    return _VARIABLE.findall(bare_code(code))
+
+
+def in_order(statements: list[Statement]) -> list[Statement]:
+    """By stage, except that a variable's statement moves up to before the first one that needs it."""
+    statements = sorted(statements, key=itemgetter(0))
+    providers = {name: statement for statement in statements for name in statement.provides}
+    ordered: list[Statement] = []
+    done: set[int] = set()
+
+    def visit(statement: Statement, waiting: tuple[str, ...]) -> None:
+        for name in statement.needs:
+            provider = providers.get(name)
+            if provider is None or id(provider) in done:
+                continue
+            if statement.stage is Stage.BEFORE_ARG_ASSIGN:
+                hint = "use `before_call`, or `$arg0` for a Python object that the caller gave"
+                raise Error(f"{name} does not exist yet in before_arg_assign", statement.at, hint)
+            if name in waiting:
+                cycle = " -> ".join((*waiting[waiting.index(name) :], name))
+                raise Error(f"values depend on each other in a cycle: {cycle}", statement.at, "break the cycle")
+            visit(provider, (*waiting, name))
+        done.add(id(statement))
+        ordered.append(statement)
+
+    for statement in statements:
+        if id(statement) not in done:
+            visit(statement, ())
+    return ordered

@@ -1,0 +1,98 @@
+"""`pybind11:` types: objects of a class that pybind11 has bound."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from cwrap.model.ctype import CType
+from cwrap.model.keys import Key
+from cwrap.model.nodes import Module, Option, TypeEntry
+from cwrap.pipeline.context import Context
+from cwrap.pipeline.converter import Class, Converter
+from cwrap.pipeline.output import ClassStub, Output
+from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.statements import Stage
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.ownership import KEEP_ALIVE, adopt_result, kept_alive
+
+PYBIND11 = Key(
+    "pybind11", on="type", type=str, doc="The Python name of the class that pybind11 has bound for this type."
+)
+POLICY = "pybind11::return_value_policy"
+
+
+class BoundConverter(Converter):
+    headers = ("cwrap/python/pybind11.h",)
+    holds_gil = True
+    owner: Class
+
+    def __init__(self, ctype: CType, name: str) -> None:
+        self.ctype = ctype
+        self.cpp = ctype.name
+        self.annotation = name
+        self.can_be_null = ctype.pointers > 0
+        self.owner = Class(name, f'cwrap::bound_class<{ctype.base}>("{name}")')
+
+    @property
+    def identity(self) -> Hashable:
+        return self.owner
+
+    def read(self, slot: str) -> str:
+        return (
+            f'{"" if self.can_be_null else "*"}cwrap::read_bound<{self.ctype.base}>(call, {slot}, "{self.annotation}")'
+        )
+
+    def match(self, slot: str) -> str:
+        return f"call.passes(!call.given({slot}) || cwrap::is_bound<{self.ctype.base}>(call.object({slot})))"
+
+    def pack(self, value: str) -> str:
+        if self.can_be_null:
+            return f"cwrap::bound_to_python({value}, {POLICY}::reference)"
+        return f"cwrap::bound_to_python({value}, {POLICY}::{'copy' if self.ctype.reference else 'move'})"
+
+
+def _entry(ctype: CType, ctx: Context) -> TypeEntry | None:
+    """One entry serves `T*`, `T&` and `T`."""
+    spellings = (ctype, CType(ctype.base, pointers=1), CType(ctype.base)) if ctype.pointers < 2 else ()
+    entry = next(filter(None, map(ctx.entry_for, spellings)), None)
+    return entry if entry and entry.get(PYBIND11) else None
+
+
+class BoundClasses(Plugin):
+    keys = (PYBIND11, KEEP_ALIVE)
+
+    def get_type(self, ctype: CType, ctx: Context) -> Converter | None:
+        entry = _entry(ctype, ctx)
+        return BoundConverter(ctype, entry.get(PYBIND11)) if entry else None
+
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        for returned in wrapper.returns:
+            converter = returned.converter
+            if not isinstance(converter, BoundConverter) or returned.given:
+                continue
+            if converter.can_be_null:
+                guard = adopt_result(wrapper, returned, f"delete {returned.variable};")
+                if guard:
+                    returned.pack = (
+                        f"({guard}.cancel(), cwrap::bound_to_python({returned.variable}, {POLICY}::take_ownership))"
+                    )
+            for kept in kept_alive(wrapper, returned):
+                returned.pack = f"cwrap::keep_alive_bound({returned.pack}, {kept.object})"
+            return
+        own = wrapper.bindings.get("self")
+        if own and isinstance(own.converter, BoundConverter):
+            for kept in kept_alive(wrapper, None):
+                wrapper.emit(
+                    Stage.COMMIT, f"pybind11::detail::keep_alive_impl({own.object}, {kept.object});", kept.argument.at
+                )
+
+    def process_module(self, module: Module, out: Output) -> None:
+        names = dict.fromkeys(entry.get(PYBIND11) for entry in module.types.values() if entry.get(PYBIND11))
+        if names:
+            out.sections["init"].insert(0, out.statement("cwrap::use_pybind11_exceptions();", None))
+        for name in names:  # what pybind11 has bound is unknown here
+            body = (
+                "def __init__(self, *args: typing.Any, **kwargs: typing.Any) -> None: ...",
+                "def __getattr__(self, name: str) -> typing.Any: ...",
+            )
+            out.classes.append(ClassStub(name, f"class {name}:", body))

@@ -1,0 +1,67 @@
+"""`headers`: includes each one, adding `extern "C"` where a C header lacks it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from cwrap.model.errors import Error
+from cwrap.model.keys import Key
+from cwrap.model.location import place_of
+from cwrap.model.nodes import Module
+from cwrap.model.text import bare_code
+from cwrap.pipeline.output import BuildSettings, Include, Output
+from cwrap.pipeline.plugin import Plugin
+from cwrap.plugins.includes import find_header, with_includes
+
+HEADERS = Key("headers", on="module", type=list[str], doc='Headers to include. A C header needs no `extern "C"` guard.')
+SYSTEM_FOLDERS = (Path("/usr/local/include"), Path("/usr/include"))
+_LINKAGE = re.compile(r'extern\s*"C|\b__BEGIN_DECLS\b')
+_CPLUSPLUS = re.compile(
+    r"\btemplate\s*<|\bnamespace\s+\w*\s*\{|\bclass\s+\w+\s*[:{;]|\w::\w|\bconstexpr\b|\bnoexcept\b"
+    r"|[(,]\s*const\s+\w+\s*&|#\s*include\s*<\w+>|#\s*include\s*<[\w/]+\.hpp>"
+)
+
+
+def _defined_in_cplusplus(header: Path, build: BuildSettings) -> bool:
+    """Whether the only sources that belong to the header are C++ ones that ask for no C linkage."""
+    sources = {source: with_includes([source], build.include_dirs) for source in build.sources if source.is_file()}
+    users = {
+        source: files[source] for source, files in sources.items() if source.stem == header.stem or header in files
+    }
+    return bool(users) and all(source.suffix != ".c" and not _LINKAGE.search(text) for source, text in users.items())
+
+
+class Headers(Plugin):
+    keys = (HEADERS,)
+
+    def process_module(self, module: Module, out: Output) -> None:
+        for header in module.get(HEADERS, ()):
+            name, at = header.strip('<>"'), place_of(header, module.at)
+            if not name or re.search(r'["<>\n]', name):
+                raise Error(f"'{header}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
+            spelling = f"<{name}>" if header[0] == "<" or "." not in name else f'"{name}"'
+            out.includes[name] = Include(spelling, at, *self._needs(name, out))
+
+    def _needs(self, name: str, out: Output) -> tuple[bool, bool]:
+        """Whether the header needs C linkage, and whether it uses C's `restrict`."""
+        may_be_c = name.endswith(".h") and not name.startswith(("pybind11/", "cwrap/"))
+        folders = out.build.include_dirs
+        path = find_header(name, [*folders, *SYSTEM_FOLDERS])
+        if path is None:
+            out.has_inline_code |= "." in name
+            return may_be_c, False
+        files = with_includes([path], folders)
+        out.inputs += files
+        texts = list(files.values())
+        code = [bare_code(text) for text in texts]
+        out.has_inline_code |= any(re.search(r"\)\s*(?:const|noexcept)?\s*\{", bare) for bare in code)
+        # An included header with its own guard may have C++ inside that guard.
+        is_cplusplus = any(_CPLUSPLUS.search(bare) and "__cplusplus" not in bare for bare in code[1:])
+        plain = (
+            _LINKAGE.search(texts[0])
+            or _CPLUSPLUS.search(code[0])
+            or is_cplusplus
+            or _defined_in_cplusplus(path, out.build)
+        )
+        return may_be_c and not plain, any(re.search(r"[*\[]\s*restrict\b", bare) for bare in code)

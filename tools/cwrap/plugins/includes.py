@@ -1,0 +1,27 @@
+"""Follows `#include` through a module's own folders."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+_INCLUDE = re.compile(r'#\s*include\s*["<]([^">\n]+)[">]')
+
+
+def find_header(name: str, folders: Iterable[Path]) -> Path | None:
+    return next(((folder / name).resolve() for folder in folders if (folder / name).is_file()), None)
+
+
+def with_includes(files: Iterable[Path], folders: Sequence[Path]) -> dict[Path, str]:
+    """The text of the files, and of every header that they reach in `folders`."""
+    found: dict[Path, str] = {}
+    waiting = list(files)
+    for path in waiting:
+        if path not in found:
+            found[path] = path.read_text(errors="replace")
+            near = (
+                [path.parent] if any(path.is_relative_to(folder) for folder in folders) or path.suffix != ".h" else []
+            )
+            waiting += filter(None, (find_header(name, [*near, *folders]) for name in _INCLUDE.findall(found[path])))
+    return found

@@ -1,0 +1,31 @@
+"""Checks every entry of `types`, used or not."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cwrap.model.errors import Error
+from cwrap.model.nodes import Declaration, TypeEntry
+from cwrap.model.text import python_name
+from cwrap.pipeline.context import Context
+from cwrap.pipeline.plugin import Plugin
+
+
+def class_name(entry: TypeEntry) -> str:
+    """The Python name of an enum or a struct."""
+    return python_name(entry.get("python_name") or entry.ctype.identity.rstrip("*").rpartition("::")[2])
+
+
+class TypeEntries(Plugin):
+    def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
+        for entry in ctx.module.types.values():
+            try:
+                owned_by_idle = any(
+                    ctx.lineup.owners.get(entry.keys[name], ctx.active[0]) not in ctx.active for name in entry.values
+                )
+                if not ctx.find_converter(entry.ctype, entry.at) and not owned_by_idle:
+                    hint = "give it `enum`, `struct`, `handle`, `callback`, `pybind11`, `via` or `unpack`"
+                    raise Error(f"nothing says what the type '{entry.ctype}' is", entry.at, hint)
+            except Error as error:
+                ctx.report.add(error, entry.at)
+        return declarations
