@@ -1,0 +1,162 @@
+// The checks of dimensions and values that a wrapper makes, the same on every target.
+#pragma once
+#include "accept.h"
+#include "overlap.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+class Checks : public Reporter {
+ public:
+  using Reporter::Reporter;
+
+  // `value` as a T, or an OverflowError that calls it `what`.
+  template <class T, class U>
+  CWRAP_INLINE Value<T> narrow(U value, const char* what) const {
+    constexpr Element type = Traits<T>::element;
+    if constexpr (std::is_same_v<U, Checked>) {
+      if (CWRAP_UNLIKELY(value.fault)) fail_arithmetic("", what, value);
+      return narrow<T>(value.value, what);
+    } else if constexpr (std::is_enum_v<U>) {
+      return narrow<T>(static_cast<std::underlying_type_t<U>>(value), what);
+    } else {
+      if (CWRAP_UNLIKELY(!fits<T>(value))) fail_narrow(what, type, value);
+      return static_cast<Value<T>>(value);
+    }
+  }
+
+  // The length of an axis, as the variable `what` of type T.
+  template <class T, class V>
+  CWRAP_INLINE Value<T> dimension(const V& view, int axis, const char* what) const {
+    if constexpr (sizeof(Value<T>) == 8) return Value<T>(view.length(axis));
+    else return narrow<T>(view.length(axis), what);
+  }
+
+  // The x for which the axis is `factor * x + offset` long.
+  template <class T, class V>
+  Value<T> solve(const V& view, int axis, Checked factor, Checked offset, const char* what) const {
+    Checked rest = view.length(axis) - offset, x = choose(factor, rest / factor, 0);
+    if (x.fault) fail_arithmetic("", what, x);
+    bool spare_bits = view.rounded_up;
+    if (x.value < 0 || (!spare_bits && x.value * factor.value != rest.value))
+      fail_shape(view.parameter, {view.shape, view.ndim}, 0, -1,
+                 (Text() << " for some whole " << what << " >= 0").c_str());
+    return narrow<T>(x.value, what);
+  }
+
+  // A declared length of the array `index`, now that it is computed.
+  CWRAP_INLINE int64_t extent(int index, Checked length) const {
+    if (CWRAP_UNLIKELY(length.fault || length.value < 0)) fail_arithmetic("a dimension of ", name(index), length);
+    return length.value;
+  }
+
+  template <class T, int Rank>
+  CWRAP_INLINE void expect_dimension(View<T, Rank>& view, int axis, int64_t length) const {
+    if (CWRAP_LIKELY(view.length(axis) == length)) return;
+    if constexpr (Traits<T>::element.bits != 0) {
+      settle_packed(view, axis, length);
+    } else if constexpr (Rank == 1) {  // a copy, so that the view can live in registers
+      fail_length(view.parameter, view.shape[0], length);
+    } else {
+      fail_shape(view.parameter, {View<T, Rank>(view).shape, view.ndim}, axis, length);
+    }
+  }
+
+  template <class T, int Rank>
+  void expect_dimension(View<T, Rank>& view, int axis, Checked length) const {
+    expect_dimension(view, axis, extent(view.parameter, length));
+  }
+
+  // For the `check` of a type that travels as a scalar.
+  void expect_value(int index, bool holds, const char* condition) const {
+    if (!holds) fail("ValueError", "%s is not valid: %s must hold", name(index), condition);
+  }
+
+  template <class V, class W>
+  void expect_batch(const V& view, const W& like) const {
+    Shape actual = view.batch_shape(), wanted = like.batch_shape();
+    if (actual.ndim == wanted.ndim && !memcmp(actual.lengths, wanted.lengths, wanted.ndim * sizeof(int64_t))) return;
+    Text remark;
+    remark << " where ... is " << tuple_text(wanted.lengths, wanted.ndim) << ", as in " << name(like.parameter);
+    fail_shape(view.parameter, {view.shape, view.ndim}, 0, -1, remark.c_str());
+  }
+
+  // After a hook that may have changed a dimension.
+  template <class T, int Rank>
+  CWRAP_INLINE void expect_room(const View<T, Rank>& view, int axis, Checked length) const {
+    if (CWRAP_UNLIKELY(extent(view.parameter, length) > view.length(axis)))
+      fail_shape(view.parameter, {View<T, Rank>(view).shape, view.ndim}, axis, length.value,
+                 " or larger after before_call");
+  }
+
+  template <class V, class W>
+  CWRAP_INLINE void expect_disjoint(const V& written, const W& other) const {
+    if (CWRAP_UNLIKELY(overlap(written, other))) fail_overlap(written.parameter, other.parameter);
+  }
+
+  template <class T>
+  T wrap_dim(T axis, int rank, const char* what) const {
+    Checked wrapped = choose(Checked(axis) < 0, Checked(axis) + rank, axis);
+    if (wrapped.fault || wrapped.value < 0 || wrapped.value >= rank)
+      fail("IndexError", "%s must be an axis from %d to %d, got %s", what, -rank, rank - 1, (Text() << axis).c_str());
+    return T(wrapped.value);
+  }
+
+  // How much of a one-dimensional output the kernel says that it filled.
+  template <class V, class U>
+  int64_t trimmed(const V& view, U length) const {
+    Checked checked = length;
+    if (checked.fault || checked.value < 0 || checked.value > view.size) {
+      Text value;
+      if constexpr (std::is_same_v<U, Checked>) value << length.value;
+      else value << length;
+      fail("ValueError", "%s has room for %lld elements, but is to be trimmed to %s", name(view.parameter),
+           static_cast<long long>(view.size), value.c_str());
+    }
+    return checked.value;
+  }
+
+ private:
+  template <class T, class U>
+  static CWRAP_INLINE bool fits(U value) {
+    constexpr Element type = Traits<T>::element;
+    [[maybe_unused]] constexpr int64_t lowest = is_integer(type.kind()) ? type.lowest() : 0;
+    [[maybe_unused]] constexpr uint64_t highest = is_integer(type.kind()) ? type.highest() : 0;
+    if constexpr (type.dtype == DType::float32 && std::is_floating_point_v<U>)
+      return !__builtin_isinf(static_cast<float>(value)) || __builtin_isinf(value);
+    else if constexpr (!is_integer(type.kind()) || std::is_same_v<U, bool>) return true;
+    else if constexpr (std::is_floating_point_v<U>) return value >= U(lowest) && value < U(highest / 2 + 1) * 2;
+    else if constexpr (std::is_signed_v<U>) return value < 0 ? value >= lowest : uint64_t(value) <= highest;
+    else return value <= highest;
+  }
+
+  template <class T, int Rank>
+  CWRAP_COLD void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
+    constexpr int bits = Traits<T>::element.bits;
+    if (!view.rounded_up || cwrap_packed_size(length, bits) != cwrap_packed_size(view.size, bits))
+      fail_shape(view.parameter, {view.shape, view.ndim}, axis, length,
+                 Text().add(", counted in %d-bit elements", bits).c_str());
+    view.size = view.ld = view.shape[0] = length;
+    view.rounded_up = false;
+  }
+
+  template <class U>
+  [[noreturn]] CWRAP_COLD void fail_narrow(const char* what, Element type, U value) const {
+    fail_range(what, type, (Text() << +value).c_str());
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_length(int index, int64_t actual, int64_t expected) const {
+    fail_shape(index, {&actual, 1}, 0, expected);
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_arithmetic(const char* part, const char* what, Checked length) const {
+    if (length.fault == Checked::overflow) fail("OverflowError", "%s%s overflows a 64-bit integer", part, what);
+    if (length.fault) fail("ValueError", "%s%s divides by zero", part, what);
+    fail("ValueError", "%s%s must not be negative, got %lld", part, what, static_cast<long long>(length.value));
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_overlap(int written, int other) const {
+    fail("ValueError", "%s is written to, so it must not overlap %s", name(written), name(other));
+  }
+};
+
+}  // namespace cwrap

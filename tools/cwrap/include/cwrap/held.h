@@ -1,0 +1,40 @@
+// What a call holds on to until it ends: buffers, copies, scratch memory.
+#pragma once
+#include <stdlib.h>
+
+#include "accept.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct Held {
+  Held* next = nullptr;
+  int parameter = 0;
+
+  virtual ~Held() = default;
+  virtual void before_write() {}
+};
+
+CWRAP_SHARED void release_all(Held* held) noexcept {
+  while (Held* last = held) {
+    held = last->next;
+    delete last;
+  }
+}
+
+struct HeldMemory : Held {
+  void* block = nullptr;
+
+  ~HeldMemory() override { free(block); }
+
+  // Aligned to a cache line, which suits any vector instruction.
+  char* allocate(const Reporter& reporter, int64_t bytes, bool zeroed) {
+    constexpr size_t alignment = 64;
+    block = zeroed ? calloc(size_t(bytes) + alignment, 1) : malloc(size_t(bytes) + alignment);
+    if (!block)
+      reporter.fail("MemoryError", "cannot allocate %lld bytes for %s", static_cast<long long>(bytes),
+                    reporter.name(parameter));
+    return static_cast<char*>(block) + (-uintptr_t(block) & (alignment - 1));
+  }
+};
+
+}  // namespace cwrap

@@ -1,0 +1,160 @@
+// `call`: how a CPython wrapper reads its arguments. The common cases are inline, and tiny.
+#pragma once
+#include "convert.h"
+#include "keywords.h"
+#include "strings.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+class Arguments : public Frame {
+ public:
+  using Frame::Frame;
+
+  template <class T>
+  CWRAP_INLINE Value<T> scalar(int index) const {
+    constexpr Element type = Traits<T>::element;
+    PyObject* object = args[index];
+    if constexpr (type.dtype == DType::boolean) {
+      if (CWRAP_LIKELY((object == Py_True) | (object == Py_False))) return object == Py_True;
+    } else if constexpr (is_integer(type.kind())) {
+      constexpr int64_t lowest = type.lowest(), highest = type.width() < 32 ? type.highest() : INT64_MAX;
+      int64_t value;
+      if (CWRAP_LIKELY(read_small_int(object, value) && (lowest <= INT32_MIN || value >= lowest) && value <= highest))
+        return Value<T>(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      if (CWRAP_LIKELY(object->ob_type == &PyFloat_Type)) {
+        double value = float_value(object);
+        if (sizeof(T) == 8 || CWRAP_LIKELY(__builtin_fabs(value) <= __FLT_MAX__)) return T(value);
+      }
+    }
+    return read_scalar<T>(*this, index);
+  }
+
+  const char* string(int index) { return read_string(*this, index); }
+  char character(int index) const { return read_character(*this, index); }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  CWRAP_INLINE View<T, Rank> array(int index) {
+    if constexpr (is_plain<T, Rank> && Order <= F && !Flags) {
+      Dense dense = find_dense<T, Rank, Order>(*this, index);
+      View<T, Rank> view;
+      view.set_dense(index, dense.data, dense.shape, Order == F);
+      return view;
+    } else {
+      return general_array<T, Rank, Order, Flags>(index);
+    }
+  }
+
+  // `copy` with `output`.
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  Output<T, Rank> returned_copy(int index) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
+    Output<T, Rank> output;
+    if (Flags & Nullable && is_none(index)) {
+      output.set_none(index), output.object = Object::borrow(Py_None);
+    } else {
+      Array array;
+      convert_array(*this, index, spec, array, &output);
+      output.set(index, array, spec.fortran());
+    }
+    return output;
+  }
+
+  // An `out=` array starts as zeros, like a new one, unless it is also an input.
+  template <class T, int Rank, class... Inputs>
+  CWRAP_INLINE void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {
+    if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...)) zero_elements<T, Rank>(output);
+  }
+
+  // Every check has passed: tells the owners of the arrays that are about to be written.
+  CWRAP_INLINE void announce_writes() {
+    for (Held* item = held; CWRAP_UNLIKELY(item); item = item->next) item->before_write();
+  }
+
+  // The object for an output of a type with `allocate`.
+  template <class Allocate>
+  Object object_output(int index, Allocate allocate) {
+    PyObject* supplied = supplied_output(*this, index);
+    return supplied ? Object::borrow(supplied) : Object(allocate());
+  }
+
+ protected:
+  template <class T, int Rank>
+  static constexpr bool is_plain = Rank > 0 && !Traits<T>::element.bits && !std::is_void_v<T>;
+
+  template <class T, int Rank, Layout Order, unsigned Flags>
+  CWRAP_SHARED View<T, Rank> general_array(int index) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+    View<T, Rank> view;
+    if (Flags & Nullable && is_none(index)) {
+      view.set_none(index);
+      return view;
+    }
+    Array array;
+    if constexpr (Flags & (Convert | Copy)) convert_array(*this, index, spec, array);
+    else read_array(*this, index, object(index), spec, array);
+    view.set(index, array, spec.fortran());
+    return view;
+  }
+
+  template <class T, int Rank, Layout Order, unsigned Flags>
+  CWRAP_SHARED Output<T, Rank> general_output(int index, Shape batch, Shape rest) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+    Output<T, Rank> output;
+    Array array;
+    make_output(*this, index, spec, batch, rest, array, output);
+    output.set(index, array, spec.fortran());
+    return output;
+  }
+};
+
+// Count slots. A call with no keywords and Least to Most arguments needs no binding.
+template <int Count, int Least = Count, int Most = Count>
+class Call : ModuleLock, public Arguments {
+  static_assert(Count <= kMaxParameters);
+
+ public:
+  CWRAP_INLINE Call(Signature& described, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
+      : Arguments(described, objects, Least == Count ? Count : nargs) {
+    if (CWRAP_LIKELY(!kwnames && nargs >= Least && nargs <= Most)) return;
+    bind_cached<Count>(described, objects, nargs, kwnames, slots_);
+    args = slots_, count = Count;
+  }
+
+  CWRAP_INLINE Call(Signature& described, PyObject* own, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
+      : Call(described, objects, nargs, kwnames) {
+    self_object = own;
+  }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  CWRAP_INLINE Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+    if constexpr (is_plain<T, Rank>) {
+      if (CWRAP_LIKELY(!given(Count - 1) && !torch_outputs &&
+                       is_modest<Rank>(lengths.begin())))  // the last slot is `out`
+        return new_numpy_output<T, Rank, Order, Flags>(index, lengths.begin());
+    }
+    return general_output<T, Rank, Order, Flags>(index, batch, shape_of(lengths));
+  }
+
+ private:
+  // Whether the size in bytes is sure not to overflow.
+  template <int Rank>
+  static CWRAP_INLINE bool is_modest(const int64_t* lengths) {
+    int64_t all = 0;
+    for (int axis = 0; axis < Rank; axis++) all |= lengths[axis];
+    return all >> (58 / Rank) == 0;
+  }
+
+  template <class T, int Rank, Layout Order, unsigned Flags>
+  static CWRAP_INLINE Output<T, Rank> new_numpy_output(int index, const int64_t* lengths) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+    Output<T, Rank> output;
+    output.object = numpy::new_array(spec.element.dtype, Rank, lengths, spec.fortran(), !(Flags & Uninitialized));
+    output.set_dense(index, numpy::fields_of(output.object.get()).data, lengths, spec.fortran());
+    return output;
+  }
+
+  PyObject* slots_[Count ? Count : 1];
+};
+
+}  // namespace cwrap

@@ -1,0 +1,117 @@
+// Arrays that come through DLPack 1.x: its capsules and its C exchange API.
+#pragma once
+#include "frame.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace dlpack {
+
+struct Tensor {
+  char* data;
+  int32_t device_type, device_id, ndim;
+  uint8_t code, bits;
+  uint16_t lanes;
+  int64_t *shape, *strides;
+  uint64_t byte_offset;
+};
+
+struct Versioned {
+  uint32_t major, minor;
+  void* context;
+  void (*deleter)(Versioned*);
+  uint64_t flags;
+  Tensor tensor;
+};
+
+struct ExchangeApi {
+  uint32_t major, minor;
+  const ExchangeApi* previous;
+  void* allocate;
+  int (*export_owned)(void* object, Versioned** out);
+  void* import_owned;
+  int (*export_borrowed)(void* object, Tensor* out);  // may be null
+};
+
+enum Device { kCpu = 1, kCudaPinned = 3, kRocmPinned = 11 };
+enum Code { kInt = 0, kUInt = 1, kFloat = 2, kBfloat = 4, kComplex = 5, kBool = 6 };
+enum Flags { kReadOnly = 1, kCopied = 2, kPadded = 4 };
+
+struct HeldTensor : Held {
+  Versioned* tensor = nullptr;
+  ~HeldTensor() override {
+    if (tensor && tensor->deleter) tensor->deleter(tensor);
+  }
+};
+
+inline Element element_of(const Tensor& tensor, uint64_t flags) {
+  if (tensor.lanes != 1) return {DType::other};
+  if (tensor.bits < 8 && tensor.code <= kUInt && flags & kPadded)
+    return {DType::other, tensor.bits, tensor.code == kInt};
+  if (tensor.bits % 8) return {DType::other};
+  if (tensor.code == kBfloat) return {tensor.bits == 16 ? DType::bfloat16 : DType::other};
+  constexpr Kind kinds[] = {Kind::signed_integer, Kind::unsigned_integer, Kind::real,   Kind::other,
+                            Kind::other,          Kind::complex,          Kind::boolean};
+  return {tensor.code <= kBool ? find_dtype(kinds[tensor.code], tensor.bits / 8) : DType::other};
+}
+
+CWRAP_SHARED void describe(const Frame& frame, int index, const Tensor& tensor, uint64_t flags, Array& array) {
+  if (tensor.device_type != kCpu && tensor.device_type != kCudaPinned && tensor.device_type != kRocmPinned)
+    frame.fail("ValueError", "%s must be on the CPU, got DLPack device type %d", frame.name(index), tensor.device_type);
+  if (tensor.ndim < 0 || tensor.ndim > kMaxRank)
+    frame.fail("ValueError", "%s has %d dimensions, more than %d", frame.name(index), tensor.ndim, kMaxRank);
+  if (tensor.bits * tensor.lanes % 8 && !(flags & kPadded))
+    frame.fail("TypeError", "%s has packed %d-bit elements: pass its bytes as uint8", frame.name(index), tensor.bits);
+  array.data = tensor.data ? tensor.data + tensor.byte_offset : nullptr;
+  array.element = element_of(tensor, flags);
+  array.itemsize = (tensor.bits * tensor.lanes + 7) / 8;
+  array.readonly = flags & (kReadOnly | kCopied);  // writing to a copy would be lost
+  array.set_shape(tensor.ndim, tensor.shape, tensor.strides, array.itemsize);
+}
+
+inline void describe(const Frame& frame, int index, const Versioned& versioned, Array& array) {
+  if (versioned.major != 1)
+    frame.fail("ValueError", "%s must use DLPack 1.x, got version %u", frame.name(index), versioned.major);
+  describe(frame, index, versioned.tensor, versioned.flags, array);
+}
+
+// The producer has raised: it cannot hand this array over.
+[[noreturn]] CWRAP_COLD void fail_export(const Frame& frame, int index) {
+  if (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError)) throw_python_error();
+  Text reason = take_python_error();
+  frame.fail("ValueError", "%s must be a dense array on the CPU, but cannot be exported: %.*s", frame.name(index),
+             int(strcspn(reason.c_str(), "\n")), reason.c_str());
+}
+
+CWRAP_SHARED const ExchangeApi* exchange_api(PyObject* type) {
+  Object capsule = optional_attribute(type, "__dlpack_c_exchange_api__");
+  if (!capsule || !PyCapsule_IsValid(capsule.get(), "dlpack_exchange_api")) return nullptr;
+  auto* api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.get(), "dlpack_exchange_api"));
+  while (api && api->major != 1) api = api->previous;
+  return api;
+}
+
+// False if the object knows nothing of DLPack.
+CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array) {
+  if (const ExchangeApi* api = exchange_api(type_of(object))) {
+    Versioned*& owned = frame.hold<HeldTensor>(index).tensor;
+    if (api->export_owned(object, &owned) != 0) fail_export(frame, index);
+    return describe(frame, index, *owned, array), true;
+  }
+  Object method = optional_attribute(object, "__dlpack__");
+  if (!method) return false;
+  PyObject* capsule = PyObject_Call(method.get(), Object(PyTuple_New(0)).get(),
+                                    Object(Py_BuildValue("{s(ii)}", "max_version", 1, 1)).get());
+  if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) PyErr_Clear(), capsule = PyObject_CallNoArgs(method.get());
+  if (!capsule) fail_export(frame, index);
+  frame.keep(index, capsule);  // left unconsumed, so dropping it runs the producer's deleter
+  if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
+    describe(frame, index, *static_cast<Versioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned")), array);
+  } else if (auto* legacy = static_cast<Tensor*>(PyCapsule_GetPointer(capsule, "dltensor"))) {
+    describe(frame, index, *legacy, kReadOnly, array);  // it has no flag to say that writing is allowed
+  } else {
+    fail_export(frame, index);
+  }
+  return true;
+}
+
+}  // namespace dlpack
+}  // namespace cwrap

@@ -1,0 +1,68 @@
+// Array arguments that reach the kernel as they are, never copied.
+#pragma once
+#include "producers.h"
+#include "scalars.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+[[noreturn]] CWRAP_COLD void fail_dtype(const Frame& frame, int index, PyObject* object, ArraySpec spec,
+                                        const Array* array) {
+  Text expected, actual;
+  if (spec.element.dtype == DType::bytes) expected << "a bytes-like object";
+  else if (spec.element.bits) expected << "an array of uint8 that holds packed " << spec.element.name();
+  else expected << "an array of " << spec.element.name();
+  if (spec.flags & (Convert | Copy)) expected << ", or cast to that safely";
+  if (!array) frame.fail_type(index, expected.c_str(), object);
+  Object dtype = array->element.kind() == Kind::other ? optional_attribute(object, "dtype") : Object();
+  actual << (dtype ? python_text("%S", dtype.get()) : array->element.name());
+  frame.fail("TypeError", "%s must be %s, got dtype %s", frame.name(index), expected.c_str(), actual.c_str());
+}
+
+// Outputs are tensors if the first array that the caller gave is one.
+inline void note_producer(Frame& frame, int index, Producer producer) {
+  if (producer != Producer::torch || frame.parameter(index).flags & Hidden) return;
+  for (int earlier = 0; earlier < index; earlier++)
+    if (frame.parameter(earlier).shape && !frame.is_none(earlier)) return;
+  frame.torch_outputs = true;
+}
+
+CWRAP_SHARED void read_array(Frame& frame, int index, PyObject* object, ArraySpec spec, Array& array) {
+  Producer producer = describe_array(frame, index, object, array);
+  if (producer == Producer::none) fail_dtype(frame, index, object, spec, nullptr);
+  if (!has_dtype(array, spec)) fail_dtype(frame, index, object, spec, &array);
+  accept(frame, index, spec, array);
+  if (producer == Producer::torch && spec.flags & Writable) tensors::prepare_write(frame, index, object);
+  note_producer(frame, index, producer);
+}
+
+// The address and shape of a dense array of fixed rank; the shape is valid until the next call.
+struct Dense {
+  char* data;
+  const int64_t* shape;
+};
+
+CWRAP_SHARED Dense read_dense(Frame& frame, int index, ArraySpec spec) {
+  static int64_t shape[kMaxRank];  // guarded by the GIL
+  Array array;
+  read_array(frame, index, frame.args[index], spec, array);
+  for (int axis = 0; axis < array.ndim; axis++) shape[axis] = array.shape[axis];
+  return {array.data, shape};
+}
+
+// A plain NumPy array of the right kind needs only a look at its fields.
+template <class T, int Rank, Layout Order>
+CWRAP_INLINE Dense find_dense(Frame& frame, int index) {
+  constexpr ArraySpec spec = spec_of<T, Rank, Order, 0>;
+  constexpr int dtype = int(spec.element.dtype);
+  constexpr int needed = numpy::kAligned | (spec.fortran() ? numpy::kFContiguous : numpy::kCContiguous) |
+                         (spec.flags & Writable ? numpy::kWritable : 0);
+  PyObject* object = frame.args[index];
+  if (CWRAP_LIKELY(object->ob_type == numpy::array_type)) {
+    const numpy::Fields& fields = numpy::fields_of(object);
+    if (CWRAP_LIKELY(fields.descr == numpy::descrs[dtype] && fields.ndim == Rank && (fields.flags & needed) == needed))
+      return {fields.data, fields.shape};
+  }
+  return read_dense(frame, index, spec);
+}
+
+}  // namespace cwrap

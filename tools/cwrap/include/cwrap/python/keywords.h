@@ -1,0 +1,94 @@
+// Binds positional and keyword arguments to a signature's slots.
+#pragma once
+#include "frame.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+constexpr int kMaxParameters = 254;
+
+// A call site passes the same `kwnames` tuple every time, so the last binding is remembered.
+struct KeywordCache {
+  static constexpr uint8_t absent = 255;
+  PyObject* kwnames;
+  Py_ssize_t nargs;
+  uint8_t source[kMaxParameters];  // where in `args` each slot's argument is
+  PyObject** names;                // interned
+};
+
+inline int python_parameter_count(const Signature& signature) {
+  int count = 0;
+  for (const Parameter& parameter : signature.parameters) count += !(parameter.flags & Hidden);
+  return count;
+}
+
+CWRAP_COLD void intern_names(Signature& signature, int count) {
+  auto** names = new PyObject*[count];
+  for (int i = 0; i < count; i++)
+    names[i] = Object(PyUnicode_InternFromString(signature.parameters.begin()[i].name)).release();
+  signature.keywords = new KeywordCache{nullptr, 0, {}, names};
+}
+
+inline int find_keyword(PyObject* const* names, int count, PyObject* key) {
+  for (int i = 0; i < count; i++)
+    if (names[i] == key) return i;
+  for (int i = 0; i < count; i++)
+    if (PyUnicode_Compare(names[i], key) == 0) return i;
+  return -1;
+}
+
+// Fills `slots`. If the arguments do not fit, raises, or with `quiet` returns false.
+CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
+                       PyObject** slots, bool quiet = false) {
+  Reporter reporter(signature);
+  const int count = python_parameter_count(signature);
+  int positional = 0;
+  while (positional < count && !(reporter.parameter(positional).flags & KeywordOnly)) positional++;
+  if (nargs > positional) {
+    if (quiet) return false;
+    reporter.fail("TypeError", "takes at most %d positional argument%s, got %zd", positional,
+                  positional == 1 ? "" : "s", nargs);
+  }
+  uint8_t source[kMaxParameters];
+  for (int i = 0; i < count; i++) source[i] = i < nargs ? uint8_t(i) : KeywordCache::absent;
+  if (kwnames && !signature.keywords) intern_names(signature, count);
+  for (Py_ssize_t k = 0; kwnames && k < tuple_size(kwnames); k++) {
+    int i = find_keyword(signature.keywords->names, count, tuple_item(kwnames, k));
+    if (i < 0 || source[i] != KeywordCache::absent) {
+      if (quiet) return false;
+      reporter.fail("TypeError", "got %s argument %s", i < 0 ? "an unexpected keyword" : "multiple values for",
+                    python_text("%R", tuple_item(kwnames, k)).c_str());
+    }
+    source[i] = uint8_t(nargs + k);
+  }
+  for (int i = 0; i < count; i++) {
+    slots[i] = source[i] == KeywordCache::absent ? nullptr : args[source[i]];
+    if (!slots[i] && !(reporter.parameter(i).flags & Optional)) {
+      if (quiet) return false;
+      reporter.fail("TypeError", "missing required argument '%s'", reporter.name(i));
+    }
+  }
+  if (kwnames) {
+    KeywordCache& cache = *signature.keywords;
+    PyObject* previous = cache.kwnames;
+    memcpy(cache.source, source, count);
+    cache.nargs = nargs, cache.kwnames = Py_NewRef(kwnames);
+    Py_DecRef(previous);
+  }
+  return true;
+}
+
+// The same for exactly Count slots, through the cache.
+template <int Count>
+CWRAP_SHARED void bind_cached(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
+                              PyObject** slots) {
+  const KeywordCache* cache = signature.keywords;
+  if (CWRAP_UNLIKELY(!cache || !kwnames || cache->kwnames != kwnames || cache->nargs != nargs)) {
+    bind(signature, args, nargs, kwnames, slots);
+    return;
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < Count; i++)
+    slots[i] = cache->source[i] == KeywordCache::absent ? nullptr : args[cache->source[i]];
+}
+
+}  // namespace cwrap

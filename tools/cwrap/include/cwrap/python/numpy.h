@@ -1,0 +1,162 @@
+// NumPy's C API, found at run time, so that a module builds and imports without NumPy.
+// The fields and table entries used here are the same in NumPy 1.x and 2.x.
+#pragma once
+#include "../array.h"
+#include "../error.h"
+#include "object.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace numpy {
+
+struct Descr {
+  PyObject_HEAD
+  PyTypeObject* scalar_type;
+  char kind, code, byte_order, unused;
+  int type_number;
+};
+
+struct Fields {
+  char* data;
+  int ndim;
+  int64_t* shape;
+  int64_t* strides;
+  PyObject* base;
+  Descr* descr;
+  int flags;
+};
+
+struct NdArray {
+  PyObject_HEAD
+  Fields fields;
+};
+
+enum Flags { kCContiguous = 0x1, kFContiguous = 0x2, kAligned = 0x100, kWritable = 0x400 };
+
+enum ApiEntry {
+  kAbiVersion = 0,
+  kArrayType = 2,
+  kScalarType = 10,
+  kDescrFromType = 45,
+  kDescrFromScalar = 57,
+  kNewFromDescr = 94,
+  kZeros = 183,
+  kSetBaseObject = 282,
+};
+
+// By NumPy's type number. 13 and 16 are long doubles; 17 to 22 are objects, strings and times.
+inline constexpr DType kByTypeNumber[] = {DType::boolean,    DType::int8,      DType::uint8,
+                                          DType::int16,      DType::uint16,    DType::int32,
+                                          DType::uint32,     dtype_of<long>(), dtype_of<unsigned long>(),
+                                          DType::int64,      DType::uint64,    DType::float32,
+                                          DType::float64,    DType::other,     DType::complex64,
+                                          DType::complex128, DType::other,     DType::other,
+                                          DType::other,      DType::other,     DType::other,
+                                          DType::other,      DType::other,     DType::float16};
+constexpr unsigned kTypeNumbers = sizeof kByTypeNumber;
+
+inline void** api;
+inline PyTypeObject* array_type;    // null until NumPy has been met
+inline Descr* descrs[kDTypeCount];  // the usual dtype object of each element type
+
+CWRAP_INLINE const Fields& fields_of(PyObject* array) { return reinterpret_cast<NdArray*>(array)->fields; }
+
+template <class Function>
+Function* entry(ApiEntry index) {
+  return reinterpret_cast<Function*>(api[index]);
+}
+
+CWRAP_COLD void load_api(PyObject* module) {
+  Object capsule = optional_attribute(module, "_ARRAY_API");
+  if (!capsule) return;  // NumPy is in the middle of its own import
+  auto** table = static_cast<void**>(PyCapsule_GetPointer(capsule.get(), nullptr));
+  if (!table) throw_python_error();
+  unsigned version = reinterpret_cast<unsigned (*)()>(table[kAbiVersion])();
+  if (version >> 24 > 2)
+    fail("ImportError", "this module knows NumPy 1.x and 2.x, not ABI %#x: rebuild it with a newer cwrap", version);
+  api = table;
+  for (int number = kTypeNumbers - 1; number >= 0; number--)  // backwards, so that `long` wins over `long long`
+    if (kByTypeNumber[number] != DType::other)
+      descrs[int(kByTypeNumber[number])] = entry<Descr*(int)>(kDescrFromType)(number);
+  array_type = static_cast<PyTypeObject*>(table[kArrayType]);
+}
+
+// Whether the program has imported NumPy. If not, no argument can be one of its objects.
+CWRAP_SHARED bool in_use() {
+  if (array_type) return true;
+  PyObject* module = loaded_module("numpy._core._multiarray_umath");
+  if (!module) module = loaded_module("numpy.core._multiarray_umath");
+  if (module) load_api(module);
+  return array_type;
+}
+
+inline bool is_array(PyObject* object) { return in_use() && PyObject_TypeCheck(object, array_type); }
+
+inline bool is_scalar(PyObject* object) {
+  return in_use() && PyObject_TypeCheck(object, static_cast<PyTypeObject*>(api[kScalarType]));
+}
+
+inline bool is_masked(PyObject* array) {
+  PyObject* module = Py_TYPE(array) == array_type ? nullptr : loaded_module("numpy.ma");
+  return module && check_status(PyObject_IsInstance(array, attribute(module, "MaskedArray").get()));
+}
+
+// ml_dtypes registers its types at run time, so only their names tell them apart.
+CWRAP_COLD Element registered_element(const Descr* descr) {
+  Text name = python_text("%U", Object(PyType_GetName(descr->scalar_type)).get());
+  if (!strcmp(name.c_str(), "bfloat16")) return {DType::bfloat16};
+  bool is_signed = name.c_str()[0] != 'u';
+  const char* rest = name.c_str() + !is_signed;
+  if (!strncmp(rest, "int", 3) && rest[3] >= '1' && rest[3] <= '7' && !rest[4])
+    return {DType::other, uint8_t(rest[3] - '0'), is_signed};
+  return {DType::other};
+}
+
+inline Element element_of(Descr* descr) {
+  if (unsigned(descr->type_number) < kTypeNumbers) return {kByTypeNumber[descr->type_number]};
+  Descr*& bfloat = descrs[int(DType::bfloat16)];
+  if (descr == bfloat) return {DType::bfloat16};
+  Element element = registered_element(descr);
+  if (element.dtype == DType::bfloat16 && !bfloat && descr->byte_order == '=') Py_INCREF(&(bfloat = descr)->ob_base);
+  return element;
+}
+
+inline Element scalar_element(PyObject* scalar) {
+  Object descr = entry<PyObject*(PyObject*)>(kDescrFromScalar)(scalar);
+  return element_of(reinterpret_cast<Descr*>(descr.get()));
+}
+
+inline void describe(PyObject* object, Array& array) {
+  const Fields& fields = fields_of(object);
+  array.data = fields.data;
+  array.element = element_of(fields.descr);
+  array.itemsize = array.element.dtype != DType::other ? info(array.element.dtype).size
+                                                       : PyLong_AsLongLong(attribute(object, "itemsize").get());
+  array.readonly = !(fields.flags & kWritable);
+  array.swapped = fields.descr->byte_order == (PY_LITTLE_ENDIAN ? '>' : '<') && array.itemsize > 1;
+  array.set_shape(fields.ndim, fields.shape, fields.strides, 1);
+}
+
+CWRAP_COLD Descr* import_descr(DType dtype) {
+  Object module = PyImport_ImportModule("numpy");
+  if (!in_use()) fail("ImportError", "NumPy's C API was not found");
+  if (dtype == DType::bfloat16) {
+    Object scalar_type = attribute(Object(PyImport_ImportModule("ml_dtypes")).get(), "bfloat16");
+    element_of(
+        reinterpret_cast<Descr*>(Object(PyObject_CallMethod(module.get(), "dtype", "O", scalar_type.get())).get()));
+  }
+  return descrs[int(dtype)];
+}
+
+// A new dense array: over `data` if that is given, else with memory of its own.
+CWRAP_INLINE PyObject* new_array(DType dtype, int ndim, const int64_t* shape, bool fortran, bool zeroed,
+                                 void* data = nullptr) {
+  Descr* descr = CWRAP_LIKELY(descrs[int(dtype)]) ? descrs[int(dtype)] : import_descr(dtype);
+  Py_INCREF(&descr->ob_base);  // both functions take this reference
+  if (zeroed) return entry<PyObject*(int, const int64_t*, Descr*, int)>(kZeros)(ndim, shape, descr, fortran);
+  using New = PyObject*(PyTypeObject*, Descr*, int, const int64_t*, const int64_t*, void*, int, PyObject*);
+  int flags = (fortran ? kFContiguous : 0) | (data ? kWritable : 0);
+  return entry<New>(kNewFromDescr)(array_type, descr, ndim, shape, nullptr, data, flags, nullptr);
+}
+
+}  // namespace numpy
+}  // namespace cwrap

@@ -1,0 +1,107 @@
+// Arrays that go back to Python: newly allocated, or supplied through `out=`.
+#pragma once
+#include "inputs.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// The object behind an output's view.
+struct Returned {
+  Object object;
+  bool supplied = false;  // it came through `out=`
+
+  PyObject* to_python() { return object.release(); }
+};
+
+template <class T, int Rank>
+struct Output : View<T, Rank>, Returned {};
+
+// What `out=` holds for the output `index`, or null.
+CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
+  int count = 0, position = 0, out = -1;
+  for (int i = 0; i < int(frame.signature.parameters.size()); i++) {
+    unsigned flags = frame.parameter(i).flags;
+    if (!(flags & Hidden)) out = i;
+    if (flags & FromOut) count++, position += i < index;
+  }
+  if (frame.is_none(out)) return nullptr;
+  PyObject* object = frame.object(out);
+  if (count == 1 && !PyTuple_Check(object)) return object;
+  if (!PyTuple_Check(object) || tuple_size(object) != count)
+    frame.fail("TypeError", "out must be a tuple of %d output%s, got %s", count, count == 1 ? "" : "s",
+               (PyTuple_Check(object) ? Text().add("%zd", tuple_size(object)) : type_name(object)).c_str());
+  return tuple_item(object, position) == Py_None ? nullptr : tuple_item(object, position);
+}
+
+CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
+  int64_t bytes = plan_array(frame, index, spec, batch, rest, array);
+  bool zeroed = !(spec.flags & Uninitialized) || spec.element.bits;  // spare bits are never left to chance
+  Object object;
+  char* memory;
+  if (spec.element.dtype == DType::bytes) {
+    object = PyBytes_FromStringAndSize(nullptr, bytes);
+    memory = PyBytes_AsString(object.get());
+    if (zeroed) memset(memory, 0, bytes);
+  } else if (frame.torch_outputs) {
+    object = tensors::allocate(array, zeroed);
+    Array made;
+    tensors::describe(frame, index, object.get(), made);
+    if (bytes && !made.data)
+      frame.fail("ValueError", "PyTorch gave %s no memory; is a fake tensor mode on?", frame.name(index));
+    memory = made.data;
+  } else {
+    object = numpy::new_array(spec.element.dtype, array.ndim, array.shape, spec.fortran(), zeroed);
+    memory = numpy::fields_of(object.get()).data;
+  }
+  place_array(spec, rest, memory, array);
+  return object;
+}
+
+CWRAP_SHARED void read_supplied(Frame& frame, int index, PyObject* object, ArraySpec spec, Shape batch, Shape rest,
+                                Array& array) {
+  read_array(frame, index, object, spec, array);
+  Array wanted;
+  plan_array(frame, index, spec, batch, rest, wanted);
+  int64_t last_bytes = wanted.ndim ? wanted.shape[wanted.ndim - 1] : 0;
+  place_array(spec, rest, nullptr, wanted);
+  if (array.rounded_up && wanted.ndim == 1 &&
+      int64_t(cwrap_packed_size(array.shape[0], spec.element.bits)) == last_bytes)
+    array.shape[0] = wanted.shape[0], array.rounded_up = false;
+  if (array.ndim != wanted.ndim || memcmp(array.shape, wanted.shape, wanted.ndim * sizeof(int64_t)))
+    frame.fail_shape(index, {array.shape, array.ndim}, 0, -1,
+                     (Text() << ", so out must have shape " << tuple_text(wanted.shape, wanted.ndim)).c_str());
+}
+
+CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array,
+                              Returned& returned) {
+  if (PyObject* object = supplied_output(frame, index)) {
+    read_supplied(frame, index, object, spec, batch, rest, array);
+    returned = {Object::borrow(object), true};
+  } else {
+    returned.object = allocate_array(frame, index, spec, batch, rest, array);
+  }
+}
+
+template <class T, int Rank>
+CWRAP_SHARED void zero_elements(View<T, Rank> view) {
+  char* data = static_cast<char*>(static_cast<void*>(view.data));
+  constexpr int64_t itemsize = info(Traits<T>::element.dtype).size;
+  if (view.element.bits || byte_span(view) == view.size * itemsize) return void(memset(data, 0, byte_span(view)));
+  auto zero = [&](int64_t at, int64_t) { memset(data + at * itemsize, 0, itemsize); };
+  walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);
+}
+
+// The first `length` elements of a one-dimensional output.
+template <class T>
+PyObject* trim(Output<T, 1>& output, int64_t length) {
+  constexpr Element element = Traits<T>::element;
+  if (length == output.size) return output.to_python();
+  if (element.bits) length = int64_t(cwrap_packed_size(length, element.bits));
+  Object whole = output.to_python();
+  if (output.supplied && (element.dtype == DType::bytes || !PyObject_HasAttrString(whole.get(), "dtype"))) {
+    whole = PyMemoryView_FromObject(whole.get());  // slicing a bytearray would copy it
+    if (element.dtype == DType::bytes) whole = PyObject_CallMethod(whole.get(), "cast", "s", "B");
+  }
+  return PySequence_GetSlice(whole.get(), 0, length);
+}
+
+}  // namespace cwrap

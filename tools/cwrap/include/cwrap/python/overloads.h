@@ -1,0 +1,110 @@
+// Chooses among overloads: the first exact match, else the first that needs only promotion.
+#pragma once
+#include "call.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+using Function = PyObject*(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames);
+
+// `call` as an overload's test sees it. An argument that was left out matches exactly.
+class Candidate : public Frame {
+ public:
+  using Frame::Frame;
+
+  template <class T>
+  Match scalar(int index) const {
+    return given(index) ? match_number(args[index], Traits<T>::element) : Match::exact;
+  }
+  Match string(int index) const { return given(index) ? match_string(args[index]) : Match::exact; }
+  Match character(int index) const { return given(index) ? match_character(args[index]) : Match::exact; }
+
+  template <class T, unsigned Flags = 0>
+  Match array(int index) {
+    if (!given(index)) return Match::exact;
+    constexpr ArraySpec spec = spec_of<T, 1, C, Flags>;
+    constexpr bool converting = Flags & (Convert | Copy);
+    if constexpr (converting) {
+      if (is_list(args[index]))
+        return match_list(args[index], std::is_void_v<T> ? Element{DType::uint8} : spec.element);
+    }
+    Array array;
+    if (numpy::is_scalar(args[index]) || describe_array(*this, index, args[index], array) == Producer::none)
+      return Match::none;
+    if (has_dtype(array, spec)) return Match::exact;
+    return converting && converts(array.element, spec.element) ? Match::promoted : Match::none;
+  }
+
+  // `out=` for a function with one output.
+  template <class T>
+  Match out(int index) {
+    return is_none(index) || PyTuple_Check(args[index]) ? Match::exact : array<T>(index);
+  }
+
+  static Match passes(bool check) {
+    if (PyErr_Occurred()) throw_python_error();
+    return check ? Match::exact : Match::none;
+  }
+
+  static Match worst(std::initializer_list<Match> matches) {
+    Match lowest = Match::exact;
+    for (Match match : matches) lowest = match < lowest ? match : lowest;
+    return lowest;
+  }
+};
+
+struct Overload {
+  Signature* signature;
+  Function* function;
+  const char* text;
+  Match (*match)(Candidate& call);
+};
+
+CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  Text text;
+  for (Py_ssize_t i = 0; i < nargs + (kwnames ? tuple_size(kwnames) : 0); i++) {
+    if (i) text << ", ";
+    if (i >= nargs) text << python_text("%U=", tuple_item(kwnames, i - nargs));
+    text << type_name(args[i]);
+    if (numpy::is_scalar(args[i])) continue;
+    if (Object dtype = optional_attribute(args[i], "dtype")) text << python_text("[%S]", dtype.get());
+  }
+  return text;
+}
+
+// `overloads` ends with an empty entry.
+CWRAP_SHARED Function* choose_overload(const Overload* overloads, const char* name, PyObject* const* args,
+                                       Py_ssize_t nargs, PyObject* kwnames) {
+  [[maybe_unused]] ModuleLock lock;
+  const Overload *best = nullptr, *last_bound = nullptr;
+  Match best_match = Match::none;
+  int bound = 0;
+  for (const Overload* overload = overloads; overload->function && best_match != Match::exact; overload++) {
+    PyObject* slots[kMaxParameters];
+    if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
+    bound++, last_bound = overload;
+    Candidate candidate(*overload->signature, slots, python_parameter_count(*overload->signature));
+    if (Match match = overload->match(candidate); match > best_match) best = overload, best_match = match;
+  }
+  if (best) return best->function;
+  if (bound == 1) return last_bound->function;  // its own error says more than a list would
+  Text choices;
+  for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;
+  fail("TypeError", "%s(): no overload takes (%s); expected one of:%s", name,
+       describe_call(args, nargs, kwnames).c_str(), choices.c_str());
+}
+
+CWRAP_SHARED PyObject* dispatch(const Overload* overloads, const char* name, PyObject* own, PyObject* const* args,
+                                Py_ssize_t nargs, PyObject* kwnames) try {
+  return choose_overload(overloads, name, args, nargs, kwnames)(own, args, nargs, kwnames);
+} catch (...) {
+  return raise_current();
+}
+
+// The dtype of a positional argument that is a plain NumPy array, else `other`.
+CWRAP_INLINE DType numpy_dtype_at(int index, PyObject* const* args, Py_ssize_t nargs) {
+  if (CWRAP_UNLIKELY(index >= nargs || args[index]->ob_type != numpy::array_type)) return DType::other;
+  unsigned number = unsigned(numpy::fields_of(args[index]).descr->type_number);
+  return CWRAP_LIKELY(number < numpy::kTypeNumbers) ? numpy::kByTypeNumber[number] : DType::other;
+}
+
+}  // namespace cwrap

@@ -1,0 +1,65 @@
+// Describes an array, whoever made it: NumPy, PyTorch, the buffer protocol or DLPack.
+#pragma once
+#include "numpy.h"
+#include "tensors.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct HeldBuffer : Held {
+  Py_buffer buffer{};
+  ~HeldBuffer() override { PyBuffer_Release(&buffer); }
+};
+
+// From a format of the struct module, such as "<f" or "Zd".
+inline Kind buffer_kind(const char* format) {
+  if (format[0] == 'Z') return format[1] && !format[2] ? Kind::complex : Kind::other;
+  if (!format[0] || format[1]) return Kind::other;
+  return strchr("bhilqn", *format)    ? Kind::signed_integer
+         : strchr("BHILQNc", *format) ? Kind::unsigned_integer
+         : strchr("efd", *format)     ? Kind::real
+         : *format == '?'             ? Kind::boolean
+                                      : Kind::other;
+}
+
+inline bool describe_buffer(Frame& frame, int index, PyObject* object, Array& array) {
+  Py_buffer& buffer = frame.hold<HeldBuffer>(index).buffer;
+  if (PyObject_GetBuffer(object, &buffer, PyBUF_RECORDS_RO) != 0) return buffer.obj = nullptr, false;
+  const char* format = buffer.format ? buffer.format : "B";
+  array.swapped = buffer.itemsize > 1 && (PY_LITTLE_ENDIAN ? *format == '>' || *format == '!' : *format == '<');
+  if (*format && strchr("@=<>!", *format)) format++;
+  if (!strcmp(format, "O") || strstr(format, "O:") || buffer.ndim > kMaxRank)
+    frame.fail_type(index, "an array of numbers", object);
+  array.data = static_cast<char*>(buffer.buf);
+  array.element = {find_dtype(buffer_kind(format), buffer.itemsize)};
+  array.itemsize = buffer.itemsize;
+  array.readonly = buffer.readonly;
+  array.set_shape(buffer.ndim, reinterpret_cast<int64_t*>(buffer.shape), reinterpret_cast<int64_t*>(buffer.strides), 1);
+  return true;
+}
+
+enum class Producer { none, numpy, torch, other };
+
+// Whatever must outlive the description is held by the frame.
+CWRAP_SHARED Producer describe_array(Frame& frame, int index, PyObject* object, Array& array) {
+  if (Py_TYPE(object) != tensors::tensor_type) {
+    if (!PyBytes_CheckExact(object) && numpy::is_array(object)) {
+      if (numpy::is_masked(object)) frame.fail_type(index, "an array without a mask", object);
+      numpy::describe(object, array);
+      if (array.element.dtype == DType::other && is_true(attribute(attribute(object, "dtype").get(), "hasobject")))
+        frame.fail("TypeError", "%s must hold numbers, got an array of dtype object", frame.name(index));
+      return Producer::numpy;
+    }
+    if (PyObject_CheckBuffer(object)) {
+      if (describe_buffer(frame, index, object, array)) return Producer::other;
+      Text reason = take_python_error();  // JAX has no buffer format for bfloat16, but DLPack has
+      if (dlpack::read(frame, index, object, array)) return Producer::other;
+      frame.fail("ValueError", "%s cannot be read as a buffer: %s", frame.name(index), reason.c_str());
+    }
+    if (!tensors::is_tensor(object))
+      return dlpack::read(frame, index, object, array) ? Producer::other : Producer::none;
+  }
+  tensors::describe(frame, index, object, array);
+  return Producer::torch;
+}
+
+}  // namespace cwrap

@@ -1,0 +1,57 @@
+// Objects of classes that pybind11 has bound.
+#pragma once
+#include <pybind11/pybind11.h>
+
+#include "module.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// pybind11's own exceptions, and those that have a registered translator, map as they do there.
+inline void use_pybind11_exceptions() {
+  raise_foreign = [] {
+    try {
+      throw;
+    } catch (const PythonError&) {
+      throw;
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      pybind11::detail::try_translate_exceptions();
+    }
+  };
+}
+
+template <class T>
+PyObject* bound_class(const char* name) {
+  PyObject* type = pybind11::detail::get_type_handle(typeid(T), false).ptr();
+  if (!type) fail("ImportError", "pybind11 has not bound the class %s: bind it, or import its module, first", name);
+  return type;
+}
+
+template <class T>
+bool is_bound(PyObject* object) {
+  return pybind11::isinstance<T>(pybind11::handle(object));
+}
+
+template <class T>
+T* read_bound(const Frame& frame, int index, const char* name) {
+  PyObject* object = frame.object(index);
+  if (!is_bound<T>(object)) frame.fail_type(index, name, object);
+  // After __new__ without __init__, pybind11 would hand over raw memory.
+  auto* instance = reinterpret_cast<pybind11::detail::instance*>(object);
+  if (!instance->get_value_and_holder().value_ptr())
+    frame.fail("ValueError", "%s was never initialised", frame.name(index));
+  return pybind11::handle(object).cast<T*>();
+}
+
+template <class T>
+PyObject* bound_to_python(T&& value, pybind11::return_value_policy policy) {
+  return pybind11::cast(static_cast<T&&>(value), policy).release().ptr();
+}
+
+inline PyObject* keep_alive_bound(Object owner, PyObject* kept) {
+  pybind11::detail::keep_alive_impl(owner.get(), kept);
+  return owner.release();
+}
+
+}  // namespace cwrap

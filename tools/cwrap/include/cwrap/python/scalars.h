@@ -1,0 +1,128 @@
+// Python objects to C numbers and strings: the general paths behind Call's inline ones.
+#pragma once
+#include "../cast.h"
+#include "frame.h"
+#include "numpy.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// How well an object suits a parameter, from worst to best.
+enum class Match : uint8_t { none, out_of_range, by_value, promoted, exact };
+
+// Arrays have __index__ and __float__ too, but only those of rank 0 are numbers.
+CWRAP_SHARED Kind kind_of_other(PyObject* object) {
+  if (numpy::is_array(object)) {
+    const numpy::Fields& fields = numpy::fields_of(object);
+    return fields.ndim || numpy::is_masked(object) ? Kind::other : numpy::element_of(fields.descr).kind();
+  }
+  if (Object ndim = optional_attribute(object, "ndim"); ndim && is_true(ndim)) return Kind::other;
+  if (Object dtype = optional_attribute(object, "dtype")) {  // a tensor has every method, whatever it holds
+    Text name = python_text("%S", dtype.get());
+    if (strstr(name.c_str(), "complex")) return Kind::complex;
+    if (strstr(name.c_str(), "float")) return Kind::real;
+    if (strstr(name.c_str(), "bool")) return Kind::boolean;
+  }
+  if (PyIndex_Check(object)) return Kind::signed_integer;
+  if (PyType_GetSlot(Py_TYPE(object), Py_nb_float)) return Kind::real;
+  return optional_attribute(type_of(object), "__complex__") ? Kind::complex : Kind::other;
+}
+
+// What sort of number an object is. `own` becomes the dtype that it matches exactly, if any.
+CWRAP_SHARED Kind kind_of(PyObject* object, DType& own) {
+  own = DType::other;
+  if (PyBool_Check(object)) return own = DType::boolean, Kind::boolean;
+  if (PyLong_Check(object)) return Kind::signed_integer;
+  if (PyFloat_Check(object)) return own = DType::float64, Kind::real;
+  if (PyComplex_Check(object)) return own = DType::complex128, Kind::complex;
+  if (!numpy::is_scalar(object)) return kind_of_other(object);
+  Element element = numpy::scalar_element(object);
+  own = element.dtype;
+  if (element.kind() != Kind::other) return element.kind();
+  Text name = type_name(object);  // longdouble and the float8 family
+  return !strcmp(name.c_str(), "longdouble") || strstr(name.c_str(), "float") ? Kind::real : Kind::other;
+}
+
+inline bool promotes(Kind from, Kind to) { return from <= to || (is_integer(from) && is_integer(to)); }
+
+inline bool read_integer(PyObject* object, Kind kind, Element type, int64_t& value) {
+  if (kind == Kind::boolean) return value = check_status(PyObject_IsTrue(object)), true;
+  Object number = PyIndex_Check(object) ? PyNumber_Index(object) : PyNumber_Long(object);
+  int overflow;
+  value = PyLong_AsLongLongAndOverflow(number.get(), &overflow);
+  if (!overflow) return value < 0 ? value >= type.lowest() : uint64_t(value) <= type.highest();
+  if (overflow < 0 || type.highest() != UINT64_MAX) return false;
+  value = int64_t(PyLong_AsUnsignedLongLong(number.get()));
+  return !PyErr_Occurred() || (PyErr_Clear(), false);
+}
+
+inline bool real_fits(double value, DType dtype) {
+  double rounded = dtype == DType::float16                                ? float(float16(value))
+                   : dtype == DType::bfloat16                             ? float(bfloat16(value))
+                   : dtype == DType::float32 || dtype == DType::complex64 ? float(value)
+                                                                          : value;
+  return !__builtin_isinf(rounded) || __builtin_isinf(value);
+}
+
+// Converts a number whose kind promotes to the type's. False if the type cannot hold it.
+CWRAP_SHARED bool convert_number(PyObject* object, Kind kind, Element type, Number& number) {
+  if (type.kind() < Kind::real) return read_integer(object, kind, type, number.integer);
+  if (kind == Kind::complex) {
+    Object complex = PyObject_CallFunctionObjArgs(reinterpret_cast<PyObject*>(&PyComplex_Type), object, nullptr);
+    number.real = PyComplex_RealAsDouble(complex.get()), number.imag = PyComplex_ImagAsDouble(complex.get());
+  } else if ((number.real = PyFloat_AsDouble(object)) == -1 && PyErr_Occurred()) {
+    if (!PyErr_ExceptionMatches(PyExc_OverflowError)) throw_python_error();
+    return PyErr_Clear(), false;
+  } else if (__builtin_isinf(number.real) && !PyFloat_Check(object)) {  // a wider float may be finite
+    if (check_status(PyObject_RichCompareBool(object, Object(PyFloat_FromDouble(number.real)).get(), Py_NE)))
+      return false;
+  }
+  return real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
+}
+
+CWRAP_SHARED Number read_number(const Reporter& reporter, const char* what, PyObject* object, Element type) {
+  DType own;
+  Kind kind = kind_of(object, own), wanted = type.kind();
+  if (!promotes(kind, wanted))
+    reporter.fail("TypeError", "%s must be %s, got %s", what,
+                  wanted == Kind::boolean ? "a bool"
+                  : is_integer(wanted)    ? "an integer"
+                  : wanted == Kind::real  ? "a real number"
+                                          : "a complex number",
+                  type_name(object).c_str());
+  Number number;
+  if (!convert_number(object, kind, type, number))
+    reporter.fail_range(what, type, python_text("%.80S", object).c_str());
+  return number;
+}
+
+CWRAP_SHARED Match match_number(PyObject* object, Element type) {
+  DType own;
+  Kind kind = kind_of(object, own);
+  if (!promotes(kind, type.kind())) return Match::none;
+  Number number;
+  if (!convert_number(object, kind, type, number)) return Match::out_of_range;
+  bool exact = own == DType::other ? is_integer(kind) && is_integer(type.kind()) : own == type.dtype && !type.bits;
+  return exact ? Match::exact : Match::promoted;
+}
+
+template <class T>
+CWRAP_SHARED Value<T> read_scalar(const Frame& frame, int index) {
+  constexpr Element type = Traits<T>::element;
+  Number number = read_number(frame, frame.name(index), frame.object(index), type);
+  if constexpr (type.kind() == Kind::complex)
+    return T(typename T::value_type(number.real), typename T::value_type(number.imag));
+  else if constexpr (type.kind() == Kind::real) return T(number.real);
+  else return Value<T>(number.integer);
+}
+
+template <class T>
+CWRAP_INLINE PyObject* to_python(T value) {
+  if constexpr (std::is_same_v<T, bool>) return Py_NewRef(value ? Py_True : Py_False);
+  else if constexpr (is_complex<T>) return PyComplex_FromDoubles(value.real(), value.imag());
+  else if constexpr (std::is_enum_v<T>) return to_python(static_cast<std::underlying_type_t<T>>(value));
+  else if constexpr (!std::is_integral_v<T>) return PyFloat_FromDouble(static_cast<double>(value));
+  else if constexpr (std::is_unsigned_v<T>) return PyLong_FromUnsignedLongLong(value);
+  else return PyLong_FromLongLong(value);
+}
+
+}  // namespace cwrap

@@ -1,0 +1,78 @@
+// What PyTorch tensors need beyond DLPack. PyTorch is reached through Python, never linked.
+#pragma once
+#include "dlpack.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace tensors {
+
+inline PyTypeObject* tensor_type;  // null until PyTorch has been met
+inline const dlpack::ExchangeApi* exchange;
+inline PyObject *is_neg, *is_conj, *is_grad_enabled, *increment_version;
+
+CWRAP_COLD bool load() {
+  PyObject* torch = loaded_module("torch");
+  Object type = torch ? optional_attribute(torch, "Tensor") : Object();
+  if (!type || !PyType_Check(type.get())) return false;
+  is_neg = attribute(type.get(), "is_neg").release();
+  is_conj = attribute(type.get(), "is_conj").release();
+  is_grad_enabled = attribute(torch, "is_grad_enabled").release();
+  increment_version =
+      attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version").release();
+  exchange = dlpack::exchange_api(type.get());
+  tensor_type = as_type(type.release());
+  return true;
+}
+
+inline bool is_tensor(PyObject* object) { return (tensor_type || load()) && PyObject_TypeCheck(object, tensor_type); }
+
+inline bool asks(PyObject* method, PyObject* tensor) {
+  return Object(PyObject_CallFunctionObjArgs(method, tensor, nullptr)).get() == Py_True;
+}
+
+// Autograd learns of a write through the version counter, which a raw pointer leaves alone.
+struct WrittenTensor : HeldObject {
+  void before_write() override { Object(PyObject_CallFunctionObjArgs(increment_version, object.get(), nullptr)); }
+};
+
+CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
+  if (is_true(attribute(tensor, "requires_grad")) && is_true(PyObject_CallNoArgs(is_grad_enabled)))
+    frame.fail("ValueError", "%s is written to, so it must not require grad outside torch.no_grad()",
+               frame.name(index));
+  frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
+}
+
+inline void describe(Frame& frame, int index, PyObject* tensor, Array& array) {
+  if (exchange && exchange->export_borrowed) {
+    dlpack::Tensor borrowed;
+    if (exchange->export_borrowed(tensor, &borrowed) != 0) dlpack::fail_export(frame, index);
+    dlpack::describe(frame, index, borrowed, 0, array);
+  } else {  // __dlpack__ refuses a tensor that requires grad
+    dlpack::read(frame, index, frame.keep(index, PyObject_CallMethod(tensor, "detach", nullptr)), array);
+    array.readonly = false;
+  }
+  // DLPack would hand over the stored values, without the pending sign change.
+  bool conjugated = array.element.kind() == Kind::complex && asks(is_conj, tensor);
+  if (conjugated || asks(is_neg, tensor)) {
+    const char* bit = conjugated ? "conj" : "neg";
+    frame.fail("ValueError", "%s has PyTorch's %s bit set: pass %s.resolve_%s()", frame.name(index), bit,
+               frame.name(index), bit);
+  }
+}
+
+// A new tensor for a planned array.
+CWRAP_SHARED Object allocate(const Array& planned, bool zeroed) {
+  Object torch = PyImport_ImportModule("torch"), shape = PyTuple_New(planned.ndim), strides = PyTuple_New(planned.ndim);
+  for (int axis = 0; axis < planned.ndim; axis++) {
+    PyTuple_SetItem(shape.get(), axis, Object(PyLong_FromLongLong(planned.shape[axis])).release());
+    PyTuple_SetItem(strides.get(), axis, Object(PyLong_FromLongLong(planned.stride[axis])).release());
+  }
+  Object dtype = attribute(torch.get(), info(planned.element.dtype).name);
+  Object tensor = PyObject_Call(attribute(torch.get(), "empty_strided").get(),
+                                Object(PyTuple_Pack(2, shape.get(), strides.get())).get(),
+                                Object(Py_BuildValue("{sOss}", "dtype", dtype.get(), "device", "cpu")).get());
+  if (zeroed) Object(PyObject_CallMethod(tensor.get(), "zero_", nullptr));
+  return tensor;
+}
+
+}  // namespace tensors
+}  // namespace cwrap

@@ -1,0 +1,48 @@
+// The part of `call` that all targets share: checks, and memory that lasts as long as the call.
+#pragma once
+#include "checks.h"
+#include "finally.h"
+#include "held.h"
+#include "spelling.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+using Lengths = std::initializer_list<int64_t>;
+
+inline Shape shape_of(const Lengths& lengths) { return {lengths.begin(), int(lengths.size())}; }
+
+class Scope : public Checks {
+ public:
+  using Checks::Checks;
+  Scope(const Scope&) = delete;
+
+  CWRAP_INLINE ~Scope() {
+    if (CWRAP_UNLIKELY(held)) release_all(held);
+  }
+
+  template <class H>
+  H& hold(int index) {
+    H* item = new H;
+    item->parameter = index, item->next = held, held = item;
+    return *item;
+  }
+
+  CWRAP_SHARED void allocate_scratch(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
+    int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
+    place_array(spec, rest, hold<HeldMemory>(index).allocate(*this, bytes, !(spec.flags & Uninitialized)), array);
+  }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+    Array array;
+    allocate_scratch(index, spec, batch, shape_of(lengths), array);
+    View<T, Rank> view;
+    view.set(index, array, spec.fortran());
+    return view;
+  }
+
+  Held* held = nullptr;
+};
+
+}  // namespace cwrap

@@ -1,0 +1,97 @@
+// Lets a value reach a parameter that has the same layout under another name, and no other.
+#pragma once
+#include <string.h>
+
+#include "dtype.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <class T>
+constexpr bool is_byte = std::is_same_v<T, char> || std::is_same_v<T, signed char> || std::is_same_v<T, unsigned char>;
+
+// Whether U is a complex number of two Parts: a C99 one, a pair, or a library's own struct.
+template <class Part, class U>
+constexpr bool is_pair_of = std::is_class_v<U> && sizeof(U) == 2 * sizeof(Part) && alignof(U) == alignof(Part) &&
+                            std::is_trivially_copyable_v<U>;
+template <class Part>
+constexpr bool is_pair_of<Part, Part[2]> = true;
+template <class Part>
+constexpr bool is_pair_of<Part, void> = false;
+template <>
+inline constexpr bool is_pair_of<float, __complex__ float> = true;
+template <>
+inline constexpr bool is_pair_of<double, __complex__ double> = true;
+
+template <class T, class U>
+constexpr bool same_layout() {
+  if constexpr (std::is_void_v<T>) return is_byte<U>;
+  else if constexpr (std::is_void_v<U>) return false;
+  else if constexpr (is_complex<T>) return is_pair_of<typename T::value_type, U>;
+  else if constexpr (std::is_same_v<T, char> || std::is_same_v<U, char>) return is_byte<T> && is_byte<U>;
+#ifdef __FLT16_MAX__
+  else if constexpr (std::is_same_v<U, _Float16>) return std::is_same_v<T, float16>;
+#endif
+  else if constexpr (std::is_class_v<T>) return std::is_same_v<U, uint16_t>;  // the bits of a half
+  else return dtype_of<T>() == dtype_of<U>();
+}
+
+template <class T>
+struct AnyPointer {
+  T* pointer;
+
+  CWRAP_INLINE operator T*() const { return pointer; }
+
+  template <class U, class = std::enable_if_t<same_layout<std::remove_const_t<T>, std::remove_const_t<U>>() &&
+                                              (std::is_const_v<U> || !std::is_const_v<T>)>>
+  CWRAP_INLINE operator U*() const {
+    return static_cast<U*>(static_cast<std::conditional_t<std::is_const_v<T>, const void*, void*>>(pointer));
+  }
+};
+
+template <class T>
+struct AnyComplex {
+  T value;
+
+  operator T() const { return value; }
+
+  template <class U, class = std::enable_if_t<is_pair_of<typename T::value_type, U> && !is_complex<U>>>
+  operator U() const {
+    U other;
+    memcpy(static_cast<void*>(&other), &value, sizeof other);
+    return other;
+  }
+};
+
+template <class T>
+CWRAP_INLINE AnyPointer<T> respell(T* pointer) {
+  return {pointer};
+}
+
+template <class T, class = std::enable_if_t<is_complex<T>>>
+AnyComplex<T> respell(T value) {
+  return {value};
+}
+
+// The array that a function returns, as a pointer to the declared element.
+template <class T, class U>
+T* pointer_result(U* pointer) {
+  using From = std::remove_const_t<U>;
+  using To = std::remove_const_t<T>;
+  static_assert(std::is_void_v<From> || std::is_void_v<To> || std::is_same_v<From, To> || same_layout<To, From>(),
+                "the function returns a pointer to another type than the declaration says");
+  return static_cast<T*>(const_cast<void*>(static_cast<const void*>(pointer)));
+}
+
+// A complex result, however its function spells the type.
+template <class T, class U>
+T complex_result(U value) {
+  if constexpr (is_pair_of<typename T::value_type, U>) {
+    typename T::value_type parts[2];
+    memcpy(parts, &value, sizeof parts);
+    return T(parts[0], parts[1]);
+  } else {
+    return value;
+  }
+}
+
+}  // namespace cwrap

@@ -1,0 +1,72 @@
+// `view_<name>`: a typed array with its shape, as hooks see it.
+#pragma once
+#include "array.h"
+#include "subbyte.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <class T, int Rank>
+struct View {
+  using Stored = typename Traits<T>::Stored;
+  static constexpr Element element = Traits<T>::element;
+  static constexpr int capacity = Rank < 0 ? kMaxRank : Rank;
+
+  Stored* data;              // null for None
+  int64_t shape[capacity];   // in elements, packed ones too
+  int64_t stride[capacity];  // in elements
+  int64_t size;
+  int64_t batch;  // the product of `...`
+  int64_t ld;     // the leading dimension, as BLAS takes it
+  int ndim;
+  int parameter;    // the entry of the signature that names this array
+  bool rounded_up;  // see Array::rounded_up
+
+  // Element `index`, counted from `data`.
+  auto get(int64_t index) const {
+    if constexpr (element.bits && element.is_signed) return cwrap_load_signed(data, index, element.bits);
+    else if constexpr (element.bits != 0) return cwrap_load_unsigned(data, index, element.bits);
+    else if constexpr (std::is_void_v<T>) return static_cast<const uint8_t*>(data)[index];
+    else return data[index];
+  }
+
+  // Axes after `...` count from the end, from -1.
+  CWRAP_INLINE int64_t length(int axis) const { return shape[axis < 0 ? ndim + axis : axis]; }
+
+  Shape batch_shape() const { return {shape, ndim - fixed_dimensions(Rank)}; }
+
+  CWRAP_INLINE void set_dense(int index, void* address, const int64_t* lengths, bool fortran) {
+    data = static_cast<Stored*>(address);
+    batch = 1, ndim = Rank, parameter = index, rounded_up = false;
+    if constexpr (Rank == 1) {
+      size = shape[0] = lengths[0], stride[0] = 1, ld = size ? size : 1;
+    } else {
+      int64_t step = size = 1;
+#pragma GCC unroll 8
+      for (int depth = 0; depth < Rank; depth++) {
+        int axis = fortran ? depth : Rank - 1 - depth;
+        shape[axis] = lengths[axis], stride[axis] = step;
+        size *= lengths[axis], step *= lengths[axis] ? lengths[axis] : 1;
+      }
+      ld = stride[fortran ? 1 : Rank - 2];
+    }
+  }
+
+  // From an array whose strides count elements.
+  void set(int index, const Array& array, bool fortran) {
+    data = static_cast<Stored*>(static_cast<void*>(array.data));
+    ndim = Rank < 0 ? array.ndim : Rank, parameter = index, rounded_up = array.rounded_up;
+    size = array.size(), batch = 1;
+    for (int axis = 0; axis < ndim; axis++) shape[axis] = array.shape[axis], stride[axis] = array.stride[axis];
+    for (int axis = 0; axis < ndim - fixed_dimensions(Rank); axis++) batch *= shape[axis];
+    ld = ndim > 1 ? array.stride[fortran ? 1 : ndim - 2] : size ? size : 1;
+  }
+
+  void set_none(int index) {
+    data = nullptr;
+    ndim = fixed_dimensions(Rank), parameter = index, rounded_up = false;
+    size = 0, batch = ld = 1;
+    for (int axis = 0; axis < capacity; axis++) shape[axis] = 0, stride[axis] = 1;
+  }
+};
+
+}  // namespace cwrap

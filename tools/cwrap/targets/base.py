@@ -1,0 +1,28 @@
+"""What a target provides."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Sequence
+
+from cwrap.pipeline.driver import Plan
+from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plugin import Plugin
+from cwrap.targets.listing import Listing
+
+
+class Target(abc.ABC):
+    suffix = ""  # added to the module's name
+    plugins: tuple[type[Plugin], ...] = ()  # run last, to refuse what the target cannot express
+
+    @abc.abstractmethod
+    def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
+        """The C++ files of the module `name`."""
+
+    @abc.abstractmethod
+    def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
+        """The C++ of some functions alone."""
+
+    @abc.abstractmethod
+    def stub(self, plan: Plan) -> str:
+        """The module's .pyi."""

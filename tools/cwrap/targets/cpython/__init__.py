@@ -1,0 +1,61 @@
+"""The `cpython` target: an extension module on vectorcall."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+from cwrap.pipeline.driver import Plan
+from cwrap.pipeline.functions import Function
+from cwrap.targets.base import Target
+from cwrap.targets.cpython import stubs, views
+from cwrap.targets.layout import file_context, in_file_order
+from cwrap.targets.listing import Listing, render
+
+WRAPPERS_PER_FILE = 400
+
+
+class CPython(Target):
+    def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
+        main, *parts = self._split(plan)
+        shared = {
+            **file_context(plan),
+            "runtime": "cpython.h",
+            "name": name,
+            "storage": "inline" if parts else "static",
+        }
+        files = {
+            f"{name}.cpp": render("cpython/module.cpp.j2", **shared, **self.contents(plan, main), parts=len(parts))
+        }
+        for number, functions in enumerate(parts, 1):
+            files[f"{name}.part{number}.cpp"] = render(
+                "cpython/part.cpp.j2", **shared, **self.contents(plan, functions), part=number
+            )
+        return files
+
+    def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
+        items = [item for item in views.of_items(in_file_order(plan, functions)) if item.kind != "passage"]
+        return render("cpython/wrappers.cpp.j2", items=items)
+
+    def stub(self, plan: Plan) -> str:
+        return stubs.CPythonStubs(plan).render()
+
+    def contents(self, plan: Plan, functions: Sequence[Function]) -> dict[str, Any]:
+        return {"items": views.of_items(in_file_order(plan, functions)), "tables": views.tables(functions)}
+
+    def _split(self, plan: Plan) -> list[list[Function]]:
+        """The functions of the main file, then those of each further one."""
+        # Every file repeats the preamble, which would multiply its definitions and its state.
+        allowed = plan.module.get("split", not plan.out.sections["preamble"]) and not plan.module.passages
+        if not allowed or len(plan.wrappers) <= WRAPPERS_PER_FILE:
+            return [plan.functions]
+        count = 1 << (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()
+        files: list[list[Function]] = [[] for _ in range(count)]
+        for function in plan.functions:  # by name, so that an edit touches one file
+            stays = function.owner or function.wrappers[0].registered_flags
+            files[0 if stays else zlib.crc32(function.name.encode()) % count].append(function)
+        return files
+
+
+TARGET = CPython()

@@ -1,0 +1,67 @@
+"""The parts of a C++ file that all targets share, and the order of wrappers and passages in it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from cwrap.pipeline.driver import Plan
+from cwrap.pipeline.functions import Function
+from cwrap.pipeline.output import Include
+from cwrap.pipeline.statements import Stage, Statement
+from cwrap.pipeline.wrapper import Wrapper
+
+Item = Statement | Wrapper | Function  # a Function stands for what chooses among its overloads
+
+
+def _include_lines(include: Include) -> str:
+    line = f"#include {include.spelling}"
+    if include.uses_restrict:
+        line = f"#define restrict __restrict\n{line}\n#undef restrict"
+    return f'extern "C" {{\n{line}\n}}' if include.c_linkage else line
+
+
+def file_context(plan: Plan) -> dict[str, Any]:
+    """The variables of the shared templates."""
+    module, out = plan.module, plan.out
+    # The runtime and the standard library go first, out of reach of a C header's macros.
+    ordered = sorted(out.includes.items(), key=lambda item: "." in item[0] and not item[0].startswith("cwrap/"))
+    includes = [Statement(Stage.MODULE, _include_lines(each), "Headers", each.at, bool(each.at)) for _, each in ordered]
+    return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
+
+
+def in_file_order(plan: Plan, functions: Sequence[Function]) -> list[Item]:
+    """Each wrapper where its block stood; with no passages, overloads stay together."""
+    passages = [Statement(Stage.MODULE, text.rstrip(), "", text.at, True) for text in plan.module.passages]
+    items: list[Item] = []
+    if not passages:
+        for function in functions:
+            items += function.wrappers
+            if len(function.wrappers) > 1:
+                items.append(function)
+        return items
+    wanted = {id(wrapper) for function in functions for wrapper in function.wrappers}
+    placed = 0
+    for wrapper in sorted(plan.wrappers, key=lambda wrapper: wrapper.declaration.passages_before):
+        if id(wrapper) in wanted:
+            items += passages[placed : wrapper.declaration.passages_before]
+            placed = wrapper.declaration.passages_before
+            items.append(wrapper)
+    return items + passages[placed:] + [function for function in functions if len(function.wrappers) > 1]
+
+
+def marker(wrapper: Wrapper) -> str:
+    """A macro that records whether the wrapper was compiled, where the passages around it have a say."""
+    in_doubt = wrapper.declaration.conditional or (wrapper.guard and wrapper.ctx.module.passages)
+    return f"CWRAP_HAS_{wrapper.symbol}" if in_doubt else ""
+
+
+def condition(wrappers: Sequence[Wrapper]) -> str:
+    """The preprocessor condition under which one of the wrappers exists; empty if one always does."""
+    conditions = []
+    for wrapper in wrappers:
+        if not wrapper.guard and not wrapper.declaration.conditional:
+            return ""
+        conditions.append(f"defined({name})" if (name := marker(wrapper)) else str(wrapper.guard))
+    unique = list(dict.fromkeys(conditions))
+    return unique[0] if len(unique) == 1 else " || ".join(f"({each})" for each in unique)

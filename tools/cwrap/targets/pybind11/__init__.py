@@ -1,0 +1,21 @@
+"""The `pybind11` target: the cpython wrappers, for a module that the user's PYBIND11_MODULE owns."""
+
+from __future__ import annotations
+
+from cwrap.pipeline.driver import Plan
+from cwrap.targets.cpython import CPython
+from cwrap.targets.layout import file_context
+from cwrap.targets.listing import Listing, render
+
+
+class Pybind11(CPython):
+    def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
+        context = {**file_context(plan), **self.contents(plan, plan.functions)}
+        return {
+            f"{name}.cpp": render(
+                "pybind11/module.cpp.j2", **context, runtime="pybind11.h", name=name, storage="static"
+            )
+        }
+
+
+TARGET = Pybind11()

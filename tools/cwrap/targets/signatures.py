@@ -1,0 +1,89 @@
+"""A function's signature in the forms that all targets print."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from cwrap.model.text import string_literal
+from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plan import Binding, Parameter, Role
+from cwrap.pipeline.wrapper import Wrapper
+
+
+def parameter_list(parameters: Iterable[Parameter], show: Callable[[Parameter], str]) -> list[str]:
+    """Each parameter as `show` gives it, with `*` before the keyword-only ones."""
+    shown, starred = [], False
+    for parameter in parameters:
+        if parameter.keyword_only and not starred:
+            shown.append("*")
+            starred = True
+        shown.append(show(parameter))
+    return shown
+
+
+def plain(parameter: Parameter) -> str:
+    return parameter.name if parameter.default is None else f"{parameter.name}={parameter.default}"
+
+
+def annotated(parameter: Parameter, annotation: str = "") -> str:
+    text = f"{parameter.name}: {annotation or parameter.summary}"
+    return text if parameter.default is None else f"{text} = {parameter.default}"
+
+
+def combined(results: list[str]) -> str:
+    return results[0] if len(results) == 1 else f"tuple[{', '.join(results)}]" if results else "None"
+
+
+def summary(wrapper: Wrapper) -> str:
+    """`axpy(alpha: float, x: float64[n], y: float64[n]) -> None`"""
+    name = f"{wrapper.owner.name}.{wrapper.name}" if wrapper.owner and not wrapper.is_constructor else wrapper.name
+    parameters = ", ".join(parameter_list(wrapper.parameters, annotated))
+    return f"{name}({parameters}) -> {combined([returned.summary for returned in wrapper.returns])}"
+
+
+def docs(function: Function) -> list[str]:
+    return [doc for doc in dict.fromkeys(each.option.get("doc", "").strip() for each in function.wrappers) if doc]
+
+
+def docstring(function: Function) -> str:
+    """With the first line that `inspect.signature` reads."""
+    if function.wrappers[0].registered_flags:
+        return "\n\n".join(docs(function))
+    lists = {", ".join(parameter_list(wrapper.parameters, plain)) for wrapper in function.wrappers}
+    parameters = lists.pop() if len(lists) == 1 else "*args, **kwargs"
+    own = "" if function.is_constructor else "$self, /" if function.owner else "$module, /"
+    overloads = ["\n".join(map(summary, function.wrappers))] if len(function.wrappers) > 1 else []
+    return f"{function.name}({', '.join(filter(None, (own, parameters)))})\n--\n\n" + "\n\n".join(
+        docs(function) + overloads
+    )
+
+
+def _entry(name: str, binding: Binding | None, flags: str) -> str:
+    shape = string_literal(str(binding.array.shape)) if binding and binding.array else ""
+    if flags:
+        return f'{{"{name}", {shape or "nullptr"}, {flags}}}'
+    return f'{{"{name}", {shape}}}' if shape else f'{{"{name}"}}'
+
+
+_FLAGS = {
+    (False, False): "",
+    (True, False): "cwrap::Optional",
+    (False, True): "cwrap::KeywordOnly",
+    (True, True): "cwrap::Optional | cwrap::KeywordOnly",
+}
+
+
+def runtime_signature(wrapper: Wrapper) -> str:
+    """The definition of the wrapper's cwrap::Signature."""
+    entries = [_entry(p.name, p.binding, _FLAGS[p.default is not None, p.keyword_only]) for p in wrapper.parameters]
+    for binding in wrapper.hidden:
+        flags = "cwrap::Hidden | cwrap::FromOut" if binding.role is Role.OUTPUT else "cwrap::Hidden"
+        entries.append(_entry(binding.name, binding, flags))
+    start = f'static cwrap::Signature signature_{wrapper.symbol}{{"{wrapper.name}", {{'
+    one_line = f"{start}{', '.join(entries)}}}}};"
+    return one_line if len(one_line) <= 120 else start + ",".join(f"\n    {entry}" for entry in entries) + "}};"
+
+
+def origin(wrapper: Wrapper) -> str:
+    """The comment above a wrapper. It names no line, which would change with every edit above it."""
+    return f"// {summary(wrapper)}    {wrapper.option.at.source.name}"

@@ -1,0 +1,120 @@
+"""The .pyi of a module: what is the same on every target."""
+
+from __future__ import annotations
+
+import abc
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cwrap.pipeline.driver import Plan
+from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plan import Parameter
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets import signatures
+from cwrap.targets.listing import render
+
+_DOTTED = re.compile(r"(?<![\w.'\"])([A-Za-z_]\w*(?:\.\w+)*)\.\w+")
+_BUILT_IN_TYPES = frozenset({"bool", "int", "float", "complex", "str", "bytes", "tuple", "object", "memoryview"})
+_BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
+
+
+class Variant(NamedTuple):
+    """One `def`: the annotation of each parameter, and of the result."""
+
+    parameters: list[Parameter]
+    annotations: list[str]
+    result: str
+
+
+def quoted(doc: str) -> str:
+    escaped = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in doc.replace("\\", "\\\\"))
+    return '"""' + escaped.replace('"', '\\"') + ('\n"""' if "\n" in doc else '"""')
+
+
+def optional(annotation: str, may_be_none: bool) -> str:
+    return f"{annotation} | None" if may_be_none and not annotation.endswith("| None") else annotation
+
+
+def _breadth(wrapper: Wrapper) -> int:
+    """A type checker takes the first overload that fits, so those that take fewer numbers go first."""
+    return sum(_BREADTH.get(parameter.summary, 0) for parameter in wrapper.parameters)
+
+
+class Stubs(abc.ABC):
+    helpers = ""  # a template with definitions that the annotations use
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.annotations: set[str] = set()
+        names = {function.name for function in plan.functions} & _BUILT_IN_TYPES
+        self.shadowed = re.compile(rf"(?<![\w.])({'|'.join(sorted(names))})\b") if names else None
+
+    @abc.abstractmethod
+    def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
+        """The overloads that describe these wrappers."""
+
+    def render(self) -> str:
+        out = self.plan.out
+        members: dict[str | None, dict[str, str]] = {}
+        for function in self.plan.functions:
+            owner = function.owner.name if function.owner else None
+            members.setdefault(owner, {})[_name(function)] = self._function(function)
+        classes = []
+        for stub in out.classes:
+            own = members.get(stub.name, {})
+            kept = [line for line in stub.body if not any(line.startswith(f"def {name}(") for name in own)]
+            lines = [quoted(stub.doc)] * bool(stub.doc) + kept + list(own.values())
+            classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
+            self.annotations.update((stub.header, *stub.body))
+        extra = [statement.code for statement in out.sections["stub"]]
+        helpers = self.helpers if any("_Array" in each or "_Foreign" in each for each in self.annotations) else ""
+        local = {stub.name for stub in out.classes}
+        imports = {
+            name for each in self.annotations | out.stub_types for name in _DOTTED.findall(each) if name not in local
+        }
+        doc = self.plan.module.get("doc", "").strip()
+        return str(
+            render(
+                "stub.pyi.j2",
+                source=self.plan.module.at.source.name,
+                doc=quoted(doc) if doc else "",
+                imports=sorted(imports | ({"array", "numpy", "numpy.typing", "typing"} if helpers else set())),
+                helpers=helpers,
+                blocks=[*classes, *extra],
+                functions=members.get(None, {}).values(),
+            )
+        )
+
+    def _function(self, function: Function) -> str:
+        wrappers = sorted(function.wrappers, key=_breadth) if len(function.wrappers) > 1 else function.wrappers
+        if wrappers[0].registered_flags:
+            self.annotations.add("typing.Any")
+            headers = [f"def {function.name}(*args: typing.Any, **kwargs: typing.Any) -> typing.Any:"]
+        else:
+            headers = list(dict.fromkeys(self._header(function, variant) for variant in self.variants(wrappers)))
+        doc = "\n\n".join(signatures.docs(function))
+        body = f"\n{indent_python(quoted(doc))}" if doc else " ..."
+        if len(headers) == 1:
+            return headers[0] + body
+        self.annotations.add("typing.overload")
+        return "\n".join(f"@typing.overload\n{header}{body}" for header in headers)
+
+    def _header(self, function: Function, variant: Variant) -> str:
+        annotations, result = variant.annotations, variant.result
+        if self.shadowed:  # a function named `float` hides the type
+            *annotations, result = (self.shadowed.sub(r"builtins.\1", each) for each in (*annotations, result))
+        self.annotations.update(annotations)
+        self.annotations.add(result)
+        remaining = iter(annotations)
+        shown = signatures.parameter_list(variant.parameters, lambda each: signatures.annotated(each, next(remaining)))
+        receiver = ["cls"] if function.is_constructor else ["self", "/"] if function.owner else []
+        return f"def {_name(function)}({', '.join(receiver + shown)}) -> {result}:"
+
+
+def _name(function: Function) -> str:
+    return "__new__" if function.is_constructor else function.name
+
+
+def indent_python(code: str) -> str:
+    return "\n".join(f"    {line}" if line else line for line in code.split("\n"))
