@@ -1,0 +1,75 @@
+"""cwrap: declare C kernels in YAML, and call them from Python.
+
+Names load on first use, so that importing the package costs next to nothing.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from cwrap.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from cwrap.api import generate, get_include, load
+    from cwrap.model.ctype import CType
+    from cwrap.model.errors import Error
+    from cwrap.model.keys import Key
+    from cwrap.model.nodes import Argument, Declaration, Module, Option
+    from cwrap.packing import pack, unpack
+    from cwrap.pipeline.context import Context
+    from cwrap.pipeline.output import Output
+    from cwrap.pipeline.plugin import Plugin
+    from cwrap.pipeline.statements import Phase
+    from cwrap.pipeline.types import Type
+    from cwrap.pipeline.wrapper import Wrapper
+
+__all__ = [
+    "Argument",
+    "CType",
+    "Context",
+    "Declaration",
+    "Error",
+    "Key",
+    "Module",
+    "Option",
+    "Output",
+    "Phase",
+    "Plugin",
+    "Type",
+    "Wrapper",
+    "__version__",
+    "generate",
+    "get_include",
+    "load",
+    "pack",
+    "unpack",
+]
+
+_HOMES = {
+    "api": ("generate", "get_include", "load"),
+    "model.ctype": ("CType",),
+    "model.errors": ("Error",),
+    "model.keys": ("Key",),
+    "model.nodes": ("Argument", "Declaration", "Module", "Option"),
+    "packing": ("pack", "unpack"),
+    "pipeline.context": ("Context",),
+    "pipeline.output": ("Output",),
+    "pipeline.plugin": ("Plugin",),
+    "pipeline.statements": ("Phase",),
+    "pipeline.types": ("Type",),
+    "pipeline.wrapper": ("Wrapper",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = value = getattr(importlib.import_module(f"cwrap.{home}"), name)
+                return value
+        raise AttributeError(f"module 'cwrap' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

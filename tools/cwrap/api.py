@@ -1,0 +1,63 @@
+"""The functions of the Python API."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from cwrap.toolchain import cache
+from cwrap.toolchain.environment import INCLUDE_FOLDER
+
+if TYPE_CHECKING:
+    from cwrap.generation import Generation
+    from cwrap.pipeline.plugin import Plugin
+
+
+def _planned(path: str | os.PathLike[str], target: str, plugins: Iterable[Plugin]) -> Generation:
+    from cwrap.generation import Generation  # not at the top: a cached `load` needs neither YAML nor Jinja
+
+    generation = Generation(Path(path), target, plugins)
+    for warning in generation.warnings:
+        warnings.warn(str(warning), stacklevel=3)
+    return generation
+
+
+def generate(
+    path: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    target: str = "cpython",
+    plugins: Iterable[Plugin] = (),
+) -> list[Path]:
+    """Writes the C++ and the stub of a declaration file into the folder `output`, and returns their paths.
+
+    A file that would not change is left alone. On a fault, raises cwrap.Error and writes nothing.
+    """
+    from cwrap.outputs import OutputFolder
+
+    folder = OutputFolder(Path(output), [_planned(path, target, plugins)])
+    folder.write()
+    return list(folder.files)
+
+
+def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iterable[Plugin] = ()) -> ModuleType:
+    """Builds a declaration file into the per-user cache, unless it is current there, and imports it."""
+    plugins = list(plugins)
+    with cache.workspace(Path(path), target, *(type(plugin).__qualname__ for plugin in plugins)) as workspace:
+        if plugins or not workspace.is_current():
+            from cwrap.building import build
+
+            generation = _planned(path, target, plugins)
+            product = build(generation, workspace.folder)
+            # What a plugin writes can depend on anything, so it runs every time.
+            workspace.publish(generation.name, product, None if generation.uses_plugins else generation.inputs)
+        return workspace.import_module()
+
+
+def get_include() -> str:
+    """The folder of cwrap's C and C++ headers, for other build systems."""
+    return str(INCLUDE_FOLDER)

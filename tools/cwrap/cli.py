@@ -1,0 +1,82 @@
+"""The `cwrap` command."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from cwrap.model.errors import Error
+from cwrap.pipeline.plugin import TARGETS
+from cwrap.toolchain.environment import INCLUDE_FOLDER
+from cwrap.version import VERSION
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cwrap", description="Generate Python bindings for C kernels declared in YAML."
+    )
+    parser.add_argument("--version", action="version", version=f"cwrap {VERSION}")
+    parser.add_argument("--include-dir", action="store_true", help="print the folder of cwrap's headers and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, files: str | None = None) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if files:
+            nargs = "+" if files == "files" else None
+            sub.add_argument(files, nargs=nargs, type=Path, metavar="FILE", help="a .yaml or .cwrap file")
+            sub.add_argument("--target", choices=TARGETS, default="cpython", help="default: cpython")
+        return sub
+
+    generate = command("generate", "write the C++ wrappers and the stub", "files")
+    build = command("build", "write an importable module, its stub and its wrappers", "files")
+    for sub in (generate, build):
+        sub.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    generate.add_argument(
+        "--check", action="store_true", help="write nothing; print a diff and exit 1 if DIR is out of date"
+    )
+    generate.add_argument("--depfile", type=Path, metavar="FILE", help="also write the inputs as a Makefile rule")
+    build.add_argument("--abi3", action="store_true", help="use the stable ABI: one binary for Python 3.11 and later")
+    command("check", "report faults and warnings, and write nothing", "files")
+    show = command("show", "print the wrappers of a module, or of one function", "file")
+    show.add_argument("function", nargs="?", metavar="FUNCTION", help="a name, or Class.method")
+    show.add_argument("--trace", action="store_true", help="put beside each line the plugin and the line that made it")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.include_dir:
+        print(INCLUDE_FOLDER)
+        return 0
+    if options.command is None:
+        parser.error("name a command")
+    try:
+        module = importlib.import_module(f"cwrap.commands.{options.command}")
+        status: int = module.run(options)
+        sys.stdout.flush()
+    except Error as error:
+        print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # as in `cwrap show ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        print(f"cwrap: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def run_process() -> int:
+    """`main`, for a process that ends with it: collecting the model's cycles would only cost time."""
+    gc.disable()
+    status = main()
+    gc.freeze()
+    return status

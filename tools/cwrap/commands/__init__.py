@@ -1,0 +1,1 @@
+"""What each subcommand does. `cli.py` imports one only when it runs."""

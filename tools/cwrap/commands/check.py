@@ -1,0 +1,12 @@
+"""`cwrap check`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from cwrap.commands.planning import plan_all
+
+
+def run(options: Namespace) -> int:
+    plan_all(options.files, options.target)
+    return 0

@@ -1,0 +1,25 @@
+"""Plans the files that a command line names."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from cwrap.generation import Generation
+from cwrap.model.errors import Error, Report
+
+
+def plan_all(files: Iterable[Path], target: str) -> list[Generation]:
+    """Prints the warnings; raises the faults of all the files at once."""
+    report, generations = Report(), []
+    for file in dict.fromkeys(files):
+        try:
+            generations.append(Generation(file, target))
+        except Error as error:
+            report.add(error)
+        else:
+            for warning in generations[-1].warnings:
+                print(warning, file=sys.stderr)
+    report.raise_errors()
+    return generations

@@ -1,0 +1,45 @@
+"""`cwrap show`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from cwrap.commands.planning import plan_all
+from cwrap.generation import Generation
+from cwrap.model.errors import Error, suggest_or_list
+from cwrap.targets.listing import Listing
+
+
+def _listings(generation: Generation, name: str | None) -> list[Listing]:
+    if name is None:
+        return list(generation.listings.values())
+    functions = generation.plan.functions
+    found = [each for each in functions if name in (each.name, each.full_name)]
+    found = found or [each for each in functions if any(name in (w.option.name, w.option.cname) for w in each.wrappers)]
+    if not found:
+        hint = suggest_or_list(name, [each.full_name for each in functions][:200])
+        raise Error(f"the module {generation.name} has no function '{name}'", hint=hint)
+    return [generation.target.wrappers(generation.plan, found)]
+
+
+def _highlighted(code: str) -> str:
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return code
+    from pygments import highlight
+    from pygments.formatters.terminal import TerminalFormatter
+    from pygments.lexers import get_lexer_by_name
+
+    return highlight(code, get_lexer_by_name("cpp", stripnl=False), TerminalFormatter())
+
+
+def run(options: Namespace) -> int:
+    (generation,) = plan_all([options.file], options.target)
+    for listing in _listings(generation, options.function):
+        lines, origins = _highlighted(str(listing)).split("\n"), list(listing.origins())
+        width = max(map(len, origins), default=0)
+        start = int(str(listing).startswith("\n"))
+        for origin, line in zip(origins[start:], lines[start:], strict=False):
+            print(f"{origin:<{width}} | {line}".rstrip() if options.trace else line)
+    return 0

@@ -1,0 +1,87 @@
+"""From a declaration file to generated text: the reader, the plugins and a target, joined."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from cwrap.model.errors import Error, Report
+from cwrap.pipeline.driver import make_plan
+from cwrap.pipeline.lineup import Entry, Lineup
+from cwrap.pipeline.loading import PluginLoader, instantiate
+from cwrap.plugins import BUILT_IN, LAST
+from cwrap.reader.documents import read_documents
+from cwrap.reader.modules import build_module
+from cwrap.targets import get_target
+from cwrap.targets.listing import Listing
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Nearly all that a run allocates lives to its end; collecting would more than double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Generation:
+    """A module, planned for one target. Raises cwrap.Error with every fault that it finds."""
+
+    def __init__(self, path: Path, target: str = "cpython", plugins: Iterable[object] = ()) -> None:
+        self.target_name, self.target = target, get_target(target)
+        report, loader = Report(), PluginLoader()
+        with _without_garbage_collection():
+            documents = read_documents(path, report)
+            outside: list[Entry] = []
+            loaded: set[type] = set()  # two files of one module may both name a plugin
+            errors_before = report.error_count
+            for spec in documents.plugins:
+                try:
+                    if (plugin := loader.load(spec)) not in loaded:
+                        loaded.add(plugin)
+                        outside.append(Entry(instantiate(plugin, spec.at), False, spec.at))
+                except Error as error:
+                    report.add(error)
+            if report.error_count > errors_before:  # without the plugin, each of its keys would be a fault too
+                report.raise_errors()
+            outside += [Entry(instantiate(plugin, None), False) for plugin in plugins]
+            first, last = (
+                [Entry(each(), True) for each in group] for group in (BUILT_IN, (*LAST, *self.target.plugins))
+            )
+            lineup = Lineup([*first, *outside, *last], report)
+            self.plan = make_plan(build_module(documents, lineup.keys, report), target, lineup, report)
+        report.raise_errors()
+        self.warnings = report.faults
+        self.name = self.plan.module.name + self.target.suffix
+        self.uses_plugins = bool(outside)
+        self.inputs = [*self.plan.module.files, *loader.files, *self.plan.out.inputs]
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        with _without_garbage_collection():
+            return self.target.sources(self.plan, self.name)
+
+    @property
+    def stub_path(self) -> str:
+        return str(PurePosixPath(*self.name.split("."))) + ".pyi"
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Every file to write, by its path in the output folder."""
+        with _without_garbage_collection():
+            files = {name: str(listing) for name, listing in self.listings.items()}
+            files[self.stub_path] = self.target.stub(self.plan)
+        for name, (text, plugin) in self.plan.out.files.items():
+            if name in files:
+                raise Error(
+                    f"both the {self.target_name} target and {plugin} write '{name}'", hint="rename the plugin's file"
+                )
+            files[name] = text
+        return files

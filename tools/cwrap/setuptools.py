@@ -1,0 +1,134 @@
+"""Builds declarations as part of a package.
+
+setup(ext_modules=[CwrapExtension("blas.yaml")], cmdclass={"build_ext": build_ext})
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from setuptools import Extension
+from setuptools.command.build_ext import build_ext as _build_ext
+from setuptools.errors import CompileError
+
+from cwrap.building import build
+from cwrap.generation import Generation
+from cwrap.model.errors import Error
+from cwrap.outputs import OutputFolder
+from cwrap.plugins.includes import with_includes
+from cwrap.toolchain.cache import locked
+from cwrap.toolchain.files import write_files
+
+if TYPE_CHECKING:
+    from cwrap.pipeline.plugin import Plugin
+
+__all__ = ["CwrapExtension", "build_ext"]
+
+
+class CwrapExtension(Extension):
+    """The module of one declaration file, which gives its name, sources and flags.
+
+    `abi3` builds one binary for Python 3.11 and later. `generated` is a folder that gets a copy of
+    the wrappers. Other keywords are those of `Extension`, and add to the declaration's.
+    """
+
+    def __init__(
+        self,
+        declaration: str | os.PathLike[str],
+        *,
+        target: str = "cpython",
+        plugins: Iterable[Plugin] = (),
+        abi3: bool = False,
+        generated: str | os.PathLike[str] | None = None,
+        **keywords: Any,
+    ) -> None:
+        try:
+            self._generation = generation = Generation(Path(declaration), target, plugins)
+        except Error as error:  # this runs in setup.py, where a traceback would bury the faults
+            raise SystemExit(str(error)) from None
+        self._generated = generated
+        keywords.setdefault("py_limited_api", abi3)
+        super().__init__(generation.name, keywords.pop("sources", []), **keywords)
+        settings = generation.plan.out.build
+        settings.sources += [Path(source).resolve() for source in self.sources]
+        settings.include_dirs += [Path(folder).resolve() for folder in self.include_dirs]
+        settings.library_dirs += [Path(folder).resolve() for folder in self.library_dirs]
+        settings.libraries += self.libraries
+        settings.defines += [name if value is None else f"{name}={value}" for name, value in self.define_macros]
+        settings.compile_args += [*(f"-U{name}" for name in self.undef_macros), *self.extra_compile_args]
+        settings.link_args += [*self.extra_objects, *(f"-Wl,-rpath,{each}" for each in self.runtime_library_dirs)]
+        settings.link_args += self.extra_link_args
+        self.sources = _project_files(generation)  # which is how setuptools fills the sdist
+
+
+def _project_files(generation: Generation) -> list[str]:
+    settings, root = generation.plan.out.build, Path.cwd().resolve()
+    code = with_includes(filter(Path.is_file, settings.sources), settings.include_dirs)
+    files = {file.resolve() for file in (*generation.inputs, *code)}
+    inside = [
+        file for file in files if file.is_relative_to(root) and "site-packages" not in file.relative_to(root).parts
+    ]
+    return sorted(file.relative_to(root).as_posix() for file in inside)
+
+
+class build_ext(_build_ext):
+    """Builds each CwrapExtension with its stub, and any other extension as usual."""
+
+    def _own(self) -> list[CwrapExtension]:
+        return [extension for extension in self.extensions if isinstance(extension, CwrapExtension)]
+
+    def run(self) -> None:
+        super().run()
+        wheel: Any = self.distribution.command_obj.get("bdist_wheel")
+        if wheel and not wheel.py_limited_api and self._own() and all(each.py_limited_api for each in self.extensions):
+            wheel.py_limited_api = "cp311"
+
+    def build_extension(self, ext: Extension) -> None:
+        if not isinstance(ext, CwrapExtension):
+            super().build_extension(ext)
+            return
+        generation, module = ext._generation, Path(self.get_ext_fullpath(ext.name))
+        for warning in generation.warnings:
+            print(warning, file=sys.stderr)
+        work = Path(self.build_temp, "cwrap", ext.name).absolute()
+        try:
+            if ext._generated is not None:
+                OutputFolder(Path(ext._generated), [generation]).write()
+            with locked(work):
+                if self.force:
+                    for stamp in work.glob("objects/*.json"):
+                        stamp.unlink()
+                binary = build(generation, work, ext.py_limited_api).path.read_bytes()
+            write_files({module: binary, _stub_beside(module): generation.files[generation.stub_path].encode()})
+        except Error as error:
+            raise CompileError(f"building {ext.name} failed\n{error}") from None
+
+    def _stub_mapping(self) -> dict[str, str]:
+        """From each stub in the build folder to its place beside the sources."""
+        build_py: Any = self.get_finalized_command("build_py")
+        mapping = {}
+        for extension in self._own():
+            package, _, name = self.get_ext_fullname(extension.name).rpartition(".")
+            built = os.path.join(self.build_lib, *package.split("."), f"{name}.pyi")
+            mapping[built] = os.path.join(build_py.get_package_dir(package), f"{name}.pyi")
+        return mapping
+
+    def copy_extensions_to_source(self) -> None:
+        super().copy_extensions_to_source()
+        write_files(
+            {Path(to): Path(built).read_bytes() for built, to in self._stub_mapping().items() if os.path.exists(built)}
+        )
+
+    def get_outputs(self) -> list[str]:
+        return sorted({*super().get_outputs(), *self._stub_mapping()})
+
+    def get_output_mapping(self) -> dict[str, str]:
+        return super().get_output_mapping() | (self._stub_mapping() if self.inplace else {})
+
+
+def _stub_beside(module: Path) -> Path:
+    return module.with_name(module.name.partition(".")[0] + ".pyi")

@@ -1,0 +1,1 @@
+"""Compiling, linking and caching."""

@@ -1,0 +1,56 @@
+"""What a build takes from this machine: compilers, their flags and the Python ABI."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import sys
+import sysconfig
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+from cwrap.model.errors import Error
+from cwrap.version import VERSION
+
+PACKAGE_FOLDER = Path(__file__).parents[1]
+INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
+VARIABLES = ("CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "CPATH", "LIBRARY_PATH")
+_FALLBACKS = {"CC": ("cc", "gcc", "clang"), "CXX": ("c++", "g++", "clang++")}
+
+
+def flags_from(variable: str) -> list[str]:
+    try:
+        return shlex.split(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise Error(f"cannot read the variable {variable}: {error}") from None
+
+
+def _candidates(variable: str) -> list[list[str]]:
+    if chosen := flags_from(variable):
+        return [chosen]
+    return [shlex.split(sysconfig.get_config_var(variable) or "")[:1], *([name] for name in _FALLBACKS[variable])]
+
+
+def compiler_command(variable: str) -> list[str]:
+    """`variable` is CC or CXX. If it is unset: the compiler that built Python, or else any."""
+    for command in _candidates(variable):
+        if command and shutil.which(command[0]):
+            return command
+    language = "C" if variable == "CC" else "C++"
+    if chosen := flags_from(variable):
+        raise Error(
+            f"the {language} compiler '{chosen[0]}' was not found", hint=f"it is named by the variable {variable}"
+        )
+    raise Error(f"no {language} compiler was found", hint=f"install g++ or clang++, or set {variable}")
+
+
+def module_suffix(abi3: bool) -> str:
+    return ".abi3.so" if abi3 else EXTENSION_SUFFIXES[0]
+
+
+def describe() -> list[str]:
+    """Everything outside the files that can change a build."""
+    found = [shutil.which(command[0]) for variable in _FALLBACKS for command in _candidates(variable)[:2] if command]
+    compilers = [f"{path} {os.stat(path).st_size} {os.stat(path).st_mtime_ns}" for path in found if path]
+    return [VERSION, sys.version, module_suffix(False), *compilers, *(os.environ.get(name, "") for name in VARIABLES)]

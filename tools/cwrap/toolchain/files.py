@@ -1,0 +1,41 @@
+"""Writes files so that a failure or an interruption leaves the old ones whole."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from cwrap.model.errors import Error
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def temporary_name(path: Path) -> Path:
+    return path.with_name(f".{os.urandom(4).hex()}.{path.name[-100:]}.tmp")
+
+
+def write_files(files: Mapping[Path, bytes]) -> None:
+    """Stages every file that differs, then renames them all into place."""
+    staged: dict[Path, Path] = {}
+    path = Path()
+    try:
+        for path, data in files.items():
+            if read_if_present(path) != data:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                staged[path] = temporary_name(path)
+                staged[path].write_bytes(data)
+                if path.suffix == ".so":
+                    staged[path].chmod(staged[path].stat().st_mode | 0o111)
+        for path, temporary in staged.items():
+            temporary.replace(path)
+    except OSError as error:
+        raise Error(f"cannot write '{path}': {error.strerror}", hint="check the output folder") from None
+    finally:
+        for temporary in staged.values():
+            temporary.unlink(missing_ok=True)
