@@ -1,0 +1,105 @@
+doc: Reference kernels for NumPy, PyTorch and JAX.
+headers: [kernels.h]
+include_dirs: [../csrc]
+sources: [../csrc/kernels.c]
+libraries: [m]
+
+functions:
+  - name: axpy
+    cname: axpy_$dtype
+    doc: Add alpha * x to y, in place.
+    dtypes: [float32, float64]
+    arguments:
+      - int64_t n
+      - real alpha
+      - arg: const real x[n]
+        layout: strided
+      - CONSTANT view_x.stride[0]
+      - arg: real y[n]
+        layout: strided
+      - CONSTANT view_y.stride[0]
+
+  - name: gemm
+    cname: gemm_$dtype
+    doc: The matrix product alpha * a @ b.
+    dtypes: [float32, float64]
+    arguments:
+      - int64_t m
+      - int64_t n
+      - int64_t k
+      - {arg: real alpha, default: 1}
+      - arg: const real a[m][k]
+        layout: C_padded
+      - {arg: int64_t lda, value: view_a.ld}
+      - arg: const real b[k][n]
+        layout: C_padded
+      - {arg: int64_t ldb, value: view_b.ld}
+      - arg: real c[m][n]
+        layout: C_padded
+        output: true
+      - {arg: int64_t ldc, value: view_c.ld}
+
+  - name: softmax
+    cname: softmax_$dtype
+    doc: Softmax over the last axis.
+    dtypes: [float32, float64]
+    arguments:
+      - CONSTANT view_x.batch
+      - int64_t n
+      - const real x[...][n]
+      - arg: real y[...][n]
+        output: true
+        uninitialized: true
+
+  - name: softmax_backward
+    cname: softmax_backward_$dtype
+    doc: The gradient of softmax, from its result.
+    dtypes: [float32, float64]
+    arguments:
+      - CONSTANT view_y.batch
+      - int64_t n
+      - const real y[...][n]
+      - const real grad_y[...][n]
+      - arg: real grad_x[...][n]
+        output: true
+        uninitialized: true
+
+  - name: attention
+    cname: attention_$dtype
+    doc: |
+      Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
+
+      With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
+    dtypes: [float32, float64]
+    before_call: CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
+    arguments:
+      - CONSTANT view_q.batch
+      - int64_t queries
+      - int64_t keys
+      - int64_t depth
+      - int64_t width
+      - const real q[...][queries][depth]
+      - const real k[...][keys][depth]
+      - const real v[...][keys][width]
+      - arg: real scale
+        default: "arg_depth ? 1 / sqrt(arg_depth) : 1"
+        kwarg_only: true
+      - {arg: bool causal, default: false, kwarg_only: true}
+      - {arg: int window, default: 0, kwarg_only: true}
+      - arg: real scores[keys]
+        workspace: true
+        uninitialized: true
+      - arg: real y[...][queries][width]
+        output: true
+
+  - name: int4_matvec
+    doc: The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x.
+    arguments:
+      - int64_t m
+      - int64_t n
+      - const int4 w[m][n]
+      - const float scales[m]
+      - const float x[n]
+      - arg: float y[m]
+        output: true
+        uninitialized: true
