@@ -1,0 +1,95 @@
+"""What several test files share."""
+
+import gc
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import cwrap
+
+ROOT = Path(__file__).parents[1]
+MODULES = Path(__file__).parent / "modules"
+KERNELS = ROOT / "declarations" / "kernels.yaml"
+SANITIZED = "-fsanitize" in os.environ.get("CFLAGS", "")
+
+
+def module_fixture(path, **keywords):
+    """A fixture that builds a declaration file, once for all tests."""
+
+    @pytest.fixture(scope="module")
+    def built():
+        return cwrap.load(MODULES / path, **keywords)
+
+    return built
+
+
+def write(folder, files):
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).lstrip("\n").encode())
+    return folder / next(iter(files))
+
+
+def run(*command, cwd=None, env=None, check=True):
+    environment = {**os.environ, **(env or {})}
+    result = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=600
+    )
+    assert not check or result.returncode == 0, f"exit {result.returncode}\n{result.stdout}\n{result.stderr}"
+    return result
+
+
+def command(*arguments, **keywords):
+    return run(sys.executable, "-m", "cwrap", *arguments, **keywords)
+
+
+def python(code, **keywords):
+    return run(sys.executable, "-c", textwrap.dedent(code), **keywords).stdout.strip()
+
+
+def faults(folder, text, name="m.yaml", **keywords):
+    """The faults that generating `text` gives, as one string."""
+    with pytest.raises(cwrap.Error) as caught:
+        cwrap.generate(write(folder, {name: text}), folder / "out", **keywords)
+    assert not (folder / "out").exists()
+    return str(caught.value)
+
+
+def generated(folder, text, name="m.yaml", **keywords):
+    return cwrap.generate(write(folder, {name: text}), folder / "out", **keywords)[0].read_text()
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def assert_no_leak(action, *watched, times=10_000):
+    """Runs `action` many times: no reference count may move, and no Python or C memory may pile up."""
+    for _ in range(200):
+        action()
+    gc.collect()
+    counts, blocks, resident = [sys.getrefcount(each) for each in watched], sys.getallocatedblocks(), resident_bytes()
+    for _ in range(times):
+        action()
+    gc.collect()
+    assert [sys.getrefcount(each) for each in watched] == counts
+    assert sys.getallocatedblocks() - blocks < 200
+    assert SANITIZED or resident_bytes() - resident < 2**20  # a sanitizer holds on to freed memory
+
+
+def failing(function, error, *arguments, **keywords):
+    """An action that expects `function` to raise; lighter than pytest.raises."""
+
+    def action():
+        try:
+            function(*arguments, **keywords)
+        except error:
+            return
+        raise AssertionError(f"{error} was not raised")
+
+    return action

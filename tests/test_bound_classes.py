@@ -1,0 +1,32 @@
+import gc
+import inspect
+
+import pytest
+
+from support import module_fixture
+
+m = module_fixture("bound.yaml")
+
+
+def test_pointers_references_and_values(m):
+    counter = m.Counter()
+    counter.bump(by=2)
+    copy = counter.copied()
+    counter.bump()
+    assert (m.peek(counter), m.peek(copy), m.peek(None)) == (3, 2, -1)
+    assert str(inspect.signature(counter.bump)) == "(by=1)"
+
+
+def test_keep_alive_and_borrowed(m):
+    counter, other = m.Counter(), m.Counter()
+    assert counter.attached() is None
+    other.bump(7)
+    counter.attach(other)
+    del other
+    gc.collect()
+    assert m.peek(counter.attached()) == 7
+
+
+def test_pybind11_exceptions_keep_their_type(m):
+    with pytest.raises(KeyError, match="from pybind11"):
+        m.refuse()
