@@ -1,0 +1,21 @@
+"""What the reference kernels should compute, in NumPy."""
+
+import numpy as np
+
+
+def softmax(x):
+    powers = np.exp(x - x.max(axis=-1, keepdims=True, initial=-np.inf))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def attention(q, k, v, scale=None, causal=False, window=0):
+    scores = q @ np.swapaxes(k, -1, -2) * (1 / np.sqrt(max(q.shape[-1], 1)) if scale is None else scale)
+    queries, keys = scores.shape[-2:]
+    end = np.minimum(np.arange(queries) + 1, keys)[:, None] if causal else keys
+    seen = (np.arange(keys) < end) & (np.arange(keys) >= (end - window if window else 0))
+    return softmax(np.where(seen, scores, -np.inf)) @ v
+
+
+def int4_matvec(packed, scales, x):
+    nibbles = np.stack([packed & 15, packed >> 4], axis=-1).reshape(len(packed), 2 * packed.shape[1]).astype(int)
+    return scales * (np.where(nibbles > 7, nibbles - 16, nibbles) @ x)
