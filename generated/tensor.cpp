@@ -55,7 +55,7 @@ static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py
   Tensor* result = into_new<tensor_transpose>(arg_self, arg_dim0, arg_dim1);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "transpose(): into_new<tensor_transpose> returned a null pointer");
-  return (owned_result.cancel(), cwrap::bound_to_python(result, pybind11::return_value_policy::take_ownership));
+  return cwrap::adopt_bound(result, owned_result);
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -77,7 +77,7 @@ static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ss
   Tensor* result = into_new<tensor_narrow>(arg_self, arg_dim, arg_start, arg_length);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "narrow(): into_new<tensor_narrow> returned a null pointer");
-  return (owned_result.cancel(), cwrap::bound_to_python(result, pybind11::return_value_policy::take_ownership));
+  return cwrap::adopt_bound(result, owned_result);
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -96,7 +96,7 @@ static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize
   Tensor* result = into_new<tensor_add>(arg_self, arg_alpha, arg_other);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "add(): into_new<tensor_add> returned a null pointer");
-  return (owned_result.cancel(), cwrap::bound_to_python(result, pybind11::return_value_policy::take_ownership));
+  return cwrap::adopt_bound(result, owned_result);
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -174,7 +174,7 @@ static PyObject* wrap_Tensor_clone(PyObject* self, PyObject* const* args, Py_ssi
   Tensor* result = into_new<tensor_clone>(arg_self);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "clone(): into_new<tensor_clone> returned a null pointer");
-  return (owned_result.cancel(), cwrap::bound_to_python(result, pybind11::return_value_policy::take_ownership));
+  return cwrap::adopt_bound(result, owned_result);
 } catch (...) {
   return cwrap::raise_current();
 }

@@ -93,3 +93,18 @@ def failing(function, error, *arguments, **keywords):
         raise AssertionError(f"{error} was not raised")
 
     return action
+
+
+def example_fixture(path, package):
+    """Like module_fixture, for an example that needs a system package."""
+
+    @pytest.fixture(scope="module")
+    def built():
+        try:
+            return cwrap.load(path)
+        except cwrap.Error as error:
+            if "development package" not in str(error):
+                raise
+            pytest.skip(f"needs the Debian package {package}")
+
+    return built

@@ -2,19 +2,31 @@
 #include <stdint.h>
 
 template <class T>
-uintptr_t address_of(const T* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+uintptr_t address_of(const T* pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
 template <class... T>
-long digits(T... x) { long r = 0; ((r = r * 100 + x), ...); return r; }
+long digits(T... x) {
+  long r = 0;
+  ((r = r * 100 + x), ...);
+  return r;
+}
 inline void nothing(...) {}
 
 template <class T>
-void copy(int64_t n, const T* x, T* y) { for (int64_t i = 0; i < n; i++) y[i] = x[i]; }
+void copy(int64_t n, const T* x, T* y) {
+  for (int64_t i = 0; i < n; i++) y[i] = x[i];
+}
 
 template <class T>
-void iota(int64_t n, T* x) { for (int64_t i = 0; i < n; i++) x[i] += T(i + 1); }
+void iota(int64_t n, T* x) {
+  for (int64_t i = 0; i < n; i++) x[i] += T(i + 1);
+}
 
 template <class T, class Part>
-void real_parts(int64_t n, const T* x, Part* y) { for (int64_t i = 0; i < n; i++) y[i] = x[i].real(); }
+void real_parts(int64_t n, const T* x, Part* y) {
+  for (int64_t i = 0; i < n; i++) y[i] = x[i].real();
+}
 
 // Reads a matrix through its view, into row-major order.
 template <class View>

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from cwrap.model.location import Location
@@ -50,6 +51,20 @@ class Error(Exception):
     def __str__(self) -> str:
         return "\n".join(map(str, self.faults))
 
+    def placed(self, at: Location | None) -> Error:
+        """Gives a place to the faults that have none."""
+        self.faults = [fault if fault.at else fault._replace(at=at) for fault in self.faults]
+        return self
+
+
+@contextmanager
+def located_at(at: Location) -> Iterator[None]:
+    """Gives a place to an Error that is raised without one."""
+    try:
+        yield
+    except Error as error:
+        raise error.placed(at) from None
+
 
 class Report:
     """Collects faults, so that one run shows them all."""
@@ -65,8 +80,8 @@ class Report:
         self._faults[Fault(message, at, hint, "warning")] = None
 
     def add(self, error: Error, fallback: Location | None = None) -> None:
-        for fault in error.faults:
-            self._faults[fault if fault.at else fault._replace(at=fallback)] = None
+        for fault in error.placed(fallback).faults:
+            self._faults[fault] = None
             self.error_count += 1
 
     @property

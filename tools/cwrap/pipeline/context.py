@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from cwrap.model.ctype import CType, parse_type
@@ -18,6 +18,7 @@ from cwrap.pipeline.plugin import Plugin, name_of, overrides
 from cwrap.pipeline.types import ObjectConverter, Type, ViaConverter
 
 T = TypeVar("T")
+C = TypeVar("C", bound=Converter)
 BUILT_IN_EXCEPTIONS = tuple(
     name for name, value in vars(builtins).items() if isinstance(value, type) and issubclass(value, BaseException)
 )
@@ -43,6 +44,7 @@ class Context:
         self.active = [e for e in lineup.entries if e.plugin.targets is None or target in e.plugin.targets]
         self.exceptions: set[str] = set()  # the module's own
         self.c_constants: set[str] = set()  # names known not to be dimensions
+        self.headers: dict[str, None] = {}  # that wrappers need, beyond those of their types
         self.converters: dict[CType, Converter | None] = {}
         self._typers = [entry for entry in self.active if overrides(entry.plugin, "get_type")]
         self._resolving: list[CType] = []
@@ -74,8 +76,13 @@ class Context:
             hint = suggest(ctype.name, [*self.module.types, *SCALARS, "const char*"])
         raise Error(f"unknown type '{ctype}'", at, hint or "declare it under `types:`, or in a plugin's `get_type`")
 
-    def check_exception(self, name: str, at: Location | None, also: Iterable[str] = ()) -> None:
-        known = {*BUILT_IN_EXCEPTIONS, *self.exceptions, *also}
+    def declared(self, kind: type[C]) -> list[tuple[TypeEntry, C]]:
+        """The entries of `types` that have such a converter of their own, not one shared with another type."""
+        pairs = [(entry, self.converters.get(entry.ctype)) for entry in self.module.types.values()]
+        return [(entry, each) for entry, each in pairs if isinstance(each, kind) and each.cpp == entry.ctype.name]
+
+    def check_exception(self, name: str, at: Location | None) -> None:
+        known = {*BUILT_IN_EXCEPTIONS, *self.exceptions}
         if name not in known and not ("." in name and all(part.isidentifier() for part in name.split("."))):
             hint = suggest(name, known) or "name a built-in or dotted class, or declare it under `exceptions:`"
             raise Error(f"unknown exception '{name}'", at, hint)

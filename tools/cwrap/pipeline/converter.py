@@ -41,10 +41,16 @@ class Converter:
     travels_as: Scalar | Literal["string", "char"] | None = None  # None: as a Python object only
     element: Scalar | None = None  # set for a number that arrays can hold
     owner: Class | None = None
+    enum: str | None = None  # the name of its Python class, if it is an enum
     allocate: str | None = None
     holds_gil = False  # a kernel that takes it may rely on the GIL
     can_be_null = False
     by_address = False  # `T*` means a T whose address is passed
+
+    @property
+    def can_be_kept(self) -> bool:
+        """Whether what C gets stays valid for as long as the Python object lives."""
+        return self.can_be_null or self.owner is not None
 
     @property
     def result_annotation(self) -> str:
@@ -82,7 +88,9 @@ class Converter:
         """The statements that unpack an argument into `variable`."""
         value = self.read(slot)
         if nullable:
-            value = f"call.is_none({slot}) ? {'nullptr' if self.can_be_null else self.cpp + '{}'} : {value}"
+            value = (
+                f"call.is_none({slot}) ? {'nullptr' if self.can_be_null else f'cwrap::Value<{self.cpp}>()'} : {value}"
+            )
         if default is not None and default is not NULL_DEFAULT:
             value = f"call.given({slot}) ? {f'({value})' if nullable else value} : {default.cpp}"
         return f"{self.cpp} {variable} = {value};"

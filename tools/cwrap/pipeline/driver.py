@@ -55,9 +55,8 @@ def make_plan(module: Module, target: str, lineup: Lineup, report: Report) -> Pl
             run_hook(plugin, module.at, plugin.process_module, module, out)
         except Error as error:
             report.add(error, module.at)
-    for converter in ctx.converters.values():
-        for header in converter.headers if converter else ():
-            out.include(header)
+    for header in (*ctx.headers, *(name for each in ctx.converters.values() if each for name in each.headers)):
+        out.include(header)
     _export(functions, out, report)
     return Plan(module, wrappers, functions, out)
 

@@ -58,7 +58,7 @@ class PluginLoader:
         try:
             module = self._run_file(spec.at.source.folder / where) if where.endswith(".py") else self._import(where)
         except Error as error:
-            raise Error(error.faults[0].message, spec.at, error.faults[0].hint) from None
+            raise error.placed(spec.at) from None
         except (Exception, SystemExit) as error:
             raise crash(f"loading the plugin '{spec}'", error, spec.at) from None
         found = getattr(module, class_name, None)

@@ -9,12 +9,17 @@ from cwrap.plugins.bindings import Bindings
 from cwrap.plugins.bound_classes import BoundClasses
 from cwrap.plugins.build_settings import BuildKeys
 from cwrap.plugins.call import Call
+from cwrap.plugins.callbacks import Callbacks
 from cwrap.plugins.conditions import Conditions
+from cwrap.plugins.constants import Constants
 from cwrap.plugins.custom_types import CustomTypes
 from cwrap.plugins.dimensions import Dimensions
 from cwrap.plugins.dtypes import Dtypes
+from cwrap.plugins.enums import Enums
 from cwrap.plugins.exceptions import Exceptions
 from cwrap.plugins.gil import Gil
+from cwrap.plugins.handle_types import HandleTypes
+from cwrap.plugins.handles import Handles
 from cwrap.plugins.headers import Headers
 from cwrap.plugins.hooks import Hooks
 from cwrap.plugins.module_code import ModuleCode
@@ -22,10 +27,14 @@ from cwrap.plugins.numbers import Numbers
 from cwrap.plugins.only_register import OnlyRegister
 from cwrap.plugins.outputs import Outputs
 from cwrap.plugins.overlap import Overlap
+from cwrap.plugins.ownership import Ownership
 from cwrap.plugins.parameters import Parameters
+from cwrap.plugins.raises import Raises
 from cwrap.plugins.recheck import Recheck
 from cwrap.plugins.results import Results
+from cwrap.plugins.returned_memory import ReturnedMemory
 from cwrap.plugins.strings import Strings
+from cwrap.plugins.structs import Structs
 from cwrap.plugins.switches import Switches
 from cwrap.plugins.target_filter import TargetFilter
 from cwrap.plugins.trim import Trim
@@ -51,7 +60,11 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     Strings,
     Aliases,
     CustomTypes,
+    Enums,
+    Structs,
+    HandleTypes,
     TypeEntries,
+    Constants,
     # A wrapper, from its signature to its result.
     Conditions,
     OnlyRegister,
@@ -65,8 +78,13 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     Outputs,
     Overlap,
     Results,
+    Callbacks,
+    Raises,
     Trim,
+    Ownership,
+    Handles,
     BoundClasses,
+    ReturnedMemory,
     Hooks,
     Gil,
 )

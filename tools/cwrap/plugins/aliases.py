@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cwrap.model.ctype import CType, parse_type
-from cwrap.model.errors import Error
+from cwrap.model.errors import located_at
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Module, TypeEntry
 from cwrap.model.scalars import SCALARS
@@ -18,10 +18,8 @@ ALIAS = Key("alias", on="type", type=Code, doc="The type that this one is a type
 
 def _aliased(entry: TypeEntry, ctx: Context) -> Converter:
     at = entry.where(ALIAS)
-    try:
+    with located_at(at):
         return ctx.converter(parse_type(entry.get(ALIAS)), at)
-    except Error as error:
-        raise Error(error.faults[0].message, error.faults[0].at or at, error.faults[0].hint) from None
 
 
 class Aliases(Plugin):
@@ -39,7 +37,8 @@ class Aliases(Plugin):
 
     def process_module(self, module: Module, out: Output) -> None:
         for entry in module.types.values():
-            if entry.get(ALIAS) is None or not (element := _aliased(entry, out.ctx).element):
+            converter = out.ctx.converters.get(entry.ctype)
+            if entry.get(ALIAS) is None or not converter or not (element := converter.element):
                 continue
             name, known = entry.ctype.name, SCALARS[element.dtype]
             if element.kind == "complex" or not known.tag.isidentifier():

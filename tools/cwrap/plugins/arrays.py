@@ -7,7 +7,7 @@ from typing import Literal
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.keys import Key
-from cwrap.model.nodes import Argument, Option
+from cwrap.model.nodes import Argument, Node
 from cwrap.model.scalars import BYTES, Scalar
 from cwrap.model.shapes import Shape
 from cwrap.pipeline.context import Context
@@ -25,14 +25,14 @@ COPY = Key("copy", on="argument", type=bool, doc="The kernel gets a private, wri
 UNINITIALIZED = Key("uninitialized", on="argument", type=bool, doc="Do not zero an output or a workspace.")
 
 
-def element_of(ctype: CType, shape: Shape, ctx: Context, argument: Argument | Option) -> Scalar:
+def element_of(ctype: CType, shape: Shape, ctx: Context, node: Node) -> Scalar:
     """The element of an array whose pointer has the type `ctype`."""
     inner = ctype.pointee
     if inner.name in ("void", "char"):
         if shape.batched or len(shape.dimensions) != 1:
             raise Error(f"an array of {inner} has exactly one dimension", hint="count its bytes: `const void data[n]`")
         return BYTES
-    element = ctx.converter(inner, argument.at).element
+    element = ctx.converter(inner, node.at).element
     if element is None:
         raise Error(f"an array cannot hold '{inner}'", hint="its elements are numbers, or `void` for bytes")
     if element.is_packed and not shape.dimensions:

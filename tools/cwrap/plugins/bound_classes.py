@@ -13,7 +13,7 @@ from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.ownership import KEEP_ALIVE, adopt_result, kept_alive
+from cwrap.plugins.ownership import guard_with, kept_alive, refuse_null
 
 PYBIND11 = Key(
     "pybind11", on="type", type=str, doc="The Python name of the class that pybind11 has bound for this type."
@@ -59,7 +59,7 @@ def _entry(ctype: CType, ctx: Context) -> TypeEntry | None:
 
 
 class BoundClasses(Plugin):
-    keys = (PYBIND11, KEEP_ALIVE)
+    keys = (PYBIND11,)
 
     def get_type(self, ctype: CType, ctx: Context) -> Converter | None:
         entry = _entry(ctype, ctx)
@@ -70,18 +70,19 @@ class BoundClasses(Plugin):
             converter = returned.converter
             if not isinstance(converter, BoundConverter) or returned.given:
                 continue
+            settings = wrapper.result.settings if wrapper.result and returned.binding is None else {}
+            borrowed = converter.can_be_null and settings.get("borrowed", converter.ctype.const)
             if converter.can_be_null:
-                guard = adopt_result(wrapper, returned, f"delete {returned.variable};")
-                if guard:
-                    returned.pack = (
-                        f"({guard}.cancel(), cwrap::bound_to_python({returned.variable}, {POLICY}::take_ownership))"
-                    )
-            for kept in kept_alive(wrapper, returned):
+                refuse_null(wrapper, returned)
+            if converter.can_be_null and not borrowed:
+                guard = guard_with(wrapper, returned, f"delete {returned.variable};")
+                returned.pack = f"cwrap::adopt_bound({returned.variable}, {guard})"
+            for kept in kept_alive(wrapper, borrowed):
                 returned.pack = f"cwrap::keep_alive_bound({returned.pack}, {kept.object})"
             return
         own = wrapper.bindings.get("self")
         if own and isinstance(own.converter, BoundConverter):
-            for kept in kept_alive(wrapper, None):
+            for kept in kept_alive(wrapper, False):
                 wrapper.emit(
                     Stage.COMMIT, f"pybind11::detail::keep_alive_impl({own.object}, {kept.object});", kept.argument.at
                 )

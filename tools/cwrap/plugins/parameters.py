@@ -38,7 +38,7 @@ def _read_keys(binding: Binding) -> None:
         try:
             binding.default = _default(binding, text)
         except Error as error:
-            raise Error(error.faults[0].message, argument.where(DEFAULT), error.faults[0].hint) from None
+            raise error.placed(argument.where(DEFAULT)) from None
         binding.nullable |= binding.default is NULL_DEFAULT
     if binding.nullable and converter and not converter.can_be_null and binding.passed == binding.variable:
         raise Error(
@@ -101,7 +101,7 @@ class Parameters(Plugin):
                 try:
                     parameters.append(_parameter(binding, str(len(parameters)), number > 1))
                 except Error as error:
-                    raise Error(error.faults[0].message, binding.argument.at, error.faults[0].hint) from None
+                    raise error.placed(binding.argument.at) from None
         if wrapper.hidden:
             self._add_hidden(wrapper)
         if len({parameter.name for parameter in parameters}) < len(parameters):

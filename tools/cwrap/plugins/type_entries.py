@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Declaration, TypeEntry
-from cwrap.model.text import python_name
+from cwrap.model.text import python_name, string_literal
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import Plugin
 
@@ -14,6 +14,11 @@ from cwrap.pipeline.plugin import Plugin
 def class_name(entry: TypeEntry) -> str:
     """The Python name of an enum or a struct."""
     return python_name(entry.get("python_name") or entry.ctype.identity.rstrip("*").rpartition("::")[2])
+
+
+def doc_literal(entry: TypeEntry) -> str:
+    doc = entry.get("doc", "").strip()
+    return string_literal(doc) if doc else "nullptr"
 
 
 class TypeEntries(Plugin):

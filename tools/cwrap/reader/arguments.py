@@ -71,7 +71,7 @@ def _read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple
     try:
         ctype, name, shape = parse_declarator(text)
     except Error as error:
-        raise Error(error.faults[0].message, at, error.faults[0].hint) from None
+        raise error.placed(at) from None
     if not name:
         hint = "for a function without arguments, leave the list empty" if text == "void" else f"write `{ctype} x`"
         raise Error(f"the argument '{text}' needs both a type and a name", at, hint)

@@ -49,6 +49,11 @@ class Checks : public Reporter {
     return length.value;
   }
 
+  int64_t extent(const char* what, Checked length) const {
+    if (length.fault || length.value < 0) fail_arithmetic("a dimension of ", what, length);
+    return length.value;
+  }
+
   template <class T, int Rank>
   CWRAP_INLINE void expect_dimension(View<T, Rank>& view, int axis, int64_t length) const {
     if (CWRAP_LIKELY(view.length(axis) == length)) return;

@@ -30,7 +30,9 @@ class Reporter {
     Text message;
     va_list values;
     va_start(values, format);
-    message.add("%s(): ", signature.function).add_list(format, values);
+    message.add("%s(): ", signature.function);
+    if (signature.within) message.add("in %s, ", signature.within);
+    message.add_list(format, values);
     va_end(values);
     cwrap::fail(type, message);
   }

@@ -25,6 +25,7 @@ struct Signature {
   const char* function;
   std::initializer_list<Parameter> parameters;
   KeywordCache* keywords = nullptr;  // made by the first call that has a keyword
+  const char* within = nullptr;      // for the fields of a struct: the argument that holds them
 };
 
 // The slot of a method's own object.

@@ -23,15 +23,20 @@ class ModuleLock {
 
 // Before 3.14, a daemon thread that asks for the GIL during shutdown is unwound by pthread_exit,
 // which would run destructors without the GIL and abort in `catch (...)`. Park it instead.
-CWRAP_SHARED void restore_thread(PyThreadState* state) {
+template <class Acquire>
+CWRAP_INLINE void without_unwinding(Acquire acquire) {
   struct Park {
     bool unwinding = true;
     ~Park() {
       while (unwinding) pause();
     }
   } park;
-  PyEval_RestoreThread(state);
+  acquire();
   park.unwinding = false;
+}
+
+CWRAP_SHARED void restore_thread(PyThreadState* state) {
+  without_unwinding([=] { PyEval_RestoreThread(state); });
 }
 
 class ReleaseGil {

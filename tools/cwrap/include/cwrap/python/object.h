@@ -121,15 +121,34 @@ CWRAP_COLD Text type_name(PyObject* object) {
   return python_text("%U", Object(PyType_GetName(Py_TYPE(object))).get());
 }
 
+// A Python exception, put aside.
+class SavedError {
+ public:
+  static SavedError take() {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    if (traceback) PyException_SetTraceback(value, traceback);
+    Py_DecRef(type), Py_DecRef(traceback);
+    SavedError saved;
+    if (value) saved.exception_ = value;
+    return saved;
+  }
+
+  explicit operator bool() const { return bool(exception_); }
+  PyObject* get() const { return exception_.get(); }
+
+  void restore() {
+    if (PyObject* value = exception_.release())
+      PyErr_Restore(Py_NewRef(type_of(value)), value, PyException_GetTraceback(value));
+  }
+
+ private:
+  Object exception_;
+};
+
 // Clears the Python exception and returns its message.
-CWRAP_COLD Text take_python_error() {
-  PyObject *type, *value, *traceback;
-  PyErr_Fetch(&type, &value, &traceback);
-  PyErr_NormalizeException(&type, &value, &traceback);
-  Text message = python_text("%S", value);
-  Py_DecRef(type), Py_DecRef(value), Py_DecRef(traceback);
-  return message;
-}
+CWRAP_COLD Text take_python_error() { return python_text("%S", SavedError::take().get()); }
 
 CWRAP_SHARED PyObject* tuple(std::initializer_list<Object> items) {
   Object result = PyTuple_New(Py_ssize_t(items.size()));

@@ -49,6 +49,14 @@ PyObject* bound_to_python(T&& value, pybind11::return_value_policy policy) {
   return pybind11::cast(static_cast<T&&>(value), policy).release().ptr();
 }
 
+// Takes the pointer over from `guard`.
+template <class T, class Guard>
+PyObject* adopt_bound(T* pointer, Guard& guard) {
+  Object object = bound_to_python(pointer, pybind11::return_value_policy::take_ownership);
+  guard.cancel();
+  return object.release();
+}
+
 inline PyObject* keep_alive_bound(Object owner, PyObject* kept) {
   pybind11::detail::keep_alive_impl(owner.get(), kept);
   return owner.release();

@@ -1,0 +1,143 @@
+// C constants as members of an enum.Enum or enum.Flag.
+#pragma once
+#include "module.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <class T>
+int64_t enum_bits(T value) {
+  if constexpr (std::is_pointer_v<T>) return reinterpret_cast<intptr_t>(value);
+  else return static_cast<int64_t>(value);
+}
+
+template <class T>
+T from_enum_bits(int64_t bits) {
+  if constexpr (std::is_pointer_v<T>) return reinterpret_cast<T>(bits);
+  else return static_cast<T>(bits);
+}
+
+struct Member {
+  const char* name;
+  int64_t bits;
+  int64_t value;  // in Python: the same, or for an address, which differs between runs, a position
+  PyObject* object;
+};
+
+template <class T>
+struct TypedMember {
+  const char* name;
+  T value;
+};
+
+struct EnumClass {
+  const char* name;
+  PyObject* type;
+  Member* members;
+  int count;
+  bool is_flag;
+
+  const Member* begin() const { return members; }
+  const Member* end() const { return members + count; }
+};
+
+CWRAP_COLD void create_enum(PyObject* module, EnumClass& kind, const char* doc) {
+  Object enum_module = PyImport_ImportModule("enum"), pairs = PyList_New(0);
+  for (const Member& member : kind)
+    check_status(PyList_Append(pairs.get(), Object(Py_BuildValue("(sL)", member.name, (long long)member.value)).get()));
+  Object keywords = Py_BuildValue("{ss}", "module", PyModule_GetName(module));
+  if (kind.is_flag)  // a result keeps bits that no member names
+    check_status(PyDict_SetItemString(keywords.get(), "boundary", attribute(enum_module.get(), "KEEP").get()));
+  Object type = PyObject_Call(attribute(enum_module.get(), kind.is_flag ? "Flag" : "Enum").get(),
+                              Object(Py_BuildValue("(sO)", kind.name, pairs.get())).get(), keywords.get());
+  if (doc) add_object(type.get(), "__doc__", PyUnicode_FromString(doc));
+  for (int i = 0; i < kind.count; i++)
+    kind.members[i].object = Object(PyMapping_GetItemString(type.get(), kind.members[i].name)).release();
+  kind.type = type.release();
+}
+
+template <class T>
+void add_enum(PyObject* module, EnumClass& kind, const char* name, const char* doc, bool is_flag,
+              std::initializer_list<TypedMember<T>> members) {
+  static_assert(std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>,
+                "an enum's C type is an integer, an enum or a pointer");
+  if (!kind.type) {
+    kind = {name, nullptr, new Member[members.size()], 0, is_flag};
+    for (const auto& member : members) {
+      int64_t bits = enum_bits(member.value);
+      kind.members[kind.count] = {member.name, bits, std::is_pointer_v<T> ? kind.count + 1 : bits, nullptr};
+      kind.count++;
+    }
+    create_enum(module, kind, doc);
+  }
+  add_object(module, name, Object::borrow(kind.type));
+}
+
+// A member's name; one that is a Python keyword also goes without its underscore.
+inline const Member* find_member(const EnumClass& kind, const char* name, size_t length) {
+  for (const char* ending : {"", "_"})
+    for (const Member& member : kind)
+      if (strlen(member.name) >= length && !memcmp(member.name, name, length) && !strcmp(member.name + length, ending))
+        return &member;
+  return nullptr;
+}
+
+// False if the str names no member. Flags may be joined, as in "read|write".
+inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits) {
+  Py_ssize_t size;
+  const char* text = PyUnicode_AsUTF8AndSize(object, &size);
+  if (!text) return PyErr_Clear(), false;
+  bits = 0;
+  for (const char* end = text + size;; text++) {
+    size_t length = kind.is_flag ? strcspn(text, "|") : size;
+    const Member* member = find_member(kind, text, length);
+    if (!member) return false;
+    bits |= member->bits;
+    if ((text += length) == end || *text != '|') return text == end;
+  }
+}
+
+CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumClass& kind) {
+  PyObject* object = frame.object(index);
+  for (const Member& member : kind)
+    if (member.object == object) return member.bits;
+  if (type_of(object) == kind.type) return int64_t(PyLong_AsUnsignedLongLongMask(attribute(object, "value").get()));
+  int64_t bits;
+  if (PyUnicode_Check(object) && parse_members(kind, object, bits)) return bits;
+  Text names;
+  for (const Member& member : kind) names << (&member == kind.members ? "'" : ", '") << member.name << "'";
+  bool is_text = PyUnicode_Check(object);
+  frame.fail(is_text ? "ValueError" : "TypeError", "%s must be a %s or one of %s, got %s", frame.name(index), kind.name,
+             names.c_str(), (is_text ? python_text("%.80R", object) : type_name(object)).c_str());
+}
+
+template <class T>
+T read_enum(const Frame& frame, int index, const EnumClass& kind) {
+  return from_enum_bits<T>(read_enum_bits(frame, index, kind));
+}
+
+inline Match match_enum(const Frame& frame, int index, const EnumClass& kind) {
+  if (!frame.given(index) || type_of(frame.object(index)) == kind.type) return Match::exact;
+  if (!PyUnicode_Check(frame.object(index))) return Match::none;
+  int64_t bits;
+  return parse_members(kind, frame.object(index), bits) ? Match::promoted : Match::out_of_range;
+}
+
+// The `value` that Python's member has.
+CWRAP_SHARED int64_t enum_value(const EnumClass& kind, int64_t bits, PyObject** object = nullptr) {
+  for (const Member& member : kind)
+    if (member.bits == bits) {
+      if (object) *object = member.object;
+      return member.value;
+    }
+  if (!kind.is_flag) fail("ValueError", "C gave %lld, which is no member of %s", (long long)bits, kind.name);
+  return bits;
+}
+
+template <class T>
+PyObject* enum_to_python(const EnumClass& kind, T value) {
+  PyObject* member = nullptr;
+  long long number = enum_value(kind, enum_bits(value), &member);
+  return member ? Py_NewRef(member) : PyObject_CallFunction(kind.type, "L", number);
+}
+
+}  // namespace cwrap

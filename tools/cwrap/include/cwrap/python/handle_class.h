@@ -1,0 +1,94 @@
+// The Python class of a handle type.
+#pragma once
+#include "handle_object.h"
+#include "module.h"
+// After Python.h:
+#include <structmember.h>
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct HandleClass {
+  const char* name;
+  PyObject* type;
+  Free free;
+  PyMethodDef* constructor;  // null, or a table of at most one function
+  PyObject* construct;
+  const HandleClass* next;
+};
+
+inline const HandleClass* handle_classes;
+
+inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* keywords) {
+  const HandleClass* kind = handle_classes;
+  while (as_type(kind->type) != type) kind = kind->next;
+  if (kind->construct) return PyObject_Call(kind->construct, args, keywords);
+  return PyErr_Format(PyExc_TypeError, "%s has no constructor: a function of the module returns one", kind->name);
+}
+
+inline PyObject* close_handle(PyObject* object, PyObject*) {
+  [[maybe_unused]] ModuleLock lock;
+  Turns turns(object);
+  as_handle(object)->closed = true;
+  Py_RETURN_NONE;
+}
+
+inline bool is_closed(PyObject* object) {
+  [[maybe_unused]] ModuleLock lock;
+  return as_handle(object)->closed;
+}
+
+inline PyObject* enter_handle(PyObject* object, PyObject*) {
+  if (!is_closed(object)) return Py_NewRef(object);
+  return PyErr_Format(PyExc_ValueError, "cannot use %R in a with statement", object);
+}
+
+// By name, since a declared function may have taken the place of close().
+inline PyObject* exit_handle(PyObject* object, PyObject*) {
+  PyObject* result = is_closed(object) ? Py_NewRef(Py_None) : PyObject_CallMethod(object, "close", nullptr);
+  Py_DecRef(result);
+  return result ? Py_NewRef(Py_None) : nullptr;
+}
+
+inline PyObject* describe_handle(PyObject* object) try {
+  return PyUnicode_FromFormat("<%s%s at %p>", is_closed(object) ? "closed " : "", type_name(object).c_str(), object);
+} catch (...) {
+  return raise_current();
+}
+
+CWRAP_COLD void create_handle_class(PyObject* module, HandleClass& kind, const char* doc) {
+  static PyMethodDef methods[] = {
+      {"close", close_handle, METH_NOARGS, "close($self, /)\n--\n\nFree the C object, once nothing else uses it."},
+      {"__enter__", enter_handle, METH_NOARGS, "__enter__($self, /)\n--\n\n"},
+      {"__exit__", exit_handle, METH_VARARGS, "__exit__($self, /, *args)\n--\n\n"},
+      {}};
+  static PyGetSetDef properties[] = {
+      {"closed", [](PyObject* object, void*) { return to_python(is_closed(object)); }, nullptr, nullptr, nullptr}, {}};
+  static PyMemberDef members[] = {
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Handle, weak_references), READONLY, nullptr}, {}};
+  bool constructible = kind.constructor && kind.constructor->ml_name;
+  Text text;
+  text << (constructible ? kind.constructor->ml_doc : "");  // it starts with the signature
+  if (doc) text << (constructible && text.c_str()[strlen(text.c_str()) - 1] != '\n' ? "\n\n" : "") << doc;
+  PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(construct_handle)},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(deallocate_handle)},
+                         {Py_tp_traverse, reinterpret_cast<void*>(traverse_handle)},
+                         {Py_tp_clear, reinterpret_cast<void*>(clear_handle)},
+                         {Py_tp_repr, reinterpret_cast<void*>(describe_handle)},
+                         {Py_tp_methods, methods},
+                         {Py_tp_getset, properties},
+                         {Py_tp_members, members},
+                         {Py_tp_doc, const_cast<char*>(text.c_str())},
+                         {0, nullptr}};
+  Text name = qualified_name(module, kind.name);
+  PyType_Spec spec = {name.c_str(), sizeof(Handle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC, slots};
+  if (constructible) kind.construct = Object(PyCFunction_NewEx(kind.constructor, nullptr, nullptr)).release();
+  kind.type = Object(PyType_FromSpec(&spec)).release();
+  kind.next = handle_classes, handle_classes = &kind;
+}
+
+inline void add_handle_class(PyObject* module, HandleClass& kind, const char* name, const char* doc, Free free) {
+  if (!kind.type) kind.name = name, kind.free = free, create_handle_class(module, kind, doc);
+  add_object(module, name, Object::borrow(kind.type));
+}
+
+}  // namespace cwrap

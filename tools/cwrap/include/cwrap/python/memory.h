@@ -1,0 +1,44 @@
+// Arrays in memory that C owns: copied, or adopted with the function that frees them.
+#pragma once
+#include "module.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// A NumPy array over `data`; without `data`, over new memory. Packed elements count as bytes.
+CWRAP_SHARED Object array_over(const Reporter& reporter, Element element, Lengths lengths, const void* data,
+                               int64_t& bytes) {
+  Signature unnamed{reporter.signature.function, {{"the array from C"}}};
+  Array array;
+  bytes = plan_array(Reporter(unnamed), 0, {element, 1, C, 0}, {}, shape_of(lengths), array);
+  DType dtype = element.dtype == DType::bytes ? DType::uint8 : element.dtype;
+  return numpy::new_array(dtype, array.ndim, array.shape, false, false, const_cast<void*>(data));
+}
+
+template <class T>
+PyObject* copy_to_python(const Reporter& reporter, const void* data, Lengths lengths) {
+  if constexpr (std::is_void_v<T>) return PyBytes_FromStringAndSize(static_cast<const char*>(data), *lengths.begin());
+  int64_t bytes;
+  Object array = array_over(reporter, Traits<T>::element, lengths, nullptr, bytes);
+  if (bytes) memcpy(numpy::fields_of(array.get()).data, data, bytes);
+  return array.release();
+}
+
+// Takes the memory over from `guard`; the array calls `Free` when its last view is gone.
+template <class T, class Guard>
+PyObject* adopt_array(const Reporter& reporter, const void* data, Lengths lengths, Guard& guard, void (*free)(void*)) {
+  int64_t bytes;
+  Object array = array_over(reporter, Traits<T>::element, lengths, data, bytes);
+  if (!data) return array.release();
+  Object owner = PyCapsule_New(const_cast<void*>(data), nullptr, nullptr);
+  PyCapsule_SetContext(owner.get(), reinterpret_cast<void*>(free));
+  PyCapsule_SetDestructor(owner.get(), [](PyObject* capsule) {
+    [[maybe_unused]] ModuleLock lock;
+    reinterpret_cast<void (*)(void*)>(PyCapsule_GetContext(capsule))(PyCapsule_GetPointer(capsule, nullptr));
+  });
+  guard.cancel();
+  check_status(numpy::entry<int(PyObject*, PyObject*)>(numpy::kSetBaseObject)(array.get(), owner.release()));
+  if (std::is_const_v<T>) const_cast<numpy::Fields&>(numpy::fields_of(array.get())).flags &= ~numpy::kWritable;
+  return array.release();
+}
+
+}  // namespace cwrap

@@ -1,0 +1,55 @@
+"""`constants`: C values as attributes of the module."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cwrap.model.ctype import parse_declarator
+from cwrap.model.errors import Error, located_at
+from cwrap.model.keys import Code, Key
+from cwrap.model.location import place_of
+from cwrap.model.nodes import Declaration, Module
+from cwrap.model.text import python_name
+from cwrap.pipeline.context import Context
+from cwrap.pipeline.output import Output
+from cwrap.pipeline.plugin import Plugin
+from cwrap.plugins.numbers import NumberConverter
+
+CONSTANTS = Key("constants", on="module", type=list[Code], doc="Values to export: `int Z_OK`, or `int OK = Z_OK`.")
+
+
+class Constants(Plugin):
+    keys = (CONSTANTS,)
+
+    def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
+        ctx.c_constants.update(text.split()[-1] for text in ctx.module.get(CONSTANTS, ()) if text.strip())
+        return declarations
+
+    def process_module(self, module: Module, out: Output) -> None:
+        texts = module.get(CONSTANTS, ())
+        if texts:
+            out.add("init", 'cwrap::Signature importing{"import", {}};\ncwrap::Arguments call(importing, nullptr, 0);')
+        for text in texts:
+            try:
+                with located_at(place_of(text, module.at)):
+                    self._add(text, module, out)
+            except Error as error:
+                out.ctx.report.add(error)
+
+    def _add(self, text: str, module: Module, out: Output) -> None:
+        at = place_of(text, module.at)
+        declarator, _, value = text.partition("=")
+        ctype, cname, shape = parse_declarator(declarator.strip())
+        if shape or not cname:
+            raise Error(f"'{text}' is not a constant", hint="write a type and a name: `int Z_OK`")
+        converter, name, value = out.ctx.converter(ctype, at), python_name(cname), value.strip() or cname
+        out.export(name, at)
+        typed = (
+            converter.narrowed(value, name)
+            if isinstance(converter, NumberConverter)
+            else f"static_cast<{converter.cpp}>({value})"
+        )
+        out.at_import(f'cwrap::add_object(module, "{name}", {converter.pack(typed)});', at)
+        annotation = f"typing.Final[{converter.summary if ctype.base == 'char' else converter.result_annotation}]"
+        out.stub_types.add(annotation)
+        out.add("stub", f"{name}: {annotation}")
