@@ -5,7 +5,7 @@ extern "C" {
 }
 
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
-static cwrap::Signature signature_axpy_float32{"axpy", {{"alpha"}, {"x", "[n]"}, {"y", "[n]"}}};
+static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
 static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3> call(signature_axpy_float32, args, nargs, kwnames);
   using real [[maybe_unused]] = float;
@@ -29,7 +29,7 @@ static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t 
 }
 
 // axpy(alpha: float, x: float64[n], y: float64[n]) -> None    kernels.yaml
-static cwrap::Signature signature_axpy_float64{"axpy", {{"alpha"}, {"x", "[n]"}, {"y", "[n]"}}};
+static cwrap::Signature signature_axpy_float64{"axpy", "alpha, x[n], y[n]"};
 static PyObject* wrap_axpy_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3> call(signature_axpy_float64, args, nargs, kwnames);
   using real [[maybe_unused]] = double;
@@ -69,12 +69,7 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
 }
 
 // gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> float32[m, n]    kernels.yaml
-static cwrap::Signature signature_gemm_float32{"gemm", {
-    {"a", "[m][k]"},
-    {"b", "[k][n]"},
-    {"alpha", nullptr, cwrap::Optional},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"c", "[m][n]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_gemm_float32{"gemm", "a[m][k], b[k][n], alpha=, *, out= -> c[m][n]"};
 static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<4, 2, 3> call(signature_gemm_float32, args, nargs, kwnames);
   using real [[maybe_unused]] = float;
@@ -107,12 +102,7 @@ static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t 
 }
 
 // gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> float64[m, n]    kernels.yaml
-static cwrap::Signature signature_gemm_float64{"gemm", {
-    {"a", "[m][k]"},
-    {"b", "[k][n]"},
-    {"alpha", nullptr, cwrap::Optional},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"c", "[m][n]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_gemm_float64{"gemm", "a[m][k], b[k][n], alpha=, *, out= -> c[m][n]"};
 static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<4, 2, 3> call(signature_gemm_float64, args, nargs, kwnames);
   using real [[maybe_unused]] = double;
@@ -161,10 +151,7 @@ static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nar
 }
 
 // softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_float32{"softmax", {
-    {"x", "[...][n]"},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"y", "[...][n]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_softmax_float32{"softmax", "x[...][n], *, out= -> y[...][n]"};
 static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<2, 1, 1> call(signature_softmax_float32, args, nargs, kwnames);
   using real [[maybe_unused]] = float;
@@ -186,10 +173,7 @@ static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize
 }
 
 // softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_float64{"softmax", {
-    {"x", "[...][n]"},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"y", "[...][n]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_softmax_float64{"softmax", "x[...][n], *, out= -> y[...][n]"};
 static PyObject* wrap_softmax_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<2, 1, 1> call(signature_softmax_float64, args, nargs, kwnames);
   using real [[maybe_unused]] = double;
@@ -227,11 +211,7 @@ static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t 
 }
 
 // softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_float32{"softmax_backward", {
-    {"y", "[...][n]"},
-    {"grad_y", "[...][n]"},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"grad_x", "[...][n]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_softmax_backward_float32{"softmax_backward", "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
 static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3, 2, 2> call(signature_softmax_backward_float32, args, nargs, kwnames);
   using real [[maybe_unused]] = float;
@@ -258,11 +238,7 @@ static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args,
 }
 
 // softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_float64{"softmax_backward", {
-    {"y", "[...][n]"},
-    {"grad_y", "[...][n]"},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"grad_x", "[...][n]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_softmax_backward_float64{"softmax_backward", "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
 static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3, 2, 2> call(signature_softmax_backward_float64, args, nargs, kwnames);
   using real [[maybe_unused]] = double;
@@ -305,16 +281,7 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
 }
 
 // attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None) -> float32[..., queries, width]    kernels.yaml
-static cwrap::Signature signature_attention_float32{"attention", {
-    {"q", "[...][queries][depth]"},
-    {"k", "[...][keys][depth]"},
-    {"v", "[...][keys][width]"},
-    {"scale", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"causal", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"window", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"scores", "[keys]", cwrap::Hidden},
-    {"y", "[...][queries][width]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_attention_float32{"attention", "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> y[...][queries][width]; scores[keys]"};
 static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<7, 3, 3> call(signature_attention_float32, args, nargs, kwnames);
   using real [[maybe_unused]] = float;
@@ -336,9 +303,9 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   call.expect_batch(view_v, view_q);
   call.expect_dimension(view_k, -1, arg_depth);
   call.expect_dimension(view_v, -2, arg_keys);
-  auto view_scores = call.workspace<float, 1, cwrap::C, cwrap::Uninitialized>(7, {arg_keys});
+  auto view_scores = call.workspace<float, 1, cwrap::C, cwrap::Uninitialized>(8, {arg_keys});
   float* arg_scores = view_scores.data;
-  auto view_y = call.output<float, cwrap::batched(2)>(8, {arg_queries, arg_width}, view_q.batch_shape());
+  auto view_y = call.output<float, cwrap::batched(2)>(7, {arg_queries, arg_width}, view_q.batch_shape());
   float* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_q);
   if (view_y.supplied) call.expect_disjoint(view_y, view_k);
@@ -359,16 +326,7 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
 }
 
 // attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None) -> float64[..., queries, width]    kernels.yaml
-static cwrap::Signature signature_attention_float64{"attention", {
-    {"q", "[...][queries][depth]"},
-    {"k", "[...][keys][depth]"},
-    {"v", "[...][keys][width]"},
-    {"scale", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"causal", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"window", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"scores", "[keys]", cwrap::Hidden},
-    {"y", "[...][queries][width]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_attention_float64{"attention", "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> y[...][queries][width]; scores[keys]"};
 static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<7, 3, 3> call(signature_attention_float64, args, nargs, kwnames);
   using real [[maybe_unused]] = double;
@@ -390,9 +348,9 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
   call.expect_batch(view_v, view_q);
   call.expect_dimension(view_k, -1, arg_depth);
   call.expect_dimension(view_v, -2, arg_keys);
-  auto view_scores = call.workspace<double, 1, cwrap::C, cwrap::Uninitialized>(7, {arg_keys});
+  auto view_scores = call.workspace<double, 1, cwrap::C, cwrap::Uninitialized>(8, {arg_keys});
   double* arg_scores = view_scores.data;
-  auto view_y = call.output<double, cwrap::batched(2)>(8, {arg_queries, arg_width}, view_q.batch_shape());
+  auto view_y = call.output<double, cwrap::batched(2)>(7, {arg_queries, arg_width}, view_q.batch_shape());
   double* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_q);
   if (view_y.supplied) call.expect_disjoint(view_y, view_k);
@@ -429,12 +387,7 @@ static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_
 }
 
 // int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None) -> float32[m]    kernels.yaml
-static cwrap::Signature signature_int4_matvec{"int4_matvec", {
-    {"w", "[m][n]"},
-    {"scales", "[m]"},
-    {"x", "[n]"},
-    {"out", nullptr, cwrap::Optional | cwrap::KeywordOnly},
-    {"y", "[m]", cwrap::Hidden | cwrap::FromOut}}};
+static cwrap::Signature signature_int4_matvec{"int4_matvec", "w[m][n], scales[m], x[n], *, out= -> y[m]"};
 static PyObject* wrap_int4_matvec(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<4, 3, 3> call(signature_int4_matvec, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::Int<4>, 2>(0);

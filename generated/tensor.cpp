@@ -25,7 +25,7 @@ static Tensor* into_new(Arguments... arguments) {
 }
 
 // Tensor.t_() -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_t_{"t_", {}};
+static cwrap::Signature signature_Tensor_t_{"t_", ""};
 static PyObject* wrap_Tensor_t_(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<0> call(signature_Tensor_t_, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -41,7 +41,7 @@ static PyObject* wrap_Tensor_t_(PyObject* self, PyObject* const* args, Py_ssize_
 }
 
 // Tensor.transpose(dim0: int, dim1: int) -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_transpose{"transpose", {{"dim0"}, {"dim1"}}};
+static cwrap::Signature signature_Tensor_transpose{"transpose", "dim0, dim1"};
 static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<2> call(signature_Tensor_transpose, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -61,7 +61,7 @@ static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py
 }
 
 // Tensor.narrow(dim: int, start: int, length: int) -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_narrow{"narrow", {{"dim"}, {"start"}, {"length"}}};
+static cwrap::Signature signature_Tensor_narrow{"narrow", "dim, start, length"};
 static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3> call(signature_Tensor_narrow, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -83,7 +83,7 @@ static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ss
 }
 
 // Tensor.add(other: Tensor, alpha: float = 1.0) -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_add{"add", {{"other"}, {"alpha", nullptr, cwrap::Optional}}};
+static cwrap::Signature signature_Tensor_add{"add", "other, alpha="};
 static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<2, 1> call(signature_Tensor_add, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -102,7 +102,7 @@ static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize
 }
 
 // Tensor.size(dim: int) -> int    tensor.cwrap
-static cwrap::Signature signature_Tensor_size{"size", {{"dim"}}};
+static cwrap::Signature signature_Tensor_size{"size", "dim"};
 static PyObject* wrap_Tensor_size(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<1> call(signature_Tensor_size, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -118,7 +118,7 @@ static PyObject* wrap_Tensor_size(PyObject* self, PyObject* const* args, Py_ssiz
 }
 
 // Tensor.dim() -> int    tensor.cwrap
-static cwrap::Signature signature_Tensor_dim{"dim", {}};
+static cwrap::Signature signature_Tensor_dim{"dim", ""};
 static PyObject* wrap_Tensor_dim(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<0> call(signature_Tensor_dim, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -130,7 +130,7 @@ static PyObject* wrap_Tensor_dim(PyObject* self, PyObject* const* args, Py_ssize
 }
 
 // Tensor.numel() -> int    tensor.cwrap
-static cwrap::Signature signature_Tensor_numel{"numel", {}};
+static cwrap::Signature signature_Tensor_numel{"numel", ""};
 static PyObject* wrap_Tensor_numel(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<0> call(signature_Tensor_numel, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -142,7 +142,7 @@ static PyObject* wrap_Tensor_numel(PyObject* self, PyObject* const* args, Py_ssi
 }
 
 // Tensor.is_contiguous() -> bool    tensor.cwrap
-static cwrap::Signature signature_Tensor_is_contiguous{"is_contiguous", {}};
+static cwrap::Signature signature_Tensor_is_contiguous{"is_contiguous", ""};
 static PyObject* wrap_Tensor_is_contiguous(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<0> call(signature_Tensor_is_contiguous, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -154,7 +154,7 @@ static PyObject* wrap_Tensor_is_contiguous(PyObject* self, PyObject* const* args
 }
 
 // Tensor.sum() -> float    tensor.cwrap
-static cwrap::Signature signature_Tensor_sum{"sum", {}};
+static cwrap::Signature signature_Tensor_sum{"sum", ""};
 static PyObject* wrap_Tensor_sum(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<0> call(signature_Tensor_sum, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -166,7 +166,7 @@ static PyObject* wrap_Tensor_sum(PyObject* self, PyObject* const* args, Py_ssize
 }
 
 // Tensor.clone() -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_clone{"clone", {}};
+static cwrap::Signature signature_Tensor_clone{"clone", ""};
 static PyObject* wrap_Tensor_clone(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<0> call(signature_Tensor_clone, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -180,7 +180,7 @@ static PyObject* wrap_Tensor_clone(PyObject* self, PyObject* const* args, Py_ssi
 }
 
 // Tensor.fill_(value: float) -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_fill_{"fill_", {{"value"}}};
+static cwrap::Signature signature_Tensor_fill_{"fill_", "value"};
 static PyObject* wrap_Tensor_fill_(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<1> call(signature_Tensor_fill_, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
@@ -193,7 +193,7 @@ static PyObject* wrap_Tensor_fill_(PyObject* self, PyObject* const* args, Py_ssi
 }
 
 // Tensor.mul_(factor: float) -> Tensor    tensor.cwrap
-static cwrap::Signature signature_Tensor_mul_{"mul_", {{"factor"}}};
+static cwrap::Signature signature_Tensor_mul_{"mul_", "factor"};
 static PyObject* wrap_Tensor_mul_(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<1> call(signature_Tensor_mul_, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");

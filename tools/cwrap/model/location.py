@@ -20,6 +20,10 @@ class Source:
         return re.split("[\n\x85\u2028\u2029]", self.text)  # the breaks that YAML counts
 
     @cached_property
+    def has_comments(self) -> bool:
+        return "#" in self.text
+
+    @cached_property
     def name(self) -> str:
         return self.path.name
 

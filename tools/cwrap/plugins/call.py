@@ -44,6 +44,8 @@ def _passed(argument: Argument, wrapper: Wrapper, deduced: bool) -> str | None:
 
 
 def _wrapped(start: str, arguments: list[str], end: str) -> str:
+    if len(one_line := start + ", ".join(arguments)) <= LINE_WIDTH:
+        return one_line + end
     lines = [start]
     for number, argument in enumerate(arguments):
         piece = argument + ("," if number < len(arguments) - 1 else "")

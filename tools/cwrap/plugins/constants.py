@@ -28,7 +28,10 @@ class Constants(Plugin):
     def process_module(self, module: Module, out: Output) -> None:
         texts = module.get(CONSTANTS, ())
         if texts:
-            out.add("init", 'cwrap::Signature importing{"import", {}};\ncwrap::Arguments call(importing, nullptr, 0);')
+            out.add(
+                "init",
+                'static cwrap::Signature importing{"import", ""};\ncwrap::Arguments call(importing, nullptr, 0);',
+            )
         for text in texts:
             try:
                 with located_at(place_of(text, module.at)):

@@ -113,6 +113,7 @@ class Parameters(Plugin):
             raise Error(f"more than {MAX_PARAMETERS} arguments", hint="pass a struct or an array")
 
     def _add_hidden(self, wrapper: Wrapper) -> None:
+        wrapper.hidden.sort(key=lambda binding: binding.role is Role.WORKSPACE)  # the order of the signature's text
         outputs = [binding for binding in wrapper.hidden if from_out(binding)]
         if outputs and wrapper.ctx.target in PYTHON_TARGETS:
             wrapper.parameters.append(_out_parameter(outputs, len(wrapper.parameters)))

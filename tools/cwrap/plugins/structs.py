@@ -87,9 +87,9 @@ def _pack_body(struct: StructConverter) -> list[str]:
 
 
 def _unpack_body(struct: StructConverter) -> list[str]:
-    names = ", ".join(f'{{"{field.name}"}}' for field in struct.fields)
+    names = ", ".join(field.name for field in struct.fields)
     lines = [
-        f'static const cwrap::Signature fields{{"", {{{names}}}}};',
+        f'static cwrap::Signature fields{{"", "{names}"}};',
         f"cwrap::Fields<{len(struct.fields)}> call(outer, index, class_{struct.name}, fields);",
         "T value{};",
     ]

@@ -31,7 +31,7 @@ def check_prose(scalar: Scalar) -> None:
 def check_code(scalar: Scalar) -> None:
     if scalar.style == "|":
         return
-    if not scalar.style:
+    if not scalar.style and scalar.at.source.has_comments:
         comment = _comment_after(scalar)
         if comment and (not is_balanced(scalar) or _DIRECTIVE.match(comment)):
             raise _cut(scalar)

@@ -58,30 +58,18 @@ def docstring(function: Function) -> str:
     )
 
 
-def _entry(name: str, binding: Binding | None, flags: str) -> str:
-    shape = string_literal(str(binding.array.shape)) if binding and binding.array else ""
-    if flags:
-        return f'{{"{name}", {shape or "nullptr"}, {flags}}}'
-    return f'{{"{name}", {shape}}}' if shape else f'{{"{name}"}}'
-
-
-_FLAGS = {
-    (False, False): "",
-    (True, False): "cwrap::Optional",
-    (False, True): "cwrap::KeywordOnly",
-    (True, True): "cwrap::Optional | cwrap::KeywordOnly",
-}
+def _entry(name: str, binding: Binding | None) -> str:
+    return f"{name}{binding.array.shape}" if binding and binding.array else name
 
 
 def runtime_signature(wrapper: Wrapper) -> str:
-    """The definition of the wrapper's cwrap::Signature."""
-    entries = [_entry(p.name, p.binding, _FLAGS[p.default is not None, p.keyword_only]) for p in wrapper.parameters]
-    for binding in wrapper.hidden:
-        flags = "cwrap::Hidden | cwrap::FromOut" if binding.role is Role.OUTPUT else "cwrap::Hidden"
-        entries.append(_entry(binding.name, binding, flags))
-    start = f'static cwrap::Signature signature_{wrapper.symbol}{{"{wrapper.name}", {{'
-    one_line = f"{start}{', '.join(entries)}}}}};"
-    return one_line if len(one_line) <= 120 else start + ",".join(f"\n    {entry}" for entry in entries) + "}};"
+    """The definition of the wrapper's cwrap::Signature; signature.h describes the text."""
+    entries = parameter_list(wrapper.parameters, lambda p: _entry(p.name, p.binding) + "=" * (p.default is not None))
+    text = ", ".join(entries)
+    for mark, role in ((" ->", Role.OUTPUT), (";", Role.WORKSPACE)) if wrapper.hidden else ():
+        if made := [_entry(binding.name, binding) for binding in wrapper.hidden if binding.role is role]:
+            text += f"{mark} {', '.join(made)}"
+    return f'static cwrap::Signature signature_{wrapper.symbol}{{"{wrapper.name}", {string_literal(text)}}};'
 
 
 def origin(wrapper: Wrapper) -> str:

@@ -62,23 +62,23 @@ inline void count_packed(const Reporter& reporter, int index, int bits, Array& a
 
 // Checks everything but the dtype, and leaves `array` ready for View::set.
 CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Array& array) {
-  const char* name = reporter.name(index);
   if (spec.element.dtype == DType::bytes) flatten_to_bytes(reporter, index, array);
   check_rank(reporter, index, spec, array);
-  if (array.swapped) reporter.fail("ValueError", "%s must be in native byte order, got a byte-swapped array", name);
+  if (array.swapped)
+    reporter.fail("ValueError", "%s must be in native byte order, got a byte-swapped array", reporter.name(index));
   if (spec.flags & Writable && array.readonly)
-    reporter.fail("ValueError", "%s must be writable, got a read-only array", name);
+    reporter.fail("ValueError", "%s must be writable, got a read-only array", reporter.name(index));
   if (!array.conform(spec.layout)) fail_layout(reporter, index, spec.layout, array);
   if (!array.data || !is_aligned(array)) {
     if (array.size() && !array.data)
-      reporter.fail("ValueError", "%s must have data, got an array without memory", name);
+      reporter.fail("ValueError", "%s must have data, got an array without memory", reporter.name(index));
     if (array.size())
-      reporter.fail("ValueError", "%s must be aligned for %s, got address %p", name, array.element.name().c_str(),
-                    static_cast<void*>(array.data));
+      reporter.fail("ValueError", "%s must be aligned for %s, got address %p", reporter.name(index),
+                    array.element.name().c_str(), static_cast<void*>(array.data));
     array.data = no_elements;
   }
   if (spec.flags & Writable && spec.layout == strided && array.may_overlap_itself())
-    reporter.fail("ValueError", "%s is written to, so its elements must not overlap each other", name);
+    reporter.fail("ValueError", "%s is written to, so its elements must not overlap each other", reporter.name(index));
   if (spec.element.bits) count_packed(reporter, index, spec.element.bits, array);
 }
 

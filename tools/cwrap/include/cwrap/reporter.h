@@ -21,7 +21,7 @@ class Reporter {
 
   const Parameter& parameter(int index) const {
     static constexpr Parameter own{"self"};
-    return index == self ? own : signature.parameters.begin()[index];
+    return index == self ? own : signature.parameters().entries[index];
   }
   const char* name(int index) const { return parameter(index).name; }
 
@@ -62,14 +62,6 @@ class Reporter {
   }
 
   Signature& signature;
-
- private:
-  static const char* dimension_end(const char* at) {
-    int depth = 0;
-    do depth += (*at == '[') - (*at == ']');
-    while (at++, depth);
-    return at;
-  }
 };
 
 }  // namespace cwrap

@@ -110,7 +110,9 @@ void Callback::invoke(const CallbackSite& site, const void* const* userdata, Bod
     [[maybe_unused]] ModuleLock lock;
     if (Callback* callback = find(site, userdata); callback && !callback->stopped()) {
       try {
-        Signature signature{callback->frame_.signature.function, {{site.result_name}}};
+        Parameter entry{site.result_name};
+        Parameters result{1, 1, &entry, nullptr};
+        Signature signature{callback->frame_.signature.function, "", nullptr, nullptr, &result};
         Invocation call(*callback, signature);
         body(call);
       } catch (...) {

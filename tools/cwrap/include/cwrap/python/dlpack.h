@@ -53,6 +53,24 @@ inline Element element_of(const Tensor& tensor, uint64_t flags) {
   return {tensor.code <= kBool ? find_dtype(kinds[tensor.code], tensor.bits / 8) : DType::other};
 }
 
+// Whether it is a non-empty, aligned, dense array of T on the CPU.
+template <class T, int Rank>
+CWRAP_INLINE bool is_dense(const Tensor& tensor, bool fortran) {
+  constexpr DType dtype = Traits<T>::element.dtype;
+  constexpr Code codes[] = {kBool, kUInt, kInt, kFloat, kComplex};  // by Kind
+  constexpr Code code = dtype == DType::bfloat16 ? kBfloat : codes[int(info(dtype).kind)];
+  if (tensor.device_type != kCpu || tensor.ndim != Rank || tensor.code != code || tensor.bits != 8 * sizeof(T) ||
+      tensor.lanes != 1 || !tensor.data || uintptr_t(tensor.data) % alignof(T) || tensor.byte_offset || !tensor.strides)
+    return false;
+  int64_t step = 1;
+  for (int depth = 0; depth < Rank; depth++) {
+    int axis = fortran ? depth : Rank - 1 - depth;
+    if (tensor.strides[axis] != step) return false;
+    step *= tensor.shape[axis];
+  }
+  return true;
+}
+
 CWRAP_SHARED void describe(const Frame& frame, int index, const Tensor& tensor, uint64_t flags, Array& array) {
   if (tensor.device_type != kCpu && tensor.device_type != kCudaPinned && tensor.device_type != kRocmPinned)
     frame.fail("ValueError", "%s must be on the CPU, got DLPack device type %d", frame.name(index), tensor.device_type);

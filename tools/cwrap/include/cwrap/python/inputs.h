@@ -20,7 +20,7 @@ namespace CWRAP_HIDDEN cwrap {
 
 // Outputs are tensors if the first array that the caller gave is one.
 inline void note_producer(Frame& frame, int index, Producer producer) {
-  if (producer != Producer::torch || frame.parameter(index).flags & Hidden) return;
+  if (producer != Producer::torch || frame.torch_outputs || index >= frame.count) return;  // `out=` has no say
   for (int earlier = 0; earlier < index; earlier++)
     if (frame.parameter(earlier).shape && !frame.is_none(earlier)) return;
   frame.torch_outputs = true;
@@ -49,20 +49,31 @@ CWRAP_SHARED Dense read_dense(Frame& frame, int index, ArraySpec spec) {
   return {array.data, shape};
 }
 
+// A plain tensor that is only read skips the general checks, unless there is something for them to report.
+template <class T, int Rank, Layout Order>
+CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
+  dlpack::Tensor tensor;
+  if (std::is_const_v<T> && tensors::borrow_plain(frame.args[index], is_complex<std::remove_const_t<T>>, tensor) &&
+      dlpack::is_dense<T, Rank>(tensor, Order == F)) {
+    note_producer(frame, index, Producer::torch);
+    return {tensor.data, tensor.shape};
+  }
+  return read_dense(frame, index, spec_of<T, Rank, Order, 0>);
+}
+
 // A plain NumPy array of the right kind needs only a look at its fields.
 template <class T, int Rank, Layout Order>
 CWRAP_INLINE Dense find_dense(Frame& frame, int index) {
-  constexpr ArraySpec spec = spec_of<T, Rank, Order, 0>;
-  constexpr int dtype = int(spec.element.dtype);
-  constexpr int needed = numpy::kAligned | (spec.fortran() ? numpy::kFContiguous : numpy::kCContiguous) |
-                         (spec.flags & Writable ? numpy::kWritable : 0);
+  constexpr int dtype = int(Traits<T>::element.dtype);
+  constexpr int needed = numpy::kAligned | (Order == F ? numpy::kFContiguous : numpy::kCContiguous) |
+                         (std::is_const_v<T> ? 0 : numpy::kWritable);
   PyObject* object = frame.args[index];
   if (CWRAP_LIKELY(object->ob_type == numpy::array_type)) {
     const numpy::Fields& fields = numpy::fields_of(object);
     if (CWRAP_LIKELY(fields.descr == numpy::descrs[dtype] && fields.ndim == Rank && (fields.flags & needed) == needed))
       return {fields.data, fields.shape};
   }
-  return read_dense(frame, index, spec);
+  return read_dense<T, Rank, Order>(frame, index);
 }
 
 }  // namespace cwrap

@@ -15,16 +15,10 @@ struct KeywordCache {
   PyObject** names;                // interned
 };
 
-inline int python_parameter_count(const Signature& signature) {
-  int count = 0;
-  for (const Parameter& parameter : signature.parameters) count += !(parameter.flags & Hidden);
-  return count;
-}
-
 CWRAP_COLD void intern_names(Signature& signature, int count) {
   auto** names = new PyObject*[count];
   for (int i = 0; i < count; i++)
-    names[i] = Object(PyUnicode_InternFromString(signature.parameters.begin()[i].name)).release();
+    names[i] = Object(PyUnicode_InternFromString(signature.parameters().entries[i].name)).release();
   signature.keywords = new KeywordCache{nullptr, 0, {}, names};
 }
 
@@ -40,7 +34,7 @@ inline int find_keyword(PyObject* const* names, int count, PyObject* key) {
 CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
                        PyObject** slots, bool quiet = false) {
   Reporter reporter(signature);
-  const int count = python_parameter_count(signature);
+  const int count = signature.parameters().visible;
   int positional = 0;
   while (positional < count && !(reporter.parameter(positional).flags & KeywordOnly)) positional++;
   if (nargs > positional) {

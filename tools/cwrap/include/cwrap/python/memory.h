@@ -7,7 +7,8 @@ namespace CWRAP_HIDDEN cwrap {
 // A NumPy array over `data`; without `data`, over new memory. Packed elements count as bytes.
 CWRAP_SHARED Object array_over(const Reporter& reporter, Element element, Lengths lengths, const void* data,
                                int64_t& bytes) {
-  Signature unnamed{reporter.signature.function, {{"the array from C"}}};
+  static Signature result{"", "result"};
+  Signature unnamed = result.on_behalf_of(reporter.signature);
   Array array;
   bytes = plan_array(Reporter(unnamed), 0, {element, 1, C, 0}, {}, shape_of(lengths), array);
   DType dtype = element.dtype == DType::bytes ? DType::uint8 : element.dtype;

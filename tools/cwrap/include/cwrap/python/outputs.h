@@ -17,12 +17,9 @@ struct Output : View<T, Rank>, Returned {};
 
 // What `out=` holds for the output `index`, or null.
 CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
-  int count = 0, position = 0, out = -1;
-  for (int i = 0; i < int(frame.signature.parameters.size()); i++) {
-    unsigned flags = frame.parameter(i).flags;
-    if (!(flags & Hidden)) out = i;
-    if (flags & FromOut) count++, position += i < index;
-  }
+  const Parameters& all = frame.signature.parameters();
+  int out = all.visible - 1, position = index - all.visible, count = 0;
+  for (int i = all.visible; i < all.count; i++) count += bool(all.entries[i].flags & FromOut);
   if (frame.is_none(out)) return nullptr;
   PyObject* object = frame.object(out);
   if (count == 1 && !PyTuple_Check(object)) return object;

@@ -82,7 +82,7 @@ CWRAP_SHARED Function* choose_overload(const Overload* overloads, const char* na
     PyObject* slots[kMaxParameters];
     if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
     bound++, last_bound = overload;
-    Candidate candidate(*overload->signature, slots, python_parameter_count(*overload->signature));
+    Candidate candidate(*overload->signature, slots, overload->signature->parameters().visible);
     if (Match match = overload->match(candidate); match > best_match) best = overload, best_match = match;
   }
   if (best) return best->function;

@@ -41,10 +41,8 @@ inline Match match_struct(const Frame& frame, int index, const StructClass& kind
 template <int Count>
 class Fields : public Arguments {
  public:
-  Fields(Frame& outer, int index, const StructClass& kind, const Signature& fields)
-      : Arguments(own_, items_, Count),
-        outer_(outer),
-        own_{outer.signature.function, fields.parameters, nullptr, outer.name(index)} {
+  Fields(Frame& outer, int index, const StructClass& kind, Signature& fields)
+      : Arguments(own_, items_, Count), outer_(outer), own_(fields.on_behalf_of(outer.signature, outer.name(index))) {
     if (match_struct(outer, index, kind) == Match::none)
       outer.fail_type(index, Text().add("a %s or a tuple of %d", kind.name, Count).c_str(), outer.object(index));
     for (int i = 0; i < Count; i++) items_[i] = tuple_item(outer.object(index), i);

@@ -26,6 +26,12 @@ CWRAP_COLD bool load() {
 inline bool is_tensor(PyObject* object) { return (tensor_type || load()) && PyObject_TypeCheck(object, tensor_type); }
 
 inline bool asks(PyObject* method, PyObject* tensor) {
+#ifndef Py_LIMITED_API
+  if (Py_IS_TYPE(method, &PyMethodDescr_Type)) {  // these run for every tensor, so skip the general call
+    PyMethodDef* definition = reinterpret_cast<PyMethodDescrObject*>(method)->d_method;
+    if (definition->ml_flags == METH_NOARGS) return Object(definition->ml_meth(tensor, nullptr)).get() == Py_True;
+  }
+#endif
   return Object(PyObject_CallFunctionObjArgs(method, tensor, nullptr)).get() == Py_True;
 }
 
@@ -39,6 +45,13 @@ CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
     frame.fail("ValueError", "%s is written to, so it must not require grad outside torch.no_grad()",
                frame.name(index));
   frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
+}
+
+// False if it is anything but an ordinary tensor. Its description lasts until Python next runs.
+inline bool borrow_plain(PyObject* object, bool is_complex, dlpack::Tensor& borrowed) {
+  if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
+  if (asks(is_neg, object) || (is_complex && asks(is_conj, object))) return false;
+  return exchange->export_borrowed(object, &borrowed) == 0 || (PyErr_Clear(), false);
 }
 
 inline void describe(Frame& frame, int index, PyObject* tensor, Array& array) {
