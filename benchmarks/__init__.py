@@ -1,0 +1,1 @@
+"""Measures cwrap against other ways of calling C from Python. Run `scripts/benchmark`."""
