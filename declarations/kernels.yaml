@@ -43,6 +43,8 @@ functions:
     cname: softmax_$dtype
     doc: Softmax over the last axis.
     dtypes: [float32, float64]
+    batched: true
+    backward: softmax_backward
     arguments:
       - CONSTANT view_x.batch
       - int64_t n
@@ -55,6 +57,7 @@ functions:
     cname: softmax_backward_$dtype
     doc: The gradient of softmax, from its result.
     dtypes: [float32, float64]
+    batched: true
     arguments:
       - CONSTANT view_y.batch
       - int64_t n
@@ -71,6 +74,7 @@ functions:
 
       With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     dtypes: [float32, float64]
+    batched: true
     before_call: CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
     arguments:
       - CONSTANT view_q.batch

@@ -61,9 +61,9 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
   }
   static const cwrap::Overload overloads[] = {
       {&signature_axpy_float32, wrap_axpy_float32, "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
-       [](cwrap::Candidate& call) { return call.worst({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)}); }},
       {&signature_axpy_float64, wrap_axpy_float64, "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
-       [](cwrap::Candidate& call) { return call.worst({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)}); }},
       {}};
   return cwrap::dispatch(overloads, "axpy", self, args, nargs, kwnames);
 }
@@ -143,9 +143,9 @@ static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nar
   }
   static const cwrap::Overload overloads[] = {
       {&signature_gemm_float32, wrap_gemm_float32, "gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> float32[m, n]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<float>(0), call.array<float>(1), call.scalar<float>(2), call.out<float>(3)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.array<float>(1), call.scalar<float>(2), call.out<float>(3, 0, 1)}); }},
       {&signature_gemm_float64, wrap_gemm_float64, "gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> float64[m, n]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<double>(0), call.array<double>(1), call.scalar<double>(2), call.out<double>(3)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.array<double>(1), call.scalar<double>(2), call.out<double>(3, 0, 1)}); }},
       {}};
   return cwrap::dispatch(overloads, "gemm", self, args, nargs, kwnames);
 }
@@ -203,9 +203,9 @@ static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t 
   }
   static const cwrap::Overload overloads[] = {
       {&signature_softmax_float32, wrap_softmax_float32, "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<float>(0), call.out<float>(1)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.out<float>(1, 0, 1)}); }},
       {&signature_softmax_float64, wrap_softmax_float64, "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<double>(0), call.out<double>(1)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.out<double>(1, 0, 1)}); }},
       {}};
   return cwrap::dispatch(overloads, "softmax", self, args, nargs, kwnames);
 }
@@ -273,9 +273,9 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
   }
   static const cwrap::Overload overloads[] = {
       {&signature_softmax_backward_float32, wrap_softmax_backward_float32, "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<float>(0), call.array<float>(1), call.out<float>(2)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)}); }},
       {&signature_softmax_backward_float64, wrap_softmax_backward_float64, "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<double>(0), call.array<double>(1), call.out<double>(2)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)}); }},
       {}};
   return cwrap::dispatch(overloads, "softmax_backward", self, args, nargs, kwnames);
 }
@@ -379,9 +379,9 @@ static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_
   }
   static const cwrap::Overload overloads[] = {
       {&signature_attention_float32, wrap_attention_float32, "attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None) -> float32[..., queries, width]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<float>(0), call.array<float>(1), call.array<float>(2), call.scalar<float>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<float>(6)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.array<float>(1), call.array<float>(2), call.scalar<float>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<float>(6, 0, 1)}); }},
       {&signature_attention_float64, wrap_attention_float64, "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None) -> float64[..., queries, width]",
-       [](cwrap::Candidate& call) { return call.worst({call.array<double>(0), call.array<double>(1), call.array<double>(2), call.scalar<double>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<double>(6)}); }},
+       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.array<double>(1), call.array<double>(2), call.scalar<double>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<double>(6, 0, 1)}); }},
       {}};
   return cwrap::dispatch(overloads, "attention", self, args, nargs, kwnames);
 }

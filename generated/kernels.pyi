@@ -4,21 +4,22 @@
 """Reference kernels for NumPy, PyTorch and JAX."""
 
 import array
+import builtins
 import numpy
 import numpy.typing
 import typing
 
 @typing.type_check_only
 class _Tensor(typing.Protocol):
-    def data_ptr(self) -> int: ...
+    def data_ptr(self) -> builtins.int: ...
 
 @typing.type_check_only
 class _JaxArray(typing.Protocol):
-    def unsafe_buffer_pointer(self) -> int: ...
+    def unsafe_buffer_pointer(self) -> builtins.int: ...
 
 _Element = typing.TypeVar("_Element", bound=numpy.generic)
 _TensorT = typing.TypeVar("_TensorT", bound=_Tensor)
-_Foreign: typing.TypeAlias = _Tensor | _JaxArray | bytes | bytearray | memoryview | array.array[typing.Any]
+_Foreign: typing.TypeAlias = _Tensor | _JaxArray | builtins.bytes | builtins.bytearray | builtins.memoryview | array.array[typing.Any]
 _Array: typing.TypeAlias = numpy.typing.NDArray[_Element] | _Foreign
 
 @typing.overload

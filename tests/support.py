@@ -68,15 +68,20 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
+def _settle():
+    gc.collect()
+    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # they hold attribute names
+
+
 def assert_no_leak(action, *watched, times=10_000):
     """Runs `action` many times: no reference count may move, and no Python or C memory may pile up."""
     for _ in range(200):
         action()
-    gc.collect()
+    _settle()
     counts, blocks, resident = [sys.getrefcount(each) for each in watched], sys.getallocatedblocks(), resident_bytes()
     for _ in range(times):
         action()
-    gc.collect()
+    _settle()
     assert [sys.getrefcount(each) for each in watched] == counts
     assert sys.getallocatedblocks() - blocks < 200
     assert SANITIZED or resident_bytes() - resident < 2**20  # a sanitizer holds on to freed memory

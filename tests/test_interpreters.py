@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import MODULES, command, module_fixture, run
 
 from cwrap.testing import build
+from support import MODULES, command, module_fixture, run
 
 m = module_fixture("library.yaml")
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))

@@ -49,6 +49,7 @@ def test_the_packing_is_that_of_jax(m, dtype):
     assert np.array_equal(cwrap.pack(values, dtype), expected)
     assert np.array_equal(cwrap.pack(narrow, dtype), expected)
     assert np.array_equal(getattr(m, f"widen_{dtype}")(narrow, np.zeros(8, bool)), values)
+    assert np.array_equal(getattr(m, f"widen_{dtype}")(jnp.asarray(narrow), np.zeros(8, bool)), values)
 
 
 def test_packed_bytes_are_not_copied(m):

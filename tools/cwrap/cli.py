@@ -45,6 +45,20 @@ def _parser() -> argparse.ArgumentParser:
     show = command("show", "print the wrappers of a module, or of one function", "file")
     show.add_argument("function", nargs="?", metavar="FUNCTION", help="a name, or Class.method")
     show.add_argument("--trace", action="store_true", help="put beside each line the plugin and the line that made it")
+    header = command("import", "write starter declarations for a C header")
+    header.add_argument("header", metavar="HEADER", help="a path, or a name on the compiler's include path")
+    header.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new .yaml file; default: standard output")
+    header.add_argument(
+        "-I", dest="include_dirs", action="append", default=[], type=Path, metavar="DIR", help="search it for headers"
+    )
+    header.add_argument(
+        "-D", dest="defines", action="append", default=[], metavar="MACRO", help="define NAME or NAME=value"
+    )
+    header.set_defaults(command="import_header")
+    init = command("init", "write a small package, ready for pip install")
+    init.add_argument("folder", type=Path, metavar="DIR", help="the package is named after it")
+    schema = command("schema", "print a JSON Schema of declaration files, for editors")
+    schema.add_argument("file", nargs="?", type=Path, metavar="FILE", help="include the keys of this file's plugins")
     return parser
 
 

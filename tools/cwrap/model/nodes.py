@@ -9,8 +9,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
-from cwrap.model.ctype import CType
-from cwrap.model.keys import Key
+from cwrap.model.ctype import CType, parse_type
+from cwrap.model.keys import Code, Key
 from cwrap.model.location import Location, Text
 from cwrap.model.shapes import Shape
 from cwrap.model.text import python_name
@@ -51,7 +51,10 @@ class Node:
             if name not in attributes and name not in self.keys:
                 raise TypeError(f"{type(self).__name__} has no attribute or key '{name}'")
             if name in values or name not in attributes:
-                values[name] = value
+                is_text = name in self.keys and self.keys[name].type in (str, Code)
+                values[name] = str(value).lower() if is_text and isinstance(value, int | float) else value
+        if isinstance(attributes.get("ctype"), str):
+            attributes["ctype"] = parse_type(attributes["ctype"])
         kept = {name: value for name, value in values.items() if value is not None}
         attributes.setdefault("values", MappingProxyType(kept))
         return dataclasses.replace(self, **attributes)

@@ -23,6 +23,10 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
     def plain(node: Expression) -> str:
         return f'call.narrow<int64_t>({show(node)}, "{what}")' if is_checked(node) else show(node)
 
+    def range_checked(node: Expression) -> str:
+        varies = is_checked(node) or (isinstance(node, Name) and node.name in variables)
+        return f'call.operand({show(node)}, "{what}")' if varies else show(node)
+
     def operand(node: Expression, level: int, wrap: bool) -> str:
         if wrap and not is_checked(node):
             return f"cwrap::Checked({show(node)})"
@@ -51,7 +55,9 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
                 return f"cwrap::{function}({', '.join(map(show, operands))})"
             case Call(function, operands):
-                return function if function.endswith(")") else f"{function}({', '.join(map(plain, operands))})"
+                # A macro or a C++ overload set needs arguments of a definite type.
+                passed = map(plain if function.isupper() or "::" in function else range_checked, operands)
+                return function if function.endswith(")") else f"{function}({', '.join(passed)})"
             case Access("", (owner, index)):
                 return f"{show(owner)}[{plain(index)}]"
             case Access(member, (owner,)):

@@ -43,7 +43,7 @@ class Context:
         self.lineup = lineup
         self.active = [e for e in lineup.entries if e.plugin.targets is None or target in e.plugin.targets]
         self.exceptions: set[str] = set()  # the module's own
-        self.c_constants: set[str] = set()  # names known not to be dimensions
+        self.c_constants: dict[str, str] = {}  # C names that are no dimensions, and their paths in the module
         self.headers: dict[str, None] = {}  # that wrappers need, beyond those of their types
         self.converters: dict[CType, Converter | None] = {}
         self._typers = [entry for entry in self.active if overrides(entry.plugin, "get_type")]

@@ -59,6 +59,7 @@ class Binding:
     default: Default | None = None
     inferred: bool = False  # it names a dimension of an input array
     expression: Expression | None = None  # its `value`, where that is integer arithmetic
+    wraps_by: tuple[Binding, int] | None = None  # for an axis: the array, and what is added to its rank
     attribute: str = ""  # what its declaration starts with
 
     @property

@@ -98,8 +98,8 @@ class ViaConverter(Converter):
     def identity(self) -> Hashable:
         return self.scalar.identity
 
-    def _from_scalar(self, value: str) -> str:
-        return fill(self.spec.unpack or f"static_cast<{self.cpp}>($arg)", "arg", value)
+    def _from_scalar(self, value: str, name: str = '"the default"') -> str:
+        return fill(self.spec.unpack or f"call.converted<{self.cpp}>($arg, {name})", "arg", value)
 
     def default(self, text: str) -> Default:
         literal = self.scalar.default(text)
@@ -113,8 +113,9 @@ class ViaConverter(Converter):
             text = string_literal(fill(self.spec.check, "arg", "it"))
             check = f" call.expect_value({slot}, {fill(self.spec.check, 'arg', 'value')}, {text});"
         elif len(re.findall(r"\$\{?arg", self.spec.unpack or "")) <= 1:
-            return self._from_scalar(self.scalar.read(slot))
-        steps = f"{self.scalar.cpp} value = {self.scalar.read(slot)};{check} return {self._from_scalar('value')};"
+            return self._from_scalar(self.scalar.read(slot), f"call.name({slot})")
+        unpacked = self._from_scalar("value", f"call.name({slot})")
+        steps = f"{self.scalar.cpp} value = {self.scalar.read(slot)};{check} return {unpacked};"
         return f"[&] {{ {steps} }}()"
 
     def match(self, slot: str) -> str:

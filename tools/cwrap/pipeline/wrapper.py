@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 _OBJECT = re.compile(rf"{LITERAL_OR_COMMENT}|\$arg(?P<bare>\d{{1,9}})\b|\$\{{arg(?P<braced>\d{{1,9}})\}}")
 _RAISE = re.compile(rf"{LITERAL_OR_COMMENT}|\bCWRAP_RAISE\s*\(\s*(?P<type>[\w.]+)")
-LOCALS = frozenset({"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "real", "stack", "frame"})
+LOCALS = frozenset(
+    {"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "real", "stack", "frame", "places"}
+)
 
 
 class Wrapper:

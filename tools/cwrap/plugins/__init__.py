@@ -37,6 +37,7 @@ from cwrap.plugins.strings import Strings
 from cwrap.plugins.structs import Structs
 from cwrap.plugins.switches import Switches
 from cwrap.plugins.target_filter import TargetFilter
+from cwrap.plugins.transforms import Transforms
 from cwrap.plugins.trim import Trim
 from cwrap.plugins.type_entries import TypeEntries
 from cwrap.plugins.unpack import Unpack
@@ -52,6 +53,7 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     Exceptions,
     ModuleCode,
     # Rewriting declarations.
+    Transforms,
     TargetFilter,
     Dtypes,
     Switches,
@@ -61,10 +63,8 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     Aliases,
     CustomTypes,
     Enums,
-    Structs,
     HandleTypes,
     TypeEntries,
-    Constants,
     # A wrapper, from its signature to its result.
     Conditions,
     OnlyRegister,
@@ -78,6 +78,7 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     Outputs,
     Overlap,
     Results,
+    Structs,
     Callbacks,
     Raises,
     Trim,
@@ -87,6 +88,7 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     ReturnedMemory,
     Hooks,
     Gil,
+    Constants,  # last, since one may be of any type above
 )
 
 # These run after everybody's plugins, because they depend on the code that those add.

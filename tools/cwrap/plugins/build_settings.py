@@ -28,13 +28,17 @@ def _path(module: Module, text: str) -> Path:
     return (place_of(text, module.at).source.folder / text).resolve()
 
 
+def include_dirs(module: Module) -> list[Path]:
+    folders = [file.absolute().parent.resolve() for file in module.files]
+    return list(dict.fromkeys(folders + [_path(module, text) for text in module.get(INCLUDE_DIRS, ())]))
+
+
 class BuildKeys(Plugin):
     keys = (SOURCES, INCLUDE_DIRS, LIBRARY_DIRS, *PLAIN_KEYS)
 
     def process_module(self, module: Module, out: Output) -> None:
         build = out.build
-        folders = [file.absolute().parent.resolve() for file in module.files]
-        build.include_dirs += dict.fromkeys(folders + [_path(module, text) for text in module.get(INCLUDE_DIRS, ())])
+        build.include_dirs += include_dirs(module)
         build.library_dirs += [_path(module, text) for text in module.get(LIBRARY_DIRS, ())]
         for key in PLAIN_KEYS:
             getattr(build, key.name).extend(module.get(key, ()))

@@ -22,7 +22,9 @@ class Constants(Plugin):
     keys = (CONSTANTS,)
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
-        ctx.c_constants.update(text.split()[-1] for text in ctx.module.get(CONSTANTS, ()) if text.strip())
+        for text in ctx.module.get(CONSTANTS, ()):
+            if (words := text.split()) and "=" not in text:
+                ctx.c_constants[words[-1]] = python_name(words[-1])
         return declarations
 
     def process_module(self, module: Module, out: Output) -> None:

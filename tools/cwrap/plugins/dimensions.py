@@ -13,6 +13,7 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.parameters import DEFAULT, KWARG_ONLY
+from cwrap.plugins.scanning import c_constants
 from cwrap.plugins.solver import Axis, forget, infer_bare, infer_linear
 from cwrap.plugins.values import VALUE
 
@@ -32,15 +33,23 @@ def _operands(expression: Expression) -> Iterator[str]:
             yield from _operands(operand)
 
 
-def _is_constant(name: str, wrapper: Wrapper) -> bool:
-    return (len(name) > 1 and name.isupper()) or "::" in name or name in wrapper.ctx.c_constants
-
-
 def _guarded(binding: Binding, code: str) -> str:
     return f"if ({binding.view}.data) {code}" if binding.nullable else code
 
 
 class Dimensions(Plugin):
+    _defined: set[str] | None = None
+
+    def _is_constant(self, name: str, wrapper: Wrapper) -> bool:
+        """Whether a name that is no argument belongs to C. A lower-case one does only if `constants` lists it."""
+        if name in wrapper.ctx.c_constants or "::" in name or (name.isupper() and "_" in name):
+            return True
+        if name.islower():
+            return False
+        if self._defined is None:
+            self._defined = c_constants(wrapper.ctx.module)
+        return name in self._defined
+
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         if not wrapper.arrays:
             return
@@ -64,7 +73,7 @@ class Dimensions(Plugin):
             for name in _operands(size):
                 variable = wrapper.variables.get(name, name if name.startswith("arg_") else f"arg_{name}")
                 binding = by_variable.get(variable)
-                if (binding is None and not _is_constant(name, wrapper)) or (
+                if (binding is None and not self._is_constant(name, wrapper)) or (
                     binding and binding.integer and binding.argument.get(VALUE) is None
                 ):
                     unknown[name] = variable
@@ -100,7 +109,7 @@ class Dimensions(Plugin):
             length = f'call.{method}<{tag}>({source.view}, {axis}, {extra}"{name}")'
             value = f"{source.view}.data ? {length} : {value}" if source.nullable else length
         code = f"{start} {inference.variable} = {value};"
-        if binding is None and name.isupper():
+        if binding is None and not name.islower():
             problem = f"the macro {name} is read as a dimension: list it under constants"
             code = f'#ifdef {name}\n#error "{problem}"\n#endif\n{code}'
         wrapper.emit(Stage.INFER, code, array.argument.at, (inference.variable,), needs)
@@ -109,7 +118,7 @@ class Dimensions(Plugin):
         for array, _, size in _axes(wrapper.arrays):
             for name in _operands(size):
                 at, binding = array.argument.at, by_variable.get(wrapper.variables.get(name, ""))
-                if name not in wrapper.variables and name.islower() and not _is_constant(name, wrapper):
+                if name not in wrapper.variables and not name.isupper() and not self._is_constant(name, wrapper):
                     hint = (
                         suggest(name, wrapper.bindings)
                         or f"add an integer argument '{name}', or use it in an input array"

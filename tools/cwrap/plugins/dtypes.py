@@ -32,7 +32,7 @@ def _cname(option: Option, dtype: str) -> str:
 
 def _expand(option: Option) -> Iterator[Option]:
     dtypes = option.get(DTYPES_KEY)
-    if option.dtype or (dtypes is None and not isinstance(option.get("cname"), Mapping) and "$" not in option.cname):
+    if option.dtype or (not dtypes and not isinstance(option.get("cname"), Mapping) and "$" not in option.cname):
         yield option
         return
     if not dtypes:

@@ -98,7 +98,7 @@ class Enums(Plugin):
         if entry is None or entry.get(ENUM) is None:
             return None
         converter = EnumConverter(entry)
-        ctx.c_constants.update(converter.members.values())
+        ctx.c_constants.update({value: f"{converter.enum}.{name}" for name, value in converter.members.items()})
         return converter
 
     def process_module(self, module: Module, out: Output) -> None:

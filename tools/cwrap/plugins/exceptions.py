@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from cwrap.model.errors import Error
 from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration, Module
@@ -19,6 +20,10 @@ class Exceptions(Plugin):
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
         for name, base in ctx.module.get(EXCEPTIONS, {}).items():
+            if base in ctx.module.get(EXCEPTIONS) and base not in ctx.exceptions:
+                raise Error(
+                    f"'{base}' is used before it is declared", place_of(base, ctx.module.at), "list a base first"
+                )
             ctx.check_exception(base or "Exception", place_of(base, ctx.module.at))
             ctx.exceptions.add(name)
         return declarations

@@ -11,6 +11,7 @@ from cwrap.model.text import LITERAL_OR_COMMENT
 from cwrap.pipeline.wrapper import Wrapper
 
 _NAME = re.compile(rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*)\b(?!\s*(?:\(|::))")
+_BIT_PATTERN = re.compile(r"[~^]|(?<![&|])[&|](?![&|])|\b\d\w*[uU]")  # seeds and masks mean to wrap, as in C
 
 
 def with_variables(text: str, wrapper: Wrapper) -> str:
@@ -45,6 +46,8 @@ def integer_expression(text: str, wrapper: Wrapper, also: tuple[str, ...] = ()) 
                 return all(is_integer(operand, trusted) for operand in operands)
         return True
 
+    if _BIT_PATTERN.search(text):
+        return None
     try:
         tree = parse_dimension(text)
     except Error:

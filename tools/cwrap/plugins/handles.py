@@ -55,7 +55,7 @@ class Handles(Plugin):
 
     def _consumes(self, wrapper: Wrapper, binding: Binding) -> bool:
         assert isinstance(binding.converter, HandleConverter)
-        frees, at = wrapper.option.cname == binding.converter.free, binding.argument.at
+        frees, at = wrapper.option.cname.lstrip(":") == (binding.converter.free or "").lstrip(":"), binding.argument.at
         if not frees and not binding.argument.get(CONSUMES):
             return False
         if frees and not wrapper.returns:

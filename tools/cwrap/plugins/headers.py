@@ -9,18 +9,22 @@ from cwrap.model.errors import Error
 from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Module
-from cwrap.model.text import bare_code
+from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
 from cwrap.pipeline.output import BuildSettings, Include, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.includes import find_header, with_includes
 
 HEADERS = Key("headers", on="module", type=list[str], doc='Headers to include. A C header needs no `extern "C"` guard.')
 SYSTEM_FOLDERS = (Path("/usr/local/include"), Path("/usr/include"))
-_LINKAGE = re.compile(r'extern\s*"C|\b__BEGIN_DECLS\b')
+_LINKAGE = re.compile(r'(extern\s*"C|\b__BEGIN_DECLS\b)|' + LITERAL_OR_COMMENT)
 _CPLUSPLUS = re.compile(
     r"\btemplate\s*<|\bnamespace\s+\w*\s*\{|\bclass\s+\w+\s*[:{;]|\w::\w|\bconstexpr\b|\bnoexcept\b"
     r"|[(,]\s*const\s+\w+\s*&|#\s*include\s*<\w+>|#\s*include\s*<[\w/]+\.hpp>"
 )
+
+
+def _has_linkage(text: str) -> bool:
+    return any(match[1] for match in _LINKAGE.finditer(text))
 
 
 def _defined_in_cplusplus(header: Path, build: BuildSettings) -> bool:
@@ -29,7 +33,7 @@ def _defined_in_cplusplus(header: Path, build: BuildSettings) -> bool:
     users = {
         source: files[source] for source, files in sources.items() if source.stem == header.stem or header in files
     }
-    return bool(users) and all(source.suffix != ".c" and not _LINKAGE.search(text) for source, text in users.items())
+    return bool(users) and all(source.suffix != ".c" and not _has_linkage(text) for source, text in users.items())
 
 
 class Headers(Plugin):
@@ -59,7 +63,7 @@ class Headers(Plugin):
         # An included header with its own guard may have C++ inside that guard.
         is_cplusplus = any(_CPLUSPLUS.search(bare) and "__cplusplus" not in bare for bare in code[1:])
         plain = (
-            _LINKAGE.search(texts[0])
+            _has_linkage(texts[0])
             or _CPLUSPLUS.search(code[0])
             or is_cplusplus
             or _defined_in_cplusplus(path, out.build)

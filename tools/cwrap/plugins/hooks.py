@@ -28,7 +28,10 @@ class Hooks(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for key, stage in HOOKS.items():
             if code := option.get(key):
+                # A scope of its own lets after_call declare a name that before_call has too.
+                braces = ("{", "}") if stage is Stage.AFTER_CALL and option.get("before_call") else ("", "")
                 try:
-                    wrapper.add_written(stage, code, None, label=key.name)
+                    for part in filter(None, (braces[0], code, braces[1])):
+                        wrapper.add_written(stage, part, None, label=key.name)
                 except Error as error:
                     wrapper.ctx.report.add(error, option.where(key))

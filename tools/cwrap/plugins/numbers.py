@@ -69,7 +69,10 @@ class NumberConverter(Converter):
         value = integer_literal(digits)
         if value is None:
             if _REAL.fullmatch(text) or text.isdigit():
-                raise Error(f"the default {text} is not an integer", hint="a leading 0 means octal, as in C")
+                raise Error(
+                    f"the default {text} is not an integer",
+                    hint="a leading 0 means octal, as in C" if text.isdigit() else "write a whole number",
+                )
             return Default(text)
         low, high = self.element.limits
         if not low <= value <= high:

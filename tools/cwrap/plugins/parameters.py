@@ -72,11 +72,12 @@ def _out_parameter(outputs: list[Binding], slot: int) -> Parameter:
     summaries = [
         each.array.summary if each.array else each.converter.summary if each.converter else "" for each in outputs
     ]
-    if len(outputs) == 1 and arrays[0]:
-        match, identity = f"call.out<{arrays[0].element.tag}>({slot})", arrays[0].element.stored_dtype
-        return Parameter("out", None, "None", True, f"{summaries[0]} | None", match, identity)
     summary = summaries[0] if len(outputs) == 1 else f"tuple[{', '.join(summaries)}]"
-    return Parameter("out", None, "None", True, f"{summary} | None", "cwrap::Match::exact", None)
+    matches = [f"call.out<{array.element.tag}>({slot}, {i}, {len(arrays)})" for i, array in enumerate(arrays) if array]
+    identity = tuple(array.element.stored_dtype for array in arrays if array)
+    return Parameter(
+        "out", None, "None", True, f"{summary} | None", ", ".join(matches) or "cwrap::Match::exact", identity
+    )
 
 
 class Parameters(Plugin):

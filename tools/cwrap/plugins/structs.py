@@ -9,12 +9,14 @@ from cwrap.model.ctype import CType, parse_declarator
 from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import Code, Key
 from cwrap.model.location import place_of
-from cwrap.model.nodes import Module, TypeEntry
+from cwrap.model.nodes import Module, Option, TypeEntry
 from cwrap.model.text import python_name
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.converter import Converter
 from cwrap.pipeline.output import ClassStub, Output
+from cwrap.pipeline.plan import Role
 from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.type_entries import class_name, doc_literal
 
 STRUCT = Key("struct", on="type", type=list[Code], doc="The fields that Python sees, as C declarators.")
@@ -94,7 +96,14 @@ def _unpack_body(struct: StructConverter) -> list[str]:
         "T value{};",
     ]
     try:
-        lines += [f"value.{field.member} = {field.converter.read(str(i))};" for i, field in enumerate(struct.fields)]
+        for slot, (member, _, converter) in enumerate(struct.fields):
+            value = converter.read(str(slot))
+            if converter.element and converter.element.is_integer:  # it may be a bit-field
+                lines.append(
+                    f"if (auto given = {value}; (value.{member} = given) != given) call.fail_field({slot}, given);"
+                )
+            else:
+                lines.append(f"value.{member} = {value};")
     except Error as error:  # harmless unless a function takes the struct
         lines.append(f'static_assert(!sizeof(T), "{struct.name} cannot be an argument: {error.faults[0].message}");')
     return [*lines, "return value;"]
@@ -106,6 +115,20 @@ class Structs(Plugin):
     def get_type(self, ctype: CType, ctx: Context) -> Converter | None:
         entry = ctx.entry_for(ctype)
         return StructConverter(entry, ctx) if entry and entry.get(STRUCT) is not None else None
+
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        for binding in wrapper.bindings.values():
+            if isinstance(binding.converter, StructConverter) and binding.role is Role.INPUT:
+                ctype, returned = binding.argument.ctype, [each for each in wrapper.returns if each.binding is binding]
+                if ctype.const or not (ctype.pointers or ctype.reference):
+                    continue
+                for each in returned:  # a tuple cannot change, so a new one goes back
+                    each.pack, each.given = binding.converter.pack(binding.variable), False
+                    if binding.nullable:
+                        each.pack = f"call.is_none({binding.slot}) ? Py_NewRef(Py_None) : {each.pack}"
+                if not returned:
+                    hint = "declare it const, or get it back with `return: argument N`"
+                    wrapper.ctx.warn(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, hint)
 
     def process_module(self, module: Module, out: Output) -> None:
         for entry, struct in out.ctx.declared(StructConverter):

@@ -32,6 +32,7 @@ class WrapDim(Plugin):
                 )
             if not binding.integer or binding.integer.kind != "int":
                 raise Error(f"the axis '{binding.name}' must be a signed integer", at, f"write `int {binding.name}`")
+            binding.wraps_by = arrays[match[1]], int(match[2] or 0)
             view, variable = arrays[match[1]].view, binding.variable
             rank = f"{view}.ndim + {int(match[2])}" if match[2] else f"{view}.ndim"
             wrapper.emit(

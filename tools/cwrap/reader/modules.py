@@ -56,7 +56,7 @@ def build_module(documents: Documents, table: KeyTable, report: Report) -> Modul
         MappingProxyType(values),
         table["module"],
         name,
-        tuple(declarations),
+        tuple(declaration for declaration in declarations if declaration.options),
         MappingProxyType(types),
         tuple(passages),
         tuple(documents.files),

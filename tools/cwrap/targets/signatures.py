@@ -9,6 +9,8 @@ from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Binding, Parameter, Role
 from cwrap.pipeline.wrapper import Wrapper
 
+ANY_PARAMETERS = "*args, **kwargs"
+
 
 def parameter_list(parameters: Iterable[Parameter], show: Callable[[Parameter], str]) -> list[str]:
     """Each parameter as `show` gives it, with `*` before the keyword-only ones."""
@@ -45,12 +47,16 @@ def docs(function: Function) -> list[str]:
     return [doc for doc in dict.fromkeys(each.option.get("doc", "").strip() for each in function.wrappers) if doc]
 
 
+def common_parameters(function: Function) -> str:
+    lists = {", ".join(parameter_list(wrapper.parameters, plain)) for wrapper in function.wrappers}
+    return lists.pop() if len(lists) == 1 else ANY_PARAMETERS
+
+
 def docstring(function: Function) -> str:
     """With the first line that `inspect.signature` reads."""
     if function.wrappers[0].registered_flags:
         return "\n\n".join(docs(function))
-    lists = {", ".join(parameter_list(wrapper.parameters, plain)) for wrapper in function.wrappers}
-    parameters = lists.pop() if len(lists) == 1 else "*args, **kwargs"
+    parameters = common_parameters(function)
     own = "" if function.is_constructor else "$self, /" if function.owner else "$module, /"
     overloads = ["\n".join(map(summary, function.wrappers))] if len(function.wrappers) > 1 else []
     return f"{function.name}({', '.join(filter(None, (own, parameters)))})\n--\n\n" + "\n\n".join(

@@ -79,7 +79,9 @@ class Stubs(abc.ABC):
                 "stub.pyi.j2",
                 source=self.plan.module.at.source.name,
                 doc=quoted(doc) if doc else "",
-                imports=sorted(imports | ({"array", "numpy", "numpy.typing", "typing"} if helpers else set())),
+                imports=sorted(
+                    imports | ({"array", "builtins", "numpy", "numpy.typing", "typing"} if helpers else set())
+                ),
                 helpers=helpers,
                 blocks=[*classes, *extra],
                 functions=members.get(None, {}).values(),

@@ -48,4 +48,10 @@ def add_dependencies(declared: BuildSettings, target: str, uses_pybind11: bool) 
         settings.library_dirs += [Path(flag[2:]) for flag in linking if flag.startswith("-L")]
     if uses_pybind11:
         settings.compile_args += ["-isystem", str(_package_folder("pybind11") / "include")]
+    if target == "jax":
+        _package_folder("jax", "jax")
+        settings.compile_args += ["-isystem", str(_package_folder("jaxlib", "jax") / "include")]
+    elif target == "torch":
+        settings.compile_args += ["-isystem", str(_package_folder("torch", "torch") / "include")]
+        settings.libraries.append("dl")
     return settings

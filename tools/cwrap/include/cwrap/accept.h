@@ -30,12 +30,21 @@ inline bool is_aligned(const Array& array) {
                 tuple_text(array.shape, array.ndim).c_str(), tuple_text(array.stride, array.ndim).c_str());
 }
 
-// Makes any C-contiguous array a run of bytes.
-inline void flatten_to_bytes(const Reporter& reporter, int index, Array& array) {
+[[noreturn]] CWRAP_COLD void fail_no_memory(const Reporter& reporter, int index) {
+  reporter.fail("ValueError", "%s must have data, got an array without memory", reporter.name(index));
+}
+
+// The size of a C-contiguous array, whatever its elements; -1 for any other.
+inline int64_t contiguous_bytes(const Array& array) {
   int64_t bytes = array.itemsize;
   for (int axis = array.size() ? array.ndim - 1 : -1; axis >= 0; bytes *= array.shape[axis--])
-    if (array.shape[axis] > 1 && array.stride[axis] != bytes) fail_layout(reporter, index, C, array);
-  bytes = array.size() * array.itemsize;
+    if (array.shape[axis] > 1 && array.stride[axis] != bytes) return -1;
+  return array.size() * array.itemsize;
+}
+
+inline void flatten_to_bytes(const Reporter& reporter, int index, Array& array) {
+  int64_t bytes = contiguous_bytes(array);
+  if (bytes < 0) fail_layout(reporter, index, C, array);
   array.element = {DType::uint8}, array.itemsize = 1, array.swapped = false;
   array.set_shape(1, &bytes, nullptr, 1);
 }
@@ -70,8 +79,7 @@ CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Ar
     reporter.fail("ValueError", "%s must be writable, got a read-only array", reporter.name(index));
   if (!array.conform(spec.layout)) fail_layout(reporter, index, spec.layout, array);
   if (!array.data || !is_aligned(array)) {
-    if (array.size() && !array.data)
-      reporter.fail("ValueError", "%s must have data, got an array without memory", reporter.name(index));
+    if (array.size() && !array.data) fail_no_memory(reporter, index);
     if (array.size())
       reporter.fail("ValueError", "%s must be aligned for %s, got address %p", reporter.name(index),
                     array.element.name().c_str(), static_cast<void*>(array.data));

@@ -43,11 +43,12 @@ struct Array {
   int64_t shape[kMaxRank];
   int64_t stride[kMaxRank];  // in bytes, until conform() makes them elements
 
-  int64_t size() const {
+  static int64_t size_of(Shape of) {
     uint64_t product = 1;
-    for (int axis = 0; axis < ndim; axis++) product *= shape[axis];
+    for (int axis = 0; axis < of.ndim; axis++) product *= of.lengths[axis];
     return int64_t(product);
   }
+  int64_t size() const { return size_of({shape, ndim}); }
 
   void set_dense_strides(int64_t step, bool fortran = false) {
     for (int i = 0; i < ndim; i++) {

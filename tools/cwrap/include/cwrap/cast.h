@@ -31,15 +31,9 @@ T load_as(const char* bytes) {
   return value;
 }
 
-CWRAP_SHARED Number load_number(const Array& array, const char* at) {
-  char reversed[16];
-  if (array.swapped) {  // each part of a complex number is reversed on its own
-    int64_t last = (array.itemsize >> (array.element.kind() == Kind::complex)) - 1;
-    for (int64_t i = 0; i < array.itemsize; i++) reversed[i] = at[i ^ last];
-    at = reversed;
-  }
+CWRAP_INLINE Number load_native(Element element, const char* at) {
   auto whole = [](auto value) { return Number{int64_t(value), double(value), 0}; };
-  switch (array.element.dtype) {
+  switch (element.dtype) {
     case DType::boolean: return whole(*at != 0);
     case DType::int8: return whole(load_as<int8_t>(at));
     case DType::int16: return whole(load_as<int16_t>(at));
@@ -57,10 +51,20 @@ CWRAP_SHARED Number load_number(const Array& array, const char* at) {
     case DType::complex128: return {0, load_as<double>(at), load_as<double>(at + 8)};
     default: {  // a sub-byte integer in the low bits of its own byte
       auto* byte = reinterpret_cast<const uint8_t*>(at);
-      int bits = array.element.bits;
-      return whole(array.element.is_signed ? cwrap_load_signed(byte, 0, bits) : cwrap_load_unsigned(byte, 0, bits));
+      int bits = element.bits;
+      return whole(element.is_signed ? cwrap_load_signed(byte, 0, bits) : cwrap_load_unsigned(byte, 0, bits));
     }
   }
+}
+
+CWRAP_SHARED Number load_number(const Array& array, const char* at) {
+  char reversed[16];
+  if (array.swapped) {  // each part of a complex number is reversed on its own
+    int64_t last = (array.itemsize >> (array.element.kind() == Kind::complex)) - 1;
+    for (int64_t i = 0; i < array.itemsize; i++) reversed[i] = at[i ^ last];
+    at = reversed;
+  }
+  return load_native(array.element, at);
 }
 
 CWRAP_SHARED void store_number(Element type, char* data, int64_t index, const Number& number) {

@@ -24,6 +24,32 @@ class Checks : public Reporter {
     }
   }
 
+  // An integer on its way into a C function, whose parameter must be able to hold it.
+  struct Operand : Checked {
+    const Checks* checks;
+    const char* what;
+
+    template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
+    operator T() const {
+      return checks->narrow<T>(Checked(*this), (Text() << "an operand in " << what).c_str());
+    }
+  };
+
+  template <class U>
+  decltype(auto) operand(U&& value, const char* what) const {
+    using T = std::decay_t<U>;
+    if constexpr (std::is_same_v<T, Checked> || (std::is_integral_v<T> && sizeof(T) > 1))
+      return Operand{value, this, what};
+    else return static_cast<U&&>(value);
+  }
+
+  // For a type that travels as a scalar and has no `unpack`.
+  template <class T, class U>
+  T converted(U value, const char* what) const {
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<U>) return narrow<T>(value, what);
+    else return static_cast<T>(value);
+  }
+
   // The length of an axis, as the variable `what` of type T.
   template <class T, class V>
   CWRAP_INLINE Value<T> dimension(const V& view, int axis, const char* what) const {

@@ -1,5 +1,6 @@
 // Compiler switches that the whole runtime shares.
 #pragma once
+#include <stdbool.h>  // for C headers that say _Bool
 #include <stddef.h>
 #include <stdint.h>
 
@@ -7,8 +8,8 @@
 #define CWRAP_INLINE inline __attribute__((always_inline))
 #define CWRAP_SHARED inline __attribute__((noinline))
 #define CWRAP_COLD inline __attribute__((noinline, cold))
-#define CWRAP_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define CWRAP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define CWRAP_LIKELY(...) __builtin_expect(!!(__VA_ARGS__), 1)
+#define CWRAP_UNLIKELY(...) __builtin_expect(!!(__VA_ARGS__), 0)
 #define CWRAP_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 // Each module has a runtime of its own, so modules from different versions can share a process.

@@ -12,6 +12,7 @@ struct Held {
 
   virtual ~Held() = default;
   virtual void before_write() {}
+  virtual void* referent() const { return nullptr; }  // the Python object that it holds, for the collector
 };
 
 CWRAP_SHARED void release_all(Held* held) noexcept {

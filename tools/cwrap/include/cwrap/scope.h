@@ -29,7 +29,9 @@ class Scope : public Checks {
 
   CWRAP_SHARED void allocate_scratch(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
-    place_array(spec, rest, hold<HeldMemory>(index).allocate(*this, bytes, !(spec.flags & Uninitialized)), array);
+    place_array(spec, rest,
+                hold<HeldMemory>(index).allocate(*this, bytes, !(spec.flags & Uninitialized) || spec.element.bits),
+                array);
   }
 
   template <class T, int Rank, Layout Order = C, unsigned Flags = 0>

@@ -48,6 +48,18 @@ struct AnyPointer {
   }
 };
 
+// A C-contiguous matrix with rows of a fixed length is also a pointer to rows.
+template <class T, size_t Columns>
+struct AnyRows : AnyPointer<T> {
+  using Row = T[Columns];
+  operator Row*() const { return reinterpret_cast<Row*>(this->pointer); }
+};
+
+template <size_t Columns, class T>
+AnyRows<T, Columns> respell_rows(T* pointer) {
+  return {{pointer}};
+}
+
 template <class T>
 struct AnyComplex {
   T value;

@@ -49,11 +49,21 @@ class Text {
     else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) return add("%lld", static_cast<long long>(value));
     else if constexpr (std::is_convertible_v<T, const char*>) return add_string(value);
     else if constexpr (std::is_pointer_v<T>) return add("%p", static_cast<const void*>(value));
-    else return add_string(value.c_str());
+    else if constexpr (std::is_convertible_v<T, float>) return add_real(float(value));
+    else return add_object(value, 0);
   }
 
  private:
   Text& add_string(const char* value) { return add("%s", value ? value : "(null)"); }
+
+  template <class T>
+  auto add_object(const T& number, int) -> decltype(void(number.imag()), *this) {
+    return *this << "(" << number.real() << (number.imag() < 0 ? "" : "+") << number.imag() << "j)";
+  }
+  template <class T>
+  Text& add_object(const T& string, long) {
+    return add_string(string.c_str());
+  }
 
   // The fewest digits that read back as the same number.
   template <class T>

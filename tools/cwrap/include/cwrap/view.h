@@ -34,20 +34,21 @@ struct View {
 
   Shape batch_shape() const { return {shape, ndim - fixed_dimensions(Rank)}; }
 
-  CWRAP_INLINE void set_dense(int index, void* address, const int64_t* lengths, bool fortran) {
+  CWRAP_INLINE void set_dense(int index, void* address, Shape given, bool fortran) {
     data = static_cast<Stored*>(address);
-    batch = 1, ndim = Rank, parameter = index, rounded_up = false;
+    batch = 1, ndim = Rank < 0 ? given.ndim : Rank, parameter = index, rounded_up = false;
     if constexpr (Rank == 1) {
-      size = shape[0] = lengths[0], stride[0] = 1, ld = size ? size : 1;
+      size = shape[0] = given.lengths[0], stride[0] = 1, ld = size ? size : 1;
     } else {
+      const int count = Rank < 0 ? given.ndim : Rank;
       int64_t step = size = 1;
-#pragma GCC unroll 8
-      for (int depth = 0; depth < Rank; depth++) {
-        int axis = fortran ? depth : Rank - 1 - depth;
-        shape[axis] = lengths[axis], stride[axis] = step;
-        size *= lengths[axis], step *= lengths[axis] ? lengths[axis] : 1;
+      for (int depth = 0; depth < count; depth++) {
+        int axis = fortran ? depth : count - 1 - depth;
+        int64_t length = shape[axis] = given.lengths[axis];
+        stride[axis] = step, size *= length, step *= length ? length : 1;
+        if (axis < count - fixed_dimensions(Rank)) batch *= length;
       }
-      ld = stride[fortran ? 1 : Rank - 2];
+      ld = count > 1 ? stride[fortran ? 1 : count - 2] : step;
     }
   }
 

@@ -38,7 +38,7 @@ class Arguments : public Frame {
     if constexpr (is_plain<T, Rank> && Order <= F && !Flags) {
       Dense dense = find_dense<T, Rank, Order>(*this, index);
       View<T, Rank> view;
-      view.set_dense(index, dense.data, dense.shape, Order == F);
+      view.set_dense(index, dense.data, {dense.shape, Rank}, Order == F);
       return view;
     } else {
       return general_array<T, Rank, Order, Flags>(index);
@@ -150,7 +150,7 @@ class Call : ModuleLock, public Arguments {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     Output<T, Rank> output;
     output.object = numpy::new_array(spec.element.dtype, Rank, lengths, spec.fortran(), !(Flags & Uninitialized));
-    output.set_dense(index, numpy::fields_of(output.object.get()).data, lengths, spec.fortran());
+    output.set_dense(index, numpy::fields_of(output.object.get()).data, {lengths, Rank}, spec.fortran());
     return output;
   }
 

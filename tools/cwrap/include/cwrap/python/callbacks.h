@@ -18,6 +18,8 @@ class Callback {
       : frame_(frame), site_(site), function_(frame.object(index)), next_(active_) {
     if (!PyCallable_Check(function_) && !(frame.is_none(index) && site.nullable))
       frame.fail_type(index, "callable", function_);
+    for (const Callback* each = active_; each; each = each->next_)
+      if (&each->frame_ == &frame) ticket_ = each->ticket_;  // C often has one context for several callbacks
     active_ = this;
   }
   Callback(const Callback&) = delete;

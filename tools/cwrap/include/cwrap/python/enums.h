@@ -35,6 +35,7 @@ struct EnumClass {
   Member* members;
   int count;
   bool is_flag;
+  uint64_t mask;  // the bits of its C type
 
   const Member* begin() const { return members; }
   const Member* end() const { return members + count; }
@@ -43,7 +44,9 @@ struct EnumClass {
 CWRAP_COLD void create_enum(PyObject* module, EnumClass& kind, const char* doc) {
   Object enum_module = PyImport_ImportModule("enum"), pairs = PyList_New(0);
   for (const Member& member : kind)
-    check_status(PyList_Append(pairs.get(), Object(Py_BuildValue("(sL)", member.name, (long long)member.value)).get()));
+    check_status(PyList_Append(
+        pairs.get(),
+        Object(Py_BuildValue(kind.is_flag ? "(sK)" : "(sL)", member.name, (long long)member.value)).get()));
   Object keywords = Py_BuildValue("{ss}", "module", PyModule_GetName(module));
   if (kind.is_flag)  // a result keeps bits that no member names
     check_status(PyDict_SetItemString(keywords.get(), "boundary", attribute(enum_module.get(), "KEEP").get()));
@@ -61,9 +64,9 @@ void add_enum(PyObject* module, EnumClass& kind, const char* name, const char* d
   static_assert(std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>,
                 "an enum's C type is an integer, an enum or a pointer");
   if (!kind.type) {
-    kind = {name, nullptr, new Member[members.size()], 0, is_flag};
+    kind = {name, nullptr, new Member[members.size()], 0, is_flag, UINT64_MAX >> (64 - 8 * sizeof(T))};
     for (const auto& member : members) {
-      int64_t bits = enum_bits(member.value);
+      int64_t bits = is_flag ? enum_bits(member.value) & kind.mask : enum_bits(member.value);
       kind.members[kind.count] = {member.name, bits, std::is_pointer_v<T> ? kind.count + 1 : bits, nullptr};
       kind.count++;
     }
@@ -81,11 +84,8 @@ inline const Member* find_member(const EnumClass& kind, const char* name, size_t
   return nullptr;
 }
 
-// False if the str names no member. Flags may be joined, as in "read|write".
-inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits) {
-  Py_ssize_t size;
-  const char* text = PyUnicode_AsUTF8AndSize(object, &size);
-  if (!text) return PyErr_Clear(), false;
+// False if the text names no member. Flags may be joined, as in "read|write".
+inline bool parse_members(const EnumClass& kind, const char* text, size_t size, int64_t& bits) {
   bits = 0;
   for (const char* end = text + size;; text++) {
     size_t length = kind.is_flag ? strcspn(text, "|") : size;
@@ -96,6 +96,20 @@ inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits
   }
 }
 
+inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits) {
+  Py_ssize_t size;
+  const char* text = PyUnicode_AsUTF8AndSize(object, &size);
+  return text ? parse_members(kind, text, size, bits) : (PyErr_Clear(), false);
+}
+
+[[noreturn]] CWRAP_COLD void fail_enum(const Reporter& reporter, int index, const EnumClass& kind, const char* type,
+                                       const Text& actual) {
+  Text names;
+  for (const Member& member : kind) names << (&member == kind.members ? "'" : ", '") << member.name << "'";
+  reporter.fail(type, "%s must be a %s or one of %s, got %s", reporter.name(index), kind.name, names.c_str(),
+                actual.c_str());
+}
+
 CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumClass& kind) {
   PyObject* object = frame.object(index);
   for (const Member& member : kind)
@@ -103,11 +117,8 @@ CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumCla
   if (type_of(object) == kind.type) return int64_t(PyLong_AsUnsignedLongLongMask(attribute(object, "value").get()));
   int64_t bits;
   if (PyUnicode_Check(object) && parse_members(kind, object, bits)) return bits;
-  Text names;
-  for (const Member& member : kind) names << (&member == kind.members ? "'" : ", '") << member.name << "'";
-  bool is_text = PyUnicode_Check(object);
-  frame.fail(is_text ? "ValueError" : "TypeError", "%s must be a %s or one of %s, got %s", frame.name(index), kind.name,
-             names.c_str(), (is_text ? python_text("%.80R", object) : type_name(object)).c_str());
+  if (PyUnicode_Check(object)) fail_enum(frame, index, kind, "ValueError", python_text("%.80R", object));
+  fail_enum(frame, index, kind, "TypeError", type_name(object));
 }
 
 template <class T>
@@ -124,6 +135,7 @@ inline Match match_enum(const Frame& frame, int index, const EnumClass& kind) {
 
 // The `value` that Python's member has.
 CWRAP_SHARED int64_t enum_value(const EnumClass& kind, int64_t bits, PyObject** object = nullptr) {
+  if (kind.is_flag) bits &= kind.mask;  // enum.Flag would take a negative value for a complement
   for (const Member& member : kind)
     if (member.bits == bits) {
       if (object) *object = member.object;
@@ -137,7 +149,7 @@ template <class T>
 PyObject* enum_to_python(const EnumClass& kind, T value) {
   PyObject* member = nullptr;
   long long number = enum_value(kind, enum_bits(value), &member);
-  return member ? Py_NewRef(member) : PyObject_CallFunction(kind.type, "L", number);
+  return member ? Py_NewRef(member) : PyObject_CallFunction(kind.type, "K", number);
 }
 
 }  // namespace cwrap

@@ -7,6 +7,7 @@ namespace CWRAP_HIDDEN cwrap {
 
 struct HeldObject : Held {
   Object object;
+  void* referent() const override { return object.get(); }
 };
 
 class Frame : public Scope {

@@ -73,7 +73,10 @@ inline int clear_handle(PyObject* object) {
 
 inline int traverse_handle(PyObject* object, visitproc visit, void* arg) {
   Py_VISIT(type_of(object));
-  for (Kept* kept = reinterpret_cast<Handle*>(object)->kept; kept; kept = kept->next) Py_VISIT(kept->object);
+  for (Kept* kept = reinterpret_cast<Handle*>(object)->kept; kept; kept = kept->next) {
+    Py_VISIT(kept->object);
+    for (Held* item = kept->memory; item; item = item->next) Py_VISIT(static_cast<PyObject*>(item->referent()));
+  }
   return 0;
 }
 

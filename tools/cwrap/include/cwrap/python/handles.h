@@ -22,13 +22,27 @@ Pointer read_handle(const Frame& frame, int index, const HandleClass& kind) {
   return static_cast<Pointer>(read_pointer(frame, index, kind));
 }
 
+// So that a setter called in a loop does not pile up references.
+inline bool kept_lately(const Handle* handle, PyObject* object) {
+  int looked_at = 0;
+  for (const Kept* kept = handle->kept; kept && looked_at++ < 16; kept = kept->next)
+    if (kept->object == object) return true;
+  return false;
+}
+
 // Makes `owner` hold some arguments, and whatever memory C was given for them.
 CWRAP_SHARED void keep_alive(Frame& frame, PyObject* owner, Slots slots) {
   Handle* handle = as_handle(owner);
   for (int index : slots) {
     PyObject* object = frame.object(index);
-    bool repeated = handle->kept && handle->kept->object == object && !frame.held;
-    if (object == Py_None || object == owner || repeated) continue;
+    if (object == Py_None || object == owner || (!frame.held && kept_lately(handle, object))) continue;
+    if (Handle* consumed = as_handle(object); consumed && consumed->closed && !consumed->owned) {
+      while (Kept* kept = consumed->kept) {  // C's object lives on in the owner, and so does what it needs
+        consumed->kept = kept->next, kept->next = handle->kept, handle->kept = kept;
+        if (kept->object == owner) handle->users--, kept->object = Py_NewRef(Py_None), Py_DecRef(owner);
+      }
+      continue;
+    }
     handle->kept = new Kept{handle->kept, object, nullptr};
     Py_INCREF(object);
     if (Handle* parent = as_handle(object)) parent->users++;

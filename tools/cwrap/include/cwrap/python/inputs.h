@@ -1,5 +1,6 @@
 // Array arguments that reach the kernel as they are, never copied.
 #pragma once
+#include "../copy_in.h"
 #include "producers.h"
 #include "scalars.h"
 
@@ -7,11 +8,7 @@ namespace CWRAP_HIDDEN cwrap {
 
 [[noreturn]] CWRAP_COLD void fail_dtype(const Frame& frame, int index, PyObject* object, ArraySpec spec,
                                         const Array* array) {
-  Text expected, actual;
-  if (spec.element.dtype == DType::bytes) expected << "a bytes-like object";
-  else if (spec.element.bits) expected << "an array of uint8 that holds packed " << spec.element.name();
-  else expected << "an array of " << spec.element.name();
-  if (spec.flags & (Convert | Copy)) expected << ", or cast to that safely";
+  Text expected = expected_array(spec), actual;
   if (!array) frame.fail_type(index, expected.c_str(), object);
   Object dtype = array->element.kind() == Kind::other ? optional_attribute(object, "dtype") : Object();
   actual << (dtype ? python_text("%S", dtype.get()) : array->element.name());

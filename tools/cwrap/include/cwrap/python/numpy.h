@@ -35,6 +35,7 @@ enum Flags { kCContiguous = 0x1, kFContiguous = 0x2, kAligned = 0x100, kWritable
 enum ApiEntry {
   kAbiVersion = 0,
   kArrayType = 2,
+  kDescrType = 3,
   kScalarType = 10,
   kDescrFromType = 45,
   kDescrFromScalar = 57,
@@ -93,6 +94,10 @@ inline bool is_array(PyObject* object) { return in_use() && PyObject_TypeCheck(o
 
 inline bool is_scalar(PyObject* object) {
   return in_use() && PyObject_TypeCheck(object, static_cast<PyTypeObject*>(api[kScalarType]));
+}
+
+inline bool is_descr(PyObject* object) {
+  return in_use() && PyObject_TypeCheck(object, static_cast<PyTypeObject*>(api[kDescrType]));
 }
 
 inline bool is_masked(PyObject* array) {

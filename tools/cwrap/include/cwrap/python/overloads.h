@@ -1,4 +1,4 @@
-// Chooses among overloads: the first exact match, else the first that needs only promotion.
+// Chooses among the overloads of a CPython function.
 #pragma once
 #include "call.h"
 
@@ -22,33 +22,31 @@ class Candidate : public Frame {
   Match array(int index) {
     if (!given(index)) return Match::exact;
     constexpr ArraySpec spec = spec_of<T, 1, C, Flags>;
-    constexpr bool converting = Flags & (Convert | Copy);
-    if constexpr (converting) {
+    if constexpr (Flags & (Convert | Copy)) {
       if (is_list(args[index]))
         return match_list(args[index], std::is_void_v<T> ? Element{DType::uint8} : spec.element);
     }
-    Array array;
-    if (numpy::is_scalar(args[index]) || describe_array(*this, index, args[index], array) == Producer::none)
-      return Match::none;
-    if (has_dtype(array, spec)) return Match::exact;
-    return converting && converts(array.element, spec.element) ? Match::promoted : Match::none;
+    return match_array(index, args[index], spec);
   }
 
-  // `out=` for a function with one output.
+  CWRAP_SHARED Match match_array(int index, PyObject* object, ArraySpec spec) {
+    Array array;
+    if (numpy::is_scalar(object) || describe_array(*this, index, object, array) == Producer::none) return Match::none;
+    return match_dtype(array, spec);
+  }
+
+  // One of the `outputs` that `out=` may hold. If `out` is malformed, the overload itself says so.
   template <class T>
-  Match out(int index) {
-    return is_none(index) || PyTuple_Check(args[index]) ? Match::exact : array<T>(index);
+  Match out(int index, int position, int outputs) {
+    PyObject* item = object(index);
+    if (PyTuple_Check(item)) item = tuple_size(item) == outputs ? tuple_item(item, position) : Py_None;
+    else if (outputs > 1) item = Py_None;
+    return item == Py_None ? Match::exact : match_array(index, item, spec_of<T, 1, C, 0>);
   }
 
   static Match passes(bool check) {
     if (PyErr_Occurred()) throw_python_error();
     return check ? Match::exact : Match::none;
-  }
-
-  static Match worst(std::initializer_list<Match> matches) {
-    Match lowest = Match::exact;
-    for (Match match : matches) lowest = match < lowest ? match : lowest;
-    return lowest;
   }
 };
 

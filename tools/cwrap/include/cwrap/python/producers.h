@@ -7,6 +7,7 @@ namespace CWRAP_HIDDEN cwrap {
 
 struct HeldBuffer : Held {
   Py_buffer buffer{};
+  void* referent() const override { return buffer.obj; }
   ~HeldBuffer() override { PyBuffer_Release(&buffer); }
 };
 

@@ -1,13 +1,11 @@
 // Python objects to C numbers and strings: the general paths behind Call's inline ones.
 #pragma once
 #include "../cast.h"
+#include "../match.h"
 #include "frame.h"
 #include "numpy.h"
 
 namespace CWRAP_HIDDEN cwrap {
-
-// How well an object suits a parameter, from worst to best.
-enum class Match : uint8_t { none, out_of_range, by_value, promoted, exact };
 
 // Arrays have __index__ and __float__ too, but only those of rank 0 are numbers.
 CWRAP_SHARED Kind kind_of_other(PyObject* object) {

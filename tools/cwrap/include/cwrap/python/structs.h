@@ -48,6 +48,10 @@ class Fields : public Arguments {
     for (int i = 0; i < Count; i++) items_[i] = tuple_item(outer.object(index), i);
   }
 
+  [[noreturn]] void fail_field(int index, long long value) const {
+    fail("OverflowError", "%s must fit its bit-field, got %lld", name(index), value);
+  }
+
   ~Fields() {  // a field may point into these
     while (Held* item = held) held = item->next, item->parameter = self, item->next = outer_.held, outer_.held = item;
   }

@@ -1,0 +1,150 @@
+// `call` inside a framework's kernel, where there are no Python objects and no GIL.
+#pragma once
+#include "../python/enums.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <class T, int Rank>
+struct NewArray : View<T, Rank> {
+  static constexpr bool supplied = false;  // there is no `out=` here
+};
+
+// A Framework has given(index), is_none(index), number(index, element), text(index),
+// describe(index, spec, array) and allocate(index, planned array).
+template <class Framework>
+class Kernel : public Scope {
+ public:
+  using Scope::Scope;
+
+  template <class T>
+  CWRAP_INLINE Value<T> scalar(int index) {
+    constexpr Element type = Traits<T>::element;
+    Number number = framework().number(index, type);
+    if constexpr (type.kind() == Kind::boolean) return number.integer;
+    else if constexpr (is_integer(type.kind())) return Value<T>(number.integer);
+    else if (CWRAP_UNLIKELY(!real_fits(number.real, type.dtype) || !real_fits(number.imag, type.dtype)))
+      fail_range(name(index), type, (Text() << number.real).c_str());
+    if constexpr (type.kind() == Kind::complex) return T(number.real, number.imag);
+    else if constexpr (type.kind() == Kind::real) return T(number.real);
+  }
+
+  const char* string(int index) {
+    auto [data, length] = framework().text(index);
+    if (memchr(data, 0, length)) fail("ValueError", "%s must not contain a NUL character", name(index));
+    return static_cast<char*>(memcpy(hold<HeldMemory>(index).allocate(*this, length + 1, true), data, length));
+  }
+
+  char character(int index) {
+    auto [data, length] = framework().text(index);
+    if (length != 1) fail("TypeError", "%s must be one ASCII character, got '%.*s'", name(index), int(length), data);
+    return *data;
+  }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  View<T, Rank> array(int index) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+    return read<View<T, Rank>, Flags>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
+      allocate_scratch(index, stored, {}, shape, array);
+    });
+  }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  NewArray<T, Rank> returned_copy(int index) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
+    return read<NewArray<T, Rank>, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
+      allocate_output(index, stored, {}, shape, array);
+    });
+  }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  NewArray<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+    Array array;
+    allocate_output(index, spec, batch, shape_of(lengths), array);
+    NewArray<T, Rank> view;
+    view.set(index, array, spec.fortran());
+    return view;
+  }
+
+ private:
+  Framework& framework() { return static_cast<Framework&>(*this); }
+
+  template <class V, unsigned Flags, class Allocate>
+  V read(int index, ArraySpec spec, Allocate allocate) {
+    V view;
+    if (Flags & Nullable && framework().is_none(index)) return view.set_none(index), view;
+    Array array;
+    if (!framework().describe(index, spec, array)) {  // true: it is packed, and ready as it is
+      if (match_dtype(array, spec) == Match::none)
+        fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
+             array.element.name().c_str());
+      if constexpr (Flags & (Convert | Copy)) {
+        copy_in(*this, index, spec, Array(array), array,
+                [&](ArraySpec stored, Shape shape) { allocate(stored, shape, array); });
+      } else {
+        accept(*this, index, spec, array);
+      }
+    }
+    view.set(index, array, spec.fortran());
+    return view;
+  }
+
+  CWRAP_SHARED void allocate_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
+    int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
+    if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
+    void* memory = framework().allocate(index, array);
+    if (bytes && (!(spec.flags & Uninitialized) || spec.element.bits)) memset(memory, 0, bytes);
+    place_array(spec, rest, memory, array);
+  }
+};
+
+struct Span {
+  const char* data;
+  size_t length;
+};
+
+// An enum travels as the name of its member.
+template <class T, class Framework>
+T read_enum(Kernel<Framework>& call, int index, const EnumClass& kind) {
+  const char* text = call.string(index);
+  int64_t bits = 0;
+  if (!(kind.is_flag && !*text) && !parse_members(kind, text, strlen(text), bits))
+    fail_enum(call, index, kind, "ValueError", Text().add("'%s'", text));
+  return from_enum_bits<T>(bits);
+}
+
+template <class T>
+Number to_number(T value) {
+  if constexpr (is_complex<T>) return {0, value.real(), value.imag()};
+  else if constexpr (std::is_integral_v<T>) return {int64_t(value), double(value), 0};
+  else return {0, double(value), 0};
+}
+
+struct KernelEntry {
+  const char* symbol;
+  void* function;
+};
+
+// Runs the module's Python half, which registers the kernels and defines its functions.
+CWRAP_COLD void run_python_half(PyObject* module, const char* source, const KernelEntry* kernels,
+                                PyMethodDef* helpers) {
+  Object capsules = PyDict_New(),
+         half = PyModule_New(Text().add("_cwrap_%s_%p", PyModule_GetName(module), (void*)module).c_str());
+  for (const KernelEntry* kernel = kernels; kernel->symbol; kernel++)
+    check_status(PyDict_SetItemString(capsules.get(), kernel->symbol,
+                                      Object(PyCapsule_New(kernel->function, nullptr, nullptr)).get()));
+  if (helpers) add_functions(half.get(), helpers);
+  add_object(half.get(), "KERNELS", capsules);
+  add_object(half.get(), "MODULE", Object::borrow(module));
+  add_object(half.get(), "SOURCE", PyUnicode_FromString(source));
+  add_object(half.get(), "BUILD", PyLong_FromVoidPtr(const_cast<KernelEntry*>(kernels)));
+  add_object(half.get(), "__builtins__", Object::borrow(PyEval_GetBuiltins()));
+  const char* name = PyModule_GetName(half.get());
+  check_status(
+      PyDict_SetItemString(PyImport_GetModuleDict(), name, half.get()));  // tracers look functions up by module
+  Object code = Py_CompileString(source, Text().add("cwrap:%s", PyModule_GetName(module)).c_str(), Py_file_input);
+  PyObject* globals = PyModule_GetDict(half.get());
+  Object(PyEval_EvalCode(code.get(), globals, globals));
+}
+
+}  // namespace cwrap

@@ -1,0 +1,115 @@
+// The arguments of one call of a PyTorch op, and the choice among the overloads that share its schema.
+#pragma once
+#include "kernel.h"
+#include "torch_shim.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace aten {
+
+// Owns what PyTorch put on its stack. `kinds` has a letter for each slot, after `?` if it is
+// optional: T tensor, s string, i integer, b bool, f float, c complex (two floats on the stack).
+class Stack {
+ public:
+  Stack(StableIValue* values, const char* kinds) : results(values) {
+    for (; *kinds; kinds++) {
+      bool optional = *kinds == '?';
+      Slot& slot = slots_[count_++] = {*(kinds += optional), true, {}};
+      for (int part = 0; part <= (slot.kind == 'c'); part++) {
+        auto* boxed = reinterpret_cast<StableIValue*>(*values);
+        slot.given = !optional || boxed;
+        slot.parts[part] = !optional ? *values : boxed ? *boxed : 0;
+        if (optional) delete boxed;
+        values++;
+      }
+    }
+  }
+  Stack(const Stack&) = delete;
+
+  ~Stack() {
+    for (int i = 0; i < count_; i++) {
+      if (slots_[i].given && slots_[i].kind == 'T') shim.aoti_torch_delete_tensor_object(get<AtenTensorHandle>(i));
+      if (slots_[i].given && slots_[i].kind == 's') shim.torch_delete_string(get<StringHandle>(i));
+    }
+  }
+
+  bool given(int index) const { return slots_[index].given; }
+  bool is_none(int index) const { return !given(index); }
+
+  template <class T>
+  T get(int index, int part = 0) const {
+    return load_as<T>(reinterpret_cast<const char*>(&slots_[index].parts[part]));
+  }
+
+  Element element(int index) const {
+    int32_t dtype;
+    check(shim.aoti_torch_get_dtype(get<AtenTensorHandle>(index), &dtype));
+    for (int i = 0; i < int(DType::bytes); i++)
+      if (shim.dtypes[i] == dtype) return {DType(i)};
+    return {DType::other};
+  }
+
+  // These three rate an argument, as Candidate does on CPython.
+  template <class T>
+  Match scalar(int index) const {
+    constexpr Element type = Traits<T>::element;
+    if (is_integer(type.kind()) && given(index))
+      return holds(type, get<int64_t>(index)) ? Match::exact : Match::out_of_range;
+    bool widest = type.kind() == Kind::boolean || type.dtype == DType::float64 || type.dtype == DType::complex128;
+    return widest || !given(index) ? Match::exact : Match::promoted;
+  }
+  Match string(int) const { return Match::exact; }
+  Match character(int) const { return Match::exact; }
+
+  template <class T, unsigned Flags = 0>
+  Match array(int index) const {
+    Array array;
+    array.element = element(index);
+    return match_dtype(array, spec_of<T, 1, C, Flags>);
+  }
+
+  Text dtypes() const {
+    Text text;
+    for (int i = 0; i < count_; i++)
+      if (slots_[i].kind == 'T' && given(i)) text << (*text.c_str() ? ", " : "") << element(i).name();
+    return text;
+  }
+
+  static bool holds(Element type, int64_t value) {
+    return value < 0 ? value >= type.lowest() : uint64_t(value) <= type.highest();
+  }
+
+  StableIValue* const results;
+
+ private:
+  struct Slot {
+    char kind;
+    bool given;
+    StableIValue parts[2];
+  } slots_[kMaxParameters];
+  int count_ = 0;
+};
+
+struct Overload {
+  void (*function)(Stack& stack);
+  const char* text;
+  Match (*match)(const Stack& call);
+};
+
+// `overloads` ends with an empty entry.
+inline void dispatch(const Overload* overloads, const char* name, Stack& stack) {
+  const Overload* best = overloads[1].function ? nullptr : overloads;  // if it is alone, its own error says more
+  Match best_match = best ? Match::exact : Match::none;
+  for (const Overload* overload = overloads; overload->function && best_match != Match::exact; overload++)
+    if (Match match = overload->match(stack); match > best_match) best = overload, best_match = match;
+  if (best) return best->function(stack);
+  Text choices;
+  for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;
+  fail("TypeError", "%s(): no overload takes tensors of %s; expected one of:%s", name, stack.dtypes().c_str(),
+       choices.c_str());
+}
+
+}  // namespace aten
+
+inline Match match_enum(const aten::Stack&, int, const EnumClass&) { return Match::exact; }
+
+}  // namespace cwrap

@@ -1,0 +1,228 @@
+// The `jax` target: handlers for XLA's FFI, on its C API.
+#pragma once
+#include "frameworks/kernel.h"
+// After Python.h:
+#include <xla/ffi/api/c_api.h>
+
+namespace CWRAP_HIDDEN cwrap {
+namespace xla {
+
+// By DType.
+inline constexpr XLA_FFI_DataType kDataTypes[] = {
+    XLA_FFI_DataType_PRED, XLA_FFI_DataType_S8,  XLA_FFI_DataType_S16, XLA_FFI_DataType_S32, XLA_FFI_DataType_S64,
+    XLA_FFI_DataType_U8,   XLA_FFI_DataType_U16, XLA_FFI_DataType_U32, XLA_FFI_DataType_U64, XLA_FFI_DataType_F16,
+    XLA_FFI_DataType_BF16, XLA_FFI_DataType_F32, XLA_FFI_DataType_F64, XLA_FFI_DataType_C64, XLA_FFI_DataType_C128};
+
+CWRAP_SHARED Element element_of(XLA_FFI_DataType type) {
+  for (int i = 0; i < int(DType::bytes); i++)
+    if (kDataTypes[i] == type) return {DType(i)};
+  bool is_signed = type == XLA_FFI_DataType_S4 || type == XLA_FFI_DataType_S2;
+  if (type == XLA_FFI_DataType_S4 || type == XLA_FFI_DataType_U4) return {DType::other, 4, is_signed};
+  if (type == XLA_FFI_DataType_S2 || type == XLA_FFI_DataType_U2) return {DType::other, 2, is_signed};
+  return {DType::other};
+}
+
+// XLA first calls a handler to ask which version of the API it speaks.
+CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame) {
+  if (CWRAP_LIKELY(!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata)) return false;
+  XLA_FFI_Metadata* metadata = reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame->extension_start)->metadata;
+  metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
+  metadata->traits = 0;
+  metadata->state_type_id = XLA_FFI_UNKNOWN_TYPE_ID;
+  return true;
+}
+
+CWRAP_COLD XLA_FFI_Error* report_current(XLA_FFI_CallFrame* frame) noexcept {
+  Error error = current_error();
+  Text message;
+  message << error.type << ": " << error.message;
+  XLA_FFI_Error_Create_Args args = {XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message.c_str(),
+                                    XLA_FFI_Error_Code_INVALID_ARGUMENT};
+  return frame->api->XLA_FFI_Error_Create(&args);
+}
+
+// Where an entry of the signature is found: under its name among the attributes, or by position.
+struct Place {
+  Span name;
+  int operand, result;
+
+  template <size_t Size>
+  constexpr Place(const char (&text)[Size], int operand_at = -1, int result_at = -1)
+      : name{text, Size - 1}, operand(operand_at), result(result_at) {}
+};
+
+class Call : public Kernel<Call> {
+ public:
+  CWRAP_INLINE Call(Signature& described, XLA_FFI_CallFrame* frame, const char* declared_at, const Place* places,
+                    int operands, int results)
+      : Kernel(described), frame_(*frame), declared_at_(declared_at), places_(places) {
+    if (CWRAP_UNLIKELY(frame->args.size != operands || frame->rets.size != results))
+      fail("TypeError", "expected %d operands and %d results, got %d and %d", operands, results, int(frame->args.size),
+           int(frame->rets.size));
+  }
+
+  CWRAP_INLINE bool given(int index) const { return find(index) >= 0; }
+
+  // A string that is None is left out; an array that is None is a placeholder and an attribute of its name.
+  bool is_none(int index) const {
+    int at = find(index);
+    return at >= 0 ? frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR : places_[index].operand < 0;
+  }
+
+  // XLA's buffers are dense, so with the right dtype and rank there is nothing else to check.
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  CWRAP_INLINE View<T, Rank> array(int index) {
+    if constexpr (!Traits<T>::element.bits && !std::is_void_v<T> && !(Flags & (Nullable | Copy))) {
+      const XLA_FFI_Buffer& buffer = std::is_const_v<T> ? operand(index) : written(index);
+      if (CWRAP_LIKELY(suits<T, Rank>(buffer))) {
+        View<T, Rank> view;
+        view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F || Order == F_padded);
+        return view;
+      }
+    }
+    return Kernel::array<T, Rank, Order, Flags>(index);
+  }
+
+  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  CWRAP_INLINE NewArray<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+    if constexpr (!Traits<T>::element.bits && !std::is_void_v<T>) {
+      const XLA_FFI_Buffer& buffer = result(places_[index].result);
+      if (CWRAP_LIKELY((suits<T, Rank>(buffer)) && has_shape(buffer, batch, shape_of(lengths)))) {
+        NewArray<T, Rank> view;
+        view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F || Order == F_padded);
+        if (!(Flags & Uninitialized)) memset(buffer.data, 0, view.size * sizeof(T));
+        return view;
+      }
+    }
+    return Kernel::output<T, Rank, Order, Flags>(index, lengths, batch);
+  }
+
+  // Unless JAX has 64-bit types on, it asks for a result in 32 bits.
+  template <class T>
+  void set_result(int position, T value) {
+    const XLA_FFI_Buffer& buffer = result(position);
+    Element type = element_of(buffer.dtype);
+    if (buffer.rank || type.kind() != Traits<T>::element.kind())
+      fail("TypeError", "result %d has the wrong type", position);
+    Number number = to_number(value);
+    bool fits = is_integer(type.kind())
+                    ? type.width() == 64 || (number.real >= type.lowest() && number.real <= type.highest())
+                    : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
+    if (!fits) fail_range("without jax_enable_x64, a result", type, (Text() << number.real).c_str());
+    store_number(type, static_cast<char*>(buffer.data), 0, number);
+  }
+
+ private:
+  friend Kernel;
+
+  CWRAP_INLINE const XLA_FFI_Buffer& operand(int index) const {
+    return *static_cast<XLA_FFI_Buffer*>(frame_.args.args[places_[index].operand]);
+  }
+  CWRAP_INLINE const XLA_FFI_Buffer& result(int position) const {
+    return *static_cast<XLA_FFI_Buffer*>(frame_.rets.rets[position]);
+  }
+
+  const XLA_FFI_Buffer& written(int index) const {
+    const XLA_FFI_Buffer &before = operand(index), &after = result(places_[index].result);
+    if (before.data != after.data && Array::size_of({before.dims, int(before.rank)}))
+      fail("ValueError", "%s is written in place, so its result must alias it", name(index));
+    return before;
+  }
+
+  template <class T, int Rank>
+  static CWRAP_INLINE bool suits(const XLA_FFI_Buffer& buffer) {
+    bool has_rank = Rank < 0 ? buffer.rank >= fixed_dimensions(Rank) && buffer.rank <= kMaxRank : buffer.rank == Rank;
+    return buffer.dtype == kDataTypes[int(Traits<T>::element.dtype)] && has_rank && buffer.data;
+  }
+
+  static CWRAP_INLINE bool has_shape(const XLA_FFI_Buffer& buffer, Shape batch, Shape rest) {
+    bool same = buffer.rank == batch.ndim + rest.ndim;
+    for (int axis = 0; same && axis < batch.ndim; axis++) same = buffer.dims[axis] == batch.lengths[axis];
+    for (int axis = 0; same && axis < rest.ndim; axis++) same = buffer.dims[batch.ndim + axis] == rest.lengths[axis];
+    return same;
+  }
+
+  CWRAP_INLINE int find(int index) const {
+    Span wanted = places_[index].name;
+    for (int at = 0; at < frame_.attrs.size; at++) {
+      const XLA_FFI_ByteSpan& key = *frame_.attrs.names[at];
+      if (key.len == wanted.length && !memcmp(key.ptr, wanted.data, wanted.length)) return at;
+    }
+    return -1;
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_attribute(int index, const char* expected) const {
+    int at = find(index);
+    if (at < 0) fail("TypeError", "the attribute '%s' is missing (declared at %s)", name(index), declared_at_);
+    bool is_scalar = frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR;
+    fail("TypeError", "the attribute '%s' must be %s, got %s (declared at %s)", name(index), expected,
+         is_scalar ? element_of(static_cast<XLA_FFI_Scalar*>(frame_.attrs.attrs[at])->dtype).name().c_str()
+         : frame_.attrs.types[at] == XLA_FFI_AttrType_STRING ? "a string"
+                                                             : "an array or a dictionary",
+         declared_at_);
+  }
+
+  // An attribute has its declared type, but halves are float32, and a complex number is an array of its parts.
+  CWRAP_INLINE Number number(int index, Element type) const {
+    bool is_complex = type.kind() == Kind::complex;
+    DType dtype = type.bits                         ? (type.is_signed ? DType::int8 : DType::uint8)
+                  : type.dtype == DType::complex128 ? DType::float64
+                  : is_complex || (type.kind() == Kind::real && type.width() == 16) ? DType::float32
+                                                                                    : type.dtype;
+    int at = find(index);
+    const void* data = nullptr;
+    if (CWRAP_LIKELY(at >= 0 && !is_complex && frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR)) {
+      auto& scalar = *static_cast<XLA_FFI_Scalar*>(frame_.attrs.attrs[at]);
+      if (scalar.dtype == kDataTypes[int(dtype)]) data = scalar.value;
+    } else if (at >= 0 && frame_.attrs.types[at] == XLA_FFI_AttrType_ARRAY) {
+      auto& parts = *static_cast<XLA_FFI_Array*>(frame_.attrs.attrs[at]);
+      if (parts.dtype == kDataTypes[int(dtype)] && parts.size == 1u + is_complex) data = parts.data;
+    }
+    if (CWRAP_UNLIKELY(!data)) fail_attribute(index, type.name().c_str());
+    Number number = load_native({is_complex ? type.dtype : dtype}, static_cast<const char*>(data));
+    if (type.bits && (number.integer < type.lowest() || number.integer > int64_t(type.highest())))
+      fail_range(name(index), type, (Text() << number.integer).c_str());
+    return number;
+  }
+
+  Span text(int index) const {
+    int at = find(index);
+    if (at < 0 || frame_.attrs.types[at] != XLA_FFI_AttrType_STRING) fail_attribute(index, "a string");
+    auto& span = *static_cast<XLA_FFI_ByteSpan*>(frame_.attrs.attrs[at]);
+    return {span.len ? span.ptr : "", span.len};
+  }
+
+  CWRAP_SHARED bool describe(int index, ArraySpec spec, Array& array) const {
+    const XLA_FFI_Buffer& buffer = spec.flags & Writable && !(spec.flags & Copy) ? written(index) : operand(index);
+    if (buffer.rank > kMaxRank) fail("ValueError", "%s has more than %d dimensions", name(index), kMaxRank);
+    array.data = buffer.data ? static_cast<char*>(buffer.data) : no_elements;
+    array.element = element_of(buffer.dtype), array.itemsize = info(array.element.dtype).size;
+    array.set_shape(int(buffer.rank), buffer.dims, nullptr, 1);
+    array.set_dense_strides(array.itemsize, spec.fortran());
+    if (!array.element.bits) return false;
+    // jnp.int4 and jnp.int2 arrive packed, so they will do only as the very type that was declared.
+    if (array.element.bits != spec.element.bits || array.element.is_signed != spec.element.is_signed ||
+        spec.flags & Copy)
+      fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
+           array.element.name().c_str());
+    check_rank(*this, index, spec, array);
+    packed_row_bytes(*this, index, spec.element.bits, array);
+    return true;
+  }
+
+  CWRAP_SHARED void* allocate(int index, const Array& planned) const {
+    const XLA_FFI_Buffer& buffer = result(places_[index].result);
+    if (buffer.dtype != kDataTypes[int(planned.element.dtype)] || !has_shape(buffer, {}, {planned.shape, planned.ndim}))
+      fail("ValueError", "%s must be an array of %s with shape %s, got %s with shape %s", name(index),
+           planned.element.name().c_str(), tuple_text(planned.shape, planned.ndim).c_str(),
+           element_of(buffer.dtype).name().c_str(), tuple_text(buffer.dims, int(buffer.rank)).c_str());
+    return buffer.data;
+  }
+
+  const XLA_FFI_CallFrame& frame_;
+  const char* declared_at_;
+  const Place* places_;
+};
+
+}  // namespace xla
+}  // namespace cwrap

@@ -1,0 +1,98 @@
+// The `torch` target: CPU kernels of custom ops, on PyTorch's stable ABI.
+#pragma once
+#include "frameworks/torch_stack.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace aten {
+
+// PyTorch makes a RuntimeError of this, so the message carries the type.
+[[noreturn]] CWRAP_COLD void rethrow_current() {
+  Error error = current_error();
+  throw std::runtime_error((Text() << error.type << ": " << error.message).c_str());
+}
+
+class Call : public Kernel<Call> {
+ public:
+  // `places` has, for each entry of the signature, its position among the op's `results`.
+  Call(Signature& described, Stack& stack, const int* places, int results)
+      : Kernel(described), stack_(stack), places_(places), count_(results) {
+    for (int i = 0; i < count_; i++) stack_.results[i] = 0;
+  }
+
+  ~Call() {
+    for (int i = 0; i < count_; i++)
+      if (stack_.results[i])
+        shim.aoti_torch_delete_tensor_object(reinterpret_cast<AtenTensorHandle>(stack_.results[i]));
+  }
+
+  bool given(int index) const { return stack_.given(index); }
+  bool is_none(int index) const { return !given(index); }
+
+  // As a tensor of rank 0.
+  template <class T>
+  void set_result(int position, T value) {
+    Array array;
+    array.element = Traits<T>::element;
+    store_number(array.element, static_cast<char*>(new_tensor(position, array)), 0, to_number(value));
+  }
+
+  // Hands the results over to PyTorch.
+  void finish() { count_ = 0; }
+
+ private:
+  friend Kernel;
+
+  Number number(int index, Element type) const {
+    if (type.kind() == Kind::boolean) return {stack_.get<bool>(index)};
+    if (!is_integer(type.kind())) return {0, stack_.get<double>(index), stack_.get<double>(index, 1)};
+    int64_t value = stack_.get<int64_t>(index);
+    if (!Stack::holds(type, value)) fail_range(name(index), type, (Text() << value).c_str());
+    return {value};
+  }
+
+  Span text(int index) const {
+    Span span;
+    check(shim.torch_string_c_str(stack_.get<StringHandle>(index), &span.data));
+    check(shim.torch_string_length(stack_.get<StringHandle>(index), &span.length));
+    return span;
+  }
+
+  CWRAP_SHARED bool describe(int index, ArraySpec spec, Array& array) const {
+    AtenTensorHandle tensor = stack_.get<AtenTensorHandle>(index);
+    int32_t device, dtype;
+    int64_t rank, *shape, *strides;
+    check(shim.aoti_torch_get_device_type(tensor, &device)), check(shim.aoti_torch_get_dim(tensor, &rank));
+    if (device != shim.cpu || rank > kMaxRank)
+      fail("ValueError", "%s must be on the CPU, with at most %d dimensions", name(index), kMaxRank);
+    check(shim.aoti_torch_get_sizes(tensor, &shape)), check(shim.aoti_torch_get_strides(tensor, &strides));
+    check(shim.aoti_torch_get_dtype(tensor, &dtype));
+    void* data;  // asking for a writable pointer would make a lazily cloned tensor copy itself
+    check(spec.flags & Writable ? shim.aoti_torch_get_data_ptr(tensor, &data)
+                                : shim.torch_get_const_data_ptr(tensor, const_cast<const void**>(&data)));
+    array.data = static_cast<char*>(data);
+    array.element = stack_.element(index), array.itemsize = shim.aoti_torch_dtype_element_size(dtype);
+    array.set_shape(int(rank), shape, strides, array.itemsize);
+    return false;
+  }
+
+  void* allocate(int index, const Array& planned) { return new_tensor(places_[index], planned); }
+
+  CWRAP_SHARED void* new_tensor(int position, const Array& planned) {
+    AtenTensorHandle tensor;
+    if (shim.aoti_torch_empty_strided(planned.ndim, planned.shape, planned.stride,
+                                      shim.dtypes[int(planned.element.dtype)], shim.cpu, 0,
+                                      &tensor) != AOTI_TORCH_SUCCESS)
+      fail("MemoryError", "cannot allocate a tensor of shape %s", tuple_text(planned.shape, planned.ndim).c_str());
+    stack_.results[position] = reinterpret_cast<StableIValue>(tensor);
+    void* data;
+    check(shim.aoti_torch_get_data_ptr(tensor, &data));
+    return data;
+  }
+
+  Stack& stack_;
+  const int* places_;
+  int count_;
+};
+
+}  // namespace aten
+}  // namespace cwrap

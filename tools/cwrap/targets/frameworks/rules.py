@@ -1,0 +1,98 @@
+"""Refuses, at its line, what a framework cannot express."""
+
+from __future__ import annotations
+
+from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.nodes import Module, Option
+from cwrap.model.scalars import Scalar
+from cwrap.pipeline.driver import unsupported
+from cwrap.pipeline.output import Output
+from cwrap.pipeline.plan import Role
+from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.transforms import BACKWARD, BATCHED
+from cwrap.targets.frameworks.descriptions import backward_of, made, name_of
+from cwrap.targets.frameworks.shapes import ShapeWriter
+
+
+class FrameworkRules(Plugin):
+    def __init__(self) -> None:
+        self.wrappers: list[Wrapper] = []
+
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        refused = list(wrapper.python_only)
+        for binding in wrapper.bindings.values():
+            if binding.converter and binding.converter.travels_as is None and binding.role is not Role.COMPUTED:
+                refused.append((f"the type '{binding.argument.ctype}'", binding.argument.at))
+        for each in made(wrapper, False):
+            at = each.binding.argument.at if each.binding else option.where("return")
+            if (
+                each.converter
+                and not isinstance(each.converter.travels_as, Scalar)
+                and not any(at == p for _, p in refused)
+            ):
+                refused.append((f"a result of type '{each.converter.cpp}'", at))
+            elif each.optional and each.array and each.binding:
+                refused.append(("an output that may be None", at))
+        for what, at in refused:
+            wrapper.ctx.report.add(unsupported(what, wrapper.ctx.target), at)
+        if not refused:
+            self.wrappers.append(wrapper)
+            ShapeWriter(wrapper).lines()
+            if option.get(BATCHED):
+                self._check_batched(wrapper)
+
+    def _check_batched(self, wrapper: Wrapper) -> None:
+        at = wrapper.option.where(BATCHED)
+        if wrapper.batch_source is None:
+            raise Error("`batched` needs an input with `...`", at, "write `const real x[...][n]`")
+        for each in made(wrapper, True):
+            if not (each.array and each.array.shape.batched):
+                raise Error(
+                    f"with `batched`, '{name_of(each)}' must have a value for each row", at, "give it the shape `[...]`"
+                )
+
+    def process_module(self, module: Module, out: Output) -> None:
+        for wrapper in self.wrappers if not out.ctx.report.error_count else ():
+            if wrapper.option.get(BACKWARD):
+                try:
+                    self._check_backward(wrapper)
+                except Error as error:
+                    out.ctx.report.add(error, wrapper.option.where(BACKWARD))
+
+    def _check_backward(self, forward: Wrapper) -> None:
+        backward = backward_of(forward, self.wrappers)
+        if backward is None:
+            message = (
+                f"'{forward.option.get(BACKWARD)}' has no {forward.option.dtype or 'single'} overload on this target"
+            )
+            raise Error(message, hint="give both functions the same `dtypes` and `targets`")
+        for wrapper in (forward, backward):
+            if written := next((each for each in wrapper.arrays if each.in_place), None):
+                hint = "use `copy: true` with `output: true`"
+                raise Error(
+                    f"gradients cannot pass through '{written.name}', which is written in place",
+                    written.argument.at,
+                    hint,
+                )
+        # Whether each thing that backward may ask for is an array.
+        offered = {each.name: bool(each.binding and each.binding.array) for each in forward.parameters}
+        offered |= {prefix + name_of(each): True for each in made(forward, False) for prefix in ("", "grad_")}
+        for parameter in backward.parameters:
+            assert parameter.binding
+            name, at = parameter.name, parameter.binding.argument.at
+            if name not in offered and parameter.default is None:
+                raise Error(f"'{name}' matches nothing of {forward.name}", at, suggest_or_list(name, offered))
+            if name in offered and offered[name] != bool(parameter.binding.array):
+                hint = f"a scalar result arrives as an array: `const real {name}[1]`"
+                raise Error(
+                    f"'{name}' must be {'an array' if offered[name] else 'a scalar'}, as {forward.name} gives it",
+                    at,
+                    hint,
+                )
+        gradients = [f"grad_{each.name}" for each in forward.arrays if each.role is Role.INPUT]
+        for each in made(backward, False):
+            if name_of(each) not in gradients:
+                at = each.binding.argument.at if each.binding else backward.option.where("return")
+                message = f"'{name_of(each)}' is not the gradient of an input array of {forward.name}"
+                raise Error(message, at, suggest_or_list(name_of(each), gradients))

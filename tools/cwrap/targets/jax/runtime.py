@@ -1,0 +1,245 @@
+"""Run time, in a jax module: from a Python call to an FFI call, with its rules for vmap and grad."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from cwrap.targets.frameworks.runtime import (
+    Arguments,
+    BaseRegistry,
+    Overload,
+    Parameter,
+    choose,
+    dtype_name,
+    kind_and_bits,
+    limits,
+    packed_bits,
+    stored_dtype,
+)
+from cwrap.targets.jax.sharding import per_shard
+
+
+def attribute(name: str, parameter: Parameter, value: Any) -> Any:
+    """The value in its declared type: XLA converts nothing, and JAX's caches take 1, 1.0 and True for equal."""
+    if isinstance(value, jax.core.Tracer):
+        hint = "mark it with static_argnames, or declare it as an array"
+        raise TypeError(f"{name}(): {parameter.name} must be known while tracing: {hint}")
+    if parameter.kind in ("enum", "str", "char"):
+        return parameter.member_name(value) if parameter.enum else value
+    if parameter.kind == "bool":
+        return np.bool_(value)
+    dtype = parameter.dtype
+    if parameter.kind == "int":
+        low, high = limits(dtype)
+        if not low <= (whole := int(value) if hasattr(value, "dtype") else operator.index(value)) <= high:
+            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype} ({low} to {high}), got {value}")
+        return np.dtype(f"{kind_and_bits(dtype)[0]}8" if packed_bits(dtype) else dtype).type(whole)
+    number = complex(value)
+    exact = np.array([number.real, number.imag][: 1 + (parameter.kind == "complex")])
+    with np.errstate(over="ignore"):
+        parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
+        if (
+            np.isinf(exact.astype(jnp.dtype(dtype) if dtype.endswith("float16") else parts.dtype)) != np.isinf(exact)
+        ).any():
+            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
+    is_negative_zero = number == 0 and math.copysign(1, number.real) < 0  # as a scalar, the caches would take it for 0
+    return parts if parameter.kind == "complex" or is_negative_zero else parts[0]
+
+
+def operand(name: str, parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        values = np.asarray(value)
+        wanted = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
+        if values.size and not np.can_cast(
+            values.dtype, jnp.dtype(wanted), "same_kind" if "int" not in wanted else "unsafe"
+        ):
+            raise TypeError(f"{name}(): {parameter.name} must hold {parameter.dtype}, got {values.dtype}")
+        if "int" in wanted and values.size and values.dtype.kind not in "biu":
+            raise TypeError(f"{name}(): {parameter.name} must hold integers, got {values.dtype}")
+        return jnp.asarray(np.array(value, jnp.dtype(wanted)))
+    # XLA packs these, and the kernel can convert only whole bytes.
+    if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
+        return value.astype("int8")
+    return value
+
+
+def as_jax(value: Any) -> Any:
+    """NumPy arrays become JAX's first, so that overloads see the dtype that the kernel will."""
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError("expected an array without a mask")
+    return jnp.asarray(value) if isinstance(value, np.ndarray) else value
+
+
+class Static:
+    """An overload with its attributes: all of a call that is not an array."""
+
+    def __init__(self, overload: Overload, arguments: Arguments) -> None:
+        self.overload = overload
+        self.arrays = [each for each in overload.arrays if arguments[each.name] is not None]
+        self.others = {
+            name: value for name, value in arguments.items() if all(each.name != name for each in self.arrays)
+        }
+        self.key = (
+            overload.symbol,
+            repr(self.others),
+            tuple(getattr(v, "tobytes", bytes)() for v in self.others.values()),
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Static) and self.key == other.key
+
+    def arguments(self, arrays: Sequence[Any]) -> Arguments:
+        return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
+
+
+class Registry(BaseRegistry):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # A name can have only one handler, so a second build of the module needs other names.
+        builds = vars(jax.ffi).setdefault("_cwrap_builds", {}).setdefault(self.namespace, [])
+        known = self.half["BUILD"] in builds
+        builds += [self.half["BUILD"]] * (not known)
+        self.prefix = f"{self.namespace}{'+' * builds.index(self.half['BUILD'])}."
+        for symbol, capsule in self.kernels.items() if not known else ():
+            jax.ffi.register_ffi_target(self.prefix + symbol, capsule, platform="cpu")
+        self.apply = jax.jit(self.differentiable, static_argnums=0, inline=True)
+
+    def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
+        overloads = self.compiled(listed)
+
+        def entry(*args: Any, **kwargs: Any) -> Any:
+            try:
+                overload, given = choose(overloads, [*map(as_jax, args)], {key: as_jax(v) for key, v in kwargs.items()})
+            except TypeError as error:
+                if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
+                    error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
+                raise
+            arguments = dict(given)
+            for each in overload.parameters:
+                if given[each.name] is not None and given[each.name] is not ...:
+                    arguments[each.name] = (operand if each.kind == "array" else attribute)(
+                        name, each, given[each.name]
+                    )
+            return overload.returned(given, self.call(overload, arguments))
+
+        return entry
+
+    def call(self, overload: Overload, arguments: Arguments) -> list[Any]:
+        static = Static(overload, arguments)
+        results = self.apply(static, *(arguments[each.name] for each in static.arrays))
+        absent = [each.name for each in overload.arrays if arguments[each.name] is None]
+        return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
+
+    def zeros_like(self, array: Any) -> Any:
+        return jnp.zeros_like(array)
+
+    def differentiable(self, static: Static, *arrays: Any) -> Any:
+        overload = static.overload
+        run = functools.partial(self.mappable if overload.batched else self.ffi_call, static)
+        if overload.backward is None:
+            refusing = jax.custom_jvp(lambda *arrays: run(*arrays))
+            refusing.defjvp(lambda *_: self.backward_of(overload, ()))
+            return refusing(*arrays)
+
+        def forward(*primals: Any) -> tuple[Any, Any]:
+            values = [each.value for each in primals]
+            wanted = [p.name for p, each in zip(static.arrays, primals, strict=True) if each.perturbed]
+            self.backward_of(overload, wanted)
+            results = function(*values)
+            return results, (values, results, dict.fromkeys(wanted))
+
+        def backward(saved: Any, cotangents: Sequence[Any]) -> tuple[Any, ...]:
+            values, results, wanted = saved
+            known = static.arguments(values)
+            for each, value, cotangent in zip(overload.results, results, cotangents, strict=True):
+                is_zero = (
+                    isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
+                )
+                known.setdefault(each.name, value)
+                known[f"grad_{each.name}"] = None if is_zero else cotangent
+            found = self.gradients(overload, known, list(wanted), self.call_backward)
+            pairs = zip(static.arrays, values, strict=True)
+            return tuple(found[p.name].astype(v.dtype).reshape(v.shape) if p.name in found else None for p, v in pairs)
+
+        function = jax.custom_vjp(lambda *arrays: run(*arrays))
+        function.defvjp(forward, backward, symbolic_zeros=True)
+        return function(*arrays)
+
+    def call_backward(self, overload: Overload, arguments: Arguments) -> list[Any]:
+        for each in overload.parameters:
+            value = arguments[each.name]
+            if each.kind == "array" and value is not None and not each.match(value):
+                arguments[each.name] = value.astype(each.dtype)  # the forward function has converted it
+            elif each.kind != "array" and value is not None and value is not ...:
+                scalar = (complex(*value) if len(value) == 2 else value[0]) if isinstance(value, np.ndarray) else value
+                arguments[each.name] = attribute(overload.name, each, scalar)
+        return self.call(overload, arguments)
+
+    def mappable(self, static: Static, *arrays: Any) -> Any:
+        inputs = [(each.batched, len(each.shape) - each.batched) for each in static.arrays]
+        inputs = [rank if rank[0] else (False, array.ndim) for rank, array in zip(inputs, arrays, strict=True)]
+        outputs = [(True, len(each.shape) - 1) for each in static.overload.results]
+        static.overload.result_shapes(static.arguments(arrays))  # fails with the whole shapes, not those of a shard
+
+        @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
+        def function(*arrays: Any) -> Any:
+            return per_shard(lambda *shards: self.ffi_call(static, *shards), arrays, inputs, outputs)
+
+        def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
+            pairs = list(zip(arrays, mapped, static.arrays, strict=True))
+            if any(is_mapped and not each.batched for _, is_mapped, each in pairs):  # then the rows share no call
+                axes = [0 if is_mapped else None for is_mapped in mapped]
+                return jax.vmap(functools.partial(self.ffi_call, static), axes)(*arrays), [True] * len(outputs)
+            rows = [
+                jax.lax.broadcast(a, (size,)) if each.batched and not is_mapped else a for a, is_mapped, each in pairs
+            ]
+            return self.mappable(static, *rows), [True] * len(outputs)
+
+        function.def_vmap(rule)
+        return function(*arrays)
+
+    def ffi_call(self, static: Static, *arrays: Any) -> list[Any]:
+        overload, arguments = static.overload, static.arguments(arrays)
+        shapes = overload.result_shapes(arguments)
+        operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
+        written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
+        types = []
+        for result, shape in zip(overload.results, shapes, strict=True):
+            declared = jnp.dtype(stored_dtype(result.dtype))
+            dtype = jax.dtypes.canonicalize_dtype(declared)
+            if result.name in written:
+                shape, dtype = operands[written[result.name]].shape, operands[written[result.name]].dtype
+            elif result.shape and dtype != declared:
+                raise TypeError(
+                    f"{overload.name}(): {result.name} is an array of {declared}, which needs jax_enable_x64"
+                )
+            types.append(jax.ShapeDtypeStruct(shape, dtype))
+
+        def layouts(declared: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
+            return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(declared, values, strict=True)]
+
+        call = jax.ffi.ffi_call(
+            self.prefix + overload.symbol,
+            types,
+            has_side_effect=not types,
+            vmap_method="sequential",
+            input_layouts=layouts(overload.arrays, operands),
+            output_layouts=layouts(overload.results, types),
+            input_output_aliases={written[r.name]: i for i, r in enumerate(overload.results) if r.name in written},
+        )
+        # None travels as True under the argument's name; a default that only C++ knows does not travel.
+        attributes = {
+            key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
+        }
+        return list(call(*operands, **attributes))

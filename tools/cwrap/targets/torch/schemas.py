@@ -1,0 +1,57 @@
+"""The schemas of a function's ops. Overloads that differ only in dtype share one."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plan import Parameter
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.frameworks.descriptions import kind_of, made
+from cwrap.targets.signatures import parameter_list
+
+# Each kind's type in a schema, and its letter for the runtime's Stack. A C++ `float` could not
+# be read from the stack, and a plain `int` would recompile for every value.
+_TYPES = {
+    "array": ("Tensor", "T"),
+    "bool": ("bool", "b"),
+    "int": ("SymInt", "i"),
+    "float": ("float", "f"),
+    "complex": ("float", "c"),
+}
+_PLAIN_LITERAL = re.compile(r"True|False|-?\d{1,18}(\.\d+)?(e[-+]?\d{1,2})?|'[\w |]*'", re.ASCII)
+
+
+class Op(NamedTuple):
+    name: str
+    schema: str
+    kinds: str
+    wrappers: list[Wrapper]
+
+
+def _argument(parameter: Parameter) -> tuple[str, str]:
+    """Its text in the schema, and in `kinds`. A default that a schema cannot hold is None there."""
+    binding, default = parameter.binding, parameter.default
+    assert binding
+    kind = kind_of(binding)
+    type_name, letter = _TYPES.get(kind, ("str", "s"))
+    is_plain = default is not None and kind != "complex" and _PLAIN_LITERAL.fullmatch(default)
+    mark = "?" if binding.nullable or (default is not None and not is_plain) else ""
+    if binding.in_place:
+        type_name += f"(a{binding.slot}!)"
+    ending = "" if default is None else f"={default if is_plain else None}"
+    names = [f"{parameter.name}_{part}" for part in ("real", "imag")] if kind == "complex" else [parameter.name]
+    return ", ".join(f"{type_name}{mark} {name}{ending}" for name in names), mark + letter
+
+
+def ops_of(function: Function) -> list[Op]:
+    ops: dict[tuple[str, str], Op] = {}
+    for wrapper in function.wrappers:
+        count = len(made(wrapper, False))
+        arguments = ", ".join(parameter_list(wrapper.parameters, lambda each: _argument(each)[0]))
+        schema = f"({arguments}) -> {'Tensor' if count == 1 else '(' + ', '.join(['Tensor'] * count) + ')'}"
+        kinds = "".join(_argument(each)[1] for each in wrapper.parameters)
+        name = f"{function.name}.overload{len(ops)}" if ops else function.name
+        ops.setdefault((schema, kinds), Op(name, schema, kinds, [])).wrappers.append(wrapper)
+    return list(ops.values())
