@@ -1,0 +1,1 @@
+"""Turns a C header into starter declarations. Only this package needs libclang."""

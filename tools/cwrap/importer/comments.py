@@ -1,0 +1,98 @@
+"""Matches a header's comments to its declarations.
+
+libclang attaches only Doxygen comments, and never one that follows its prototype, as in zlib.h.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+_PIECE = re.compile(
+    rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?P<comment>/\*.*?\*/|//[^\n]*)|;""",
+    re.DOTALL,
+)
+_SAME_LINE = re.compile(rb"[ \t]*;?[ \t]*")
+_NEXT_LINE = re.compile(rb"[ \t]*;?[ \t\r]*\n[ \t]*")
+_RULE = re.compile(r"\s*[-=*/_#~+]{4,}\s*")
+
+
+def _prose(comment: bytes) -> str:
+    try:
+        text = comment.decode()
+    except UnicodeDecodeError:
+        text = comment.decode("latin-1")
+    if text.startswith("//"):
+        lines = [re.sub(r"^\s*//[/!]*<?", "", line) for line in text.expandtabs().splitlines()]
+    else:
+        first, *rest = re.sub(r"\A[*!]*<?|\*+\Z", "", text[2:-2]).expandtabs().splitlines() or [""]
+        if all(line.lstrip().startswith("*") for line in rest if line.strip()):
+            lines = [first, *(line.lstrip()[1:] for line in rest)]
+        else:
+            lines = [first.strip(), *textwrap.dedent("\n".join(rest)).split("\n")]
+    lines = textwrap.dedent("\n".join(lines)).split("\n")
+    printable = ("".join(each if each.isprintable() else " " for each in line) for line in lines)
+    return "\n".join(line.rstrip() for line in printable if not _RULE.fullmatch(line)).strip()
+
+
+class Comments:
+    def __init__(self, source: bytes, functions: Sequence[Any]) -> None:
+        self._source = source
+        self._ends: dict[int, int] = {}  # by where the comment starts
+        self._starts: dict[int, int] = {}  # by where it ends, for those that begin a line
+        start = end = -1
+        for match in _PIECE.finditer(source):
+            if not match["comment"]:
+                continue
+            continues = end in self._starts and match[0][:2] == source[start : start + 2] == b"//"
+            if not (continues and _NEXT_LINE.fullmatch(source, end, match.start())):
+                start = match.start()
+            end = self._ends[start] = match.end()
+            if not source[self._line_start(start) : start].strip():
+                self._starts[end] = start
+        # A comment between two prototypes belongs to whichever the rest of the header suggests.
+        self._follow = sum(bool(self._below(each)) - bool(self._above(each)) for each in functions) > 0
+
+    def doc(self, cursor: Any) -> str:
+        first, second = (self._below, self._above) if self._follow else (self._above, None)
+        found = first(cursor) or self._after(cursor, _SAME_LINE)
+        if not found and second and not self._closes_a_prototype(cursor):
+            found = second(cursor)
+        return _prose(found) if found else ""
+
+    def _line_start(self, offset: int) -> int:
+        return self._source.rfind(b"\n", 0, offset) + 1
+
+    def _semicolon(self, offset: int) -> int:
+        return next((each.start() for each in _PIECE.finditer(self._source, offset) if each[0] == b";"), offset)
+
+    def _span_above(self, cursor: Any) -> tuple[int, int] | None:
+        offset = cursor.extent.start.offset
+        start = self._line_start(offset)
+        if b";" in self._source[start:offset] or not start:
+            return None
+        previous = self._line_start(start - 1)
+        end = previous + len(self._source[previous:start].rstrip())
+        end += end not in self._starts and self._source[end : end + 1] == b"\r"
+        return (self._starts[end], end) if end in self._starts else None
+
+    def _above(self, cursor: Any) -> bytes:
+        span = self._span_above(cursor)
+        return self._source[span[0] : span[1]] if span else b""
+
+    def _closes_a_prototype(self, cursor: Any) -> bool:
+        span = self._span_above(cursor)
+        return span is not None and self._source[: span[0]].rstrip(b" \t").endswith((b";\n", b";\r\n"))
+
+    def _below(self, cursor: Any) -> bytes:
+        return self._after(cursor, _NEXT_LINE)
+
+    def _after(self, cursor: Any, gap: re.Pattern[bytes]) -> bytes:
+        end = cursor.extent.end.offset
+        if cursor.kind.name == "FUNCTION_DECL" and not cursor.is_definition():
+            end = self._semicolon(end)  # an extent stops short at a macro: `int f OF((int x));`
+        match = gap.match(self._source, end)
+        start = match.end() if match else -1
+        return self._source[start : self._ends[start]] if start in self._ends else b""
