@@ -39,6 +39,28 @@ def test_gradients_of_a_scalar_result_and_with_attributes(m):
     assert_close(jax.grad(lambda x: m.affine(x, W, k=3)[0].sum())(X), np.broadcast_to(3 * W, X.shape))
 
 
+def test_overloaded_and_complex_gradients(m):
+    assert_close(jax.grad(lambda x: (m.times(5, x) + m.times(x)).sum())(W), [6] * 3)
+    z = W * (1 + 2j)
+    assert_close(*(jax.grad(lambda z, f=f: (f(2 + 3j, z) ** 2).real.sum())(z) for f in (m.turn, jnp.multiply)))
+
+
+def test_gradients_through_shard_map(m):
+    mesh, rows = jax.make_mesh((4,), ("rows",), axis_types=(AxisType.Auto,)), PartitionSpec("rows")
+
+    def loss(affine, x, w):
+        def local(x, w):
+            return jax.lax.psum((affine(jnp.broadcast_to(w, x.shape), x[0, 0]) ** 2).sum(), "rows")
+
+        return jax.shard_map(local, mesh=mesh, in_specs=(rows, PartitionSpec()), out_specs=PartitionSpec())(x, w)
+
+    assert_close(*(jax.grad(loss, 2)(f, X, W) for f in (lambda x, w: m.affine(x, w)[0], lambda x, w: 2 * x * w)))
+
+
+def test_a_large_unsigned_attribute(m):
+    assert m.low_bits(2**64 - 1) == 255
+
+
 def test_no_gradient_is_dropped(m, kernels):
     with pytest.raises(NotImplementedError, match=r"gemm\(\) cannot be differentiated"):
         jax.grad(lambda a: kernels.gemm(a, X[0].T).sum())(X[0])

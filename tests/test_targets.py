@@ -145,6 +145,7 @@ def test_nullable_bytes_and_overloads(t):
         ("arguments: [{arg: 'float y[3]', output: true, trim: 2}]", "cannot express `trim`.*targets:"),
         ("arguments: [int x, CONSTANT $arg0]\n    cname: f", None),
         ("arguments: [int n, {arg: 'float y[bound(n)]', output: true}]", "only C.. can compute 'bound'.*targets:"),
+        ("before_call: PyErr_Clear();", "a call of PyErr_Clear.*targets:"),
         ("batched: true", "needs an input with"),
         ("backward: gradeint", "did you mean 'gradient'"),
     ],

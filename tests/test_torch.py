@@ -52,6 +52,17 @@ def test_gradcheck(kernels, m):
     assert torch.autograd.gradcheck(lambda x: m.sum(x[0]), x)
 
 
+def test_overloaded_and_complex_gradients(m):
+    x, z = random(3, requires_grad=True), random(3, dtype=torch.complex64, requires_grad=True)
+    assert torch.autograd.grad((m.times(5, x).add_(1) + m.times(x)).sum(), x)[0].tolist() == [6] * 3
+    assert_close(*(torch.autograd.grad((f(2 + 3j, z) ** 2).real.sum(), z) for f in (m.turn, torch.mul)))
+
+
+def test_a_tensor_is_no_scalar(kernels):
+    with pytest.raises(TypeError, match="no overload takes"):
+        kernels.gemm(random(2, 2), random(2, 2), torch.tensor(2.0, requires_grad=True))
+
+
 def test_function_transforms(kernels):
     x = random(4, 3)
     ours, theirs = (torch.vmap(torch.func.jacrev(f))(x) for f in (kernels.softmax, lambda x: x.softmax(-1)))

@@ -17,6 +17,7 @@ code: |
   template <class... T> static void record(float* y, T... x) { ((*y++ = float(x)), ...); }
   template <class View> static void widen(const View& w, int8_t* y) { for (int64_t i = 0; i < w.size; i++) y[i] = w.get(i); }
   static int64_t big(int64_t x) { return x << 20; }
+  template <class T> static void scaled(int n, T k, const T* x, T* y) { while (n--) y[n] = k * x[n]; }
   static int calls;
   static void counted(int64_t n, const float* x, float* y) { calls++; while (n--) y[n] = x[n] * 0 + calls; }
 constants: [int PAD]
@@ -103,5 +104,24 @@ functions:
       - arguments: [{arg: "float y[1]", output: true}, {arg: int x, pass: arg_x + 100}]
       - arguments: [{arg: "float y[1]", output: true}, {arg: double x, pass: arg_x + 200}]
       - arguments: [{arg: "float y[1]", output: true}, {arg: "const float x[1]", pass: "*arg_x + 300"}]
+  - name: times
+    cname: scaled<float>
+    backward: times_backward
+    options:
+      - arguments: [int n, CONSTANT 1, "const float x[n]", &y {arg: "float y[n]", output: true}]
+      - arguments: [int n, float k, "const float x[n]", *y]
+  - name: times_backward
+    cname: scaled<float>
+    options:
+      - arguments: [int n, CONSTANT 1, "const float grad_y[n]", &grad_x {arg: "float grad_x[n]", output: true}]
+      - arguments: [int n, float k, "const float grad_y[n]", *grad_x]
+  - name: turn
+    cname: scaled<std::complex<float>>
+    backward: turn_backward
+    arguments: [int n, complex64 k, "const complex64 x[n]", {arg: "complex64 y[n]", output: true}]
+  - name: turn_backward
+    cname: scaled<std::complex<float>>
+    arguments: [int n, {arg: complex64 k, pass: "std::conj(arg_k)"}, "const complex64 grad_y[n]", {arg: "complex64 grad_x[n]", output: true}]
+  - {name: low_bits, cname: int, return: int, arguments: [{arg: uint64_t seed, pass: arg_seed % 256}]}
   - {name: absent, defined_if: "0"}
   - {name: python_only, cname: nothing, targets: [cpython], before_call: (void)$arg0;, arguments: [int x]}

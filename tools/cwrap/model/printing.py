@@ -72,7 +72,7 @@ class OnlyInCpp(Exception):
 
 
 def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
-    """Python with C's meaning, given functions `divide` and `remainder` that round as C does.
+    """Python with C's meaning, given `divide` and `remainder`, which round as C does, `smallest` and `largest`.
 
     `resolve` gives the Python for a name, or raises OnlyInCpp.
     """
@@ -96,7 +96,8 @@ def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
                 joined = f"{show(left)} {word} {show(right)}"
                 return f"(1 if {joined} else 0)" if word != operator or operator in _COMPARISONS else f"({joined})"
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
-                return f"{function}({', '.join(map(show, operands))})"
+                name = {"min": "smallest", "max": "largest"}.get(function, function)
+                return f"{name}({', '.join(map(show, operands))})"
             case Call(function, _):
                 raise OnlyInCpp(function)
             case Access("", (Access(".shape", (Name(view),)), index)) if view.startswith("view_"):

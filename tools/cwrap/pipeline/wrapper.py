@@ -38,6 +38,8 @@ class Wrapper:
         self.is_constructor = False
         self.guard: str | None = None  # a preprocessor condition
         self.registered_flags: str | None = None  # set if the function is written by hand
+        self.backward: str | None = None  # the function that computes its gradients
+        self.batched = False
         self.bindings: dict[str, Binding] = {}
         self.arrays: list[Binding] = []
         self.variables: dict[str, str] = {}  # what a name in a dimension stands for

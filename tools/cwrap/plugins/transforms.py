@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from cwrap.model.errors import suggest_or_list
 from cwrap.model.keys import Key
-from cwrap.model.nodes import Declaration
+from cwrap.model.nodes import Declaration, Option
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.wrapper import Wrapper
 
 BACKWARD = Key("backward", on="function", type=str, doc="The declared function that computes this one's gradients.")
 BATCHED = Key("batched", on="function", type=bool, doc="The rows along `...` are independent of each other.")
@@ -29,3 +30,6 @@ class Transforms(Plugin):
             if (name := option.get(BACKWARD)) not in names:
                 ctx.report.error(f"no function is named '{name}'", option.where(BACKWARD), suggest_or_list(name, names))
         return declarations
+
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        wrapper.backward, wrapper.batched = option.get(BACKWARD), bool(option.get(BATCHED))

@@ -14,11 +14,11 @@ from cwrap.pipeline.wrapper import Wrapper
 Item = Statement | Wrapper | Function  # a Function stands for what chooses among its overloads
 
 
-def _include_lines(include: Include) -> str:
+def _include_statements(include: Include) -> list[Statement]:
+    before = ['extern "C" {'] * include.c_linkage + ["#define restrict __restrict"] * include.uses_restrict
+    after = ["#undef restrict"] * include.uses_restrict + ["}"] * include.c_linkage
     line = f"#include {include.spelling}"
-    if include.uses_restrict:
-        line = f"#define restrict __restrict\n{line}\n#undef restrict"
-    return f'extern "C" {{\n{line}\n}}' if include.c_linkage else line
+    return [Statement(Stage.MODULE, code, "Headers", include.at, code is line) for code in (*before, line, *after)]
 
 
 def file_context(plan: Plan) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def file_context(plan: Plan) -> dict[str, Any]:
     module, out = plan.module, plan.out
     # The runtime and the standard library go first, out of reach of a C header's macros.
     ordered = sorted(out.includes.items(), key=lambda item: "." in item[0] and not item[0].startswith("cwrap/"))
-    includes = [Statement(Stage.MODULE, _include_lines(each), "Headers", each.at, bool(each.at)) for _, each in ordered]
+    includes = [statement for _, include in ordered for statement in _include_statements(include)]
     return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
 
 

@@ -9,7 +9,6 @@ from cwrap.pipeline.driver import Plan
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import ArrayType, Binding, Parameter, Returned
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.transforms import BACKWARD, BATCHED
 from cwrap.targets import signatures
 from cwrap.targets.frameworks.shapes import ShapeWriter
 
@@ -109,11 +108,34 @@ def _result(result: Returned) -> str:
     return _call("Result", name_of(result), f"{travels.kind}8" if travels.is_packed else travels.dtype)
 
 
-def backward_of(wrapper: Wrapper, wrappers: list[Wrapper]) -> Wrapper | None:
-    """The overload of `backward` for this one's dtype."""
-    name = wrapper.option.get(BACKWARD)
-    named = [each for each in wrappers if name in (each.option.name, each.name)] if name else []
-    return next((each for each in named if each.option.dtype in (wrapper.option.dtype, None)), None)
+def offered_to_backward(forward: Wrapper) -> dict[str, Scalar | None]:
+    """What a backward function may take, by name: for an array its element, for a scalar None."""
+    offered: dict[str, Scalar | None] = {}
+    for result in made(forward, False):
+        element = result.array.element if result.array else result.converter and result.converter.travels_as
+        assert isinstance(element, Scalar)
+        offered[name_of(result)] = offered[f"grad_{name_of(result)}"] = element
+    return offered | {
+        p.name: p.binding.array.element if p.binding and p.binding.array else None for p in forward.parameters
+    }
+
+
+def backward_of(forward: Wrapper, wrappers: list[Wrapper]) -> Wrapper | None:
+    """Of the overloads of `backward` with the same element types, the one whose names match best."""
+    if not forward.backward:
+        return None
+    offered = offered_to_backward(forward)
+
+    def agrees(backward: Wrapper) -> bool:
+        pairs = [(offered.get(each.name), each.array.element) for each in backward.arrays if each.array]
+        return all(element is None or element.dtype == own.dtype for element, own in pairs)
+
+    def fit(backward: Wrapper) -> tuple[bool, int]:
+        complete = all(each.name in offered or each.default is not None for each in backward.parameters)
+        return complete, sum(each.name in offered for each in backward.parameters)
+
+    named = [each for each in wrappers if forward.backward in (each.option.name, each.name)]
+    return max(filter(agrees, named), key=fit, default=None)
 
 
 def describe(function: Function, plan: Plan, with_written: bool) -> Described:
@@ -131,7 +153,7 @@ def describe(function: Function, plan: Plan, with_written: bool) -> Described:
             f"[{', '.join(map(_result, made(wrapper, with_written)))}]",
             ascii([name_of(each) for each in returned(wrapper, with_written)]),
             shape_name,
-            f"batched={bool(wrapper.option.get(BATCHED))}, backward={backward and backward.symbol!a}",
+            f"batched={wrapper.batched}, backward={backward and backward.symbol!a}",
         ]
         overloads.append("Overload(\n" + "".join(f"        {field},\n" for field in fields) + "    )")
     parameters = signatures.common_parameters(function)

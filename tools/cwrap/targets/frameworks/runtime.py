@@ -6,10 +6,10 @@ This file is copied into every jax and torch module, less its imports from cwrap
 from __future__ import annotations
 
 import enum
+import functools
 import linecache
 import math
 import numbers
-import operator
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -65,6 +65,17 @@ def remainder(a: Any, b: Any) -> Any:
     return a - divide(a, b) * b
 
 
+EXTREMES: dict[str, Any] = {}  # each framework's min and max of two lengths that may be symbolic
+
+
+def smallest(*lengths: Any) -> Any:
+    return functools.reduce(EXTREMES["min"], lengths)
+
+
+def largest(*lengths: Any) -> Any:
+    return functools.reduce(EXTREMES["max"], lengths)
+
+
 class Parameter(NamedTuple):
     name: str
     kind: str  # array, bool, int, float, complex, str, char or enum
@@ -104,11 +115,14 @@ class Parameter(NamedTuple):
     def _match_number(self, value: Any) -> int:
         own = number_dtype(value)
         kind = kind_and_bits(own)[0].replace("uint", "int")
+        if getattr(value, "requires_grad", False):  # as a plain number it would lose its gradient
+            return NO_MATCH
         if kind not in KINDS or KINDS.index(kind) > KINDS.index(self.kind):
             return NO_MATCH
         if self.kind == "int" and isinstance(value, numbers.Integral):
+            whole: Any = value  # not int(), which would make torch.compile specialise on it
             low, high = limits(self.dtype)
-            if not low <= operator.index(value) <= high:
+            if not low <= whole <= high:
                 return OUT_OF_RANGE
         return EXACT if own in (self.dtype, self.kind) else PROMOTED
 
@@ -342,10 +356,6 @@ class BaseRegistry:
                 value = self.zeros_like(known[parameter.name[5:]])
             if parameter.kind == "array" and value is not None and not value.ndim and not parameter.batched:
                 value = value.reshape(1)
-            if value is ... and parameter.default is not ...:
-                raise NotImplementedError(
-                    f"{backward.name}() needs the same default for {parameter.name} as {forward.name}()"
-                )
             arguments[parameter.name] = value
         results = zip(backward.results, call(backward, arguments), strict=False)
         return {each.name[5:]: value for each, value in results if each.name[5:] in wanted}

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cwrap.targets.frameworks.runtime import (
+    EXTREMES,
     Arguments,
     BaseRegistry,
     Overload,
@@ -24,7 +25,9 @@ from cwrap.targets.frameworks.runtime import (
     packed_bits,
     stored_dtype,
 )
-from cwrap.targets.jax.sharding import per_shard
+from cwrap.targets.jax.sharding import per_shard, sharded_like, varying_like
+
+EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -41,6 +44,8 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
         low, high = limits(dtype)
         if not low <= (whole := int(value) if hasattr(value, "dtype") else operator.index(value)) <= high:
             raise OverflowError(f"{name}(): {parameter.name} must fit {dtype} ({low} to {high}), got {value}")
+        if whole >= 2**63:  # JAX lowers a scalar through int64
+            return np.array([whole], dtype)
         return np.dtype(f"{kind_and_bits(dtype)[0]}8" if packed_bits(dtype) else dtype).type(whole)
     number = complex(value)
     exact = np.array([number.real, number.imag][: 1 + (parameter.kind == "complex")])
@@ -76,6 +81,11 @@ def as_jax(value: Any) -> Any:
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError("expected an array without a mask")
     return jnp.asarray(value) if isinstance(value, np.ndarray) else value
+
+
+def as_cotangent(gradient: Any, primal: Any) -> Any:
+    gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
+    return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
 
 
 class Static:
@@ -137,7 +147,8 @@ class Registry(BaseRegistry):
 
     def call(self, overload: Overload, arguments: Arguments) -> list[Any]:
         static = Static(overload, arguments)
-        results = self.apply(static, *(arguments[each.name] for each in static.arrays))
+        arrays = [arguments[each.name] for each in static.arrays]
+        results = self.apply(static, *varying_like(arrays, arrays))
         absent = [each.name for each in overload.arrays if arguments[each.name] is None]
         return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
 
@@ -167,10 +178,10 @@ class Registry(BaseRegistry):
                     isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
                 )
                 known.setdefault(each.name, value)
-                known[f"grad_{each.name}"] = None if is_zero else cotangent
+                known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()  # `backward` follows PyTorch
             found = self.gradients(overload, known, list(wanted), self.call_backward)
             pairs = zip(static.arrays, values, strict=True)
-            return tuple(found[p.name].astype(v.dtype).reshape(v.shape) if p.name in found else None for p, v in pairs)
+            return tuple(as_cotangent(found[p.name], v) if p.name in found else None for p, v in pairs)
 
         function = jax.custom_vjp(lambda *arrays: run(*arrays))
         function.defvjp(forward, backward, symbolic_zeros=True)
@@ -242,4 +253,4 @@ class Registry(BaseRegistry):
         attributes = {
             key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
         }
-        return list(call(*operands, **attributes))
+        return varying_like(call(*operands, **attributes), arrays)

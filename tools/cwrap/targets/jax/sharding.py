@@ -12,6 +12,20 @@ from jax.sharding import NamedSharding, PartitionSpec
 Rank = tuple[bool, int]  # whether an array has `...`, and how many dimensions follow
 
 
+def varying_like(arrays: Sequence[Any], sources: Sequence[Any]) -> list[Any]:
+    """Inside shard_map: marks arrays as varying wherever a source does, which gradients rely on."""
+    axes = frozenset[Any]().union(*(jax.typeof(each).manual_axis_type.varying for each in sources))
+    missing = [tuple(sorted(axes - jax.typeof(each).manual_axis_type.varying)) for each in arrays]
+    return [
+        jax.lax.pcast(each, more, to="varying") if more else each for each, more in zip(arrays, missing, strict=True)
+    ]
+
+
+def sharded_like(array: Any, other: Any) -> Any:
+    sharding = jax.typeof(other).sharding
+    return jax.reshard(array, sharding) if sharding.mesh.explicit_axes else array
+
+
 def per_shard(function: Callable[..., Any], arrays: Sequence[Any], inputs: list[Rank], outputs: list[Rank]) -> Any:
     """Calls `function` on each device's own rows. An array without `...` is the same on all."""
     leading = next(array.ndim - fixed for array, (batched, fixed) in zip(arrays, inputs, strict=True) if batched)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -16,7 +17,7 @@ Backward = Callable[[Sequence[Any], Sequence[Any], Sequence[Any], Sequence[bool]
 def version_kernel(op: Any, written: Sequence[int]) -> Callable[..., Any]:
     """Marking an argument as mutated in the schema does not bump its version; this does."""
 
-    def kernel(keyset: Any, *args: Any, **kwargs: Any) -> Any:
+    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
         values = with_defaults(op, args, kwargs)
         with torch._C._AutoDispatchBelowADInplaceOrView():
             result = op.redispatch(keyset & torch._C._after_ADInplaceOrView_keyset, *args, **kwargs)
@@ -37,7 +38,14 @@ def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any], *fir
     return function(*first, *(value for each, value in pairs if not each.kwarg_only), **keywords)
 
 
-def autograd_kernel(op: Any, writes: bool, backward: Backward) -> Callable[..., Any]:
+def outline(value: Any) -> Any:
+    """A tensor without its data."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
+
+
+def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callable[[int], bool]) -> Callable[..., Any]:
     redispatch, below = op._handle.redispatch_boxed, torch._C._after_autograd_keyset
     is_grad_enabled, any_requires_grad = torch.is_grad_enabled, torch._C._any_requires_grad
     below_autograd = torch._C._AutoDispatchBelowAutograd
@@ -48,21 +56,22 @@ def autograd_kernel(op: Any, writes: bool, backward: Backward) -> Callable[..., 
         with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True), below_autograd():  # for outer transforms
             result = call_with(op, values, redispatch, keyset & below)
         results = result if isinstance(result, tuple) else (result,)
-        ctx.others = [None if isinstance(value, torch.Tensor) else value for value in values]
-        ctx.save_for_backward(*(value if isinstance(value, torch.Tensor) else None for value in values), *results)
+        ctx.others = [outline(value) for value in (*values, *results)]
+        # Saving more would keep memory, and forbid writing to what backward never reads.
+        kept = [v if isinstance(v, torch.Tensor) and is_taken(i) else None for i, v in enumerate((*values, *results))]
+        ctx.save_for_backward(*kept)
         ctx.set_materialize_grads(False)
         return result
 
     def differentiate(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        saved, count = ctx.saved_tensors, len(ctx.others)
-        values = [other if tensor is None else tensor for tensor, other in zip(saved, ctx.others, strict=False)]
-        return None, *backward(values, saved[count:], grads, ctx.needs_input_grad[1:])
+        known = [other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
+        return None, *backward(known[: -len(grads)], known[-len(grads) :], grads, ctx.needs_input_grad[1:])
 
     # Inside the dispatcher, torch.func has already unwrapped to one level.
     members = {"forward": staticmethod(forward), "backward": staticmethod(differentiate)}
     function: Any = type(op._opname, (torch.autograd.function._SingleLevelFunction,), members)
 
-    def kernel(keyset: Any, *args: Any, **kwargs: Any) -> Any:
+    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
         if forward_ad._current_level >= 0:
             tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, torch.Tensor)]
             if any(forward_ad.unpack_dual(each).tangent is not None for each in tensors):

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from cwrap.targets.frameworks.runtime import (
+    EXTREMES,
     Arguments,
     BaseRegistry,
     Overload,
@@ -21,6 +22,8 @@ from cwrap.targets.frameworks.runtime import (
 )
 from cwrap.targets.torch.autograd import autograd_kernel, call_with, version_kernel, with_defaults
 
+EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
+EXACT_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,), "char": (str,)}
 LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
 
 
@@ -34,6 +37,8 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
         if each.kind == "complex":
             parts = (None, None) if value is ... else (float(value.real), float(value.imag))
             named = {f"{each.name}_real": parts[0], f"{each.name}_imag": parts[1]}
+        elif each.dtype == "uint64" and each.kind == "int" and value is not ... and value >= 2**63:
+            raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
         elif each.enum and value is not ...:
             named = {each.name: each.member_name(value)}
         elif each.converts and isinstance(value, (list, tuple)):
@@ -110,6 +115,12 @@ class Op:
             for name, value in zip(names, values, strict=True)
         ]
 
+    def is_taken(self, position: int) -> bool:
+        """Whether a backward function takes this argument, or past the arguments, this result."""
+        names = [each.name for each in self.op._schema.arguments] + [each.name for each in self.overloads[0].results]
+        backwards = [self.registry.overloads.get(each.backward or "") for each in self.overloads]
+        return any(p.name == names[position] for each in backwards if each for p in each.parameters)
+
     def vmap(self, info: Any, in_dims: Sequence[int | None], *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         values, size = with_defaults(self.op, args, kwargs), info.batch_size
         dims = [*in_dims, *[None] * (len(values) - len(in_dims))]
@@ -155,7 +166,9 @@ class Op:
         if not arrays:
             return
         written = [i for i, each in enumerate(self.op._schema.arguments) if each.is_write]
-        library.impl(name, autograd_kernel(self.op, bool(written), self.backward), "Autograd", with_keyset=True)
+        library.impl(
+            name, autograd_kernel(self.op, bool(written), self.backward, self.is_taken), "Autograd", with_keyset=True
+        )
         if written:
             library.impl(name, version_kernel(self.op, written), "ADInplaceOrView", with_keyset=True)
         if not any(each.keyword_only for each in arrays):  # PyTorch has no vmap rules for those
@@ -187,11 +200,15 @@ class Registry(BaseRegistry):
                     op.register(self.library, op_name)
                 self.ops.update(dict.fromkeys(symbols, op.op))
         ops = [self.ops[each.symbol] for each in overloads]
-        if len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads):
-            direct: Callable[..., Any] = ops[0]
-            return direct
+        is_direct = len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads)
+        types = [EXACT_TYPES.get(each.kind) for each in overloads[0].parameters] if is_direct else []
 
         def entry(*args: Any, **kwargs: Any) -> Any:
+            # PyTorch would take a tensor for a number, and a float for a bool.
+            if is_direct and all(
+                t is None or type(v) in t for t, v in zip(types, (*args, *kwargs.values()), strict=False)
+            ):
+                return ops[0](*args, **kwargs)
             overload, arguments = choose(overloads, args, kwargs)
             return overload.returned(arguments, self.call(overload, arguments))
 
@@ -201,6 +218,7 @@ class Registry(BaseRegistry):
     def is_direct(overload: Overload) -> bool:
         """Whether the op takes and returns just what the Python function does."""
         plain = not any(p.enum or p.converts or p.kind == "complex" or p.default is ... for p in overload.parameters)
+        plain = plain and not any(p.kind == "int" and p.dtype == "uint64" for p in overload.parameters)
         return plain and overload.returns == [each.name for each in overload.results]
 
     def call(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
@@ -218,4 +236,4 @@ class Registry(BaseRegistry):
         return self.call(overload, arguments)
 
     def zeros_like(self, array: Any) -> Any:
-        return torch.zeros_like(array)
+        return torch.zeros(array.shape, dtype=array.dtype, device=array.device)

@@ -46,12 +46,18 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
 
 
 def ops_of(function: Function) -> list[Op]:
-    ops: dict[tuple[str, str], Op] = {}
+    ops: dict[object, Op] = {}
     for wrapper in function.wrappers:
         count = len(made(wrapper, False))
         arguments = ", ".join(parameter_list(wrapper.parameters, lambda each: _argument(each)[0]))
         schema = f"({arguments}) -> {'Tensor' if count == 1 else '(' + ', '.join(['Tensor'] * count) + ')'}"
         kinds = "".join(_argument(each)[1] for each in wrapper.parameters)
         name = f"{function.name}.overload{len(ops)}" if ops else function.name
-        ops.setdefault((schema, kinds), Op(name, schema, kinds, [])).wrappers.append(wrapper)
+        # A schema has one integer and one real type, so only the Python function can tell other widths apart.
+        widths = (
+            []
+            if wrapper.option.dtype
+            else [p.identity for p in wrapper.parameters if p.binding and p.binding.converter]
+        )
+        ops.setdefault((schema, kinds, *widths), Op(name, schema, kinds, [])).wrappers.append(wrapper)
     return list(ops.values())
