@@ -12,7 +12,7 @@ SUITES = ("calls", "build", "generate", "frameworks")
 
 def run_suite(name: str, folder: Path, repeat: int, chart: Path | None) -> str:
     suite = importlib.import_module(f"benchmarks.{name}")  # late, so that each needs only its own packages
-    arguments = {"calls": (folder, repeat, chart), "frameworks": ()}.get(name, (folder, repeat))
+    arguments = (folder, repeat, chart) if name == "calls" else (folder, repeat)
     return str(suite.run(*arguments))
 
 
