@@ -9,13 +9,17 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from cwrap.model.errors import Error, Report
+from cwrap.model.keys import KeyTable
+from cwrap.model.location import Text
 from cwrap.pipeline.driver import make_plan
 from cwrap.pipeline.lineup import Entry, Lineup
 from cwrap.pipeline.loading import PluginLoader, instantiate
+from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins import BUILT_IN, LAST
 from cwrap.reader.documents import read_documents
 from cwrap.reader.modules import build_module
 from cwrap.targets import get_target
+from cwrap.targets.base import Target
 from cwrap.targets.listing import Listing
 
 
@@ -31,6 +35,32 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _lineup(
+    specs: Iterable[Text], given: Iterable[object], target: Target, loader: PluginLoader, report: Report
+) -> Lineup:
+    """The built-in plugins, then those of `plugins:`, then those of `plugins=`."""
+    named: dict[type[Plugin], Entry] = {}  # two files of one module may both name a plugin
+    errors_before = report.error_count
+    for spec in specs:
+        try:
+            if (plugin := loader.load(spec)) not in named:
+                named[plugin] = Entry(instantiate(plugin, spec.at), False, spec.at)
+        except Error as error:
+            report.add(error)
+    if report.error_count > errors_before:  # without the plugin, each of its keys would be a fault too
+        report.raise_errors()
+    outside = [*named.values(), *(Entry(instantiate(plugin, None), False) for plugin in given)]
+    first, last = ([Entry(each(), True) for each in group] for group in (BUILT_IN, (*LAST, *target.plugins)))
+    return Lineup([*first, *outside, *last], report)
+
+
+def declared_keys(path: Path | None = None) -> KeyTable:
+    """The built-in keys, and those of the plugins that a declaration file names."""
+    report = Report()
+    specs = read_documents(path, report).plugins if path else []
+    return _lineup(specs, (), get_target("cpython"), PluginLoader(), report).keys
+
+
 class Generation:
     """A module, planned for one target. Raises cwrap.Error with every fault that it finds."""
 
@@ -39,28 +69,12 @@ class Generation:
         report, loader = Report(), PluginLoader()
         with _without_garbage_collection():
             documents = read_documents(path, report)
-            outside: list[Entry] = []
-            loaded: set[type] = set()  # two files of one module may both name a plugin
-            errors_before = report.error_count
-            for spec in documents.plugins:
-                try:
-                    if (plugin := loader.load(spec)) not in loaded:
-                        loaded.add(plugin)
-                        outside.append(Entry(instantiate(plugin, spec.at), False, spec.at))
-                except Error as error:
-                    report.add(error)
-            if report.error_count > errors_before:  # without the plugin, each of its keys would be a fault too
-                report.raise_errors()
-            outside += [Entry(instantiate(plugin, None), False) for plugin in plugins]
-            first, last = (
-                [Entry(each(), True) for each in group] for group in (BUILT_IN, (*LAST, *self.target.plugins))
-            )
-            lineup = Lineup([*first, *outside, *last], report)
+            lineup = _lineup(documents.plugins, plugins, self.target, loader, report)
             self.plan = make_plan(build_module(documents, lineup.keys, report), target, lineup, report)
         report.raise_errors()
         self.warnings = report.faults
         self.name = self.plan.module.name + self.target.suffix
-        self.uses_plugins = bool(outside)
+        self.uses_plugins = not all(entry.built_in for entry in lineup.entries)
         self.inputs = [*self.plan.module.files, *loader.files, *self.plan.out.inputs]
 
     @cached_property

@@ -1,0 +1,170 @@
+"""What is rebuilt and when, what a failed build says, and what it leaves."""
+
+import os
+import pty
+import re
+import signal
+import stat
+import subprocess
+import sys
+import time
+
+import pytest
+
+import cwrap
+from cwrap.targets import cpython
+from support import command, python, run, write
+
+PROJECT = {
+    "m.yaml": "extends: [base.yaml]\nplugins: [plugin.py:Add]\nheaders: [k.h]\nsources: [k.c]",
+    "base.yaml": "functions: [{name: f, return: int, arguments: [CONSTANT 1]}]",
+    "plugin.py": """
+        import cwrap
+        class Add(cwrap.Plugin):
+            def process_option(self, option, wrapper):
+                wrapper.add(cwrap.Phase.AFTER_CALL, "result += 10;")
+    """,
+    "k.h": "int f(int x);",
+    "k.c": '#include "k.h"\n#include "deep/only_c.h"\n#ifndef FLAG\n#define FLAG 0\n#endif\nint f(int x) { return x + DEEP + FLAG; }\n',
+    "deep/only_c.h": "#define DEEP 100\n",
+}
+ONE_FUNCTION = "functions: [{name: f, cname: int, return: int, arguments: [CONSTANT 1]}]"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "with spaces, été #1"
+
+
+@pytest.fixture
+def compiled(tmp_path, monkeypatch):
+    """Logs the compilers; gives the names of the files compiled since it was last asked."""
+    log = tmp_path / "log"
+    log.touch()
+    for variable, default in (("CC", "cc"), ("CXX", "c++")):
+        script = write(
+            tmp_path, {variable: f'#!/bin/sh\necho "$@" >> "{log}"\nexec {os.environ.get(variable, default)} "$@"\n'}
+        )
+        script.chmod(stat.S_IRWXU)
+        monkeypatch.setenv(variable, str(script))
+
+    def take():
+        text = log.read_text()
+        log.write_text("")
+        return sorted(re.findall(r"([\w.]+) -o .* -MD", text))
+
+    return take
+
+
+def edit(path, old, new):
+    """Keeps the size and the time, as a careless tool might."""
+    status = path.stat()
+    path.write_text(path.read_text().replace(old, new))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def test_rebuilds_follow_content(folder, compiled, monkeypatch):
+    path = write(folder, PROJECT)
+    first = cwrap.load(path)
+    assert (first.f(), compiled()) == (111, ["k.c", "m.cpp"])
+    write(folder, PROJECT)
+    assert (cwrap.load(path), compiled()) == (first, [])
+    for name, old, new, expected, files in (
+        ("base.yaml", "CONSTANT 1", "CONSTANT 2", 112, ["m.cpp"]),
+        ("plugin.py", "10", "20", 122, ["m.cpp"]),
+        ("deep/only_c.h", "100", "300", 322, ["k.c"]),
+    ):
+        edit(folder / name, old, new)
+        assert (cwrap.load(path).f(), compiled()) == (expected, files)
+    monkeypatch.setenv("CFLAGS", "-DFLAG=4000 -std=c99")
+    assert (cwrap.load(path).f(), first.f()) == (4322, 111)
+
+
+def test_an_unchanged_load_imports_no_generator(folder):
+    path = write(folder, {"m.yaml": "headers: [k.h]\n" + ONE_FUNCTION.replace("1", "ONE"), "k.h": "#define ONE 1"})
+    script = f"""
+        import sys, cwrap
+        print(cwrap.load({str(path)!r}).f(), sorted({{"yaml", "jinja2", "setuptools"}} & set(sys.modules)))
+    """
+    assert [python(script), python(script)] == ["1 ['jinja2', 'yaml']", "1 []"]
+    edit(folder / "k.h", "1", "2")
+    assert python(script).startswith("2")
+
+
+def test_load_hides_no_other_module(folder):
+    assert cwrap.load(write(folder, {"os.yaml": ONE_FUNCTION})).f() == 1
+    assert sys.modules["os"] is os
+
+
+def test_concurrent_and_killed_builds(folder, compiled, tmp_path):
+    arguments = [sys.executable, "-c", f"import cwrap; print(cwrap.load({str(write(folder, PROJECT))!r}).f())"]
+    victim = subprocess.Popen(arguments)
+    while not (tmp_path / "log").read_text() and victim.poll() is None:
+        time.sleep(0.01)
+    victim.send_signal(signal.SIGKILL)  # its compilers run on
+    victim.wait()
+    compiled()
+    racers = [subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) for _ in range(4)]
+    assert [racer.communicate()[0] for racer in racers] == ["111\n"] * 4
+    assert compiled().count("m.cpp") == 1
+
+
+@pytest.mark.parametrize(
+    ("extra", "environment", "message"),
+    [
+        ("headers: [no_such.h]", {}, r"the header 'no_such.h' was not found \(included at m.yaml:2\)"),
+        ("libraries: [no_such]", {}, "m.yaml:2:13: error: the library 'no_such' was not found"),
+        ("pkg_config: [no_such]", {}, "m.yaml:2:14: error: pkg-config"),
+        ('code: extern "C" int no_such(); int used = no_such();', {}, "the symbol 'no_such', which nothing defines"),
+        ("", {"CXX": "no-such++"}, "the C.. compiler 'no-such..' was not found"),
+        ("init: |\n  int fine = 0;\n  fine = no_such;", {}, "m.yaml:4:.*no_such"),
+        ("defaults:\n  after_call: |\n    result++;\n\n    result = no_such;", {}, "m.yaml:6:.*no_such"),
+    ],
+)
+def test_a_failed_build_says_why_and_leaves_the_last_module(folder, extra, environment, message):
+    write(folder, {"m.yaml": f"{ONE_FUNCTION}\n{extra}", "out/m.so": "the last good one"})
+    result = command("build", "m.yaml", "-o", "out", cwd=folder, env=environment, check=False)
+    assert result.returncode == 1
+    assert re.search(message, result.stderr), result.stderr
+    assert "Traceback" not in result.stderr
+    assert [(file.name, file.read_text()) for file in (folder / "out").iterdir()] == [("m.so", "the last good one")]
+
+
+def test_progress_shows_on_a_terminal(folder):
+    reading, writing = pty.openpty()
+    subprocess.run(
+        [sys.executable, "-m", "cwrap", "build", write(folder, PROJECT), "-o", folder], stderr=writing, check=True
+    )
+    assert re.search(r"\[\d/3\] compiling k.c.*\[3/3\] linking m", os.read(reading, 65536).decode())
+
+
+def test_a_depfile_drives_make(folder):
+    folder = folder.with_name("plain folder")
+    write(folder, PROJECT)
+    command("generate", "m.yaml", "-o", "out", "--depfile", "m.d", cwd=folder)
+    prerequisites = (folder / "m.d").read_text().partition(": ")[2]
+    assert sorted(re.findall(r"plain\\ folder/(\S+)", prerequisites)) == ["base.yaml", "k.h", "m.yaml", "plugin.py"]
+    assert run("make", "-n", "-f", "m.d", cwd=folder).stderr == ""
+
+
+def test_a_large_module_is_split_and_rebuilt_in_part(folder, compiled, monkeypatch):
+    monkeypatch.setattr(cpython, "WRAPPERS_PER_FILE", 4)
+    functions = "".join(
+        f"  - {{name: f{i}, cname: int, return: int, arguments: [Side s], after_call: result += {i}00;}}\n"
+        for i in range(12)
+    )
+    text = f"headers: [k.h]\ntypes: {{Side: {{enum: [LEFT, RIGHT]}}}}\nfunctions:\n{functions}".replace(
+        "+= 000", "+= 0"
+    )
+    path = write(folder, {"m.yaml": text, "k.h": "typedef enum { LEFT, RIGHT } Side;"})
+    m = cwrap.load(path)
+    assert [getattr(m, f"f{i}")(m.Side.RIGHT) for i in range(12)] == list(range(1, 1200, 100))
+    assert compiled() == ["m.cpp", "m.part1.cpp", "m.part2.cpp", "m.part3.cpp"]
+    before = {file: file.stat().st_ino for file in cwrap.generate(path, folder / "out")}
+    path.write_text(text.replace("+= 700", "+= 7"))
+    assert (cwrap.load(path).f7("LEFT"), len(compiled())) == (7, 1)
+    assert sum(before[file] != file.stat().st_ino for file in cwrap.generate(path, folder / "out")) == 1
+    for key in ("split: false", "code: static int state;"):
+        path.write_text(f"{text}{key}")
+        cwrap.generate(path, folder / "out")
+        assert sorted(file.name for file in (folder / "out").iterdir()) == ["m.cpp", "m.pyi"]
