@@ -12,7 +12,7 @@ from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_
 
 _COMMON = ["-fPIC", "-fvisibility=hidden", "-DNDEBUG", "-pipe"]
 _KERNELS = ["-O3"]
-# Wrappers run as fast at -O1 as at -O2, and compile in two thirds of the time.
+# Wrappers run about as fast at -O1 as at -O2, and compile in two thirds of the time.
 _WRAPPERS = ["-O1", "-foptimize-sibling-calls"]
 _LINUX = sys.platform != "darwin"
 LIMITED_API = "0x030B0000"
