@@ -110,6 +110,11 @@ def test_show(tmp_path):
     assert "did you mean 'f'" in command("show", path, "F", check=False).stderr
 
 
+def test_show_in_an_ascii_locale(tmp_path):
+    path = write(tmp_path, {"m.yaml": "code: // é"})
+    assert "// \\xe9" in command("show", path, env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
 def test_trace_names_the_plugin_and_the_line(tmp_path):
     traced = command("show", write(tmp_path, {"m.yaml": SMALL}), "f", "--trace").stdout
     for pattern in (r"Unpack m.yaml:7 +\|   int arg_a", r"Hooks m.yaml:5 +\|   two", r"Call m.yaml:2 +\|   f\(arg_a"):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
+from cwrap.targets.frameworks.runtime import casts_safely
 from cwrap.testing import build
 from support import assert_no_leak, failing, module_fixture
 
@@ -110,6 +111,12 @@ def test_convert_casts_what_numpy_calls_safe(m, target):
             else:
                 with pytest.raises(TypeError):
                     m.cast(array, like)
+
+
+def test_the_frameworks_trace_with_the_same_rule():
+    names = [np.dtype(each).name for each in DTYPES]
+    pairs = [(source, target) for source in names for target in names if source != target]
+    assert [pair for pair in pairs if casts_safely(*pair) != np.can_cast(*pair)] == []
 
 
 def test_byte_order_and_alignment(m):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -91,6 +92,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run_process() -> int:
     """`main`, for a process that ends with it: collecting the model's cycles would only cost time."""
     gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a declaration may hold text that the locale cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()
     return status

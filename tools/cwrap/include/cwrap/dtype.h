@@ -80,6 +80,7 @@ struct Element {
   constexpr int width() const { return bits ? bits : 8 * info(dtype).size; }
   constexpr int64_t lowest() const { return kind() == Kind::signed_integer ? -int64_t(highest()) - 1 : 0; }
   constexpr uint64_t highest() const { return UINT64_MAX >> (64 - width()) >> (kind() == Kind::signed_integer); }
+  constexpr bool holds(int64_t value) const { return value < 0 ? value >= lowest() : uint64_t(value) <= highest(); }
 
   Text name() const {
     Text text;

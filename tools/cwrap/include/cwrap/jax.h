@@ -180,8 +180,7 @@ class Call : public Kernel<Call> {
     }
     if (CWRAP_UNLIKELY(!data)) fail_attribute(index, type.name().c_str());
     Number number = load_native({is_complex ? type.dtype : dtype}, static_cast<const char*>(data));
-    if (type.bits && (number.integer < type.lowest() || number.integer > int64_t(type.highest())))
-      fail_range(name(index), type, (Text() << number.integer).c_str());
+    if (type.bits && !type.holds(number.integer)) fail_range(name(index), type, (Text() << number.integer).c_str());
     return number;
   }
 

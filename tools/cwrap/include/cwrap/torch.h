@@ -46,7 +46,7 @@ class Call : public Kernel<Call> {
     if (type.kind() == Kind::boolean) return {stack_.get<bool>(index)};
     if (!is_integer(type.kind())) return {0, stack_.get<double>(index), stack_.get<double>(index, 1)};
     int64_t value = stack_.get<int64_t>(index);
-    if (!Stack::holds(type, value)) fail_range(name(index), type, (Text() << value).c_str());
+    if (!type.holds(value)) fail_range(name(index), type, (Text() << value).c_str());
     return {value};
   }
 

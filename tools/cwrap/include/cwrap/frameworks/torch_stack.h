@@ -53,7 +53,7 @@ class Stack {
   Match scalar(int index) const {
     constexpr Element type = Traits<T>::element;
     if (is_integer(type.kind()) && given(index))
-      return holds(type, get<int64_t>(index)) ? Match::exact : Match::out_of_range;
+      return type.holds(get<int64_t>(index)) ? Match::exact : Match::out_of_range;
     bool widest = type.kind() == Kind::boolean || type.dtype == DType::float64 || type.dtype == DType::complex128;
     return widest || !given(index) ? Match::exact : Match::promoted;
   }
@@ -72,10 +72,6 @@ class Stack {
     for (int i = 0; i < count_; i++)
       if (slots_[i].kind == 'T' && given(i)) text << (*text.c_str() ? ", " : "") << element(i).name();
     return text;
-  }
-
-  static bool holds(Element type, int64_t value) {
-    return value < 0 ? value >= type.lowest() : uint64_t(value) <= type.highest();
   }
 
   StableIValue* const results;

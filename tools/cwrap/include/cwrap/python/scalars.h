@@ -47,7 +47,7 @@ inline bool read_integer(PyObject* object, Kind kind, Element type, int64_t& val
   Object number = PyIndex_Check(object) ? PyNumber_Index(object) : PyNumber_Long(object);
   int overflow;
   value = PyLong_AsLongLongAndOverflow(number.get(), &overflow);
-  if (!overflow) return value < 0 ? value >= type.lowest() : uint64_t(value) <= type.highest();
+  if (!overflow) return type.holds(value);
   if (overflow < 0 || type.highest() != UINT64_MAX) return false;
   value = int64_t(PyLong_AsUnsignedLongLong(number.get()));
   return !PyErr_Occurred() || (PyErr_Clear(), false);
