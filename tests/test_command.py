@@ -85,6 +85,15 @@ def test_an_output_never_replaces_an_input(tmp_path):
     }
 
 
+def test_hand_written_files_beside_the_declaration_are_safe(tmp_path):
+    files = {"m.yaml": "sources: [k.c]", "k.c": "// mine", "m.cpp": "// mine too"}
+    write(tmp_path, files)
+    assert "did not write" in command("generate", "m.yaml", "-o", ".", cwd=tmp_path, check=False).stderr
+    result = command("generate", "m.yaml", "-o", "out", "--depfile", "k.c", cwd=tmp_path, check=False)
+    assert "would overwrite an input" in result.stderr
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == files
+
+
 def test_two_files_with_one_module_name(tmp_path):
     write(tmp_path, {"a.yaml": "module: m", "b.yaml": "module: m"})
     assert (

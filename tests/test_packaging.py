@@ -107,6 +107,20 @@ def test_an_editable_install(package, builder, cwrap_wheel, tmp_path):
     assert (package / "src/ete_kernels/_kernels.pyi").exists()
 
 
+def test_extension_keywords_and_a_change_of_abi(package, builder):
+    files = {"kernels.yaml": "module: ete_kernels._kernels\nheaders: [f.h]\nfunctions: [{name: f, return: int}]"}
+    write(package, {**files, "inc/f.h": "int f();", "f.cpp": '#include "f.h"\nint f() { return VALUE; }'})
+    original = (package / "setup.py").read_text()
+    for value, abi3 in ((1, False), (2, True)):
+        keywords = f'sources=["f.cpp"], include_dirs=["inc"], define_macros=[("VALUE", "{value}")], abi3={abi3}'
+        (package / "setup.py").write_text(original.replace('"kernels.yaml"', f'"kernels.yaml", {keywords}'))
+        run(builder, "setup.py", "build_ext", "--inplace", cwd=package)
+        assert (
+            run(builder, "-c", "import ete_kernels; print(ete_kernels.f())", cwd=package / "src").stdout == f"{value}\n"
+        )
+    assert [path.name for path in package.glob("build/lib*/*/*.so")] == ["_kernels.abi3.so"]
+
+
 def test_a_fault_in_a_package_has_no_traceback(package, builder):
     (package / "kernels.yaml").write_text("functions: [{nmae: f}]")
     result = run(builder, "setup.py", "build_ext", cwd=package, check=False)

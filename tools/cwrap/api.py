@@ -53,8 +53,8 @@ def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iter
 
             generation = _planned(path, target, plugins)
             product = build(generation, workspace.folder)
-            # What a plugin writes can depend on anything, so it runs every time.
-            workspace.publish(generation.name, product, None if generation.uses_plugins else generation.inputs)
+            inputs = generation.inputs if generation.depends_on_inputs_alone else None
+            workspace.publish(generation.name, product, inputs)
         return workspace.import_module()
 
 

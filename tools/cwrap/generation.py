@@ -74,7 +74,10 @@ class Generation:
         report.raise_errors()
         self.warnings = report.faults
         self.name = self.plan.module.name + self.target.suffix
-        self.uses_plugins = not all(entry.built_in for entry in lineup.entries)
+        # What a plugin writes, or pkg-config says, can change while no input does.
+        self.depends_on_inputs_alone = (
+            all(each.built_in for each in lineup.entries) and not self.plan.out.build.pkg_config
+        )
         self.inputs = [*self.plan.module.files, *loader.files, *self.plan.out.inputs]
 
     @cached_property
@@ -92,10 +95,11 @@ class Generation:
         with _without_garbage_collection():
             files = {name: str(listing) for name, listing in self.listings.items()}
             files[self.stub_path] = self.target.stub(self.plan)
-        for name, (text, plugin) in self.plan.out.files.items():
-            if name in files:
-                raise Error(
-                    f"both the {self.target_name} target and {plugin} write '{name}'", hint="rename the plugin's file"
-                )
-            files[name] = text
-        return files
+        self.check_file_names()
+        return files | {name: text for name, (text, _) in self.plan.out.files.items()}
+
+    def check_file_names(self) -> None:
+        for name, (_, plugin) in self.plan.out.files.items():
+            if name == self.stub_path or name in self.listings:
+                message = f"both the {self.target_name} target and {plugin} write '{name}'"
+                raise Error(message, hint="rename the plugin's file")

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from setuptools import Extension
 from setuptools.command.build_ext import build_ext as _build_ext
@@ -18,15 +18,38 @@ from setuptools.errors import CompileError
 from cwrap.building import build
 from cwrap.generation import Generation
 from cwrap.model.errors import Error
+from cwrap.model.nodes import Module
 from cwrap.outputs import OutputFolder
+from cwrap.pipeline.output import Output
+from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.includes import with_includes
 from cwrap.toolchain.cache import locked
+from cwrap.toolchain.compiler import ABI3_PYTHON
+from cwrap.toolchain.environment import remove_other_abi
 from cwrap.toolchain.files import write_files
-
-if TYPE_CHECKING:
-    from cwrap.pipeline.plugin import Plugin
+from cwrap.toolchain.steps import forget_build
 
 __all__ = ["CwrapExtension", "build_ext"]
+
+
+class _ExtensionKeywords(Plugin):
+    """Adds the keywords of an Extension to the declaration's, in time for the search for headers."""
+
+    before = ("Headers",)
+
+    def __init__(self, extension: Extension) -> None:
+        self.extension = extension
+
+    def process_module(self, module: Module, out: Output) -> None:
+        given, settings = self.extension, out.build
+        settings.sources += [Path(source).resolve() for source in given.sources]
+        settings.include_dirs += [Path(folder).resolve() for folder in given.include_dirs]
+        settings.library_dirs += [Path(folder).resolve() for folder in given.library_dirs]
+        settings.libraries += given.libraries
+        settings.defines += [name if value is None else f"{name}={value}" for name, value in given.define_macros]
+        settings.compile_args += [*(f"-U{name}" for name in given.undef_macros), *given.extra_compile_args]
+        settings.link_args += [*given.extra_objects, *(f"-Wl,-rpath,{each}" for each in given.runtime_library_dirs)]
+        settings.link_args += given.extra_link_args
 
 
 class CwrapExtension(Extension):
@@ -46,23 +69,15 @@ class CwrapExtension(Extension):
         generated: str | os.PathLike[str] | None = None,
         **keywords: Any,
     ) -> None:
+        keywords.setdefault("py_limited_api", abi3)
+        super().__init__("", keywords.pop("sources", []), **keywords)
         try:
-            self._generation = generation = Generation(Path(declaration), target, plugins)
+            self._generation = Generation(Path(declaration), target, [_ExtensionKeywords(self), *plugins])
         except Error as error:  # this runs in setup.py, where a traceback would bury the faults
             raise SystemExit(str(error)) from None
         self._generated = generated
-        keywords.setdefault("py_limited_api", abi3)
-        super().__init__(generation.name, keywords.pop("sources", []), **keywords)
-        settings = generation.plan.out.build
-        settings.sources += [Path(source).resolve() for source in self.sources]
-        settings.include_dirs += [Path(folder).resolve() for folder in self.include_dirs]
-        settings.library_dirs += [Path(folder).resolve() for folder in self.library_dirs]
-        settings.libraries += self.libraries
-        settings.defines += [name if value is None else f"{name}={value}" for name, value in self.define_macros]
-        settings.compile_args += [*(f"-U{name}" for name in self.undef_macros), *self.extra_compile_args]
-        settings.link_args += [*self.extra_objects, *(f"-Wl,-rpath,{each}" for each in self.runtime_library_dirs)]
-        settings.link_args += self.extra_link_args
-        self.sources = _project_files(generation)  # which is how setuptools fills the sdist
+        self.name = self._generation.name
+        self.sources = _project_files(self._generation)  # which is how setuptools fills the sdist
 
 
 def _project_files(generation: Generation) -> list[str]:
@@ -85,7 +100,7 @@ class build_ext(_build_ext):
         super().run()
         wheel: Any = self.distribution.command_obj.get("bdist_wheel")
         if wheel and not wheel.py_limited_api and self._own() and all(each.py_limited_api for each in self.extensions):
-            wheel.py_limited_api = "cp311"
+            wheel.py_limited_api = "cp{}{}".format(*ABI3_PYTHON)
 
     def build_extension(self, ext: Extension) -> None:
         if not isinstance(ext, CwrapExtension):
@@ -100,28 +115,30 @@ class build_ext(_build_ext):
                 OutputFolder(Path(ext._generated), [generation]).write()
             with locked(work):
                 if self.force:
-                    for stamp in work.glob("objects/*.json"):
-                        stamp.unlink()
+                    forget_build(work)
                 binary = build(generation, work, ext.py_limited_api).path.read_bytes()
             write_files({module: binary, _stub_beside(module): generation.files[generation.stub_path].encode()})
+            remove_other_abi(module)
         except Error as error:
             raise CompileError(f"building {ext.name} failed\n{error}") from None
 
-    def _stub_mapping(self) -> dict[str, str]:
-        """From each stub in the build folder to its place beside the sources."""
+    def _places(self) -> Iterator[tuple[Path, Path]]:
+        """Each module in the build folder, and its place beside the sources."""
         build_py: Any = self.get_finalized_command("build_py")
-        mapping = {}
         for extension in self._own():
-            package, _, name = self.get_ext_fullname(extension.name).rpartition(".")
-            built = os.path.join(self.build_lib, *package.split("."), f"{name}.pyi")
-            mapping[built] = os.path.join(build_py.get_package_dir(package), f"{name}.pyi")
-        return mapping
+            name = self.get_ext_fullname(extension.name)
+            built = Path(self.build_lib, self.get_ext_filename(name))  # type: ignore[no-untyped-call]
+            yield built, Path(build_py.get_package_dir(name.rpartition(".")[0]), built.name)
+
+    def _stub_mapping(self) -> dict[str, str]:
+        return {str(_stub_beside(built)): str(_stub_beside(placed)) for built, placed in self._places()}
 
     def copy_extensions_to_source(self) -> None:
         super().copy_extensions_to_source()
-        write_files(
-            {Path(to): Path(built).read_bytes() for built, to in self._stub_mapping().items() if os.path.exists(built)}
-        )
+        for built, placed in self._places():
+            if built.exists():  # an optional extension may have failed
+                write_files({_stub_beside(placed): _stub_beside(built).read_bytes()})
+                remove_other_abi(placed)
 
     def get_outputs(self) -> list[str]:
         return sorted({*super().get_outputs(), *self._stub_mapping()})

@@ -9,22 +9,19 @@ from cwrap.building import build
 from cwrap.commands.planning import plan_all
 from cwrap.outputs import OutputFolder
 from cwrap.toolchain import cache
-from cwrap.toolchain.environment import module_suffix
+from cwrap.toolchain.environment import module_suffix, remove_other_abi
 
 
 def run(options: Namespace) -> int:
     generations = plan_all(options.files, options.target)
     folder = OutputFolder(options.output, generations)
     modules: dict[Path, bytes] = {}
-    outdated = []  # Python would prefer these to an abi3 module of the same name
     for generation in generations:
         with cache.workspace(generation.plan.module.files[0], options.target, "abi3" * options.abi3) as workspace:
             binary = build(generation, workspace.folder, options.abi3).path.read_bytes()
         stem = options.output.joinpath(*generation.name.split("."))
         modules[stem.with_suffix(module_suffix(options.abi3))] = binary
-        if options.abi3:
-            outdated.append(stem.with_suffix(module_suffix(False)))
     folder.write(modules)
-    for path in outdated:
-        path.unlink(missing_ok=True)
+    for module in modules:
+        remove_other_abi(module)
     return 0

@@ -8,5 +8,6 @@ from cwrap.commands.planning import plan_all
 
 
 def run(options: Namespace) -> int:
-    plan_all(options.files, options.target)
+    for generation in plan_all(options.files, options.target):
+        generation.check_file_names()
     return 0

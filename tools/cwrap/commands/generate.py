@@ -30,10 +30,9 @@ def run(options: Namespace) -> int:
     depfile = {}
     if options.depfile:
         inputs = [path for generation in generations for path in generation.inputs]
-        if options.depfile.resolve() in {path.resolve() for path in (*inputs, *folder.files)}:
-            raise Error(
-                f"the depfile '{options.depfile}' would overwrite an input or an output", hint="choose another name"
-            )
+        folder.refuse_input(options.depfile)
+        if options.depfile.resolve() in map(Path.resolve, folder.files):
+            raise Error(f"the depfile '{options.depfile}' has the name of an output", hint="choose another name")
         depfile[options.depfile] = os.fsencode(f"{_make_words(folder.files)}: {_make_words(inputs)}\n")
     folder.write(depfile)
     return 0

@@ -15,7 +15,7 @@ _KERNELS = ["-O3"]
 # Wrappers run about as fast at -O1 as at -O2, and compile in two thirds of the time.
 _WRAPPERS = ["-O1", "-foptimize-sibling-calls"]
 _LINUX = sys.platform != "darwin"
-LIMITED_API = "0x030B0000"
+ABI3_PYTHON = (3, 11)  # the oldest that an abi3 module serves
 
 
 class Compiler:
@@ -43,7 +43,7 @@ class Compiler:
             *(["-fno-plt"] if _LINUX else []),
             *(self.wrapper_flags if is_wrapper else _KERNELS),
             *(f"-I{folder}" for folder in folders),
-            *([f"-DPy_LIMITED_API={LIMITED_API}"] if self.abi3 else []),
+            *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
             *(f"-D{define}" for define in settings.defines),
             *(flag for flag in chosen if not flag.startswith("-std=") or ("++" in flag) != is_c),
             "-c",

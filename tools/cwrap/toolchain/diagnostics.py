@@ -15,6 +15,7 @@ _NO_HEADER = re.compile(r"^(.+?:\d+):\d+: fatal error: '?([^':\n]+)'?(?:: No suc
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|library not found for) -l([^\s:]+)")
 _NO_SYMBOL = re.compile(r"undefined symbol: ([^\s,]+)")
 _NO_SHARED_LIBRARY = re.compile(r"(\S+): cannot open shared object file")
+_HOST_SUPPLIES_SYMBOLS = re.compile(r"--allow-shlib-undefined|--unresolved-symbols=ignore|dynamic_lookup")
 _SANITIZER = re.compile(r"__(?:[a-z]+san|sanitizer)_")
 _TRY_LOADING = "import sys, _ctypes\ntry: _ctypes.dlopen(sys.argv[1], 2)\nexcept OSError as error: print(error)"
 
@@ -34,7 +35,7 @@ def failure(what: str, output: str, settings: BuildSettings) -> Error:
 
 def check_symbols(module: Path, name: str, settings: BuildSettings) -> None:
     """A shared library links even if a symbol is missing, so load it once, in another process."""
-    if any("undefined" in flag for flag in settings.link_args):  # the user expects the host process to supply some
+    if any(_HOST_SUPPLIES_SYMBOLS.search(flag) for flag in settings.link_args):
         return
     command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module)]
     output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout

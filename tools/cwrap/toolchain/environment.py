@@ -15,7 +15,10 @@ from cwrap.version import VERSION
 
 PACKAGE_FOLDER = Path(__file__).parents[1]
 INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
-VARIABLES = ("CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG_PATH", "CPATH", "LIBRARY_PATH")
+VARIABLES = (
+    *("CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG", "PKG_CONFIG_PATH"),
+    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
+)
 _FALLBACKS = {"CC": ("cc", "gcc", "clang"), "CXX": ("c++", "g++", "clang++")}
 
 
@@ -47,6 +50,12 @@ def compiler_command(variable: str) -> list[str]:
 
 def module_suffix(abi3: bool) -> str:
     return ".abi3.so" if abi3 else EXTENSION_SUFFIXES[0]
+
+
+def remove_other_abi(module: Path) -> None:
+    """A module built with abi3 outdates one built without, and the reverse; Python might import either."""
+    stem, is_abi3 = module.name.partition(".")[0], module.name.endswith(module_suffix(True))
+    module.with_name(stem + module_suffix(not is_abi3)).unlink(missing_ok=True)
 
 
 def describe() -> list[str]:

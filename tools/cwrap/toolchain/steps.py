@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -103,6 +104,10 @@ class _Build:
 
 def _worker_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def forget_build(work: Path) -> None:
+    shutil.rmtree(work / "objects", ignore_errors=True)
 
 
 def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path) -> Product:
