@@ -3,6 +3,8 @@ import inspect
 
 import pytest
 
+import cwrap
+from cwrap.testing import build
 from support import module_fixture
 
 m = module_fixture("bound.yaml")
@@ -25,6 +27,11 @@ def test_keep_alive_and_borrowed(m):
     del other
     gc.collect()
     assert m.peek(counter.attached()) == 7
+
+
+def test_the_pybind11_target_needs_the_users_module():
+    with pytest.raises(cwrap.Error, match="(?s)PyInit_.*PYBIND11_MODULE"):
+        build("functions: []", target="pybind11")
 
 
 def test_pybind11_exceptions_keep_their_type(m):

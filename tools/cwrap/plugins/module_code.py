@@ -16,7 +16,7 @@ class ModuleCode(Plugin):
     keys = (CODE, INIT, SPLIT)
 
     def process_module(self, module: Module, out: Output) -> None:
-        for code in module.get(CODE, ()):
+        for code in filter(str.strip, module.get(CODE, ())):
             out.add("preamble", code)
-        for code in module.get(INIT, ()):
+        for code in filter(str.strip, module.get(INIT, ())):
             out.add("init", code)

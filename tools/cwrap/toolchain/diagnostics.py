@@ -17,7 +17,11 @@ _NO_SYMBOL = re.compile(r"undefined symbol: ([^\s,]+)")
 _NO_SHARED_LIBRARY = re.compile(r"(\S+): cannot open shared object file")
 _HOST_SUPPLIES_SYMBOLS = re.compile(r"--allow-shlib-undefined|--unresolved-symbols=ignore|dynamic_lookup")
 _SANITIZER = re.compile(r"__(?:[a-z]+san|sanitizer)_")
-_TRY_LOADING = "import sys, _ctypes\ntry: _ctypes.dlopen(sys.argv[1], 2)\nexcept OSError as error: print(error)"
+_TRY_LOADING = """
+import sys, _ctypes
+try: _ctypes.dlsym(_ctypes.dlopen(sys.argv[1], 2), sys.argv[2])
+except OSError as error: print(error)
+"""
 
 
 def failure(what: str, output: str, settings: BuildSettings) -> Error:
@@ -37,7 +41,8 @@ def check_symbols(module: Path, name: str, settings: BuildSettings) -> None:
     """A shared library links even if a symbol is missing, so load it once, in another process."""
     if any(_HOST_SUPPLIES_SYMBOLS.search(flag) for flag in settings.link_args):
         return
-    command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module)]
+    entry = f"PyInit_{name.rpartition('.')[2]}"
+    command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module), entry]
     output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
     if match := _NO_SHARED_LIBRARY.search(output):
         raise Error(
@@ -46,7 +51,9 @@ def check_symbols(module: Path, name: str, settings: BuildSettings) -> None:
         )
     if (match := _NO_SYMBOL.search(output)) and not _SANITIZER.match(match[1]):
         symbol, hint = match[1], "add its file to `sources`, or its library to `libraries`"
-        if symbol.startswith("_Z") and shutil.which("c++filt"):
+        if symbol == entry:
+            hint = "with the pybind11 target, one of `sources` has the PYBIND11_MODULE that calls cwrap_bind_<module>"
+        elif symbol.startswith("_Z") and shutil.which("c++filt"):
             symbol = subprocess.run(["c++filt", symbol], capture_output=True, text=True).stdout.strip()
             hint += '; if C defines it, declare it inside extern "C"'
         raise Error(f"the module {name} uses the symbol '{symbol}', which nothing defines", hint=hint)
