@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
-from cwrap.targets.frameworks.runtime import casts_safely
+from cwrap.targets.frameworks.half.dtypes import casts_safely
 from cwrap.testing import build
 from support import assert_no_leak, failing, module_fixture
 

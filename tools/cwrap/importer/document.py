@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from cwrap.importer.functions import Function
 from cwrap.importer.headers import Header
 from cwrap.importer.parsing import Parser
 from cwrap.importer.types import Types
-from cwrap.model.text import python_name
+from cwrap.model.text import python_name, unaccented
 
 _GUIDE = """\
 # Starter declarations from `cwrap import`. What the header leaves open is commented out below a QUESTION:
@@ -31,8 +31,9 @@ class Document(NamedTuple):
 
 
 def _module_name(stem: str) -> str:
-    letters = "".join(each for each in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(each))
-    name = re.sub(r"[^A-Za-z0-9_]+", "_", letters)
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", unaccented(stem))
+    if name in sys.stdlib_module_names:  # as for zlib.h
+        return f"{name}_c"
     return python_name(name if name.isidentifier() else f"_{name}")
 
 

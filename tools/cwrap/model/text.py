@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
+import unicodedata
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # What a search for names or brackets must step over.
@@ -24,6 +25,10 @@ def is_identifier(text: str) -> bool:
 
 def python_name(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def unaccented(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
 
 
 def bare_code(code: str) -> str:

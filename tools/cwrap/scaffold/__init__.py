@@ -13,7 +13,7 @@ from pathlib import Path
 import jinja2
 
 from cwrap.model.errors import Error
-from cwrap.model.text import is_identifier
+from cwrap.model.text import is_identifier, unaccented
 
 DISTRIBUTION = "cwrap-codegen"
 _TEMPLATES = {
@@ -31,8 +31,7 @@ _TEMPLATES = {
 
 def package_name(folder: Path) -> str:
     given = folder.resolve().name
-    unaccented = "".join(each for each in unicodedata.normalize("NFKD", given) if not unicodedata.combining(each))
-    name = re.sub(r"[-.\s_]+", "_", unaccented).strip("_").lower()
+    name = re.sub(r"[-.\s_]+", "_", unaccented(given)).strip("_").lower()
     if not is_identifier(name) or keyword.iskeyword(name):
         raise Error(
             f"'{given}' cannot name a Python package", hint="use letters, digits, - and _, and start with a letter"

@@ -84,7 +84,8 @@ class Framework(Target):
 
     def _python_half(self, plan: Plan) -> str:
         folder = Path(__file__).parents[1]
-        files = ("frameworks/runtime.py", *(f"{self.name}/{name}" for name in self.runtime_files))
+        shared = [f"frameworks/half/{name}.py" for name in ("dtypes", "overloads", "tracing", "registry")]
+        files = (*shared, *(f"{self.name}/{name}" for name in self.runtime_files))
         runtime = "\n\n".join(_OWN_IMPORT.sub("", (folder / file).read_text()) for file in files)
         functions = [descriptions.describe(function, plan, self.returns_written) for function in plan.functions]
         namespace = plan.module.name.replace(".", "_")

@@ -1,4 +1,4 @@
-"""Describes each function to the Python half, as calls of the classes in runtime.py."""
+"""Describes each function to the Python half, as calls of the classes in half/overloads.py."""
 
 from __future__ import annotations
 

@@ -12,19 +12,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cwrap.targets.frameworks.runtime import (
-    EXTREMES,
-    Arguments,
-    BaseRegistry,
-    Overload,
-    Parameter,
-    choose,
+from cwrap.targets.frameworks.half.dtypes import (
     dtype_name,
     kind_and_bits,
     limits,
     packed_bits,
     stored_dtype,
 )
+from cwrap.targets.frameworks.half.overloads import Arguments, Overload, Parameter, choose
+from cwrap.targets.frameworks.half.registry import BaseRegistry
+from cwrap.targets.frameworks.half.tracing import EXTREMES, result_shapes
 from cwrap.targets.jax.sharding import per_shard, sharded_like, varying_like
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
@@ -201,7 +198,7 @@ class Registry(BaseRegistry):
         inputs = [(each.batched, len(each.shape) - each.batched) for each in static.arrays]
         inputs = [rank if rank[0] else (False, array.ndim) for rank, array in zip(inputs, arrays, strict=True)]
         outputs = [(True, len(each.shape) - 1) for each in static.overload.results]
-        static.overload.result_shapes(static.arguments(arrays))  # fails with the whole shapes, not those of a shard
+        result_shapes(static.overload, static.arguments(arrays))  # fails with the whole shapes, not those of a shard
 
         @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
         def function(*arrays: Any) -> Any:
@@ -222,7 +219,7 @@ class Registry(BaseRegistry):
 
     def ffi_call(self, static: Static, *arrays: Any) -> list[Any]:
         overload, arguments = static.overload, static.arguments(arrays)
-        shapes = overload.result_shapes(arguments)
+        shapes = result_shapes(overload, arguments)
         operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
         written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
         types = []

@@ -10,16 +10,13 @@ from typing import Any
 
 import torch
 
-from cwrap.targets.frameworks.runtime import (
-    EXTREMES,
-    Arguments,
-    BaseRegistry,
-    Overload,
-    Parameter,
-    choose,
+from cwrap.targets.frameworks.half.dtypes import (
     packed_bits,
     stored_dtype,
 )
+from cwrap.targets.frameworks.half.overloads import Arguments, Overload, Parameter, choose
+from cwrap.targets.frameworks.half.registry import BaseRegistry
+from cwrap.targets.frameworks.half.tracing import EXTREMES, result_shapes
 from cwrap.targets.torch.autograd import autograd_kernel, call_with, version_kernel, with_defaults
 
 EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
@@ -92,7 +89,7 @@ class Op:
         overload, arguments = self.choose(values)
         device = next((each.device for each in values if isinstance(each, torch.Tensor)), "cpu")
         results = []
-        for result, shape in zip(overload.results, overload.result_shapes(arguments), strict=True):
+        for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
             strides, step = [0] * len(shape), 1
             for axis in range(len(shape))[:: 1 if result.fortran else -1]:
                 strides[axis], step = step, step * torch.sym_max(shape[axis], 1)

@@ -1,0 +1,157 @@
+"""What is known of each function, and the choice among its overloads."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from cwrap.targets.frameworks.half.dtypes import (
+    KINDS,
+    casts_safely,
+    dtype_name,
+    kind_and_bits,
+    limits,
+    stored_dtype,
+)
+
+REQUIRED = object()
+NO_MATCH, OUT_OF_RANGE, PROMOTED, EXACT = range(4)
+Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: str  # array, bool, int, float, complex, str, char or enum
+    dtype: str
+    default: Any = REQUIRED
+    keyword_only: bool = False
+    nullable: bool = False
+    enum: Any = None
+    shape: tuple[str, ...] = ()
+    fortran: bool = False
+    converts: bool = False
+    copies: bool = False
+    in_place: bool = False
+
+    @property
+    def batched(self) -> bool:
+        return self.shape[:1] == ("...",)
+
+    def match(self, value: Any) -> int:
+        if value is ... or (value is None and self.nullable):
+            return EXACT
+        if self.kind == "array":
+            return self._match_array(value)
+        if self.kind == "enum":
+            return EXACT if isinstance(value, self.enum) else PROMOTED if isinstance(value, str) else NO_MATCH
+        if self.kind in ("str", "char"):
+            return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
+        return self._match_number(value)
+
+    def _match_array(self, value: Any) -> int:
+        if isinstance(value, (list, tuple)) or not hasattr(value, "dtype"):
+            return PROMOTED if self.converts and isinstance(value, (list, tuple)) else NO_MATCH
+        if self.dtype == "bytes" or dtype_name(value) in (self.dtype, stored_dtype(self.dtype)):
+            return EXACT
+        return PROMOTED if self.converts and casts_safely(dtype_name(value), self.dtype) else NO_MATCH
+
+    def _match_number(self, value: Any) -> int:
+        own = number_dtype(value)
+        kind = kind_and_bits(own)[0].replace("uint", "int")
+        if getattr(value, "requires_grad", False):  # as a plain number it would lose its gradient
+            return NO_MATCH
+        if kind not in KINDS or KINDS.index(kind) > KINDS.index(self.kind):
+            return NO_MATCH
+        if self.kind == "int" and isinstance(value, numbers.Integral):
+            whole: Any = value  # not int(), which would make torch.compile specialise on it
+            low, high = limits(self.dtype)
+            if not low <= whole <= high:
+                return OUT_OF_RANGE
+        return EXACT if own in (self.dtype, self.kind) else PROMOTED
+
+    def member_name(self, value: Any) -> Any:
+        """An enum travels as its name."""
+        if not isinstance(value, self.enum):
+            return value
+        name = value.name or ""
+        if name.rpartition("|")[2][:1].isdigit() or (value.value and not name):
+            raise ValueError(f"{self.name} has bits that no member of {self.enum.__name__} names")
+        return name
+
+
+def number_dtype(value: Any) -> str:
+    """A Python int is just "int", since it matches every integer type that holds it."""
+    names = {"bool": "bool", "int": "int", "float": "float64", "complex": "complex128", "SymInt": "int"}
+    if name := {**names, "SymFloat": "float64", "SymBool": "bool"}.get(type(value).__name__):
+        return name
+    if hasattr(value, "dtype"):
+        return dtype_name(value) if value.shape == () else "array"
+    return "int" if hasattr(value, "__index__") else "float64" if isinstance(value, float) else "object"
+
+
+class Result(NamedTuple):
+    name: str
+    dtype: str
+    shape: tuple[str, ...] = ()  # empty for a scalar
+    fortran: bool = False
+
+
+class Overload(NamedTuple):
+    symbol: str
+    text: str
+    parameters: list[Parameter]
+    results: list[Result]  # of the kernel
+    returns: list[str]  # what the Python function gives: results and arguments, by name
+    shapes: Callable[[Any], dict[str, list[Any]]]
+    batched: bool
+    backward: str | None
+
+    @property
+    def name(self) -> str:
+        return self.text.partition("(")[0]
+
+    @property
+    def arrays(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.kind == "array"]
+
+    def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
+        positional = [each.name for each in self.parameters if not each.keyword_only]
+        given = dict(zip(positional, args, strict=False))
+        if len(args) > len(positional) or any(name in given for name in kwargs):
+            return None
+        given.update(kwargs)
+        bound = {each.name: given.pop(each.name, each.default) for each in self.parameters}
+        return None if given or any(value is REQUIRED for value in bound.values()) else bound
+
+    def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
+        known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
+        values = tuple(known[name] for name in self.returns)
+        return values[0] if len(values) == 1 else values or None
+
+
+def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
+    """The first exact match, else the first that needs only promotion."""
+    best, best_match = None, NO_MATCH
+    bound = [(each, arguments) for each in overloads if (arguments := each.bind(args, kwargs)) is not None]
+    for overload, arguments in bound:
+        match = min([each.match(arguments[each.name]) for each in overload.parameters], default=EXACT)
+        if match > best_match:
+            best, best_match = (overload, arguments), match
+    if best:
+        return best
+    name = overloads[0].name
+    if len(bound) == 1:
+        overload, arguments = bound[0]
+        wrong = next(each for each in overload.parameters if each.match(arguments[each.name]) == NO_MATCH)
+        expected = (
+            f"an array of {wrong.dtype}" if wrong.kind == "array" else wrong.enum.__name__ if wrong.enum else wrong.kind
+        )
+        raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
+    given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
+    choices = "".join(f"\n  {each.text}" for each in overloads)
+    raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
+
+
+def _describe(value: Any) -> str:
+    return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__
