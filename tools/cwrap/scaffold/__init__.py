@@ -7,7 +7,6 @@ import json
 import keyword
 import re
 import sys
-import unicodedata
 from pathlib import Path
 
 import jinja2
