@@ -1,3 +1,4 @@
+import array
 import gc
 import inspect
 
@@ -5,7 +6,7 @@ import pytest
 
 import cwrap
 from cwrap.testing import build
-from support import module_fixture
+from support import assert_no_leak, module_fixture
 
 m = module_fixture("bound.yaml")
 
@@ -27,6 +28,16 @@ def test_keep_alive_and_borrowed(m):
     del other
     gc.collect()
     assert m.peek(counter.attached()) == 7
+
+
+def test_keep_alive_holds_an_arrays_memory_once(m):
+    counter, values = m.Counter(), array.array("d", [5])
+    assert_no_leak(lambda: counter.watch(values), values)
+    with pytest.raises(BufferError):
+        values.append(0)
+    assert counter.first() == 5
+    counter = None
+    values.append(0)
 
 
 def test_the_pybind11_target_needs_the_users_module():

@@ -118,3 +118,17 @@ def test_a_type_that_differs_from_c_does_not_compile(code, types, message):
 )
 def test_faults(tmp_path, text, message):
     assert re.search(rf"(?s)m\.yaml:\d:\d+: error: .*{message}", faults(tmp_path, text))
+
+
+def test_an_enum_of_thousands_of_members():
+    members = ", ".join(f"m{i}: {i // 2 * 4096}" for i in range(3000))
+    module = build(f"""
+        code: using Big = long;
+        types: {{Big: {{enum: {{{members}, from: -1}}}}}}
+        functions: [{{name: same, cname: Big, return: Big, arguments: [Big x]}}]
+    """)
+    for name, member in module.Big.__members__.items():
+        assert module.same(name) is module.same(member) is member
+    assert module.same("from") is module.Big.from_
+    with pytest.raises(ValueError, match="'m39' and 2961 more, got 'm3000'"):
+        module.same("m3000")

@@ -1,3 +1,4 @@
+import array
 import copy
 import gc
 import inspect
@@ -106,6 +107,13 @@ def test_keep_alive_holds_the_memory_that_c_was_given(m):
     assert node.first() == 5
     node.close()
     data.append(0)
+
+
+@pytest.mark.parametrize("make", [lambda x: array.array("d", [x]), lambda x: np.array([x], float)])
+def test_a_setter_holds_each_array_once(m, make):
+    node, arrays = m.Node(0), [make(x) for x in range(20)]
+    assert_no_leak(lambda: [node.watch(each) for each in arrays], *arrays, times=2000)
+    assert node.first() == 19
 
 
 def test_a_cycle_through_a_kept_object_is_collected(m):

@@ -14,6 +14,7 @@ from cwrap.testing import build
 from support import MODULES, command, module_fixture, run
 
 m = module_fixture("library.yaml")
+arrays = module_fixture("arrays.yaml")
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
@@ -81,6 +82,8 @@ def test_one_abi3_binary_serves_every_python(tmp_path):
             values = np.array([3, 1, 2], np.int32)
             m.qsort(values, lambda a, b: a - b)
             print(node.id(), node.first(), values, m.squares(3), m.origin(), m.to_color(1), m.apply(abs, times=3))
+            for _ in range(20_000):
+                m.remember(abs), node.close(), m.truth(0), m.truth(1)
     """
     for python in [sys.executable, *os.environ.get("CWRAP_TEST_PYTHONS", "").split()]:
         printed = run(python, "-c", script, cwd=tmp_path).stdout
@@ -91,3 +94,10 @@ def test_one_abi3_binary_serves_every_python(tmp_path):
 @pytest.mark.parametrize("value", [0, 1, -1, 2**30 - 1, 2**30, -(2**30), 2**31 - 1, -(2**31)])
 def test_integers_around_the_size_of_a_digit(m, value):
     assert m.flipped(((0, value), (0, 0), "red", "")).to.y == value
+
+
+def test_complex_numbers_in_a_buffer(arrays):
+    for name, dtype in (("c_float_complex", "c8"), ("c_double_complex", "c16")):
+        values = (getattr(ctypes, name) * 2)(1j, 2) if hasattr(ctypes, name) else memoryview(np.array([1j, 2], dtype))
+        result = arrays.duplicate(values)
+        assert (result.dtype, result.tolist()) == (dtype, [1j, 2])

@@ -170,3 +170,11 @@ def test_pointers_take_other_spellings_of_one_layout(m):
 def test_any_other_mismatch_fails_to_compile(declared, parameter):
     with pytest.raises(Exception, match=r"\.yaml:2:\d+: error: .*(convert|matching)"):
         build(f"code: static void f({parameter}) {{}}\nfunctions: [{{name: f, arguments: ['{declared} x[1]']}}]")
+
+
+def test_get_follows_the_strides(m):
+    whole = np.arange(60.0).reshape(3, 4, 5)
+    for part in (whole, whole[0, 0, ::2], whole[:, 1:, ::3], whole.T):
+        assert [m.get_strided(part, i) for i in range(part.size)] == part.ravel().tolist()
+    block = np.asfortranarray(whole[0])[:2, 1:]
+    assert [m.get_F_padded(block, i) for i in range(block.size)] == block.ravel("F").tolist()

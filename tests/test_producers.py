@@ -4,6 +4,7 @@ import array
 import ctypes
 import mmap
 import pickle
+import warnings
 
 import jax.numpy as jnp
 import ml_dtypes
@@ -12,9 +13,11 @@ import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
+from cwrap.testing import build
 from support import MODULES, SANITIZED, assert_no_leak, failing, module_fixture, python
 
 m = module_fixture("arrays.yaml")
+library = module_fixture("library.yaml")
 NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128"
 
 
@@ -227,6 +230,59 @@ def test_a_tensor_that_requires_grad(m):
     assert weight.tolist() == [1, 2]
     with torch.inference_mode():
         assert m.range(2, out=torch.zeros(2).double()).tolist() == [1, 2]
+
+
+LARGE = 5_000_000  # freeing so much unmaps it
+
+
+@pytest.mark.parametrize("make", [lambda x: x, torch.nn.Parameter])
+def test_keep_alive_holds_a_tensors_storage(library, make):
+    node, x = library.Node(0), make(torch.full((LARGE,), 3.0, dtype=torch.float64))
+    node.watch(x)
+    with pytest.raises(RuntimeError, match="not resizable"):
+        x.detach().resize_(2 * LARGE)
+    x.data = x.data * 2
+    assert node.first() == 3
+    assert_no_leak(lambda: node.watch(x), x, times=2000)
+    x.data = x.data * 2
+    assert node.first() == 6
+
+
+@pytest.mark.parametrize("rebind", [lambda x: setattr(x, "data", x * 2), lambda x: x.set_(x * 2)])
+def test_a_call_holds_a_tensors_storage(rebind):
+    module = build("""
+        code: |
+          static float last(int n, const float* x, int, void (*f)()) { return f(), x[n - 1]; }
+        types: {Visit: {callback: void()}}
+        functions: [{name: last, return: float, arguments: [int n, "const float x[n]", int k, Visit f]}]
+    """)
+
+    class Rebinding:
+        def __index__(self):
+            rebind(x)
+            return 0
+
+    x = torch.ones(2 * LARGE)
+    assert (module.last(x, 0, lambda: rebind(x)), module.last(x, Rebinding(), int), x[0]) == (1, 2, 4)
+    x.resize_(3 * LARGE)  # a call leaves no mark
+
+
+def test_a_write_to_a_row_of_broadcast_arrays_gets_numpys_warning(m):
+    m.iota(np.zeros(3, "f4"))
+    base = np.zeros(3, "f4")
+    row = np.broadcast_arrays(base, np.zeros((2, 3)))[0][0]
+    with warnings.catch_warnings(action="error"), pytest.raises(DeprecationWarning, match="broadcast_arrays"):
+        m.iota(row)
+    assert not base.any()
+
+
+def test_ctypes_structs(m):
+    def struct(**fields):
+        return type("Struct", (ctypes.Structure,), {"_fields_": list(fields.items())})()
+
+    assert m.byte_count(struct(GPIO=ctypes.c_int32, O=ctypes.c_int32)) == 8
+    with pytest.raises(TypeError, match="an array of numbers"):
+        m.byte_count(struct(GPIO=ctypes.c_int32, item=ctypes.py_object))
 
 
 def test_tensors_do_not_leak(m):

@@ -44,6 +44,8 @@ functions:
   - {name: as_C_padded, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a, layout: C_padded}, {arg: "double y[m][n]", output: true}, *ld]}
   - {name: as_F_padded, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a, layout: F_padded}, {arg: "double y[m][n]", output: true}, *ld]}
   - {name: as_strided, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a, layout: strided}, {arg: "double y[m][n]", output: true}, *ld]}
+  - {name: get_strided, cname: double, return: double, arguments: [{arg: "const double a[...]", pass: view_a.get(arg_i), layout: strided}, {arg: int i, pass: false}]}
+  - {name: get_F_padded, cname: double, return: double, arguments: [{arg: "const double a[...]", pass: view_a.get(arg_i), layout: F_padded}, {arg: int i, pass: false}]}
   - {name: converted_F, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a, layout: F, convert: true}, {arg: "double y[m][n]", output: true}]}
   - {name: fortran_output, cname: iota, return: void, arguments: [CONSTANT view_y.size, {arg: int m, pass: false}, {arg: int n, pass: false}, {arg: "double y[m][n]", output: true, layout: F}]}
   - {name: disjoint, cname: nothing, return: void, arguments: [{arg: "double a[m][n]", layout: strided}, {arg: "const float b[p][q]", layout: strided}]}

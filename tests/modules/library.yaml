@@ -42,6 +42,7 @@ functions:
   - {name: origin, arguments: [{arg: point* p, output: true}]}
   - {name: new_point, return: {type: point*, free: release}, arguments: [int valid]}
 
+  - {name: truth, cname: live, before_call: if (arg_x) Py_RETURN_TRUE; else Py_RETURN_FALSE;, arguments: [{arg: int x, pass: false}]}
   - {name: live, return: long}
   - {name: take_log, return: const char*}
   - name: node_new

@@ -78,14 +78,12 @@ class BoundClasses(Plugin):
                 guard = guard_with(wrapper, returned, f"delete {returned.variable};")
                 returned.pack = f"cwrap::adopt_bound({returned.variable}, {guard})"
             for kept in kept_alive(wrapper, borrowed):
-                returned.pack = f"cwrap::keep_alive_bound({returned.pack}, {kept.object})"
+                returned.pack = f"cwrap::keep_alive_bound(call, {returned.pack}, {kept.slot})"
             return
         own = wrapper.bindings.get("self")
         if own and isinstance(own.converter, BoundConverter):
             for kept in kept_alive(wrapper, False):
-                wrapper.emit(
-                    Stage.COMMIT, f"pybind11::detail::keep_alive_impl({own.object}, {kept.object});", kept.argument.at
-                )
+                wrapper.emit(Stage.COMMIT, f"cwrap::hold_in_bound(call, {own.object}, {kept.slot});", kept.argument.at)
 
     def process_module(self, module: Module, out: Output) -> None:
         names = dict.fromkeys(entry.get(PYBIND11) for entry in module.types.values() if entry.get(PYBIND11))

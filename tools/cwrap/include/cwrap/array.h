@@ -58,6 +58,18 @@ struct Array {
     }
   }
 
+  // For strides that count elements.
+  CWRAP_SHARED bool has_dense_strides(bool fortran) const {
+    int64_t step = 1;
+    for (int i = 0; i < ndim; i++) {
+      int axis = fortran ? i : ndim - 1 - i;
+      if (shape[axis] == 0) return true;
+      if (shape[axis] > 1 && stride[axis] != step) return false;
+      step = int64_t(uint64_t(step) * shape[axis]);
+    }
+    return true;
+  }
+
   // Null `strides` mean C order; otherwise each is multiplied by `unit` to give bytes.
   void set_shape(int rank, const int64_t* lengths, const int64_t* strides, int64_t unit) {
     ndim = rank;

@@ -9,9 +9,11 @@ namespace CWRAP_HIDDEN cwrap {
 struct Held {
   Held* next = nullptr;
   int parameter = 0;
+  const void* memory = nullptr;  // the same for two that keep the same memory alive
 
   virtual ~Held() = default;
   virtual void before_write() {}
+  virtual void outlast_call() {}
   virtual void* referent() const { return nullptr; }  // the Python object that it holds, for the collector
 };
 
@@ -19,6 +21,14 @@ CWRAP_SHARED void release_all(Held* held) noexcept {
   while (Held* last = held) {
     held = last->next;
     delete last;
+  }
+}
+
+// For what a call has handed over to an object that lives on.
+inline void outlast_call(Held* held) {
+  for (Held* item = held; item; item = item->next) {
+    item->before_write();
+    item->outlast_call();
   }
 }
 
@@ -31,6 +41,7 @@ struct HeldMemory : Held {
   char* allocate(const Reporter& reporter, int64_t bytes, bool zeroed) {
     constexpr size_t alignment = 64;
     block = zeroed ? calloc(size_t(bytes) + alignment, 1) : malloc(size_t(bytes) + alignment);
+    memory = block;
     if (!block)
       reporter.fail("MemoryError", "cannot allocate %lld bytes for %s", static_cast<long long>(bytes),
                     reporter.name(parameter));

@@ -27,6 +27,21 @@ class Scope : public Checks {
     return *item;
   }
 
+  // Gives up all that is held for one argument.
+  Held* hand_over(int index) {
+    Held* taken = nullptr;
+    for (Held** link = &held; Held* item = *link;) {
+      if (item->parameter != index) {
+        link = &item->next;
+        continue;
+      }
+      *link = item->next;
+      item->next = taken;
+      taken = item;
+    }
+    return taken;
+  }
+
   CWRAP_SHARED void allocate_scratch(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
     place_array(spec, rest,

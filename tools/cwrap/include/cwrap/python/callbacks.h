@@ -1,7 +1,5 @@
 // Python callables as C function pointers, valid for the length of one call.
 #pragma once
-#include <pthread.h>
-
 #include "memory.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -20,11 +18,13 @@ class Callback {
       frame.fail_type(index, "callable", function_);
     for (const Callback* each = active_; each; each = each->next_)
       if (&each->frame_ == &frame) ticket_ = each->ticket_;  // C often has one context for several callbacks
+    [[maybe_unused]] static int watching = pthread_atfork(nullptr, nullptr, forget_other_threads);
     active_ = this;
   }
   Callback(const Callback&) = delete;
 
   ~Callback() {
+    park_if_ended();
     Callback** link = &active_;
     while (*link != this) link = &(*link)->next_;
     *link = next_;
@@ -43,6 +43,9 @@ class Callback {
 
  private:
   friend class Invocation;
+
+  template <class Body>
+  void run(Body& body);
 
   CWRAP_SHARED static Callback* find(const CallbackSite& site, const void* const* userdata) {
     Callback* some = nullptr;
@@ -65,6 +68,14 @@ class Callback {
       PyErr_WriteUnraisable(nullptr);
     }
     return nullptr;
+  }
+
+  // In a forked child their calls never end, and their stacks are used again.
+  static void forget_other_threads() {
+    for (Callback** link = &active_; Callback* each = *link;) {
+      if (pthread_equal(each->thread_, pthread_self())) link = &each->next_;
+      else *link = each->next_;
+    }
   }
 
   // One exception stops all the callbacks of the call.
@@ -93,6 +104,7 @@ class Invocation : public Arguments {
       : Arguments(described, &returned_, 1), function_(callback.function_) {}
 
   void run(std::initializer_list<Object> arguments) {
+    [[maybe_unused]] ModuleUnlock unlocked;
     result_ = PyObject_Call(function_, Object(tuple(arguments)).get(), nullptr);
     returned_ = result_.get();
   }
@@ -106,26 +118,29 @@ class Invocation : public Arguments {
 template <class Body>
 void Callback::invoke(const CallbackSite& site, const void* const* userdata, Body body) noexcept {
   int saved_errno = errno;
-  PyGILState_STATE state;
-  without_unwinding([&] { state = PyGILState_Ensure(); });
-  {
-    [[maybe_unused]] ModuleLock lock;
-    if (Callback* callback = find(site, userdata); callback && !callback->stopped()) {
-      try {
-        Parameter entry{site.result_name};
-        Parameters result{1, 1, &entry, nullptr};
-        Signature signature{callback->frame_.signature.function, "", nullptr, nullptr, &result};
-        Invocation call(*callback, signature);
-        body(call);
-      } catch (...) {
-        raise_current();
-        if (callback->stopped()) PyErr_Clear();  // another thread got there first
-        else callback->error_ = SavedError::take();
-      }
+  unless_ended([&] {
+    PyGILState_STATE state = PyGILState_Ensure();
+    {
+      [[maybe_unused]] ModuleLock lock;
+      Callback* callback = find(site, userdata);
+      if (callback && !callback->stopped()) callback->run(body);
     }
-  }
-  PyGILState_Release(state);
+    PyGILState_Release(state);
+  });
   errno = saved_errno;
+}
+
+template <class Body>
+void Callback::run(Body& body) try {
+  Parameter entry{site_.result_name};
+  Parameters result{1, 1, &entry, nullptr};
+  Signature signature{frame_.signature.function, "", nullptr, nullptr, &result};
+  Invocation call(*this, signature);
+  body(call);
+} catch (...) {
+  raise_current();
+  if (stopped()) PyErr_Clear();  // another thread got there first
+  else error_ = SavedError::take();
 }
 
 // Python gets a copy of C's array, since it may keep it; what it writes is copied back.

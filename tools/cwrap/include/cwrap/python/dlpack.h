@@ -38,7 +38,7 @@ enum Flags { kReadOnly = 1, kCopied = 2, kPadded = 4 };
 struct HeldTensor : Held {
   Versioned* tensor = nullptr;
   ~HeldTensor() override {
-    if (tensor && tensor->deleter) tensor->deleter(tensor);
+    if (tensor && tensor->deleter) unless_ended([this] { tensor->deleter(tensor); });
   }
 };
 
@@ -110,9 +110,11 @@ CWRAP_SHARED const ExchangeApi* exchange_api(PyObject* type) {
 // False if the object knows nothing of DLPack.
 CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array) {
   if (const ExchangeApi* api = exchange_api(type_of(object))) {
-    Versioned*& owned = frame.hold<HeldTensor>(index).tensor;
-    if (api->export_owned(object, &owned) != 0) fail_export(frame, index);
-    return describe(frame, index, *owned, array), true;
+    HeldTensor& held = frame.hold<HeldTensor>(index);
+    if (api->export_owned(object, &held.tensor) != 0) fail_export(frame, index);
+    describe(frame, index, *held.tensor, array);
+    held.memory = array.data;
+    return true;
   }
   Object method = optional_attribute(object, "__dlpack__");
   if (!method) return false;
@@ -128,6 +130,7 @@ CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array) 
   } else {
     fail_export(frame, index);
   }
+  frame.held->memory = array.data;  // each capsule is new, even for the same memory
   return true;
 }
 

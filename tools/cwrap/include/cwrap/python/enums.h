@@ -1,6 +1,8 @@
 // C constants as members of an enum.Enum or enum.Flag.
 #pragma once
 #include "module.h"
+// After Python.h:
+#include "../hash_index.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -36,9 +38,23 @@ struct EnumClass {
   int count;
   bool is_flag;
   uint64_t mask;  // the bits of its C type
+  HashIndex by_name{}, by_bits{}, by_object{};
 
   const Member* begin() const { return members; }
   const Member* end() const { return members + count; }
+
+  const Member* with_name(const char* text, size_t length) const {
+    return at(by_name.find(hash_text(text, length), [&](int i) {
+      return strlen(members[i].name) == length && !memcmp(members[i].name, text, length);
+    }));
+  }
+  const Member* with_bits(int64_t bits) const {
+    return at(by_bits.find(bits, [&](int i) { return members[i].bits == bits; }));
+  }
+  const Member* with_object(PyObject* object) const {
+    return at(by_object.find(uintptr_t(object), [&](int i) { return members[i].object == object; }));
+  }
+  const Member* at(int position) const { return position < 0 ? nullptr : members + position; }
 };
 
 CWRAP_COLD void create_enum(PyObject* module, EnumClass& kind, const char* doc) {
@@ -53,8 +69,14 @@ CWRAP_COLD void create_enum(PyObject* module, EnumClass& kind, const char* doc) 
   Object type = PyObject_Call(attribute(enum_module.get(), kind.is_flag ? "Flag" : "Enum").get(),
                               Object(Py_BuildValue("(sO)", kind.name, pairs.get())).get(), keywords.get());
   if (doc) add_object(type.get(), "__doc__", PyUnicode_FromString(doc));
-  for (int i = 0; i < kind.count; i++)
-    kind.members[i].object = Object(PyMapping_GetItemString(type.get(), kind.members[i].name)).release();
+  for (HashIndex* index : {&kind.by_name, &kind.by_bits, &kind.by_object}) index->reserve(kind.count);
+  for (int i = 0; i < kind.count; i++) {
+    Member& member = kind.members[i];
+    member.object = Object(PyMapping_GetItemString(type.get(), member.name)).release();
+    kind.by_name.add(hash_text(member.name, strlen(member.name)), i);
+    if (!kind.with_bits(member.bits)) kind.by_bits.add(member.bits, i);
+    if (!kind.with_object(member.object)) kind.by_object.add(uintptr_t(member.object), i);
+  }
   kind.type = type.release();
 }
 
@@ -77,11 +99,10 @@ void add_enum(PyObject* module, EnumClass& kind, const char* name, const char* d
 
 // A member's name; one that is a Python keyword also goes without its underscore.
 inline const Member* find_member(const EnumClass& kind, const char* name, size_t length) {
-  for (const char* ending : {"", "_"})
-    for (const Member& member : kind)
-      if (strlen(member.name) >= length && !memcmp(member.name, name, length) && !strcmp(member.name + length, ending))
-        return &member;
-  return nullptr;
+  if (const Member* member = kind.with_name(name, length)) return member;
+  Text longer;
+  longer.add("%.*s_", int(length), name);
+  return strlen(longer.c_str()) == length + 1 ? kind.with_name(longer.c_str(), length + 1) : nullptr;
 }
 
 // False if the text names no member. Flags may be joined, as in "read|write".
@@ -105,15 +126,16 @@ inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits
 [[noreturn]] CWRAP_COLD void fail_enum(const Reporter& reporter, int index, const EnumClass& kind, const char* type,
                                        const Text& actual) {
   Text names;
-  for (const Member& member : kind) names << (&member == kind.members ? "'" : ", '") << member.name << "'";
+  constexpr int most_shown = 40;
+  for (int i = 0; i < kind.count && i < most_shown; i++) names << (i ? ", '" : "'") << kind.members[i].name << "'";
+  if (kind.count > most_shown) names << " and " << kind.count - most_shown << " more";
   reporter.fail(type, "%s must be a %s or one of %s, got %s", reporter.name(index), kind.name, names.c_str(),
                 actual.c_str());
 }
 
 CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumClass& kind) {
   PyObject* object = frame.object(index);
-  for (const Member& member : kind)
-    if (member.object == object) return member.bits;
+  if (const Member* member = kind.with_object(object)) return member->bits;
   if (type_of(object) == kind.type) return int64_t(PyLong_AsUnsignedLongLongMask(attribute(object, "value").get()));
   int64_t bits;
   if (PyUnicode_Check(object) && parse_members(kind, object, bits)) return bits;
@@ -136,11 +158,10 @@ inline Match match_enum(const Frame& frame, int index, const EnumClass& kind) {
 // The `value` that Python's member has.
 CWRAP_SHARED int64_t enum_value(const EnumClass& kind, int64_t bits, PyObject** object = nullptr) {
   if (kind.is_flag) bits &= kind.mask;  // enum.Flag would take a negative value for a complement
-  for (const Member& member : kind)
-    if (member.bits == bits) {
-      if (object) *object = member.object;
-      return member.value;
-    }
+  if (const Member* member = kind.with_bits(bits)) {
+    if (object) *object = member->object;
+    return member->value;
+  }
   if (!kind.is_flag) fail("ValueError", "C gave %lld, which is no member of %s", (long long)bits, kind.name);
   return bits;
 }

@@ -24,7 +24,20 @@ class Frame : public Scope {
   CWRAP_INLINE bool is_none(int index) const { return object(index) == Py_None; }
 
   PyObject* keep(int index, Object object) {
-    return (hold<HeldObject>(index).object = static_cast<Object&&>(object)).get();
+    HeldObject& item = hold<HeldObject>(index);
+    item.object = static_cast<Object&&>(object);
+    item.memory = item.object.get();
+    return item.object.get();
+  }
+
+  // Adds a key for an argument, and the memory that C was given for it, to a set. False if it was there already.
+  bool record_kept(int index, PyObject* keys) const {
+    Object key = PyBytes_FromFormat("%p", static_cast<void*>(object(index)));
+    for (const Held* item = held; item; item = item->next)
+      if (item->parameter == index) key = PyBytes_FromFormat("%s %p", PyBytes_AsString(key.get()), item->memory);
+    Py_ssize_t before = PySet_Size(keys);
+    check_status(PySet_Add(keys, key.get()));
+    return PySet_Size(keys) > before;
   }
 
   [[noreturn]] CWRAP_COLD void fail_type(int index, const char* expected, PyObject* actual) const {

@@ -1,7 +1,5 @@
 // Releasing the GIL around a kernel, and standing in for the GIL where Python has none.
 #pragma once
-#include <unistd.h>
-
 #include "object.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -21,22 +19,34 @@ class ModuleLock {
 #endif
 };
 
-// Before 3.14, a daemon thread that asks for the GIL during shutdown is unwound by pthread_exit,
-// which would run destructors without the GIL and abort in `catch (...)`. Park it instead.
-template <class Acquire>
-CWRAP_INLINE void without_unwinding(Acquire acquire) {
-  struct Park {
-    bool unwinding = true;
-    ~Park() {
-      while (unwinding) pause();
-    }
-  } park;
-  acquire();
-  park.unwinding = false;
-}
+// Lets other threads into the module while this one runs Python code, as the GIL would.
+class ModuleUnlock {
+#ifdef Py_GIL_DISABLED
+ public:
+  // Detaching suspends all of a thread's critical sections, and attaching resumes only the newest.
+  ModuleUnlock() {
+    PyCriticalSection_Begin(&section_, &unshared_);
+    PyEval_RestoreThread(PyEval_SaveThread());
+  }
+  ModuleUnlock(const ModuleUnlock&) = delete;
+  ~ModuleUnlock() { PyCriticalSection_End(&section_); }
 
+ private:
+  PyObject unshared_{};
+  PyCriticalSection section_;
+#endif
+};
+
+// As unless_ended, but free of cost unless Python does end the thread.
 CWRAP_SHARED void restore_thread(PyThreadState* state) {
-  without_unwinding([=] { PyEval_RestoreThread(state); });
+  struct Guard {
+    bool restored = false;
+    ~Guard() {
+      while (!restored) pause();
+    }
+  } guard;
+  PyEval_RestoreThread(state);
+  guard.restored = true;
 }
 
 class ReleaseGil {

@@ -27,8 +27,10 @@ inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* 
 
 inline PyObject* close_handle(PyObject* object, PyObject*) {
   [[maybe_unused]] ModuleLock lock;
-  Turns turns(object);
-  as_handle(object)->closed = true;
+  Handle* handle = as_handle(object);
+  bool has_turn = take_turn(handle);  // without it, the call that a fork cut short keeps C's object
+  handle->closed = true;
+  if (has_turn) end_turn(handle);
   Py_RETURN_NONE;
 }
 

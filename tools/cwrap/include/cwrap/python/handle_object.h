@@ -1,8 +1,7 @@
 // The life of a handle: its pointer is freed once, when it is closed and nothing uses it.
 #pragma once
-#include <pthread.h>
-
 #include "frame.h"
+#include "turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -23,8 +22,9 @@ struct Handle {
   bool closed;
   Py_ssize_t users;  // calls in progress, and handles that keep this one alive
   Kept* kept;
+  PyObject* kept_keys;  // a set, or null: what is in `kept`, so that nothing is kept twice
   PyObject* weak_references;
-  pthread_mutex_t turn;  // recursive, since a callback may use the handle that called it
+  Turn turn;
 };
 
 inline void deallocate_handle(PyObject* object);
@@ -34,18 +34,22 @@ inline Handle* as_handle(PyObject* object) {
   return is_handle ? reinterpret_cast<Handle*>(object) : nullptr;
 }
 
-CWRAP_SHARED void free_if_unused(Handle* handle) noexcept {
-  if (!handle->closed || handle->users || !handle->pointer) return;
+inline void free_if_unused(Handle* handle) noexcept;
+
+inline void free_now(Handle* handle) {
   void* pointer = handle->pointer;
   handle->pointer = nullptr;
   try {
     if (handle->owned && handle->free) handle->free(pointer);
   } catch (...) {
+    park_if_ended();
     SavedError pending = SavedError::take();
     raise_current();
-    PyErr_WriteUnraisable(type_of(&handle->ob_base));
+    unless_ended([=] { PyErr_WriteUnraisable(type_of(&handle->ob_base)); });
     pending.restore();
   }
+
+  Py_CLEAR(handle->kept_keys);
 
   // A queue, not recursion: a chain of handles may be longer than the stack is deep.
   static thread_local Kept* queue;
@@ -61,6 +65,10 @@ CWRAP_SHARED void free_if_unused(Handle* handle) noexcept {
     delete kept;
   }
   draining = false;
+}
+
+inline void free_if_unused(Handle* handle) noexcept {
+  if (handle->closed && !handle->users && handle->pointer) unless_ended([=] { free_now(handle); });
 }
 
 inline int clear_handle(PyObject* object) {
@@ -85,23 +93,27 @@ inline void deallocate_handle(PyObject* object) {
   PyObject_GC_UnTrack(object);
   PyObject_ClearWeakRefs(object);
   clear_handle(object);
-  pthread_mutex_destroy(&reinterpret_cast<Handle*>(object)->turn);
+  reinterpret_cast<Handle*>(object)->turn.destroy();
   PyObject_GC_Del(object);
   Py_DecRef(type);
 }
 
-CWRAP_SHARED void take_turn(Handle* handle) {
-  if (pthread_mutex_trylock(&handle->turn) != 0) {
-    ReleaseGil gil;
-    pthread_mutex_lock(&handle->turn);
-  }
+CWRAP_SHARED bool take_turn(Handle* handle) {
+  if (!handle->turn.take()) return false;
   handle->users++;
+  return true;
 }
 
 CWRAP_SHARED void end_turn(Handle* handle) noexcept {
+  park_if_ended();
   handle->users--;
-  pthread_mutex_unlock(&handle->turn);
+  handle->turn.end();
   free_if_unused(handle);
+}
+
+[[noreturn]] CWRAP_COLD void fail_forked(Handle* handle) {
+  fail("RuntimeError", "this %s was in the middle of a call when the process forked, so it cannot be used here",
+       type_name(&handle->ob_base).c_str());
 }
 
 // Has the handles among some objects to itself. It waits in the order of their addresses, so that
@@ -110,24 +122,28 @@ template <int Count>
 class Turns {
  public:
   template <class... Objects>
-  explicit Turns(Objects*... objects) {
+  explicit Turns(Objects*... objects) : Turns() {  // delegating, so that a failure runs the destructor
+    int count = 0;
     for (Handle* handle : {as_handle(objects)...}) {
       if (!handle) continue;
-      int at = count_++;
+      int at = count++;
       for (; Count > 1 && at > 0 && handles_[at - 1] > handle; at--) handles_[at] = handles_[at - 1];
       handles_[at] = handle;
     }
-    for (int i = 0; i < count_; i++) take_turn(handles_[i]);
+    for (; taken_ < count; taken_++)
+      if (!take_turn(handles_[taken_])) fail_forked(handles_[taken_]);
   }
   Turns(const Turns&) = delete;
 
   ~Turns() {
-    while (count_) end_turn(handles_[--count_]);
+    while (taken_) end_turn(handles_[--taken_]);
   }
 
  private:
+  Turns() = default;
+
   Handle* handles_[Count] = {};
-  int count_ = 0;
+  int taken_ = 0;
 };
 
 template <class... Objects>

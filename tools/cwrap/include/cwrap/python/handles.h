@@ -22,20 +22,12 @@ Pointer read_handle(const Frame& frame, int index, const HandleClass& kind) {
   return static_cast<Pointer>(read_pointer(frame, index, kind));
 }
 
-// So that a setter called in a loop does not pile up references.
-inline bool kept_lately(const Handle* handle, PyObject* object) {
-  int looked_at = 0;
-  for (const Kept* kept = handle->kept; kept && looked_at++ < 16; kept = kept->next)
-    if (kept->object == object) return true;
-  return false;
-}
-
 // Makes `owner` hold some arguments, and whatever memory C was given for them.
 CWRAP_SHARED void keep_alive(Frame& frame, PyObject* owner, Slots slots) {
   Handle* handle = as_handle(owner);
   for (int index : slots) {
     PyObject* object = frame.object(index);
-    if (object == Py_None || object == owner || (!frame.held && kept_lately(handle, object))) continue;
+    if (object == Py_None || object == owner) continue;
     if (Handle* consumed = as_handle(object); consumed && consumed->closed && !consumed->owned) {
       while (Kept* kept = consumed->kept) {  // C's object lives on in the owner, and so does what it needs
         consumed->kept = kept->next, kept->next = handle->kept, handle->kept = kept;
@@ -43,28 +35,19 @@ CWRAP_SHARED void keep_alive(Frame& frame, PyObject* owner, Slots slots) {
       }
       continue;
     }
-    handle->kept = new Kept{handle->kept, object, nullptr};
+    if (!handle->kept_keys) handle->kept_keys = Object(PySet_New(nullptr)).release();
+    if (!frame.record_kept(index, handle->kept_keys)) continue;
+    Kept* kept = handle->kept = new Kept{handle->kept, object, frame.hand_over(index)};
     Py_INCREF(object);
     if (Handle* parent = as_handle(object)) parent->users++;
-    for (Held** link = &frame.held; Held* item = *link;) {
-      if (item->parameter != index) {
-        link = &item->next;
-      } else {
-        *link = item->next, item->next = handle->kept->memory, handle->kept->memory = item;
-        item->before_write();
-      }
-    }
+    outlast_call(kept->memory);
   }
 }
 
 CWRAP_SHARED Object allocate_handle(const HandleClass& kind, const void* pointer) {
   Object object = PyType_GenericAlloc(as_type(kind.type), 0);
   Handle* handle = reinterpret_cast<Handle*>(object.get());
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-  pthread_mutex_init(&handle->turn, &attributes);
-  pthread_mutexattr_destroy(&attributes);
+  handle->turn.create();
   handle->pointer = const_cast<void*>(pointer);
   return object;
 }

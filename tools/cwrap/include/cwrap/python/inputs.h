@@ -24,6 +24,7 @@ inline void note_producer(Frame& frame, int index, Producer producer) {
 }
 
 CWRAP_SHARED void read_array(Frame& frame, int index, PyObject* object, ArraySpec spec, Array& array) {
+  if (spec.flags & Writable) numpy::warn_of_shared_memory(object, frame.name(index));
   Producer producer = describe_array(frame, index, object, array);
   if (producer == Producer::none) fail_dtype(frame, index, object, spec, nullptr);
   if (!has_dtype(array, spec)) fail_dtype(frame, index, object, spec, &array);
@@ -50,7 +51,7 @@ CWRAP_SHARED Dense read_dense(Frame& frame, int index, ArraySpec spec) {
 template <class T, int Rank, Layout Order>
 CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
   dlpack::Tensor tensor;
-  if (std::is_const_v<T> && tensors::borrow_plain(frame.args[index], is_complex<std::remove_const_t<T>>, tensor) &&
+  if (std::is_const_v<T> && tensors::borrow_plain(frame, index, is_complex<std::remove_const_t<T>>, tensor) &&
       dlpack::is_dense<T, Rank>(tensor, Order == F)) {
     note_producer(frame, index, Producer::torch);
     return {tensor.data, tensor.shape};
@@ -64,10 +65,12 @@ CWRAP_INLINE Dense find_dense(Frame& frame, int index) {
   constexpr int dtype = int(Traits<T>::element.dtype);
   constexpr int needed = numpy::kAligned | (Order == F ? numpy::kFContiguous : numpy::kCContiguous) |
                          (std::is_const_v<T> ? 0 : numpy::kWritable);
+  constexpr unsigned unwanted = std::is_const_v<T> ? 0 : numpy::kWarnOnWrite;
   PyObject* object = frame.args[index];
   if (CWRAP_LIKELY(object->ob_type == numpy::array_type)) {
     const numpy::Fields& fields = numpy::fields_of(object);
-    if (CWRAP_LIKELY(fields.descr == numpy::descrs[dtype] && fields.ndim == Rank && (fields.flags & needed) == needed))
+    if (CWRAP_LIKELY(fields.descr == numpy::descrs[dtype] && fields.ndim == Rank &&
+                     (fields.flags & (needed | unwanted)) == needed))
       return {fields.data, fields.shape};
   }
   return read_dense<T, Rank, Order>(frame, index);

@@ -39,6 +39,7 @@ inline void add_exception(PyObject* module, const char* name, const char* base) 
 template <void (*fill)(PyObject* module)>
 int execute_module(PyObject* module) try {
   [[maybe_unused]] ModuleLock lock;
+  if (!watch_for_exit()) throw_python_error();
   fill(module);
   return PyErr_Occurred() ? -1 : 0;
 } catch (...) {

@@ -31,6 +31,7 @@ struct NdArray {
 };
 
 enum Flags { kCContiguous = 0x1, kFContiguous = 0x2, kAligned = 0x100, kWritable = 0x400 };
+constexpr unsigned kWarnOnWrite = 1u << 31;
 
 enum ApiEntry {
   kAbiVersion = 0,
@@ -42,6 +43,7 @@ enum ApiEntry {
   kNewFromDescr = 94,
   kZeros = 183,
   kSetBaseObject = 282,
+  kFailUnlessWriteable = 286,
 };
 
 // By NumPy's type number. 13 and 16 are long doubles; 17 to 22 are objects, strings and times.
@@ -98,6 +100,13 @@ inline bool is_scalar(PyObject* object) {
 
 inline bool is_descr(PyObject* object) {
   return in_use() && PyObject_TypeCheck(object, static_cast<PyTypeObject*>(api[kDescrType]));
+}
+
+// NumPy's own warning, for a write to what np.broadcast_arrays gave.
+inline void warn_of_shared_memory(PyObject* object, const char* name) {
+  constexpr unsigned flags = kWarnOnWrite | kWritable;
+  if (is_array(object) && (fields_of(object).flags & flags) == flags)
+    check_status(entry<int(PyObject*, const char*)>(kFailUnlessWriteable)(object, name));
 }
 
 inline bool is_masked(PyObject* array) {

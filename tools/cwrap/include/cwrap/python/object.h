@@ -1,10 +1,7 @@
 // Owned references, and the few CPython accessors that differ under the limited API.
 #pragma once
-#ifndef PY_SSIZE_T_CLEAN
-#define PY_SSIZE_T_CLEAN
-#endif
-#include <Python.h>
-
+#include "shutdown.h"
+// After Python.h:
 #include <initializer_list>
 
 #include "../text.h"
@@ -21,6 +18,10 @@ inline int check_status(int status) {
   return status;
 }
 
+inline void drop_reference(PyObject* object) {
+  unless_ended([=] { Py_DecRef(object); });
+}
+
 class Object {
  public:
   Object() = default;
@@ -32,11 +33,11 @@ class Object {
   Object& operator=(Object&& other) noexcept {
     PyObject* old = object_;
     object_ = other.release();
-    Py_DecRef(old);
+    if (old) drop_reference(old);
     return *this;
   }
   CWRAP_INLINE ~Object() {
-    if (object_) Py_DecRef(object_);
+    if (object_) drop_reference(object_);
   }
 
   static Object borrow(PyObject* object) { return Py_NewRef(object); }

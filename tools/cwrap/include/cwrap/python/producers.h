@@ -8,7 +8,9 @@ namespace CWRAP_HIDDEN cwrap {
 struct HeldBuffer : Held {
   Py_buffer buffer{};
   void* referent() const override { return buffer.obj; }
-  ~HeldBuffer() override { PyBuffer_Release(&buffer); }
+  ~HeldBuffer() override {
+    unless_ended([this] { PyBuffer_Release(&buffer); });
+  }
 };
 
 // From a format of the struct module, such as "<f" or "Zd".
@@ -18,18 +20,29 @@ inline Kind buffer_kind(const char* format) {
   return strchr("bhilqn", *format)    ? Kind::signed_integer
          : strchr("BHILQNc", *format) ? Kind::unsigned_integer
          : strchr("efd", *format)     ? Kind::real
+         : strchr("FD", *format)      ? Kind::complex
          : *format == '?'             ? Kind::boolean
                                       : Kind::other;
 }
 
+// The name of a field stands between colons, as in "T{<i:GPIO:}".
+inline bool holds_objects(const char* format) {
+  for (bool in_name = false; *format; format++) {
+    if (*format == ':') in_name = !in_name;
+    if (*format == 'O' && !in_name) return true;
+  }
+  return false;
+}
+
 inline bool describe_buffer(Frame& frame, int index, PyObject* object, Array& array) {
-  Py_buffer& buffer = frame.hold<HeldBuffer>(index).buffer;
+  HeldBuffer& held = frame.hold<HeldBuffer>(index);
+  Py_buffer& buffer = held.buffer;
   if (PyObject_GetBuffer(object, &buffer, PyBUF_RECORDS_RO) != 0) return buffer.obj = nullptr, false;
+  held.memory = buffer.buf;
   const char* format = buffer.format ? buffer.format : "B";
   array.swapped = buffer.itemsize > 1 && (PY_LITTLE_ENDIAN ? *format == '>' || *format == '!' : *format == '<');
   if (*format && strchr("@=<>!", *format)) format++;
-  if (!strcmp(format, "O") || strstr(format, "O:") || buffer.ndim > kMaxRank)
-    frame.fail_type(index, "an array of numbers", object);
+  if (holds_objects(format) || buffer.ndim > kMaxRank) frame.fail_type(index, "an array of numbers", object);
   array.data = static_cast<char*>(buffer.buf);
   array.element = {find_dtype(buffer_kind(format), buffer.itemsize)};
   array.itemsize = buffer.itemsize;

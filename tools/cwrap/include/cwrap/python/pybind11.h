@@ -2,6 +2,8 @@
 #pragma once
 #include <pybind11/pybind11.h>
 
+#include <unordered_map>
+
 #include "module.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -57,8 +59,34 @@ PyObject* adopt_bound(T* pointer, Guard& guard) {
   return object.release();
 }
 
-inline PyObject* keep_alive_bound(Object owner, PyObject* kept) {
-  pybind11::detail::keep_alive_impl(owner.get(), kept);
+// The set of what `owner` keeps, which goes when the owner does.
+inline PyObject* kept_keys_of(PyObject* owner) {
+  static auto& by_owner = *new std::unordered_map<const void*, pybind11::set>;
+  auto [entry, is_new] = by_owner.try_emplace(owner);
+  PyObject* keys = entry->second.ptr();
+  if (is_new) {
+    pybind11::capsule remover(static_cast<const void*>(owner), [](void* gone) {
+      [[maybe_unused]] ModuleLock lock;
+      by_owner.erase(gone);
+    });
+    pybind11::detail::keep_alive_impl(owner, remover);
+  }
+  return keys;
+}
+
+// Makes `owner` hold an argument, and whatever memory C was given for it.
+CWRAP_SHARED void hold_in_bound(Frame& frame, PyObject* owner, int index) {
+  if (owner == Py_None || !frame.record_kept(index, kept_keys_of(owner))) return;
+  pybind11::detail::keep_alive_impl(owner, frame.object(index));
+  Held* memory = frame.hand_over(index);
+  if (!memory) return;
+  pybind11::capsule holder(memory, [](void* held) { release_all(static_cast<Held*>(held)); });
+  pybind11::detail::keep_alive_impl(owner, holder);
+  outlast_call(memory);
+}
+
+inline PyObject* keep_alive_bound(Frame& frame, Object owner, int index) {
+  hold_in_bound(frame, owner.get(), index);
   return owner.release();
 }
 

@@ -29,14 +29,15 @@ CWRAP_COLD void set_python_error(const Error& error) {
 
 // Sets the Python exception for the C++ exception being handled. Returns null.
 CWRAP_COLD PyObject* raise_current() noexcept {
+  park_if_ended();
   [[maybe_unused]] ModuleLock lock;
   try {
     try {
       if (!raise_foreign) throw;
-      raise_foreign();
+      unless_ended(raise_foreign);
     } catch (const PythonError&) {
     } catch (...) {
-      set_python_error(current_error());
+      unless_ended([] { set_python_error(current_error()); });
     }
   } catch (const PythonError&) {  // the class could not be found, and that is what gets raised
   }

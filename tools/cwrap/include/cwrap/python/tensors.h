@@ -7,7 +7,7 @@ namespace tensors {
 
 inline PyTypeObject* tensor_type;  // null until PyTorch has been met
 inline const dlpack::ExchangeApi* exchange;
-inline PyObject *is_neg, *is_conj, *is_grad_enabled, *increment_version;
+inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version;
 
 CWRAP_COLD bool load() {
   PyObject* torch = loaded_module("torch");
@@ -15,6 +15,7 @@ CWRAP_COLD bool load() {
   if (!type || !PyType_Check(type.get())) return false;
   is_neg = attribute(type.get(), "is_neg").release();
   is_conj = attribute(type.get(), "is_conj").release();
+  untyped_storage = attribute(type.get(), "untyped_storage").release();
   is_grad_enabled = attribute(torch, "is_grad_enabled").release();
   increment_version =
       attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version").release();
@@ -25,14 +26,47 @@ CWRAP_COLD bool load() {
 
 inline bool is_tensor(PyObject* object) { return (tensor_type || load()) && PyObject_TypeCheck(object, tensor_type); }
 
-inline bool asks(PyObject* method, PyObject* tensor) {
+inline PyObject* call_method(PyObject* method, PyObject* tensor) {
 #ifndef Py_LIMITED_API
   if (Py_IS_TYPE(method, &PyMethodDescr_Type)) {  // these run for every tensor, so skip the general call
     PyMethodDef* definition = reinterpret_cast<PyMethodDescrObject*>(method)->d_method;
-    if (definition->ml_flags == METH_NOARGS) return Object(definition->ml_meth(tensor, nullptr)).get() == Py_True;
+    if (definition->ml_flags == METH_NOARGS) return definition->ml_meth(tensor, nullptr);
   }
 #endif
-  return Object(PyObject_CallFunctionObjArgs(method, tensor, nullptr)).get() == Py_True;
+  return PyObject_CallFunctionObjArgs(method, tensor, nullptr);
+}
+
+inline bool asks(PyObject* method, PyObject* tensor) {
+  PyObject* answer = call_method(method, tensor);
+  if (!answer) throw_python_error();
+  bool yes = answer == Py_True;
+  Py_DECREF(answer);
+  return yes;
+}
+
+// Holding a tensor is not enough: `x.data = y` and `x.set_(y)` give it another storage, and free the first.
+struct HeldStorage : HeldObject {
+  // `resize_` would move the memory. Only Tensor.numpy() can forbid that, so without NumPy it stays allowed.
+  void outlast_call() override {
+    if (!is_true(PyObject_CallMethod(object.get(), "resizable", nullptr))) return;
+    Object torch = PyImport_ImportModule("torch");
+    Object bytes = PyObject_Call(
+        attribute(torch.get(), "empty").get(), Object(Py_BuildValue("(i)", 0)).get(),
+        Object(Py_BuildValue("{sOss}", "dtype", attribute(torch.get(), "uint8").get(), "device", "cpu")).get());
+    Object(PyObject_CallMethod(bytes.get(), "set_", "O", object.get()));
+    if (PyObject* array = PyObject_CallMethod(bytes.get(), "numpy", nullptr)) Py_DecRef(array);
+    else PyErr_Clear();
+  }
+};
+
+// False, with Python's error set, if the tensor has no storage.
+inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
+  PyObject* storage = call_method(untyped_storage, tensor);
+  if (!storage) return false;
+  HeldStorage& held = frame.hold<HeldStorage>(index);
+  held.object = storage;
+  held.memory = storage;
+  return true;
 }
 
 // Autograd learns of a write through the version counter, which a raw pointer leaves alone.
@@ -48,19 +82,25 @@ CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
 }
 
 // False if it is anything but an ordinary tensor. Its description lasts until Python next runs.
-inline bool borrow_plain(PyObject* object, bool is_complex, dlpack::Tensor& borrowed) {
+inline bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tensor& borrowed) {
+  PyObject* object = frame.args[index];
   if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
   if (asks(is_neg, object) || (is_complex && asks(is_conj, object))) return false;
-  return exchange->export_borrowed(object, &borrowed) == 0 || (PyErr_Clear(), false);
+  if (hold_storage(frame, index, object) && exchange->export_borrowed(object, &borrowed) == 0) return true;
+  PyErr_Clear();
+  return false;
 }
 
 inline void describe(Frame& frame, int index, PyObject* tensor, Array& array) {
   if (exchange && exchange->export_borrowed) {
     dlpack::Tensor borrowed;
-    if (exchange->export_borrowed(tensor, &borrowed) != 0) dlpack::fail_export(frame, index);
+    if (!hold_storage(frame, index, tensor) || exchange->export_borrowed(tensor, &borrowed) != 0)
+      dlpack::fail_export(frame, index);
     dlpack::describe(frame, index, borrowed, 0, array);
   } else {  // __dlpack__ refuses a tensor that requires grad
-    dlpack::read(frame, index, frame.keep(index, PyObject_CallMethod(tensor, "detach", nullptr)), array);
+    Object detached = PyObject_CallMethod(tensor, "detach", nullptr);
+    dlpack::read(frame, index, detached.get(), array);
+    if (!hold_storage(frame, index, detached.get())) dlpack::fail_export(frame, index);
     array.readonly = false;
   }
   // DLPack would hand over the stored values, without the pending sign change.
