@@ -19,6 +19,9 @@ static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t 
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
+#ifndef axpy_float32
+  CWRAP_CHECK_PROTOTYPE(void, axpy_float32, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   axpy_float32(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
@@ -43,6 +46,9 @@ static PyObject* wrap_axpy_float64(PyObject*, PyObject* const* args, Py_ssize_t 
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
+#ifndef axpy_float64
+  CWRAP_CHECK_PROTOTYPE(void, axpy_float64, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   axpy_float64(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
@@ -91,6 +97,10 @@ static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t 
   if (view_c.supplied) call.expect_disjoint(view_c, view_a);
   if (view_c.supplied) call.expect_disjoint(view_c, view_b);
 
+#ifndef gemm_float32
+  CWRAP_CHECK_PROTOTYPE(void, gemm_float32, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb,
+      arg_c, arg_ldc));
+#endif
   call.announce_writes();
   call.zero_supplied(view_c);
   cwrap::ReleaseGil gil;
@@ -124,6 +134,10 @@ static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t 
   if (view_c.supplied) call.expect_disjoint(view_c, view_a);
   if (view_c.supplied) call.expect_disjoint(view_c, view_b);
 
+#ifndef gemm_float64
+  CWRAP_CHECK_PROTOTYPE(void, gemm_float64, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb,
+      arg_c, arg_ldc));
+#endif
   call.announce_writes();
   call.zero_supplied(view_c);
   cwrap::ReleaseGil gil;
@@ -159,10 +173,13 @@ static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize
   auto view_x = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_x = view_x.data;
   int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<float, cwrap::batched(1), cwrap::C, cwrap::Uninitialized>(2, {arg_n}, view_x.batch_shape());
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2, {arg_n}, view_x.batch_shape());
   float* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
+#ifndef softmax_float32
+  CWRAP_CHECK_PROTOTYPE(void, softmax_float32, (view_x.batch, arg_n, arg_x, arg_y));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_float32(view_x.batch, arg_n, arg_x, arg_y);
@@ -181,10 +198,13 @@ static PyObject* wrap_softmax_float64(PyObject*, PyObject* const* args, Py_ssize
   auto view_x = call.array<const double, cwrap::batched(1)>(0);
   const double* arg_x = view_x.data;
   int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<double, cwrap::batched(1), cwrap::C, cwrap::Uninitialized>(2, {arg_n}, view_x.batch_shape());
+  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2, {arg_n}, view_x.batch_shape());
   double* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
+#ifndef softmax_float64
+  CWRAP_CHECK_PROTOTYPE(void, softmax_float64, (view_x.batch, arg_n, arg_x, arg_y));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_float64(view_x.batch, arg_n, arg_x, arg_y);
@@ -223,11 +243,14 @@ static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args,
   int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
   call.expect_batch(view_grad_y, view_y);
   call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C, cwrap::Uninitialized>(3, {arg_n}, view_y.batch_shape());
+  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3, {arg_n}, view_y.batch_shape());
   float* arg_grad_x = view_grad_x.data;
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
 
+#ifndef softmax_backward_float32
+  CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float32, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_backward_float32(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
@@ -250,11 +273,14 @@ static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args,
   int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
   call.expect_batch(view_grad_y, view_y);
   call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C, cwrap::Uninitialized>(3, {arg_n}, view_y.batch_shape());
+  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3, {arg_n}, view_y.batch_shape());
   double* arg_grad_x = view_grad_x.data;
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
 
+#ifndef softmax_backward_float64
+  CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float64, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_backward_float64(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
@@ -303,7 +329,7 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   call.expect_batch(view_v, view_q);
   call.expect_dimension(view_k, -1, arg_depth);
   call.expect_dimension(view_v, -2, arg_keys);
-  auto view_scores = call.workspace<float, 1, cwrap::C, cwrap::Uninitialized>(8, {arg_keys});
+  auto view_scores = call.workspace<float, 1, cwrap::C_order, cwrap::Uninitialized>(8, {arg_keys});
   float* arg_scores = view_scores.data;
   auto view_y = call.output<float, cwrap::batched(2)>(7, {arg_queries, arg_width}, view_q.batch_shape());
   float* arg_y = view_y.data;
@@ -314,6 +340,10 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+#ifndef attention_float32
+  CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width,
+      arg_q, arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
+#endif
   call.announce_writes();
   call.zero_supplied(view_y);
   cwrap::ReleaseGil gil;
@@ -348,7 +378,7 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
   call.expect_batch(view_v, view_q);
   call.expect_dimension(view_k, -1, arg_depth);
   call.expect_dimension(view_v, -2, arg_keys);
-  auto view_scores = call.workspace<double, 1, cwrap::C, cwrap::Uninitialized>(8, {arg_keys});
+  auto view_scores = call.workspace<double, 1, cwrap::C_order, cwrap::Uninitialized>(8, {arg_keys});
   double* arg_scores = view_scores.data;
   auto view_y = call.output<double, cwrap::batched(2)>(7, {arg_queries, arg_width}, view_q.batch_shape());
   double* arg_y = view_y.data;
@@ -359,6 +389,10 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+#ifndef attention_float64
+  CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width,
+      arg_q, arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
+#endif
   call.announce_writes();
   call.zero_supplied(view_y);
   cwrap::ReleaseGil gil;
@@ -400,12 +434,15 @@ static PyObject* wrap_int4_matvec(PyObject*, PyObject* const* args, Py_ssize_t n
   int64_t arg_n = call.dimension<int64_t>(view_w, 1, "n");
   call.expect_dimension(view_scales, 0, arg_m);
   call.expect_dimension(view_x, 0, arg_n);
-  auto view_y = call.output<float, 1, cwrap::C, cwrap::Uninitialized>(4, {arg_m});
+  auto view_y = call.output<float, 1, cwrap::C_order, cwrap::Uninitialized>(4, {arg_m});
   float* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_w);
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
+#ifndef int4_matvec
+  CWRAP_CHECK_PROTOTYPE(void, int4_matvec, (arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y));
+#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   int4_matvec(arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y);

@@ -52,6 +52,9 @@ static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py
   arg_dim0 = wrapped(arg_dim0, arg_self);
   arg_dim1 = wrapped(arg_dim1, arg_self);
 
+#ifndef into_new
+  CWRAP_CHECK_PROTOTYPE(void, into_new<tensor_transpose>, (arg_self, arg_dim0, arg_dim1));
+#endif
   Tensor* result = into_new<tensor_transpose>(arg_self, arg_dim0, arg_dim1);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "transpose(): into_new<tensor_transpose> returned a null pointer");
@@ -74,6 +77,9 @@ static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ss
   if (arg_start < 0 || arg_length < 0 || arg_length > arg_self->size[arg_dim] - arg_start)
     CWRAP_RAISE(IndexError, "narrow() reaches outside dimension %d", arg_dim);
 
+#ifndef into_new
+  CWRAP_CHECK_PROTOTYPE(void, into_new<tensor_narrow>, (arg_self, arg_dim, arg_start, arg_length));
+#endif
   Tensor* result = into_new<tensor_narrow>(arg_self, arg_dim, arg_start, arg_length);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "narrow(): into_new<tensor_narrow> returned a null pointer");
@@ -93,6 +99,9 @@ static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize
   // before_call
   CWRAP_CHECK(tensor_same_size(arg_self, arg_other), "add() expects tensors of one size");
 
+#ifndef into_new
+  CWRAP_CHECK_PROTOTYPE(void, into_new<tensor_add>, (arg_self, arg_alpha, arg_other));
+#endif
   Tensor* result = into_new<tensor_add>(arg_self, arg_alpha, arg_other);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "add(): into_new<tensor_add> returned a null pointer");
@@ -111,7 +120,10 @@ static PyObject* wrap_Tensor_size(PyObject* self, PyObject* const* args, Py_ssiz
   // before_call
   arg_dim = wrapped(arg_dim, arg_self);
 
-  int64_t result = tensor_size(arg_self, arg_dim);
+#ifndef tensor_size
+  CWRAP_CHECK_PROTOTYPE(int64_t, tensor_size, (arg_self, arg_dim));
+#endif
+  int64_t result = call.result<int64_t>(tensor_size(arg_self, arg_dim));
   return cwrap::to_python(result);
 } catch (...) {
   return cwrap::raise_current();
@@ -123,7 +135,10 @@ static PyObject* wrap_Tensor_dim(PyObject* self, PyObject* const* args, Py_ssize
   cwrap::Call<0> call(signature_Tensor_dim, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
 
-  int result = tensor_dim(arg_self);
+#ifndef tensor_dim
+  CWRAP_CHECK_PROTOTYPE(int, tensor_dim, (arg_self));
+#endif
+  int result = call.result<int>(tensor_dim(arg_self));
   return cwrap::to_python(result);
 } catch (...) {
   return cwrap::raise_current();
@@ -135,7 +150,10 @@ static PyObject* wrap_Tensor_numel(PyObject* self, PyObject* const* args, Py_ssi
   cwrap::Call<0> call(signature_Tensor_numel, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
 
-  int64_t result = tensor_numel(arg_self);
+#ifndef tensor_numel
+  CWRAP_CHECK_PROTOTYPE(int64_t, tensor_numel, (arg_self));
+#endif
+  int64_t result = call.result<int64_t>(tensor_numel(arg_self));
   return cwrap::to_python(result);
 } catch (...) {
   return cwrap::raise_current();
@@ -159,7 +177,10 @@ static PyObject* wrap_Tensor_sum(PyObject* self, PyObject* const* args, Py_ssize
   cwrap::Call<0> call(signature_Tensor_sum, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
 
-  double result = tensor_sum(arg_self);
+#ifndef tensor_sum
+  CWRAP_CHECK_PROTOTYPE(double, tensor_sum, (arg_self));
+#endif
+  double result = call.result<double>(tensor_sum(arg_self));
   return cwrap::to_python(result);
 } catch (...) {
   return cwrap::raise_current();
@@ -186,6 +207,9 @@ static PyObject* wrap_Tensor_fill_(PyObject* self, PyObject* const* args, Py_ssi
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   double arg_value = call.scalar<double>(0);
 
+#ifndef tensor_fill
+  CWRAP_CHECK_PROTOTYPE(void, tensor_fill, (arg_self, arg_value));
+#endif
   tensor_fill(arg_self, arg_value);
   return Py_NewRef(self);
 } catch (...) {
@@ -199,6 +223,9 @@ static PyObject* wrap_Tensor_mul_(PyObject* self, PyObject* const* args, Py_ssiz
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   double arg_factor = call.scalar<double>(0);
 
+#ifndef tensor_scale
+  CWRAP_CHECK_PROTOTYPE(void, tensor_scale, (arg_self, arg_factor));
+#endif
   tensor_scale(arg_self, arg_factor);
   return Py_NewRef(self);
 } catch (...) {

@@ -3,6 +3,7 @@
 import ctypes
 import importlib.util
 import os
+import pickle
 import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import cwrap
 from cwrap.testing import build
-from support import MODULES, command, module_fixture, run
+from support import MODULES, command, module_fixture, python, run
 
 m = module_fixture("library.yaml")
 arrays = module_fixture("arrays.yaml")
@@ -85,8 +87,8 @@ def test_one_abi3_binary_serves_every_python(tmp_path):
             for _ in range(20_000):
                 m.remember(abs), node.close(), m.truth(0), m.truth(1)
     """
-    for python in [sys.executable, *os.environ.get("CWRAP_TEST_PYTHONS", "").split()]:
-        printed = run(python, "-c", script, cwd=tmp_path).stdout
+    for interpreter in [sys.executable, *os.environ.get("CWRAP_TEST_PYTHONS", "").split()]:
+        printed = run(interpreter, "-c", script, cwd=tmp_path).stdout
         assert printed == "2147483647 1.5 [1 2 3] [0. 1. 4.] Point(x=0.0, y=1) Color.red 3.0\n"
     assert [path.name for path in tmp_path.glob("*.so")] == ["library.abi3.so"]
 
@@ -101,3 +103,10 @@ def test_complex_numbers_in_a_buffer(arrays):
         values = (getattr(ctypes, name) * 2)(1j, 2) if hasattr(ctypes, name) else memoryview(np.array([1j, 2], dtype))
         result = arrays.duplicate(values)
         assert (result.dtype, result.tolist()) == (dtype, [1j, 2])
+
+
+def test_a_pickle_loads_its_module_in_a_fresh_process(tmp_path):
+    m = cwrap.load(MODULES / "library.yaml")
+    (tmp_path / "things").write_bytes(pickle.dumps((m.live, next(iter(m.Color)))))
+    script = "import pickle; live, member = pickle.load(open('things', 'rb')); print(live(), member)"
+    assert python(script, cwd=tmp_path) == f"0 {next(iter(m.Color))}"

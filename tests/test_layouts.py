@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
+import cwrap
 from cwrap.targets.frameworks.half.dtypes import casts_safely
 from cwrap.testing import build
-from support import assert_no_leak, failing, module_fixture
+from support import assert_no_leak, failing, generated, module_fixture
 
 m = module_fixture("arrays.yaml")
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
@@ -178,3 +179,23 @@ def test_get_follows_the_strides(m):
         assert [m.get_strided(part, i) for i in range(part.size)] == part.ravel().tolist()
     block = np.asfortranarray(whole[0])[:2, 1:]
     assert [m.get_F_padded(block, i) for i in range(block.size)] == block.ravel("F").tolist()
+
+
+@pytest.mark.parametrize("may_alias", [False, True])
+def test_overlap_among_many_arrays(tmp_path, may_alias):
+    inputs = [f"{{arg: '{'const ' * (i % 2)}double a{i}[2]', layout: strided}}" for i in range(40)]
+    outputs = [f"{{arg: 'double y{i}[2]', output: true}}" for i in range(2)]
+    function = f"{{name: f, may_alias: {may_alias}, arguments: [{', '.join(inputs + outputs)}]}}"
+    text = f"code: template <class... A> void f(A...) {{}}\nfunctions: [{function}]"
+    assert generated(tmp_path, text).count("view_a0") < 8
+    f, block = cwrap.load(tmp_path / "m.yaml").f, np.ones((2, 40))
+    columns, other = list(block.T), np.ones(2)
+    f(*columns[:3], columns[1], *columns[4:])  # interleaved, and read twice
+    if may_alias:
+        f(*columns, out=(block[0, :2], other))
+        assert (block.min(), other.max()) == (1, 0)
+        return
+    with pytest.raises(ValueError, match="a30 is written to, so it must not overlap a3$"):
+        f(*columns[:3], columns[30], *columns[4:])
+    with pytest.raises(ValueError, match="y1 is written to, so it must not overlap a39"):
+        f(*columns[:39], other, out=(None, other))

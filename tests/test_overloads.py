@@ -20,7 +20,12 @@ def test_a_bool_prefers_bool(m):
         (1000, 4),
         (np.int64(1), 4),
         (np.int8(1), 3),
-        (np.int16(1), 1),  # no exact match: the first that needs only promotion
+        (np.int16(1), 3),  # no exact match: the first integer type that holds it
+        (np.int32(1000), 4),
+        (np.uint64(2**53 + 1), 4),
+        (np.uint64(2**63), 1),
+        (np.array(1.5), 2),
+        (np.array(1), 4),
         (True, 1),
         (2**70, 1),
         (10**60, 2),

@@ -139,3 +139,23 @@ def test_init_overwrites_nothing(tmp_path):
 def test_init_refuses_a_name_that_python_cannot_import(tmp_path, name):
     with pytest.raises(Exception, match="cannot name|would clash"):
         scaffold.package_name(tmp_path / name)
+
+
+def test_the_options_of_build_ext_and_a_top_level_stub(package, builder, tmp_path):
+    text = "module: alone\nheaders: [f.h]\nfunctions: [{name: f, return: int, arguments: [CONSTANT VALUE]}]"
+    write(package, {"kernels.yaml": text, "inc/f.h": "int f(int);", "lib/f.c": "int f(int x) { return x + 1; }"})
+    run("cc", "-fPIC", "-c", "f.c", cwd=package / "lib")
+    run("ar", "rc", "libf.a", "f.o", cwd=package / "lib")
+    options = ["-I", "inc", "-L", "lib", "-l", "f", "-D", "VALUE=6"]
+    run(builder, "setup.py", "build_ext", *options, "bdist_wheel", cwd=package)
+    user = virtual_environment(tmp_path / "user")
+    install(user, next(package.glob("dist/*.whl")))
+    write(tmp_path, {"use.py": "import alone, typing\nprint(typing.assert_type(alone.f(), int))"})
+    assert run(user, "use.py", cwd=tmp_path).stdout == "7\n"
+    run(user, "-m", "mypy", "--strict", "use.py", cwd=tmp_path)
+
+
+def test_a_local_git_address_gains_a_host(monkeypatch):
+    origin = '{"url": "file:///src/cwrap", "vcs_info": {"vcs": "git", "commit_id": "abc"}}'
+    monkeypatch.setattr("importlib.metadata.PathDistribution.read_text", lambda self, name: origin)
+    assert scaffold.build_requirement() == "cwrap-codegen @ git+file://localhost/src/cwrap@abc"

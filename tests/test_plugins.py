@@ -219,3 +219,15 @@ def test_plugins_that_do_not_load(tmp_path, spec, message):
     assert result.returncode == 1
     assert re.match(f"(?s)m.yaml:1:11: error: .*{message}", result.stderr), result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_no_plugin_moves_the_built_in_ones(tmp_path):
+    class Impossible(cwrap.Plugin):
+        before, after = ("Dtypes",), ("Dimensions",)
+
+    class Late(cwrap.Plugin):
+        after = ("Call",)
+
+    text = "functions: [{name: f, dtypes: [float32], arguments: [int n, 'const real x[n]', 'real y[n]']}]"
+    with pytest.warns(UserWarning, match="Impossible cannot run before Dtypes and after Dimensions"):
+        assert generated(tmp_path, text, plugins=[Impossible(), Late()]) == generated(tmp_path, text)

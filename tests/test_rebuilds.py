@@ -142,7 +142,7 @@ def test_a_depfile_drives_make(folder):
     folder = folder.with_name("plain folder")
     write(folder, PROJECT)
     command("generate", "m.yaml", "-o", "out", "--depfile", "m.d", cwd=folder)
-    prerequisites = (folder / "m.d").read_text().partition(": ")[2]
+    prerequisites = (folder / "m.d").read_text().splitlines()[0].partition(": ")[2]
     assert sorted(re.findall(r"plain\\ folder/(\S+)", prerequisites)) == ["base.yaml", "k.h", "m.yaml", "plugin.py"]
     assert run("make", "-n", "-f", "m.d", cwd=folder).stderr == ""
 
@@ -168,3 +168,88 @@ def test_a_large_module_is_split_and_rebuilt_in_part(folder, compiled, monkeypat
         path.write_text(f"{text}{key}")
         cwrap.generate(path, folder / "out")
         assert sorted(file.name for file in (folder / "out").iterdir()) == ["m.cpp", "m.pyi"]
+
+
+def test_a_makefile_with_relative_targets_regenerates(tmp_path):
+    rule = f"out/m.cpp: m.yaml\n\t{sys.executable} -m cwrap generate m.yaml -o out --depfile m.d\n-include m.d\n"
+    write(tmp_path, PROJECT)
+    (tmp_path / "Makefile").write_text(rule)
+    run("make", cwd=tmp_path)
+    write(tmp_path, {"base.yaml": PROJECT["base.yaml"].replace("CONSTANT 1", "CONSTANT 77")})
+    os.utime(tmp_path / "base.yaml", (time.time() + 5,) * 2)
+    run("make", cwd=tmp_path)
+    assert "f(77)" in (tmp_path / "out/m.cpp").read_text()
+    write(tmp_path, {"m.yaml": ONE_FUNCTION})
+    (tmp_path / "base.yaml").unlink()
+    run("make", cwd=tmp_path)
+    assert "f(77)" not in (tmp_path / "out/m.cpp").read_text()
+
+
+@pytest.mark.parametrize("variable", ["LDFLAGS", "LIBRARY_PATH"])
+def test_a_library_that_the_linker_found_is_an_input(tmp_path, monkeypatch, variable):
+    def archive(folder, value):
+        write(tmp_path / folder, {"f.c": f"int f(void) {{ return {value}; }}"})
+        run("cc", "-fPIC", "-c", "f.c", cwd=tmp_path / folder)
+        run("ar", "rc", "libfound.a", "f.o", cwd=tmp_path / folder)
+
+    folders = [tmp_path / "first", tmp_path / "second"]
+    monkeypatch.setenv(variable, "-L{} -L{}".format(*folders) if variable == "LDFLAGS" else "{}:{}".format(*folders))
+    text = 'libraries: [found]\ncode: extern "C" int f();\nfunctions: [{name: f, return: int}]'
+    path = write(tmp_path, {"m.yaml": text})
+    for value, folder in enumerate(["second", "second", "first"]):
+        archive(folder, value)
+        assert cwrap.load(path).f() == value
+
+
+def test_a_header_that_comes_to_hide_another_is_an_input(folder, compiled):
+    files = {
+        "m.yaml": "include_dirs: [first, second]\nheaders: [k.h]\nsources: [src/k.c]\nfunctions: [{name: f, return: int}]",
+        "k.h": "int f(void);",
+        "src/k.c": '#include "deep/v.h"\n#if __has_include("more.h")\n#undef V\n#define V 9\n#endif\nint f(void) { return V; }',
+    }
+    path = write(folder, files)
+    for value, name in enumerate(["second/deep/v.h", "first/deep/v.h", "src/deep/v.h"]):
+        write(folder, {name: f"#define V {value}"})
+        assert cwrap.load(path).f() == value
+    write(folder, {"second/more.h": ""})
+    assert cwrap.load(path).f() == 9
+    compiled()
+    write(folder, {"unrelated.h": "", "first/notes.txt": ""})
+    assert (cwrap.load(path).f(), compiled()) == (9, [])
+
+
+def test_a_plugins_helper_is_found_beside_it_and_may_be_edited(folder):
+    plugin = (
+        PROJECT["plugin.py"].replace("import cwrap", "import cwrap, amounts").replace('"result += 10;"', "amounts.CODE")
+    )
+    files = {**PROJECT, "plugin.py": plugin, "amounts.py": "CODE = 'result += 10;'"}
+    path, other = write(folder, files), write(folder / "other", {**files, "amounts.py": "CODE = 'result += 30;'"})
+    assert (cwrap.load(path).f(), cwrap.load(other).f()) == (111, 131)
+    edit(folder / "amounts.py", "10", "20")
+    assert cwrap.load(path).f() == 121
+    command("generate", path, "-o", folder / "out", "--depfile", folder / "m.d")
+    assert "amounts.py" in (folder / "m.d").read_text()
+
+
+def test_an_imported_plugin_may_be_edited(folder, monkeypatch):
+    path = write(folder, {**PROJECT, "m.yaml": PROJECT["m.yaml"].replace("plugin.py", "edited_plugin")})
+    write(folder, {"on_path/edited_plugin.py": PROJECT["plugin.py"]})
+    monkeypatch.syspath_prepend(folder / "on_path")
+    assert cwrap.load(path).f() == 111
+    edit(folder / "on_path/edited_plugin.py", "10", "20")
+    assert cwrap.load(path).f() == 121
+
+
+def test_a_read_only_cache_serves_while_it_is_up_to_date(folder, tmp_path):
+    paths = [write(folder, PROJECT), write(folder, {"plain.yaml": ONE_FUNCTION})]
+    script = f"import cwrap; print([cwrap.load(path).f() for path in {list(map(str, paths))}])"
+    environment = {"CWRAP_CACHE_DIR": str(tmp_path / "cache")}
+    python(script, env=environment)
+    run("chmod", "-R", "a-w", tmp_path / "cache")
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    assert run(*unprivileged, sys.executable, "-c", script, env=environment).stdout == "[111, 1]\n"
+    for name, old, new in (("plain.yaml", "1", "2"), ("deep/only_c.h", "100", "200")):
+        edit(folder / name, old, new)
+        said = run(*unprivileged, sys.executable, "-c", script, env=environment, check=False).stderr
+        assert "is out of date, and the folder is read-only" in said
+    run("chmod", "-R", "u+w", tmp_path / "cache")

@@ -146,7 +146,7 @@ functions:
     after_call: CWRAP_CHECK(PyGILState_Check(), "no GIL after");
     arguments: [int n]
   - {name: gil_default, cname: holds_gil, return: bool, arguments: [int n]}
-  - {name: doze, cname: usleep, return: int, arguments: [int microseconds]}
+  - {name: doze, cname: usleep, return: int, arguments: [unsigned microseconds]}
 
   - name: flag_or_int
     options:

@@ -52,10 +52,41 @@ def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iter
             from cwrap.building import build
 
             generation = _planned(path, target, plugins)
-            product = build(generation, workspace.folder)
+            built = build(generation, workspace.folder)
+            for warning in built.warnings:
+                warnings.warn(str(warning), stacklevel=2)
             inputs = generation.inputs if generation.depends_on_inputs_alone else None
-            workspace.publish(generation.name, product, inputs)
-        return workspace.import_module()
+            workspace.publish(generation.name, built.binary, built.inputs, inputs)
+        return _import(str(workspace.binary), None if plugins else os.path.abspath(path), target)
+
+
+class _LoadedName(str):
+    """The name of a module of `load`. A pickle holds that name, and so loads the module wherever it is opened."""
+
+    origin: tuple[str, str | None, str]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _unpickle_name, self.origin
+
+
+def _import(binary: str, declaration: str | None, target: str) -> ModuleType:
+    module = cache.import_binary(Path(binary))
+    if not isinstance(module.__name__, _LoadedName):
+        name = module.__name__ = _LoadedName(module.__name__)
+        name.origin = binary, declaration, target
+        for value in vars(module).values():
+            if callable(value) and getattr(value, "__module__", None) == name:
+                value.__module__ = name
+    return module
+
+
+def _unpickle_name(binary: str, declaration: str | None, target: str) -> str:
+    """Pickles name this function, so it keeps its name and its arguments."""
+    if os.path.exists(binary):
+        _import(binary, declaration, target)
+    elif declaration and os.path.exists(declaration):
+        load(declaration, target=target)
+    return Path(binary).stem
 
 
 def get_include() -> str:

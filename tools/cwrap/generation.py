@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -51,14 +51,15 @@ def _lineup(
         report.raise_errors()
     outside = [*named.values(), *(Entry(instantiate(plugin, None), False) for plugin in given)]
     first, last = ([Entry(each(), True) for each in group] for group in (BUILT_IN, (*LAST, *target.plugins)))
-    return Lineup([*first, *outside, *last], report)
+    return Lineup(first, outside, last, report)
 
 
 def declared_keys(path: Path | None = None) -> KeyTable:
     """The built-in keys, and those of the plugins that a declaration file names."""
-    report = Report()
+    report, loader = Report(), PluginLoader()
     specs = read_documents(path, report).plugins if path else []
-    return _lineup(specs, (), get_target("cpython"), PluginLoader(), report).keys
+    with loader.helpers.tracked():
+        return _lineup(specs, (), get_target("cpython"), loader, report).keys
 
 
 class Generation:
@@ -69,8 +70,9 @@ class Generation:
         report, loader = Report(), PluginLoader()
         with _without_garbage_collection():
             documents = read_documents(path, report)
-            lineup = _lineup(documents.plugins, plugins, self.target, loader, report)
-            self.plan = make_plan(build_module(documents, lineup.keys, report), target, lineup, report)
+            with loader.helpers.tracked() if documents.plugins else nullcontext():
+                lineup = _lineup(documents.plugins, plugins, self.target, loader, report)
+                self.plan = make_plan(build_module(documents, lineup.keys, report), target, lineup, report)
         report.raise_errors()
         self.warnings = report.faults
         self.name = self.plan.module.name + self.target.suffix
@@ -78,7 +80,7 @@ class Generation:
         self.depends_on_inputs_alone = (
             all(each.built_in for each in lineup.entries) and not self.plan.out.build.pkg_config
         )
-        self.inputs = [*self.plan.module.files, *loader.files, *self.plan.out.inputs]
+        self.inputs = [*self.plan.module.files, *loader.files, *loader.helpers.files, *self.plan.out.inputs]
 
     @cached_property
     def listings(self) -> dict[str, Listing]:

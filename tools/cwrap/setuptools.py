@@ -5,7 +5,9 @@ setup(ext_modules=[CwrapExtension("blas.yaml")], cmdclass={"build_ext": build_ex
 
 from __future__ import annotations
 
+import copy
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -71,13 +73,18 @@ class CwrapExtension(Extension):
     ) -> None:
         keywords.setdefault("py_limited_api", abi3)
         super().__init__("", keywords.pop("sources", []), **keywords)
-        try:
-            self._generation = Generation(Path(declaration), target, [_ExtensionKeywords(self), *plugins])
-        except Error as error:  # this runs in setup.py, where a traceback would bury the faults
-            raise SystemExit(str(error)) from None
+        self._recipe = Path(declaration), target, [_ExtensionKeywords(copy.copy(self)), *plugins]
+        self._generation = self._plan()
         self._generated = generated
         self.name = self._generation.name
         self.sources = _project_files(self._generation)  # which is how setuptools fills the sdist
+
+    def _plan(self, *more: Plugin) -> Generation:
+        path, target, plugins = self._recipe
+        try:
+            return Generation(path, target, [*plugins, *more])
+        except Error as error:  # this runs in setup.py, where a traceback would bury the faults
+            raise SystemExit(str(error)) from None
 
 
 def _project_files(generation: Generation) -> list[str]:
@@ -96,6 +103,26 @@ class build_ext(_build_ext):
     def _own(self) -> list[CwrapExtension]:
         return [extension for extension in self.extensions if isinstance(extension, CwrapExtension)]
 
+    def finalize_options(self) -> None:
+        self._command_line = self._options_as_keywords()  # before setuptools adds Python's own folders to them
+        super().finalize_options()
+
+    def _options_as_keywords(self) -> dict[str, Any]:
+        def listed(option: str, separators: str) -> list[Any]:
+            value = getattr(self, option) or []
+            return list(filter(None, re.split(separators, value))) if isinstance(value, str) else list(value)
+
+        keywords = {
+            "include_dirs": listed("include_dirs", os.pathsep),
+            "library_dirs": listed("library_dirs", os.pathsep),
+            "runtime_library_dirs": listed("rpath", os.pathsep),
+            "libraries": listed("libraries", r"[,\s]+"),
+            "extra_objects": listed("link_objects", r"[,\s]+"),
+            "define_macros": [(each, None) if isinstance(each, str) else each for each in listed("define", ",")],
+            "undef_macros": listed("undef", ","),
+        }
+        return {name: values for name, values in keywords.items() if values}
+
     def run(self) -> None:
         super().run()
         wheel: Any = self.distribution.command_obj.get("bdist_wheel")
@@ -107,6 +134,8 @@ class build_ext(_build_ext):
             super().build_extension(ext)
             return
         generation, module = ext._generation, Path(self.get_ext_fullpath(ext.name))
+        if self._command_line:
+            generation = ext._plan(_ExtensionKeywords(Extension("", [], **self._command_line)))
         for warning in generation.warnings:
             print(warning, file=sys.stderr)
         work = Path(self.build_temp, "cwrap", ext.name).absolute()
@@ -116,8 +145,11 @@ class build_ext(_build_ext):
             with locked(work):
                 if self.force:
                     forget_build(work)
-                binary = build(generation, work, ext.py_limited_api).path.read_bytes()
-            write_files({module: binary, _stub_beside(module): generation.files[generation.stub_path].encode()})
+                built = build(generation, work, ext.py_limited_api)
+            for warning in built.warnings:
+                print(warning, file=sys.stderr)
+            stubs = [_stub_beside(module), *self._stub_packages([ext])]
+            write_files({module: built.binary, **dict.fromkeys(stubs, generation.files[generation.stub_path].encode())})
             remove_other_abi(module)
         except Error as error:
             raise CompileError(f"building {ext.name} failed\n{error}") from None
@@ -130,6 +162,11 @@ class build_ext(_build_ext):
             built = Path(self.build_lib, self.get_ext_filename(name))  # type: ignore[no-untyped-call]
             yield built, Path(build_py.get_package_dir(name.rpartition(".")[0]), built.name)
 
+    def _stub_packages(self, extensions: list[CwrapExtension]) -> list[Path]:
+        """Type checkers read an installed stub only inside a package, so a top-level module gets one for it."""
+        names = [self.get_ext_fullname(extension.name) for extension in extensions]
+        return [Path(self.build_lib, f"{name}-stubs", "__init__.pyi") for name in names if "." not in name]
+
     def _stub_mapping(self) -> dict[str, str]:
         return {str(_stub_beside(built)): str(_stub_beside(placed)) for built, placed in self._places()}
 
@@ -141,7 +178,7 @@ class build_ext(_build_ext):
                 remove_other_abi(placed)
 
     def get_outputs(self) -> list[str]:
-        return sorted({*super().get_outputs(), *self._stub_mapping()})
+        return sorted({*super().get_outputs(), *self._stub_mapping(), *map(str, self._stub_packages(self._own()))})
 
     def get_output_mapping(self) -> dict[str, str]:
         return super().get_output_mapping() | (self._stub_mapping() if self.inplace else {})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -18,9 +19,11 @@ def run(options: Namespace) -> int:
     modules: dict[Path, bytes] = {}
     for generation in generations:
         with cache.workspace(generation.plan.module.files[0], options.target, "abi3" * options.abi3) as workspace:
-            binary = build(generation, workspace.folder, options.abi3).path.read_bytes()
+            built = build(generation, workspace.folder, options.abi3)
+        for warning in built.warnings:
+            print(warning, file=sys.stderr)
         stem = options.output.joinpath(*generation.name.split("."))
-        modules[stem.with_suffix(module_suffix(options.abi3))] = binary
+        modules[stem.with_suffix(module_suffix(options.abi3))] = built.binary
     folder.write(modules)
     for module in modules:
         remove_other_abi(module)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from cwrap.commands.planning import plan_all
@@ -13,9 +13,17 @@ from cwrap.model.errors import Error
 from cwrap.outputs import OutputFolder
 
 
-def _make_words(paths: Iterable[Path]) -> str:
+def _make_words(paths: Iterable[Path | str]) -> list[str]:
     escapes = str.maketrans({" ": "\\ ", "#": "\\#", "$": "$$"})
-    return " ".join(dict.fromkeys(os.path.abspath(path).translate(escapes) for path in paths))
+    return list(dict.fromkeys(str(path).translate(escapes) for path in paths))
+
+
+def _make_rules(outputs: Collection[Path], inputs: Iterable[Path]) -> str:
+    """Make compares names as text, so each output stands in full, and as the command line has it."""
+    targets = _make_words([*map(os.path.abspath, outputs), *outputs])
+    sources = _make_words(map(os.path.abspath, inputs))
+    # An empty rule for each input lets make go on when one is gone.
+    return f"{' '.join(targets)}: {' '.join(sources)}\n" + "".join(f"{source}:\n" for source in sources)
 
 
 def run(options: Namespace) -> int:
@@ -33,6 +41,6 @@ def run(options: Namespace) -> int:
         folder.refuse_input(options.depfile)
         if options.depfile.resolve() in map(Path.resolve, folder.files):
             raise Error(f"the depfile '{options.depfile}' has the name of an output", hint="choose another name")
-        depfile[options.depfile] = os.fsencode(f"{_make_words(folder.files)}: {_make_words(inputs)}\n")
+        depfile[options.depfile] = os.fsencode(_make_rules(folder.files, inputs))
     folder.write(depfile)
     return 0

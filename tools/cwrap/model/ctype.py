@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cwrap.model.errors import Error
 from cwrap.model.scalars import DTYPES, component
 from cwrap.model.shapes import Shape, parse_shape
+from cwrap.model.text import unshadowed
 
 _TOKEN = re.compile(r"\s*((?:::)?[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*|[*&<])", re.ASCII)
 _BUILT_IN = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "_Complex"}
@@ -32,6 +33,11 @@ class CType:
         """The type as C writes it, without a `const` that changes nothing for a caller."""
         suffix = "*" * self.pointers + "&" * self.reference
         return f"const {self.base}{suffix}" if self.const and suffix else self.base + suffix
+
+    @cached_property
+    def cpp(self) -> str:
+        """The name, for use inside a wrapper."""
+        return replace(self, base=unshadowed(self.base)).name
 
     @cached_property
     def pointee(self) -> CType:

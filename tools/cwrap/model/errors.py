@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from typing import NamedTuple
 from cwrap.model.location import Location
 
 EXCERPT_WIDTH = 160
+_INVISIBLE = re.compile("[\xa0\u2000-\u200d\u202f\u2060\u3000]")
 
 
 class Fault(NamedTuple):
@@ -24,7 +27,18 @@ class Fault(NamedTuple):
             lines += _excerpt(self.at)
         if self.hint:
             lines.append(f"  hint: {self.hint}")
+        if self.at and self.severity == "error":
+            lines += _invisible_characters(self.at)
         return "\n".join(lines)
+
+
+def _invisible_characters(at: Location) -> list[str]:
+    """Text from a web page has them. YAML may stumble only on the line after one."""
+    for number in (at.line, at.line - 1):
+        if match := _INVISIBLE.search(at.source.line(number)):
+            name = unicodedata.name(match[0]).lower()
+            return [f"  hint: line {number} has a {name} in column {match.start() + 1}: use plain spaces"]
+    return []
 
 
 def _excerpt(at: Location) -> list[str]:
@@ -47,6 +61,12 @@ class Error(Exception):
     def __init__(self, message: str, at: Location | None = None, hint: str | None = None) -> None:
         super().__init__(message)
         self.faults = [Fault(message, at, hint)]
+
+    @staticmethod
+    def of(faults: list[Fault]) -> Error:
+        error = Error(faults[0].message)
+        error.faults = faults
+        return error
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.faults))
@@ -90,10 +110,7 @@ class Report:
 
     def raise_errors(self) -> None:
         if self.error_count:
-            faults = self.faults
-            error = Error(faults[0].message)
-            error.faults = faults
-            raise error
+            raise Error.of(self.faults)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str | None:

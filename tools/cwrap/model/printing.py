@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from cwrap.model.shapes import PRECEDENCE, Access, Call, Expression, Name, Number, Operation
 
-BUILT_IN_FUNCTIONS = ("min", "max", "abs")
+BUILT_IN_FUNCTIONS = {"min": "smallest", "max": "largest", "abs": "magnitude"}  # with their names at run time
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -53,7 +53,7 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
             case Call("min" | "max", (first, second, third, *rest)):
                 return show(Call(node.function, (Call(node.function, (first, second)), third, *rest)))
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
-                return f"cwrap::{function}({', '.join(map(show, operands))})"
+                return f"cwrap::{BUILT_IN_FUNCTIONS[function]}({', '.join(map(show, operands))})"
             case Call(function, operands):
                 # A macro or a C++ overload set needs arguments of a definite type.
                 passed = map(plain if function.isupper() or "::" in function else range_checked, operands)
@@ -96,7 +96,7 @@ def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
                 joined = f"{show(left)} {word} {show(right)}"
                 return f"(1 if {joined} else 0)" if word != operator or operator in _COMPARISONS else f"({joined})"
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
-                name = {"min": "smallest", "max": "largest"}.get(function, function)
+                name = function if function == "abs" else BUILT_IN_FUNCTIONS[function]
                 return f"{name}({', '.join(map(show, operands))})"
             case Call(function, _):
                 raise OnlyInCpp(function)

@@ -13,10 +13,21 @@ LITERAL_OR_COMMENT = (
     r"""|"(?:[^"\\\n]|\\(?s:.))*"|(?<![0-9])'(?:[^'\\\n]|\\.)+'|//[^\n]*|/\*(?s:.*?)\*/"""
 )
 _OPAQUE = re.compile(LITERAL_OR_COMMENT)
+_BRACKET_OR_COMMA = re.compile(rf"{LITERAL_OR_COMMENT}|[][(){{}},]")
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)} | str.maketrans(
     {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 )
 _INTEGER = re.compile(r"([-+]?)(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,99}|0[0-7]{0,60}|[1-9][0-9]{0,400})[uUlL]{0,3}")
+# The locals of wrappers, and of the other functions that cwrap writes.
+LOCALS = frozenset(
+    {"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "stack", "frame", "places"}
+    | {"module", "importing", "pointer", "value", "given", "outer", "index", "fields", "overloads", "values"}
+)
+
+
+def unshadowed(name: str) -> str:
+    """A C name, or a template with its arguments, spelled so that no local of cwrap's can hide it."""
+    return f"::{name}" if name.partition("<")[0].strip() in LOCALS else name
 
 
 def is_identifier(text: str) -> bool:
@@ -44,6 +55,19 @@ def is_balanced(code: str) -> bool:
     """Whether every bracket and quote that opens also closes."""
     bare = bare_code(code)
     return '"' not in bare and all(bare.count(pair[0]) == bare.count(pair[1]) for pair in ("()", "[]", "{}"))
+
+
+def split_at_commas(code: str) -> list[str]:
+    """The parts of a list of arguments. A template's arguments come apart too."""
+    if "," not in code or "//" in code:
+        return [code] if code else []
+    parts, start, depth = [], 0, 0
+    for match in _BRACKET_OR_COMMA.finditer(code):
+        depth += (match[0] in ("(", "[", "{")) - (match[0] in (")", "]", "}"))
+        if match[0] == "," and not depth:
+            parts.append(code[start : match.start()].strip())
+            start = match.end()
+    return [*parts, code[start:].strip()]
 
 
 def string_literal(text: str) -> str:

@@ -44,6 +44,8 @@ class Context:
         self.active = [e for e in lineup.entries if e.plugin.targets is None or target in e.plugin.targets]
         self.exceptions: set[str] = set()  # the module's own
         self.c_constants: dict[str, str] = {}  # C names that are no dimensions, and their paths in the module
+        self.computed_constants: dict[str, str] = {}  # those that only `constants` defines, with their C++
+        self.header_code = ""  # the module's headers and `code`, less comments and literals
         self.headers: dict[str, None] = {}  # that wrappers need, beyond those of their types
         self.converters: dict[CType, Converter | None] = {}
         self._typers = [entry for entry in self.active if overrides(entry.plugin, "get_type")]
@@ -72,14 +74,19 @@ class Context:
             return found
         if ctype.base in ("real", "real_part"):
             hint: str | None = "`real` needs `dtypes` on the function"
+        elif ctype.name == "long double":
+            hint = "let it travel as a double: `types: {long double: {via: double}}`"
         else:
-            hint = suggest(ctype.name, [*self.module.types, *SCALARS, "const char*"])
+            known = [*self.module.types, *SCALARS, "const char*"]
+            # Another count of stars is another type, unless it is that of a declared one.
+            alike = [name for name in known if name in self.module.types or name.count("*") == ctype.pointers]
+            hint = suggest(ctype.name, alike)
         raise Error(f"unknown type '{ctype}'", at, hint or "declare it under `types:`, or in a plugin's `get_type`")
 
     def declared(self, kind: type[C]) -> list[tuple[TypeEntry, C]]:
         """The entries of `types` that have such a converter of their own, not one shared with another type."""
         pairs = [(entry, self.converters.get(entry.ctype)) for entry in self.module.types.values()]
-        return [(entry, each) for entry, each in pairs if isinstance(each, kind) and each.cpp == entry.ctype.name]
+        return [(entry, each) for entry, each in pairs if isinstance(each, kind) and each.cpp == entry.ctype.cpp]
 
     def check_exception(self, name: str, at: Location | None) -> None:
         known = {*BUILT_IN_EXCEPTIONS, *self.exceptions}

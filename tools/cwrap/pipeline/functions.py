@@ -9,6 +9,8 @@ from cwrap.model.errors import Report
 from cwrap.pipeline.converter import Class
 from cwrap.pipeline.wrapper import Wrapper
 
+_LIKE_OURS = re.compile(r"\b(?:wrap|signature|op)_(\w+)")
+
 
 @dataclass(slots=True)
 class Function:
@@ -34,10 +36,8 @@ def group(wrappers: list[Wrapper], report: Report) -> list[Function]:
             functions[key] = Function(wrapper.name, wrapper.owner, wrapper.is_constructor)
         functions[key].wrappers.append(wrapper)
     result = list(functions.values())
-    _name(
-        result,
-        {wrapper.option.cname.removeprefix("wrap_") for wrapper in wrappers if wrapper.option.cname[:5] == "wrap_"},
-    )
+    users_code = " ".join([*(each.option.cname for each in wrappers), *(each.ctx.header_code for each in wrappers[:1])])
+    _name(result, set(_LIKE_OURS.findall(users_code)))
     _warn_of_unreachable(result, report)
     return result
 

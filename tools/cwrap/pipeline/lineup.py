@@ -18,7 +18,9 @@ class Entry(NamedTuple):
 
 
 class Lineup:
-    def __init__(self, entries: Sequence[Entry], report: Report) -> None:
+    def __init__(self, first: Sequence[Entry], outside: Sequence[Entry], last: Sequence[Entry], report: Report) -> None:
+        """The built-in plugins keep their order, and those in `last` stay after everybody's."""
+        entries = [*first, *outside, *last]
         replaced = {name for entry in entries for name in entry.plugin.replaces}
         known = [name_of(entry.plugin) for entry in entries]
         for plugin, _, at in entries:
@@ -26,7 +28,8 @@ class Lineup:
                 if name not in known and (hint := suggest(name, known)):
                     report.warn(f"the plugin {name_of(plugin)} refers to {name}, which is not loaded", at, hint)
         kept = [e for e in entries if name_of(e.plugin) not in replaced or name_of(e.plugin) in e.plugin.replaces]
-        self.entries = _ordered(kept)
+        others = [entry for entry in _ordered(kept) if not entry.built_in]
+        self.entries = _placed(others, [e for e in first if e in kept], report) + [e for e in last if e in kept]
         self.keys: KeyTable = {place: {key.name: key for key in CORE_KEYS if key.on == place} for place in PLACES}
         self.owners: dict[Key, Entry] = {}
         for entry in sorted(self.entries, key=lambda entry: not entry.built_in):
@@ -47,11 +50,32 @@ class Lineup:
         self.owners[key] = entry
 
 
+def _precedes(first: Plugin, second: Plugin) -> bool:
+    return name_of(second) in first.before or name_of(first) in second.after
+
+
+def _placed(others: list[Entry], built_in: list[Entry], report: Report) -> list[Entry]:
+    """Puts each of `others`, which are in order among themselves, as late among the built-in ones as it may go."""
+    names = [name_of(entry.plugin) for entry in built_in]
+    places = [len(names)] * len(others)
+    for number, (plugin, _, _) in reversed(list(enumerate(others))):
+        bounds = [names.index(name) for name in plugin.before if name in names]
+        bounds += [places[later] for later in range(number + 1, len(others)) if _precedes(plugin, others[later].plugin)]
+        places[number] = min(bounds, default=len(names))
+    for number, (plugin, _, at) in enumerate(others):
+        bounds = [names.index(name) + 1 for name in plugin.after if name in names]
+        bounds += [places[earlier] for earlier in range(number) if _precedes(others[earlier].plugin, plugin)]
+        if (earliest := max(bounds, default=0)) > places[number]:
+            wish = f"before {names[places[number]]} and after {names[earliest - 1]}"
+            hint = "the built-in plugins keep their order, so its `before` is ignored"
+            report.warn(f"the plugin {name_of(plugin)} cannot run {wish}", at, hint)
+            places[number] = earliest
+    ranked = [*zip(places, others, strict=True), *enumerate(built_in)]
+    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+
+
 def _ordered(entries: list[Entry]) -> list[Entry]:
     """The given order, except that a plugin moves up to just before any that must follow it."""
-
-    def precedes(first: Plugin, second: Plugin) -> bool:
-        return name_of(second) in first.before or name_of(first) in second.after
 
     constrained = any(entry.plugin.before or entry.plugin.after for entry in entries)
     done: list[Entry] = []
@@ -62,7 +86,7 @@ def _ordered(entries: list[Entry]) -> list[Entry]:
             raise Error(f"the plugins' `before` and `after` form a cycle: {names}", entry.at, "drop one of them")
         if entry not in done:
             for other in entries if constrained else ():
-                if other is not entry and precedes(other.plugin, entry.plugin):
+                if other is not entry and _precedes(other.plugin, entry.plugin):
                     visit(other, (*waiting, entry))
             done.append(entry)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.keys import Key
 from cwrap.model.location import Location, Text
+from cwrap.pipeline.helpers import Helpers
 from cwrap.pipeline.plugin import HOOKS, TARGETS, Plugin, name_of
 
 # The hooks of PyTorch's 2017 tool, and what does their work here.
@@ -50,6 +51,7 @@ def crash(who: str, error: BaseException, at: Location | None) -> Error:
 class PluginLoader:
     def __init__(self) -> None:
         self.files: dict[Path, types.ModuleType] = {}
+        self.helpers = Helpers()
 
     def load(self, spec: Text) -> type[Plugin]:
         where, _, class_name = spec.rpartition(":")
@@ -84,6 +86,7 @@ class PluginLoader:
                 raise Error(
                     f"the plugin file '{path}' does not exist", hint="a path is relative to the file that names it"
                 )
+            self.helpers.search(path.parent)
             module = types.ModuleType(f"_cwrap_plugin_{zlib.crc32(bytes(path)):08x}")
             module.__file__ = str(path)
             sys.modules[module.__name__] = module  # dataclasses and type hints look their module up there

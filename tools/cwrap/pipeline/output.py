@@ -53,7 +53,7 @@ class Output:
         self.includes: dict[str, Include] = {}
         self.sections: dict[str, list[Statement]] = {section: [] for section in SECTIONS}
         self.variables: list[str] = []  # declarations that every C++ file of the module shares
-        self.prototypes: list[str] = []  # of templates, which `epilogue` defines once every type is known
+        self.prototypes: list[str] = []  # they precede the preamble; `epilogue` may hold their definitions
         self.epilogue: list[Statement] = []
         self.classes: list[ClassStub] = []
         self.stub_types: set[str] = set()  # annotations in the "stub" section, whose modules it must import
@@ -61,7 +61,7 @@ class Output:
         self.inputs: list[Path] = []  # other files that the output depends on
         self.build = BuildSettings()
         self.has_inline_code = False  # a header may define kernels, which then compile with the wrappers
-        self._exported: dict[str, Location] = {}
+        self.exported: dict[str, Location] = {}
 
     def include(self, header: str) -> None:
         """Includes a C++ header. A name without a suffix is a standard one."""
@@ -97,5 +97,5 @@ class Output:
         """Claims a name in the Python module."""
         if not name.isidentifier():
             raise Error(f"'{name}' is not a name that Python can use", at, "set `python_name`")
-        if self._exported.setdefault(name, at) != at:
-            raise Error(f"the module already has a '{name}'", at, f"it is declared at {self._exported[name]}")
+        if self.exported.setdefault(name, at) != at:
+            raise Error(f"the module already has a '{name}'", at, f"it is declared at {self.exported[name]}")

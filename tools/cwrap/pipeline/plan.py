@@ -68,6 +68,10 @@ class Binding:
         return element if element and element.is_integer else None
 
     @property
+    def is_real(self) -> bool:
+        return bool(self.converter and self.converter.element and self.converter.element.kind in ("float", "complex"))
+
+    @property
     def in_place(self) -> bool:
         """Whether the kernel writes to the caller's own array."""
         return self.role is Role.INPUT and self.array is not None and self.array.writable and not self.array.copies
@@ -92,6 +96,14 @@ class Inference(NamedTuple):
     variable: str
     sources: tuple[tuple[Binding, int], ...]  # an array and an axis
     linear: tuple[Expression, Expression] | None = None  # the axis is `factor * name + offset` long
+
+
+class Passed(NamedTuple):
+    """One argument of the C call."""
+
+    text: str
+    at: Location
+    binding: Binding | None  # None if the declaration wrote the text
 
 
 class Result(NamedTuple):

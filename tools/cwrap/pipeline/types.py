@@ -37,7 +37,7 @@ class ObjectConverter(Converter):
 
     def __init__(self, ctype: CType, spec: Type) -> None:
         self.spec = spec
-        self.cpp = ctype.name
+        self.cpp = ctype.cpp
         self.annotation = spec.python_type or "typing.Any"
         self.headers = tuple(spec.headers)
         self.allocate = spec.allocate
@@ -45,7 +45,7 @@ class ObjectConverter(Converter):
 
     @property
     def summary(self) -> str:
-        return self.spec.python_type or self.cpp
+        return self.spec.python_type or self.cpp.removeprefix("::")
 
     @property
     def identity(self) -> Hashable:
@@ -85,7 +85,7 @@ class ObjectConverter(Converter):
 class ViaConverter(Converter):
     def __init__(self, ctype: CType, spec: Type, scalar: Converter) -> None:
         self.spec, self.scalar = spec, scalar
-        self.cpp = ctype.name.removesuffix("&")
+        self.cpp = ctype.cpp.removesuffix("&")
         self.annotation = spec.python_type or scalar.annotation
         self.headers = (*scalar.headers, *spec.headers)
         self.travels_as = scalar.travels_as

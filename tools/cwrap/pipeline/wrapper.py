@@ -8,20 +8,17 @@ from typing import TYPE_CHECKING
 
 from cwrap.model.errors import Error
 from cwrap.model.location import Location, place_of
-from cwrap.model.text import LITERAL_OR_COMMENT, indent, names_in, string_literal
+from cwrap.model.text import LITERAL_OR_COMMENT, LOCALS, indent, names_in, string_literal
 from cwrap.pipeline.statements import Phase, Stage, Statement, variables_in
 
 if TYPE_CHECKING:
     from cwrap.model.nodes import Declaration, Option
     from cwrap.pipeline.context import Context
     from cwrap.pipeline.converter import Class
-    from cwrap.pipeline.plan import Binding, Inference, Parameter, Result, Returned
+    from cwrap.pipeline.plan import Binding, Inference, Parameter, Passed, Result, Returned
 
 _OBJECT = re.compile(rf"{LITERAL_OR_COMMENT}|\$arg(?P<bare>\d{{1,9}})\b|\$\{{arg(?P<braced>\d{{1,9}})\}}")
 _RAISE = re.compile(rf"{LITERAL_OR_COMMENT}|\bCWRAP_RAISE\s*\(\s*(?P<type>[\w.]+)")
-LOCALS = frozenset(
-    {"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "real", "stack", "frame", "places"}
-)
 
 
 class Wrapper:
@@ -47,6 +44,8 @@ class Wrapper:
         self.batch_source: Binding | None = None
         self.parameters: list[Parameter] = []
         self.hidden: list[Binding] = []  # further entries of the signature
+        self.callee = ""  # its C++
+        self.passed: list[Passed] = []
         self.result: Result | None = None
         self.returns: list[Returned] = []
         self.python_only: list[tuple[str, Location]] = []  # what only Python targets can express
@@ -80,7 +79,7 @@ class Wrapper:
         base = re.sub(r"\W|^(?=\d|$)", "_", hint, flags=re.ASCII)
         texts = [value for value in self.option.values.values() if isinstance(value, str)]
         texts += [argument.var for argument in self.option.arguments] + [each.code for each in self.statements]
-        taken = self._locals.union(LOCALS, names_in(self.option.cname), *map(names_in, texts))
+        taken = self._locals.union(LOCALS, ["real"], names_in(self.option.cname), *map(names_in, texts))
         name = next(n for i in range(len(taken) + 1) if (n := f"{base}_{i + 1}" if i else base) not in taken)
         self._locals.add(name)
         return name

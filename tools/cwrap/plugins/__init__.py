@@ -29,10 +29,12 @@ from cwrap.plugins.outputs import Outputs
 from cwrap.plugins.overlap import Overlap
 from cwrap.plugins.ownership import Ownership
 from cwrap.plugins.parameters import Parameters
+from cwrap.plugins.prototypes import Prototypes
 from cwrap.plugins.raises import Raises
 from cwrap.plugins.recheck import Recheck
 from cwrap.plugins.results import Results
 from cwrap.plugins.returned_memory import ReturnedMemory
+from cwrap.plugins.scanning import Scanning
 from cwrap.plugins.strings import Strings
 from cwrap.plugins.structs import Structs
 from cwrap.plugins.switches import Switches
@@ -52,6 +54,7 @@ BUILT_IN: tuple[type[Plugin], ...] = (
     Headers,
     Exceptions,
     ModuleCode,
+    Scanning,
     # Rewriting declarations.
     Transforms,
     TargetFilter,
@@ -92,4 +95,4 @@ BUILT_IN: tuple[type[Plugin], ...] = (
 )
 
 # These run after everybody's plugins, because they depend on the code that those add.
-LAST: tuple[type[Plugin], ...] = (Recheck, Writes, Call, Unused)
+LAST: tuple[type[Plugin], ...] = (Recheck, Writes, Call, Prototypes, Unused)

@@ -32,7 +32,7 @@ class Aliases(Plugin):
         other = _aliased(entry, ctx)
         # A library's complex type is a layout, not std::complex; a packed one has no C name.
         if isinstance(other, NumberConverter) and other.element.tag.replace(" ", "").isidentifier():
-            return NumberConverter(other.element._replace(tag=ctype.name))
+            return NumberConverter(other.element._replace(tag=ctype.cpp))
         return other
 
     def process_module(self, module: Module, out: Output) -> None:

@@ -32,9 +32,17 @@ def element_of(ctype: CType, shape: Shape, ctx: Context, node: Node) -> Scalar:
         if shape.batched or len(shape.dimensions) != 1:
             raise Error(f"an array of {inner} has exactly one dimension", hint="count its bytes: `const void data[n]`")
         return BYTES
-    element = ctx.converter(inner, node.at).element
+    if inner.pointers:
+        hint = "take one array of rows, as in `float p[m][n]`, and make the pointers in `before_call` for `pass`"
+        raise Error(f"an array cannot hold the pointers '{inner}'", hint=hint)
+    element = (
+        None if inner.name == "long double" and not ctx.entry_for(inner) else ctx.converter(inner, node.at).element
+    )
     if element is None:
-        raise Error(f"an array cannot hold '{inner}'", hint="its elements are numbers, or `void` for bytes")
+        raise Error(
+            f"an array cannot hold '{inner}'",
+            hint="its elements are numbers of up to 64 bits, complex ones, or `void` for bytes",
+        )
     if element.is_packed and not shape.dimensions:
         raise Error(f"an array of {element.dtype} needs a last dimension", hint="write `x[...][n]`")
     return element
@@ -84,7 +92,8 @@ def view_statement(binding: Binding, method: str, arguments: str) -> str:
     assert array
     template = array.template
     if binding.argument.values and ((flags := runtime_flags(binding)) or array.layout != "C"):
-        template += f", cwrap::{array.layout}" + (f", {flags}" if flags else "")
+        order = f"{array.layout}_order" if array.layout in ("C", "F") else array.layout  # out of reach of macros
+        template += f", cwrap::{order}" + (f", {flags}" if flags else "")
     data = (
         f"static_cast<{array.pointer}>({view}.data)"
         if array.pointer.endswith("char*") and array.element is BYTES

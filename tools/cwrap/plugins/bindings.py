@@ -61,9 +61,15 @@ def _scalar_type(argument: Argument, role: Role, ctx: Context) -> tuple[Converte
         hint = f"write `{ctype}* {argument.name}`, give it a shape, or give its type an `allocate`"
         raise Error(f"the output '{argument.name}' is not a pointer to a value", at, hint)
     if inner or ctype.name in ("void*", "const void*"):
-        array = f"{'const ' * ctype.const}{ctype.base} {argument.name}[n]"
-        message = f"'{ctype} {argument.name}' is a bare pointer: how many values does it point to?"
-        raise Error(message, at, f"give it a shape, as in `{array}`, or `output: true` for one value that C fills in")
+        name = argument.name
+        hint = (
+            f"give it a shape, as in `{'const ' * ctype.const}{ctype.base} {name}[{'count' if name == 'n' else 'n'}]`"
+        )
+        if inner and ctype.const:
+            hint += f', or for one value write `{{arg: {ctype.base} {name}, pass: "&{argument.var}"}}`'
+        elif inner:
+            hint += ", or `output: true` for one value that C fills in"
+        raise Error(f"'{ctype} {name}' is a bare pointer: how many values does it point to?", at, hint)
     return ctx.converter(ctype.pointee if ctype.pointers and ctype.base.startswith("real") else ctype, at), False
 
 

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from cwrap.model.ctype import CType
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Module, Option, TypeEntry
+from cwrap.model.text import unshadowed
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.converter import Class, Converter
 from cwrap.pipeline.output import ClassStub, Output
@@ -28,22 +29,21 @@ class BoundConverter(Converter):
 
     def __init__(self, ctype: CType, name: str) -> None:
         self.ctype = ctype
-        self.cpp = ctype.name
+        self.cpp = ctype.cpp
+        self.base = unshadowed(ctype.base)
         self.annotation = name
         self.can_be_null = ctype.pointers > 0
-        self.owner = Class(name, f'cwrap::bound_class<{ctype.base}>("{name}")')
+        self.owner = Class(name, f'cwrap::bound_class<{self.base}>("{name}")')
 
     @property
     def identity(self) -> Hashable:
         return self.owner
 
     def read(self, slot: str) -> str:
-        return (
-            f'{"" if self.can_be_null else "*"}cwrap::read_bound<{self.ctype.base}>(call, {slot}, "{self.annotation}")'
-        )
+        return f'{"" if self.can_be_null else "*"}cwrap::read_bound<{self.base}>(call, {slot}, "{self.annotation}")'
 
     def match(self, slot: str) -> str:
-        return f"call.passes(!call.given({slot}) || cwrap::is_bound<{self.ctype.base}>(call.object({slot})))"
+        return f"call.passes(!call.given({slot}) || cwrap::is_bound<{self.base}>(call.object({slot})))"
 
     def pack(self, value: str) -> str:
         if self.can_be_null:

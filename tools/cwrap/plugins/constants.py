@@ -9,7 +9,7 @@ from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import Code, Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration, Module
-from cwrap.model.text import python_name
+from cwrap.model.text import names_in, python_name, unshadowed
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
@@ -23,8 +23,14 @@ class Constants(Plugin):
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
         for text in ctx.module.get(CONSTANTS, ()):
-            if (words := text.split()) and "=" not in text:
-                ctx.c_constants[words[-1]] = python_name(words[-1])
+            declarator, _, value = text.partition("=")
+            *type_words, name = declarator.split() or [""]
+            is_real = bool({"float", "double", "float32", "float64", "char*", "bool"} & set(type_words))
+            if value.strip() and (name.islower() or is_real):  # a dimension of such a name is not this constant
+                continue
+            ctx.c_constants[name] = python_name(name)
+            if value.strip() and name not in names_in(value):
+                ctx.computed_constants[name] = f"int64_t({value.strip()})"
         return declarations
 
     def process_module(self, module: Module, out: Output) -> None:
@@ -47,7 +53,7 @@ class Constants(Plugin):
         ctype, cname, shape = parse_declarator(declarator.strip())
         if shape or not cname:
             raise Error(f"'{text}' is not a constant", hint="write a type and a name: `int Z_OK`")
-        converter, name, value = out.ctx.converter(ctype, at), python_name(cname), value.strip() or cname
+        converter, name, value = out.ctx.converter(ctype, at), python_name(cname), unshadowed(value.strip() or cname)
         out.export(name, at)
         typed = (
             converter.narrowed(value, name)

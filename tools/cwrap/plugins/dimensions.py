@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cwrap.model.errors import Error, suggest
-from cwrap.model.nodes import Option
+from cwrap.model.nodes import Module, Option
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
 from cwrap.model.shapes import Call, Expression, Name, Number, Operation, names
+from cwrap.pipeline.output import Output
 from cwrap.pipeline.plan import Binding, Inference, Role
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.parameters import DEFAULT, KWARG_ONLY
-from cwrap.plugins.scanning import c_constants
+from cwrap.plugins.scanning import Guesses
 from cwrap.plugins.solver import Axis, forget, infer_bare, infer_linear
 from cwrap.plugins.values import VALUE
 
@@ -38,34 +39,62 @@ def _guarded(binding: Binding, code: str) -> str:
 
 
 class Dimensions(Plugin):
-    _defined: set[str] | None = None
+    def __init__(self) -> None:
+        self._guesses: Guesses | None = None
+        self._in_doubt: dict[str, None] = {}  # names that only the compiler can tell from constants
+
+    def _guessed(self, wrapper: Wrapper) -> Guesses:
+        self._guesses = self._guesses or Guesses(wrapper.ctx)
+        return self._guesses
 
     def _is_constant(self, name: str, wrapper: Wrapper) -> bool:
         """Whether a name that is no argument belongs to C. A lower-case one does only if `constants` lists it."""
         if name in wrapper.ctx.c_constants or "::" in name or (name.isupper() and "_" in name):
             return True
-        if name.islower():
-            return False
-        if self._defined is None:
-            self._defined = c_constants(wrapper.ctx.module)
-        return name in self._defined
+        return not name.islower() and name in self._guessed(wrapper).constants
+
+    def _may_be_constant(self, name: str, wrapper: Wrapper) -> bool:
+        return not name.islower() and name not in wrapper.bindings and name in self._guessed(wrapper).mentioned
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        for name, value in wrapper.ctx.computed_constants.items():
+            wrapper.variables.setdefault(name, value)
         if not wrapper.arrays:
             return
         inputs = [binding for binding in wrapper.arrays if binding.role is Role.INPUT]
         axes = _axes(inputs)
         by_variable = {binding.variable: binding for binding in wrapper.bindings.values()}
         wrapper.inferences = self._infer(wrapper, axes, by_variable)
+        exact = set()
         for inference in wrapper.inferences:
-            self._declare(wrapper, inference, by_variable.get(inference.variable))
+            binding = by_variable.get(inference.variable)
+            in_doubt = binding is None and self._doubt(inference, wrapper)
+            self._declare(wrapper, inference, binding, in_doubt)
+            if not inference.linear and not in_doubt:
+                exact.add(inference.sources[0])
         self._check_names(wrapper, by_variable)
         self._check_batches(wrapper, inputs)
-        exact = {each.sources[0] for each in wrapper.inferences if not each.linear}
         inferred = {each.variable for each in wrapper.inferences}
         for binding, axis, size in axes:
             if (binding, axis) not in exact:
                 self._check_axis(wrapper, binding, axis, size, inferred)
+
+    def process_module(self, module: Module, out: Output) -> None:
+        out.prototypes += [f"#ifndef {name}\nCWRAP_DIMENSION({name})\n#endif" for name in self._in_doubt]
+
+    def _doubt(self, inference: Inference, wrapper: Wrapper) -> bool:
+        """Whether the compiler must say if a dimension that is no argument is one of C's constants."""
+        name, guessed = inference.name, self._guessed(wrapper)
+        if name.islower():
+            if name in guessed.constants:
+                message = f"'{name}' takes any length here, though C has a constant of that name"
+                hint = f"if it is that constant, write `constants: [int {name}]`; if not, rename the dimension"
+                wrapper.ctx.warn(message, inference.sources[0][0].argument.at, hint)
+            return False
+        if not name[0].isalpha() or name in guessed.scopes:
+            return False
+        self._in_doubt[name] = None
+        return True
 
     def _infer(self, wrapper: Wrapper, axes: list[Axis], by_variable: dict[str, Binding]) -> list[Inference]:
         unknown: dict[str, str] = {}
@@ -87,12 +116,15 @@ class Dimensions(Plugin):
             for binding in arguments:
                 forget(unknown, binding.variable)
             found += infer_linear(axes, unknown, any_factor=True)
+            for name in [name for name in unknown if self._may_be_constant(name, wrapper)]:
+                del unknown[name]
+            found += infer_linear(axes, unknown, any_factor=True)
         for inference in found:
             wrapper.variables[inference.variable] = inference.variable
             wrapper.variables.setdefault(inference.name, inference.variable)
         return found
 
-    def _declare(self, wrapper: Wrapper, inference: Inference, binding: Binding | None) -> None:
+    def _declare(self, wrapper: Wrapper, inference: Inference, binding: Binding | None, in_doubt: bool) -> None:
         array = inference.sources[0][0]
         start, tag, name = "[[maybe_unused]] int64_t", "int64_t", inference.name
         if binding and binding.integer:
@@ -108,17 +140,17 @@ class Dimensions(Plugin):
         for source, axis in reversed(inference.sources):
             length = f'call.{method}<{tag}>({source.view}, {axis}, {extra}"{name}")'
             value = f"{source.view}.data ? {length} : {value}" if source.nullable else length
+        if in_doubt:
+            value = f"CWRAP_CONSTANT_OR({name}, {value})"
         code = f"{start} {inference.variable} = {value};"
-        if binding is None and not name.islower():
-            problem = f"the macro {name} is read as a dimension: list it under constants"
-            code = f'#ifdef {name}\n#error "{problem}"\n#endif\n{code}'
         wrapper.emit(Stage.INFER, code, array.argument.at, (inference.variable,), needs)
 
     def _check_names(self, wrapper: Wrapper, by_variable: dict[str, Binding]) -> None:
         for array, _, size in _axes(wrapper.arrays):
             for name in _operands(size):
                 at, binding = array.argument.at, by_variable.get(wrapper.variables.get(name, ""))
-                if name not in wrapper.variables and not name.isupper() and not self._is_constant(name, wrapper):
+                is_known = name in wrapper.variables or name.isupper() or self._is_constant(name, wrapper)
+                if not is_known and not self._may_be_constant(name, wrapper):
                     hint = (
                         suggest(name, wrapper.bindings)
                         or f"add an integer argument '{name}', or use it in an input array"

@@ -10,12 +10,12 @@ from cwrap.model.keys import Code, Key
 from cwrap.model.location import is_quoted, place_of
 from cwrap.model.nodes import Module, TypeEntry
 from cwrap.model.scalars import DTYPES
-from cwrap.model.text import character_literal, is_identifier, python_name
+from cwrap.model.text import character_literal, is_identifier, python_name, unshadowed
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.converter import Converter, Default
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.type_entries import class_name, doc_literal
+from cwrap.plugins.type_entries import class_name, doc_literal, member_stub
 
 ENUM = Key(
     "enum", on="type", type=dict[str, Code] | list[Code], doc="Python names with their C values, or a list of C names."
@@ -45,7 +45,7 @@ class EnumConverter(Converter):
     travels_as = DTYPES["int64"]
 
     def __init__(self, entry: TypeEntry) -> None:
-        self.cpp = entry.ctype.name
+        self.cpp = entry.ctype.cpp
         self.members = _members(entry)
         self.is_flag = bool(entry.get(FLAGS))
         if self.is_flag and entry.ctype.pointers:
@@ -85,7 +85,7 @@ class EnumConverter(Converter):
             if name is None:
                 raise Error(f"'{part}' is not a member of {self.enum}", hint=suggest_or_list(part, self.members))
             names.append(name)
-        values = [self.members[name] for name in names]
+        values = [unshadowed(self.members[name]) for name in names]
         joined = values[0] if len(values) == 1 else " | ".join(f"cwrap::enum_bits({value})" for value in values)
         return Default(f"static_cast<{self.cpp}>({joined})", repr("|".join(names)))
 
@@ -107,12 +107,15 @@ class Enums(Plugin):
             out.export(name, entry.at)
             out.variables.append(f"cwrap::EnumClass {converter.descriptor}")
             members = "".join(
-                f'\n    {{"{key}", static_cast<{cpp}>({value})}},' for key, value in converter.members.items()
+                f'\n    {{"{key}", static_cast<{cpp}>({unshadowed(value)})}},'
+                for key, value in converter.members.items()
             )
             settings = f'"{name}", {doc_literal(entry)}, /* flags */ {str(converter.is_flag).lower()}'
             out.at_import(
                 f"cwrap::add_enum<{cpp}>(module, {converter.descriptor}, {settings}, {{{members}\n}});", entry.at
             )
             header = f"class {name}(enum.{'Flag' if converter.is_flag else 'Enum'}):"
-            body = tuple(f"{key} = typing.cast(int, ...)" for key in converter.members)
+            body = tuple(
+                member_stub(f"{key} = typing.cast(int, ...)", key in ("name", "value")) for key in converter.members
+            )
             out.classes.append(ClassStub(name, header, body, entry.get("doc", "")))

@@ -33,9 +33,9 @@ class HandleConverter(Converter):
     owner: Class
 
     def __init__(self, ctype: CType, entry: TypeEntry) -> None:
-        self.cpp = ctype.name
+        self.cpp = ctype.cpp
         self.is_const = ctype.const and ctype.pointers > 0
-        self.pointer = entry.ctype.name.removeprefix("const ")
+        self.pointer = entry.ctype.cpp.removeprefix("const ")
         self.free: str | None = entry.get(FREE)
         self.annotation = name = python_name(entry.get(HANDLE))
         self.descriptor = f"class_{name}"

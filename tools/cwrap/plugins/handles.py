@@ -5,6 +5,7 @@ from __future__ import annotations
 from cwrap.model.errors import Error
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
+from cwrap.model.text import unshadowed
 from cwrap.pipeline.plan import Binding, Returned, Role
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
@@ -80,6 +81,8 @@ class Handles(Plugin):
             returned.pack = f"cwrap::borrowed_handle(call, {handle.descriptor}, {variable}{slots})"
             return
         name = settings.get("free") or handle.free
-        guard = guard_with(wrapper, returned, f"(void){name}(({handle.pointer}){variable});" if name else "{}")
+        guard = guard_with(
+            wrapper, returned, f"(void){unshadowed(name)}(({handle.pointer}){variable});" if name else "{}"
+        )
         free = free_function(name, handle.pointer) if name and name != handle.free else f"{handle.descriptor}.free"
         returned.pack = f"cwrap::owned_handle(call, {handle.descriptor}, {variable}, {guard}, {free}{slots})"

@@ -49,7 +49,7 @@ class NumberConverter(Converter):
 
     def narrowed(self, expression: str, name: str) -> str:
         """`expression` as this type, with a range check where one can fail."""
-        if self.element.is_integer or self.element.dtype == "float32":
+        if self.element.is_integer or self.element.dtype in ("float32", "float16", "bfloat16"):
             return f'call.narrow<{self.element.tag}>({expression}, "{name}")'
         return f"static_cast<{self.cpp}>({expression})"
 
@@ -62,6 +62,7 @@ class NumberConverter(Converter):
             if flag is None and (integer_literal(text) is not None or _REAL.fullmatch(text)):
                 raise Error(f"the default {text} is not a bool", hint="write true or false")
             return Default(text) if flag is None else Default(str(flag).lower(), str(flag))
+        text = {"True": "1", "False": "0", "true": "1", "false": "0"}.get(text, text)
         return self._integer_default(text) if self.element.is_integer else self._real_default(text)
 
     def _integer_default(self, text: str) -> Default:

@@ -10,6 +10,15 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 
 MAY_ALIAS = Key("may_alias", on="function", type=bool, doc="An array that is written may overlap another argument.")
+MOST_PAIRS = 12  # a check a pair is the quickest to run, but the code for many takes long to compile
+
+
+def declare_regions(wrapper: Wrapper, hint: str, arrays: list[Binding]) -> str:
+    """Declares an array of cwrap::Region, and gives its name."""
+    name = wrapper.fresh(hint)
+    regions = "".join(f"\n    cwrap::region_of({each.view})," for each in arrays)
+    wrapper.emit(Stage.CHECK_OVERLAP, f"cwrap::Region {name}[] = {{{regions}\n}};", wrapper.option.at)
+    return name
 
 
 def shared_arrays(wrapper: Wrapper) -> list[Binding]:
@@ -25,6 +34,10 @@ class Overlap(Plugin):
             return
         arrays = shared_arrays(wrapper)
         written = [each for each in arrays if each.in_place or each.role is Role.OUTPUT]
+        if len(written) * (len(arrays) - 1) - len(written) * (len(written) - 1) // 2 > MOST_PAIRS:
+            regions = declare_regions(wrapper, "array_regions", arrays)
+            wrapper.emit(Stage.CHECK_OVERLAP, f"call.expect_disjoint({regions});", option.at)
+            return
         for number, binding in enumerate(written):
             for other in arrays:
                 if other not in written[: number + 1]:

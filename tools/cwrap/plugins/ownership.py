@@ -5,7 +5,7 @@ from __future__ import annotations
 from cwrap.model.errors import Error
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
-from cwrap.model.text import string_literal
+from cwrap.model.text import string_literal, unshadowed
 from cwrap.pipeline.plan import Binding, Returned, Role
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
@@ -21,7 +21,7 @@ KEEP_ALIVE = Key(
 
 def free_function(name: str, pointer: str) -> str:
     """A C function that takes `pointer`, as a `void (*)(void*)`."""
-    return f"[](void* pointer) {{ (void){name}(static_cast<{pointer}>(pointer)); }}"
+    return f"[](void* pointer) {{ (void){unshadowed(name)}(static_cast<{pointer}>(pointer)); }}"
 
 
 def refuse_null(wrapper: Wrapper, returned: Returned, also: str = "") -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key
+from cwrap.model.location import is_quoted
 from cwrap.model.nodes import Option
-from cwrap.pipeline.converter import NULL_DEFAULT, Default, is_null_word
+from cwrap.pipeline.converter import NULL_DEFAULT, NULL_WORDS, Default, is_null_word
 from cwrap.pipeline.plan import Binding, Parameter, Role
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.wrapper import Wrapper
@@ -21,6 +22,12 @@ def _default(binding: Binding, text: str) -> Default:
     converter = binding.converter
     if is_null_word(text) and (binding.nullable or binding.array or (converter and converter.by_address)):
         return NULL_DEFAULT
+    if (
+        text in NULL_WORDS
+        and is_quoted(text)
+        and (converter is None or (not converter.can_be_kept and converter.can_be_null))
+    ):
+        raise Error(f"in quotes, '{text}' is text", hint=f"remove the quotes: `default: {text}`")
     if converter is None:
         raise Error("an array can only default to None", hint="write `default: NULL`")
     return converter.default(text)

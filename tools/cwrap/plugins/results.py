@@ -69,7 +69,7 @@ class Results(Plugin):
         if ctype.pointers and not ctx.find_converter(ctype, at) and (inner := ctx.find_converter(ctype.pointee, at)):
             if not inner.by_address:
                 raise Error(f"how many values does the returned '{ctype}' point to?", hint=f"write `{ctype.base}[n]`")
-            wrapper.result = Result(ctype.name, inner, settings, at)
+            wrapper.result = Result(ctype.cpp, inner, settings, at)
             wrapper.returns.insert(0, Returned("result", inner.pack("*result"), inner, optional=optional))
             return
         converter = ctx.converter(ctype, at)

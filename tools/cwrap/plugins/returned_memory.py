@@ -5,6 +5,7 @@ from __future__ import annotations
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.model.printing import to_cpp
+from cwrap.model.text import unshadowed
 from cwrap.pipeline.plan import Result, Returned
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
@@ -23,7 +24,7 @@ class ReturnedMemory(Plugin):
         free, pointer = result.settings.get("free", ""), result.cpp.removeprefix("const ")
         if free and result.settings.get("borrowed"):
             raise Error("a borrowed result is not ours to free", result.at, "remove `free` or `borrowed`")
-        guard = guard_with(wrapper, returned, f"(void){free}(({pointer})result);") if free else ""
+        guard = guard_with(wrapper, returned, f"(void){unshadowed(free)}(({pointer})result);") if free else ""
         if returned.array:
             self._array(wrapper, result, returned, guard and f"{guard}, {free_function(free, pointer)}")
         elif (result.converter and result.converter.by_address) or result.settings.get("nullable") is False:

@@ -1,37 +1,81 @@
 """Guesses from the text of a module's headers and C++ what a name is.
 
-A wrong guess gives a compiler error, never a wrong result.
+A wrong guess gives a compiler error or a warning, never a wrong result.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from functools import cached_property
 
-from cwrap.model.nodes import Module
-from cwrap.model.text import bare_code
+from cwrap.model.nodes import Declaration
+from cwrap.model.text import IDENTIFIER, bare_code
+from cwrap.pipeline.context import Context
+from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.build_settings import include_dirs
 from cwrap.plugins.headers import HEADERS, SYSTEM_FOLDERS
 from cwrap.plugins.includes import find_header, with_includes
 from cwrap.plugins.module_code import CODE
 
-_DEFINITION = re.compile(r"#\s*define\s+(\w+)|\benum\b[^{;()]*\{([^}]*)|\bconst(?:expr)?\b[\w ]*? (\w+) *=")
+_MACRO = re.compile(r"#\s*define\s+(\w+)\b(?!\()")
+_DEFINITION = re.compile(r"\benum\b[^{;()]*\{([^}]*)|\bconst(?:expr)?\b(?! +(?:float|double)\b)[\w ]*? (\w+) *=")
+_BODY_OR_BRACE = re.compile(r"\)\s*(?:const|noexcept)?\s*\{|[{}]")
 _TEMPLATE = re.compile(r"\btemplate\s*<([^;{]*)")
+_SCOPE = re.compile(r"\b(?:namespace|struct|class|using|concept)\s+(\w+)\s*[{:;=]")
 
 
-def _visible_code(module: Module) -> str:
-    folders = include_dirs(module)
-    paths = (find_header(name.strip('<>"'), [*folders, *SYSTEM_FOLDERS]) for name in module.get(HEADERS, ()))
-    texts = [*with_includes(filter(None, paths), folders).values(), *module.get(CODE, ()), *module.passages]
-    return bare_code("\n".join(texts))
+def _without_function_bodies(code: str) -> str:
+    kept, start, depth = [], 0, 0
+    for brace in _BODY_OR_BRACE.finditer(code):
+        if depth:
+            depth += -1 if brace[0] == "}" else 1
+            start = brace.end()
+        elif brace[0].startswith(")"):
+            kept.append(code[start : brace.start()])
+            depth = 1
+    return ";".join([*kept, code[start:]])
 
 
-def c_constants(module: Module) -> set[str]:
-    """Macros, enumerators and constants."""
-    names = {define.partition("=")[0] for define in module.get("defines", ())}
-    for match in _DEFINITION.finditer(_visible_code(module)):
-        names.update(re.findall(r"(?:^|,)\s*(\w+)", match[match.lastindex or 0]))
-    return names
+class Guesses:
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+
+    @cached_property
+    def _code(self) -> str:
+        return "\n".join([self.ctx.header_code, *map(bare_code, self.ctx.module.passages)])
+
+    @cached_property
+    def _file_scope(self) -> str:
+        return _without_function_bodies(self._code)
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        return set(IDENTIFIER.findall(self._file_scope))
+
+    @cached_property
+    def constants(self) -> set[str]:
+        """Macros, enumerators and constants."""
+        names = {define.partition("=")[0] for define in self.ctx.module.get("defines", ())}
+        names.update(_MACRO.findall(self._code))
+        for match in _DEFINITION.finditer(self._file_scope):
+            names.update(re.findall(r"(?:^|,)\s*(\w+)", match[match.lastindex or 0]))
+        return names
+
+    @cached_property
+    def scopes(self) -> set[str]:
+        """Namespaces and classes, which may be templates: no expression can hold such a name alone."""
+        return set(_SCOPE.findall(self._file_scope))
+
+    @cached_property
+    def function_templates(self) -> set[str]:
+        return {name for head in _TEMPLATE.findall(self._code) for name in re.findall(r"(\w+)\s*\(", head)}
 
 
-def function_templates(module: Module) -> set[str]:
-    return {name for head in _TEMPLATE.findall(_visible_code(module)) for name in re.findall(r"(\w+)\s*\(", head)}
+class Scanning(Plugin):
+    def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
+        module, folders = ctx.module, include_dirs(ctx.module)
+        paths = (find_header(name.strip('<>"'), [*folders, *SYSTEM_FOLDERS]) for name in module.get(HEADERS, ()))
+        texts = [*with_includes(filter(None, paths), folders).values(), *module.get(CODE, ())]
+        ctx.header_code = bare_code("\n".join(texts))
+        return declarations

@@ -17,7 +17,7 @@ from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plan import Role
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.type_entries import class_name, doc_literal
+from cwrap.plugins.type_entries import class_name, doc_literal, member_stub
 
 STRUCT = Key("struct", on="type", type=list[Code], doc="The fields that Python sees, as C declarators.")
 
@@ -54,7 +54,7 @@ class StructConverter(Converter):
     by_address = True
 
     def __init__(self, entry: TypeEntry, ctx: Context) -> None:
-        self.cpp = entry.ctype.name
+        self.cpp = entry.ctype.cpp
         self.name = class_name(entry)
         self.fields = _fields(entry, ctx)
         self.annotation = f"{self.name} | tuple[{', '.join(field.converter.annotation for field in self.fields)}]"
@@ -93,7 +93,7 @@ def _unpack_body(struct: StructConverter) -> list[str]:
     lines = [
         f'static cwrap::Signature fields{{"", "{names}"}};',
         f"cwrap::Fields<{len(struct.fields)}> call(outer, index, class_{struct.name}, fields);",
-        "T value{};",
+        "CStruct value{};",
     ]
     try:
         for slot, (member, _, converter) in enumerate(struct.fields):
@@ -105,7 +105,9 @@ def _unpack_body(struct: StructConverter) -> list[str]:
             else:
                 lines.append(f"value.{member} = {value};")
     except Error as error:  # harmless unless a function takes the struct
-        lines.append(f'static_assert(!sizeof(T), "{struct.name} cannot be an argument: {error.faults[0].message}");')
+        lines.append(
+            f'static_assert(!sizeof(CStruct), "{struct.name} cannot be an argument: {error.faults[0].message}");'
+        )
     return [*lines, "return value;"]
 
 
@@ -136,15 +138,21 @@ class Structs(Plugin):
             out.export(name, entry.at)
             out.variables.append(f"cwrap::StructClass class_{name}")
             for header, body in (
-                (f"PyObject* pack_{name}([[maybe_unused]] cwrap::Frame& call, const T& value)", _pack_body(struct)),
-                (f"T unpack_{name}(cwrap::Frame& outer, int index)", _unpack_body(struct)),
+                (
+                    f"PyObject* pack_{name}([[maybe_unused]] cwrap::Frame& call, const CStruct& value)",
+                    _pack_body(struct),
+                ),
+                (f"CStruct unpack_{name}(cwrap::Frame& outer, int index)", _unpack_body(struct)),
             ):
-                out.prototypes.append(f"template <class T> {header}".replace("[[maybe_unused]] ", ""))
-                code = "\n  ".join([f"template <class T>\n{header} {{", *body]) + "\n}"
+                out.prototypes.append(f"template <class CStruct> {header};".replace("[[maybe_unused]] ", ""))
+                code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
                 out.epilogue.append(out.statement(code, entry.at))
             fields = " ".join(field.name for field in struct.fields)
             out.at_import(
                 f'cwrap::add_struct(module, class_{name}, "{name}", {doc_literal(entry)}, "{fields}");', entry.at
             )
-            body_stub = tuple(f"{field.name}: {field.converter.result_annotation}" for field in struct.fields)
+            body_stub = tuple(
+                member_stub(f"{name}: {converter.result_annotation}", hasattr(tuple, name))
+                for _, name, converter in struct.fields
+            )
             out.classes.append(ClassStub(name, f"class {name}(typing.NamedTuple):", body_stub, entry.get("doc", "")))

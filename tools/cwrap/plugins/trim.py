@@ -12,7 +12,7 @@ from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.call import require_result
-from cwrap.plugins.expressions import integer_expression, with_variables
+from cwrap.plugins.expressions import as_written, integer_expression, with_variables
 
 TRIM = Key("trim", on="argument", type=Code, doc="On a one-dimensional output: its length after the call.")
 
@@ -30,14 +30,19 @@ class Trim(Plugin):
             returned = next((each for each in wrapper.returns if each.binding is binding and not each.given), None)
             if not returned or not array or array.shape.batched or len(array.shape.dimensions) != 1:
                 raise Error("`trim` needs an output of one dimension", at, "write `double y[n]` with `output: true`")
-            tree = integer_expression(text, wrapper, also=("result",))
-            length = to_cpp(tree, wrapper.variables, binding.name) if tree else with_variables(text, wrapper)
+            element = wrapper.result and wrapper.result.converter and wrapper.result.converter.element
+            if tree := integer_expression(
+                text, wrapper, also=() if element and element.kind == "float" else ("result",)
+            ):
+                length = to_cpp(tree, wrapper.variables, binding.name)
+            else:
+                length = as_written(with_variables(text, wrapper), wrapper, f"the length of {binding.name}")
             require_result(wrapper, length, at)
             variable = f"length_{binding.variable[4:]}"
             wrapper.add_written(Stage.FINISH, f"int64_t {variable} = call.trimmed({binding.view}, {length});", at)
             returned.pack = f"cwrap::trim({binding.view}, {variable})"
             scalars = {b.variable for b in wrapper.bindings.values() if b.role is Role.OUTPUT and b.integer}
-            if wrapper.result and wrapper.result.converter and wrapper.result.converter.element:
+            if element:
                 scalars.add("result")
             for name in names_in(length) & scalars:
                 wrapper.drop_returned(name)

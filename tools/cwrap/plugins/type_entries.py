@@ -21,6 +21,11 @@ def doc_literal(entry: TypeEntry) -> str:
     return string_literal(doc) if doc else "nullptr"
 
 
+def member_stub(line: str, overrides: bool) -> str:
+    """A member may have the name of an attribute of its base class, which a type checker objects to."""
+    return f"{line}  # type: ignore[assignment, misc, unused-ignore]" if overrides else line
+
+
 class TypeEntries(Plugin):
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
         for entry in ctx.module.types.values():

@@ -11,6 +11,7 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.types import ObjectConverter, ViaConverter
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays import view_statement
+from cwrap.plugins.expressions import as_written, bare_names, number_from, plain_arithmetic, warn_of_bare_names
 from cwrap.plugins.numbers import NumberConverter
 from cwrap.plugins.outputs import OUTPUT
 from cwrap.plugins.parameters import DEFAULT
@@ -35,8 +36,8 @@ class Unpack(Plugin):
         converter, default, variable = binding.converter, binding.default, binding.variable
         assert converter
         computed = default is not None and default.python is None
-        if default and computed and isinstance(converter, NumberConverter):
-            default = Default(converter.narrowed(default.cpp, binding.name))
+        if default and computed:
+            default = Default(self._computed(default.cpp, wrapper, binding))
         code = converter.declare(variable, binding.slot, default, binding.nullable)
         if binding.attribute:
             code = f"{code}\n(void){variable};" if "\n" in code else binding.attribute + code
@@ -48,3 +49,14 @@ class Unpack(Plugin):
             wrapper.emit(Stage.UNPACK, code, binding.argument.at, (variable,))
         if binding.nullable and binding.passed != variable:
             binding.passed = f"(call.is_none({binding.slot}) ? nullptr : {binding.passed})"
+
+    def _computed(self, text: str, wrapper: Wrapper, binding: Binding) -> str:
+        """A default that is C++, checked as a `value` is."""
+        warn_of_bare_names(text, wrapper, binding.argument.where(DEFAULT))
+        if not isinstance(binding.converter, NumberConverter):
+            return as_written(text, wrapper, binding.name)
+        if not bare_names(text, wrapper) and (tree := plain_arithmetic(text, wrapper)):
+            value = number_from(tree, wrapper, binding.name, bool(binding.integer))
+        else:
+            value = as_written(text, wrapper, binding.name)
+        return binding.converter.narrowed(value, binding.name)

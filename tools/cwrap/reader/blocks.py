@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from cwrap.model.errors import Report
 from cwrap.model.location import Location, Source, Text, located
+from cwrap.reader.tree import FENCES
 
 INCLUDE = "!!inc"
 
@@ -27,6 +28,9 @@ def scan(source: Source, report: Report) -> Iterator[Piece]:
     def never_closed(at: Location) -> None:
         report.error("'[[' is never closed", at, "end the block with ']]' on a line of its own")
 
+    if source.text.lstrip().startswith(FENCES):
+        at = Location(source, next(number for number, line in enumerate(lines, 1) if line.strip()), 1)
+        report.warn("this Markdown fence is taken for C++", at, "remove the fences")
     for index, line in enumerate(lines):
         word = line.strip()
         if word not in ("[[", "]]") and (opened or word.split(maxsplit=1)[:1] != [INCLUDE]):

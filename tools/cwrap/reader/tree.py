@@ -19,6 +19,7 @@ from cwrap.model.text import is_balanced
 MAX_NESTING = 100
 MAX_ALIASED_NODES = 1_000_000
 QUOTE_IT = "put the whole value in quotes, or in a block after `|`"
+FENCES = ("```", "~~~")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
@@ -75,8 +76,8 @@ def _syntax_hint(at: Location, message: str) -> str:
     line = at.source.line(at.line)
     if "\t" in line[: at.column]:
         return "YAML indents with spaces, not tabs"
-    if "\xa0" in line[: at.column]:
-        return "this line has a no-break space: use plain spaces"
+    if fence := next((number for number, each in enumerate(at.source.lines, 1) if each.startswith(FENCES)), None):
+        return f"line {fence} is a Markdown fence: remove the fences"
     if "depth" in message:  # libyaml's own limit, met while it looks ahead
         return f"YAML may not be nested more than {MAX_NESTING} deep"
     if "flow" in message:

@@ -49,7 +49,8 @@ def build_requirement() -> str:
     except importlib.metadata.PackageNotFoundError:
         origin = {}
     if vcs := origin.get("vcs_info"):
-        return f"{DISTRIBUTION} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+        url = origin["url"].replace("file:///", "file://localhost/")  # pip 23 wants a host
+        return f"{DISTRIBUTION} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
     return f"{DISTRIBUTION} @ {origin['url']}" if origin else DISTRIBUTION
 
 

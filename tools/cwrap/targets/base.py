@@ -12,6 +12,7 @@ from cwrap.targets.listing import Listing
 
 
 class Target(abc.ABC):
+    runtime: str  # its header
     suffix = ""  # added to the module's name
     plugins: tuple[type[Plugin], ...] = ()  # run last, to refuse what the target cannot express
 

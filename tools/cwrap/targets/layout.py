@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from cwrap.model.text import IDENTIFIER
 from cwrap.pipeline.driver import Plan
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.output import Include
@@ -21,12 +22,43 @@ def _include_statements(include: Include) -> list[Statement]:
     return [Statement(Stage.MODULE, code, "Headers", include.at, code is line) for code in (*before, line, *after)]
 
 
-def file_context(plan: Plan) -> dict[str, Any]:
-    """The variables of the shared templates."""
+def _could_clash(macro: str) -> bool:
+    """Not one like USE_SIMD, nor one that is meant for Python's or the system's headers."""
+    return not (macro.startswith(("_", "Py")) or macro == "NDEBUG" or (macro.isupper() and "_" in macro))
+
+
+def _is_ours(include: str) -> bool:
+    return include.startswith("cwrap/") or "." not in include
+
+
+def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[Statement]:
+    """The runtime and the standard library, out of reach of the macros that the command line defines."""
+    names = (IDENTIFIER.match(define) for define in defines)
+    macros = dict.fromkeys(name[0] for name in names if name and _could_clash(name[0]))
+
+    def plain(lines: Iterable[str]) -> list[Statement]:
+        return [Statement(Stage.MODULE, line, "", None) for line in lines]
+
+    return [
+        *plain(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros),
+        *plain([f"#include <cwrap/{runtime}>"]),
+        *(
+            each
+            for name, include in plan.out.includes.items()
+            if _is_ours(name)
+            for each in _include_statements(include)
+        ),
+        *plain(f'#pragma pop_macro("{name}")' for name in macros),
+    ]
+
+
+def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
+    """The variables of the shared templates. `runtime` is the target's own header."""
     module, out = plan.module, plan.out
-    # The runtime and the standard library go first, out of reach of a C header's macros.
-    ordered = sorted(out.includes.items(), key=lambda item: "." in item[0] and not item[0].startswith("cwrap/"))
-    includes = [statement for _, include in ordered for statement in _include_statements(include)]
+    includes = runtime_includes(plan, runtime, out.build.defines)  # first, where no C header's macro reaches them
+    includes += [
+        each for name, include in out.includes.items() if not _is_ours(name) for each in _include_statements(include)
+    ]
     return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
 
 

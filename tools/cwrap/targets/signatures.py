@@ -68,14 +68,15 @@ def _entry(name: str, binding: Binding | None) -> str:
     return f"{name}{binding.array.shape}" if binding and binding.array else name
 
 
-def runtime_signature(wrapper: Wrapper) -> str:
+def runtime_signature(wrapper: Wrapper, last_read: str = "") -> str:
     """The definition of the wrapper's cwrap::Signature; signature.h describes the text."""
     entries = parameter_list(wrapper.parameters, lambda p: _entry(p.name, p.binding) + "=" * (p.default is not None))
     text = ", ".join(entries)
     for mark, role in ((" ->", Role.OUTPUT), (";", Role.WORKSPACE)) if wrapper.hidden else ():
         if made := [_entry(binding.name, binding) for binding in wrapper.hidden if binding.role is role]:
             text += f"{mark} {', '.join(made)}"
-    return f'static cwrap::Signature signature_{wrapper.symbol}{{"{wrapper.name}", {string_literal(text)}}};'
+    fields = f'"{wrapper.name}", {string_literal(text)}' + (f", /* last_read */ {last_read}" if last_read else "")
+    return f"static cwrap::Signature signature_{wrapper.symbol}{{{fields}}};"
 
 
 def origin(wrapper: Wrapper) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import builtins
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,9 +14,9 @@ from cwrap.pipeline.plan import Parameter
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.listing import render
+from cwrap.targets.shadowing import without_shadowing
 
 _DOTTED = re.compile(r"(?<![\w.'\"])([A-Za-z_]\w*(?:\.\w+)*)\.\w+")
-_BUILT_IN_TYPES = frozenset({"bool", "int", "float", "complex", "str", "bytes", "tuple", "object", "memoryview"})
 _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 
 
@@ -47,8 +48,6 @@ class Stubs(abc.ABC):
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.annotations: set[str] = set()
-        names = {function.name for function in plan.functions} & _BUILT_IN_TYPES
-        self.shadowed = re.compile(rf"(?<![\w.])({'|'.join(sorted(names))})\b") if names else None
 
     @abc.abstractmethod
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
@@ -63,30 +62,39 @@ class Stubs(abc.ABC):
         classes = []
         for stub in out.classes:
             own = members.get(stub.name, {})
-            kept = [line for line in stub.body if not any(line.startswith(f"def {name}(") for name in own)]
+            kept = [line for line in stub.body if not any(f"def {name}(" in line for name in own)]
             lines = [quoted(stub.doc)] * bool(stub.doc) + kept + list(own.values())
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
             self.annotations.update((stub.header, *stub.body))
         extra = [statement.code for statement in out.sections["stub"]]
         helpers = self.helpers if any("_Array" in each or "_Foreign" in each for each in self.annotations) else ""
-        local = {stub.name for stub in out.classes}
+        local = {stub.name for stub in out.classes} - {"enum", "typing", "numpy", "os"}
         imports = {
             name for each in self.annotations | out.stub_types for name in _DOTTED.findall(each) if name not in local
         }
+        imports |= {"array", "builtins", "numpy", "numpy.typing", "typing"} if helpers else set()
         doc = self.plan.module.get("doc", "").strip()
-        return str(
+        text = str(
             render(
                 "stub.pyi.j2",
                 source=self.plan.module.at.source.name,
                 doc=quoted(doc) if doc else "",
-                imports=sorted(
-                    imports | ({"array", "builtins", "numpy", "numpy.typing", "typing"} if helpers else set())
-                ),
+                imports=sorted(imports),
                 helpers=helpers,
                 blocks=[*classes, *extra],
                 functions=members.get(None, {}).values(),
             )
         )
+        return without_shadowing(text) if self._may_shadow(imports) else text
+
+    def _may_shadow(self, imports: set[str]) -> bool:
+        """A quick test, since parsing a large stub takes long."""
+        out = self.plan.out
+        members = {line.partition(" ")[0].rstrip(":") for stub in out.classes for line in stub.body}
+        members.update(function.name for function in self.plan.functions if not function.is_constructor)
+        classes = {stub.name for stub in out.classes}
+        outside = {*dir(builtins), *(name.partition(".")[0] for name in imports)}
+        return bool(outside & (members | out.exported.keys() | classes) or classes & members)
 
     def _function(self, function: Function) -> str:
         wrappers = sorted(function.wrappers, key=_breadth) if len(function.wrappers) > 1 else function.wrappers
@@ -104,8 +112,6 @@ class Stubs(abc.ABC):
 
     def _header(self, function: Function, variant: Variant) -> str:
         annotations, result = variant.annotations, variant.result
-        if self.shadowed:  # a function named `float` hides the type
-            *annotations, result = (self.shadowed.sub(r"builtins.\1", each) for each in (*annotations, result))
         self.annotations.update(annotations)
         self.annotations.add(result)
         remaining = iter(annotations)

@@ -12,15 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from cwrap.model.errors import Error
 from cwrap.toolchain import environment
-from cwrap.toolchain.files import write_files
-from cwrap.toolchain.stamps import Stamp, digest, fingerprints
-
-if TYPE_CHECKING:
-    from cwrap.toolchain.steps import Product
+from cwrap.toolchain.files import CannotWrite, write_files
+from cwrap.toolchain.stamps import Fingerprints, Stamp, digest, fingerprints
 
 _imported: dict[Path, ModuleType] = {}
 
@@ -34,16 +30,23 @@ def cache_folder() -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The kernel drops the lock when its process dies, so a killed build blocks nobody."""
+    lock, hint = folder / "lock", "set CWRAP_CACHE_DIR to a writable folder"
+    is_read_only = lock.exists() and not os.access(folder, os.W_OK)  # it serves for as long as it is up to date
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        file = (folder / "lock").open("a")
+        file = lock.open("r" if is_read_only else "a")
     except OSError as error:
-        raise Error(
-            f"cannot build in '{folder}': {error.strerror}", hint="set CWRAP_CACHE_DIR to a writable folder"
-        ) from None
+        raise Error(f"cannot build in '{folder}': {error.strerror}", hint=hint) from None
     with file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+        fcntl.flock(file, fcntl.LOCK_SH if is_read_only else fcntl.LOCK_EX)
+        try:
+            yield
+        except (OSError, CannotWrite):
+            if not is_read_only:
+                raise
+            raise Error(f"the build in '{folder}' is out of date, and the folder is read-only", hint=hint) from None
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough if the process has forked meanwhile
 
 
 @contextmanager
@@ -64,11 +67,10 @@ class Workspace:
     def is_current(self) -> bool:
         return self._stamp.current() is not None
 
-    def publish(self, name: str, product: Product, inputs: list[Path] | None) -> None:
-        """With `inputs`, the next load skips generation unless one of them changes."""
+    def publish(self, name: str, binary: bytes, compiled: Fingerprints, inputs: list[Path] | None) -> None:
+        """With the `inputs` of generation, the next load skips that unless one of them changes."""
         self._stamp.clear()
         # A process can load a path only once, so each build gets a path of its own.
-        binary = product.path.read_bytes()
         path = self._published / digest(binary) / f"{name}.so"
         write_files({path: binary})
         for other in self._published.iterdir():
@@ -77,20 +79,24 @@ class Workspace:
         if inputs is not None:
             generator = [file for suffix in ("py", "j2") for file in environment.PACKAGE_FOLDER.rglob(f"*.{suffix}")]
             read = fingerprints([*inputs, *generator], self._opened_ns)
-            self._stamp.record(read | product.inputs | fingerprints([path], time.time_ns()))
+            self._stamp.record(read | compiled | fingerprints([path], time.time_ns()))
 
-    def import_module(self) -> ModuleType:
-        path = next(self._published.glob("*/*.so"))
-        name = path.stem
-        if path not in _imported:
-            spec = importlib.util.spec_from_file_location(name, path)
-            assert spec and spec.loader
-            module = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-            _imported[path] = module
-        if _is_free(name):  # pickle finds functions through sys.modules
-            sys.modules[name] = _imported[path]
-        return _imported[path]
+    @property
+    def binary(self) -> Path:
+        return next(self._published.glob("*/*.so"))
+
+
+def import_binary(path: Path) -> ModuleType:
+    name = path.stem
+    if path not in _imported:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        _imported[path] = module
+    if _is_free(name):  # pickle finds functions through sys.modules
+        sys.modules[name] = _imported[path]
+    return _imported[path]
 
 
 def _is_free(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import sysconfig
 from pathlib import Path
@@ -15,6 +16,11 @@ _KERNELS = ["-O3"]
 # Wrappers run about as fast at -O1 as at -O2, and compile in two thirds of the time.
 _WRAPPERS = ["-O1", "-foptimize-sibling-calls"]
 _LINUX = sys.platform != "darwin"
+_FAST_MATH = {"-Ofast", "-ffast-math", "-funsafe-math-optimizations", "-ffp-model=fast"}
+_ASSUMES_FINITE = {"-ffinite-math-only", "-fno-honor-nans", "-fno-honor-infinities"}
+_OLD_STANDARD = re.compile(r"-std=\w+\+\+(?:98|03|0x|11|1y|14)")
+_OPENMP_LIBRARY = re.compile(r"-fopenmp|(?:-l|lib)[gi]?omp")
+_SYSTEM_LIBRARIES = ("m", "c")
 ABI3_PYTHON = (3, 11)  # the oldest that an abi3 module serves
 
 
@@ -23,25 +29,45 @@ class Compiler:
         if abi3 and sysconfig.get_config_var("Py_GIL_DISABLED"):
             raise Error("free-threaded Python has no stable ABI", hint="build without abi3")
         self.settings, self.abi3 = settings, abi3
-        self.wrapper_flags = _KERNELS if wrappers_hold_kernels else _WRAPPERS
+        self.wrappers_hold_kernels = wrappers_hold_kernels
+
+    def chosen_flags(self, is_c: bool = False) -> list[str]:
+        """The user's own flags for the compiler."""
+        return [
+            *flags_from("CPPFLAGS"),
+            *flags_from("CFLAGS"),
+            *([] if is_c else flags_from("CXXFLAGS")),
+            *self.settings.compile_args,
+        ]
+
+    def macros_in_flags(self) -> list[str]:
+        flags = self.chosen_flags()
+        return [
+            flag[2:] or after for flag, after in zip(flags, [*flags[1:], ""], strict=False) if flag.startswith("-D")
+        ]
+
+    def _for_wrappers(self, flags: list[str]) -> list[str]:
+        """Undoes what would break the runtime, or let a check pass a NaN."""
+        kept = [flag for flag in flags if not _OLD_STANDARD.fullmatch(flag) and flag != "-fno-exceptions"]
+        if _FAST_MATH.isdisjoint(flags) and _ASSUMES_FINITE.isdisjoint(flags):
+            return kept
+        if not self.wrappers_hold_kernels:
+            return [*kept, "-fno-fast-math", "-fno-finite-math-only"]
+        is_fast = not {"-Ofast", "-ffast-math"}.isdisjoint(flags) and "-fno-fast-math" not in flags
+        return [*kept, "-fno-finite-math-only", *(["-D__FAST_MATH__"] if is_fast else [])]
 
     def compile(self, source: Path, is_wrapper: bool) -> list[str]:
         """The command, less its outputs. The user's flags come last, and so win."""
         is_c, settings = source.suffix == ".c", self.settings
         paths = sysconfig.get_paths()
         folders = dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER, paths["include"], paths["platinclude"]])
-        chosen = [
-            *flags_from("CPPFLAGS"),
-            *flags_from("CFLAGS"),
-            *([] if is_c else flags_from("CXXFLAGS")),
-            *settings.compile_args,
-        ]
+        chosen = self._for_wrappers(self.chosen_flags(is_c)) if is_wrapper else self.chosen_flags(is_c)
         return [
             *compiler_command("CC" if is_c else "CXX"),
             *([] if is_c else ["-std=gnu++17"]),
             *_COMMON,
             *(["-fno-plt"] if _LINUX else []),
-            *(self.wrapper_flags if is_wrapper else _KERNELS),
+            *(_WRAPPERS if is_wrapper and not self.wrappers_hold_kernels else _KERNELS),
             *(f"-I{folder}" for folder in folders),
             *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
             *(f"-D{define}" for define in settings.defines),
@@ -52,9 +78,9 @@ class Compiler:
 
     def link(self, objects: list[Path]) -> list[str]:
         settings = self.settings
-        return [
-            *compiler_command("CXX"),
-            *(["-shared"] if _LINUX else ["-bundle", "-undefined", "dynamic_lookup"]),
+        # Whichever library comes first supplies a name, so the system's go last.
+        libraries = settings.libraries
+        flags = [
             *(flag for flag in (*flags_from("CFLAGS"), *flags_from("CXXFLAGS")) if not flag.startswith("-std=")),
             *flags_from("LDFLAGS"),
             *map(str, objects),
@@ -63,12 +89,17 @@ class Compiler:
                 for folder in settings.library_dirs
                 for flag in (f"-L{folder}", "-Xlinker", "-rpath", "-Xlinker", str(folder))
             ),
-            *(f"-l{library}" for library in settings.libraries),
+            *(f"-l{name}" for name in libraries if name not in _SYSTEM_LIBRARIES),
             *settings.link_args,
+            *(f"-l{name}" for name in libraries if name in _SYSTEM_LIBRARIES),
         ]
-
-    def linked_files(self) -> list[Path]:
-        """The user's archives and objects, whose content ends up in the module."""
-        settings = self.settings
-        archives = [folder / f"lib{name}.a" for folder in settings.library_dirs for name in settings.libraries]
-        return [path for path in (*archives, *map(Path, settings.link_args)) if path.is_file()]
+        if not any(map(_OPENMP_LIBRARY.search, flags)):
+            flags += [flag for flag in self.chosen_flags() if flag.partition("=")[0] == "-fopenmp"]
+        return [
+            *compiler_command("CXX"),
+            # The module's own functions must not give way to those of the process, such as libm's.
+            *(["-shared", "-Wl,-Bsymbolic-functions"] if _LINUX else ["-bundle", "-undefined", "dynamic_lookup"]),
+            "-Wl,-t",  # names the files that it reads
+            # These would link in code that makes the whole process flush subnormal numbers to zero.
+            *(flag for flag in flags if flag not in _FAST_MATH),
+        ]

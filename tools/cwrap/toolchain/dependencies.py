@@ -52,6 +52,6 @@ def add_dependencies(declared: BuildSettings, target: str, uses_pybind11: bool) 
         _package_folder("jax", "jax")
         settings.compile_args += ["-isystem", str(_package_folder("jaxlib", "jax") / "include")]
     elif target == "torch":
-        settings.compile_args += ["-isystem", str(_package_folder("torch", "torch") / "include")]
+        _package_folder("torch", "torch")
         settings.libraries.append("dl")
     return settings

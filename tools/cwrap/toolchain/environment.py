@@ -29,6 +29,11 @@ def flags_from(variable: str) -> list[str]:
         raise Error(f"cannot read the variable {variable}: {error}") from None
 
 
+def tool_environment() -> dict[str, str]:
+    """In which compilers and linkers speak English, so that their words can be read."""
+    return {**os.environ, "LC_MESSAGES": "C", "LANGUAGE": "C"}
+
+
 def _candidates(variable: str) -> list[list[str]]:
     if chosen := flags_from(variable):
         return [chosen]

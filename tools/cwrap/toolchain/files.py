@@ -9,6 +9,10 @@ from pathlib import Path
 from cwrap.model.errors import Error
 
 
+class CannotWrite(Error):
+    pass
+
+
 def read_if_present(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
@@ -35,7 +39,7 @@ def write_files(files: Mapping[Path, bytes]) -> None:
         for path, temporary in staged.items():
             temporary.replace(path)
     except OSError as error:
-        raise Error(f"cannot write '{path}': {error.strerror}", hint="check the output folder") from None
+        raise CannotWrite(f"cannot write '{path}': {error.strerror}", hint="check the output folder") from None
     finally:
         for temporary in staged.values():
             temporary.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 from cwrap.toolchain.files import write_files
 
 Fingerprints = dict[str, list[Any]]  # by path: what `stat` said, then a hash of the content
+ABSENT = "absent"  # in place of what `stat` said, for a file that must not appear
+_SHARED_LIBRARY = re.compile(r"/lib[^/]*\.so(?:\.\d+)*$")  # too large to hash, for a change that costs only a link
 
 
 def digest(data: bytes) -> str:
@@ -29,14 +32,28 @@ def fingerprints(paths: Iterable[Path | str], read_at_ns: int) -> Fingerprints:
     for path in map(os.path.abspath, paths):
         try:
             status = _status(path)
-            found[path] = [status, digest(Path(path).read_bytes())] if status[2] <= read_at_ns else [None, None]
+            content = None if _SHARED_LIBRARY.search(path) else digest(Path(path).read_bytes())
+            found[path] = [status, content] if status[2] <= read_at_ns else [None, None]
         except OSError:
             found[path] = [None, None]
     return found
 
 
-def _unchanged(path: str, status: list[int], content: str) -> bool:
-    return _status(path) == status or digest(Path(path).read_bytes()) == content
+def absences(paths: Iterable[str], sought_at_ns: int) -> Fingerprints:
+    """For the places where a search found nothing. A file that has come since gets one that never matches."""
+    found: Fingerprints = {}
+    for path in map(os.path.abspath, paths):
+        if not os.path.exists(path):
+            found[path] = [ABSENT, None]
+        elif os.path.isfile(path) and _status(path)[2] > sought_at_ns:
+            found[path] = [None, None]
+    return found
+
+
+def _unchanged(path: str, status: list[int] | str | None, content: str | None) -> bool:
+    if status == ABSENT:
+        return not os.access(path, os.F_OK)
+    return _status(path) == status or (content is not None and digest(Path(path).read_bytes()) == content)
 
 
 class Stamp:
@@ -52,7 +69,8 @@ class Stamp:
             return None
 
     def clear(self) -> None:
-        self.path.unlink(missing_ok=True)
+        if self.path.exists():  # a read-only file system refuses even to remove nothing
+            self.path.unlink()
 
     def record(self, inputs: Fingerprints) -> None:
         write_files({self.path: json.dumps([self.recipe, inputs]).encode()})

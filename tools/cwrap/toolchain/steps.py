@@ -3,32 +3,27 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
-from cwrap.toolchain import diagnostics, environment
+from cwrap.toolchain import diagnostics, environment, searches, symbols
 from cwrap.toolchain.compiler import Compiler
-from cwrap.toolchain.files import temporary_name
-from cwrap.toolchain.stamps import Fingerprints, Stamp, digest, fingerprints
+from cwrap.toolchain.files import CannotWrite, temporary_name
+from cwrap.toolchain.searches import Found
+from cwrap.toolchain.stamps import Fingerprints, Stamp, absences, digest, fingerprints
 
 
 class Product(NamedTuple):
     path: Path
     inputs: Fingerprints  # every file that went into it
-
-
-def _dependencies(depfile: Path) -> list[str]:
-    text = depfile.read_text(errors="surrogateescape").replace("\\\n", " ").partition(": ")[2]
-    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", text)]
 
 
 class _Progress:
@@ -56,50 +51,73 @@ class _Build:
         self.progress = _Progress(steps)
         self.environment = environment.describe()
 
-    def make(
-        self, what: str, command: list[str], output: Path, finish: Callable[[Path], Iterable[Path | str]]
-    ) -> Fingerprints:
-        """Runs `command` unless `output` is current. `finish` checks the new file and names its inputs."""
+    def make(self, what: str, command: list[str], output: Path, run: Callable[[Path], Found]) -> Fingerprints:
+        """Unless `output` is current, has `run` write it under another name, and moves it into place."""
         stamp = Stamp(output.with_suffix(".json"), command + self.environment)
         inputs = stamp.current() if output.exists() else None
         self.progress.step(what if inputs is None else None)
         if inputs is not None:
             return inputs
         stamp.clear()
+        if not os.access(output.parent, os.W_OK):
+            raise CannotWrite(f"cannot write '{output}'")
         # Under a name of its own, which a compiler that outlived a killed build cannot be writing to.
         fresh, started = temporary_name(output), time.time_ns()
-        depfile = fresh.with_suffix(".d")
         try:
-            outputs = ["-o", str(fresh), *(["-MD", "-MT", "object", "-MF", str(depfile)] if "-c" in command else [])]
-            result = subprocess.run(
-                command + outputs,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env={**os.environ, "LC_MESSAGES": "C"},
-            )
-            said = result.stdout.decode(errors="replace")
-            if result.returncode or not fresh.exists():
-                raise diagnostics.failure(
-                    what, said or f"{command[0]} exited with {result.returncode}", self.compiler.settings
-                )
-            if said:
-                self.progress.show("")
-                print(said, end="", file=sys.stderr)
-            inputs = fingerprints(finish(fresh), started)
+            found = run(fresh)
+            inputs = absences(found.passed_over, started) | fingerprints(found.read, started)
             fresh.replace(output)
         finally:
             fresh.unlink(missing_ok=True)
-            depfile.unlink(missing_ok=True)
+            fresh.with_suffix(".d").unlink(missing_ok=True)
         stamp.record(inputs)
         return inputs
+
+    def run_tool(self, what: str, command: list[str], output: Path, options: Sequence[str] = ()) -> str:
+        """Shows its warnings, and gives its standard output."""
+        result = subprocess.run(
+            [*command, "-o", str(output), *options], capture_output=True, env=environment.tool_environment()
+        )
+        said = result.stderr.decode(errors="replace")
+        if result.returncode or not output.exists():
+            said = said or result.stdout.decode(errors="replace") or f"{command[0]} exited with {result.returncode}"
+            raise diagnostics.failure(what, said, self.compiler.settings, output.parent)
+        if said:
+            self.progress.show("")
+            print(said, end="", file=sys.stderr)
+        return os.fsdecode(result.stdout)
 
     def compile(self, source: Path, output: Path, is_wrapper: bool) -> Fingerprints:
         if not source.is_file():
             raise Error(f"the source '{source}' does not exist", hint="a path is relative to the file that names it")
-        command = self.compiler.compile(source, is_wrapper)
-        return self.make(
-            f"compiling {source.name}", command, output, lambda fresh: _dependencies(fresh.with_suffix(".d"))
-        )
+        what, command = f"compiling {source.name}", self.compiler.compile(source, is_wrapper)
+
+        def run(fresh: Path) -> Found:
+            depfile = fresh.with_suffix(".d")
+            options = ["-MD", "-MT", "object", "-MF", str(depfile)]
+            unprobed: set[str] = set()
+            while True:
+                try:
+                    self.run_tool(what, command, fresh, [*options, *(f"-D{name}={name}" for name in sorted(unprobed))])
+                    return searches.headers_of(command, depfile, self.compiler.settings.include_dirs)
+                except diagnostics.ToolFailure as failure:
+                    # A function that only its arguments find has no prototype to ask for. As a macro, it is not asked.
+                    if unprobed >= (failed := failure.failed_probes()):
+                        raise
+                    unprobed |= failed
+
+        return self.make(what, command, output, run)
+
+    def link(self, name: str, objects: list[Path], output: Path, called: Collection[str]) -> Fingerprints:
+        what, command = f"linking {name}", self.compiler.link(objects)
+
+        def run(fresh: Path) -> Found:
+            trace = self.run_tool(what, command, fresh)
+            if not symbols.may_be_missing(self.compiler.settings.link_args):
+                symbols.check(fresh, name, command, called)
+            return searches.libraries_of(command, trace)
+
+        return self.make(what, command, output, run)
 
 
 def _worker_count() -> int:
@@ -110,23 +128,19 @@ def forget_build(work: Path) -> None:
     shutil.rmtree(work / "objects", ignore_errors=True)
 
 
-def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path) -> Product:
+def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path, called: Collection[str]) -> Product:
+    """`called` has the names of the functions that the wrappers call."""
     sources = [*wrappers, *compiler.settings.sources]
     objects = [work / "objects" / f"{source.name}-{digest(bytes(source))[:8]}.o" for source in sources]
     (work / "objects").mkdir(parents=True, exist_ok=True)
     build = _Build(compiler, len(sources) + 1)
-
-    def finish_link(fresh: Path) -> list[Path]:
-        diagnostics.check_symbols(fresh, name, compiler.settings)
-        return [*objects, *compiler.linked_files()]
-
     inputs: Fingerprints = {}
     pool = ThreadPoolExecutor(_worker_count())
     try:
         for found in pool.map(build.compile, sources, objects, [source in wrappers for source in sources]):
             inputs |= found
         module = work / "objects" / "module.so"
-        inputs |= build.make(f"linking {name}", compiler.link(objects), module, finish_link)
+        inputs |= build.link(name, objects, module, called)
     finally:
         pool.shutdown(cancel_futures=True)
         build.progress.show("")

@@ -21,8 +21,8 @@ inline bool is_aligned(const Array& array) {
 }
 
 [[noreturn]] CWRAP_COLD void fail_layout(const Reporter& reporter, int index, Layout layout, const Array& array) {
-  const char* wanted = layout == C          ? "be C-contiguous"
-                       : layout == F        ? "be Fortran-contiguous"
+  const char* wanted = layout == C_order    ? "be C-contiguous"
+                       : layout == F_order  ? "be Fortran-contiguous"
                        : layout == C_padded ? "have contiguous rows, in order"
                        : layout == F_padded ? "have contiguous columns, in order"
                                             : "have positive strides of whole elements";
@@ -44,7 +44,7 @@ inline int64_t contiguous_bytes(const Array& array) {
 
 inline void flatten_to_bytes(const Reporter& reporter, int index, Array& array) {
   int64_t bytes = contiguous_bytes(array);
-  if (bytes < 0) fail_layout(reporter, index, C, array);
+  if (bytes < 0) fail_layout(reporter, index, C_order, array);
   array.element = {DType::uint8}, array.itemsize = 1, array.swapped = false;
   array.set_shape(1, &bytes, nullptr, 1);
 }

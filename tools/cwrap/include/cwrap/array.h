@@ -10,7 +10,7 @@ constexpr int kMaxRank = 64;
 constexpr int batched(int trailing) { return -1 - trailing; }
 constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
 
-enum Layout : uint8_t { C, F, C_padded, F_padded, strided };
+enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided };
 enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
 
 // What a declaration asks of an array. It fits one register.
@@ -20,7 +20,7 @@ struct ArraySpec {
   Layout layout;
   uint8_t flags;
 
-  constexpr bool fortran() const { return layout == F || layout == F_padded; }
+  constexpr bool fortran() const { return layout == F_order || layout == F_padded; }
 };
 
 template <class T, int Rank, Layout Order, unsigned Flags>
@@ -81,7 +81,7 @@ struct Array {
   // Whether the strides suit `layout`. If so they become element counts, and those that say
   // nothing (a dimension of length 0 or 1 may have any stride) become the ones BLAS accepts.
   CWRAP_SHARED bool conform(Layout layout) {
-    bool fortran = layout == F || layout == F_padded, empty = size() == 0;
+    bool fortran = layout == F_order || layout == F_padded, empty = size() == 0;
     bool may_pad = layout == C_padded || layout == F_padded;
     int64_t steps[kMaxRank], expected = 1;
     int shift = __builtin_ctzll(itemsize);

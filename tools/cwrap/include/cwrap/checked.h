@@ -71,8 +71,9 @@ inline Checked choose(Checked condition, Checked a, Checked b) {
 inline Checked operator&&(Checked a, Checked b) { return choose(a, b != 0, 0); }
 inline Checked operator||(Checked a, Checked b) { return choose(a, 1, b != 0); }
 
-inline Checked(min)(Checked a, Checked b) { return choose(a < b, a, b); }
-inline Checked(max)(Checked a, Checked b) { return choose(a > b, a, b); }
-inline Checked(abs)(Checked a) { return choose(a < 0, -a, a); }
+// Not min, max and abs, which many C headers define as macros.
+inline Checked smallest(Checked a, Checked b) { return choose(a < b, a, b); }
+inline Checked largest(Checked a, Checked b) { return choose(a > b, a, b); }
+inline Checked magnitude(Checked a) { return choose(a < 0, -a, a); }
 
 }  // namespace cwrap

@@ -1,6 +1,8 @@
 // The checks of dimensions and values that a wrapper makes, the same on every target.
 #pragma once
 #include "accept.h"
+#include "conversion.h"
+#include "expressions.h"
 #include "overlap.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -23,6 +25,35 @@ class Checks : public Reporter {
       return static_cast<Value<T>>(value);
     }
   }
+
+  // What the C function gave, as the declared type.
+  template <class T, class U, class = std::enable_if_t<may_change(number_type<U>(), number_type<T>())>>
+  CWRAP_INLINE T result(U value) const {
+    if (CWRAP_UNLIKELY(!survives<T>(value))) fail_conversion("the result", Traits<T>::element, value);
+    return T(value);
+  }
+  template <class T>
+  static CWRAP_INLINE T result(std::enable_if_t<true, T> value) {
+    return value;
+  }
+
+  // The same for a result that only `raises` or `trim` reads, where another sign loses nothing.
+  template <class T, class U>
+  CWRAP_INLINE T status(U value) const {
+    if constexpr (std::is_integral_v<T> && std::is_integral_v<U> && sizeof(T) == sizeof(U)) return T(value);
+    else return result<T>(value);
+  }
+
+  template <class U>
+  [[noreturn]] CWRAP_COLD void fail_conversion(const char* what, Element type, U value) const {
+    double real = double(value);
+    if (is_integer(type.kind()) && !is_infinite(real) && (!is_finite(real) || real != __builtin_trunc(real)))
+      fail("ValueError", "%s must be a whole number to become %s, got %s", what, type.name().c_str(),
+           (Text() << real).c_str());
+    fail_narrow(what, type, value);
+  }
+
+  DivisionGuard unless_zero(const char* what) const { return {*this, what}; }
 
   // An integer on its way into a C function, whose parameter must be able to hold it.
   struct Operand : Checked {
@@ -124,6 +155,13 @@ class Checks : public Reporter {
     if (CWRAP_UNLIKELY(overlap(written, other))) fail_overlap(written.parameter, other.parameter);
   }
 
+  // The same for every pair of many arrays.
+  template <size_t Count>
+  void expect_disjoint(Region (&regions)[Count]) const {
+    if (auto [written, other] = find_overlap(regions, Count); written)
+      fail_overlap(written->parameter, other->parameter);
+  }
+
   template <class T>
   T wrap_dim(T axis, int rank, const char* what) const {
     Checked wrapped = choose(Checked(axis) < 0, Checked(axis) + rank, axis);
@@ -135,31 +173,18 @@ class Checks : public Reporter {
   // How much of a one-dimensional output the kernel says that it filled.
   template <class V, class U>
   int64_t trimmed(const V& view, U length) const {
-    Checked checked = length;
-    if (checked.fault || checked.value < 0 || checked.value > view.size) {
-      Text value;
-      if constexpr (std::is_same_v<U, Checked>) value << length.value;
-      else value << length;
-      fail("ValueError", "%s has room for %lld elements, but is to be trimmed to %s", name(view.parameter),
-           static_cast<long long>(view.size), value.c_str());
+    if constexpr (std::is_same_v<U, Checked>) {
+      if (length.fault == Checked::division_by_zero) fail_arithmetic("the length of ", name(view.parameter), length);
+      if (length.fault) fail_trim(view.parameter, view.size, "more than 64 bits hold");
+      return trimmed(view, length.value);
+    } else {
+      if (!survives<int64_t>(length) || int64_t(length) < 0 || int64_t(length) > view.size)
+        fail_trim(view.parameter, view.size, (Text() << length).c_str());
+      return int64_t(length);
     }
-    return checked.value;
   }
 
  private:
-  template <class T, class U>
-  static CWRAP_INLINE bool fits(U value) {
-    constexpr Element type = Traits<T>::element;
-    [[maybe_unused]] constexpr int64_t lowest = is_integer(type.kind()) ? type.lowest() : 0;
-    [[maybe_unused]] constexpr uint64_t highest = is_integer(type.kind()) ? type.highest() : 0;
-    if constexpr (type.dtype == DType::float32 && std::is_floating_point_v<U>)
-      return !__builtin_isinf(static_cast<float>(value)) || __builtin_isinf(value);
-    else if constexpr (!is_integer(type.kind()) || std::is_same_v<U, bool>) return true;
-    else if constexpr (std::is_floating_point_v<U>) return value >= U(lowest) && value < U(highest / 2 + 1) * 2;
-    else if constexpr (std::is_signed_v<U>) return value < 0 ? value >= lowest : uint64_t(value) <= highest;
-    else return value <= highest;
-  }
-
   template <class T, int Rank>
   CWRAP_COLD void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
     constexpr int bits = Traits<T>::element.bits;
@@ -173,6 +198,10 @@ class Checks : public Reporter {
   template <class U>
   [[noreturn]] CWRAP_COLD void fail_narrow(const char* what, Element type, U value) const {
     fail_range(what, type, (Text() << +value).c_str());
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_trim(int index, long long room, const char* length) const {
+    fail("ValueError", "%s has room for %lld elements, but is to be trimmed to %s", name(index), room, length);
   }
 
   [[noreturn]] CWRAP_COLD void fail_length(int index, int64_t actual, int64_t expected) const {

@@ -37,7 +37,7 @@ struct Half {
     uint64_t raw;
     memcpy(&raw, &value, sizeof raw);
     uint64_t sign = raw >> 48 & 0x8000, infinity = uint64_t(kTopExponent) << kFractionBits;
-    if (value != value) return uint16_t(sign | infinity | 1 << (kFractionBits - 1));
+    if (raw << 1 > uint64_t(0x7ff) << 53) return uint16_t(sign | infinity | 1 << (kFractionBits - 1));
     int exponent = int(raw >> 52 & 0x7ff) - 1023 + kBias;
     if (exponent >= kTopExponent) return uint16_t(sign | infinity);
     int dropped = 52 - kFractionBits + (exponent < 1 ? 1 - exponent : 0);

@@ -33,9 +33,7 @@ CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame) {
 }
 
 CWRAP_COLD XLA_FFI_Error* report_current(XLA_FFI_CallFrame* frame) noexcept {
-  Error error = current_error();
-  Text message;
-  message << error.type << ": " << error.message;
+  Text message = current_error_text();
   XLA_FFI_Error_Create_Args args = {XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message.c_str(),
                                     XLA_FFI_Error_Code_INVALID_ARGUMENT};
   return frame->api->XLA_FFI_Error_Create(&args);
@@ -70,26 +68,26 @@ class Call : public Kernel<Call> {
   }
 
   // XLA's buffers are dense, so with the right dtype and rank there is nothing else to check.
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE View<T, Rank> array(int index) {
     if constexpr (!Traits<T>::element.bits && !std::is_void_v<T> && !(Flags & (Nullable | Copy))) {
       const XLA_FFI_Buffer& buffer = std::is_const_v<T> ? operand(index) : written(index);
       if (CWRAP_LIKELY(suits<T, Rank>(buffer))) {
         View<T, Rank> view;
-        view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F || Order == F_padded);
+        view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F_order || Order == F_padded);
         return view;
       }
     }
     return Kernel::array<T, Rank, Order, Flags>(index);
   }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE NewArray<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (!Traits<T>::element.bits && !std::is_void_v<T>) {
-      const XLA_FFI_Buffer& buffer = result(places_[index].result);
+      const XLA_FFI_Buffer& buffer = result_buffer(places_[index].result);
       if (CWRAP_LIKELY((suits<T, Rank>(buffer)) && has_shape(buffer, batch, shape_of(lengths)))) {
         NewArray<T, Rank> view;
-        view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F || Order == F_padded);
+        view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F_order || Order == F_padded);
         if (!(Flags & Uninitialized)) memset(buffer.data, 0, view.size * sizeof(T));
         return view;
       }
@@ -100,7 +98,7 @@ class Call : public Kernel<Call> {
   // Unless JAX has 64-bit types on, it asks for a result in 32 bits.
   template <class T>
   void set_result(int position, T value) {
-    const XLA_FFI_Buffer& buffer = result(position);
+    const XLA_FFI_Buffer& buffer = result_buffer(position);
     Element type = element_of(buffer.dtype);
     if (buffer.rank || type.kind() != Traits<T>::element.kind())
       fail("TypeError", "result %d has the wrong type", position);
@@ -118,12 +116,12 @@ class Call : public Kernel<Call> {
   CWRAP_INLINE const XLA_FFI_Buffer& operand(int index) const {
     return *static_cast<XLA_FFI_Buffer*>(frame_.args.args[places_[index].operand]);
   }
-  CWRAP_INLINE const XLA_FFI_Buffer& result(int position) const {
+  CWRAP_INLINE const XLA_FFI_Buffer& result_buffer(int position) const {
     return *static_cast<XLA_FFI_Buffer*>(frame_.rets.rets[position]);
   }
 
   const XLA_FFI_Buffer& written(int index) const {
-    const XLA_FFI_Buffer &before = operand(index), &after = result(places_[index].result);
+    const XLA_FFI_Buffer &before = operand(index), &after = result_buffer(places_[index].result);
     if (before.data != after.data && Array::size_of({before.dims, int(before.rank)}))
       fail("ValueError", "%s is written in place, so its result must alias it", name(index));
     return before;
@@ -209,8 +207,10 @@ class Call : public Kernel<Call> {
     return true;
   }
 
+  static Text dtype_name(int, const Array& array) { return array.element.name(); }
+
   CWRAP_SHARED void* allocate(int index, const Array& planned) const {
-    const XLA_FFI_Buffer& buffer = result(places_[index].result);
+    const XLA_FFI_Buffer& buffer = result_buffer(places_[index].result);
     if (buffer.dtype != kDataTypes[int(planned.element.dtype)] || !has_shape(buffer, {}, {planned.shape, planned.ndim}))
       fail("ValueError", "%s must be an array of %s with shape %s, got %s with shape %s", name(index),
            planned.element.name().c_str(), tuple_text(planned.shape, planned.ndim).c_str(),

@@ -1,5 +1,7 @@
 // Whether two views share a byte. Blocks of one matrix interleave without sharing any.
 #pragma once
+#include <initializer_list>
+
 #include "view.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -51,27 +53,62 @@ CWRAP_INLINE int64_t byte_span(const View<T, Rank>& view) {
   return view.size ? (last + 1) * info(view.element.dtype).size : 0;
 }
 
-// Adds the view's dimensions to the search; returns the bytes that one position covers.
+// A view of any type, for as long as that view lasts.
+struct Region {
+  uintptr_t start, end;
+  const int64_t *shape, *stride;
+  int ndim;
+  int64_t itemsize;  // of a packed array, all of its bytes
+  int parameter;
+  bool is_written;
+};
+
 template <class T, int Rank>
-int64_t add_terms(OverlapSearch& search, const View<T, Rank>& view) {
-  if (view.element.bits) return byte_span(view);
-  int64_t itemsize = info(view.element.dtype).size;
-  for (int axis = 0; axis < view.ndim; axis++) search.add(view.stride[axis] * itemsize, view.shape[axis] - 1);
-  return itemsize;
+CWRAP_SHARED Region region_of(const View<T, Rank>& view) {
+  uintptr_t start = uintptr_t(view.data);
+  int64_t bytes = byte_span(view), itemsize = view.element.bits ? bytes : info(view.element.dtype).size;
+  return {start,    start + bytes,  view.shape,         view.stride, view.element.bits ? 0 : view.ndim,
+          itemsize, view.parameter, !std::is_const_v<T>};
+}
+
+CWRAP_COLD bool overlap(const Region& a, const Region& b) {
+  if (a.end <= b.start || b.end <= a.start || a.start == a.end || b.start == b.end) return false;
+  OverlapSearch search;
+  for (const Region* each : {&a, &b})
+    for (int axis = 0; axis < each->ndim; axis++)
+      search.add(each->stride[axis] * each->itemsize, each->shape[axis] - 1);
+  return search.solvable(int64_t(b.end - 1 - a.start), a.itemsize + b.itemsize - 2);
 }
 
 template <class A, class B>
-CWRAP_COLD bool share_a_byte(A a, B b, int64_t offset) {
-  OverlapSearch search;
-  int64_t slack = add_terms(search, a) + add_terms(search, b) - 2;
-  return search.solvable(offset, slack);
+CWRAP_COLD bool share_a_byte(A a, B b) {  // by value, so that the views can live in registers
+  return overlap(region_of(a), region_of(b));
 }
 
 template <class T, int Rank, class U, int OtherRank>
 CWRAP_INLINE bool overlap(const View<T, Rank>& a, const View<U, OtherRank>& b) {
-  uintptr_t a_start = uintptr_t(a.data), b_start = uintptr_t(b.data), b_end = b_start + byte_span(b);
-  if (CWRAP_LIKELY(a_start + byte_span(a) <= b_start || b_end <= a_start)) return false;
-  return a.size && b.size && share_a_byte(a, b, int64_t(b_end - 1 - a_start));
+  uintptr_t a_start = uintptr_t(a.data), b_start = uintptr_t(b.data);
+  if (CWRAP_LIKELY(a_start + byte_span(a) <= b_start || b_start + byte_span(b) <= a_start)) return false;
+  return share_a_byte(a, b);
+}
+
+struct RegionPair {
+  const Region *written, *other;
+};
+
+// Sorts the regions, and finds one that is written and overlaps another.
+CWRAP_SHARED RegionPair find_overlap(Region* regions, size_t count) {
+  qsort(regions, count, sizeof(Region), [](const void* a, const void* b) {
+    uintptr_t first = static_cast<const Region*>(a)->start, second = static_cast<const Region*>(b)->start;
+    return (first > second) - (first < second);
+  });
+  for (const Region *a = regions, *end = regions + count; a < end; a++) {
+    for (const Region* b = a + 1; b < end && b->start < a->end; b++) {
+      if (!(a->is_written || b->is_written) || !overlap(*a, *b)) continue;
+      return a->is_written ? RegionPair{a, b} : RegionPair{b, a};
+    }
+  }
+  return {};
 }
 
 }  // namespace cwrap

@@ -1,8 +1,10 @@
 // The part of `call` that all targets share: checks, and memory that lasts as long as the call.
 #pragma once
 #include "checks.h"
+#include "dimension_names.h"
 #include "finally.h"
 #include "held.h"
+#include "prototype.h"
 #include "spelling.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -49,7 +51,7 @@ class Scope : public Checks {
                 array);
   }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     Array array;

@@ -70,6 +70,7 @@ struct KeywordCache;
 struct Signature {
   const char* function;
   const char* text;
+  int last_read = -1;  // an array after whose reading no Python code and no other thread runs, until C returns
   KeywordCache* keywords = nullptr;  // made by the first call that has a keyword
   const char* within = nullptr;      // for the fields of a struct: the argument that holds them
   Parameters* parsed = nullptr;
@@ -87,7 +88,7 @@ struct Signature {
   // These parameters, in messages about another function.
   Signature on_behalf_of(const Signature& other, const char* argument = nullptr) {
     parameters();
-    return {other.function, text, nullptr, argument, parsed};
+    return {other.function, text, -1, nullptr, argument, parsed};
   }
 };
 

@@ -35,6 +35,9 @@ constexpr bool same_layout() {
   else return dtype_of<T>() == dtype_of<U>();
 }
 
+// In a namespace of their own, or a call would look for the kernel's name among cwrap's too.
+namespace spellings {
+
 template <class T>
 struct AnyPointer {
   T* pointer;
@@ -55,11 +58,6 @@ struct AnyRows : AnyPointer<T> {
   operator Row*() const { return reinterpret_cast<Row*>(this->pointer); }
 };
 
-template <size_t Columns, class T>
-AnyRows<T, Columns> respell_rows(T* pointer) {
-  return {{pointer}};
-}
-
 template <class T>
 struct AnyComplex {
   T value;
@@ -74,13 +72,20 @@ struct AnyComplex {
   }
 };
 
+}  // namespace spellings
+
+template <size_t Columns, class T>
+spellings::AnyRows<T, Columns> respell_rows(T* pointer) {
+  return {{pointer}};
+}
+
 template <class T>
-CWRAP_INLINE AnyPointer<T> respell(T* pointer) {
+CWRAP_INLINE spellings::AnyPointer<T> respell(T* pointer) {
   return {pointer};
 }
 
 template <class T, class = std::enable_if_t<is_complex<T>>>
-AnyComplex<T> respell(T value) {
+spellings::AnyComplex<T> respell(T value) {
   return {value};
 }
 

@@ -5,11 +5,7 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace aten {
 
-// PyTorch makes a RuntimeError of this, so the message carries the type.
-[[noreturn]] CWRAP_COLD void rethrow_current() {
-  Error error = current_error();
-  throw std::runtime_error((Text() << error.type << ": " << error.message).c_str());
-}
+[[noreturn]] CWRAP_COLD void rethrow_current() { throw std::runtime_error(current_error_text().c_str()); }
 
 class Call : public Kernel<Call> {
  public:
@@ -21,8 +17,7 @@ class Call : public Kernel<Call> {
 
   ~Call() {
     for (int i = 0; i < count_; i++)
-      if (stack_.results[i])
-        shim.aoti_torch_delete_tensor_object(reinterpret_cast<AtenTensorHandle>(stack_.results[i]));
+      if (stack_.results[i]) shim.aoti_torch_delete_tensor_object(reinterpret_cast<TensorHandle>(stack_.results[i]));
   }
 
   bool given(int index) const { return stack_.given(index); }
@@ -58,7 +53,7 @@ class Call : public Kernel<Call> {
   }
 
   CWRAP_SHARED bool describe(int index, ArraySpec spec, Array& array) const {
-    AtenTensorHandle tensor = stack_.get<AtenTensorHandle>(index);
+    TensorHandle tensor = stack_.get<TensorHandle>(index);
     int32_t device, dtype;
     int64_t rank, *shape, *strides;
     check(shim.aoti_torch_get_device_type(tensor, &device)), check(shim.aoti_torch_get_dim(tensor, &rank));
@@ -75,15 +70,16 @@ class Call : public Kernel<Call> {
     return false;
   }
 
+  Text dtype_name(int index, const Array&) const { return stack_.dtype_name(index); }
+
   void* allocate(int index, const Array& planned) { return new_tensor(places_[index], planned); }
 
   CWRAP_SHARED void* new_tensor(int position, const Array& planned) {
-    AtenTensorHandle tensor;
+    TensorHandle tensor;
     if (shim.aoti_torch_empty_strided(planned.ndim, planned.shape, planned.stride,
-                                      shim.dtypes[int(planned.element.dtype)], shim.cpu, 0,
-                                      &tensor) != AOTI_TORCH_SUCCESS)
+                                      shim.dtypes[int(planned.element.dtype)], shim.cpu, 0, &tensor) != 0)
       fail("MemoryError", "cannot allocate a tensor of shape %s", tuple_text(planned.shape, planned.ndim).c_str());
-    stack_.results[position] = reinterpret_cast<StableIValue>(tensor);
+    stack_.results[position] = reinterpret_cast<Boxed>(tensor);
     void* data;
     check(shim.aoti_torch_get_data_ptr(tensor, &data));
     return data;

@@ -17,11 +17,12 @@ WRAPPERS_PER_FILE = 400
 
 
 class CPython(Target):
+    runtime = "cpython.h"
+
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
         main, *parts = self._split(plan)
         shared = {
-            **file_context(plan),
-            "runtime": "cpython.h",
+            **file_context(plan, self.runtime),
             "name": name,
             "storage": "inline" if parts else "static",
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,11 +10,13 @@ from cwrap.model.text import string_literal
 from cwrap.pipeline.converter import Class
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Role
-from cwrap.pipeline.statements import Statement
+from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
+
+_RUN_NO_PYTHON = ("Dimensions", "Prototypes", "Call")  # the plugins whose statements only compute
 
 
 class PassageView(NamedTuple):
@@ -84,13 +87,25 @@ def _slots(wrapper: Wrapper) -> str:
     )
 
 
+def _last_read(wrapper: Wrapper) -> str:
+    """The slot of an array that nothing can take away before C returns, so that a tensor's storage need not be held."""
+    if any(each.stage is Stage.RELEASE for each in wrapper.statements) or not wrapper.arrays:
+        return ""
+    last = wrapper.arrays[-1]
+    after = itertools.dropwhile(lambda each: last.view not in each.provides, wrapper.statements)
+    is_quiet = all(each.plugin in _RUN_NO_PYTHON for each in list(after)[1:]) and all(
+        each.binding and (each.binding.array or each.binding.integer or each.binding.is_real) for each in wrapper.passed
+    )
+    return last.slot if is_quiet and last.role is Role.INPUT and not last.in_place else ""
+
+
 def _wrapper(wrapper: Wrapper) -> WrapperView:
     return WrapperView(
         wrapper.symbol,
         wrapper.guard,
         marker(wrapper),
         signatures.origin(wrapper),
-        signatures.runtime_signature(wrapper),
+        signatures.runtime_signature(wrapper, _last_read(wrapper)),
         wrapper.owner is not None and any(binding.role is Role.SELF for binding in wrapper.bindings.values()),
         _slots(wrapper),
         body(wrapper.statements),

@@ -11,7 +11,7 @@ import abc
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cwrap.model.text import string_literal
 from cwrap.pipeline.driver import Plan
@@ -26,12 +26,19 @@ from cwrap.targets.frameworks.stubs import FrameworkStubs
 from cwrap.targets.layout import condition, file_context, in_file_order, marker
 from cwrap.targets.listing import Listing, body, render, traced
 
+_SHARED_FILES = ("dtypes", "numbers", "lists", "overloads", "tracing", "errors", "registry")
 _OWN_IMPORT = re.compile(r"^from (?:cwrap\.\S+|__future__) import (?:\([^)]*\)|.*)\n", re.MULTILINE)
+
+
+class Kernel(NamedTuple):
+    key: str
+    function: str
+    wrappers: list[Wrapper]  # it exists if one of them does
 
 
 class Framework(Target):
     plugins = (FrameworkRules,)
-    name: str  # of the target, its folder and its runtime header
+    name: str  # of the target and its folder
     array_type: str
     returns_written: bool  # an array that is written in place comes back as a new value
     runtime_files: tuple[str, ...]
@@ -42,16 +49,16 @@ class Framework(Target):
 
     @abc.abstractmethod
     def entries(self, plan: Plan) -> dict[str, Any]:
-        """Template variables: `kernels`, the function that the framework calls for each wrapper, and any others."""
+        """Template variables: `kernels`, the functions that the Python half gets, and any others."""
 
     def python_preamble(self, plan: Plan) -> str:
         """Python that the framework's runtime needs before the functions are defined."""
         return ""
 
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
-        context = {**file_context(plan), **self.entries(plan), "items": self._items(plan, plan.functions)}
+        context = {**file_context(plan, self.runtime), **self.entries(plan), "items": self._items(plan, plan.functions)}
         python = self._python_half(plan)
-        shared = {"runtime": f"{self.name}.h", "name": name, "storage": "static", "target": self.name, "python": python}
+        shared = {"name": name, "storage": "static", "target": self.name, "python": python}
         return {f"{name}.cpp": render("frameworks/module.cpp.j2", **context, **shared, condition=condition)}
 
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
@@ -84,7 +91,7 @@ class Framework(Target):
 
     def _python_half(self, plan: Plan) -> str:
         folder = Path(__file__).parents[1]
-        shared = [f"frameworks/half/{name}.py" for name in ("dtypes", "overloads", "tracing", "registry")]
+        shared = [f"frameworks/half/{name}.py" for name in _SHARED_FILES]
         files = (*shared, *(f"{self.name}/{name}" for name in self.runtime_files))
         runtime = "\n\n".join(_OWN_IMPORT.sub("", (folder / file).read_text()) for file in files)
         functions = [descriptions.describe(function, plan, self.returns_written) for function in plan.functions]

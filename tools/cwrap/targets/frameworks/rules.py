@@ -78,15 +78,19 @@ class FrameworkRules(Plugin):
         if backward is None:
             message = f"'{forward.backward}' has no overload with this function's element types on this target"
             raise Error(message, hint="give both functions the same `dtypes` and `targets`")
+        offered = offered_to_backward(forward)
         for wrapper in (forward, backward):
             if written := next((each for each in wrapper.arrays if each.in_place), None):
-                hint = "use `copy: true` with `output: true`"
+                hint = "make it const if the kernel only reads it, or else use `copy: true` with `output: true`"
+                if wrapper is backward and written.name in offered:
+                    hint = "make it const; if the kernel does write to it, add `copy: true`"
+                elif wrapper is backward:
+                    hint = "if it is a gradient that the kernel computes, add `output: true`"
                 raise Error(
                     f"gradients cannot pass through '{written.name}', which is written in place",
                     written.argument.at,
                     hint,
                 )
-        offered = offered_to_backward(forward)
         for parameter in backward.parameters:
             assert parameter.binding
             name, at = parameter.name, parameter.binding.argument.at

@@ -6,15 +6,15 @@ from typing import Any
 
 from cwrap.pipeline.driver import Plan
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks import Framework, declared_at
+from cwrap.targets.frameworks import Framework, Kernel, declared_at
 from cwrap.targets.frameworks.descriptions import made
 
 
 class Jax(Framework):
-    name, suffix = "jax", "_jax"
+    name, suffix, runtime = "jax", "_jax", "jax.h"
     array_type = "jax.Array"
     returns_written = True
-    runtime_files = ("sharding.py", "runtime.py")
+    runtime_files = ("sharding.py", "arguments.py", "runtime.py")
 
     def call_statements(self, wrapper: Wrapper) -> list[str]:
         given = [parameter.binding for parameter in wrapper.parameters if parameter.binding]
@@ -23,9 +23,8 @@ class Jax(Framework):
         places = []
         for binding in (*given, *wrapper.hidden):
             positions = [group.index(binding) if binding in group else -1 for group in (operands, results)]
-            places.append(
-                f'{{"{binding.name}", {positions[0]}, {positions[1]}}}' if binding.array else f'{{"{binding.name}"}}'
-            )
+            name = "ctx.value" if binding.name == "ctx" else binding.name  # as in runtime.py
+            places.append(f'{{"{name}", {positions[0]}, {positions[1]}}}' if binding.array else f'{{"{name}"}}')
         listed = ", ".join(places) or '{""}'
         counts = f"/* operands */ {len(operands)}, /* results */ {len(results)}"
         return [
@@ -34,7 +33,7 @@ class Jax(Framework):
         ]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
-        return {"kernels": [(wrapper, f"wrap_{wrapper.symbol}") for wrapper in plan.wrappers]}
+        return {"kernels": [Kernel(each.symbol, f"wrap_{each.symbol}", [each]) for each in plan.wrappers]}
 
 
 TARGET = Jax()

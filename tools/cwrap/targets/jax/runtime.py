@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,72 +10,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cwrap.targets.frameworks.half.dtypes import (
-    dtype_name,
-    kind_and_bits,
-    limits,
-    packed_bits,
-    stored_dtype,
-)
-from cwrap.targets.frameworks.half.overloads import Arguments, Overload, Parameter, choose
+from cwrap.targets.frameworks.half.dtypes import stored_dtype
+from cwrap.targets.frameworks.half.overloads import Arguments, Overload, choose
 from cwrap.targets.frameworks.half.registry import BaseRegistry
 from cwrap.targets.frameworks.half.tracing import EXTREMES, result_shapes
+from cwrap.targets.jax.arguments import as_jax_sees_it, attribute, operand
 from cwrap.targets.jax.sharding import per_shard, sharded_like, varying_like
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
-
-
-def attribute(name: str, parameter: Parameter, value: Any) -> Any:
-    """The value in its declared type: XLA converts nothing, and JAX's caches take 1, 1.0 and True for equal."""
-    if isinstance(value, jax.core.Tracer):
-        hint = "mark it with static_argnames, or declare it as an array"
-        raise TypeError(f"{name}(): {parameter.name} must be known while tracing: {hint}")
-    if parameter.kind in ("enum", "str", "char"):
-        return parameter.member_name(value) if parameter.enum else value
-    if parameter.kind == "bool":
-        return np.bool_(value)
-    dtype = parameter.dtype
-    if parameter.kind == "int":
-        low, high = limits(dtype)
-        if not low <= (whole := int(value) if hasattr(value, "dtype") else operator.index(value)) <= high:
-            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype} ({low} to {high}), got {value}")
-        if whole >= 2**63:  # JAX lowers a scalar through int64
-            return np.array([whole], dtype)
-        return np.dtype(f"{kind_and_bits(dtype)[0]}8" if packed_bits(dtype) else dtype).type(whole)
-    number = complex(value)
-    exact = np.array([number.real, number.imag][: 1 + (parameter.kind == "complex")])
-    with np.errstate(over="ignore"):
-        parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
-        if (
-            np.isinf(exact.astype(jnp.dtype(dtype) if dtype.endswith("float16") else parts.dtype)) != np.isinf(exact)
-        ).any():
-            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
-    is_negative_zero = number == 0 and math.copysign(1, number.real) < 0  # as a scalar, the caches would take it for 0
-    return parts if parameter.kind == "complex" or is_negative_zero else parts[0]
-
-
-def operand(name: str, parameter: Parameter, value: Any) -> Any:
-    if isinstance(value, (list, tuple)):
-        values = np.asarray(value)
-        wanted = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
-        if values.size and not np.can_cast(
-            values.dtype, jnp.dtype(wanted), "same_kind" if "int" not in wanted else "unsafe"
-        ):
-            raise TypeError(f"{name}(): {parameter.name} must hold {parameter.dtype}, got {values.dtype}")
-        if "int" in wanted and values.size and values.dtype.kind not in "biu":
-            raise TypeError(f"{name}(): {parameter.name} must hold integers, got {values.dtype}")
-        return jnp.asarray(np.array(value, jnp.dtype(wanted)))
-    # XLA packs these, and the kernel can convert only whole bytes.
-    if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
-        return value.astype("int8")
-    return value
-
-
-def as_jax(value: Any) -> Any:
-    """NumPy arrays become JAX's first, so that overloads see the dtype that the kernel will."""
-    if isinstance(value, np.ma.MaskedArray):
-        raise TypeError("expected an array without a mask")
-    return jnp.asarray(value) if isinstance(value, np.ndarray) else value
 
 
 def as_cotangent(gradient: Any, primal: Any) -> Any:
@@ -113,6 +53,7 @@ class Static:
 class Registry(BaseRegistry):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self.errors.of_framework["JaxRuntimeError"] = jax.errors.JaxRuntimeError
         # A name can have only one handler, so a second build of the module needs other names.
         builds = vars(jax.ffi).setdefault("_cwrap_builds", {}).setdefault(self.namespace, [])
         known = self.half["BUILD"] in builds
@@ -127,17 +68,22 @@ class Registry(BaseRegistry):
 
         def entry(*args: Any, **kwargs: Any) -> Any:
             try:
-                overload, given = choose(overloads, [*map(as_jax, args)], {key: as_jax(v) for key, v in kwargs.items()})
+                keywords = {key: as_jax_sees_it(value) for key, value in kwargs.items()}
+                overload = choose(overloads, [*map(as_jax_sees_it, args)], keywords)[0]
             except TypeError as error:
                 if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
                     error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
                 raise
+            given = overload.bind(args, kwargs) or {}
             arguments = dict(given)
             for each in overload.parameters:
-                if given[each.name] is not None and given[each.name] is not ...:
-                    arguments[each.name] = (operand if each.kind == "array" else attribute)(
-                        name, each, given[each.name]
-                    )
+                value = given[each.name]
+                if value is None or value is ...:
+                    continue
+                if each.kind == "array":
+                    arguments[each.name] = given[each.name] = operand(name, each, value)
+                else:
+                    arguments[each.name] = attribute(name, each, value)
             return overload.returned(given, self.call(overload, arguments))
 
         return entry
@@ -145,7 +91,13 @@ class Registry(BaseRegistry):
     def call(self, overload: Overload, arguments: Arguments) -> list[Any]:
         static = Static(overload, arguments)
         arrays = [arguments[each.name] for each in static.arrays]
-        results = self.apply(static, *varying_like(arrays, arrays))
+        try:
+            results = self.apply(static, *varying_like(arrays, arrays))
+        except (jax.errors.JaxRuntimeError, ValueError) as error:  # the second, once the call is in JAX's cache
+            own = "ValueError" if isinstance(error, ValueError) else "JaxRuntimeError"
+            if translated := self.errors.from_kernel(error, own):
+                raise translated from None
+            raise
         absent = [each.name for each in overload.arrays if arguments[each.name] is None]
         return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
 
@@ -169,6 +121,7 @@ class Registry(BaseRegistry):
 
         def backward(saved: Any, cotangents: Sequence[Any]) -> tuple[Any, ...]:
             values, results, wanted = saved
+            values = [jnp.asarray(value) for value in values]  # one may be a Python number
             known = static.arguments(values)
             for each, value, cotangent in zip(overload.results, results, cotangents, strict=True):
                 is_zero = (
@@ -250,4 +203,6 @@ class Registry(BaseRegistry):
         attributes = {
             key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
         }
+        if "ctx" in attributes:  # JAX's own lowering takes that name
+            attributes["ctx.value"] = attributes.pop("ctx")
         return varying_like(call(*operands, **attributes), arrays)

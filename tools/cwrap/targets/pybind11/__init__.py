@@ -9,13 +9,11 @@ from cwrap.targets.listing import Listing, render
 
 
 class Pybind11(CPython):
+    runtime = "pybind11.h"
+
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
-        context = {**file_context(plan), **self.contents(plan, plan.functions)}
-        return {
-            f"{name}.cpp": render(
-                "pybind11/module.cpp.j2", **context, runtime="pybind11.h", name=name, storage="static"
-            )
-        }
+        context = {**file_context(plan, self.runtime), **self.contents(plan, plan.functions)}
+        return {f"{name}.cpp": render("pybind11/module.cpp.j2", **context, name=name, storage="static")}
 
 
 TARGET = Pybind11()

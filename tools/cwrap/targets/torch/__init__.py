@@ -6,17 +6,17 @@ from typing import Any
 
 from cwrap.pipeline.driver import Plan
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks import Framework
+from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.descriptions import made
 from cwrap.targets.signatures import summary
 from cwrap.targets.torch.schemas import ops_of
 
 
 class Torch(Framework):
-    name, suffix = "torch", "_torch"
+    name, suffix, runtime = "torch", "_torch", "torch.h"
     array_type = "torch.Tensor"
     returns_written = False
-    runtime_files = ("autograd.py", "runtime.py")
+    runtime_files = ("autograd.py", "arguments.py", "op.py", "runtime.py")
 
     def call_statements(self, wrapper: Wrapper) -> list[str]:
         results = [each.binding for each in made(wrapper, False)]
@@ -29,7 +29,9 @@ class Torch(Framework):
 
     def entries(self, plan: Plan) -> dict[str, Any]:
         ops = [op for function in plan.functions for op in ops_of(function)]
-        kernels = [(wrapper, f"op_{op.wrappers[0].symbol}") for op in ops for wrapper in op.wrappers]
+        last_op = {id(wrapper): op for op in ops for wrapper in op.wrappers}
+        kernels = [Kernel(each.symbol, last_op[id(each)].symbol, [each]) for each in plan.wrappers]
+        kernels += [Kernel(f"::{op.name}", op.symbol, op.wrappers) for op in ops]
         return {"ops": ops, "kernels": kernels, "summary": summary}
 
     def python_preamble(self, plan: Plan) -> str:

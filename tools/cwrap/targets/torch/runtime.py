@@ -1,175 +1,23 @@
-"""Run time, in a torch module: defines each op, with its fake kernel and its rules for vmap and autograd."""
+"""Run time, in a torch module: defines the ops, and the functions that call them."""
 
 from __future__ import annotations
 
 import hashlib
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from cwrap.targets.frameworks.half.dtypes import (
-    packed_bits,
-    stored_dtype,
-)
-from cwrap.targets.frameworks.half.overloads import Arguments, Overload, Parameter, choose
+from cwrap.targets.frameworks.half.numbers import OUT_OF_RANGE
+from cwrap.targets.frameworks.half.overloads import Arguments, Overload, choose
 from cwrap.targets.frameworks.half.registry import BaseRegistry
-from cwrap.targets.frameworks.half.tracing import EXTREMES, result_shapes
-from cwrap.targets.torch.autograd import autograd_kernel, call_with, version_kernel, with_defaults
+from cwrap.targets.frameworks.half.tracing import EXTREMES
+from cwrap.targets.torch.arguments import laid_out, to_schema
+from cwrap.targets.torch.op import Op
 
 EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
 EXACT_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,), "char": (str,)}
-LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
-
-
-def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Arguments]:
-    """The op's positional and keyword arguments. A complex number is two floats there."""
-    args: list[Any] = []
-    kwargs: Arguments = {}
-    for each in overload.parameters:
-        value = arguments[each.name]
-        named = {each.name: None if value is ... else value}
-        if each.kind == "complex":
-            parts = (None, None) if value is ... else (float(value.real), float(value.imag))
-            named = {f"{each.name}_real": parts[0], f"{each.name}_imag": parts[1]}
-        elif each.dtype == "uint64" and each.kind == "int" and value is not ... and value >= 2**63:
-            raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
-        elif each.enum and value is not ...:
-            named = {each.name: each.member_name(value)}
-        elif each.converts and isinstance(value, (list, tuple)):
-            named = {each.name: from_list(overload, each, value)}
-        if each.keyword_only:
-            kwargs.update(named)
-        else:
-            args.extend(named.values())
-    return args, kwargs
-
-
-def from_list(overload: Overload, parameter: Parameter, items: Sequence[Any]) -> Any:
-    dtype = getattr(torch, "int64" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
-    if not torch.can_cast((natural := torch.tensor(items)).dtype, dtype) and natural.numel():
-        raise TypeError(f"{overload.name}(): {parameter.name} must hold {parameter.dtype}, got {natural.dtype}")
-    tensor = torch.tensor(items, dtype=dtype)
-    if not (dtype.is_floating_point or dtype.is_complex) and tensor.tolist() != natural.tolist():
-        raise OverflowError(f"{overload.name}(): each element of {parameter.name} must fit {parameter.dtype}")
-    return tensor
-
-
-def from_schema(overload: Overload, values: Sequence[Any]) -> Arguments:
-    arguments, remaining = {}, iter(values)
-    for each in overload.parameters:
-        value = next(remaining)
-        if each.kind == "complex":
-            imaginary = next(remaining)
-            value = None if value is None else complex(value, imaginary or 0)
-        arguments[each.name] = each.default if value is None and not each.nullable else value
-    return arguments
-
-
-def laid_out(tensor: Any, fortran: bool) -> Any:
-    axes = list(reversed(range(tensor.ndim)))
-    return tensor.permute(axes).contiguous().permute(axes) if fortran else tensor.contiguous()
-
-
-class Op:
-    """One schema, and the overloads that share it."""
-
-    def __init__(self, registry: Registry, name: str, overloads: list[Overload]) -> None:
-        packet, _, variant = name.partition(".")
-        self.registry, self.overloads = registry, overloads
-        self.op = getattr(getattr(getattr(torch.ops, registry.namespace), packet), variant or "default")
-
-    def choose(self, values: Sequence[Any]) -> tuple[Overload, Arguments]:
-        return choose(self.overloads, (), from_schema(self.overloads[0], values))
-
-    def fake(self, *args: Any, **kwargs: Any) -> Any:
-        values = with_defaults(self.op, args, kwargs)
-        overload, arguments = self.choose(values)
-        device = next((each.device for each in values if isinstance(each, torch.Tensor)), "cpu")
-        results = []
-        for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
-            strides, step = [0] * len(shape), 1
-            for axis in range(len(shape))[:: 1 if result.fortran else -1]:
-                strides[axis], step = step, step * torch.sym_max(shape[axis], 1)
-            dtype = result.dtype if not result.shape else stored_dtype(result.dtype)
-            results.append(torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=device))
-        return results[0] if len(results) == 1 else tuple(results) or None
-
-    def backward(
-        self, values: Sequence[Any], results: Sequence[Any], grads: Sequence[Any], needed: Sequence[bool]
-    ) -> list[Any]:
-        overload, known = self.choose(values)
-        names = [each.name for each in self.op._schema.arguments]
-        for each, value, grad in zip(overload.results, results, grads, strict=True):
-            known.setdefault(each.name, value)
-            known[f"grad_{each.name}"] = grad
-        wanted = [name for name, is_needed in zip(names, needed, strict=True) if is_needed]
-        found = self.registry.gradients(overload, known, wanted, self.registry.call_backward)
-        return [
-            found[name].reshape(value.shape) if name in found else None
-            for name, value in zip(names, values, strict=True)
-        ]
-
-    def is_taken(self, position: int) -> bool:
-        """Whether a backward function takes this argument, or past the arguments, this result."""
-        names = [each.name for each in self.op._schema.arguments] + [each.name for each in self.overloads[0].results]
-        backwards = [self.registry.overloads.get(each.backward or "") for each in self.overloads]
-        return any(p.name == names[position] for each in backwards if each for p in each.parameters)
-
-    def vmap(self, info: Any, in_dims: Sequence[int | None], *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        values, size = with_defaults(self.op, args, kwargs), info.batch_size
-        dims = [*in_dims, *[None] * (len(values) - len(in_dims))]
-        overload = self.choose(values)[0]
-        declared = {each.name: each for each in overload.arrays}
-        arrays = {
-            i: declared[each.name]
-            for i, each in enumerate(self.op._schema.arguments)
-            if each.name in declared and values[i] is not None
-        }
-        if any(each.in_place and dims[i] is None for i, each in arrays.items()):
-            raise ValueError(f"{overload.name}(): under vmap, an array that is written in place must be mapped")
-        moved = [value if dim is None else value.movedim(dim, 0) for value, dim in zip(values, dims, strict=True)]
-
-        def run(given: list[Any]) -> Any:
-            dense = [laid_out(value, arrays[i].fortran) if i in arrays else value for i, value in enumerate(given)]
-            result = call_with(self.op, dense, self.op)
-            for i, each in arrays.items():
-                if each.in_place and not (given[i].is_contiguous() and not each.fortran):
-                    given[i].copy_(dense[i])
-            return result
-
-        if overload.batched and all(each.batched or dims[i] is None for i, each in arrays.items()):
-            spread = [i for i, each in arrays.items() if each.batched and dims[i] is None]
-            result = run([value.expand(size, *value.shape) if i in spread else value for i, value in enumerate(moved)])
-        else:
-            rows = [
-                run([v if dim is None else v[row] for v, dim in zip(moved, dims, strict=True)]) for row in range(size)
-            ]
-            count = len(overload.results)
-            result = (
-                torch.stack(rows) if count == 1 else tuple(map(torch.stack, zip(*rows, strict=True))) if count else None
-            )
-        return result, (0,) * len(result) if isinstance(result, tuple) else None if result is None else 0
-
-    def register(self, library: Any, name: str) -> None:
-        arrays, qualified = self.overloads[0].arrays, f"{self.registry.namespace}::{name}"
-        # With no tensor to dispatch on, only a composite kernel is ever found.
-        key = "CPU" if any(not each.nullable for each in arrays) else "CompositeExplicitAutograd"
-        kernel = self.registry.kernels[self.overloads[0].symbol]
-        self.registry.half["implement"](str(LIBRARY), self.registry.namespace, key, name, kernel)
-        torch.library.register_fake(qualified, self.fake, lib=library)
-        if not arrays:
-            return
-        written = [i for i, each in enumerate(self.op._schema.arguments) if each.is_write]
-        library.impl(
-            name, autograd_kernel(self.op, bool(written), self.backward, self.is_taken), "Autograd", with_keyset=True
-        )
-        if written:
-            library.impl(name, version_kernel(self.op, written), "ADInplaceOrView", with_keyset=True)
-        if not any(each.keyword_only for each in arrays):  # PyTorch has no vmap rules for those
-            torch.library.register_vmap(qualified, self.vmap, lib=library)
 
 
 class Registry(BaseRegistry):
@@ -198,18 +46,50 @@ class Registry(BaseRegistry):
                 self.ops.update(dict.fromkeys(symbols, op.op))
         ops = [self.ops[each.symbol] for each in overloads]
         is_direct = len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads)
-        types = [EXACT_TYPES.get(each.kind) for each in overloads[0].parameters] if is_direct else []
+        types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
+        in_order = list(types.values())
+
+        def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
+            """PyTorch would take a tensor for a number, a float for a bool, and None for any tensor."""
+            for allowed, value in zip(in_order, args, strict=False):
+                if type(value) not in allowed if allowed else value is None:
+                    return False
+            for name, value in kwargs.items():
+                allowed = types.get(name)
+                if type(value) not in allowed if allowed else value is None:
+                    return False
+            return True
 
         def entry(*args: Any, **kwargs: Any) -> Any:
-            # PyTorch would take a tensor for a number, and a float for a bool.
-            if is_direct and all(
-                t is None or type(v) in t for t, v in zip(types, (*args, *kwargs.values()), strict=False)
-            ):
-                return ops[0](*args, **kwargs)
-            overload, arguments = choose(overloads, args, kwargs)
-            return overload.returned(arguments, self.call(overload, arguments))
+            try:
+                if is_direct and is_plain(args, kwargs):
+                    return ops[0](*args, **kwargs)
+                overload, arguments = choose(overloads, args, kwargs)
+                return overload.returned(arguments, self.call(overload, arguments))
+            except (RuntimeError, TypeError, ValueError, OverflowError) as error:
+                if translated := self.translated(error, overloads, args, kwargs):
+                    raise translated from None
+                raise
 
         return entry
+
+    def translated(self, error: Exception, overloads: list[Overload], args: Any, kwargs: Arguments) -> Exception | None:
+        """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
+        if type(error) in (TypeError, ValueError, OverflowError):
+            return self.errors.both(type(error).__name__, "RuntimeError", str(error))
+        if type(error) is not RuntimeError:
+            return None
+        if translated := self.errors.from_kernel(error, "RuntimeError"):
+            return translated
+        try:  # the arguments may not suit the schema
+            overload, arguments = choose(overloads, args, kwargs)
+        except TypeError as wrong:
+            return self.errors.both("TypeError", "RuntimeError", str(wrong))
+        for each in overload.parameters:
+            if each.match(arguments[each.name]) == OUT_OF_RANGE:
+                message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
+                return self.errors.both("OverflowError", "RuntimeError", message)
+        return None
 
     @staticmethod
     def is_direct(overload: Overload) -> bool:
@@ -230,7 +110,12 @@ class Registry(BaseRegistry):
                 arguments[each.name] = laid_out(
                     value if each.match(value) else value.to(getattr(torch, each.dtype)), each.fortran
                 )
-        return self.call(overload, arguments)
+        try:
+            return self.call(overload, arguments)
+        except RuntimeError as error:
+            if translated := self.errors.from_kernel(error, "RuntimeError"):
+                raise translated from None
+            raise
 
     def zeros_like(self, array: Any) -> Any:
         return torch.zeros(array.shape, dtype=array.dtype, device=array.device)

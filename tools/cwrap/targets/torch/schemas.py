@@ -21,6 +21,7 @@ _TYPES = {
     "complex": ("float", "c"),
 }
 _PLAIN_LITERAL = re.compile(r"True|False|-?\d{1,18}(\.\d+)?(e[-+]?\d{1,2})?|'[\w |]*'", re.ASCII)
+_NAMESPACES_OWN = ("name", "_dir")  # attributes of torch.ops.<module>
 
 
 class Op(NamedTuple):
@@ -28,6 +29,7 @@ class Op(NamedTuple):
     schema: str
     kinds: str
     wrappers: list[Wrapper]
+    symbol: str  # of its C++ function
 
 
 def _argument(parameter: Parameter) -> tuple[str, str]:
@@ -45,19 +47,41 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
     return ", ".join(f"{type_name}{mark} {name}{ending}" for name in names), mark + letter
 
 
+def _scalars_may_decide(op: Op) -> bool:
+    """Then each overload also has an op of its own, since a schema forgets whether a number was a float32."""
+    if len(op.wrappers) == 1:
+        return False
+    differ = False
+    for column in zip(*(wrapper.parameters for wrapper in op.wrappers), strict=True):
+        binding, count = column[0].binding, len({parameter.identity for parameter in column})
+        assert binding
+        if binding.array and not binding.array.converts and not binding.nullable and count == len(column):
+            return False
+        differ |= count > 1 and not binding.array
+    return differ
+
+
 def ops_of(function: Function) -> list[Op]:
     ops: dict[object, Op] = {}
+    packet = f"{function.name}_op" if function.name in _NAMESPACES_OWN else function.name
     for wrapper in function.wrappers:
         count = len(made(wrapper, False))
         arguments = ", ".join(parameter_list(wrapper.parameters, lambda each: _argument(each)[0]))
         schema = f"({arguments}) -> {'Tensor' if count == 1 else '(' + ', '.join(['Tensor'] * count) + ')'}"
         kinds = "".join(_argument(each)[1] for each in wrapper.parameters)
-        name = f"{function.name}.overload{len(ops)}" if ops else function.name
+        name = f"{packet}.overload{len(ops)}" if ops else packet
         # A schema has one integer and one real type, so only the Python function can tell other widths apart.
         widths = (
             []
             if wrapper.option.dtype
             else [p.identity for p in wrapper.parameters if p.binding and p.binding.converter]
         )
-        ops.setdefault((schema, kinds, *widths), Op(name, schema, kinds, [])).wrappers.append(wrapper)
-    return list(ops.values())
+        ops.setdefault((schema, kinds, *widths), Op(name, schema, kinds, [], f"op_{wrapper.symbol}")).wrappers.append(
+            wrapper
+        )
+    shared = list(ops.values())
+    alone = [(op, wrapper) for op in shared if _scalars_may_decide(op) for wrapper in op.wrappers]
+    return shared + [
+        Op(f"{packet}.overload{number}", op.schema, op.kinds, [wrapper], f"cwrap_only_{wrapper.symbol}")
+        for number, (op, wrapper) in enumerate(alone, len(shared))
+    ]

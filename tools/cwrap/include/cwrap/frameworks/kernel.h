@@ -10,7 +10,7 @@ struct NewArray : View<T, Rank> {
 };
 
 // A Framework has given(index), is_none(index), number(index, element), text(index),
-// describe(index, spec, array) and allocate(index, planned array).
+// describe(index, spec, array), dtype_name(index, array) and allocate(index, planned array).
 template <class Framework>
 class Kernel : public Scope {
  public:
@@ -40,7 +40,7 @@ class Kernel : public Scope {
     return *data;
   }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> array(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     return read<View<T, Rank>, Flags>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
@@ -48,7 +48,7 @@ class Kernel : public Scope {
     });
   }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   NewArray<T, Rank> returned_copy(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
     return read<NewArray<T, Rank>, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
@@ -56,7 +56,7 @@ class Kernel : public Scope {
     });
   }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   NewArray<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     Array array;
@@ -77,7 +77,7 @@ class Kernel : public Scope {
     if (!framework().describe(index, spec, array)) {  // true: it is packed, and ready as it is
       if (match_dtype(array, spec) == Match::none)
         fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
-             array.element.name().c_str());
+             framework().dtype_name(index, array).c_str());
       if constexpr (Flags & (Convert | Copy)) {
         copy_in(*this, index, spec, Array(array), array,
                 [&](ArraySpec stored, Shape shape) { allocate(stored, shape, array); });
@@ -97,6 +97,14 @@ class Kernel : public Scope {
     place_array(spec, rest, memory, array);
   }
 };
+
+// A framework makes an exception of its own from a text, so that carries the type; half/errors.py reads it.
+CWRAP_COLD Text current_error_text() {
+  Error error = current_error();
+  Text text;
+  text << error.type << ": " << error.message;
+  return error.error_number < 0 ? text : text.add(" [Errno %d]", error.error_number);
+}
 
 struct Span {
   const char* data;

@@ -5,27 +5,43 @@
 
 #include "../python/module.h"
 
-#ifndef TORCH_TARGET_VERSION
-#define TORCH_TARGET_VERSION 0x020A000000000000  // 2.10
-#endif
-#include <torch/csrc/stable/c/shim.h>
-
 namespace CWRAP_HIDDEN cwrap {
 namespace aten {
 
+// Declared here, since PyTorch's headers would take names such as `torch` from the kernels.
+constexpr uint64_t kTargetVersion = 0x020A000000000000;  // 2.10
+using Status = int32_t;                                  // zero for success
+using Boxed = uint64_t;                                  // a value on an op's stack
+using TensorHandle = struct OpaqueTensor*;
+using StringHandle = struct OpaqueString*;
+using LibraryHandle = struct OpaqueLibrary*;
+using BoxedKernel = void (*)(Boxed* stack, uint64_t arguments, uint64_t results);
+
 // clang-format off
-#define CWRAP_TORCH_FUNCTIONS(X)                                                                               \
-  X(aoti_torch_delete_tensor_object) X(aoti_torch_device_type_cpu) X(aoti_torch_empty_strided)                 \
-  X(aoti_torch_get_data_ptr) X(aoti_torch_get_device_type) X(aoti_torch_get_dim) X(aoti_torch_get_dtype)       \
-  X(aoti_torch_get_sizes) X(aoti_torch_get_strides) X(aoti_torch_dtype_element_size)                           \
-  X(aoti_torch_library_init_impl) X(torch_library_impl) X(torch_get_const_data_ptr) X(torch_delete_string)     \
-  X(torch_string_c_str) X(torch_string_length)
+#define CWRAP_TORCH_FUNCTIONS(X)                                                                              \
+  X(aoti_torch_delete_tensor_object, Status(TensorHandle))                                                    \
+  X(aoti_torch_device_type_cpu, int32_t())                                                                    \
+  X(aoti_torch_dtype_element_size, size_t(int32_t))                                                           \
+  X(aoti_torch_empty_strided, Status(int64_t, const int64_t*, const int64_t*, int32_t, int32_t, int32_t, TensorHandle*)) \
+  X(aoti_torch_get_data_ptr, Status(TensorHandle, void**))                                                    \
+  X(aoti_torch_get_device_type, Status(TensorHandle, int32_t*))                                               \
+  X(aoti_torch_get_dim, Status(TensorHandle, int64_t*))                                                       \
+  X(aoti_torch_get_dtype, Status(TensorHandle, int32_t*))                                                     \
+  X(aoti_torch_get_sizes, Status(TensorHandle, int64_t**))                                                    \
+  X(aoti_torch_get_strides, Status(TensorHandle, int64_t**))                                                  \
+  X(aoti_torch_library_init_impl, Status(const char*, const char*, const char*, uint32_t, LibraryHandle*))    \
+  X(torch_delete_string, Status(StringHandle))                                                                \
+  X(torch_get_const_data_ptr, Status(TensorHandle, const void**))                                             \
+  X(torch_library_impl, Status(LibraryHandle, const char*, BoxedKernel, uint64_t))                            \
+  X(torch_string_c_str, Status(StringHandle, const char**))                                                   \
+  X(torch_string_length, Status(StringHandle, size_t*))
 // clang-format on
 
 struct Shim {
-#define CWRAP_DECLARE(name) decltype(&::name) name;
+#define CWRAP_DECLARE(name, type) std::add_pointer_t<type> name;
   CWRAP_TORCH_FUNCTIONS(CWRAP_DECLARE)
 #undef CWRAP_DECLARE
+  void* library;
   int32_t cpu;
   int32_t dtypes[int(DType::bytes)];
 };
@@ -33,14 +49,14 @@ struct Shim {
 inline Shim shim;
 
 CWRAP_COLD void load_shim(const char* library_path) {
-  void* library = dlopen(library_path, RTLD_NOW);
+  void* library = shim.library = dlopen(library_path, RTLD_NOW);
   if (!library) fail("ImportError", "cannot open PyTorch's library: %s", dlerror());
   auto find = [&](const char* name) {
     void* function = dlsym(library, name);
     if (!function) fail("ImportError", "this module needs PyTorch 2.10 or later, which has %s", name);
     return function;
   };
-#define CWRAP_LOAD(name) shim.name = reinterpret_cast<decltype(shim.name)>(find(#name));
+#define CWRAP_LOAD(name, type) shim.name = reinterpret_cast<decltype(shim.name)>(find(#name));
   CWRAP_TORCH_FUNCTIONS(CWRAP_LOAD)
 #undef CWRAP_LOAD
   shim.cpu = shim.aoti_torch_device_type_cpu();
@@ -49,8 +65,18 @@ CWRAP_COLD void load_shim(const char* library_path) {
         reinterpret_cast<int32_t (*)()>(find(Text().add("aoti_torch_dtype_%s", kDTypes[i].name).c_str()))();
 }
 
-inline void check(AOTITorchError status) {
-  if (CWRAP_UNLIKELY(status != AOTI_TORCH_SUCCESS)) fail("RuntimeError", "a call into PyTorch failed");
+// For messages: the name of a dtype that no kernel can take.
+CWRAP_COLD Text foreign_dtype_name(int32_t dtype) {
+  for (const char* name : {"float8_e5m2", "float8_e4m3fn", "float8_e5m2fnuz", "float8_e4m3fnuz", "float8_e8m0fnu",
+                           "float4_e2m1fn_x2", "complex32"}) {
+    void* function = dlsym(shim.library, Text().add("aoti_torch_dtype_%s", name).c_str());
+    if (function && reinterpret_cast<int32_t (*)()>(function)() == dtype) return Text() << name;
+  }
+  return Text() << "number " << dtype << " of PyTorch's";
+}
+
+inline void check(Status status) {
+  if (CWRAP_UNLIKELY(status)) fail("RuntimeError", "a call into PyTorch failed");
 }
 
 // implement(library path, namespace, dispatch key, op name, capsule), for the Python half.
@@ -60,13 +86,13 @@ inline PyObject* implement(PyObject*, PyObject* args) try {
   if (!PyArg_ParseTuple(args, "ssssO", &path, &space, &key, &op, &capsule)) return nullptr;
   if (!shim.dtypes[int(DType::complex128)]) load_shim(path);
   static struct Library {  // never freed, since freeing it would remove the kernel
-    TorchLibraryHandle handle;
+    LibraryHandle handle;
     Library* next;
   }* libraries;
   libraries = new Library{nullptr, libraries};
   check(shim.aoti_torch_library_init_impl(space, key, __FILE__, __LINE__, &libraries->handle));
-  auto* kernel = reinterpret_cast<void (*)(StableIValue*, uint64_t, uint64_t)>(PyCapsule_GetPointer(capsule, nullptr));
-  check(shim.torch_library_impl(libraries->handle, op, kernel, TORCH_TARGET_VERSION));
+  auto* kernel = reinterpret_cast<BoxedKernel>(PyCapsule_GetPointer(capsule, nullptr));
+  check(shim.torch_library_impl(libraries->handle, op, kernel, kTargetVersion));
   Py_RETURN_NONE;
 } catch (...) {
   return raise_current();

@@ -10,12 +10,12 @@ namespace aten {
 // optional: T tensor, s string, i integer, b bool, f float, c complex (two floats on the stack).
 class Stack {
  public:
-  Stack(StableIValue* values, const char* kinds) : results(values) {
+  Stack(Boxed* values, const char* kinds) : results(values) {
     for (; *kinds; kinds++) {
       bool optional = *kinds == '?';
       Slot& slot = slots_[count_++] = {*(kinds += optional), true, {}};
       for (int part = 0; part <= (slot.kind == 'c'); part++) {
-        auto* boxed = reinterpret_cast<StableIValue*>(*values);
+        auto* boxed = reinterpret_cast<Boxed*>(*values);
         slot.given = !optional || boxed;
         slot.parts[part] = !optional ? *values : boxed ? *boxed : 0;
         if (optional) delete boxed;
@@ -27,7 +27,7 @@ class Stack {
 
   ~Stack() {
     for (int i = 0; i < count_; i++) {
-      if (slots_[i].given && slots_[i].kind == 'T') shim.aoti_torch_delete_tensor_object(get<AtenTensorHandle>(i));
+      if (slots_[i].given && slots_[i].kind == 'T') shim.aoti_torch_delete_tensor_object(get<TensorHandle>(i));
       if (slots_[i].given && slots_[i].kind == 's') shim.torch_delete_string(get<StringHandle>(i));
     }
   }
@@ -42,10 +42,16 @@ class Stack {
 
   Element element(int index) const {
     int32_t dtype;
-    check(shim.aoti_torch_get_dtype(get<AtenTensorHandle>(index), &dtype));
+    check(shim.aoti_torch_get_dtype(get<TensorHandle>(index), &dtype));
     for (int i = 0; i < int(DType::bytes); i++)
       if (shim.dtypes[i] == dtype) return {DType(i)};
     return {DType::other};
+  }
+
+  CWRAP_COLD Text dtype_name(int index) const {
+    int32_t dtype;
+    check(shim.aoti_torch_get_dtype(get<TensorHandle>(index), &dtype));
+    return element(index).dtype == DType::other ? foreign_dtype_name(dtype) : element(index).name();
   }
 
   // These three rate an argument, as Candidate does on CPython.
@@ -64,23 +70,23 @@ class Stack {
   Match array(int index) const {
     Array array;
     array.element = element(index);
-    return match_dtype(array, spec_of<T, 1, C, Flags>);
+    return match_dtype(array, spec_of<T, 1, C_order, Flags>);
   }
 
   Text dtypes() const {
     Text text;
     for (int i = 0; i < count_; i++)
-      if (slots_[i].kind == 'T' && given(i)) text << (*text.c_str() ? ", " : "") << element(i).name();
+      if (slots_[i].kind == 'T' && given(i)) text << (*text.c_str() ? ", " : "") << dtype_name(i);
     return text;
   }
 
-  StableIValue* const results;
+  Boxed* const results;
 
  private:
   struct Slot {
     char kind;
     bool given;
-    StableIValue parts[2];
+    Boxed parts[2];
   } slots_[kMaxParameters];
   int count_ = 0;
 };

@@ -33,12 +33,12 @@ class Arguments : public Frame {
   const char* string(int index) { return read_string(*this, index); }
   char character(int index) const { return read_character(*this, index); }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE View<T, Rank> array(int index) {
-    if constexpr (is_plain<T, Rank> && Order <= F && !Flags) {
+    if constexpr (is_plain<T, Rank> && Order <= F_order && !Flags) {
       Dense dense = find_dense<T, Rank, Order>(*this, index);
       View<T, Rank> view;
-      view.set_dense(index, dense.data, {dense.shape, Rank}, Order == F);
+      view.set_dense(index, dense.data, {dense.shape, Rank}, Order == F_order);
       return view;
     } else {
       return general_array<T, Rank, Order, Flags>(index);
@@ -46,7 +46,7 @@ class Arguments : public Frame {
   }
 
   // `copy` with `output`.
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   Output<T, Rank> returned_copy(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
     Output<T, Rank> output;
@@ -64,6 +64,14 @@ class Arguments : public Frame {
   template <class T, int Rank, class... Inputs>
   CWRAP_INLINE void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {
     if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...)) zero_elements<T, Rank>(output);
+  }
+
+  template <class T, int Rank, size_t Count>
+  CWRAP_SHARED void zero_supplied(const Output<T, Rank>& output, const Region (&inputs)[Count]) {
+    if (!output.supplied) return;
+    for (const Region& input : inputs)
+      if (overlap(region_of(output), input)) return;
+    zero_elements<T, Rank>(output);
   }
 
   // Every check has passed: tells the owners of the arrays that are about to be written.
@@ -126,7 +134,7 @@ class Call : ModuleLock, public Arguments {
     self_object = own;
   }
 
-  template <class T, int Rank, Layout Order = C, unsigned Flags = 0>
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (is_plain<T, Rank>) {
       if (CWRAP_LIKELY(!given(Count - 1) && !torch_outputs &&

@@ -52,7 +52,7 @@ template <class T, int Rank, Layout Order>
 CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
   dlpack::Tensor tensor;
   if (std::is_const_v<T> && tensors::borrow_plain(frame, index, is_complex<std::remove_const_t<T>>, tensor) &&
-      dlpack::is_dense<T, Rank>(tensor, Order == F)) {
+      dlpack::is_dense<T, Rank>(tensor, Order == F_order)) {
     note_producer(frame, index, Producer::torch);
     return {tensor.data, tensor.shape};
   }
@@ -63,7 +63,7 @@ CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
 template <class T, int Rank, Layout Order>
 CWRAP_INLINE Dense find_dense(Frame& frame, int index) {
   constexpr int dtype = int(Traits<T>::element.dtype);
-  constexpr int needed = numpy::kAligned | (Order == F ? numpy::kFContiguous : numpy::kCContiguous) |
+  constexpr int needed = numpy::kAligned | (Order == F_order ? numpy::kFContiguous : numpy::kCContiguous) |
                          (std::is_const_v<T> ? 0 : numpy::kWritable);
   constexpr unsigned unwanted = std::is_const_v<T> ? 0 : numpy::kWarnOnWrite;
   PyObject* object = frame.args[index];

@@ -10,7 +10,7 @@ CWRAP_SHARED Object array_over(const Reporter& reporter, Element element, Length
   static Signature result{"", "result"};
   Signature unnamed = result.on_behalf_of(reporter.signature);
   Array array;
-  bytes = plan_array(Reporter(unnamed), 0, {element, 1, C, 0}, {}, shape_of(lengths), array);
+  bytes = plan_array(Reporter(unnamed), 0, {element, 1, C_order, 0}, {}, shape_of(lengths), array);
   DType dtype = element.dtype == DType::bytes ? DType::uint8 : element.dtype;
   return numpy::new_array(dtype, array.ndim, array.shape, false, false, const_cast<void*>(data));
 }

@@ -21,7 +21,7 @@ class Candidate : public Frame {
   template <class T, unsigned Flags = 0>
   Match array(int index) {
     if (!given(index)) return Match::exact;
-    constexpr ArraySpec spec = spec_of<T, 1, C, Flags>;
+    constexpr ArraySpec spec = spec_of<T, 1, C_order, Flags>;
     if constexpr (Flags & (Convert | Copy)) {
       if (is_list(args[index]))
         return match_list(args[index], std::is_void_v<T> ? Element{DType::uint8} : spec.element);
@@ -41,7 +41,7 @@ class Candidate : public Frame {
     PyObject* item = object(index);
     if (PyTuple_Check(item)) item = tuple_size(item) == outputs ? tuple_item(item, position) : Py_None;
     else if (outputs > 1) item = Py_None;
-    return item == Py_None ? Match::exact : match_array(index, item, spec_of<T, 1, C, 0>);
+    return item == Py_None ? Match::exact : match_array(index, item, spec_of<T, 1, C_order, 0>);
   }
 
   static Match passes(bool check) {

@@ -8,14 +8,19 @@
 namespace CWRAP_HIDDEN cwrap {
 
 // Arrays have __index__ and __float__ too, but only those of rank 0 are numbers.
-CWRAP_SHARED Kind kind_of_other(PyObject* object) {
+CWRAP_SHARED Kind kind_of_other(PyObject* object, DType& own) {
   if (numpy::is_array(object)) {
     const numpy::Fields& fields = numpy::fields_of(object);
-    return fields.ndim || numpy::is_masked(object) ? Kind::other : numpy::element_of(fields.descr).kind();
+    if (fields.ndim || numpy::is_masked(object)) return Kind::other;
+    own = numpy::element_of(fields.descr).dtype;
+    return numpy::element_of(fields.descr).kind();
   }
   if (Object ndim = optional_attribute(object, "ndim"); ndim && is_true(ndim)) return Kind::other;
   if (Object dtype = optional_attribute(object, "dtype")) {  // a tensor has every method, whatever it holds
     Text name = python_text("%S", dtype.get());
+    const char* dot = strrchr(name.c_str(), '.');
+    for (int i = 0; i < int(DType::bytes); i++)
+      if (!strcmp(dot ? dot + 1 : name.c_str(), kDTypes[i].name)) own = DType(i);
     if (strstr(name.c_str(), "complex")) return Kind::complex;
     if (strstr(name.c_str(), "float")) return Kind::real;
     if (strstr(name.c_str(), "bool")) return Kind::boolean;
@@ -32,7 +37,7 @@ CWRAP_SHARED Kind kind_of(PyObject* object, DType& own) {
   if (PyLong_Check(object)) return Kind::signed_integer;
   if (PyFloat_Check(object)) return own = DType::float64, Kind::real;
   if (PyComplex_Check(object)) return own = DType::complex128, Kind::complex;
-  if (!numpy::is_scalar(object)) return kind_of_other(object);
+  if (!numpy::is_scalar(object)) return kind_of_other(object, own);
   Element element = numpy::scalar_element(object);
   own = element.dtype;
   if (element.kind() != Kind::other) return element.kind();
@@ -53,14 +58,6 @@ inline bool read_integer(PyObject* object, Kind kind, Element type, int64_t& val
   return !PyErr_Occurred() || (PyErr_Clear(), false);
 }
 
-inline bool real_fits(double value, DType dtype) {
-  double rounded = dtype == DType::float16                                ? float(float16(value))
-                   : dtype == DType::bfloat16                             ? float(bfloat16(value))
-                   : dtype == DType::float32 || dtype == DType::complex64 ? float(value)
-                                                                          : value;
-  return !__builtin_isinf(rounded) || __builtin_isinf(value);
-}
-
 // Converts a number whose kind promotes to the type's. False if the type cannot hold it.
 CWRAP_SHARED bool convert_number(PyObject* object, Kind kind, Element type, Number& number) {
   if (type.kind() < Kind::real) return read_integer(object, kind, type, number.integer);
@@ -70,7 +67,7 @@ CWRAP_SHARED bool convert_number(PyObject* object, Kind kind, Element type, Numb
   } else if ((number.real = PyFloat_AsDouble(object)) == -1 && PyErr_Occurred()) {
     if (!PyErr_ExceptionMatches(PyExc_OverflowError)) throw_python_error();
     return PyErr_Clear(), false;
-  } else if (__builtin_isinf(number.real) && !PyFloat_Check(object)) {  // a wider float may be finite
+  } else if (is_infinite(number.real) && !PyFloat_Check(object)) {  // a wider float may be finite
     if (check_status(PyObject_RichCompareBool(object, Object(PyFloat_FromDouble(number.real)).get(), Py_NE)))
       return false;
   }
@@ -99,8 +96,9 @@ CWRAP_SHARED Match match_number(PyObject* object, Element type) {
   if (!promotes(kind, type.kind())) return Match::none;
   Number number;
   if (!convert_number(object, kind, type, number)) return Match::out_of_range;
-  bool exact = own == DType::other ? is_integer(kind) && is_integer(type.kind()) : own == type.dtype && !type.bits;
-  return exact ? Match::exact : Match::promoted;
+  if (own == type.dtype && !type.bits) return Match::exact;
+  if (is_integer(kind) && is_integer(type.kind())) return own == DType::other ? Match::exact : Match::same_kind;
+  return kind == type.kind() && own != DType::other && casts_safely({own}, type) ? Match::same_kind : Match::promoted;
 }
 
 template <class T>

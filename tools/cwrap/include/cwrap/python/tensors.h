@@ -45,7 +45,28 @@ inline bool asks(PyObject* method, PyObject* tensor) {
 }
 
 // Holding a tensor is not enough: `x.data = y` and `x.set_(y)` give it another storage, and free the first.
-struct HeldStorage : HeldObject {
+struct HeldStorage final : HeldObject {
+#ifndef Py_GIL_DISABLED
+  // Every tensor of every call needs one, so they are used again.
+  static inline void* spare;
+  static void* operator new(size_t size) {
+    void* block = spare;
+    if (!block) return ::operator new(size);
+    spare = *static_cast<void**>(block);
+    return block;
+  }
+  static void operator delete(void* block) {
+    *static_cast<void**>(block) = spare;
+    spare = block;
+  }
+
+  ~HeldStorage() override {
+    if (!object || Py_REFCNT(object.get()) == 1 || !Py_IsInitialized()) return;
+    PyObject* shared = object.release();
+    Py_DECREF(shared);
+  }
+#endif
+
   // `resize_` would move the memory. Only Tensor.numpy() can forbid that, so without NumPy it stays allowed.
   void outlast_call() override {
     if (!is_true(PyObject_CallMethod(object.get(), "resizable", nullptr))) return;
@@ -86,7 +107,8 @@ inline bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tenso
   PyObject* object = frame.args[index];
   if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
   if (asks(is_neg, object) || (is_complex && asks(is_conj, object))) return false;
-  if (hold_storage(frame, index, object) && exchange->export_borrowed(object, &borrowed) == 0) return true;
+  bool is_safe = index == frame.signature.last_read || hold_storage(frame, index, object);
+  if (is_safe && exchange->export_borrowed(object, &borrowed) == 0) return true;
   PyErr_Clear();
   return false;
 }

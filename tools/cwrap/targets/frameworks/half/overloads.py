@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from cwrap.targets.frameworks.half.dtypes import (
-    KINDS,
-    casts_safely,
-    dtype_name,
-    kind_and_bits,
-    limits,
-    stored_dtype,
-)
+from cwrap.targets.frameworks.half.dtypes import casts_safely, dtype_name, stored_dtype
+from cwrap.targets.frameworks.half.lists import LISTS, checked_list, item_dtype, leaves
+from cwrap.targets.frameworks.half.numbers import BY_VALUE, EXACT, NO_MATCH, PROMOTED, match_number, number_dtype
 
 REQUIRED = object()
-NO_MATCH, OUT_OF_RANGE, PROMOTED, EXACT = range(4)
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
 
 
@@ -47,28 +40,30 @@ class Parameter(NamedTuple):
             return EXACT if isinstance(value, self.enum) else PROMOTED if isinstance(value, str) else NO_MATCH
         if self.kind in ("str", "char"):
             return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
-        return self._match_number(value)
+        return match_number(value, self.dtype)
 
     def _match_array(self, value: Any) -> int:
-        if isinstance(value, (list, tuple)) or not hasattr(value, "dtype"):
-            return PROMOTED if self.converts and isinstance(value, (list, tuple)) else NO_MATCH
+        if isinstance(value, LISTS):
+            return (
+                min([self._match_item(item) for item in leaves(value)], default=PROMOTED) if self.converts else NO_MATCH
+            )
+        if not hasattr(value, "dtype"):
+            return NO_MATCH
         if self.dtype == "bytes" or dtype_name(value) in (self.dtype, stored_dtype(self.dtype)):
             return EXACT
         return PROMOTED if self.converts and casts_safely(dtype_name(value), self.dtype) else NO_MATCH
 
-    def _match_number(self, value: Any) -> int:
-        own = number_dtype(value)
-        kind = kind_and_bits(own)[0].replace("uint", "int")
-        if getattr(value, "requires_grad", False):  # as a plain number it would lose its gradient
-            return NO_MATCH
-        if kind not in KINDS or KINDS.index(kind) > KINDS.index(self.kind):
-            return NO_MATCH
-        if self.kind == "int" and isinstance(value, numbers.Integral):
-            whole: Any = value  # not int(), which would make torch.compile specialise on it
-            low, high = limits(self.dtype)
-            if not low <= whole <= high:
-                return OUT_OF_RANGE
-        return EXACT if own in (self.dtype, self.kind) else PROMOTED
+    def _match_item(self, item: Any) -> int:
+        """A list is `promoted` where its items lose nothing."""
+        dtype, own = item_dtype(self.dtype), number_dtype(item)
+        match = match_number(item, dtype)
+        if match < PROMOTED:
+            return match
+        return PROMOTED if match == EXACT or casts_safely("int64" if own == "int" else own, dtype) else BY_VALUE
+
+    def listed(self, function: str, value: Any) -> tuple[list[Any], list[int]]:
+        """The items of a list, checked, and its shape."""
+        return checked_list(f"{function}(): {self.name}", self.dtype, len(self.shape) - self.batched, value)
 
     def member_name(self, value: Any) -> Any:
         """An enum travels as its name."""
@@ -78,16 +73,6 @@ class Parameter(NamedTuple):
         if name.rpartition("|")[2][:1].isdigit() or (value.value and not name):
             raise ValueError(f"{self.name} has bits that no member of {self.enum.__name__} names")
         return name
-
-
-def number_dtype(value: Any) -> str:
-    """A Python int is just "int", since it matches every integer type that holds it."""
-    names = {"bool": "bool", "int": "int", "float": "float64", "complex": "complex128", "SymInt": "int"}
-    if name := {**names, "SymFloat": "float64", "SymBool": "bool"}.get(type(value).__name__):
-        return name
-    if hasattr(value, "dtype"):
-        return dtype_name(value) if value.shape == () else "array"
-    return "int" if hasattr(value, "__index__") else "float64" if isinstance(value, float) else "object"
 
 
 class Result(NamedTuple):
@@ -131,9 +116,13 @@ class Overload(NamedTuple):
 
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
-    """The first exact match, else the first that needs only promotion."""
+    """The first of those that match best."""
     best, best_match = None, NO_MATCH
-    bound = [(each, arguments) for each in overloads if (arguments := each.bind(args, kwargs)) is not None]
+    bound = []
+    for overload in overloads:  # torch.compile traces this, and cannot follow `:=` in a comprehension
+        arguments = overload.bind(args, kwargs)
+        if arguments is not None:
+            bound.append((overload, arguments))
     for overload, arguments in bound:
         match = min([each.match(arguments[each.name]) for each in overload.parameters], default=EXACT)
         if match > best_match:
@@ -144,6 +133,8 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
     if len(bound) == 1:
         overload, arguments = bound[0]
         wrong = next(each for each in overload.parameters if each.match(arguments[each.name]) == NO_MATCH)
+        if wrong.converts and isinstance(arguments[wrong.name], LISTS):
+            wrong.listed(name, arguments[wrong.name])  # raises, and names the item
         expected = (
             f"an array of {wrong.dtype}" if wrong.kind == "array" else wrong.enum.__name__ if wrong.enum else wrong.kind
         )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
+from cwrap.targets.frameworks.half.errors import Errors
 from cwrap.targets.frameworks.half.overloads import Arguments, Overload
 
 
@@ -16,6 +17,7 @@ class BaseRegistry:
     def __init__(self, module: ModuleType, namespace: str, kernels: dict[str, Any], half: dict[str, Any]) -> None:
         self.module, self.namespace, self.kernels, self.half = module, namespace, kernels, half
         self.overloads: dict[str, Overload] = {}
+        self.errors = Errors(module)
         file = f"cwrap:{module.__name__}"
         linecache.cache[file] = (0, None, half["SOURCE"].splitlines(keepends=True), file)  # for tracebacks
 

@@ -1,0 +1,40 @@
+headers: [errno.h]
+code: |
+  template <class T> int width(T) { return sizeof(T); }
+  template <class T> double sum(int64_t n, const T* x) { double s = 0; while (n--) s += x[n]; return s; }
+  template <class T> void scale(int64_t n, const T* x, T* y) { while (n--) y[n] = 2 * x[n]; }
+  static int refuse(int code) { errno = ENOENT; return code; }
+  static void add(int n, const float* a, const float* b, float* y) { while (n--) y[n] = a[n] + b[n]; }
+  struct block { char bytes[3]; };
+exceptions: {Refusal: LookupError}
+constants: [int BYTES = sizeof(block)]
+functions:
+  - {name: width, dtypes: [float64, float32], return: int, arguments: [real a]}
+  - name: kind
+    cname: width
+    return: int
+    options: [{arguments: [float x]}, {arguments: [long x]}]
+  - {name: floats, cname: sum, return: double, arguments: [CONSTANT view_x.size, {arg: "const float x[...]", convert: true}]}
+  - {name: ints, cname: sum<int>, return: double, arguments: [int n, {arg: "const int x[n]", convert: true}]}
+  - {name: byte_count, cname: int, return: int, arguments: [int n, {arg: "const void x[n]", pass: false}]}
+  - name: item_width
+    cname: width
+    dtypes: [int8, float32, int32]
+    return: int
+    arguments: [{arg: "const real x[2]", convert: true, pass: "*arg_x"}]
+  - name: refuse
+    return: int
+    before_call: CWRAP_CHECK(arg_code != 1, "one");
+    raises: [{when: result == 2, type: Refusal}, {when: result == 3, errno: true}, {when: result == 4, type: decimal.Overflow}]
+    arguments: [int code, {arg: bool flag, default: false, pass: false}]
+    after_call: (void)arg_flag;
+  - {name: narrowed, cname: refuse, return: int, arguments: [{arg: long code, pass: arg_code}]}
+  - {name: add, arguments: [int n, "const float a[n]", "const float b[n]", {arg: "float y[n]", output: true}]}
+  - {name: block, cname: scale<float>, arguments: [CONSTANT 3, "const float x[BYTES]", {arg: "float y[BYTES]", output: true}]}
+  - name: scale
+    cname: scale<float>
+    backward: scale_backward
+    arguments: [CONSTANT view_x.size, "const float x[...]", {arg: "float y[...]", output: true}]
+  - name: scale_backward
+    cname: scale<float>
+    arguments: [CONSTANT view_grad_y.size, "const float grad_y[...]", {arg: "float grad_x[...]", output: true}]

@@ -1,0 +1,86 @@
+"""The user's symbols and flags never meet libm's, or reach the checks."""
+
+import math
+import os
+
+import pytest
+
+import cwrap
+from support import command, python, run, write
+
+GAMMA = "headers: [math.h]\nfunctions: [{name: gamma, return: double, arguments: [double x]}]\n"
+SOURCE = '__attribute__((visibility("default"))) double gamma(double x) { return x + 100; }'
+CC = os.environ.get("CC", "cc")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path, {"own.c": SOURCE})
+    run(CC, "-fPIC", "-c", "own.c", cwd=tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("keys", ["sources: [own.c]", "libraries: [m, own]\nlibrary_dirs: [.]"])
+def test_ones_own_function_beats_libms(folder, keys):
+    run("ar", "rc", "libown.a", "own.o", cwd=folder)
+    assert cwrap.load(write(folder, {"own_gamma.yaml": GAMMA + keys})).gamma(1) == 101
+
+
+def test_a_shared_librarys_function_that_libm_would_take_is_an_error(folder):
+    run(CC, "-shared", "own.o", "-o", "libown.so", cwd=folder)
+    with pytest.raises(cwrap.Error, match=r"'gamma' would be taken from \S*libm\.so"):
+        cwrap.load(write(folder, {"m.yaml": GAMMA + "libraries: [own]\nlibrary_dirs: [.]"}))
+
+
+def test_every_missing_symbol_is_named_at_once(tmp_path):
+    text = (
+        'code: extern "C" void a(), b(); void c(int);\nfunctions: [{name: a}, {name: b}, {name: c, arguments: [int x]}]'
+    )
+    with pytest.raises(cwrap.Error, match=r"uses the symbols 'a', 'b', 'c\(int\)', which nothing defines"):
+        cwrap.load(write(tmp_path, {"m.yaml": text}))
+
+
+def test_openmp_needs_only_its_compiler_flag(tmp_path):
+    source = "int sum(int n) {\n int s = 0;\n#pragma omp parallel for reduction(+ : s)\n for (int i = 0; i < n; i++) s += i;\n return s; }"
+    text = 'compile_args: [-fopenmp]\nsources: [k.c]\ncode: extern "C" int sum(int);\nfunctions: [{name: sum, return: int, arguments: [int n]}]'
+    write(tmp_path, {"m.yaml": text, "k.c": source})
+    command("build", "m.yaml", "-o", ".", cwd=tmp_path, env={"CC": "gcc", "CXX": "g++"})
+    assert python("import m; print(m.sum(100))", cwd=tmp_path) == "4950"
+
+
+FAST = """
+headers: [k.h, math.h]
+sources: [k.c]
+functions:
+  - {name: is_fast, return: int}
+  - name: same
+    return: float
+    before_call: CWRAP_CHECK(!isnan(arg_x), "not a number");
+    arguments: [float x]
+"""
+KERNELS = """
+#include "k.h"
+float same(float x) { return x; }
+int is_fast(void) {
+#ifdef __FAST_MATH__
+  return 1;
+#endif
+  return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+def test_fast_math_reaches_the_kernels_alone(tmp_path, monkeypatch, in_header):
+    monkeypatch.setenv("CFLAGS", "-Ofast")
+    files = {"k.h": "float same(float x); int is_fast(void);", "k.c": KERNELS}
+    if in_header:
+        files = {"k.h": KERNELS.replace('#include "k.h"', ""), "k.c": ""}
+    m = cwrap.load(
+        write(tmp_path, {"fast.yaml": FAST + "compile_args: [-ffast-math, -std=c++11, -fno-exceptions]", **files})
+    )
+    assert (m.is_fast(), m.same(math.inf), math.ulp(0) * 2 > math.ulp(0)) == (1, math.inf, True)
+    with pytest.raises(ValueError, match="not a number"):
+        m.same(math.nan)
+    with pytest.raises(OverflowError):
+        m.same(1e300)

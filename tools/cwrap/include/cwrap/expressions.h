@@ -1,0 +1,65 @@
+// For expressions that are not plain integer arithmetic, and so stay as they were written.
+#pragma once
+#include "reporter.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// `a / guard / b` is `a / b`, and `a / guard % b` is `a % b`, but raises where integers would trap.
+struct DivisionGuard {
+  const Reporter& reporter;
+  const char* what;
+
+  template <class A>
+  struct Dividend {
+    const A& value;
+    const DivisionGuard& guard;
+
+    template <class B>
+    auto operator/(const B& divisor) const {
+      check(divisor);
+      return value / divisor;
+    }
+    template <class B>
+    auto operator%(const B& divisor) const {
+      check(divisor);
+      return value % divisor;
+    }
+
+    template <class B>
+    void check([[maybe_unused]] const B& divisor) const {
+      using Quotient = decltype(value / divisor);
+      if constexpr (std::is_integral_v<Quotient>) {
+        if (divisor == 0) guard.reporter.fail("ValueError", "%s divides by zero", guard.what);
+        Quotient negated;
+        if (std::is_signed_v<Quotient> && Quotient(divisor) == Quotient(-1) &&
+            __builtin_sub_overflow(0, Quotient(value), &negated))
+          guard.reporter.fail("OverflowError", "%s overflows in a division", guard.what);
+      }
+    }
+  };
+
+  template <class A>
+  friend Dividend<A> operator/(const A& value, const DivisionGuard& guard) {
+    return {value, guard};
+  }
+};
+
+// For real numbers, where no header has a min or a max of its own.
+namespace extremes {
+
+template <class First, class... Others>
+auto(min)(First first, Others... others) {
+  std::common_type_t<First, Others...> best = first;
+  for (auto other : {decltype(best)(others)...}) best = other < best ? other : best;
+  return best;
+}
+
+template <class First, class... Others>
+auto(max)(First first, Others... others) {
+  std::common_type_t<First, Others...> best = first;
+  for (auto other : {decltype(best)(others)...}) best = other > best ? other : best;
+  return best;
+}
+
+}  // namespace extremes
+}  // namespace cwrap

@@ -1,0 +1,74 @@
+"""Respells a stub in which the module's own names hide those that its annotations use."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Iterator
+
+
+def _defined_in(body: list[ast.stmt]) -> set[str]:
+    names = {node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    targets = [node.target for node in body if isinstance(node, ast.AnnAssign)]
+    targets += [target for node in body if isinstance(node, ast.Assign) for target in node.targets]  # type: ignore[misc]
+    return names | {target.id for target in targets if isinstance(target, ast.Name)}
+
+
+def _alias(name: str) -> str:
+    return f"_{name.replace('.', '_')}_"
+
+
+class _Respelling:
+    def __init__(self, tree: ast.Module) -> None:
+        self.own = _defined_in(tree.body)
+        classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+        self.classes = {node.name for node in classes}
+        self.hidden = self.own.union(*(_defined_in(node.body) for node in classes))
+        imports = [node for node in tree.body if isinstance(node, ast.Import) and not node.names[0].asname]
+        self.imports = {node.names[0].name: node for node in imports}
+        self.added: dict[str, None] = {}
+
+    def module(self, name: str) -> str:
+        return _alias(name) if name.partition(".")[0] in self.hidden else name
+
+    def edits(self, node: ast.AST, members: set[str], within: str = "") -> Iterator[tuple[ast.expr | ast.stmt, str]]:
+        if isinstance(node, ast.Import):
+            if (name := node.names[0].name) in self.imports and self.module(name) != name:
+                yield node, f"import {name} as {self.module(name)}"
+        elif isinstance(node, ast.Attribute) and (name := ast.unparse(node.value)) in self.imports:
+            yield node.value, self.module(name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            yield node, self.name(node.id, members, within)
+        elif isinstance(node, ast.ClassDef):
+            for part in (*node.decorator_list, *node.bases):
+                yield from self.edits(part, set(), node.name)
+            for statement in node.body:
+                yield from self.edits(statement, _defined_in(node.body))
+        else:
+            for child in ast.iter_child_nodes(node):
+                yield from self.edits(child, members, within)
+
+    def name(self, name: str, members: set[str], within: str) -> str:
+        if name in self.classes and name != within:
+            if name not in members:
+                return name
+            self.added[f"{_alias(name)} = {name}"] = None
+            return _alias(name)
+        if hasattr(builtins, name) and (name in self.own or name in members):
+            if "builtins" not in self.imports:
+                self.added[f"import builtins as {self.module('builtins')}".removesuffix(" as builtins")] = None
+            return f"{self.module('builtins')}.{name}"
+        return name
+
+
+def without_shadowing(stub: str) -> str:
+    try:
+        tree = ast.parse(stub)
+    except SyntaxError:  # in a plugin's text, which the type checker will report
+        return stub
+    respelling, lines = _Respelling(tree), stub.encode().split(b"\n")
+    edits = sorted(respelling.edits(tree, set()), key=lambda edit: (edit[0].lineno, edit[0].col_offset), reverse=True)
+    for node, text in edits:
+        line = lines[node.lineno - 1]
+        lines[node.lineno - 1] = line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
+    return b"\n".join(lines).decode() + "".join(f"{line}\n" for line in respelling.added)

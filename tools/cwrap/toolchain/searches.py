@@ -1,0 +1,92 @@
+"""The files that a compiler or a linker found, and those that it would have preferred had they existed."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cwrap.toolchain.environment import tool_environment
+
+_SEARCH_LIST = re.compile(r"search starts here:\n((?: .*\n)*)")
+_NO_FOLDER = re.compile(r'ignoring nonexistent directory "(.*)"')
+_HAS_INCLUDE = re.compile(rb'__has_include\s*\(\s*["<]([^">\n]+)')
+_LINKERS_OWN_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
+
+
+class Found(NamedTuple):
+    read: list[str]
+    passed_over: list[str]  # places where a file would have been taken in place of one of those
+
+
+def _output_of(command: Sequence[str]) -> str:
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=tool_environment())
+    return os.fsdecode(result.stdout)
+
+
+def _named_in_flags(command: Sequence[str]) -> list[str]:
+    """Such as a response file or a version script."""
+    flags = [word for word in command if word.startswith(("-", "@"))]
+    return [part for flag in flags for part in re.split("[,=@]", flag)[1:] if os.path.isfile(part)]
+
+
+def _dependencies(depfile: Path) -> list[str]:
+    text = depfile.read_text(errors="surrogateescape").replace("\\\n", " ").partition(": ")[2]
+    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", text)]
+
+
+def _first_absent(folder: str, name: str) -> str:
+    """One absent folder stands for all the headers that it would hold."""
+    path = folder
+    for part in name.split("/"):
+        if not os.path.isdir(path := os.path.join(path, part)):
+            break
+    return path
+
+
+def _rivals(headers: Iterable[str], folders: list[str], beside: set[str]) -> Iterator[str]:
+    for header in headers:
+        for position, folder in enumerate(folders):
+            if header.startswith(folder + os.sep):
+                name = header[len(folder) + 1 :]
+                yield from (_first_absent(earlier, name) for earlier in (*folders[:position], *beside))
+
+
+def headers_of(command: list[str], depfile: Path, own_folders: Sequence[Path]) -> Found:
+    """`command` ends with `-c SOURCE`. Files in `own_folders` are the user's."""
+    *flags, _, source = command
+    said = _output_of([*flags, "-E", "-v", "-x", "c" if source.endswith(".c") else "c++", os.devnull])
+    folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
+    read = [os.path.abspath(path) for path in _dependencies(depfile)]
+    roots = tuple(f"{folder}{os.sep}" for folder in (*own_folders, Path(source).parent))
+    own = [path for path in read if path.startswith(roots) and "site-packages" not in path]
+    beside = {os.path.dirname(path) for path in own}  # `#include "x.h"` looks there first
+    asked = {os.fsdecode(name) for path in own for name in _HAS_INCLUDE.findall(Path(path).read_bytes())}
+    passed_over = {
+        *_rivals(read, folders, beside),
+        *_NO_FOLDER.findall(said),
+        *(_first_absent(folder, name) for name in asked for folder in (*folders, *beside)),
+    }
+    return Found([*read, *_named_in_flags(flags)], sorted(passed_over))
+
+
+def libraries_of(command: list[str], trace: str) -> Found:
+    """`trace` is what the linker printed for `-t`: a line a file, with an archive's member in brackets."""
+    candidates = (part for line in trace.splitlines() for part in (line, *re.split("[()]", line)))
+    read = [path for path in dict.fromkeys([*candidates, *command[1:]]) if os.path.isfile(path)]
+    names = [flag[2:] for flag in command if flag.startswith("-l")]
+    folders = [flag[2:] or after for flag, after in zip(command, [*command[1:], ""], strict=True) if flag[:2] == "-L"]
+    if names and (
+        listed := re.search(r"^libraries: =?(.*)", _output_of([*command, "-print-search-dirs"]), re.MULTILINE)
+    ):
+        folders += [
+            *listed[1].split(os.pathsep),
+            *os.environ.get("LIBRARY_PATH", "").split(os.pathsep),
+            *_LINKERS_OWN_FOLDERS,
+        ]
+    files = [file for name in names for file in ([name[1:]] if name[:1] == ":" else [f"lib{name}.so", f"lib{name}.a"])]
+    passed_over = {os.path.abspath(os.path.join(folder, file)) for folder in folders if folder for file in files}
+    return Found([*read, *_named_in_flags(command)], sorted(passed_over))

@@ -1,0 +1,92 @@
+"""A shared library links even if a symbol is missing or will be taken from elsewhere, so it is loaded once to see."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from cwrap.model.errors import Error, Fault
+from cwrap.toolchain.environment import tool_environment
+
+_NO_SYMBOL = re.compile(r"undefined symbol: ([^\s,]+)")
+_UNDEFINED = re.compile(r"undefined reference to [`']([^'\n]+)'|undefined symbol: (.+)")
+_NO_SHARED_LIBRARY = re.compile(r"(\S+): cannot open shared object file")
+_TAKEN = re.compile(r"^taken (\S+) (.+)", re.MULTILINE)
+_HOST_SUPPLIES_SYMBOLS = re.compile(r"--allow-shlib-undefined|--unresolved-symbols=ignore|dynamic_lookup")
+_SANITIZER = re.compile(r"__(?:[a-z]+san|sanitizer)_")
+# The loader looks in the process before it looks in the module's own libraries.
+_TRY_LOADING = """
+import sys, _ctypes
+def find(library, name):
+    try: return _ctypes.dlsym(library, name)
+    except OSError: return None
+try: _ctypes.dlsym(module := _ctypes.dlopen(sys.argv[1], 2), sys.argv[2])
+except OSError as error: sys.exit(print(error))
+process = _ctypes.dlopen(None)
+for name in sys.stdin.read().split():
+    own, other = find(module, name), find(process, name)
+    if own and other and own != other:
+        import ctypes
+        ctypes.CDLL(None).dladdr(ctypes.c_void_p(other), place := (ctypes.c_char_p * 4)())
+        print("taken", name, (place[0] or b"Python").decode(errors="replace"))
+"""
+
+
+def _output_of(command: list[str], given: str = "") -> str:
+    result = subprocess.run(
+        command, input=given, capture_output=True, text=True, errors="replace", env=tool_environment()
+    )
+    return result.stdout + result.stderr
+
+
+def _unversioned_imports(module: Path) -> list[str]:
+    """A symbol with a version comes only from the library that it was linked against."""
+    if not shutil.which("nm") or os.environ.get("LD_PRELOAD"):  # which is there to take symbols over
+        return []
+    listed = re.findall(r" U (\w+)$", _output_of(["nm", "-D", "--undefined-only", str(module)]), re.MULTILINE)
+    return [name for name in listed if not name.startswith(("Py", "_Py"))]
+
+
+def _missing(first: str, module: Path, link_command: list[str], module_name: str) -> Error:
+    """The loader names one symbol, and the linker, if asked, all of them."""
+    hint = "add its file to `sources`, or its library to `libraries`"
+    if first.startswith("_Z") and shutil.which("c++filt"):
+        first = _output_of(["c++filt", first]).strip()
+    said = _output_of([*link_command, "-Wl,--no-undefined", "-o", str(module)])
+    others = [by_gnu or by_llvm for by_gnu, by_llvm in _UNDEFINED.findall(said)]
+    names = sorted({first, *(name for name in others if not name.startswith(("Py", "_Py")))})
+    if any("(" in name for name in names):
+        hint += '; if C defines it, declare it inside extern "C"'
+    listed = ", ".join(f"'{name}'" for name in names)
+    return Error(
+        f"the module {module_name} uses the symbol{'s' * (len(names) > 1)} {listed}, which nothing defines", hint=hint
+    )
+
+
+def may_be_missing(link_args: list[str]) -> bool:
+    return any(map(_HOST_SUPPLIES_SYMBOLS.search, link_args))
+
+
+def check(module: Path, name: str, link_command: list[str], called: Collection[str]) -> None:
+    entry = f"PyInit_{name.rpartition('.')[2]}"
+    command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module), entry]
+    said = _output_of(command, " ".join(_unversioned_imports(module)))
+    if match := _NO_SHARED_LIBRARY.search(said):
+        message = f"the module {name} needs '{match[1]}', which the loader cannot find"
+        raise Error(message, hint="add its folder to `library_dirs`")
+    if (match := _NO_SYMBOL.search(said)) and not _SANITIZER.match(match[1]):
+        if match[1] == entry:
+            hint = "with the pybind11 target, one of `sources` has the PYBIND11_MODULE that calls cwrap_bind_<module>"
+            raise Error(f"the module {name} uses the symbol '{entry}', which nothing defines", hint=hint)
+        raise _missing(match[1], module, link_command, name)
+    for symbol, other in _TAKEN.findall(said):
+        message = f"'{symbol}' would be taken from {other}, which Python has loaded, not from the module's own library"
+        hint = "rename it, link its library statically, or list its file under `sources`"
+        if symbol in called:
+            raise Error(message, hint=hint)
+        print(Fault(message, None, hint, "warning"), file=sys.stderr)
