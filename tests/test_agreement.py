@@ -3,6 +3,7 @@
 import decimal
 import errno
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import numpy as np
@@ -147,3 +148,10 @@ def test_a_list_under_compile_and_export():
     x = torch.ones(1)
     assert torch.compile(Model(), fullgraph=True, backend="aot_eager")(x).tolist() == [6.5]
     assert torch.export.export(Model(), (x,)).module()(x).tolist() == [6.5]
+
+
+@pytest.mark.parametrize("name", ["company", "company_if"])
+def test_a_kernel_that_keeps_the_gil_runs_alone(m, array, name):
+    zero = array(np.zeros(1, "f4"))
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: int(getattr(m, name)(zero)), range(40))) == {1}

@@ -1,10 +1,12 @@
-headers: [errno.h]
+headers: [errno.h, unistd.h, atomic]
 code: |
   template <class T> int width(T) { return sizeof(T); }
   template <class T> double sum(int64_t n, const T* x) { double s = 0; while (n--) s += x[n]; return s; }
   template <class T> void scale(int64_t n, const T* x, T* y) { while (n--) y[n] = 2 * x[n]; }
   static int refuse(int code) { errno = ENOENT; return code; }
   static void add(int n, const float* a, const float* b, float* y) { while (n--) y[n] = a[n] + b[n]; }
+  static std::atomic<int> inside;
+  static int company(const float*) { int seen = ++inside; usleep(2000); --inside; return seen; }
   struct block { char bytes[3]; };
 exceptions: {Refusal: LookupError}
 constants: [int BYTES = sizeof(block)]
@@ -28,6 +30,8 @@ functions:
     raises: [{when: result == 2, type: Refusal}, {when: result == 3, errno: true}, {when: result == 4, type: decimal.Overflow}]
     arguments: [int code, {arg: bool flag, default: false, pass: false}]
     after_call: (void)arg_flag;
+  - {name: company, return: int, release_gil: false, arguments: ["const float x[1]"]}
+  - {name: company_if, cname: company, return: int, release_gil: "*arg_x > 0", arguments: ["const float x[1]"]}
   - {name: narrowed, cname: refuse, return: int, arguments: [{arg: long code, pass: arg_code}]}
   - {name: add, arguments: [int n, "const float a[n]", "const float b[n]", {arg: "float y[n]", output: true}]}
   - {name: block, cname: scale<float>, arguments: [CONSTANT 3, "const float x[BYTES]", {arg: "float y[BYTES]", output: true}]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cwrap.model.keys import Code, Key
+from cwrap.model.location import Location
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
@@ -16,13 +17,25 @@ RELEASE_GIL = Key(
 )
 
 
+def _serialise(wrapper: Wrapper, unless: str | bool, at: Location) -> None:
+    """The frameworks have let go of the GIL already, but the kernel may rely on running alone."""
+    wrapper.ctx.headers["cwrap/frameworks/serial.h"] = None
+    lock = f"cwrap::OneAtATime {wrapper.fresh('alone')}"
+    if isinstance(unless, str):
+        wrapper.add_written(Stage.RELEASE, f"{lock}{{!({unless.strip()})}};", at)
+    else:
+        wrapper.emit(Stage.CHECK_OVERLAP, f"{lock};", at)
+
+
 class Gil(Plugin):
     keys = (RELEASE_GIL,)
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        if wrapper.ctx.target not in PYTHON_TARGETS:  # the frameworks have let go of it already
-            return
         release = option.get(RELEASE_GIL)
+        if wrapper.ctx.target not in PYTHON_TARGETS:
+            if release not in (None, True):
+                _serialise(wrapper, release, option.where(RELEASE_GIL))
+            return
         if release is None:
             converters = [binding.converter for binding in wrapper.bindings.values()]
             converters.append(wrapper.result.converter if wrapper.result else None)
