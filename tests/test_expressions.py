@@ -17,6 +17,9 @@ def test_values(m):
     assert (m.at_least_one(0.5), m.at_least_one(2.5), m.flag(), m.flag(5)) == (1, 2.5, 1, 5)
     assert (m.trimmed(2).tolist(), m.fixed_callback(), m.no_callback()) == ([1, 0], 6, -1)
     assert (m.next_seed(2**63), m.sign(-0.5)) == (2**63 + 1, -1)
+    assert (m.last_seed(2**63 + 5), m.top_bit(), m.own_names()) == (2**63 + 4, -(2**31), 8.001)
+    assert (m.padded(2), m.share(2), m.second(2**40), m.index(2)) == (8, 4, 2**40, 8)
+    assert m.no_constants(np.zeros((2, 3))) == 23
     assert (m.BYTES, m.bytes_out(bytes(12)).shape) == (12, (24,))
 
 
@@ -31,6 +34,8 @@ def test_values(m):
         ("called", (-(2**63), -1), OverflowError, "n overflows"),
         ("passed", (1, 0), ValueError, "a divides by zero"),
         ("passed", (-(2**31), -1), OverflowError, "a overflows"),
+        ("biggest", (), OverflowError, "the result must fit int32"),
+        ("shortened", (65541, 1), OverflowError, "must fit int16"),
         ("trimmed", (1.5,), ValueError, "trimmed to 1.5"),
         ("trimmed", (np.nan,), ValueError, "trimmed to nan"),
         ("bytes_out", (bytes(11),), ValueError, "BYTES=12"),
@@ -81,3 +86,28 @@ def test_a_bare_name_in_a_constant(tmp_path):
     said = command("build", "m.yaml", "-o", "out", cwd=tmp_path, check=False).stderr
     assert "m.yaml:5:5: error: 'n' is not declared in C" in said
     assert "hint: write arg_n" in said
+
+
+def test_ones_own_min_and_max_go_first(tmp_path):
+    text = """
+        code: |
+          static double max(const double* x, int n) { return x[n - 1]; }
+          static int min(int a, int b) { return a < b ? a : b; }
+        functions:
+          - {name: last, cname: double, return: double, arguments: [{arg: "const double x[n]", pass: "max(arg_x, arg_n)"}]}
+          - {name: least, cname: double, return: double, arguments: [{arg: double a, pass: "min(arg_a, 10)"}]}
+    """
+    m = cwrap.load(write(tmp_path, {"extremes.yaml": text}))
+    assert (m.last(np.arange(3.0)), m.least(2.5)) == (2, 2)
+
+
+def test_defines_reach_a_header_without_a_suffix(tmp_path):
+    text = "headers: [core]\ndefines: [DIM=3]\nconstants: [int dim]"
+    header = "#ifndef DIM\n#define DIM 2\n#endif\nconstexpr int dim = DIM;\n"
+    assert cwrap.load(write(tmp_path, {"suffixless.yaml": text, "core": header})).dim == 3
+
+
+def test_a_constant_that_tracing_cannot_see_is_a_warning(tmp_path):
+    text = "code: constexpr int Wd{4};\nfunctions: [{name: f, arguments: [{arg: 'const float x[Wd]', default: NULL}]}]"
+    with pytest.warns(UserWarning, match=r"(?s)while tracing, 'Wd' is 0.*constants: \[int Wd\]"):
+        cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path, target="jax")

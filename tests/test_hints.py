@@ -1,6 +1,7 @@
 """Following a hint leads to a file that works."""
 
 import re
+import warnings
 
 import jax
 import numpy as np
@@ -80,3 +81,46 @@ def test_a_no_break_space(tmp_path, space):
 @pytest.mark.parametrize(("text", "line"), [(f"```yaml\n{GOOD}```\n", 1), (f"{GOOD}```\n", 5)])
 def test_a_markdown_fence(tmp_path, text, line):
     assert hint_of(tmp_path, text) == f"line {line} is a Markdown fence: remove the fences"
+
+
+@pytest.mark.parametrize(
+    ("argument", "mistake"),
+    [
+        ("int x = -3", "int x = -3"),
+        ("{arg: int x, default:-3}", "default:-3"),
+        ("{arg: int x, default=-3}", "default=-3"),
+    ],
+)
+def test_a_default_as_other_languages_write_it(tmp_path, argument, mistake):
+    text = GOOD.replace("int x", argument)
+    assert load(tmp_path, text.replace(mistake, quoted(hint_of(tmp_path, text))[0])).abs() == 3
+
+
+def test_abbreviated_keys(tmp_path):
+    assert hint_of(tmp_path, "libs: [m]\n" + GOOD.replace("arguments", "args")).splitlines() == [
+        "did you mean 'libraries'?",
+        "did you mean 'arguments'?",
+    ]
+
+
+def test_a_library_under_its_file_name(tmp_path):
+    with pytest.raises(cwrap.Error, match="name it as for -l: `m`"):
+        load(tmp_path, f"libraries: [libm]\n{GOOD}")
+
+
+def test_a_buffer_without_a_shape(tmp_path):
+    text = "code: static void f(uint8_t* y) { *y = 7; }\nfunctions: [{name: f, arguments: [{arg: uint8_t* y, output: true}]}]"
+    with pytest.warns(UserWarning, match="(?s)room for one byte.*`value: 0`"):
+        cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)
+    with warnings.catch_warnings(action="error"):
+        assert load(tmp_path, text.replace("true}", "true, value: 0}")).f() == 7
+
+
+def test_a_misspelt_constant(tmp_path):
+    text = """
+        headers: [zlib.h]
+        code: static void f(const void*, void*) {}
+        functions: [{name: f, arguments: ["const void x[z_Missing]", {arg: "void y[z_Missing]", output: true}]}]
+    """
+    with pytest.warns(UserWarning, match=r"check its spelling, and write `constants: \[int z_Missing\]`"):
+        cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)

@@ -84,3 +84,36 @@ def test_fast_math_reaches_the_kernels_alone(tmp_path, monkeypatch, in_header):
         m.same(math.nan)
     with pytest.raises(OverflowError):
         m.same(1e300)
+
+
+def test_ones_own_variable_beats_libms_function(tmp_path):
+    write(tmp_path, {"own.c": "double gamma = 1.5; double pressure(double e) { return (gamma - 1) * e; }"})
+    run(CC, "-w", "-fno-builtin", "-fPIC", "-c", "own.c", cwd=tmp_path)
+    run("ar", "rc", "libown.a", "own.o", cwd=tmp_path)
+    text = 'code: extern "C" double pressure(double);\nlibraries: [own]\nlibrary_dirs: [.]\nfunctions: [{name: pressure, return: double, arguments: [double e]}]'
+    assert cwrap.load(write(tmp_path, {"gas.yaml": text})).pressure(10) == 5
+
+
+def test_a_name_that_libc_keeps_for_old_programs_is_an_error(tmp_path):
+    write(tmp_path, {"own.c": "double step(double x) { return x + 1; }"})
+    run(CC, "-fPIC", "-shared", "own.c", "-o", "libown.so", cwd=tmp_path)
+    text = 'code: extern "C" double step(double);\nlibraries: [own]\nlibrary_dirs: [.]\nfunctions: [{name: step, return: double, arguments: [double x]}]'
+    with pytest.raises(cwrap.Error, match=r"'step' would be taken from \S*libc\.so"):
+        cwrap.load(write(tmp_path, {"m.yaml": text}))
+
+
+def test_a_misspelt_function_gets_the_compilers_suggestion(tmp_path):
+    text = (
+        "code: static int twice(int x) { return 2 * x; }\nfunctions: [{name: twise, return: int, arguments: [int x]}]"
+    )
+    with pytest.raises(cwrap.Error, match=r"m.yaml:2:\d+: error: .*twise.*did you mean .twice"):
+        cwrap.load(write(tmp_path, {"m.yaml": text}))
+
+
+def test_a_function_that_only_its_argument_finds(tmp_path):
+    text = """
+        compile_args: [-fdiagnostics-color=always]
+        code: "namespace ns { enum Side { left }; inline int f(Side, int x) { return x; } }"
+        functions: [{name: f, return: int, arguments: [CONSTANT ns::left, int x]}]
+    """
+    assert cwrap.load(write(tmp_path, {"found.yaml": text})).f(3) == 3

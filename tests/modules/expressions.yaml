@@ -6,18 +6,31 @@ code: |
   const int Linked(6);
   #define Macro 2 + 1
   typedef float T;
+  typedef double tolerance;
   inline int B;
   inline double N(double x) { const int M = 7; return x * M; }
   template <class X> struct K {};
+  static const long SIZE = 8;
+  static const double TOL = 1e-3;
+  template <int N> struct Pad { static const int value = N; };
+  template <int A, int Z> constexpr int sum_of = A + Z;
+  struct Limits { static const int most = 8; };
+  template <class X> struct alignas(16) V final {};
+  static const bool Flag{true};
+  enum Big : long { big = 1l << 40 };
+  static Big biggest() { return big; }
+  static short shortened(short x) { return x; }
+  static long second(int, long y, int = 0) { return y; }
+  #define index(i) ((i) * 4)
   struct block { char bytes[12]; };
   template <class... A> void nothing(A...) {}
-  template <class V> V same(V x) { return x; }
+  template <class X> X same(X x) { return x; }
   static double keep_first(double* y, double count) { y[0] = 1; return count; }
   static int apply(int (*f)(int)) { return f ? f(3) : -1; }
   static int twice(int x) { return 2 * x; }
   static int identity(int x) { return x; }
-constants: [int BYTES = sizeof(block)]
-types: {Whole: {callback: int(int x)}}
+constants: [int BYTES = sizeof(block), int SIZE = 16, tolerance TOL = 1e-3]
+types: {tolerance: {via: double}, Whole: {callback: int(int x)}}
 defaults: {cname: same}
 functions:
   - {name: quotient, return: int, arguments: [{arg: int len, pass: false}, {arg: int inc, pass: false}, {arg: int n, default: arg_len / arg_inc}]}
@@ -28,6 +41,16 @@ functions:
   - {name: ratio, return: double, arguments: [{arg: double a, pass: arg_a / arg_b}, {arg: int b, pass: false}]}
   - {name: at_least_one, return: double, arguments: [{arg: double a, pass: false}, {arg: double b, value: "max(1.0, a)"}]}
   - {name: next_seed, return: uint64_t, arguments: [{arg: uint64_t seed, pass: false}, {arg: uint64_t n, default: arg_seed + 1}]}
+  - {name: last_seed, return: uint64_t, arguments: [{arg: uint64_t seed, pass: false}, {arg: uint64_t n, default: arg_seed - 1}]}
+  - {name: top_bit, return: int, arguments: [{arg: int n, default: 1 << 31}]}
+  - {name: own_names, return: double, arguments: [{arg: double x, value: TOL + SIZE}]}
+  - {name: padded, return: int, arguments: [{arg: int a, pass: false}, {arg: int n, value: "Pad<SIZE/2>::value * a"}]}
+  - {name: share, return: int, arguments: [{arg: int a, pass: false}, {arg: int n, value: "Limits::most / a"}]}
+  - {name: biggest, cname: biggest, return: int}
+  - {name: shortened, cname: shortened, return: short, arguments: [{arg: int a, pass: arg_a / arg_b}, {arg: int b, pass: false}]}
+  - {name: second, cname: second, return: long, arguments: ["CONSTANT sum_of<1,2>", long y]}
+  - {name: index, cname: index, return: int, arguments: [int i]}
+  - {name: no_constants, return: long, arguments: [CONSTANT arg_V * 10 + arg_Flag, {arg: "const double x[V][Flag]", pass: false}]}
   - {name: sign, return: int, arguments: [{arg: double x, pass: false}, {arg: int n, default: "arg_x < 0 ? -1 : 1"}]}
   - {name: flag, return: int, arguments: [{arg: int on, default: True}]}
   - {name: trimmed, cname: keep_first, return: double, arguments: [{arg: "double y[3]", output: true, trim: result}, double count]}

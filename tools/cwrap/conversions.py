@@ -52,7 +52,7 @@ def _is_declared_wrongly(passed: Passed, declared: _Number, in_c: _Number) -> bo
 
 def _warn(wrapper: Wrapper, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
     cname = wrapper.option.cname
-    hint = "declare the type that C has; until then, a value that does not fit raises"
+    hint = "declare the type that C has; until then, a value out of range or a lost fraction raises"
     if position == 0 and wrapper.result:
         report.warn(f"the result is declared as {declared}, but {cname} returns {in_c}", wrapper.result.at, hint)
     elif (passed := wrapper.passed[position - 1]).binding and _is_declared_wrongly(passed, declared, in_c):

@@ -72,7 +72,9 @@ def _tokens(text: str) -> list[str]:
     while position < len(text):
         match = _TOKEN.match(text, position)
         if not match or (match[1] == "<" and not tokens):
-            raise Error(f"unexpected '{text[position:].strip()[:20]}' in the declarator '{text[:80]}'", hint=_EXAMPLE)
+            before, rest = text[:position], text[position:].strip()
+            hint = f"write `{{arg: {before}, default: {rest[1:].strip()}}}`" if rest.startswith("=") else _EXAMPLE
+            raise Error(f"unexpected '{rest[:20]}' in the declarator '{text[:80]}'", hint=hint)
         position = match.end()
         if match[1] == "<":
             arguments, position = _template_arguments(text, position)

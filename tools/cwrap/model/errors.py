@@ -113,10 +113,16 @@ class Report:
             raise Error.of(self.faults)
 
 
+def _abbreviates(word: str, choice: str) -> bool:
+    """As `args` does `arguments`."""
+    return word.endswith("s") and choice.endswith("s") and choice.startswith(word[:-1])
+
+
 def suggest(word: str, choices: Iterable[str]) -> str | None:
     """A hint that names the nearest choice, if one is near."""
     by_lower = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(word[:80].lower(), by_lower, n=1, cutoff=0.7)
+    abbreviated = [choice for choice in by_lower if len(word) > 3 and _abbreviates(word, choice)]
+    near = sorted(abbreviated, key=len) or difflib.get_close_matches(word[:80].lower(), by_lower, n=1, cutoff=0.7)
     return f"did you mean '{by_lower[near[0]]}'?" if near else None
 
 

@@ -14,15 +14,16 @@ LITERAL_OR_COMMENT = (
 )
 _OPAQUE = re.compile(LITERAL_OR_COMMENT)
 _BRACKET_OR_COMMA = re.compile(rf"{LITERAL_OR_COMMENT}|[][(){{}},]")
+_TEMPLATE_WITH_COMMA = re.compile(r"\w<[^()<>]*,[^()]*>")
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)} | str.maketrans(
     {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 )
 _INTEGER = re.compile(r"([-+]?)(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,99}|0[0-7]{0,60}|[1-9][0-9]{0,400})[uUlL]{0,3}")
-# The locals of wrappers, and of the other functions that cwrap writes.
-LOCALS = frozenset(
+WRAPPER_LOCALS = frozenset(
     {"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "stack", "frame", "places"}
-    | {"module", "importing", "pointer", "value", "given", "outer", "index", "fields", "overloads", "values"}
 )
+# With those of the other functions that cwrap writes.
+LOCALS = WRAPPER_LOCALS | {"module", "importing", "pointer", "value", "given", "outer", "index", "fields", "overloads"}
 
 
 def unshadowed(name: str) -> str:
@@ -58,8 +59,8 @@ def is_balanced(code: str) -> bool:
 
 
 def split_at_commas(code: str) -> list[str]:
-    """The parts of a list of arguments. A template's arguments come apart too."""
-    if "," not in code or "//" in code:
+    """The parts of a list of arguments. One that may hold a template's stays whole."""
+    if "," not in code or "//" in code or _TEMPLATE_WITH_COMMA.search(code):
         return [code] if code else []
     parts, start, depth = [], 0, 0
     for match in _BRACKET_OR_COMMA.finditer(code):

@@ -76,6 +76,8 @@ class Context:
             hint: str | None = "`real` needs `dtypes` on the function"
         elif ctype.name == "long double":
             hint = "let it travel as a double: `types: {long double: {via: double}}`"
+        elif "complex" in ctype.base.lower() and "_" in ctype.base:
+            hint = f"say which it is: `types: {{{ctype.base}: complex128}}`, or `complex64`"
         else:
             known = [*self.module.types, *SCALARS, "const char*"]
             # Another count of stars is another type, unless it is that of a declared one.

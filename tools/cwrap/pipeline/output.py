@@ -21,6 +21,7 @@ class Include(NamedTuple):
     at: Location | None = None
     c_linkage: bool = False
     uses_restrict: bool = False
+    is_local: bool = False  # it lies in one of the module's own folders
 
 
 class ClassStub(NamedTuple):

@@ -104,6 +104,7 @@ class Passed(NamedTuple):
     text: str
     at: Location
     binding: Binding | None  # None if the declaration wrote the text
+    written: str = ""  # that text, as it stands there
 
 
 class Result(NamedTuple):

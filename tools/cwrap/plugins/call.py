@@ -7,7 +7,7 @@ from cwrap.model.keys import Code, Key
 from cwrap.model.location import Location, place_of
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.shapes import Number
-from cwrap.model.text import names_in, split_at_commas, unshadowed
+from cwrap.model.text import WRAPPER_LOCALS, names_in, split_at_commas
 from cwrap.pipeline.plan import Binding, Passed, Result
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
@@ -71,11 +71,15 @@ def _callee(wrapper: Wrapper) -> str:
     """A kernel may have the name of a local, such as `stack` or `arg_max`."""
     cname = wrapper.option.cname
     head = cname.partition("<")[0].strip()
-    is_local = head == "real" or any(
-        head == each.view or (head == each.variable and (each.array or each.integer or each.is_real))
-        for each in (wrapper.bindings.values() if head.startswith(("arg_", "view_")) else ())
+    is_local = (
+        head == "real"
+        or head in WRAPPER_LOCALS
+        or any(
+            head == each.view or (head == each.variable and (each.array or each.integer or each.is_real))
+            for each in (wrapper.bindings.values() if head.startswith(("arg_", "view_")) else ())
+        )
     )
-    return f"::{cname}" if is_local else unshadowed(cname)
+    return f"::{cname}" if is_local else cname
 
 
 def _result_conversion(result: Result, is_returned: bool) -> str:
@@ -106,7 +110,7 @@ class Call(Plugin):
 
     def _written(self, text: str, wrapper: Wrapper, at: Location, what: str) -> list[Passed]:
         warn_of_bare_names(text, wrapper, at)
-        return [Passed(each, at, None) for each in split_at_commas(as_written(text.strip(), wrapper, what))]
+        return [Passed(as_written(each, wrapper, what), at, None, each) for each in split_at_commas(text.strip())]
 
     def _deduces(self, wrapper: Wrapper) -> bool:
         """Whether the callee is a template that deduces its types, and so must see the exact ones."""

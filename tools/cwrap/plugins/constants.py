@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cwrap.model.ctype import parse_declarator
+from cwrap.model.ctype import parse_declarator, parse_type
 from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import Code, Key
 from cwrap.model.location import place_of
@@ -18,6 +18,14 @@ from cwrap.plugins.numbers import NumberConverter
 CONSTANTS = Key("constants", on="module", type=list[Code], doc="Values to export: `int Z_OK`, or `int OK = Z_OK`.")
 
 
+def _is_integer(type_name: str, ctx: Context) -> bool:
+    try:
+        element = ctx.converter(parse_type(type_name), ctx.module.at).element
+    except Error:  # which exporting the constant reports
+        return False
+    return element is not None and element.is_integer
+
+
 class Constants(Plugin):
     keys = (CONSTANTS,)
 
@@ -25,12 +33,11 @@ class Constants(Plugin):
         for text in ctx.module.get(CONSTANTS, ()):
             declarator, _, value = text.partition("=")
             *type_words, name = declarator.split() or [""]
-            is_real = bool({"float", "double", "float32", "float64", "char*", "bool"} & set(type_words))
-            if value.strip() and (name.islower() or is_real):  # a dimension of such a name is not this constant
-                continue
+            if value.strip() and (name.islower() or not _is_integer(" ".join(type_words), ctx)):
+                continue  # a dimension of such a name is not this constant
             ctx.c_constants[name] = python_name(name)
             if value.strip() and name not in names_in(value):
-                ctx.computed_constants[name] = f"int64_t({value.strip()})"
+                ctx.computed_constants[name] = value.strip()
         return declarations
 
     def process_module(self, module: Module, out: Output) -> None:

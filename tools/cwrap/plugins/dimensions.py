@@ -8,6 +8,7 @@ from cwrap.model.errors import Error, suggest
 from cwrap.model.nodes import Module, Option
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
 from cwrap.model.shapes import Call, Expression, Name, Number, Operation, names
+from cwrap.model.text import names_in
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plan import Binding, Inference, Role
 from cwrap.pipeline.plugin import Plugin
@@ -57,8 +58,8 @@ class Dimensions(Plugin):
         return not name.islower() and name not in wrapper.bindings and name in self._guessed(wrapper).mentioned
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        for name, value in wrapper.ctx.computed_constants.items():
-            wrapper.variables.setdefault(name, value)
+        if wrapper.ctx.computed_constants:
+            self._declare_constants(option, wrapper)
         if not wrapper.arrays:
             return
         inputs = [binding for binding in wrapper.arrays if binding.role is Role.INPUT]
@@ -79,6 +80,17 @@ class Dimensions(Plugin):
             if (binding, axis) not in exact:
                 self._check_axis(wrapper, binding, axis, size, inferred)
 
+    def _declare_constants(self, option: Option, wrapper: Wrapper) -> None:
+        """Those that `constants` computes and a shape names. A constant of C's own goes first."""
+        for array, _, size in _axes(wrapper.arrays):
+            for name in names(size):
+                if name in wrapper.ctx.computed_constants and name not in wrapper.variables:
+                    value = f"int64_t({wrapper.ctx.computed_constants[name]})"
+                    code = f"const int64_t arg_{name} = CWRAP_CONSTANT_OR({name}, {value});"
+                    wrapper.emit(Stage.PREPARE, code, array.argument.at)
+                    wrapper.variables[name] = f"arg_{name}"
+                    self._in_doubt[name] = None
+
     def process_module(self, module: Module, out: Output) -> None:
         out.prototypes += [f"#ifndef {name}\nCWRAP_DIMENSION({name})\n#endif" for name in self._in_doubt]
 
@@ -91,8 +103,16 @@ class Dimensions(Plugin):
                 hint = f"if it is that constant, write `constants: [int {name}]`; if not, rename the dimension"
                 wrapper.ctx.warn(message, inference.sources[0][0].argument.at, hint)
             return False
-        if not name[0].isalpha() or name in guessed.scopes:
+        if not name[0].isalpha():
             return False
+        if name in guessed.scopes or name in names_in(wrapper.option.get("before_arg_assign", "")):
+            message = f"'{name}' takes any length here, though C++ has something else of that name"
+            wrapper.ctx.warn(message, inference.sources[0][0].argument.at, "rename the dimension")
+            return False
+        if name in guessed.mentioned and wrapper.ctx.target in ("jax", "torch") and inference.sources[0][0].nullable:
+            message = f"while tracing, '{name}' is 0 when its arrays are None, even if it is a constant of C's"
+            hint = f"if it is one, write `constants: [int {name}]`; if not, rename the dimension"
+            wrapper.ctx.warn(message, inference.sources[0][0].argument.at, hint)
         self._in_doubt[name] = None
         return True
 
@@ -155,6 +175,8 @@ class Dimensions(Plugin):
                         suggest(name, wrapper.bindings)
                         or f"add an integer argument '{name}', or use it in an input array"
                     )
+                    if not name.islower():
+                        hint += f"; if it is a constant of C's, write `constants: [int {name}]`"
                     raise Error(f"nothing gives the dimension '{name}' of '{array.name}'", at, hint)
                 if binding and not _counts(binding):
                     raise Error(

@@ -17,8 +17,9 @@ _BIT_PATTERN = re.compile(r"[~^]|(?<![&|])[&|](?![&|])|\b\d\w*[uU]")  # seeds an
 _DIVISION = re.compile(rf"{LITERAL_OR_COMMENT}|\s*(?P<operator>[/%])(?!=)\s*(?=(?P<divisor>\(?[\w.]*))")
 _SAFE_DIVISOR = re.compile(r"\d.*|sizeof|\(?(?:float|double|real)|(?:sqrt|cbrt|exp|log|pow|hypot|fabs|fmax|fmin)f?")
 _ENDS_IN_A_REAL = re.compile(r"(?<![\w.])\d+\.\d*f?$")
-_NO_PLACE_FOR_A_GUARD = re.compile(r"\{|<[^()]*[/%][^()]*>\s*\(")  # a lambda's body, a template's argument
+_NO_PLACE_FOR_A_GUARD = re.compile(r"\{|<[^()]*[/%][^()]*>\s*(?:\(|::)")  # a lambda's body, a template's argument
 _EXTREME = re.compile(r"(?<![\w.:>])(?:min|max)\s*\(")
+_OWN_EXTREME = re.compile(r"\b(?!return\b|define\b)\w+[ *&]+(?:min|max)\s*\([^()]*\w[ *&]+\w+\s*[,)]")
 _USE_EXTREMES = "using namespace cwrap::extremes;"
 
 
@@ -35,7 +36,7 @@ def bare_names(text: str, wrapper: Wrapper) -> list[str]:
 def warn_of_bare_names(text: str, wrapper: Wrapper, at: Location) -> None:
     """For `CONSTANT`, `pass` and `default`, where a bare name is C's own."""
     for name in bare_names(text, wrapper):
-        if name == "self" or any(name in names_in(each.code) for each in wrapper.statements if each.label):
+        if name in ("self", "result") or any(name in names_in(each.code) for each in wrapper.statements if each.label):
             continue  # a local of the wrapper, or of a hook
         hint = f"for the argument or dimension, write {wrapper.variables[name]}"
         wrapper.ctx.warn(f"'{name}' is looked up in C here", at, hint)
@@ -44,7 +45,8 @@ def warn_of_bare_names(text: str, wrapper: Wrapper, at: Location) -> None:
 def as_written(text: str, wrapper: Wrapper, what: str) -> str:
     """`text` with C's own arithmetic, except that a division of integers cannot trap. `what` names it in an error."""
     bare = bare_code(text)
-    if _EXTREME.search(bare) and all(each.code != _USE_EXTREMES for each in wrapper.statements):
+    needs_extremes = _EXTREME.search(bare) and not _OWN_EXTREME.search(wrapper.ctx.header_code)
+    if needs_extremes and all(each.code != _USE_EXTREMES for each in wrapper.statements):
         wrapper.emit(Stage.PREPARE, _USE_EXTREMES, wrapper.option.at)
     if ("/" not in bare and "%" not in bare) or _NO_PLACE_FOR_A_GUARD.search(bare):
         return text
@@ -76,7 +78,7 @@ def integer_expression(text: str, wrapper: Wrapper, also: tuple[str, ...] = ()) 
     """`text` as a tree, if it is arithmetic on what are known to be integers, `also` among them."""
     integers = {binding.variable for binding in wrapper.bindings.values() if binding.integer}
     integers.update(inference.variable for inference in wrapper.inferences)
-    integers.update(wrapper.ctx.computed_constants.values())
+    integers.update(f"arg_{name}" for name in wrapper.ctx.computed_constants)
 
     def is_integer(node: Expression, trusted: bool) -> bool:
         match node:
@@ -124,9 +126,7 @@ def plain_arithmetic(text: str, wrapper: Wrapper) -> Expression | None:
     }
     integers |= {each.variable: "int64" for each in wrapper.inferences}
     dtypes = [integers.get(wrapper.variables.get(name, "")) for name in names(tree) if not name.startswith("view_")]
-    operators = {node.operator for node in nodes if isinstance(node, Operation)}
     calls = {node.function for node in nodes if isinstance(node, Call)}
-    if None in dtypes or calls - set(BUILT_IN_FUNCTIONS) or ".get" in text:
+    if None in dtypes or "uint64" in dtypes or calls - set(BUILT_IN_FUNCTIONS) or ".get" in text:
         return None
-    may_wrap = operators & {"*", "-", "<<"} and "?" not in operators
-    return tree if "uint64" not in dtypes or may_wrap else None
+    return tree if names(tree) else None  # `1 << 31` is meant as C has it

@@ -45,7 +45,8 @@ class Headers(Plugin):
             if not name or re.search(r'["<>\n]', name):
                 raise Error(f"'{header}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
             spelling = f"<{name}>" if header[0] == "<" or "." not in name else f'"{name}"'
-            out.includes[name] = Include(spelling, at, *self._needs(name, out))
+            is_local = find_header(name, out.build.include_dirs) is not None
+            out.includes[name] = Include(spelling, at, *self._needs(name, out), is_local)
 
     def _needs(self, name: str, out: Output) -> tuple[bool, bool]:
         """Whether the header needs C linkage, and whether it uses C's `restrict`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 _INCLUDE = re.compile(r'#\s*include\s*["<]([^">\n]+)[">]')
@@ -25,3 +25,15 @@ def with_includes(files: Iterable[Path], folders: Sequence[Path]) -> dict[Path, 
             )
             waiting += filter(None, (find_header(name, [*near, *folders]) for name in _INCLUDE.findall(found[path])))
     return found
+
+
+def library_parts(header: Path, folders: Sequence[Path]) -> Iterator[str]:
+    """The text of what an installed header includes of its own library, as sodium.h does sodium/core.h."""
+    waiting = [header]
+    for path in waiting:
+        text = path.read_text(errors="replace")
+        yield text
+        for name in _INCLUDE.findall(text):
+            is_own = f'"{name}"' in text or name.partition("/")[0] in (header.stem, header.parent.name)
+            if is_own and (found := find_header(name, [path.parent, *folders])) and found not in waiting:
+                waiting.append(found)

@@ -81,4 +81,8 @@ class Outputs(Plugin):
             return f"{holder}.release()"
         if binding.argument.get(VALUE) is None and not binding.inferred:
             wrapper.emit(Stage.ALLOCATE, f"{converter.cpp} {variable}{{}};", at, (variable,))
+            if converter.travels_as == "char" or (binding.integer and binding.integer.bits == 8):
+                buffer = f"{binding.argument.ctype.base} {binding.argument.name}[n]"
+                hint = f"for a buffer, give it a shape, as in `{buffer}`; for one byte, add `value: 0`"
+                wrapper.ctx.warn(f"the output '{binding.name}' has room for one byte", at, hint)
         return converter.pack(variable)

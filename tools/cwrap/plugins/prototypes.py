@@ -39,7 +39,7 @@ def _checked_text(passed: Passed, wrapper: Wrapper) -> str | None:
     """C++ for the argument, if it may be a number."""
     binding = passed.binding
     if binding is None:
-        return passed.text if _may_be_repeated(passed.text, wrapper) else None
+        return passed.text if _may_be_repeated(passed.written, wrapper) else None
     if binding.array or binding.passed != binding.variable:
         return None
     converter = binding.converter

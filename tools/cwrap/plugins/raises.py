@@ -16,6 +16,7 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.call import require_result
+from cwrap.plugins.expressions import warn_of_bare_names
 
 
 class Rule(TypedDict, total=False):
@@ -95,6 +96,8 @@ class Raises(Plugin):
             parts = [string_literal(f"{wrapper.name}() failed: {when}")]
             if wrapper.result and _is_status(wrapper.result.converter):
                 parts += ['" with result "', "result"]
+        for part in parts:
+            warn_of_bare_names(part, wrapper, place_of(rule.get("message"), at))
         message = " << ".join(["cwrap::Text()", *parts])
         code = f'if ({when}) cwrap::fail("{error}", {message}{", saved_errno" if rule.get("errno") else ""});'
         require_result(wrapper, code, at)

@@ -15,14 +15,18 @@ from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.build_settings import include_dirs
 from cwrap.plugins.headers import HEADERS, SYSTEM_FOLDERS
-from cwrap.plugins.includes import find_header, with_includes
+from cwrap.plugins.includes import find_header, library_parts, with_includes
 from cwrap.plugins.module_code import CODE
 
 _MACRO = re.compile(r"#\s*define\s+(\w+)\b(?!\()")
 _DEFINITION = re.compile(r"\benum\b[^{;()]*\{([^}]*)|\bconst(?:expr)?\b(?! +(?:float|double)\b)[\w ]*? (\w+) *=")
 _BODY_OR_BRACE = re.compile(r"\)\s*(?:const|noexcept)?\s*\{|[{}]")
 _TEMPLATE = re.compile(r"\btemplate\s*<([^;{]*)")
-_SCOPE = re.compile(r"\b(?:namespace|struct|class|using|concept)\s+(\w+)\s*[{:;=]")
+_SCOPE = re.compile(
+    r"\btemplate\s*<[^<>]*>"
+    r"|\b(?:namespace|struct|class|using|concept)\s+(?:alignas\s*\([^()]*\)\s*)?(\w+)\s*(?:final\s*)?[{:;=]"
+    r"|\bauto\s+(\w+)\s*=\s*\["
+)
 
 
 def _without_function_bodies(code: str) -> str:
@@ -51,7 +55,12 @@ class Guesses:
 
     @cached_property
     def mentioned(self) -> set[str]:
-        return set(IDENTIFIER.findall(self._file_scope))
+        """The names at file scope, and the macros of the libraries behind the headers."""
+        names = set(IDENTIFIER.findall(self._file_scope))
+        for header in self.ctx.module.get(HEADERS, ()):
+            if path := find_header(header.strip('<>"'), SYSTEM_FOLDERS):
+                names.update(name for text in library_parts(path, SYSTEM_FOLDERS) for name in _MACRO.findall(text))
+        return names
 
     @cached_property
     def constants(self) -> set[str]:
@@ -64,8 +73,8 @@ class Guesses:
 
     @cached_property
     def scopes(self) -> set[str]:
-        """Namespaces and classes, which may be templates: no expression can hold such a name alone."""
-        return set(_SCOPE.findall(self._file_scope))
+        """Namespaces, and classes and lambdas, which may be templates: the compiler cannot be asked about those."""
+        return {name for names in _SCOPE.findall(self._file_scope) for name in names}
 
     @cached_property
     def function_templates(self) -> set[str]:

@@ -23,7 +23,8 @@ class StringConverter(Converter):
     def read(self, slot: str) -> str:
         if self.cpp == "char*":
             raise Error(
-                "C may write to a `char*`, and a str cannot change", hint="write `const char* s`, or `char s[n]`"
+                "C may write to a `char*`, and a str cannot change",
+                hint="if C only reads it, write `const char* s`; if C fills it, `char s[n]` with `output: true`",
             )
         return f"call.string({slot})"
 

@@ -22,6 +22,16 @@ def _shows(view: str, members: str, code: str) -> bool:
     return re.search(rf"\b{view}\b\s*(?:\.\s*(?:{members})\b|(?![\s.]))", code) is not None
 
 
+def _how_to_tell(name: str, wrapper: Wrapper) -> str:
+    if name.partition("_")[2].strip() and not name.islower():
+        return f"if it is a constant, check its spelling, and write `constants: [int {name}]`"
+    fixed = "or give the length that C expects in the shape"
+    for parameter in wrapper.parameters:
+        if parameter.binding and parameter.binding.integer:
+            return f"if '{parameter.name}' is that length, write it in the shape; else pass `int {name}`, {fixed}"
+    return f"pass it, as `int {name}`; {fixed}"
+
+
 class Unused(Plugin):
     _guesses: Guesses | None = None
 
@@ -53,8 +63,7 @@ class Unused(Plugin):
             if inference.variable not in used and self._is_hidden_from_c(inference, wrapper, code):
                 array = inference.sources[0][0]
                 message = f"C is never told the length '{inference.name}' of '{array.name}', which may be anything"
-                hint = f"pass it, as `int {inference.name}`; or give the length that C expects in the shape"
-                wrapper.ctx.warn(message, array.argument.at, hint)
+                wrapper.ctx.warn(message, array.argument.at, _how_to_tell(inference.name, wrapper))
         if first := wrapper.batch_source:
             batched = [each for each in wrapper.arrays if each.array and each.array.shape.batched]
             is_read = any(each.variable in used for each in batched)

@@ -20,6 +20,7 @@ MAX_NESTING = 100
 MAX_ALIASED_NODES = 1_000_000
 QUOTE_IT = "put the whole value in quotes, or in a block after `|`"
 FENCES = ("```", "~~~")
+_KEY_WITHOUT_SPACE = re.compile(r"(\w+) ?[:=] ?([^:=].*)")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
@@ -175,6 +176,11 @@ class _Builder:
         for key, value in zip(pairs, pairs, strict=True):
             if not isinstance(key, Scalar):
                 self.report.error("a key must be text; YAML has read brackets or braces here", key.at, QUOTE_IT)
+            elif flow and self.lacks_colon(key, value) and (pair := _KEY_WITHOUT_SPACE.fullmatch(key)):
+                self.report.error(
+                    "YAML needs `: ` between a key and its value", key.at, f"write `{pair[1]}: {pair[2]}`"
+                )
+                continue
             elif flow and previous is not None and (self.lacks_colon(key, value) or self.is_cut(previous)):
                 self.report_split(previous)
                 continue

@@ -27,8 +27,9 @@ def _could_clash(macro: str) -> bool:
     return not (macro.startswith(("_", "Py")) or macro == "NDEBUG" or (macro.isupper() and "_" in macro))
 
 
-def _is_ours(include: str) -> bool:
-    return include.startswith("cwrap/") or "." not in include
+def _is_ours(name: str, include: Include) -> bool:
+    is_standard = name.isidentifier() and name.islower() and not include.is_local
+    return is_standard or name.startswith("cwrap/")
 
 
 def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[Statement]:
@@ -45,7 +46,7 @@ def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[S
         *(
             each
             for name, include in plan.out.includes.items()
-            if _is_ours(name)
+            if _is_ours(name, include)
             for each in _include_statements(include)
         ),
         *plain(f'#pragma pop_macro("{name}")' for name in macros),
@@ -56,9 +57,9 @@ def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
     """The variables of the shared templates. `runtime` is the target's own header."""
     module, out = plan.module, plan.out
     includes = runtime_includes(plan, runtime, out.build.defines)  # first, where no C header's macro reaches them
-    includes += [
-        each for name, include in out.includes.items() if not _is_ours(name) for each in _include_statements(include)
-    ]
+    for name, include in out.includes.items():
+        if not _is_ours(name, include):
+            includes += _include_statements(include)
     return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
 
 

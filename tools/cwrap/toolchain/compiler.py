@@ -97,8 +97,8 @@ class Compiler:
             flags += [flag for flag in self.chosen_flags() if flag.partition("=")[0] == "-fopenmp"]
         return [
             *compiler_command("CXX"),
-            # The module's own functions must not give way to those of the process, such as libm's.
-            *(["-shared", "-Wl,-Bsymbolic-functions"] if _LINUX else ["-bundle", "-undefined", "dynamic_lookup"]),
+            # The module's own symbols must not give way to those of the process, such as libm's.
+            *(["-shared", "-Wl,-Bsymbolic"] if _LINUX else ["-bundle", "-undefined", "dynamic_lookup"]),
             "-Wl,-t",  # names the files that it reads
             # These would link in code that makes the whole process flush subnormal numbers to zero.
             *(flag for flag in flags if flag not in _FAST_MATH),

@@ -34,7 +34,7 @@ def _pkg_config(package: str, option: str) -> list[str]:
     except FileNotFoundError:
         raise Error("pkg-config was not found", at, "install it, or use `libraries` and `include_dirs`") from None
     if result.returncode:
-        hint = "install its development package, or set PKG_CONFIG_PATH"
+        hint = "see `pkg-config --list-all` for its name, install its development package, or set PKG_CONFIG_PATH"
         raise Error(f"pkg-config does not know the package '{package}'", at, hint)
     return shlex.split(result.stdout)
 

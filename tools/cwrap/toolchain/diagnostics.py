@@ -15,6 +15,7 @@ _NO_HEADER = re.compile(r"^(.+?:\d+):\d+: fatal error: '?([^':\n]+)'?(?:: No suc
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|library not found for) -l([^\s:]+)")
 _MACRO = re.compile(r"^(.*): note: (?:in expansion of|expanded from) macro ['‘](?!CWRAP_|_?Py)(\w+)", re.MULTILINE)
 _PROBE = re.compile(r"CWRAP_CHECK_PROTOTYPE\([^,]*, \(?(?:::)?(?:\w+::)*(?!function,)(\w+)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _UNDECLARED = re.compile(r"error: (?:['‘](\w+)['’] was not declared|use of undeclared identifier '(\w+)')")
 
 
@@ -50,6 +51,8 @@ def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Err
     if match := _NO_LIBRARY.search(said):
         at = next((getattr(name, "at", None) for name in settings.libraries if name == match[1]), None)
         hint = "install its development package, or add its folder to `library_dirs`"
+        if (bare := re.sub(r"^(?:-l|lib)|\.(?:so|a)$", "", match[1])) != match[1]:
+            hint = f"name it as for -l: `{bare}`"
         return Error(f"the library '{match[1]}' was not found", at, hint)
     lines = said.rstrip().splitlines()
     if len(lines) > MOST_LINES:
@@ -58,5 +61,5 @@ def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Err
         start = max(0, next((number for number, line in enumerate(lines) if "error: " in line), 0) - MOST_LINES // 4)
         lines = [*lines[start : start + MOST_LINES], f"... all {len(lines)} lines are in {log}"]
     error = ToolFailure("\n".join([f"{what} failed:", *lines]), hint=_clashing_macro(said, objects.parent))
-    error.said = said
+    error.said = _COLOUR.sub("", said)
     return error

@@ -46,7 +46,8 @@ class _Progress:
 
 
 class _Build:
-    def __init__(self, compiler: Compiler, steps: int) -> None:
+    def __init__(self, compiler: Compiler, steps: int, called: Collection[str]) -> None:
+        self.called = called
         self.compiler = compiler
         self.progress = _Progress(steps)
         self.environment = environment.describe()
@@ -87,6 +88,23 @@ class _Build:
             print(said, end="", file=sys.stderr)
         return os.fsdecode(result.stdout)
 
+    def compile_probing(self, what: str, command: list[str], output: Path, options: list[str]) -> None:
+        """A function that only its arguments find has no prototype to ask for. As a macro, it is not asked."""
+        unprobed: set[str] = set()
+        first: diagnostics.ToolFailure | None = None
+        while True:
+            try:
+                self.run_tool(what, command, output, [*options, *(f"-D{name}={name}" for name in sorted(unprobed))])
+                return
+            except diagnostics.ToolFailure as failure:
+                first = first or failure
+                if unprobed & failure.undeclared_names():  # misspelt, which the first message says best
+                    raise first from None
+                failed = failure.failed_probes() | (failure.undeclared_names() & set(self.called))
+                if failed <= unprobed:
+                    raise
+                unprobed |= failed
+
     def compile(self, source: Path, output: Path, is_wrapper: bool) -> Fingerprints:
         if not source.is_file():
             raise Error(f"the source '{source}' does not exist", hint="a path is relative to the file that names it")
@@ -95,26 +113,18 @@ class _Build:
         def run(fresh: Path) -> Found:
             depfile = fresh.with_suffix(".d")
             options = ["-MD", "-MT", "object", "-MF", str(depfile)]
-            unprobed: set[str] = set()
-            while True:
-                try:
-                    self.run_tool(what, command, fresh, [*options, *(f"-D{name}={name}" for name in sorted(unprobed))])
-                    return searches.headers_of(command, depfile, self.compiler.settings.include_dirs)
-                except diagnostics.ToolFailure as failure:
-                    # A function that only its arguments find has no prototype to ask for. As a macro, it is not asked.
-                    if unprobed >= (failed := failure.failed_probes()):
-                        raise
-                    unprobed |= failed
+            self.compile_probing(what, command, fresh, options)
+            return searches.headers_of(command, depfile, self.compiler.settings.include_dirs)
 
         return self.make(what, command, output, run)
 
-    def link(self, name: str, objects: list[Path], output: Path, called: Collection[str]) -> Fingerprints:
+    def link(self, name: str, objects: list[Path], output: Path) -> Fingerprints:
         what, command = f"linking {name}", self.compiler.link(objects)
 
         def run(fresh: Path) -> Found:
             trace = self.run_tool(what, command, fresh)
             if not symbols.may_be_missing(self.compiler.settings.link_args):
-                symbols.check(fresh, name, command, called)
+                symbols.check(fresh, name, command, self.called)
             return searches.libraries_of(command, trace)
 
         return self.make(what, command, output, run)
@@ -133,14 +143,14 @@ def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path
     sources = [*wrappers, *compiler.settings.sources]
     objects = [work / "objects" / f"{source.name}-{digest(bytes(source))[:8]}.o" for source in sources]
     (work / "objects").mkdir(parents=True, exist_ok=True)
-    build = _Build(compiler, len(sources) + 1)
+    build = _Build(compiler, len(sources) + 1, called)
     inputs: Fingerprints = {}
     pool = ThreadPoolExecutor(_worker_count())
     try:
         for found in pool.map(build.compile, sources, objects, [source in wrappers for source in sources]):
             inputs |= found
         module = work / "objects" / "module.so"
-        inputs |= build.link(name, objects, module, called)
+        inputs |= build.link(name, objects, module)
     finally:
         pool.shutdown(cancel_futures=True)
         build.progress.show("")

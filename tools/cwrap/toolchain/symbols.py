@@ -28,10 +28,14 @@ def find(library, name):
 try: _ctypes.dlsym(module := _ctypes.dlopen(sys.argv[1], 2), sys.argv[2])
 except OSError as error: sys.exit(print(error))
 process = _ctypes.dlopen(None)
+def find_obsolete(name):  # the loader binds to these too, though dlsym hides them
+    if not (dlvsym := getattr(ctypes.CDLL(None), "dlvsym", None)): return None
+    dlvsym.restype = ctypes.c_void_p
+    return dlvsym(None, name.encode(), b"GLIBC_2.2.5") or dlvsym(None, name.encode(), b"GLIBC_2.17")
 for name in sys.stdin.read().split():
-    own, other = find(module, name), find(process, name)
+    import ctypes
+    own, other = find(module, name), find(process, name) or find_obsolete(name)
     if own and other and own != other:
-        import ctypes
         ctypes.CDLL(None).dladdr(ctypes.c_void_p(other), place := (ctypes.c_char_p * 4)())
         print("taken", name, (place[0] or b"Python").decode(errors="replace"))
 """
@@ -44,12 +48,15 @@ def _output_of(command: list[str], given: str = "") -> str:
     return result.stdout + result.stderr
 
 
+def _imports(binary: Path) -> list[str]:
+    return re.findall(r" U (\w+)$", _output_of(["nm", "-D", "--undefined-only", str(binary)]), re.MULTILINE)
+
+
 def _unversioned_imports(module: Path) -> list[str]:
     """A symbol with a version comes only from the library that it was linked against."""
     if not shutil.which("nm") or os.environ.get("LD_PRELOAD"):  # which is there to take symbols over
         return []
-    listed = re.findall(r" U (\w+)$", _output_of(["nm", "-D", "--undefined-only", str(module)]), re.MULTILINE)
-    return [name for name in listed if not name.startswith(("Py", "_Py"))]
+    return [name for name in _imports(module) if not name.startswith(("Py", "_Py"))]
 
 
 def _missing(first: str, module: Path, link_command: list[str], module_name: str) -> Error:
@@ -85,6 +92,8 @@ def check(module: Path, name: str, link_command: list[str], called: Collection[s
             raise Error(f"the module {name} uses the symbol '{entry}', which nothing defines", hint=hint)
         raise _missing(match[1], module, link_command, name)
     for symbol, other in _TAKEN.findall(said):
+        if ".so" not in other and symbol in _imports(Path(sys.executable)):  # it only passes the call on
+            continue
         message = f"'{symbol}' would be taken from {other}, which Python has loaded, not from the module's own library"
         hint = "rename it, link its library statically, or list its file under `sources`"
         if symbol in called:

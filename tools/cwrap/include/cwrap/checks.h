@@ -39,8 +39,10 @@ class Checks : public Reporter {
 
   // The same for a result that only `raises` or `trim` reads, where another sign loses nothing.
   template <class T, class U>
-  CWRAP_INLINE T status(U value) const {
-    if constexpr (std::is_integral_v<T> && std::is_integral_v<U> && sizeof(T) == sizeof(U)) return T(value);
+  CWRAP_INLINE T status(U&& value) const {
+    if constexpr (std::is_integral_v<T> && std::is_integral_v<std::decay_t<U>> && sizeof(T) == sizeof(U))
+      return T(value);
+    else if constexpr (std::is_class_v<std::decay_t<U>> && number_type<std::decay_t<U>>().size == 0) return value;
     else return result<T>(value);
   }
 

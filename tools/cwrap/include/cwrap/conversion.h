@@ -68,6 +68,8 @@ constexpr NumberType number_type() {
     return {Kind::real, sizeof(T)};
   else if constexpr (std::is_integral_v<T>)
     return {std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T), std::is_same_v<T, char>};
+  else if constexpr (std::is_enum_v<T> && sizeof(std::conditional_t<std::is_enum_v<T>, T, char>) > sizeof(int))
+    return number_type<std::underlying_type_t<T>>();  // C's own enums all fit an int
   else return {};
 }
 
@@ -82,6 +84,7 @@ constexpr bool may_change(NumberType from, NumberType to) {
 template <class To, class From>
 CWRAP_INLINE bool survives(From value) {
   if constexpr (!may_change(number_type<From>(), number_type<To>())) return true;
+  else if constexpr (std::is_enum_v<From>) return survives<To>(std::underlying_type_t<From>(value));
   else if constexpr (std::is_same_v<To, char>) return survives<int8_t>(value) || survives<uint8_t>(value);
   else if constexpr (number_type<From>().kind == Kind::real && std::is_integral_v<To>)
     return fits<To>(value) && decltype(+value)(To(value)) == +value;

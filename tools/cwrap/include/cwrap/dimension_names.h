@@ -15,20 +15,19 @@
   }
 
 // The value of Name if that is an integer constant, and otherwise `length`.
-#define CWRAP_CONSTANT_OR(Name, length)                                                                          \
-  [](int64_t cwrap_length) {                                                                                     \
-    [[maybe_unused]] auto cwrap_probe = [](auto cwrap_p) -> decltype(Name(cwrap_p)) { throw; };                  \
-    struct cwrap_scope                                                                                           \
-        : decltype(::cwrap::dimension_names::declaring(cwrap_probe, 0)){                                         \
-              static int64_t cwrap_value(int64_t cwrap_otherwise){                                               \
-                  auto cwrap_read = [](auto cwrap_p) -> decltype((Name) + cwrap_p) { return (Name) + cwrap_p; }; \
-    return ::cwrap::dimension_names::value_or(cwrap_read, cwrap_otherwise, 0);                                   \
-  }                                                                                                              \
-  }                                                                                                              \
-  ;                                                                                                              \
-  return cwrap_scope::cwrap_value(cwrap_length);                                                                 \
-  }                                                                                                              \
-  (length)
+// clang-format off
+#define CWRAP_CONSTANT_OR(Name, length)                                                                \
+  [](int64_t cwrap_length) {                                                                           \
+    [[maybe_unused]] auto cwrap_probe = [](auto cwrap_p) -> decltype(Name(cwrap_p)) { throw; };        \
+    struct cwrap_scope : decltype(::cwrap::dimension_names::declaring(cwrap_probe, 0)) {               \
+      static int64_t cwrap_value(int64_t cwrap_otherwise) {                                            \
+        auto cwrap_read = [](auto cwrap_p) -> decltype((Name) + cwrap_p) { return (Name) + cwrap_p; }; \
+        return ::cwrap::dimension_names::value_or(cwrap_read, cwrap_otherwise, 0);                     \
+      }                                                                                                \
+    };                                                                                                 \
+    return cwrap_scope::cwrap_value(cwrap_length);                                                     \
+  }(length)
+// clang-format on
 
 namespace CWRAP_HIDDEN cwrap {
 namespace dimension_names {
@@ -44,7 +43,7 @@ template <class Lambda>
 Nothing declaring(Lambda, long);
 
 template <class T>
-constexpr bool is_whole = std::is_integral_v<T> || std::is_enum_v<T>;
+constexpr bool is_whole = (std::is_integral_v<T> && !std::is_same_v<T, bool>) || std::is_enum_v<T>;
 
 // A literal, an enumerator or a const variable.
 template <class T, class = std::enable_if_t<is_whole<std::decay_t<T>> &&

@@ -4,6 +4,12 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// A number goes by value, since a static member that is only declared has no address.
+template <class T>
+using IfNumber = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, bool>;
+template <class T>
+using UnlessNumber = std::enable_if_t<!std::is_arithmetic_v<T> && !std::is_enum_v<T>, bool>;
+
 // `a / guard / b` is `a / b`, and `a / guard % b` is `a % b`, but raises where integers would trap.
 struct DivisionGuard {
   const Reporter& reporter;
@@ -11,17 +17,25 @@ struct DivisionGuard {
 
   template <class A>
   struct Dividend {
-    const A& value;
+    A value;
     const DivisionGuard& guard;
 
-    template <class B>
-    auto operator/(const B& divisor) const {
+    template <class B, IfNumber<B> = true>
+    auto operator/(B divisor) const {
       check(divisor);
       return value / divisor;
     }
-    template <class B>
-    auto operator%(const B& divisor) const {
+    template <class B, UnlessNumber<B> = true>
+    auto operator/(const B& divisor) const {
+      return value / divisor;
+    }
+    template <class B, IfNumber<B> = true>
+    auto operator%(B divisor) const {
       check(divisor);
+      return value % divisor;
+    }
+    template <class B, UnlessNumber<B> = true>
+    auto operator%(const B& divisor) const {
       return value % divisor;
     }
 
@@ -38,8 +52,12 @@ struct DivisionGuard {
     }
   };
 
-  template <class A>
-  friend Dividend<A> operator/(const A& value, const DivisionGuard& guard) {
+  template <class A, IfNumber<A> = true>
+  friend Dividend<A> operator/(A value, const DivisionGuard& guard) {
+    return {value, guard};
+  }
+  template <class A, UnlessNumber<A> = true>
+  friend Dividend<const A&> operator/(const A& value, const DivisionGuard& guard) {
     return {value, guard};
   }
 };
@@ -47,14 +65,14 @@ struct DivisionGuard {
 // For real numbers, where no header has a min or a max of its own.
 namespace extremes {
 
-template <class First, class... Others>
+template <class First, class... Others, IfNumber<First> = true>
 auto(min)(First first, Others... others) {
   std::common_type_t<First, Others...> best = first;
   for (auto other : {decltype(best)(others)...}) best = other < best ? other : best;
   return best;
 }
 
-template <class First, class... Others>
+template <class First, class... Others, IfNumber<First> = true>
 auto(max)(First first, Others... others) {
   std::common_type_t<First, Others...> best = first;
   for (auto other : {decltype(best)(others)...}) best = other > best ? other : best;

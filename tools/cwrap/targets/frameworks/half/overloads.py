@@ -135,9 +135,9 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
         wrong = next(each for each in overload.parameters if each.match(arguments[each.name]) == NO_MATCH)
         if wrong.converts and isinstance(arguments[wrong.name], LISTS):
             wrong.listed(name, arguments[wrong.name])  # raises, and names the item
-        expected = (
-            f"an array of {wrong.dtype}" if wrong.kind == "array" else wrong.enum.__name__ if wrong.enum else wrong.kind
-        )
+        expected = wrong.enum.__name__ if wrong.enum else wrong.kind
+        if wrong.kind == "array":
+            expected = f"an array of {stored_dtype(wrong.dtype)}"
         raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
