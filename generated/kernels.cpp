@@ -8,8 +8,6 @@ extern "C" {
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
 static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3> call(signature_axpy_float32, args, nargs, kwnames);
-  using real [[maybe_unused]] = float;
-  using real_part [[maybe_unused]] = float;
   float arg_alpha = call.scalar<float>(0);
   auto view_x = call.array<const float, 1, cwrap::strided>(1);
   const float* arg_x = view_x.data;
@@ -35,8 +33,6 @@ static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t 
 static cwrap::Signature signature_axpy_float64{"axpy", "alpha, x[n], y[n]"};
 static PyObject* wrap_axpy_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3> call(signature_axpy_float64, args, nargs, kwnames);
-  using real [[maybe_unused]] = double;
-  using real_part [[maybe_unused]] = double;
   double arg_alpha = call.scalar<double>(0);
   auto view_x = call.array<const double, 1, cwrap::strided>(1);
   const double* arg_x = view_x.data;
@@ -66,10 +62,16 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
     default: break;
   }
   static const cwrap::Overload overloads[] = {
-      {&signature_axpy_float32, wrap_axpy_float32, "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)}); }},
-      {&signature_axpy_float64, wrap_axpy_float64, "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)}); }},
+      {&signature_axpy_float32, wrap_axpy_float32,
+       "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
+       }},
+      {&signature_axpy_float64, wrap_axpy_float64,
+       "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
+       }},
       {}};
   return cwrap::dispatch(overloads, "axpy", self, args, nargs, kwnames);
 }
@@ -78,8 +80,6 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
 static cwrap::Signature signature_gemm_float32{"gemm", "a[m][k], b[k][n], alpha=, *, out= -> c[m][n]"};
 static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<4, 2, 3> call(signature_gemm_float32, args, nargs, kwnames);
-  using real [[maybe_unused]] = float;
-  using real_part [[maybe_unused]] = float;
   float arg_alpha = call.given(2) ? call.scalar<float>(2) : 1;
   auto view_a = call.array<const float, 2, cwrap::C_padded>(0);
   const float* arg_a = view_a.data;
@@ -98,8 +98,8 @@ static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t 
   if (view_c.supplied) call.expect_disjoint(view_c, view_b);
 
 #ifndef gemm_float32
-  CWRAP_CHECK_PROTOTYPE(void, gemm_float32, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb,
-      arg_c, arg_ldc));
+  CWRAP_CHECK_PROTOTYPE(void, gemm_float32, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
+      arg_ldc));
 #endif
   call.announce_writes();
   call.zero_supplied(view_c);
@@ -115,8 +115,6 @@ static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t 
 static cwrap::Signature signature_gemm_float64{"gemm", "a[m][k], b[k][n], alpha=, *, out= -> c[m][n]"};
 static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<4, 2, 3> call(signature_gemm_float64, args, nargs, kwnames);
-  using real [[maybe_unused]] = double;
-  using real_part [[maybe_unused]] = double;
   double arg_alpha = call.given(2) ? call.scalar<double>(2) : 1;
   auto view_a = call.array<const double, 2, cwrap::C_padded>(0);
   const double* arg_a = view_a.data;
@@ -135,8 +133,8 @@ static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t 
   if (view_c.supplied) call.expect_disjoint(view_c, view_b);
 
 #ifndef gemm_float64
-  CWRAP_CHECK_PROTOTYPE(void, gemm_float64, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb,
-      arg_c, arg_ldc));
+  CWRAP_CHECK_PROTOTYPE(void, gemm_float64, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
+      arg_ldc));
 #endif
   call.announce_writes();
   call.zero_supplied(view_c);
@@ -156,10 +154,20 @@ static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nar
     default: break;
   }
   static const cwrap::Overload overloads[] = {
-      {&signature_gemm_float32, wrap_gemm_float32, "gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> float32[m, n]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.array<float>(1), call.scalar<float>(2), call.out<float>(3, 0, 1)}); }},
-      {&signature_gemm_float64, wrap_gemm_float64, "gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> float64[m, n]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.array<double>(1), call.scalar<double>(2), call.out<double>(3, 0, 1)}); }},
+      {&signature_gemm_float32, wrap_gemm_float32,
+       "gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> "
+       "float32[m, n]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.scalar<float>(2),
+             call.out<float>(3, 0, 1)});
+       }},
+      {&signature_gemm_float64, wrap_gemm_float64,
+       "gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> "
+       "float64[m, n]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.scalar<double>(2),
+             call.out<double>(3, 0, 1)});
+       }},
       {}};
   return cwrap::dispatch(overloads, "gemm", self, args, nargs, kwnames);
 }
@@ -168,12 +176,11 @@ static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nar
 static cwrap::Signature signature_softmax_float32{"softmax", "x[...][n], *, out= -> y[...][n]"};
 static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<2, 1, 1> call(signature_softmax_float32, args, nargs, kwnames);
-  using real [[maybe_unused]] = float;
-  using real_part [[maybe_unused]] = float;
   auto view_x = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_x = view_x.data;
   int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2, {arg_n}, view_x.batch_shape());
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2, {arg_n},
+      view_x.batch_shape());
   float* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
@@ -193,12 +200,11 @@ static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize
 static cwrap::Signature signature_softmax_float64{"softmax", "x[...][n], *, out= -> y[...][n]"};
 static PyObject* wrap_softmax_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<2, 1, 1> call(signature_softmax_float64, args, nargs, kwnames);
-  using real [[maybe_unused]] = double;
-  using real_part [[maybe_unused]] = double;
   auto view_x = call.array<const double, cwrap::batched(1)>(0);
   const double* arg_x = view_x.data;
   int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2, {arg_n}, view_x.batch_shape());
+  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2, {arg_n},
+      view_x.batch_shape());
   double* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
@@ -222,20 +228,25 @@ static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t 
     default: break;
   }
   static const cwrap::Overload overloads[] = {
-      {&signature_softmax_float32, wrap_softmax_float32, "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.out<float>(1, 0, 1)}); }},
-      {&signature_softmax_float64, wrap_softmax_float64, "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.out<double>(1, 0, 1)}); }},
+      {&signature_softmax_float32, wrap_softmax_float32,
+       "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<float>(0), call.out<float>(1, 0, 1)});
+       }},
+      {&signature_softmax_float64, wrap_softmax_float64,
+       "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<double>(0), call.out<double>(1, 0, 1)});
+       }},
       {}};
   return cwrap::dispatch(overloads, "softmax", self, args, nargs, kwnames);
 }
 
 // softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_float32{"softmax_backward", "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
+static cwrap::Signature signature_softmax_backward_float32{"softmax_backward",
+    "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
 static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3, 2, 2> call(signature_softmax_backward_float32, args, nargs, kwnames);
-  using real [[maybe_unused]] = float;
-  using real_part [[maybe_unused]] = float;
   auto view_y = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_y = view_y.data;
   auto view_grad_y = call.array<const float, cwrap::batched(1)>(1);
@@ -243,7 +254,8 @@ static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args,
   int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
   call.expect_batch(view_grad_y, view_y);
   call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3, {arg_n}, view_y.batch_shape());
+  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3, {arg_n},
+      view_y.batch_shape());
   float* arg_grad_x = view_grad_x.data;
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
@@ -261,11 +273,10 @@ static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args,
 }
 
 // softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_float64{"softmax_backward", "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
+static cwrap::Signature signature_softmax_backward_float64{"softmax_backward",
+    "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
 static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<3, 2, 2> call(signature_softmax_backward_float64, args, nargs, kwnames);
-  using real [[maybe_unused]] = double;
-  using real_part [[maybe_unused]] = double;
   auto view_y = call.array<const double, cwrap::batched(1)>(0);
   const double* arg_y = view_y.data;
   auto view_grad_y = call.array<const double, cwrap::batched(1)>(1);
@@ -273,7 +284,8 @@ static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args,
   int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
   call.expect_batch(view_grad_y, view_y);
   call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3, {arg_n}, view_y.batch_shape());
+  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3, {arg_n},
+      view_y.batch_shape());
   double* arg_grad_x = view_grad_x.data;
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
@@ -298,20 +310,28 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
     default: break;
   }
   static const cwrap::Overload overloads[] = {
-      {&signature_softmax_backward_float32, wrap_softmax_backward_float32, "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)}); }},
-      {&signature_softmax_backward_float64, wrap_softmax_backward_float64, "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)}); }},
+      {&signature_softmax_backward_float32, wrap_softmax_backward_float32,
+       "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> "
+       "float32[..., n]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)});
+       }},
+      {&signature_softmax_backward_float64, wrap_softmax_backward_float64,
+       "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> "
+       "float64[..., n]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)});
+       }},
       {}};
   return cwrap::dispatch(overloads, "softmax_backward", self, args, nargs, kwnames);
 }
 
 // attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None) -> float32[..., queries, width]    kernels.yaml
-static cwrap::Signature signature_attention_float32{"attention", "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> y[...][queries][width]; scores[keys]"};
+static cwrap::Signature signature_attention_float32{"attention",
+    "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> "
+    "y[...][queries][width]; scores[keys]"};
 static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<7, 3, 3> call(signature_attention_float32, args, nargs, kwnames);
-  using real [[maybe_unused]] = float;
-  using real_part [[maybe_unused]] = float;
   auto view_q = call.array<const float, cwrap::batched(2)>(0);
   const float* arg_q = view_q.data;
   auto view_k = call.array<const float, cwrap::batched(2)>(1);
@@ -341,8 +361,8 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
 #ifndef attention_float32
-  CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width,
-      arg_q, arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
+  CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
+      arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
 #endif
   call.announce_writes();
   call.zero_supplied(view_y);
@@ -356,11 +376,11 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
 }
 
 // attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None) -> float64[..., queries, width]    kernels.yaml
-static cwrap::Signature signature_attention_float64{"attention", "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> y[...][queries][width]; scores[keys]"};
+static cwrap::Signature signature_attention_float64{"attention",
+    "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> "
+    "y[...][queries][width]; scores[keys]"};
 static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call<7, 3, 3> call(signature_attention_float64, args, nargs, kwnames);
-  using real [[maybe_unused]] = double;
-  using real_part [[maybe_unused]] = double;
   auto view_q = call.array<const double, cwrap::batched(2)>(0);
   const double* arg_q = view_q.data;
   auto view_k = call.array<const double, cwrap::batched(2)>(1);
@@ -390,8 +410,8 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
 #ifndef attention_float64
-  CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width,
-      arg_q, arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
+  CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
+      arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
 #endif
   call.announce_writes();
   call.zero_supplied(view_y);
@@ -412,10 +432,22 @@ static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_
     default: break;
   }
   static const cwrap::Overload overloads[] = {
-      {&signature_attention_float32, wrap_attention_float32, "attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None) -> float32[..., queries, width]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<float>(0), call.array<float>(1), call.array<float>(2), call.scalar<float>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<float>(6, 0, 1)}); }},
-      {&signature_attention_float64, wrap_attention_float64, "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None) -> float64[..., queries, width]",
-       [](cwrap::Candidate& call) { return cwrap::worst({call.array<double>(0), call.array<double>(1), call.array<double>(2), call.scalar<double>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<double>(6, 0, 1)}); }},
+      {&signature_attention_float32, wrap_attention_float32,
+       "attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], "
+       "*, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = "
+       "None) -> float32[..., queries, width]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.array<float>(2), call.scalar<float>(3),
+             call.scalar<bool>(4), call.scalar<int>(5), call.out<float>(6, 0, 1)});
+       }},
+      {&signature_attention_float64, wrap_attention_float64,
+       "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], "
+       "*, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = "
+       "None) -> float64[..., queries, width]",
+       [](cwrap::Candidate& call) {
+         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.array<double>(2),
+             call.scalar<double>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<double>(6, 0, 1)});
+       }},
       {}};
   return cwrap::dispatch(overloads, "attention", self, args, nargs, kwnames);
 }
@@ -453,12 +485,49 @@ static PyObject* wrap_int4_matvec(PyObject*, PyObject* const* args, Py_ssize_t n
 }
 
 static PyMethodDef cwrap_functions[] = {
-    CWRAP_FUNCTION("axpy", wrap_axpy, "axpy($module, /, alpha, x, y)\n--\n\nAdd alpha * x to y, in place.\n\naxpy(alpha: float, x: float32[n], y: float32[n]) -> None\naxpy(alpha: float, x: float64[n], y: float64[n]) -> None"),
-    CWRAP_FUNCTION("gemm", wrap_gemm, "gemm($module, /, a, b, alpha=1.0, *, out=None)\n--\n\nThe matrix product alpha * a @ b.\n\ngemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> float32[m, n]\ngemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> float64[m, n]"),
-    CWRAP_FUNCTION("softmax", wrap_softmax, "softmax($module, /, x, *, out=None)\n--\n\nSoftmax over the last axis.\n\nsoftmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]\nsoftmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]"),
-    CWRAP_FUNCTION("softmax_backward", wrap_softmax_backward, "softmax_backward($module, /, y, grad_y, *, out=None)\n--\n\nThe gradient of softmax, from its result.\n\nsoftmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]\nsoftmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]"),
-    CWRAP_FUNCTION("attention", wrap_attention, "attention($module, /, q, k, v, *, scale=..., causal=False, window=0, out=None)\n--\n\nScaled dot-product attention. The scale defaults to 1 / sqrt(depth).\n\nWith causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.\n\nattention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None) -> float32[..., queries, width]\nattention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None) -> float64[..., queries, width]"),
-    CWRAP_FUNCTION("int4_matvec", wrap_int4_matvec, "int4_matvec($module, /, w, scales, x, *, out=None)\n--\n\nThe product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."),
+    CWRAP_FUNCTION("axpy", wrap_axpy,
+        "axpy($module, /, alpha, x, y)\n"
+        "--\n\n"
+        "Add alpha * x to y, in place.\n\n"
+        "axpy(alpha: float, x: float32[n], y: float32[n]) -> None\n"
+        "axpy(alpha: float, x: float64[n], y: float64[n]) -> None"),
+    CWRAP_FUNCTION("gemm", wrap_gemm,
+        "gemm($module, /, a, b, alpha=1.0, *, out=None)\n"
+        "--\n\n"
+        "The matrix product alpha * a @ b.\n\n"
+        "gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> "
+        "float32[m, n]\n"
+        "gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> "
+        "float64[m, n]"),
+    CWRAP_FUNCTION("softmax", wrap_softmax,
+        "softmax($module, /, x, *, out=None)\n"
+        "--\n\n"
+        "Softmax over the last axis.\n\n"
+        "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]\n"
+        "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]"),
+    CWRAP_FUNCTION("softmax_backward", wrap_softmax_backward,
+        "softmax_backward($module, /, y, grad_y, *, out=None)\n"
+        "--\n\n"
+        "The gradient of softmax, from its result.\n\n"
+        "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> "
+        "float32[..., n]\n"
+        "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> "
+        "float64[..., n]"),
+    CWRAP_FUNCTION("attention", wrap_attention,
+        "attention($module, /, q, k, v, *, scale=..., causal=False, window=0, out=None)\n"
+        "--\n\n"
+        "Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).\n\n"
+        "With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.\n\n"
+        "attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], "
+        "*, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None "
+        "= None) -> float32[..., queries, width]\n"
+        "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], "
+        "*, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None "
+        "= None) -> float64[..., queries, width]"),
+    CWRAP_FUNCTION("int4_matvec", wrap_int4_matvec,
+        "int4_matvec($module, /, w, scales, x, *, out=None)\n"
+        "--\n\n"
+        "The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."),
     {}};
 
 static void cwrap_fill(PyObject* module) {

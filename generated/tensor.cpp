@@ -256,8 +256,14 @@ static PyMethodDef cwrap_functions[] = {
 
 static PyMethodDef cwrap_methods_Tensor[] = {
     CWRAP_FUNCTION("t_", wrap_Tensor_t_, "t_($self, /)\n--\n\nTranspose a 2-D tensor in place."),
-    CWRAP_FUNCTION("transpose", wrap_Tensor_transpose, "transpose($self, /, dim0, dim1)\n--\n\nA view with two dimensions swapped."),
-    CWRAP_FUNCTION("narrow", wrap_Tensor_narrow, "narrow($self, /, dim, start, length)\n--\n\nA view of `length` entries along a dimension."),
+    CWRAP_FUNCTION("transpose", wrap_Tensor_transpose,
+        "transpose($self, /, dim0, dim1)\n"
+        "--\n\n"
+        "A view with two dimensions swapped."),
+    CWRAP_FUNCTION("narrow", wrap_Tensor_narrow,
+        "narrow($self, /, dim, start, length)\n"
+        "--\n\n"
+        "A view of `length` entries along a dimension."),
     CWRAP_FUNCTION("add", wrap_Tensor_add, "add($self, /, other, alpha=1.0)\n--\n\nself + alpha * other."),
     CWRAP_FUNCTION("size", wrap_Tensor_size, "size($self, /, dim)\n--\n\n"),
     CWRAP_FUNCTION("dim", wrap_Tensor_dim, "dim($self, /)\n--\n\n"),
@@ -278,6 +284,7 @@ static void cwrap_fill(PyObject* module) {
 // Call this from PYBIND11_MODULE, after binding the classes that have methods here.
 void cwrap_bind_tensor(pybind11::module_& target) {
   cwrap::use_pybind11_exceptions();
-  if (target.attr("__doc__").is_none()) target.doc() = "A strided tensor whose class pybind11 binds and whose methods cwrap generates.";
+  if (target.attr("__doc__").is_none())
+    target.doc() = "A strided tensor whose class pybind11 binds and whose methods cwrap generates.";
   if (cwrap::execute_module<cwrap_fill>(target.ptr()) < 0) throw pybind11::error_already_set();
 }

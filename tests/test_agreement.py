@@ -155,3 +155,22 @@ def test_a_kernel_that_keeps_the_gil_runs_alone(m, array, name):
     zero = array(np.zeros(1, "f4"))
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: int(getattr(m, name)(zero)), range(40))) == {1}
+
+
+def outcome(function, *arguments):
+    try:
+        return int(function(*arguments))
+    except (TypeError, OverflowError) as error:
+        return TypeError if isinstance(error, TypeError) else OverflowError
+
+
+@pytest.mark.parametrize("framework", ["jax", "torch"])
+def test_every_target_chooses_the_same_overload(framework):
+    dtypes = ["?", "i1", "i2", "i4", "i8", "u1", "f2", "f4", "f8", "c8"]
+    scalars = [True, 1, 2**20, 0.5, 1e300, 1j, *(np.dtype(each).type(1) for each in dtypes)]
+    arrays = [[1], [2**20], [0.5], *(np.ones(1, each) for each in dtypes)]
+    ours, theirs = load("cpython").picked, load(framework).picked
+    with jax.enable_x64():
+        for x in arrays:
+            given = torch.from_numpy(x) if framework == "torch" and not isinstance(x, list) else x
+            assert [outcome(theirs, given, a) for a in scalars] == [outcome(ours, x, a) for a in scalars], x

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import as_strided
 
 import cwrap
-from cwrap.targets.frameworks.half.dtypes import casts_safely
 from cwrap.testing import build
 from support import assert_no_leak, failing, generated, module_fixture
 
@@ -112,12 +111,6 @@ def test_convert_casts_what_numpy_calls_safe(m, target):
             else:
                 with pytest.raises(TypeError):
                     m.cast(array, like)
-
-
-def test_the_frameworks_trace_with_the_same_rule():
-    names = [np.dtype(each).name for each in DTYPES]
-    pairs = [(source, target) for source in names for target in names if source != target]
-    assert [pair for pair in pairs if casts_safely(*pair) != np.can_cast(*pair)] == []
 
 
 def test_byte_order_and_alignment(m):

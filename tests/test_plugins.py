@@ -1,6 +1,7 @@
 """The plugin API."""
 
 import re
+import warnings
 from typing import TypedDict
 
 import pytest
@@ -226,8 +227,28 @@ def test_no_plugin_moves_the_built_in_ones(tmp_path):
         before, after = ("Dtypes",), ("Dimensions",)
 
     class Late(cwrap.Plugin):
-        after = ("Call",)
+        after, replaces = ("Call",), ("Dimensions",)
 
     text = "functions: [{name: f, dtypes: [float32], arguments: [int n, 'const real x[n]', 'real y[n]']}]"
-    with pytest.warns(UserWarning, match="Impossible cannot run before Dtypes and after Dimensions"):
+    with pytest.warns(UserWarning) as caught:
         assert generated(tmp_path, text, plugins=[Impossible(), Late()]) == generated(tmp_path, text)
+    said = "\n".join(str(each.message) for each in caught)
+    assert "Impossible cannot run before Dtypes and after Dimensions" in said
+    assert "Late cannot run after Call" in said
+    assert "Late cannot replace Dimensions" in said
+
+
+RELEASED_NAMES = """BuildKeys Headers Exceptions ModuleCode Transforms TargetFilter Dtypes Switches Numbers Strings Aliases
+    CustomTypes Enums HandleTypes TypeEntries Conditions OnlyRegister Bindings Dimensions Parameters Unpack Arrays WrapDim
+    Values Outputs Overlap Results Structs Callbacks Raises Trim Ownership Handles BoundClasses ReturnedMemory Hooks Gil
+    Constants""".split()  # noqa: SIM905
+
+
+def test_every_released_name_places_a_plugin(tmp_path):
+    plugins = [
+        marking(f"After{name}", after=(name,), before=tuple(RELEASED_NAMES[number + 1 :][:1]))
+        for number, name in enumerate(RELEASED_NAMES)
+    ]
+    with warnings.catch_warnings(action="error"):
+        text = generated(tmp_path, ONE_FUNCTION, plugins=plugins[::-1])
+    assert re.findall(r"mark\(After(\w+)\)", text) == RELEASED_NAMES

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cwrap
-from cwrap.generation import Generation
 from cwrap.model.ctype import parse_declarator
 from cwrap.model.shapes import parse_dimension
+from cwrap.workflow.generation import Generation
 from support import KERNELS, MODULES, generated, write
 
 YAML = "doc: é\nfunctions:\n  - name: f\n    before_call: |\n      arg_a++;\n      arg_a++;\n    arguments: [int a]\n"

@@ -41,7 +41,8 @@ def make(tensor):
 
 
 def test_the_committed_wrappers_are_current():
-    command("generate", KERNELS, "-o", ROOT / "generated", "--check")
+    for target in ("cpython", "jax", "torch"):
+        command("generate", KERNELS, "--target", target, "-o", ROOT / "generated", "--check")
     command("generate", ROOT / "declarations/tensor.cwrap", "--target", "pybind11", "-o", ROOT / "generated", "--check")
 
 

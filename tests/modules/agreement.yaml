@@ -5,6 +5,7 @@ code: |
   template <class T> void scale(int64_t n, const T* x, T* y) { while (n--) y[n] = 2 * x[n]; }
   static int refuse(int code) { errno = ENOENT; return code; }
   static void add(int n, const float* a, const float* b, float* y) { while (n--) y[n] = a[n] + b[n]; }
+  template <class T> int code_of(T) { return 2 * sizeof(T) + std::is_integral_v<T>; }
   static std::atomic<int> inside;
   static int company(const float*) { int seen = ++inside; usleep(2000); --inside; return seen; }
   struct block { char bytes[3]; };
@@ -32,6 +33,12 @@ functions:
     after_call: (void)arg_flag;
   - {name: company, return: int, release_gil: false, arguments: ["const float x[1]"]}
   - {name: company_if, cname: company, return: int, release_gil: "*arg_x > 0", arguments: ["const float x[1]"]}
+  - name: picked
+    cname: code_of
+    dtypes: [int16, int64, float32, float64, complex128]
+    return: int
+    arguments: [{arg: "const real x[1]", convert: true, pass: "*arg_x"}, {arg: real a, pass: false}]
+    before_call: (void)arg_a;
   - {name: narrowed, cname: refuse, return: int, arguments: [{arg: long code, pass: arg_code}]}
   - {name: add, arguments: [int n, "const float a[n]", "const float b[n]", {arg: "float y[n]", output: true}]}
   - {name: block, cname: scale<float>, arguments: [CONSTANT 3, "const float x[BYTES]", {arg: "float y[BYTES]", output: true}]}

@@ -1,6 +1,6 @@
 code: |
   constexpr int Width{4};
-  constexpr int Height = 2, Depth = 3;
+  [[maybe_unused]] constexpr int Height = 2, Depth = 3;
   namespace { enum : int { Count [[maybe_unused]] = 5 }; }
   extern const int Linked;
   const int Linked(6);

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 from cwrap.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from cwrap.analysis.signature import Signature
     from cwrap.api import generate, get_include, load
     from cwrap.model.ctype import CType
     from cwrap.model.errors import Error
-    from cwrap.model.keys import Key
+    from cwrap.model.keys import Code, Key
     from cwrap.model.nodes import Argument, Declaration, Module, Option
     from cwrap.packing import pack, unpack
     from cwrap.pipeline.context import Context
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Argument",
     "CType",
+    "Code",
     "Context",
     "Declaration",
     "Error",
@@ -36,6 +38,7 @@ __all__ = [
     "Output",
     "Phase",
     "Plugin",
+    "Signature",
     "Type",
     "Wrapper",
     "__version__",
@@ -47,10 +50,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "analysis.signature": ("Signature",),
     "api": ("generate", "get_include", "load"),
     "model.ctype": ("CType",),
     "model.errors": ("Error",),
-    "model.keys": ("Key",),
+    "model.keys": ("Code", "Key"),
     "model.nodes": ("Argument", "Declaration", "Module", "Option"),
     "packing": ("pack", "unpack"),
     "pipeline.context": ("Context",),

@@ -13,12 +13,12 @@ from cwrap.toolchain import cache
 from cwrap.toolchain.environment import INCLUDE_FOLDER
 
 if TYPE_CHECKING:
-    from cwrap.generation import Generation
     from cwrap.pipeline.plugin import Plugin
+    from cwrap.workflow.generation import Generation
 
 
 def _planned(path: str | os.PathLike[str], target: str, plugins: Iterable[Plugin]) -> Generation:
-    from cwrap.generation import Generation  # not at the top: a cached `load` needs neither YAML nor Jinja
+    from cwrap.workflow.generation import Generation  # not at the top: a cached `load` needs neither YAML nor Jinja
 
     generation = Generation(Path(path), target, plugins)
     for warning in generation.warnings:
@@ -37,7 +37,7 @@ def generate(
 
     A file that would not change is left alone. On a fault, raises cwrap.Error and writes nothing.
     """
-    from cwrap.outputs import OutputFolder
+    from cwrap.workflow.folder import OutputFolder
 
     folder = OutputFolder(Path(output), [_planned(path, target, plugins)])
     folder.write()
@@ -49,7 +49,7 @@ def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iter
     plugins = list(plugins)
     with cache.workspace(Path(path), target, *(type(plugin).__qualname__ for plugin in plugins)) as workspace:
         if plugins or not workspace.is_current():
-            from cwrap.building import build
+            from cwrap.workflow.building import build
 
             generation = _planned(path, target, plugins)
             built = build(generation, workspace.folder)

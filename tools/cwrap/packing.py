@@ -68,7 +68,8 @@ def pack(values: ArrayLike, dtype: str) -> NDArray[np.uint8]:
     scalar, array = _scalar(dtype), _integers(values)
     size = _byte_count(array.shape[-1] if array.ndim else 0, scalar, array.ndim)
     low, high = scalar.limits
-    for extreme in (int(array.min()), int(array.max())) if array.size else ():
+    extremes = [int(array.min()), int(array.max())] if array.size else []
+    for extreme in extremes:
         if not low <= extreme <= high:
             raise OverflowError(f"each value must fit {dtype} ({low} to {high}), got {extreme}")
     fields = array.astype(np.int8).view(np.uint8) & np.uint8(2**scalar.bits - 1)

@@ -17,19 +17,19 @@ from setuptools import Extension
 from setuptools.command.build_ext import build_ext as _build_ext
 from setuptools.errors import CompileError
 
-from cwrap.building import build
-from cwrap.generation import Generation
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Module
-from cwrap.outputs import OutputFolder
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.includes import with_includes
+from cwrap.plugins.module.includes import HeaderFiles
 from cwrap.toolchain.cache import locked
 from cwrap.toolchain.compiler import ABI3_PYTHON
 from cwrap.toolchain.environment import remove_other_abi
 from cwrap.toolchain.files import write_files
 from cwrap.toolchain.steps import forget_build
+from cwrap.workflow.building import build
+from cwrap.workflow.folder import OutputFolder
+from cwrap.workflow.generation import Generation
 
 __all__ = ["CwrapExtension", "build_ext"]
 
@@ -89,7 +89,7 @@ class CwrapExtension(Extension):
 
 def _project_files(generation: Generation) -> list[str]:
     settings, root = generation.plan.out.build, Path.cwd().resolve()
-    code = with_includes(filter(Path.is_file, settings.sources), settings.include_dirs)
+    code = HeaderFiles(settings.include_dirs).with_includes(filter(Path.is_file, settings.sources))
     files = {file.resolve() for file in (*generation.inputs, *code)}
     inside = [
         file for file in files if file.is_relative_to(root) and "site-packages" not in file.relative_to(root).parts

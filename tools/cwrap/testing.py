@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from cwrap.api import load
+from cwrap.model.text import has_blocks
 from cwrap.toolchain.cache import cache_folder
 from cwrap.toolchain.files import write_files
 from cwrap.toolchain.stamps import digest
@@ -27,8 +28,7 @@ def build(
     """
     text, beside = textwrap.dedent(declaration), dict(files or {})
     key = digest(repr((text, sorted(beside.items()))).encode())
-    has_blocks = any(line.strip() == "[[" for line in text.splitlines())
-    name = f"test_{key[:8]}.{'cwrap' if has_blocks else 'yaml'}"
+    name = f"test_{key[:8]}.{'cwrap' if has_blocks(text) else 'yaml'}"
     folder = cache_folder() / "testing" / key
     write_files({folder / path: content.encode() for path, content in {**beside, name: text}.items()})
     return load(folder / name, target=target, plugins=plugins)

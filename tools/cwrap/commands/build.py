@@ -6,11 +6,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from cwrap.building import build
 from cwrap.commands.planning import plan_all
-from cwrap.outputs import OutputFolder
 from cwrap.toolchain import cache
 from cwrap.toolchain.environment import module_suffix, remove_other_abi
+from cwrap.workflow.building import build
+from cwrap.workflow.folder import OutputFolder
 
 
 def run(options: Namespace) -> int:
@@ -18,7 +18,8 @@ def run(options: Namespace) -> int:
     folder = OutputFolder(options.output, generations)
     modules: dict[Path, bytes] = {}
     for generation in generations:
-        with cache.workspace(generation.plan.module.files[0], options.target, "abi3" * options.abi3) as workspace:
+        abi = "abi3" if options.abi3 else ""
+        with cache.workspace(generation.plan.module.files[0], options.target, abi) as workspace:
             built = build(generation, workspace.folder, options.abi3)
         for warning in built.warnings:
             print(warning, file=sys.stderr)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cwrap.commands.planning import plan_all
 from cwrap.model.errors import Error
-from cwrap.outputs import OutputFolder
+from cwrap.workflow.folder import OutputFolder
 
 
 def _make_words(paths: Iterable[Path | str]) -> list[str]:

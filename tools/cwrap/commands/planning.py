@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from cwrap.generation import Generation
 from cwrap.model.errors import Error, Report
+from cwrap.workflow.generation import Generation
 
 
 def plan_all(files: Iterable[Path], target: str) -> list[Generation]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from cwrap.generation import declared_keys
 from cwrap.reference import json_schema
+from cwrap.workflow.generation import declared_keys
 
 
 def run(options: Namespace) -> int:

@@ -7,9 +7,14 @@ import sys
 from argparse import Namespace
 
 from cwrap.commands.planning import plan_all
-from cwrap.generation import Generation
 from cwrap.model.errors import Error, suggest_or_list
+from cwrap.pipeline.functions import Function
 from cwrap.targets.listing import Listing
+from cwrap.workflow.generation import Generation
+
+
+def _declared_names(function: Function) -> set[str]:
+    return {name for signature in function.signatures for name in (signature.option.name, signature.option.cname)}
 
 
 def _listings(generation: Generation, name: str | None) -> list[Listing]:
@@ -17,7 +22,7 @@ def _listings(generation: Generation, name: str | None) -> list[Listing]:
         return list(generation.listings.values())
     functions = generation.plan.functions
     found = [each for each in functions if name in (each.name, each.full_name)]
-    found = found or [each for each in functions if any(name in (w.option.name, w.option.cname) for w in each.wrappers)]
+    found = found or [each for each in functions if name in _declared_names(each)]
     if not found:
         hint = suggest_or_list(name, [each.full_name for each in functions][:200])
         raise Error(f"the module {generation.name} has no function '{name}'", hint=hint)

@@ -46,5 +46,5 @@ def read_constants(parser: Parser, cursors: Sequence[Any], names: Names) -> list
         if ctype := _constant_type(probe.type):
             cname = probe.spelling.removeprefix(_PROBE)
             name = names.claim(cname)
-            entries.append(Entry([f"- {ctype} {name}" + f" = {cname}" * (name != cname)]))
+            entries.append(Entry([f"- {ctype} {name}" if name == cname else f"- {ctype} {name} = {cname}"]))
     return entries

@@ -120,7 +120,8 @@ class Function:
         if "?" in shape:
             lengths = ", ".join(each.name for each in parameters if each.may_be_length)
             unit = "bytes" if element == "void" else "elements"
-            self._questions.append(f"How many {unit} are in `{name}`?" + f" Perhaps: {lengths}." * bool(lengths))
+            question = f"How many {unit} are in `{name}`?"
+            self._questions.append(f"{question} Perhaps: {lengths}." if lengths else question)
         if not const:
             single = f", and for one value write `{element}* {name}`" if element != "void" and shape == "?" else ""
             self._questions.append(f"Does C only write `{name}`? Then add `output: true`{single}.")
@@ -173,8 +174,9 @@ class Function:
             return quoted(handle)
         if element := kind and ("void" if kind == "VOID" else self._types.value(target)):
             shape = "*" if kind == "RECORD" else "[?]"
-            self._questions.append("How long is the result? " * (kind != "RECORD") + who_frees)
-            return f'{{type: "{"const " * is_const}{element}{shape}", free: "?"}}'
+            self._questions.append(who_frees if kind == "RECORD" else f"How long is the result? {who_frees}")
+            pointee = f"const {element}" if is_const else element
+            return f'{{type: "{pointee}{shape}", free: "?"}}'
         self._unsupported(ctype, "return")
         return quoted(self._as_written(ctype))
 

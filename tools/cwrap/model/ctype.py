@@ -101,8 +101,12 @@ def _built_in_name(words: list[str]) -> str:
     size = [word for word in words if word not in ("signed", "unsigned", "_Complex")]
     if "int" in size and ("long" in size or "short" in size):
         size.remove("int")
-    sign = ["unsigned"] if "unsigned" in words else ["signed"] if "signed" in words and size == ["char"] else []
-    return " ".join(sign + (size or ["int"]) + ["_Complex"] * ("_Complex" in words))
+    parts = size or ["int"]
+    if "unsigned" in words:
+        parts = ["unsigned", *parts]
+    elif "signed" in words and size == ["char"]:
+        parts = ["signed", "char"]
+    return " ".join([*parts, "_Complex"] if "_Complex" in words else parts)
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, get_args
 
@@ -13,6 +14,8 @@ FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "of
 
 class Code(str):
     """As a key's type: C++, which the reader checks for damage done by YAML."""
+
+    __module__ = "cwrap"
 
 
 class Prose(str):
@@ -38,7 +41,13 @@ class Key:
             raise ValueError(f"key '{self.name}': on must be one of {', '.join(PLACES)}, got {self.on!r}")
 
 
-KeyTable = dict[Place, dict[str, Key]]
+class Keys(dict[str, Key]):
+    """The keys of one place, by name."""
+
+    revise: Callable[[Any, dict[str, Any]], Any]  # what a node's `replace` does; the reader supplies it
+
+
+KeyTable = dict[Place, Keys]
 
 CORE_KEYS = (
     Key("version", on="module", type=int, doc=f"The format's version, {FORMAT_VERSION}. A newer one is refused."),

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
-from cwrap.model.ctype import CType, parse_type
-from cwrap.model.keys import Code, Key
+from cwrap.model.ctype import CType
+from cwrap.model.keys import Key, Keys
 from cwrap.model.location import Location, Text
 from cwrap.model.shapes import Shape
 from cwrap.model.text import python_name
@@ -39,25 +38,11 @@ class Node:
                 return next((text.at for text in (value, written) if isinstance(text, Text)), self.at)
         return self.at
 
-    def replace(self, **changes: Any) -> Self:
-        """A copy with other attributes or keys. None removes a key."""
-        attributes: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in changes.items()
-            if name in self.__dataclass_fields__
-        }
-        values = dict(self.values)
-        for name, value in changes.items():
-            if name not in attributes and name not in self.keys:
-                raise TypeError(f"{type(self).__name__} has no attribute or key '{name}'")
-            if name in values or name not in attributes:
-                is_text = name in self.keys and self.keys[name].type in (str, Code)
-                values[name] = str(value).lower() if is_text and isinstance(value, int | float) else value
-        if isinstance(attributes.get("ctype"), str):
-            attributes["ctype"] = parse_type(attributes["ctype"])
-        kept = {name: value for name, value in values.items() if value is not None}
-        attributes.setdefault("values", MappingProxyType(kept))
-        return dataclasses.replace(self, **attributes)
+    def replace(self, /, **changes: Any) -> Self:
+        """A copy with other attributes, or keys as a file spells them. None removes a key."""
+        assert isinstance(self.keys, Keys)
+        revised: Self = self.keys.revise(self, changes)
+        return revised
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +56,18 @@ class Argument(Node):
     repeats: bool = False  # it passes the argument of this name again
 
     @property
+    def stem(self) -> str:
+        stem: str = self.values.get("assign_name", self.name)
+        return stem
+
+    @property
     def var(self) -> str:
-        return self.constant or "arg_" + self.values.get("assign_name", self.name)
+        return self.constant or f"arg_{self.stem}"
 
     @property
     def view(self) -> str | None:
         """The name of an array's view; None for any other argument."""
-        return "view_" + self.values.get("assign_name", self.name) if self.shape else None
+        return f"view_{self.stem}" if self.shape else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,14 +90,6 @@ class Declaration(Node):
     options: tuple[Option, ...]
     passages_before: int = 0  # its place among the module's passages
     conditional: bool = False  # a passage has opened an #if around it
-
-    def replace(self, **changes: Any) -> Self:
-        """The options inherit the changes, as they inherit keys in a file."""
-        inherited = {name: value for name, value in changes.items() if name in self.keys and name != "options"}
-        options = changes.get("options", self.options)
-        if inherited:
-            options = [option.replace(**inherited) for option in options]
-        return Node.replace(self, **{**changes, "options": tuple(options)})
 
 
 @dataclass(frozen=True, slots=True)

@@ -108,4 +108,5 @@ def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
                 raise OnlyInCpp(member or "[]")
         raise AssertionError(node)
 
-    return show(expression)
+    is_bracketed = isinstance(expression, Operation) and expression.operator not in ("/", "%")
+    return show(expression)[1:-1] if is_bracketed else show(expression)

@@ -71,7 +71,7 @@ class Shape:
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
-        return ("...",) * self.batched + self.texts
+        return ("...", *self.texts) if self.batched else self.texts
 
     def __str__(self) -> str:
         return f"[{']['.join(self.parts)}]"

@@ -6,6 +6,8 @@ import keyword
 import re
 import unicodedata
 
+BLOCK_START, BLOCK_END = "[[", "]]"  # in a .cwrap file, each on a line of its own
+LINE_WIDTH = 116  # of a statement in a wrapper
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # What a search for names or brackets must step over.
 LITERAL_OR_COMMENT = (
@@ -29,6 +31,11 @@ LOCALS = WRAPPER_LOCALS | {"module", "importing", "pointer", "value", "given", "
 def unshadowed(name: str) -> str:
     """A C name, or a template with its arguments, spelled so that no local of cwrap's can hide it."""
     return f"::{name}" if name.partition("<")[0].strip() in LOCALS else name
+
+
+def has_blocks(text: str) -> bool:
+    """Whether it is the text of a .cwrap file."""
+    return any(line.strip() == BLOCK_START for line in text.split("\n"))
 
 
 def is_identifier(text: str) -> bool:
@@ -76,6 +83,21 @@ def string_literal(text: str) -> str:
     return '"' + text.translate(_ESCAPES).replace("??", "?\\?").replace("??", "?\\?") + '"'
 
 
+def pieces_of(text: str, room: int) -> list[str]:
+    """`text` broken after newlines, and between words where a piece would be longer than `room`."""
+    pieces = [""]
+    for word in re.findall(r"[^ \n]* +|[^ \n]*\n+|[^ \n]+", text):
+        if pieces[-1].endswith("\n") or (pieces[-1] and len(pieces[-1]) + len(word) > room):
+            pieces.append("")
+        pieces[-1] += word
+    return pieces
+
+
+def long_string_literal(text: str, indentation: int) -> str:
+    """As adjacent literals, each on a line."""
+    return f"\n{' ' * indentation}".join(map(string_literal, pieces_of(text, LINE_WIDTH - 4 - indentation)))
+
+
 def character_literal(character: str) -> str:
     return "'\\''" if character == "'" else f"'{character.translate(_ESCAPES)}'"
 
@@ -96,3 +118,18 @@ def indent(code: str, prefix: str = "  ") -> str:
     if any("\n" in match[0] and match[0][0] != "/" for match in _OPAQUE.finditer(code)):
         return prefix + code
     return "\n".join(prefix + line if line and line[0] != "#" else line for line in code.split("\n"))
+
+
+def wrapped(start: str, arguments: list[str], end: str, margin: int = 0) -> str:
+    """A call or a list, over several lines if it is long. It will be indented by `margin` more than usual."""
+    room = LINE_WIDTH - margin
+    if len(one_line := start + ", ".join(arguments) + end) <= room:
+        return one_line
+    lines = [start]
+    for number, argument in enumerate(arguments):
+        piece = argument + ("," if number < len(arguments) - 1 else end)
+        if len(lines[-1]) + len(piece) >= room and (number or "\n" not in piece):
+            lines.append(f"    {piece}")
+        else:
+            lines[-1] += f" {piece}" if number else piece
+    return "\n".join(lines) if arguments else one_line

@@ -1,95 +1,107 @@
-"""Runs the plugins over a module."""
+"""Runs a module through its stages: rewriting, analysis, the wrappers' statements, and the module's own code."""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from cwrap.analysis import analyse
+from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, Report
 from cwrap.model.nodes import Declaration, Module, Node, Option
-from cwrap.pipeline.context import Context, run_hook
+from cwrap.pipeline.context import Context
 from cwrap.pipeline.functions import Function, group
-from cwrap.pipeline.lineup import Lineup
-from cwrap.pipeline.loading import crash
+from cwrap.pipeline.lineup import Entry, Lineup
+from cwrap.pipeline.loading import crash, run_hook
 from cwrap.pipeline.output import Output
+from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.plugin import Plugin, name_of, overrides
-from cwrap.pipeline.statements import in_order
 from cwrap.pipeline.wrapper import Wrapper
 
 
-class Abandon(Exception):
-    """A plugin has reported faults that leave nothing of this option for the others to work on."""
-
-
-class Plan(NamedTuple):
-    module: Module
-    wrappers: list[Wrapper]
-    functions: list[Function]
-    out: Output
-
-
-def make_plan(module: Module, target: str, lineup: Lineup, report: Report) -> Plan:
+def make_plan(module: Module, target: str, conventions: Conventions, lineup: Lineup, report: Report) -> Plan:
     """Faults go to `report`; the plan is of use only if there are none."""
-    ctx = Context(module, target, lineup, report)
-    plugins = [entry.plugin for entry in ctx.active]
+    ctx = Context(module, target, conventions, lineup, report)
+    ctx.module = module = dataclasses.replace(module, declarations=_rewritten(ctx))
+    _refuse_idle_keys(ctx)
 
-    declarations: Sequence[Declaration] = module.declarations
-    for plugin in plugins:
-        try:
-            declarations = run_hook(plugin, module.at, _processed, plugin, declarations, ctx)
-        except Error as error:
-            report.add(error, module.at)
-    ctx.module = module = module.replace(declarations=tuple(declarations))
-    if len(ctx.active) < len(lineup.entries):
-        _refuse_idle_keys(ctx)
+    working = [entry for entry in ctx.active if overrides(entry.plugin, "process_option")]
+    wrappers = []
+    for declaration in module.declarations:
+        for option in declaration.options:
+            if wrapper := _wrap(declaration, option, working, ctx):
+                wrappers.append(wrapper)
+    functions = group(wrappers, ctx)
 
-    working = [(name_of(plugin), plugin) for plugin in plugins if overrides(plugin, "process_option")]
-    planned = (_wrap(each, option, working, ctx) for each in declarations for option in each.options)
-    wrappers = [wrapper for wrapper in planned if wrapper]
-    functions = group(wrappers, report)
-
-    out = Output(ctx)
-    for plugin in plugins:
-        out.plugin = name_of(plugin)
-        try:
-            run_hook(plugin, module.at, plugin.process_module, module, out)
-        except Error as error:
-            report.add(error, module.at)
-    for header in (*ctx.headers, *(name for each in ctx.converters.values() if each for name in each.headers)):
-        out.include(header)
+    out = _module_output(wrappers, ctx)
     _export(functions, out, report)
+    if (named_by_macros := out.names_in_macros()) is not None:
+        for wrapper in wrappers:
+            wrapper.body.drop_unwanted(named_by_macros)
     return Plan(module, wrappers, functions, out)
 
 
-def _processed(plugin: Plugin, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
+def _rewritten(ctx: Context) -> tuple[Declaration, ...]:
+    declarations = ctx.module.declarations
+    for entry in ctx.active:
+        ctx.turn_to(entry)
+        try:
+            declarations = run_hook(entry.plugin, ctx.module.at, _processed, entry.plugin, declarations, ctx)
+        except Error as error:
+            ctx.report.add(error, ctx.module.at)
+    return declarations
+
+
+def _processed(plugin: Plugin, declarations: Sequence[Declaration], ctx: Context) -> tuple[Declaration, ...]:
     answer = plugin.process_declarations(declarations, ctx)
-    if answer is declarations:
-        return declarations
     result = tuple(answer or ())
-    if answer is None or not all(isinstance(each, Declaration) for each in result):
+    if answer is not declarations and (answer is None or not all(isinstance(each, Declaration) for each in result)):
         raise Error(f"{name_of(plugin)}.process_declarations must return or yield declarations")
     return result
 
 
-def _wrap(declaration: Declaration, option: Option, plugins: list[tuple[str, Plugin]], ctx: Context) -> Wrapper | None:
-    wrapper, report = Wrapper(declaration, option, ctx), ctx.report
+def _wrap(declaration: Declaration, option: Option, plugins: list[Entry], ctx: Context) -> Wrapper | None:
+    report = ctx.report
     errors_before = report.error_count
-    for wrapper.plugin, plugin in plugins:
-        try:
-            plugin.process_option(option, wrapper)
-        except Abandon:
+    try:
+        signature = analyse(option, ctx)
+        if signature is None:
             return None
+        wrapper = Wrapper(declaration, signature, ctx)
+    except Exception as error:  # only a value that a plugin has forced on a key can cause one
+        report.add(crash(f"analysing '{option.name}'", error, option.at))
+        return None
+    for entry in plugins:
+        ctx.turn_to(entry)
+        try:
+            entry.plugin.process_option(option, wrapper)
         except Error as error:
             report.add(error, option.at)
         except Exception as error:
             if report.error_count == errors_before:  # else it only stumbled over the earlier fault
-                report.add(crash(f"the plugin {wrapper.plugin}", error, option.at))
+                report.add(crash(f"the plugin {entry.name}", error, option.at))
             return None
     try:
-        wrapper.statements = in_order(wrapper.statements)
+        wrapper.body.put_in_order()
     except Error as error:
         report.add(error, option.at)
     return wrapper if report.error_count == errors_before else None
+
+
+def _module_output(wrappers: list[Wrapper], ctx: Context) -> Output:
+    module, out = ctx.module, Output(ctx, tuple(wrapper.signature for wrapper in wrappers))
+    for entry in ctx.active:
+        ctx.turn_to(entry)
+        try:
+            run_hook(entry.plugin, module.at, entry.plugin.process_module, module, out)
+        except Error as error:
+            ctx.report.add(error, module.at)
+    for header in ctx.headers:
+        out.include(header)
+    for kind in filter(None, ctx.kinds.known.values()):
+        for header in kind.headers:
+            out.include(header)
+    return out
 
 
 def _nodes(module: Module) -> Iterator[Node]:
@@ -102,7 +114,9 @@ def _nodes(module: Module) -> Iterator[Node]:
 def _refuse_idle_keys(ctx: Context) -> None:
     """A key whose plugin does not serve this target would be dropped in silence."""
     idle = {key for key, entry in ctx.lineup.owners.items() if entry not in ctx.active}
-    for node in _nodes(ctx.module) if idle else ():
+    if not idle:
+        return
+    for node in _nodes(ctx.module):
         for name, value in node.values.items():
             if node.keys.get(name) in idle and value is not False:
                 ctx.report.add(unsupported(f"`{name}`", ctx.target), node.where(name))
@@ -115,7 +129,7 @@ def unsupported(what: str, target: str) -> Error:
 def _export(functions: list[Function], out: Output, report: Report) -> None:
     names: set[str] = set()
     for function in functions:
-        at = function.wrappers[0].option.where("python_name")
+        at = function.wrappers[0].signature.option.where("python_name")
         try:
             if function.owner is None and function.name not in names:
                 out.export(function.name, at)

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from cwrap.analysis.kind import Class
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Report
-from cwrap.pipeline.converter import Class
 from cwrap.pipeline.wrapper import Wrapper
+
+if TYPE_CHECKING:
+    from cwrap.pipeline.context import Context
 
 _LIKE_OURS = re.compile(r"\b(?:wrap|signature|op)_(\w+)")
 
@@ -17,28 +22,30 @@ class Function:
     """All the overloads of one Python name."""
 
     name: str
+    full_name: str
     owner: Class | None
     is_constructor: bool
     wrappers: list[Wrapper] = field(default_factory=list)
     symbol: str = ""
 
     @property
-    def full_name(self) -> str:
-        return f"{self.owner.name}.{self.name}" if self.owner and not self.is_constructor else self.name
+    def signatures(self) -> list[Signature]:
+        return [wrapper.signature for wrapper in self.wrappers]
 
 
-def group(wrappers: list[Wrapper], report: Report) -> list[Function]:
+def group(wrappers: list[Wrapper], ctx: Context) -> list[Function]:
     functions: dict[tuple[object, ...], Function] = {}
     for wrapper in wrappers:
-        alone = id(wrapper) if wrapper.registered_flags else 0  # it parses its own arguments
-        key = (wrapper.owner, wrapper.name, wrapper.is_constructor, alone)
+        signature = wrapper.signature
+        alone = id(wrapper) if signature.registered else 0  # it parses its own arguments
+        key = (signature.owner, signature.name, signature.is_constructor, alone)
         if key not in functions:
-            functions[key] = Function(wrapper.name, wrapper.owner, wrapper.is_constructor)
+            functions[key] = Function(signature.name, signature.full_name, signature.owner, signature.is_constructor)
         functions[key].wrappers.append(wrapper)
     result = list(functions.values())
-    users_code = " ".join([*(each.option.cname for each in wrappers), *(each.ctx.header_code for each in wrappers[:1])])
+    users_code = " ".join([ctx.c_names.code, *(each.signature.option.cname for each in wrappers)])
     _name(result, set(_LIKE_OURS.findall(users_code)))
-    _warn_of_unreachable(result, report)
+    _warn_of_unreachable(result, ctx.report)
     return result
 
 
@@ -55,14 +62,16 @@ def _name(functions: list[Function], taken: set[str]) -> None:
     for function in functions:
         function.symbol = unique(f"{function.name}_new" if function.is_constructor else function.full_name)
     for function in functions:
+        if len(function.wrappers) == 1:
+            function.wrappers[0].symbol = function.symbol
+            continue
         for number, wrapper in enumerate(function.wrappers):
-            alone = len(function.wrappers) == 1
-            wrapper.symbol = function.symbol if alone else unique(f"{function.symbol}_{wrapper.option.dtype or number}")
+            wrapper.symbol = unique(f"{function.symbol}_{wrapper.signature.option.dtype or number}")
 
 
-def _shadows(earlier: Wrapper, later: Wrapper) -> bool:
+def _shadows(earlier: Signature, later: Signature) -> bool:
     """Whether `earlier` takes every call that `later` would, and as well."""
-    if earlier.guard not in (None, later.guard) or len(earlier.parameters) < len(later.parameters):
+    if earlier.condition not in (None, later.condition) or len(earlier.parameters) < len(later.parameters):
         return False
     return all(extra.default is not None for extra in earlier.parameters[len(later.parameters) :]) and all(
         (first.name, first.identity) == (second.name, second.identity)
@@ -73,13 +82,14 @@ def _shadows(earlier: Wrapper, later: Wrapper) -> bool:
 
 
 def _warn_of_unreachable(functions: list[Function], report: Report) -> None:
-    seen: dict[tuple[str, str | None], Wrapper] = {}
+    seen: dict[tuple[str, str | None], Signature] = {}
     for function in functions:
-        first = function.wrappers[0]
-        if (other := seen.setdefault((function.full_name, first.guard), first)) is not first:
+        signatures = function.signatures
+        first = signatures[0]
+        if (other := seen.setdefault((function.full_name, first.condition), first)) is not first:
             message = f"this '{function.name}' hides the one at {other.option.at}"
             report.warn(message, first.option.at, "a function with `only_register` cannot be overloaded")
-        for number, wrapper in enumerate(function.wrappers[1:], 1):
-            if earlier := next((each for each in function.wrappers[:number] if _shadows(each, wrapper)), None):
+        for number, signature in enumerate(signatures[1:], 1):
+            if earlier := next((each for each in signatures[:number] if _shadows(each, signature)), None):
                 hint = f"the one at {earlier.option.at} takes the same counts, keywords, types and dtypes"
-                report.warn(f"this overload of '{function.name}' can never be chosen", wrapper.option.at, hint)
+                report.warn(f"this overload of '{function.name}' can never be chosen", signature.option.at, hint)

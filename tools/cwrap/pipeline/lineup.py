@@ -2,49 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cwrap.model.errors import Error, Report, suggest
-from cwrap.model.keys import CORE_KEYS, PLACES, Key, KeyTable
+from cwrap.model.keys import CORE_KEYS, PLACES, Key, Keys, KeyTable
 from cwrap.model.location import Location
 from cwrap.pipeline.plugin import Plugin, name_of
 
 
 class Entry(NamedTuple):
     plugin: Plugin
-    built_in: bool
+    name: str
+    built_in: bool = False
     at: Location | None = None  # the line of `plugins:` that names it
 
 
+class BuiltIns(NamedTuple):
+    """They keep their order, whatever other plugins ask."""
+
+    first: Sequence[type[Plugin]]
+    last: Sequence[type[Plugin]]  # these stay after everybody's
+    essential: Collection[str]  # these cannot be replaced
+
+
+def _replaced(outside: Sequence[Entry], essential: Collection[str], report: Report) -> set[str]:
+    names = set()
+    for entry in outside:
+        for name in entry.plugin.replaces:
+            if name in essential:
+                message = f"the plugin {entry.name} cannot replace {name}, which every wrapper needs"
+                report.warn(message, entry.at, "remove it from `replaces`; a plugin may still take over its keys")
+            else:
+                names.add(name)
+    return names
+
+
 class Lineup:
-    def __init__(self, first: Sequence[Entry], outside: Sequence[Entry], last: Sequence[Entry], report: Report) -> None:
-        """The built-in plugins keep their order, and those in `last` stay after everybody's."""
-        entries = [*first, *outside, *last]
-        replaced = {name for entry in entries for name in entry.plugin.replaces}
-        known = [name_of(entry.plugin) for entry in entries]
-        for plugin, _, at in entries:
-            for name in (*plugin.before, *plugin.after, *plugin.replaces):
+    def __init__(self, built_ins: BuiltIns, outside: Sequence[Entry], report: Report) -> None:
+        first = [Entry(each(), each.__name__, built_in=True) for each in built_ins.first]
+        last = [Entry(each(), each.__name__, built_in=True) for each in built_ins.last]
+        known = [entry.name for entry in (*first, *outside, *last)]
+        for entry in outside:
+            for name in (*entry.plugin.before, *entry.plugin.after, *entry.plugin.replaces):
                 if name not in known and (hint := suggest(name, known)):
-                    report.warn(f"the plugin {name_of(plugin)} refers to {name}, which is not loaded", at, hint)
-        kept = [e for e in entries if name_of(e.plugin) not in replaced or name_of(e.plugin) in e.plugin.replaces]
-        others = [entry for entry in _ordered(kept) if not entry.built_in]
-        self.entries = _placed(others, [e for e in first if e in kept], report) + [e for e in last if e in kept]
-        self.keys: KeyTable = {place: {key.name: key for key in CORE_KEYS if key.on == place} for place in PLACES}
+                    report.warn(f"the plugin {entry.name} refers to {name}, which is not loaded", entry.at, hint)
+        replaced = _replaced(outside, built_ins.essential, report)
+
+        def kept(entries: Sequence[Entry]) -> list[Entry]:
+            return [each for each in entries if each.name not in replaced or each.name in each.plugin.replaces]
+
+        ordered = _ordered([*kept(first), *kept(outside), *kept(last)])
+        others = [entry for entry in ordered if not entry.built_in]
+        _warn_of_running_last(others, kept(last), report)
+        self.entries = _placed(others, kept(first), report) + kept(last)
+        self.keys: KeyTable = {place: Keys() for place in PLACES}
+        for key in CORE_KEYS:
+            self.keys[key.on][key.name] = key
         self.owners: dict[Key, Entry] = {}
         for entry in sorted(self.entries, key=lambda entry: not entry.built_in):
             for key in entry.plugin.keys:
                 self._claim(key, entry, report)
 
     def _claim(self, key: Key, entry: Entry, report: Report) -> None:
-        name, what = name_of(entry.plugin), f"the {key.on} key '{key.name}'"
+        name, what = entry.name, f"the {key.on} key '{key.name}'"
         if earlier := self.keys[key.on].get(key.name):
             owner = self.owners.get(earlier)
             if owner is None or not owner.built_in:
-                other = name_of(owner.plugin) if owner else "the language itself"
+                other = owner.name if owner else "the language itself"
                 report.error(f"both {other} and {name} claim {what}", entry.at, "rename the key, or use `replaces`")
                 return
-            message = f"the plugin {name} takes {what} from the built-in {name_of(owner.plugin)}"
+            message = f"the plugin {name} takes {what} from the built-in {owner.name}"
             report.warn(message, entry.at, "rename the key to use both")
         self.keys[key.on][key.name] = key
         self.owners[key] = entry
@@ -54,15 +82,23 @@ def _precedes(first: Plugin, second: Plugin) -> bool:
     return name_of(second) in first.before or name_of(first) in second.after
 
 
+def _warn_of_running_last(others: list[Entry], last: list[Entry], report: Report) -> None:
+    for entry in others:
+        for name in [each.name for each in last if each.name in entry.plugin.after]:
+            message = f"the plugin {entry.name} cannot run after {name}, which needs the code of all plugins"
+            report.warn(message, entry.at, "for code after the call, use Phase.CHECK_RESULT or Phase.AFTER_CALL")
+
+
 def _placed(others: list[Entry], built_in: list[Entry], report: Report) -> list[Entry]:
     """Puts each of `others`, which are in order among themselves, as late among the built-in ones as it may go."""
-    names = [name_of(entry.plugin) for entry in built_in]
+    names = [entry.name for entry in built_in]
     places = [len(names)] * len(others)
-    for number, (plugin, _, _) in reversed(list(enumerate(others))):
+    for number in reversed(range(len(others))):
+        plugin = others[number].plugin
         bounds = [names.index(name) for name in plugin.before if name in names]
         bounds += [places[later] for later in range(number + 1, len(others)) if _precedes(plugin, others[later].plugin)]
         places[number] = min(bounds, default=len(names))
-    for number, (plugin, _, at) in enumerate(others):
+    for number, (plugin, _, _, at) in enumerate(others):
         bounds = [names.index(name) + 1 for name in plugin.after if name in names]
         bounds += [places[earlier] for earlier in range(number) if _precedes(others[earlier].plugin, plugin)]
         if (earliest := max(bounds, default=0)) > places[number]:
@@ -77,15 +113,16 @@ def _placed(others: list[Entry], built_in: list[Entry], report: Report) -> list[
 def _ordered(entries: list[Entry]) -> list[Entry]:
     """The given order, except that a plugin moves up to just before any that must follow it."""
 
-    constrained = any(entry.plugin.before or entry.plugin.after for entry in entries)
+    if not any(entry.plugin.before or entry.plugin.after for entry in entries):
+        return entries
     done: list[Entry] = []
 
     def visit(entry: Entry, waiting: tuple[Entry, ...]) -> None:
         if entry in waiting:
-            names = " -> ".join(name_of(each.plugin) for each in (*waiting[waiting.index(entry) :], entry))
+            names = " -> ".join(each.name for each in (*waiting[waiting.index(entry) :], entry))
             raise Error(f"the plugins' `before` and `after` form a cycle: {names}", entry.at, "drop one of them")
         if entry not in done:
-            for other in entries if constrained else ():
+            for other in entries:
                 if other is not entry and _precedes(other.plugin, entry.plugin):
                     visit(other, (*waiting, entry))
             done.append(entry)

@@ -8,13 +8,17 @@ import sys
 import traceback
 import types
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.keys import Key
 from cwrap.model.location import Location, Text
 from cwrap.pipeline.helpers import Helpers
 from cwrap.pipeline.plugin import HOOKS, TARGETS, Plugin, name_of
+
+T = TypeVar("T")
 
 # The hooks of PyTorch's 2017 tool, and what does their work here.
 HOOKS_OF_2017 = {
@@ -46,6 +50,15 @@ def crash(who: str, error: BaseException, at: Location | None) -> Error:
     frame = next((frame for frame in reversed(frames) if not frame.filename.startswith(ours)), frames[-1])
     hint = None if isinstance(error, SyntaxError) else f"raised at {frame.filename}:{frame.lineno}: {frame.line}"
     return Error(f"{who} raised {type(error).__name__}: {error}", at, hint)
+
+
+def run_hook(plugin: Plugin, at: Location, hook: Callable[..., T], *arguments: Any) -> T:
+    try:
+        return hook(*arguments)
+    except Error:
+        raise
+    except Exception as error:
+        raise crash(f"the plugin {name_of(plugin)}", error, at) from None
 
 
 class PluginLoader:

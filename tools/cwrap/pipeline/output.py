@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from cwrap.analysis.c_names import names_in_macros
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location, Text
+from cwrap.model.text import names_in
 from cwrap.pipeline.statements import Stage, Statement
 
 if TYPE_CHECKING:
@@ -46,11 +49,11 @@ class BuildSettings:
 
 
 class Output:
-    """Public: `include`, `add` and `file`."""
+    """Public: `signatures`, `include`, `add` and `file`."""
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self, ctx: Context, signatures: tuple[Signature, ...]) -> None:
         self.ctx = ctx
-        self.plugin = ""  # the one that is running
+        self.signatures = signatures  # of every overload, in the order of the declarations
         self.includes: dict[str, Include] = {}
         self.sections: dict[str, list[Statement]] = {section: [] for section in SECTIONS}
         self.variables: list[str] = []  # declarations that every C++ file of the module shares
@@ -62,34 +65,35 @@ class Output:
         self.inputs: list[Path] = []  # other files that the output depends on
         self.build = BuildSettings()
         self.has_inline_code = False  # a header may define kernels, which then compile with the wrappers
+        self.has_unread_headers = False
         self.exported: dict[str, Location] = {}
 
     def include(self, header: str) -> None:
         """Includes a C++ header. A name without a suffix is a standard one."""
         name = header.strip('<>"')
-        self.includes.setdefault(
-            name, Include(header if header != name else f'"{name}"' if "." in name else f"<{name}>")
-        )
+        if header == name:
+            header = f'"{name}"' if "." in name else f"<{name}>"
+        self.includes.setdefault(name, Include(header))
 
     def add(self, section: Literal["preamble", "init", "stub"], code: str) -> None:
         """Adds C++ before the wrappers, C++ that runs at import (with `PyObject* module`), or stub text."""
         if section not in SECTIONS:
             raise ValueError(f"unknown section {section!r}; choose from {', '.join(SECTIONS)}")
-        self.sections[section].append(self.statement(code, code.at if isinstance(code, Text) else None))
+        self.sections[section].append(self.statement(code, code.at if isinstance(code, Text) else None, code))
 
     def file(self, path: str, text: str) -> None:
         """Writes a further file, relative to the output folder."""
         relative = PurePosixPath(path)
         if relative.is_absolute() or ".." in relative.parts or not relative.name:
             raise Error(
-                f"the plugin {self.plugin} writes '{path}', outside the output folder", hint="use a relative path"
+                f"the plugin {self.ctx.running} writes '{path}', outside the output folder", hint="use a relative path"
             )
         if str(relative) in self.files:
-            raise Error(f"both {self.files[str(relative)][1]} and {self.plugin} write '{path}'", hint="rename one")
-        self.files[str(relative)] = (text, self.plugin)
+            raise Error(f"both {self.files[str(relative)][1]} and {self.ctx.running} write '{path}'", hint="rename one")
+        self.files[str(relative)] = (text, self.ctx.running)
 
-    def statement(self, code: str, at: Location | None) -> Statement:
-        return Statement(Stage.MODULE, code.rstrip(), self.plugin, at, at is not None)
+    def statement(self, code: str, at: Location | None, written: str = "") -> Statement:
+        return Statement(Stage.MODULE, code.rstrip(), self.ctx.running, at, at is not None, written=written)
 
     def at_import(self, code: str, at: Location) -> None:
         self.sections["init"].append(self.statement(code, at))
@@ -100,3 +104,11 @@ class Output:
             raise Error(f"'{name}' is not a name that Python can use", at, "set `python_name`")
         if self.exported.setdefault(name, at) != at:
             raise Error(f"the module already has a '{name}'", at, f"it is declared at {self.exported[name]}")
+
+    def names_in_macros(self) -> set[str] | None:
+        """What a macro may name inside a wrapper. None if some macros are out of sight."""
+        from_plugins = [name for name, each in self.includes.items() if each.at is None and "." in name]
+        if self.has_unread_headers or any(not name.startswith("cwrap/") for name in from_plugins):
+            return None
+        code = "\n".join([self.ctx.c_names.code, *(each.written for each in self.sections["preamble"])])
+        return names_in_macros(code) | names_in(" ".join([*self.build.defines, *self.build.compile_args]))

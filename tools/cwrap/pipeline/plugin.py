@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from cwrap.analysis.kind import Kind
+    from cwrap.analysis.signature import Role
     from cwrap.model.ctype import CType
     from cwrap.model.keys import Key
-    from cwrap.model.nodes import Declaration, Module, Option
+    from cwrap.model.nodes import Argument, Declaration, Module, Option
     from cwrap.pipeline.context import Context
-    from cwrap.pipeline.converter import Converter
     from cwrap.pipeline.output import Output
     from cwrap.pipeline.types import Type
     from cwrap.pipeline.wrapper import Wrapper
@@ -33,7 +34,7 @@ class Plugin:
         """Returns the declarations to wrap: add, drop or `replace` any."""
         return declarations
 
-    def get_type(self, ctype: CType, ctx: Context) -> Type | Converter | None:
+    def get_type(self, ctype: CType, ctx: Context) -> Type | Kind | None:
         """Says how a C type crosses to and from Python, or returns None."""
         return None
 
@@ -42,6 +43,13 @@ class Plugin:
 
     def process_module(self, module: Module, out: Output) -> None:
         """Adds includes, module-level code and files."""
+
+
+class KindSupplier(Plugin):
+    """A built-in plugin whose kind an argument has by its shape or its keys, not by its C type."""
+
+    def get_kind(self, argument: Argument, role: Role, ctx: Context) -> Kind | None:
+        raise NotImplementedError
 
 
 def name_of(plugin: Plugin) -> str:

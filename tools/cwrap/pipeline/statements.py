@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import enum
 import re
-from collections.abc import Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
-from cwrap.model.location import Location
+from cwrap.model.location import Location, Text
 from cwrap.model.text import bare_code
+from cwrap.pipeline.steps import Step
 
 _VARIABLE = re.compile(r"\b(?:arg|view|userdata)_\w+")
 
@@ -51,14 +51,27 @@ class Phase(enum.Enum):
 
 
 class Statement(NamedTuple):
+    """`code` is only ever printed. What it means is in the other fields."""
+
     stage: Stage
     code: str
     plugin: str
     at: Location | None
-    written: bool = False  # it holds C++ from the declaration, so compiler errors should point there
-    provides: tuple[str, ...] = ()
-    needs: Iterable[str] = ()
-    label: str = ""  # a comment to stand above it
+    located: bool = False  # compiler errors in it should point at `at`
+    provides: tuple[str, ...] = ()  # the variables that it declares
+    needs: tuple[str, ...] = ()  # those that it reads or writes
+    written: str = ""  # the C++ in it that a user or a plugin wrote
+    step: Step | None = None
+    on_demand: bool = False  # it is left out unless some written C++ may name what it provides
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether its lines are those of a file, from `at` on."""
+        return (
+            self.located
+            and isinstance(self.written, Text)
+            and self.code.count("\n") == self.written.rstrip().count("\n")
+        )
 
 
 def variables_in(code: str) -> list[str]:

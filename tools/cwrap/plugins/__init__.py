@@ -1,98 +1,94 @@
-"""The built-in features, one a file, and their order."""
+"""The built-in features, and their one order. Other plugins refer to them by these names, so the names stay."""
 
 from __future__ import annotations
 
-from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.aliases import Aliases
-from cwrap.plugins.arrays import Arrays
-from cwrap.plugins.bindings import Bindings
-from cwrap.plugins.bound_classes import BoundClasses
-from cwrap.plugins.build_settings import BuildKeys
-from cwrap.plugins.call import Call
-from cwrap.plugins.callbacks import Callbacks
-from cwrap.plugins.conditions import Conditions
-from cwrap.plugins.constants import Constants
-from cwrap.plugins.custom_types import CustomTypes
-from cwrap.plugins.dimensions import Dimensions
-from cwrap.plugins.dtypes import Dtypes
-from cwrap.plugins.enums import Enums
-from cwrap.plugins.exceptions import Exceptions
-from cwrap.plugins.gil import Gil
-from cwrap.plugins.handle_types import HandleTypes
-from cwrap.plugins.handles import Handles
-from cwrap.plugins.headers import Headers
-from cwrap.plugins.hooks import Hooks
-from cwrap.plugins.module_code import ModuleCode
-from cwrap.plugins.numbers import Numbers
-from cwrap.plugins.only_register import OnlyRegister
-from cwrap.plugins.outputs import Outputs
-from cwrap.plugins.overlap import Overlap
-from cwrap.plugins.ownership import Ownership
-from cwrap.plugins.parameters import Parameters
-from cwrap.plugins.prototypes import Prototypes
-from cwrap.plugins.raises import Raises
-from cwrap.plugins.recheck import Recheck
-from cwrap.plugins.results import Results
-from cwrap.plugins.returned_memory import ReturnedMemory
-from cwrap.plugins.scanning import Scanning
-from cwrap.plugins.strings import Strings
-from cwrap.plugins.structs import Structs
-from cwrap.plugins.switches import Switches
-from cwrap.plugins.target_filter import TargetFilter
-from cwrap.plugins.transforms import Transforms
-from cwrap.plugins.trim import Trim
-from cwrap.plugins.type_entries import TypeEntries
-from cwrap.plugins.unpack import Unpack
-from cwrap.plugins.unused import Unused
-from cwrap.plugins.values import Values
-from cwrap.plugins.wrap_dim import WrapDim
-from cwrap.plugins.writes import Writes
+from cwrap.pipeline.lineup import BuiltIns
+from cwrap.plugins.arrays.dimensions import Dimensions
+from cwrap.plugins.arrays.kind import Arrays
+from cwrap.plugins.arrays.overlap import Overlap
+from cwrap.plugins.arrays.recheck import Recheck
+from cwrap.plugins.arrays.trim import Trim
+from cwrap.plugins.arrays.wrap_dim import WrapDim
+from cwrap.plugins.arrays.writes import Writes
+from cwrap.plugins.calls.call import Call
+from cwrap.plugins.calls.gil import Gil
+from cwrap.plugins.calls.handles import Handles
+from cwrap.plugins.calls.hooks import Hooks
+from cwrap.plugins.calls.outputs import Outputs
+from cwrap.plugins.calls.prototypes import Prototypes
+from cwrap.plugins.calls.raises import Raises
+from cwrap.plugins.calls.results import Results
+from cwrap.plugins.calls.returned_memory import ReturnedMemory
+from cwrap.plugins.calls.unpack import Unpack
+from cwrap.plugins.calls.unused import Unused
+from cwrap.plugins.calls.values import Values
+from cwrap.plugins.declarations.dtypes import Dtypes
+from cwrap.plugins.declarations.signature_keys import Bindings, Conditions, OnlyRegister, Ownership, Parameters
+from cwrap.plugins.declarations.switches import Switches
+from cwrap.plugins.declarations.target_filter import TargetFilter
+from cwrap.plugins.declarations.transforms import Transforms
+from cwrap.plugins.module.build_settings import BuildKeys
+from cwrap.plugins.module.code import ModuleCode
+from cwrap.plugins.module.constants import Constants
+from cwrap.plugins.module.exceptions import Exceptions
+from cwrap.plugins.module.headers import Headers
+from cwrap.plugins.types.aliases import Aliases
+from cwrap.plugins.types.bound_classes import BoundClasses
+from cwrap.plugins.types.callbacks import Callbacks
+from cwrap.plugins.types.custom import CustomTypes
+from cwrap.plugins.types.entries import TypeEntries
+from cwrap.plugins.types.enums import Enums
+from cwrap.plugins.types.handles import HandleTypes
+from cwrap.plugins.types.numbers import Numbers
+from cwrap.plugins.types.strings import Strings
+from cwrap.plugins.types.structs import Structs
 
-BUILT_IN: tuple[type[Plugin], ...] = (
-    # The module.
-    BuildKeys,
-    Headers,
-    Exceptions,
-    ModuleCode,
-    Scanning,
-    # Rewriting declarations.
-    Transforms,
-    TargetFilter,
-    Dtypes,
-    Switches,
-    # Types.
-    Numbers,
-    Strings,
-    Aliases,
-    CustomTypes,
-    Enums,
-    HandleTypes,
-    TypeEntries,
-    # A wrapper, from its signature to its result.
-    Conditions,
-    OnlyRegister,
-    Bindings,
-    Dimensions,
-    Parameters,
-    Unpack,
-    Arrays,
-    WrapDim,
-    Values,
-    Outputs,
-    Overlap,
-    Results,
-    Structs,
-    Callbacks,
-    Raises,
-    Trim,
-    Ownership,
-    Handles,
-    BoundClasses,
-    ReturnedMemory,
-    Hooks,
-    Gil,
-    Constants,  # last, since one may be of any type above
+BUILT_INS = BuiltIns(
+    first=(
+        # The module.
+        BuildKeys,
+        Headers,
+        Exceptions,
+        ModuleCode,
+        # Rewriting declarations.
+        Transforms,
+        TargetFilter,
+        Dtypes,
+        Switches,
+        # Types.
+        Numbers,
+        Strings,
+        Aliases,
+        CustomTypes,
+        Enums,
+        HandleTypes,
+        TypeEntries,
+        # A wrapper, from its signature to its result.
+        Conditions,
+        OnlyRegister,
+        Bindings,
+        Dimensions,
+        Parameters,
+        Unpack,
+        Arrays,
+        WrapDim,
+        Values,
+        Outputs,
+        Overlap,
+        Results,
+        Structs,
+        Callbacks,
+        Raises,
+        Trim,
+        Ownership,
+        Handles,
+        BoundClasses,
+        ReturnedMemory,
+        Hooks,
+        Gil,
+        Constants,  # one may be of any type above
+    ),
+    # These depend on the code that other plugins add.
+    last=(Recheck, Writes, Call, Prototypes, Unused),
+    essential=("Bindings", "Dimensions", "Parameters", "Unpack", "Arrays", "Results"),
 )
-
-# These run after everybody's plugins, because they depend on the code that those add.
-LAST: tuple[type[Plugin], ...] = (Recheck, Writes, Call, Prototypes, Unused)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Mapping as AnyMapping
 from types import MappingProxyType
@@ -32,19 +33,19 @@ def read_arguments(node: Tree, table: KeyTable, report: Report) -> tuple[Argumen
     entries: list[Argument | tuple[int, Location]] = []
     for item in node:
         try:
-            entries.append(_read_entry(item, table, report))
+            entries.append(read_entry(item, table, report))
         except Error as error:
             report.add(error, item.at)
     if len(entries) < len(node):
         return None
     try:
-        return _link_repeats(entries)
+        return link_repeats(entries)
     except Error as error:
         report.add(error)
         return None
 
 
-def _read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple[int, Location]:
+def read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple[int, Location]:
     """An argument, or for `argument N`, N and its place."""
     values: AnyMapping[str, Any] = NO_VALUES
     if isinstance(node, Scalar):
@@ -90,7 +91,7 @@ def _declarator_text(values: dict[str, Any], node: Mapping) -> tuple[str, Locati
     raise Error("an argument needs either `arg`, or both `type` and `name`", node.at, "write `arg: double x`")
 
 
-def _link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argument, ...]:
+def link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argument, ...]:
     declared: dict[str, Argument] = {}
     linked = []
     for entry in entries:
@@ -102,6 +103,8 @@ def _link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argum
                     f"`argument {position}` names no declared argument", at, "positions count from 0, in C order"
                 )
             entry = _repeat(target, at)
+        elif entry.repeats:
+            pass
         elif entry.name in declared:
             first = declared[entry.name]
             if (first.ctype, first.shape) != (entry.ctype, entry.shape) or entry.values not in ({}, first.values):
@@ -116,4 +119,4 @@ def _link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argum
 
 def _repeat(argument: Argument, at: Location) -> Argument:
     values = {name: value for name, value in argument.values.items() if name == "assign_name"}
-    return argument.replace(at=at, values=MappingProxyType(values), repeats=argument.constant is None)
+    return dataclasses.replace(argument, at=at, values=MappingProxyType(values), repeats=argument.constant is None)

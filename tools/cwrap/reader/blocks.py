@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from cwrap.model.errors import Report
 from cwrap.model.location import Location, Source, Text, located
+from cwrap.model.text import BLOCK_END, BLOCK_START
 from cwrap.reader.tree import FENCES
 
 INCLUDE = "!!inc"
@@ -33,23 +34,23 @@ def scan(source: Source, report: Report) -> Iterator[Piece]:
         report.warn("this Markdown fence is taken for C++", at, "remove the fences")
     for index, line in enumerate(lines):
         word = line.strip()
-        if word not in ("[[", "]]") and (opened or word.split(maxsplit=1)[:1] != [INCLUDE]):
+        if word not in (BLOCK_START, BLOCK_END) and (opened or word.split(maxsplit=1)[:1] != [INCLUDE]):
             continue
         at = Location(source, index + 1, line.index(word) + 1)
-        if opened and word == "[[":
+        if opened and word == BLOCK_START:
             never_closed(opened)
         elif opened:
             yield Piece("block", since_start(index))
         elif (passage := since_start(index)).strip():
             yield Piece("passage", passage)
-        if word == "]]" and not opened:
+        if word == BLOCK_END and not opened:
             report.error("']]' closes no block", at, "start the block with '[[' on a line of its own")
         elif word.startswith(INCLUDE):
             if path := word.removeprefix(INCLUDE).strip().strip('"'):
                 yield Piece("include", located(path, at))
             else:
                 report.error(f"'{INCLUDE}' names no file", at, f"write `{INCLUDE} methods.cwrap`")
-        opened = at if word == "[[" else None
+        opened = at if word == BLOCK_START else None
         start = index + 1
     if opened:
         never_closed(opened)

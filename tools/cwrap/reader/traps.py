@@ -43,7 +43,9 @@ def check_code(scalar: Scalar) -> None:
 def _check_neighbouring_lines(scalar: Scalar) -> None:
     source = scalar.at.source
     on_own_line = not source.line(scalar.at.line)[: scalar.at.column - 1].strip()
-    for number in (scalar.at.line - 1, scalar.end[0] + 1) if on_own_line else (scalar.end[0] + 1,):
+    before, after = scalar.at.line - 1, scalar.end[0] + 1
+    neighbours = [before, after] if on_own_line else [after]
+    for number in neighbours:
         line = source.line(number)
         if "#" in line and line[0] == " " and _DIRECTIVE.match(line.lstrip()):
             at = Location(source, number, line.index("#") + 1)

@@ -172,7 +172,7 @@ def read_values(
             continue
         key = keys.get(name)
         if key is None:
-            report.error(f"unknown {place} key '{name}'", key_location(name), _unknown_key_hint(name, place, table))
+            report.error(f"unknown {place} key '{name}'", key_location(name), unknown_key_hint(name, place, table))
             continue
         try:
             if value or not is_empty(value):
@@ -193,7 +193,7 @@ def _check_empty(key: Key, value: Scalar, name: str) -> None:
         raise Error(f"'{name}' has no value", key_location(name), "give it one, or remove the key")
 
 
-def _unknown_key_hint(name: str, place: Place, table: KeyTable) -> str:
+def unknown_key_hint(name: str, place: Place, table: KeyTable) -> str:
     if " " in name:
         return f"YAML reads `: ` as the end of a key; {QUOTE_IT}"
     if elsewhere := [other for other, keys in table.items() if name in keys]:

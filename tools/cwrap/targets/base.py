@@ -5,20 +5,26 @@ from __future__ import annotations
 import abc
 from collections.abc import Sequence
 
-from cwrap.pipeline.driver import Plan
+from cwrap.analysis.surroundings import Conventions
 from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.plugin import Plugin
 from cwrap.targets.listing import Listing
 
 
 class Target(abc.ABC):
     runtime: str  # its header
+    conventions = Conventions()
     suffix = ""  # added to the module's name
     plugins: tuple[type[Plugin], ...] = ()  # run last, to refuse what the target cannot express
 
     @abc.abstractmethod
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
         """The C++ files of the module `name`."""
+
+    def included_files(self, name: str) -> dict[str, str]:
+        """Files that those include, and that do not depend on the module's functions."""
+        return {}
 
     @abc.abstractmethod
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:

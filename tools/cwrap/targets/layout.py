@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cwrap.model.text import IDENTIFIER
-from cwrap.pipeline.driver import Plan
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.output import Include
+from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 
@@ -16,10 +16,13 @@ Item = Statement | Wrapper | Function  # a Function stands for what chooses amon
 
 
 def _include_statements(include: Include) -> list[Statement]:
-    before = ['extern "C" {'] * include.c_linkage + ["#define restrict __restrict"] * include.uses_restrict
-    after = ["#undef restrict"] * include.uses_restrict + ["}"] * include.c_linkage
     line = f"#include {include.spelling}"
-    return [Statement(Stage.MODULE, code, "Headers", include.at, code is line) for code in (*before, line, *after)]
+    lines = [line]
+    if include.uses_restrict:
+        lines = ["#define restrict __restrict", *lines, "#undef restrict"]
+    if include.c_linkage:
+        lines = ['extern "C" {', *lines, "}"]
+    return [Statement(Stage.MODULE, code, "Headers", include.at, located=code is line) for code in lines]
 
 
 def _could_clash(macro: str) -> bool:
@@ -40,17 +43,13 @@ def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[S
     def plain(lines: Iterable[str]) -> list[Statement]:
         return [Statement(Stage.MODULE, line, "", None) for line in lines]
 
-    return [
-        *plain(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros),
-        *plain([f"#include <cwrap/{runtime}>"]),
-        *(
-            each
-            for name, include in plan.out.includes.items()
-            if _is_ours(name, include)
-            for each in _include_statements(include)
-        ),
-        *plain(f'#pragma pop_macro("{name}")' for name in macros),
-    ]
+    statements = plain(
+        [*(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros), f"#include <cwrap/{runtime}>"]
+    )
+    for name, include in plan.out.includes.items():
+        if _is_ours(name, include):
+            statements += _include_statements(include)
+    return statements + plain(f'#pragma pop_macro("{name}")' for name in macros)
 
 
 def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
@@ -65,7 +64,9 @@ def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
 
 def in_file_order(plan: Plan, functions: Sequence[Function]) -> list[Item]:
     """Each wrapper where its block stood; with no passages, overloads stay together."""
-    passages = [Statement(Stage.MODULE, text.rstrip(), "", text.at, True) for text in plan.module.passages]
+    passages = [
+        Statement(Stage.MODULE, text.rstrip(), "", text.at, True, written=text) for text in plan.module.passages
+    ]
     items: list[Item] = []
     if not passages:
         for function in functions:
@@ -85,7 +86,7 @@ def in_file_order(plan: Plan, functions: Sequence[Function]) -> list[Item]:
 
 def marker(wrapper: Wrapper) -> str:
     """A macro that records whether the wrapper was compiled, where the passages around it have a say."""
-    in_doubt = wrapper.declaration.conditional or (wrapper.guard and wrapper.ctx.module.passages)
+    in_doubt = wrapper.declaration.conditional or (wrapper.signature.condition and wrapper.ctx.module.passages)
     return f"CWRAP_HAS_{wrapper.symbol}" if in_doubt else ""
 
 
@@ -93,8 +94,8 @@ def condition(wrappers: Sequence[Wrapper]) -> str:
     """The preprocessor condition under which one of the wrappers exists; empty if one always does."""
     conditions = []
     for wrapper in wrappers:
-        if not wrapper.guard and not wrapper.declaration.conditional:
+        if not wrapper.signature.condition and not wrapper.declaration.conditional:
             return ""
-        conditions.append(f"defined({name})" if (name := marker(wrapper)) else str(wrapper.guard))
+        conditions.append(f"defined({name})" if (name := marker(wrapper)) else str(wrapper.signature.condition))
     unique = list(dict.fromkeys(conditions))
     return unique[0] if len(unique) == 1 else " || ".join(f"({each})" for each in unique)

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cwrap.pipeline.driver import Plan
+from cwrap.analysis.signature import parameter_list
 from cwrap.pipeline.functions import Function
-from cwrap.pipeline.plan import Parameter
+from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.listing import render
@@ -23,7 +23,7 @@ _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 class Variant(NamedTuple):
     """One `def`: the annotation of each parameter, and of the result."""
 
-    parameters: list[Parameter]
+    wrapper: Wrapper
     annotations: list[str]
     result: str
 
@@ -39,7 +39,7 @@ def optional(annotation: str, may_be_none: bool) -> str:
 
 def _breadth(wrapper: Wrapper) -> int:
     """A type checker takes the first overload that fits, so those that take fewer numbers go first."""
-    return sum(_BREADTH.get(parameter.summary, 0) for parameter in wrapper.parameters)
+    return sum(_BREADTH.get(parameter.summary, 0) for parameter in wrapper.signature.parameters)
 
 
 class Stubs(abc.ABC):
@@ -63,7 +63,9 @@ class Stubs(abc.ABC):
         for stub in out.classes:
             own = members.get(stub.name, {})
             kept = [line for line in stub.body if not any(f"def {name}(" in line for name in own)]
-            lines = [quoted(stub.doc)] * bool(stub.doc) + kept + list(own.values())
+            lines = [*kept, *own.values()]
+            if stub.doc:
+                lines.insert(0, quoted(stub.doc))
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
             self.annotations.update((stub.header, *stub.body))
         extra = [statement.code for statement in out.sections["stub"]]
@@ -72,7 +74,8 @@ class Stubs(abc.ABC):
         imports = {
             name for each in self.annotations | out.stub_types for name in _DOTTED.findall(each) if name not in local
         }
-        imports |= {"array", "builtins", "numpy", "numpy.typing", "typing"} if helpers else set()
+        if helpers:
+            imports |= {"array", "builtins", "numpy", "numpy.typing", "typing"}
         doc = self.plan.module.get("doc", "").strip()
         text = str(
             render(
@@ -98,9 +101,10 @@ class Stubs(abc.ABC):
 
     def _function(self, function: Function) -> str:
         wrappers = sorted(function.wrappers, key=_breadth) if len(function.wrappers) > 1 else function.wrappers
-        if wrappers[0].registered_flags:
+        if wrappers[0].signature.registered:
             self.annotations.add("typing.Any")
-            headers = [f"def {function.name}(*args: typing.Any, **kwargs: typing.Any) -> typing.Any:"]
+            header = f"def {function.name}(*args: typing.Any, **kwargs: typing.Any) -> typing.Any:"
+            headers = [self._decorators(wrappers[0]) + header]
         else:
             headers = list(dict.fromkeys(self._header(function, variant) for variant in self.variants(wrappers)))
         doc = "\n\n".join(signatures.docs(function))
@@ -115,9 +119,16 @@ class Stubs(abc.ABC):
         self.annotations.update(annotations)
         self.annotations.add(result)
         remaining = iter(annotations)
-        shown = signatures.parameter_list(variant.parameters, lambda each: signatures.annotated(each, next(remaining)))
-        receiver = ["cls"] if function.is_constructor else ["self", "/"] if function.owner else []
-        return f"def {_name(function)}({', '.join(receiver + shown)}) -> {result}:"
+        shown = parameter_list(variant.wrapper.signature.parameters, lambda each: each.annotated(next(remaining)))
+        if function.is_constructor:
+            shown.insert(0, "cls")
+        elif function.owner:
+            shown.insert(0, "self, /")
+        return f"{self._decorators(variant.wrapper)}def {_name(function)}({', '.join(shown)}) -> {result}:"
+
+    def _decorators(self, wrapper: Wrapper) -> str:
+        self.annotations.update(decorator.partition("(")[0] for decorator in wrapper.decorators)
+        return "".join(f"@{decorator}\n" for decorator in wrapper.decorators)
 
 
 def _name(function: Function) -> str:

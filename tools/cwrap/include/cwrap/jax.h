@@ -4,6 +4,14 @@
 // After Python.h:
 #include <xla/ffi/api/c_api.h>
 
+// A generated file has no line numbers, which would change with every edit. cwrap's builds add them, with #line.
+#ifdef CWRAP_HAS_DECLARATION_LINES
+#define CWRAP_DECLARED_IN(file) \
+  ::cwrap::xla::Origin { file, __LINE__ }
+#else
+#define CWRAP_DECLARED_IN(file) ::cwrap::xla::Origin{file, 0}
+#endif
+
 namespace CWRAP_HIDDEN cwrap {
 namespace xla {
 
@@ -39,21 +47,16 @@ CWRAP_COLD XLA_FFI_Error* report_current(XLA_FFI_CallFrame* frame) noexcept {
   return frame->api->XLA_FFI_Error_Create(&args);
 }
 
-// Where an entry of the signature is found: under its name among the attributes, or by position.
-struct Place {
-  Span name;
-  int operand, result;
-
-  template <size_t Size>
-  constexpr Place(const char (&text)[Size], int operand_at = -1, int result_at = -1)
-      : name{text, Size - 1}, operand(operand_at), result(result_at) {}
+struct Origin {
+  const char* file;
+  int line;  // 0 if unknown
 };
 
 class Call : public Kernel<Call> {
  public:
-  CWRAP_INLINE Call(Signature& described, XLA_FFI_CallFrame* frame, const char* declared_at, const Place* places,
-                    int operands, int results)
-      : Kernel(described), frame_(*frame), declared_at_(declared_at), places_(places) {
+  CWRAP_INLINE Call(Signature& described, XLA_FFI_CallFrame* frame, Origin origin, const Place* places, int operands,
+                    int results)
+      : Kernel(described), frame_(*frame), origin_(origin), places_(places) {
     if (CWRAP_UNLIKELY(frame->args.size != operands || frame->rets.size != results))
       fail("TypeError", "expected %d operands and %d results, got %d and %d", operands, results, int(frame->args.size),
            int(frame->rets.size));
@@ -82,11 +85,11 @@ class Call : public Kernel<Call> {
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  CWRAP_INLINE NewArray<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+  CWRAP_INLINE View<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (!Traits<T>::element.bits && !std::is_void_v<T>) {
       const XLA_FFI_Buffer& buffer = result_buffer(places_[index].result);
       if (CWRAP_LIKELY((suits<T, Rank>(buffer)) && has_shape(buffer, batch, shape_of(lengths)))) {
-        NewArray<T, Rank> view;
+        View<T, Rank> view;
         view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F_order || Order == F_padded);
         if (!(Flags & Uninitialized)) memset(buffer.data, 0, view.size * sizeof(T));
         return view;
@@ -106,7 +109,7 @@ class Call : public Kernel<Call> {
     bool fits = is_integer(type.kind())
                     ? type.width() == 64 || (number.real >= type.lowest() && number.real <= type.highest())
                     : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
-    if (!fits) fail_range("without jax_enable_x64, a result", type, (Text() << number.real).c_str());
+    if (!fits) fail_range("without jax_enable_x64, a result", type, (Text() << +value).c_str());
     store_number(type, static_cast<char*>(buffer.data), 0, number);
   }
 
@@ -151,13 +154,16 @@ class Call : public Kernel<Call> {
 
   [[noreturn]] CWRAP_COLD void fail_attribute(int index, const char* expected) const {
     int at = find(index);
-    if (at < 0) fail("TypeError", "the attribute '%s' is missing (declared at %s)", name(index), declared_at_);
+    Text declared_at;
+    declared_at << origin_.file;
+    if (origin_.line) declared_at << ":" << origin_.line;
+    if (at < 0) fail("TypeError", "the attribute '%s' is missing (declared at %s)", name(index), declared_at.c_str());
     bool is_scalar = frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR;
     fail("TypeError", "the attribute '%s' must be %s, got %s (declared at %s)", name(index), expected,
          is_scalar ? element_of(static_cast<XLA_FFI_Scalar*>(frame_.attrs.attrs[at])->dtype).name().c_str()
          : frame_.attrs.types[at] == XLA_FFI_AttrType_STRING ? "a string"
                                                              : "an array or a dictionary",
-         declared_at_);
+         declared_at.c_str());
   }
 
   // An attribute has its declared type, but halves are float32, and a complex number is an array of its parts.
@@ -193,7 +199,8 @@ class Call : public Kernel<Call> {
     const XLA_FFI_Buffer& buffer = spec.flags & Writable && !(spec.flags & Copy) ? written(index) : operand(index);
     if (buffer.rank > kMaxRank) fail("ValueError", "%s has more than %d dimensions", name(index), kMaxRank);
     array.data = buffer.data ? static_cast<char*>(buffer.data) : no_elements;
-    array.element = element_of(buffer.dtype), array.itemsize = info(array.element.dtype).size;
+    array.element = element_of(buffer.dtype);
+    array.itemsize = info(array.element.dtype).size;
     array.set_shape(int(buffer.rank), buffer.dims, nullptr, 1);
     array.set_dense_strides(array.itemsize, spec.fortran());
     if (!array.element.bits) return false;
@@ -219,7 +226,7 @@ class Call : public Kernel<Call> {
   }
 
   const XLA_FFI_CallFrame& frame_;
-  const char* declared_at_;
+  Origin origin_;
   const Place* places_;
 };
 

@@ -9,8 +9,8 @@ namespace aten {
 
 class Call : public Kernel<Call> {
  public:
-  // `places` has, for each entry of the signature, its position among the op's `results`.
-  Call(Signature& described, Stack& stack, const int* places, int results)
+  // `places` is needed if an array is among the op's `results`.
+  Call(Signature& described, Stack& stack, int results, const Place* places = nullptr)
       : Kernel(described), stack_(stack), places_(places), count_(results) {
     for (int i = 0; i < count_; i++) stack_.results[i] = 0;
   }
@@ -56,23 +56,26 @@ class Call : public Kernel<Call> {
     TensorHandle tensor = stack_.get<TensorHandle>(index);
     int32_t device, dtype;
     int64_t rank, *shape, *strides;
-    check(shim.aoti_torch_get_device_type(tensor, &device)), check(shim.aoti_torch_get_dim(tensor, &rank));
+    check(shim.aoti_torch_get_device_type(tensor, &device));
+    check(shim.aoti_torch_get_dim(tensor, &rank));
     if (device != shim.cpu || rank > kMaxRank)
       fail("ValueError", "%s must be on the CPU, with at most %d dimensions", name(index), kMaxRank);
-    check(shim.aoti_torch_get_sizes(tensor, &shape)), check(shim.aoti_torch_get_strides(tensor, &strides));
+    check(shim.aoti_torch_get_sizes(tensor, &shape));
+    check(shim.aoti_torch_get_strides(tensor, &strides));
     check(shim.aoti_torch_get_dtype(tensor, &dtype));
     void* data;  // asking for a writable pointer would make a lazily cloned tensor copy itself
     check(spec.flags & Writable ? shim.aoti_torch_get_data_ptr(tensor, &data)
                                 : shim.torch_get_const_data_ptr(tensor, const_cast<const void**>(&data)));
     array.data = static_cast<char*>(data);
-    array.element = stack_.element(index), array.itemsize = shim.aoti_torch_dtype_element_size(dtype);
+    array.element = stack_.element(index);
+    array.itemsize = shim.aoti_torch_dtype_element_size(dtype);
     array.set_shape(int(rank), shape, strides, array.itemsize);
     return false;
   }
 
   Text dtype_name(int index, const Array&) const { return stack_.dtype_name(index); }
 
-  void* allocate(int index, const Array& planned) { return new_tensor(places_[index], planned); }
+  void* allocate(int index, const Array& planned) { return new_tensor(places_[index].result, planned); }
 
   CWRAP_SHARED void* new_tensor(int position, const Array& planned) {
     TensorHandle tensor;
@@ -86,7 +89,7 @@ class Call : public Kernel<Call> {
   }
 
   Stack& stack_;
-  const int* places_;
+  const Place* places_;
   int count_;
 };
 

@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from cwrap.pipeline.driver import Plan
 from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plan import Plan
 from cwrap.targets.base import Target
 from cwrap.targets.cpython import stubs, views
 from cwrap.targets.layout import file_context, in_file_order
@@ -54,7 +54,7 @@ class CPython(Target):
         count = 1 << (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()
         files: list[list[Function]] = [[] for _ in range(count)]
         for function in plan.functions:  # by name, so that an edit touches one file
-            stays = function.owner or function.wrappers[0].registered_flags
+            stays = function.owner or function.wrappers[0].signature.registered
             files[0 if stays else zlib.crc32(function.name.encode()) % count].append(function)
         return files
 

@@ -6,15 +6,17 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cwrap.model.text import string_literal
-from cwrap.pipeline.converter import Class
+from cwrap.analysis.kind import Class
+from cwrap.analysis.signature import Role, Signature
+from cwrap.model.text import LINE_WIDTH, indent, long_string_literal, string_literal, wrapped
 from cwrap.pipeline.functions import Function
-from cwrap.pipeline.plan import Role
+from cwrap.pipeline.kinds import descriptor_of, type_object_of
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
+from cwrap.targets.overloads import overload_entry
 
 _RUN_NO_PYTHON = ("Dimensions", "Prototypes", "Call")  # the plugins whose statements only compute
 
@@ -33,15 +35,14 @@ class WrapperView(NamedTuple):
     is_method: bool
     slots: str
     body: Iterable[str]
-    results: list[str]
+    ending: str
     kind: str = "wrapper"
 
 
 class OverloadView(NamedTuple):
     symbol: str
     condition: str
-    matches: list[str]
-    text: str
+    entry: str
     dtype: str
 
 
@@ -65,6 +66,14 @@ class Table(NamedTuple):
     is_constructor: bool
     entries: list[Entry]
 
+    @property
+    def installation(self) -> str:
+        """Gives a class its table."""
+        assert self.owner
+        if self.is_constructor:
+            return f"{descriptor_of(self.owner)}.constructor = {self.symbol};"
+        return f"cwrap::add_methods({type_object_of(self.owner)}, {self.symbol});"
+
 
 def of_items(items: Iterable[Item]) -> Iterator[PassageView | WrapperView | DispatcherView]:
     for item in items:
@@ -76,77 +85,90 @@ def of_items(items: Iterable[Item]) -> Iterator[PassageView | WrapperView | Disp
             yield _dispatcher(item)
 
 
-def _slots(wrapper: Wrapper) -> str:
+def _slots(signature: Signature) -> str:
     """The template arguments of cwrap::Call."""
-    count = len(wrapper.parameters)
-    required = [parameter for parameter in wrapper.parameters if parameter.default is None]
-    most = count - sum(parameter.keyword_only for parameter in wrapper.parameters)
+    count = len(signature.parameters)
+    required = [parameter for parameter in signature.parameters if parameter.default is None]
+    most = count - sum(parameter.keyword_only for parameter in signature.parameters)
     least = most + 1 if required and required[-1].keyword_only else len(required)
-    return (
-        str(count) if least == most == count else f"{count}, {least}" if most == count else f"{count}, {least}, {most}"
-    )
+    if most != count:
+        return f"{count}, {least}, {most}"
+    return str(count) if least == count else f"{count}, {least}"
 
 
-def _last_read(wrapper: Wrapper) -> str:
+def _last_read(wrapper: Wrapper) -> int | None:
     """The slot of an array that nothing can take away before C returns, so that a tensor's storage need not be held."""
-    if any(each.stage is Stage.RELEASE for each in wrapper.statements) or not wrapper.arrays:
-        return ""
-    last = wrapper.arrays[-1]
-    after = itertools.dropwhile(lambda each: last.view not in each.provides, wrapper.statements)
-    is_quiet = all(each.plugin in _RUN_NO_PYTHON for each in list(after)[1:]) and all(
-        each.binding and (each.binding.array or each.binding.integer or each.binding.is_real) for each in wrapper.passed
-    )
-    return last.slot if is_quiet and last.role is Role.INPUT and not last.in_place else ""
+    arrays, statements = wrapper.signature.arrays, wrapper.body.statements
+    if not arrays or wrapper.invocation is None or any(each.stage is Stage.RELEASE for each in statements):
+        return None
+    last = arrays[-1]
+    if last.role is not Role.INPUT or last.in_place:
+        return None
+    view = last.view
+    _, *after = itertools.dropwhile(lambda each: view not in each.provides, statements)
+    passed = [each.binding for each in wrapper.invocation.arguments]
+    passes_data = all(each and (each.array or each.integer or each.is_real) for each in passed)
+    return last.slot if passes_data and all(each.plugin in _RUN_NO_PYTHON for each in after) else None
+
+
+def _ending(returns: list[str]) -> str:
+    if len(returns) > 1:
+        return indent(wrapped("return cwrap::tuple({", returns, "});"))
+    return f"  return {returns[0]};" if returns else "  Py_RETURN_NONE;"
 
 
 def _wrapper(wrapper: Wrapper) -> WrapperView:
+    signature = wrapper.signature
     return WrapperView(
         wrapper.symbol,
-        wrapper.guard,
+        signature.condition,
         marker(wrapper),
-        signatures.origin(wrapper),
+        signatures.heading(signature),
         signatures.runtime_signature(wrapper, _last_read(wrapper)),
-        wrapper.owner is not None and any(binding.role is Role.SELF for binding in wrapper.bindings.values()),
-        _slots(wrapper),
-        body(wrapper.statements),
-        [returned.pack for returned in wrapper.returns],
-        "registered" if wrapper.registered_flags else "wrapper",
+        signature.owner is not None and not signature.is_constructor,
+        _slots(signature),
+        body(wrapper.body.statements),
+        _ending(wrapper.body.returns),
+        "registered" if signature.registered else "wrapper",
     )
 
 
-def _strict_dtype(wrapper: Wrapper, position: int) -> str | None:
-    parameter = wrapper.parameters[position] if position < len(wrapper.parameters) else None
+def _strict_dtype(signature: Signature, position: int) -> str | None:
+    parameter = signature.parameters[position] if position < len(signature.parameters) else None
     array = parameter.binding.array if parameter and parameter.binding and not parameter.keyword_only else None
     return array.element.stored_dtype if array and not array.converts and array.element.kind != "bytes" else None
 
 
+def _deciding_position(overloads: list[Signature]) -> int | None:
+    for position in range(len(overloads[0].parameters)):
+        dtypes = {_strict_dtype(each, position) for each in overloads}
+        if None not in dtypes and len(dtypes) == len(overloads):
+            return position
+    return None
+
+
 def _dispatcher(function: Function) -> DispatcherView:
-    wrappers = function.wrappers
-    columns = ([_strict_dtype(each, position) for each in wrappers] for position in range(len(wrappers[0].parameters)))
-    deciding = next(
-        (i for i, dtypes in enumerate(columns) if None not in dtypes and len(set(dtypes)) == len(dtypes)), None
-    )
-    overall = condition(wrappers)
+    deciding, overall = _deciding_position(function.signatures), condition(function.wrappers)
     overloads = []
-    for wrapper in wrappers:
-        dtype = "" if deciding is None else str(_strict_dtype(wrapper, deciding))
-        own = condition([wrapper])
-        matches = [parameter.match for parameter in wrapper.parameters]
-        text = string_literal(signatures.summary(wrapper))
-        overloads.append(
-            OverloadView(
-                wrapper.symbol, "" if own == overall else own, matches, text, "boolean" if dtype == "bool" else dtype
-            )
-        )
+    for wrapper in function.wrappers:
+        symbol, own = wrapper.symbol, condition([wrapper])
+        dtype = "" if deciding is None else str(_strict_dtype(wrapper.signature, deciding))
+        entry = overload_entry(f"&signature_{symbol}, wrap_{symbol}", wrapper.signature, "cwrap::Candidate&")
+        overloads.append(OverloadView(symbol, "" if own == overall else own, entry, dtype.replace("bool", "boolean")))
     return DispatcherView(function.symbol, function.name, overall, overloads, deciding)
 
 
 def _entry(function: Function) -> Entry:
-    doc, first = string_literal(signatures.docstring(function)), function.wrappers[0]
-    if first.registered_flags:
-        text = f'CWRAP_REGISTER("{function.name}", {first.registered_flags}, {doc}, {first.option.cname})'
-    else:
-        text = f'CWRAP_FUNCTION("{function.name}", wrap_{function.symbol}, {doc})'
+    first, doc = function.wrappers[0].signature, signatures.docstring(function)
+    start, end = f'CWRAP_FUNCTION("{function.name}", wrap_{function.symbol},', ")"
+    if first.registered:
+        flags = first.registered.flags
+        if not first.registered.are_all:
+            flags = f"METH_VARARGS | {flags}" if flags else "METH_VARARGS"
+        start, end = f'CWRAP_REGISTER("{function.name}", {flags},', f", {first.option.cname})"
+    text = f"{start} {string_literal(doc)}{end}"
+    if len(text) >= LINE_WIDTH:
+        text = f"{start}\n        {long_string_literal(doc, 8)}{end}"
     return Entry(condition(function.wrappers), text)
 
 

@@ -1,87 +1,147 @@
-"""Writes the Python that checks a call's shapes and computes those of its outputs, while tracing."""
+"""A wrapper's steps as Python, which checks a call's shapes and computes those of its outputs while tracing."""
 
 from __future__ import annotations
 
-import contextlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
 
+from cwrap.analysis.signature import Binding, Inference, Role
 from cwrap.model.errors import Error
 from cwrap.model.printing import OnlyInCpp, to_python
 from cwrap.model.shapes import Expression
-from cwrap.pipeline.plan import Binding, Inference, Role
+from cwrap.pipeline.context import BUILT_IN_EXCEPTIONS
+from cwrap.pipeline.statements import in_order
+from cwrap.pipeline.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step
 from cwrap.pipeline.wrapper import Wrapper
 
 
-class ShapeWriter:
+class _Line(NamedTuple):
+    text: str
+    reads: frozenset[str]
+    sets: str = ""  # such a line is dropped unless a later one reads that
+    step: Step | None = None
+
+
+def _needed(lines: list[_Line]) -> list[_Line]:
+    """A plugin's check is traced only where it guards an assignment; the kernel makes it in any case."""
+    kept, live, assigned = [], set[str](), set[str]()
+    for line in reversed(lines):
+        if line.sets and line.sets not in live:
+            continue
+        if isinstance(line.step, Require) and not line.reads & assigned:
+            continue
+        if isinstance(line.step, Assign):
+            assigned.add(line.sets)
+        live |= line.reads
+        kept.append(line)
+    return kept[::-1]
+
+
+def _is_plain_scalar(binding: Binding) -> bool:
+    kind = binding.kind
+    is_number = kind.number or kind.enum or (kind.travel and kind.travel.form == "char" and not kind.may_be_number)
+    return bool(is_number) and (binding.default is None or binding.default.literal is not None)
+
+
+class ShapeRule:
+    """`lines` is the body of `def shapes(call)`, where `call` is the Shapes of embedded/tracing.py."""
+
     def __init__(self, wrapper: Wrapper) -> None:
-        self.wrapper = wrapper
-        self.bindings = {binding.variable: binding for binding in wrapper.bindings.values()}
-        self.inferred = {inference.variable for inference in wrapper.inferences}
-        self.views = {each.view for each in wrapper.arrays if each.role is Role.INPUT}
+        self._signature, self._ctx = wrapper.signature, wrapper.ctx
+        self._lines: list[_Line] = []
+        self._reads: set[str] = set()
+        self._known: set[str] = set()  # the variables and views that Python has
+        self._culprits: dict[str, str] = {}  # for some of the others, what only C++ can compute
+        self._outputs: list[str] = []
+        self._read_inputs()
+        for statement in in_order(wrapper.body.statements):
+            if statement.step:
+                self._follow(statement.step)
+        entries = ", ".join(f'"{name}": shape_{name}' for name in self._outputs)
+        needed = _needed(self._lines)
+        self.lines = [*(text for line in needed for text in line.text.split("\n")), f"return {{{entries}}}"]
+        self.variables = {name for line in needed if isinstance(line.step, Allocate | Compute) for name in line.reads}
 
-    def lines(self) -> list[str]:
-        """The body of `def shapes(call)`, where `call` is the runtime's Shapes."""
-        wrapper = self.wrapper
-        inputs = [each for each in wrapper.arrays if each.role is Role.INPUT]
-        lines = [f'{each.view} = call.view("{each.name}")' for each in inputs]
-        for inference in wrapper.inferences:
-            try:
-                lines.append(f"{inference.variable} = {self._inference(inference)}")
-            except OnlyInCpp:
-                self.inferred.remove(inference.variable)
-        first = wrapper.batch_source
-        for binding in inputs:
-            assert binding.array
-            if first and binding is not first and binding.array.shape.batched:
-                lines.append(f"call.expect_batch({binding.view}, {first.view})")
-            for axis, size in binding.array.shape.axes:
-                with contextlib.suppress(OnlyInCpp):  # the kernel checks that one
-                    lines.append(f"call.expect({binding.view}, {axis}, {self._python(size)})")
-        outputs = [f'"{each.name}": {self._output(each)}' for each in wrapper.arrays if each.role is Role.OUTPUT]
-        return [*lines, f"return {{{', '.join(outputs)}}}"]
+    def _add(self, text: str, sets: str = "", step: Step | None = None) -> None:
+        self._lines.append(_Line(text, frozenset(self._reads), sets, step))
 
-    def _inference(self, inference: Inference) -> str:
+    def _read_inputs(self) -> None:
+        for binding in self._signature.bindings.values():
+            if binding.role is Role.INPUT and binding.array:
+                self._add(f'{binding.view} = call.view("{binding.name}")')
+                self._known.add(binding.view)
+            elif binding.role is Role.INPUT and _is_plain_scalar(binding):
+                self._add(f'{binding.variable} = call.number("{binding.name}")', binding.variable)
+                self._known.add(binding.variable)
+
+    def _follow(self, step: Step) -> None:
+        self._reads = set()
+        match step:
+            case Infer(inference):
+                self._set(inference.variable, lambda: self._inferred(inference), step)
+            case Compute(binding) if binding.integer and (formula := binding.formula):
+                self._set(binding.variable, lambda: self._python(formula), step)
+            case Assign(binding, expression):
+                self._set(binding.variable, lambda: self._python(expression), step)
+            case ExpectBatch(array) if first := self._signature.batch_source:
+                self._add(f"call.expect_batch({array.view}, {first.view})")
+            case ExpectAxis(axis):
+                view = self._signature.bindings[axis.array].view
+                with suppress(OnlyInCpp):  # the kernel checks that one
+                    self._add(f"call.expect({view}, {axis.number}, {self._python(axis.size)})")
+            case Require() if step.error in BUILT_IN_EXCEPTIONS:
+                with suppress(OnlyInCpp):
+                    self._add(self._required(step), step=step)
+            case Allocate(array) if array.role is Role.OUTPUT:
+                self._add(f"shape_{array.name} = {self._output(array)}", step=step)
+                self._outputs.append(array.name)
+
+    def _set(self, variable: str, value: Callable[[], str], step: Step) -> None:
+        try:
+            self._add(f"{variable} = {value()}", variable, step)
+            self._known.add(variable)
+        except OnlyInCpp as error:
+            self._known.discard(variable)
+            self._culprits[variable] = str(error)
+
+    def _inferred(self, inference: Inference) -> str:
         value = "0"
-        for source, axis in reversed(inference.sources):
-            length = f"{source.view}.shape[{axis}]"
+        for source in reversed(inference.sources):
+            array = self._signature.bindings[source.array]
+            length = f"{array.view}.shape[{source.number}]"
             if inference.linear:
-                length = f"call.solve({source.view}, {axis}, {', '.join(map(self._python, inference.linear))})"
-            value = f"{length} if {source.view}.given else {value}" if source.nullable else length
+                length = f"call.solve({array.view}, {source.number}, {', '.join(map(self._python, inference.linear))})"
+            value = f"{length} if {array.view}.given else {value}" if array.nullable else length
         return value
+
+    def _required(self, check: Require) -> str:
+        message = ascii("{}".join(text.replace("{", "{{").replace("}", "}}") for text in check.texts))
+        values = ", ".join(map(self._python, check.values))
+        return f"if not ({self._python(check.condition)}):\n    raise {check.error}({message}.format({values}))"
 
     def _output(self, binding: Binding) -> str:
         assert binding.array
-        shape, first = binding.array.shape, self.wrapper.batch_source
+        shape, first = binding.array.shape, self._signature.batch_source
         try:
-            lengths = [f"*{first.view}.batch_shape"] * shape.batched if first else []
-            return f"[{', '.join(lengths + [self._python(size) for size in shape.dimensions])}]"
+            lengths = [self._python(size) for size in shape.dimensions]
         except OnlyInCpp as error:
-            message = f"the {self.wrapper.ctx.target} target needs the shape of '{binding.name}' while tracing"
+            message = f"the {self._ctx.target} target needs the shape of '{binding.name}' while tracing"
             hint = "list a C constant under `constants`, or leave the function out with `targets: [cpython]`"
             raise Error(f"{message}, but only C++ can compute '{error}'", binding.argument.at, hint) from None
+        if shape.batched and first:
+            lengths.insert(0, f"*{first.view}.batch_shape")
+        return f"[{', '.join(lengths)}]"
 
     def _python(self, expression: Expression) -> str:
         return to_python(expression, self._resolve)
 
     def _resolve(self, name: str) -> str:
-        variable = self.wrapper.variables.get(name, name)
-        if variable in self.inferred or variable in self.views:
+        variable = self._signature.shapes.variables.get(name, name)
+        if variable in self._known:
+            self._reads.add(variable)
             return variable
-        binding = self.bindings.get(variable)
-        if binding is None:
-            return self._constant(name)
-        if binding.expression is not None:
-            return self._python(binding.expression)
-        converter, default = binding.converter, binding.default
-        is_plain = converter and (converter.element or converter.enum or converter.travels_as == "char")
-        if binding.role is not Role.INPUT or not is_plain or (default and default.python is None):
-            raise OnlyInCpp(name)
-        value = f'call.number("{binding.name}")'
-        if binding.wraps_by:
-            array, extra = binding.wraps_by
-            value = f'call.axis("{binding.name}", {self._resolve(array.view)}.ndim + {extra})'
-        return value
-
-    def _constant(self, name: str) -> str:
-        if (python := self.wrapper.ctx.c_constants.get(name)) is None:
-            raise OnlyInCpp(name)
-        return f"call.constant(MODULE.{python})"
+        is_argument = any(each.variable == variable for each in self._signature.bindings.values())
+        if is_argument or name not in self._ctx.c_names.listed:
+            raise OnlyInCpp(self._culprits.get(variable, name))
+        return f"call.constant(MODULE.{self._ctx.c_names.listed[name]})"

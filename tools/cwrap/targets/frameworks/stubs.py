@@ -4,37 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cwrap.pipeline.driver import Plan
-from cwrap.pipeline.plan import Binding
+from cwrap.analysis.signature import Binding, Result, combined
+from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.descriptions import kind_of, returned
-from cwrap.targets.signatures import combined
+from cwrap.targets.frameworks.results import travel_of
 from cwrap.targets.stubs import Stubs, Variant, optional
 
 
 class FrameworkStubs(Stubs):
-    def __init__(self, plan: Plan, array_type: str, returns_written: bool) -> None:
+    def __init__(self, plan: Plan, array_type: str, accepted_array_type: str) -> None:
         super().__init__(plan)
-        self.array_type, self.returns_written = array_type, returns_written
+        self.array_type, self.accepted_array_type = array_type, accepted_array_type
 
     def _accepted(self, binding: Binding) -> str:
         if binding.array:
-            return (
-                "typing.Any" if binding.array.converts else self.array_type.replace("jax.Array", "jax.typing.ArrayLike")
-            )
-        assert binding.converter
-        return binding.converter.annotation if binding.converter.enum else kind_of(binding).replace("char", "str")
+            return "typing.Any" if binding.array.converts else self.accepted_array_type
+        if binding.kind.enum:
+            return binding.kind.annotation
+        form = travel_of(binding.kind).form
+        return "str" if form == "char" else form
+
+    def _returned(self, result: Result) -> str:
+        return result.kind.result_annotation if result.given and not result.kind.array else self.array_type
 
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
         for wrapper in wrappers:
-            annotations = [
-                optional(self._accepted(p.binding), p.binding.nullable) for p in wrapper.parameters if p.binding
-            ]
-            results = [
-                optional(
-                    each.converter.result_annotation if each.given and each.converter else self.array_type,
-                    each.optional,
-                )
-                for each in returned(wrapper, self.returns_written)
-            ]
-            yield Variant(wrapper.parameters, annotations, combined(results))
+            inputs = [each.binding for each in wrapper.signature.parameters if each.binding]
+            annotations = [optional(self._accepted(each), each.nullable) for each in inputs]
+            results = [optional(self._returned(each), each.optional) for each in wrapper.signature.results]
+            yield Variant(wrapper, annotations, combined(results))

@@ -4,33 +4,45 @@ from __future__ import annotations
 
 from typing import Any
 
-from cwrap.pipeline.driver import Plan
+from cwrap.analysis.signature import Binding
+from cwrap.analysis.surroundings import Conventions
+from cwrap.model.text import string_literal
+from cwrap.pipeline.plan import Plan
+from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks import Framework, Kernel, declared_at
-from cwrap.targets.frameworks.descriptions import made
+from cwrap.targets.frameworks import Framework, Kernel
+from cwrap.targets.frameworks.results import entries_of, kernel_results, places_table
+
+
+def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
+    name = binding.name
+    label = string_literal("ctx.value" if name == "ctx" else name)  # as in embedded/jax_registry.py
+    if not binding.array:
+        return f"argument({label})"
+    if name in operands and name in results:
+        return f"operand_and_result({label}, {operands.index(name)}, {results.index(name)})"
+    if name in operands:
+        return f"operand({label}, {operands.index(name)})"
+    return f"result({label}, {results.index(name)})" if name in results else f"workspace({label})"
 
 
 class Jax(Framework):
     name, suffix, runtime = "jax", "_jax", "jax.h"
-    array_type = "jax.Array"
-    returns_written = True
-    runtime_files = ("sharding.py", "arguments.py", "runtime.py")
+    conventions = Conventions(has_out=False, returns_written=True, traces=True)
+    array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
+    modules = ("jax_sharding", "jax_arguments", "jax_registry")
 
-    def call_statements(self, wrapper: Wrapper) -> list[str]:
-        given = [parameter.binding for parameter in wrapper.parameters if parameter.binding]
-        operands = [binding for binding in given if binding.array]
-        results = [each.binding for each in made(wrapper, True)]
-        places = []
-        for binding in (*given, *wrapper.hidden):
-            positions = [group.index(binding) if binding in group else -1 for group in (operands, results)]
-            name = "ctx.value" if binding.name == "ctx" else binding.name  # as in runtime.py
-            places.append(f'{{"{name}", {positions[0]}, {positions[1]}}}' if binding.array else f'{{"{name}"}}')
-        listed = ", ".join(places) or '{""}'
+    def call_statements(self, wrapper: Wrapper) -> list[Statement]:
+        signature, at = wrapper.signature, wrapper.signature.option.at
+        operands = [each.name for each in signature.parameters if each.binding and each.binding.array]
+        results = [each.name if each.binding else "" for each in kernel_results(signature, self.conventions)]
+        places = [_place(binding, operands, results) for binding in entries_of(signature)]
+        origin = f"CWRAP_DECLARED_IN({string_literal(at.source.name)})"
         counts = f"/* operands */ {len(operands)}, /* results */ {len(results)}"
-        return [
-            f"static constexpr cwrap::xla::Place places[] = {{{listed}}};",
-            f"cwrap::xla::Call call(signature_{wrapper.symbol}, frame, {declared_at(wrapper)}, places, {counts});",
-        ]
+        table = "places" if places else "nullptr"
+        code = f"cwrap::xla::Call call(signature_{wrapper.symbol}, frame, {origin},\n    {table}, {counts});"
+        call = Statement(Stage.PREPARE, code, "", at, located=True)
+        return [places_table(places), call] if places else [call]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
         return {"kernels": [Kernel(each.symbol, f"wrap_{each.symbol}", [each]) for each in plan.wrappers]}

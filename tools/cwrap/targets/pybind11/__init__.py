@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.pipeline.driver import Plan
+from cwrap.pipeline.plan import Plan
 from cwrap.targets.cpython import CPython
 from cwrap.targets.layout import file_context
 from cwrap.targets.listing import Listing, render

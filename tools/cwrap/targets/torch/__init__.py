@@ -4,40 +4,51 @@ from __future__ import annotations
 
 from typing import Any
 
-from cwrap.pipeline.driver import Plan
+from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.surroundings import Conventions
+from cwrap.pipeline.functions import Function
+from cwrap.pipeline.plan import Plan
+from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.descriptions import made
-from cwrap.targets.signatures import summary
+from cwrap.targets.frameworks.results import entries_of, made_results, places_table
+from cwrap.targets.overloads import overload_entry
 from cwrap.targets.torch.schemas import ops_of
+
+
+def _place(binding: Binding, results: list[str]) -> str:
+    if binding.name in results:
+        return f'result("{binding.name}", {results.index(binding.name)})'
+    return f'workspace("{binding.name}")' if binding.role is Role.WORKSPACE else f'argument("{binding.name}")'
+
+
+def _overload_entry(wrapper: Wrapper) -> str:
+    return overload_entry(f"wrap_{wrapper.symbol}", wrapper.signature, "const cwrap::aten::Stack&")
 
 
 class Torch(Framework):
     name, suffix, runtime = "torch", "_torch", "torch.h"
-    array_type = "torch.Tensor"
-    returns_written = False
-    runtime_files = ("autograd.py", "arguments.py", "op.py", "runtime.py")
+    conventions = Conventions(has_out=False, traces=True)
+    array_type = accepted_array_type = "torch.Tensor"
+    modules = ("torch_autograd", "torch_arguments", "torch_op", "torch_registry")
 
-    def call_statements(self, wrapper: Wrapper) -> list[str]:
-        results = [each.binding for each in made(wrapper, False)]
-        entries = [*(parameter.binding for parameter in wrapper.parameters), *wrapper.hidden]
-        places = ", ".join(str(results.index(each) if each in results else -1) for each in entries) or "-1"
-        return [
-            f"static constexpr int places[] = {{{places}}};",
-            f"cwrap::aten::Call call(signature_{wrapper.symbol}, stack, places, /* results */ {len(results)});",
-        ]
+    def call_statements(self, wrapper: Wrapper) -> list[Statement]:
+        results = [each.name if each.kind.array else "" for each in made_results(wrapper.signature)]
+        code = f"cwrap::aten::Call call(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
+        if not any(results):
+            return [Statement(Stage.PREPARE, f"{code});", "", None)]
+        places = [_place(binding, results) for binding in entries_of(wrapper.signature)]
+        return [places_table(places), Statement(Stage.PREPARE, f"{code}, places);", "", None)]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
         ops = [op for function in plan.functions for op in ops_of(function)]
         last_op = {id(wrapper): op for op in ops for wrapper in op.wrappers}
         kernels = [Kernel(each.symbol, last_op[id(each)].symbol, [each]) for each in plan.wrappers]
         kernels += [Kernel(f"::{op.name}", op.symbol, op.wrappers) for op in ops]
-        return {"ops": ops, "kernels": kernels, "summary": summary}
+        return {"ops": ops, "kernels": kernels, "overload_entry": _overload_entry}
 
-    def python_preamble(self, plan: Plan) -> str:
-        ops = [op for function in plan.functions for op in ops_of(function)]
-        entries = (f"    {op.name!a}: ({op.schema!a}, {[each.symbol for each in op.wrappers]!a}),\n" for op in ops)
-        return f"\n\nSCHEMAS = {{\n{''.join(entries)}}}\n"
+    def schemas(self, function: Function) -> list[str]:
+        return [op.name + op.schema for op in ops_of(function)]
 
 
 TARGET = Torch()

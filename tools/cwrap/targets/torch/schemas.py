@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from cwrap.analysis.signature import Parameter, Signature, parameter_list
+from cwrap.model.text import pieces_of
 from cwrap.pipeline.functions import Function
-from cwrap.pipeline.plan import Parameter
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.descriptions import kind_of, made
-from cwrap.targets.signatures import parameter_list
+from cwrap.targets.frameworks.results import made_results, travel_of
 
 # Each kind's type in a schema, and its letter for the runtime's Stack. A C++ `float` could not
 # be read from the stack, and a plain `int` would recompile for every value.
@@ -31,12 +31,16 @@ class Op(NamedTuple):
     wrappers: list[Wrapper]
     symbol: str  # of its C++ function
 
+    @property
+    def schema_literals(self) -> list[str]:
+        return [ascii(piece) for piece in pieces_of(self.schema, 100)]
+
 
 def _argument(parameter: Parameter) -> tuple[str, str]:
     """Its text in the schema, and in `kinds`. A default that a schema cannot hold is None there."""
     binding, default = parameter.binding, parameter.default
     assert binding
-    kind = kind_of(binding)
+    kind = travel_of(binding.kind).form
     type_name, letter = _TYPES.get(kind, ("str", "s"))
     is_plain = default is not None and kind != "complex" and _PLAIN_LITERAL.fullmatch(default)
     mark = "?" if binding.nullable or (default is not None and not is_plain) else ""
@@ -47,40 +51,41 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
     return ", ".join(f"{type_name}{mark} {name}{ending}" for name in names), mark + letter
 
 
-def _scalars_may_decide(op: Op) -> bool:
-    """Then each overload also has an op of its own, since a schema forgets whether a number was a float32."""
+def _may_choose_otherwise(op: Op) -> bool:
+    """Whether the op, which forgets that a number was a float32 or an array a list, could overturn Python's choice."""
     if len(op.wrappers) == 1:
         return False
     differ = False
-    for column in zip(*(wrapper.parameters for wrapper in op.wrappers), strict=True):
-        binding, count = column[0].binding, len({parameter.identity for parameter in column})
-        assert binding
-        if binding.array and not binding.array.converts and not binding.nullable and count == len(column):
+    for column in zip(*(wrapper.signature.parameters for wrapper in op.wrappers), strict=True):
+        count = len({parameter.identity for parameter in column})
+        bindings = [parameter.binding for parameter in column if parameter.binding]
+        is_strict = all(each.array and not each.array.converts for each in bindings)
+        if is_strict and not bindings[0].nullable and count == len(column):
             return False
-        differ |= count > 1 and not binding.array
+        differ |= count > 1 and not is_strict
     return differ
 
 
+def _schema(signature: Signature) -> str:
+    arguments = ", ".join(parameter_list(signature.parameters, lambda each: _argument(each)[0]))
+    results = ["Tensor" for _ in made_results(signature)]
+    return f"({arguments}) -> Tensor" if len(results) == 1 else f"({arguments}) -> ({', '.join(results)})"
+
+
 def ops_of(function: Function) -> list[Op]:
+    """The Python function calls the last op that has the overload which it chose."""
     ops: dict[object, Op] = {}
     packet = f"{function.name}_op" if function.name in _NAMESPACES_OWN else function.name
     for wrapper in function.wrappers:
-        count = len(made(wrapper, False))
-        arguments = ", ".join(parameter_list(wrapper.parameters, lambda each: _argument(each)[0]))
-        schema = f"({arguments}) -> {'Tensor' if count == 1 else '(' + ', '.join(['Tensor'] * count) + ')'}"
-        kinds = "".join(_argument(each)[1] for each in wrapper.parameters)
-        name = f"{packet}.overload{len(ops)}" if ops else packet
+        signature = wrapper.signature
+        schema, kinds = _schema(signature), "".join(_argument(each)[1] for each in signature.parameters)
         # A schema has one integer and one real type, so only the Python function can tell other widths apart.
-        widths = (
-            []
-            if wrapper.option.dtype
-            else [p.identity for p in wrapper.parameters if p.binding and p.binding.converter]
-        )
-        ops.setdefault((schema, kinds, *widths), Op(name, schema, kinds, [], f"op_{wrapper.symbol}")).wrappers.append(
-            wrapper
-        )
+        widths = [each.identity for each in signature.parameters if each.shape is None and not signature.option.dtype]
+        name = f"{packet}.overload{len(ops)}" if ops else packet
+        op = ops.setdefault((schema, kinds, *widths), Op(name, schema, kinds, [], f"op_{wrapper.symbol}"))
+        op.wrappers.append(wrapper)
     shared = list(ops.values())
-    alone = [(op, wrapper) for op in shared if _scalars_may_decide(op) for wrapper in op.wrappers]
+    alone = [(op, wrapper) for op in shared if _may_choose_otherwise(op) for wrapper in op.wrappers]
     return shared + [
         Op(f"{packet}.overload{number}", op.schema, op.kinds, [wrapper], f"cwrap_only_{wrapper.symbol}")
         for number, (op, wrapper) in enumerate(alone, len(shared))

@@ -1,13 +1,10 @@
 // `call` inside a framework's kernel, where there are no Python objects and no GIL.
 #pragma once
 #include "../python/enums.h"
+#include "embedding.h"
+#include "place.h"
 
 namespace CWRAP_HIDDEN cwrap {
-
-template <class T, int Rank>
-struct NewArray : View<T, Rank> {
-  static constexpr bool supplied = false;  // there is no `out=` here
-};
 
 // A Framework has given(index), is_none(index), number(index, element), text(index),
 // describe(index, spec, array), dtype_name(index, array) and allocate(index, planned array).
@@ -31,7 +28,8 @@ class Kernel : public Scope {
   const char* string(int index) {
     auto [data, length] = framework().text(index);
     if (memchr(data, 0, length)) fail("ValueError", "%s must not contain a NUL character", name(index));
-    return static_cast<char*>(memcpy(hold<HeldMemory>(index).allocate(*this, length + 1, true), data, length));
+    return static_cast<char*>(
+        memcpy(hold<HeldMemory>(index).allocate(*this, Device::cpu, length + 1, true), data, length));
   }
 
   char character(int index) {
@@ -49,21 +47,18 @@ class Kernel : public Scope {
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  NewArray<T, Rank> returned_copy(int index) {
+  View<T, Rank> returned_copy(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
-    return read<NewArray<T, Rank>, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
+    return read<View<T, Rank>, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
       allocate_output(index, stored, {}, shape, array);
     });
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  NewArray<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
-    constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
-    Array array;
-    allocate_output(index, spec, batch, shape_of(lengths), array);
-    NewArray<T, Rank> view;
-    view.set(index, array, spec.fortran());
-    return view;
+  View<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+    return new_view<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, [&](ArraySpec spec, Array& array) {
+      allocate_output(index, spec, batch, shape_of(lengths), array);
+    });
   }
 
  private:
@@ -72,10 +67,13 @@ class Kernel : public Scope {
   template <class V, unsigned Flags, class Allocate>
   V read(int index, ArraySpec spec, Allocate allocate) {
     V view;
-    if (Flags & Nullable && framework().is_none(index)) return view.set_none(index), view;
+    if (Flags & Nullable && framework().is_none(index)) {
+      view.set_none(index);
+      return view;
+    }
     Array array;
     if (!framework().describe(index, spec, array)) {  // true: it is packed, and ready as it is
-      if (match_dtype(array, spec) == Match::none)
+      if (match_array(array.element, spec) == Match::none)
         fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
              framework().dtype_name(index, array).c_str());
       if constexpr (Flags & (Convert | Copy)) {
@@ -93,23 +91,18 @@ class Kernel : public Scope {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
     if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
     void* memory = framework().allocate(index, array);
-    if (bytes && (!(spec.flags & Uninitialized) || spec.element.bits)) memset(memory, 0, bytes);
+    if (bytes && spec.starts_as_zeros()) policy_of(spec.device).zero(memory, bytes);
     place_array(spec, rest, memory, array);
   }
 };
 
-// A framework makes an exception of its own from a text, so that carries the type; half/errors.py reads it.
+// A framework makes an exception of its own from a text, so that carries the type; embedded/errors.py reads it.
 CWRAP_COLD Text current_error_text() {
   Error error = current_error();
   Text text;
   text << error.type << ": " << error.message;
   return error.error_number < 0 ? text : text.add(" [Errno %d]", error.error_number);
 }
-
-struct Span {
-  const char* data;
-  size_t length;
-};
 
 // An enum travels as the name of its member.
 template <class T, class Framework>
@@ -126,33 +119,6 @@ Number to_number(T value) {
   if constexpr (is_complex<T>) return {0, value.real(), value.imag()};
   else if constexpr (std::is_integral_v<T>) return {int64_t(value), double(value), 0};
   else return {0, double(value), 0};
-}
-
-struct KernelEntry {
-  const char* symbol;
-  void* function;
-};
-
-// Runs the module's Python half, which registers the kernels and defines its functions.
-CWRAP_COLD void run_python_half(PyObject* module, const char* source, const KernelEntry* kernels,
-                                PyMethodDef* helpers) {
-  Object capsules = PyDict_New(),
-         half = PyModule_New(Text().add("_cwrap_%s_%p", PyModule_GetName(module), (void*)module).c_str());
-  for (const KernelEntry* kernel = kernels; kernel->symbol; kernel++)
-    check_status(PyDict_SetItemString(capsules.get(), kernel->symbol,
-                                      Object(PyCapsule_New(kernel->function, nullptr, nullptr)).get()));
-  if (helpers) add_functions(half.get(), helpers);
-  add_object(half.get(), "KERNELS", capsules);
-  add_object(half.get(), "MODULE", Object::borrow(module));
-  add_object(half.get(), "SOURCE", PyUnicode_FromString(source));
-  add_object(half.get(), "BUILD", PyLong_FromVoidPtr(const_cast<KernelEntry*>(kernels)));
-  add_object(half.get(), "__builtins__", Object::borrow(PyEval_GetBuiltins()));
-  const char* name = PyModule_GetName(half.get());
-  check_status(
-      PyDict_SetItemString(PyImport_GetModuleDict(), name, half.get()));  // tracers look functions up by module
-  Object code = Py_CompileString(source, Text().add("cwrap:%s", PyModule_GetName(module)).c_str(), Py_file_input);
-  PyObject* globals = PyModule_GetDict(half.get());
-  Object(PyEval_EvalCode(code.get(), globals, globals));
 }
 
 }  // namespace cwrap

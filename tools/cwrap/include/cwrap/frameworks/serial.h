@@ -2,7 +2,7 @@
 #pragma once
 #include <pthread.h>
 
-#include "../config.h"
+#include "../core/config.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -79,7 +79,7 @@ inline void check(Status status) {
   if (CWRAP_UNLIKELY(status)) fail("RuntimeError", "a call into PyTorch failed");
 }
 
-// implement(library path, namespace, dispatch key, op name, capsule), for the Python half.
+// implement(library path, namespace, dispatch key, op name, capsule), for the embedded Python.
 inline PyObject* implement(PyObject*, PyObject* args) try {
   const char *path, *space, *key, *op;
   PyObject* capsule;

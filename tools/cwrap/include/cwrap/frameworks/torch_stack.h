@@ -54,23 +54,23 @@ class Stack {
     return element(index).dtype == DType::other ? foreign_dtype_name(dtype) : element(index).name();
   }
 
-  // These three rate an argument, as Candidate does on CPython.
+  // These describe an argument to match.h, as Candidate does on CPython.
   template <class T>
   Match scalar(int index) const {
     constexpr Element type = Traits<T>::element;
-    if (is_integer(type.kind()) && given(index))
-      return type.holds(get<int64_t>(index)) ? Match::exact : Match::out_of_range;
-    bool widest = type.kind() == Kind::boolean || type.dtype == DType::float64 || type.dtype == DType::complex128;
-    return widest || !given(index) ? Match::exact : Match::promoted;
+    if (!given(index)) return Match::exact;
+    if (type.kind() == Kind::boolean) return match_number({Kind::boolean, DType::boolean}, type, true);
+    if (is_integer(type.kind())) return match_number({Kind::signed_integer}, type, type.holds(get<int64_t>(index)));
+    bool is_in_range = real_fits(get<double>(index), type.dtype) && real_fits(get<double>(index, 1), type.dtype);
+    return match_number({type.kind(), type.kind() == Kind::real ? DType::float64 : DType::complex128}, type,
+                        is_in_range);
   }
   Match string(int) const { return Match::exact; }
   Match character(int) const { return Match::exact; }
 
   template <class T, unsigned Flags = 0>
   Match array(int index) const {
-    Array array;
-    array.element = element(index);
-    return match_dtype(array, spec_of<T, 1, C_order, Flags>);
+    return match_array(element(index), spec_of<T, 1, C_order, Flags>);
   }
 
   Text dtypes() const {
@@ -99,11 +99,11 @@ struct Overload {
 
 // `overloads` ends with an empty entry.
 inline void dispatch(const Overload* overloads, const char* name, Stack& stack) {
-  const Overload* best = overloads[1].function ? nullptr : overloads;  // if it is alone, its own error says more
-  Match best_match = best ? Match::exact : Match::none;
-  for (const Overload* overload = overloads; overload->function && best_match != Match::exact; overload++)
-    if (Match match = overload->match(stack); match > best_match) best = overload, best_match = match;
-  if (best) return best->function(stack);
+  if (!overloads[1].function) return overloads->function(stack);  // it is alone, and its own error says more
+  Choice<Overload> choice;
+  for (const Overload* overload = overloads; overload->function && !choice.is_settled(); overload++)
+    choice.consider(overload, overload->match(stack));
+  if (choice.best) return choice.best->function(stack);
   Text choices;
   for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;
   fail("TypeError", "%s(): no overload takes tensors of %s; expected one of:%s", name, stack.dtypes().c_str(),

@@ -51,7 +51,8 @@ class Arguments : public Frame {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
     Output<T, Rank> output;
     if (Flags & Nullable && is_none(index)) {
-      output.set_none(index), output.object = Object::borrow(Py_None);
+      output.set_none(index);
+      output.object = Object::borrow(Py_None);
     } else {
       Array array;
       convert_array(*this, index, spec, array, &output);
@@ -126,7 +127,8 @@ class Call : ModuleLock, public Arguments {
       : Arguments(described, objects, Least == Count ? Count : nargs) {
     if (CWRAP_LIKELY(!kwnames && nargs >= Least && nargs <= Most)) return;
     bind_cached<Count>(described, objects, nargs, kwnames, slots_);
-    args = slots_, count = Count;
+    args = slots_;
+    count = Count;
   }
 
   CWRAP_INLINE Call(Signature& described, PyObject* own, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)

@@ -34,7 +34,10 @@ class Callback {
   void* userdata() const { return reinterpret_cast<void*>(ticket_); }
 
   void raise_pending() {
-    if (error_) error_.restore(), throw_python_error();
+    if (error_) {
+      error_.restore();
+      throw_python_error();
+    }
   }
 
   // Finds the call that C means, and runs `body` for it with the GIL. `userdata` is null if the type has none.
@@ -53,7 +56,8 @@ class Callback {
     for (Callback* each = active_; each; each = each->next_) {
       if (&each->site_ != &site) continue;
       if (userdata ? each->userdata() == *userdata : pthread_equal(each->thread_, pthread_self())) return each;
-      some = each, count++;
+      some = each;
+      count++;
     }
     if (count == 1 && !userdata) return some;  // from a thread of C's own, with only one call to choose from
     for (Callback* each = active_; each; each = each->next_) {

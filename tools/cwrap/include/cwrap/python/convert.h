@@ -51,7 +51,7 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, Array& 
     if (spec.element.bits) object = exportable(frame, index, object);
     Producer producer = describe_array(frame, index, object, source);
     if (producer == Producer::none) fail_dtype(frame, index, object, spec, nullptr);
-    if (match_dtype(source, spec) == Match::none) fail_dtype(frame, index, object, spec, &source);
+    if (match_array(source.element, spec) == Match::none) fail_dtype(frame, index, object, spec, &source);
     note_producer(frame, index, producer);
     return copy_in(frame, index, spec, source, array, allocate);
   }
@@ -64,16 +64,9 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, Array& 
   fill_from_list(frame, index, object, type, array, element_name(frame, index).c_str());
 }
 
-// A list suits a dtype as its items do; it is `promoted` where they lose nothing.
+// A list suits a dtype as its worst item does.
 CWRAP_SHARED Match match_list(PyObject* item, Element type, int depth = 0) {
-  if (!is_row(item)) {
-    DType own;
-    Match match = match_number(item, type);
-    if (match < Match::promoted) return match;
-    kind_of(item, own);
-    return match == Match::exact || casts_safely({own == DType::other ? DType::int64 : own}, type) ? Match::promoted
-                                                                                                   : Match::by_value;
-  }
+  if (!is_row(item)) return match_object(item, type, match_item);
   Match worst = depth < kMaxRank ? Match::promoted : Match::none;
   for (Py_ssize_t i = 0; worst != Match::none && i < PySequence_Size(item); i++) {
     Match match = match_list(Object(PySequence_GetItem(item, i)).get(), type, depth + 1);

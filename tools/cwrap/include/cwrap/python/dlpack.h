@@ -120,7 +120,10 @@ CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array) 
   if (!method) return false;
   PyObject* capsule = PyObject_Call(method.get(), Object(PyTuple_New(0)).get(),
                                     Object(Py_BuildValue("{s(ii)}", "max_version", 1, 1)).get());
-  if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) PyErr_Clear(), capsule = PyObject_CallNoArgs(method.get());
+  if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {
+    PyErr_Clear();
+    capsule = PyObject_CallNoArgs(method.get());
+  }
   if (!capsule) fail_export(frame, index);
   frame.keep(index, capsule);  // left unconsumed, so dropping it runs the producer's deleter
   if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {

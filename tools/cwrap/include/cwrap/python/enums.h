@@ -2,7 +2,7 @@
 #pragma once
 #include "module.h"
 // After Python.h:
-#include "../hash_index.h"
+#include "../core/hash_index.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -120,7 +120,8 @@ inline bool parse_members(const EnumClass& kind, const char* text, size_t size, 
 inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits) {
   Py_ssize_t size;
   const char* text = PyUnicode_AsUTF8AndSize(object, &size);
-  return text ? parse_members(kind, text, size, bits) : (PyErr_Clear(), false);
+  if (!text) PyErr_Clear();
+  return text && parse_members(kind, text, size, bits);
 }
 
 [[noreturn]] CWRAP_COLD void fail_enum(const Reporter& reporter, int index, const EnumClass& kind, const char* type,

@@ -1,6 +1,6 @@
 // The Python objects of one call, in the order of its signature.
 #pragma once
-#include "../scope.h"
+#include "../calls/scope.h"
 #include "raise.h"
 
 namespace CWRAP_HIDDEN cwrap {

@@ -85,11 +85,16 @@ CWRAP_COLD void create_handle_class(PyObject* module, HandleClass& kind, const c
   PyType_Spec spec = {name.c_str(), sizeof(Handle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC, slots};
   if (constructible) kind.construct = Object(PyCFunction_NewEx(kind.constructor, nullptr, nullptr)).release();
   kind.type = Object(PyType_FromSpec(&spec)).release();
-  kind.next = handle_classes, handle_classes = &kind;
+  kind.next = handle_classes;
+  handle_classes = &kind;
 }
 
 inline void add_handle_class(PyObject* module, HandleClass& kind, const char* name, const char* doc, Free free) {
-  if (!kind.type) kind.name = name, kind.free = free, create_handle_class(module, kind, doc);
+  if (!kind.type) {
+    kind.name = name;
+    kind.free = free;
+    create_handle_class(module, kind, doc);
+  }
   add_object(module, name, Object::borrow(kind.type));
 }
 

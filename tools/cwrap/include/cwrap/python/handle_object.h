@@ -54,12 +54,19 @@ inline void free_now(Handle* handle) {
   // A queue, not recursion: a chain of handles may be longer than the stack is deep.
   static thread_local Kept* queue;
   static thread_local bool draining;
-  while (Kept* kept = handle->kept) handle->kept = kept->next, kept->next = queue, queue = kept;
+  while (Kept* kept = handle->kept) {
+    handle->kept = kept->next;
+    kept->next = queue;
+    queue = kept;
+  }
   if (draining) return;
   draining = true;
   while (Kept* kept = queue) {
     queue = kept->next;
-    if (Handle* parent = as_handle(kept->object)) parent->users--, free_if_unused(parent);
+    if (Handle* parent = as_handle(kept->object)) {
+      parent->users--;
+      free_if_unused(parent);
+    }
     release_all(kept->memory);
     Py_DecRef(kept->object);
     delete kept;

@@ -30,8 +30,14 @@ CWRAP_SHARED void keep_alive(Frame& frame, PyObject* owner, Slots slots) {
     if (object == Py_None || object == owner) continue;
     if (Handle* consumed = as_handle(object); consumed && consumed->closed && !consumed->owned) {
       while (Kept* kept = consumed->kept) {  // C's object lives on in the owner, and so does what it needs
-        consumed->kept = kept->next, kept->next = handle->kept, handle->kept = kept;
-        if (kept->object == owner) handle->users--, kept->object = Py_NewRef(Py_None), Py_DecRef(owner);
+        consumed->kept = kept->next;
+        kept->next = handle->kept;
+        handle->kept = kept;
+        if (kept->object == owner) {
+          handle->users--;
+          kept->object = Py_NewRef(Py_None);
+          Py_DecRef(owner);
+        }
       }
       continue;
     }
@@ -64,7 +70,10 @@ template <class Guard>
 PyObject* owned_handle(Frame& frame, const HandleClass& kind, const void* pointer, Guard& guard, Free free,
                        Slots kept = {}) {
   PyObject* object = borrowed_handle(frame, kind, pointer, kept);
-  if (Handle* handle = as_handle(object)) handle->owned = true, handle->free = free;
+  if (Handle* handle = as_handle(object)) {
+    handle->owned = true;
+    handle->free = free;
+  }
   guard.cancel();
   return object;
 }
@@ -83,7 +92,10 @@ CWRAP_SHARED void expect_consumable(const Frame& frame, int index) {
 }
 
 inline void consume(const Frame& frame, int index) {
-  if (Handle* handle = as_handle(frame.object(index))) handle->closed = true, handle->owned = false;
+  if (Handle* handle = as_handle(frame.object(index))) {
+    handle->closed = true;
+    handle->owned = false;
+  }
 }
 
 }  // namespace cwrap

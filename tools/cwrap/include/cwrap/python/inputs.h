@@ -1,6 +1,6 @@
 // Array arguments that reach the kernel as they are, never copied.
 #pragma once
-#include "../copy_in.h"
+#include "../arrays/copy_in.h"
 #include "producers.h"
 #include "scalars.h"
 
@@ -27,7 +27,7 @@ CWRAP_SHARED void read_array(Frame& frame, int index, PyObject* object, ArraySpe
   if (spec.flags & Writable) numpy::warn_of_shared_memory(object, frame.name(index));
   Producer producer = describe_array(frame, index, object, array);
   if (producer == Producer::none) fail_dtype(frame, index, object, spec, nullptr);
-  if (!has_dtype(array, spec)) fail_dtype(frame, index, object, spec, &array);
+  if (!has_dtype(array.element, spec)) fail_dtype(frame, index, object, spec, &array);
   accept(frame, index, spec, array);
   if (producer == Producer::torch && spec.flags & Writable) tensors::prepare_write(frame, index, object);
   note_producer(frame, index, producer);

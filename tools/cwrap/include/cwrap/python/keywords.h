@@ -65,7 +65,8 @@ CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t n
     KeywordCache& cache = *signature.keywords;
     PyObject* previous = cache.kwnames;
     memcpy(cache.source, source, count);
-    cache.nargs = nargs, cache.kwnames = Py_NewRef(kwnames);
+    cache.nargs = nargs;
+    cache.kwnames = Py_NewRef(kwnames);
     Py_DecRef(previous);
   }
   return true;

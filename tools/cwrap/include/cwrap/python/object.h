@@ -4,7 +4,7 @@
 // After Python.h:
 #include <initializer_list>
 
-#include "../text.h"
+#include "../core/text.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -130,7 +130,8 @@ class SavedError {
     PyErr_Fetch(&type, &value, &traceback);
     PyErr_NormalizeException(&type, &value, &traceback);
     if (traceback) PyException_SetTraceback(value, traceback);
-    Py_DecRef(type), Py_DecRef(traceback);
+    Py_DecRef(type);
+    Py_DecRef(traceback);
     SavedError saved;
     if (value) saved.exception_ = value;
     return saved;

@@ -31,7 +31,7 @@ CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
 
 CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   int64_t bytes = plan_array(frame, index, spec, batch, rest, array);
-  bool zeroed = !(spec.flags & Uninitialized) || spec.element.bits;  // spare bits are never left to chance
+  bool zeroed = spec.starts_as_zeros();
   Object object;
   char* memory;
   if (spec.element.dtype == DType::bytes) {
@@ -61,8 +61,10 @@ CWRAP_SHARED void read_supplied(Frame& frame, int index, PyObject* object, Array
   int64_t last_bytes = wanted.ndim ? wanted.shape[wanted.ndim - 1] : 0;
   place_array(spec, rest, nullptr, wanted);
   if (array.rounded_up && wanted.ndim == 1 &&
-      int64_t(cwrap_packed_size(array.shape[0], spec.element.bits)) == last_bytes)
-    array.shape[0] = wanted.shape[0], array.rounded_up = false;
+      int64_t(cwrap_packed_size(array.shape[0], spec.element.bits)) == last_bytes) {
+    array.shape[0] = wanted.shape[0];
+    array.rounded_up = false;
+  }
   if (array.ndim != wanted.ndim || memcmp(array.shape, wanted.shape, wanted.ndim * sizeof(int64_t)))
     frame.fail_shape(index, {array.shape, array.ndim}, 0, -1,
                      (Text() << ", so out must have shape " << tuple_text(wanted.shape, wanted.ndim)).c_str());

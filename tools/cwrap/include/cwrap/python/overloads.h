@@ -13,7 +13,7 @@ class Candidate : public Frame {
 
   template <class T>
   Match scalar(int index) const {
-    return given(index) ? match_number(args[index], Traits<T>::element) : Match::exact;
+    return given(index) ? match_object(args[index], Traits<T>::element, match_number) : Match::exact;
   }
   Match string(int index) const { return given(index) ? match_string(args[index]) : Match::exact; }
   Match character(int index) const { return given(index) ? match_character(args[index]) : Match::exact; }
@@ -26,13 +26,13 @@ class Candidate : public Frame {
       if (is_list(args[index]))
         return match_list(args[index], std::is_void_v<T> ? Element{DType::uint8} : spec.element);
     }
-    return match_array(index, args[index], spec);
+    return match_producer(index, args[index], spec);
   }
 
-  CWRAP_SHARED Match match_array(int index, PyObject* object, ArraySpec spec) {
+  CWRAP_SHARED Match match_producer(int index, PyObject* object, ArraySpec spec) {
     Array array;
     if (numpy::is_scalar(object) || describe_array(*this, index, object, array) == Producer::none) return Match::none;
-    return match_dtype(array, spec);
+    return match_array(array.element, spec);
   }
 
   // One of the `outputs` that `out=` may hold. If `out` is malformed, the overload itself says so.
@@ -41,7 +41,7 @@ class Candidate : public Frame {
     PyObject* item = object(index);
     if (PyTuple_Check(item)) item = tuple_size(item) == outputs ? tuple_item(item, position) : Py_None;
     else if (outputs > 1) item = Py_None;
-    return item == Py_None ? Match::exact : match_array(index, item, spec_of<T, 1, C_order, 0>);
+    return item == Py_None ? Match::exact : match_producer(index, item, spec_of<T, 1, C_order, 0>);
   }
 
   static Match passes(bool check) {
@@ -73,17 +73,18 @@ CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject*
 CWRAP_SHARED Function* choose_overload(const Overload* overloads, const char* name, PyObject* const* args,
                                        Py_ssize_t nargs, PyObject* kwnames) {
   [[maybe_unused]] ModuleLock lock;
-  const Overload *best = nullptr, *last_bound = nullptr;
-  Match best_match = Match::none;
+  Choice<Overload> choice;
+  const Overload* last_bound = nullptr;
   int bound = 0;
-  for (const Overload* overload = overloads; overload->function && best_match != Match::exact; overload++) {
+  for (const Overload* overload = overloads; overload->function && !choice.is_settled(); overload++) {
     PyObject* slots[kMaxParameters];
     if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
-    bound++, last_bound = overload;
+    bound++;
+    last_bound = overload;
     Candidate candidate(*overload->signature, slots, overload->signature->parameters().visible);
-    if (Match match = overload->match(candidate); match > best_match) best = overload, best_match = match;
+    choice.consider(overload, overload->match(candidate));
   }
-  if (best) return best->function;
+  if (choice.best) return choice.best->function;
   if (bound == 1) return last_bound->function;  // its own error says more than a list would
   Text choices;
   for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;

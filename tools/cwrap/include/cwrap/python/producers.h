@@ -37,7 +37,10 @@ inline bool holds_objects(const char* format) {
 inline bool describe_buffer(Frame& frame, int index, PyObject* object, Array& array) {
   HeldBuffer& held = frame.hold<HeldBuffer>(index);
   Py_buffer& buffer = held.buffer;
-  if (PyObject_GetBuffer(object, &buffer, PyBUF_RECORDS_RO) != 0) return buffer.obj = nullptr, false;
+  if (PyObject_GetBuffer(object, &buffer, PyBUF_RECORDS_RO) != 0) {
+    buffer.obj = nullptr;
+    return false;
+  }
   held.memory = buffer.buf;
   const char* format = buffer.format ? buffer.format : "B";
   array.swapped = buffer.itemsize > 1 && (PY_LITTLE_ENDIAN ? *format == '>' || *format == '!' : *format == '<');

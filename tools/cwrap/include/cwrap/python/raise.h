@@ -1,6 +1,6 @@
 // From C++ exceptions to Python ones.
 #pragma once
-#include "../error.h"
+#include "../core/error.h"
 #include "gil.h"
 
 namespace CWRAP_HIDDEN cwrap {

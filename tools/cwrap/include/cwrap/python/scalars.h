@@ -1,7 +1,7 @@
 // Python objects to C numbers and strings: the general paths behind Call's inline ones.
 #pragma once
-#include "../cast.h"
-#include "../match.h"
+#include "../numbers/cast.h"
+#include "../calls/match.h"
 #include "frame.h"
 #include "numpy.h"
 
@@ -33,10 +33,19 @@ CWRAP_SHARED Kind kind_of_other(PyObject* object, DType& own) {
 // What sort of number an object is. `own` becomes the dtype that it matches exactly, if any.
 CWRAP_SHARED Kind kind_of(PyObject* object, DType& own) {
   own = DType::other;
-  if (PyBool_Check(object)) return own = DType::boolean, Kind::boolean;
+  if (PyBool_Check(object)) {
+    own = DType::boolean;
+    return Kind::boolean;
+  }
   if (PyLong_Check(object)) return Kind::signed_integer;
-  if (PyFloat_Check(object)) return own = DType::float64, Kind::real;
-  if (PyComplex_Check(object)) return own = DType::complex128, Kind::complex;
+  if (PyFloat_Check(object)) {
+    own = DType::float64;
+    return Kind::real;
+  }
+  if (PyComplex_Check(object)) {
+    own = DType::complex128;
+    return Kind::complex;
+  }
   if (!numpy::is_scalar(object)) return kind_of_other(object, own);
   Element element = numpy::scalar_element(object);
   own = element.dtype;
@@ -45,17 +54,20 @@ CWRAP_SHARED Kind kind_of(PyObject* object, DType& own) {
   return !strcmp(name.c_str(), "longdouble") || strstr(name.c_str(), "float") ? Kind::real : Kind::other;
 }
 
-inline bool promotes(Kind from, Kind to) { return from <= to || (is_integer(from) && is_integer(to)); }
-
 inline bool read_integer(PyObject* object, Kind kind, Element type, int64_t& value) {
-  if (kind == Kind::boolean) return value = check_status(PyObject_IsTrue(object)), true;
+  if (kind == Kind::boolean) {
+    value = check_status(PyObject_IsTrue(object));
+    return true;
+  }
   Object number = PyIndex_Check(object) ? PyNumber_Index(object) : PyNumber_Long(object);
   int overflow;
   value = PyLong_AsLongLongAndOverflow(number.get(), &overflow);
   if (!overflow) return type.holds(value);
   if (overflow < 0 || type.highest() != UINT64_MAX) return false;
   value = int64_t(PyLong_AsUnsignedLongLong(number.get()));
-  return !PyErr_Occurred() || (PyErr_Clear(), false);
+  if (!PyErr_Occurred()) return true;
+  PyErr_Clear();
+  return false;
 }
 
 // Converts a number whose kind promotes to the type's. False if the type cannot hold it.
@@ -63,10 +75,12 @@ CWRAP_SHARED bool convert_number(PyObject* object, Kind kind, Element type, Numb
   if (type.kind() < Kind::real) return read_integer(object, kind, type, number.integer);
   if (kind == Kind::complex) {
     Object complex = PyObject_CallFunctionObjArgs(reinterpret_cast<PyObject*>(&PyComplex_Type), object, nullptr);
-    number.real = PyComplex_RealAsDouble(complex.get()), number.imag = PyComplex_ImagAsDouble(complex.get());
+    number.real = PyComplex_RealAsDouble(complex.get());
+    number.imag = PyComplex_ImagAsDouble(complex.get());
   } else if ((number.real = PyFloat_AsDouble(object)) == -1 && PyErr_Occurred()) {
     if (!PyErr_ExceptionMatches(PyExc_OverflowError)) throw_python_error();
-    return PyErr_Clear(), false;
+    PyErr_Clear();
+    return false;
   } else if (is_infinite(number.real) && !PyFloat_Check(object)) {  // a wider float may be finite
     if (check_status(PyObject_RichCompareBool(object, Object(PyFloat_FromDouble(number.real)).get(), Py_NE)))
       return false;
@@ -90,15 +104,12 @@ CWRAP_SHARED Number read_number(const Reporter& reporter, const char* what, PyOb
   return number;
 }
 
-CWRAP_SHARED Match match_number(PyObject* object, Element type) {
-  DType own;
-  Kind kind = kind_of(object, own);
-  if (!promotes(kind, type.kind())) return Match::none;
+// `rule` is match_number or match_item.
+CWRAP_SHARED Match match_object(PyObject* object, Element type, Match rule(GivenNumber, Element, bool)) {
+  GivenNumber given{};
+  given.kind = kind_of(object, given.dtype);
   Number number;
-  if (!convert_number(object, kind, type, number)) return Match::out_of_range;
-  if (own == type.dtype && !type.bits) return Match::exact;
-  if (is_integer(kind) && is_integer(type.kind())) return own == DType::other ? Match::exact : Match::same_kind;
-  return kind == type.kind() && own != DType::other && casts_safely({own}, type) ? Match::same_kind : Match::promoted;
+  return rule(given, type, promotes(given.kind, type.kind()) && convert_number(object, given.kind, type, number));
 }
 
 template <class T>

@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "../config.h"
+#include "../core/config.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -26,7 +26,8 @@ CWRAP_SHARED const char* read_string(Frame& frame, int index) {
       if (!bytes) frame.fail("ValueError", "%s is not valid text: %s", frame.name(index), take_python_error().c_str());
       object = frame.keep(index, bytes);
     }
-    text = PyBytes_AsString(object), length = PyBytes_Size(object);
+    text = PyBytes_AsString(object);
+    length = PyBytes_Size(object);
   }
   if (strlen(text) != size_t(length))
     frame.fail("ValueError", "%s must not contain a NUL character, got one at byte %zu", frame.name(index),

@@ -53,7 +53,12 @@ class Fields : public Arguments {
   }
 
   ~Fields() {  // a field may point into these
-    while (Held* item = held) held = item->next, item->parameter = self, item->next = outer_.held, outer_.held = item;
+    while (Held* item = held) {
+      held = item->next;
+      item->parameter = self;
+      item->next = outer_.held;
+      outer_.held = item;
+    }
   }
 
  private:

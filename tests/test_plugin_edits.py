@@ -1,0 +1,104 @@
+"""`replace` and `ctx.argument` take keys as a file spells them, and check them alike."""
+
+import re
+import warnings
+
+import pytest
+
+import cwrap
+from support import faults, generated
+
+TEXT = """
+functions:
+  - name: f
+    arguments: [int n, "const float x[n]"]
+"""
+
+
+def editing(edit, **members):
+    def process_declarations(self, declarations, ctx):
+        return [edit(each, ctx) for each in declarations]
+
+    return type("Editor", (cwrap.Plugin,), {"process_declarations": process_declarations, **members})()
+
+
+def arguments_of(declaration):
+    return declaration.options[0].arguments
+
+
+def with_argument(declarator, **keys):
+    return lambda each, ctx: each.replace(arguments=[*arguments_of(each), ctx.argument(declarator, **keys)])
+
+
+def with_x(**keys):
+    return lambda each, ctx: each.replace(arguments=[arguments_of(each)[0], arguments_of(each)[1].replace(**keys)])
+
+
+def with_keys(**keys):
+    return lambda each, ctx: each.replace(**keys)
+
+
+@pytest.mark.parametrize(
+    ("edit", "written"),
+    [
+        (with_argument("const bool mask[n]"), TEXT.replace('"]', '", "const bool mask[n]"]')),
+        (with_argument("double gain", default=0.5, kwarg_only="yes"), TEXT.replace('"]', '", {arg: double gain, default: 0.5, kwarg_only: yes}]')),
+        (with_argument("CONSTANT 3"), TEXT.replace('"]', '", CONSTANT 3]')),
+        (with_x(arg="double y[n][2]", layout="F"), TEXT.replace('"const float x[n]"', '{arg: "double y[n][2]", layout: F}')),
+        (with_x(type="int[n]", convert="no"), TEXT.replace("const float", "int")),
+        (with_keys(arguments=["int a", {"arg": "int b", "default": 1}, "argument 0"]), TEXT.replace('int n, "const float x[n]"', "int a, {arg: int b, default: 1}, argument 0")),
+        (with_keys(dtypes="float32", cname={"float32": "g"}), TEXT + "    dtypes: float32\n    cname: {float32: g}"),
+        (with_keys(raises={"when": "result"}, **{"return": "int"}), TEXT + "    raises: {when: result}\n    return: int"),
+        (with_keys(options=[{"cname": "g"}, {"arguments": ["int a"]}]), TEXT + "    options: [{cname: g}, {arguments: [int a]}]"),
+        (with_keys(release_gil="false"), TEXT + "    release_gil: false"),
+    ],
+)  # fmt: skip
+def test_an_edit_gives_what_the_file_would(tmp_path, edit, written):
+    plugin = editing(edit, before=("Dtypes",))
+    with warnings.catch_warnings(action="error"):
+        assert generated(tmp_path, TEXT, plugins=[plugin]) == generated(tmp_path, written)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (with_keys(befor_call=";"), r"(?s)m.yaml:2:5: error: in the plugin Editor \(test_plugin_edits.py:\d+\): unknown function key 'befor_call'.*did you mean 'before_call'"),
+        (with_x(dtypes=["float32"]), r"(?s)m.yaml:3:24: error: in the plugin Editor.*'dtypes' is a key of functions"),
+        (with_keys(arguments=["int"]), "m.yaml:2:5: error: in the plugin Editor.*needs both a type and a name"),
+        (with_keys(arguments="int a"), "in the plugin Editor.*'arguments' must be a list"),
+        (with_argument("float y[n]", outptu=True), "(?s)m.yaml:1:1: error: in the plugin Editor.*unknown argument key 'outptu'.*did you mean 'output'"),
+        (with_argument("float y[n]", output="maybe"), "in the plugin Editor.*'output' must be true or false, got 'maybe'"),
+        (with_argument("float y[n]", layout="Z"), "in the plugin Editor.*unknown layout 'Z'"),
+        (with_argument("float y", default=object()), "in the plugin Editor.*a file cannot hold <object"),
+        (with_argument("float y[n"), r"in the plugin Editor.*'\[' is never closed"),
+        (with_argument("flaot y"), "m.yaml:2:5: error: unknown type 'flaot'"),
+    ],
+)  # fmt: skip
+def test_a_wrong_edit_is_an_error(tmp_path, edit, message):
+    assert re.search(message, faults(tmp_path, TEXT, plugins=[editing(edit)]))
+
+
+def test_a_wrong_value_that_the_first_release_took_is_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="m.yaml:3:24: warning: in the plugin Editor.*'convert' must be true or false"):
+        assert "cwrap::Convert" in generated(tmp_path, TEXT, plugins=[editing(with_x(convert=1))])
+
+
+def test_a_plugins_own_values_come_back_as_they_were(tmp_path):
+    keys = (
+        cwrap.Key("any", on="function", type=object, doc=""),
+        cwrap.Key("some", on="function", type=list[int], doc=""),
+    )
+    marker, seen = object(), []
+
+    def edit(declaration, ctx):
+        edited = declaration.replace(any=marker, some=[1, 2])
+        seen.extend([edited.get("any"), edited.options[0].get("some")])
+        return edited
+
+    generated(tmp_path, TEXT, plugins=[editing(edit, keys=keys)])
+    assert seen == [marker, [1, 2]]
+
+
+def test_a_key_of_code_is_checked_for_what_yaml_mangles(tmp_path):
+    plugin = editing(with_keys(), keys=(cwrap.Key("guard", on="function", type=cwrap.Code, doc=""),))
+    assert "start of a comment" in faults(tmp_path, TEXT + '    guard: puts("a #b")', plugins=[plugin])

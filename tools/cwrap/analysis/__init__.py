@@ -1,0 +1,71 @@
+"""From one overload of a declaration to its frozen Signature. The passes are pure, and their order is here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import MappingProxyType
+from typing import Any, TypeVar
+
+from cwrap.analysis import arguments, arithmetic, dimensions, ownership, parameters, registration, results
+from cwrap.analysis.keys import BACKWARD, BATCHED
+from cwrap.analysis.signature import Signature
+from cwrap.analysis.surroundings import Surroundings
+from cwrap.model.errors import Error
+from cwrap.model.nodes import Option
+
+T = TypeVar("T")
+
+
+def analyse(option: Option, around: Surroundings) -> Signature | None:
+    """Faults go to the report. A pass that fails changes nothing, so that the later ones can find more."""
+
+    def attempt(unchanged: T, analysis: Callable[..., T], *inputs: Any) -> T:
+        try:
+            return analysis(option, *inputs)
+        except Error as error:
+            around.report.add(error, option.at)
+            return unchanged
+
+    condition = registration.condition(option)
+    if registered := attempt(None, registration.registered):
+        return Signature(option.python_name, (), (), option, condition, registered)
+
+    c_result = attempt(None, results.c_result, around)
+    bindings = arguments.bind(option, around)
+    if bindings is None:
+        return None
+    shapes = dimensions.solve(option, bindings, around)
+    bindings = dimensions.with_inferred(bindings, shapes)
+    bindings = parameters.with_defaults(bindings, around.report)
+    bindings = arithmetic.with_formulas(bindings, shapes, around.c_names)
+    bindings = attempt(bindings, ownership.with_consumed, bindings)
+    bindings = parameters.with_slots(bindings, around.conventions)
+    python_parameters = parameters.in_order(bindings, around.conventions)
+    attempt(None, parameters.check, python_parameters)
+
+    returned = results.made_by_kernel(bindings, c_result)
+    returned = attempt(returned, results.with_arguments, returned, bindings)
+    returned = results.without_status(option, returned, c_result)
+    returned = attempt(returned, results.trimmed, returned, bindings, shapes, c_result)
+    returned = results.with_written(option, returned, bindings, around.conventions)
+    returned = ownership.with_owners(returned, bindings, c_result)
+    attempt(None, ownership.check_kept, returned, bindings)
+    constructed = attempt(None, ownership.constructed_class, returned, bindings)
+
+    return Signature(
+        name=constructed.name if constructed else option.python_name,
+        parameters=python_parameters,
+        results=returned,
+        option=option,
+        condition=condition,
+        bindings=MappingProxyType(bindings),
+        arrays=tuple(each for each in bindings.values() if each.kind.array),
+        shapes=shapes,
+        c_result=c_result,
+        has_result=results.has_result(option),
+        owner=constructed or ownership.class_of_self(bindings),
+        is_constructor=constructed is not None,
+        held_by_self=ownership.held_by_self(returned, bindings),
+        backward=option.get(BACKWARD),
+        batched=bool(option.get(BATCHED)),
+    )

@@ -1,0 +1,98 @@
+"""Which of a declaration's expressions are integer arithmetic, which cwrap can check and trace."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from cwrap.analysis.c_names import CNames
+from cwrap.analysis.keys import VALUE
+from cwrap.analysis.signature import Binding, Bindings, Shapes
+from cwrap.model.errors import Error
+from cwrap.model.printing import BUILT_IN_FUNCTIONS
+from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, parse_dimension, walk
+from cwrap.model.text import LITERAL_OR_COMMENT
+
+_NAME = re.compile(rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*)\b(?!\s*(?:\(|::))")
+_BIT_PATTERN = re.compile(r"[~^]|(?<![&|])[&|](?![&|])|\b\d\w*[uU]")  # seeds and masks mean to wrap, as in C
+
+
+def bare_names(text: str, variables: Mapping[str, str], c_names: CNames) -> list[str]:
+    """The arguments and dimensions that `text` names without their `arg_`."""
+    found = [match["name"] for match in _NAME.finditer(text) if match["name"]]
+    return [name for name in found if variables.get(name, name) != name and name not in c_names.listed]
+
+
+def with_variables(text: str, variables: Mapping[str, str]) -> str:
+    """`text` with `arg_` put before the bare name of each argument and dimension."""
+    return _NAME.sub(lambda match: variables.get(match["name"] or "", match[0]), text.strip())
+
+
+def _root(node: Expression) -> str:
+    return _root(node.operands[0]) if isinstance(node, Access) else getattr(node, "name", "")
+
+
+def _integer_dtypes(bindings: Bindings, shapes: Shapes) -> dict[str, str]:
+    """By variable. A length counts as signed, however it is declared."""
+    dtypes = {each.variable: each.integer.dtype for each in bindings.values() if each.integer}
+    lengths = [*(each.variable for each in shapes.inferences), *(shapes.variables[name] for name in shapes.constants)]
+    return dtypes | dict.fromkeys(lengths, "int64")
+
+
+def integer_expression(text: str, bindings: Bindings, shapes: Shapes, also: tuple[str, ...] = ()) -> Expression | None:
+    """`text` as a tree, if it is arithmetic on what are known to be integers, `also` among them."""
+    integers, variables = _integer_dtypes(bindings, shapes), shapes.variables
+
+    def is_integer(node: Expression, trusted: bool) -> bool:
+        match node:
+            case Name(name):
+                return name in also or variables.get(name) in integers or (trusted and name not in variables)
+            case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
+                return all(is_integer(operand, True) for operand in operands)  # C++ has no such functions here
+            case Call():
+                return trusted
+            case Access(_, (owner, *_)):
+                return isinstance(owner, Access | Name) and _root(owner).startswith("view_") and ".data" not in text
+            case Operation("?", (_, yes, no)):
+                return is_integer(yes, trusted) and is_integer(no, trusted)
+            case Operation(_, operands):
+                return all(is_integer(operand, trusted) for operand in operands)
+        return True
+
+    if _BIT_PATTERN.search(text):
+        return None
+    try:
+        tree = parse_dimension(text)
+    except Error:
+        return None
+    return tree if is_integer(tree, False) else None
+
+
+def _plain_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expression | None:
+    """As integer_expression, but only where signed 64 bits give C's own answer, or else C's would have overflowed."""
+    tree = integer_expression(text, bindings, shapes)
+    if tree is None or not names(tree) or ".get" in text:  # `1 << 31` is meant as C has it
+        return None
+    integers = _integer_dtypes(bindings, shapes)
+    dtypes = {integers.get(shapes.variables.get(name, "")) for name in names(tree) if not name.startswith("view_")}
+    calls_c = any(isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS for node in walk(tree))
+    return None if calls_c or None in dtypes or "uint64" in dtypes else tree
+
+
+def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNames) -> Expression | None:
+    default = binding.default
+    if default and default.literal is None:  # in a default, a bare name is C's own
+        is_plain = not bare_names(default.text, shapes.variables, c_names)
+        return _plain_arithmetic(default.text, bindings, shapes) if is_plain else None
+    text = binding.argument.get(VALUE)
+    if text and binding.integer:
+        return integer_expression(text, bindings, shapes)
+    return _plain_arithmetic(text, bindings, shapes) if text and binding.is_real else None
+
+
+def with_formulas(bindings: Bindings, shapes: Shapes, c_names: CNames) -> Bindings:
+    result = dict(bindings)
+    for name, binding in bindings.items():
+        if binding.argument.values and binding.kind.number and (tree := _formula(binding, bindings, shapes, c_names)):
+            result[name] = binding._replace(formula=tree)
+    return result

@@ -1,0 +1,191 @@
+"""Decides which dimensions the input arrays give, and which axes are then to be checked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from types import MappingProxyType
+
+from cwrap.analysis import keys
+from cwrap.analysis.signature import Axis, Binding, Bindings, Inference, Role, Shapes
+from cwrap.analysis.solver import forget, infer_bare, infer_linear
+from cwrap.analysis.surroundings import Surroundings
+from cwrap.model.errors import Error, suggest
+from cwrap.model.nodes import Option
+from cwrap.model.printing import BUILT_IN_FUNCTIONS
+from cwrap.model.shapes import Call, Expression, Name, Operation, names
+from cwrap.model.text import names_in
+
+
+def axes_of(bindings: Iterable[Binding]) -> list[Axis]:
+    return [
+        Axis(each.argument.name, number, size)
+        for each in bindings
+        if each.kind.array
+        for number, size in each.kind.array.shape.axes
+    ]
+
+
+def operands(expression: Expression) -> Iterator[str]:
+    """The names that are used as numbers, not just handed to C."""
+    if isinstance(expression, Name):
+        yield expression.name
+    elif isinstance(expression, Operation) or (
+        isinstance(expression, Call) and expression.function in BUILT_IN_FUNCTIONS
+    ):
+        for operand in expression.operands:
+            yield from operands(operand)
+
+
+def counts(binding: Binding) -> bool:
+    """Whether the argument can be an operand of integer arithmetic, as far as is known here."""
+    number = binding.kind.number
+    return not binding.array and (number is None or number.kind in ("int", "uint", "bool"))
+
+
+class _Dimensions:
+    def __init__(self, option: Option, bindings: Bindings, variables: dict[str, str], around: Surroundings) -> None:
+        self.option, self.bindings, self.variables, self.around = option, bindings, variables, around
+        self.c_names = around.c_names
+        self.by_variable = {binding.variable: binding for binding in bindings.values()}
+
+    def trust(self, axis: Axis) -> tuple[bool, int]:
+        """A run of packed bytes may end in spare bits, the fewer the wider its elements."""
+        binding = self.bindings[axis.array]
+        array = binding.kind.array
+        assert array
+        is_vague = array.element.is_packed and len(array.shape.dimensions) == 1
+        return binding.nullable, 8 - array.element.bits if is_vague else 0
+
+    def may_be_constant(self, name: str) -> bool:
+        return name not in self.bindings and self.c_names.may_be_constant(name)
+
+    def computed_constants(self, axes: list[Axis]) -> tuple[str, ...]:
+        named = dict.fromkeys(name for axis in axes for name in names(axis.size))
+        found = tuple(name for name in named if name in self.c_names.computed and name not in self.variables)
+        self.variables.update({name: f"arg_{name}" for name in found})
+        return found
+
+    def unknown_names(self, axes: list[Axis]) -> dict[str, str]:
+        unknown = {}
+        for axis in axes:
+            for name in operands(axis.size):
+                variable = self.variables.get(name, name if name.startswith("arg_") else f"arg_{name}")
+                if binding := self.by_variable.get(variable):
+                    is_open = binding.integer is not None and binding.argument.get(keys.VALUE) is None
+                else:
+                    is_open = not self.c_names.is_constant(name)
+                if is_open:
+                    unknown[name] = variable
+        return unknown
+
+    def infer(self, axes: list[Axis]) -> list[Inference]:
+        """What the caller need not give is solved first, and what may be a constant last."""
+        unknown = self.unknown_names(axes)
+        found = infer_bare(axes, unknown, self.trust)
+        if unknown:
+            arguments = [self.by_variable[each] for each in set(unknown.values()) if each in self.by_variable]
+            for binding in arguments:
+                if binding.argument.get(keys.DEFAULT) is not None or binding.argument.get(keys.KWARG_ONLY):
+                    forget(unknown, binding.variable)
+            found += infer_linear(axes, unknown, self.trust, any_factor=False)
+            for binding in arguments:
+                forget(unknown, binding.variable)
+            found += infer_linear(axes, unknown, self.trust, any_factor=True)
+            for name in list(filter(self.may_be_constant, unknown)):
+                del unknown[name]
+            found += infer_linear(axes, unknown, self.trust, any_factor=True)
+        for inference in found:
+            self.variables[inference.variable] = inference.variable
+            self.variables.setdefault(inference.name, inference.variable)
+        return [each._replace(in_doubt=True) if self.is_in_doubt(each) else each for each in found]
+
+    def is_in_doubt(self, inference: Inference) -> bool:
+        """Whether the compiler must say if a dimension that is no argument is one of C's constants."""
+        if inference.variable in self.by_variable:
+            return False
+        name, source, warn = inference.name, self.bindings[inference.sources[0].array], self.around.report.warn
+        list_or_rename = f"if it is that constant, write `constants: [int {name}]`; if not, rename the dimension"
+        if name.islower():
+            if name in self.c_names.constants:
+                message = f"'{name}' takes any length here, though C has a constant of that name"
+                warn(message, source.argument.at, list_or_rename)
+            return False
+        if not name[0].isalpha():
+            return False
+        if name in self.c_names.scopes or name in names_in(self.option.get("before_arg_assign", "")):
+            message = f"'{name}' takes any length here, though C++ has something else of that name"
+            warn(message, source.argument.at, "rename the dimension")
+            return False
+        if self.around.conventions.traces and source.nullable and name in self.c_names.mentioned:
+            message = f"while tracing, '{name}' is 0 when its arrays are None, even if it is a constant of C's"
+            warn(message, source.argument.at, list_or_rename)
+        return True
+
+    def check_name(self, name: str, array: Binding, inferred: set[str]) -> None:
+        at = array.argument.at
+        if name not in self.variables:
+            if name.isupper() or self.c_names.is_constant(name) or self.may_be_constant(name):
+                return
+            hint = suggest(name, self.bindings) or f"add an integer argument '{name}', or use it in an input array"
+            if not name.islower():
+                hint += f"; if it is a constant of C's, write `constants: [int {name}]`"
+            raise Error(f"nothing gives the dimension '{name}' of '{array.name}'", at, hint)
+        binding = self.by_variable.get(self.variables[name])
+        if binding is None or binding.variable in inferred:
+            return
+        if not counts(binding):
+            raise Error(f"the dimension '{name}' of '{array.name}' is not an integer", at, "give it another name")
+        if binding.role is Role.OUTPUT and binding.argument.get(keys.VALUE) is None:
+            hint = f"give '{name}' a `value`, and shorten the array with `trim: {name}`"
+            raise Error(f"the dimension '{name}' is an output, and starts as zero", at, hint)
+
+
+def _batch_source(arrays: list[Binding]) -> str | None:
+    batched = [each for each in arrays if each.kind.array and each.kind.array.shape.batched]
+    for binding in batched:
+        if binding.role is Role.INPUT and not binding.nullable:
+            return binding.argument.name
+    if len(batched) > 1 or (batched and batched[0].role is not Role.INPUT):
+        hint = "use it in an input that is not nullable"
+        raise Error("nothing gives the shape of `...`", batched[-1].argument.at, hint)
+    return None
+
+
+def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
+    variables = {}
+    for name, binding in bindings.items():
+        variables[name] = variables[binding.variable] = binding.variable
+    arrays = [each for each in bindings.values() if each.kind.array]
+    if not arrays:
+        return Shapes(MappingProxyType(variables))
+
+    dimensions = _Dimensions(option, bindings, variables, around)
+    all_axes = axes_of(arrays)
+    input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
+    constants = dimensions.computed_constants(all_axes) if around.c_names.computed else ()
+    inferences = dimensions.infer(input_axes)
+    inferred = {each.variable for each in inferences}
+    batch_source = None
+    try:
+        for axis in all_axes:
+            for name in operands(axis.size):
+                dimensions.check_name(name, bindings[axis.array], inferred)
+        batch_source = _batch_source(arrays)
+    except Error as error:
+        around.report.add(error)
+    exact = {id(each.sources[0]) for each in inferences if not each.linear and not each.in_doubt}
+    checks = tuple(axis for axis in input_axes if id(axis) not in exact)
+    return Shapes(MappingProxyType(variables), tuple(inferences), checks, batch_source, constants)
+
+
+def with_inferred(bindings: Bindings, shapes: Shapes) -> Bindings:
+    """An integer that an array gives is hidden from Python."""
+    inferred = {each.variable for each in shapes.inferences}
+    if not inferred:
+        return bindings
+    result = dict(bindings)
+    for name, binding in bindings.items():
+        if binding.variable in inferred:
+            role = Role.INFERRED if binding.role is Role.INPUT else binding.role
+            result[name] = binding._replace(role=role, inferred=True)
+    return result

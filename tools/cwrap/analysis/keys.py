@@ -1,0 +1,89 @@
+"""The keys that decide a signature. Each is in force while a plugin lists it."""
+
+from __future__ import annotations
+
+from typing import Literal, Required, TypedDict
+
+from cwrap.model.keys import Code, Key, Prose
+
+
+class ReturnKeys(TypedDict, total=False):
+    type: Required[Code]
+    free: Code
+    nullable: bool
+    borrowed: bool
+
+
+class Rule(TypedDict, total=False):
+    when: Required[Code]
+    type: str
+    message: Prose
+    errno: bool
+    keep_result: bool
+
+
+# Where an argument's value comes from, and what C gets.
+OUTPUT = Key(
+    "output", on="argument", type=bool, doc="The wrapper makes it, the kernel fills it, and Python gets it back."
+)
+WORKSPACE = Key(
+    "workspace", on="argument", type=bool, doc="A scratch array of the declared shape, never seen by Python."
+)
+VALUE = Key("value", on="argument", type=Code, doc="Hides the argument from Python; this C++ expression computes it.")
+PASS = Key("pass", on="argument", type=bool | Code, doc="The C++ text in the call; false to leave the argument out.")
+
+# Python's parameters.
+DEFAULT = Key("default", on="argument", type=Code, doc="A literal or a C++ expression; a literal for text and enums.")
+KWARG_ONLY = Key("kwarg_only", on="argument", type=bool, doc="The argument is given by keyword only.")
+NULLABLE = Key("nullable", on="argument", type=bool, doc="`None` becomes a null pointer.")
+
+# Arrays.
+LAYOUT = Key(
+    "layout",
+    on="argument",
+    type=Literal["C", "F", "C_padded", "F_padded", "strided"],
+    doc="The strides that the kernel can take. Default: `C`.",
+)
+CONVERT = Key("convert", on="argument", type=bool, doc="On a const array: copy a list, or another layout or dtype.")
+COPY = Key("copy", on="argument", type=bool, doc="The kernel gets a private, writable, converted copy.")
+UNINITIALIZED = Key("uninitialized", on="argument", type=bool, doc="Do not zero an output or a workspace.")
+
+# Python's results.
+RETURN = Key(
+    "return",
+    on="function",
+    type=Code | ReturnKeys,
+    doc="A C type, `self`, `argument 0,1`, or a mapping of `type`, `free`, `nullable` and `borrowed`. Default: `void`.",
+)
+RAISES = Key(
+    "raises",
+    on="function",
+    type=list[Rule],
+    doc="When to raise after the call: mappings of `when`, `type`, `message`, `errno` and `keep_result`.",
+)
+KEEP_RESULT = Key("keep_result", on="function", type=bool, doc="With `raises`: return the integer result too.")
+TRIM = Key("trim", on="argument", type=Code, doc="On a one-dimensional output: its length after the call.")
+
+# Ownership.
+CONSTRUCTOR = Key(
+    "constructor", on="function", type=bool, doc="The function is the constructor of the handle it yields."
+)
+CONSUMES = Key("consumes", on="argument", type=bool, doc="C takes this handle over; the Python object is closed.")
+KEEP_ALIVE = Key(
+    "keep_alive",
+    on="argument",
+    type=bool,
+    doc="The returned handle, or else `self`, holds this argument until it is freed.",
+)
+
+# How the function gets into the module, and what the frameworks may do with it.
+DEFINED_IF = Key(
+    "defined_if", on="function", type=Code, doc="A preprocessor condition under which the function exists."
+)
+ONLY_REGISTER = Key(
+    "only_register", on="function", type=bool, doc="No wrapper: register the hand-written function `name`."
+)
+METHOD_FLAGS = Key("method_flags", on="function", type=Code, doc="With `only_register`: flags added to `METH_VARARGS`.")
+ALL_METHOD_FLAGS = Key("override_method_flags", on="function", type=Code, doc="With `only_register`: all of the flags.")
+BACKWARD = Key("backward", on="function", type=str, doc="The declared function that computes this one's gradients.")
+BATCHED = Key("batched", on="function", type=bool, doc="The rows along `...` are independent of each other.")

@@ -1,0 +1,104 @@
+"""Who frees what, and who holds whom: `borrowed`, `consumes`, `keep_alive` and `constructor`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE
+from cwrap.analysis.kind import Class, Kind
+from cwrap.analysis.results import Results
+from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role
+from cwrap.model.errors import Error
+from cwrap.model.nodes import Option
+
+
+def is_handle(kind: Kind) -> bool:
+    return kind.owner is not None and kind.owner.is_handle
+
+
+def frees(option: Option, binding: Binding) -> bool:
+    """Whether the function is the one that frees this handle."""
+    return binding.kind.free is not None and option.cname.lstrip(":") == binding.kind.free.lstrip(":")
+
+
+def with_consumed(option: Option, bindings: Bindings) -> Bindings:
+    consumed = {}
+    for name, binding in bindings.items():
+        argument = binding.argument
+        if binding.kind.owner and is_handle(binding.kind) and binding.is_given:
+            if argument.get(CONSUMES) or frees(option, binding):
+                consumed[name] = binding._replace(consumed=True)
+        elif argument.values and argument.get(CONSUMES):
+            raise Error("only a handle that the caller gives can be consumed", argument.where(CONSUMES), "remove it")
+    return {**bindings, **consumed} if consumed else bindings
+
+
+def _held(owner: Class, bindings: Bindings, borrowed: bool) -> tuple[Binding, ...]:
+    """A borrowed pointer lives in the objects that it came from. What C has taken over may still need what it held."""
+    return tuple(
+        each
+        for each in bindings.values()
+        if each.is_given
+        and (each.argument.get(KEEP_ALIVE) or (borrowed and each.kind.owner) or (each.consumed and owner.is_handle))
+    )
+
+
+def _made_objects(results: Results) -> list[Result]:
+    return [each for each in results if each.kind.owner and not each.given]
+
+
+def with_owners(results: Results, bindings: Bindings, c_result: CResult | None) -> Results:
+    made = _made_objects(results)
+    if not made:
+        return results
+    first_bound = next((each for each in made if not is_handle(each.kind)), None)
+
+    def owned(result: Result) -> Result:
+        kind = result.kind
+        if kind.owner is None or result.given:
+            return result
+        if not kind.owner.is_handle and result is not first_bound:  # Python owns only the first
+            return replace(result, borrowed=kind.can_be_null, optional=kind.can_be_null)
+        own = c_result if result.binding is None else None
+        borrowed = own.borrowed if own else None
+        if borrowed is None:
+            borrowed = kind.is_borrowed(has_free=bool(own and own.free))
+        return replace(result, borrowed=borrowed, keeps=_held(kind.owner, bindings, borrowed))
+
+    return tuple(map(owned, results))
+
+
+def class_of_self(bindings: Bindings) -> Class | None:
+    own = bindings.get("self")
+    return own.kind.owner if own and own.role is Role.SELF else None
+
+
+def held_by_self(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
+    owner = class_of_self(bindings)
+    if owner is None or any(is_handle(each.kind) == owner.is_handle for each in _made_objects(results)):
+        return ()
+    return tuple(each for each in _held(owner, bindings, borrowed=False) if each.role is not Role.SELF)
+
+
+def check_kept(option: Option, results: Results, bindings: Bindings) -> None:
+    for binding in bindings.values():
+        if not binding.argument.values or not binding.argument.get(KEEP_ALIVE):
+            continue
+        at, made = binding.argument.where(KEEP_ALIVE), _made_objects(results)
+        owner = made[0].kind.owner if made else class_of_self(bindings)
+        if owner is None:
+            raise Error(f"nothing can keep '{binding.name}' alive", at, "return a handle, or take one as `self`")
+        copy_is_lost = binding.array and binding.array.converts and not owner.is_handle
+        if not binding.is_given or not binding.kind.can_be_kept or copy_is_lost:
+            hint = "`keep_alive` is for handles, arrays and strings that the caller gives"
+            raise Error(f"what C gets for '{binding.name}' lasts only for the call", at, hint)
+
+
+def constructed_class(option: Option, results: Results, bindings: Bindings) -> Class | None:
+    if not option.get(CONSTRUCTOR):
+        return None
+    only = results[0] if len(results) == 1 else None
+    if not only or not is_handle(only.kind) or only.given or only.optional or class_of_self(bindings):
+        hint = "it returns one handle that is not nullable, or a status with `raises` and one `T**` output"
+        raise Error("this function cannot be a constructor", option.where(CONSTRUCTOR), hint)
+    return only.kind.owner

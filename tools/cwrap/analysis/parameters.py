@@ -1,0 +1,89 @@
+"""Python's parameters: which arguments the caller gives, in what order, with what defaults."""
+
+from __future__ import annotations
+
+from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
+from cwrap.analysis.kind import NULL_WORDS, is_null_word
+from cwrap.analysis.signature import Binding, Bindings, Default, Parameter, Role
+from cwrap.analysis.surroundings import Conventions
+from cwrap.model.errors import Error, Report, located_at
+from cwrap.model.location import is_quoted
+from cwrap.model.nodes import Option
+
+MAX_PARAMETERS = 254  # the runtime's kMaxParameters
+
+
+def _default(binding: Binding, text: str) -> Default:
+    kind = binding.kind
+    if is_null_word(text) and (binding.nullable or kind.by_address):
+        return Default(text, "None")
+    takes_only_none = kind.array or (kind.can_be_null and not kind.can_be_kept)
+    if text in NULL_WORDS and is_quoted(text) and takes_only_none:
+        raise Error(f"in quotes, '{text}' is text", hint=f"remove the quotes: `default: {text}`")
+    return Default(text, kind.default(text).python)
+
+
+def _refuse_keys(binding: Binding) -> None:
+    argument = binding.argument
+    refused = [DEFAULT] if binding.role is Role.OUTPUT else [DEFAULT, KWARG_ONLY]  # `out` is a keyword anyway
+    for key in refused:
+        if argument.get(key) not in (None, False):
+            message = f"`{key.name}` cannot apply to '{binding.name}', which comes from {binding.role.value}"
+            raise Error(message, argument.where(key), "remove it")
+
+
+def _with_keys(binding: Binding) -> Binding:
+    argument, default = binding.argument, None
+    if binding.role is not Role.INPUT:
+        _refuse_keys(binding)
+        return binding
+    if (text := argument.get(DEFAULT)) is not None:
+        with located_at(argument.where(DEFAULT)):
+            default = _default(binding, text)
+    nullable = binding.nullable or (default is not None and default.is_none)
+    if nullable and not (binding.kind.can_be_null or binding.passing.by_address):
+        message = f"'{binding.name}' is not a pointer, so it cannot be None"
+        raise Error(message, argument.where(NULLABLE), "remove `nullable`")
+    return binding._replace(default=default, nullable=nullable, keyword_only=bool(argument.get(KWARG_ONLY)))
+
+
+def with_defaults(bindings: Bindings, report: Report) -> Bindings:
+    result = dict(bindings)
+    for name, binding in bindings.items():
+        if binding.argument.values:
+            try:
+                result[name] = _with_keys(binding)
+            except Error as error:
+                report.add(error, binding.argument.at)
+    return result
+
+
+def with_slots(bindings: Bindings, conventions: Conventions) -> Bindings:
+    """Inputs keep C's order, except that those with a default, and then keywords, go last."""
+    inputs = [each for each in bindings.values() if each.role is Role.INPUT]
+    inputs.sort(key=lambda each: (each.keyword_only, each.default is not None))
+    outputs = [each for each in bindings.values() if each.from_out]
+    workspaces = [each for each in bindings.values() if each.role is Role.WORKSPACE]
+    first_made = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
+    result = dict(bindings)
+    for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_made)):
+        result[binding.argument.name] = binding._replace(slot=slot)
+    return result
+
+
+def in_order(bindings: Bindings, conventions: Conventions) -> tuple[Parameter, ...]:
+    inputs = sorted((each for each in bindings.values() if each.role is Role.INPUT), key=lambda each: each.slot or 0)
+    parameters = [Parameter(each.name, each) for each in inputs]
+    if conventions.has_out and (outputs := tuple(each for each in bindings.values() if each.from_out)):
+        parameters.append(Parameter("out", None, outputs))
+    return tuple(parameters)
+
+
+def check(option: Option, parameters: tuple[Parameter, ...]) -> None:
+    names = [parameter.name for parameter in parameters]
+    if len(set(names)) < len(names):
+        clash = next(each.binding for each in parameters if each.binding and names.count(each.name) > 1)
+        hint = "`out` is taken by outputs, and `from` becomes `from_`"
+        raise Error(f"two arguments have one name in Python: '{clash.name}'", clash.argument.at, hint)
+    if len(parameters) > MAX_PARAMETERS:
+        raise Error(f"more than {MAX_PARAMETERS} arguments", option.at, "pass a struct or an array")

@@ -1,0 +1,166 @@
+"""Python's results: C's own, the outputs, and arguments that are handed back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from cwrap.analysis.arguments import binding_at
+from cwrap.analysis.arithmetic import integer_expression, with_variables
+from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, TRIM
+from cwrap.analysis.kind import Kind
+from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role, Shapes, Trim
+from cwrap.analysis.surroundings import Conventions, Surroundings
+from cwrap.model.ctype import CType, parse_declarator
+from cwrap.model.errors import Error, located_at
+from cwrap.model.location import Location
+from cwrap.model.nodes import NO_VALUES, Argument, Option
+from cwrap.model.shapes import Shape
+from cwrap.model.text import names_in
+
+Results = tuple[Result, ...]
+_ARGUMENTS = re.compile(r"arguments?\s+(\d{1,9}(?:\s*,\s*\d{1,9})*)")
+
+
+def _declared(option: Option) -> tuple[str, Mapping[str, Any]]:
+    """The text of `return`, and its other settings."""
+    spec = option.get(RETURN, "void")
+    return (spec.strip(), NO_VALUES) if isinstance(spec, str) else (spec["type"].strip(), spec)
+
+
+def _names_arguments(text: str) -> bool:
+    return text == "self" or (text.startswith("argument") and _ARGUMENTS.fullmatch(text) is not None)
+
+
+def has_result(option: Option) -> bool:
+    return _declared(option)[0] != "void"
+
+
+def _result_kind(ctype: CType, shape: Shape | None, at: Location, around: Surroundings) -> tuple[Kind, bool]:
+    """With whether C returns the address of one."""
+    if shape and (kind := around.declared_kind(Argument(at, NO_VALUES, {}, "result", ctype, shape), Role.INPUT)):
+        if shape.batched:
+            raise Error("a returned array has a fixed rank", at, "write `double[arg_n]`")
+        return kind, False
+    if ctype.pointers and not around.find_kind(ctype, at) and (inner := around.find_kind(ctype.pointee, at)):
+        if not inner.by_address:
+            raise Error(f"how many values does the returned '{ctype}' point to?", at, f"write `{ctype.base}[n]`")
+        return inner, True
+    return around.kind(ctype, at), False
+
+
+def c_result(option: Option, around: Surroundings) -> CResult | None:
+    text, settings = _declared(option)
+    if text == "void" or _names_arguments(text):
+        return None
+    at = option.where(RETURN)
+    try:
+        ctype, name, shape = parse_declarator(text)
+        if name:
+            raise Error(f"'{text}' is not a type", at, "write a C type, `self` or `argument 0`")
+        ctype = ctype.with_dtype(option.dtype)
+        kind, by_address = _result_kind(ctype, shape, at, around)
+    except Error as error:
+        raise error.placed(at) from None
+    free, nullable, borrowed = settings.get("free", ""), settings.get("nullable"), settings.get("borrowed")
+    if (free or nullable or borrowed) and not (kind.can_be_null or by_address):
+        raise Error(f"'{ctype}' is not a pointer", at, "`free`, `nullable` and `borrowed` are for pointers")
+    if free and borrowed and not kind.owner:
+        raise Error("a borrowed result is not ours to free", at, "remove `free` or `borrowed`")
+    return CResult(ctype, kind, at, by_address, free, nullable, borrowed)
+
+
+def made_by_kernel(bindings: Bindings, c_result: CResult | None) -> Results:
+    results = [Result(c_result.kind, None, bool(c_result.nullable))] if c_result else []
+    for binding in bindings.values():
+        if binding.argument.values and binding.argument.get(OUTPUT):
+            results.append(Result(binding.kind, binding, binding.nullable))
+    return tuple(results)
+
+
+def is_changed_struct(binding: Binding) -> bool:
+    """Whether C gets the address of a copy, and may write to it."""
+    ctype = binding.argument.ctype
+    is_writable = not ctype.const and (ctype.pointers > 0 or ctype.reference)
+    return binding.role is Role.INPUT and binding.kind.by_address and is_writable
+
+
+def _handed_back(binding: Binding) -> Result:
+    if binding.role is Role.WORKSPACE:
+        raise Error(f"'{binding.name}' cannot be returned", hint="make it an `output`")
+    return Result(binding.kind, binding, binding.nullable, given=binding.is_given and not is_changed_struct(binding))
+
+
+def with_arguments(option: Option, results: Results, bindings: Bindings) -> Results:
+    """Under `return: self` or `return: argument 0,1`, those come first."""
+    text = _declared(option)[0]
+    if not _names_arguments(text):
+        return results
+    at = option.where(RETURN)
+    if text != "self":
+        positions = map(int, re.findall(r"\d+", text))
+        named = [binding_at(option, bindings, position, f"argument {position}", at) for position in positions]
+    elif "self" in bindings:
+        named = [bindings["self"]]
+    else:
+        raise Error("there is no argument named self", at, "write `return: argument 0`")
+    if len({binding.variable for binding in named}) < len(named):
+        raise Error("an argument is returned twice", at, "list each once")
+    outputs = {result.variable: result for result in results}
+    with located_at(at):
+        first = [outputs.pop(each.variable) if each.variable in outputs else _handed_back(each) for each in named]
+    return (*first, *outputs.values())
+
+
+def is_status(c_result: CResult | None) -> bool:
+    """Whether C's result is of a type that may say no more than that a call failed."""
+    if c_result is None:
+        return False
+    number = c_result.kind.number
+    return c_result.kind.enum is not None or (number is not None and number.kind in ("int", "uint", "bool"))
+
+
+def without_status(option: Option, results: Results, c_result: CResult | None) -> Results:
+    rules = option.get(RAISES)
+    if not rules or not is_status(c_result):
+        return results
+    if option.get(KEEP_RESULT) or any(rule.get("keep_result") for rule in rules):
+        return results
+    return tuple(each for each in results if each.binding)
+
+
+def trimmed(option: Option, results: Results, bindings: Bindings, shapes: Shapes, c_result: CResult | None) -> Results:
+    """The result or the scalar output that gives a length is not returned."""
+    number = c_result.kind.number if c_result else None
+    for binding in bindings.values():
+        text = binding.argument.get(TRIM) if binding.argument.values else None
+        if text is None:
+            continue
+        at, array = binding.argument.where(TRIM), binding.array
+        output = next((each for each in results if each.binding is binding and not each.given), None)
+        if not output or not array or array.shape.batched or len(array.shape.dimensions) != 1:
+            raise Error("`trim` needs an output of one dimension", at, "write `double y[n]` with `output: true`")
+        also = () if number and number.kind == "float" else ("result",)
+        trim = Trim(text, integer_expression(text, bindings, shapes, also), at)
+        lengths = {each.variable for each in bindings.values() if each.role is Role.OUTPUT and each.integer}
+        if number:
+            lengths.add("result")
+        lengths &= names_in(with_variables(text, shapes.variables))
+        kept = [each for each in results if each.variable not in lengths]
+        results = tuple(replace(each, trim=trim) if each is output else each for each in kept)
+    return results
+
+
+def with_written(option: Option, results: Results, bindings: Bindings, conventions: Conventions) -> Results:
+    """Where arrays cannot change, those that are written come back, in C's order unless `return` gives one."""
+    if not conventions.returns_written:
+        return results
+    listed = {each.variable for each in results}
+    written = [each for each in bindings.values() if each.in_place and each.variable not in listed]
+    results = (*results, *map(_handed_back, written))
+    if not written or _names_arguments(_declared(option)[0]):
+        return results
+    order = ["result", *(each.variable for each in bindings.values())]
+    return tuple(sorted(results, key=lambda each: order.index(each.variable)))

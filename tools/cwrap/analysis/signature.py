@@ -1,0 +1,336 @@
+"""Signature: the frozen facts of one overload. The only C++ in it is the user's."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cwrap.analysis.kind import ArrayType, Class, Kind
+from cwrap.model.ctype import CType
+from cwrap.model.location import Location
+from cwrap.model.nodes import NO_VALUES, Argument, Option
+from cwrap.model.scalars import Scalar
+from cwrap.model.shapes import Expression
+
+
+class Role(enum.Enum):
+    """Where an argument's value comes from."""
+
+    INPUT = "the caller"
+    SELF = "the method's object"
+    INFERRED = "an array's shape"
+    COMPUTED = "its `value`"
+    OUTPUT = "the kernel"
+    WORKSPACE = "scratch memory"
+
+
+class Device(enum.Enum):
+    """Where an argument's memory is."""
+
+    CPU = "cpu"
+
+
+class Passing(NamedTuple):
+    """What C gets for an argument."""
+
+    by_address: bool = False
+    instead: str | None = None  # the text of `pass`; empty if C gets nothing
+
+
+class Default(NamedTuple):
+    text: str  # as declared
+    literal: str | None  # in Python; None if only C++ can compute it
+
+    @property
+    def is_none(self) -> bool:
+        return self.literal == "None"
+
+
+class Binding(NamedTuple):
+    """One declared argument."""
+
+    name: str  # in Python
+    variable: str  # arg_x
+    argument: Argument
+    role: Role
+    kind: Kind
+    passing: Passing
+    nullable: bool = False
+    device: Device = Device.CPU
+    default: Default | None = None
+    keyword_only: bool = False
+    inferred: bool = False  # it names a dimension of an input array
+    formula: Expression | None = None  # its `value` or default, where that is integer arithmetic
+    consumed: bool = False  # C takes it over
+    slot: int | None = None  # its position among the parameters, and then among what the wrapper makes
+
+    @property
+    def stem(self) -> str:
+        """The `x` of `arg_x`."""
+        return self.argument.stem
+
+    @property
+    def view(self) -> str:
+        return self.argument.view or ""
+
+    @property
+    def array(self) -> ArrayType | None:
+        return self.kind.array
+
+    @property
+    def integer(self) -> Scalar | None:
+        number = self.kind.number
+        return number if number and number.is_integer else None
+
+    @property
+    def is_real(self) -> bool:
+        return self.kind.number is not None and self.kind.number.kind in ("float", "complex")
+
+    @property
+    def is_given(self) -> bool:
+        return self.role is Role.INPUT or self.role is Role.SELF
+
+    @property
+    def in_place(self) -> bool:
+        """Whether the kernel writes to the caller's own array."""
+        array = self.kind.array
+        return self.role is Role.INPUT and array is not None and array.writable and not array.copies
+
+    @property
+    def from_out(self) -> bool:
+        """Whether `out=` can supply it."""
+        return self.role is Role.OUTPUT and (self.kind.array is not None or self.kind.allocates)
+
+
+Bindings = Mapping[str, Binding]  # by declared name, in C's order
+
+
+class Axis(NamedTuple):
+    array: str  # its declared name
+    number: int  # after `...`, counted from the end
+    size: Expression
+
+
+class Inference(NamedTuple):
+    """A dimension, taken from the first of `sources` that is not None."""
+
+    name: str
+    variable: str
+    sources: tuple[Axis, ...]
+    linear: tuple[Expression, Expression] | None = None  # the axis is `factor * name + offset` long
+    in_doubt: bool = False  # only the compiler can tell it from a constant
+
+
+class Shapes(NamedTuple):
+    """What the input arrays say about the dimensions, and what they must then agree with."""
+
+    variables: Mapping[str, str]  # what a name in a dimension stands for
+    inferences: tuple[Inference, ...] = ()
+    checks: tuple[Axis, ...] = ()
+    batch_source: str | None = None  # the array that gives `...`
+    constants: tuple[str, ...] = ()  # those that `constants` computes and a dimension names
+
+
+class CResult(NamedTuple):
+    """What the C function returns."""
+
+    ctype: CType
+    kind: Kind
+    at: Location
+    by_address: bool = False  # it points to a value of its kind
+    free: str = ""
+    nullable: bool | None = None  # these two are None where the declaration does not say
+    borrowed: bool | None = None
+
+
+class Trim(NamedTuple):
+    text: str
+    formula: Expression | None
+    at: Location
+
+
+class Registered(NamedTuple):
+    """A function that is written by hand."""
+
+    flags: str
+    are_all: bool  # else they are added to METH_VARARGS
+
+
+class _Described:
+    """The public side of a parameter or a result."""
+
+    __slots__ = ()
+
+    def _kind(self) -> Kind | None:
+        raise NotImplementedError
+
+    @property
+    def dtype(self) -> str | None:
+        """Of a number or an array's elements, such as "float32"."""
+        kind = self._kind()
+        if kind is None or kind.enum or kind.travel is None or kind.travel.scalar is None:
+            return None
+        return kind.travel.scalar.dtype
+
+    @property
+    def shape(self) -> tuple[str, ...] | None:
+        """An array's dimensions as they were declared, such as ("...", "n")."""
+        kind = self._kind()
+        return kind.array.shape.parts if kind and kind.array else None
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Parameter(_Described):
+    """What Python passes. Public: `name`, `dtype`, `shape`, `default` and `str()`."""
+
+    name: str
+    binding: Binding | None  # None for `out`
+    outputs: tuple[Binding, ...] = ()  # what `out` supplies
+
+    def _kind(self) -> Kind | None:
+        if self.binding:
+            return self.binding.kind
+        return self.outputs[0].kind if len(self.outputs) == 1 else None
+
+    @property
+    def default(self) -> str | None:
+        """As Python source, which is "..." where only C++ knows the value. None if it is required."""
+        if self.binding is None:
+            return "None"
+        default = self.binding.default
+        return default and (default.literal or "...")
+
+    @property
+    def keyword_only(self) -> bool:
+        return self.binding is None or self.binding.keyword_only
+
+    @property
+    def summary(self) -> str:
+        if self.binding is None:
+            return f"{combined([each.kind.summary for each in self.outputs])} | None"
+        return f"{self.binding.kind.summary} | None" if self.binding.nullable else self.binding.kind.summary
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for parameters that accept the same objects equally well."""
+        if self.binding is None:
+            return tuple(each.array.element.stored_dtype for each in self.outputs if each.array)
+        return self.binding.kind.identity, self.binding.nullable
+
+    def annotated(self, annotation: str) -> str:
+        default = self.default
+        return f"{self.name}: {annotation}" if default is None else f"{self.name}: {annotation} = {default}"
+
+    def __str__(self) -> str:
+        return self.annotated(self.summary)
+
+    def __repr__(self) -> str:
+        return f"<Parameter {self}>"
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Result(_Described):
+    """One value that Python gets back. Public: `name`, `dtype`, `shape`, `default` and `str()`."""
+
+    kind: Kind
+    binding: Binding | None = None  # None for C's own result
+    optional: bool = False  # it may be None
+    given: bool = False  # it is the very object that the caller passed
+    trim: Trim | None = None
+    borrowed: bool = False  # it stays C's to free
+    keeps: tuple[Binding, ...] = ()  # the arguments that it holds
+
+    def _kind(self) -> Kind:
+        return self.kind
+
+    @property
+    def name(self) -> str:
+        return self.binding.name if self.binding else "result"
+
+    @property
+    def variable(self) -> str:
+        return self.binding.variable if self.binding else "result"
+
+    @property
+    def default(self) -> None:
+        return None
+
+    def __str__(self) -> str:
+        return f"{self.kind.summary} | None" if self.optional else self.kind.summary
+
+    def __repr__(self) -> str:
+        return f"<Result {self.name}: {self}>"
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Signature:
+    """Public: `name`, `doc`, `parameters` and `results`, both in Python's order, and `str()`."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    results: tuple[Result, ...]
+    option: Option
+    condition: str | None = None  # for the preprocessor
+    registered: Registered | None = None
+    bindings: Bindings = field(default_factory=lambda: NO_VALUES)
+    arrays: tuple[Binding, ...] = ()
+    shapes: Shapes = Shapes(NO_VALUES)  # noqa: RUF009 (a tuple)
+    c_result: CResult | None = None
+    has_result: bool = False  # hooks may name `result`, which under `return: argument N` has no declared type
+    owner: Class | None = None
+    is_constructor: bool = False
+    held_by_self: tuple[Binding, ...] = ()
+    backward: str | None = None  # the function that computes its gradients
+    batched: bool = False
+
+    @property
+    def doc(self) -> str:
+        doc: str = self.option.get("doc", "")
+        return doc.strip()
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.name}.{self.name}" if self.owner and not self.is_constructor else self.name
+
+    @property
+    def hidden(self) -> list[Binding]:
+        """What the wrapper makes and has a slot for: outputs, then workspaces."""
+        made = [each for each in self.bindings.values() if each.slot is not None and each.role is not Role.INPUT]
+        return sorted(made, key=lambda each: each.slot or 0)
+
+    @property
+    def batch_source(self) -> Binding | None:
+        return self.bindings[self.shapes.batch_source] if self.shapes.batch_source else None
+
+    def place_of(self, result: Result) -> Location:
+        return result.binding.argument.at if result.binding else self.option.where("return")
+
+    def __str__(self) -> str:
+        """`axpy(alpha: float, x: float64[n], y: float64[n]) -> None`"""
+        if self.registered:
+            return f"{self.name}(*args, **kwargs)"
+        parameters = ", ".join(parameter_list(self.parameters, str))
+        return f"{self.full_name}({parameters}) -> {combined([str(each) for each in self.results])}"
+
+    def __repr__(self) -> str:
+        return f"<Signature {self}>"
+
+
+def parameter_list(parameters: Iterable[Parameter], show: Callable[[Parameter], str]) -> list[str]:
+    """Each parameter as `show` gives it, with `*` before the keyword-only ones."""
+    shown, starred = [], False
+    for parameter in parameters:
+        if parameter.keyword_only and not starred:
+            shown.append("*")
+            starred = True
+        shown.append(show(parameter))
+    return shown
+
+
+def combined(types: Sequence[str]) -> str:
+    """The type of none, one or several values."""
+    if len(types) > 1:
+        return f"tuple[{', '.join(types)}]"
+    return types[0] if types else "None"

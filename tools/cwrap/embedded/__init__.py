@@ -1,0 +1,34 @@
+"""The package that a jax or torch module carries as text, and runs at import. cwrap itself never imports it.
+
+frameworks/embedding.h supplies the names below, and then calls `start`.
+"""
+
+from __future__ import annotations
+
+import importlib
+import linecache
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+MODULE: ModuleType  # the extension module
+BUILD: int  # differs between two builds of it
+KERNELS: dict[str, Any]  # capsules, by symbol
+rate: Callable[[str, str, str], int]
+implement: Callable[[str, str, str, str, Any], None]  # for PyTorch alone
+
+
+def start(framework: str, sources: dict[str, str]) -> None:
+    try:
+        importlib.import_module(framework)
+    except ModuleNotFoundError:
+        message = f"{MODULE.__name__} needs {framework}: install it, or the extra cwrap-codegen[{framework}]"
+        raise ModuleNotFoundError(message, name=framework) from None
+    for name, source in sources.items():
+        file = f"cwrap:{MODULE.__name__}/{name}.py"
+        linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)  # for tracebacks
+        module = ModuleType(f"{__name__}.{name}")
+        module.__package__ = __name__
+        sys.modules[module.__name__] = globals()[name] = module  # tracers look functions up by module
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))

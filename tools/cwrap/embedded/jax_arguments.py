@@ -1,0 +1,84 @@
+"""Python's arguments as the operands and attributes of an FFI call."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
+from .lists import LISTS
+from .overloads import Parameter
+
+
+def attribute(name: str, parameter: Parameter, value: Any) -> Any:
+    """The value in its declared type: XLA converts nothing, and JAX's caches take 1, 1.0 and True for equal."""
+    if isinstance(value, jax.core.Tracer):
+        hint = "mark it with static_argnames, or declare it as an array"
+        raise TypeError(f"{name}(): {parameter.name} must be known while tracing: {hint}")
+    if parameter.kind in ("enum", "str", "char"):
+        return parameter.member_name(value) if parameter.enum else value
+    if parameter.kind == "bool":
+        return np.bool_(value)
+    dtype = parameter.dtype
+    if parameter.kind == "int":
+        low, high = limits(dtype)
+        if not low <= (whole := int(value) if hasattr(value, "dtype") else operator.index(value)) <= high:
+            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype} ({low} to {high}), got {value}")
+        if whole >= 2**63:  # JAX lowers a scalar through int64
+            return np.array([whole], dtype)
+        return np.dtype(f"{kind_and_bits(dtype)[0]}8" if packed_bits(dtype) else dtype).type(whole)
+    number = complex(value if hasattr(value, "dtype") or not hasattr(value, "__index__") else operator.index(value))
+    exact = np.array([number.real, number.imag][: 1 + (parameter.kind == "complex")])
+    with np.errstate(over="ignore"):
+        parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
+        if (
+            np.isinf(exact.astype(jnp.dtype(dtype) if dtype.endswith("float16") else parts.dtype)) != np.isinf(exact)
+        ).any():
+            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
+    is_negative_zero = number == 0 and math.copysign(1, number.real) < 0  # as a scalar, the caches would take it for 0
+    return parts if parameter.kind == "complex" or is_negative_zero else parts[0]
+
+
+def survives_narrowing(array: Any) -> bool:
+    """Whether each element of a NumPy array fits the type that JAX would give it."""
+    dtype = jax.dtypes.canonicalize_dtype(array.dtype)
+    if dtype == array.dtype or not array.size:
+        return True
+    if dtype.kind in "iu":
+        return bool(np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max)
+    with np.errstate(over="ignore"):
+        return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
+
+
+def as_jax_sees_it(value: Any) -> Any:
+    """For choosing an overload: without jax_enable_x64, the kernel gets a NumPy array in 32 bits."""
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError("expected an array without a mask")
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "iufc" or not survives_narrowing(value):
+        return value
+    dtype = jax.dtypes.canonicalize_dtype(value.dtype)
+    if dtype == value.dtype:
+        return value
+    return jax.ShapeDtypeStruct(value.shape, dtype) if value.ndim else value.astype(dtype)
+
+
+def operand(name: str, parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, LISTS):
+        items, shape = parameter.listed(name, value)
+        dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
+        value = np.array(items, jnp.dtype(dtype)).reshape(shape)
+    if isinstance(value, np.ndarray):
+        if parameter.dtype == "bytes" and not value.dtype.hasobject:
+            value = np.frombuffer(value.tobytes(), np.uint8) if value.itemsize > 4 else value
+        if not survives_narrowing(value):
+            raise OverflowError(f"{name}(): {parameter.name} has elements that need jax_enable_x64")
+        value = jnp.asarray(value)
+    # XLA packs these, and the kernel can convert only whole bytes.
+    if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
+        return value.astype("int8")
+    return value

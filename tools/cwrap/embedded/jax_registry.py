@@ -1,0 +1,212 @@
+"""From a Python call to an FFI call, with its rules for vmap and grad."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from . import BUILD, KERNELS
+from .dtypes import stored_dtype
+from .jax_arguments import as_jax_sees_it, attribute, operand
+from .jax_sharding import per_shard, sharded_like, varying_like
+from .overloads import Arguments, Overload, choose
+from .registry import BaseRegistry
+from .tracing import EXTREMES, result_shapes
+
+EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
+
+
+def as_cotangent(gradient: Any, primal: Any) -> Any:
+    gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
+    return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
+
+
+class Static:
+    """An overload with its attributes: all of a call that is not an array."""
+
+    def __init__(self, overload: Overload, arguments: Arguments) -> None:
+        self.overload = overload
+        self.arrays = [each for each in overload.arrays if arguments[each.name] is not None]
+        self.others = {
+            name: value for name, value in arguments.items() if all(each.name != name for each in self.arrays)
+        }
+        self.key = (
+            overload.symbol,
+            repr(self.others),
+            tuple(getattr(v, "tobytes", bytes)() for v in self.others.values()),
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Static) and self.key == other.key
+
+    def arguments(self, arrays: Sequence[Any]) -> Arguments:
+        return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
+
+
+class Registry(BaseRegistry):
+    def __init__(self, namespace: str) -> None:
+        super().__init__(namespace)
+        self.errors.of_framework["JaxRuntimeError"] = jax.errors.JaxRuntimeError
+        # A name can have only one handler, so a second build of the module needs other names.
+        builds = vars(jax.ffi).setdefault("_cwrap_builds", {}).setdefault(self.namespace, [])
+        is_new = BUILD not in builds
+        if is_new:
+            builds.append(BUILD)
+        self.prefix = f"{namespace}{'+' * builds.index(BUILD)}."
+        if is_new:
+            for symbol, capsule in KERNELS.items():
+                jax.ffi.register_ffi_target(self.prefix + symbol, capsule, platform="cpu")
+        self.apply = jax.jit(self.differentiable, static_argnums=0, inline=True)
+
+    def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
+        overloads = self.compiled(listed)
+
+        def entry(*args: Any, **kwargs: Any) -> Any:
+            try:
+                keywords = {key: as_jax_sees_it(value) for key, value in kwargs.items()}
+                overload = choose(overloads, [*map(as_jax_sees_it, args)], keywords)[0]
+            except TypeError as error:
+                if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
+                    error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
+                raise
+            given = overload.bind(args, kwargs) or {}
+            arguments = dict(given)
+            for each in overload.parameters:
+                value = given[each.name]
+                if value is None or value is ...:
+                    continue
+                if each.kind == "array":
+                    arguments[each.name] = given[each.name] = operand(name, each, value)
+                else:
+                    arguments[each.name] = attribute(name, each, value)
+            return overload.returned(given, self.call(overload, arguments))
+
+        return entry
+
+    def call(self, overload: Overload, arguments: Arguments) -> list[Any]:
+        static = Static(overload, arguments)
+        arrays = [arguments[each.name] for each in static.arrays]
+        try:
+            results = self.apply(static, *varying_like(arrays, arrays))
+        except (jax.errors.JaxRuntimeError, ValueError) as error:  # the second, once the call is in JAX's cache
+            own = "ValueError" if isinstance(error, ValueError) else "JaxRuntimeError"
+            if translated := self.errors.from_kernel(error, own):
+                raise translated from None
+            raise
+        absent = [each.name for each in overload.arrays if arguments[each.name] is None]
+        return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
+
+    def zeros_like(self, array: Any) -> Any:
+        return jnp.zeros_like(array)
+
+    def differentiable(self, static: Static, *arrays: Any) -> Any:
+        overload = static.overload
+        run = functools.partial(self.mappable if overload.batched else self.ffi_call, static)
+        if overload.backward is None:
+            refusing = jax.custom_jvp(lambda *arrays: run(*arrays))
+            refusing.defjvp(lambda *_: self.backward_of(overload, ()))
+            return refusing(*arrays)
+
+        def forward(*primals: Any) -> tuple[Any, Any]:
+            values = [each.value for each in primals]
+            wanted = [p.name for p, each in zip(static.arrays, primals, strict=True) if each.perturbed]
+            self.backward_of(overload, wanted)
+            results = function(*values)
+            return results, (values, results, dict.fromkeys(wanted))
+
+        def backward(saved: Any, cotangents: Sequence[Any]) -> tuple[Any, ...]:
+            values, results, wanted = saved
+            values = [jnp.asarray(value) for value in values]  # one may be a Python number
+            known = static.arguments(values)
+            for each, value, cotangent in zip(overload.results, results, cotangents, strict=True):
+                is_zero = (
+                    isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
+                )
+                known.setdefault(each.name, value)
+                known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()  # `backward` follows PyTorch
+            found = self.gradients(overload, known, list(wanted), self.call_backward)
+            pairs = zip(static.arrays, values, strict=True)
+            return tuple(as_cotangent(found[p.name], v) if p.name in found else None for p, v in pairs)
+
+        function = jax.custom_vjp(lambda *arrays: run(*arrays))
+        function.defvjp(forward, backward, symbolic_zeros=True)
+        return function(*arrays)
+
+    def call_backward(self, overload: Overload, arguments: Arguments) -> list[Any]:
+        for each in overload.parameters:
+            value = arguments[each.name]
+            if each.kind == "array" and value is not None and not each.match(value):
+                arguments[each.name] = value.astype(each.dtype)  # the forward function has converted it
+            elif each.kind != "array" and value is not None and value is not ...:
+                if isinstance(value, np.ndarray):  # it travels as its parts
+                    value = complex(*value) if len(value) == 2 else value[0]
+                arguments[each.name] = attribute(overload.name, each, value)
+        return self.call(overload, arguments)
+
+    def mappable(self, static: Static, *arrays: Any) -> Any:
+        inputs = [(each.batched, len(each.shape) - each.batched) for each in static.arrays]
+        inputs = [rank if rank[0] else (False, array.ndim) for rank, array in zip(inputs, arrays, strict=True)]
+        outputs = [(True, len(each.shape) - 1) for each in static.overload.results]
+        result_shapes(static.overload, static.arguments(arrays))  # fails with the whole shapes, not those of a shard
+
+        @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
+        def function(*arrays: Any) -> Any:
+            return per_shard(lambda *shards: self.ffi_call(static, *shards), arrays, inputs, outputs)
+
+        def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
+            pairs = list(zip(arrays, mapped, static.arrays, strict=True))
+            if any(is_mapped and not each.batched for _, is_mapped, each in pairs):  # then the rows share no call
+                axes = [0 if is_mapped else None for is_mapped in mapped]
+                return jax.vmap(functools.partial(self.ffi_call, static), axes)(*arrays), [True] * len(outputs)
+            rows = [
+                jax.lax.broadcast(a, (size,)) if each.batched and not is_mapped else a for a, is_mapped, each in pairs
+            ]
+            return self.mappable(static, *rows), [True] * len(outputs)
+
+        function.def_vmap(rule)
+        return function(*arrays)
+
+    def ffi_call(self, static: Static, *arrays: Any) -> list[Any]:
+        overload, arguments = static.overload, static.arguments(arrays)
+        shapes = result_shapes(overload, arguments)
+        operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
+        written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
+        types = []
+        for result, shape in zip(overload.results, shapes, strict=True):
+            declared = jnp.dtype(stored_dtype(result.dtype))
+            dtype = jax.dtypes.canonicalize_dtype(declared)
+            if result.name in written:
+                shape, dtype = operands[written[result.name]].shape, operands[written[result.name]].dtype
+            elif result.shape and dtype != declared:
+                raise TypeError(
+                    f"{overload.name}(): {result.name} is an array of {declared}, which needs jax_enable_x64"
+                )
+            types.append(jax.ShapeDtypeStruct(shape, dtype))
+
+        def layouts(declared: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
+            return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(declared, values, strict=True)]
+
+        call = jax.ffi.ffi_call(
+            self.prefix + overload.symbol,
+            types,
+            has_side_effect=not types,
+            vmap_method="sequential",
+            input_layouts=layouts(overload.arrays, operands),
+            output_layouts=layouts(overload.results, types),
+            input_output_aliases={written[r.name]: i for i, r in enumerate(overload.results) if r.name in written},
+        )
+        # None travels as True under the argument's name; a default that only C++ knows does not travel.
+        attributes = {
+            key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
+        }
+        if "ctx" in attributes:  # JAX's own lowering takes that name
+            attributes["ctx.value"] = attributes.pop("ctx")
+        return varying_like(call(*operands, **attributes), arrays)

@@ -1,0 +1,72 @@
+"""What kind of number a Python object is, and whether a type can hold it."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+from .dtypes import dtype_name, kind_and_bits, limits
+from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
+
+# From these on, a number rounds to infinity.
+TOO_LARGE = {"float16": 65520.0, "bfloat16": 2.0**128 - 2.0**119, "float32": 2.0**128 - 2.0**103}
+TOO_LARGE["complex64"] = TOO_LARGE["float32"]
+PYTHONS_OWN = {"bool": "bool", "int": "int", "float": "float64", "complex": "complex128"}
+SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}
+
+
+def number_dtype(value: Any) -> str:
+    """A Python int is just "int", since it matches every integer type that holds it."""
+    name = type(value).__name__
+    if name in PYTHONS_OWN and not hasattr(value, "dtype"):
+        return PYTHONS_OWN[name]
+    if name in SYMBOLIC:
+        return SYMBOLIC[name]
+    if hasattr(value, "dtype"):
+        if value.shape != ():
+            return "array"
+        name = dtype_name(value)
+        return "float" if name.startswith("float") and name not in NUMBERS else name
+    if hasattr(value, "__index__"):
+        return "int"
+    return "float64" if isinstance(value, float) else "object"
+
+
+def number_kind(dtype: str) -> str:
+    return kind_and_bits(dtype)[0].replace("uint", "int")
+
+
+def plain_number(value: Any, kind: str) -> Any:
+    """NumPy's scalars, and arrays of rank 0, as Python's own."""
+    if type(value).__name__ in SYMBOLIC:
+        return value
+    if hasattr(value, "dtype"):
+        return value.item()
+    return value if isinstance(value, (int, float, complex)) or kind == "bool" else operator.index(value)
+
+
+def is_concrete(value: Any) -> bool:
+    return isinstance(value, (int, float, complex)) or type(value).__module__ == "numpy"
+
+
+def fits(value: Any, dtype: str) -> bool:
+    kind = number_kind(dtype)
+    if kind == "int":
+        low, high = limits(dtype)
+        return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
+    if isinstance(value, complex):
+        return fits(value.real, dtype) and fits(value.imag, dtype)
+    if dtype in TOO_LARGE:
+        return not TOO_LARGE[dtype] <= abs(value) < math.inf
+    return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
+
+
+def match_number(value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS) -> int:
+    own = number_dtype(value)
+    match = table[dtype].get(own, NO_MATCH)
+    if match == NO_MATCH or getattr(value, "requires_grad", False):  # as a plain number it would lose its gradient
+        return NO_MATCH
+    if own in (dtype, "bool") or not is_concrete(value):
+        return match
+    return match if fits(plain_number(value, number_kind(own)), dtype) else OUT_OF_RANGE

@@ -1,0 +1,142 @@
+"""What is known of each function, and the choice among its overloads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from .dtypes import dtype_name, stored_dtype
+from .lists import LISTS, checked_list, item_dtype, leaves
+from .numbers import match_number
+from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, PROMOTED
+
+REQUIRED = object()
+Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: str  # array, bool, int, float, complex, str, char or enum
+    dtype: str
+    default: Any = REQUIRED
+    keyword_only: bool = False
+    nullable: bool = False
+    enum: Any = None
+    shape: tuple[str, ...] = ()
+    fortran: bool = False
+    converts: bool = False
+    copies: bool = False
+    in_place: bool = False
+
+    @property
+    def batched(self) -> bool:
+        return self.shape[:1] == ("...",)
+
+    def match(self, value: Any) -> int:
+        if value is ... or (value is None and self.nullable):
+            return EXACT
+        if self.kind == "array":
+            return self._match_array(value)
+        if self.kind == "enum":
+            if isinstance(value, self.enum):
+                return EXACT
+            return PROMOTED if isinstance(value, str) else NO_MATCH
+        if self.kind in ("str", "char"):
+            return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
+        return match_number(value, self.dtype)
+
+    def _match_array(self, value: Any) -> int:
+        if isinstance(value, LISTS) and self.converts:
+            dtype = item_dtype(self.dtype)
+            return min([match_number(item, dtype, ITEMS) for item in leaves(value)], default=PROMOTED)
+        if not hasattr(value, "dtype"):
+            return NO_MATCH
+        if self.dtype in ("bytes", dtype_name(value)):  # any buffer; or for jnp.int4, bytes that XLA has packed
+            return EXACT
+        return (CONVERTED_ARRAYS if self.converts else ARRAYS)[self.dtype].get(dtype_name(value), NO_MATCH)
+
+    def listed(self, function: str, value: Any) -> tuple[list[Any], list[int]]:
+        """The items of a list, checked, and its shape."""
+        return checked_list(f"{function}(): {self.name}", self.dtype, len(self.shape) - self.batched, value)
+
+    def member_name(self, value: Any) -> Any:
+        """An enum travels as its name."""
+        if not isinstance(value, self.enum):
+            return value
+        name = value.name or ""
+        if name.rpartition("|")[2][:1].isdigit() or (value.value and not name):
+            raise ValueError(f"{self.name} has bits that no member of {self.enum.__name__} names")
+        return name
+
+
+class Result(NamedTuple):
+    name: str
+    dtype: str
+    shape: tuple[str, ...] = ()  # empty for a scalar
+    fortran: bool = False
+
+
+class Overload(NamedTuple):
+    symbol: str
+    text: str
+    parameters: list[Parameter]
+    results: list[Result]  # of the kernel
+    returns: list[str]  # what the Python function gives: results and arguments, by name
+    shapes: Callable[[Any], dict[str, list[Any]]]
+    batched: bool = False
+    backward: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.text.partition("(")[0]
+
+    @property
+    def arrays(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.kind == "array"]
+
+    def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
+        positional = [each.name for each in self.parameters if not each.keyword_only]
+        given = dict(zip(positional, args, strict=False))
+        if len(args) > len(positional) or any(name in given for name in kwargs):
+            return None
+        given.update(kwargs)
+        bound = {each.name: given.pop(each.name, each.default) for each in self.parameters}
+        return None if given or any(value is REQUIRED for value in bound.values()) else bound
+
+    def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
+        known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
+        values = tuple(known[name] for name in self.returns)
+        return values[0] if len(values) == 1 else values or None
+
+
+def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
+    """The first of those whose worst argument suits best, as Choice in match.h has it."""
+    best, best_match = None, NO_MATCH
+    bound = []
+    for overload in overloads:  # torch.compile traces this, and cannot follow `:=` in a comprehension
+        arguments = overload.bind(args, kwargs)
+        if arguments is not None:
+            bound.append((overload, arguments))
+    for overload, arguments in bound:
+        match = min([each.match(arguments[each.name]) for each in overload.parameters], default=EXACT)
+        if match > best_match:
+            best, best_match = (overload, arguments), match
+    if best:
+        return best
+    name = overloads[0].name
+    if len(bound) == 1:
+        overload, arguments = bound[0]
+        wrong = next(each for each in overload.parameters if each.match(arguments[each.name]) == NO_MATCH)
+        if wrong.converts and isinstance(arguments[wrong.name], LISTS):
+            wrong.listed(name, arguments[wrong.name])  # raises, and names the item
+        expected = wrong.enum.__name__ if wrong.enum else wrong.kind
+        if wrong.kind == "array":
+            expected = f"an array of {stored_dtype(wrong.dtype)}"
+        raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
+    given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
+    choices = "".join(f"\n  {each.text}" for each in overloads)
+    raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
+
+
+def _describe(value: Any) -> str:
+    return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__

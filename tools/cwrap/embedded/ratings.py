@@ -1,0 +1,22 @@
+"""How well a value of each type suits a parameter. The rule is in match.h; torch.compile can trace only a table."""
+
+from __future__ import annotations
+
+from . import rate
+
+NO_MATCH, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(6)
+
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
+_DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+_GIVEN = [*_DTYPES, "int", "float"]  # the last two: a Python int, and a real number of any other type
+
+
+def _table(form: str) -> dict[str, dict[str, int]]:
+    """By the declared dtype, then by the given one. It takes for granted that a number is in range."""
+    return {wanted: {given: rate(form, given, wanted) for given in _GIVEN} for wanted in _DTYPES}
+
+
+NUMBERS = _table("number")
+ITEMS = _table("item")  # of a list
+ARRAYS = _table("array")
+CONVERTED_ARRAYS = _table("converted")

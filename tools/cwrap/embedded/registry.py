@@ -1,0 +1,73 @@
+"""Publishes a module's functions, and routes gradients through `backward`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import KERNELS, MODULE
+from .errors import Errors
+from .overloads import Arguments, Overload
+
+
+class BaseRegistry:
+    """The functions of one module."""
+
+    def __init__(self, namespace: str) -> None:
+        self.namespace = namespace
+        self.overloads: dict[str, Overload] = {}
+        self.errors = Errors(MODULE)
+
+    def compiled(self, overloads: list[Overload]) -> list[Overload]:
+        """Those that the preprocessor has kept."""
+        kept = [each for each in overloads if each.symbol in KERNELS]
+        self.overloads.update({each.symbol: each for each in kept})
+        return kept
+
+    def export(self, name: str, doc: str | None) -> Callable[[Any], Any]:
+        def publish(function: Any) -> Any:
+            function.__name__ = function.__qualname__ = name
+            function.__module__, function.__doc__ = MODULE.__name__, doc
+            if any(each.name == name for each in self.overloads.values()):
+                setattr(MODULE, name, function)
+            return function
+
+        return publish
+
+    def gradients(
+        self,
+        forward: Overload,
+        known: Arguments,
+        wanted: Sequence[str],
+        call: Callable[[Overload, Arguments], Sequence[Any]],
+    ) -> Arguments:
+        """Runs `backward`. `known` has the arguments, the results, and `grad_<result>` where that is not None."""
+        backward = self.backward_of(forward, wanted)
+        taken = {each.name for each in backward.parameters}
+        for result in forward.results:
+            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+                raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+        arguments = {}
+        for parameter in backward.parameters:
+            value = known.get(parameter.name, parameter.default)
+            if parameter.name.startswith("grad_") and parameter.name in known and value is None:
+                value = self.zeros_like(known[parameter.name[5:]])
+            if parameter.kind == "array" and value is not None and not value.ndim and not parameter.batched:
+                value = value.reshape(1)
+            arguments[parameter.name] = value
+        results = zip(backward.results, call(backward, arguments), strict=False)
+        return {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
+
+    def backward_of(self, forward: Overload, wanted: Sequence[str]) -> Overload:
+        backward = self.overloads.get(forward.backward or "")
+        if backward is None:
+            raise NotImplementedError(f"{forward.name}() cannot be differentiated: its declaration has no `backward`")
+        for name in wanted:
+            if not any(each.name == f"grad_{name}" for each in backward.results):
+                raise NotImplementedError(
+                    f"{forward.name}() has no gradient for {name}: {backward.name}() gives no grad_{name}"
+                )
+        return backward
+
+    def zeros_like(self, array: Any) -> Any:
+        raise NotImplementedError

@@ -1,0 +1,123 @@
+"""Defines the ops, and the functions that call them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from . import MODULE
+from .overloads import Arguments, Overload, choose
+from .ratings import OUT_OF_RANGE
+from .registry import BaseRegistry
+from .torch_arguments import laid_out, to_schema
+from .torch_op import Op
+from .tracing import EXTREMES
+
+EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
+EXACT_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,), "char": (str,)}
+
+
+class Registry(BaseRegistry):
+    def __init__(self, namespace: str, schemas: dict[str, tuple[str, list[str]]]) -> None:
+        super().__init__(namespace)
+        self.schemas = schemas
+        self.ops: dict[str, Any] = {}  # by the symbol of each overload
+        # Ops cannot be taken back, so a second import of one build shares them, and another build is refused.
+        loaded = vars(torch.library).setdefault("_cwrap_libraries", {})
+        build = hashlib.sha256(Path(str(MODULE.__file__)).read_bytes()).digest()
+        self.library = None if self.namespace in loaded else torch.library.Library(self.namespace, "FRAGMENT")
+        if loaded.setdefault(self.namespace, (build, self.library))[0] != build:
+            hint = "restart Python, or give the module another name"
+            raise ImportError(f"torch.ops.{self.namespace} already holds the ops of another build: {hint}")
+
+    def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
+        overloads = self.compiled(listed)
+        for op_name, (schema, symbols) in self.schemas.items():
+            if sharing := [each for each in overloads if each.symbol in symbols]:
+                if self.library:
+                    self.library.define(
+                        op_name + schema, tags=[torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
+                    )
+                op = Op(self, op_name, sharing)
+                if self.library:
+                    op.register(self.library, op_name)
+                self.ops.update(dict.fromkeys(symbols, op.op))
+        ops = [self.ops[each.symbol] for each in overloads]
+        is_direct = len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads)
+        types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
+        in_order = list(types.values())
+
+        def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
+            """PyTorch would take a tensor for a number, a float for a bool, and None for any tensor."""
+            for allowed, value in zip(in_order, args, strict=False):
+                if type(value) not in allowed if allowed else value is None:
+                    return False
+            for name, value in kwargs.items():
+                allowed = types.get(name)
+                if type(value) not in allowed if allowed else value is None:
+                    return False
+            return True
+
+        def entry(*args: Any, **kwargs: Any) -> Any:
+            try:
+                if is_direct and is_plain(args, kwargs):
+                    return ops[0](*args, **kwargs)
+                overload, arguments = choose(overloads, args, kwargs)
+                return overload.returned(arguments, self.call(overload, arguments))
+            except (RuntimeError, TypeError, ValueError, OverflowError) as error:
+                if translated := self.translated(error, overloads, args, kwargs):
+                    raise translated from None
+                raise
+
+        return entry
+
+    def translated(self, error: Exception, overloads: list[Overload], args: Any, kwargs: Arguments) -> Exception | None:
+        """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
+        if type(error) in (TypeError, ValueError, OverflowError):
+            return self.errors.both(type(error).__name__, "RuntimeError", str(error))
+        if type(error) is not RuntimeError:
+            return None
+        if translated := self.errors.from_kernel(error, "RuntimeError"):
+            return translated
+        try:  # the arguments may not suit the schema
+            overload, arguments = choose(overloads, args, kwargs)
+        except TypeError as wrong:
+            return self.errors.both("TypeError", "RuntimeError", str(wrong))
+        for each in overload.parameters:
+            if each.match(arguments[each.name]) == OUT_OF_RANGE:
+                message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
+                return self.errors.both("OverflowError", "RuntimeError", message)
+        return None
+
+    @staticmethod
+    def is_direct(overload: Overload) -> bool:
+        """Whether the op takes and returns just what the Python function does."""
+        plain = not any(p.enum or p.converts or p.kind == "complex" or p.default is ... for p in overload.parameters)
+        plain = plain and not any(p.kind == "int" and p.dtype == "uint64" for p in overload.parameters)
+        return plain and overload.returns == [each.name for each in overload.results]
+
+    def call(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
+        args, kwargs = to_schema(overload, arguments)
+        result = self.ops[overload.symbol](*args, **kwargs)
+        return (result,) if len(overload.results) == 1 else result or ()
+
+    def call_backward(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
+        """Autograd chooses the strides of a gradient, and the forward function may have converted an input."""
+        for each in overload.arrays:
+            if (value := arguments[each.name]) is not None:
+                arguments[each.name] = laid_out(
+                    value if each.match(value) else value.to(getattr(torch, each.dtype)), each.fortran
+                )
+        try:
+            return self.call(overload, arguments)
+        except RuntimeError as error:
+            if translated := self.errors.from_kernel(error, "RuntimeError"):
+                raise translated from None
+            raise
+
+    def zeros_like(self, array: Any) -> Any:
+        return torch.zeros(array.shape, dtype=array.dtype, device=array.device)

@@ -1,0 +1,132 @@
+"""Checks and computes shapes while a framework traces."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .dtypes import (
+    dtype_name,
+    packed_bits,
+)
+from .overloads import Arguments, Overload, Parameter, Result
+
+
+def divide(a: Any, b: Any) -> Any:
+    if b == 0:
+        raise ValueError("a dimension divides by zero")
+    return a // b if (a >= 0) == (b > 0) else -(-a // b)
+
+
+def remainder(a: Any, b: Any) -> Any:
+    return a - divide(a, b) * b
+
+
+EXTREMES: dict[str, Any] = {}  # each framework's min and max of two lengths that may be symbolic
+
+
+def smallest(*lengths: Any) -> Any:
+    return functools.reduce(EXTREMES["min"], lengths)
+
+
+def largest(*lengths: Any) -> Any:
+    return functools.reduce(EXTREMES["max"], lengths)
+
+
+class View:
+    """An array's shape in elements, which for packed bytes is not the shape that it has."""
+
+    def __init__(self, parameter: Parameter, array: Any) -> None:
+        self.parameter, self.given = parameter, array is not None
+        self.fixed = len(parameter.shape) - parameter.batched
+        self.shape = list(array.shape) if self.given else [0] * self.fixed
+        self.bits = packed_bits(parameter.dtype) if self.given and dtype_name(array) == "uint8" else 0
+        if self.given and parameter.dtype == "bytes":
+            self.shape = [math.prod(self.shape) * array.dtype.itemsize]
+        elif self.bits and self.shape:
+            self.shape[-1] = self.shape[-1] * 8 // self.bits
+        self.ndim = len(self.shape)
+        self.batch_shape = self.shape[: self.ndim - self.fixed]
+        self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
+
+
+class Shapes:
+    """`call` in a generated shape function. Lengths may be symbolic."""
+
+    def __init__(self, overload: Overload, arguments: Arguments) -> None:
+        self.overload, self.arguments = overload, arguments
+        self.parameters = {each.name: each for each in overload.parameters}
+
+    def fail(self, message: str) -> ValueError:
+        return ValueError(f"{self.overload.name}(): {message}")
+
+    def wrong_shape(self, view: View, axis: int = 0, length: Any = None, remark: str = "") -> ValueError:
+        expected = list(view.parameter.shape)
+        if length is not None and not expected[axis].isdigit():
+            expected[axis] += f"={length}"
+        text = f"{expected[0]}," if len(expected) == 1 else ", ".join(expected)
+        return self.fail(f"{view.parameter.name} has shape {tuple(view.shape)}, expected ({text}){remark}")
+
+    def view(self, name: str) -> View:
+        view = View(self.parameters[name], self.arguments[name])
+        if view.ndim < view.fixed or (view.ndim > view.fixed and not view.parameter.batched):
+            raise self.wrong_shape(view)
+        if view.given and view.ndim > 1:
+            self.packed_length(name, view.parameter.dtype, view.shape)
+        return view
+
+    def number(self, name: str) -> Any:
+        parameter, value = self.parameters[name], self.arguments[name]
+        if parameter.enum:
+            names = [each if each in parameter.enum.__members__ else f"{each}_" for each in value.split("|") if each]
+            if not all(each in parameter.enum.__members__ for each in names):
+                raise self.fail(f"{name} must be one of {list(parameter.enum.__members__)}, got {value!r}")
+            return sum({parameter.enum[each].value for each in names})
+        if isinstance(value, str):
+            return ord(value)
+        return int(value) if hasattr(value, "dtype") else value
+
+    def constant(self, value: Any) -> Any:
+        return value.value if isinstance(value, enum.Enum) else value
+
+    def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
+        value = (view.shape[axis] - offset) // factor if factor != 0 else 0
+        if value < 0:
+            raise self.wrong_shape(view)
+        return value
+
+    def expect(self, view: View, axis: int, length: Any) -> None:
+        actual = view.shape[axis]
+        if view.bits and view.ndim == 1:  # the last byte may have bits to spare
+            if (actual * view.bits + 7) // 8 != (length * view.bits + 7) // 8:
+                raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
+        elif view.given and actual != length:
+            raise self.wrong_shape(view, axis, length)
+
+    def expect_batch(self, view: View, like: View) -> None:
+        if view.given and view.batch_shape != like.batch_shape:
+            raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
+
+    def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
+        bits = packed_bits(dtype)
+        if bits and len(shape) > 1 and shape[-1] * bits % 8 != 0:
+            raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
+        return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
+
+    def stored_shape(self, result: Result, shape: list[Any] | None) -> tuple[Any, ...]:
+        if shape is None:  # a scalar, or an argument that comes back
+            shape = self.view(result.name).shape if result.shape else []
+        for length in shape:
+            if length < 0:
+                raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
+        return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
+
+
+def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
+    """Checks the arrays against each other; gives the shape of each result, as it is stored."""
+    call = Shapes(overload, arguments)
+    computed = overload.shapes(call)
+    return [call.stored_shape(each, computed.get(each.name)) for each in overload.results]

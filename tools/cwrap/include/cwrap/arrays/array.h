@@ -1,0 +1,128 @@
+// An array of any element type, as a producer describes it, and the layouts that kernels ask for.
+#pragma once
+#include "../numbers/dtype.h"
+#include "device.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+constexpr int kMaxRank = 64;
+
+// The rank of `x[...]` followed by `trailing` more dimensions.
+constexpr int batched(int trailing) { return -1 - trailing; }
+constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
+
+enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided };
+enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
+
+// What a declaration asks of an array. It fits one register.
+struct ArraySpec {
+  Element element;
+  int8_t rank;
+  Layout layout;
+  uint8_t flags;
+  Device device = Device::cpu;
+
+  constexpr bool fortran() const { return layout == F_order || layout == F_padded; }
+  // Spare bits are never left to chance.
+  constexpr bool starts_as_zeros() const { return !(flags & Uninitialized) || element.bits; }
+};
+
+template <class T, int Rank, Layout Order, unsigned Flags>
+inline constexpr ArraySpec spec_of{Traits<T>::element, Rank, Order,
+                                   uint8_t(Flags | (std::is_const_v<T> ? 0 : Writable))};
+
+struct Shape {
+  const int64_t* lengths;
+  int ndim;
+};
+
+struct Array {
+  char* data = nullptr;
+  int ndim = 0;
+  Element element{DType::other};  // with `bits`: a sub-byte integer that has a byte to itself
+  int64_t itemsize = 1;
+  bool readonly = false;
+  bool swapped = false;
+  bool rounded_up = false;  // packed: the last length counts any spare bits of the last byte
+  int64_t shape[kMaxRank];
+  int64_t stride[kMaxRank];  // in bytes, until conform() makes them elements
+
+  static int64_t size_of(Shape of) {
+    uint64_t product = 1;
+    for (int axis = 0; axis < of.ndim; axis++) product *= of.lengths[axis];
+    return int64_t(product);
+  }
+  int64_t size() const { return size_of({shape, ndim}); }
+
+  void set_dense_strides(int64_t step, bool fortran = false) {
+    for (int i = 0; i < ndim; i++) {
+      int axis = fortran ? i : ndim - 1 - i;
+      stride[axis] = step;
+      step = int64_t(uint64_t(step) * (shape[axis] ? shape[axis] : 1));
+    }
+  }
+
+  // For strides that count elements.
+  CWRAP_SHARED bool has_dense_strides(bool fortran) const {
+    int64_t step = 1;
+    for (int i = 0; i < ndim; i++) {
+      int axis = fortran ? i : ndim - 1 - i;
+      if (shape[axis] == 0) return true;
+      if (shape[axis] > 1 && stride[axis] != step) return false;
+      step = int64_t(uint64_t(step) * shape[axis]);
+    }
+    return true;
+  }
+
+  // Null `strides` mean C order; otherwise each is multiplied by `unit` to give bytes.
+  void set_shape(int rank, const int64_t* lengths, const int64_t* strides, int64_t unit) {
+    ndim = rank;
+    for (int axis = 0; axis < ndim; axis++) shape[axis] = lengths[axis];
+    if (!strides) return set_dense_strides(itemsize);
+    for (int axis = 0; axis < ndim; axis++) stride[axis] = int64_t(uint64_t(strides[axis]) * unit);
+  }
+
+  // Whether the strides suit `layout`. If so they become element counts, and those that say
+  // nothing (a dimension of length 0 or 1 may have any stride) become the ones BLAS accepts.
+  CWRAP_SHARED bool conform(Layout layout) {
+    bool fortran = layout == F_order || layout == F_padded, empty = size() == 0;
+    bool may_pad = layout == C_padded || layout == F_padded;
+    int64_t steps[kMaxRank], expected = 1;
+    int shift = __builtin_ctzll(itemsize);
+    auto axis_at = [&](int depth) { return fortran ? depth : ndim - 1 - depth; };
+    for (int depth = 0; depth < ndim; depth++) {
+      int axis = axis_at(depth);
+      int64_t step = expected;
+      if (!empty && shape[axis] > 1) {
+        step = stride[axis] >> shift;
+        if (step <= 0 || stride[axis] != step << shift) return false;
+        if (may_pad && depth > 0 && step >= expected) {  // the first real outer stride is `ld`
+          for (int inner = 1; inner < depth; inner++) steps[axis_at(inner)] = step;
+          may_pad = false;
+        } else if (step != expected && layout != strided) {
+          return false;
+        }
+      }
+      steps[axis] = step;
+      expected = int64_t(uint64_t(step) * (shape[axis] ? shape[axis] : 1));
+    }
+    for (int axis = 0; axis < ndim; axis++) stride[axis] = steps[axis];
+    return true;
+  }
+
+  // With positive strides: whether some stride fails to clear all the smaller ones.
+  bool may_overlap_itself() const {
+    for (int axis = 0; axis < ndim; axis++) {
+      int64_t reach = 0;
+      for (int other = 0; other < ndim; other++)
+        if (other != axis && stride[other] <= stride[axis]) reach += stride[other] * (shape[other] - 1);
+      if (shape[axis] > 1 && reach >= stride[axis]) return size() > 0;
+    }
+    return false;
+  }
+};
+
+// Where an empty array points if its producer gave no address: null stands for None.
+alignas(16) inline char no_elements[16];
+
+}  // namespace cwrap

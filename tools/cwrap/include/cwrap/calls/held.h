@@ -1,0 +1,52 @@
+// What a call holds on to until it ends: buffers, copies, scratch memory.
+#pragma once
+#include "../arrays/accept.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct Held {
+  Held* next = nullptr;
+  int parameter = 0;
+  const void* memory = nullptr;  // the same for two that keep the same memory alive
+
+  virtual ~Held() = default;
+  virtual void before_write() {}
+  virtual void outlast_call() {}
+  virtual void* referent() const { return nullptr; }  // the Python object that it holds, for the collector
+};
+
+CWRAP_SHARED void release_all(Held* held) noexcept {
+  while (Held* last = held) {
+    held = last->next;
+    delete last;
+  }
+}
+
+// For what a call has handed over to an object that lives on.
+inline void outlast_call(Held* held) {
+  for (Held* item = held; item; item = item->next) {
+    item->before_write();
+    item->outlast_call();
+  }
+}
+
+struct HeldMemory : Held {
+  void* block = nullptr;
+  Device device = Device::cpu;
+
+  ~HeldMemory() override { policy_of(device).release(block); }
+
+  // Aligned to a cache line, which suits any vector instruction.
+  char* allocate(const Reporter& reporter, Device where, int64_t bytes, bool zeroed) {
+    constexpr size_t alignment = 64;
+    device = where;
+    block = policy_of(device).allocate(size_t(bytes) + alignment, zeroed);
+    memory = block;
+    if (!block)
+      reporter.fail("MemoryError", "cannot allocate %lld bytes for %s", static_cast<long long>(bytes),
+                    reporter.name(parameter));
+    return static_cast<char*>(block) + (-uintptr_t(block) & (alignment - 1));
+  }
+};
+
+}  // namespace cwrap

@@ -1,0 +1,69 @@
+// The one rule by which every target chooses among overloads. Each only describes its arguments to it.
+#pragma once
+#include <initializer_list>
+
+#include "../arrays/accept.h"
+#include "../numbers/cast.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// How well an argument suits a parameter, from worst to best.
+enum class Match : uint8_t { none, out_of_range, by_value, promoted, same_kind, exact };
+
+// A number that a caller gives. A Python int has no dtype: it suits every integer type that holds it.
+struct GivenNumber {
+  Kind kind;
+  DType dtype = DType::other;
+};
+
+inline bool promotes(Kind from, Kind to) { return from <= to || (is_integer(from) && is_integer(to)); }
+
+inline Match match_number(GivenNumber given, Element type, bool is_in_range) {
+  if (!promotes(given.kind, type.kind())) return Match::none;
+  if (!is_in_range) return Match::out_of_range;
+  if (given.dtype == type.dtype && !type.bits) return Match::exact;
+  bool has_dtype = given.dtype != DType::other;
+  if (is_integer(given.kind) && is_integer(type.kind())) return has_dtype ? Match::same_kind : Match::exact;
+  bool widens = given.kind == type.kind() && has_dtype && casts_safely({given.dtype}, type);
+  return widens ? Match::same_kind : Match::promoted;
+}
+
+// An item of a list, for an array that converts. It is `promoted` at best, where it loses nothing.
+inline Match match_item(GivenNumber given, Element type, bool is_in_range) {
+  Match match = match_number(given, type, is_in_range);
+  if (match < Match::promoted) return match;
+  Element own{given.dtype == DType::other ? DType::int64 : given.dtype};
+  return match == Match::exact || casts_safely(own, type) ? Match::promoted : Match::by_value;
+}
+
+inline Match match_array(Element given, ArraySpec spec) {
+  if (has_dtype(given, spec)) return Match::exact;
+  if (!(spec.flags & (Convert | Copy))) return Match::none;
+  // Sub-byte arrays take integers of any width, since each element is range-checked.
+  bool converts = spec.element.bits ? given.kind() <= Kind::signed_integer : casts_safely(given, spec.element);
+  return converts ? Match::promoted : Match::none;
+}
+
+// An overload suits as well as its worst argument.
+inline Match worst(std::initializer_list<Match> matches) {
+  Match lowest = Match::exact;
+  for (Match match : matches) lowest = match < lowest ? match : lowest;
+  return lowest;
+}
+
+// The first of the overloads that suit best.
+template <class Overload>
+struct Choice {
+  const Overload* best = nullptr;
+  Match best_match = Match::none;
+
+  bool is_settled() const { return best_match == Match::exact; }
+
+  void consider(const Overload* overload, Match match) {
+    if (match <= best_match) return;
+    best = overload;
+    best_match = match;
+  }
+};
+
+}  // namespace cwrap

@@ -1,0 +1,75 @@
+// The part of `call` that all targets share: checks, and memory that lasts as long as the call.
+#pragma once
+#include "../arrays/dimension_names.h"
+#include "../core/finally.h"
+#include "../numbers/spelling.h"
+#include "checks.h"
+#include "held.h"
+#include "prototype.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+using Lengths = std::initializer_list<int64_t>;
+
+inline Shape shape_of(const Lengths& lengths) { return {lengths.begin(), int(lengths.size())}; }
+
+// The view of the array that `allocate(spec, array)` makes.
+template <class V, class Allocate>
+V new_view(int index, ArraySpec spec, Allocate allocate) {
+  Array array;
+  allocate(spec, array);
+  V view;
+  view.set(index, array, spec.fortran());
+  return view;
+}
+
+class Scope : public Checks {
+ public:
+  using Checks::Checks;
+  Scope(const Scope&) = delete;
+
+  CWRAP_INLINE ~Scope() {
+    if (CWRAP_UNLIKELY(held)) release_all(held);
+  }
+
+  template <class H>
+  H& hold(int index) {
+    H* item = new H;
+    item->parameter = index;
+    item->next = held;
+    held = item;
+    return *item;
+  }
+
+  // Gives up all that is held for one argument.
+  Held* hand_over(int index) {
+    Held* taken = nullptr;
+    for (Held** link = &held; Held* item = *link;) {
+      if (item->parameter != index) {
+        link = &item->next;
+        continue;
+      }
+      *link = item->next;
+      item->next = taken;
+      taken = item;
+    }
+    return taken;
+  }
+
+  CWRAP_SHARED void allocate_scratch(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
+    int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
+    void* memory = hold<HeldMemory>(index).allocate(*this, spec.device, bytes, spec.starts_as_zeros());
+    place_array(spec, rest, memory, array);
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
+    return new_view<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, [&](ArraySpec spec, Array& array) {
+      allocate_scratch(index, spec, batch, shape_of(lengths), array);
+    });
+  }
+
+  Held* held = nullptr;
+};
+
+}  // namespace cwrap

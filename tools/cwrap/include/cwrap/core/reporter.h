@@ -1,0 +1,67 @@
+// Errors that name the function and the argument.
+#pragma once
+#include <string.h>
+
+#include "../arrays/array.h"
+#include "error.h"
+#include "signature.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+inline Text tuple_text(const int64_t* numbers, int count) {
+  Text text;
+  text << "(";
+  for (int i = 0; i < count; i++) text.add(i ? ", %lld" : "%lld", static_cast<long long>(numbers[i]));
+  return text << (count == 1 ? ",)" : ")");
+}
+
+class Reporter {
+ public:
+  CWRAP_INLINE explicit Reporter(Signature& described) : signature(described) {}
+
+  const Parameter& parameter(int index) const {
+    static constexpr Parameter own{"self"};
+    return index == self ? own : signature.parameters().entries[index];
+  }
+  const char* name(int index) const { return parameter(index).name; }
+
+  // Throws "function(): <format>".
+  [[noreturn]] CWRAP_PRINTF(3, 4) CWRAP_COLD void fail(const char* type, const char* format, ...) const {
+    Text message;
+    va_list values;
+    va_start(values, format);
+    message.add("%s(): ", signature.function);
+    if (signature.within) message.add("in %s, ", signature.within);
+    message.add_list(format, values);
+    va_end(values);
+    cwrap::fail(type, message);
+  }
+
+  // "b has shape (4, 2), expected (k=3, n)": `length` is what `axis` should have been, if not -1.
+  [[noreturn]] CWRAP_COLD void fail_shape(int index, Shape actual, int axis = 0, int64_t length = -1,
+                                          const char* remark = "") const {
+    const char* declared = parameter(index).shape;
+    int count = 0;
+    for (const char* at = declared; *at; at = dimension_end(at)) count++;
+    Text expected;
+    for (int position = 0; *declared; position++) {
+      const char* end = dimension_end(declared);
+      expected.add(position ? ", %.*s" : "%.*s", int(end - declared - 2), declared + 1);
+      bool is_number = strspn(declared + 1, "0123456789") == size_t(end - declared - 2);
+      if (length >= 0 && !is_number && position == (axis < 0 ? count + axis : axis)) expected << "=" << length;
+      declared = end;
+    }
+    fail("ValueError", "%s has shape %s, expected (%s%s)%s", name(index),
+         tuple_text(actual.lengths, actual.ndim).c_str(), expected.c_str(), count == 1 ? "," : "", remark);
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_range(const char* what, Element type, const char* value) const {
+    if (!is_integer(type.kind())) fail("OverflowError", "%s must fit %s, got %s", what, type.name().c_str(), value);
+    fail("OverflowError", "%s must fit %s (%lld to %llu), got %s", what, type.name().c_str(),
+         static_cast<long long>(type.lowest()), static_cast<unsigned long long>(type.highest()), value);
+  }
+
+  Signature& signature;
+};
+
+}  // namespace cwrap

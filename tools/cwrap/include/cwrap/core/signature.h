@@ -1,0 +1,109 @@
+// What a wrapper tells the runtime about its function, for binding keywords and for messages.
+#pragma once
+#include <string.h>
+
+#include <initializer_list>
+
+#include "config.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+enum ParameterFlags : unsigned {
+  Optional = 1,
+  KeywordOnly = 2,
+  Hidden = 4,   // the wrapper makes it
+  FromOut = 8,  // hidden, but `out=` may supply it
+};
+
+struct Parameter {
+  const char* name;
+  const char* shape = nullptr;  // as declared: "[m][k]"
+  unsigned flags = 0;
+};
+
+struct Parameters {
+  int count;
+  int visible;  // those that are not hidden, which come first
+  Parameter* entries;
+  char* names;
+};
+
+// The end of the "[...]" that starts at `at`.
+inline const char* dimension_end(const char* at) {
+  int depth = 0;
+  do {
+    depth += (*at == '[') - (*at == ']');
+    at++;
+  } while (depth);
+  return at;
+}
+
+// Reads "x[m][n], alpha=, *, out= -> y[m]; scratch[n]": `=` marks a default, outputs follow `->`,
+// and workspaces follow `;`.
+CWRAP_COLD Parameters* parse_parameters(const char* text) {
+  size_t length = strlen(text);
+  auto* parsed = new Parameters{0, 0, new Parameter[length / 2 + 1], new char[2 * length + 1]};
+  char* free_space = parsed->names;
+  auto take = [&](const char* end) {
+    const char* copy = static_cast<char*>(memcpy(free_space, text, end - text));
+    free_space += end - text;
+    *free_space++ = 0;
+    text = end;
+    return copy;
+  };
+  for (unsigned flags = 0; *text;) {
+    if (strchr(", *->;", *text)) {
+      if (*text == '*') flags = KeywordOnly;
+      if (*text == '>') flags = Hidden | FromOut;
+      if (*text == ';') flags = Hidden;
+      text++;
+      continue;
+    }
+    Parameter& entry = parsed->entries[parsed->count++];
+    entry = {take(text + strcspn(text, ", [=;")), nullptr, flags};
+    const char* end = text;
+    while (*end == '[') end = dimension_end(end);
+    if (end != text) entry.shape = take(end);
+    if (*text == '=') {
+      entry.flags |= Optional;
+      text++;
+    }
+    parsed->visible += !(flags & Hidden);
+  }
+  return parsed;
+}
+
+struct KeywordCache;
+
+// Text, since a table of pointers for each function would be a fifth of a module's size.
+struct Signature {
+  const char* function;
+  const char* text;
+  int last_read = -1;  // an array after whose reading no Python code and no other thread runs, until C returns
+  KeywordCache* keywords = nullptr;  // made by the first call that has a keyword
+  const char* within = nullptr;      // for the fields of a struct: the argument that holds them
+  Parameters* parsed = nullptr;
+
+  // Parsed on first use, by whichever thread gets there.
+  CWRAP_SHARED const Parameters& parameters() {
+    Parameters* known = __atomic_load_n(&parsed, __ATOMIC_ACQUIRE);
+    if (known) return *known;
+    Parameters* made = parse_parameters(text);
+    if (__atomic_compare_exchange_n(&parsed, &known, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return *made;
+    delete[] made->entries;
+    delete[] made->names;
+    delete made;
+    return *known;
+  }
+
+  // These parameters, in messages about another function.
+  Signature on_behalf_of(const Signature& other, const char* argument = nullptr) {
+    parameters();
+    return {other.function, text, -1, nullptr, argument, parsed};
+  }
+};
+
+// The slot of a method's own object.
+constexpr int self = -1;
+
+}  // namespace cwrap

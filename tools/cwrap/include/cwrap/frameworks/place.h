@@ -1,0 +1,31 @@
+// Where a framework's kernel finds each entry of its signature.
+#pragma once
+#include "../core/config.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct Span {
+  const char* data;
+  size_t length;
+};
+
+struct Place {
+  Span name;
+  int operand, result;  // its position among each, or kNowhere
+};
+
+namespace place {
+
+constexpr int kNowhere = -1;
+
+constexpr Place operand_and_result(const char* name, int operand, int result) {
+  return {{name, __builtin_strlen(name)}, operand, result};
+}
+constexpr Place operand(const char* name, int position) { return operand_and_result(name, position, kNowhere); }
+constexpr Place result(const char* name, int position) { return operand_and_result(name, kNowhere, position); }
+// On PyTorch's stack, or among XLA's attributes.
+constexpr Place argument(const char* name) { return operand_and_result(name, kNowhere, kNowhere); }
+constexpr Place workspace(const char* name) { return argument(name); }
+
+}  // namespace place
+}  // namespace cwrap

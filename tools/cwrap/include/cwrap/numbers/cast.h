@@ -1,0 +1,119 @@
+// Safe casts between element types, and the strided walk that copying needs.
+#pragma once
+#include <string.h>
+
+#include "../arrays/array.h"
+#include "../subbyte.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// A number of any element type. Integers of either sign keep their 64 bits in `integer`.
+struct Number {
+  int64_t integer = 0;
+  double real = 0, imag = 0;
+};
+
+// NumPy's "safe" rule, under which float64 counts as holding every integer.
+inline bool casts_safely(Element from, Element to) {
+  Kind source = from.kind(), target = to.kind();
+  if (source == Kind::other || target == Kind::other || source > target) return false;
+  if (source == Kind::boolean || (from.dtype == to.dtype && !from.bits)) return true;
+  int room = to.width() >> (target == Kind::complex && source != Kind::complex);
+  if (source == target || source == Kind::real)
+    return room > from.width() || (source != target && room == from.width());
+  return room > from.width() || (target >= Kind::real && room == 64);
+}
+
+template <class T>
+T load_as(const char* bytes) {
+  T value;
+  memcpy(static_cast<void*>(&value), bytes, sizeof value);
+  return value;
+}
+
+CWRAP_INLINE Number load_native(Element element, const char* at) {
+  auto whole = [](auto value) { return Number{int64_t(value), double(value), 0}; };
+  switch (element.dtype) {
+    case DType::boolean: return whole(*at != 0);
+    case DType::int8: return whole(load_as<int8_t>(at));
+    case DType::int16: return whole(load_as<int16_t>(at));
+    case DType::int32: return whole(load_as<int32_t>(at));
+    case DType::int64: return whole(load_as<int64_t>(at));
+    case DType::uint8: return whole(load_as<uint8_t>(at));
+    case DType::uint16: return whole(load_as<uint16_t>(at));
+    case DType::uint32: return whole(load_as<uint32_t>(at));
+    case DType::uint64: return whole(load_as<uint64_t>(at));
+    case DType::float16: return {0, load_as<float16>(at), 0};
+    case DType::bfloat16: return {0, load_as<bfloat16>(at), 0};
+    case DType::float32: return {0, load_as<float>(at), 0};
+    case DType::float64: return {0, load_as<double>(at), 0};
+    case DType::complex64: return {0, load_as<float>(at), load_as<float>(at + 4)};
+    case DType::complex128: return {0, load_as<double>(at), load_as<double>(at + 8)};
+    default: {  // a sub-byte integer in the low bits of its own byte
+      auto* byte = reinterpret_cast<const uint8_t*>(at);
+      int bits = element.bits;
+      return whole(element.is_signed ? cwrap_load_signed(byte, 0, bits) : cwrap_load_unsigned(byte, 0, bits));
+    }
+  }
+}
+
+CWRAP_SHARED Number load_number(const Array& array, const char* at) {
+  char reversed[16];
+  if (array.swapped) {  // each part of a complex number is reversed on its own
+    int64_t last = (array.itemsize >> (array.element.kind() == Kind::complex)) - 1;
+    for (int64_t i = 0; i < array.itemsize; i++) reversed[i] = at[i ^ last];
+    at = reversed;
+  }
+  return load_native(array.element, at);
+}
+
+CWRAP_SHARED void store_number(Element type, char* data, int64_t index, const Number& number) {
+  auto put = [&](auto value, int64_t at) { memcpy(data + at * sizeof value, &value, sizeof value); };
+  auto put_parts = [&](auto real, auto imag) {
+    put(real, 2 * index);
+    put(imag, 2 * index + 1);
+  };
+  if (type.bits) return cwrap_store(reinterpret_cast<uint8_t*>(data), index, type.bits, int(number.integer));
+  switch (type.dtype) {
+    case DType::int16:
+    case DType::uint16: return put(uint16_t(number.integer), index);
+    case DType::int32:
+    case DType::uint32: return put(uint32_t(number.integer), index);
+    case DType::int64:
+    case DType::uint64: return put(number.integer, index);
+    case DType::float16: return put(float16(number.real), index);
+    case DType::bfloat16: return put(bfloat16(number.real), index);
+    case DType::float32: return put(float(number.real), index);
+    case DType::float64: return put(number.real, index);
+    case DType::complex64: return put_parts(float(number.real), float(number.imag));
+    case DType::complex128: return put_parts(number.real, number.imag);
+    default: return put(uint8_t(number.integer), index);
+  }
+}
+
+// Calls visit(a, b) with the offsets of each element under two sets of strides.
+template <class Visit>
+void walk(Shape shape, const int64_t* a_strides, const int64_t* b_strides, int64_t a, int64_t b, Visit& visit) {
+  if (shape.ndim == 0) return visit(a, b);
+  for (int64_t i = 0; i < shape.lengths[0]; i++, a += *a_strides, b += *b_strides) {
+    if (shape.ndim == 1) visit(a, b);
+    else walk({shape.lengths + 1, shape.ndim - 1}, a_strides + 1, b_strides + 1, a, b, visit);
+  }
+}
+
+// Copies between arrays of one shape and element size. `from` has strides in bytes, `to` in elements.
+CWRAP_SHARED void copy_elements(Device device, const Array& from, const Array& to) {
+  bool same_order = true;
+  for (int axis = 0; axis < from.ndim; axis++)
+    same_order &= from.shape[axis] == 1 || from.stride[axis] == to.stride[axis] * from.itemsize;
+  if (from.size() == 0) return;
+  if (same_order) return policy_of(device).copy(to.data, from.data, from.size() * from.itemsize);
+  auto copy = [&, size = from.itemsize](int64_t source, int64_t target) {
+    if (size == 8) memcpy(to.data + target * 8, from.data + source, 8);
+    else if (size == 4) memcpy(to.data + target * 4, from.data + source, 4);
+    else memcpy(to.data + target * size, from.data + source, size);
+  };
+  walk({from.shape, from.ndim}, from.stride, to.stride, 0, 0, copy);
+}
+
+}  // namespace cwrap

@@ -1,0 +1,79 @@
+// Integer arithmetic for dimensions. A fault sticks to the value, so that whoever uses the
+// value can name the argument that it belongs to.
+#pragma once
+#include <type_traits>
+
+#include "../core/config.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct Checked {
+  enum Fault : uint8_t { none, overflow, division_by_zero };
+  int64_t value;
+  Fault fault;
+
+  constexpr Checked(int64_t number, Fault problem) : value(number), fault(problem) {}
+
+  template <class T, class = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>>
+  constexpr Checked(T number)
+      : value(int64_t(number)), fault(std::is_unsigned_v<T> && int64_t(number) < 0 ? overflow : none) {}
+
+  static constexpr Checked of(Checked a, Checked b, int64_t result, bool overflowed = false) {
+    return {result, a.fault ? a.fault : b.fault ? b.fault : overflowed ? overflow : none};
+  }
+};
+
+#define CWRAP_OVERFLOWING(op, builtin)                    \
+  inline Checked operator op(Checked a, Checked b) {      \
+    int64_t result;                                       \
+    bool overflowed = builtin(a.value, b.value, &result); \
+    return Checked::of(a, b, result, overflowed);         \
+  }
+CWRAP_OVERFLOWING(+, __builtin_add_overflow)
+CWRAP_OVERFLOWING(-, __builtin_sub_overflow)
+CWRAP_OVERFLOWING(*, __builtin_mul_overflow)
+#undef CWRAP_OVERFLOWING
+
+#define CWRAP_TOTAL(op) \
+  inline Checked operator op(Checked a, Checked b) { return Checked::of(a, b, a.value op b.value); }
+CWRAP_TOTAL(&)
+CWRAP_TOTAL(|)
+CWRAP_TOTAL(^)
+CWRAP_TOTAL(==)
+CWRAP_TOTAL(!=)
+CWRAP_TOTAL(<)
+CWRAP_TOTAL(<=)
+CWRAP_TOTAL(>)
+CWRAP_TOTAL(>=)
+#undef CWRAP_TOTAL
+
+inline Checked operator-(Checked a) { return 0 - a; }
+inline Checked operator~(Checked a) { return {~a.value, a.fault}; }
+inline Checked operator!(Checked a) { return {!a.value, a.fault}; }
+
+inline Checked operator/(Checked a, Checked b) {
+  if (b.value == 0) return Checked::of(a, {0, b.fault ? b.fault : Checked::division_by_zero}, 0);
+  return b.value == -1 ? a * b : Checked::of(a, b, a.value / b.value);
+}
+inline Checked operator%(Checked a, Checked b) { return a - a / b * b; }
+
+inline Checked operator<<(Checked a, Checked b) {
+  return b.value < 0 || b.value > 62 ? Checked::of(a, b, 0, true) : a * Checked(int64_t(1) << b.value, b.fault);
+}
+inline Checked operator>>(Checked a, Checked b) {
+  return b.value < 0 || b.value > 63 ? Checked::of(a, b, 0, true) : Checked::of(a, b, a.value >> b.value);
+}
+
+// `condition ? a : b`. As in C, a fault on the side not taken does not count.
+inline Checked choose(Checked condition, Checked a, Checked b) {
+  return condition.fault ? condition : condition.value ? a : b;
+}
+inline Checked operator&&(Checked a, Checked b) { return choose(a, b != 0, 0); }
+inline Checked operator||(Checked a, Checked b) { return choose(a, 1, b != 0); }
+
+// Not min, max and abs, which many C headers define as macros.
+inline Checked smallest(Checked a, Checked b) { return choose(a < b, a, b); }
+inline Checked largest(Checked a, Checked b) { return choose(a > b, a, b); }
+inline Checked magnitude(Checked a) { return choose(a < 0, -a, a); }
+
+}  // namespace cwrap

@@ -1,0 +1,140 @@
+// Element types: their run-time names and sizes, and the C++ types that stand for them.
+#pragma once
+#include <type_traits>
+
+#include "../core/config.h"
+#include "../core/text.h"
+#include "../half.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+enum class DType : uint8_t {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+  complex64,
+  complex128,
+  bytes,  // `void`: any buffer, counted in bytes
+  other,
+};
+constexpr int kDTypeCount = int(DType::other) + 1;
+
+enum class Kind : uint8_t { boolean, unsigned_integer, signed_integer, real, complex, other };
+
+struct DTypeInfo {
+  char name[11];
+  Kind kind;
+  uint8_t size;
+};
+
+inline constexpr DTypeInfo kDTypes[kDTypeCount] = {
+    {"bool", Kind::boolean, 1},
+    {"int8", Kind::signed_integer, 1},
+    {"int16", Kind::signed_integer, 2},
+    {"int32", Kind::signed_integer, 4},
+    {"int64", Kind::signed_integer, 8},
+    {"uint8", Kind::unsigned_integer, 1},
+    {"uint16", Kind::unsigned_integer, 2},
+    {"uint32", Kind::unsigned_integer, 4},
+    {"uint64", Kind::unsigned_integer, 8},
+    {"float16", Kind::real, 2},
+    {"bfloat16", Kind::real, 2},
+    {"float32", Kind::real, 4},
+    {"float64", Kind::real, 8},
+    {"complex64", Kind::complex, 8},
+    {"complex128", Kind::complex, 16},
+    {"bytes", Kind::other, 1},
+    {"other", Kind::other, 1},
+};
+
+constexpr const DTypeInfo& info(DType dtype) { return kDTypes[int(dtype)]; }
+
+constexpr bool is_integer(Kind kind) { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
+
+// Types match on kind and size, so `long` and `long long` are one dtype.
+constexpr DType find_dtype(Kind kind, size_t size) {
+  for (int i = 0; i < int(DType::bytes); i++)
+    if (kDTypes[i].kind == kind && kDTypes[i].size == size) return DType(i);
+  return DType::other;
+}
+
+// An element as an array holds it: `bits` is zero, or the width of a sub-byte integer.
+struct Element {
+  DType dtype;
+  uint8_t bits = 0;
+  bool is_signed = false;
+
+  constexpr Kind kind() const {
+    return !bits ? info(dtype).kind : is_signed ? Kind::signed_integer : Kind::unsigned_integer;
+  }
+  constexpr int width() const { return bits ? bits : 8 * info(dtype).size; }
+  constexpr int64_t lowest() const { return kind() == Kind::signed_integer ? -int64_t(highest()) - 1 : 0; }
+  constexpr uint64_t highest() const { return UINT64_MAX >> (64 - width()) >> (kind() == Kind::signed_integer); }
+  constexpr bool holds(int64_t value) const { return value < 0 ? value >= lowest() : uint64_t(value) <= highest(); }
+
+  Text name() const {
+    Text text;
+    return bits ? text.add("%sint%d", is_signed ? "" : "u", bits) : text.add("%s", info(dtype).name);
+  }
+};
+
+// A tag for a sub-byte integer: Int<4> is int4.
+template <int Bits, bool Signed>
+struct Packed {};
+template <int Bits>
+using Int = Packed<Bits, true>;
+template <int Bits>
+using UInt = Packed<Bits, false>;
+
+// Recognises std::complex without the cost of including <complex>.
+template <class T, class = void>
+constexpr bool is_complex = false;
+template <class T>
+constexpr bool is_complex<T, std::void_t<typename T::value_type, decltype(T().imag())>> = true;
+
+template <class T>
+constexpr DType dtype_of() {
+  if constexpr (std::is_void_v<T>) return DType::bytes;
+  else if constexpr (std::is_same_v<T, bool>) return DType::boolean;
+  else if constexpr (std::is_same_v<T, bfloat16>) return DType::bfloat16;
+  else if constexpr (std::is_same_v<T, float16>) return DType::float16;
+  else if constexpr (std::is_floating_point_v<T>) return find_dtype(Kind::real, sizeof(T));
+  else if constexpr (is_complex<T>) return find_dtype(Kind::complex, sizeof(T));
+  else if constexpr (!std::is_integral_v<T>) return DType::other;
+  else return find_dtype(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T));
+}
+
+template <class T>
+struct Traits {
+  using Stored = T;  // what an array's pointer points to
+  using Value = T;   // what a scalar's variable holds
+  static constexpr Element element{dtype_of<T>()};
+};
+template <int Bits, bool Signed>
+struct Traits<Packed<Bits, Signed>> {
+  using Stored = uint8_t;
+  using Value = std::conditional_t<Signed, int8_t, uint8_t>;
+  static constexpr Element element{DType::uint8, Bits, Signed};
+};
+template <class T>
+struct Traits<const T> : Traits<T> {
+  using Stored = const typename Traits<T>::Stored;
+};
+
+template <class T>
+using Value = typename Traits<T>::Value;
+
+template <class Alias, class Declared>
+constexpr bool is_alias_of = dtype_of<Alias>() == dtype_of<Declared>() && dtype_of<Alias>() != DType::other;
+
+}  // namespace cwrap

@@ -1,0 +1,83 @@
+// For expressions that are not plain integer arithmetic, and so stay as they were written.
+#pragma once
+#include "../core/reporter.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// A number goes by value, since a static member that is only declared has no address.
+template <class T>
+using IfNumber = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, bool>;
+template <class T>
+using UnlessNumber = std::enable_if_t<!std::is_arithmetic_v<T> && !std::is_enum_v<T>, bool>;
+
+// `a / guard / b` is `a / b`, and `a / guard % b` is `a % b`, but raises where integers would trap.
+struct DivisionGuard {
+  const Reporter& reporter;
+  const char* what;
+
+  template <class A>
+  struct Dividend {
+    A value;
+    const DivisionGuard& guard;
+
+    template <class B, IfNumber<B> = true>
+    auto operator/(B divisor) const {
+      check(divisor);
+      return value / divisor;
+    }
+    template <class B, UnlessNumber<B> = true>
+    auto operator/(const B& divisor) const {
+      return value / divisor;
+    }
+    template <class B, IfNumber<B> = true>
+    auto operator%(B divisor) const {
+      check(divisor);
+      return value % divisor;
+    }
+    template <class B, UnlessNumber<B> = true>
+    auto operator%(const B& divisor) const {
+      return value % divisor;
+    }
+
+    template <class B>
+    void check([[maybe_unused]] const B& divisor) const {
+      using Quotient = decltype(value / divisor);
+      if constexpr (std::is_integral_v<Quotient>) {
+        if (divisor == 0) guard.reporter.fail("ValueError", "%s divides by zero", guard.what);
+        Quotient negated;
+        if (std::is_signed_v<Quotient> && Quotient(divisor) == Quotient(-1) &&
+            __builtin_sub_overflow(0, Quotient(value), &negated))
+          guard.reporter.fail("OverflowError", "%s overflows in a division", guard.what);
+      }
+    }
+  };
+
+  template <class A, IfNumber<A> = true>
+  friend Dividend<A> operator/(A value, const DivisionGuard& guard) {
+    return {value, guard};
+  }
+  template <class A, UnlessNumber<A> = true>
+  friend Dividend<const A&> operator/(const A& value, const DivisionGuard& guard) {
+    return {value, guard};
+  }
+};
+
+// For real numbers, where no header has a min or a max of its own.
+namespace extremes {
+
+template <class First, class... Others, IfNumber<First> = true>
+auto(min)(First first, Others... others) {
+  std::common_type_t<First, Others...> best = first;
+  for (auto other : {decltype(best)(others)...}) best = other < best ? other : best;
+  return best;
+}
+
+template <class First, class... Others, IfNumber<First> = true>
+auto(max)(First first, Others... others) {
+  std::common_type_t<First, Others...> best = first;
+  for (auto other : {decltype(best)(others)...}) best = other > best ? other : best;
+  return best;
+}
+
+}  // namespace extremes
+}  // namespace cwrap

@@ -1,0 +1,48 @@
+"""The call of the C function, as its parts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from cwrap.analysis.keys import PASS
+from cwrap.analysis.signature import Binding, CResult, Signature
+from cwrap.model.location import Location, place_of
+from cwrap.model.text import split_at_commas
+
+
+class Passed(NamedTuple):
+    """One argument of the call: a variable, or text that the declaration wrote."""
+
+    binding: Binding | None
+    at: Location
+    written: str = ""
+    what: str = ""  # names that text in an error
+
+
+class Invocation(NamedTuple):
+    callee: str  # as it was declared
+    arguments: tuple[Passed, ...]
+    result: CResult | None
+    at: Location
+
+
+def _written(text: str, at: Location, what: str) -> list[Passed]:
+    return [Passed(None, at, each, what) for each in split_at_commas(text.strip())]
+
+
+def invocation_of(signature: Signature) -> Invocation | None:
+    """None for a function that is written by hand."""
+    if signature.registered:
+        return None
+    option, arguments = signature.option, []
+    for argument in option.arguments:
+        if argument.constant:
+            arguments += _written(argument.constant, argument.at, "a CONSTANT")
+            continue
+        binding = signature.bindings[argument.name]
+        instead = binding.passing.instead
+        if instead is None or (not instead and argument.repeats):
+            arguments.append(Passed(binding, argument.at))
+        else:
+            arguments += _written(instead, binding.argument.where(PASS), binding.name)
+    return Invocation(option.cname, tuple(arguments), signature.c_result, place_of(option.cname, option.at))

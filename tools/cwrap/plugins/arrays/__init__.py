@@ -1,0 +1,1 @@
+"""Arrays: their kind, and the statements that check, allocate and trim them."""

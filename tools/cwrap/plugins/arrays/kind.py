@@ -1,0 +1,181 @@
+"""Arrays as a kind of argument: any declarator with a shape."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from cwrap.analysis.keys import CONVERT, COPY, LAYOUT, OUTPUT, UNINITIALIZED
+from cwrap.analysis.kind import ArrayType, Kind, Spellings, Travel
+from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.model.ctype import CType
+from cwrap.model.errors import Error
+from cwrap.model.location import Location
+from cwrap.model.nodes import Argument
+from cwrap.model.scalars import BYTES, Scalar
+from cwrap.model.shapes import Number, Shape
+from cwrap.model.text import wrapped
+from cwrap.pipeline.context import Context
+from cwrap.pipeline.kinds import BaseKind, attribute_of, guard_of
+from cwrap.pipeline.plugin import KindSupplier
+from cwrap.plugins.calls.ownership import free_function
+
+_ONE_SPELLING = frozenset({"bool", "float32", "float64", "int16", "uint16", "int32", "uint32"})
+_LAYOUTS = {"C": "C_order", "F": "F_order"}  # in C++, out of reach of macros
+
+
+def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
+    """The element of an array whose pointer has the type `ctype`."""
+    inner = ctype.pointee
+    if inner.name in ("void", "char"):
+        if shape.batched or len(shape.dimensions) != 1:
+            raise Error(f"an array of {inner} has exactly one dimension", hint="count its bytes: `const void data[n]`")
+        return BYTES
+    if inner.pointers:
+        hint = "take one array of rows, as in `float p[m][n]`, and make the pointers in `before_call` for `pass`"
+        raise Error(f"an array cannot hold the pointers '{inner}'", hint=hint)
+    is_too_wide = inner.name == "long double" and not ctx.entry_for(inner)
+    element = None if is_too_wide else ctx.kind(inner, at).number
+    if element is None:
+        hint = "its elements are numbers of up to 64 bits, complex ones, or `void` for bytes"
+        raise Error(f"an array cannot hold '{inner}'", hint=hint)
+    if element.is_packed and not shape.dimensions:
+        raise Error(f"an array of {element.dtype} needs a last dimension", hint="write `x[...][n]`")
+    return element
+
+
+class ArrayKind(BaseKind):
+    array: ArrayType
+    can_be_null = True
+
+    def __init__(self, ctype: CType, array: ArrayType) -> None:
+        element, const = array.element, "" if array.writable else "const "
+        self.array = array
+        self.travel = Travel("array", element)
+        self.is_bytes = element is BYTES
+        self.is_text = self.is_bytes and ctype.base == "char"
+        self.item = f"{const}{element.tag}"  # as the runtime's templates take it
+        self.stored = ctype.base if self.is_bytes else element.cpp
+        if element.is_packed:
+            self.stored = "uint8_t"
+        self.cpp = f"{const}{self.stored}*"
+
+    @classmethod
+    def plain(cls, ctype: CType, shape: Shape, at: Location, ctx: Context) -> ArrayKind:
+        return cls(ctype, ArrayType(_element(ctype, shape, at, ctx), shape, writable=not ctype.const))
+
+    @property
+    def _numpy_element(self) -> str:
+        dtype = self.array.element.stored_dtype
+        if dtype == "bfloat16" or self.is_bytes:
+            return "typing.Any"
+        return "numpy.bool_" if dtype == "bool" else f"numpy.{dtype}"
+
+    @property
+    def annotation(self) -> str:
+        return "numpy.typing.ArrayLike | _Foreign" if self.array.converts else f"_Array[{self._numpy_element}]"
+
+    @property
+    def result_annotation(self) -> str:
+        return "bytes" if self.is_bytes else f"numpy.typing.NDArray[{self._numpy_element}]"
+
+    @property
+    def summary(self) -> str:
+        return f"{self.array.element.dtype}[{', '.join(self.array.shape.parts)}]"
+
+    @property
+    def identity(self) -> Hashable:
+        return self.array.element.stored_dtype, self.is_bytes, self.array.converts
+
+    def match(self, slot: str) -> str:
+        flags = ", cwrap::Convert" if self.array.converts else ""
+        return f"call.array<{self.array.element.tag}{flags}>({slot})"
+
+    def default(self, text: str) -> Spellings:
+        if (spellings := super().default(text)).python is None:
+            raise Error("an array can only default to None", hint="write `default: NULL`")
+        return spellings
+
+    def _request(self, binding: Binding) -> str:
+        """The runtime's template arguments."""
+        array = self.array
+        count = len(array.shape.dimensions)
+        parts = [self.item, f"cwrap::batched({count})" if array.shape.batched else str(count)]
+        if not binding.argument.values:
+            return ", ".join(parts)
+        chosen = {
+            "Nullable": binding.nullable,
+            "Convert": array.converts and not array.copies,
+            "Copy": array.copies,
+            "Uninitialized": not array.zeroed,
+        }
+        flags = " | ".join(f"cwrap::{flag}" for flag, is_on in chosen.items() if is_on)
+        if flags or array.layout != "C":
+            parts.append(f"cwrap::{_LAYOUTS.get(array.layout, array.layout)}")
+        return ", ".join([*parts, flags] if flags else parts)
+
+    def declare(self, binding: Binding, method: str, arguments: list[str]) -> str:
+        """Declares `view_x` as `call.<method>(arguments)`, and `arg_x` as its pointer."""
+        view = binding.view
+        data = f"static_cast<{self.cpp}>({view}.data)" if self.is_text else f"{view}.data"
+        request = wrapped(f"auto {view} = call.{method}<{self._request(binding)}>(", arguments, ");")
+        return f"{request}\n{attribute_of(binding)}{self.cpp} {binding.variable} = {data};"
+
+    def unpack(self, binding: Binding, default: str | None) -> str:
+        method = "returned_copy" if binding.argument.get(OUTPUT) else "array"
+        return self.declare(binding, method, [str(binding.slot)])
+
+    def object(self, binding: Binding) -> str | None:
+        return f"{binding.view}.object.get()" if binding.from_out else super().object(binding)
+
+    def respelled(self, binding: Binding) -> str:
+        array, variable = self.array, binding.variable
+        if array.element.is_packed:
+            return variable
+        last = array.shape.dimensions[-1] if len(array.shape.dimensions) == 2 and not array.shape.batched else None
+        if isinstance(last, Number) and last.value and array.layout == "C":
+            return f"cwrap::respell_rows<{last.value}>({variable})"
+        return variable if array.element.dtype in _ONE_SPELLING else f"cwrap::respell({variable})"
+
+    def received(self, is_returned: bool) -> str:
+        return f"cwrap::pointer_result<{'' if self.array.writable else 'const '}{self.stored}>"
+
+    def pack_made(self, result: Result, signature: Signature) -> str:
+        if binding := result.binding:
+            return (
+                f"cwrap::trim({binding.view}, length_{binding.stem})" if result.trim else f"{binding.view}.to_python()"
+            )
+        assert signature.c_result
+        if not signature.c_result.free or self.is_bytes:
+            return f"cwrap::copy_to_python<{self.item}>(call, result, result_shape)"
+        free = free_function(signature.c_result.free, f"{self.stored}*")
+        return f"cwrap::adopt_array<{self.item}>(call, result, result_shape, {guard_of(result)}, {free})"
+
+
+class Arrays(KindSupplier):
+    keys = (LAYOUT, CONVERT, COPY, UNINITIALIZED)
+
+    def get_kind(self, argument: Argument, role: Role, ctx: Context) -> Kind | None:
+        ctype, shape = argument.ctype, argument.shape
+        if shape is None:
+            return None
+        if not argument.values:
+            return ArrayKind.plain(ctype, shape, argument.at, ctx)
+        element = _element(ctype, shape, argument.at, ctx)
+        copies, layout = bool(argument.get(COPY)), argument.get(LAYOUT, "C")
+        if ctype.const and role is not Role.INPUT:
+            raise Error(f"'{argument.name}' is const, so the kernel cannot fill it", hint="remove `const`")
+        if argument.get(CONVERT) and not ctype.const and not copies:
+            hint = "make it const, or use `copy: true`"
+            raise Error(f"writes to a converted '{argument.name}' would be lost", argument.where(CONVERT), hint)
+        if layout != "C" and (element.is_packed or element is BYTES):
+            raise Error(f"an array of {element.dtype} has the layout C", argument.where(LAYOUT), "remove `layout`")
+        array = ArrayType(
+            element,
+            shape,
+            writable=copies or not ctype.const,
+            layout=str(layout),
+            converts=copies or bool(argument.get(CONVERT)),
+            copies=copies,
+            zeroed=not argument.get(UNINITIALIZED),
+        )
+        return ArrayKind(ctype, array)

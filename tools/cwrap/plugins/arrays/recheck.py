@@ -1,0 +1,31 @@
+"""Checks that the arrays are still large enough after code that may have changed a dimension."""
+
+from __future__ import annotations
+
+from cwrap.analysis.dimensions import axes_of
+from cwrap.model.nodes import Option
+from cwrap.model.printing import to_cpp
+from cwrap.model.shapes import names
+from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.statements import Stage
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.arrays.dimensions import unless_none
+
+
+def named_by_hooks(wrapper: Wrapper) -> set[str]:
+    """The variables that hooks and plugins name before the call."""
+    hooks = (each for each in wrapper.body.statements if each.stage in (Stage.VALIDATE, Stage.BEFORE_CALL))
+    return {name for statement in hooks for name in statement.needs}
+
+
+class Recheck(Plugin):
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        signature = wrapper.signature
+        if not signature.arrays or not (named := named_by_hooks(wrapper)):
+            return
+        variables = signature.shapes.variables
+        for axis in axes_of(signature.arrays):
+            if any(variables.get(name) in named for name in names(axis.size)):
+                array = signature.bindings[axis.array]
+                code = f"call.expect_room({array.view}, {axis.number}, {to_cpp(axis.size, variables, array.name)});"
+                wrapper.body.add(Stage.RECHECK, unless_none(array, code), array.argument.at)

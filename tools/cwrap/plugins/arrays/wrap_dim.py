@@ -1,0 +1,51 @@
+"""`wrap_dim`: an axis that may count from the end. Written on the public API alone."""
+
+from __future__ import annotations
+
+import re
+
+import cwrap
+
+WRAP_DIM = cwrap.Key(
+    "wrap_dim", on="argument", type=str, doc="`x` or `x+1`: a negative axis wraps by the rank of the array `x`."
+)
+
+
+def _rank(argument: cwrap.Argument, option: cwrap.Option) -> str:
+    text = argument.get(WRAP_DIM)
+    views = {each.name: each.view for each in option.arguments if each.view}
+    match = re.fullmatch(r"(\w+)\s*(?:\+\s*(\d{1,2}))?", text)
+    if not match or match[1] not in views:
+        message = f"`wrap_dim` must be `x` or `x+1` for an array x, got '{text}'"
+        hint = f"choose from: {', '.join(views)}" if views else "the function has no array"
+        raise cwrap.Error(message, argument.where(WRAP_DIM), hint)
+    ndim = f"{views[match[1]]}.ndim"
+    return f"({ndim} + {int(match[2])})" if match[2] else ndim
+
+
+def _may_be_axis(argument: cwrap.Argument, signature: cwrap.Signature) -> bool:
+    """Only `assign` knows the type of an argument that Python does not see."""
+    names = (argument.name, f"{argument.name}_")
+    dtypes = [each.dtype or "" for each in signature.parameters if each.name in names]
+    return argument.view is None and all(dtype.startswith("int") for dtype in dtypes[:1])
+
+
+class WrapDim(cwrap.Plugin):
+    keys = (WRAP_DIM,)
+
+    def process_option(self, option: cwrap.Option, wrapper: cwrap.Wrapper) -> None:
+        for argument in option.arguments:
+            if argument.get(WRAP_DIM) is None:
+                continue
+            at, name, axis, rank = argument.where(WRAP_DIM), argument.name, argument.var, _rank(argument, option)
+            if not _may_be_axis(argument, wrapper.signature):
+                raise cwrap.Error(f"the axis '{name}' must be a signed integer", at, f"write `int {name}`")
+            wrapper.check(
+                cwrap.Phase.VALIDATE,
+                f"{axis} >= -{rank} && {axis} < {rank}",
+                f"{name} must be an axis from {{}} to {{}}, got {{}}",
+                error="IndexError",
+                values=[f"-{rank}", f"{rank} - 1", axis],
+                at=at,
+            )
+            wrapper.assign(argument, f"{axis} < 0 ? {axis} + {rank} : {axis}", at=at)

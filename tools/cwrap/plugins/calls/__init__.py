@@ -1,0 +1,1 @@
+"""The statements of a call, from unpacking its arguments to packing its results."""

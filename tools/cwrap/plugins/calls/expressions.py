@@ -1,0 +1,66 @@
+"""Prints the C++ expressions of a declaration: checked if they are arithmetic, and else nearly as they are."""
+
+from __future__ import annotations
+
+import re
+
+from cwrap.analysis.arithmetic import bare_names
+from cwrap.analysis.signature import Binding
+from cwrap.model.errors import Error
+from cwrap.model.location import Location
+from cwrap.model.printing import is_checked, to_cpp
+from cwrap.model.text import LITERAL_OR_COMMENT, bare_code, names_in
+from cwrap.pipeline.statements import Stage, variables_in
+from cwrap.pipeline.wrapper import Wrapper
+
+_DIVISION = re.compile(rf"{LITERAL_OR_COMMENT}|\s*(?P<operator>[/%])(?!=)\s*(?=(?P<divisor>\(?[\w.]*))")
+_SAFE_DIVISOR = re.compile(r"\d.*|sizeof|\(?(?:float|double|real)|(?:sqrt|cbrt|exp|log|pow|hypot|fabs|fmax|fmin)f?")
+_ENDS_IN_A_REAL = re.compile(r"(?<![\w.])\d+\.\d*f?$")
+_NO_PLACE_FOR_A_GUARD = re.compile(r"\{|<[^()]*[/%][^()]*>\s*(?:\(|::)")  # a lambda's body, a template's argument
+_EXTREME = re.compile(r"(?<![\w.:>])(?:min|max)\s*\(")
+_HOOK_STAGES = (Stage.BEFORE_ARG_ASSIGN, Stage.BEFORE_CALL)
+
+
+def require_result(wrapper: Wrapper, written: str, at: Location) -> None:
+    if not wrapper.signature.has_result and "result" in names_in(written):
+        raise Error("there is no `result`: the function returns void", at, "add `return: int`")
+
+
+def warn_of_bare_names(text: str, wrapper: Wrapper, at: Location) -> None:
+    """For `CONSTANT`, `pass`, `default` and messages, where a bare name is C's own."""
+    variables, body = wrapper.signature.shapes.variables, wrapper.body
+    for name in bare_names(text, variables, wrapper.ctx.c_names):
+        in_hooks = body.names_used(each for each in body.statements if each.stage in _HOOK_STAGES)
+        if name not in ("self", "result") and name not in in_hooks:  # else it may be a local
+            hint = f"for the argument or dimension, write {variables[name]}"
+            wrapper.ctx.warn(f"'{name}' is looked up in C here", at, hint)
+
+
+def guarded(text: str, wrapper: Wrapper, what: str) -> str:
+    """`text` with C's own arithmetic, except that a division of integers cannot trap. `what` names it in an error."""
+    bare, body = bare_code(text), wrapper.body
+    if _EXTREME.search(bare) and not wrapper.ctx.c_names.has_min_or_max and not body.provides("max"):
+        at = wrapper.signature.option.at
+        body.add(Stage.PREPARE, "using namespace cwrap::extremes;", at, provides=("min", "max"))
+    if ("/" not in bare and "%" not in bare) or _NO_PLACE_FOR_A_GUARD.search(bare):
+        return text
+    reals = {each.variable for each in wrapper.signature.bindings.values() if each.is_real}
+
+    def with_guard(match: re.Match[str]) -> str:
+        divisor, rest = match["divisor"], text[match.end() :]
+        if not match["operator"] or _SAFE_DIVISOR.fullmatch(divisor) or divisor in reals:
+            return match[0]
+        if _ENDS_IN_A_REAL.search(text[: match.start()]) or not (variables_in(rest) or "result" in rest):
+            return match[0]
+        return f' / call.unless_zero("{what}") {match["operator"]} '
+
+    return _DIVISION.sub(with_guard, text)
+
+
+def value_of(binding: Binding, written: str, wrapper: Wrapper) -> str:
+    """An argument's `value` or computed default, which `written` spells."""
+    if binding.formula is None:
+        return guarded(written, wrapper, binding.name)
+    code = to_cpp(binding.formula, wrapper.signature.shapes.variables, binding.name)
+    is_real = not binding.integer and is_checked(binding.formula)
+    return f'call.narrow<int64_t>({code}, "{binding.name}")' if is_real else code

@@ -1,0 +1,37 @@
+"""What the C++ for returned pointers has in common: a null check, and a guard that frees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from cwrap.analysis.signature import Binding, Result
+from cwrap.model.text import string_literal, unshadowed
+from cwrap.pipeline.kinds import guard_of, slot_of
+from cwrap.pipeline.statements import Stage
+from cwrap.pipeline.wrapper import Wrapper
+
+
+def slots_of(bindings: Iterable[Binding]) -> str:
+    return f"{{{', '.join(map(slot_of, bindings))}}}"
+
+
+def free_function(name: str, pointer: str) -> str:
+    """A C function that takes `pointer`, as a `void (*)(void*)`."""
+    return f"[](void* pointer) {{ (void){unshadowed(name)}(static_cast<{pointer}>(pointer)); }}"
+
+
+def refuse_null(wrapper: Wrapper, result: Result, also: str = "") -> None:
+    if result.optional:
+        return
+    signature = wrapper.signature
+    what = f"left {result.name} null" if result.binding else "returned a null pointer"
+    message = string_literal(f"{signature.name}(): {signature.option.cname} {what}".replace("%", "%%"))
+    code = f"if (!{result.variable}{also}) CWRAP_RAISE(RuntimeError, {message});"
+    wrapper.body.add(Stage.CHECK_RESULT, code, signature.place_of(result))
+
+
+def guard_with(wrapper: Wrapper, result: Result, release: str) -> None:
+    """Runs `release` on every way out, until packing the result cancels the guard."""
+    code = f"cwrap::Finally {guard_of(result)}([&] {{ if ({result.variable}) {release} }});"
+    stage = Stage.COMMIT if result.binding else Stage.ADOPT  # the kernel may fill an output and then throw
+    wrapper.body.add(stage, code, wrapper.signature.place_of(result), located=True)

@@ -1,0 +1,49 @@
+"""A result that points to C's memory: an array, a string or a struct, with `free` or copied."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from cwrap.analysis.signature import CResult, Result
+from cwrap.model.nodes import Option
+from cwrap.model.printing import to_cpp
+from cwrap.model.shapes import Shape
+from cwrap.model.text import unshadowed
+from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.statements import Stage
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.arrays.kind import ArrayKind
+from cwrap.plugins.calls.ownership import guard_with, refuse_null
+
+
+def _writable_pointer(c_result: CResult) -> str:
+    kind = c_result.kind
+    return f"{kind.stored}*" if isinstance(kind, ArrayKind) else dataclasses.replace(c_result.ctype, const=False).cpp
+
+
+def _measure(wrapper: Wrapper, result: Result, shape: Shape) -> None:
+    wrapper.ctx.headers["cwrap/python/memory.h"] = None
+    signature = wrapper.signature
+    sizes = [to_cpp(size, signature.shapes.variables, "the result") for size in shape.dimensions]
+    is_not_empty = "".join(f" && cwrap::Checked({size}).value" for size in sizes)  # malloc(0) may be null
+    refuse_null(wrapper, result, is_not_empty)
+    lengths = [f'call.extent("the result", {size})' for size in sizes]
+    if result.optional:  # C need not have set the lengths of nothing
+        lengths = [f"result ? {length} : 0" for length in lengths]
+    code = f"cwrap::Lengths result_shape = {{{', '.join(lengths)}}};"
+    needs = [name for size in shape.dimensions for name in wrapper.body.variables_of(size)]
+    wrapper.body.add(Stage.FINISH, code, signature.place_of(result), needs=needs, located=True)
+
+
+class ReturnedMemory(Plugin):
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        c_result = wrapper.signature.c_result
+        if c_result is None or c_result.kind.owner or not (c_result.kind.can_be_null or c_result.by_address):
+            return
+        result = next(each for each in wrapper.signature.results if each.binding is None)
+        if c_result.free:
+            guard_with(wrapper, result, f"(void){unshadowed(c_result.free)}(({_writable_pointer(c_result)})result);")
+        if c_result.kind.array:
+            _measure(wrapper, result, c_result.kind.array.shape)
+        elif c_result.by_address or c_result.nullable is False:
+            refuse_null(wrapper, result)

@@ -1,0 +1,1 @@
+"""Plugins that rewrite or check declarations before they are analysed."""

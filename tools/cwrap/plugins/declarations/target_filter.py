@@ -1,0 +1,29 @@
+"""`targets`: leaves a function out of the targets that it does not list. Written on the public API alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import cwrap
+
+TARGETS = cwrap.Key(
+    "targets",
+    on="function",
+    type=list[Literal["cpython", "pybind11", "jax", "torch"]],
+    doc="The targets that have this function. Default: all.",
+)
+
+
+class TargetFilter(cwrap.Plugin):
+    keys = (TARGETS,)
+
+    def process_declarations(
+        self, declarations: Sequence[cwrap.Declaration], ctx: cwrap.Context
+    ) -> Iterator[cwrap.Declaration]:
+        for declaration in declarations:
+            kept = [option for option in declaration.options if ctx.target in option.get(TARGETS, (ctx.target,))]
+            if len(kept) == len(declaration.options):
+                yield declaration
+            elif kept:
+                yield declaration.replace(options=kept)

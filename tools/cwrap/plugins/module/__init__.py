@@ -1,0 +1,1 @@
+"""The module as a whole: its headers, code, constants, exceptions and build."""

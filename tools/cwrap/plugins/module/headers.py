@@ -1,0 +1,86 @@
+"""`headers`: includes each one, adding `extern "C"` where a C header lacks it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from cwrap.model.errors import Error
+from cwrap.model.keys import Key
+from cwrap.model.location import place_of
+from cwrap.model.nodes import Declaration, Module
+from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
+from cwrap.pipeline.context import Context
+from cwrap.pipeline.output import Include, Output
+from cwrap.pipeline.plugin import Plugin
+from cwrap.plugins.module.build_settings import include_dirs
+from cwrap.plugins.module.includes import HeaderFiles, find_header
+
+HEADERS = Key("headers", on="module", type=list[str], doc='Headers to include. A C header needs no `extern "C"` guard.')
+_LINKAGE = re.compile(r'(extern\s*"C|\b__BEGIN_DECLS\b)|' + LITERAL_OR_COMMENT)
+_CPLUSPLUS = re.compile(
+    r"\btemplate\s*<|\bnamespace\s+\w*\s*\{|\bclass\s+\w+\s*[:{;]|\w::\w|\bconstexpr\b|\bnoexcept\b"
+    r"|[(,]\s*const\s+\w+\s*&|#\s*include\s*<\w+>|#\s*include\s*<[\w/]+\.hpp>"
+)
+
+
+def _has_linkage(text: str) -> bool:
+    return any(match[1] for match in _LINKAGE.finditer(text))
+
+
+class Headers(Plugin):
+    keys = (HEADERS,)
+    _files: HeaderFiles
+
+    def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
+        module, c_names = ctx.module, ctx.c_names
+        files = self._files = HeaderFiles(include_dirs(module))
+        paths = list(filter(None, (files.find(name.strip('<>"')) for name in module.get(HEADERS, ()))))
+        code = module.get("code")  # by name, since a plugin may have replaced ModuleCode
+        own_code = [each for each in code if isinstance(each, str)] if isinstance(code, tuple) else []
+        c_names.sources += [*files.with_includes(paths).values(), *own_code, *module.passages]
+        c_names.defines += module.get("defines", ())
+        c_names.further_headers = lambda: files.library_parts(paths)
+        return declarations
+
+    def process_module(self, module: Module, out: Output) -> None:
+        for header in module.get(HEADERS, ()):
+            name, at = header.strip('<>"'), place_of(header, module.at)
+            if not name or re.search(r'["<>\n]', name):
+                raise Error(f"'{header}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
+            spelling = f"<{name}>" if header[0] == "<" or "." not in name else f'"{name}"'
+            is_local = find_header(name, out.build.include_dirs) is not None
+            out.includes[name] = Include(spelling, at, *self._needs(name, out), is_local)
+
+    def _needs(self, name: str, out: Output) -> tuple[bool, bool]:
+        """Whether the header needs C linkage, and whether it uses C's `restrict`."""
+        may_be_c = name.endswith(".h") and not name.startswith(("pybind11/", "cwrap/"))
+        path = self._files.find(name)
+        if path is None:
+            out.has_inline_code |= "." in name
+            out.has_unread_headers |= "." in name
+            return may_be_c, False
+        files = self._files.with_includes([path])
+        out.inputs += files
+        texts = list(files.values())
+        code = [bare_code(text) for text in texts]
+        out.has_inline_code |= any(re.search(r"\)\s*(?:const|noexcept)?\s*\{", bare) for bare in code)
+        # An included header with its own guard may have C++ inside that guard.
+        is_cplusplus = any(_CPLUSPLUS.search(bare) and "__cplusplus" not in bare for bare in code[1:])
+        plain = (
+            _has_linkage(texts[0])
+            or _CPLUSPLUS.search(code[0])
+            or is_cplusplus
+            or self._is_defined_in_cplusplus(path, out.build.sources)
+        )
+        return may_be_c and not plain, any(re.search(r"[*\[]\s*restrict\b", bare) for bare in code)
+
+    def _is_defined_in_cplusplus(self, header: Path, sources: list[Path]) -> bool:
+        """Whether the only sources that belong to the header are C++ ones that ask for no C linkage."""
+        users = [
+            source
+            for source in sources
+            if source.is_file() and (source.stem == header.stem or header in self._files.with_includes([source]))
+        ]
+        return bool(users) and all(each.suffix != ".c" and not _has_linkage(self._files.text(each)) for each in users)

@@ -1,0 +1,192 @@
+"""What plugins hand to `replace` and `ctx.argument`, read and checked as a file's text is."""
+
+from __future__ import annotations
+
+import dataclasses
+import traceback
+import typing
+from collections.abc import Iterable
+from collections.abc import Mapping as AnyMapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from cwrap.model.ctype import parse_declarator, parse_type
+from cwrap.model.errors import Error, Fault, Report
+from cwrap.model.keys import Key, KeyTable, Place
+from cwrap.model.location import Location, is_quoted, place_of
+from cwrap.model.nodes import Argument, Declaration, Module, Node, Option, TypeEntry
+from cwrap.model.shapes import parse_shape
+from cwrap.reader.arguments import link_repeats, read_entry
+from cwrap.reader.tree import Mapping, Scalar, Sequence, Tree
+from cwrap.reader.values import read_value, unknown_key_hint
+
+_PLACES: dict[type, Place] = {
+    Module: "module",
+    Declaration: "function",
+    Option: "function",
+    Argument: "argument",
+    TypeEntry: "type",
+}
+
+
+def _as_tree(value: Any, at: Location) -> Tree:
+    """A Python value as YAML would have given it."""
+    tree: Tree
+    if isinstance(value, AnyMapping):
+        tree = Mapping({_as_scalar(key, at): _as_tree(item, at) for key, item in value.items() if item is not None})
+    elif isinstance(value, list | tuple):
+        tree = Sequence(_as_tree(item, at) for item in value)
+    else:
+        return _as_scalar(value, at)
+    tree.at = at
+    return tree
+
+
+def _as_scalar(value: Any, at: Location) -> Scalar:
+    if not isinstance(value, str | int | float):
+        raise Error(f"a file cannot hold {value!r:.60}", at, "give text, a number, a flag, a list or a mapping")
+    scalar = Scalar(value if isinstance(value, str) else str(value).lower())
+    scalar.at, scalar.quoted = place_of(value, at), isinstance(value, str) and is_quoted(value)
+    scalar.style, scalar.end = "|", (at.line, at.column)  # as a block, which YAML cannot have damaged
+    return scalar
+
+
+def _is_untyped(hint: Any) -> bool:
+    return hint in (object, list, dict) or any(map(_is_untyped, typing.get_args(hint)))
+
+
+def _is_same(given: Any, read: Any) -> bool:
+    if isinstance(given, AnyMapping) and isinstance(read, AnyMapping):
+        return given.keys() == read.keys() and all(_is_same(given[key], read[key]) for key in given)
+    if isinstance(given, list | tuple) and isinstance(read, tuple):
+        return len(given) == len(read) and all(map(_is_same, given, read))
+    return bool(given == read)
+
+
+def _calling_line() -> str:
+    ours = str(Path(__file__).parents[1])
+    frame = next((each for each in reversed(traceback.extract_stack()) if not each.filename.startswith(ours)), None)
+    return f" ({Path(frame.filename).name}:{frame.lineno})" if frame else ""
+
+
+class Editor:
+    def __init__(self, table: KeyTable, report: Report) -> None:
+        self.table, self.report = table, report
+        self.author = ""  # the plugin that is running
+        self._unplaced: set[Location] = set()  # where new arguments stand until a function takes them
+        for keys in table.values():
+            keys.revise = self.revise
+
+    def argument(self, declarator: Any, keys: dict[str, Any], at: Location) -> Argument:
+        self._unplaced.add(at)
+        given = {name: value for name, value in keys.items() if value is not None}
+        try:
+            entry = self._read_argument({"arg": declarator, **given} if given else declarator, at)
+            if not isinstance(entry, Argument):
+                raise Error(f"'{declarator}' has a meaning only in a list", at, "put it in `arguments` as text")
+        except Error as error:
+            raise Error.of(self._signed(error.placed(at).faults)) from None
+        return entry
+
+    def revise(self, node: Node, changes: dict[str, Any]) -> Node:
+        try:
+            return self._revised(node, changes)
+        except Error as error:
+            raise Error.of(self._signed(error.placed(node.at).faults)) from None
+
+    def _signed(self, faults: Iterable[Fault]) -> list[Fault]:
+        signature = f"in the plugin {self.author}{_calling_line()}"
+        return [fault._replace(message=f"{signature}: {fault.message}") for fault in faults]
+
+    def _revised(self, node: Node, changes: dict[str, Any]) -> Node:
+        if isinstance(node, Declaration):
+            changes = self._inherited(node, changes)
+        elif isinstance(node, Argument):
+            changes = self._respelled(node, changes)
+        attributes, values = {}, dict(node.values)
+        for name, value in changes.items():
+            is_attribute = name in node.__dataclass_fields__
+            if not is_attribute and name not in node.keys:
+                place = _PLACES[type(node)]
+                raise Error(f"unknown {place} key '{name}'", node.at, unknown_key_hint(name, place, self.table))
+            if name in node.keys and name not in ("arguments", "options") and value is not None:
+                value = self._read(node.keys[name], value, node.where(name))
+            if name == "cname" and isinstance(value, AnyMapping):  # one a dtype
+                is_attribute = False
+            if is_attribute:
+                attributes[name] = self._attribute(node, name, value)
+            if name in values or not is_attribute:
+                values[name] = value
+        kept = {name: value for name, value in values.items() if value is not None}
+        attributes.setdefault("values", MappingProxyType(kept))
+        return dataclasses.replace(node, **attributes)
+
+    def _read(self, key: Key, value: Any, at: Location) -> Any:
+        """Format version 1 took any value, so a wrong one is a warning, and stays as it is."""
+        if _is_untyped(key.type):
+            return value
+        try:
+            read = read_value(key, _as_tree(value, at))
+        except Error as error:
+            for fault in self._signed(error.placed(at).faults):
+                self.report.warn(fault.message, fault.at, fault.hint)
+            return value
+        return value if not isinstance(value, str) and _is_same(value, read) else read
+
+    def _attribute(self, node: Node, name: str, value: Any) -> Any:
+        if name == "arguments":
+            return self._arguments(value, node.at)
+        if name == "ctype" and isinstance(value, str):
+            return parse_type(value)
+        if name == "shape" and isinstance(value, str):
+            return parse_shape(value)
+        return tuple(value) if isinstance(value, list) else value
+
+    def _read_argument(self, item: Any, at: Location) -> Argument | tuple[int, Location]:
+        report = Report()
+        entry = read_entry(_as_tree(item, at), self.table, report)
+        report.raise_errors()
+        return entry
+
+    def _arguments(self, items: Any, at: Location) -> tuple[Argument, ...]:
+        if isinstance(items, str | AnyMapping) or not isinstance(items, Iterable):
+            raise Error("'arguments' must be a list", at, "put even one argument in brackets")
+        entries: list[Argument | tuple[int, Location]] = []
+        for item in items:
+            if not isinstance(item, Argument):
+                entries.append(self._read_argument(item, at))
+            else:
+                entries.append(dataclasses.replace(item, at=at) if item.at in self._unplaced else item)
+        return link_repeats(entries)
+
+    def _respelled(self, argument: Argument, changes: dict[str, Any]) -> dict[str, Any]:
+        """`arg` and `type` as the attributes that they spell."""
+        changes = dict(changes)
+        for key in ("type", "arg"):
+            if (text := changes.pop(key, None)) is not None:
+                ctype, name, shape = parse_declarator(str(text))
+                changes = {"ctype": ctype, "shape": shape, "name": name or argument.name, **changes}
+        return changes
+
+    def _inherited(self, declaration: Declaration, changes: dict[str, Any]) -> dict[str, Any]:
+        """The options inherit a function's keys, as they do in a file."""
+        inherited = {name: value for name, value in changes.items() if name in declaration.keys and name != "options"}
+        if "arguments" in inherited:
+            inherited["arguments"] = self._arguments(inherited["arguments"], declaration.at)
+        options = []
+        for option in changes.get("options", declaration.options):
+            if isinstance(option, Option):
+                options.append(self._revised(option, inherited) if inherited else option)
+            elif isinstance(option, AnyMapping):
+                options.append(self._revised(_blank_option(declaration), {**inherited, **option}))
+            else:
+                raise Error("an option must be a mapping of function keys", declaration.at, "give a dict or an Option")
+        return {**changes, "options": options}
+
+
+def _blank_option(declaration: Declaration) -> Option:
+    cname = declaration.get("cname")
+    cname = cname if isinstance(cname, str) else declaration.name
+    arguments = declaration.options[0].arguments if len(declaration.options) == 1 else ()
+    return Option(declaration.at, declaration.values, declaration.keys, declaration.name, cname, arguments)

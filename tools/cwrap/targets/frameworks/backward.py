@@ -1,0 +1,89 @@
+"""Pairs a function with its `backward`, and checks that the two fit."""
+
+from __future__ import annotations
+
+from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.scalars import Scalar
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.frameworks.results import made_results, travel_of
+
+Offered = dict[str, Scalar | None]  # by name: for an array its element, for a scalar None
+
+
+def _offered(forward: Signature) -> Offered:
+    """What a backward function may take."""
+    offered: Offered = {}
+    for result in made_results(forward):
+        offered[result.name] = offered[f"grad_{result.name}"] = travel_of(result.kind).scalar
+    for parameter in forward.parameters:
+        array = parameter.binding.array if parameter.binding else None
+        offered[parameter.name] = array.element if array else None
+    return offered
+
+
+def backward_of(forward: Signature, wrappers: list[Wrapper]) -> Wrapper | None:
+    """Of the overloads of `backward` with the same element types, the one whose names match best."""
+    if not forward.backward:
+        return None
+    offered = _offered(forward)
+
+    def agrees(backward: Wrapper) -> bool:
+        pairs = [(offered.get(each.name), each.array.element) for each in backward.signature.arrays if each.array]
+        return all(element is None or element.dtype == own.dtype for element, own in pairs)
+
+    def fit(backward: Wrapper) -> tuple[bool, int]:
+        parameters = backward.signature.parameters
+        complete = all(each.name in offered or each.default is not None for each in parameters)
+        return complete, sum(each.name in offered for each in parameters)
+
+    named = [each for each in wrappers if forward.backward in (each.signature.option.name, each.signature.name)]
+    return max(filter(agrees, named), key=fit, default=None)
+
+
+def _refuse_writes(signature: Signature, offered: Offered | None) -> None:
+    """`offered` is given for the backward function."""
+    written = next((each for each in signature.arrays if each.in_place), None)
+    if written is None:
+        return
+    if offered is None:
+        hint = "make it const if the kernel only reads it, or else use `copy: true` with `output: true`"
+    elif written.name in offered:
+        hint = "make it const; if the kernel does write to it, add `copy: true`"
+    else:
+        hint = "if it is a gradient that the kernel computes, add `output: true`"
+    message = f"gradients cannot pass through '{written.name}', which is written in place"
+    raise Error(message, written.argument.at, hint)
+
+
+def _check_input(taken: Binding, forward: Signature, offered: Offered) -> None:
+    name, at = taken.name, taken.argument.at
+    own = forward.bindings.get(taken.argument.name)
+    if own and name not in offered:
+        hint = "give it the same `value` here, or let an array's shape give it"
+        raise Error(f"'{name}' is hidden in {forward.name}, so it cannot be passed on", at, hint)
+    if own and own.default and own.default.literal is None and own.default != taken.default:
+        raise Error(f"'{name}' needs the default that {forward.name} has", at, f"write `default: {own.default.text}`")
+    if name not in offered and taken.default is None:
+        raise Error(f"'{name}' matches nothing of {forward.name}", at, suggest_or_list(name, offered))
+    if name in offered and bool(offered[name]) != bool(taken.array):
+        message = f"'{name}' must be {'an array' if offered[name] else 'a scalar'}, as {forward.name} gives it"
+        raise Error(message, at, f"a scalar result arrives as an array: `const real {name}[1]`")
+
+
+def check_backward(forward: Signature, wrappers: list[Wrapper]) -> None:
+    paired = backward_of(forward, wrappers)
+    if paired is None:
+        message = f"'{forward.backward}' has no overload with this function's element types on this target"
+        raise Error(message, hint="give both functions the same `dtypes` and `targets`")
+    backward, offered = paired.signature, _offered(forward)
+    _refuse_writes(forward, None)
+    _refuse_writes(backward, offered)
+    for parameter in backward.parameters:
+        assert parameter.binding
+        _check_input(parameter.binding, forward, offered)
+    gradients = [f"grad_{each.name}" for each in forward.arrays if each.role is Role.INPUT]
+    for result in made_results(backward):
+        if result.name not in gradients:
+            message = f"'{result.name}' is not the gradient of an input array of {forward.name}"
+            raise Error(message, backward.place_of(result), suggest_or_list(result.name, gradients))

@@ -1,0 +1,109 @@
+"""From a declaration file to generated text: the reader, the plugins and a target, joined."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from cwrap.model.errors import Error, Report
+from cwrap.model.keys import KeyTable
+from cwrap.model.location import Text
+from cwrap.pipeline.driver import make_plan
+from cwrap.pipeline.lineup import Entry, Lineup
+from cwrap.pipeline.loading import PluginLoader, instantiate
+from cwrap.pipeline.plugin import Plugin, name_of
+from cwrap.plugins import BUILT_INS
+from cwrap.reader.documents import read_documents
+from cwrap.reader.modules import build_module
+from cwrap.targets import get_target
+from cwrap.targets.base import Target
+from cwrap.targets.listing import Listing
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Nearly all that a run allocates lives to its end; collecting would more than double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _lineup(
+    specs: Iterable[Text], given: Iterable[object], target: Target, loader: PluginLoader, report: Report
+) -> Lineup:
+    """The built-in plugins, then those of `plugins:`, then those of `plugins=`."""
+    named: dict[type[Plugin], Entry] = {}  # two files of one module may both name a plugin
+    errors_before = report.error_count
+    for spec in specs:
+        try:
+            if (plugin := loader.load(spec)) not in named:
+                named[plugin] = Entry(instantiate(plugin, spec.at), plugin.__name__, at=spec.at)
+        except Error as error:
+            report.add(error)
+    if report.error_count > errors_before:  # without the plugin, each of its keys would be a fault too
+        report.raise_errors()
+    passed = [instantiate(plugin, None) for plugin in given]
+    outside = [*named.values(), *(Entry(plugin, name_of(plugin)) for plugin in passed)]
+    return Lineup(BUILT_INS._replace(last=(*BUILT_INS.last, *target.plugins)), outside, report)
+
+
+def declared_keys(path: Path | None = None) -> KeyTable:
+    """The built-in keys, and those of the plugins that a declaration file names."""
+    report, loader = Report(), PluginLoader()
+    specs = read_documents(path, report).plugins if path else []
+    with loader.helpers.tracked():
+        return _lineup(specs, (), get_target("cpython"), loader, report).keys
+
+
+class Generation:
+    """A module, planned for one target. Raises cwrap.Error with every fault that it finds."""
+
+    def __init__(self, path: Path, target: str = "cpython", plugins: Iterable[object] = ()) -> None:
+        self.target_name, self.target = target, get_target(target)
+        report, loader = Report(), PluginLoader()
+        with _without_garbage_collection():
+            documents = read_documents(path, report)
+            with loader.helpers.tracked() if documents.plugins else nullcontext():
+                lineup = _lineup(documents.plugins, plugins, self.target, loader, report)
+                module = build_module(documents, lineup.keys, report)
+                self.plan = make_plan(module, target, self.target.conventions, lineup, report)
+        report.raise_errors()
+        self.warnings = report.faults
+        self.name = self.plan.module.name + self.target.suffix
+        # What a plugin writes, or pkg-config says, can change while no input does.
+        self.depends_on_inputs_alone = (
+            all(each.built_in for each in lineup.entries) and not self.plan.out.build.pkg_config
+        )
+        self.inputs = [*self.plan.module.files, *loader.files, *loader.helpers.files, *self.plan.out.inputs]
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        with _without_garbage_collection():
+            return self.target.sources(self.plan, self.name)
+
+    @property
+    def stub_path(self) -> str:
+        return str(PurePosixPath(*self.name.split("."))) + ".pyi"
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Every file to write, by its path in the output folder."""
+        with _without_garbage_collection():
+            files = {name: str(listing) for name, listing in self.listings.items()}
+            files[self.stub_path] = self.target.stub(self.plan)
+            files.update(self.target.included_files(self.name))
+        self.check_file_names()
+        return files | {name: text for name, (text, _) in self.plan.out.files.items()}
+
+    def check_file_names(self) -> None:
+        for name, (_, plugin) in self.plan.out.files.items():
+            if name == self.stub_path or name in self.listings or name in self.target.included_files(self.name):
+                message = f"both the {self.target_name} target and {plugin} write '{name}'"
+                raise Error(message, hint="rename the plugin's file")
