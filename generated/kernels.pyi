@@ -29,16 +29,40 @@ def axpy(alpha: typing.SupportsFloat, x: _Array[numpy.float32], y: _Array[numpy.
 def axpy(alpha: typing.SupportsFloat, x: _Array[numpy.float64], y: _Array[numpy.float64]) -> None:
     """Add alpha * x to y, in place."""
 @typing.overload
-def gemm(a: _TensorT, b: _Array[numpy.float32], alpha: typing.SupportsFloat = 1.0, *, out: _Array[numpy.float32] | None = None) -> _TensorT:
+def gemm(
+    a: _TensorT,
+    b: _Array[numpy.float32],
+    alpha: typing.SupportsFloat = 1.0,
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> _TensorT:
     """The matrix product alpha * a @ b."""
 @typing.overload
-def gemm(a: _TensorT, b: _Array[numpy.float64], alpha: typing.SupportsFloat = 1.0, *, out: _Array[numpy.float64] | None = None) -> _TensorT:
+def gemm(
+    a: _TensorT,
+    b: _Array[numpy.float64],
+    alpha: typing.SupportsFloat = 1.0,
+    *,
+    out: _Array[numpy.float64] | None = None,
+) -> _TensorT:
     """The matrix product alpha * a @ b."""
 @typing.overload
-def gemm(a: _Array[numpy.float32], b: _Array[numpy.float32], alpha: typing.SupportsFloat = 1.0, *, out: _Array[numpy.float32] | None = None) -> numpy.typing.NDArray[numpy.float32]:
+def gemm(
+    a: _Array[numpy.float32],
+    b: _Array[numpy.float32],
+    alpha: typing.SupportsFloat = 1.0,
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> numpy.typing.NDArray[numpy.float32]:
     """The matrix product alpha * a @ b."""
 @typing.overload
-def gemm(a: _Array[numpy.float64], b: _Array[numpy.float64], alpha: typing.SupportsFloat = 1.0, *, out: _Array[numpy.float64] | None = None) -> numpy.typing.NDArray[numpy.float64]:
+def gemm(
+    a: _Array[numpy.float64],
+    b: _Array[numpy.float64],
+    alpha: typing.SupportsFloat = 1.0,
+    *,
+    out: _Array[numpy.float64] | None = None,
+) -> numpy.typing.NDArray[numpy.float64]:
     """The matrix product alpha * a @ b."""
 @typing.overload
 def softmax(x: _TensorT, *, out: _Array[numpy.float32] | None = None) -> _TensorT:
@@ -47,50 +71,126 @@ def softmax(x: _TensorT, *, out: _Array[numpy.float32] | None = None) -> _Tensor
 def softmax(x: _TensorT, *, out: _Array[numpy.float64] | None = None) -> _TensorT:
     """Softmax over the last axis."""
 @typing.overload
-def softmax(x: _Array[numpy.float32], *, out: _Array[numpy.float32] | None = None) -> numpy.typing.NDArray[numpy.float32]:
+def softmax(
+    x: _Array[numpy.float32],
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> numpy.typing.NDArray[numpy.float32]:
     """Softmax over the last axis."""
 @typing.overload
-def softmax(x: _Array[numpy.float64], *, out: _Array[numpy.float64] | None = None) -> numpy.typing.NDArray[numpy.float64]:
+def softmax(
+    x: _Array[numpy.float64],
+    *,
+    out: _Array[numpy.float64] | None = None,
+) -> numpy.typing.NDArray[numpy.float64]:
     """Softmax over the last axis."""
 @typing.overload
-def softmax_backward(y: _TensorT, grad_y: _Array[numpy.float32], *, out: _Array[numpy.float32] | None = None) -> _TensorT:
+def softmax_backward(
+    y: _TensorT,
+    grad_y: _Array[numpy.float32],
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> _TensorT:
     """The gradient of softmax, from its result."""
 @typing.overload
-def softmax_backward(y: _TensorT, grad_y: _Array[numpy.float64], *, out: _Array[numpy.float64] | None = None) -> _TensorT:
+def softmax_backward(
+    y: _TensorT,
+    grad_y: _Array[numpy.float64],
+    *,
+    out: _Array[numpy.float64] | None = None,
+) -> _TensorT:
     """The gradient of softmax, from its result."""
 @typing.overload
-def softmax_backward(y: _Array[numpy.float32], grad_y: _Array[numpy.float32], *, out: _Array[numpy.float32] | None = None) -> numpy.typing.NDArray[numpy.float32]:
+def softmax_backward(
+    y: _Array[numpy.float32],
+    grad_y: _Array[numpy.float32],
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> numpy.typing.NDArray[numpy.float32]:
     """The gradient of softmax, from its result."""
 @typing.overload
-def softmax_backward(y: _Array[numpy.float64], grad_y: _Array[numpy.float64], *, out: _Array[numpy.float64] | None = None) -> numpy.typing.NDArray[numpy.float64]:
+def softmax_backward(
+    y: _Array[numpy.float64],
+    grad_y: _Array[numpy.float64],
+    *,
+    out: _Array[numpy.float64] | None = None,
+) -> numpy.typing.NDArray[numpy.float64]:
     """The gradient of softmax, from its result."""
 @typing.overload
-def attention(q: _TensorT, k: _Array[numpy.float32], v: _Array[numpy.float32], *, scale: typing.SupportsFloat = ..., causal: bool = False, window: typing.SupportsIndex = 0, out: _Array[numpy.float32] | None = None) -> _TensorT:
+def attention(
+    q: _TensorT,
+    k: _Array[numpy.float32],
+    v: _Array[numpy.float32],
+    *,
+    scale: typing.SupportsFloat = ...,
+    causal: bool = False,
+    window: typing.SupportsIndex = 0,
+    out: _Array[numpy.float32] | None = None,
+) -> _TensorT:
     """Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
 @typing.overload
-def attention(q: _TensorT, k: _Array[numpy.float64], v: _Array[numpy.float64], *, scale: typing.SupportsFloat = ..., causal: bool = False, window: typing.SupportsIndex = 0, out: _Array[numpy.float64] | None = None) -> _TensorT:
+def attention(
+    q: _TensorT,
+    k: _Array[numpy.float64],
+    v: _Array[numpy.float64],
+    *,
+    scale: typing.SupportsFloat = ...,
+    causal: bool = False,
+    window: typing.SupportsIndex = 0,
+    out: _Array[numpy.float64] | None = None,
+) -> _TensorT:
     """Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
 @typing.overload
-def attention(q: _Array[numpy.float32], k: _Array[numpy.float32], v: _Array[numpy.float32], *, scale: typing.SupportsFloat = ..., causal: bool = False, window: typing.SupportsIndex = 0, out: _Array[numpy.float32] | None = None) -> numpy.typing.NDArray[numpy.float32]:
+def attention(
+    q: _Array[numpy.float32],
+    k: _Array[numpy.float32],
+    v: _Array[numpy.float32],
+    *,
+    scale: typing.SupportsFloat = ...,
+    causal: bool = False,
+    window: typing.SupportsIndex = 0,
+    out: _Array[numpy.float32] | None = None,
+) -> numpy.typing.NDArray[numpy.float32]:
     """Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
 @typing.overload
-def attention(q: _Array[numpy.float64], k: _Array[numpy.float64], v: _Array[numpy.float64], *, scale: typing.SupportsFloat = ..., causal: bool = False, window: typing.SupportsIndex = 0, out: _Array[numpy.float64] | None = None) -> numpy.typing.NDArray[numpy.float64]:
+def attention(
+    q: _Array[numpy.float64],
+    k: _Array[numpy.float64],
+    v: _Array[numpy.float64],
+    *,
+    scale: typing.SupportsFloat = ...,
+    causal: bool = False,
+    window: typing.SupportsIndex = 0,
+    out: _Array[numpy.float64] | None = None,
+) -> numpy.typing.NDArray[numpy.float64]:
     """Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
 @typing.overload
-def int4_matvec(w: _TensorT, scales: _Array[numpy.float32], x: _Array[numpy.float32], *, out: _Array[numpy.float32] | None = None) -> _TensorT:
+def int4_matvec(
+    w: _TensorT,
+    scales: _Array[numpy.float32],
+    x: _Array[numpy.float32],
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> _TensorT:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""
 @typing.overload
-def int4_matvec(w: _Array[numpy.uint8], scales: _Array[numpy.float32], x: _Array[numpy.float32], *, out: _Array[numpy.float32] | None = None) -> numpy.typing.NDArray[numpy.float32]:
+def int4_matvec(
+    w: _Array[numpy.uint8],
+    scales: _Array[numpy.float32],
+    x: _Array[numpy.float32],
+    *,
+    out: _Array[numpy.float32] | None = None,
+) -> numpy.typing.NDArray[numpy.float32]:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""

@@ -14,7 +14,15 @@ def softmax(x: jax.typing.ArrayLike) -> jax.Array:
     """Softmax over the last axis."""
 def softmax_backward(y: jax.typing.ArrayLike, grad_y: jax.typing.ArrayLike) -> jax.Array:
     """The gradient of softmax, from its result."""
-def attention(q: jax.typing.ArrayLike, k: jax.typing.ArrayLike, v: jax.typing.ArrayLike, *, scale: float = ..., causal: bool = False, window: int = 0) -> jax.Array:
+def attention(
+    q: jax.typing.ArrayLike,
+    k: jax.typing.ArrayLike,
+    v: jax.typing.ArrayLike,
+    *,
+    scale: float = ...,
+    causal: bool = False,
+    window: int = 0,
+) -> jax.Array:
     """Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.

@@ -13,7 +13,15 @@ def softmax(x: torch.Tensor) -> torch.Tensor:
     """Softmax over the last axis."""
 def softmax_backward(y: torch.Tensor, grad_y: torch.Tensor) -> torch.Tensor:
     """The gradient of softmax, from its result."""
-def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, *, scale: float = ..., causal: bool = False, window: int = 0) -> torch.Tensor:
+def attention(
+    q: torch.Tensor,
+    k: torch.Tensor,
+    v: torch.Tensor,
+    *,
+    scale: float = ...,
+    causal: bool = False,
+    window: int = 0,
+) -> torch.Tensor:
     """Scaled dot-product attention. The scale defaults to 1 / sqrt(depth).
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.

@@ -174,3 +174,8 @@ def test_every_target_chooses_the_same_overload(framework):
         for x in arrays:
             given = torch.from_numpy(x) if framework == "torch" and not isinstance(x, list) else x
             assert [outcome(theirs, given, a) for a in scalars] == [outcome(ours, x, a) for a in scalars], x
+
+
+def test_a_symbolic_size_t_that_is_divided():
+    halved = torch.compile(load("torch").halved, fullgraph=True, backend="aot_eager")
+    assert [len(halved(k)) for k in (8, 10, 13)] == [5, 6, 7]

@@ -1,11 +1,13 @@
 """Where C, C++ and Python disagree about a spelling, a width or a lifetime."""
 
 import gc
+import math
 import weakref
 
 import numpy as np
 import pytest
 
+from cwrap.testing import build
 from support import assert_no_leak, generated, module_fixture
 
 m = module_fixture("corners.yaml")
@@ -80,3 +82,35 @@ def test_a_tuple_of_outputs_chooses_the_dtype(m):
 
 def test_two_hooks_declare_one_name(m):
     assert m.locals() == 3
+
+
+def test_types_that_lean_on_others():
+    text = """
+        headers: [cmath]
+        code: |
+          #define GROW arg_n *= 2
+          using Name = const char*;
+          using Fn = double (*)(double);
+          struct W { double v; };
+          static Name nobody() { return nullptr; }
+          static double at_one(Fn f) { return f(1); }
+          static void visit(void (*f)(W)) { f({1.5}); }
+          static void ignore(int, const double*) {}
+        types:
+          Name: {via: const char*}
+          Fn: {callback: double(double x)}
+          W: {via: double, pack: real($result.v)}
+          Visitor: {callback: void(W w)}
+        functions:
+          - {name: nobody, return: {type: Name, nullable: false}}
+          - {name: at_one, return: double, arguments: [{arg: Fn f, value: std::sin}]}
+          - {name: visit, dtypes: [int32], arguments: [Visitor f]}
+          - {name: ignore, before_call: GROW;, arguments: [int n, "const double x[n]"]}
+    """
+    module, seen = build(text), []
+    module.visit(seen.append)
+    assert (module.at_one(), seen) == (math.sin(1), [1])
+    with pytest.raises(RuntimeError, match="returned a null pointer"):
+        module.nobody()
+    with pytest.raises(ValueError, match="or larger"):
+        module.ignore(np.ones(2))

@@ -46,11 +46,12 @@ def with_keys(**keys):
         (with_argument("CONSTANT 3"), TEXT.replace('"]', '", CONSTANT 3]')),
         (with_x(arg="double y[n][2]", layout="F"), TEXT.replace('"const float x[n]"', '{arg: "double y[n][2]", layout: F}')),
         (with_x(type="int[n]", convert="no"), TEXT.replace("const float", "int")),
+        (with_x(type="int", shape=("n", "2")), TEXT.replace("const float x[n]", "int x[n][2]")),
         (with_keys(arguments=["int a", {"arg": "int b", "default": 1}, "argument 0"]), TEXT.replace('int n, "const float x[n]"', "int a, {arg: int b, default: 1}, argument 0")),
         (with_keys(dtypes="float32", cname={"float32": "g"}), TEXT + "    dtypes: float32\n    cname: {float32: g}"),
         (with_keys(raises={"when": "result"}, **{"return": "int"}), TEXT + "    raises: {when: result}\n    return: int"),
         (with_keys(options=[{"cname": "g"}, {"arguments": ["int a"]}]), TEXT + "    options: [{cname: g}, {arguments: [int a]}]"),
-        (with_keys(release_gil="false"), TEXT + "    release_gil: false"),
+        (with_keys(release_gil=False), TEXT + "    release_gil: false"),
     ],
 )  # fmt: skip
 def test_an_edit_gives_what_the_file_would(tmp_path, edit, written):
@@ -71,6 +72,8 @@ def test_an_edit_gives_what_the_file_would(tmp_path, edit, written):
         (with_argument("float y[n]", layout="Z"), "in the plugin Editor.*unknown layout 'Z'"),
         (with_argument("float y", default=object()), "in the plugin Editor.*a file cannot hold <object"),
         (with_argument("float y[n"), r"in the plugin Editor.*'\[' is never closed"),
+        (with_keys(before_call=["a();"]), r"\A\S+ error: in the plugin Editor.*'before_call' must be text, got a list"),
+        (with_x(layout="fortran"), r"\A\S+ error: in the plugin Editor.*unknown layout 'fortran'"),
         (with_argument("flaot y"), "m.yaml:2:5: error: unknown type 'flaot'"),
     ],
 )  # fmt: skip
@@ -102,3 +105,28 @@ def test_a_plugins_own_values_come_back_as_they_were(tmp_path):
 def test_a_key_of_code_is_checked_for_what_yaml_mangles(tmp_path):
     plugin = editing(with_keys(), keys=(cwrap.Key("guard", on="function", type=cwrap.Code, doc=""),))
     assert "start of a comment" in faults(tmp_path, TEXT + '    guard: puts("a #b")', plugins=[plugin])
+
+
+def test_text_for_pass_is_cpp(tmp_path):
+    assert "f(arg_n, false);" in generated(tmp_path, TEXT, plugins=[editing(with_x(**{"pass": "false"}))])
+
+
+GENERIC = TEXT.replace("const float", "const real") + "    dtypes: [float32, float64]\n"
+
+
+@pytest.mark.parametrize(
+    ("edit", "written"),
+    [
+        (with_argument("real w[n]", workspace=True), GENERIC.replace('"]', '", {arg: "real w[n]", workspace: true}]')),
+        (with_keys(cname={"float32": "s", "float64": "d"}), GENERIC + "    cname: {float32: s, float64: d}"),
+        (with_keys(cname="g_$dtype"), GENERIC + "    cname: g_$dtype"),
+    ],
+)
+def test_an_edit_reaches_every_dtype(tmp_path, edit, written):
+    with warnings.catch_warnings(action="error"):
+        assert generated(tmp_path, GENERIC, plugins=[editing(edit)]) == generated(tmp_path, written)
+
+
+def test_a_key_that_comes_too_late_is_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match=r'(?s)Editor.*`dtypes` has no effect.*before = \("Dtypes",\)'):
+        generated(tmp_path, GENERIC, plugins=[editing(with_keys(dtypes=["int32"]))])

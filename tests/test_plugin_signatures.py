@@ -50,6 +50,10 @@ def test_a_signature_is_in_pythons_order(tmp_path):
         ("out", "float64", ("...", "k"), "None"),
     ]
     assert described(take.results) == [("result", "float64", None, None), ("y", "float64", ("...", "k"), None)]
+    assert described([take.arguments["n"], take.arguments["from"]]) == [
+        ("n", "int32", None, None),
+        ("from_", None, None, None),
+    ]
     assert (str(take.parameters[2]), str(take.results[1])) == ("gain: float = 2.0", "float64[..., k]")
     for frozen, attribute in ((take, "name"), (take.parameters[0], "name"), (take.results[0], "optional")):
         with pytest.raises(dataclasses.FrozenInstanceError):
@@ -126,9 +130,10 @@ def test_a_change_that_tracing_would_miss_is_a_warning(tmp_path):
     [
         (lambda w: w.assign("axes", "1"), "Actor assigns to 'axes', which is no argument"),
         (lambda w: w.assign("x", "1"), "Actor assigns to 'x', which is not a number"),
-        (lambda w: w.assign("axis", "rank - 1"), "Actor sets 'axis' from 'rank', which is unknown"),
+        (lambda w: w.assign("axis", "rank - 1"), "Actor sets 'axis' from 'rank', which is unknown here"),
+        (lambda w: w.assign("axis", "x.ndim"), "hint: write view_x.ndim"),
         (lambda w: w.assign("axis", "x + 1"), "from 'x', which is not an integer"),
-        (lambda w: w.assign("axis", "axis +"), "unexpected end in the dimension"),
+        (lambda w: w.assign("axis", "axis +"), "Actor sets 'axis' from a faulty expression"),
         (lambda w: w.check(Phase.VALIDATE, "true", "{} {}", values=["arg_axis"]), "a value for each {}"),
         (lambda w: w.decorate("deprecated('it's old')"), "Actor gives a decorator that is not Python"),
     ],
@@ -171,3 +176,14 @@ def test_a_decorator_lands_on_its_own_overload(tmp_path):
         sys.executable, "-m", "mypy", "--enable-error-code=deprecated", "use.py", cwd=tmp_path, check=False
     ).stdout
     assert [line.split(":")[:2] for line in said.splitlines()[:-1]] == [["use.py", number] for number in "356"], said
+
+
+@pytest.mark.parametrize("axis", [-1, 2])
+def test_an_axis_that_the_array_lacks(axis):
+    text = ALONG.replace("one_based: true, ", "")
+    for along, x in (
+        (build(text).along, np.zeros((2, 3), "f4")),
+        (build(text, target="torch").along, torch.zeros(2, 3, device="meta")),
+    ):
+        with pytest.raises(IndexError, match=f"x has no axis {axis}"):
+            along(x, axis)

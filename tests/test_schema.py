@@ -4,7 +4,8 @@ import jsonschema
 import pytest
 import yaml
 
-from cwrap import generation, reference
+from cwrap import reference
+from cwrap.workflow import generation
 from support import MODULES, ROOT, command
 
 DECLARATIONS = sorted(

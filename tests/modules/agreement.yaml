@@ -6,6 +6,7 @@ code: |
   static int refuse(int code) { errno = ENOENT; return code; }
   static void add(int n, const float* a, const float* b, float* y) { while (n--) y[n] = a[n] + b[n]; }
   template <class T> int code_of(T) { return 2 * sizeof(T) + std::is_integral_v<T>; }
+  static void nothing(size_t, float*) {}
   static std::atomic<int> inside;
   static int company(const float*) { int seen = ++inside; usleep(2000); --inside; return seen; }
   struct block { char bytes[3]; };
@@ -39,6 +40,7 @@ functions:
     return: int
     arguments: [{arg: "const real x[1]", convert: true, pass: "*arg_x"}, {arg: real a, pass: false}]
     before_call: (void)arg_a;
+  - {name: halved, cname: nothing, arguments: [size_t k, {arg: "float y[k / 2 + 1]", output: true}]}
   - {name: narrowed, cname: refuse, return: int, arguments: [{arg: long code, pass: arg_code}]}
   - {name: add, arguments: [int n, "const float a[n]", "const float b[n]", {arg: "float y[n]", output: true}]}
   - {name: block, cname: scale<float>, arguments: [CONSTANT 3, "const float x[BYTES]", {arg: "float y[BYTES]", output: true}]}

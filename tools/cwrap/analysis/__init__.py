@@ -1,4 +1,4 @@
-"""From one overload of a declaration to its frozen Signature. The passes are pure, and their order is here."""
+"""From one overload of a declaration to its frozen Signature. Each pass gives new values, and their order is here."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar
 
 from cwrap.analysis import arguments, arithmetic, dimensions, ownership, parameters, registration, results
+from cwrap.analysis.c_result import declared_result, has_result
 from cwrap.analysis.keys import BACKWARD, BATCHED
 from cwrap.analysis.signature import Signature
 from cwrap.analysis.surroundings import Surroundings
@@ -30,7 +31,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     if registered := attempt(None, registration.registered):
         return Signature(option.python_name, (), (), option, condition, registered)
 
-    c_result = attempt(None, results.c_result, around)
+    c_result = attempt(None, declared_result, around)
     bindings = arguments.bind(option, around)
     if bindings is None:
         return None
@@ -62,7 +63,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         arrays=tuple(each for each in bindings.values() if each.kind.array),
         shapes=shapes,
         c_result=c_result,
-        has_result=results.has_result(option),
+        has_result=has_result(option),
         owner=constructed or ownership.class_of_self(bindings),
         is_constructor=constructed is not None,
         held_by_self=ownership.held_by_self(returned, bindings),

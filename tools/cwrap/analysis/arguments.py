@@ -16,18 +16,18 @@ _ONLY_FOR_ARRAYS = (keys.LAYOUT, keys.CONVERT, keys.COPY, keys.WORKSPACE, keys.U
 _BY_VALUE = Passing()
 
 
-def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str) -> None:
+def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str, hint: str = "remove it") -> None:
     for key in refused:
         if argument.get(key) not in (None, False):
             message = f"`{key.name}` cannot apply to '{argument.name}', which {reason}"
-            raise Error(message, argument.where(key), "remove it")
+            raise Error(message, argument.where(key), hint)
 
 
 def _role(argument: Argument) -> Role:
     if not argument.values:
         return Role.INPUT
     if not argument.shape:
-        _refuse(argument, _ONLY_FOR_ARRAYS, "has no shape")
+        _refuse(argument, _ONLY_FOR_ARRAYS, "has no shape", f"give it one, as in `{argument.name}[n]`, or remove it")
         if argument.get(keys.OUTPUT):
             return Role.OUTPUT
         return Role.INPUT if argument.get(keys.VALUE) is None else Role.COMPUTED

@@ -89,6 +89,10 @@ class CNames:
         return {name for head in _TEMPLATE.findall(self.code) for name in re.findall(r"(\w+)\s*\(", head)}
 
     @cached_property
+    def named_by_macros(self) -> set[str]:
+        return names_in_macros(self.code) | set(IDENTIFIER.findall(" ".join(self.defines)))
+
+    @cached_property
     def has_min_or_max(self) -> bool:
         return _OWN_EXTREME.search(self.code) is not None
 

@@ -67,7 +67,7 @@ class Kind(abc.ABC):
     travel: Travel | None = None  # None: it exists only as a Python object
     free: str | None = None  # the C function that frees one
     written = ""  # C++ of the user's that its code to read holds
-    written_pack = ""  # and its code to return
+    also_written = ""  # any other that may reach a wrapper
     headers: tuple[str, ...] = ()
     allocates = False  # as an output it is a Python object that `out=` may supply
     by_address = False  # `T*` means a T whose address is passed

@@ -3,73 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from cwrap.analysis.arguments import binding_at
 from cwrap.analysis.arithmetic import integer_expression, with_variables
+from cwrap.analysis.c_result import declared_return, is_status, names_arguments
 from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, TRIM
-from cwrap.analysis.kind import Kind
 from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role, Shapes, Trim
-from cwrap.analysis.surroundings import Conventions, Surroundings
-from cwrap.model.ctype import CType, parse_declarator
+from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, located_at
-from cwrap.model.location import Location
-from cwrap.model.nodes import NO_VALUES, Argument, Option
-from cwrap.model.shapes import Shape
+from cwrap.model.nodes import Option
 from cwrap.model.text import names_in
 
 Results = tuple[Result, ...]
-_ARGUMENTS = re.compile(r"arguments?\s+(\d{1,9}(?:\s*,\s*\d{1,9})*)")
-
-
-def _declared(option: Option) -> tuple[str, Mapping[str, Any]]:
-    """The text of `return`, and its other settings."""
-    spec = option.get(RETURN, "void")
-    return (spec.strip(), NO_VALUES) if isinstance(spec, str) else (spec["type"].strip(), spec)
-
-
-def _names_arguments(text: str) -> bool:
-    return text == "self" or (text.startswith("argument") and _ARGUMENTS.fullmatch(text) is not None)
-
-
-def has_result(option: Option) -> bool:
-    return _declared(option)[0] != "void"
-
-
-def _result_kind(ctype: CType, shape: Shape | None, at: Location, around: Surroundings) -> tuple[Kind, bool]:
-    """With whether C returns the address of one."""
-    if shape and (kind := around.declared_kind(Argument(at, NO_VALUES, {}, "result", ctype, shape), Role.INPUT)):
-        if shape.batched:
-            raise Error("a returned array has a fixed rank", at, "write `double[arg_n]`")
-        return kind, False
-    if ctype.pointers and not around.find_kind(ctype, at) and (inner := around.find_kind(ctype.pointee, at)):
-        if not inner.by_address:
-            raise Error(f"how many values does the returned '{ctype}' point to?", at, f"write `{ctype.base}[n]`")
-        return inner, True
-    return around.kind(ctype, at), False
-
-
-def c_result(option: Option, around: Surroundings) -> CResult | None:
-    text, settings = _declared(option)
-    if text == "void" or _names_arguments(text):
-        return None
-    at = option.where(RETURN)
-    try:
-        ctype, name, shape = parse_declarator(text)
-        if name:
-            raise Error(f"'{text}' is not a type", at, "write a C type, `self` or `argument 0`")
-        ctype = ctype.with_dtype(option.dtype)
-        kind, by_address = _result_kind(ctype, shape, at, around)
-    except Error as error:
-        raise error.placed(at) from None
-    free, nullable, borrowed = settings.get("free", ""), settings.get("nullable"), settings.get("borrowed")
-    if (free or nullable or borrowed) and not (kind.can_be_null or by_address):
-        raise Error(f"'{ctype}' is not a pointer", at, "`free`, `nullable` and `borrowed` are for pointers")
-    if free and borrowed and not kind.owner:
-        raise Error("a borrowed result is not ours to free", at, "remove `free` or `borrowed`")
-    return CResult(ctype, kind, at, by_address, free, nullable, borrowed)
 
 
 def made_by_kernel(bindings: Bindings, c_result: CResult | None) -> Results:
@@ -95,8 +41,8 @@ def _handed_back(binding: Binding) -> Result:
 
 def with_arguments(option: Option, results: Results, bindings: Bindings) -> Results:
     """Under `return: self` or `return: argument 0,1`, those come first."""
-    text = _declared(option)[0]
-    if not _names_arguments(text):
+    text = declared_return(option)[0]
+    if not names_arguments(text):
         return results
     at = option.where(RETURN)
     if text != "self":
@@ -112,14 +58,6 @@ def with_arguments(option: Option, results: Results, bindings: Bindings) -> Resu
     with located_at(at):
         first = [outputs.pop(each.variable) if each.variable in outputs else _handed_back(each) for each in named]
     return (*first, *outputs.values())
-
-
-def is_status(c_result: CResult | None) -> bool:
-    """Whether C's result is of a type that may say no more than that a call failed."""
-    if c_result is None:
-        return False
-    number = c_result.kind.number
-    return c_result.kind.enum is not None or (number is not None and number.kind in ("int", "uint", "bool"))
 
 
 def without_status(option: Option, results: Results, c_result: CResult | None) -> Results:
@@ -160,7 +98,7 @@ def with_written(option: Option, results: Results, bindings: Bindings, conventio
     listed = {each.variable for each in results}
     written = [each for each in bindings.values() if each.in_place and each.variable not in listed]
     results = (*results, *map(_handed_back, written))
-    if not written or _names_arguments(_declared(option)[0]):
+    if not written or names_arguments(declared_return(option)[0]):
         return results
     order = ["result", *(each.variable for each in bindings.values())]
     return tuple(sorted(results, key=lambda each: order.index(each.variable)))

@@ -1,4 +1,4 @@
-"""Signature: the frozen facts of one overload. The only C++ in it is the user's."""
+"""Signature: the frozen facts of one overload. It holds no statement of the wrapper."""
 
 from __future__ import annotations
 
@@ -183,7 +183,7 @@ class _Described:
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Parameter(_Described):
-    """What Python passes. Public: `name`, `dtype`, `shape`, `default` and `str()`."""
+    """What Python passes. Public: `name`, `dtype`, `shape`, `default`, `keyword_only` and `str()`."""
 
     name: str
     binding: Binding | None  # None for `out`
@@ -200,7 +200,9 @@ class Parameter(_Described):
         if self.binding is None:
             return "None"
         default = self.binding.default
-        return default and (default.literal or "...")
+        if default is None:
+            return None
+        return default.literal or "..."
 
     @property
     def keyword_only(self) -> bool:
@@ -266,7 +268,7 @@ class Result(_Described):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Signature:
-    """Public: `name`, `doc`, `parameters` and `results`, both in Python's order, and `str()`."""
+    """Public: `name`, `full_name`, `doc`, `parameters`, `results`, `arguments`, `option` and `str()`."""
 
     name: str
     parameters: tuple[Parameter, ...]
@@ -293,6 +295,11 @@ class Signature:
     @property
     def full_name(self) -> str:
         return f"{self.owner.name}.{self.name}" if self.owner and not self.is_constructor else self.name
+
+    @property
+    def arguments(self) -> Mapping[str, Parameter]:
+        """Every declared argument, those that Python does not see too, by its declared name."""
+        return {name: Parameter(binding.name, binding) for name, binding in self.bindings.items()}
 
     @property
     def hidden(self) -> list[Binding]:

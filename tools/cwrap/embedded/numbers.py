@@ -12,15 +12,20 @@ from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 # From these on, a number rounds to infinity.
 TOO_LARGE = {"float16": 65520.0, "bfloat16": 2.0**128 - 2.0**119, "float32": 2.0**128 - 2.0**103}
 TOO_LARGE["complex64"] = TOO_LARGE["float32"]
-PYTHONS_OWN = {"bool": "bool", "int": "int", "float": "float64", "complex": "complex128"}
+PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}
+
+
+def is_pythons_own(value: Any) -> bool:
+    """To torch.compile, a symbolic number is one too, and cannot be asked for attributes."""
+    return type(value) in PYTHONS_OWN
 
 
 def number_dtype(value: Any) -> str:
     """A Python int is just "int", since it matches every integer type that holds it."""
+    if is_pythons_own(value):
+        return PYTHONS_OWN[type(value)]
     name = type(value).__name__
-    if name in PYTHONS_OWN and not hasattr(value, "dtype"):
-        return PYTHONS_OWN[name]
     if name in SYMBOLIC:
         return SYMBOLIC[name]
     if hasattr(value, "dtype"):
@@ -39,7 +44,7 @@ def number_kind(dtype: str) -> str:
 
 def plain_number(value: Any, kind: str) -> Any:
     """NumPy's scalars, and arrays of rank 0, as Python's own."""
-    if type(value).__name__ in SYMBOLIC:
+    if is_pythons_own(value) or type(value).__name__ in SYMBOLIC:
         return value
     if hasattr(value, "dtype"):
         return value.item()
@@ -65,7 +70,9 @@ def fits(value: Any, dtype: str) -> bool:
 def match_number(value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS) -> int:
     own = number_dtype(value)
     match = table[dtype].get(own, NO_MATCH)
-    if match == NO_MATCH or getattr(value, "requires_grad", False):  # as a plain number it would lose its gradient
+    if match == NO_MATCH:
+        return NO_MATCH
+    if not is_pythons_own(value) and getattr(value, "requires_grad", False):  # a plain number has no gradient
         return NO_MATCH
     if own in (dtype, "bool") or not is_concrete(value):
         return match

@@ -18,7 +18,7 @@ from .overloads import Arguments, Overload, Parameter, Result
 def divide(a: Any, b: Any) -> Any:
     if b == 0:
         raise ValueError("a dimension divides by zero")
-    return a // b if (a >= 0) == (b > 0) else -(-a // b)
+    return a // b if bool(a >= 0) == bool(b > 0) else -(-a // b)
 
 
 def remainder(a: Any, b: Any) -> Any:
@@ -91,6 +91,11 @@ class Shapes:
 
     def constant(self, value: Any) -> Any:
         return value.value if isinstance(value, enum.Enum) else value
+
+    def length_of(self, view: View, axis: Any) -> Any:
+        if not 0 <= axis < view.ndim:
+            raise IndexError(f"{self.overload.name}(): {view.parameter.name} has no axis {axis}")
+        return view.shape[axis]
 
     def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
         value = (view.shape[axis] - offset) // factor if factor != 0 else 0

@@ -99,6 +99,11 @@ class Report:
     def warn(self, message: str, at: Location | None, hint: str | None = None) -> None:
         self._faults[Fault(message, at, hint, "warning")] = None
 
+    def escalate(self, fault: Fault) -> None:
+        """Makes an error of what was given as a warning."""
+        self._faults.pop(fault._replace(severity="warning"), None)
+        self.add(Error.of([fault]))
+
     def add(self, error: Error, fallback: Location | None = None) -> None:
         for fault in error.placed(fallback).faults:
             self._faults[fault] = None

@@ -54,6 +54,7 @@ class Argument(Node):
     shape: Shape | None = None
     constant: str | None = None
     repeats: bool = False  # it passes the argument of this name again
+    generic: CType | None = None  # its type as declared, if that had `real`
 
     @property
     def stem(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from cwrap.model.shapes import PRECEDENCE, Access, Call, Expression, Name, Number, Operation
 
 BUILT_IN_FUNCTIONS = {"min": "smallest", "max": "largest", "abs": "magnitude"}  # with their names at run time
+_LOGICAL = {"&&": "and", "||": "or"}
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -58,6 +59,8 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
                 # A macro or a C++ overload set needs arguments of a definite type.
                 passed = map(plain if function.isupper() or "::" in function else range_checked, operands)
                 return function if function.endswith(")") else f"{function}({', '.join(passed)})"
+            case Access("", (Access(".shape", (Name(view),)), index)) if view.startswith("view_"):
+                return f"call.length_of({view}, {show(index)})"
             case Access("", (owner, index)):
                 return f"{show(owner)}[{plain(index)}]"
             case Access(member, (owner,)):
@@ -71,11 +74,20 @@ class OnlyInCpp(Exception):
     """Holds the part of an expression that Python cannot compute."""
 
 
-def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
+def to_python(expression: Expression, resolve: Callable[[str], str], as_condition: bool = False) -> str:
     """Python with C's meaning, given `divide` and `remainder`, which round as C does, `smallest` and `largest`.
 
     `resolve` gives the Python for a name, or raises OnlyInCpp.
     """
+
+    def truth(node: Expression, within: str = "") -> str:
+        match node:
+            case Operation(operator, (left, right)) if operator in _LOGICAL:
+                joined = f"{truth(left, operator)} {_LOGICAL[operator]} {truth(right, operator)}"
+                return joined if within in ("", operator) else f"({joined})"
+            case Operation(operator, (left, right)) if operator in _COMPARISONS:
+                return f"{show(left)} {operator} {show(right)}"
+        return show(node)
 
     def show(node: Expression) -> str:
         match node:
@@ -84,29 +96,33 @@ def to_python(expression: Expression, resolve: Callable[[str], str]) -> str:
             case Name():
                 return resolve(node.name)
             case Operation("?", (condition, yes, no)):
-                return f"({show(yes)} if {show(condition)} else {show(no)})"
+                return f"({show(yes)} if {truth(condition)} else {show(no)})"
             case Operation("!", (only,)):
-                return f"(0 if {show(only)} else 1)"
+                return f"(0 if {truth(only)} else 1)"
             case Operation(operator, (only,)):
                 return f"({operator}{show(only)})"
             case Operation("/" | "%" as operator, (left, right)):
                 return f"{'divide' if operator == '/' else 'remainder'}({show(left)}, {show(right)})"
+            case Operation(operator) if operator in _COMPARISONS or operator in _LOGICAL:
+                return f"(1 if {truth(node)} else 0)"
             case Operation(operator, (left, right)):
-                word = {"&&": "and", "||": "or"}.get(operator, operator)
-                joined = f"{show(left)} {word} {show(right)}"
-                return f"(1 if {joined} else 0)" if word != operator or operator in _COMPARISONS else f"({joined})"
+                return f"({show(left)} {operator} {show(right)})"
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
                 name = function if function == "abs" else BUILT_IN_FUNCTIONS[function]
                 return f"{name}({', '.join(map(show, operands))})"
             case Call(function, _):
                 raise OnlyInCpp(function)
             case Access("", (Access(".shape", (Name(view),)), index)) if view.startswith("view_"):
-                return f"{resolve(view)}.shape[{show(index)}]"
+                return f"call.length_of({resolve(view)}, {show(index)})"
             case Access(".size" | ".batch" | ".ndim" as member, (Name(view),)) if view.startswith("view_"):
                 return resolve(view) + member
+            case Access("", (owner, _)):
+                raise OnlyInCpp(f"{getattr(owner, 'member', '')}[]")
             case Access(member, _):
-                raise OnlyInCpp(member or "[]")
+                raise OnlyInCpp(member)
         raise AssertionError(node)
 
+    if as_condition:
+        return truth(expression)
     is_bracketed = isinstance(expression, Operation) and expression.operator not in ("/", "%")
     return show(expression)[1:-1] if is_bracketed else show(expression)

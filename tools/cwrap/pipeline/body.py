@@ -51,6 +51,7 @@ class Body:
         written: str = "",
         located: bool | None = None,
         step: Step | None = None,
+        runs_no_python: bool = False,
         on_demand: bool = False,
     ) -> None:
         """`written` is the part of `code` that a user or a plugin wrote, and the only one that is searched.
@@ -66,7 +67,9 @@ class Body:
         is_located = bool(written) if located is None else located
         plugin = self.ctx.running
         self.statements.append(
-            Statement(stage, code, plugin, at, is_located, provides, tuple(needs), written, step, on_demand)
+            Statement(
+                stage, code, plugin, at, is_located, provides, tuple(needs), written, step, runs_no_python, on_demand
+            )
         )
 
     def add_first(self, stage: Stage, code: str, at: Location) -> None:
@@ -125,7 +128,7 @@ class Body:
             yield c_result.free
             typed.append((c_result.ctype, c_result.kind))
         for ctype, kind in typed:
-            yield from (ctype.base, kind.written, kind.written_pack, kind.free or "")
+            yield from (ctype.base, kind.written, kind.also_written, kind.free or "")
             if kind.array:
                 yield from kind.array.shape.texts
 

@@ -13,8 +13,8 @@ from cwrap.model.ctype import CType
 from cwrap.model.errors import Error, Report, suggest
 from cwrap.model.location import Location
 from cwrap.model.nodes import Argument, Module, TypeEntry
+from cwrap.pipeline.base_kind import OpaqueKind
 from cwrap.pipeline.kind_table import KindTable
-from cwrap.pipeline.kinds import OpaqueKind
 from cwrap.pipeline.lineup import Entry, Lineup
 from cwrap.pipeline.plugin import KindSupplier
 from cwrap.reader.edits import Editor
@@ -38,7 +38,7 @@ class Context:
         self.kinds = KindTable(self)
         self.c_names = CNames()
         self.exceptions: set[str] = set()  # the module's own
-        self.headers: dict[str, None] = {}  # that wrappers need, beyond those of their kinds
+        self.headers: dict[str, None] = {}  # that wrappers need, beyond those of the kinds of C types
         self._running: Entry | None = None
         self._kind_suppliers = [each.plugin for each in self.active if isinstance(each.plugin, KindSupplier)]
 
@@ -73,10 +73,14 @@ class Context:
     # What analysis asks of its Surroundings.
 
     def declared_kind(self, argument: Argument, role: Role) -> Kind | None:
+        found = None
         for plugin in self._kind_suppliers:
             if kind := plugin.get_kind(argument, role, self):
-                return kind
-        return None
+                if found:
+                    raise Error(f"the shape and the keys of '{argument.name}' do not go together", argument.at)
+                self.headers.update(dict.fromkeys(kind.headers))
+                found = kind
+        return found
 
     def find_kind(self, ctype: CType, at: Location) -> Kind | None:
         return self.kinds.find(ctype, at)

@@ -9,7 +9,7 @@ from cwrap.analysis.kind import Kind, Spellings, Travel
 from cwrap.analysis.signature import Binding, Result, Signature
 from cwrap.model.ctype import CType
 from cwrap.model.text import string_literal
-from cwrap.pipeline.kinds import BaseKind, slot_of
+from cwrap.pipeline.base_kind import BaseKind, slot_of
 from cwrap.pipeline.types import Type
 
 
@@ -29,7 +29,7 @@ class ObjectKind(BaseKind):
         self.cpp = ctype.cpp
         self.type_name = ctype.name
         self.written = _written(spec)
-        self.written_pack = spec.pack or ""
+        self.also_written = spec.pack or ""
         self.headers = tuple(spec.headers)
         self.allocates = bool(spec.allocate)
         self.holds_gil = ctype.base == "PyObject"
@@ -104,8 +104,8 @@ class ViaKind(BaseKind):
     def __init__(self, ctype: CType, spec: Type, scalar: Kind) -> None:
         self.spec, self.scalar = spec, scalar
         self.cpp = ctype.cpp.removesuffix("&")
-        self.written = _written(spec)
-        self.written_pack = spec.pack or ""
+        self.written = f"{_written(spec)}\n{scalar.written}".strip()
+        self.also_written = f"{spec.pack or ''}\n{scalar.also_written}"
         self.headers = (*scalar.headers, *spec.headers)
         self.travel = scalar.travel
         if scalar.enum and scalar.travel:  # Python sees no class of this type's

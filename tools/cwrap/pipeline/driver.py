@@ -49,6 +49,8 @@ def _rewritten(ctx: Context) -> tuple[Declaration, ...]:
             declarations = run_hook(entry.plugin, ctx.module.at, _processed, entry.plugin, declarations, ctx)
         except Error as error:
             ctx.report.add(error, ctx.module.at)
+        if entry.built_in and entry.name in ctx.lineup.rewriting:
+            ctx.editor.spent.update(dict.fromkeys(entry.plugin.keys, entry.name))
     return declarations
 
 
@@ -69,7 +71,8 @@ def _wrap(declaration: Declaration, option: Option, plugins: list[Entry], ctx: C
             return None
         wrapper = Wrapper(declaration, signature, ctx)
     except Exception as error:  # only a value that a plugin has forced on a key can cause one
-        report.add(crash(f"analysing '{option.name}'", error, option.at))
+        if not ctx.editor.blame(option):
+            report.add(crash(f"analysing '{option.name}'", error, option.at))
         return None
     for entry in plugins:
         ctx.turn_to(entry)
@@ -78,7 +81,8 @@ def _wrap(declaration: Declaration, option: Option, plugins: list[Entry], ctx: C
         except Error as error:
             report.add(error, option.at)
         except Exception as error:
-            if report.error_count == errors_before:  # else it only stumbled over the earlier fault
+            # Else it only stumbled over an earlier fault.
+            if report.error_count == errors_before and not (entry.built_in and ctx.editor.blame(option)):
                 report.add(crash(f"the plugin {entry.name}", error, option.at))
             return None
     try:

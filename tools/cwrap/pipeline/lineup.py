@@ -24,6 +24,7 @@ class BuiltIns(NamedTuple):
     first: Sequence[type[Plugin]]
     last: Sequence[type[Plugin]]  # these stay after everybody's
     essential: Collection[str]  # these cannot be replaced
+    rewriting: Collection[str]  # the keys of these mean nothing once they have run
 
 
 def _replaced(outside: Sequence[Entry], essential: Collection[str], report: Report) -> set[str]:
@@ -48,14 +49,14 @@ class Lineup:
                 if name not in known and (hint := suggest(name, known)):
                     report.warn(f"the plugin {entry.name} refers to {name}, which is not loaded", entry.at, hint)
         replaced = _replaced(outside, built_ins.essential, report)
-
-        def kept(entries: Sequence[Entry]) -> list[Entry]:
-            return [each for each in entries if each.name not in replaced or each.name in each.plugin.replaces]
-
-        ordered = _ordered([*kept(first), *kept(outside), *kept(last)])
-        others = [entry for entry in ordered if not entry.built_in]
-        _warn_of_running_last(others, kept(last), report)
-        self.entries = _placed(others, kept(first), report) + kept(last)
+        first = [each for each in first if each.name not in replaced]
+        last = [each for each in last if each.name not in replaced]
+        # One that replaces its own name means the built-in of that name.
+        outside = [each for each in outside if each.name not in replaced or each.name in each.plugin.replaces]
+        others = [entry for entry in _ordered([*first, *outside, *last]) if not entry.built_in]
+        _warn_of_running_last(others, last, report)
+        self.entries = _placed(others, first, report) + last
+        self.rewriting = built_ins.rewriting
         self.keys: KeyTable = {place: Keys() for place in PLACES}
         for key in CORE_KEYS:
             self.keys[key.on][key.name] = key
@@ -89,25 +90,35 @@ def _warn_of_running_last(others: list[Entry], last: list[Entry], report: Report
             report.warn(message, entry.at, "for code after the call, use Phase.CHECK_RESULT or Phase.AFTER_CALL")
 
 
-def _placed(others: list[Entry], built_in: list[Entry], report: Report) -> list[Entry]:
-    """Puts each of `others`, which are in order among themselves, as late among the built-in ones as it may go."""
-    names = [entry.name for entry in built_in]
+def _latest_places(others: list[Entry], names: list[str]) -> list[int]:
+    """For each, the position of the first built-in that it, or a plugin that follows it, must precede."""
     places = [len(names)] * len(others)
     for number in reversed(range(len(others))):
         plugin = others[number].plugin
         bounds = [names.index(name) for name in plugin.before if name in names]
         bounds += [places[later] for later in range(number + 1, len(others)) if _precedes(plugin, others[later].plugin)]
         places[number] = min(bounds, default=len(names))
-    for number, (plugin, _, _, at) in enumerate(others):
-        bounds = [names.index(name) + 1 for name in plugin.after if name in names]
-        bounds += [places[earlier] for earlier in range(number) if _precedes(others[earlier].plugin, plugin)]
-        if (earliest := max(bounds, default=0)) > places[number]:
+    return places
+
+
+def _placed(others: list[Entry], built_in: list[Entry], report: Report) -> list[Entry]:
+    """Puts each of `others`, which are in order among themselves, as late among the built-in ones as it may go."""
+    names = [entry.name for entry in built_in]
+    places = _latest_places(others, names)
+    for number, entry in enumerate(others):
+        bounds = [names.index(name) + 1 for name in entry.plugin.after if name in names]
+        bounds += [places[earlier] for earlier in range(number) if _precedes(others[earlier].plugin, entry.plugin)]
+        earliest = max(bounds, default=0)
+        if earliest > places[number]:
             wish = f"before {names[places[number]]} and after {names[earliest - 1]}"
             hint = "the built-in plugins keep their order, so its `before` is ignored"
-            report.warn(f"the plugin {name_of(plugin)} cannot run {wish}", at, hint)
+            report.warn(f"the plugin {entry.name} cannot run {wish}", entry.at, hint)
             places[number] = earliest
-    ranked = [*zip(places, others, strict=True), *enumerate(built_in)]
-    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+    merged = []
+    for position in range(len(built_in) + 1):
+        merged += [entry for entry, place in zip(others, places, strict=True) if place == position]
+        merged += built_in[position : position + 1]
+    return merged
 
 
 def _ordered(entries: list[Entry]) -> list[Entry]:

@@ -26,6 +26,7 @@ class Stage(enum.IntEnum):
     CHECK_SHAPES = enum.auto()
     ALLOCATE = enum.auto()
     CHECK_OVERLAP = enum.auto()
+    LOCK = enum.auto()
     BEFORE_CALL = enum.auto()
     RECHECK = enum.auto()
     COMMIT = enum.auto()  # nothing can refuse the call any more
@@ -62,6 +63,7 @@ class Statement(NamedTuple):
     needs: tuple[str, ...] = ()  # those that it reads or writes
     written: str = ""  # the C++ in it that a user or a plugin wrote
     step: Step | None = None
+    runs_no_python: bool = False
     on_demand: bool = False  # it is left out unless some written C++ may name what it provides
 
     @property

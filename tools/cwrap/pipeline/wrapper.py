@@ -13,7 +13,7 @@ from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.location import Location, Text
 from cwrap.model.nodes import Argument, Declaration
 from cwrap.model.printing import to_cpp
-from cwrap.model.shapes import Expression, names, parse_dimension
+from cwrap.model.shapes import Access, Expression, Name, names, parse_dimension, walk
 from cwrap.model.text import indent, string_literal
 from cwrap.pipeline.body import Body
 from cwrap.pipeline.invocation import invocation_of
@@ -55,6 +55,8 @@ class Wrapper:
         at: Location | None = None,
     ) -> None:
         """Raises `error` unless the C++ condition holds. The C++ `values` fill each `{}` of the message."""
+        if not isinstance(error, str):
+            raise Error(f"the plugin {self.ctx.running} must name the exception", at, 'write `error="ValueError"`')
         self.ctx.check_exception(error, at)
         if isinstance(values, str) or (values and message.count("{}") != len(values)):
             problem = f"the plugin {self.ctx.running} must give a list with a value for each {{}} of '{message}'"
@@ -132,13 +134,23 @@ class Wrapper:
         self.body.add(stage, code.rstrip(), known or self.signature.option.at, written=code, located=known is not None)
 
     def _arithmetic(self, expression: str, target: Binding) -> Expression:
-        tree, variables = parse_dimension(str(expression)), self.signature.shapes.variables
-        by_variable = {each.variable: each for each in self.signature.bindings.values()}
-        views = [each.view for each in self.signature.arrays]
         who = f"the plugin {self.ctx.running} sets '{target.name}' from"
+        try:
+            tree = parse_dimension(str(expression))
+        except Error as error:
+            raise Error(f"{who} a faulty expression: {error.faults[0].message}", hint=error.faults[0].hint) from None
+        signature, variables = self.signature, self.signature.shapes.variables
+        by_variable = {each.variable: each for each in signature.bindings.values()}
+        views = [each.view for each in signature.arrays if each.is_given]
         for name in names(tree):
             if name not in variables and name not in views and name.islower() and name not in self.ctx.c_names.listed:
-                raise Error(f"{who} '{name}', which is unknown", hint=suggest_or_list(name, [*variables, *views]))
+                numbers = [key for key, each in signature.bindings.items() if each.integer]
+                raise Error(f"{who} '{name}', which is unknown here", hint=suggest_or_list(name, [*numbers, *views]))
+        for node in walk(tree):
+            if isinstance(node, Access) and node.member and isinstance(owner := node.operands[0], Name):
+                array = by_variable.get(variables.get(owner.name, ""))
+                if array and array.view:
+                    raise Error(f"{who} '{owner.name}{node.member}'", hint=f"write {array.view}{node.member}")
         for name in operands(tree):
             if (binding := by_variable.get(variables.get(name, ""))) and not counts(binding):
                 raise Error(f"{who} '{name}', which is not an integer", hint="use `wrapper.add` for real arithmetic")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cwrap.pipeline.lineup import BuiltIns
+from cwrap.plugins.arrays.array_kind import Arrays
 from cwrap.plugins.arrays.dimensions import Dimensions
-from cwrap.plugins.arrays.kind import Arrays
 from cwrap.plugins.arrays.overlap import Overlap
 from cwrap.plugins.arrays.recheck import Recheck
 from cwrap.plugins.arrays.trim import Trim
@@ -17,8 +17,8 @@ from cwrap.plugins.calls.hooks import Hooks
 from cwrap.plugins.calls.outputs import Outputs
 from cwrap.plugins.calls.prototypes import Prototypes
 from cwrap.plugins.calls.raises import Raises
-from cwrap.plugins.calls.results import Results
 from cwrap.plugins.calls.returned_memory import ReturnedMemory
+from cwrap.plugins.calls.returns import Results
 from cwrap.plugins.calls.unpack import Unpack
 from cwrap.plugins.calls.unused import Unused
 from cwrap.plugins.calls.values import Values
@@ -91,4 +91,5 @@ BUILT_INS = BuiltIns(
     # These depend on the code that other plugins add.
     last=(Recheck, Writes, Call, Prototypes, Unused),
     essential=("Bindings", "Dimensions", "Parameters", "Unpack", "Arrays", "Results"),
+    rewriting=("TargetFilter", "Dtypes", "Switches"),
 )

@@ -13,13 +13,14 @@ from typing import Any
 
 from cwrap.model.ctype import parse_declarator, parse_type
 from cwrap.model.errors import Error, Fault, Report
-from cwrap.model.keys import Key, KeyTable, Place
+from cwrap.model.keys import Code, Key, KeyTable, Place
 from cwrap.model.location import Location, is_quoted, place_of
 from cwrap.model.nodes import Argument, Declaration, Module, Node, Option, TypeEntry
 from cwrap.model.shapes import parse_shape
+from cwrap.model.specialising import as_declared, specialised
 from cwrap.reader.arguments import link_repeats, read_entry
 from cwrap.reader.tree import Mapping, Scalar, Sequence, Tree
-from cwrap.reader.values import read_value, unknown_key_hint
+from cwrap.reader.values import INDENT_IT, read_value, unknown_key_hint
 
 _PLACES: dict[type, Place] = {
     Module: "module",
@@ -74,6 +75,8 @@ class Editor:
     def __init__(self, table: KeyTable, report: Report) -> None:
         self.table, self.report = table, report
         self.author = ""  # the plugin that is running
+        self.spent: dict[Key, str] = {}  # keys that only a rewriting acts on, once that plugin has run
+        self._doubts: list[tuple[Location, Fault]] = []  # each warning of a wrong value, with its node's place
         self._unplaced: set[Location] = set()  # where new arguments stand until a function takes them
         for keys in table.values():
             keys.revise = self.revise
@@ -95,9 +98,22 @@ class Editor:
         except Error as error:
             raise Error.of(self._signed(error.placed(node.at).faults)) from None
 
+    def blame(self, option: Option) -> bool:
+        """After a crash: makes errors of the wrong values that plugins have set on the option. False if none has."""
+        places = {option.at, *(each.at for each in option.arguments)}
+        faults = [fault for at, fault in self._doubts if at in places]
+        for fault in faults:
+            self.report.escalate(fault)
+        return bool(faults)
+
     def _signed(self, faults: Iterable[Fault]) -> list[Fault]:
         signature = f"in the plugin {self.author}{_calling_line()}"
-        return [fault._replace(message=f"{signature}: {fault.message}") for fault in faults]
+        return [
+            fault._replace(
+                message=f"{signature}: {fault.message}", hint=fault.hint and fault.hint.removesuffix(INDENT_IT)
+            )
+            for fault in faults
+        ]
 
     def _revised(self, node: Node, changes: dict[str, Any]) -> Node:
         if isinstance(node, Declaration):
@@ -111,7 +127,7 @@ class Editor:
                 place = _PLACES[type(node)]
                 raise Error(f"unknown {place} key '{name}'", node.at, unknown_key_hint(name, place, self.table))
             if name in node.keys and name not in ("arguments", "options") and value is not None:
-                value = self._read(node.keys[name], value, node.where(name))
+                value = self._read(node.keys[name], value, node)
             if name == "cname" and isinstance(value, AnyMapping):  # one a dtype
                 is_attribute = False
             if is_attribute:
@@ -120,17 +136,29 @@ class Editor:
                 values[name] = value
         kept = {name: value for name, value in values.items() if value is not None}
         attributes.setdefault("values", MappingProxyType(kept))
-        return dataclasses.replace(node, **attributes)
+        if isinstance(node, Argument) and "ctype" in attributes:
+            attributes["generic"] = None
+        revised = dataclasses.replace(node, **attributes)
+        return specialised(revised, revised.dtype) if isinstance(revised, Option) and revised.dtype else revised
 
-    def _read(self, key: Key, value: Any, at: Location) -> Any:
-        """Format version 1 took any value, so a wrong one is a warning, and stays as it is."""
+    def _read(self, key: Key, value: Any, node: Node) -> Any:
+        """The first release took any value, so a wrong one is a warning for as long as it does no harm."""
+        at = node.where(key.name)
+        if key in self.spent and value != node.get(key):
+            owner = self.spent[key]
+            late = Fault(f"`{key.name}` has no effect, since {owner} has run", at, f'set `before = ("{owner}",)`')
+            (late,) = self._signed([late])
+            self.report.warn(late.message, late.at, late.hint)
         if _is_untyped(key.type):
             return value
+        if key.type == bool | Code and isinstance(value, str | int) and not isinstance(value, bool):
+            return False if value == 0 else _as_scalar(value, at)  # Python has flags of its own, so "true" is C++
         try:
             read = read_value(key, _as_tree(value, at))
         except Error as error:
             for fault in self._signed(error.placed(at).faults):
                 self.report.warn(fault.message, fault.at, fault.hint)
+                self._doubts.append((node.at, fault))
             return value
         return value if not isinstance(value, str) and _is_same(value, read) else read
 
@@ -139,8 +167,8 @@ class Editor:
             return self._arguments(value, node.at)
         if name == "ctype" and isinstance(value, str):
             return parse_type(value)
-        if name == "shape" and isinstance(value, str):
-            return parse_shape(value)
+        if name == "shape" and isinstance(value, str | list | tuple):
+            return parse_shape(value if isinstance(value, str) else "".join(f"[{each}]" for each in value) or "[]")
         return tuple(value) if isinstance(value, list) else value
 
     def _read_argument(self, item: Any, at: Location) -> Argument | tuple[int, Location]:
@@ -166,6 +194,8 @@ class Editor:
         for key in ("type", "arg"):
             if (text := changes.pop(key, None)) is not None:
                 ctype, name, shape = parse_declarator(str(text))
+                if key == "type" and shape is None and not ctype.pointers and argument.shape:  # that of its elements
+                    ctype, shape = dataclasses.replace(ctype, pointers=1), argument.shape
                 changes = {"ctype": ctype, "shape": shape, "name": name or argument.name, **changes}
         return changes
 
@@ -173,7 +203,10 @@ class Editor:
         """The options inherit a function's keys, as they do in a file."""
         inherited = {name: value for name, value in changes.items() if name in declaration.keys and name != "options"}
         if "arguments" in inherited:
-            inherited["arguments"] = self._arguments(inherited["arguments"], declaration.at)
+            arguments = self._arguments(inherited["arguments"], declaration.at)
+            if all(each.dtype for each in declaration.options):  # they may come from the option of one dtype
+                arguments = tuple(map(as_declared, arguments))
+            inherited["arguments"] = arguments
         options = []
         for option in changes.get("options", declaration.options):
             if isinstance(option, Option):

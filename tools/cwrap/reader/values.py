@@ -16,6 +16,8 @@ from cwrap.model.text import integer_literal
 from cwrap.reader import traps
 from cwrap.reader.tree import QUOTE_IT, Mapping, Scalar, Sequence, Tree, is_empty, key_location
 
+INDENT_IT = "; check the indentation"
+
 
 class _Form(NamedTuple):
     description: str
@@ -197,5 +199,5 @@ def unknown_key_hint(name: str, place: Place, table: KeyTable) -> str:
     if " " in name:
         return f"YAML reads `: ` as the end of a key; {QUOTE_IT}"
     if elsewhere := [other for other, keys in table.items() if name in keys]:
-        return f"'{name}' is a key of {' and '.join(f'{other}s' for other in elsewhere)}; check the indentation"
+        return f"'{name}' is a key of {' and '.join(f'{other}s' for other in elsewhere)}{INDENT_IT}"
     return suggest(name, table[place]) or "a plugin can add it, with cwrap.Key"

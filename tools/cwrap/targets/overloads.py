@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from cwrap.analysis.signature import Parameter, Signature
 from cwrap.model.text import indent, long_string_literal, wrapped
-from cwrap.pipeline.kinds import EXACT
+from cwrap.pipeline.base_kind import EXACT
 
 
 def _matches(parameter: Parameter, slot: int) -> Iterator[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cwrap.analysis.signature import parameter_list
+from cwrap.model.text import LINE_WIDTH
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
@@ -124,7 +125,11 @@ class Stubs(abc.ABC):
             shown.insert(0, "cls")
         elif function.owner:
             shown.insert(0, "self, /")
-        return f"{self._decorators(variant.wrapper)}def {_name(function)}({', '.join(shown)}) -> {result}:"
+        header = f"def {_name(function)}({', '.join(shown)}) -> {result}:"
+        if len(header) > LINE_WIDTH:
+            lines = "".join(f"    {each},\n" for each in shown)
+            header = f"def {_name(function)}(\n{lines}) -> {result}:"
+        return self._decorators(variant.wrapper) + header
 
     def _decorators(self, wrapper: Wrapper) -> str:
         self.annotations.update(decorator.partition("(")[0] for decorator in wrapper.decorators)

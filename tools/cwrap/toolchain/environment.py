@@ -67,4 +67,5 @@ def describe() -> list[str]:
     """Everything outside the files that can change a build."""
     found = [shutil.which(command[0]) for variable in _FALLBACKS for command in _candidates(variable)[:2] if command]
     compilers = [f"{path} {os.stat(path).st_size} {os.stat(path).st_mtime_ns}" for path in found if path]
-    return [VERSION, sys.version, module_suffix(False), *compilers, *(os.environ.get(name, "") for name in VARIABLES)]
+    cwrap = f"{VERSION} {INCLUDE_FOLDER}"
+    return [cwrap, sys.version, module_suffix(False), *compilers, *(os.environ.get(name, "") for name in VARIABLES)]

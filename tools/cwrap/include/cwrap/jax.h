@@ -91,7 +91,8 @@ class Call : public Kernel<Call> {
       if (CWRAP_LIKELY((suits<T, Rank>(buffer)) && has_shape(buffer, batch, shape_of(lengths)))) {
         View<T, Rank> view;
         view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F_order || Order == F_padded);
-        if (!(Flags & Uninitialized)) memset(buffer.data, 0, view.size * sizeof(T));
+        if (!(Flags & Uninitialized))
+          policy_of(spec_of<T, Rank, Order, Flags>.device).zero(buffer.data, view.size * sizeof(T));
         return view;
       }
     }

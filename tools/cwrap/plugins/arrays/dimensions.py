@@ -6,7 +6,7 @@ from cwrap.analysis.signature import Axis, Binding, Inference, Role
 from cwrap.model.nodes import Module, Option
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Name, Number, names
-from cwrap.pipeline.kinds import attribute_of
+from cwrap.pipeline.base_kind import attribute_of
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
@@ -44,14 +44,17 @@ def _declare(wrapper: Wrapper, inference: Inference) -> None:
     if inference.in_doubt:
         value = f"CWRAP_CONSTANT_OR({name}, {value})"
     code, at = f"{declared} {inference.variable} = {value};", bindings[inference.sources[0].array].argument.at
-    wrapper.body.add(Stage.INFER, code, at, provides=(inference.variable,), needs=needs, step=Infer(inference))
+    wrapper.body.add(
+        Stage.INFER, code, at, provides=(inference.variable,), needs=needs, step=Infer(inference), runs_no_python=True
+    )
 
 
 def _check_batches(wrapper: Wrapper, first: Binding) -> None:
     for each in wrapper.signature.arrays:
         if each is not first and each.role is Role.INPUT and each.array and each.array.shape.batched:
             code = unless_none(each, f"call.expect_batch({each.view}, {first.view});")
-            wrapper.body.add(Stage.INFER, code, each.argument.at, needs=(each.view, first.view), step=ExpectBatch(each))
+            at, needs = each.argument.at, (each.view, first.view)
+            wrapper.body.add(Stage.INFER, code, at, needs=needs, step=ExpectBatch(each), runs_no_python=True)
 
 
 def _check_axis(wrapper: Wrapper, axis: Axis, inferred: set[str]) -> None:
@@ -66,6 +69,7 @@ def _check_axis(wrapper: Wrapper, axis: Axis, inferred: set[str]) -> None:
         needs=(array.view, *wrapper.body.variables_of(axis.size)),
         located=not (is_early and isinstance(axis.size, Name | Number)),
         step=ExpectAxis(axis),
+        runs_no_python=True,
     )
 
 

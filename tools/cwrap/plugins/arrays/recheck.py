@@ -13,9 +13,13 @@ from cwrap.plugins.arrays.dimensions import unless_none
 
 
 def named_by_hooks(wrapper: Wrapper) -> set[str]:
-    """The variables that hooks and plugins name before the call."""
-    hooks = (each for each in wrapper.body.statements if each.stage in (Stage.VALIDATE, Stage.BEFORE_CALL))
-    return {name for statement in hooks for name in statement.needs}
+    """The variables that hooks and plugins name before the call, if only through a macro."""
+    hooks = [each for each in wrapper.body.statements if each.stage in (Stage.VALIDATE, Stage.BEFORE_CALL)]
+    named = {name for statement in hooks for name in statement.needs}
+    if hooks:
+        own = [*wrapper.signature.shapes.variables.values(), *(each.view for each in wrapper.signature.arrays)]
+        named.update(name for name in own if name in wrapper.ctx.c_names.named_by_macros)
+    return named
 
 
 class Recheck(Plugin):

@@ -23,13 +23,6 @@ def _rank(argument: cwrap.Argument, option: cwrap.Option) -> str:
     return f"({ndim} + {int(match[2])})" if match[2] else ndim
 
 
-def _may_be_axis(argument: cwrap.Argument, signature: cwrap.Signature) -> bool:
-    """Only `assign` knows the type of an argument that Python does not see."""
-    names = (argument.name, f"{argument.name}_")
-    dtypes = [each.dtype or "" for each in signature.parameters if each.name in names]
-    return argument.view is None and all(dtype.startswith("int") for dtype in dtypes[:1])
-
-
 class WrapDim(cwrap.Plugin):
     keys = (WRAP_DIM,)
 
@@ -37,8 +30,11 @@ class WrapDim(cwrap.Plugin):
         for argument in option.arguments:
             if argument.get(WRAP_DIM) is None:
                 continue
-            at, name, axis, rank = argument.where(WRAP_DIM), argument.name, argument.var, _rank(argument, option)
-            if not _may_be_axis(argument, wrapper.signature):
+            described = wrapper.signature.arguments.get(argument.name)
+            if described is None:  # the function is written by hand
+                continue
+            at, name, axis, rank = argument.where(WRAP_DIM), described.name, argument.var, _rank(argument, option)
+            if described.shape is not None or not (described.dtype or "").startswith("int"):
                 raise cwrap.Error(f"the axis '{name}' must be a signed integer", at, f"write `int {name}`")
             wrapper.check(
                 cwrap.Phase.VALIDATE,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import CResult, Signature
+from cwrap.analysis.signature import Binding, CResult, Signature
 from cwrap.model.nodes import Option
 from cwrap.model.text import WRAPPER_LOCALS, wrapped
 from cwrap.pipeline.invocation import Invocation, Passed
@@ -17,7 +17,7 @@ def callee_of(invocation: Invocation, signature: Signature) -> str:
     head = invocation.callee.partition("<")[0].strip()
     is_local = head == "real" or head in WRAPPER_LOCALS
     if head.startswith(("arg_", "view_")):  # unless that argument is what is to be called
-        uncallable = [each for each in signature.bindings.values() if each.array or each.integer or each.is_real]
+        uncallable = filter(_is_data, signature.bindings.values())
         is_local = any(head in (each.variable, each.view) for each in uncallable)
     return f"::{invocation.callee}" if is_local else invocation.callee
 
@@ -31,6 +31,11 @@ def _argument(passed: Passed, invocation: Invocation, wrapper: Wrapper) -> str:
     if respelled != exact and invocation.callee.rpartition("::")[2] in wrapper.ctx.c_names.function_templates:
         return exact  # the template deduces its types
     return respelled
+
+
+def _is_data(binding: Binding) -> bool:
+    """Whether C can do nothing with it but compute."""
+    return bool(binding.array or binding.integer or binding.is_real)
 
 
 def _result_type(result: CResult) -> str:
@@ -59,6 +64,7 @@ class Call(Plugin):
             Stage.CALL,
             wrapped(start, arguments, end),
             invocation.at,
+            runs_no_python=all(each.binding and _is_data(each.binding) for each in invocation.arguments),
             needs=[each.binding.variable for each in invocation.arguments if each.binding],
             written=", ".join([invocation.callee, *(each.written for each in invocation.arguments if each.written)]),
         )

@@ -24,7 +24,7 @@ def _serialise(wrapper: Wrapper, unless: str | bool, at: Location) -> None:
     if isinstance(unless, str):
         wrapper.body.add(Stage.RELEASE, f"{lock}{{!({unless.strip()})}};", at, written=unless)
     else:
-        wrapper.body.add(Stage.CHECK_OVERLAP, f"{lock};", at)
+        wrapper.body.add(Stage.LOCK, f"{lock};", at)
 
 
 class Gil(Plugin):

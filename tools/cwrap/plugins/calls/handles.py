@@ -7,11 +7,11 @@ from cwrap.analysis.ownership import frees
 from cwrap.analysis.signature import Binding, Result, Role
 from cwrap.model.nodes import Option
 from cwrap.model.text import unshadowed
-from cwrap.pipeline.kinds import slot_of
+from cwrap.pipeline.base_kind import slot_of
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.ownership import guard_with, refuse_null, slots_of
+from cwrap.plugins.calls.pointers import guard_with, refuse_null, slots_of
 from cwrap.plugins.types.handles import HandleKind
 
 

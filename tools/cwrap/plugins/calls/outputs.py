@@ -13,7 +13,7 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import Allocate
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.arrays.kind import ArrayKind
+from cwrap.plugins.arrays.array_kind import ArrayKind
 
 
 def _is_length(size: Expression, signature: Signature) -> bool:

@@ -71,4 +71,4 @@ class Prototypes(Plugin):
         arguments = [text or _stand_in(passed) for text, passed in zip(numbers, invocation.arguments, strict=True)]
         function = f"({callee})" if "," in invocation.callee else callee
         check = wrapped(f"CWRAP_CHECK_PROTOTYPE({returns}, {function}, (", arguments, "));")
-        wrapper.body.add(Stage.RECHECK, f"#ifndef {match['name']}\n{check}\n#endif", option.at)
+        wrapper.body.add(Stage.RECHECK, f"#ifndef {match['name']}\n{check}\n#endif", option.at, runs_no_python=True)

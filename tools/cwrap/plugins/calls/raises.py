@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from cwrap.analysis.c_result import is_status
 from cwrap.analysis.keys import KEEP_RESULT, RAISES
-from cwrap.analysis.results import is_status
 from cwrap.model.errors import Error, located_at
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Option

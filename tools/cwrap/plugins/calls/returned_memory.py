@@ -12,8 +12,8 @@ from cwrap.model.text import unshadowed
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.arrays.kind import ArrayKind
-from cwrap.plugins.calls.ownership import guard_with, refuse_null
+from cwrap.plugins.arrays.array_kind import ArrayKind
+from cwrap.plugins.calls.pointers import guard_with, refuse_null
 
 
 def _writable_pointer(c_result: CResult) -> str:
@@ -38,12 +38,14 @@ def _measure(wrapper: Wrapper, result: Result, shape: Shape) -> None:
 class ReturnedMemory(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         c_result = wrapper.signature.c_result
-        if c_result is None or c_result.kind.owner or not (c_result.kind.can_be_null or c_result.by_address):
+        if c_result is None or c_result.kind.owner:
             return
-        result = next(each for each in wrapper.signature.results if each.binding is None)
+        result = next((each for each in wrapper.signature.results if each.binding is None), None)
+        if result is None:  # a status
+            return
         if c_result.free:
             guard_with(wrapper, result, f"(void){unshadowed(c_result.free)}(({_writable_pointer(c_result)})result);")
         if c_result.kind.array:
             _measure(wrapper, result, c_result.kind.array.shape)
-        elif c_result.by_address or c_result.nullable is False:
+        elif c_result.by_address or (c_result.nullable is False and not c_result.kind.by_address):
             refuse_null(wrapper, result)

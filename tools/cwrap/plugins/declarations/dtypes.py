@@ -3,31 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.keys import Key
-from cwrap.model.location import located, place_of
+from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration, Option
 from cwrap.model.scalars import DTYPES, SCALARS, component
+from cwrap.model.specialising import specialised
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 
 DTYPES_KEY = Key("dtypes", on="function", type=list[str], doc="One overload an element type, which `real` stands for.")
-
-
-def _cname(option: Option, dtype: str) -> str:
-    cname = option.get("cname")
-    if not isinstance(cname, Mapping):
-        return located(re.sub(r"\$dtype|\$\{dtype\}", dtype, option.cname), place_of(option.cname, option.at))
-    if dtype not in cname:
-        raise Error(f"'cname' has no function for {dtype}", option.where("cname"), f"add `{dtype}: ...`")
-    chosen: str = cname[dtype]
-    return chosen
 
 
 def _expand(option: Option) -> Iterator[Option]:
@@ -48,8 +38,7 @@ def _expand(option: Option) -> Iterator[Option]:
             raise Error(f"unknown dtype '{dtype}'", at, hint)
         if dtype in dtypes[:number]:
             raise Error(f"the dtype {dtype} is listed twice", at, "remove one")
-        arguments = [dataclasses.replace(each, ctype=each.ctype.with_dtype(dtype)) for each in option.arguments]
-        yield dataclasses.replace(option, dtype=str(dtype), arguments=tuple(arguments), cname=_cname(option, dtype))
+        yield specialised(option, str(dtype))
 
 
 class Dtypes(Plugin):

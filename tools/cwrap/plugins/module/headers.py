@@ -32,11 +32,12 @@ def _has_linkage(text: str) -> bool:
 class Headers(Plugin):
     keys = (HEADERS,)
     _files: HeaderFiles
+    _scanned: list[Path]
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
         module, c_names = ctx.module, ctx.c_names
         files = self._files = HeaderFiles(include_dirs(module))
-        paths = list(filter(None, (files.find(name.strip('<>"')) for name in module.get(HEADERS, ()))))
+        paths = self._scanned = list(filter(None, (files.find(name.strip('<>"')) for name in module.get(HEADERS, ()))))
         code = module.get("code")  # by name, since a plugin may have replaced ModuleCode
         own_code = [each for each in code if isinstance(each, str)] if isinstance(code, tuple) else []
         c_names.sources += [*files.with_includes(paths).values(), *own_code, *module.passages]
@@ -45,6 +46,7 @@ class Headers(Plugin):
         return declarations
 
     def process_module(self, module: Module, out: Output) -> None:
+        self._files.folders = out.build.include_dirs  # a build system's plugin may have added some
         for header in module.get(HEADERS, ()):
             name, at = header.strip('<>"'), place_of(header, module.at)
             if not name or re.search(r'["<>\n]', name):
@@ -57,9 +59,9 @@ class Headers(Plugin):
         """Whether the header needs C linkage, and whether it uses C's `restrict`."""
         may_be_c = name.endswith(".h") and not name.startswith(("pybind11/", "cwrap/"))
         path = self._files.find(name)
+        out.has_unread_headers |= "." in name and path not in self._scanned
         if path is None:
             out.has_inline_code |= "." in name
-            out.has_unread_headers |= "." in name
             return may_be_c, False
         files = self._files.with_includes([path])
         out.inputs += files

@@ -10,13 +10,13 @@ from cwrap.model.ctype import CType
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Module, Option, TypeEntry
 from cwrap.model.text import unshadowed
+from cwrap.pipeline.base_kind import BaseKind, guard_of, slot_of
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import BaseKind, guard_of, slot_of
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.ownership import guard_with, refuse_null
+from cwrap.plugins.calls.pointers import guard_with, refuse_null
 
 PYBIND11 = Key(
     "pybind11", on="type", type=str, doc="The Python name of the class that pybind11 has bound for this type."

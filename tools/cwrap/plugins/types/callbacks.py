@@ -15,12 +15,12 @@ from cwrap.model.nodes import Option, TypeEntry
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Name
 from cwrap.model.text import indent
+from cwrap.pipeline.base_kind import NULL_DEFAULT, BaseKind, attribute_of
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import NULL_DEFAULT, BaseKind, attribute_of
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.arrays.kind import ArrayKind
+from cwrap.plugins.arrays.array_kind import ArrayKind
 
 CALLBACK = Key("callback", on="type", type=Code, doc="The C signature of a callback: `double(double x, void* data)`.")
 USERDATA = Key("userdata", on="type", type=str, doc="The callback's parameter through which C passes its context.")
@@ -35,6 +35,7 @@ class CallbackParameter(NamedTuple):
     annotation: str = ""
     before: str = ""
     after: str = ""
+    written: str = ""  # the user's C++ in `pack`
 
 
 def _parameter(
@@ -57,14 +58,18 @@ def _parameter(
     kind = ctx.find_kind(ctype, entry.at)
     if kind is None and ctype.pointers and (inner := ctx.find_kind(ctype.pointee, entry.at)) and ctype.const:
         pack = f"{variable} ? {inner.pack('*' + variable)} : Py_NewRef(Py_None)"
-        return CallbackParameter(f"const {inner.cpp}* {variable}", pack, inner.result_annotation)
+        return CallbackParameter(
+            f"const {inner.cpp}* {variable}", pack, inner.result_annotation, written=inner.also_written
+        )
     if kind is None and ctype.pointers:
         hint = f"give it a shape, as in `{ctype.base} {name}[1]`, point to a const value, or name it in `userdata`"
         raise Error(f"a callback cannot pass the pointer '{ctype} {name}' to Python", hint=hint)
     kind = kind or ctx.kind(ctype, entry.at)
     if kind.owner:
         raise Error(f"a callback cannot pass the handle '{name}'", hint="Python could keep it after C has freed it")
-    return CallbackParameter(f"{kind.cpp} {variable}", kind.pack(variable), kind.result_annotation)
+    return CallbackParameter(
+        f"{kind.cpp} {variable}", kind.pack(variable), kind.result_annotation, written=kind.also_written
+    )
 
 
 class CallbackKind(BaseKind):
@@ -94,6 +99,8 @@ class CallbackKind(BaseKind):
         self.on_error = entry.get(ON_ERROR, "")
         self.cpp = entry.ctype.name
         self.written = "\n".join([self.on_error, self.result.written if self.result else ""]).strip()
+        self.also_written = "\n".join([entry.get(CALLBACK), *(each.written for each in self.parameters)])
+        self.c_names = ctx.c_names
 
     @property
     def annotation(self) -> str:
@@ -150,9 +157,9 @@ class CallbackKind(BaseKind):
         return "\n".join(lines)
 
     def computed(self, binding: Binding, value: str) -> str:
-        """With `auto`, since C need not have a name for the type."""
+        cpp = self.cpp if self.cpp in self.c_names.mentioned else "auto"  # C need not have a name for the type
         pointer = "nullptr" if is_null_word(value) or value == "0" else value
-        return f"{attribute_of(binding)}auto {binding.variable} = {pointer};"
+        return f"{attribute_of(binding)}{cpp} {binding.variable} = {pointer};"
 
 
 class Callbacks(Plugin):

@@ -13,8 +13,8 @@ from cwrap.model.location import is_quoted, place_of
 from cwrap.model.nodes import Module, TypeEntry
 from cwrap.model.scalars import DTYPES
 from cwrap.model.text import character_literal, is_identifier, python_name, unshadowed
+from cwrap.pipeline.base_kind import BaseKind
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import BaseKind
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.types.entries import class_name, doc_literal, member_stub

@@ -12,11 +12,11 @@ from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Module, TypeEntry
 from cwrap.model.text import python_name
+from cwrap.pipeline.base_kind import BaseKind, descriptor_of, guard_of, type_object_of
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import BaseKind, descriptor_of, guard_of, type_object_of
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.calls.ownership import free_function, slots_of
+from cwrap.plugins.calls.pointers import free_function, slots_of
 from cwrap.plugins.types.entries import doc_literal
 
 HANDLE = Key("handle", on="type", type=str, doc="The name of the Python class for this pointer type.")

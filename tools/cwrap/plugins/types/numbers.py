@@ -13,8 +13,8 @@ from cwrap.model.errors import Error
 from cwrap.model.keys import FLAGS
 from cwrap.model.scalars import SCALARS, Scalar
 from cwrap.model.text import integer_literal, is_identifier
+from cwrap.pipeline.base_kind import BaseKind, checked_result
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import BaseKind, checked_result
 from cwrap.pipeline.plugin import Plugin
 
 _REAL = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)[fFlL]?")

@@ -7,8 +7,8 @@ from cwrap.analysis.signature import Binding
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.text import character_literal, string_literal
+from cwrap.pipeline.base_kind import NULL_DEFAULT, BaseKind, checked_result
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import NULL_DEFAULT, BaseKind, checked_result
 from cwrap.pipeline.plugin import Plugin
 
 

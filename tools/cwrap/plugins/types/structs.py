@@ -14,8 +14,8 @@ from cwrap.model.keys import Code, Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Module, Option, TypeEntry
 from cwrap.model.text import python_name
+from cwrap.pipeline.base_kind import BaseKind
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import BaseKind
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.wrapper import Wrapper

@@ -9,16 +9,14 @@ from typing import NamedTuple
 from cwrap.analysis.kind import Class
 from cwrap.analysis.signature import Role, Signature
 from cwrap.model.text import LINE_WIDTH, indent, long_string_literal, string_literal, wrapped
+from cwrap.pipeline.base_kind import descriptor_of, type_object_of
 from cwrap.pipeline.functions import Function
-from cwrap.pipeline.kinds import descriptor_of, type_object_of
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
 from cwrap.targets.overloads import overload_entry
-
-_RUN_NO_PYTHON = ("Dimensions", "Prototypes", "Call")  # the plugins whose statements only compute
 
 
 class PassageView(NamedTuple):
@@ -99,16 +97,14 @@ def _slots(signature: Signature) -> str:
 def _last_read(wrapper: Wrapper) -> int | None:
     """The slot of an array that nothing can take away before C returns, so that a tensor's storage need not be held."""
     arrays, statements = wrapper.signature.arrays, wrapper.body.statements
-    if not arrays or wrapper.invocation is None or any(each.stage is Stage.RELEASE for each in statements):
+    if not arrays or any(each.stage is Stage.RELEASE for each in statements):
         return None
     last = arrays[-1]
     if last.role is not Role.INPUT or last.in_place:
         return None
     view = last.view
     _, *after = itertools.dropwhile(lambda each: view not in each.provides, statements)
-    passed = [each.binding for each in wrapper.invocation.arguments]
-    passes_data = all(each and (each.array or each.integer or each.is_real) for each in passed)
-    return last.slot if passes_data and all(each.plugin in _RUN_NO_PYTHON for each in after) else None
+    return last.slot if all(each.runs_no_python for each in after) else None
 
 
 def _ending(returns: list[str]) -> str:

@@ -18,7 +18,7 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.base import Target
 from cwrap.targets.frameworks import descriptions
-from cwrap.targets.frameworks.results import kernel_results
+from cwrap.targets.frameworks.kernels import kernel_results
 from cwrap.targets.frameworks.rules import FrameworkRules
 from cwrap.targets.frameworks.shapes import ShapeRule
 from cwrap.targets.frameworks.stubs import FrameworkStubs

@@ -6,7 +6,7 @@ from cwrap.analysis.signature import Binding, Role, Signature
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.scalars import Scalar
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.results import made_results, travel_of
+from cwrap.targets.frameworks.kernels import made_results, travel_of
 
 Offered = dict[str, Scalar | None]  # by name: for an array its element, for a scalar None
 

@@ -12,7 +12,7 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.frameworks.backward import backward_of
-from cwrap.targets.frameworks.results import kernel_results, travel_of
+from cwrap.targets.frameworks.kernels import kernel_results, travel_of
 from cwrap.targets.frameworks.shapes import ShapeRule
 
 

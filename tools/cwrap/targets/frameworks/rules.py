@@ -18,7 +18,7 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import Assign
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.backward import check_backward
-from cwrap.targets.frameworks.results import made_results
+from cwrap.targets.frameworks.kernels import made_results
 from cwrap.targets.frameworks.shapes import ShapeRule
 
 Refusal = tuple[str, Location]

@@ -116,9 +116,12 @@ class ShapeRule:
         return value
 
     def _required(self, check: Require) -> str:
-        message = ascii("{}".join(text.replace("{", "{{").replace("}", "}}") for text in check.texts))
-        values = ", ".join(map(self._python, check.values))
-        return f"if not ({self._python(check.condition)}):\n    raise {check.error}({message}.format({values}))"
+        message = ascii(check.texts[0])
+        if check.values:
+            template = "{}".join(text.replace("{", "{{").replace("}", "}}") for text in check.texts)
+            message = f"{template!a}.format({', '.join(map(self._python, check.values))})"
+        condition = to_python(check.condition, self._resolve, as_condition=True)
+        return f"if not ({condition}):\n    raise {check.error}({message})"
 
     def _output(self, binding: Binding) -> str:
         assert binding.array

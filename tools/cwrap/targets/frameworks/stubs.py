@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cwrap.analysis.signature import Binding, Result, combined
 from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.results import travel_of
+from cwrap.targets.frameworks.kernels import travel_of
 from cwrap.targets.stubs import Stubs, Variant, optional
 
 

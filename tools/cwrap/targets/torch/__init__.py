@@ -11,7 +11,7 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.results import entries_of, made_results, places_table
+from cwrap.targets.frameworks.kernels import entries_of, made_results, places_table
 from cwrap.targets.overloads import overload_entry
 from cwrap.targets.torch.schemas import ops_of
 

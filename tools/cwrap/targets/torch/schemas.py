@@ -9,7 +9,7 @@ from cwrap.analysis.signature import Parameter, Signature, parameter_list
 from cwrap.model.text import pieces_of
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.results import made_results, travel_of
+from cwrap.targets.frameworks.kernels import made_results, travel_of
 
 # Each kind's type in a schema, and its letter for the runtime's Stack. A C++ `float` could not
 # be read from the stack, and a plain `int` would recompile for every value.

@@ -14,6 +14,9 @@ constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
 enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided };
 enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
 
+// Among a request's flags: the array is on this device. Without one, it is on the CPU.
+constexpr unsigned on(Device device) { return unsigned(device) << 8; }
+
 // What a declaration asks of an array. It fits one register.
 struct ArraySpec {
   Element element;
@@ -29,7 +32,7 @@ struct ArraySpec {
 
 template <class T, int Rank, Layout Order, unsigned Flags>
 inline constexpr ArraySpec spec_of{Traits<T>::element, Rank, Order,
-                                   uint8_t(Flags | (std::is_const_v<T> ? 0 : Writable))};
+                                   uint8_t(Flags | (std::is_const_v<T> ? 0 : Writable)), Device(Flags >> 8)};
 
 struct Shape {
   const int64_t* lengths;

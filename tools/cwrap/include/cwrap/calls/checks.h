@@ -90,6 +90,14 @@ class Checks : public Reporter {
     else return narrow<T>(view.length(axis), what);
   }
 
+  // `view.shape[axis]` in an expression.
+  template <class V>
+  CWRAP_INLINE int64_t length_of(const V& view, Checked axis) const {
+    if (CWRAP_UNLIKELY(axis.fault || axis.value < 0 || axis.value >= view.ndim))
+      fail("IndexError", "%s has no axis %lld", name(view.parameter), static_cast<long long>(axis.value));
+    return view.shape[axis.value];
+  }
+
   // The x for which the axis is `factor * x + offset` long.
   template <class T, class V>
   Value<T> solve(const V& view, int axis, Checked factor, Checked offset, const char* what) const {
@@ -149,7 +157,7 @@ class Checks : public Reporter {
   CWRAP_INLINE void expect_room(const View<T, Rank>& view, int axis, Checked length) const {
     if (CWRAP_UNLIKELY(extent(view.parameter, length) > view.length(axis)))
       fail_shape(view.parameter, {View<T, Rank>(view).shape, view.ndim}, axis, length.value,
-                 " or larger after before_call");
+                 " or larger after before_call or a plugin");
   }
 
   template <class V, class W>

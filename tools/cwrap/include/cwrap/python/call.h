@@ -64,7 +64,8 @@ class Arguments : public Frame {
   // An `out=` array starts as zeros, like a new one, unless it is also an input.
   template <class T, int Rank, class... Inputs>
   CWRAP_INLINE void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {
-    if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...)) zero_elements<T, Rank>(output);
+    if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...))
+      zero_elements<T, Rank>(output.device, output);
   }
 
   template <class T, int Rank, size_t Count>
@@ -72,7 +73,7 @@ class Arguments : public Frame {
     if (!output.supplied) return;
     for (const Region& input : inputs)
       if (overlap(region_of(output), input)) return;
-    zero_elements<T, Rank>(output);
+    zero_elements<T, Rank>(output.device, output);
   }
 
   // Every check has passed: tells the owners of the arrays that are about to be written.

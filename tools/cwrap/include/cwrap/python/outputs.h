@@ -7,6 +7,7 @@ namespace CWRAP_HIDDEN cwrap {
 // The object behind an output's view.
 struct Returned {
   Object object;
+  Device device = Device::cpu;
   bool supplied = false;  // it came through `out=`
 
   PyObject* to_python() { return object.release(); }
@@ -37,7 +38,7 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
   if (spec.element.dtype == DType::bytes) {
     object = PyBytes_FromStringAndSize(nullptr, bytes);
     memory = PyBytes_AsString(object.get());
-    if (zeroed) memset(memory, 0, bytes);
+    if (zeroed) policy_of(spec.device).zero(memory, bytes);
   } else if (frame.torch_outputs) {
     object = tensors::allocate(array, zeroed);
     Array made;
@@ -74,18 +75,19 @@ CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape bat
                               Returned& returned) {
   if (PyObject* object = supplied_output(frame, index)) {
     read_supplied(frame, index, object, spec, batch, rest, array);
-    returned = {Object::borrow(object), true};
+    returned = {Object::borrow(object), spec.device, true};
   } else {
     returned.object = allocate_array(frame, index, spec, batch, rest, array);
   }
 }
 
 template <class T, int Rank>
-CWRAP_SHARED void zero_elements(View<T, Rank> view) {
+CWRAP_SHARED void zero_elements(Device device, View<T, Rank> view) {
+  const DevicePolicy& policy = policy_of(device);
   char* data = static_cast<char*>(static_cast<void*>(view.data));
   constexpr int64_t itemsize = info(Traits<T>::element.dtype).size;
-  if (view.element.bits || byte_span(view) == view.size * itemsize) return void(memset(data, 0, byte_span(view)));
-  auto zero = [&](int64_t at, int64_t) { memset(data + at * itemsize, 0, itemsize); };
+  if (view.element.bits || byte_span(view) == view.size * itemsize) return policy.zero(data, byte_span(view));
+  auto zero = [&](int64_t at, int64_t) { policy.zero(data + at * itemsize, itemsize); };
   walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);
 }
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from cwrap.analysis.keys import CONVERT, COPY, LAYOUT, OUTPUT, UNINITIALIZED
 from cwrap.analysis.kind import ArrayType, Kind, Spellings, Travel
-from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.analysis.signature import Binding, Device, Result, Role, Signature
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
@@ -14,13 +14,14 @@ from cwrap.model.nodes import Argument
 from cwrap.model.scalars import BYTES, Scalar
 from cwrap.model.shapes import Number, Shape
 from cwrap.model.text import wrapped
+from cwrap.pipeline.base_kind import BaseKind, attribute_of, guard_of
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.kinds import BaseKind, attribute_of, guard_of
 from cwrap.pipeline.plugin import KindSupplier
-from cwrap.plugins.calls.ownership import free_function
+from cwrap.plugins.calls.pointers import free_function
 
 _ONE_SPELLING = frozenset({"bool", "float32", "float64", "int16", "uint16", "int32", "uint32"})
-_LAYOUTS = {"C": "C_order", "F": "F_order"}  # in C++, out of reach of macros
+# In C++, out of reach of macros called C and F.
+_LAYOUTS = {"C": "C_order", "F": "F_order", "C_padded": "C_padded", "F_padded": "F_padded", "strided": "strided"}
 
 
 def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
@@ -100,17 +101,18 @@ class ArrayKind(BaseKind):
         array = self.array
         count = len(array.shape.dimensions)
         parts = [self.item, f"cwrap::batched({count})" if array.shape.batched else str(count)]
-        if not binding.argument.values:
+        if not binding.argument.values and binding.device is Device.CPU:
             return ", ".join(parts)
         chosen = {
             "Nullable": binding.nullable,
             "Convert": array.converts and not array.copies,
             "Copy": array.copies,
             "Uninitialized": not array.zeroed,
+            f"on(cwrap::Device::{binding.device.value})": binding.device is not Device.CPU,
         }
         flags = " | ".join(f"cwrap::{flag}" for flag, is_on in chosen.items() if is_on)
         if flags or array.layout != "C":
-            parts.append(f"cwrap::{_LAYOUTS.get(array.layout, array.layout)}")
+            parts.append(f"cwrap::{_LAYOUTS[array.layout]}")
         return ", ".join([*parts, flags] if flags else parts)
 
     def declare(self, binding: Binding, method: str, arguments: list[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cwrap.analysis.signature import Binding, Result
 from cwrap.model.text import string_literal, unshadowed
-from cwrap.pipeline.kinds import guard_of, slot_of
+from cwrap.pipeline.base_kind import guard_of, slot_of
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 
