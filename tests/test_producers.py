@@ -267,6 +267,19 @@ def test_a_call_holds_a_tensors_storage(rebind):
     x.resize_(3 * LARGE)  # a call leaves no mark
 
 
+def test_tensors_that_are_read_together():
+    dot = build("""
+        code: static float dot(int n, const float* x, const float* y) { float s = 0; while (n--) s += x[n] * y[n]; return s; }
+        functions: [{name: dot, release_gil: false, return: float, arguments: [int n, "const float x[n]", "const float y[n]"]}]
+    """).dot
+    x, empty, negated = torch.arange(4.0), torch.ones(0), torch.ones(4)._neg_view()
+    assert (dot(x, x), dot(x, x.numpy()), dot(x.numpy(), x), dot(empty, empty)) == (14, 14, 14, 0)
+    for pair in ((x, negated), (negated, x)):
+        with pytest.raises(ValueError, match="neg bit"):
+            dot(*pair)
+    assert_no_leak(failing(dot, ValueError, x, torch.ones(8)[::2]), x, times=2000)
+
+
 def test_a_write_to_a_row_of_broadcast_arrays_gets_numpys_warning(m):
     m.iota(np.zeros(3, "f4"))
     base = np.zeros(3, "f4")

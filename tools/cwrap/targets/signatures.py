@@ -46,7 +46,7 @@ def _parameter_entry(parameter: Parameter) -> str:
     return text if parameter.default is None else f"{text}="
 
 
-def runtime_signature(wrapper: Wrapper, last_read: int | None = None) -> str:
+def runtime_signature(wrapper: Wrapper, quiet: range = range(0)) -> str:
     """The definition of the wrapper's cwrap::Signature; signature.h describes the text."""
     signature = wrapper.signature
     text, hidden = ", ".join(parameter_list(signature.parameters, _parameter_entry)), signature.hidden
@@ -54,7 +54,7 @@ def runtime_signature(wrapper: Wrapper, last_read: int | None = None) -> str:
         if made := [_entry(binding) for binding in hidden if binding.role is role]:
             text += f"{mark} {', '.join(made)}"
     start = f'static cwrap::Signature signature_{wrapper.symbol}{{"{signature.name}",'
-    end = "};" if last_read is None else f", /* last_read */ {last_read}}};"
+    end = f", /* quiet slots */ {{{quiet[0]}, {quiet[-1]}}}}};" if quiet else "};"
     if len(start) + len(text) + len(end) < LINE_WIDTH:
         return f"{start} {string_literal(text)}{end}"
     return f"{start}\n    {long_string_literal(text, 4)}{end}"

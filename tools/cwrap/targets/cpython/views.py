@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cwrap.analysis.kind import Class
-from cwrap.analysis.signature import Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.text import LINE_WIDTH, indent, long_string_literal, string_literal, wrapped
 from cwrap.pipeline.base_kind import descriptor_of, type_object_of
 from cwrap.pipeline.functions import Function
-from cwrap.pipeline.statements import Stage, Statement
+from cwrap.pipeline.statements import Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
+from cwrap.targets.cpython.quiet import quiet_slots
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
 from cwrap.targets.overloads import overload_entry
@@ -94,19 +94,6 @@ def _slots(signature: Signature) -> str:
     return str(count) if least == count else f"{count}, {least}"
 
 
-def _last_read(wrapper: Wrapper) -> int | None:
-    """The slot of an array that nothing can take away before C returns, so that a tensor's storage need not be held."""
-    arrays, statements = wrapper.signature.arrays, wrapper.body.statements
-    if not arrays or any(each.stage is Stage.RELEASE for each in statements):
-        return None
-    last = arrays[-1]
-    if last.role is not Role.INPUT or last.in_place:
-        return None
-    view = last.view
-    _, *after = itertools.dropwhile(lambda each: view not in each.provides, statements)
-    return last.slot if all(each.runs_no_python for each in after) else None
-
-
 def _ending(returns: list[str]) -> str:
     if len(returns) > 1:
         return indent(wrapped("return cwrap::tuple({", returns, "});"))
@@ -120,7 +107,7 @@ def _wrapper(wrapper: Wrapper) -> WrapperView:
         signature.condition,
         marker(wrapper),
         signatures.heading(signature),
-        signatures.runtime_signature(wrapper, _last_read(wrapper)),
+        signatures.runtime_signature(wrapper, quiet_slots(wrapper)),
         signature.owner is not None and not signature.is_constructor,
         _slots(signature),
         body(wrapper.body.statements),

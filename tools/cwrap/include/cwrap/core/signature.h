@@ -75,11 +75,16 @@ CWRAP_COLD Parameters* parse_parameters(const char* text) {
 
 struct KeywordCache;
 
+// The last arrays to be read, if from then on the wrapper runs no Python code and keeps the GIL until C returns.
+struct QuietSlots {
+  int16_t first = -1, last = -1;
+};
+
 // Text, since a table of pointers for each function would be a fifth of a module's size.
 struct Signature {
   const char* function;
   const char* text;
-  int last_read = -1;  // an array after whose reading no Python code and no other thread runs, until C returns
+  QuietSlots quiet = {};
   KeywordCache* keywords = nullptr;  // made by the first call that has a keyword
   const char* within = nullptr;      // for the fields of a struct: the argument that holds them
   Parameters* parsed = nullptr;
@@ -99,7 +104,7 @@ struct Signature {
   // These parameters, in messages about another function.
   Signature on_behalf_of(const Signature& other, const char* argument = nullptr) {
     parameters();
-    return {other.function, text, -1, nullptr, argument, parsed};
+    return {other.function, text, {}, nullptr, argument, parsed};
   }
 };
 

@@ -138,7 +138,7 @@ template <class Body>
 void Callback::run(Body& body) try {
   Parameter entry{site_.result_name};
   Parameters result{1, 1, &entry, nullptr};
-  Signature signature{frame_.signature.function, "", -1, nullptr, nullptr, &result};
+  Signature signature{frame_.signature.function, "", {}, nullptr, nullptr, &result};
   Invocation call(*this, signature);
   body(call);
 } catch (...) {

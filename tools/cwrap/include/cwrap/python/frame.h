@@ -56,6 +56,7 @@ class Frame : public Scope {
   PyObject* const* args;  // an argument that was left out is null, or lies beyond `count`
   int count;
   bool torch_outputs = false;  // the first array was a PyTorch tensor
+  bool quiet_tensors = false;  // the signature's quiet slots hold ordinary tensors, whose storage is not held
   PyObject* self_object;       // set for methods only
 };
 

@@ -56,6 +56,7 @@ CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
     note_producer(frame, index, Producer::torch);
     return {tensor.data, tensor.shape};
   }
+  if (frame.quiet_tensors) tensors::hold_quiet_slots(frame, index);
   return read_dense(frame, index, spec_of<T, Rank, Order, 0>);
 }
 

@@ -102,12 +102,32 @@ CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
   frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
 }
 
+// Asking lets other threads run, so all are asked before any is borrowed.
+inline bool are_quiet_slots_ordinary([[maybe_unused]] const Frame& frame) {
+#ifdef Py_GIL_DISABLED
+  return false;
+#else
+  QuietSlots quiet = frame.signature.quiet;
+  for (int slot = quiet.first; slot <= quiet.last; slot++)
+    if (Py_TYPE(frame.args[slot]) != tensor_type || asks(is_neg, frame.args[slot])) return false;
+  return true;
+#endif
+}
+
+// The tensor `index` takes a path on which Python may run after all.
+CWRAP_COLD void hold_quiet_slots(Frame& frame, int index) {
+  frame.quiet_tensors = false;
+  for (int slot = frame.signature.quiet.first; slot < index; slot++)
+    if (!hold_storage(frame, slot, frame.args[slot])) throw_python_error();
+}
+
 // False if it is anything but an ordinary tensor. Its description lasts until Python next runs.
 inline bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tensor& borrowed) {
   PyObject* object = frame.args[index];
   if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
-  if (asks(is_neg, object) || (is_complex && asks(is_conj, object))) return false;
-  bool is_safe = index == frame.signature.last_read || hold_storage(frame, index, object);
+  if (index == frame.signature.quiet.first) frame.quiet_tensors = are_quiet_slots_ordinary(frame);
+  if (!frame.quiet_tensors && (asks(is_neg, object) || (is_complex && asks(is_conj, object)))) return false;
+  bool is_safe = frame.quiet_tensors || hold_storage(frame, index, object);
   if (is_safe && exchange->export_borrowed(object, &borrowed) == 0) return true;
   PyErr_Clear();
   return false;
