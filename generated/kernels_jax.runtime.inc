@@ -320,8 +320,12 @@ class Overload(NamedTuple):
 
     def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
         known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
-        values = tuple(known[name] for name in self.returns)
-        return values[0] if len(values) == 1 else values or None
+        return as_returned([known[name] for name in self.returns])
+
+
+def as_returned(results: list[Any]) -> Any:
+    """A function or an op returns None, one result, or a tuple."""
+    return results[0] if len(results) == 1 else tuple(results) or None
 
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:

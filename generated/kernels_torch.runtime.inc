@@ -320,8 +320,12 @@ class Overload(NamedTuple):
 
     def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
         known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
-        values = tuple(known[name] for name in self.returns)
-        return values[0] if len(values) == 1 else values or None
+        return as_returned([known[name] for name in self.returns])
+
+
+def as_returned(results: list[Any]) -> Any:
+    """A function or an op returns None, one result, or a tuple."""
+    return results[0] if len(results) == 1 else tuple(results) or None
 
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
@@ -808,7 +812,7 @@ import torch
 
 from . import KERNELS, implement
 from .dtypes import stored_dtype
-from .overloads import Arguments, Overload, choose
+from .overloads import Arguments, Overload, as_returned, choose
 from .torch_arguments import from_schema, laid_out
 from .torch_autograd import autograd_kernel, call_with, version_kernel, with_defaults
 from .tracing import result_shapes
@@ -816,11 +820,6 @@ from .tracing import result_shapes
 LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
 # A keyword of such a name would meet a parameter of the functions behind torch.library.register_vmap.
 TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
-
-
-def as_returned(results: list[Any]) -> Any:
-    """An op returns None, one result, or a tuple."""
-    return results[0] if len(results) == 1 else tuple(results) or None
 
 
 def as_tuple(returned: Any) -> tuple[Any, ...]:

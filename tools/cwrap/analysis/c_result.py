@@ -11,7 +11,7 @@ from cwrap.analysis.kind import Kind
 from cwrap.analysis.signature import CResult, Role
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.ctype import CType, parse_declarator
-from cwrap.model.errors import Error
+from cwrap.model.errors import Error, located_at
 from cwrap.model.location import Location
 from cwrap.model.nodes import NO_VALUES, Argument, Option
 from cwrap.model.shapes import Shape
@@ -51,14 +51,12 @@ def declared_result(option: Option, around: Surroundings) -> CResult | None:
     if text == "void" or names_arguments(text):
         return None
     at = option.where(RETURN)
-    try:
+    with located_at(at):
         ctype, name, shape = parse_declarator(text)
         if name:
             raise Error(f"'{text}' is not a type", at, "write a C type, `self` or `argument 0`")
         ctype = ctype.with_dtype(option.dtype)
         kind, by_address = _result_kind(ctype, shape, at, around)
-    except Error as error:
-        raise error.placed(at) from None
     free, nullable, borrowed = settings.get("free", ""), settings.get("nullable"), settings.get("borrowed")
     if (free or nullable or borrowed) and not (kind.can_be_null or by_address):
         raise Error(f"'{ctype}' is not a pointer", at, "`free`, `nullable` and `borrowed` are for pointers")
@@ -72,4 +70,4 @@ def is_status(c_result: CResult | None) -> bool:
     if c_result is None:
         return False
     number = c_result.kind.number
-    return c_result.kind.enum is not None or (number is not None and number.kind in ("int", "uint", "bool"))
+    return c_result.kind.enum is not None or (number is not None and number.is_whole)

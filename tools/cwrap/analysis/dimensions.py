@@ -39,7 +39,7 @@ def operands(expression: Expression) -> Iterator[str]:
 def counts(binding: Binding) -> bool:
     """Whether the argument can be an operand of integer arithmetic, as far as is known here."""
     number = binding.kind.number
-    return not binding.array and (number is None or number.kind in ("int", "uint", "bool"))
+    return not binding.array and (number is None or number.is_whole)
 
 
 class _Dimensions:

@@ -12,7 +12,7 @@ import torch
 
 from . import KERNELS, implement
 from .dtypes import stored_dtype
-from .overloads import Arguments, Overload, choose
+from .overloads import Arguments, Overload, as_returned, choose
 from .torch_arguments import from_schema, laid_out
 from .torch_autograd import autograd_kernel, call_with, version_kernel, with_defaults
 from .tracing import result_shapes
@@ -20,11 +20,6 @@ from .tracing import result_shapes
 LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
 # A keyword of such a name would meet a parameter of the functions behind torch.library.register_vmap.
 TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
-
-
-def as_returned(results: list[Any]) -> Any:
-    """An op returns None, one result, or a tuple."""
-    return results[0] if len(results) == 1 else tuple(results) or None
 
 
 def as_tuple(returned: Any) -> tuple[Any, ...]:

@@ -18,6 +18,10 @@ class Scalar(NamedTuple):
         return self.kind in ("int", "uint")
 
     @property
+    def is_whole(self) -> bool:
+        return self.is_integer or self.kind == "bool"
+
+    @property
     def is_packed(self) -> bool:
         return self.bits < 8
 

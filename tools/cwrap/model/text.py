@@ -93,6 +93,11 @@ def pieces_of(text: str, room: int) -> list[str]:
     return pieces
 
 
+def python_literals(text: str) -> list[str]:
+    """Adjacent literals, each for a line."""
+    return [ascii(piece) for piece in pieces_of(text, 100)]
+
+
 def long_string_literal(text: str, indentation: int) -> str:
     """As adjacent literals, each on a line."""
     return f"\n{' ' * indentation}".join(map(string_literal, pieces_of(text, LINE_WIDTH - 4 - indentation)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from cwrap.analysis.kind import Class, Kind, Spellings, is_null_word
 from cwrap.analysis.signature import Binding, Result, Role, Signature
 from cwrap.model.ctype import CType
@@ -108,6 +110,21 @@ class BaseKind(Kind):
 
     def travelling(self, value: str) -> str:
         return value
+
+
+class ClassKind(BaseKind):
+    """An object of the Python class `owner`."""
+
+    holds_gil = True
+    owner: Class
+
+    @property
+    def annotation(self) -> str:
+        return self.owner.name
+
+    @property
+    def identity(self) -> Hashable:
+        return self.owner
 
 
 class OpaqueKind(BaseKind):

@@ -13,7 +13,7 @@ from cwrap.model.scalars import SCALARS
 from cwrap.pipeline.declared_kinds import ObjectKind, ViaKind
 from cwrap.pipeline.lineup import Entry
 from cwrap.pipeline.loading import run_hook
-from cwrap.pipeline.plugin import name_of, overrides
+from cwrap.pipeline.plugin import overrides
 from cwrap.pipeline.types import Type
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class KindTable:
         if isinstance(chosen, Kind):
             return chosen
         if not isinstance(chosen, Type):
-            raise Error(f"{name_of(entry.plugin)}.get_type returned {chosen!r}", at, "return a cwrap.Type or None")
+            raise Error(f"{entry.name}.get_type returned {chosen!r}", at, "return a cwrap.Type or None")
         if chosen.via is None:
             return ObjectKind(ctype, chosen)
         scalar = self.require(parse_type(chosen.via), at)
@@ -90,9 +90,9 @@ class KindTable:
             claims = [claim for claim in claims if claim[0] in owners] or claims
         outside = [claim for claim in claims if not claim[0].built_in]
         if len(outside or claims) > 1:
-            names = " and ".join(name_of(entry.plugin) for entry, _ in outside or claims)
+            names = " and ".join(entry.name for entry, _ in outside or claims)
             raise Error(f"both {names} claim the type '{ctype}'", at, "an entry under `types:` would settle it")
         if outside and len(claims) > 1:
             entry = outside[0][0]
-            self.ctx.warn(f"the plugin {name_of(entry.plugin)} takes over the built-in type '{ctype}'", entry.at)
+            self.ctx.warn(f"the plugin {entry.name} takes over the built-in type '{ctype}'", entry.at)
         return (outside or claims)[0]

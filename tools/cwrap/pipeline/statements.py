@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cwrap.model.errors import Error
 from cwrap.model.location import Location, Text
-from cwrap.model.text import bare_code
+from cwrap.model.text import bare_code, string_literal
 from cwrap.pipeline.steps import Step
 
 _VARIABLE = re.compile(r"\b(?:arg|view|userdata)_\w+")
@@ -106,3 +106,8 @@ def in_order(statements: list[Statement]) -> list[Statement]:
         if id(statement) not in done:
             visit(statement, ())
     return ordered
+
+
+def raising(error: str, message: str) -> str:
+    """C++ that raises with `message` as it stands, though the macro takes a format."""
+    return f"CWRAP_RAISE({error}, {string_literal(message.replace('%', '%%'))});"

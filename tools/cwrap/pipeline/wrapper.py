@@ -17,7 +17,7 @@ from cwrap.model.shapes import Access, Expression, Name, names, parse_dimension,
 from cwrap.model.text import indent, string_literal
 from cwrap.pipeline.body import Body
 from cwrap.pipeline.invocation import invocation_of
-from cwrap.pipeline.statements import Phase, Stage
+from cwrap.pipeline.statements import Phase, Stage, raising
 from cwrap.pipeline.steps import Assign, Require
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Wrapper:
                     parts.append(string_literal(text))
             failure = f'\n  cwrap::fail("{error}", cwrap::Text() << {" << ".join(parts)});'
         else:
-            failure = f" CWRAP_RAISE({error}, {string_literal(whole.replace('%', '%%'))});"
+            failure = f" {raising(error, whole)}"
         step = None
         with suppress(Error):  # any other C++ runs in the kernel alone
             step = Require(parse_dimension(condition), error, tuple(texts), tuple(map(parse_dimension, values)))

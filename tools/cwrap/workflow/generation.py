@@ -88,6 +88,10 @@ class Generation:
         with _without_garbage_collection():
             return self.target.sources(self.plan, self.name)
 
+    @cached_property
+    def _included_files(self) -> dict[str, str]:
+        return self.target.included_files(self.name)
+
     @property
     def stub_path(self) -> str:
         return str(PurePosixPath(*self.name.split("."))) + ".pyi"
@@ -98,12 +102,12 @@ class Generation:
         with _without_garbage_collection():
             files = {name: str(listing) for name, listing in self.listings.items()}
             files[self.stub_path] = self.target.stub(self.plan)
-            files.update(self.target.included_files(self.name))
+            files.update(self._included_files)
         self.check_file_names()
         return files | {name: text for name, (text, _) in self.plan.out.files.items()}
 
     def check_file_names(self) -> None:
         for name, (_, plugin) in self.plan.out.files.items():
-            if name == self.stub_path or name in self.listings or name in self.target.included_files(self.name):
+            if name == self.stub_path or name in self.listings or name in self._included_files:
                 message = f"both the {self.target_name} target and {plugin} write '{name}'"
                 raise Error(message, hint="rename the plugin's file")

@@ -6,12 +6,11 @@ from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES
 from cwrap.analysis.ownership import frees
 from cwrap.analysis.signature import Binding, Result, Role
 from cwrap.model.nodes import Option
-from cwrap.model.text import unshadowed
 from cwrap.pipeline.base_kind import slot_of
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.pointers import guard_with, refuse_null, slots_of
+from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, slots_of
 from cwrap.plugins.types.handles import HandleKind
 
 
@@ -29,7 +28,7 @@ def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
     refuse_null(wrapper, result)
     if not result.borrowed:
         free = kind.free_of(result, wrapper.signature)
-        guard_with(wrapper, result, f"(void){unshadowed(free)}(({kind.pointer}){result.variable});" if free else "{}")
+        guard_with(wrapper, result, freeing(result, free, kind.pointer) if free else "{}")
 
 
 class Handles(Plugin):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from cwrap.analysis.signature import Binding, Result
-from cwrap.model.text import string_literal, unshadowed
+from cwrap.model.text import unshadowed
 from cwrap.pipeline.base_kind import guard_of, slot_of
-from cwrap.pipeline.statements import Stage
+from cwrap.pipeline.statements import Stage, raising
 from cwrap.pipeline.wrapper import Wrapper
 
 
@@ -20,13 +20,18 @@ def free_function(name: str, pointer: str) -> str:
     return f"[](void* pointer) {{ (void){unshadowed(name)}(static_cast<{pointer}>(pointer)); }}"
 
 
+def freeing(result: Result, name: str, pointer: str) -> str:
+    """A call of a C function that takes `pointer`."""
+    return f"(void){unshadowed(name)}(({pointer}){result.variable});"
+
+
 def refuse_null(wrapper: Wrapper, result: Result, also: str = "") -> None:
     if result.optional:
         return
     signature = wrapper.signature
     what = f"left {result.name} null" if result.binding else "returned a null pointer"
-    message = string_literal(f"{signature.name}(): {signature.option.cname} {what}".replace("%", "%%"))
-    code = f"if (!{result.variable}{also}) CWRAP_RAISE(RuntimeError, {message});"
+    failure = raising("RuntimeError", f"{signature.name}(): {signature.option.cname} {what}")
+    code = f"if (!{result.variable}{also}) {failure}"
     wrapper.body.add(Stage.CHECK_RESULT, code, signature.place_of(result))
 
 

@@ -8,12 +8,11 @@ from cwrap.analysis.signature import CResult, Result
 from cwrap.model.nodes import Option
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Shape
-from cwrap.model.text import unshadowed
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
-from cwrap.plugins.calls.pointers import guard_with, refuse_null
+from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null
 
 
 def _writable_pointer(c_result: CResult) -> str:
@@ -44,7 +43,7 @@ class ReturnedMemory(Plugin):
         if result is None:  # a status
             return
         if c_result.free:
-            guard_with(wrapper, result, f"(void){unshadowed(c_result.free)}(({_writable_pointer(c_result)})result);")
+            guard_with(wrapper, result, freeing(result, c_result.free, _writable_pointer(c_result)))
         if c_result.kind.array:
             _measure(wrapper, result, c_result.kind.array.shape)
         elif c_result.by_address or (c_result.nullable is False and not c_result.kind.by_address):

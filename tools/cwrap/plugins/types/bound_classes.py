@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from cwrap.analysis.kind import Class, Kind
 from cwrap.analysis.signature import Result, Signature
 from cwrap.model.ctype import CType
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Module, Option, TypeEntry
 from cwrap.model.text import unshadowed
-from cwrap.pipeline.base_kind import BaseKind, guard_of, slot_of
+from cwrap.pipeline.base_kind import ClassKind, guard_of, slot_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
@@ -24,10 +22,8 @@ PYBIND11 = Key(
 POLICY = "pybind11::return_value_policy"
 
 
-class BoundKind(BaseKind):
+class BoundKind(ClassKind):
     headers = ("cwrap/python/pybind11.h",)
-    holds_gil = True
-    owner: Class
 
     def __init__(self, ctype: CType, name: str) -> None:
         self.ctype = ctype
@@ -38,14 +34,6 @@ class BoundKind(BaseKind):
 
     def is_borrowed(self, has_free: bool) -> bool:
         return self.can_be_null and self.ctype.const
-
-    @property
-    def annotation(self) -> str:
-        return self.owner.name
-
-    @property
-    def identity(self) -> Hashable:
-        return self.owner
 
     def read(self, slot: str) -> str:
         return f'{"" if self.can_be_null else "*"}cwrap::read_bound<{self.base}>(call, {slot}, "{self.annotation}")'

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Hashable
 
 from cwrap.analysis.kind import Class, Kind
 from cwrap.analysis.signature import Result, Signature
@@ -12,7 +11,7 @@ from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Module, TypeEntry
 from cwrap.model.text import python_name
-from cwrap.pipeline.base_kind import BaseKind, descriptor_of, guard_of, type_object_of
+from cwrap.pipeline.base_kind import ClassKind, descriptor_of, guard_of, type_object_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
@@ -29,11 +28,9 @@ _MEMBERS = (
 )
 
 
-class HandleKind(BaseKind):
+class HandleKind(ClassKind):
     headers = ("cwrap/python/handles.h",)
-    holds_gil = True
     can_be_null = True
-    owner: Class
 
     def __init__(self, ctype: CType, entry: TypeEntry) -> None:
         self.cpp = ctype.cpp
@@ -45,14 +42,6 @@ class HandleKind(BaseKind):
 
     def is_borrowed(self, has_free: bool) -> bool:
         return self.is_const and not has_free
-
-    @property
-    def annotation(self) -> str:
-        return self.owner.name
-
-    @property
-    def identity(self) -> Hashable:
-        return self.owner
 
     def read(self, slot: str) -> str:
         return f"cwrap::read_handle<{self.cpp}>(call, {slot}, {self.descriptor})"

@@ -134,7 +134,7 @@ class Structs(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature = wrapper.signature
         for binding in signature.bindings.values():
-            is_changed = binding.kind.by_address and is_changed_struct(binding)
+            is_changed = is_changed_struct(binding)
             if is_changed and not any(each.binding is binding for each in signature.results):
                 hint = "declare it const, or get it back with `return: argument N`"
                 wrapper.ctx.warn(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, hint)

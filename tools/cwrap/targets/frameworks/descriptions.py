@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cwrap.analysis.kind import ArrayType
 from cwrap.analysis.signature import Parameter, Result
-from cwrap.model.text import pieces_of
+from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
@@ -66,16 +66,12 @@ def _result(result: Result) -> str:
     return _call("Result", result.name, f"{scalar.kind}8" if scalar.is_packed else scalar.dtype)
 
 
-def _literals(text: str) -> list[str]:
-    return [ascii(piece) for piece in pieces_of(text, 100)]
-
-
 def _overload(wrapper: Wrapper, shapes: str, plan: Plan) -> DescribedOverload:
     signature = wrapper.signature
     backward = backward_of(signature, plan.wrappers)
     return DescribedOverload(
         wrapper.symbol,
-        _literals(str(signature)),
+        python_literals(str(signature)),
         [_parameter(each) for each in signature.parameters],
         [_result(each) for each in kernel_results(signature, wrapper.ctx.conventions)],
         [each.name for each in signature.results],
@@ -100,5 +96,5 @@ def describe(function: Function, plan: Plan) -> Described:
         arguments = ", ".join(f"{each.name}={each.name}" if each.keyword_only else each.name for each in first)
     doc = "\n\n".join(signatures.docs(function))
     return Described(
-        function.name, function.symbol, _literals(doc) if doc else [], parameters, arguments, shapes, overloads
+        function.name, function.symbol, python_literals(doc) if doc else [], parameters, arguments, shapes, overloads
     )

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from cwrap.analysis.signature import Parameter, Signature, parameter_list
-from cwrap.model.text import pieces_of
+from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.kernels import made_results, travel_of
@@ -33,7 +33,7 @@ class Op(NamedTuple):
 
     @property
     def schema_literals(self) -> list[str]:
-        return [ascii(piece) for piece in pieces_of(self.schema, 100)]
+        return python_literals(self.schema)
 
 
 def _argument(parameter: Parameter) -> tuple[str, str]:

@@ -15,8 +15,7 @@ struct KernelEntry {
 };
 
 CWRAP_COLD Element element_named(const char* name) {
-  for (int i = 0; i < int(DType::bytes); i++)
-    if (!strcmp(name, kDTypes[i].name)) return {DType(i)};
+  if (DType dtype = dtype_named(name); dtype != DType::other) return {dtype};
   int last = name[strlen(name) - 1];
   if (last < '1' || last > '7') return {DType::other};
   return {DType::uint8, uint8_t(last - '0'), name[0] == 'i'};

@@ -1,5 +1,7 @@
 // Element types: their run-time names and sizes, and the C++ types that stand for them.
 #pragma once
+#include <string.h>
+
 #include <type_traits>
 
 #include "../core/config.h"
@@ -65,6 +67,12 @@ constexpr bool is_integer(Kind kind) { return kind == Kind::signed_integer || ki
 constexpr DType find_dtype(Kind kind, size_t size) {
   for (int i = 0; i < int(DType::bytes); i++)
     if (kDTypes[i].kind == kind && kDTypes[i].size == size) return DType(i);
+  return DType::other;
+}
+
+inline DType dtype_named(const char* name) {
+  for (int i = 0; i < int(DType::bytes); i++)
+    if (!strcmp(name, kDTypes[i].name)) return DType(i);
   return DType::other;
 }
 

@@ -19,8 +19,7 @@ CWRAP_SHARED Kind kind_of_other(PyObject* object, DType& own) {
   if (Object dtype = optional_attribute(object, "dtype")) {  // a tensor has every method, whatever it holds
     Text name = python_text("%S", dtype.get());
     const char* dot = strrchr(name.c_str(), '.');
-    for (int i = 0; i < int(DType::bytes); i++)
-      if (!strcmp(dot ? dot + 1 : name.c_str(), kDTypes[i].name)) own = DType(i);
+    own = dtype_named(dot ? dot + 1 : name.c_str());
     if (strstr(name.c_str(), "complex")) return Kind::complex;
     if (strstr(name.c_str(), "float")) return Kind::real;
     if (strstr(name.c_str(), "bool")) return Kind::boolean;
