@@ -9,6 +9,7 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+collect_ignore = ["tests/gpu"]  # see scripts/test-gpu
 
 
 def pytest_configure(config):
@@ -18,6 +19,7 @@ def pytest_configure(config):
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
     if "-Werror" not in os.environ.get("CFLAGS", ""):
         os.environ["CFLAGS"] = f"-Wall -Wextra -Werror {os.environ.get('CFLAGS', '')}"
+    os.environ.setdefault("CUDAARCHS", "90")  # nvcc takes as long again for each further one
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
     os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")
 

@@ -16,6 +16,7 @@ PACKAGES = {
     "build": ("NumPy", "nanobind", "pybind11", "Cython"),
     "generate": ("PyYAML",),
     "frameworks": ("NumPy", "torch", "JAX"),
+    "cuda": ("torch",),
 }
 
 

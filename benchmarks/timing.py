@@ -26,7 +26,9 @@ def _timer(calls: Calls) -> timeit.Timer:
     return timeit.Timer("\n".join(calls.expressions), setup, globals={"_given": calls.variables})
 
 
-def nanoseconds_per_call(subjects: Mapping[Key, Calls]) -> dict[Key, float]:
+def nanoseconds_per_call(
+    subjects: Mapping[Key, Calls], between_samples: Callable[[], object] = tuple
+) -> dict[Key, float]:
     """Noise only adds time, so the fastest sample counts. Subjects take turns, so a slow spell hits all alike."""
     timers = {key: _timer(calls) for key, calls in subjects.items()}
     # Sizing the samples also gives the interpreter time to specialize the calls.
@@ -34,6 +36,7 @@ def nanoseconds_per_call(subjects: Mapping[Key, Calls]) -> dict[Key, float]:
     samples: dict[Key, list[float]] = {key: [] for key in subjects}
     for _ in range(ROUNDS):
         for key in random.sample(list(subjects), len(subjects)):
+            between_samples()
             samples[key].append(timers[key].timeit(loops[key]))
     return {key: 1e9 * min(samples[key]) / loops[key] / len(calls.expressions) for key, calls in subjects.items()}
 

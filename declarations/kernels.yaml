@@ -1,12 +1,12 @@
-doc: Reference kernels for NumPy, PyTorch and JAX.
+doc: Reference kernels for NumPy, PyTorch and JAX, on the CPU and on a GPU.
 headers: [kernels.h]
 include_dirs: [../csrc]
-sources: [../csrc/kernels.c]
+sources: [../csrc/kernels.c, ../csrc/kernels.cu]
 libraries: [m]
+cuda: {optional: true}
 
 functions:
   - name: axpy
-    cname: axpy_$dtype
     doc: Add alpha * x to y, in place.
     dtypes: [float32, float64]
     arguments:
@@ -18,6 +18,10 @@ functions:
       - arg: real y[n]
         layout: strided
       - CONSTANT view_y.stride[0]
+    options:
+      - cname: axpy_$dtype
+      - cname: axpy_kernel
+        launch: {grid: (n + kThreads - 1) / kThreads, block: kThreads}
 
   - name: gemm
     cname: gemm_$dtype
@@ -40,7 +44,6 @@ functions:
       - {arg: int64_t ldc, value: view_c.ld}
 
   - name: softmax
-    cname: softmax_$dtype
     doc: Softmax over the last axis.
     dtypes: [float32, float64]
     batched: true
@@ -52,9 +55,12 @@ functions:
       - arg: real y[...][n]
         output: true
         uninitialized: true
+    options:
+      - cname: softmax_$dtype
+      - cname: softmax_kernel
+        launch: {grid: (view_x.batch + kThreads - 1) / kThreads, block: kThreads}
 
   - name: softmax_backward
-    cname: softmax_backward_$dtype
     doc: The gradient of softmax, from its result.
     dtypes: [float32, float64]
     batched: true
@@ -66,6 +72,10 @@ functions:
       - arg: real grad_x[...][n]
         output: true
         uninitialized: true
+    options:
+      - cname: softmax_backward_$dtype
+      - cname: softmax_backward_kernel
+        launch: {grid: (view_y.batch + kThreads - 1) / kThreads, block: kThreads}
 
   - name: attention
     cname: attention_$dtype
@@ -105,5 +115,20 @@ functions:
       - const float scales[m]
       - const float x[n]
       - arg: float y[m]
+        output: true
+        uninitialized: true
+    options:
+      - cname: int4_matvec
+      - cname: int4_matvec_kernel
+        launch: {grid: (m + kThreads - 1) / kThreads, block: kThreads}
+
+  - name: swap_pairs
+    cname: swap_pairs_kernel
+    doc: Swap the two rows of each pair, through the shared memory of a cluster. It needs compute capability 9.0.
+    launch: {grid: 2 * pairs, cluster: 2, block: kThreads, shared: n * sizeof(float)}
+    arguments:
+      - int64_t n
+      - const float x[pairs][2][n]
+      - arg: float y[pairs][2][n]
         output: true
         uninitialized: true

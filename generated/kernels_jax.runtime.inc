@@ -71,7 +71,7 @@ from __future__ import annotations
 
 from . import rate
 
-NO_MATCH, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(6)
+NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7)
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
 _DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
@@ -223,7 +223,7 @@ from typing import Any, NamedTuple
 from .dtypes import dtype_name, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
 from .numbers import match_number
-from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, PROMOTED
+from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, OTHER_DEVICE, PROMOTED
 
 REQUIRED = object()
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
@@ -242,6 +242,7 @@ class Parameter(NamedTuple):
     converts: bool = False
     copies: bool = False
     in_place: bool = False
+    device: str = ""  # of a tensor, where the function has overloads for a GPU
 
     @property
     def batched(self) -> bool:
@@ -251,7 +252,8 @@ class Parameter(NamedTuple):
         if value is ... or (value is None and self.nullable):
             return EXACT
         if self.kind == "array":
-            return self._match_array(value)
+            match = self._match_array(value)
+            return OTHER_DEVICE if match != NO_MATCH and not self.suits_device(value) else match
         if self.kind == "enum":
             if isinstance(value, self.enum):
                 return EXACT
@@ -260,8 +262,13 @@ class Parameter(NamedTuple):
             return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
         return match_number(value, self.dtype)
 
+    def suits_device(self, value: Any) -> bool:
+        if not self.device or isinstance(value, LISTS) or not hasattr(getattr(value, "device", None), "type"):
+            return self.device != "cuda"
+        return value.device.type in (self.device, "meta")
+
     def _match_array(self, value: Any) -> int:
-        if isinstance(value, LISTS) and self.converts:
+        if isinstance(value, LISTS) and self.converts and self.device != "cuda":
             dtype = item_dtype(self.dtype)
             return min([match_number(item, dtype, ITEMS) for item in leaves(value)], default=PROMOTED)
         if not hasattr(value, "dtype"):
@@ -289,6 +296,7 @@ class Result(NamedTuple):
     dtype: str
     shape: tuple[str, ...] = ()  # empty for a scalar
     fortran: bool = False
+    on_gpu: bool = False
 
 
 class Overload(NamedTuple):
@@ -300,6 +308,8 @@ class Overload(NamedTuple):
     shapes: Callable[[Any], dict[str, list[Any]]]
     batched: bool = False
     backward: str | None = None
+    on_gpu: bool = False
+    scratch: tuple[Result, ...] = ()  # more results of the kernel, which nobody gets
 
     @property
     def name(self) -> str:
@@ -350,7 +360,7 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
             wrong.listed(name, arguments[wrong.name])  # raises, and names the item
         expected = wrong.enum.__name__ if wrong.enum else wrong.kind
         if wrong.kind == "array":
-            expected = f"an array of {stored_dtype(wrong.dtype)}"
+            expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
         raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
@@ -493,10 +503,10 @@ class Shapes:
 
 
 def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
-    """Checks the arrays against each other; gives the shape of each result, as it is stored."""
+    """Checks the arrays against each other; gives the shape of each result, as it is stored, and then of scratch."""
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
-    return [call.stored_shape(each, computed.get(each.name)) for each in overload.results]
+    return [call.stored_shape(each, computed.get(each.name)) for each in (*overload.results, *overload.scratch)]
 )cwrap_python"},
 {"errors", R"cwrap_python("""Makes a framework's exception also one of the type that the cpython target raises."""
 
@@ -726,7 +736,7 @@ import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .lists import LISTS
-from .overloads import Parameter
+from .overloads import Arguments, Overload, Parameter
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -796,12 +806,102 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
     if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
         return value.astype("int8")
     return value
+
+
+def travelling(overload: Overload, given: Arguments) -> Arguments:
+    """Each argument as an operand or an attribute."""
+    arguments = dict(given)
+    for each in overload.parameters:
+        value = given[each.name]
+        if value is not None and value is not ...:
+            arguments[each.name] = (operand if each.kind == "array" else attribute)(overload.name, each, value)
+    return arguments
+
+
+def cast_for_gpu(parameter: Parameter, array: Any) -> Any:
+    """`convert` there is XLA's work, since a handler can only copy."""
+    if not parameter.converts or parameter.dtype != stored_dtype(parameter.dtype):
+        return array
+    wanted = jnp.dtype(parameter.dtype)
+    return array.astype(wanted) if jax.dtypes.canonicalize_dtype(wanted) == wanted else array
+)cwrap_python"},
+{"jax_devices", R"cwrap_python("""Which device's overload a call takes. Under jit, only lowering knows the platform."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import jax
+
+from . import KERNELS
+from .overloads import Arguments, Overload, choose
+
+PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # XLA accepts "cuda" too, and then never finds the handler
+GPU_NAMES = ("gpu", "cuda")
+
+
+def register(name: str, overload: Overload) -> None:
+    own = "cuda" if overload.on_gpu else "cpu"
+    for device, platform in PLATFORMS.items():
+        handler = KERNELS[overload.symbol if device == own else f"only on {own}"]
+        jax.ffi.register_ffi_target(name, handler, platform=platform)
+
+
+@functools.cache
+def defaults_to_gpu() -> bool:
+    return jax.default_backend() in GPU_NAMES
+
+
+def placed_arrays(values: Iterable[Any]) -> list[Any]:
+    return [each for each in values if isinstance(each, jax.Array) and not isinstance(each, jax.core.Tracer)]
+
+
+def is_on_gpu(array: Any) -> bool:
+    return next(iter(array.devices())).platform in GPU_NAMES
+
+
+def are_interchangeable(first: Overload, second: Overload) -> bool:
+    def outline(overload: Overload) -> tuple[Any, ...]:
+        return overload.returns, [each[:3] for each in overload.results], overload.backward is None
+
+    return outline(first) == outline(second)
+
+
+def candidates(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
+    """The best overload, or that for the CPU and that for a GPU if the platform can choose between them."""
+    found = []
+    for on_gpu in (False, True):
+        own = [each for each in overloads if each.on_gpu == on_gpu]
+        if own and len(own) < len(overloads):
+            with contextlib.suppress(TypeError):
+                found.append(choose(own, args, kwargs)[0])
+    if len(found) == 2 and not are_interchangeable(*found):
+        placed = placed_arrays([*args, *kwargs.values()])
+        return [found[is_on_gpu(placed[0]) if placed else defaults_to_gpu()]]
+    return found or [choose(overloads, args, kwargs)[0]]
+
+
+def placed_for(overload: Overload, given: Arguments) -> contextlib.AbstractContextManager[Any]:
+    """Refuses an array on the other device, which JAX might move in silence. Inside, new arrays go to the right one."""
+    if not overload.on_gpu and not defaults_to_gpu():
+        return contextlib.nullcontext()
+    wanted, device = ("a GPU", "cuda") if overload.on_gpu else ("the CPU", "cpu")
+    for each in overload.arrays:
+        for array in placed_arrays([given[each.name]]):
+            if is_on_gpu(array) != overload.on_gpu:
+                hint = f"pass jax.device_put({each.name}, jax.devices('{device}')[0])"
+                raise ValueError(f"{overload.name}(): {each.name} must be on {wanted}: {hint}")
+    return contextlib.nullcontext() if overload.on_gpu else jax.default_device(jax.local_devices(backend="cpu")[0])
 )cwrap_python"},
 {"jax_registry", R"cwrap_python("""From a Python call to an FFI call, with its rules for vmap and grad."""
 
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -809,11 +909,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from . import BUILD, KERNELS
+from . import BUILD
 from .dtypes import stored_dtype
-from .jax_arguments import as_jax_sees_it, attribute, operand
+from .jax_arguments import as_jax_sees_it, attribute, cast_for_gpu, travelling
+from .jax_devices import candidates, placed_for, register
 from .jax_sharding import per_shard, sharded_like, varying_like
-from .overloads import Arguments, Overload, choose
+from .overloads import Arguments, Overload
 from .registry import BaseRegistry
 from .tracing import EXTREMES, result_shapes
 
@@ -846,6 +947,10 @@ class Static:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Static) and self.key == other.key
 
+    def operands(self, arguments: Arguments) -> list[Any]:
+        arrays = [arguments[each.name] for each in self.arrays]
+        return varying_like(arrays, arrays)
+
     def arguments(self, arrays: Sequence[Any]) -> Arguments:
         return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
 
@@ -856,45 +961,51 @@ class Registry(BaseRegistry):
         self.errors.of_framework["JaxRuntimeError"] = jax.errors.JaxRuntimeError
         # A name can have only one handler, so a second build of the module needs other names.
         builds = vars(jax.ffi).setdefault("_cwrap_builds", {}).setdefault(self.namespace, [])
-        is_new = BUILD not in builds
-        if is_new:
+        self.is_new = BUILD not in builds
+        if self.is_new:
             builds.append(BUILD)
         self.prefix = f"{namespace}{'+' * builds.index(BUILD)}."
-        if is_new:
-            for symbol, capsule in KERNELS.items():
-                jax.ffi.register_ffi_target(self.prefix + symbol, capsule, platform="cpu")
         self.apply = jax.jit(self.differentiable, static_argnums=0, inline=True)
+        self.apply_either = jax.jit(self.on_either_platform, static_argnums=(0, 1), inline=True)
 
     def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
         overloads = self.compiled(listed)
+        if self.is_new:
+            for each in overloads:
+                register(self.prefix + each.symbol, each)
 
         def entry(*args: Any, **kwargs: Any) -> Any:
             try:
                 keywords = {key: as_jax_sees_it(value) for key, value in kwargs.items()}
-                overload = choose(overloads, [*map(as_jax_sees_it, args)], keywords)[0]
+                overload, *others = candidates(overloads, [*map(as_jax_sees_it, args)], keywords)
             except TypeError as error:
                 if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
                     error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
                 raise
             given = overload.bind(args, kwargs) or {}
-            arguments = dict(given)
-            for each in overload.parameters:
-                value = given[each.name]
-                if value is None or value is ...:
-                    continue
-                if each.kind == "array":
-                    arguments[each.name] = given[each.name] = operand(name, each, value)
-                else:
-                    arguments[each.name] = attribute(name, each, value)
-            return overload.returned(given, self.call(overload, arguments))
+            if others:
+                arguments = travelling(overload, given)
+                on_gpu = travelling(others[0], others[0].bind(args, kwargs) or {})
+                results = self.call(overload, arguments, (others[0], on_gpu))
+            else:
+                with placed_for(overload, given):
+                    arguments = travelling(overload, given)
+                    results = self.call(overload, arguments)
+            return overload.returned(given | {each.name: arguments[each.name] for each in overload.arrays}, results)
 
         return entry
 
-    def call(self, overload: Overload, arguments: Arguments) -> list[Any]:
+    def call(
+        self, overload: Overload, arguments: Arguments, on_gpu: tuple[Overload, Arguments] | None = None
+    ) -> list[Any]:
+        """`on_gpu` is the same call for a GPU, where this one is for the CPU."""
         static = Static(overload, arguments)
-        arrays = [arguments[each.name] for each in static.arrays]
         try:
-            results = self.apply(static, *varying_like(arrays, arrays))
+            if on_gpu:
+                other = Static(*on_gpu)
+                results = self.apply_either(static, other, static.operands(arguments), other.operands(on_gpu[1]))
+            else:
+                results = self.apply(static, *static.operands(arguments))
         except (jax.errors.JaxRuntimeError, ValueError) as error:  # the second, once the call is in JAX's cache
             own = "ValueError" if isinstance(error, ValueError) else "JaxRuntimeError"
             if translated := self.errors.from_kernel(error, own):
@@ -905,6 +1016,11 @@ class Registry(BaseRegistry):
 
     def zeros_like(self, array: Any) -> Any:
         return jnp.zeros_like(array)
+
+    def on_either_platform(self, cpu: Static, gpu: Static, cpu_arrays: list[Any], gpu_arrays: list[Any]) -> Any:
+        return jax.lax.platform_dependent(
+            cuda=lambda: self.differentiable(gpu, *gpu_arrays), default=lambda: self.differentiable(cpu, *cpu_arrays)
+        )
 
     def differentiable(self, static: Static, *arrays: Any) -> Any:
         overload = static.overload
@@ -977,9 +1093,11 @@ class Registry(BaseRegistry):
         overload, arguments = static.overload, static.arguments(arrays)
         shapes = result_shapes(overload, arguments)
         operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
+        if overload.on_gpu:
+            operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
         written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
         types = []
-        for result, shape in zip(overload.results, shapes, strict=True):
+        for result, shape in zip(overload.results, shapes, strict=False):
             declared = jnp.dtype(stored_dtype(result.dtype))
             dtype = jax.dtypes.canonicalize_dtype(declared)
             if result.name in written:
@@ -990,16 +1108,20 @@ class Registry(BaseRegistry):
                 )
             types.append(jax.ShapeDtypeStruct(shape, dtype))
 
+        for scratch, shape in zip(overload.scratch, shapes[len(types) :], strict=True):
+            size = math.prod(shape) * jnp.dtype(stored_dtype(scratch.dtype)).itemsize
+            types.append(jax.ShapeDtypeStruct((size,), jnp.uint8))
+
         def layouts(declared: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
             return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(declared, values, strict=True)]
 
         call = jax.ffi.ffi_call(
             self.prefix + overload.symbol,
             types,
-            has_side_effect=not types,
+            has_side_effect=not overload.results,
             vmap_method="sequential",
             input_layouts=layouts(overload.arrays, operands),
-            output_layouts=layouts(overload.results, types),
+            output_layouts=layouts([*overload.results, *overload.scratch], types),
             input_output_aliases={written[r.name]: i for i, r in enumerate(overload.results) if r.name in written},
         )
         # None travels as True under the argument's name; a default that only C++ knows does not travel.
@@ -1008,6 +1130,6 @@ class Registry(BaseRegistry):
         }
         if "ctx" in attributes:  # JAX's own lowering takes that name
             attributes["ctx.value"] = attributes.pop("ctx")
-        return varying_like(call(*operands, **attributes), arrays)
+        return varying_like(call(*operands, **attributes)[: len(overload.results)], arrays)
 )cwrap_python"},
 {}};

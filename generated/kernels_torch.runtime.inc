@@ -71,7 +71,7 @@ from __future__ import annotations
 
 from . import rate
 
-NO_MATCH, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(6)
+NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7)
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
 _DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
@@ -223,7 +223,7 @@ from typing import Any, NamedTuple
 from .dtypes import dtype_name, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
 from .numbers import match_number
-from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, PROMOTED
+from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, OTHER_DEVICE, PROMOTED
 
 REQUIRED = object()
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
@@ -242,6 +242,7 @@ class Parameter(NamedTuple):
     converts: bool = False
     copies: bool = False
     in_place: bool = False
+    device: str = ""  # of a tensor, where the function has overloads for a GPU
 
     @property
     def batched(self) -> bool:
@@ -251,7 +252,8 @@ class Parameter(NamedTuple):
         if value is ... or (value is None and self.nullable):
             return EXACT
         if self.kind == "array":
-            return self._match_array(value)
+            match = self._match_array(value)
+            return OTHER_DEVICE if match != NO_MATCH and not self.suits_device(value) else match
         if self.kind == "enum":
             if isinstance(value, self.enum):
                 return EXACT
@@ -260,8 +262,13 @@ class Parameter(NamedTuple):
             return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
         return match_number(value, self.dtype)
 
+    def suits_device(self, value: Any) -> bool:
+        if not self.device or isinstance(value, LISTS) or not hasattr(getattr(value, "device", None), "type"):
+            return self.device != "cuda"
+        return value.device.type in (self.device, "meta")
+
     def _match_array(self, value: Any) -> int:
-        if isinstance(value, LISTS) and self.converts:
+        if isinstance(value, LISTS) and self.converts and self.device != "cuda":
             dtype = item_dtype(self.dtype)
             return min([match_number(item, dtype, ITEMS) for item in leaves(value)], default=PROMOTED)
         if not hasattr(value, "dtype"):
@@ -289,6 +296,7 @@ class Result(NamedTuple):
     dtype: str
     shape: tuple[str, ...] = ()  # empty for a scalar
     fortran: bool = False
+    on_gpu: bool = False
 
 
 class Overload(NamedTuple):
@@ -300,6 +308,8 @@ class Overload(NamedTuple):
     shapes: Callable[[Any], dict[str, list[Any]]]
     batched: bool = False
     backward: str | None = None
+    on_gpu: bool = False
+    scratch: tuple[Result, ...] = ()  # more results of the kernel, which nobody gets
 
     @property
     def name(self) -> str:
@@ -350,7 +360,7 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
             wrong.listed(name, arguments[wrong.name])  # raises, and names the item
         expected = wrong.enum.__name__ if wrong.enum else wrong.kind
         if wrong.kind == "array":
-            expected = f"an array of {stored_dtype(wrong.dtype)}"
+            expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
         raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
@@ -493,10 +503,10 @@ class Shapes:
 
 
 def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
-    """Checks the arrays against each other; gives the shape of each result, as it is stored."""
+    """Checks the arrays against each other; gives the shape of each result, as it is stored, and then of scratch."""
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
-    return [call.stored_shape(each, computed.get(each.name)) for each in overload.results]
+    return [call.stored_shape(each, computed.get(each.name)) for each in (*overload.results, *overload.scratch)]
 )cwrap_python"},
 {"errors", R"cwrap_python("""Makes a framework's exception also one of the type that the cpython target raises."""
 
@@ -642,7 +652,7 @@ class BaseRegistry:
     def zeros_like(self, array: Any) -> Any:
         raise NotImplementedError
 )cwrap_python"},
-{"torch_autograd", R"cwrap_python("""The kernels above the CPU one, which keep every gradient right or loud."""
+{"torch_autograd", R"cwrap_python("""The kernels above those of the devices, which keep every gradient right or loud."""
 
 from __future__ import annotations
 
@@ -694,7 +704,9 @@ def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callabl
     is_grad_enabled, any_requires_grad = torch.is_grad_enabled, torch._C._any_requires_grad
     below_autograd = torch._C._AutoDispatchBelowAutograd
     cpu = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
-    ordinary = cpu.add(torch._C.DispatchKey.AutogradCPU)
+    cuda = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
+    ordinary_cpu = cpu.add(torch._C.DispatchKey.AutogradCPU)
+    ordinary_cuda = cuda.add(torch._C.DispatchKey.AutogradCUDA)
 
     def forward(ctx: Any, keyset: Any, *values: Any) -> Any:
         with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True), below_autograd():  # for outer transforms
@@ -726,8 +738,10 @@ def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callabl
             if op._schema.returns:
                 with enable_single_level_autograd_function():
                     return function.apply(keyset, *with_defaults(op, args, kwargs))
-        if keyset == ordinary:  # nothing lies between here and the kernel
+        if keyset == ordinary_cpu:  # nothing lies between here and the kernel
             return redispatch(cpu, *args, **kwargs)
+        if keyset == ordinary_cuda:
+            return redispatch(cuda, *args, **kwargs)
         with below_autograd():
             return redispatch(keyset & below, *args, **kwargs)
 
@@ -812,7 +826,7 @@ import torch
 
 from . import KERNELS, implement
 from .dtypes import stored_dtype
-from .overloads import Arguments, Overload, as_returned, choose
+from .overloads import Arguments, Overload, Parameter, as_returned, choose
 from .torch_arguments import from_schema, laid_out
 from .torch_autograd import autograd_kernel, call_with, version_kernel, with_defaults
 from .tracing import result_shapes
@@ -837,15 +851,27 @@ class Op:
     def choose(self, values: Sequence[Any]) -> tuple[Overload, Arguments]:
         return choose(self.overloads, (), from_schema(self.overloads[0], values))
 
+    def devices_of(self, overload: Overload, arguments: Arguments) -> tuple[Any, Any]:
+        """Where the results go that are declared for the CPU, and those for a GPU."""
+        firsts: dict[bool, Parameter] = {}
+        for each in overload.arrays:
+            tensor = arguments[each.name]
+            if not isinstance(tensor, torch.Tensor):
+                continue
+            first = firsts.setdefault(each.device == "cuda", each)
+            if not each.suits_device(tensor):
+                raise self.registry.wrong_device(overload, each, tensor)
+            if tensor.device != arguments[first.name].device:
+                problem = f"{each.name} is on {tensor.device}, but {first.name} is on {arguments[first.name].device}"
+                raise self.registry.errors.both("ValueError", "RuntimeError", f"{overload.name}(): {problem}")
+        found = {on_gpu: arguments[each.name].device for on_gpu, each in firsts.items()}
+        is_meta = any(each.type == "meta" for each in found.values())
+        return found.get(False, "meta" if is_meta else "cpu"), found.get(True, "meta" if is_meta else "cuda")
+
     def fake(self, /, *args: Any, **kwargs: Any) -> Any:
         values = with_defaults(self.op, args, kwargs)
         overload, arguments = self.choose(values)
-        tensors = [(name, each) for name, each in arguments.items() if isinstance(each, torch.Tensor)]
-        device = tensors[0][1].device if tensors else "cpu"
-        for name, tensor in tensors:
-            if tensor.device != device:
-                message = f"{overload.name}(): {name} is on {tensor.device}, but {tensors[0][0]} is on {device}"
-                raise self.registry.errors.both("ValueError", "RuntimeError", message)
+        cpu, gpu = self.devices_of(overload, arguments)
         results = []
         for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
             strides, step = [0] * len(shape), 1
@@ -854,6 +880,7 @@ class Op:
                 strides[axis] = step
                 step = step * torch.sym_max(shape[axis], 1)
             dtype = result.dtype if not result.shape else stored_dtype(result.dtype)
+            device = gpu if result.on_gpu else cpu
             results.append(torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=device))
         return as_returned(results)
 
@@ -924,8 +951,11 @@ class Op:
     def register(self, library: Any, name: str) -> None:
         arrays, qualified = self.overloads[0].arrays, f"{self.registry.namespace}::{name}"
         # With no tensor to dispatch on, only a composite kernel is ever found.
-        key = "CPU" if any(not each.nullable for each in arrays) else "CompositeExplicitAutograd"
-        implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
+        keys = ["CPU" if any(not each.nullable for each in arrays) else "CompositeExplicitAutograd"]
+        if keys == ["CPU"] and any(each.on_gpu for each in self.overloads):  # the kernel checks each tensor's device
+            keys.append("CUDA")
+        for key in keys:
+            implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
         torch.library.register_fake(qualified, self.fake, lib=library)
         if not arrays:
             return
@@ -954,7 +984,7 @@ from typing import Any
 import torch
 
 from . import MODULE
-from .overloads import Arguments, Overload, choose
+from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
 from .torch_arguments import laid_out, to_schema
@@ -1023,6 +1053,12 @@ class Registry(BaseRegistry):
         """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
         if type(error) in (TypeError, ValueError, OverflowError):
             return self.errors.both(type(error).__name__, "RuntimeError", str(error))
+        if type(error) is NotImplementedError and "backend" in str(error):  # the op has no kernel for the device
+            overload, arguments = choose(overloads, args, kwargs)
+            for each in overload.arrays:
+                tensor = arguments[each.name]
+                if isinstance(tensor, torch.Tensor) and tensor.device.type not in (each.device or "cpu", "meta"):
+                    return self.wrong_device(overload, each, tensor, "NotImplementedError")
         if type(error) is not RuntimeError:
             return None
         if translated := self.errors.from_kernel(error, "RuntimeError"):
@@ -1036,6 +1072,12 @@ class Registry(BaseRegistry):
                 message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
                 return self.errors.both("OverflowError", "RuntimeError", message)
         return None
+
+    def wrong_device(self, overload: Overload, array: Parameter, tensor: Any, also: str = "RuntimeError") -> Exception:
+        wanted = "a GPU" if array.device == "cuda" else "the CPU"
+        actual = "the CPU" if tensor.device.type == "cpu" else tensor.device
+        message = f"{overload.name}(): {array.name} must be on {wanted}, got an array on {actual}"
+        return self.errors.both("ValueError", also, message)
 
     @staticmethod
     def is_direct(overload: Overload) -> bool:

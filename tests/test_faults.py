@@ -96,7 +96,7 @@ def test_a_fault_in_a_function(tmp_path, line, message):
         (b"doc: ok\ncode: caf\xe9", 2, "not UTF-8"),
         ("extends: [missing.yaml]", 1, "cannot read"),
         ("extends: [m.yaml]", 1, "cycle"),
-        ("sources: [kernel.f90]", 1, "not a C or C.. source"),
+        ("sources: [kernel.f90]", 1, "not a C, C.. or CUDA source"),
         ("types:\n  a: b\n  b: a", 3, "in terms of itself"),
         ("types:\n  T: {python_type: int}", 2, "nothing says what"),
         ("code:\n  int x; // one\n  int y;", 2, "folded the next line into a // comment"),

@@ -50,7 +50,7 @@ def test_setup_writes_the_same_wrappers(checkout):
     made, committed = (
         {file.name: file.read_text() for file in (each / "generated").iterdir()} for each in (checkout, ROOT)
     )
-    assert len(made) == 4
+    assert len(made) == 5
     assert made.items() <= committed.items()
     assert "#line" not in "".join(made.values())
     assert [path.name for path in sorted(checkout.glob("*.pyi"))] == ["kernels.pyi", "tensor.pyi"]

@@ -58,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     header.set_defaults(command="import_header")
     init = command("init", "write a small package, ready for pip install")
     init.add_argument("folder", type=Path, metavar="DIR", help="the package is named after it")
+    init.add_argument("--cuda", action="store_true", help="give its function a kernel for a GPU too")
     schema = command("schema", "print a JSON Schema of declaration files, for editors")
     schema.add_argument("file", nargs="?", type=Path, metavar="FILE", help="include the keys of this file's plugins")
     return parser

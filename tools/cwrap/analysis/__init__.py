@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from cwrap.analysis import arguments, arithmetic, dimensions, ownership, parameters, registration, results
+from cwrap.analysis import arguments, arithmetic, devices, dimensions, ownership, parameters, registration, results
 from cwrap.analysis.c_result import declared_result, has_result
 from cwrap.analysis.keys import BACKWARD, BATCHED
 from cwrap.analysis.signature import Signature
@@ -32,7 +32,9 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         return Signature(option.python_name, (), (), option, condition, registered)
 
     c_result = attempt(None, declared_result, around)
-    bindings = arguments.bind(option, around)
+    device = devices.device_of(option)
+    launch = attempt(None, devices.launch_sizes) or ()
+    bindings = arguments.bind(option, device, around)
     if bindings is None:
         return None
     shapes = dimensions.solve(option, bindings, around)
@@ -58,7 +60,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         parameters=python_parameters,
         results=returned,
         option=option,
-        condition=condition,
+        condition=devices.with_cuda_condition(condition, device, c_result, around.module),
         bindings=MappingProxyType(bindings),
         arrays=tuple(each for each in bindings.values() if each.kind.array),
         shapes=shapes,
@@ -69,4 +71,6 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         held_by_self=ownership.held_by_self(returned, bindings),
         backward=option.get(BACKWARD),
         batched=bool(option.get(BATCHED)),
+        device=device,
+        launch=launch,
     )

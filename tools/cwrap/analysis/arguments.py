@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from cwrap.analysis import keys
-from cwrap.analysis.kind import Kind
+from cwrap.analysis.devices import device_of_argument
+from cwrap.analysis.kind import Device, Kind
 from cwrap.analysis.signature import Binding, Bindings, Passing, Role
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error
@@ -74,9 +75,11 @@ def _kind_by_type(argument: Argument, role: Role, around: Surroundings) -> tuple
     return around.kind(ctype.pointee if ctype.pointers and ctype.base.startswith("real") else ctype, at), False
 
 
-def _bind(argument: Argument, around: Surroundings) -> Binding:
+def _bind(argument: Argument, device: Device, around: Surroundings) -> Binding:
     role, name = _role(argument), python_name(argument.name)
-    kind, by_address = around.declared_kind(argument, role), False
+    if argument.values:
+        device = device_of_argument(argument, device)
+    kind, by_address = around.declared_kind(argument, role, device), False
     if kind is None:
         kind, by_address = _kind_by_type(argument, role, around)
     if name == "self" and role is Role.INPUT and kind.owner:
@@ -90,7 +93,7 @@ def _bind(argument: Argument, around: Surroundings) -> Binding:
     return Binding(name, argument.var, argument, role, kind, passing, nullable)
 
 
-def bind(option: Option, around: Surroundings) -> Bindings | None:
+def bind(option: Option, device: Device, around: Surroundings) -> Bindings | None:
     """None if an argument has a fault, which leaves the other passes nothing to work on."""
     bindings: dict[str, Binding] = {}
     variables: set[str] = set()
@@ -99,7 +102,7 @@ def bind(option: Option, around: Surroundings) -> Bindings | None:
         if argument.repeats or not argument.name:
             continue
         try:
-            binding = _bind(argument, around)
+            binding = _bind(argument, device, around)
             if binding.variable in variables:
                 raise Error(f"two arguments have the variable {binding.variable}", hint="change `assign_name`")
         except Error as error:

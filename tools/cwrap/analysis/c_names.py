@@ -52,6 +52,7 @@ class CNames:
         self.defines: list[str] = []
         self.sources: list[str] = []  # the text of headers, of `code` and of passages
         self.further_headers: Callable[[], Iterable[str]] = tuple  # those behind a library's own; slow to read
+        self.only_for_nvcc: set[str] = set()  # the names in device code that no header of the wrappers has
 
     @cached_property
     def code(self) -> str:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cwrap.analysis.keys import RETURN
-from cwrap.analysis.kind import Kind
+from cwrap.analysis.keys import LAUNCH, RETURN
+from cwrap.analysis.kind import Device, Kind
 from cwrap.analysis.signature import CResult, Role
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.ctype import CType, parse_declarator
@@ -22,6 +22,8 @@ _ARGUMENTS = re.compile(r"arguments?\s+(\d{1,9}(?:\s*,\s*\d{1,9})*)")
 def declared_return(option: Option) -> tuple[str, Mapping[str, Any]]:
     """The text of `return`, and its other settings."""
     spec = option.get(RETURN, "void")
+    if spec == "cudaError_t" and option.get(LAUNCH):  # a kernel returns nothing, and its launch is checked anyway
+        spec = "void"
     return (spec.strip(), NO_VALUES) if isinstance(spec, str) else (spec["type"].strip(), spec)
 
 
@@ -35,7 +37,8 @@ def has_result(option: Option) -> bool:
 
 def _result_kind(ctype: CType, shape: Shape | None, at: Location, around: Surroundings) -> tuple[Kind, bool]:
     """With whether C returns the address of one."""
-    if shape and (kind := around.declared_kind(Argument(at, NO_VALUES, {}, "result", ctype, shape), Role.INPUT)):
+    array = Argument(at, NO_VALUES, {}, "result", ctype, shape) if shape else None
+    if array and shape and (kind := around.declared_kind(array, Role.INPUT, Device.CPU)):
         if shape.batched:
             raise Error("a returned array has a fixed rank", at, "write `double[arg_n]`")
         return kind, False
@@ -70,4 +73,4 @@ def is_status(c_result: CResult | None) -> bool:
     if c_result is None:
         return False
     number = c_result.kind.number
-    return c_result.kind.enum is not None or (number is not None and number.is_whole)
+    return c_result.kind.needs_cuda or c_result.kind.enum is not None or (number is not None and number.is_whole)

@@ -22,6 +22,19 @@ class Rule(TypedDict, total=False):
     keep_result: bool
 
 
+class LaunchKeys(TypedDict, total=False):
+    grid: Required[list[Code]]
+    block: Required[list[Code]]
+    cluster: list[Code]
+    shared: Code
+
+
+class CudaKeys(TypedDict, total=False):
+    archs: list[str]
+    args: list[str]
+    optional: bool
+
+
 # Where an argument's value comes from, and what C gets.
 OUTPUT = Key(
     "output", on="argument", type=bool, doc="The wrapper makes it, the kernel fills it, and Python gets it back."
@@ -87,3 +100,21 @@ METHOD_FLAGS = Key("method_flags", on="function", type=Code, doc="With `only_reg
 ALL_METHOD_FLAGS = Key("override_method_flags", on="function", type=Code, doc="With `only_register`: all of the flags.")
 BACKWARD = Key("backward", on="function", type=str, doc="The declared function that computes this one's gradients.")
 BATCHED = Key("batched", on="function", type=bool, doc="The rows along `...` are independent of each other.")
+
+# GPUs.
+CUDA = Key(
+    "cuda",
+    on="module",
+    type=CudaKeys,
+    doc="How nvcc builds: a mapping of `archs`, `args`, and `optional` to leave the CUDA parts out without it.",
+)
+DEVICE = Key("device", on="function", type=Literal["cpu", "cuda"], doc="Where its arrays, outputs and workspaces are.")
+ARGUMENT_DEVICE = Key(
+    "device", on="argument", type=Literal["cpu", "cuda"], doc="`cpu` keeps this array off the function's GPU."
+)
+LAUNCH = Key(
+    "launch",
+    on="function",
+    type=LaunchKeys,
+    doc="Calls a `__global__` function: a mapping of `grid`, `block`, `cluster` and `shared`. Implies `device: cuda`.",
+)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import enum
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -35,6 +36,13 @@ class Class(NamedTuple):
     cpp_class: str = ""  # for pybind11
 
 
+class Device(enum.Enum):
+    """Where a function runs, or where an array's memory is."""
+
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
 class Travel(NamedTuple):
     """How a value crosses into a framework's kernel, where there are no Python objects."""
 
@@ -50,6 +58,7 @@ class ArrayType(NamedTuple):
     converts: bool = False  # other dtypes and layouts are copied in
     copies: bool = False  # the kernel gets a private copy
     zeroed: bool = True
+    device: Device = Device.CPU
 
     @property
     def is_fortran(self) -> bool:
@@ -74,6 +83,7 @@ class Kind(abc.ABC):
     can_be_null = False
     holds_gil = False  # a kernel that takes it may rely on the GIL
     may_be_number = False  # C may convert it, and change its value
+    needs_cuda = False  # as a result it is CUDA's status, which Python never gets
 
     @property
     def can_be_kept(self) -> bool:

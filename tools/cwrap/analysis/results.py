@@ -62,11 +62,10 @@ def with_arguments(option: Option, results: Results, bindings: Bindings) -> Resu
 
 def without_status(option: Option, results: Results, c_result: CResult | None) -> Results:
     rules = option.get(RAISES)
-    if not rules or not is_status(c_result):
-        return results
-    if option.get(KEEP_RESULT) or any(rule.get("keep_result") for rule in rules):
-        return results
-    return tuple(each for each in results if each.binding)
+    is_dropped = bool(c_result and c_result.kind.needs_cuda)
+    if rules and not is_dropped and is_status(c_result):
+        is_dropped = not option.get(KEEP_RESULT) and not any(rule.get("keep_result") for rule in rules)
+    return tuple(each for each in results if each.binding) if is_dropped else results
 
 
 def trimmed(option: Option, results: Results, bindings: Bindings, shapes: Shapes, c_result: CResult | None) -> Results:

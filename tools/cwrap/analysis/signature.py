@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cwrap.analysis.kind import ArrayType, Class, Kind
+from cwrap.analysis.kind import ArrayType, Class, Device, Kind
 from cwrap.model.ctype import CType
 from cwrap.model.location import Location
 from cwrap.model.nodes import NO_VALUES, Argument, Option
@@ -24,12 +24,6 @@ class Role(enum.Enum):
     COMPUTED = "its `value`"
     OUTPUT = "the kernel"
     WORKSPACE = "scratch memory"
-
-
-class Device(enum.Enum):
-    """Where an argument's memory is."""
-
-    CPU = "cpu"
 
 
 class Passing(NamedTuple):
@@ -58,7 +52,6 @@ class Binding(NamedTuple):
     kind: Kind
     passing: Passing
     nullable: bool = False
-    device: Device = Device.CPU
     default: Default | None = None
     keyword_only: bool = False
     inferred: bool = False  # it names a dimension of an input array
@@ -78,6 +71,10 @@ class Binding(NamedTuple):
     @property
     def array(self) -> ArrayType | None:
         return self.kind.array
+
+    @property
+    def is_on_gpu(self) -> bool:
+        return self.kind.array is not None and self.kind.array.device is Device.CUDA
 
     @property
     def integer(self) -> Scalar | None:
@@ -151,6 +148,13 @@ class Trim(NamedTuple):
     at: Location
 
 
+class LaunchSize(NamedTuple):
+    key: str  # grid, block, cluster or shared
+    expressions: tuple[Expression, ...]
+    texts: tuple[str, ...]
+    at: Location
+
+
 class Registered(NamedTuple):
     """A function that is written by hand."""
 
@@ -180,10 +184,16 @@ class _Described:
         kind = self._kind()
         return kind.array.shape.parts if kind and kind.array else None
 
+    @property
+    def device(self) -> str | None:
+        """Where an array's memory is: "cpu" or "cuda"."""
+        kind = self._kind()
+        return kind.array.device.value if kind and kind.array else None
+
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Parameter(_Described):
-    """What Python passes. Public: `name`, `dtype`, `shape`, `default`, `keyword_only` and `str()`."""
+    """What Python passes. Public: `name`, `dtype`, `shape`, `device`, `default`, `keyword_only` and `str()`."""
 
     name: str
     binding: Binding | None  # None for `out`
@@ -218,7 +228,7 @@ class Parameter(_Described):
     def identity(self) -> Hashable:
         """Equal for parameters that accept the same objects equally well."""
         if self.binding is None:
-            return tuple(each.array.element.stored_dtype for each in self.outputs if each.array)
+            return tuple((each.array.element.stored_dtype, each.array.device) for each in self.outputs if each.array)
         return self.binding.kind.identity, self.binding.nullable
 
     def annotated(self, annotation: str) -> str:
@@ -234,7 +244,7 @@ class Parameter(_Described):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Result(_Described):
-    """One value that Python gets back. Public: `name`, `dtype`, `shape`, `default` and `str()`."""
+    """One value that Python gets back. Public: `name`, `dtype`, `shape`, `device`, `default` and `str()`."""
 
     kind: Kind
     binding: Binding | None = None  # None for C's own result
@@ -286,6 +296,12 @@ class Signature:
     held_by_self: tuple[Binding, ...] = ()
     backward: str | None = None  # the function that computes its gradients
     batched: bool = False
+    device: Device = Device.CPU
+    launch: tuple[LaunchSize, ...] = ()  # not empty if it calls a __global__ function
+
+    @property
+    def runs_on_gpu(self) -> bool:
+        return self.device is Device.CUDA
 
     @property
     def doc(self) -> str:

@@ -13,7 +13,7 @@ from cwrap.toolchain.files import write_files
 
 def run(options: Namespace) -> int:
     name = package_name(options.folder)
-    files = {options.folder / path: text.encode() for path, text in package_files(name).items()}
+    files = {options.folder / path: text.encode() for path, text in package_files(name, options.cuda).items()}
     if existing := [str(path) for path in files if os.path.lexists(path)]:
         raise Error(f"nothing was written, since init would overwrite {', '.join(existing)}", hint="name a new folder")
     write_files(files)

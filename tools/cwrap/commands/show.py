@@ -9,6 +9,7 @@ from argparse import Namespace
 from cwrap.commands.planning import plan_all
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.pipeline.functions import Function
+from cwrap.targets.launchers import launchers_of
 from cwrap.targets.listing import Listing
 from cwrap.workflow.generation import Generation
 
@@ -26,7 +27,8 @@ def _listings(generation: Generation, name: str | None) -> list[Listing]:
     if not found:
         hint = suggest_or_list(name, [each.full_name for each in functions][:200])
         raise Error(f"the module {generation.name} has no function '{name}'", hint=hint)
-    return [generation.target.wrappers(generation.plan, found)]
+    wrappers, launchers = generation.target.wrappers(generation.plan, found), launchers_of(generation.plan, found)
+    return [Listing([*wrappers.pieces, *launchers.pieces])]
 
 
 def _highlighted(code: str) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .lists import LISTS
-from .overloads import Parameter
+from .overloads import Arguments, Overload, Parameter
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -82,3 +82,21 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
     if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
         return value.astype("int8")
     return value
+
+
+def travelling(overload: Overload, given: Arguments) -> Arguments:
+    """Each argument as an operand or an attribute."""
+    arguments = dict(given)
+    for each in overload.parameters:
+        value = given[each.name]
+        if value is not None and value is not ...:
+            arguments[each.name] = (operand if each.kind == "array" else attribute)(overload.name, each, value)
+    return arguments
+
+
+def cast_for_gpu(parameter: Parameter, array: Any) -> Any:
+    """`convert` there is XLA's work, since a handler can only copy."""
+    if not parameter.converts or parameter.dtype != stored_dtype(parameter.dtype):
+        return array
+    wanted = jnp.dtype(parameter.dtype)
+    return array.astype(wanted) if jax.dtypes.canonicalize_dtype(wanted) == wanted else array

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,11 +11,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from . import BUILD, KERNELS
+from . import BUILD
 from .dtypes import stored_dtype
-from .jax_arguments import as_jax_sees_it, attribute, operand
+from .jax_arguments import as_jax_sees_it, attribute, cast_for_gpu, travelling
+from .jax_devices import candidates, placed_for, register
 from .jax_sharding import per_shard, sharded_like, varying_like
-from .overloads import Arguments, Overload, choose
+from .overloads import Arguments, Overload
 from .registry import BaseRegistry
 from .tracing import EXTREMES, result_shapes
 
@@ -47,6 +49,10 @@ class Static:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Static) and self.key == other.key
 
+    def operands(self, arguments: Arguments) -> list[Any]:
+        arrays = [arguments[each.name] for each in self.arrays]
+        return varying_like(arrays, arrays)
+
     def arguments(self, arrays: Sequence[Any]) -> Arguments:
         return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
 
@@ -57,45 +63,51 @@ class Registry(BaseRegistry):
         self.errors.of_framework["JaxRuntimeError"] = jax.errors.JaxRuntimeError
         # A name can have only one handler, so a second build of the module needs other names.
         builds = vars(jax.ffi).setdefault("_cwrap_builds", {}).setdefault(self.namespace, [])
-        is_new = BUILD not in builds
-        if is_new:
+        self.is_new = BUILD not in builds
+        if self.is_new:
             builds.append(BUILD)
         self.prefix = f"{namespace}{'+' * builds.index(BUILD)}."
-        if is_new:
-            for symbol, capsule in KERNELS.items():
-                jax.ffi.register_ffi_target(self.prefix + symbol, capsule, platform="cpu")
         self.apply = jax.jit(self.differentiable, static_argnums=0, inline=True)
+        self.apply_either = jax.jit(self.on_either_platform, static_argnums=(0, 1), inline=True)
 
     def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
         overloads = self.compiled(listed)
+        if self.is_new:
+            for each in overloads:
+                register(self.prefix + each.symbol, each)
 
         def entry(*args: Any, **kwargs: Any) -> Any:
             try:
                 keywords = {key: as_jax_sees_it(value) for key, value in kwargs.items()}
-                overload = choose(overloads, [*map(as_jax_sees_it, args)], keywords)[0]
+                overload, *others = candidates(overloads, [*map(as_jax_sees_it, args)], keywords)
             except TypeError as error:
                 if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
                     error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
                 raise
             given = overload.bind(args, kwargs) or {}
-            arguments = dict(given)
-            for each in overload.parameters:
-                value = given[each.name]
-                if value is None or value is ...:
-                    continue
-                if each.kind == "array":
-                    arguments[each.name] = given[each.name] = operand(name, each, value)
-                else:
-                    arguments[each.name] = attribute(name, each, value)
-            return overload.returned(given, self.call(overload, arguments))
+            if others:
+                arguments = travelling(overload, given)
+                on_gpu = travelling(others[0], others[0].bind(args, kwargs) or {})
+                results = self.call(overload, arguments, (others[0], on_gpu))
+            else:
+                with placed_for(overload, given):
+                    arguments = travelling(overload, given)
+                    results = self.call(overload, arguments)
+            return overload.returned(given | {each.name: arguments[each.name] for each in overload.arrays}, results)
 
         return entry
 
-    def call(self, overload: Overload, arguments: Arguments) -> list[Any]:
+    def call(
+        self, overload: Overload, arguments: Arguments, on_gpu: tuple[Overload, Arguments] | None = None
+    ) -> list[Any]:
+        """`on_gpu` is the same call for a GPU, where this one is for the CPU."""
         static = Static(overload, arguments)
-        arrays = [arguments[each.name] for each in static.arrays]
         try:
-            results = self.apply(static, *varying_like(arrays, arrays))
+            if on_gpu:
+                other = Static(*on_gpu)
+                results = self.apply_either(static, other, static.operands(arguments), other.operands(on_gpu[1]))
+            else:
+                results = self.apply(static, *static.operands(arguments))
         except (jax.errors.JaxRuntimeError, ValueError) as error:  # the second, once the call is in JAX's cache
             own = "ValueError" if isinstance(error, ValueError) else "JaxRuntimeError"
             if translated := self.errors.from_kernel(error, own):
@@ -106,6 +118,11 @@ class Registry(BaseRegistry):
 
     def zeros_like(self, array: Any) -> Any:
         return jnp.zeros_like(array)
+
+    def on_either_platform(self, cpu: Static, gpu: Static, cpu_arrays: list[Any], gpu_arrays: list[Any]) -> Any:
+        return jax.lax.platform_dependent(
+            cuda=lambda: self.differentiable(gpu, *gpu_arrays), default=lambda: self.differentiable(cpu, *cpu_arrays)
+        )
 
     def differentiable(self, static: Static, *arrays: Any) -> Any:
         overload = static.overload
@@ -178,9 +195,11 @@ class Registry(BaseRegistry):
         overload, arguments = static.overload, static.arguments(arrays)
         shapes = result_shapes(overload, arguments)
         operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
+        if overload.on_gpu:
+            operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
         written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
         types = []
-        for result, shape in zip(overload.results, shapes, strict=True):
+        for result, shape in zip(overload.results, shapes, strict=False):
             declared = jnp.dtype(stored_dtype(result.dtype))
             dtype = jax.dtypes.canonicalize_dtype(declared)
             if result.name in written:
@@ -191,16 +210,20 @@ class Registry(BaseRegistry):
                 )
             types.append(jax.ShapeDtypeStruct(shape, dtype))
 
+        for scratch, shape in zip(overload.scratch, shapes[len(types) :], strict=True):
+            size = math.prod(shape) * jnp.dtype(stored_dtype(scratch.dtype)).itemsize
+            types.append(jax.ShapeDtypeStruct((size,), jnp.uint8))
+
         def layouts(declared: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
             return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(declared, values, strict=True)]
 
         call = jax.ffi.ffi_call(
             self.prefix + overload.symbol,
             types,
-            has_side_effect=not types,
+            has_side_effect=not overload.results,
             vmap_method="sequential",
             input_layouts=layouts(overload.arrays, operands),
-            output_layouts=layouts(overload.results, types),
+            output_layouts=layouts([*overload.results, *overload.scratch], types),
             input_output_aliases={written[r.name]: i for i, r in enumerate(overload.results) if r.name in written},
         )
         # None travels as True under the argument's name; a default that only C++ knows does not travel.
@@ -209,4 +232,4 @@ class Registry(BaseRegistry):
         }
         if "ctx" in attributes:  # JAX's own lowering takes that name
             attributes["ctx.value"] = attributes.pop("ctx")
-        return varying_like(call(*operands, **attributes), arrays)
+        return varying_like(call(*operands, **attributes)[: len(overload.results)], arrays)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .dtypes import dtype_name, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
 from .numbers import match_number
-from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, PROMOTED
+from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, OTHER_DEVICE, PROMOTED
 
 REQUIRED = object()
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
@@ -27,6 +27,7 @@ class Parameter(NamedTuple):
     converts: bool = False
     copies: bool = False
     in_place: bool = False
+    device: str = ""  # of a tensor, where the function has overloads for a GPU
 
     @property
     def batched(self) -> bool:
@@ -36,7 +37,8 @@ class Parameter(NamedTuple):
         if value is ... or (value is None and self.nullable):
             return EXACT
         if self.kind == "array":
-            return self._match_array(value)
+            match = self._match_array(value)
+            return OTHER_DEVICE if match != NO_MATCH and not self.suits_device(value) else match
         if self.kind == "enum":
             if isinstance(value, self.enum):
                 return EXACT
@@ -45,8 +47,13 @@ class Parameter(NamedTuple):
             return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
         return match_number(value, self.dtype)
 
+    def suits_device(self, value: Any) -> bool:
+        if not self.device or isinstance(value, LISTS) or not hasattr(getattr(value, "device", None), "type"):
+            return self.device != "cuda"
+        return value.device.type in (self.device, "meta")
+
     def _match_array(self, value: Any) -> int:
-        if isinstance(value, LISTS) and self.converts:
+        if isinstance(value, LISTS) and self.converts and self.device != "cuda":
             dtype = item_dtype(self.dtype)
             return min([match_number(item, dtype, ITEMS) for item in leaves(value)], default=PROMOTED)
         if not hasattr(value, "dtype"):
@@ -74,6 +81,7 @@ class Result(NamedTuple):
     dtype: str
     shape: tuple[str, ...] = ()  # empty for a scalar
     fortran: bool = False
+    on_gpu: bool = False
 
 
 class Overload(NamedTuple):
@@ -85,6 +93,8 @@ class Overload(NamedTuple):
     shapes: Callable[[Any], dict[str, list[Any]]]
     batched: bool = False
     backward: str | None = None
+    on_gpu: bool = False
+    scratch: tuple[Result, ...] = ()  # more results of the kernel, which nobody gets
 
     @property
     def name(self) -> str:
@@ -135,7 +145,7 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
             wrong.listed(name, arguments[wrong.name])  # raises, and names the item
         expected = wrong.enum.__name__ if wrong.enum else wrong.kind
         if wrong.kind == "array":
-            expected = f"an array of {stored_dtype(wrong.dtype)}"
+            expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
         raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)

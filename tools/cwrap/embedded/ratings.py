@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import rate
 
-NO_MATCH, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(6)
+NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7)
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
 _DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]

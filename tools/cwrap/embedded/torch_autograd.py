@@ -1,4 +1,4 @@
-"""The kernels above the CPU one, which keep every gradient right or loud."""
+"""The kernels above those of the devices, which keep every gradient right or loud."""
 
 from __future__ import annotations
 
@@ -50,7 +50,9 @@ def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callabl
     is_grad_enabled, any_requires_grad = torch.is_grad_enabled, torch._C._any_requires_grad
     below_autograd = torch._C._AutoDispatchBelowAutograd
     cpu = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
-    ordinary = cpu.add(torch._C.DispatchKey.AutogradCPU)
+    cuda = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
+    ordinary_cpu = cpu.add(torch._C.DispatchKey.AutogradCPU)
+    ordinary_cuda = cuda.add(torch._C.DispatchKey.AutogradCUDA)
 
     def forward(ctx: Any, keyset: Any, *values: Any) -> Any:
         with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True), below_autograd():  # for outer transforms
@@ -82,8 +84,10 @@ def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callabl
             if op._schema.returns:
                 with enable_single_level_autograd_function():
                     return function.apply(keyset, *with_defaults(op, args, kwargs))
-        if keyset == ordinary:  # nothing lies between here and the kernel
+        if keyset == ordinary_cpu:  # nothing lies between here and the kernel
             return redispatch(cpu, *args, **kwargs)
+        if keyset == ordinary_cuda:
+            return redispatch(cuda, *args, **kwargs)
         with below_autograd():
             return redispatch(keyset & below, *args, **kwargs)
 

@@ -12,7 +12,7 @@ import torch
 
 from . import KERNELS, implement
 from .dtypes import stored_dtype
-from .overloads import Arguments, Overload, as_returned, choose
+from .overloads import Arguments, Overload, Parameter, as_returned, choose
 from .torch_arguments import from_schema, laid_out
 from .torch_autograd import autograd_kernel, call_with, version_kernel, with_defaults
 from .tracing import result_shapes
@@ -37,15 +37,27 @@ class Op:
     def choose(self, values: Sequence[Any]) -> tuple[Overload, Arguments]:
         return choose(self.overloads, (), from_schema(self.overloads[0], values))
 
+    def devices_of(self, overload: Overload, arguments: Arguments) -> tuple[Any, Any]:
+        """Where the results go that are declared for the CPU, and those for a GPU."""
+        firsts: dict[bool, Parameter] = {}
+        for each in overload.arrays:
+            tensor = arguments[each.name]
+            if not isinstance(tensor, torch.Tensor):
+                continue
+            first = firsts.setdefault(each.device == "cuda", each)
+            if not each.suits_device(tensor):
+                raise self.registry.wrong_device(overload, each, tensor)
+            if tensor.device != arguments[first.name].device:
+                problem = f"{each.name} is on {tensor.device}, but {first.name} is on {arguments[first.name].device}"
+                raise self.registry.errors.both("ValueError", "RuntimeError", f"{overload.name}(): {problem}")
+        found = {on_gpu: arguments[each.name].device for on_gpu, each in firsts.items()}
+        is_meta = any(each.type == "meta" for each in found.values())
+        return found.get(False, "meta" if is_meta else "cpu"), found.get(True, "meta" if is_meta else "cuda")
+
     def fake(self, /, *args: Any, **kwargs: Any) -> Any:
         values = with_defaults(self.op, args, kwargs)
         overload, arguments = self.choose(values)
-        tensors = [(name, each) for name, each in arguments.items() if isinstance(each, torch.Tensor)]
-        device = tensors[0][1].device if tensors else "cpu"
-        for name, tensor in tensors:
-            if tensor.device != device:
-                message = f"{overload.name}(): {name} is on {tensor.device}, but {tensors[0][0]} is on {device}"
-                raise self.registry.errors.both("ValueError", "RuntimeError", message)
+        cpu, gpu = self.devices_of(overload, arguments)
         results = []
         for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
             strides, step = [0] * len(shape), 1
@@ -54,6 +66,7 @@ class Op:
                 strides[axis] = step
                 step = step * torch.sym_max(shape[axis], 1)
             dtype = result.dtype if not result.shape else stored_dtype(result.dtype)
+            device = gpu if result.on_gpu else cpu
             results.append(torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=device))
         return as_returned(results)
 
@@ -124,8 +137,11 @@ class Op:
     def register(self, library: Any, name: str) -> None:
         arrays, qualified = self.overloads[0].arrays, f"{self.registry.namespace}::{name}"
         # With no tensor to dispatch on, only a composite kernel is ever found.
-        key = "CPU" if any(not each.nullable for each in arrays) else "CompositeExplicitAutograd"
-        implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
+        keys = ["CPU" if any(not each.nullable for each in arrays) else "CompositeExplicitAutograd"]
+        if keys == ["CPU"] and any(each.on_gpu for each in self.overloads):  # the kernel checks each tensor's device
+            keys.append("CUDA")
+        for key in keys:
+            implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
         torch.library.register_fake(qualified, self.fake, lib=library)
         if not arrays:
             return

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from . import MODULE
-from .overloads import Arguments, Overload, choose
+from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
 from .torch_arguments import laid_out, to_schema
@@ -79,6 +79,12 @@ class Registry(BaseRegistry):
         """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
         if type(error) in (TypeError, ValueError, OverflowError):
             return self.errors.both(type(error).__name__, "RuntimeError", str(error))
+        if type(error) is NotImplementedError and "backend" in str(error):  # the op has no kernel for the device
+            overload, arguments = choose(overloads, args, kwargs)
+            for each in overload.arrays:
+                tensor = arguments[each.name]
+                if isinstance(tensor, torch.Tensor) and tensor.device.type not in (each.device or "cpu", "meta"):
+                    return self.wrong_device(overload, each, tensor, "NotImplementedError")
         if type(error) is not RuntimeError:
             return None
         if translated := self.errors.from_kernel(error, "RuntimeError"):
@@ -92,6 +98,12 @@ class Registry(BaseRegistry):
                 message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
                 return self.errors.both("OverflowError", "RuntimeError", message)
         return None
+
+    def wrong_device(self, overload: Overload, array: Parameter, tensor: Any, also: str = "RuntimeError") -> Exception:
+        wanted = "a GPU" if array.device == "cuda" else "the CPU"
+        actual = "the CPU" if tensor.device.type == "cpu" else tensor.device
+        message = f"{overload.name}(): {array.name} must be on {wanted}, got an array on {actual}"
+        return self.errors.both("ValueError", also, message)
 
     @staticmethod
     def is_direct(overload: Overload) -> bool:

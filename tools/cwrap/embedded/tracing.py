@@ -131,7 +131,7 @@ class Shapes:
 
 
 def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
-    """Checks the arrays against each other; gives the shape of each result, as it is stored."""
+    """Checks the arrays against each other; gives the shape of each result, as it is stored, and then of scratch."""
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
-    return [call.stored_shape(each, computed.get(each.name)) for each in overload.results]
+    return [call.stored_shape(each, computed.get(each.name)) for each in (*overload.results, *overload.scratch)]

@@ -24,6 +24,7 @@ _INTEGER = re.compile(r"([-+]?)(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,99}|0[0-7]{0,
 WRAPPER_LOCALS = frozenset(
     {"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "stack", "frame", "places"}
 )
+GPU_LOCALS = {"device": "int", "stream": "cudaStream_t"}  # with their types
 # With those of the other functions that cwrap writes.
 LOCALS = WRAPPER_LOCALS | {"module", "importing", "pointer", "value", "given", "outer", "index", "fields", "overloads"}
 

@@ -11,7 +11,7 @@ from cwrap.analysis.signature import Binding, Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.shapes import Expression, names
-from cwrap.model.text import LITERAL_OR_COMMENT, LOCALS, names_in
+from cwrap.model.text import GPU_LOCALS, LITERAL_OR_COMMENT, LOCALS, names_in
 from cwrap.pipeline.statements import Stage, Statement, in_order, variables_in
 from cwrap.pipeline.steps import Step
 
@@ -96,6 +96,8 @@ class Body:
         option = self.signature.option
         texts = [value for node in (option, *option.arguments) for value in node.values.values()]
         taken = self._fresh.union(_OTHER_LOCALS, self.names_used(self.statements), names_in(option.cname))
+        if self.signature.runs_on_gpu:
+            taken.update(GPU_LOCALS)
         taken.update(*(names_in(text) for text in texts if isinstance(text, str)))
         taken.update(*(names_in(each.constant) for each in option.arguments if each.constant))
         taken.update(self.signature.shapes.variables.values())

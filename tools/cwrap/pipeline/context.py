@@ -6,7 +6,7 @@ import builtins
 from typing import Any
 
 from cwrap.analysis.c_names import CNames
-from cwrap.analysis.kind import Kind
+from cwrap.analysis.kind import Device, Kind
 from cwrap.analysis.signature import Role
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.ctype import CType
@@ -72,10 +72,10 @@ class Context:
 
     # What analysis asks of its Surroundings.
 
-    def declared_kind(self, argument: Argument, role: Role) -> Kind | None:
+    def declared_kind(self, argument: Argument, role: Role, device: Device) -> Kind | None:
         found = None
         for plugin in self._kind_suppliers:
-            if kind := plugin.get_kind(argument, role, self):
+            if kind := plugin.get_kind(argument, role, device, self):
                 if found:
                     raise Error(f"the shape and the keys of '{argument.name}' do not go together", argument.at)
                 self.headers.update(dict.fromkeys(kind.headers))

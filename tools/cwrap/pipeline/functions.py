@@ -65,8 +65,14 @@ def _name(functions: list[Function], taken: set[str]) -> None:
         if len(function.wrappers) == 1:
             function.wrappers[0].symbol = function.symbol
             continue
+        devices = [each.device for each in function.signatures]
         for number, wrapper in enumerate(function.wrappers):
-            wrapper.symbol = unique(f"{function.symbol}_{wrapper.signature.option.dtype or number}")
+            dtype, device = wrapper.signature.option.dtype, wrapper.signature.device
+            if dtype:
+                suffix = f"{device.value}_{dtype}" if wrapper.signature.runs_on_gpu else dtype
+            else:
+                suffix = device.value if devices.count(device) == 1 and len(set(devices)) > 1 else str(number)
+            wrapper.symbol = unique(f"{function.symbol}_{suffix}")
 
 
 def _shadows(earlier: Signature, later: Signature) -> bool:

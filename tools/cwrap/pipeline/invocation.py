@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
+from cwrap.analysis.c_names import CNames
 from cwrap.analysis.keys import PASS
-from cwrap.analysis.signature import Binding, CResult, Signature
+from cwrap.analysis.signature import Binding, CResult, LaunchSize, Signature
 from cwrap.model.location import Location, place_of
 from cwrap.model.text import split_at_commas
 
@@ -24,13 +26,20 @@ class Invocation(NamedTuple):
     arguments: tuple[Passed, ...]
     result: CResult | None
     at: Location
+    launch: tuple[LaunchSize, ...] = ()
+    needs_nvcc: bool = False  # the wrappers cannot see the callee, so a launcher in a .cu file names it
+
+
+def bare_name(callee: str) -> str:
+    """Without its namespace and its template arguments."""
+    return re.split(r"[<(]", callee)[0].rpartition("::")[2].strip()
 
 
 def _written(text: str, at: Location, what: str) -> list[Passed]:
     return [Passed(None, at, each, what) for each in split_at_commas(text.strip())]
 
 
-def invocation_of(signature: Signature) -> Invocation | None:
+def invocation_of(signature: Signature, c_names: CNames) -> Invocation | None:
     """None for a function that is written by hand."""
     if signature.registered:
         return None
@@ -45,4 +54,6 @@ def invocation_of(signature: Signature) -> Invocation | None:
             arguments.append(Passed(binding, argument.at))
         else:
             arguments += _written(instead, binding.argument.where(PASS), binding.name)
-    return Invocation(option.cname, tuple(arguments), signature.c_result, place_of(option.cname, option.at))
+    needs_nvcc = signature.runs_on_gpu and (bool(signature.launch) or bare_name(option.cname) in c_names.only_for_nvcc)
+    at = place_of(option.cname, option.at)
+    return Invocation(option.cname, tuple(arguments), signature.c_result, at, signature.launch, needs_nvcc)

@@ -56,6 +56,8 @@ class KindTable:
     def _hint(self, ctype: CType) -> str | None:
         if ctype.base in ("real", "real_part"):
             return "`real` needs `dtypes` on the function"
+        if ctype.base == "cudaStream_t":
+            return "with `device: cuda` on the function, it is the caller's current stream"
         if ctype.name == "long double":
             return "let it travel as a double: `types: {long double: {via: double}}`"
         if "complex" in ctype.base.lower() and "_" in ctype.base:

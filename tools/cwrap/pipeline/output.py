@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -16,6 +17,7 @@ from cwrap.pipeline.statements import Stage, Statement
 if TYPE_CHECKING:
     from cwrap.pipeline.context import Context
 
+ARCHITECTURE = re.compile(r"all|all-major|native|(?:sm_)?(?P<number>[1-9]\d{1,2}[af]?)(?:-(?P<only>real|virtual))?")
 SECTIONS = ("preamble", "init", "stub")
 
 
@@ -25,6 +27,20 @@ class Include(NamedTuple):
     c_linkage: bool = False
     uses_restrict: bool = False
     is_local: bool = False  # it lies in one of the module's own folders
+    condition: str = ""  # for the preprocessor
+
+
+class Launcher(NamedTuple):
+    """A function that nvcc compiles, and through which a wrapper reaches device code."""
+
+    signature: Signature
+    header: str  # its declaration, without the semicolon
+    statements: tuple[Statement, ...]
+
+
+class LauncherFile(NamedTuple):
+    includes: list[Include]
+    launchers: list[Launcher]
 
 
 class ClassStub(NamedTuple):
@@ -34,6 +50,14 @@ class ClassStub(NamedTuple):
     header: str  # up to and with the colon
     body: tuple[str, ...] = ()
     doc: str = ""
+
+
+class CudaSettings(NamedTuple):
+    is_used: bool = False  # by a function; a .cu source needs CUDA as well
+    is_optional: bool = False
+    archs: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    included_sources: tuple[Path, ...] = ()  # each is compiled as part of a launcher file
 
 
 @dataclass
@@ -46,6 +70,7 @@ class BuildSettings:
     defines: list[str] = field(default_factory=list)
     compile_args: list[str] = field(default_factory=list)
     link_args: list[str] = field(default_factory=list)
+    cuda: CudaSettings = field(default_factory=CudaSettings)
 
 
 class Output:
@@ -55,10 +80,12 @@ class Output:
         self.ctx = ctx
         self.signatures = signatures  # of every overload, in the order of the declarations
         self.includes: dict[str, Include] = {}
+        self.device_includes: dict[str, Include] = {}  # headers that only nvcc can compile
         self.sections: dict[str, list[Statement]] = {section: [] for section in SECTIONS}
         self.variables: list[str] = []  # declarations that every C++ file of the module shares
         self.prototypes: list[str] = []  # they precede the preamble; `epilogue` may hold their definitions
         self.epilogue: list[Statement] = []
+        self.launcher_files: list[LauncherFile] = []
         self.classes: list[ClassStub] = []
         self.stub_types: set[str] = set()  # annotations in the "stub" section, whose modules it must import
         self.files: dict[str, tuple[str, str]] = {}  # the text, and the plugin that wrote it

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cwrap.analysis.kind import Kind
+    from cwrap.analysis.kind import Device, Kind
     from cwrap.analysis.signature import Role
     from cwrap.model.ctype import CType
     from cwrap.model.keys import Key
@@ -48,7 +48,7 @@ class Plugin:
 class KindSupplier(Plugin):
     """A built-in plugin whose kind an argument has by its shape or its keys, not by its C type."""
 
-    def get_kind(self, argument: Argument, role: Role, ctx: Context) -> Kind | None:
+    def get_kind(self, argument: Argument, role: Role, device: Device, ctx: Context) -> Kind | None:
         raise NotImplementedError
 
 

@@ -20,6 +20,7 @@ class Stage(enum.IntEnum):
     PREPARE = enum.auto()
     BEFORE_ARG_ASSIGN = enum.auto()
     UNPACK = enum.auto()
+    ENTER_DEVICE = enum.auto()
     INFER = enum.auto()
     VALIDATE = enum.auto()
     COMPUTE = enum.auto()
@@ -29,6 +30,7 @@ class Stage(enum.IntEnum):
     LOCK = enum.auto()
     BEFORE_CALL = enum.auto()
     RECHECK = enum.auto()
+    PLAN_LAUNCH = enum.auto()
     COMMIT = enum.auto()  # nothing can refuse the call any more
     RELEASE = enum.auto()
     ENTER = enum.auto()

@@ -30,7 +30,7 @@ class Wrapper:
     def __init__(self, declaration: Declaration, signature: Signature, ctx: Context) -> None:
         self.declaration = declaration
         self.ctx = ctx
-        self.invocation = invocation_of(signature)
+        self.invocation = invocation_of(signature, ctx.c_names)
         self.body = Body(signature, ctx)
         self.decorators: list[str] = []
         self.symbol = ""  # the unique part of its C++ names

@@ -22,6 +22,9 @@ from cwrap.plugins.calls.returns import Results
 from cwrap.plugins.calls.unpack import Unpack
 from cwrap.plugins.calls.unused import Unused
 from cwrap.plugins.calls.values import Values
+from cwrap.plugins.cuda.devices import CudaDevices
+from cwrap.plugins.cuda.launchers import CudaLaunchers
+from cwrap.plugins.cuda.memory import CudaMemory
 from cwrap.plugins.declarations.dtypes import Dtypes
 from cwrap.plugins.declarations.signature_keys import Bindings, Conditions, OnlyRegister, Ownership, Parameters
 from cwrap.plugins.declarations.switches import Switches
@@ -89,7 +92,7 @@ BUILT_INS = BuiltIns(
         Constants,  # one may be of any type above
     ),
     # These depend on the code that other plugins add.
-    last=(Recheck, Writes, Call, Prototypes, Unused),
-    essential=("Bindings", "Dimensions", "Parameters", "Unpack", "Arrays", "Results"),
+    last=(CudaDevices, Recheck, Writes, CudaLaunchers, Call, Prototypes, CudaMemory, Unused),
+    essential=("Bindings", "Dimensions", "Parameters", "Unpack", "Arrays", "Results", "CudaDevices", "CudaLaunchers"),
     rewriting=("TargetFilter", "Dtypes", "Switches"),
 )

@@ -42,23 +42,27 @@ def package_name(folder: Path) -> str:
     return name
 
 
-def build_requirement() -> str:
+def build_requirement(extras: str = "") -> str:
     """This very cwrap, by the address that pip installed it from, if it recorded one."""
     try:
         origin = json.loads(importlib.metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
     except importlib.metadata.PackageNotFoundError:
         origin = {}
+    name = DISTRIBUTION + extras
     if vcs := origin.get("vcs_info"):
         url = origin["url"].replace("file:///", "file://localhost/")  # pip 23 wants a host
-        return f"{DISTRIBUTION} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return f"{DISTRIBUTION} @ {origin['url']}" if origin else DISTRIBUTION
+        return f"{name} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return f"{name} @ {origin['url']}" if origin else name
 
 
-def package_files(name: str) -> dict[str, str]:
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), keep_trailing_newline=True)
-    context = {"name": name, "requirement": json.dumps(build_requirement())}
+def package_files(name: str, cuda: bool = False) -> dict[str, str]:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), keep_trailing_newline=True, trim_blocks=True
+    )
+    context = {"name": name, "requirement": json.dumps(build_requirement("[cuda]" if cuda else "")), "cuda": cuda}
+    templates = {**_TEMPLATES, "csrc/kernels.cu": "kernels.cu"} if cuda else _TEMPLATES
     files = {
         path.format(name=name): environment.get_template(f"{template}.j2").render(context)
-        for path, template in _TEMPLATES.items()
+        for path, template in templates.items()
     }
     return {**files, f"src/{name}/py.typed": ""}

@@ -15,13 +15,15 @@ from cwrap.pipeline.wrapper import Wrapper
 Item = Statement | Wrapper | Function  # a Function stands for what chooses among its overloads
 
 
-def _include_statements(include: Include) -> list[Statement]:
+def include_statements(include: Include) -> list[Statement]:
     line = f"#include {include.spelling}"
     lines = [line]
     if include.uses_restrict:
         lines = ["#define restrict __restrict", *lines, "#undef restrict"]
     if include.c_linkage:
         lines = ['extern "C" {', *lines, "}"]
+    if include.condition:
+        lines = [f"#if {include.condition}", *lines, "#endif"]
     return [Statement(Stage.MODULE, code, "Headers", include.at, located=code is line) for code in lines]
 
 
@@ -48,7 +50,7 @@ def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[S
     )
     for name, include in plan.out.includes.items():
         if _is_ours(name, include):
-            statements += _include_statements(include)
+            statements += include_statements(include)
     return statements + plain(f'#pragma pop_macro("{name}")' for name in macros)
 
 
@@ -58,7 +60,7 @@ def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
     includes = runtime_includes(plan, runtime, out.build.defines)  # first, where no C header's macro reaches them
     for name, include in out.includes.items():
         if not _is_ours(name, include):
-            includes += _include_statements(include)
+            includes += include_statements(include)
     return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
 
 

@@ -16,7 +16,8 @@ def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
             yield f"call.is_none({slot}) ? {EXACT} : {match}" if binding.nullable else match
     for position, output in enumerate(parameter.outputs):
         if output.array:
-            yield f"call.out<{output.array.element.tag}>({slot}, {position}, {len(parameter.outputs)})"
+            flags = ", cwrap::OnCuda" if output.is_on_gpu else ""
+            yield f"call.out<{output.array.element.tag}{flags}>({slot}, {position}, {len(parameter.outputs)})"
 
 
 def overload_entry(functions: str, signature: Signature, call_type: str) -> str:

@@ -18,6 +18,7 @@ from cwrap.targets.listing import render
 from cwrap.targets.shadowing import without_shadowing
 
 _DOTTED = re.compile(r"(?<![\w.'\"])([A-Za-z_]\w*(?:\.\w+)*)\.\w+")
+_HELPER = re.compile("_Array|_Foreign|_GpuArray")
 _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 
 
@@ -70,7 +71,7 @@ class Stubs(abc.ABC):
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
             self.annotations.update((stub.header, *stub.body))
         extra = [statement.code for statement in out.sections["stub"]]
-        helpers = self.helpers if any("_Array" in each or "_Foreign" in each for each in self.annotations) else ""
+        helpers = self.helpers if any(map(_HELPER.search, self.annotations)) else ""
         local = {stub.name for stub in out.classes} - {"enum", "typing", "numpy", "os"}
         imports = {
             name for each in self.annotations | out.stub_types for name in _DOTTED.findall(each) if name not in local
@@ -85,6 +86,7 @@ class Stubs(abc.ABC):
                 doc=quoted(doc) if doc else "",
                 imports=sorted(imports),
                 helpers=helpers,
+                has_gpu_arrays=any(each.runs_on_gpu for each in out.signatures),
                 blocks=[*classes, *extra],
                 functions=members.get(None, {}).values(),
             )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.pipeline.output import BuildSettings
+from cwrap.toolchain.cuda import Toolkit
 from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from
 
 _COMMON = ["-fPIC", "-fvisibility=hidden", "-DNDEBUG", "-pipe"]
@@ -25,11 +26,14 @@ ABI3_PYTHON = (3, 11)  # the oldest that an abi3 module serves
 
 
 class Compiler:
-    def __init__(self, settings: BuildSettings, abi3: bool, wrappers_hold_kernels: bool) -> None:
+    def __init__(
+        self, settings: BuildSettings, abi3: bool, wrappers_hold_kernels: bool, toolkit: Toolkit | None
+    ) -> None:
         if abi3 and sysconfig.get_config_var("Py_GIL_DISABLED"):
             raise Error("free-threaded Python has no stable ABI", hint="build without abi3")
         self.settings, self.abi3 = settings, abi3
         self.wrappers_hold_kernels = wrappers_hold_kernels
+        self.toolkit = toolkit
 
     def chosen_flags(self, is_c: bool = False) -> list[str]:
         """The user's own flags for the compiler."""
@@ -59,6 +63,8 @@ class Compiler:
     def compile(self, source: Path, is_wrapper: bool) -> list[str]:
         """The command, less its outputs. The user's flags come last, and so win."""
         is_c, settings = source.suffix == ".c", self.settings
+        if self.toolkit and source.suffix == ".cu":
+            return self.toolkit.compile(source, settings, self.chosen_flags())
         paths = sysconfig.get_paths()
         folders = dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER, paths["include"], paths["platinclude"]])
         chosen = self._for_wrappers(self.chosen_flags(is_c)) if is_wrapper else self.chosen_flags(is_c)

@@ -13,6 +13,7 @@ from cwrap.toolchain.files import write_files
 MOST_LINES = 40
 _NO_HEADER = re.compile(r"^(.+?:\d+):\d+: fatal error: '?([^':\n]+)'?(?:: No such file| file not found)", re.MULTILINE)
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|library not found for) -l([^\s:]+)")
+_NO_ARCHITECTURE = re.compile(r"Unsupported gpu architecture '(?:compute|sm)_(\w+)'")
 _MACRO = re.compile(r"^(.*): note: (?:in expansion of|expanded from) macro ['‘](?!CWRAP_|_?Py)(\w+)", re.MULTILINE)
 _PROBE = re.compile(r"CWRAP_CHECK_PROTOTYPE\([^,]*, \(?(?:::)?(?:\w+::)*(?!function,)(\w+)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
@@ -54,6 +55,9 @@ def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Err
         if (bare := re.sub(r"^(?:-l|lib)|\.(?:so|a)$", "", match[1])) != match[1]:
             hint = f"name it as for -l: `{bare}`"
         return Error(f"the library '{match[1]}' was not found", at, hint)
+    if match := _NO_ARCHITECTURE.search(said):
+        at = next((getattr(each, "at", None) for each in settings.cuda.archs if match[1] in each), None)
+        return Error(f"this nvcc cannot build for the architecture {match[1]}", at, "see `nvcc --list-gpu-arch`")
     lines = said.rstrip().splitlines()
     if len(lines) > MOST_LINES:
         log = objects / f"{what.replace(' ', '-')}.log"

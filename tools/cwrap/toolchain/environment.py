@@ -18,6 +18,7 @@ INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
 VARIABLES = (
     *("CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG", "PKG_CONFIG_PATH"),
     *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
+    *("CUDACXX", "CUDA_HOME", "CUDAFLAGS", "CUDAARCHS", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
 )
 _FALLBACKS = {"CC": ("cc", "gcc", "clang"), "CXX": ("c++", "g++", "clang++")}
 
@@ -53,6 +54,23 @@ def compiler_command(variable: str) -> list[str]:
     raise Error(f"no {language} compiler was found", hint=f"install g++ or clang++, or set {variable}")
 
 
+def nvidia_wheel_folders() -> list[Path]:
+    """Where NVIDIA's wheels put `bin`, `include` and `lib`; the newest CUDA comes first."""
+    homes = [Path(entry, "nvidia") for entry in sys.path if os.path.isdir(os.path.join(entry, "nvidia"))]
+    return [folder for home in homes for folder in sorted(home.glob("cu[0-9][0-9]"), reverse=True)]
+
+
+def nvcc_command() -> list[str] | None:
+    """What CUDACXX names, or else the nvcc of CUDA_HOME, of the path, or of NVIDIA's wheels."""
+    if chosen := flags_from("CUDACXX"):
+        return chosen if shutil.which(chosen[0]) else None
+    home = os.environ.get("CUDA_HOME")
+    candidates = [*([f"{home}/bin/nvcc"] if home else []), "nvcc"]
+    candidates += [str(folder / "bin" / "nvcc") for folder in nvidia_wheel_folders()]
+    found = next(filter(None, map(shutil.which, candidates)), None)
+    return [found] if found else None
+
+
 def module_suffix(abi3: bool) -> str:
     return ".abi3.so" if abi3 else EXTENSION_SUFFIXES[0]
 
@@ -66,6 +84,7 @@ def remove_other_abi(module: Path) -> None:
 def describe() -> list[str]:
     """Everything outside the files that can change a build."""
     found = [shutil.which(command[0]) for variable in _FALLBACKS for command in _candidates(variable)[:2] if command]
+    found += map(shutil.which, (nvcc_command() or [])[:1])
     compilers = [f"{path} {os.stat(path).st_size} {os.stat(path).st_mtime_ns}" for path in found if path]
     cwrap = f"{VERSION} {INCLUDE_FOLDER}"
     return [cwrap, sys.version, module_suffix(False), *compilers, *(os.environ.get(name, "") for name in VARIABLES)]

@@ -58,8 +58,11 @@ def _rivals(headers: Iterable[str], folders: list[str], beside: set[str]) -> Ite
 def headers_of(command: list[str], depfile: Path, own_folders: Sequence[Path]) -> Found:
     """`command` ends with `-c SOURCE`. Files in `own_folders` are the user's."""
     *flags, _, source = command
-    said = _output_of([*flags, "-E", "-v", "-x", "c" if source.endswith(".c") else "c++", os.devnull])
-    folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
+    if source.endswith(".cu"):  # nvcc does not list its folders
+        said, folders = "", [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")]
+    else:
+        said = _output_of([*flags, "-E", "-v", "-x", "c" if source.endswith(".c") else "c++", os.devnull])
+        folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
     read = [os.path.abspath(path) for path in _dependencies(depfile)]
     roots = tuple(f"{folder}{os.sep}" for folder in (*own_folders, Path(source).parent))
     own = [path for path in read if path.startswith(roots) and "site-packages" not in path]

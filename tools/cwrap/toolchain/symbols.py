@@ -83,7 +83,7 @@ def check(module: Path, name: str, link_command: list[str], called: Collection[s
     entry = f"PyInit_{name.rpartition('.')[2]}"
     command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module), entry]
     said = _output_of(command, " ".join(_unversioned_imports(module)))
-    if match := _NO_SHARED_LIBRARY.search(said):
+    if (match := _NO_SHARED_LIBRARY.search(said)) and match[1] != "libcuda.so.1":  # only a machine with a GPU has that
         message = f"the module {name} needs '{match[1]}', which the loader cannot find"
         raise Error(message, hint="add its folder to `library_dirs`")
     if (match := _NO_SYMBOL.search(said)) and not _SANITIZER.match(match[1]):

@@ -38,7 +38,8 @@ class OutputFolder:
                         raise Error(message, at, "move that file, or choose another output folder")
                 if self.files.setdefault(path, data) != data:
                     raise Error(f"two modules would both write '{path}'", at, "give each its own `module:` name")
-            for path in folder.glob(f"{glob.escape(generation.name)}.part*.cpp"):
+            stem = glob.escape(generation.name)
+            for path in (*folder.glob(f"{stem}.part*.cpp"), *folder.glob(f"{stem}.launch*.cu")):
                 if path not in self.files and _is_generated(path.read_bytes()):
                     self.leftovers.append(path)
 

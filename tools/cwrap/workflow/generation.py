@@ -20,6 +20,7 @@ from cwrap.reader.documents import read_documents
 from cwrap.reader.modules import build_module
 from cwrap.targets import get_target
 from cwrap.targets.base import Target
+from cwrap.targets.launchers import launcher_sources
 from cwrap.targets.listing import Listing
 
 
@@ -86,7 +87,7 @@ class Generation:
     @cached_property
     def listings(self) -> dict[str, Listing]:
         with _without_garbage_collection():
-            return self.target.sources(self.plan, self.name)
+            return self.target.sources(self.plan, self.name) | launcher_sources(self.plan, self.name)
 
     @cached_property
     def _included_files(self) -> dict[str, str]:
@@ -100,9 +101,10 @@ class Generation:
     def files(self) -> dict[str, str]:
         """Every file to write, by its path in the output folder."""
         with _without_garbage_collection():
-            files = {name: str(listing) for name, listing in self.listings.items()}
+            texts = {name: str(listing) for name, listing in self.listings.items()}
+            files = {name: text for name, text in texts.items() if name.endswith(".cpp")}
             files[self.stub_path] = self.target.stub(self.plan)
-            files.update(self._included_files)
+            files.update(self._included_files | texts)
         self.check_file_names()
         return files | {name: text for name, (text, _) in self.plan.out.files.items()}
 

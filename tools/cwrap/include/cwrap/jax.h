@@ -31,11 +31,11 @@ CWRAP_SHARED Element element_of(XLA_FFI_DataType type) {
 }
 
 // XLA first calls a handler to ask which version of the API it speaks.
-CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame) {
+CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame, uint32_t traits = 0) {
   if (CWRAP_LIKELY(!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata)) return false;
   XLA_FFI_Metadata* metadata = reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame->extension_start)->metadata;
   metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
-  metadata->traits = 0;
+  metadata->traits = traits;
   metadata->state_type_id = XLA_FFI_UNKNOWN_TYPE_ID;
   return true;
 }
@@ -45,6 +45,17 @@ CWRAP_COLD XLA_FFI_Error* report_current(XLA_FFI_CallFrame* frame) noexcept {
   XLA_FFI_Error_Create_Args args = {XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, message.c_str(),
                                     XLA_FFI_Error_Code_INVALID_ARGUMENT};
   return frame->api->XLA_FFI_Error_Create(&args);
+}
+
+// Stands for a function on the platform that it lacks, where XLA itself would say only NOT_FOUND.
+template <Device Own>
+CWRAP_COLD XLA_FFI_Error* refuse_platform(XLA_FFI_CallFrame* frame) try {
+  if (answers_query(frame)) return nullptr;
+  fail("ValueError",
+       "a cwrap function that runs only on %s was compiled for %s: pass jax.device_put(x, jax.devices('%s')[0])",
+       place_of(Own), place_of(Own == Device::cpu ? Device::cuda : Device::cpu), Own == Device::cpu ? "cpu" : "cuda");
+} catch (...) {
+  return report_current(frame);
 }
 
 struct Origin {
@@ -91,17 +102,24 @@ class Call : public Kernel<Call> {
       if (CWRAP_LIKELY((suits<T, Rank>(buffer)) && has_shape(buffer, batch, shape_of(lengths)))) {
         View<T, Rank> view;
         view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F_order || Order == F_padded);
-        if (!(Flags & Uninitialized))
-          policy_of(spec_of<T, Rank, Order, Flags>.device).zero(buffer.data, view.size * sizeof(T));
+        if (!(Flags & Uninitialized)) memset(buffer.data, 0, view.size * sizeof(T));
         return view;
       }
     }
     return Kernel::output<T, Rank, Order, Flags>(index, lengths, batch);
   }
 
-  // Unless JAX has 64-bit types on, it asks for a result in 32 bits.
   template <class T>
   void set_result(int position, T value) {
+    store_result(position, value, static_cast<char*>(result_buffer(position).data));
+  }
+
+ protected:
+  friend Kernel;
+
+  // Unless JAX has 64-bit types on, it asks for a result in 32 bits.
+  template <class T>
+  void store_result(int position, T value, char* memory) {
     const XLA_FFI_Buffer& buffer = result_buffer(position);
     Element type = element_of(buffer.dtype);
     if (buffer.rank || type.kind() != Traits<T>::element.kind())
@@ -111,11 +129,8 @@ class Call : public Kernel<Call> {
                     ? type.width() == 64 || (number.real >= type.lowest() && number.real <= type.highest())
                     : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
     if (!fits) fail_range("without jax_enable_x64, a result", type, (Text() << +value).c_str());
-    store_number(type, static_cast<char*>(buffer.data), 0, number);
+    store_number(type, memory, 0, number);
   }
-
- private:
-  friend Kernel;
 
   CWRAP_INLINE const XLA_FFI_Buffer& operand(int index) const {
     return *static_cast<XLA_FFI_Buffer*>(frame_.args.args[places_[index].operand]);

@@ -1,4 +1,4 @@
-// The `torch` target: CPU kernels of custom ops, on PyTorch's stable ABI.
+// The `torch` target: the kernels of custom ops, on PyTorch's stable ABI.
 #pragma once
 #include "frameworks/torch_stack.h"
 
@@ -28,13 +28,13 @@ class Call : public Kernel<Call> {
   void set_result(int position, T value) {
     Array array;
     array.element = Traits<T>::element;
-    store_number(array.element, static_cast<char*>(new_tensor(position, array)), 0, to_number(value));
+    store_number(array.element, static_cast<char*>(new_result(position, array)), 0, to_number(value));
   }
 
   // Hands the results over to PyTorch.
   void finish() { count_ = 0; }
 
- private:
+ protected:
   friend Kernel;
 
   Number number(int index, Element type) const {
@@ -54,12 +54,11 @@ class Call : public Kernel<Call> {
 
   CWRAP_SHARED bool describe(int index, ArraySpec spec, Array& array) const {
     TensorHandle tensor = stack_.get<TensorHandle>(index);
-    int32_t device, dtype;
+    int32_t dtype;
     int64_t rank, *shape, *strides;
-    check(shim.aoti_torch_get_device_type(tensor, &device));
+    if (!stack_.is_on(spec.device, index)) fail_device(index, spec.device, stack_.device_name(index));
     check(shim.aoti_torch_get_dim(tensor, &rank));
-    if (device != shim.cpu || rank > kMaxRank)
-      fail("ValueError", "%s must be on the CPU, with at most %d dimensions", name(index), kMaxRank);
+    if (rank > kMaxRank) fail("ValueError", "%s has more than %d dimensions", name(index), kMaxRank);
     check(shim.aoti_torch_get_sizes(tensor, &shape));
     check(shim.aoti_torch_get_strides(tensor, &strides));
     check(shim.aoti_torch_get_dtype(tensor, &dtype));
@@ -75,17 +74,26 @@ class Call : public Kernel<Call> {
 
   Text dtype_name(int index, const Array&) const { return stack_.dtype_name(index); }
 
-  void* allocate(int index, const Array& planned) { return new_tensor(places_[index].result, planned); }
+  void* allocate(int index, const Array& planned) { return new_result(places_[index].result, planned); }
 
-  CWRAP_SHARED void* new_tensor(int position, const Array& planned) {
+  TensorHandle new_tensor(const Array& planned, Device device, int gpu) const {
     TensorHandle tensor;
     if (shim.aoti_torch_empty_strided(planned.ndim, planned.shape, planned.stride,
-                                      shim.dtypes[int(planned.element.dtype)], shim.cpu, 0, &tensor) != 0)
+                                      shim.dtypes[int(planned.element.dtype)], shim.devices[int(device)], gpu, &tensor))
       fail("MemoryError", "cannot allocate a tensor of shape %s", tuple_text(planned.shape, planned.ndim).c_str());
-    stack_.results[position] = reinterpret_cast<Boxed>(tensor);
+    return tensor;
+  }
+
+  static void* data_of(TensorHandle tensor) {
     void* data;
     check(shim.aoti_torch_get_data_ptr(tensor, &data));
     return data;
+  }
+
+  CWRAP_SHARED void* new_result(int position, const Array& planned) {
+    TensorHandle tensor = new_tensor(planned, Device::cpu, 0);
+    stack_.results[position] = reinterpret_cast<Boxed>(tensor);
+    return data_of(tensor);
   }
 
   Stack& stack_;

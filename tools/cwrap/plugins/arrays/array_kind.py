@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from cwrap.analysis.keys import CONVERT, COPY, LAYOUT, OUTPUT, UNINITIALIZED
-from cwrap.analysis.kind import ArrayType, Kind, Spellings, Travel
-from cwrap.analysis.signature import Binding, Device, Result, Role, Signature
+from cwrap.analysis.kind import ArrayType, Device, Kind, Spellings, Travel
+from cwrap.analysis.signature import Binding, Result, Role, Signature
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Argument
 from cwrap.model.scalars import BYTES, Scalar
 from cwrap.model.shapes import Number, Shape
-from cwrap.model.text import wrapped
+from cwrap.model.text import LINE_WIDTH, wrapped
 from cwrap.pipeline.base_kind import BaseKind, attribute_of, guard_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import KindSupplier
@@ -44,6 +44,10 @@ def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
     return element
 
 
+def _flags(**chosen: bool) -> str:
+    return " | ".join(f"cwrap::{flag}" for flag, is_on in chosen.items() if is_on)
+
+
 class ArrayKind(BaseKind):
     array: ArrayType
     can_be_null = True
@@ -52,6 +56,7 @@ class ArrayKind(BaseKind):
         element, const = array.element, "" if array.writable else "const "
         self.array = array
         self.travel = Travel("array", element)
+        self.is_on_gpu = array.device is Device.CUDA
         self.is_bytes = element is BYTES
         self.is_text = self.is_bytes and ctype.base == "char"
         self.item = f"{const}{element.tag}"  # as the runtime's templates take it
@@ -61,8 +66,8 @@ class ArrayKind(BaseKind):
         self.cpp = f"{const}{self.stored}*"
 
     @classmethod
-    def plain(cls, ctype: CType, shape: Shape, at: Location, ctx: Context) -> ArrayKind:
-        return cls(ctype, ArrayType(_element(ctype, shape, at, ctx), shape, writable=not ctype.const))
+    def plain(cls, ctype: CType, shape: Shape, at: Location, ctx: Context, device: Device = Device.CPU) -> ArrayKind:
+        return cls(ctype, ArrayType(_element(ctype, shape, at, ctx), shape, writable=not ctype.const, device=device))
 
     @property
     def _numpy_element(self) -> str:
@@ -73,44 +78,52 @@ class ArrayKind(BaseKind):
 
     @property
     def annotation(self) -> str:
+        if self.is_on_gpu:
+            return "_GpuArray"
         return "numpy.typing.ArrayLike | _Foreign" if self.array.converts else f"_Array[{self._numpy_element}]"
 
     @property
     def result_annotation(self) -> str:
+        if self.is_on_gpu:
+            return "typing.Any"
         return "bytes" if self.is_bytes else f"numpy.typing.NDArray[{self._numpy_element}]"
 
     @property
     def summary(self) -> str:
-        return f"{self.array.element.dtype}[{', '.join(self.array.shape.parts)}]"
+        text = f"{self.array.element.dtype}[{', '.join(self.array.shape.parts)}]"
+        return f"cuda {text}" if self.is_on_gpu else text
 
     @property
     def identity(self) -> Hashable:
-        return self.array.element.stored_dtype, self.is_bytes, self.array.converts
+        return self.array.element.stored_dtype, self.is_bytes, self.array.converts, self.array.device
 
     def match(self, slot: str) -> str:
-        flags = ", cwrap::Convert" if self.array.converts else ""
-        return f"call.array<{self.array.element.tag}{flags}>({slot})"
+        flags = _flags(Convert=self.array.converts, OnCuda=self.is_on_gpu)
+        return f"call.array<{self.array.element.tag}{f', {flags}' if flags else ''}>({slot})"
 
     def default(self, text: str) -> Spellings:
         if (spellings := super().default(text)).python is None:
             raise Error("an array can only default to None", hint="write `default: NULL`")
         return spellings
 
+    @property
+    def view_arguments(self) -> str:
+        """The template arguments of its cwrap::View."""
+        count = len(self.array.shape.dimensions)
+        return f"{self.item}, cwrap::batched({count})" if self.array.shape.batched else f"{self.item}, {count}"
+
     def _request(self, binding: Binding) -> str:
         """The runtime's template arguments."""
-        array = self.array
-        count = len(array.shape.dimensions)
-        parts = [self.item, f"cwrap::batched({count})" if array.shape.batched else str(count)]
-        if not binding.argument.values and binding.device is Device.CPU:
-            return ", ".join(parts)
-        chosen = {
-            "Nullable": binding.nullable,
-            "Convert": array.converts and not array.copies,
-            "Copy": array.copies,
-            "Uninitialized": not array.zeroed,
-            f"on(cwrap::Device::{binding.device.value})": binding.device is not Device.CPU,
-        }
-        flags = " | ".join(f"cwrap::{flag}" for flag, is_on in chosen.items() if is_on)
+        array, parts = self.array, [self.view_arguments]
+        if not binding.argument.values and not self.is_on_gpu:
+            return self.view_arguments
+        flags = _flags(
+            Nullable=binding.nullable,
+            Convert=array.converts and not array.copies,
+            Copy=array.copies,
+            Uninitialized=not array.zeroed,
+            OnCuda=self.is_on_gpu,
+        )
         if flags or array.layout != "C":
             parts.append(f"cwrap::{_LAYOUTS[array.layout]}")
         return ", ".join([*parts, flags] if flags else parts)
@@ -119,7 +132,9 @@ class ArrayKind(BaseKind):
         """Declares `view_x` as `call.<method>(arguments)`, and `arg_x` as its pointer."""
         view = binding.view
         data = f"static_cast<{self.cpp}>({view}.data)" if self.is_text else f"{view}.data"
-        request = wrapped(f"auto {view} = call.{method}<{self._request(binding)}>(", arguments, ");")
+        start = f"call.{method}<{self._request(binding)}>("
+        is_too_long = len(f"auto {view} = {start}") + len(arguments[0]) >= LINE_WIDTH
+        request = wrapped(f"auto {view} =\n    {start}" if is_too_long else f"auto {view} = {start}", arguments, ");")
         return f"{request}\n{attribute_of(binding)}{self.cpp} {binding.variable} = {data};"
 
     def unpack(self, binding: Binding, default: str | None) -> str:
@@ -156,12 +171,12 @@ class ArrayKind(BaseKind):
 class Arrays(KindSupplier):
     keys = (LAYOUT, CONVERT, COPY, UNINITIALIZED)
 
-    def get_kind(self, argument: Argument, role: Role, ctx: Context) -> Kind | None:
+    def get_kind(self, argument: Argument, role: Role, device: Device, ctx: Context) -> Kind | None:
         ctype, shape = argument.ctype, argument.shape
         if shape is None:
             return None
         if not argument.values:
-            return ArrayKind.plain(ctype, shape, argument.at, ctx)
+            return ArrayKind.plain(ctype, shape, argument.at, ctx, device)
         element = _element(ctype, shape, argument.at, ctx)
         copies, layout = bool(argument.get(COPY)), argument.get(LAYOUT, "C")
         if ctype.const and role is not Role.INPUT:
@@ -179,5 +194,6 @@ class Arrays(KindSupplier):
             converts=copies or bool(argument.get(CONVERT)),
             copies=copies,
             zeroed=not argument.get(UNINITIALIZED),
+            device=device,
         )
         return ArrayKind(ctype, array)

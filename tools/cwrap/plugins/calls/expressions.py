@@ -9,7 +9,7 @@ from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.printing import is_checked, to_cpp
-from cwrap.model.text import LITERAL_OR_COMMENT, bare_code, names_in
+from cwrap.model.text import GPU_LOCALS, LITERAL_OR_COMMENT, bare_code, names_in
 from cwrap.pipeline.statements import Stage, variables_in
 from cwrap.pipeline.wrapper import Wrapper
 
@@ -31,7 +31,8 @@ def warn_of_bare_names(text: str, wrapper: Wrapper, at: Location) -> None:
     variables, body = wrapper.signature.shapes.variables, wrapper.body
     for name in bare_names(text, variables, wrapper.ctx.c_names):
         in_hooks = body.names_used(each for each in body.statements if each.stage in _HOOK_STAGES)
-        if name not in ("self", "result") and name not in in_hooks:  # else it may be a local
+        is_ours = name in ("self", "result") or (wrapper.signature.runs_on_gpu and name in GPU_LOCALS)
+        if not is_ours and name not in in_hooks:  # else it may be a local
             hint = f"for the argument or dimension, write {variables[name]}"
             wrapper.ctx.warn(f"'{name}' is looked up in C here", at, hint)
 

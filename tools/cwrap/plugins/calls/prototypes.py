@@ -8,7 +8,7 @@ from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.model.shapes import Access, Call, Operation, names, parse_dimension, walk
 from cwrap.model.text import wrapped
-from cwrap.pipeline.invocation import Passed
+from cwrap.pipeline.invocation import Invocation, Passed
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
@@ -54,21 +54,25 @@ def _stand_in(passed: Passed) -> str:
     return UNCHECKED if binding is None or binding.kind.enum else binding.variable
 
 
+def prototype_check(invocation: Invocation, wrapper: Wrapper) -> str | None:
+    """None if no number goes in or out, or the callee is no function."""
+    match = _FUNCTION.fullmatch(invocation.callee)
+    if not match or _NO_FUNCTION.match(invocation.callee):
+        return None
+    numbers = [_number(each, wrapper) for each in invocation.arguments]
+    kind = invocation.result.kind if invocation.result else None
+    returns = kind.cpp if kind and kind.number and kind.may_be_number else "void"
+    if not any(numbers) and returns == "void":
+        return None
+    arguments = [text or _stand_in(passed) for text, passed in zip(numbers, invocation.arguments, strict=True)]
+    callee = callee_of(invocation, wrapper.signature)
+    function = f"({callee})" if "," in invocation.callee else callee
+    check = wrapped(f"CWRAP_CHECK_PROTOTYPE({returns}, {function}, (", arguments, "));")
+    return f"#ifndef {match['name']}\n{check}\n#endif"
+
+
 class Prototypes(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         invocation = wrapper.invocation
-        if invocation is None:
-            return
-        callee = callee_of(invocation, wrapper.signature)
-        match = _FUNCTION.fullmatch(invocation.callee)
-        if not match or _NO_FUNCTION.match(invocation.callee):
-            return
-        numbers = [_number(each, wrapper) for each in invocation.arguments]
-        kind = invocation.result.kind if invocation.result else None
-        returns = kind.cpp if kind and kind.number and kind.may_be_number else "void"
-        if not any(numbers) and returns == "void":
-            return
-        arguments = [text or _stand_in(passed) for text, passed in zip(numbers, invocation.arguments, strict=True)]
-        function = f"({callee})" if "," in invocation.callee else callee
-        check = wrapped(f"CWRAP_CHECK_PROTOTYPE({returns}, {function}, (", arguments, "));")
-        wrapper.body.add(Stage.RECHECK, f"#ifndef {match['name']}\n{check}\n#endif", option.at, runs_no_python=True)
+        if invocation and not invocation.needs_nvcc and (check := prototype_check(invocation, wrapper)):
+            wrapper.body.add(Stage.RECHECK, check, option.at, runs_no_python=True)

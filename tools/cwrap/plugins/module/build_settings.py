@@ -11,8 +11,8 @@ from cwrap.model.nodes import Module
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
 
-SOURCE_SUFFIXES = (".c", ".cpp", ".cc", ".cxx")
-SOURCES = Key("sources", on="module", type=list[str], doc="C and C++ files compiled into the module.")
+SOURCE_SUFFIXES = (".c", ".cpp", ".cc", ".cxx", ".cu")
+SOURCES = Key("sources", on="module", type=list[str], doc="C, C++ and CUDA files compiled into the module.")
 INCLUDE_DIRS = Key("include_dirs", on="module", type=list[str], doc="More folders to search for headers.")
 LIBRARY_DIRS = Key("library_dirs", on="module", type=list[str], doc="More folders to search for libraries.")
 PLAIN_KEYS = (
@@ -33,6 +33,11 @@ def include_dirs(module: Module) -> list[Path]:
     return list(dict.fromkeys(folders + [_path(module, text) for text in module.get(INCLUDE_DIRS, ())]))
 
 
+def cuda_sources(module: Module) -> list[Path]:
+    paths = dict.fromkeys(_path(module, text) for text in module.get(SOURCES, ()) if text.endswith(".cu"))
+    return list(filter(Path.is_file, paths))
+
+
 class BuildKeys(Plugin):
     keys = (SOURCES, INCLUDE_DIRS, LIBRARY_DIRS, *PLAIN_KEYS)
 
@@ -45,7 +50,9 @@ class BuildKeys(Plugin):
         for text in module.get(SOURCES, ()):
             path, at = _path(module, text), place_of(text, module.at)
             if path.suffix not in SOURCE_SUFFIXES:
-                out.ctx.report.error(f"'{text}' is not a C or C++ source", at, f"use {', '.join(SOURCE_SUFFIXES)}")
+                out.ctx.report.error(
+                    f"'{text}' is not a C, C++ or CUDA source", at, f"use {', '.join(SOURCE_SUFFIXES)}"
+                )
             elif not path.is_file():  # only a warning: a build system may be about to make it
                 neighbours = [file.name for file in path.parent.glob("*.c*")]
                 hint = suggest(path.name, neighbours) or "a path is relative to the file that names it"

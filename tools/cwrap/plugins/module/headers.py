@@ -6,15 +6,19 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from cwrap.analysis.devices import WITH_CUDA, device_of, is_optional
+from cwrap.analysis.keys import CUDA
+from cwrap.analysis.kind import Device
 from cwrap.model.errors import Error
 from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration, Module
-from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
+from cwrap.model.text import LITERAL_OR_COMMENT, bare_code, names_in
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import Include, Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.module.build_settings import include_dirs
+from cwrap.plugins.cuda.device_code import HeaderNeeds, is_toolkit_header
+from cwrap.plugins.module.build_settings import cuda_sources, include_dirs
 from cwrap.plugins.module.includes import HeaderFiles, find_header
 
 HEADERS = Key("headers", on="module", type=list[str], doc='Headers to include. A C header needs no `extern "C"` guard.')
@@ -33,6 +37,7 @@ class Headers(Plugin):
     keys = (HEADERS,)
     _files: HeaderFiles
     _scanned: list[Path]
+    _cuda: dict[str, HeaderNeeds]  # by name; empty in a module without CUDA
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
         module, c_names = ctx.module, ctx.c_names
@@ -43,7 +48,19 @@ class Headers(Plugin):
         c_names.sources += [*files.with_includes(paths).values(), *own_code, *module.passages]
         c_names.defines += module.get("defines", ())
         c_names.further_headers = lambda: files.library_parts(paths)
+        options = (option for declaration in declarations for option in declaration.options)
+        self._cuda = {}
+        if module.get(CUDA) or cuda_sources(module) or any(device_of(each) is Device.CUDA for each in options):
+            self._read_device_code([*own_code, *module.passages], ctx)
         return declarations
+
+    def _read_device_code(self, own_code: list[str], ctx: Context) -> None:
+        files, names = self._files, [name.strip('<>"') for name in ctx.module.get(HEADERS, ())]
+        self._cuda = {name: HeaderNeeds(name, files) for name in names}
+        for_host = filter(None, (files.find(name) for name in names if not self._cuda[name].nvcc))
+        seen = names_in("\n".join([*files.with_includes(for_host).values(), *own_code]))
+        ctx.c_names.sources += files.with_includes(cuda_sources(ctx.module)).values()
+        ctx.c_names.only_for_nvcc = names_in("\n".join(ctx.c_names.sources)) - seen
 
     def process_module(self, module: Module, out: Output) -> None:
         self._files.folders = out.build.include_dirs  # a build system's plugin may have added some
@@ -53,7 +70,14 @@ class Headers(Plugin):
                 raise Error(f"'{header}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
             spelling = f"<{name}>" if header[0] == "<" or "." not in name else f'"{name}"'
             is_local = find_header(name, out.build.include_dirs) is not None
-            out.includes[name] = Include(spelling, at, *self._needs(name, out), is_local)
+            include = Include(spelling, at, *self._needs(name, out), is_local)
+            cuda = self._cuda.get(name)
+            if cuda and cuda.nvcc:
+                out.device_includes[name] = include._replace(c_linkage=False)
+            elif cuda and cuda.toolkit and is_optional(module):
+                out.includes[name] = include._replace(condition=f"defined({WITH_CUDA})")
+            else:
+                out.includes[name] = include
 
     def _needs(self, name: str, out: Output) -> tuple[bool, bool]:
         """Whether the header needs C linkage, and whether it uses C's `restrict`."""
@@ -62,7 +86,7 @@ class Headers(Plugin):
         out.has_unread_headers |= "." in name and path not in self._scanned
         if path is None:
             out.has_inline_code |= "." in name
-            return may_be_c, False
+            return may_be_c and not (self._cuda and is_toolkit_header(name)), False
         files = self._files.with_includes([path])
         out.inputs += files
         texts = list(files.values())

@@ -14,6 +14,10 @@ def find_header(name: str, folders: Iterable[Path]) -> Path | None:
     return next(((folder / name).resolve() for folder in folders if (folder / name).is_file()), None)
 
 
+def included_names(text: str) -> list[str]:
+    return _INCLUDE.findall(text)
+
+
 class HeaderFiles:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = folders  # the module's own

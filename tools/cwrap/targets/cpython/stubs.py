@@ -10,7 +10,7 @@ from cwrap.targets.stubs import Stubs, Variant, optional
 
 
 def _is_bytes(result: Result) -> bool:
-    return result.kind.array is not None and result.kind.array.element.kind == "bytes"
+    return result.device == "cpu" and result.kind.array is not None and result.kind.array.element.kind == "bytes"
 
 
 def _is_new_array(result: Result) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cwrap.analysis.kind import Class
+from cwrap.analysis.kind import Class, Device
 from cwrap.analysis.signature import Signature
 from cwrap.model.text import LINE_WIDTH, indent, long_string_literal, string_literal, wrapped
 from cwrap.pipeline.base_kind import descriptor_of, type_object_of
@@ -17,6 +17,8 @@ from cwrap.targets.cpython.quiet import quiet_slots
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
 from cwrap.targets.overloads import overload_entry
+
+_DTYPE_AT = {Device.CPU: "cwrap::numpy_dtype_at", Device.CUDA: "cwrap::cuda::dtype_at"}
 
 
 class PassageView(NamedTuple):
@@ -30,18 +32,25 @@ class WrapperView(NamedTuple):
     marker: str
     comment: str
     signature: str
+    head: str
     is_method: bool
-    slots: str
+    call_type: str
     body: Iterable[str]
     ending: str
     kind: str = "wrapper"
 
 
 class OverloadView(NamedTuple):
-    symbol: str
     condition: str
     entry: str
-    dtype: str
+
+
+class Shortcut(NamedTuple):
+    """Where the device and the dtype of one array decide."""
+
+    condition: str
+    dtype: str  # C++ for that of the array, if it is on the device
+    cases: dict[str, str]  # each dtype's wrapper
 
 
 class DispatcherView(NamedTuple):
@@ -49,7 +58,8 @@ class DispatcherView(NamedTuple):
     name: str
     condition: str
     overloads: list[OverloadView]
-    deciding: int | None  # the position of an array whose dtype alone decides
+    namespace: str  # of the runtime's Overload
+    shortcuts: list[Shortcut]
     kind: str = "dispatcher"
 
 
@@ -83,6 +93,10 @@ def of_items(items: Iterable[Item]) -> Iterator[PassageView | WrapperView | Disp
             yield _dispatcher(item)
 
 
+def _namespace(signatures: Iterable[Signature]) -> str:
+    return "cwrap::cuda" if any(each.runs_on_gpu for each in signatures) else "cwrap"
+
+
 def _slots(signature: Signature) -> str:
     """The template arguments of cwrap::Call."""
     count = len(signature.parameters)
@@ -94,6 +108,12 @@ def _slots(signature: Signature) -> str:
     return str(count) if least == count else f"{count}, {least}"
 
 
+def _head(symbol: str, is_method: bool) -> str:
+    start = f"static PyObject* wrap_{symbol}(PyObject*{' self' if is_method else ''},"
+    rest = "PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {"
+    return f"{start} {rest}" if len(start + rest) < LINE_WIDTH + 8 else f"{start}\n    {rest}"
+
+
 def _ending(returns: list[str]) -> str:
     if len(returns) > 1:
         return indent(wrapped("return cwrap::tuple({", returns, "});"))
@@ -102,43 +122,54 @@ def _ending(returns: list[str]) -> str:
 
 def _wrapper(wrapper: Wrapper) -> WrapperView:
     signature = wrapper.signature
+    is_method = signature.owner is not None and not signature.is_constructor
     return WrapperView(
         wrapper.symbol,
         signature.condition,
         marker(wrapper),
         signatures.heading(signature),
         signatures.runtime_signature(wrapper, quiet_slots(wrapper)),
-        signature.owner is not None and not signature.is_constructor,
-        _slots(signature),
+        _head(wrapper.symbol, is_method),
+        is_method,
+        f"{_namespace([signature])}::Call<{_slots(signature)}>",
         body(wrapper.body.statements),
         _ending(wrapper.body.returns),
         "registered" if signature.registered else "wrapper",
     )
 
 
-def _strict_dtype(signature: Signature, position: int) -> str | None:
+def _strict_array(signature: Signature, position: int) -> tuple[Device, str] | None:
     parameter = signature.parameters[position] if position < len(signature.parameters) else None
     array = parameter.binding.array if parameter and parameter.binding and not parameter.keyword_only else None
-    return array.element.stored_dtype if array and not array.converts and array.element.kind != "bytes" else None
+    if array is None or array.converts or array.element.kind == "bytes":
+        return None
+    return array.device, array.element.stored_dtype.replace("bool", "boolean")
 
 
-def _deciding_position(overloads: list[Signature]) -> int | None:
-    for position in range(len(overloads[0].parameters)):
-        dtypes = {_strict_dtype(each, position) for each in overloads}
-        if None not in dtypes and len(dtypes) == len(overloads):
-            return position
-    return None
+def _shortcuts(function: Function) -> list[Shortcut]:
+    overall = condition(function.wrappers)
+    for position in range(len(function.signatures[0].parameters)):
+        deciding = {_strict_array(each.signature, position): each for each in function.wrappers}
+        if None in deciding or len(deciding) < len(function.wrappers):
+            continue
+        shortcuts: dict[tuple[str, Device], Shortcut] = {}
+        for device, dtype in filter(None, deciding):
+            wrapper = deciding[device, dtype]
+            own = condition([wrapper])
+            shortcut = Shortcut("" if own == overall else own, f"{_DTYPE_AT[device]}({position}, args, nargs)", {})
+            shortcuts.setdefault((own, device), shortcut).cases[dtype] = wrapper.symbol
+        return list(shortcuts.values())
+    return []
 
 
 def _dispatcher(function: Function) -> DispatcherView:
-    deciding, overall = _deciding_position(function.signatures), condition(function.wrappers)
+    overall, namespace = condition(function.wrappers), _namespace(function.signatures)
     overloads = []
     for wrapper in function.wrappers:
         symbol, own = wrapper.symbol, condition([wrapper])
-        dtype = "" if deciding is None else str(_strict_dtype(wrapper.signature, deciding))
-        entry = overload_entry(f"&signature_{symbol}, wrap_{symbol}", wrapper.signature, "cwrap::Candidate&")
-        overloads.append(OverloadView(symbol, "" if own == overall else own, entry, dtype.replace("bool", "boolean")))
-    return DispatcherView(function.symbol, function.name, overall, overloads, deciding)
+        entry = overload_entry(f"&signature_{symbol}, wrap_{symbol}", wrapper.signature, f"{namespace}::Candidate&")
+        overloads.append(OverloadView("" if own == overall else own, entry))
+    return DispatcherView(function.symbol, function.name, overall, overloads, namespace, _shortcuts(function))
 
 
 def _entry(function: Function) -> Entry:

@@ -23,14 +23,15 @@ def _offered(forward: Signature) -> Offered:
 
 
 def backward_of(forward: Signature, wrappers: list[Wrapper]) -> Wrapper | None:
-    """Of the overloads of `backward` with the same element types, the one whose names match best."""
+    """Of the overloads of `backward` with the same device and element types, the one whose names match best."""
     if not forward.backward:
         return None
     offered = _offered(forward)
 
     def agrees(backward: Wrapper) -> bool:
         pairs = [(offered.get(each.name), each.array.element) for each in backward.signature.arrays if each.array]
-        return all(element is None or element.dtype == own.dtype for element, own in pairs)
+        has_dtypes = all(element is None or element.dtype == own.dtype for element, own in pairs)
+        return has_dtypes and backward.signature.device is forward.device
 
     def fit(backward: Wrapper) -> tuple[bool, int]:
         parameters = backward.signature.parameters
@@ -75,7 +76,9 @@ def check_backward(forward: Signature, wrappers: list[Wrapper]) -> None:
     paired = backward_of(forward, wrappers)
     if paired is None:
         message = f"'{forward.backward}' has no overload with this function's element types on this target"
-        raise Error(message, hint="give both functions the same `dtypes` and `targets`")
+        if any(each.signature.runs_on_gpu for each in wrappers):
+            message += f", for `device: {forward.device.value}`"
+        raise Error(message, hint="give both functions the same `dtypes`, `device` and `targets`")
     backward, offered = paired.signature, _offered(forward)
     _refuse_writes(forward, None)
     _refuse_writes(backward, offered)

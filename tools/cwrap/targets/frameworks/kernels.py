@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cwrap.analysis.kind import Kind, Travel
-from cwrap.analysis.signature import Binding, Result, Signature
+from cwrap.analysis.signature import Binding, Result, Role, Signature
 from cwrap.analysis.surroundings import Conventions
 from cwrap.pipeline.statements import Stage, Statement
 
@@ -23,6 +23,19 @@ def kernel_results(signature: Signature, conventions: Conventions) -> list[Resul
     if not conventions.returns_written:
         return made_results(signature)
     return [each for each in signature.results if not each.given or (each.binding and each.binding.in_place)]
+
+
+def scratch_results(signature: Signature, conventions: Conventions) -> list[Binding]:
+    """The workspaces and private copies that follow the kernel's own results."""
+    if not conventions.returns_gpu_scratch:
+        return []
+    returned = {each.variable for each in signature.results}
+    private = (each for each in signature.arrays if each.is_on_gpu and each.variable not in returned)
+    return [each for each in private if each.role is Role.WORKSPACE or (each.array and each.array.copies)]
+
+
+def call_class(signature: Signature) -> str:
+    return "CudaCall" if signature.runs_on_gpu else "Call"
 
 
 def entries_of(signature: Signature) -> list[Binding]:

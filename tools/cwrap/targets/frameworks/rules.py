@@ -32,6 +32,9 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
     for binding in wrapper.signature.bindings.values():
         if binding.kind.travel is None and binding.role is not Role.COMPUTED:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at
+        is_exempt = wrapper.signature.runs_on_gpu and binding.array and not binding.is_on_gpu
+        if wrapper.ctx.target == "jax" and is_exempt and binding.role is not Role.WORKSPACE:
+            yield "`device: cpu`, since XLA puts all the arrays of a call on one device", binding.argument.at
         if wrapper.ctx.target == "torch" and binding.nullable and binding.default and not binding.default.is_none:
             yield "`nullable` with a default other than None", binding.argument.at
 

@@ -14,6 +14,7 @@ from cwrap.pipeline.context import BUILT_IN_EXCEPTIONS
 from cwrap.pipeline.statements import in_order
 from cwrap.pipeline.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.frameworks.kernels import scratch_results
 
 
 class _Line(NamedTuple):
@@ -54,6 +55,7 @@ class ShapeRule:
         self._known: set[str] = set()  # the variables and views that Python has
         self._culprits: dict[str, str] = {}  # for some of the others, what only C++ can compute
         self._outputs: list[str] = []
+        self._scratch = scratch_results(wrapper.signature, wrapper.ctx.conventions)
         self._read_inputs()
         for statement in in_order(wrapper.body.statements):
             if statement.step:
@@ -93,7 +95,7 @@ class ShapeRule:
             case Require() if step.error in BUILT_IN_EXCEPTIONS:
                 with suppress(OnlyInCpp):
                     self._add(self._required(step), step=step)
-            case Allocate(array) if array.role is Role.OUTPUT:
+            case Allocate(array) if array.role is Role.OUTPUT or array in self._scratch:
                 self._add(f"shape_{array.name} = {self._output(array)}", step=step)
                 self._outputs.append(array.name)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from cwrap.analysis.kind import Device
 from cwrap.analysis.signature import Binding
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.text import string_literal
@@ -11,7 +12,7 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.kernels import entries_of, kernel_results, places_table
+from cwrap.targets.frameworks.kernels import call_class, entries_of, kernel_results, places_table, scratch_results
 
 
 def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
@@ -28,24 +29,31 @@ def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
 
 class Jax(Framework):
     name, suffix, runtime = "jax", "_jax", "jax.h"
-    conventions = Conventions(has_out=False, returns_written=True, traces=True)
+    conventions = Conventions(has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True)
     array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
-    modules = ("jax_sharding", "jax_arguments", "jax_registry")
+    modules = ("jax_sharding", "jax_arguments", "jax_devices", "jax_registry")
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         signature, at = wrapper.signature, wrapper.signature.option.at
         operands = [each.name for each in signature.parameters if each.binding and each.binding.array]
         results = [each.name if each.binding else "" for each in kernel_results(signature, self.conventions)]
+        results += [each.name for each in scratch_results(signature, self.conventions)]
         places = [_place(binding, operands, results) for binding in entries_of(signature)]
         origin = f"CWRAP_DECLARED_IN({string_literal(at.source.name)})"
         counts = f"/* operands */ {len(operands)}, /* results */ {len(results)}"
         table = "places" if places else "nullptr"
-        code = f"cwrap::xla::Call call(signature_{wrapper.symbol}, frame, {origin},\n    {table}, {counts});"
+        start = f"cwrap::xla::{call_class(signature)} call(signature_{wrapper.symbol}, frame, {origin},"
+        code = f"{start}\n    {table}, {counts});"
         call = Statement(Stage.PREPARE, code, "", at, located=True)
         return [places_table(places), call] if places else [call]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
-        return {"kernels": [Kernel(each.symbol, f"wrap_{each.symbol}", [each]) for each in plan.wrappers]}
+        kernels = [Kernel(each.symbol, f"wrap_{each.symbol}", [each]) for each in plan.wrappers]
+        for device in Device:
+            if own := [each for each in plan.wrappers if each.signature.device is device]:
+                refusal = f"cwrap::xla::refuse_platform<cwrap::Device::{device.value}>"
+                kernels.append(Kernel(f"only on {device.value}", refusal, own))
+        return {"kernels": kernels}
 
 
 TARGET = Jax()

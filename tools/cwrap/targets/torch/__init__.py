@@ -11,7 +11,7 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.kernels import entries_of, made_results, places_table
+from cwrap.targets.frameworks.kernels import call_class, entries_of, made_results, places_table
 from cwrap.targets.overloads import overload_entry
 from cwrap.targets.torch.schemas import ops_of
 
@@ -34,7 +34,8 @@ class Torch(Framework):
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         results = [each.name if each.kind.array else "" for each in made_results(wrapper.signature)]
-        code = f"cwrap::aten::Call call(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
+        call = f"cwrap::aten::{call_class(wrapper.signature)} call"
+        code = f"{call}(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
         if not any(results):
             return [Statement(Stage.PREPARE, f"{code});", "", None)]
         places = [_place(binding, results) for binding in entries_of(wrapper.signature)]

@@ -14,9 +14,6 @@ constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
 enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided };
 enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
 
-// Among a request's flags: the array is on this device. Without one, it is on the CPU.
-constexpr unsigned on(Device device) { return unsigned(device) << 8; }
-
 // What a declaration asks of an array. It fits one register.
 struct ArraySpec {
   Element element;
@@ -42,6 +39,7 @@ struct Shape {
 struct Array {
   char* data = nullptr;
   int ndim = 0;
+  int gpu = -1;                   // which one it is on, if that is known
   Element element{DType::other};  // with `bits`: a sub-byte integer that has a byte to itself
   int64_t itemsize = 1;
   bool readonly = false;

@@ -27,7 +27,7 @@ inline bool needs_copy(Array source, ArraySpec spec) {
 CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array& from, ArraySpec spec,
                                 const Array& to) {
   Element type = spec.element;
-  if (from.element.dtype == type.dtype && !type.bits && !from.swapped) return copy_elements(spec.device, from, to);
+  if (from.element.dtype == type.dtype && !type.bits && !from.swapped) return copy_elements(from, to);
   auto cast = [&](int64_t source, int64_t target) {
     Number number = load_number(from, from.data + source);
     if (type.bits && (number.real < double(type.lowest()) || number.real > double(type.highest())))
@@ -49,7 +49,7 @@ void copy_in(const Reporter& reporter, int index, ArraySpec spec, const Array& s
     Array dense = source;
     dense.data = array.data;
     dense.set_dense_strides(1);
-    return copy_elements(spec.device, source, dense);
+    return copy_elements(source, dense);
   }
   check_rank(reporter, index, spec, source);
   ArraySpec stored = spec;

@@ -92,6 +92,13 @@ CWRAP_INLINE bool overlap(const View<T, Rank>& a, const View<U, OtherRank>& b) {
   return share_a_byte(a, b);
 }
 
+template <class T, int Rank, size_t Count>
+CWRAP_SHARED bool overlap(const View<T, Rank>& view, const Region (&others)[Count]) {
+  for (const Region& other : others)
+    if (overlap(region_of(view), other)) return true;
+  return false;
+}
+
 struct RegionPair {
   const Region *written, *other;
 };

@@ -105,7 +105,7 @@ class Checks : public Reporter {
     if (x.fault) fail_arithmetic("", what, x);
     bool spare_bits = view.rounded_up;
     if (x.value < 0 || (!spare_bits && x.value * factor.value != rest.value))
-      fail_shape(view.parameter, {view.shape, view.ndim}, 0, -1,
+      fail_shape(view.parameter, Shape{view.shape, view.ndim}, 0, -1,
                  (Text() << " for some whole " << what << " >= 0").c_str());
     return narrow<T>(x.value, what);
   }
@@ -129,7 +129,7 @@ class Checks : public Reporter {
     } else if constexpr (Rank == 1) {  // a copy, so that the view can live in registers
       fail_length(view.parameter, view.shape[0], length);
     } else {
-      fail_shape(view.parameter, {View<T, Rank>(view).shape, view.ndim}, axis, length);
+      fail_shape(view.parameter, Shape{View<T, Rank>(view).shape, view.ndim}, axis, length);
     }
   }
 
@@ -149,14 +149,14 @@ class Checks : public Reporter {
     if (actual.ndim == wanted.ndim && !memcmp(actual.lengths, wanted.lengths, wanted.ndim * sizeof(int64_t))) return;
     Text remark;
     remark << " where ... is " << tuple_text(wanted.lengths, wanted.ndim) << ", as in " << name(like.parameter);
-    fail_shape(view.parameter, {view.shape, view.ndim}, 0, -1, remark.c_str());
+    fail_shape(view.parameter, Shape{view.shape, view.ndim}, 0, -1, remark.c_str());
   }
 
   // After a hook that may have changed a dimension.
   template <class T, int Rank>
   CWRAP_INLINE void expect_room(const View<T, Rank>& view, int axis, Checked length) const {
     if (CWRAP_UNLIKELY(extent(view.parameter, length) > view.length(axis)))
-      fail_shape(view.parameter, {View<T, Rank>(view).shape, view.ndim}, axis, length.value,
+      fail_shape(view.parameter, Shape{View<T, Rank>(view).shape, view.ndim}, axis, length.value,
                  " or larger after before_call or a plugin");
   }
 
@@ -191,7 +191,7 @@ class Checks : public Reporter {
   CWRAP_COLD void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
     constexpr int bits = Traits<T>::element.bits;
     if (!view.rounded_up || cwrap_packed_size(length, bits) != cwrap_packed_size(view.size, bits))
-      fail_shape(view.parameter, {view.shape, view.ndim}, axis, length,
+      fail_shape(view.parameter, Shape{view.shape, view.ndim}, axis, length,
                  Text().add(", counted in %d-bit elements", bits).c_str());
     view.size = view.ld = view.shape[0] = length;
     view.rounded_up = false;

@@ -32,15 +32,13 @@ inline void outlast_call(Held* held) {
 
 struct HeldMemory : Held {
   void* block = nullptr;
-  Device device = Device::cpu;
 
-  ~HeldMemory() override { policy_of(device).release(block); }
+  ~HeldMemory() override { free(block); }
 
   // Aligned to a cache line, which suits any vector instruction.
-  char* allocate(const Reporter& reporter, Device where, int64_t bytes, bool zeroed) {
+  char* allocate(const Reporter& reporter, int64_t bytes, bool zeroed) {
     constexpr size_t alignment = 64;
-    device = where;
-    block = policy_of(device).allocate(size_t(bytes) + alignment, zeroed);
+    block = zeroed ? calloc(size_t(bytes) + alignment, 1) : malloc(size_t(bytes) + alignment);
     memory = block;
     if (!block)
       reporter.fail("MemoryError", "cannot allocate %lld bytes for %s", static_cast<long long>(bytes),

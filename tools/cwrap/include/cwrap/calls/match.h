@@ -8,7 +8,7 @@
 namespace CWRAP_HIDDEN cwrap {
 
 // How well an argument suits a parameter, from worst to best.
-enum class Match : uint8_t { none, out_of_range, by_value, promoted, same_kind, exact };
+enum class Match : uint8_t { none, other_device, out_of_range, by_value, promoted, same_kind, exact };
 
 // A number that a caller gives. A Python int has no dtype: it suits every integer type that holds it.
 struct GivenNumber {
@@ -39,9 +39,16 @@ inline Match match_item(GivenNumber given, Element type, bool is_in_range) {
 inline Match match_array(Element given, ArraySpec spec) {
   if (has_dtype(given, spec)) return Match::exact;
   if (!(spec.flags & (Convert | Copy))) return Match::none;
-  // Sub-byte arrays take integers of any width, since each element is range-checked.
+  // Sub-byte arrays take integers of any width, since each element is range-checked. Only the CPU can do that.
+  if (spec.element.bits && spec.device != Device::cpu) return Match::none;
   bool converts = spec.element.bits ? given.kind() <= Kind::signed_integer : casts_safely(given, spec.element);
   return converts ? Match::promoted : Match::none;
+}
+
+// An overload that only the device rules out is still chosen if there is no other, since its error says why.
+inline Match match_array(Element given, Device device, ArraySpec spec) {
+  Match match = match_array(given, spec);
+  return match == Match::none || device == spec.device ? match : Match::other_device;
 }
 
 // An overload suits as well as its worst argument.

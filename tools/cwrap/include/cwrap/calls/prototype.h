@@ -98,7 +98,8 @@ CWRAP_INLINE void leave_note() {
 
 // One item of "(arg_x, view_y.size)", without its `arg_`.
 CWRAP_COLD Text argument_text(const char* texts, int position) {
-  for (texts++; position--;) texts = strchr(texts, ',') + 2;
+  for (texts++; position--;) texts = strchr(texts, ',') + 1;
+  texts += *texts == ' ';
   if (!strncmp(texts, "arg_", 4)) texts += 4;
   const char* comma = strchr(texts, ',');
   return Text().add("%.*s", int(comma ? comma - texts : strlen(texts) - 1), texts);

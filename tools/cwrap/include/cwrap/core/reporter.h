@@ -61,6 +61,10 @@ class Reporter {
          static_cast<long long>(type.lowest()), static_cast<unsigned long long>(type.highest()), value);
   }
 
+  [[noreturn]] CWRAP_COLD void fail_device(int index, Device wanted, const Text& actual) const {
+    fail("ValueError", "%s must be on %s, got an array on %s", name(index), place_of(wanted), actual.c_str());
+  }
+
   Signature& signature;
 };
 

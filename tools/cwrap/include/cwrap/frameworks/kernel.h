@@ -28,8 +28,7 @@ class Kernel : public Scope {
   const char* string(int index) {
     auto [data, length] = framework().text(index);
     if (memchr(data, 0, length)) fail("ValueError", "%s must not contain a NUL character", name(index));
-    return static_cast<char*>(
-        memcpy(hold<HeldMemory>(index).allocate(*this, Device::cpu, length + 1, true), data, length));
+    return static_cast<char*>(memcpy(hold<HeldMemory>(index).allocate(*this, length + 1, true), data, length));
   }
 
   char character(int index) {
@@ -61,6 +60,13 @@ class Kernel : public Scope {
     });
   }
 
+ protected:
+  void expect_dtype(int index, ArraySpec spec, const Array& array) {
+    if (match_array(array.element, spec) == Match::none)
+      fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
+           framework().dtype_name(index, array).c_str());
+  }
+
  private:
   Framework& framework() { return static_cast<Framework&>(*this); }
 
@@ -73,9 +79,7 @@ class Kernel : public Scope {
     }
     Array array;
     if (!framework().describe(index, spec, array)) {  // true: it is packed, and ready as it is
-      if (match_array(array.element, spec) == Match::none)
-        fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
-             framework().dtype_name(index, array).c_str());
+      expect_dtype(index, spec, array);
       if constexpr (Flags & (Convert | Copy)) {
         copy_in(*this, index, spec, Array(array), array,
                 [&](ArraySpec stored, Shape shape) { allocate(stored, shape, array); });
@@ -91,7 +95,7 @@ class Kernel : public Scope {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
     if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
     void* memory = framework().allocate(index, array);
-    if (bytes && spec.starts_as_zeros()) policy_of(spec.device).zero(memory, bytes);
+    if (bytes && spec.starts_as_zeros()) memset(memory, 0, bytes);
     place_array(spec, rest, memory, array);
   }
 };

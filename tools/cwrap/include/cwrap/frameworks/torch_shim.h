@@ -19,11 +19,14 @@ using BoxedKernel = void (*)(Boxed* stack, uint64_t arguments, uint64_t results)
 
 // clang-format off
 #define CWRAP_TORCH_FUNCTIONS(X)                                                                              \
+  X(aoti_torch_copy_, Status(TensorHandle, TensorHandle, int32_t))                                            \
   X(aoti_torch_delete_tensor_object, Status(TensorHandle))                                                    \
   X(aoti_torch_device_type_cpu, int32_t())                                                                    \
+  X(aoti_torch_device_type_cuda, int32_t())                                                                   \
   X(aoti_torch_dtype_element_size, size_t(int32_t))                                                           \
   X(aoti_torch_empty_strided, Status(int64_t, const int64_t*, const int64_t*, int32_t, int32_t, int32_t, TensorHandle*)) \
   X(aoti_torch_get_data_ptr, Status(TensorHandle, void**))                                                    \
+  X(aoti_torch_get_device_index, Status(TensorHandle, int32_t*))                                              \
   X(aoti_torch_get_device_type, Status(TensorHandle, int32_t*))                                               \
   X(aoti_torch_get_dim, Status(TensorHandle, int64_t*))                                                       \
   X(aoti_torch_get_dtype, Status(TensorHandle, int32_t*))                                                     \
@@ -42,7 +45,7 @@ struct Shim {
   CWRAP_TORCH_FUNCTIONS(CWRAP_DECLARE)
 #undef CWRAP_DECLARE
   void* library;
-  int32_t cpu;
+  int32_t devices[2];  // by Device
   int32_t dtypes[int(DType::bytes)];
 };
 
@@ -59,7 +62,8 @@ CWRAP_COLD void load_shim(const char* library_path) {
 #define CWRAP_LOAD(name, type) shim.name = reinterpret_cast<decltype(shim.name)>(find(#name));
   CWRAP_TORCH_FUNCTIONS(CWRAP_LOAD)
 #undef CWRAP_LOAD
-  shim.cpu = shim.aoti_torch_device_type_cpu();
+  shim.devices[int(Device::cpu)] = shim.aoti_torch_device_type_cpu();
+  shim.devices[int(Device::cuda)] = shim.aoti_torch_device_type_cuda();
   for (int i = 0; i < int(DType::bytes); i++)
     shim.dtypes[i] =
         reinterpret_cast<int32_t (*)()>(find(Text().add("aoti_torch_dtype_%s", kDTypes[i].name).c_str()))();

@@ -48,6 +48,23 @@ class Stack {
     return {DType::other};
   }
 
+  bool is_on(Device device, int index) const {
+    int32_t type;
+    check(shim.aoti_torch_get_device_type(get<TensorHandle>(index), &type));
+    return type == shim.devices[int(device)];
+  }
+
+  int gpu_of(int index) const {
+    int32_t gpu;
+    check(shim.aoti_torch_get_device_index(get<TensorHandle>(index), &gpu));
+    return gpu;
+  }
+
+  CWRAP_COLD Text device_name(int index) const {
+    if (is_on(Device::cuda, index)) return Text() << "cuda:" << gpu_of(index);
+    return Text() << (is_on(Device::cpu, index) ? place_of(Device::cpu) : "another kind of device");
+  }
+
   CWRAP_COLD Text dtype_name(int index) const {
     int32_t dtype;
     check(shim.aoti_torch_get_dtype(get<TensorHandle>(index), &dtype));
@@ -70,7 +87,8 @@ class Stack {
 
   template <class T, unsigned Flags = 0>
   Match array(int index) const {
-    return match_array(element(index), spec_of<T, 1, C_order, Flags>);
+    return match_array(element(index), is_on(Device::cpu, index) ? Device::cpu : Device::cuda,
+                       spec_of<T, 1, C_order, Flags>);
   }
 
   Text dtypes() const {

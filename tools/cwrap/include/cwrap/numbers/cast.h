@@ -102,12 +102,12 @@ void walk(Shape shape, const int64_t* a_strides, const int64_t* b_strides, int64
 }
 
 // Copies between arrays of one shape and element size. `from` has strides in bytes, `to` in elements.
-CWRAP_SHARED void copy_elements(Device device, const Array& from, const Array& to) {
+CWRAP_SHARED void copy_elements(const Array& from, const Array& to) {
   bool same_order = true;
   for (int axis = 0; axis < from.ndim; axis++)
     same_order &= from.shape[axis] == 1 || from.stride[axis] == to.stride[axis] * from.itemsize;
   if (from.size() == 0) return;
-  if (same_order) return policy_of(device).copy(to.data, from.data, from.size() * from.itemsize);
+  if (same_order) return void(memcpy(to.data, from.data, from.size() * from.itemsize));
   auto copy = [&, size = from.itemsize](int64_t source, int64_t target) {
     if (size == 8) memcpy(to.data + target * 8, from.data + source, 8);
     else if (size == 4) memcpy(to.data + target * 4, from.data + source, 4);

@@ -22,6 +22,10 @@ inline constexpr bool is_pair_of<float, __complex__ float> = true;
 template <>
 inline constexpr bool is_pair_of<double, __complex__ double> = true;
 
+// Whether U is a library's own type for the half T.
+template <class T, class U>
+constexpr bool is_foreign_half = false;
+
 template <class T, class U>
 constexpr bool same_layout() {
   if constexpr (std::is_void_v<T>) return is_byte<U>;
@@ -31,7 +35,7 @@ constexpr bool same_layout() {
 #ifdef __FLT16_MAX__
   else if constexpr (std::is_same_v<U, _Float16>) return std::is_same_v<T, float16>;
 #endif
-  else if constexpr (std::is_class_v<T>) return std::is_same_v<U, uint16_t>;  // the bits of a half
+  else if constexpr (std::is_class_v<T>) return std::is_same_v<U, uint16_t> || is_foreign_half<T, U>;
   else return dtype_of<T>() == dtype_of<U>();
 }
 

@@ -64,16 +64,7 @@ class Arguments : public Frame {
   // An `out=` array starts as zeros, like a new one, unless it is also an input.
   template <class T, int Rank, class... Inputs>
   CWRAP_INLINE void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {
-    if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...))
-      zero_elements<T, Rank>(output.device, output);
-  }
-
-  template <class T, int Rank, size_t Count>
-  CWRAP_SHARED void zero_supplied(const Output<T, Rank>& output, const Region (&inputs)[Count]) {
-    if (!output.supplied) return;
-    for (const Region& input : inputs)
-      if (overlap(region_of(output), input)) return;
-    zero_elements<T, Rank>(output.device, output);
+    if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...)) zero_elements<T, Rank>(output);
   }
 
   // Every check has passed: tells the owners of the arrays that are about to be written.
@@ -119,32 +110,41 @@ class Arguments : public Frame {
 };
 
 // Count slots. A call with no keywords and Least to Most arguments needs no binding.
-template <int Count, int Least = Count, int Most = Count>
-class Call : ModuleLock, public Arguments {
+template <class Base, int Count, int Least, int Most>
+class Bound : ModuleLock, public Base {
   static_assert(Count <= kMaxParameters);
 
  public:
-  CWRAP_INLINE Call(Signature& described, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
-      : Arguments(described, objects, Least == Count ? Count : nargs) {
+  CWRAP_INLINE Bound(Signature& described, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
+      : Base(described, objects, Least == Count ? Count : nargs) {
     if (CWRAP_LIKELY(!kwnames && nargs >= Least && nargs <= Most)) return;
     bind_cached<Count>(described, objects, nargs, kwnames, slots_);
-    args = slots_;
-    count = Count;
+    this->args = slots_;
+    this->count = Count;
   }
 
-  CWRAP_INLINE Call(Signature& described, PyObject* own, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
-      : Call(described, objects, nargs, kwnames) {
-    self_object = own;
+  CWRAP_INLINE Bound(Signature& described, PyObject* own, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
+      : Bound(described, objects, nargs, kwnames) {
+    this->self_object = own;
   }
+
+ private:
+  PyObject* slots_[Count ? Count : 1];
+};
+
+template <int Count, int Least = Count, int Most = Count>
+class Call : public Bound<Arguments, Count, Least, Most> {
+ public:
+  using Bound<Arguments, Count, Least, Most>::Bound;
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
-    if constexpr (is_plain<T, Rank>) {
-      if (CWRAP_LIKELY(!given(Count - 1) && !torch_outputs &&
+    if constexpr (Arguments::is_plain<T, Rank>) {
+      if (CWRAP_LIKELY(!this->given(Count - 1) && !this->torch_outputs &&
                        is_modest<Rank>(lengths.begin())))  // the last slot is `out`
         return new_numpy_output<T, Rank, Order, Flags>(index, lengths.begin());
     }
-    return general_output<T, Rank, Order, Flags>(index, batch, shape_of(lengths));
+    return this->template general_output<T, Rank, Order, Flags>(index, batch, shape_of(lengths));
   }
 
  private:
@@ -164,8 +164,6 @@ class Call : ModuleLock, public Arguments {
     output.set_dense(index, numpy::fields_of(output.object.get()).data, {lengths, Rank}, spec.fortran());
     return output;
   }
-
-  PyObject* slots_[Count ? Count : 1];
 };
 
 }  // namespace cwrap

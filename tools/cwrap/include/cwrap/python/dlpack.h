@@ -29,11 +29,30 @@ struct ExchangeApi {
   int (*export_owned)(void* object, Versioned** out);
   void* import_owned;
   int (*export_borrowed)(void* object, Tensor* out);  // may be null
+  int (*current_stream)(int32_t device_type, int32_t device_id, void** out);
 };
 
-enum Device { kCpu = 1, kCudaPinned = 3, kRocmPinned = 11 };
+enum DeviceType { kCpu = 1, kCuda = 2, kCudaPinned = 3, kRocmPinned = 11, kCudaManaged = 13 };
 enum Code { kInt = 0, kUInt = 1, kFloat = 2, kBfloat = 4, kComplex = 5, kBool = 6 };
 enum Flags { kReadOnly = 1, kCopied = 2, kPadded = 4 };
+
+inline bool is_on(Device device, int32_t type) {
+  if (device == Device::cuda) return type == kCuda || type == kCudaManaged;
+  return type == kCpu || type == kCudaPinned || type == kRocmPinned;
+}
+
+CWRAP_COLD Text device_text(const Tensor& tensor) {
+  if (is_on(Device::cpu, tensor.device_type)) return Text() << place_of(Device::cpu);
+  if (is_on(Device::cuda, tensor.device_type)) return Text() << "cuda:" << tensor.device_id;
+  return Text() << "DLPack device type " << tensor.device_type;
+}
+
+// What is asked of a producer.
+struct Request {
+  static constexpr intptr_t kNoOrdering = -1;
+  Device device = Device::cpu;
+  intptr_t stream = kNoOrdering;  // on a GPU: the one that is to wait for the array
+};
 
 struct HeldTensor : Held {
   Versioned* tensor = nullptr;
@@ -71,32 +90,33 @@ CWRAP_INLINE bool is_dense(const Tensor& tensor, bool fortran) {
   return true;
 }
 
-CWRAP_SHARED void describe(const Frame& frame, int index, const Tensor& tensor, uint64_t flags, Array& array) {
-  if (tensor.device_type != kCpu && tensor.device_type != kCudaPinned && tensor.device_type != kRocmPinned)
-    frame.fail("ValueError", "%s must be on the CPU, got DLPack device type %d", frame.name(index), tensor.device_type);
+CWRAP_SHARED void describe(const Frame& frame, int index, const Tensor& tensor, uint64_t flags, Device device,
+                           Array& array) {
+  if (!is_on(device, tensor.device_type)) frame.fail_device(index, device, device_text(tensor));
   if (tensor.ndim < 0 || tensor.ndim > kMaxRank)
     frame.fail("ValueError", "%s has %d dimensions, more than %d", frame.name(index), tensor.ndim, kMaxRank);
   if (tensor.bits * tensor.lanes % 8 && !(flags & kPadded))
     frame.fail("TypeError", "%s has packed %d-bit elements: pass its bytes as uint8", frame.name(index), tensor.bits);
   array.data = tensor.data ? tensor.data + tensor.byte_offset : nullptr;
+  array.gpu = tensor.device_id;
   array.element = element_of(tensor, flags);
   array.itemsize = (tensor.bits * tensor.lanes + 7) / 8;
   array.readonly = flags & (kReadOnly | kCopied);  // writing to a copy would be lost
   array.set_shape(tensor.ndim, tensor.shape, tensor.strides, array.itemsize);
 }
 
-inline void describe(const Frame& frame, int index, const Versioned& versioned, Array& array) {
+inline void describe(const Frame& frame, int index, const Versioned& versioned, Device device, Array& array) {
   if (versioned.major != 1)
     frame.fail("ValueError", "%s must use DLPack 1.x, got version %u", frame.name(index), versioned.major);
-  describe(frame, index, versioned.tensor, versioned.flags, array);
+  describe(frame, index, versioned.tensor, versioned.flags, device, array);
 }
 
 // The producer has raised: it cannot hand this array over.
-[[noreturn]] CWRAP_COLD void fail_export(const Frame& frame, int index) {
+[[noreturn]] CWRAP_COLD void fail_export(const Frame& frame, int index, Device device) {
   if (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError)) throw_python_error();
   Text reason = take_python_error();
-  frame.fail("ValueError", "%s must be a dense array on the CPU, but cannot be exported: %.*s", frame.name(index),
-             int(strcspn(reason.c_str(), "\n")), reason.c_str());
+  frame.fail("ValueError", "%s must be a dense array on %s, but cannot be exported: %.*s", frame.name(index),
+             place_of(device), int(strcspn(reason.c_str(), "\n")), reason.c_str());
 }
 
 CWRAP_SHARED const ExchangeApi* exchange_api(PyObject* type) {
@@ -107,31 +127,40 @@ CWRAP_SHARED const ExchangeApi* exchange_api(PyObject* type) {
   return api;
 }
 
+// Null, with Python's error set, if the producer refuses.
+inline PyObject* export_capsule(PyObject* method, Request request) {
+  Object none = PyTuple_New(0), keywords = Py_BuildValue("{s(ii)}", "max_version", 1, 1);
+  if (request.device != Device::cpu)
+    check_status(PyDict_SetItemString(keywords.get(), "stream", Object(PyLong_FromSsize_t(request.stream)).get()));
+  PyObject* capsule = PyObject_Call(method, none.get(), keywords.get());
+  if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError)) return capsule;
+  PyErr_Clear();
+  check_status(PyDict_DelItemString(keywords.get(), "max_version"));
+  return PyObject_Call(method, none.get(), keywords.get());
+}
+
 // False if the object knows nothing of DLPack.
-CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array) {
+CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array, Request request = {}) {
+  Device device = request.device;
   if (const ExchangeApi* api = exchange_api(type_of(object))) {
     HeldTensor& held = frame.hold<HeldTensor>(index);
-    if (api->export_owned(object, &held.tensor) != 0) fail_export(frame, index);
-    describe(frame, index, *held.tensor, array);
+    if (api->export_owned(object, &held.tensor) != 0) fail_export(frame, index, device);
+    describe(frame, index, *held.tensor, device, array);
     held.memory = array.data;
     return true;
   }
   Object method = optional_attribute(object, "__dlpack__");
   if (!method) return false;
-  PyObject* capsule = PyObject_Call(method.get(), Object(PyTuple_New(0)).get(),
-                                    Object(Py_BuildValue("{s(ii)}", "max_version", 1, 1)).get());
-  if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {
-    PyErr_Clear();
-    capsule = PyObject_CallNoArgs(method.get());
-  }
-  if (!capsule) fail_export(frame, index);
+  PyObject* capsule = export_capsule(method.get(), request);
+  if (!capsule) fail_export(frame, index, device);
   frame.keep(index, capsule);  // left unconsumed, so dropping it runs the producer's deleter
   if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
-    describe(frame, index, *static_cast<Versioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned")), array);
+    describe(frame, index, *static_cast<Versioned*>(PyCapsule_GetPointer(capsule, "dltensor_versioned")), device,
+             array);
   } else if (auto* legacy = static_cast<Tensor*>(PyCapsule_GetPointer(capsule, "dltensor"))) {
-    describe(frame, index, *legacy, kReadOnly, array);  // it has no flag to say that writing is allowed
+    describe(frame, index, *legacy, kReadOnly, device, array);  // it has no flag to say that writing is allowed
   } else {
-    fail_export(frame, index);
+    fail_export(frame, index, device);
   }
   frame.held->memory = array.data;  // each capsule is new, even for the same memory
   return true;

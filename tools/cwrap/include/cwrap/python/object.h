@@ -152,6 +152,12 @@ class SavedError {
 // Clears the Python exception and returns its message.
 CWRAP_COLD Text take_python_error() { return python_text("%S", SavedError::take().get()); }
 
+CWRAP_SHARED Object integer_tuple(const int64_t* numbers, int count) {
+  Object result = PyTuple_New(count);
+  for (int i = 0; i < count; i++) PyTuple_SetItem(result.get(), i, Object(PyLong_FromLongLong(numbers[i])).release());
+  return result;
+}
+
 CWRAP_SHARED PyObject* tuple(std::initializer_list<Object> items) {
   Object result = PyTuple_New(Py_ssize_t(items.size()));
   Py_ssize_t i = 0;

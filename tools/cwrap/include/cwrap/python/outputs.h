@@ -38,7 +38,7 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
   if (spec.element.dtype == DType::bytes) {
     object = PyBytes_FromStringAndSize(nullptr, bytes);
     memory = PyBytes_AsString(object.get());
-    if (zeroed) policy_of(spec.device).zero(memory, bytes);
+    if (zeroed) memset(memory, 0, bytes);
   } else if (frame.torch_outputs) {
     object = tensors::allocate(array, zeroed);
     Array made;
@@ -54,9 +54,8 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
   return object;
 }
 
-CWRAP_SHARED void read_supplied(Frame& frame, int index, PyObject* object, ArraySpec spec, Shape batch, Shape rest,
-                                Array& array) {
-  read_array(frame, index, object, spec, array);
+// Holds an array of `out=` to the shape that a new one would have.
+CWRAP_SHARED void check_supplied(const Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   Array wanted;
   plan_array(frame, index, spec, batch, rest, wanted);
   int64_t last_bytes = wanted.ndim ? wanted.shape[wanted.ndim - 1] : 0;
@@ -74,7 +73,8 @@ CWRAP_SHARED void read_supplied(Frame& frame, int index, PyObject* object, Array
 CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array,
                               Returned& returned) {
   if (PyObject* object = supplied_output(frame, index)) {
-    read_supplied(frame, index, object, spec, batch, rest, array);
+    read_array(frame, index, object, spec, array);
+    check_supplied(frame, index, spec, batch, rest, array);
     returned = {Object::borrow(object), spec.device, true};
   } else {
     returned.object = allocate_array(frame, index, spec, batch, rest, array);
@@ -82,12 +82,11 @@ CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape bat
 }
 
 template <class T, int Rank>
-CWRAP_SHARED void zero_elements(Device device, View<T, Rank> view) {
-  const DevicePolicy& policy = policy_of(device);
+CWRAP_SHARED void zero_elements(View<T, Rank> view) {
   char* data = static_cast<char*>(static_cast<void*>(view.data));
   constexpr int64_t itemsize = info(Traits<T>::element.dtype).size;
-  if (view.element.bits || byte_span(view) == view.size * itemsize) return policy.zero(data, byte_span(view));
-  auto zero = [&](int64_t at, int64_t) { policy.zero(data + at * itemsize, itemsize); };
+  if (view.element.bits || byte_span(view) == view.size * itemsize) return void(memset(data, 0, byte_span(view)));
+  auto zero = [&](int64_t at, int64_t) { memset(data + at * itemsize, 0, itemsize); };
   walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);
 }
 

@@ -38,10 +38,14 @@ class Candidate : public Frame {
   // One of the `outputs` that `out=` may hold. If `out` is malformed, the overload itself says so.
   template <class T>
   Match out(int index, int position, int outputs) {
-    PyObject* item = object(index);
-    if (PyTuple_Check(item)) item = tuple_size(item) == outputs ? tuple_item(item, position) : Py_None;
-    else if (outputs > 1) item = Py_None;
+    PyObject* item = out_item(index, position, outputs);
     return item == Py_None ? Match::exact : match_producer(index, item, spec_of<T, 1, C_order, 0>);
+  }
+
+  PyObject* out_item(int index, int position, int outputs) const {
+    PyObject* out = object(index);
+    if (PyTuple_Check(out)) return tuple_size(out) == outputs ? tuple_item(out, position) : Py_None;
+    return outputs > 1 ? Py_None : out;
   }
 
   static Match passes(bool check) {
@@ -50,12 +54,14 @@ class Candidate : public Frame {
   }
 };
 
-struct Overload {
+template <class Rater>
+struct OverloadOf {
   Signature* signature;
   Function* function;
   const char* text;
-  Match (*match)(Candidate& call);
+  Match (*match)(Rater& call);
 };
+using Overload = OverloadOf<Candidate>;
 
 CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   Text text;
@@ -70,7 +76,8 @@ CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject*
 }
 
 // `overloads` ends with an empty entry.
-CWRAP_SHARED Function* choose_overload(const Overload* overloads, const char* name, PyObject* const* args,
+template <class Rater, class Overload = OverloadOf<Rater>>
+CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const char* name, PyObject* const* args,
                                        Py_ssize_t nargs, PyObject* kwnames) {
   [[maybe_unused]] ModuleLock lock;
   Choice<Overload> choice;
@@ -81,7 +88,7 @@ CWRAP_SHARED Function* choose_overload(const Overload* overloads, const char* na
     if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
     bound++;
     last_bound = overload;
-    Candidate candidate(*overload->signature, slots, overload->signature->parameters().visible);
+    Rater candidate(*overload->signature, slots, overload->signature->parameters().visible);
     choice.consider(overload, overload->match(candidate));
   }
   if (choice.best) return choice.best->function;
@@ -92,8 +99,9 @@ CWRAP_SHARED Function* choose_overload(const Overload* overloads, const char* na
        describe_call(args, nargs, kwnames).c_str(), choices.c_str());
 }
 
-CWRAP_SHARED PyObject* dispatch(const Overload* overloads, const char* name, PyObject* own, PyObject* const* args,
-                                Py_ssize_t nargs, PyObject* kwnames) try {
+template <class Rater>
+CWRAP_SHARED PyObject* dispatch(const OverloadOf<Rater>* overloads, const char* name, PyObject* own,
+                                PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   return choose_overload(overloads, name, args, nargs, kwnames)(own, args, nargs, kwnames);
 } catch (...) {
   return raise_current();

@@ -7,7 +7,7 @@ namespace tensors {
 
 inline PyTypeObject* tensor_type;  // null until PyTorch has been met
 inline const dlpack::ExchangeApi* exchange;
-inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version;
+inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version, *requires_grad;
 
 CWRAP_COLD bool load() {
   PyObject* torch = loaded_module("torch");
@@ -19,6 +19,7 @@ CWRAP_COLD bool load() {
   is_grad_enabled = attribute(torch, "is_grad_enabled").release();
   increment_version =
       attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version").release();
+  requires_grad = Object(PyUnicode_InternFromString("requires_grad")).release();
   exchange = dlpack::exchange_api(type.get());
   tensor_type = as_type(type.release());
   return true;
@@ -67,8 +68,10 @@ struct HeldStorage final : HeldObject {
   }
 #endif
 
-  // `resize_` would move the memory. Only Tensor.numpy() can forbid that, so without NumPy it stays allowed.
+  // `resize_` would move the memory. Only Tensor.numpy() can forbid that, so without NumPy, or on a GPU, it stays
+  // allowed.
   void outlast_call() override {
+    if (is_true(attribute(object.get(), "is_cuda"))) return;
     if (!is_true(PyObject_CallMethod(object.get(), "resizable", nullptr))) return;
     Object torch = PyImport_ImportModule("torch");
     Object bytes = PyObject_Call(
@@ -96,7 +99,7 @@ struct WrittenTensor : HeldObject {
 };
 
 CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
-  if (is_true(attribute(tensor, "requires_grad")) && is_true(PyObject_CallNoArgs(is_grad_enabled)))
+  if (is_true(PyObject_GetAttr(tensor, requires_grad)) && is_true(PyObject_CallNoArgs(is_grad_enabled)))
     frame.fail("ValueError", "%s is written to, so it must not require grad outside torch.no_grad()",
                frame.name(index));
   frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
@@ -133,16 +136,16 @@ inline bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tenso
   return false;
 }
 
-inline void describe(Frame& frame, int index, PyObject* tensor, Array& array) {
+inline void describe(Frame& frame, int index, PyObject* tensor, Array& array, Device device = Device::cpu) {
   if (exchange && exchange->export_borrowed) {
     dlpack::Tensor borrowed;
     if (!hold_storage(frame, index, tensor) || exchange->export_borrowed(tensor, &borrowed) != 0)
-      dlpack::fail_export(frame, index);
-    dlpack::describe(frame, index, borrowed, 0, array);
+      dlpack::fail_export(frame, index, device);
+    dlpack::describe(frame, index, borrowed, 0, device, array);
   } else {  // __dlpack__ refuses a tensor that requires grad
     Object detached = PyObject_CallMethod(tensor, "detach", nullptr);
-    dlpack::read(frame, index, detached.get(), array);
-    if (!hold_storage(frame, index, detached.get())) dlpack::fail_export(frame, index);
+    dlpack::read(frame, index, detached.get(), array, {device});
+    if (!hold_storage(frame, index, detached.get())) dlpack::fail_export(frame, index, device);
     array.readonly = false;
   }
   // DLPack would hand over the stored values, without the pending sign change.
@@ -156,11 +159,8 @@ inline void describe(Frame& frame, int index, PyObject* tensor, Array& array) {
 
 // A new tensor for a planned array.
 CWRAP_SHARED Object allocate(const Array& planned, bool zeroed) {
-  Object torch = PyImport_ImportModule("torch"), shape = PyTuple_New(planned.ndim), strides = PyTuple_New(planned.ndim);
-  for (int axis = 0; axis < planned.ndim; axis++) {
-    PyTuple_SetItem(shape.get(), axis, Object(PyLong_FromLongLong(planned.shape[axis])).release());
-    PyTuple_SetItem(strides.get(), axis, Object(PyLong_FromLongLong(planned.stride[axis])).release());
-  }
+  Object torch = PyImport_ImportModule("torch");
+  Object shape = integer_tuple(planned.shape, planned.ndim), strides = integer_tuple(planned.stride, planned.ndim);
   Object dtype = attribute(torch.get(), info(planned.element.dtype).name);
   Object tensor = PyObject_Call(attribute(torch.get(), "empty_strided").get(),
                                 Object(PyTuple_Pack(2, shape.get(), strides.get())).get(),

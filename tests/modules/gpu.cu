@@ -1,0 +1,45 @@
+#include <cuComplex.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include "gpu.h"
+#include "gpu_kernels.cuh"
+
+static __global__ void idle() {}
+static __global__ void __launch_bounds__(64) at_most_64() {}
+static __global__ void never_loaded() {}
+static __global__ void for_an_older_gpu() {}
+#if __CUDA_ARCH__ >= 900 || !defined(__CUDA_ARCH__)
+static __global__ void __cluster_dims__(2) in_pairs() {}
+#else
+static __global__ void in_pairs() {}
+#endif
+
+template <class T>
+__global__ void take(int64_t, const T*) {}
+__global__ void take_complex(int64_t, const cuFloatComplex*) {}
+
+__global__ void spin_kernel(int64_t nanoseconds) {
+  uint64_t start, now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  while (now - start < uint64_t(nanoseconds));
+}
+
+// y += a * x, by way of scratch that starts as zeros.
+int two_steps(int64_t n, float a, const float* x, float* scratch, float* y, cudaStream_t stream) {
+  if (n == 0) return 0;
+  add_scaled<<<(n + 31) / 32, 32, 0, stream>>>(int(n), a, x, scratch);
+  add_scaled<<<(n + 31) / 32, 32, 0, stream>>>(int(n), 1.0f, scratch, y);
+  return cudaGetLastError();
+}
+
+void launch_unchecked(int blocks, const float* x, cudaStream_t stream) { take<<<blocks, 1, 0, stream>>>(0, x); }
+
+// No header declares it.
+template <class T>
+static int hidden_launcher(short n, const T* x, int* blocks, cudaStream_t stream) {
+  *blocks = n + 1;
+  take<<<*blocks, 1, 0, stream>>>(n, x);
+  return 7;
+}

@@ -1,0 +1,11 @@
+// Host functions that the wrappers call themselves. The header wants none of CUDA's.
+#pragma once
+#include <stdint.h>
+
+typedef struct CUstream_st* cudaStream_t;
+
+#define SPREAD 3
+
+int two_steps(int64_t n, float a, const float* x, float* scratch, float* y, cudaStream_t stream);
+void launch_unchecked(int blocks, const float* x, cudaStream_t stream);
+inline void nothing(...) {}

@@ -1,0 +1,9 @@
+#pragma once
+#include <stdint.h>
+
+// y += a * x
+template <class T>
+__global__ void add_scaled(int n, T a, const T* x, T* y) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] += a * x[i];
+}

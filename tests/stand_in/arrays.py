@@ -1,0 +1,173 @@
+"""Arrays that claim a GPU, and have the host's memory. `host(array)` gives it as a NumPy array."""
+
+import contextlib
+import ctypes
+import sys
+import types
+from unittest import mock
+
+import jax
+import numpy as np
+import torch
+
+import stand_in
+
+_pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
+    ("PyCapsule_New", ctypes.pythonapi)
+)
+API_NAME, USED = b"dlpack_exchange_api", b"used_dltensor_versioned"  # a capsule points to its name
+DEVICE_OFFSET, CUDA = 40, 2  # of a DLManagedTensorVersioned
+IMPORT, CURRENT_STREAM = 4, 6  # among the words of the exchange API
+_exchange = (ctypes.c_void_p * 7).from_buffer_copy(
+    ctypes.string_at(_pointer_of(torch.Tensor.__dlpack_c_exchange_api__, API_NAME), 56)
+)
+
+
+def _claiming(capsule, gpu):
+    (ctypes.c_int32 * 2).from_address(_pointer_of(capsule, b"dltensor_versioned") + DEVICE_OFFSET)[:] = CUDA, gpu
+    return capsule
+
+
+def tensor(values, gpu=0):
+    """A real tensor over the memory of a CPU tensor or a NumPy array. It has few operators, and cannot be printed."""
+    capsule, made = _claiming(values.__dlpack__(max_version=(1, 0)), gpu), ctypes.py_object()
+    pointer = _pointer_of(capsule, b"dltensor_versioned")
+    ctypes.pythonapi.PyCapsule_SetName(ctypes.py_object(capsule), USED)
+    importing = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(ctypes.py_object))(_exchange[IMPORT])
+    assert importing(pointer, made) == 0
+    result = made.value
+    ctypes.pythonapi.Py_DecRef(made)
+    return result
+
+
+def _on_cpu(on_gpu):
+    span = sum((length - 1) * step for length, step in zip(on_gpu.shape, on_gpu.stride(), strict=True)) + 1
+    if not on_gpu.numel():
+        return torch.empty(on_gpu.shape, dtype=on_gpu.dtype)
+    memory = (ctypes.c_char * (span * on_gpu.element_size())).from_address(on_gpu.data_ptr())
+    memory.owner = on_gpu
+    return torch.frombuffer(memory, dtype=on_gpu.dtype).as_strided(on_gpu.shape, on_gpu.stride())
+
+
+def host(array):
+    return _on_cpu(array).numpy() if isinstance(array, torch.Tensor) else array.values
+
+
+def _dirty(shape, strides, dtype, device):
+    made = torch.empty_strided(shape, strides, dtype=dtype)
+    made.untyped_storage().fill_(0x7F)
+    return tensor(made, stand_in.current_device() if device.index is None else device.index)
+
+
+def _copy(to, source, non_blocking=False):
+    _on_cpu(to).copy_(_on_cpu(source))
+    return to
+
+
+@contextlib.contextmanager
+def torch_with_cuda():
+    """Gives a PyTorch without CUDA a current stream, and the operators that allocate and copy."""
+    _exchange[CURRENT_STREAM] = ctypes.cast(stand_in.frameworks().current_work_stream, ctypes.c_void_p).value
+    capsule = _new_capsule(ctypes.addressof(_exchange), API_NAME, None)
+    with (
+        mock.patch.object(torch.Tensor, "__dlpack_c_exchange_api__", capsule),
+        torch.library._scoped_library("aten", "IMPL") as aten,
+    ):
+        aten.impl(
+            "empty_strided", lambda shape, strides, dtype, device, **_: _dirty(shape, strides, dtype, device), "CUDA"
+        )
+        aten.impl("copy_", _copy, "CUDA")
+        aten.impl("view", lambda x, shape: tensor(_on_cpu(x).view(shape), x.device.index), "CUDA")
+        yield
+
+
+class _Array:
+    def __init__(self, values, gpu=0):
+        self.values, self.gpu, self.dtype = values, gpu, values.dtype
+
+
+class DLPackArray(_Array):
+    """As JAX's: it tells no stream, and makes the one that it is given wait."""
+
+    waited = None
+
+    def __dlpack_device__(self):
+        return CUDA, self.gpu
+
+    def __dlpack__(self, *, stream, max_version):
+        self.waited = stream
+        return _claiming(self.values.__dlpack__(max_version=max_version), self.gpu)
+
+
+class InterfaceArray(_Array):
+    """As Numba's."""
+
+    def __init__(self, values, gpu=0, stream=None, **entries):
+        super().__init__(values, gpu)
+        self.__cuda_array_interface__ = {**values.__array_interface__, "stream": stream, **entries}
+        if gpu is not None:
+            stand_in.runtime().claim_memory(ctypes.c_void_p(values.ctypes.data), ctypes.c_size_t(values.nbytes), gpu)
+
+    def __del__(self):
+        stand_in.runtime().claim_memory(ctypes.c_void_p(self.values.ctypes.data), ctypes.c_size_t(0), 0)
+
+
+class CuPyArray(_Array):
+    """With the part of cupy.ndarray that cwrap uses."""
+
+    def __init__(self, shape, dtype, order="C"):
+        super().__init__(np.full(shape, 77, dtype, order), stand_in.current_device())
+
+    @classmethod
+    def of(cls, values, gpu=0):
+        made = cls((), values.dtype)
+        made.values, made.gpu = values, gpu
+        return made
+
+    @property
+    def data(self):
+        return types.SimpleNamespace(ptr=self.values.ctypes.data)
+
+    def __setitem__(self, key, other):
+        self.values[key] = other.values
+
+    def __dlpack__(self, *, stream, max_version):
+        assert stream == -1
+        return _claiming(self.values.__dlpack__(max_version=max_version), self.gpu)
+
+
+@contextlib.contextmanager
+def with_cupy():
+    def get_current_stream():
+        return types.SimpleNamespace(ptr=stand_in.CUPY_STREAM + stand_in.current_device())
+
+    cupy, cuda = types.ModuleType("cupy"), types.ModuleType("cupy.cuda")
+    cupy.ndarray, cupy.dtype, cuda.get_current_stream = CuPyArray, np.dtype, get_current_stream
+    sys.modules.update({"cupy": cupy, "cupy.cuda": cuda})
+    try:
+        yield
+    finally:
+        del sys.modules["cupy"], sys.modules["cupy.cuda"]
+
+
+@contextlib.contextmanager
+def jax_handlers_on_cpu():
+    """For an import: XLA's CPU runtime gets the handlers that are meant for CUDA, and none of its own."""
+    register, as_cpu_handler = jax.ffi.register_ffi_target, stand_in.frameworks().as_cpu_handler
+    as_cpu_handler.restype = ctypes.c_void_p
+
+    def registering(name, capsule, platform):
+        assert platform in ("cpu", "CUDA")
+        if platform == "CUDA":
+            handler = as_cpu_handler(ctypes.c_void_p(_pointer_of(capsule, None)))
+            register(name, _new_capsule(handler, None, None), platform="cpu")
+
+    with mock.patch.object(jax.ffi, "register_ffi_target", registering):
+        yield
+
+
+def jax_lowering_for_cuda():
+    return mock.patch.object(jax.lax, "platform_dependent", lambda cuda, default: cuda())

@@ -1,0 +1,41 @@
+"""Fixtures for the tests that run over the stand-in."""
+
+import pytest
+
+import stand_in
+from stand_in import arrays
+
+needs_nvcc = pytest.mark.skipif(not stand_in.has_nvcc, reason="needs nvcc")
+
+
+@pytest.fixture(scope="module")
+def libraries():
+    with arrays.torch_with_cuda(), arrays.with_cupy():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def tidy_runtime(libraries):
+    """Whatever a test does, the current device is restored, and no error is left pending."""
+    stand_in.records()
+    yield
+    assert (stand_in.current_device(), stand_in.runtime().cudaGetLastError()) == (0, 0)
+
+
+def stand_in_fixture(declaration, target="cpython"):
+    @pytest.fixture(scope="module")
+    def built(libraries):
+        if target != "jax":
+            return stand_in.load(declaration, target)
+        with arrays.jax_handlers_on_cpu():
+            return stand_in.load(declaration, target)
+
+    return built
+
+
+def assert_refused(error, message, function, *arguments, **keywords):
+    """It raises, and queues no work."""
+    stand_in.records()
+    with pytest.raises(error, match=message):
+        function(*arguments, **keywords)
+    assert {each.what for each in stand_in.records()} <= {"set_device"}

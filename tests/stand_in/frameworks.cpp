@@ -1,0 +1,61 @@
+// What a PyTorch with CUDA, and XLA's runtime for GPUs, would supply. It is built as libtorch_cuda.so.
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <stdint.h>
+#include <xla/ffi/api/c_api.h>
+
+#include <utility>
+
+namespace {
+
+constexpr uintptr_t kTorchStream = 200, kXlaStream = 300;  // PyTorch's has its device added
+constexpr int kMostHandlers = 128;
+
+// Without one, most operators refuse a tensor on a GPU. It has no devices, so autograd starts no threads for them.
+struct Guard : c10::impl::NoOpDeviceGuardImpl<c10::DeviceType::CUDA> {
+  c10::DeviceIndex deviceCount() const noexcept override { return 0; }
+};
+C10_REGISTER_GUARD_IMPL(CUDA, Guard)
+
+XLA_FFI_Handler* handlers[kMostHandlers];
+
+template <int Number>
+XLA_FFI_Error* with_a_stream(XLA_FFI_CallFrame* frame) {
+  if (frame->extension_start) return handlers[Number](frame);
+  XLA_FFI_Api api = *frame->api;
+  api.XLA_FFI_Stream_Get = [](XLA_FFI_Stream_Get_Args* asked) -> XLA_FFI_Error* {
+    asked->stream = reinterpret_cast<void*>(kXlaStream);
+    return nullptr;
+  };
+  XLA_FFI_CallFrame on_gpu = *frame;
+  on_gpu.api = &api;
+  return handlers[Number](&on_gpu);
+}
+
+template <int... Numbers>
+XLA_FFI_Handler* numbered(int number, std::integer_sequence<int, Numbers...>) {
+  XLA_FFI_Handler* all[] = {with_a_stream<Numbers>...};
+  return all[number];
+}
+
+}  // namespace
+
+extern "C" {
+
+int32_t aoti_torch_get_current_cuda_stream(int32_t gpu, uintptr_t* stream) {
+  *stream = kTorchStream + gpu;
+  return 0;
+}
+
+// The same, as DLPack's exchange API has it.
+int current_work_stream(int32_t, int32_t gpu, uintptr_t* stream) {
+  return aoti_torch_get_current_cuda_stream(gpu, stream);
+}
+
+// A handler for XLA's CPU runtime that runs one for CUDA. Null when there are too many.
+XLA_FFI_Handler* as_cpu_handler(XLA_FFI_Handler* handler) {
+  static int count;
+  if (count == kMostHandlers) return nullptr;
+  handlers[count] = handler;
+  return numbered(count++, std::make_integer_sequence<int, kMostHandlers>());
+}
+}

@@ -1,0 +1,266 @@
+"""The cpython target on a GPU, over the stand-in: devices, streams, memory and libraries."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import references
+import stand_in
+from stand_in import CUPY_STREAM, TORCH_STREAM, outline, records
+from stand_in.arrays import CuPyArray, DLPackArray, InterfaceArray, host, tensor
+from stand_in.fixtures import assert_refused, libraries, needs_nvcc, stand_in_fixture, tidy_runtime  # noqa: F401
+from support import KERNELS, MODULES, assert_no_leak, failing
+
+pytestmark = needs_nvcc
+gpu = stand_in_fixture(MODULES / "gpu.yaml")
+kernels = stand_in_fixture(KERNELS)
+LIBRARIES = pytest.mark.parametrize(
+    ("on_gpu", "stream"), [(tensor, TORCH_STREAM), (CuPyArray.of, CUPY_STREAM)], ids=["torch", "cupy"]
+)
+
+
+def floats(count=40, dtype="f4"):
+    return np.arange(count, dtype=dtype)
+
+
+@LIBRARIES
+def test_a_call_runs_on_the_arrays_device_and_the_current_stream(gpu, on_gpu, stream):
+    x = on_gpu(floats(), 1)
+    y = gpu.scale(2, x)
+    assert outline() == [
+        ("set_device", 1, None),
+        ("memset", 1, stream + 1),
+        ("add_scaled<float>", 1, stream + 1),
+        ("set_device", 0, None),
+    ]
+    assert type(y) is type(x)
+    assert gpu.where(y) == 1000 + stream + 1
+    assert np.array_equal(host(y), 2 * floats())
+
+
+@LIBRARIES
+def test_one_function_serves_both_devices(gpu, on_gpu, stream):
+    assert np.array_equal(gpu.scale(2, floats()), 2 * floats())
+    assert torch.equal(gpu.scale(2, torch.ones(3)), torch.full((3,), 2.0))
+    assert records() == []
+    gpu.scale(2, on_gpu(floats(dtype="f8")))
+    gpu.scale(x=on_gpu(floats()), a=2)
+    assert [each.what for each in records()] == ["memset", "add_scaled<double>", "memset", "add_scaled<float>"]
+
+
+@LIBRARIES
+def test_an_output_and_a_workspace_start_as_zeros(gpu, on_gpu, stream):
+    assert np.array_equal(host(gpu.with_workspace(3, on_gpu(floats()))), 3 * floats())
+    assert outline() == [("memset", 0, stream)] * 2 + [("add_scaled<float>", 0, stream)] * 2
+
+
+def test_under_capture_cupys_pool_holds_no_scratch(gpu):
+    x = CuPyArray.of(floats(), 1)
+    with stand_in.changed(is_capturing=1):
+        assert np.array_equal(host(gpu.with_workspace(3, x)), 3 * floats())
+        steps = outline()
+        assert_refused(RuntimeError, "start needs a copy, which CuPy cannot keep", gpu.private_copy, x, x)
+    assert (steps[1], steps[-2]) == (("malloc", 1, CUPY_STREAM + 1), ("free", 1, CUPY_STREAM + 1))
+
+
+@given(data=st.data(), shape=st.tuples(*[st.integers(0, 3)] * 3), order=st.permutations(range(3)))
+def test_out_is_zeroed_and_nothing_beside_it(gpu, data, shape, order):
+    steps = [data.draw(st.integers(1, 2)) for _ in shape]
+    room = [size * step + data.draw(st.integers(0, 1)) for size, step in zip(shape, steps, strict=True)]
+    whole, expected = (np.ones(np.take(room, order), "f4").transpose(np.argsort(order)) for _ in range(2))
+    part = tuple(slice(0, size * step, step) for size, step in zip(shape, steps, strict=True))
+    expected[part] = 0
+    out = CuPyArray.of(whole[part], 1)
+    assert gpu.zeros(*shape, out=out) is out
+    assert np.array_equal(whole, expected)
+    assert {step for step in outline() if step[0] == "memset"} <= {("memset", 1, CUPY_STREAM + 1)}
+
+
+@LIBRARIES
+def test_convert_and_copy_stay_on_the_device(gpu, on_gpu, stream):
+    x, y = floats(6, "i2").reshape(2, 3), floats(6).reshape(2, 3)
+    result = gpu.converting(on_gpu(x, 1), on_gpu(y, 1))
+    assert np.array_equal(host(result), x + y)
+    assert host(result).flags.f_contiguous
+    assert (result.device.index if on_gpu is tensor else result.gpu) == 1
+    assert np.array_equal(host(gpu.private_copy(on_gpu(y.ravel()), on_gpu(y.ravel()))), 2 * floats(6))
+    assert np.array_equal(y.ravel(), floats(6))
+    assert_refused(
+        TypeError, "cast to that safely, got dtype float64", gpu.converting, on_gpu(y.astype("f8")), on_gpu(y)
+    )
+    assert_refused(TypeError, "x must be an array on a GPU, got list", gpu.converting, [[1.0]], on_gpu(y))
+
+
+@LIBRARIES
+def test_every_check_of_the_cpu_holds(gpu, on_gpu, stream):
+    x, y = on_gpu(floats(), 1), on_gpu(floats(), 1)
+    misaligned = np.zeros(161, "u1")[1:].view("f4")
+    assert_refused(
+        TypeError, "y must be an array of float32, got dtype float64", gpu.saxpy, 2, x, on_gpu(floats(dtype="f8"), 1)
+    )
+    assert_refused(ValueError, r"y has shape \(3,\), expected \(n=40,\)", gpu.saxpy, 2, x, on_gpu(floats(3), 1))
+    assert_refused(ValueError, "y must be C-contiguous", gpu.saxpy, 2, x, on_gpu(floats(80)[::2], 1))
+    assert_refused(ValueError, "y must be aligned for float32", gpu.saxpy, 2, x, on_gpu(misaligned, 1))
+    assert_refused(ValueError, "y is written to, so it must not overlap x", gpu.saxpy, 2, x, x)
+    assert_refused(ValueError, "y is written to, so it must not overlap x", gpu.scale, 2, x, out=x)
+    assert_refused(ValueError, "aligned to 8 bytes on a GPU", gpu.take, on_gpu(floats(5)[1:].view("c8")))
+    gpu.saxpy(2, x, y)
+    assert np.array_equal(host(y), 3 * floats())
+
+
+def test_what_only_tensors_have(gpu):
+    x, y = tensor(floats()), tensor(floats())
+    gpu.saxpy(2, x, y)
+    assert y._version == 1
+    assert_refused(ValueError, "must not require grad", gpu.saxpy, 2, x, y.requires_grad_())
+    torch._C._set_neg(x, True)
+    assert_refused(ValueError, "x has PyTorch's neg bit set", gpu.scale, 2, x)
+
+
+def test_a_read_only_or_reversed_cupy_array(gpu):
+    fixed = floats()
+    fixed.flags.writeable = False
+    assert_refused(ValueError, "y must be writable", gpu.saxpy, 2, CuPyArray.of(floats()), CuPyArray.of(fixed))
+    assert_refused(ValueError, r"strides of \(-4,\) bytes", gpu.scale, 2, CuPyArray.of(floats()[::-1]))
+
+
+def test_arrays_that_do_not_belong_together(gpu, kernels):
+    x = tensor(floats(), 1)
+    assert_refused(ValueError, r"^saxpy\(\): y is on cuda:0, but x is on cuda:1$", gpu.saxpy, 2, x, tensor(floats()))
+    assert_refused(ValueError, "y is on cuda:0, but x is on cuda:1", gpu.scale, 2, x, out=tensor(floats()))
+    assert_refused(TypeError, "y comes from CuPy, but x from PyTorch", gpu.saxpy, 2, x, CuPyArray.of(floats(), 1))
+    assert_refused(TypeError, "y comes from stand_in, but x from PyTorch", gpu.saxpy, 2, x, DLPackArray(floats(), 1))
+    for on_cpu in (floats(), torch.ones(40), memoryview(floats())):
+        assert_refused(ValueError, "y must be on a GPU, got an array on the CPU", gpu.saxpy, 2, x, on_cpu)
+    assert_refused(ValueError, "y must be on the CPU, got an array on cuda:1", kernels.axpy, 2, floats(), x)
+    assert_refused(ValueError, "must be on the CPU, got an array on cuda:1", kernels.axpy, 2, x=x, y=floats())
+    assert_refused(ValueError, "q must be on the CPU, got an array on cuda:1", kernels.attention, x, x, x)
+    assert_refused(RuntimeError, "CUDA error 101", gpu.scale, 2, CuPyArray.of(floats(), 5))
+
+
+def test_an_array_may_stay_on_the_cpu(gpu):
+    last = gpu.with_host_array(np.array([4, 5], "i4"), tensor(floats(2)))
+    assert (last.device.type, last.tolist()) == ("cpu", [5])
+    assert_refused(
+        ValueError, "sizes must be on the CPU", gpu.with_host_array, tensor(floats(2, "i4")), tensor(floats(2))
+    )
+
+
+def test_without_arrays_the_call_goes_where_other_work_does(gpu):
+    assert gpu.where() == CUPY_STREAM
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch.cuda, "is_initialized", lambda: True)
+        assert gpu.where() == TORCH_STREAM
+    assert_refused(TypeError, "pass out= for y", gpu.zeros, 1, 1, 1)
+
+
+def test_an_array_interface_names_the_stream(gpu):
+    x, y = InterfaceArray(floats(), 1, stream=7), InterfaceArray(floats(), 1, stream=9)
+    assert gpu.with_workspace(2, x, out=y) is y
+    steps = records()
+    assert [each.what for each in steps if each.what != "add_scaled<float>"] == [
+        *("set_device", "malloc", "memset", "wait", "memset", "wait", "free", "set_device")
+    ]
+    assert [(each.stream, each.after) for each in steps if each.what == "wait"] == [(7, 9), (9, 7)]
+    assert {each.stream for each in steps if each.what not in ("wait", "set_device")} == {7}
+    assert np.array_equal(y.values, 2 * floats())
+    assert_refused(TypeError, "pass out= for y", gpu.scale, 2, x)
+    assert_refused(TypeError, "start needs a copy, which only PyTorch and CuPy", gpu.private_copy, x, x)
+
+
+@pytest.mark.parametrize(
+    ("entries", "error", "message"),
+    [
+        ({"gpu": None}, ValueError, "must be on a GPU, got an array on the CPU"),
+        ({"mask": 1}, TypeError, "without a mask"),
+        ({"typestr": ">f4"}, ValueError, "native byte order"),
+        ({"typestr": "<M8[ns]"}, TypeError, "must be an array of float32"),
+        ({"typestr": 4}, ValueError, "faulty 'typestr'"),
+        ({"shape": (-1,)}, ValueError, "faulty 'shape'"),
+        ({"shape": (1,) * 65}, ValueError, "faulty 'shape'"),
+        ({"strides": (4, 4)}, ValueError, "faulty 'strides'"),
+        ({"data": None}, ValueError, "faulty 'data'"),
+        ({"data": (0, False)}, ValueError, "must have data"),
+        ({"stream": "fast"}, ValueError, "faulty 'stream'"),
+    ],
+)
+def test_a_faulty_array_interface(gpu, entries, error, message):
+    assert_refused(error, message, gpu.saxpy, 2, InterfaceArray(floats(), **entries), InterfaceArray(floats()))
+
+
+def test_a_dlpack_array_is_waited_for_and_kept_until_the_gpu_is_done(gpu):
+    x = DLPackArray(floats(), 1)
+    alive = weakref.ref(x)
+    with stand_in.changed(is_busy=1):
+        assert (gpu.where(x), x.waited) == (1000, 1)
+        del x
+        gpu.where(DLPackArray(floats()))
+        gc.collect()
+        assert alive()
+    gpu.where(DLPackArray(floats()))
+    assert not alive()
+
+
+def test_a_host_function_that_only_nvcc_sees(gpu):
+    assert gpu.hidden_launcher(tensor(floats(4, "f2"))) == (7, 5)
+    (launch,) = records()
+    assert (launch.what, launch.grid, launch.stream) == ("take<__half>", [5, 1, 1], TORCH_STREAM)
+    assert_refused(OverflowError, "n must fit int16", gpu.hidden_launcher, tensor(floats(40000)))
+
+
+def test_a_failure_is_raised_once(gpu):
+    x = tensor(floats(1), 1)
+    assert_refused(RuntimeError, r"^launch_unchecked\(\): CUDA error 1: invalid argument$", gpu.launch_unchecked, 0, x)
+    assert_refused(RuntimeError, r"set_device\(\): CUDA error 101", gpu.set_device, 9)
+    assert gpu.set_device(0) is None
+    with stand_in.changed(has_no_code=1):
+        message = "no code for this GPU: build it with 90 among `archs`"
+        assert_refused(RuntimeError, message, gpu.launch_unchecked, 1, x)
+        assert_refused(RuntimeError, message, gpu.never_loaded)
+    gpu.launch_unchecked(1, x)
+    gpu.never_loaded()
+    assert [each.what for each in records() if each.what != "set_device"] == ["take<float>", "never_loaded"]
+
+
+@LIBRARIES
+def test_the_reference_kernels(kernels, on_gpu, stream):
+    rng = np.random.default_rng(0)
+    x, y, grad = rng.normal(size=(3, 2, 150, 4))
+    first, second = x.ravel()[::2], y.ravel()[::2]
+    expected = second + 0.5 * first
+    kernels.axpy(0.5, on_gpu(first), on_gpu(second))
+    np.testing.assert_allclose(second, expected)
+    soft = references.softmax(x)
+    np.testing.assert_allclose(host(kernels.softmax(on_gpu(x))), soft)
+    np.testing.assert_allclose(
+        host(kernels.softmax_backward(on_gpu(soft), on_gpu(grad))), kernels.softmax_backward(soft, grad)
+    )
+    operands = rng.integers(0, 256, (300, 3), "u1"), rng.random(300, "f4"), rng.random(6, "f4")
+    np.testing.assert_allclose(
+        host(kernels.int4_matvec(*map(on_gpu, operands))), references.int4_matvec(*operands), atol=1e-5
+    )
+    pairs = rng.random((2, 2, 20000), "f4")
+    assert np.array_equal(host(kernels.swap_pairs(on_gpu(pairs))), pairs[:, ::-1])
+
+
+@pytest.mark.skipif(not stand_in.has_cublas, reason="needs cuBLAS")
+def test_the_reference_gemm():
+    gemm = stand_in.load(KERNELS.with_name("kernels_cublas.yaml")).gemm
+    a, b = floats(15).reshape(3, 5)[:, :4], floats(8).reshape(4, 2)
+    assert np.array_equal(host(gemm(tensor(a, 1), tensor(b, 1), alpha=2)), 2 * a @ b)
+    assert outline()[1:-1] == [("memset", 1, TORCH_STREAM + 1)] * 2
+    assert np.array_equal(gemm(a, b), a @ b)
+
+
+@pytest.mark.parametrize("on_gpu", [tensor, CuPyArray.of, DLPackArray, InterfaceArray])
+def test_nothing_leaks(gpu, on_gpu):
+    x, y = on_gpu(floats()), on_gpu(floats())
+    watched = (x, y) if on_gpu in (tensor, CuPyArray.of) else ()  # the last call's are still held
+    with stand_in.changed(is_recording=0):
+        assert_no_leak(lambda: gpu.with_workspace(2, x, out=y), *watched, times=1000)
+        assert_no_leak(failing(gpu.saxpy, ValueError, 2, x, x), *watched, times=1000)

@@ -1,0 +1,64 @@
+"""Which device a function runs on, where each of its arrays is, and the sizes of its launch."""
+
+from __future__ import annotations
+
+from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH
+from cwrap.analysis.kind import Device
+from cwrap.analysis.signature import CResult, LaunchSize
+from cwrap.model.errors import Error, located_at
+from cwrap.model.location import place_of
+from cwrap.model.nodes import Argument, Module, Option
+from cwrap.model.shapes import parse_dimension
+
+WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
+MOST_LAUNCH_DIMENSIONS = 3
+
+
+def device_of(option: Option) -> Device:
+    return Device.CUDA if option.get(LAUNCH) or option.get(DEVICE) == "cuda" else Device.CPU
+
+
+def device_of_argument(argument: Argument, of_function: Device) -> Device:
+    declared = argument.get(ARGUMENT_DEVICE)
+    if declared == "cuda" and not argument.shape:
+        hint = f"for one value there, write `{argument.name}[1]`"
+        raise Error(
+            f"only an array can be on a GPU, and '{argument.name}' is none", argument.where(ARGUMENT_DEVICE), hint
+        )
+    if declared == "cuda" and of_function is Device.CPU:
+        hint = "put `device: cuda` on the function, and `device: cpu` on the arrays that it does not cover"
+        raise Error(f"'{argument.name}' is on a GPU, but its function is not", argument.where(ARGUMENT_DEVICE), hint)
+    return Device.CPU if declared == "cpu" else of_function
+
+
+def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
+    launch = option.get(LAUNCH)
+    if not launch:
+        return ()
+    if option.get(DEVICE) == "cpu":
+        raise Error(
+            "a launch runs on a GPU", option.where(DEVICE), "remove `device: cpu`, or write `device: cuda` beside it"
+        )
+    sizes = []
+    for key in ("grid", "block", "cluster", "shared"):
+        if key not in launch:
+            continue
+        texts = (launch[key],) if key == "shared" else launch[key]
+        at = place_of(texts[0], option.where(LAUNCH)) if texts else option.where(LAUNCH)
+        if not 1 <= len(texts) <= MOST_LAUNCH_DIMENSIONS:
+            raise Error(f"`{key}` has one to three sizes, got {len(texts)}", at, f"write `{key}: [x, y]`")
+        with located_at(at):
+            sizes.append(LaunchSize(key, tuple(map(parse_dimension, texts)), tuple(texts), at))
+    return tuple(sizes)
+
+
+def is_optional(module: Module) -> bool:
+    return bool(module.get(CUDA, {}).get("optional"))
+
+
+def with_cuda_condition(condition: str | None, device: Device, c_result: CResult | None, module: Module) -> str | None:
+    """Where CUDA is optional, a function that needs it exists only with it."""
+    needs_cuda = device is Device.CUDA or (c_result is not None and c_result.kind.needs_cuda)
+    if not needs_cuda or not is_optional(module):
+        return condition
+    return f"defined({WITH_CUDA}) && ({condition})" if condition else f"defined({WITH_CUDA})"

@@ -1,0 +1,68 @@
+// The `jax` target: CUDA handlers. XLA has all their memory: a workspace or a private copy is one more result, since
+// scratch that a handler allocates is freed while a command buffer still writes to it.
+#pragma once
+#include "../jax.h"
+// After Python.h:
+#include "kernel.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace xla {
+
+// For a handler that only queues work on its stream, which XLA may then replay without it.
+constexpr uint32_t kReplayable = XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE;
+
+class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
+ public:
+  using GpuKernel::GpuKernel;
+
+  // CUDA stages so few bytes before it returns, so they may lie on the stack.
+  template <class T>
+  void set_result(int position, T value) {
+    char bytes[16];
+    store_result(position, value, bytes);
+    const XLA_FFI_Buffer& buffer = result_buffer(position);
+    gpu_.copy(*this, buffer.data, bytes, info(element_of(buffer.dtype).dtype).size, cudaMemcpyHostToDevice);
+  }
+
+ private:
+  friend GpuKernel;
+  friend OnGpu;
+
+  void admit(int) { enter_device(); }
+
+  // XLA has made the device current.
+  void enter_without_arrays() {
+    gpu_.enter(*this);
+    XLA_FFI_Stream_Get_Args asked = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, nullptr, frame_.ctx, nullptr};
+    if (XLA_FFI_Error* error = frame_.api->XLA_FFI_Stream_Get(&asked)) {
+      XLA_FFI_Error_Destroy_Args destroyed = {XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, nullptr, error};
+      frame_.api->XLA_FFI_Error_Destroy(&destroyed);
+      fail("RuntimeError", "XLA has no CUDA stream for this call");
+    }
+    gpu_.stream = static_cast<cudaStream_t>(asked.stream);
+  }
+
+  // Scratch is a run of bytes, which needs no jax_enable_x64.
+  void* new_array(int index, const Array& planned, int64_t bytes, bool is_returned) const {
+    if (is_returned) return allocate(index, planned);
+    const XLA_FFI_Buffer& buffer = result_buffer(places_[index].result);
+    if (buffer.dtype != XLA_FFI_DataType_U8 || buffer.rank != 1 || buffer.dims[0] < bytes)
+      fail("ValueError", "%s needs %lld bytes, which is more than tracing gave it", name(index),
+           static_cast<long long>(bytes));
+    return buffer.data;
+  }
+
+  // The Python function has cast the operand, and XLA has laid it out.
+  void* new_copy(int index, const Array& source, const Array& planned, bool is_returned) const {
+    if (source.element.dtype != planned.element.dtype)
+      fail("TypeError", "%s must be an array of %s, got dtype %s", name(index), planned.element.name().c_str(),
+           source.element.name().c_str());
+    int64_t bytes = planned.size() * planned.itemsize;
+    void* copy = new_array(index, planned, bytes, is_returned);
+    gpu_.copy(*this, copy, source.data, bytes, cudaMemcpyDeviceToDevice);
+    return copy;
+  }
+};
+
+}  // namespace xla
+}  // namespace cwrap

@@ -1,0 +1,79 @@
+// `call` inside a framework's kernel, in a function with `device: cuda`.
+#pragma once
+#include "../frameworks/kernel.h"
+#include "scope.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace cuda {
+
+// Beyond what OnGpu asks, Self has admit(index) for an input, and two functions that give an address on the GPU:
+// new_array(index, planned, bytes, is_returned) and new_copy(index, source, planned, is_returned).
+template <class Self, class Base>
+class GpuKernel : public OnGpu<Self, Base> {
+ public:
+  using OnGpu<Self, Base>::OnGpu;
+  struct Unlocked {};  // there is no GIL here
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> array(int index) {
+    if constexpr (Flags & OnCuda) return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, false);
+    else return Base::template array<T, Rank, Order, Flags>(index);
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> returned_copy(int index) {
+    if constexpr (Flags & OnCuda) return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>, true);
+    else return Base::template returned_copy<T, Rank, Order, Flags>(index);
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+    if constexpr (Flags & OnCuda)
+      return make<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, batch, lengths, true);
+    else return Base::template output<T, Rank, Order, Flags>(index, lengths, batch);
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
+    if constexpr (Flags & OnCuda)
+      return make<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, batch, lengths, false);
+    else return Base::template workspace<T, Rank, Order, Flags>(index, lengths, batch);
+  }
+
+ private:
+  Self& own() { return static_cast<Self&>(*this); }
+
+  template <class V>
+  V read(int index, ArraySpec spec, bool is_returned) {
+    V view;
+    if (spec.flags & Nullable && this->is_none(index)) {
+      view.set_none(index);
+      return view;
+    }
+    return new_view<V>(index, spec, [&](ArraySpec, Array& array) { read_on_gpu(index, spec, array, is_returned); });
+  }
+
+  CWRAP_SHARED void read_on_gpu(int index, ArraySpec spec, Array& array, bool is_returned) {
+    bool is_ready = this->describe(index, spec, array);
+    own().admit(index);
+    if (is_ready) return;
+    this->expect_dtype(index, spec, array);
+    if (spec.flags & (Convert | Copy) && needs_copy(array, spec)) {
+      this->copy_on_gpu(index, spec, array,
+                        [&](const Array& planned) { return own().new_copy(index, array, planned, is_returned); });
+    }
+    this->accept_on_gpu(index, spec, array);
+  }
+
+  template <class V>
+  V make(int index, ArraySpec spec, Shape batch, const Lengths& lengths, bool is_returned) {
+    return new_view<V>(index, spec, [&](ArraySpec, Array& array) {
+      this->allocate_on_gpu(index, spec, batch, shape_of(lengths), array, [&](const Array& planned, int64_t bytes) {
+        return own().new_array(index, planned, bytes, is_returned);
+      });
+    });
+  }
+};
+
+}  // namespace cuda
+}  // namespace cwrap

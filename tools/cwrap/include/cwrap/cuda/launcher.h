@@ -1,0 +1,112 @@
+// All that a generated .cu file needs: it holds a kernel's arguments against its parameters.
+#pragma once
+#include <utility>
+
+#include "../calls/prototype.h"
+#include "launch.h"
+#include "spellings.h"
+
+// Gives a launch its kernel and the `arguments`, a list in brackets. Raises if a parameter would change one.
+#define CWRAP_KERNEL(launch, kernel, arguments) ::cwrap::cuda::Passing{launch, #arguments} arguments.to(kernel)
+
+namespace CWRAP_HIDDEN cwrap {
+namespace cuda {
+
+// A declared type as device code spells it.
+template <class T>
+struct Native {
+  using Type = T;
+};
+template <>
+struct Native<float16> {
+  using Type = __half;
+};
+template <>
+struct Native<bfloat16> {
+  using Type = __nv_bfloat16;
+};
+template <class T>
+struct Native<const T> {
+  using Type = const typename Native<T>::Type;
+};
+template <class T>
+struct Native<T*> {
+  using Type = typename Native<T>::Type*;
+};
+
+template <class T, class N = typename Native<T>::Type>
+N native(T value) {
+  static_assert(sizeof(N) == sizeof(T));
+  N same;
+  memcpy(static_cast<void*>(&same), &value, sizeof same);
+  return same;
+}
+
+// Whether P is another complex type than A, such as cuda::std::complex, or points to one.
+template <class A, class P, class = void>
+constexpr bool is_other_complex = false;
+template <class A, class P>
+constexpr bool is_other_complex<A, P, std::enable_if_t<is_complex<A> && is_complex<P>>> = sizeof(A) == sizeof(P);
+template <class A, class P>
+constexpr bool is_other_complex<A*, P*> =
+    is_other_complex<std::remove_const_t<A>, std::remove_const_t<P>> && (std::is_const_v<P> || !std::is_const_v<A>);
+
+// `texts` is that of all the arguments. The build reads the template's arguments out of a compiler's error.
+template <int Position, class P, class A>
+P as_parameter(const Checks& call, const char* texts, A value) {
+  if constexpr (may_change(number_type<A>(), number_type<P>())) {
+    if (CWRAP_UNLIKELY(!survives<P>(value)))
+      call.fail_conversion(prototypes::argument_text(texts, Position).c_str(), Traits<P>::element, value);
+    return P(value);
+  } else if constexpr (std::is_same_v<typename Native<A>::Type, P>) {
+    return native(value);
+  } else if constexpr (is_other_complex<A, P>) {
+    return native<A, P>(value);
+  } else if constexpr (std::is_convertible_v<A, P>) {
+    return value;
+  } else if constexpr (std::is_pointer_v<A> || is_complex<A>) {
+    return respell(value);
+  } else {
+    return value;
+  }
+}
+
+template <class Fill, class... A>
+class KernelCall {
+ public:
+  explicit KernelCall(Fill fill) : fill_(fill) {}
+
+  // A template or an overloaded kernel is found by the very types of the arguments.
+  void to(void (*kernel)(typename Native<A>::Type...)) const { fill_(kernel); }
+
+  template <class... P>
+  void to(void (*kernel)(P...)) const {
+    static_assert(sizeof...(P) == sizeof...(A), "the kernel has another number of parameters than are declared");
+    fill_(kernel);
+  }
+
+ private:
+  Fill fill_;
+};
+
+struct Passing {
+  Launch& launch;
+  const char* texts;
+
+  template <class... A>
+  auto operator()(A... values) const {
+    auto fill_for = [this, values...](auto kernel) { fill(kernel, std::index_sequence_for<A...>(), values...); };
+    return KernelCall<decltype(fill_for), A...>(fill_for);
+  }
+
+  template <class... P, size_t... Positions, class... A>
+  void fill(void (*kernel)(P...), std::index_sequence<Positions...>, const A&... values) const {
+    static_assert(sizeof...(P) <= Launch::kMostArguments && (0 + ... + (sizeof(P) + alignof(P))) <= Launch::kRoom,
+                  "the kernel's parameters are too many or too large");
+    launch.kernel = reinterpret_cast<const void*>(kernel);
+    (launch.add(as_parameter<Positions, P>(launch.call, texts, values)), ...);
+  }
+};
+
+}  // namespace cuda
+}  // namespace cwrap

@@ -1,0 +1,272 @@
+// `call` in a CPython wrapper with `device: cuda`. The arrays' library gives the stream and the memory.
+#pragma once
+#include "../../python/module.h"
+// After Python.h:
+#include "../scope.h"
+#include "ordering.h"
+#include "producers.h"
+#include "torch.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace cuda {
+
+// Scratch memory from CUDA's own pool, which a graph keeps for its replays.
+struct StreamMemory : Held {
+  void* block = nullptr;
+  cudaStream_t stream;
+  ~StreamMemory() override {
+    if (block) succeeds(cudaFreeAsync(block, stream));
+  }
+};
+
+class GpuArguments : public OnGpu<GpuArguments, Arguments> {
+ public:
+  using OnGpu::OnGpu;
+  using Unlocked = ReleaseGil;
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> array(int index) {
+    if constexpr (Flags & OnCuda) return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>);
+    else return Arguments::array<T, Rank, Order, Flags>(index);
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  Output<T, Rank> returned_copy(int index) {
+    if constexpr (Flags & OnCuda) return read<Output<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>);
+    else return Arguments::returned_copy<T, Rank, Order, Flags>(index);
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
+    if constexpr (Flags & OnCuda) {
+      constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
+      Output<T, Rank> output;
+      Array array;
+      make_gpu_output(index, spec, batch, shape_of(lengths), array, output);
+      output.set(index, array, spec.fortran());
+      return output;
+    } else {
+      return general_output<T, Rank, Order, Flags>(index, batch, shape_of(lengths));
+    }
+  }
+
+  template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
+  View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
+    if constexpr (Flags & OnCuda) {
+      return new_view<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, [&](ArraySpec spec, Array& array) {
+        allocate_on_gpu(index, spec, batch, shape_of(lengths), array,
+                        [&](const Array&, int64_t bytes) { return new_scratch(index, bytes); });
+      });
+    } else {
+      return Arguments::workspace<T, Rank, Order, Flags>(index, lengths, batch);
+    }
+  }
+
+  template <class T, int Rank, class... Inputs>
+  void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {
+    if (output.device == Device::cpu) return Arguments::zero_supplied(output, inputs...);
+    if (!output.supplied || (overlap(output, inputs) || ...)) return;
+    Unlocked unlocked;
+    gpu_.zero(*this, region_of(output));
+  }
+
+ private:
+  friend OnGpu;
+  static constexpr int kCallsOwn = -2;  // in place of an argument, so that `keep_alive` takes none of it
+
+  template <class V>
+  V read(int index, ArraySpec spec) {
+    constexpr bool is_returned = std::is_base_of_v<Returned, V>;
+    V view;
+    Object copy;
+    if (spec.flags & Nullable && is_none(index)) {
+      view.set_none(index);
+      copy = Object::borrow(Py_None);
+    } else {
+      Array array;
+      read_on_gpu(index, object(index), spec, array, is_returned ? &copy : nullptr);
+      view.set(index, array, spec.fortran());
+    }
+    if constexpr (is_returned) view.object = static_cast<Object&&>(copy);
+    return view;
+  }
+
+  CWRAP_SHARED void read_on_gpu(int index, PyObject* object, ArraySpec spec, Array& array, Object* returned = nullptr) {
+    admit(index, object, array);
+    if (match_array(array.element, spec) == Match::none) fail_dtype(*this, index, object, spec, &array);
+    if (spec.flags & (Convert | Copy) && needs_copy(array, spec)) {
+      copy_on_gpu(index, spec, array,
+                  [&](const Array& planned) { return new_copy(index, object, spec, planned, returned); });
+    }
+    accept_on_gpu(index, spec, array);
+    if (library_ == Library::torch && spec.flags & Writable && !(spec.flags & Copy))
+      tensors::prepare_write(*this, index, object);
+  }
+
+  // Describes an array, and holds it to the library and the GPU of the first.
+  void admit(int index, PyObject* object, Array& array) {
+    Library library = library_of(object);
+    if (library == Library::other) return admit_other(index, object, array);
+    if (library == Library::torch) tensors::describe(*this, index, object, array, Device::cuda);
+    else if (!cupy::describe(*this, index, object, array)) describe_by_interface(index, object, array);
+    expect_library(index, object, library);
+    if (array.gpu < 0 || !gpu_.admit(*this, index, array.gpu)) return;
+    gpu_.stream = static_cast<cudaStream_t>(library == Library::torch ? tensors::current_stream(array.gpu)
+                                                                      : cupy::current_stream());
+  }
+
+  CWRAP_SHARED void describe_by_interface(int index, PyObject* object, Array& array) {
+    ArrayInterface interface(object);
+    if (!interface) fail("ValueError", "%s cannot be exported by CuPy", name(index));
+    interface.describe(*this, index, array);
+    find_gpu(index, array);
+  }
+
+  CWRAP_SHARED void admit_other(int index, PyObject* object, Array& array) {
+    if (!is_on_gpu(object)) {
+      if (describe_array(*this, index, object, array) == Producer::none) fail_type(index, "an array on a GPU", object);
+      fail_device(index, Device::cuda, Text() << place_of(Device::cpu));
+    }
+    expect_library(index, object, Library::other);
+    OwnStream own = describe_other(*this, index, object, gpu_.stream, array);
+    if (array.gpu < 0) find_gpu(index, array);
+    if (array.gpu < 0) return;
+    auto own_stream = static_cast<cudaStream_t>(own.handle);
+    if (gpu_.admit(*this, index, array.gpu)) {
+      gpu_.stream = own_stream;
+    } else if (own.is_known && own_stream != gpu_.stream) {
+      check(*this, order(own_stream, gpu_.stream));
+      HandBack& back = hold<HandBack>(kCallsOwn);
+      back.used = gpu_.stream;
+      back.own = own_stream;
+    }
+    if (!gpu_.is_capturing(*this)) keep_in_flight(index, object);  // a graph's arrays are its owner's to keep
+  }
+
+  // An empty array has no address, and so is on no GPU in particular.
+  void find_gpu(int index, Array& array) const {
+    if (!array.data || !array.size()) return;
+    cudaPointerAttributes attributes;
+    check(*this, cudaPointerGetAttributes(&attributes, array.data));
+    if (attributes.type == cudaMemoryTypeUnregistered)
+      fail_device(index, Device::cuda, Text() << place_of(Device::cpu));
+    array.gpu = attributes.device;
+  }
+
+  void keep_in_flight(int index, PyObject* object) {
+    if (!in_flight_) {
+      InFlight::release_finished();
+      Object objects = PyList_New(0);
+      in_flight_ = &hold<InFlight>(kCallsOwn);
+      in_flight_->stream = gpu_.stream;
+      in_flight_->objects = static_cast<Object&&>(objects);
+    }
+    check_status(PyList_Append(in_flight_->objects.get(), object));
+    for (const Held* item = held; item; item = item->next)
+      if (item->parameter == index && item->referent())
+        check_status(PyList_Append(in_flight_->objects.get(), static_cast<PyObject*>(item->referent())));
+  }
+
+  // Two libraries have two current streams, and neither allocator knows of the other's.
+  CWRAP_INLINE void expect_library(int index, PyObject* object, Library library) {
+    if (!first_) {
+      library_ = library;
+      first_ = object;
+      first_index_ = index;
+      torch_outputs = library == Library::torch;
+    } else if (CWRAP_UNLIKELY(Py_TYPE(object) != Py_TYPE(first_))) {
+      compare_libraries(index, object);
+    }
+  }
+
+  CWRAP_SHARED void compare_libraries(int index, PyObject* object) const {
+    Text own = library_name(object), other = library_name(first_);
+    if (strcmp(own.c_str(), other.c_str()))
+      fail("TypeError", "%s comes from %s, but %s from %s: the GPU arrays of a call come from one library", name(index),
+           own.c_str(), name(first_index_), other.c_str());
+  }
+
+  // No input was on a GPU. An array of `out=` may be; else the call goes where the program's other work does.
+  CWRAP_SHARED void enter_without_arrays() {
+    const Parameters& all = signature.parameters();
+    for (int index = all.visible; index < all.count && !gpu_.is_entered(); index++) {
+      PyObject* supplied = all.entries[index].flags & FromOut ? supplied_output(*this, index) : nullptr;
+      Array array;
+      if (supplied && is_on_gpu(supplied)) admit(index, supplied, array);
+    }
+    if (gpu_.is_entered()) return;
+    gpu_.enter(*this);
+    void* stream = !first_ && tensors::has_started_cuda() ? tensors::current_stream(gpu_.device()) : nullptr;
+    if (!stream && library_ != Library::other && (cupy::array_type || cupy::load())) stream = cupy::current_stream();
+    gpu_.stream = static_cast<cudaStream_t>(stream);
+  }
+
+  CWRAP_SHARED void make_gpu_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array,
+                                    Returned& returned) {
+    returned.device = Device::cuda;
+    if (PyObject* supplied = supplied_output(*this, index)) {
+      read_on_gpu(index, supplied, spec, array);
+      check_supplied(*this, index, spec, batch, rest, array);
+      returned.object = Object::borrow(supplied);
+      returned.supplied = true;
+      return;
+    }
+    if (library_ != Library::torch && library_ != Library::cupy)
+      fail("TypeError", "pass out= for %s, which is allocated only beside an array of PyTorch or CuPy", name(index));
+    allocate_on_gpu(index, spec, batch, rest, array, [&](const Array& planned, int64_t) {
+      return new_array(index, planned, spec.fortran(), returned.object);
+    });
+  }
+
+  // Gives its address.
+  void* new_array(int index, const Array& planned, bool fortran, Object& made) {
+    if (library_ == Library::torch) {
+      made = tensors::allocate_beside(first_, planned);
+      return tensors::data_of(*this, index, made.get(), !planned.size());
+    }
+    made = cupy::allocate(planned, fortran);
+    return cupy::address_of(attribute(made.get(), "data"));
+  }
+
+  // PyTorch keeps for a graph what was freed while it was captured. CuPy would give it to another array.
+  bool has_library_scratch() const {
+    return library_ == Library::torch || (library_ == Library::cupy && !gpu_.is_capturing(*this));
+  }
+
+  CWRAP_SHARED void* new_scratch(int index, int64_t bytes) {
+    if (!bytes) return nullptr;
+    if (has_library_scratch()) {
+      Array planned;
+      plan_array(*this, index, spec_of<uint8_t, 1, C_order, 0>, {}, {&bytes, 1}, planned);
+      return new_array(index, planned, false, hold<HeldObject>(index).object);
+    }
+    StreamMemory& scratch = hold<StreamMemory>(index);
+    scratch.stream = gpu_.stream;
+    check(*this, cudaMallocAsync(&scratch.block, size_t(bytes), gpu_.stream));
+    return scratch.block;
+  }
+
+  void* new_copy(int index, PyObject* source, ArraySpec spec, const Array& planned, Object* returned) {
+    if (library_ == Library::other)
+      fail("TypeError", "%s needs a copy, which only PyTorch and CuPy can make on a GPU", name(index));
+    if (!returned && !has_library_scratch())
+      fail("RuntimeError", "%s needs a copy, which CuPy cannot keep for a graph: convert it before the call",
+           name(index));
+    Object& copy = returned ? *returned : hold<HeldObject>(index).object;
+    void* data = new_array(index, planned, spec.fortran(), copy);
+    if (library_ == Library::torch) tensors::copy(copy.get(), source);
+    else check_status(PyObject_SetItem(copy.get(), Py_Ellipsis, source));
+    return data;
+  }
+
+  Library library_ = Library::none;
+  PyObject* first_ = nullptr;  // of the arrays on a GPU
+  int first_index_ = 0;
+  InFlight* in_flight_ = nullptr;
+};
+
+template <int Count, int Least = Count, int Most = Count>
+using Call = Bound<GpuArguments, Count, Least, Most>;
+
+}  // namespace cuda
+}  // namespace cwrap

@@ -1,0 +1,57 @@
+// Chooses among the overloads of a CPython function that has some for a GPU.
+#pragma once
+#include "../../python/overloads.h"
+#include "producers.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace cuda {
+
+class Candidate : public cwrap::Candidate {
+ public:
+  using cwrap::Candidate::Candidate;
+
+  template <class T, unsigned Flags = 0>
+  Match array(int index) {
+    if (!given(index)) return Match::exact;
+    if constexpr (!(Flags & OnCuda)) {
+      if (is_list(args[index])) return cwrap::Candidate::array<T, Flags>(index);
+    }
+    return match_anywhere(index, args[index], spec_of<T, 1, C_order, Flags>);
+  }
+
+  template <class T, unsigned Flags = 0>
+  Match out(int index, int position, int outputs) {
+    PyObject* item = out_item(index, position, outputs);
+    return item == Py_None ? Match::exact : match_anywhere(index, item, spec_of<T, 1, C_order, Flags>);
+  }
+
+ private:
+  CWRAP_SHARED Match match_anywhere(int index, PyObject* object, ArraySpec spec) {
+    bool is_wanted_on_cpu = spec.device == Device::cpu;
+    bool is_on_both = is_wanted_on_cpu && numpy::is_array(object);  // Numba's managed arrays are NumPy's too
+    if (!is_on_both && is_on_gpu(object)) return match_array(element_on_gpu(*this, index, object), Device::cuda, spec);
+    Match match = match_producer(index, object, spec);
+    return is_wanted_on_cpu || match == Match::none ? match : Match::other_device;
+  }
+};
+
+using Overload = OverloadOf<Candidate>;
+
+// The dtype of a positional argument that is a plain tensor on a GPU or a CuPy array, else `other`.
+CWRAP_SHARED DType dtype_at(int index, PyObject* const* args, Py_ssize_t nargs) try {
+  [[maybe_unused]] ModuleLock lock;
+  if (index >= nargs) return DType::other;
+  PyObject* object = args[index];
+  if (Py_TYPE(object) == cupy::array_type) return cupy::element_of(object).dtype;
+  const dlpack::ExchangeApi* api = tensors::exchange;
+  if (Py_TYPE(object) != tensors::tensor_type || !api || !api->export_borrowed) return DType::other;
+  dlpack::Tensor tensor;
+  if (api->export_borrowed(object, &tensor) != 0) throw_python_error();
+  return dlpack::is_on(Device::cuda, tensor.device_type) ? dlpack::element_of(tensor, 0).dtype : DType::other;
+} catch (const PythonError&) {
+  PyErr_Clear();  // it comes again when the array is read
+  return DType::other;
+}
+
+}  // namespace cuda
+}  // namespace cwrap

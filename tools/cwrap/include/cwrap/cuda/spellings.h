@@ -1,0 +1,23 @@
+// CUDA's own names for half and complex numbers, without the cost of their headers.
+#pragma once
+#include "../numbers/spelling.h"
+
+struct __half;
+struct __nv_bfloat16;
+struct float2;
+struct double2;
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <>
+inline constexpr bool is_foreign_half<float16, __half> = true;
+template <>
+inline constexpr bool is_foreign_half<bfloat16, __nv_bfloat16> = true;
+
+// These are aligned to their size, as complex arrays on a GPU must be.
+template <>
+inline constexpr bool is_pair_of<float, float2> = true;
+template <>
+inline constexpr bool is_pair_of<double, double2> = true;
+
+}  // namespace cwrap

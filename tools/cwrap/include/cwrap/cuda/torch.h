@@ -1,0 +1,72 @@
+// The `torch` target: CUDA kernels of custom ops. PyTorch's allocator has all their memory.
+#pragma once
+#include "../torch.h"
+// After Python.h:
+#include "kernel.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace aten {
+
+using CurrentStream = Status(int32_t device, void** stream);
+
+// A PyTorch that has CUDA loads this library with its own import.
+CWRAP_COLD CurrentStream* find_current_stream(const Reporter& reporter) {
+  void* library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
+  void* function = library ? dlsym(library, "aoti_torch_get_current_cuda_stream") : nullptr;
+  if (!function) reporter.fail("RuntimeError", "it runs on a GPU, but this PyTorch was built without CUDA");
+  return reinterpret_cast<CurrentStream*>(function);
+}
+
+// It may go as soon as the launch is queued: PyTorch gives its memory only to later work on the same stream.
+struct HeldScratch : Held {
+  TensorHandle tensor = nullptr;
+  ~HeldScratch() override {
+    if (tensor) shim.aoti_torch_delete_tensor_object(tensor);
+  }
+};
+
+class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
+ public:
+  using GpuKernel::GpuKernel;
+
+ private:
+  friend GpuKernel;
+  friend OnGpu;
+
+  void find_stream() {
+    static CurrentStream* const current_stream = find_current_stream(*this);
+    void* stream;
+    check(current_stream(gpu_.device(), &stream));
+    gpu_.stream = static_cast<cudaStream_t>(stream);
+  }
+
+  void admit(int index) {
+    if (gpu_.admit(*this, index, stack_.gpu_of(index))) find_stream();
+  }
+
+  void enter_without_arrays() {
+    gpu_.enter(*this);
+    find_stream();
+  }
+
+  TensorHandle owned_tensor(int index, const Array& planned, bool is_returned) {
+    HeldScratch* scratch = is_returned ? nullptr : &hold<HeldScratch>(index);
+    TensorHandle tensor = new_tensor(planned, Device::cuda, gpu_.device());
+    if (scratch) scratch->tensor = tensor;
+    else stack_.results[places_[index].result] = reinterpret_cast<Boxed>(tensor);
+    return tensor;
+  }
+
+  void* new_array(int index, const Array& planned, int64_t, bool is_returned) {
+    return data_of(owned_tensor(index, planned, is_returned));
+  }
+
+  void* new_copy(int index, const Array&, const Array& planned, bool is_returned) {
+    TensorHandle copy = owned_tensor(index, planned, is_returned);
+    check(shim.aoti_torch_copy_(copy, stack_.get<TensorHandle>(index), /* non_blocking */ 0));
+    return data_of(copy);
+  }
+};
+
+}  // namespace aten
+}  // namespace cwrap

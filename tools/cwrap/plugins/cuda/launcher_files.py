@@ -1,0 +1,86 @@
+"""Puts each launcher in a .cu file that includes its kernel: a template or a static one can be named only there."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from cwrap.model.errors import Error, suggest
+from cwrap.model.location import place_of
+from cwrap.model.text import bare_code, names_in
+from cwrap.pipeline.invocation import bare_name
+from cwrap.pipeline.output import Include, Launcher, LauncherFile, Output
+from cwrap.plugins.module.includes import HeaderFiles
+
+_KERNEL = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__|__cluster_dims__)(\w+)\s*\(")
+_DEFINITION_AFTER_NAME = r"\s*(?:<[^<>;{]*>\s*)?\((?:[^(){;]|\([^()]*\))*\)\s*(?:noexcept\s*)?\{"
+_OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
+
+
+def _longest_part_of(name: str, code: str) -> int:
+    return max((len(each) for each in names_in(code) if each in name), default=0)
+
+
+class _DeviceCode:
+    def __init__(self, out: Output) -> None:
+        self.out, self.files = out, HeaderFiles(out.build.include_dirs)
+        sources = [each for each in out.build.sources if each.suffix == ".cu" and each.is_file()]
+        self.sources = {source: self._code(source) for source in sources}
+        declared = {name: each for name, each in (out.includes | out.device_includes).items() if each.at}
+        self.headers = [(include, self._code(self.files.find(name))) for name, include in declared.items()]
+
+    def _code(self, path: Path | None) -> str:
+        """With the headers that it includes."""
+        texts = self.files.with_includes([path]) if path else {}
+        self.out.inputs += texts
+        return "\n".join(map(bare_code, texts.values()))
+
+    def home_of(self, launcher: Launcher) -> Path | None:
+        """The source that has the callee; None if the headers alone have it."""
+        option = launcher.signature.option
+        name = bare_name(option.cname)
+        definition = re.compile(rf"\b{re.escape(name)}{_DEFINITION_AFTER_NAME}")
+        for is_match in (definition.search, lambda code: name in names_in(code)):
+            if found := [source for source, code in self.sources.items() if is_match(code)]:
+                return found[0]
+            if any(is_match(code) for _, code in self.headers):
+                return None
+        pasting = [source for source, code in self.sources.items() if "##" in code]  # a macro may make its name
+        if pasting:
+            return max(pasting, key=lambda source: _longest_part_of(name, self.sources[source]))
+        if any("##" in code or not code for _, code in self.headers):  # or a header that was not read has it
+            return None
+        everything = "\n".join([*self.sources.values(), *(code for _, code in self.headers)])
+        hint = suggest(name, _KERNEL.findall(everything)) or "list its file under `sources` or `headers`"
+        raise Error(f"no .cu source or header has the kernel '{name}'", place_of(option.cname, option.at), hint)
+
+    def includes_for(self, home: Path | None, launchers: list[Launcher]) -> list[Include]:
+        texts = [text for each in launchers for text in (each.header, each.signature.condition or "")]
+        named = names_in(" ".join([*texts, *(statement.code for each in launchers for statement in each.statements)]))
+        own = [Include("<cwrap/cuda/launcher.h>")]
+        if "complex" in named:
+            own += [Include("<complex>"), Include("<cuda/std/complex>")]
+        if home is None:
+            return [*own, *(include._replace(condition="") for include, _ in self.headers)]
+        # A header may have no guard, so only those that have something which the source lacks follow it.
+        written = names_in(" ".join(statement.written for each in launchers for statement in each.statements))
+        wanted = written | names_in(" ".join(texts)) & self.out.ctx.c_names.constants
+        wanted |= named & {name for each in self.out.ctx.module.types.values() for name in names_in(each.ctype.base)}
+        variables = {name for each in launchers for name in each.signature.shapes.variables}
+        lacking = wanted - variables - names_in(self.sources[home]) - _OURS
+        more = [include._replace(condition="") for include, code in self.headers if lacking & names_in(code)]
+        path = os.path.relpath(home, self.out.build.include_dirs[0])
+        return [*own, Include(f'"{Path(path).as_posix()}"'), *more]
+
+
+def launcher_files(launchers: list[Launcher], out: Output) -> dict[Path | None, LauncherFile]:
+    """By the source that each includes."""
+    code = _DeviceCode(out)
+    by_home: dict[Path | None, list[Launcher]] = {}
+    for launcher in launchers:
+        try:
+            by_home.setdefault(code.home_of(launcher), []).append(launcher)
+        except Error as error:
+            out.ctx.report.add(error)
+    return {home: LauncherFile(code.includes_for(home, own), own) for home, own in by_home.items()}

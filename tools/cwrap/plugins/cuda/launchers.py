@@ -1,0 +1,178 @@
+"""`launch`, and host functions that only nvcc can see: each is called from a launcher in a generated .cu file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.dimensions import counts, operands
+from cwrap.analysis.keys import LAUNCH
+from cwrap.analysis.signature import LaunchSize, Role, Signature
+from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.location import Location
+from cwrap.model.nodes import Module, Option
+from cwrap.model.printing import to_cpp
+from cwrap.model.scalars import DTYPES, component
+from cwrap.model.text import GPU_LOCALS, names_in, wrapped
+from cwrap.pipeline.invocation import Invocation, Passed
+from cwrap.pipeline.output import Launcher, Output
+from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.statements import Stage, Statement
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.arrays.array_kind import ArrayKind
+from cwrap.plugins.calls import call
+from cwrap.plugins.calls.prototypes import prototype_check
+from cwrap.plugins.cuda.launcher_files import launcher_files
+
+# What `real` is in device code.
+_DEVICE_TYPES = {
+    "float16": "__half",
+    "bfloat16": "__nv_bfloat16",
+    "complex64": "cuda::std::complex<float>",
+    "complex128": "cuda::std::complex<double>",
+}
+
+
+def _variable_types(signature: Signature) -> dict[str, str]:
+    """Every variable of the wrapper that a launcher may take, with the type of that parameter."""
+    types = {}
+    for binding in signature.bindings.values():
+        is_referred_to = binding.passing.by_address or (binding.role is Role.OUTPUT and not binding.array)
+        types[binding.variable] = f"{binding.kind.cpp.removesuffix('&')}&" if is_referred_to else binding.kind.cpp
+        if isinstance(binding.kind, ArrayKind):
+            types[binding.view] = f"const cwrap::View<{binding.kind.view_arguments}>&"
+    for variable in signature.shapes.variables.values():
+        types.setdefault(variable, "int64_t")
+    return types | GPU_LOCALS
+
+
+def _check_names(size: LaunchSize, wrapper: Wrapper) -> None:
+    signature, c_names = wrapper.signature, wrapper.ctx.c_names
+    by_variable = {each.variable: each for each in signature.bindings.values()}
+    known = [name for name in signature.shapes.variables if not name.startswith("arg_")]
+    for name in (name for expression in size.expressions for name in operands(expression)):
+        binding = by_variable.get(signature.shapes.variables.get(name, ""))
+        if binding and not counts(binding):
+            hint = f"write {binding.view}.size for its length" if binding.array else "a size is integer arithmetic"
+            raise Error(f"`{size.key}` uses '{name}', which is not an integer", size.at, hint)
+        if (
+            name not in signature.shapes.variables
+            and name.islower()
+            and "::" not in name
+            and name not in names_in(c_names.code)
+        ):
+            raise Error(f"`{size.key}` uses '{name}', which is unknown here", size.at, suggest_or_list(name, known))
+
+
+class _Writer:
+    """The launcher of one wrapper."""
+
+    def __init__(self, wrapper: Wrapper, invocation: Invocation) -> None:
+        self.wrapper, self.invocation, self.signature = wrapper, invocation, wrapper.signature
+        self.statements: list[Statement] = []
+        self.written = [each.written for each in invocation.arguments if each.written]
+        self.written += [
+            with_variables(text, self.signature.shapes.variables) for size in invocation.launch for text in size.texts
+        ]
+        named = names_in(" , ".join(self.written))
+        named.update(each.binding.variable for each in invocation.arguments if each.binding)
+        self.variables = {name: cpp for name, cpp in _variable_types(self.signature).items() if name in named}
+        self._name_dtype(named | names_in(invocation.callee))
+
+    def add(self, code: str, at: Location, written: str = "") -> None:
+        self.statements.append(Statement(Stage.CALL, code, self.wrapper.ctx.running, at, True, written=written))
+
+    def _name_dtype(self, named: set[str]) -> None:
+        if dtype := self.signature.option.dtype:
+            for name, meant in (("real", dtype), ("real_part", component(dtype))):
+                if name in named:
+                    self.add(f"using {name} = {_DEVICE_TYPES.get(meant, DTYPES[meant].cpp)};", self.signature.option.at)
+
+    def launcher(self, start: str, own: Iterable[str]) -> Launcher:
+        parameters = [*own, *(f"{cpp} {name}" for name, cpp in self.variables.items())]
+        return Launcher(self.signature, wrapped(f"{start}(", parameters, ")"), tuple(self.statements))
+
+    def launch_kernel(self, name: str) -> Launcher:
+        wrapper, invocation, variables = self.wrapper, self.invocation, self.signature.shapes.variables
+        launch = wrapper.fresh("launch")
+        for size in invocation.launch:
+            _check_names(size, wrapper)
+            sizes = [to_cpp(each, variables, f"`{size.key}`") for each in size.expressions]
+            self.add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
+        arguments = [
+            each.binding.variable if each.binding else call.written_argument(each, wrapper)
+            for each in invocation.arguments
+        ]
+        kernel = call.callee_of(invocation, self.signature)
+        code = wrapped(f"CWRAP_KERNEL({launch}, {f'({kernel})' if ',' in kernel else kernel}, (", arguments, "));")
+        self.add(code, invocation.at, " , ".join([invocation.callee, *self.written]))
+
+        body, at = wrapper.body, invocation.at
+        planning = wrapped(f"{name}(", ["call", launch, *self.variables], ");")
+        body.add(Stage.PLAN_LAUNCH, f"cwrap::cuda::Launch {launch}(call);", at)
+        body.add(Stage.PLAN_LAUNCH, planning, at, needs=self.variables, written=" , ".join(self.written), located=True)
+        body.add(Stage.PLAN_LAUNCH, f"call.check_launch({launch});", at)
+        body.add(Stage.CALL, f"{launch}.run(call.stream());", at)
+        return self.launcher(f"void {name}", ["const cwrap::Checks& call", f"cwrap::cuda::Launch& {launch}"])
+
+    def _host_argument(self, passed: Passed) -> str:
+        binding = passed.binding
+        is_template = "<" in self.invocation.callee or call.deduces_types(self.invocation, self.wrapper)
+        scalar = binding.kind.travel.scalar if binding and binding.kind.travel else None
+        if binding and scalar and scalar.dtype.endswith("float16") and is_template:
+            return f"cwrap::cuda::native({binding.kind.passed(binding)})"
+        return call.argument_text(passed, self.invocation, self.wrapper)
+
+    def call_host_function(self, name: str) -> Launcher:
+        wrapper, invocation = self.wrapper, self.invocation
+        if check := prototype_check(invocation, wrapper):
+            self.add(check, invocation.at)
+        start, end = call.around_arguments(invocation, self.signature)
+        arguments = [self._host_argument(each) for each in invocation.arguments]
+        code = wrapped(f"return {start}" if invocation.result else start, arguments, end)
+        self.add(code, invocation.at, " , ".join([invocation.callee, *self.written]))
+
+        declaration = call.result_declaration(wrapper) if invocation.result else ""
+        code = wrapped(f"{declaration}{name}(", ["call", *self.variables], ");")
+        wrapper.body.add(
+            Stage.CALL, code, invocation.at, needs=self.variables, written=" , ".join(self.written), located=True
+        )
+        returns = call.result_type(invocation.result) if invocation.result else "void"
+        return self.launcher(f"{returns} {name}", ["const cwrap::Checks& call"])
+
+
+class CudaLaunchers(Plugin):
+    keys = (LAUNCH,)
+
+    def __init__(self) -> None:
+        self._launchers: dict[str, Launcher] = {}
+
+    def _fresh_name(self, verb: str, signature: Signature) -> str:
+        parts = ("cwrap", verb, signature.full_name, signature.option.dtype)
+        name = wanted = re.sub(r"\W", "_", "_".join(filter(None, parts)), flags=re.ASCII)
+        count = 1
+        while name in self._launchers:
+            count += 1
+            name = f"{wanted}_{count}"
+        return name
+
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        invocation = wrapper.invocation
+        if invocation is None or not invocation.needs_nvcc:
+            return
+        writer, name = (
+            _Writer(wrapper, invocation),
+            self._fresh_name("plan" if invocation.launch else "call", wrapper.signature),
+        )
+        self._launchers[name] = writer.launch_kernel(name) if invocation.launch else writer.call_host_function(name)
+
+    def process_module(self, module: Module, out: Output) -> None:
+        if not self._launchers:
+            return
+        for launcher in self._launchers.values():
+            condition, prototype = launcher.signature.condition, f"{launcher.header};"
+            out.prototypes.append(f"#if {condition}\n{prototype}\n#endif" if condition else prototype)
+        files = launcher_files(list(self._launchers.values()), out)
+        out.launcher_files += files.values()
+        out.build.cuda = out.build.cuda._replace(included_sources=tuple(filter(None, files)))

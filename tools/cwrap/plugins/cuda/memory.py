@@ -1,0 +1,89 @@
+"""Refuses, at its line, what would touch a GPU's memory from the host, or the host's from a kernel."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.keys import RETURN
+from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.model.errors import Error
+from cwrap.model.location import Location
+from cwrap.model.nodes import Option
+from cwrap.model.text import bare_code
+from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.wrapper import Wrapper
+
+_UNEVALUATED = re.compile(r"\b(?:sizeof|alignof|decltype)\s*(?:\([^()]*\)|\*\s*\w+)")
+_ON_THE_CPU = "read it in the kernel, or keep the array off the GPU with `device: cpu`"
+
+
+def _reads(array: Binding) -> re.Pattern[str]:
+    """`&arg_x[1]` only computes an address, and `float* arg_x` declares one."""
+    pointer = rf"(?:{array.variable}|{array.view}\s*\.\s*data)\b"
+    indexed = rf"(?:^|&&|[^&\s])\s*\b{pointer}\s*\["
+    return re.compile(rf"\b{array.view}\s*\.\s*get\b|{indexed}|(?:^|[^\w\s>])\s*\*\s*{pointer}")
+
+
+def _host_code(wrapper: Wrapper) -> Iterator[tuple[str, Location]]:
+    signature = wrapper.signature
+    for statement in wrapper.body.statements:
+        if statement.written:
+            yield statement.written, statement.at or signature.option.at
+    for array in signature.arrays:
+        assert array.array
+        yield with_variables(" , ".join(array.array.shape.texts), signature.shapes.variables), array.argument.at
+
+
+def _host_reads(wrapper: Wrapper) -> Iterator[Error]:
+    signature = wrapper.signature
+    patterns = {each.name: _reads(each) for each in signature.arrays if each.is_on_gpu}
+    for text, at in _host_code(wrapper):
+        code = _UNEVALUATED.sub("0", bare_code(text))
+        for name, pattern in patterns.items():
+            if pattern.search(code):
+                yield Error(f"this reads '{name}' on the host, but it is on a GPU", at, _ON_THE_CPU)
+    for result in signature.results:
+        if result.trim and result.binding and result.binding.is_on_gpu:
+            hint = "return the length as an array of one, and slice in Python"
+            yield Error(
+                f"'{result.name}' is on a GPU, so its length is not known when the call returns", result.trim.at, hint
+            )
+    if signature.c_result and signature.c_result.kind.array:
+        hint = "let the kernel fill an array with `output: true`"
+        yield Error("a function on a GPU cannot return an array that C made", signature.c_result.at, hint)
+
+
+def _host_address(binding: Binding) -> str | None:
+    """A hint, if C gets an address in the host's memory for it."""
+    if binding.array:
+        return None if binding.is_on_gpu else "remove `device: cpu`"
+    if binding.role is Role.COMPUTED or binding.kind.owner:  # these may well point into a GPU
+        return None
+    if binding.role is Role.OUTPUT:
+        return f"make it an array: `{binding.argument.ctype.base} {binding.argument.name}[1]`"
+    is_pointer = (
+        binding.passing.by_address
+        or binding.kind.holds_gil
+        or (binding.kind.travel and binding.kind.travel.form == "str")
+    )
+    return "pass it by value" if is_pointer else None
+
+
+def _kernel_faults(signature: Signature) -> Iterator[Error]:
+    if signature.c_result:
+        yield Error("a __global__ function returns nothing", signature.option.where(RETURN), "write `return: void`")
+    for binding in signature.bindings.values():
+        if binding.passing.instead is None and (hint := _host_address(binding)):
+            yield Error(
+                f"a kernel cannot reach '{binding.name}', which is in the host's memory", binding.argument.at, hint
+            )
+
+
+class CudaMemory(Plugin):
+    def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        signature = wrapper.signature
+        if signature.runs_on_gpu:
+            for error in (*_host_reads(wrapper), *(_kernel_faults(signature) if signature.launch else ())):
+                wrapper.ctx.report.add(error)
