@@ -129,7 +129,7 @@ class CuPyArray(_Array):
 
     @property
     def data(self):
-        return types.SimpleNamespace(ptr=self.values.ctypes.data)
+        return types.SimpleNamespace(ptr=ctypes.c_void_p.from_address(id(self.values) + object.__basicsize__).value)
 
     def __setitem__(self, key, other):
         self.values[key] = other.values

@@ -72,13 +72,13 @@ inline Element element_of(const Tensor& tensor, uint64_t flags) {
   return {tensor.code <= kBool ? find_dtype(kinds[tensor.code], tensor.bits / 8) : DType::other};
 }
 
-// Whether it is a non-empty, aligned, dense array of T on the CPU.
+// Whether it is a non-empty, aligned, dense array of T on the device.
 template <class T, int Rank>
-CWRAP_INLINE bool is_dense(const Tensor& tensor, bool fortran) {
+CWRAP_INLINE bool is_dense(const Tensor& tensor, bool fortran, DeviceType device = kCpu) {
   constexpr DType dtype = Traits<T>::element.dtype;
   constexpr Code codes[] = {kBool, kUInt, kInt, kFloat, kComplex};  // by Kind
   constexpr Code code = dtype == DType::bfloat16 ? kBfloat : codes[int(info(dtype).kind)];
-  if (tensor.device_type != kCpu || tensor.ndim != Rank || tensor.code != code || tensor.bits != 8 * sizeof(T) ||
+  if (tensor.device_type != device || tensor.ndim != Rank || tensor.code != code || tensor.bits != 8 * sizeof(T) ||
       tensor.lanes != 1 || !tensor.data || uintptr_t(tensor.data) % alignof(T) || tensor.byte_offset || !tensor.strides)
     return false;
   int64_t step = 1;

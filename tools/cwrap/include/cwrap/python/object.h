@@ -85,6 +85,14 @@ CWRAP_INLINE bool read_small_int(PyObject* object, int64_t& value) {
 #endif
 }
 
+CWRAP_INLINE PyObject* call_one(PyObject* function, PyObject* argument) {
+#ifdef Py_LIMITED_API
+  return PyObject_CallFunctionObjArgs(function, argument, nullptr);
+#else
+  return PyObject_CallOneArg(function, argument);
+#endif
+}
+
 inline PyObject* type_of(PyObject* object) { return reinterpret_cast<PyObject*>(Py_TYPE(object)); }
 inline PyTypeObject* as_type(PyObject* type) { return reinterpret_cast<PyTypeObject*>(type); }
 

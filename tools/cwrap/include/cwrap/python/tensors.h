@@ -9,6 +9,24 @@ inline PyTypeObject* tensor_type;  // null until PyTorch has been met
 inline const dlpack::ExchangeApi* exchange;
 inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version, *requires_grad;
 
+inline bool takes_one_tensor;  // increment_version did, before PyTorch 2.5
+
+CWRAP_COLD bool takes_a_tuple(const Object& function) {
+  PyObject* answer = PyObject_CallFunction(function.get(), "(())");
+  if (!answer) PyErr_Clear();
+  Py_DecRef(answer);
+  return answer;
+}
+
+CWRAP_COLD Object find_increment_version(PyObject* torch) {
+  Object core = optional_attribute(torch, "_C");
+  Object own = core ? optional_attribute(core.get(), "_increment_version") : Object();  // half the cost
+  if (own && takes_a_tuple(own)) return own;
+  Object general = attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version");
+  takes_one_tensor = !takes_a_tuple(general);
+  return general;
+}
+
 CWRAP_COLD bool load() {
   PyObject* torch = loaded_module("torch");
   Object type = torch ? optional_attribute(torch, "Tensor") : Object();
@@ -17,8 +35,7 @@ CWRAP_COLD bool load() {
   is_conj = attribute(type.get(), "is_conj").release();
   untyped_storage = attribute(type.get(), "untyped_storage").release();
   is_grad_enabled = attribute(torch, "is_grad_enabled").release();
-  increment_version =
-      attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version").release();
+  increment_version = find_increment_version(torch).release();
   requires_grad = Object(PyUnicode_InternFromString("requires_grad")).release();
   exchange = dlpack::exchange_api(type.get());
   tensor_type = as_type(type.release());
@@ -34,7 +51,7 @@ inline PyObject* call_method(PyObject* method, PyObject* tensor) {
     if (definition->ml_flags == METH_NOARGS) return definition->ml_meth(tensor, nullptr);
   }
 #endif
-  return PyObject_CallFunctionObjArgs(method, tensor, nullptr);
+  return call_one(method, tensor);
 }
 
 inline bool asks(PyObject* method, PyObject* tensor) {
@@ -95,7 +112,10 @@ inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
 
 // Autograd learns of a write through the version counter, which a raw pointer leaves alone.
 struct WrittenTensor : HeldObject {
-  void before_write() override { Object(PyObject_CallFunctionObjArgs(increment_version, object.get(), nullptr)); }
+  void before_write() override {
+    Object tensors = takes_one_tensor ? Py_NewRef(object.get()) : PyTuple_Pack(1, object.get());
+    Object(call_one(increment_version, tensors.get()));
+  }
 };
 
 CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {

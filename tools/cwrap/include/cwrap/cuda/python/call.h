@@ -26,6 +26,17 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> array(int index) {
+    if constexpr (Flags == OnCuda && is_plain<T, Rank> && Order <= F_order && !is_complex<std::remove_const_t<T>>) {
+      dlpack::Tensor tensor;
+      if (CWRAP_LIKELY(tensors::borrow_plain(*this, index, false, tensor) &&
+                       dlpack::is_dense<T, Rank>(tensor, Order == F_order, dlpack::kCuda))) {
+        View<T, Rank> view;
+        view.set_dense(index, tensor.data, {tensor.shape, Rank}, Order == F_order);
+        join(index, args[index], Library::torch, tensor.device_id);
+        if (!std::is_const_v<T>) tensors::prepare_write(*this, index, args[index]);
+        return view;
+      }
+    }
     if constexpr (Flags & OnCuda) return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>);
     else return Arguments::array<T, Rank, Order, Flags>(index);
   }
@@ -109,10 +120,15 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     if (library == Library::other) return admit_other(index, object, array);
     if (library == Library::torch) tensors::describe(*this, index, object, array, Device::cuda);
     else if (!cupy::describe(*this, index, object, array)) describe_by_interface(index, object, array);
+    join(index, object, library, array.gpu);
+  }
+
+  // For PyTorch and CuPy, which have a current stream.
+  CWRAP_SHARED void join(int index, PyObject* object, Library library, int gpu) {
     expect_library(index, object, library);
-    if (array.gpu < 0 || !gpu_.admit(*this, index, array.gpu)) return;
-    gpu_.stream = static_cast<cudaStream_t>(library == Library::torch ? tensors::current_stream(array.gpu)
-                                                                      : cupy::current_stream());
+    if (gpu < 0 || !gpu_.admit(*this, index, gpu)) return;
+    gpu_.stream =
+        static_cast<cudaStream_t>(library == Library::torch ? tensors::current_stream(gpu) : cupy::current_stream());
   }
 
   CWRAP_SHARED void describe_by_interface(int index, PyObject* object, Array& array) {
@@ -225,7 +241,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
       return tensors::data_of(*this, index, made.get(), !planned.size());
     }
     made = cupy::allocate(planned, fortran);
-    return cupy::address_of(attribute(made.get(), "data"));
+    return cupy::data_of(made.get());
   }
 
   // PyTorch keeps for a graph what was freed while it was captured. CuPy would give it to another array.

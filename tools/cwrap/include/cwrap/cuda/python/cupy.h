@@ -6,7 +6,8 @@ namespace CWRAP_HIDDEN cwrap {
 namespace cupy {
 
 inline PyTypeObject* array_type;  // null until CuPy has been met
-inline PyObject *get_current_stream, *export_name, *export_keywords, *no_ordering, *version, *ptr_name, *dtype_name;
+inline PyObject *get_current_stream, *export_name, *export_keywords, *no_ordering, *version, *ptr_name, *dtype_name,
+    *data_name;
 
 CWRAP_COLD bool load() {
   PyObject* module = loaded_module("cupy");
@@ -19,6 +20,7 @@ CWRAP_COLD bool load() {
   no_ordering = Object(PyLong_FromLong(dlpack::Request::kNoOrdering)).release();
   version = Object(Py_BuildValue("(ii)", 1, 0)).release();
   ptr_name = interned("ptr");
+  data_name = interned("data");
   dtype_name = interned("dtype");
   array_type = as_type(type.release());
   return true;
@@ -69,6 +71,8 @@ inline void* address_of(const Object& object) {
 
 // That of the current device.
 inline void* current_stream() { return address_of(PyObject_CallNoArgs(get_current_stream)); }
+
+inline void* data_of(PyObject* array) { return address_of(PyObject_GetAttr(array, data_name)); }
 
 // On the current device.
 inline Object allocate(const Array& planned, bool fortran) {

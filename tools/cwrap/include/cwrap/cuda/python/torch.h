@@ -56,7 +56,7 @@ CWRAP_SHARED Object allocate_beside(PyObject* other, const Array& planned) {
   static PyObject *empty_like, *method_name, *keywords[kDTypeCount];
   if (is_laid_out_as(other, planned)) {
     if (!empty_like) empty_like = torch_attribute("empty_like").release();
-    return PyObject_CallFunctionObjArgs(empty_like, other, nullptr);
+    return call_one(empty_like, other);
   }
   if (!method_name) method_name = Object(PyUnicode_InternFromString("new_empty_strided")).release();
   PyObject*& dtype = keywords[int(planned.element.dtype)];
