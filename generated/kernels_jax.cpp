@@ -106,7 +106,7 @@ static XLA_FFI_Error* wrap_axpy_float64(XLA_FFI_CallFrame* frame) try {
 // axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> cuda float32[n]    kernels.yaml
 static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
 static XLA_FFI_Error* wrap_axpy_cuda_float32(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("alpha"),
       cwrap::place::operand("x", 0),
@@ -138,7 +138,7 @@ static XLA_FFI_Error* wrap_axpy_cuda_float32(XLA_FFI_CallFrame* frame) try {
 // axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> cuda float64[n]    kernels.yaml
 static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
 static XLA_FFI_Error* wrap_axpy_cuda_float64(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("alpha"),
       cwrap::place::operand("x", 0),
@@ -296,7 +296,7 @@ static XLA_FFI_Error* wrap_softmax_float64(XLA_FFI_CallFrame* frame) try {
 // softmax(x: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n] -> y[...][n]"};
 static XLA_FFI_Error* wrap_softmax_cuda_float32(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("x", 0),
       cwrap::place::result("y", 0),
@@ -325,7 +325,7 @@ static XLA_FFI_Error* wrap_softmax_cuda_float32(XLA_FFI_CallFrame* frame) try {
 // softmax(x: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n] -> y[...][n]"};
 static XLA_FFI_Error* wrap_softmax_cuda_float64(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("x", 0),
       cwrap::place::result("y", 0),
@@ -419,7 +419,7 @@ static XLA_FFI_Error* wrap_softmax_backward_float64(XLA_FFI_CallFrame* frame) tr
 static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
     "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
 static XLA_FFI_Error* wrap_softmax_backward_cuda_float32(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("y", 0),
       cwrap::place::operand("grad_y", 1),
@@ -454,7 +454,7 @@ static XLA_FFI_Error* wrap_softmax_backward_cuda_float32(XLA_FFI_CallFrame* fram
 static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
     "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
 static XLA_FFI_Error* wrap_softmax_backward_cuda_float64(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("y", 0),
       cwrap::place::operand("grad_y", 1),
@@ -630,7 +630,7 @@ static XLA_FFI_Error* wrap_int4_matvec_cpu(XLA_FFI_CallFrame* frame) try {
 // int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]    kernels.yaml
 static cwrap::Signature signature_int4_matvec_cuda{"int4_matvec", "w[m][n], scales[m], x[n] -> y[m]"};
 static XLA_FFI_Error* wrap_int4_matvec_cuda(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
       cwrap::place::operand("scales", 1),
@@ -667,7 +667,7 @@ static XLA_FFI_Error* wrap_int4_matvec_cuda(XLA_FFI_CallFrame* frame) try {
 // swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]    kernels.yaml
 static cwrap::Signature signature_swap_pairs{"swap_pairs", "x[pairs][2][n] -> y[pairs][2][n]"};
 static XLA_FFI_Error* wrap_swap_pairs(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame, cwrap::xla::kReplayable)) return nullptr;
+  if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("x", 0),
       cwrap::place::result("y", 0),

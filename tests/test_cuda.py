@@ -155,7 +155,8 @@ def test_without_arrays_the_call_goes_where_other_work_does(gpu):
     assert gpu.where() == CUPY_STREAM
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(torch.cuda, "is_initialized", lambda: True)
-        assert gpu.where() == TORCH_STREAM
+        patch.setattr(torch.cuda, "current_device", lambda: 1)
+        assert gpu.where() == 1000 + TORCH_STREAM + 1
     assert_refused(TypeError, "pass out= for y", gpu.zeros, 1, 1, 1)
 
 
@@ -202,8 +203,21 @@ def test_a_dlpack_array_is_waited_for_and_kept_until_the_gpu_is_done(gpu):
         gpu.where(DLPackArray(floats()))
         gc.collect()
         assert alive()
-    gpu.where(DLPackArray(floats()))
+    stand_in.runtime().finish_work()
+    gc.collect()
     assert not alive()
+
+
+def test_an_array_interface_without_a_stream_is_on_the_default_one(gpu):
+    gpu.saxpy(2, InterfaceArray(floats(), stream=7), InterfaceArray(floats()))
+    assert [(each.stream, each.after) for each in records() if each.what == "wait"] == [(7, 0), (0, 7)]
+
+
+def test_pinned_memory_is_on_the_cpu_whatever_else_it_offers(gpu):
+    pinned = InterfaceArray(floats())
+    pinned.__dlpack_device__, pinned.__dlpack__ = lambda: (3, 0), pinned.values.__dlpack__
+    assert np.array_equal(gpu.scale(2, pinned), 2 * floats())
+    assert records() == []
 
 
 def test_a_host_function_that_only_nvcc_sees(gpu):
@@ -211,6 +225,16 @@ def test_a_host_function_that_only_nvcc_sees(gpu):
     (launch,) = records()
     assert (launch.what, launch.grid, launch.stream) == ("take<__half>", [5, 1, 1], TORCH_STREAM)
     assert_refused(OverflowError, "n must fit int16", gpu.hidden_launcher, tensor(floats(40000)))
+
+
+def test_a_function_without_a_stream_is_ordered_with_the_callers(gpu):
+    y = tensor(floats(1))
+    gpu.on_default_stream(y, 0)
+    assert outline() == [("wait", 0, 0), ("take<float>", 0, 0), ("wait", 0, TORCH_STREAM)]
+    with pytest.raises(RuntimeError, match="CUDA error 1: invalid argument"):
+        gpu.on_default_stream(y, 1)  # its declaration has no `return`
+    with stand_in.changed(is_capturing=1):
+        assert_refused(RuntimeError, "a graph cannot capture it", gpu.on_default_stream, y, 0)
 
 
 def test_a_failure_is_raised_once(gpu):
@@ -260,7 +284,6 @@ def test_the_reference_gemm():
 @pytest.mark.parametrize("on_gpu", [tensor, CuPyArray.of, DLPackArray, InterfaceArray])
 def test_nothing_leaks(gpu, on_gpu):
     x, y = on_gpu(floats()), on_gpu(floats())
-    watched = (x, y) if on_gpu in (tensor, CuPyArray.of) else ()  # the last call's are still held
     with stand_in.changed(is_recording=0):
-        assert_no_leak(lambda: gpu.with_workspace(2, x, out=y), *watched, times=1000)
-        assert_no_leak(failing(gpu.saxpy, ValueError, 2, x, x), *watched, times=1000)
+        assert_no_leak(lambda: gpu.with_workspace(2, x, out=y), x, y, times=1000)
+        assert_no_leak(failing(gpu.saxpy, ValueError, 2, x, x), x, y, times=1000)

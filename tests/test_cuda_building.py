@@ -110,7 +110,7 @@ def test_nvidias_wheels_are_the_last_place_to_look(tmp_path):
         ),
         ("", 'int n, "double y[n]"', "m.yaml:3:66: error: this is a `double *`, but argument 2 of fill is `float *`"),
         ("", 'int n, "const float y[n]"', "this is a `const float *`"),
-        ("", 'int n, "float y[n]", int extra', "another number of parameters"),
+        ("", 'int n, "float y[n]", int extra', "fill does not have the 3 parameters that are declared"),
     ],
 )
 def test_what_only_nvcc_can_find(tmp_path, keys, arguments, expected):
@@ -153,6 +153,35 @@ def test_each_source_gets_the_launchers_of_its_own_kernels(tmp_path):
         "m.launch2.cu": ['"b.cu"'],
         "m.launch3.cu": ['"sizes.h"', '"third.cuh"'],
     }
+
+
+def test_a_namespace_or_a_macro_tells_which_source_has_a_kernel(tmp_path):
+    stamp = "#define MAKE(op, T) __global__ void op##_##T() {}\n"
+    files = {
+        "m.yaml": "sources: [a.cu, b.cu]\nfunctions: [{name: f, cname: NAME, launch: {grid: 1, block: 1}}]",
+        "a.cu": stamp + "MAKE(negate, float)\nnamespace v1 { __global__ void kernel() {} }",
+        "b.cu": stamp + "MAKE(abs, float)\nnamespace v2 { __global__ void kernel() {} }",
+    }
+    text = write(tmp_path, files).read_text()
+    assert "both a.cu and b.cu define 'kernel'" in faults(tmp_path, text.replace("NAME", "kernel"))
+    for name in ("'v2::kernel'", "abs_float"):
+        generated(tmp_path, text.replace("NAME", name))
+        assert '#include "b.cu"' in (tmp_path / "out/m.launch.cu").read_text()
+
+
+@needs_nvcc
+def test_one_header_without_a_guard_serves_c_and_cuda(tmp_path):
+    files = {
+        "m.yaml": """
+            headers: [ops.h]
+            sources: [c.c, g.cu]
+            functions: [{name: f, return: int, arguments: ["float y[1]"], options: [{cname: on_cpu}, {cname: on_gpu, device: cuda}]}]
+        """,
+        "ops.h": "int on_cpu(float* y);\nint on_gpu(float* y);",
+        "c.c": '#include "ops.h"\nint on_cpu(float* y) { return *y; }',
+        "g.cu": '#include "ops.h"\nint on_gpu(float*) { return 0; }',
+    }
+    assert cwrap.load(write(tmp_path, files)).f(np.ones(1, "f4")) == 1
 
 
 def test_show_prints_the_launcher_beside_the_wrapper():

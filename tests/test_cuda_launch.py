@@ -40,6 +40,14 @@ def test_elements_reach_a_kernel_as_cudas_own_types(gpu, dtype, kernel):
     assert [(each.what, each.grid[0]) for each in records()] == [(kernel, 6)]
 
 
+def test_a_kernel_may_take_vectors_and_halves(gpu):
+    memory = torch.ones(13)
+    gpu.take_fours(tensor(memory[:12].view(3, 4)), 1.5)
+    assert records()[0].grid == [2, 1, 1]
+    assert_refused(ValueError, "x must be aligned to 16 bytes", gpu.take_fours, tensor(memory[1:].view(3, 4)), 1)
+    assert_refused(OverflowError, "factor must fit float16", gpu.take_fours, tensor(memory[:4].view(1, 4)), 1e6)
+
+
 def test_a_number_that_the_kernel_would_truncate(gpu):
     def huge(address):  # nothing reads it
         return CuPyArray.of(np.frombuffer((ctypes.c_float * 2**31).from_address(address), "f4"))

@@ -69,7 +69,7 @@ def test_int4_matvec(subject):
     assert_close(kernels.int4_matvec(*map(to_gpu, operands)), references.int4_matvec(*operands))
 
 
-@pytest.mark.parametrize("n", [5, 30000])
+@pytest.mark.parametrize("n", [5, 15000])
 def test_a_cluster_with_little_and_much_shared_memory(subject, n):
     kernels, to_gpu = subject
     x = normal(3, 2, n)
@@ -100,7 +100,7 @@ def test_torch_gradients_vmap_and_reduce_overhead():
         assert_close(torch.vmap(softmax)(TO_GPU["torch"](x)), references.softmax(x))
 
 
-def test_jax_gradients_and_a_chain_that_xla_replays():
+def test_jax_gradients_and_a_chain_of_calls():
     softmax = cwrap.load(DECLARATION, target="jax").softmax
     x, weights = normal(2, 8, 5)
     assert_close(jax.vmap(jax.grad(lambda x, w: softmax(x) @ w))(x, weights), softmax_gradient(x, weights))

@@ -160,8 +160,23 @@ def test_it_joins_the_streams_that_array_interfaces_name(gpu):
         assert is_all(y.array.copy(), 9)
 
 
-def test_it_reads_a_jax_array(gpu):
-    assert gpu.where(jax.numpy.ones(LENGTH)) == 0
+class OnlyDLPack:
+    """JAX's arrays cannot be written, and those of a call must be of one library."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_it_waits_for_a_jax_array_and_keeps_it(gpu):
+    y = filled(0)
+    slow = jax.jit(lambda x: jax.lax.fori_loop(0, 5000, lambda _, x: x + 1, x))
+    gpu.saxpy(0, OnlyDLPack(slow(jax.numpy.zeros(LENGTH))), OnlyDLPack(y))
+    torch.cuda.synchronize()
+    gpu.spin(HOLD_NANOSECONDS, y)
+    gpu.saxpy(1, OnlyDLPack(slow(jax.numpy.zeros(LENGTH))), OnlyDLPack(y))
+    later = [jax.numpy.full(LENGTH, 9.0) for _ in range(64)]
+    assert is_all(y, 5000)
+    assert is_all(later[0], 9)
     with pytest.raises(ValueError, match="y must be writable"):
         gpu.saxpy(2, jax.numpy.ones(LENGTH), jax.numpy.ones(LENGTH))
 

@@ -17,6 +17,15 @@ static __global__ void in_pairs() {}
 
 template <class T>
 __global__ void take(int64_t, const T*) {}
+__global__ void take_fours(int64_t, const float4*, __half) {}
+template <class T>
+T ceil_div(T a, T b) {
+  return (a + b - 1) / b;
+}
+cudaError_t on_default_stream(float* y, int status) {
+  take<<<1, 1>>>(0, y);
+  return cudaError_t(status);
+}
 __global__ void take_complex(int64_t, const cuFloatComplex*) {}
 
 __global__ void spin_kernel(int64_t nanoseconds) {

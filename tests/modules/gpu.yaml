@@ -85,6 +85,12 @@ functions:
     cname: {float16: take, bfloat16: take<real>, int8: take, complex64: take_complex}
     launch: {grid: n * SPREAD, block: 1}
     arguments: [int64_t n, "const real x[n]"]
+  - name: take_fours
+    launch: {grid: "ceil_div(n, 2)", block: 1}
+    arguments: [int64_t n, "const float x[n][4]", float factor]
+  - name: on_default_stream
+    device: cuda
+    arguments: ["float y[1]", int status]
   - name: sized
     cname: idle
     launch: {grid: [gx, gy, gz], block: [bx, by, bz], shared: shared}

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "emulation/twin.h"
@@ -19,7 +20,7 @@ struct Settings {
   int architecture = 90;
   int has_no_code = 0;
   int is_capturing = 0;
-  int is_busy = 0;  // events stay pending
+  int is_busy = 0;  // host functions wait for finish_work
 };
 
 namespace {
@@ -38,6 +39,7 @@ struct State {
   std::string lines;
   std::map<const void*, Kernel> kernels;
   std::map<std::string, Twin> twins;
+  std::vector<std::pair<cudaHostFn_t, void*>> waiting;
   std::map<const char*, std::pair<const char*, int>> memory;  // by start: its end and its GPU
 };
 
@@ -131,6 +133,10 @@ const char* take_records() {
   taken.clear();
   taken.swap(state().lines);
   return taken.c_str();
+}
+
+void finish_work() {
+  for (auto [function, data] : std::exchange(state().waiting, {})) function(data);
 }
 
 void add_twin(const char* name, Twin twin) { state().twins[name] = twin; }
@@ -297,7 +303,11 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   return record("wait", "stream", uintptr_t(stream), "after", *reinterpret_cast<uintptr_t*>(event));
 }
 
-cudaError_t cudaEventQuery(cudaEvent_t) { return settings.is_busy ? cudaErrorNotReady : cudaSuccess; }
+cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t function, void* data) {
+  state().waiting.emplace_back(function, data);
+  if (!settings.is_busy) finish_work();
+  return cudaSuccess;
+}
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
   delete reinterpret_cast<uintptr_t*>(event);

@@ -47,6 +47,8 @@ def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
         at = place_of(texts[0], option.where(LAUNCH)) if texts else option.where(LAUNCH)
         if not 1 <= len(texts) <= MOST_LAUNCH_DIMENSIONS:
             raise Error(f"`{key}` has one to three sizes, got {len(texts)}", at, f"write `{key}: [x, y]`")
+        if texts[0].startswith("dim3"):
+            raise Error(f"`{key}` is a list of sizes, not a dim3", at, f"write `{key}: [x, y]`")
         with located_at(at):
             sizes.append(LaunchSize(key, tuple(map(parse_dimension, texts)), tuple(texts), at))
     return tuple(sizes)

@@ -83,6 +83,7 @@ class Kind(abc.ABC):
     can_be_null = False
     holds_gil = False  # a kernel that takes it may rely on the GIL
     may_be_number = False  # C may convert it, and change its value
+    points_to_host = False  # its value is, or has in it, an address in the host's memory
     needs_cuda = False  # as a result it is CUDA's status, which Python never gets
 
     @property

@@ -35,6 +35,11 @@ def bare_name(callee: str) -> str:
     return re.split(r"[<(]", callee)[0].rpartition("::")[2].strip()
 
 
+def _is_device_code(callee: str, c_names: CNames) -> bool:
+    namespace = callee.lstrip(":").partition("::")[0]
+    return bare_name(callee) in c_names.only_for_nvcc or (namespace != "std" and namespace in c_names.only_for_nvcc)
+
+
 def _written(text: str, at: Location, what: str) -> list[Passed]:
     return [Passed(None, at, each, what) for each in split_at_commas(text.strip())]
 
@@ -54,6 +59,6 @@ def invocation_of(signature: Signature, c_names: CNames) -> Invocation | None:
             arguments.append(Passed(binding, argument.at))
         else:
             arguments += _written(instead, binding.argument.where(PASS), binding.name)
-    needs_nvcc = signature.runs_on_gpu and (bool(signature.launch) or bare_name(option.cname) in c_names.only_for_nvcc)
+    needs_nvcc = signature.runs_on_gpu and (bool(signature.launch) or _is_device_code(option.cname, c_names))
     at = place_of(option.cname, option.at)
     return Invocation(option.cname, tuple(arguments), signature.c_result, at, signature.launch, needs_nvcc)

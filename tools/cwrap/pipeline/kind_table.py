@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, TypeVar
 
 from cwrap.analysis.kind import Kind
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from cwrap.pipeline.context import Context
 
 K = TypeVar("K", bound=Kind)
+_CUDA_NUMBERS = {"half": "float16", "__half": "float16", "__nv_bfloat16": "bfloat16", "nv_bfloat16": "bfloat16"}
 Claim = tuple[Entry, object]
 
 
@@ -58,6 +60,10 @@ class KindTable:
             return "`real` needs `dtypes` on the function"
         if ctype.base == "cudaStream_t":
             return "with `device: cuda` on the function, it is the caller's current stream"
+        if ctype.base in _CUDA_NUMBERS:
+            return f"write `{_CUDA_NUMBERS[ctype.base]}`, which reaches a kernel as this type"
+        if vector := re.fullmatch(r"(float|double|u?int|u?char|u?short)([234])", ctype.base):
+            return f"declare its numbers, as in `{vector[1]} x[n][{vector[2]}]`, which a kernel may take as this type"
         if ctype.name == "long double":
             return "let it travel as a double: `types: {long double: {via: double}}`"
         if "complex" in ctype.base.lower() and "_" in ctype.base:

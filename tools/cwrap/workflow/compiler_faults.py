@@ -17,6 +17,7 @@ _WRONG_PARAMETER = re.compile(
     r"(?:\n +instantiation of.*)*? at line (?P<line>\d+) of (?P<file>.*\.(?!h$)\w+)$",
     re.MULTILINE,
 )
+_WRONG_COUNT = re.compile(r"another number of parameters(?s:.*?) at line (?P<line>\d+) of (?P<file>.*)")
 _NO_INSTANCE = re.compile(r"^(?P<file>.*)\((?P<line>\d+)\): error: no instance of .*KernelCall", re.MULTILINE)
 
 
@@ -29,6 +30,13 @@ def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault
             for name in sorted(unknown & names_in(passed.written)):
                 hint = f"write {variables[name]}" if name in variables else None
                 yield Fault(f"'{name}' is not declared in C", passed.at, hint)
+
+
+def _only_in_device_code(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
+    for name in sorted(failure.undeclared_names() & plan.out.ctx.c_names.only_for_nvcc):
+        yield Fault(
+            f"the wrappers need '{name}', which only nvcc sees", None, "declare it in a header without device code"
+        )
 
 
 def _launch_at(place: re.Match[str], plan: Plan) -> Invocation | None:
@@ -48,6 +56,10 @@ def _unlike_the_kernel(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
                 f"this is a `{match['declared']}`, but argument {position + 1} of {launch.callee} is `{match['own']}`"
             )
             yield Fault(message, launch.arguments[position].at, "declare the type that the kernel has")
+    for match in _WRONG_COUNT.finditer(failure.said):
+        if launch := _launch_at(match, plan):
+            message = f"{launch.callee} does not have the {len(launch.arguments)} parameters that are declared"
+            yield Fault(message, launch.at, "declare each one, even if it has a default in C++")
     for match in _NO_INSTANCE.finditer(failure.said):
         if launch := _launch_at(match, plan):
             hint = f"declare its very types, or give a template its arguments, as in `cname: {launch.callee}<real>`"
@@ -56,5 +68,11 @@ def _unlike_the_kernel(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
 
 def explained(failure: ToolFailure, plan: Plan) -> Error:
     """With all that the compiler said after them."""
-    found = dict.fromkeys([*_undeclared_in_arguments(failure, plan), *_unlike_the_kernel(failure, plan)])
+    found = dict.fromkeys(
+        [
+            *_undeclared_in_arguments(failure, plan),
+            *_only_in_device_code(failure, plan),
+            *_unlike_the_kernel(failure, plan),
+        ]
+    )
     return Error.of([*found, *failure.faults])

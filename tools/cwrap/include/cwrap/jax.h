@@ -31,11 +31,11 @@ CWRAP_SHARED Element element_of(XLA_FFI_DataType type) {
 }
 
 // XLA first calls a handler to ask which version of the API it speaks.
-CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame, uint32_t traits = 0) {
+CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame) {
   if (CWRAP_LIKELY(!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata)) return false;
   XLA_FFI_Metadata* metadata = reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame->extension_start)->metadata;
   metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
-  metadata->traits = traits;
+  metadata->traits = 0;
   metadata->state_type_id = XLA_FFI_UNKNOWN_TYPE_ID;
   return true;
 }

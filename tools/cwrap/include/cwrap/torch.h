@@ -80,7 +80,9 @@ class Call : public Kernel<Call> {
     TensorHandle tensor;
     if (shim.aoti_torch_empty_strided(planned.ndim, planned.shape, planned.stride,
                                       shim.dtypes[int(planned.element.dtype)], shim.devices[int(device)], gpu, &tensor))
-      fail("MemoryError", "cannot allocate a tensor of shape %s", tuple_text(planned.shape, planned.ndim).c_str());
+      fail(device == Device::cpu ? "MemoryError" : "torch.OutOfMemoryError", "%scannot allocate a tensor of shape %s",
+           device == Device::cpu ? "" : "CUDA out of memory, or an earlier kernel has failed: ",
+           tuple_text(planned.shape, planned.ndim).c_str());
     return tensor;
   }
 

@@ -35,6 +35,14 @@ def argument_text(passed: Passed, invocation: Invocation, wrapper: Wrapper) -> s
     binding = passed.binding
     if binding is None:
         return written_argument(passed, wrapper)
+    is_half = binding.kind.number is not None and binding.kind.number.dtype.endswith("float16")
+    if (
+        is_half
+        and wrapper.signature.runs_on_gpu
+        and not binding.passing.by_address
+        and not deduces_types(invocation, wrapper)
+    ):
+        return f"float({binding.variable})"  # from which CUDA's own halves are made exactly
     exact, respelled = binding.kind.passed(binding), binding.kind.respelled(binding)
     return exact if respelled != exact and deduces_types(invocation, wrapper) else respelled
 
@@ -55,6 +63,8 @@ def _is_returned(signature: Signature) -> bool:
 def around_arguments(invocation: Invocation, signature: Signature) -> tuple[str, str]:
     """The text before and after the arguments of the call, which gives the declared type."""
     start = f"{callee_of(invocation, signature)}("
+    if signature.runs_on_gpu and not signature.has_result:
+        return start, "), cwrap::cuda::check_if_status(call);"
     conversion = invocation.result.kind.received(_is_returned(signature)) if invocation.result else ""
     return (f"{conversion}({start}", "));") if conversion else (start, ");")
 

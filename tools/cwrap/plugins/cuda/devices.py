@@ -11,7 +11,7 @@ from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, Declaration, Module, Option
-from cwrap.model.text import GPU_LOCALS
+from cwrap.model.text import GPU_LOCALS, names_in
 from cwrap.pipeline.base_kind import BaseKind
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ARCHITECTURE, CudaSettings, Include, Output
@@ -50,6 +50,14 @@ def _with_streams(option: Option, ctx: Context) -> Option:
     return option.replace(arguments=arguments)
 
 
+def _is_told_the_stream(wrapper: Wrapper) -> bool:
+    """By an argument, a hook or a CONSTANT, or by an argument of the module's own type for streams."""
+    arguments = wrapper.invocation.arguments if wrapper.invocation else ()
+    texts = [*(each.written for each in wrapper.body.statements), *(each.written for each in arguments)]
+    has_own = any(each.ctype.name in _STREAM_TYPES for each in wrapper.signature.option.arguments)
+    return has_own or "stream" in names_in(" ".join(texts))
+
+
 def _architectures(module: Module) -> tuple[str, ...]:
     archs: tuple[str, ...] = module.get(CUDA, {}).get("archs", ())
     for text in archs:
@@ -83,6 +91,9 @@ class CudaDevices(Plugin):
             body.add(Stage.ENTER_DEVICE, code, option.at, provides=(name,), on_demand=True)
         if not signature.launch:
             body.add(Stage.CHECK_RESULT, "call.check_pending();", option.at)
+            if signature.arrays and not _is_told_the_stream(wrapper):
+                body.add(Stage.ENTER, "call.hand_to_default_stream();", option.at)
+                body.add(Stage.EXIT, "call.take_from_default_stream();", option.at)
 
     def process_module(self, module: Module, out: Output) -> None:
         has_gpu_function = any(each.runs_on_gpu for each in out.signatures)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from pathlib import Path
@@ -18,8 +19,14 @@ _DEFINITION_AFTER_NAME = r"\s*(?:<[^<>;{]*>\s*)?\((?:[^(){;]|\([^()]*\))*\)\s*(?
 _OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
 
 
-def _longest_part_of(name: str, code: str) -> int:
-    return max((len(each) for each in names_in(code) if each in name), default=0)
+def _pieces_needed(name: str, code: str) -> float:
+    """How many of the names in `code` a macro must paste together to make this one."""
+    pieces = [each for each in {*re.findall(r"\w+", code), "_"} if each in name]
+    fewest = [0.0] + [math.inf] * len(name)
+    for end in range(1, len(name) + 1):
+        counts = (fewest[end - len(each)] + 1 for each in pieces if name.endswith(each, 0, end))
+        fewest[end] = min(counts, default=math.inf)
+    return fewest[-1]
 
 
 class _DeviceCode:
@@ -39,21 +46,31 @@ class _DeviceCode:
     def home_of(self, launcher: Launcher) -> Path | None:
         """The source that has the callee; None if the headers alone have it."""
         option = launcher.signature.option
-        name = bare_name(option.cname)
+        name, at = bare_name(option.cname), place_of(option.cname, option.at)
+        scopes = set(re.findall(r"(\w+)\s*::", option.cname.partition("<")[0]))
+        sources = {source: code for source, code in self.sources.items() if scopes <= names_in(code)}
         definition = re.compile(rf"\b{re.escape(name)}{_DEFINITION_AFTER_NAME}")
+        defining = [source for source in sources if definition.search(bare_code(self.files.text(source)))]
+        if len(defining) > 1:
+            message = f"both {defining[0].name} and {defining[1].name} define '{name}'"
+            raise Error(message, at, "rename one, or put it in a namespace")
+        if defining:
+            return defining[0]
         for is_match in (definition.search, lambda code: name in names_in(code)):
-            if found := [source for source, code in self.sources.items() if is_match(code)]:
+            if found := [source for source, code in sources.items() if is_match(code)]:
                 return found[0]
             if any(is_match(code) for _, code in self.headers):
                 return None
-        pasting = [source for source, code in self.sources.items() if "##" in code]  # a macro may make its name
-        if pasting:
-            return max(pasting, key=lambda source: _longest_part_of(name, self.sources[source]))
+        if pasting := [source for source, code in sources.items() if "##" in code]:  # a macro may make its name
+            return min(pasting, key=lambda source: _pieces_needed(name, sources[source]))
         if any("##" in code or not code for _, code in self.headers):  # or a header that was not read has it
             return None
         everything = "\n".join([*self.sources.values(), *(code for _, code in self.headers)])
-        hint = suggest(name, _KERNEL.findall(everything)) or "list its file under `sources` or `headers`"
-        raise Error(f"no .cu source or header has the kernel '{name}'", place_of(option.cname, option.at), hint)
+        hint = (
+            suggest(name, _KERNEL.findall(everything))
+            or "list its file under `sources` or `headers`: nvcc never sees `code`"
+        )
+        raise Error(f"no .cu source or header has the kernel '{name}'", at, hint)
 
     def includes_for(self, home: Path | None, launchers: list[Launcher]) -> list[Include]:
         texts = [text for each in launchers for text in (each.header, each.signature.condition or "")]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Iterable
 
@@ -12,8 +13,9 @@ from cwrap.analysis.signature import LaunchSize, Role, Signature
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option
-from cwrap.model.printing import to_cpp
+from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
 from cwrap.model.scalars import DTYPES, component
+from cwrap.model.shapes import Call, Expression, Number, Operation
 from cwrap.model.text import GPU_LOCALS, names_in, wrapped
 from cwrap.pipeline.invocation import Invocation, Passed
 from cwrap.pipeline.output import Launcher, Output
@@ -65,6 +67,16 @@ def _check_names(size: LaunchSize, wrapper: Wrapper) -> None:
             raise Error(f"`{size.key}` uses '{name}', which is unknown here", size.at, suggest_or_list(name, known))
 
 
+def _with_plain_operands(expression: Expression, templates: set[str]) -> Expression:
+    """A template such as `ceil_div(T, T)` can deduce its type only if every operand is an int64_t."""
+    if not isinstance(expression, Call | Operation):
+        return expression
+    parts = tuple(_with_plain_operands(each, templates) for each in expression.operands)
+    if isinstance(expression, Call) and expression.function in templates - set(BUILT_IN_FUNCTIONS):
+        return Call(f"::{expression.function}", tuple(Operation("+", (each, Number(0, "0"))) for each in parts))
+    return dataclasses.replace(expression, operands=parts)
+
+
 class _Writer:
     """The launcher of one wrapper."""
 
@@ -95,10 +107,12 @@ class _Writer:
 
     def launch_kernel(self, name: str) -> Launcher:
         wrapper, invocation, variables = self.wrapper, self.invocation, self.signature.shapes.variables
-        launch = wrapper.fresh("launch")
+        launch, templates = wrapper.fresh("launch"), wrapper.ctx.c_names.function_templates
         for size in invocation.launch:
             _check_names(size, wrapper)
-            sizes = [to_cpp(each, variables, f"`{size.key}`") for each in size.expressions]
+            sizes = [
+                to_cpp(_with_plain_operands(each, templates), variables, f"`{size.key}`") for each in size.expressions
+            ]
             self.add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
         arguments = [
             each.binding.variable if each.binding else call.written_argument(each, wrapper)

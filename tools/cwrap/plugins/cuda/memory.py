@@ -63,12 +63,9 @@ def _host_address(binding: Binding) -> str | None:
         return None
     if binding.role is Role.OUTPUT:
         return f"make it an array: `{binding.argument.ctype.base} {binding.argument.name}[1]`"
-    is_pointer = (
-        binding.passing.by_address
-        or binding.kind.holds_gil
-        or (binding.kind.travel and binding.kind.travel.form == "str")
-    )
-    return "pass it by value" if is_pointer else None
+    if binding.kind.points_to_host or binding.kind.holds_gil:
+        return "pass numbers, and arrays on the GPU"
+    return "pass it by value" if binding.passing.by_address else None
 
 
 def _kernel_faults(signature: Signature) -> Iterator[Error]:

@@ -59,8 +59,15 @@ class Headers(Plugin):
         self._cuda = {name: HeaderNeeds(name, files) for name in names}
         for_host = filter(None, (files.find(name) for name in names if not self._cuda[name].nvcc))
         seen = names_in("\n".join([*files.with_includes(for_host).values(), *own_code]))
-        ctx.c_names.sources += files.with_includes(cuda_sources(ctx.module)).values()
-        ctx.c_names.only_for_nvcc = names_in("\n".join(ctx.c_names.sources)) - seen
+        sources = cuda_sources(ctx.module)
+        ctx.c_names.sources += files.with_includes(sources).values()
+        libraries = {name.partition("/")[0] for name in names if self._cuda[name].nvcc}  # such as cub, never read here
+        ctx.c_names.only_for_nvcc = (names_in("\n".join(ctx.c_names.sources)) | libraries) - seen
+        if any(text.endswith(".c") for text in ctx.module.get("sources", ())):
+            # A header that C includes too has C's linkage in the wrappers, but without a guard, not in a .cu file.
+            for source in sources:
+                if not any(map(_has_linkage, files.with_includes([source]).values())):
+                    ctx.c_names.only_for_nvcc |= names_in(files.text(source))
 
     def process_module(self, module: Module, out: Output) -> None:
         self._files.folders = out.build.include_dirs  # a build system's plugin may have added some

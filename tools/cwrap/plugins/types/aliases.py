@@ -45,5 +45,5 @@ class Aliases(Plugin):
                 test = f"sizeof({name}) == sizeof({known.cpp})"
             else:
                 test = f"cwrap::is_alias_of<{name}, {known.cpp}>"
-            message = f"{name} is declared as {entry.get(ALIAS)}, but differs from it in size or sign"
+            message = f"{name} is declared as {entry.get(ALIAS)}, but differs from it in size or sign, or is an enum"
             out.epilogue.append(out.statement(f'static_assert({test}, "{message}");', entry.at))

@@ -18,6 +18,7 @@ class StringKind(BaseKind):
     summary = "str"
     travel = Travel("str")
     can_be_null = True
+    points_to_host = True
 
     def __init__(self, ctype: CType) -> None:
         self.cpp = ctype.name

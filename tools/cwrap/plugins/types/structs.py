@@ -59,6 +59,7 @@ class StructKind(BaseKind):
         self.cpp = entry.ctype.cpp
         self.name = class_name(entry)
         self.fields = _fields(entry, ctx)
+        self.points_to_host = any(field.kind.points_to_host for field in self.fields)
 
     @property
     def annotation(self) -> str:

@@ -91,7 +91,6 @@ class Framework(Target):
                     "comment": signatures.heading(item.signature),
                     "signature": signatures.runtime_signature(item),
                     "body": body([*self.call_statements(item), *item.body.statements]),
-                    "launches": bool(item.signature.launch),
                     "scalars": [
                         (at, each.kind.travelling(each.variable)) for at, each in results if not each.kind.array
                     ],

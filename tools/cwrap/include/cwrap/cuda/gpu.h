@@ -6,6 +6,16 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
+// Makes one stream wait for what is queued on another. The host does not wait.
+inline cudaError_t order(cudaStream_t first, cudaStream_t second) {
+  cudaEvent_t event;
+  if (cudaError_t status = cudaEventCreateWithFlags(&event, cudaEventDisableTiming)) return status;
+  cudaError_t status = cudaEventRecord(event, first);
+  if (!status) status = cudaStreamWaitEvent(second, event, 0);
+  cudaEventDestroy(event);
+  return status;
+}
+
 class Gpu {
  public:
   Gpu() = default;
@@ -27,6 +37,13 @@ class Gpu {
     before_ = current;
     device_ = wanted >= 0 ? wanted : current;
     may_have_failed_ = true;
+  }
+
+  // After a call into PyTorch, whose own guard may have gone back to a device that it had yet to make current.
+  void stay(const Reporter& reporter) const {
+    int current;
+    check(reporter, cudaGetDevice(&current));
+    if (CWRAP_UNLIKELY(is_entered() && current != device_)) check(reporter, cudaSetDevice(device_));
   }
 
   // The first array chooses the device, and the others must be on it. True for the first.

@@ -1,5 +1,6 @@
-// The `jax` target: CUDA handlers. XLA has all their memory: a workspace or a private copy is one more result, since
-// scratch that a handler allocates is freed while a command buffer still writes to it.
+// The `jax` target: CUDA handlers. XLA has all their memory: a workspace or a private copy is one more result,
+// which it plans with the rest. No handler offers itself for a command buffer: one whose grid is empty would fail
+// there.
 #pragma once
 #include "../jax.h"
 // After Python.h:
@@ -7,9 +8,6 @@
 
 namespace CWRAP_HIDDEN cwrap {
 namespace xla {
-
-// For a handler that only queues work on its stream, which XLA may then replay without it.
-constexpr uint32_t kReplayable = XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE;
 
 class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
  public:

@@ -42,7 +42,9 @@ class Launch {
   }
 
   bool needs_much_shared_memory(const Limits& limits) const { return shared_ > limits.shared_unasked; }
-  bool needs_a_large_cluster() const { return count_of(cluster_) > kLargestPortableCluster; }
+  bool needs_a_large_cluster(const Limits& limits) const {
+    return count_of(cluster_.x ? cluster_ : limits.cluster) > kLargestPortableCluster;
+  }
 
   void run(cudaStream_t stream) {
     if (is_empty()) return;

@@ -51,6 +51,14 @@ template <class A, class P>
 constexpr bool is_other_complex<A*, P*> =
     is_other_complex<std::remove_const_t<A>, std::remove_const_t<P>> && (std::is_const_v<P> || !std::is_const_v<A>);
 
+// Whether P points to several of A's elements at a time, as float4 and __half2 hold them.
+template <class A, class P, class = void>
+constexpr bool is_vector_pointer = false;
+template <class A, class P>
+constexpr bool is_vector_pointer<A*, P*, std::void_t<decltype(P::y)>> =
+    same_layout<std::remove_const_t<A>, decltype(P::y)>() && !is_complex<std::remove_const_t<A>> &&
+    (std::is_const_v<P> || !std::is_const_v<A>);
+
 // `texts` is that of all the arguments. The build reads the template's arguments out of a compiler's error.
 template <int Position, class P, class A>
 P as_parameter(const Checks& call, const char* texts, A value) {
@@ -60,6 +68,17 @@ P as_parameter(const Checks& call, const char* texts, A value) {
     return P(value);
   } else if constexpr (std::is_same_v<typename Native<A>::Type, P>) {
     return native(value);
+  } else if constexpr (std::is_arithmetic_v<A> && (is_foreign_half<float16, P> || is_foreign_half<bfloat16, P>)) {
+    using Half = std::conditional_t<is_foreign_half<float16, P>, float16, bfloat16>;
+    if (CWRAP_UNLIKELY(!fits<Half>(value)))
+      call.fail_conversion(prototypes::argument_text(texts, Position).c_str(), Traits<Half>::element, value);
+    return native(Half(double(value)));
+  } else if constexpr (is_vector_pointer<A, P>) {
+    constexpr size_t alignment = alignof(std::remove_pointer_t<P>);
+    if (CWRAP_UNLIKELY(uintptr_t(value) % alignment))
+      call.fail("ValueError", "%s must be aligned to %zu bytes for this kernel, got address %p",
+                prototypes::argument_text(texts, Position).c_str(), alignment, static_cast<const void*>(value));
+    return reinterpret_cast<P>(value);
   } else if constexpr (is_other_complex<A, P>) {
     return native<A, P>(value);
   } else if constexpr (std::is_convertible_v<A, P>) {

@@ -43,7 +43,17 @@ class OnGpu : public Base {
     }
     launch.check(*limits);
     if (launch.needs_much_shared_memory(*limits)) limits->allow_much_shared_memory(*this);
-    if (launch.needs_a_large_cluster()) limits->allow_large_clusters(*this);
+    if (launch.needs_a_large_cluster(*limits)) limits->allow_large_clusters(*this);
+  }
+
+  // Around a function that is never told the stream, and so works on the default one.
+  void hand_to_default_stream() {
+    if (!gpu_.stream || gpu_.stream == cudaStreamLegacy) return;
+    if (gpu_.is_capturing(*this)) this->fail("RuntimeError", "a graph cannot capture it, since it takes no stream");
+    check(*this, order(gpu_.stream, nullptr));
+  }
+  void take_from_default_stream() {
+    if (gpu_.stream && gpu_.stream != cudaStreamLegacy) check(*this, order(nullptr, gpu_.stream));
   }
 
   void check_pending() { gpu_.check_pending(*this); }
@@ -70,6 +80,7 @@ class OnGpu : public Base {
     Array planned;
     plan_array(*this, index, stored, {}, {array.shape, array.ndim}, planned);
     planned.data = static_cast<char*>(make(static_cast<const Array&>(planned)));
+    gpu_.stay(*this);
     planned.set_dense_strides(planned.itemsize, spec.fortran());
     array = planned;
   }
@@ -81,6 +92,7 @@ class OnGpu : public Base {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
     if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
     void* memory = make(static_cast<const Array&>(array), bytes);
+    gpu_.stay(*this);
     if (spec.starts_as_zeros()) {
       [[maybe_unused]] typename Self::Unlocked unlocked;  // a stream whose queue is full makes its caller wait
       gpu_.zero(*this, memory, bytes);

@@ -39,6 +39,13 @@ CWRAP_INLINE void check(const Reporter& reporter, cudaError_t status) {
   if (CWRAP_UNLIKELY(status != cudaSuccess)) fail_status(reporter, status);
 }
 
+// `f(), check_if_status(call)` checks a cudaError_t that the declaration has left out, and lets any other result go.
+struct IfStatus {
+  const Reporter& reporter;
+};
+inline IfStatus check_if_status(const Reporter& reporter) { return {reporter}; }
+inline void operator,(cudaError_t status, IfStatus then) { check(then.reporter, status); }
+
 // For destructors, which have nobody to tell.
 inline bool succeeds(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();

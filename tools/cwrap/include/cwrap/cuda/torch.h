@@ -10,10 +10,15 @@ namespace aten {
 using CurrentStream = Status(int32_t device, void** stream);
 
 // A PyTorch that has CUDA loads this library with its own import.
+CWRAP_SHARED void* cuda_library(const Reporter& reporter) {
+  static void* const library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
+  if (!library) reporter.fail("RuntimeError", "it runs on a GPU, but this PyTorch was built without CUDA");
+  return library;
+}
+
 CWRAP_COLD CurrentStream* find_current_stream(const Reporter& reporter) {
-  void* library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
-  void* function = library ? dlsym(library, "aoti_torch_get_current_cuda_stream") : nullptr;
-  if (!function) reporter.fail("RuntimeError", "it runs on a GPU, but this PyTorch was built without CUDA");
+  void* function = dlsym(cuda_library(reporter), "aoti_torch_get_current_cuda_stream");
+  if (!function) reporter.fail("RuntimeError", "this PyTorch does not tell its current stream");
   return reinterpret_cast<CurrentStream*>(function);
 }
 
@@ -45,7 +50,12 @@ class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
   }
 
   void enter_without_arrays() {
-    gpu_.enter(*this);
+    // PyTorch makes a device current only once it has work for it, so CUDA may name another.
+    auto* current_gpu =
+        reinterpret_cast<Status (*)(int32_t*)>(dlsym(cuda_library(*this), "aoti_torch_get_current_device_index"));
+    int32_t gpu = -1;
+    if (current_gpu) check(current_gpu(&gpu));
+    gpu_.enter(*this, gpu);
     find_stream();
   }
 

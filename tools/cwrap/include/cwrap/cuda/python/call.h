@@ -211,8 +211,9 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
       if (supplied && is_on_gpu(supplied)) admit(index, supplied, array);
     }
     if (gpu_.is_entered()) return;
-    gpu_.enter(*this);
-    void* stream = !first_ && tensors::has_started_cuda() ? tensors::current_stream(gpu_.device()) : nullptr;
+    bool follows_torch = !first_ && tensors::has_started_cuda();
+    gpu_.enter(*this, follows_torch ? tensors::current_gpu() : -1);
+    void* stream = follows_torch ? tensors::current_stream(gpu_.device()) : nullptr;
     if (!stream && library_ != Library::other && (cupy::array_type || cupy::load())) stream = cupy::current_stream();
     gpu_.stream = static_cast<cudaStream_t>(stream);
   }

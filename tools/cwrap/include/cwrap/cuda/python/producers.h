@@ -22,21 +22,25 @@ CWRAP_SHARED Text library_name(PyObject* object) {
   return Text().add("%.*s", int(strcspn(module.c_str(), ".")), module.c_str());
 }
 
-inline bool dlpack_says_gpu(PyObject* object) {
+// Zero if it does not say.
+inline int dlpack_device_type(PyObject* object) {
   Object method = optional_attribute(object, "__dlpack_device__");
   PyObject* answer = method ? PyObject_CallNoArgs(method.get()) : nullptr;
   int type = 0, number;
   if (answer) PyArg_ParseTuple(Object(answer).get(), "ii", &type, &number);
   if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) throw_python_error();
   PyErr_Clear();  // reading the array says what is wrong with it
-  return dlpack::is_on(Device::cuda, type);
+  return type;
 }
 
 CWRAP_SHARED bool is_on_gpu(PyObject* object) {
   if (Py_TYPE(object) == numpy::array_type) return false;
   Library library = library_of(object);
   if (library == Library::torch) return is_true(attribute(object, "is_cuda"));
-  return library == Library::cupy || dlpack_says_gpu(object) || ArrayInterface(object);
+  if (library == Library::cupy) return true;
+  // JAX has the interface for pinned memory too. Numba's managed arrays inherit NumPy's answer.
+  int type = numpy::is_array(object) ? 0 : dlpack_device_type(object);
+  return type ? dlpack::is_on(Device::cuda, type) : bool(ArrayInterface(object));
 }
 
 // The stream on which an array's producer works, if it tells.
@@ -57,11 +61,12 @@ CWRAP_SHARED OwnStream describe_other(Frame& frame, int index, PyObject* object,
   }
   ArrayInterface interface(object);
   // JAX names no stream there, and would hand over memory that it has yet to write.
-  bool prefers_dlpack = !interface || (!interface.has_stream() && dlpack_says_gpu(object));
+  bool prefers_dlpack =
+      !interface || (!interface.has_stream() && dlpack::is_on(Device::cuda, dlpack_device_type(object)));
   if (prefers_dlpack && dlpack::read(frame, index, object, array, request)) return {};
   if (!interface) frame.fail_type(index, "an array on a GPU", object);
   interface.describe(frame, index, array);
-  return interface.has_stream() ? OwnStream{true, interface.stream(frame, index)} : OwnStream{};
+  return {true, interface.has_stream() ? interface.stream(frame, index) : nullptr};  // Numba's default one is None
 }
 
 // For an object that is_on_gpu.

@@ -14,6 +14,12 @@ inline bool has_started_cuda() {
          is_true(PyObject_CallMethod(torch_attribute("cuda").get(), "is_initialized", nullptr));
 }
 
+// PyTorch makes a device current only once it has work for it, so CUDA may name another.
+inline int current_gpu() {
+  return int(
+      PyLong_AsLong(Object(PyObject_CallMethod(torch_attribute("cuda").get(), "current_device", nullptr)).get()));
+}
+
 inline void* current_stream(int gpu) {
   void* stream = nullptr;
   if (CWRAP_LIKELY(exchange)) {
