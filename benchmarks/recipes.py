@@ -57,6 +57,10 @@ def _module(compiler: Command, source: Path, folder: Path, *linked: str | Path) 
     return [*compiler, *COMMON, "-shared", source, *linked, "-o", product(source, folder)]
 
 
+def numpy_extension(source: Path, folder: Path) -> Command:
+    return _module([*CC, "-O3", *_numpy_flags()], source, folder)
+
+
 def floor(source: Path, kernels: Path, folder: Path) -> list[Command]:
     return [_module([*CC, "-O2", "-fno-stack-protector", f"-I{SOURCES}", *_numpy_flags()], source, folder, kernels)]
 

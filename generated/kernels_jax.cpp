@@ -785,8 +785,8 @@ entry_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> cuda float32[n]',
         parameters=[
             Parameter('alpha', 'float', 'float32'),
-            Parameter('x', 'array', 'float32', shape=('n',)),
-            Parameter('y', 'array', 'float32', shape=('n',), in_place=True),
+            Parameter('x', 'array', 'float32', shape=('n',), on_gpu=True),
+            Parameter('y', 'array', 'float32', shape=('n',), in_place=True, on_gpu=True),
         ],
         results=[Result('y', 'float32', shape=('n',), on_gpu=True)],
         returns=['y'],
@@ -798,8 +798,8 @@ entry_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> cuda float64[n]',
         parameters=[
             Parameter('alpha', 'float', 'float64'),
-            Parameter('x', 'array', 'float64', shape=('n',)),
-            Parameter('y', 'array', 'float64', shape=('n',), in_place=True),
+            Parameter('x', 'array', 'float64', shape=('n',), on_gpu=True),
+            Parameter('y', 'array', 'float64', shape=('n',), in_place=True, on_gpu=True),
         ],
         results=[Result('y', 'float64', shape=('n',), on_gpu=True)],
         returns=['y'],
@@ -889,7 +889,7 @@ entry_softmax = registry.define("softmax", [
     Overload(
         "softmax_cuda_float32",
         'softmax(x: cuda float32[..., n]) -> cuda float32[..., n]',
-        parameters=[Parameter('x', 'array', 'float32', shape=('...', 'n'))],
+        parameters=[Parameter('x', 'array', 'float32', shape=('...', 'n'), on_gpu=True)],
         results=[Result('y', 'float32', shape=('...', 'n'), on_gpu=True)],
         returns=['y'],
         shapes=shapes_softmax,
@@ -900,7 +900,7 @@ entry_softmax = registry.define("softmax", [
     Overload(
         "softmax_cuda_float64",
         'softmax(x: cuda float64[..., n]) -> cuda float64[..., n]',
-        parameters=[Parameter('x', 'array', 'float64', shape=('...', 'n'))],
+        parameters=[Parameter('x', 'array', 'float64', shape=('...', 'n'), on_gpu=True)],
         results=[Result('y', 'float64', shape=('...', 'n'), on_gpu=True)],
         returns=['y'],
         shapes=shapes_softmax,
@@ -955,8 +955,8 @@ entry_softmax_backward = registry.define("softmax_backward", [
         "softmax_backward_cuda_float32",
         'softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]',
         parameters=[
-            Parameter('y', 'array', 'float32', shape=('...', 'n')),
-            Parameter('grad_y', 'array', 'float32', shape=('...', 'n')),
+            Parameter('y', 'array', 'float32', shape=('...', 'n'), on_gpu=True),
+            Parameter('grad_y', 'array', 'float32', shape=('...', 'n'), on_gpu=True),
         ],
         results=[Result('grad_x', 'float32', shape=('...', 'n'), on_gpu=True)],
         returns=['grad_x'],
@@ -968,8 +968,8 @@ entry_softmax_backward = registry.define("softmax_backward", [
         "softmax_backward_cuda_float64",
         'softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]',
         parameters=[
-            Parameter('y', 'array', 'float64', shape=('...', 'n')),
-            Parameter('grad_y', 'array', 'float64', shape=('...', 'n')),
+            Parameter('y', 'array', 'float64', shape=('...', 'n'), on_gpu=True),
+            Parameter('grad_y', 'array', 'float64', shape=('...', 'n'), on_gpu=True),
         ],
         results=[Result('grad_x', 'float64', shape=('...', 'n'), on_gpu=True)],
         returns=['grad_x'],
@@ -1080,9 +1080,9 @@ entry_int4_matvec = registry.define("int4_matvec", [
         "int4_matvec_cuda",
         'int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]',
         parameters=[
-            Parameter('w', 'array', 'int4', shape=('m', 'n')),
-            Parameter('scales', 'array', 'float32', shape=('m',)),
-            Parameter('x', 'array', 'float32', shape=('n',)),
+            Parameter('w', 'array', 'int4', shape=('m', 'n'), on_gpu=True),
+            Parameter('scales', 'array', 'float32', shape=('m',), on_gpu=True),
+            Parameter('x', 'array', 'float32', shape=('n',), on_gpu=True),
         ],
         results=[Result('y', 'float32', shape=('m',), on_gpu=True)],
         returns=['y'],
@@ -1110,7 +1110,7 @@ entry_swap_pairs = registry.define("swap_pairs", [
     Overload(
         "swap_pairs",
         'swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]',
-        parameters=[Parameter('x', 'array', 'float32', shape=('pairs', '2', 'n'))],
+        parameters=[Parameter('x', 'array', 'float32', shape=('pairs', '2', 'n'), on_gpu=True)],
         results=[Result('y', 'float32', shape=('pairs', '2', 'n'), on_gpu=True)],
         returns=['y'],
         shapes=shapes_swap_pairs,

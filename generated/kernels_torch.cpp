@@ -914,8 +914,8 @@ entry_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None',
         parameters=[
             Parameter('alpha', 'float', 'float32'),
-            Parameter('x', 'array', 'float32', shape=('n',), device='cuda'),
-            Parameter('y', 'array', 'float32', shape=('n',), in_place=True, device='cuda'),
+            Parameter('x', 'array', 'float32', shape=('n',), on_gpu=True, device='cuda'),
+            Parameter('y', 'array', 'float32', shape=('n',), in_place=True, on_gpu=True, device='cuda'),
         ],
         results=[],
         returns=[],
@@ -927,8 +927,8 @@ entry_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None',
         parameters=[
             Parameter('alpha', 'float', 'float64'),
-            Parameter('x', 'array', 'float64', shape=('n',), device='cuda'),
-            Parameter('y', 'array', 'float64', shape=('n',), in_place=True, device='cuda'),
+            Parameter('x', 'array', 'float64', shape=('n',), on_gpu=True, device='cuda'),
+            Parameter('y', 'array', 'float64', shape=('n',), in_place=True, on_gpu=True, device='cuda'),
         ],
         results=[],
         returns=[],
@@ -1018,7 +1018,7 @@ entry_softmax = registry.define("softmax", [
     Overload(
         "softmax_cuda_float32",
         'softmax(x: cuda float32[..., n]) -> cuda float32[..., n]',
-        parameters=[Parameter('x', 'array', 'float32', shape=('...', 'n'), device='cuda')],
+        parameters=[Parameter('x', 'array', 'float32', shape=('...', 'n'), on_gpu=True, device='cuda')],
         results=[Result('y', 'float32', shape=('...', 'n'), on_gpu=True)],
         returns=['y'],
         shapes=shapes_softmax,
@@ -1029,7 +1029,7 @@ entry_softmax = registry.define("softmax", [
     Overload(
         "softmax_cuda_float64",
         'softmax(x: cuda float64[..., n]) -> cuda float64[..., n]',
-        parameters=[Parameter('x', 'array', 'float64', shape=('...', 'n'), device='cuda')],
+        parameters=[Parameter('x', 'array', 'float64', shape=('...', 'n'), on_gpu=True, device='cuda')],
         results=[Result('y', 'float64', shape=('...', 'n'), on_gpu=True)],
         returns=['y'],
         shapes=shapes_softmax,
@@ -1084,8 +1084,8 @@ entry_softmax_backward = registry.define("softmax_backward", [
         "softmax_backward_cuda_float32",
         'softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]',
         parameters=[
-            Parameter('y', 'array', 'float32', shape=('...', 'n'), device='cuda'),
-            Parameter('grad_y', 'array', 'float32', shape=('...', 'n'), device='cuda'),
+            Parameter('y', 'array', 'float32', shape=('...', 'n'), on_gpu=True, device='cuda'),
+            Parameter('grad_y', 'array', 'float32', shape=('...', 'n'), on_gpu=True, device='cuda'),
         ],
         results=[Result('grad_x', 'float32', shape=('...', 'n'), on_gpu=True)],
         returns=['grad_x'],
@@ -1097,8 +1097,8 @@ entry_softmax_backward = registry.define("softmax_backward", [
         "softmax_backward_cuda_float64",
         'softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]',
         parameters=[
-            Parameter('y', 'array', 'float64', shape=('...', 'n'), device='cuda'),
-            Parameter('grad_y', 'array', 'float64', shape=('...', 'n'), device='cuda'),
+            Parameter('y', 'array', 'float64', shape=('...', 'n'), on_gpu=True, device='cuda'),
+            Parameter('grad_y', 'array', 'float64', shape=('...', 'n'), on_gpu=True, device='cuda'),
         ],
         results=[Result('grad_x', 'float64', shape=('...', 'n'), on_gpu=True)],
         returns=['grad_x'],
@@ -1209,9 +1209,9 @@ entry_int4_matvec = registry.define("int4_matvec", [
         "int4_matvec_cuda",
         'int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]',
         parameters=[
-            Parameter('w', 'array', 'int4', shape=('m', 'n'), device='cuda'),
-            Parameter('scales', 'array', 'float32', shape=('m',), device='cuda'),
-            Parameter('x', 'array', 'float32', shape=('n',), device='cuda'),
+            Parameter('w', 'array', 'int4', shape=('m', 'n'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'float32', shape=('m',), on_gpu=True, device='cuda'),
+            Parameter('x', 'array', 'float32', shape=('n',), on_gpu=True, device='cuda'),
         ],
         results=[Result('y', 'float32', shape=('m',), on_gpu=True)],
         returns=['y'],
@@ -1239,7 +1239,7 @@ entry_swap_pairs = registry.define("swap_pairs", [
     Overload(
         "swap_pairs",
         'swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]',
-        parameters=[Parameter('x', 'array', 'float32', shape=('pairs', '2', 'n'), device='cuda')],
+        parameters=[Parameter('x', 'array', 'float32', shape=('pairs', '2', 'n'), on_gpu=True, device='cuda')],
         results=[Result('y', 'float32', shape=('pairs', '2', 'n'), on_gpu=True)],
         returns=['y'],
         shapes=shapes_swap_pairs,

@@ -75,7 +75,7 @@ def test_lists(m):
         ("ints", [2**70], OverflowError),
         ("ints", [1.0], TypeError),
         ("ints", [[1]], ValueError),
-        ("ints", np.array([2**32 + 5]), TypeError),
+        ("ints", np.array([2**32 + 5]), OverflowError),
         ("floats", np.array([1e300]), TypeError),
         ("refuse", 2**31, OverflowError),
         ("narrowed", 2**32 + 5, OverflowError),

@@ -98,7 +98,7 @@ def test_a_type_that_differs_from_c_does_not_compile(code, types, message):
         ("types: {T: {enum: [A]}}\nfunctions: [{name: f, arguments: [{arg: T t, default: B}]}]", "not a member of T"),
         ("types: {T: {enum: [A], struct: [int a]}}", "both Enums and Structs"),
         ("types: {T: {enum: [A]}}\nfunctions: [{name: T}]", "already has a 'T'"),
-        ("types: {T: {struct: ['int a[3]']}}", "cannot be a field"),
+        ("types: {T: {struct: [int a, long a]}}", "cannot be a field"),
         ("types: {T: {struct: [T a]}}", "in terms of itself"),
         ("types: {T*: {free: f}}", "belongs to a handle"),
         ("types: {F: {callback: int}}", "not a C signature"),

@@ -109,7 +109,7 @@ def test_convert_casts_what_numpy_calls_safe(m, target):
             if np.can_cast(source, target):
                 assert np.array_equal(m.cast(array, like), array.astype(target))
             else:
-                with pytest.raises(TypeError):
+                with pytest.raises(OverflowError if source[0] in "iu" and target[0] in "iu" else TypeError):
                     m.cast(array, like)
 
 

@@ -6,6 +6,7 @@ import site
 import sys
 import tarfile
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -157,5 +158,5 @@ def test_the_options_of_build_ext_and_a_top_level_stub(package, builder, tmp_pat
 
 def test_a_local_git_address_gains_a_host(monkeypatch):
     origin = '{"url": "file:///src/cwrap", "vcs_info": {"vcs": "git", "commit_id": "abc"}}'
-    monkeypatch.setattr("importlib.metadata.PathDistribution.read_text", lambda self, name: origin)
+    monkeypatch.setattr("importlib.metadata.distribution", lambda _: SimpleNamespace(read_text=lambda _: origin))
     assert scaffold.build_requirement() == "cwrap-codegen @ git+file://localhost/src/cwrap@abc"

@@ -9,7 +9,10 @@ import pytest
 import cwrap
 from support import KERNELS, MODULES, run, write
 
-FILES = [KERNELS, *(MODULES / f"{name}.yaml" for name in ("scalars", "arrays", "library", "corners", "portable"))]
+FILES = [
+    KERNELS,
+    *(MODULES / f"{name}.yaml" for name in ("scalars", "arrays", "library", "corners", "portable", "loops", "records")),
+]
 USE = """
     import numpy as np
     import kernels, library
@@ -37,7 +40,8 @@ def folder(tmp_path_factory):
 
 def stubtest(folder, *modules):
     settings = "[mypy]\n[mypy-jax.*,torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = true"
-    write(folder, {"stubtest.ini": settings, "allowed": r"\w+\.absent"})  # a stub cannot evaluate `defined_if`
+    unknowable = r"\w+\.(absent|Bits\.dtype)"  # a stub cannot evaluate `defined_if`, or see a bit-field
+    write(folder, {"stubtest.ini": settings, "allowed": unknowable})
     options = ("--mypy-config-file", "stubtest.ini", "--allowlist", "allowed")
     return run(sys.executable, "-m", "mypy.stubtest", *options, *modules, cwd=folder).stdout
 
@@ -61,3 +65,28 @@ def test_the_stubs_of_the_frameworks_pass_stubtest(tmp_path, target):
     cwrap.generate(MODULES / "portable.yaml", tmp_path, target=target)
     shutil.copy(cwrap.load(MODULES / "portable.yaml", target=target).__file__, tmp_path)
     assert "Success" in stubtest(tmp_path, f"portable_{target}")
+
+
+def test_a_loop_gives_a_number_for_numbers_and_an_array_for_arrays(folder):
+    use = """
+        import numpy as np
+        import loops
+
+        x = np.ones(3)
+        reveal_type(loops.blend(1, np.float32(2)))
+        reveal_type(loops.split(2.5))
+        reveal_type(loops.make_body(2, 3).state)
+        reveal_type(loops.ufuncs.blend)
+        reveal_type(loops.blend(x, 2))
+        reveal_type(loops.blend(1, [2, 3], out=x))
+        reveal_type(loops.rotate(np.eye(3), x))
+        loops.blend(None, 2)
+        loops.ufuncs.add_to
+    """
+    printed = run(
+        sys.executable, "-m", "mypy", "--strict", write(folder, {"loop.py": use}).name, cwd=folder, check=False
+    ).stdout
+    revealed = [each.replace("builtins.", "") for each in re.findall('Revealed type is "(.*)"', printed)]
+    assert revealed[:4] == ["float", "tuple[int, float]", "tuple[tuple[float, ...], ...]", "numpy.ufunc"]
+    assert [bool(re.search("ndarray.*(64Bit|float64)", each)) for each in revealed[4:]] == [True] * 3
+    assert re.findall(r"^(\S+:\d+): error", printed, re.MULTILINE) == ["loop.py:12", "loop.py:13"]

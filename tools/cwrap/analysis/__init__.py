@@ -6,10 +6,20 @@ from collections.abc import Callable
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from cwrap.analysis import arguments, arithmetic, devices, dimensions, ownership, parameters, registration, results
+from cwrap.analysis import (
+    arguments,
+    arithmetic,
+    devices,
+    dimensions,
+    loops,
+    ownership,
+    parameters,
+    registration,
+    results,
+)
 from cwrap.analysis.c_result import declared_result, has_result
-from cwrap.analysis.keys import BACKWARD, BATCHED
-from cwrap.analysis.signature import Signature
+from cwrap.analysis.keys import BACKWARD, BATCHED, VECTORIZE
+from cwrap.analysis.signature import Bindings, Loop, Signature
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
@@ -42,9 +52,9 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     bindings = parameters.with_defaults(bindings, around.report)
     bindings = arithmetic.with_formulas(bindings, shapes, around.c_names)
     bindings = attempt(bindings, ownership.with_consumed, bindings)
+    if option.get(VECTORIZE):
+        bindings = attempt(bindings, loops.with_looped, bindings, shapes)
     bindings = parameters.with_slots(bindings, around.conventions)
-    python_parameters = parameters.in_order(bindings, around.conventions)
-    attempt(None, parameters.check, python_parameters)
 
     returned = results.made_by_kernel(bindings, c_result)
     returned = attempt(returned, results.with_arguments, returned, bindings)
@@ -54,6 +64,15 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     returned = ownership.with_owners(returned, bindings, c_result)
     attempt(None, ownership.check_kept, returned, bindings)
     constructed = attempt(None, ownership.constructed_class, returned, bindings)
+
+    loop = None
+    if option.get(VECTORIZE):
+        unchanged: tuple[Bindings, results.Results, Loop | None] = bindings, returned, None
+        bindings, returned, loop = attempt(
+            unchanged, loops.with_outputs, bindings, returned, c_result, around.conventions
+        )
+    python_parameters = parameters.in_order(bindings, loop, around.conventions)
+    attempt(None, parameters.check, python_parameters)
 
     return Signature(
         name=constructed.name if constructed else option.python_name,
@@ -73,4 +92,5 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         batched=bool(option.get(BATCHED)),
         device=device,
         launch=launch,
+        loop=loop,
     )

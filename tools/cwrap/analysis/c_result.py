@@ -39,6 +39,8 @@ def _result_kind(ctype: CType, shape: Shape | None, at: Location, around: Surrou
     """With whether C returns the address of one."""
     array = Argument(at, NO_VALUES, {}, "result", ctype, shape) if shape else None
     if array and shape and (kind := around.declared_kind(array, Role.INPUT, Device.CPU)):
+        if kind.array and kind.array.element.is_struct:
+            raise Error("C cannot return an array of structs", at, "let it fill one with `output: true`")
         if shape.batched:
             raise Error("a returned array has a fixed rank", at, "write `double[arg_n]`")
         return kind, False

@@ -74,7 +74,12 @@ RAISES = Key(
     type=list[Rule],
     doc="When to raise after the call: mappings of `when`, `type`, `message`, `errno` and `keep_result`.",
 )
-KEEP_RESULT = Key("keep_result", on="function", type=bool, doc="With `raises`: return the integer result too.")
+WARNS = Key(
+    "warns", on="function", type=list[Rule], doc="As `raises`, but warns and goes on. Default `type`: `RuntimeWarning`."
+)
+KEEP_RESULT = Key(
+    "keep_result", on="function", type=bool, doc="With `raises` or `warns`: return the integer result too."
+)
 TRIM = Key("trim", on="argument", type=Code, doc="On a one-dimensional output: its length after the call.")
 
 # Ownership.
@@ -100,6 +105,15 @@ METHOD_FLAGS = Key("method_flags", on="function", type=Code, doc="With `only_reg
 ALL_METHOD_FLAGS = Key("override_method_flags", on="function", type=Code, doc="With `only_register`: all of the flags.")
 BACKWARD = Key("backward", on="function", type=str, doc="The declared function that computes this one's gradients.")
 BATCHED = Key("batched", on="function", type=bool, doc="The rows along `...` are independent of each other.")
+
+# Loops.
+VECTORIZE = Key(
+    "vectorize",
+    on="function",
+    type=bool,
+    doc="Numbers, structs and arrays may have more leading dimensions, which broadcast.",
+)
+VECTORIZE_ARGUMENT = Key("vectorize", on="argument", type=bool, doc="`false` keeps this argument one value a call.")
 
 # GPUs.
 CUDA = Key(

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cwrap.model.location import is_quoted
-from cwrap.model.scalars import Scalar
+from cwrap.model.scalars import DTYPES, Scalar
 from cwrap.model.shapes import Shape
 
 if TYPE_CHECKING:
@@ -70,6 +70,7 @@ class Kind(abc.ABC):
 
     cpp: str  # the type of its variable
     number: Scalar | None = None  # set for a number, which arrays can also hold
+    record: Scalar | None = None  # set for a struct that arrays can hold
     array: ArrayType | None = None
     enum: str | None = None  # the name of its Python class
     owner: Class | None = None
@@ -84,12 +85,19 @@ class Kind(abc.ABC):
     holds_gil = False  # a kernel that takes it may rely on the GIL
     may_be_number = False  # C may convert it, and change its value
     points_to_host = False  # its value is, or has in it, an address in the host's memory
+    calls_python = False  # C may run Python code through it
     needs_cuda = False  # as a result it is CUDA's status, which Python never gets
 
     @property
     def can_be_kept(self) -> bool:
         """Whether what C gets stays valid for as long as the Python object lives."""
         return self.can_be_null or self.owner is not None
+
+    @property
+    def element(self) -> Scalar | None:
+        """What an array holds in which each element has one of these."""
+        scalar = self.record or (self.travel.scalar if self.travel else None)
+        return DTYPES[f"{scalar.kind}8"] if scalar and scalar.is_packed and not self.array else scalar
 
     def is_borrowed(self, has_free: bool) -> bool:
         """Whether a result stays C's, where the declaration does not say."""
@@ -170,3 +178,7 @@ class Kind(abc.ABC):
     @abc.abstractmethod
     def travelling(self, value: str) -> str:
         """A C++ value as the number that it travels as."""
+
+    @abc.abstractmethod
+    def pack_travelled(self, number: str) -> str:
+        """A new reference for the value that travels as `number`. Empty if that is the number itself."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
 from cwrap.analysis.kind import NULL_WORDS, is_null_word
-from cwrap.analysis.signature import Binding, Bindings, Default, Parameter, Role
+from cwrap.analysis.signature import Binding, Bindings, Default, Loop, Parameter, Role
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, Report, located_at
 from cwrap.model.location import is_quoted
@@ -71,10 +71,11 @@ def with_slots(bindings: Bindings, conventions: Conventions) -> Bindings:
     return result
 
 
-def in_order(bindings: Bindings, conventions: Conventions) -> tuple[Parameter, ...]:
+def in_order(bindings: Bindings, loop: Loop | None, conventions: Conventions) -> tuple[Parameter, ...]:
     inputs = sorted((each for each in bindings.values() if each.role is Role.INPUT), key=lambda each: each.slot or 0)
     parameters = [Parameter(each.name, each) for each in inputs]
-    if conventions.has_out and (outputs := tuple(each for each in bindings.values() if each.from_out)):
+    outputs = loop.outputs if loop else tuple(each for each in bindings.values() if each.from_out)
+    if conventions.has_out and outputs:
         parameters.append(Parameter("out", None, outputs))
     return tuple(parameters)
 

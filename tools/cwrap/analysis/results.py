@@ -8,7 +8,7 @@ from dataclasses import replace
 from cwrap.analysis.arguments import binding_at
 from cwrap.analysis.arithmetic import integer_expression, with_variables
 from cwrap.analysis.c_result import declared_return, is_status, names_arguments
-from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, TRIM
+from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, TRIM, WARNS
 from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role, Shapes, Trim
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, located_at
@@ -61,7 +61,7 @@ def with_arguments(option: Option, results: Results, bindings: Bindings) -> Resu
 
 
 def without_status(option: Option, results: Results, c_result: CResult | None) -> Results:
-    rules = option.get(RAISES)
+    rules = option.get(RAISES, ()) + option.get(WARNS, ())
     is_dropped = bool(c_result and c_result.kind.needs_cuda)
     if rules and not is_dropped and is_status(c_result):
         is_dropped = not option.get(KEEP_RESULT) and not any(rule.get("keep_result") for rule in rules)

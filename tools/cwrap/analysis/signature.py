@@ -58,6 +58,7 @@ class Binding(NamedTuple):
     formula: Expression | None = None  # its `value` or default, where that is integer arithmetic
     consumed: bool = False  # C takes it over
     slot: int | None = None  # its position among the parameters, and then among what the wrapper makes
+    looped: bool = False  # under `vectorize`, each element has its own
 
     @property
     def stem(self) -> str:
@@ -96,9 +97,17 @@ class Binding(NamedTuple):
         return self.role is Role.INPUT and array is not None and array.writable and not array.copies
 
     @property
+    def summary(self) -> str:
+        """Its type in comments and messages."""
+        element = self.kind.element if self.looped else None
+        if element is None:
+            return self.kind.summary
+        return f"{element.dtype}[{', '.join(['...', *(self.array.shape.parts if self.array else ())])}]"
+
+    @property
     def from_out(self) -> bool:
         """Whether `out=` can supply it."""
-        return self.role is Role.OUTPUT and (self.kind.array is not None or self.kind.allocates)
+        return self.role is Role.OUTPUT and (self.kind.array is not None or self.kind.allocates or self.looped)
 
 
 Bindings = Mapping[str, Binding]  # by declared name, in C's order
@@ -153,6 +162,13 @@ class LaunchSize(NamedTuple):
     expressions: tuple[Expression, ...]
     texts: tuple[str, ...]
     at: Location
+
+
+class Loop(NamedTuple):
+    """What `vectorize` goes through. Both are in the order of their slots."""
+
+    inputs: tuple[Binding, ...]
+    outputs: tuple[Binding, ...]  # one for each result that is not the caller's own object
 
 
 class Registered(NamedTuple):
@@ -221,15 +237,15 @@ class Parameter(_Described):
     @property
     def summary(self) -> str:
         if self.binding is None:
-            return f"{combined([each.kind.summary for each in self.outputs])} | None"
-        return f"{self.binding.kind.summary} | None" if self.binding.nullable else self.binding.kind.summary
+            return f"{combined([each.summary for each in self.outputs])} | None"
+        return f"{self.binding.summary} | None" if self.binding.nullable else self.binding.summary
 
     @property
     def identity(self) -> Hashable:
         """Equal for parameters that accept the same objects equally well."""
         if self.binding is None:
             return tuple((each.array.element.stored_dtype, each.array.device) for each in self.outputs if each.array)
-        return self.binding.kind.identity, self.binding.nullable
+        return self.binding.kind.identity, self.binding.nullable, self.binding.looped
 
     def annotated(self, annotation: str) -> str:
         default = self.default
@@ -253,6 +269,7 @@ class Result(_Described):
     trim: Trim | None = None
     borrowed: bool = False  # it stays C's to free
     keeps: tuple[Binding, ...] = ()  # the arguments that it holds
+    gathered: Binding | None = None  # under `vectorize`, the output that has it for each element
 
     def _kind(self) -> Kind:
         return self.kind
@@ -270,7 +287,8 @@ class Result(_Described):
         return None
 
     def __str__(self) -> str:
-        return f"{self.kind.summary} | None" if self.optional else self.kind.summary
+        summary = self.gathered.summary if self.gathered else self.kind.summary
+        return f"{summary} | None" if self.optional else summary
 
     def __repr__(self) -> str:
         return f"<Result {self.name}: {self}>"
@@ -298,6 +316,7 @@ class Signature:
     batched: bool = False
     device: Device = Device.CPU
     launch: tuple[LaunchSize, ...] = ()  # not empty if it calls a __global__ function
+    loop: Loop | None = None
 
     @property
     def runs_on_gpu(self) -> bool:
@@ -321,6 +340,8 @@ class Signature:
     def hidden(self) -> list[Binding]:
         """What the wrapper makes and has a slot for: outputs, then workspaces."""
         made = [each for each in self.bindings.values() if each.slot is not None and each.role is not Role.INPUT]
+        if self.loop:
+            made = [*self.loop.outputs, *(each for each in made if each.role is Role.WORKSPACE)]
         return sorted(made, key=lambda each: each.slot or 0)
 
     @property

@@ -1,6 +1,7 @@
-"""The package that a jax or torch module carries as text, and runs at import. cwrap itself never imports it.
+"""The package that a module carries as text, and runs at import. cwrap itself never imports it.
 
-frameworks/embedding.h supplies the names below, and then calls `start`.
+A jax or torch module has one, and so does a module with `vectorize`. Its C++ supplies the names below, and then calls
+`start`.
 """
 
 from __future__ import annotations
@@ -14,14 +15,22 @@ from typing import Any
 
 MODULE: ModuleType  # the extension module
 BUILD: int  # differs between two builds of it
+
+# For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
 implement: Callable[[str, str, str, str, Any], None]  # for PyTorch alone
 
+# For loops, from loops/ufuncs.h.
+LOOPS: list[tuple[Any, ...]]
+make_ufunc: Callable[..., Any]
+dtype_of: Callable[[Any, int], Any]
 
-def start(framework: str, sources: dict[str, str]) -> None:
+
+def start(framework: str | None, sources: dict[str, str]) -> None:
     try:
-        importlib.import_module(framework)
+        if framework:
+            importlib.import_module(framework)
     except ModuleNotFoundError:
         message = f"{MODULE.__name__} needs {framework}: install it, or the extra cwrap-codegen[{framework}]"
         raise ModuleNotFoundError(message, name=framework) from None

@@ -12,6 +12,7 @@ import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .lists import LISTS
+from .numbers import number_kind
 from .overloads import Arguments, Overload, Parameter
 
 
@@ -44,6 +45,13 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
     return parts if parameter.kind == "complex" or is_negative_zero else parts[0]
 
 
+def attribute_value(value: Any) -> Any:
+    """The number again, which may have travelled as its parts."""
+    if not isinstance(value, np.ndarray):
+        return value
+    return complex(*value) if len(value) == 2 else value[0]
+
+
 def survives_narrowing(array: Any) -> bool:
     """Whether each element of a NumPy array fits the type that JAX would give it."""
     dtype = jax.dtypes.canonicalize_dtype(array.dtype)
@@ -53,6 +61,10 @@ def survives_narrowing(array: Any) -> bool:
         return bool(np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max)
     with np.errstate(over="ignore"):
         return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
+
+
+def is_jax_array(value: Any) -> bool:
+    return isinstance(value, jax.Array | np.ndarray)
 
 
 def as_jax_sees_it(value: Any) -> Any:
@@ -68,7 +80,11 @@ def as_jax_sees_it(value: Any) -> Any:
 
 
 def operand(name: str, parameter: Parameter, value: Any) -> Any:
-    if isinstance(value, LISTS):
+    if (
+        isinstance(value, LISTS)
+        or not hasattr(value, "dtype")
+        or (parameter.converts and isinstance(value, np.generic))
+    ):
         items, shape = parameter.listed(name, value)
         dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
         value = np.array(items, jnp.dtype(dtype)).reshape(shape)
@@ -78,6 +94,8 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
         if not survives_narrowing(value):
             raise OverflowError(f"{name}(): {parameter.name} has elements that need jax_enable_x64")
         value = jnp.asarray(value)
+    if parameter.looped and getattr(value, "weak_type", False) and number_kind(parameter.dtype) in ("float", "complex"):
+        return value.astype(jax.dtypes.canonicalize_dtype(jnp.dtype(parameter.dtype)))
     # XLA packs these, and the kernel can convert only whole bytes.
     if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
         return value.astype("int8")
@@ -89,7 +107,9 @@ def travelling(overload: Overload, given: Arguments) -> Arguments:
     arguments = dict(given)
     for each in overload.parameters:
         value = given[each.name]
-        if value is not None and value is not ...:
+        if each.looped and value is ...:
+            arguments[each.name] = None
+        elif value is not None and value is not ...:
             arguments[each.name] = (operand if each.kind == "array" else attribute)(overload.name, each, value)
     return arguments
 

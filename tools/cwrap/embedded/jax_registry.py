@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -12,20 +13,32 @@ import jax.numpy as jnp
 import numpy as np
 
 from . import BUILD
+from .array_likes import ArrayLikes
 from .dtypes import stored_dtype
-from .jax_arguments import as_jax_sees_it, attribute, cast_for_gpu, travelling
+from .jax_arguments import as_jax_sees_it, attribute, attribute_value, cast_for_gpu, is_jax_array, operand, travelling
 from .jax_devices import candidates, placed_for, register
-from .jax_sharding import per_shard, sharded_like, varying_like
+from .jax_sharding import Rank, per_shard, sharded_like, varying_like
 from .overloads import Arguments, Overload
 from .registry import BaseRegistry
 from .tracing import EXTREMES, result_shapes
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
+WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
 
 
 def as_cotangent(gradient: Any, primal: Any) -> Any:
     gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
     return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
+
+
+def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
+    """The candidates. Without jax_enable_x64, a loop's numbers promote to 64 bits only if nothing else will do."""
+    if overloads[0].has_loop and not jax.config.jax_enable_x64:
+        narrow = [each for each in overloads if not any(p.promotes and p.dtype in WIDE_DTYPES for p in each.parameters)]
+        if narrow:
+            with contextlib.suppress(TypeError):
+                return candidates(narrow, args, kwargs)
+    return candidates(overloads, args, kwargs)
 
 
 class Static:
@@ -76,10 +89,13 @@ class Registry(BaseRegistry):
             for each in overloads:
                 register(self.prefix + each.symbol, each)
 
-        def entry(*args: Any, **kwargs: Any) -> Any:
+        array_likes = ArrayLikes(overloads, is_jax_array, np.asarray)
+
+        def entry(*given_args: Any, **given_kwargs: Any) -> Any:
+            args, kwargs = array_likes.as_arrays(given_args, given_kwargs)
             try:
                 keywords = {key: as_jax_sees_it(value) for key, value in kwargs.items()}
-                overload, *others = candidates(overloads, [*map(as_jax_sees_it, args)], keywords)
+                overload, *others = within_32_bits(overloads, [*map(as_jax_sees_it, args)], keywords)
             except TypeError as error:
                 if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
                     error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
@@ -160,32 +176,46 @@ class Registry(BaseRegistry):
     def call_backward(self, overload: Overload, arguments: Arguments) -> list[Any]:
         for each in overload.parameters:
             value = arguments[each.name]
-            if each.kind == "array" and value is not None and not each.match(value):
+            if each.looped and not isinstance(value, jax.Array):  # a default, or one value of the forward function
+                is_absent = value is None or value is ...
+                arguments[each.name] = None if is_absent else operand(overload.name, each, attribute_value(value))
+            elif each.kind == "array" and value is not None and not each.match(value):
                 arguments[each.name] = value.astype(each.dtype)  # the forward function has converted it
             elif each.kind != "array" and value is not None and value is not ...:
-                if isinstance(value, np.ndarray):  # it travels as its parts
-                    value = complex(*value) if len(value) == 2 else value[0]
-                arguments[each.name] = attribute(overload.name, each, value)
+                arguments[each.name] = attribute(overload.name, each, attribute_value(value))
         return self.call(overload, arguments)
 
     def mappable(self, static: Static, *arrays: Any) -> Any:
-        inputs = [(each.batched, len(each.shape) - each.batched) for each in static.arrays]
-        inputs = [rank if rank[0] else (False, array.ndim) for rank, array in zip(inputs, arrays, strict=True)]
-        outputs = [(True, len(each.shape) - 1) for each in static.overload.results]
-        result_shapes(static.overload, static.arguments(arrays))  # fails with the whole shapes, not those of a shard
+        overload = static.overload
+        shapes = result_shapes(overload, static.arguments(arrays))  # fails with the whole shapes, not those of a shard
+        pairs = list(zip(arrays, static.arrays, strict=True))
+        leading = [array.shape[: array.ndim - each.fixed] if each.batched else () for array, each in pairs]
+        whole = shapes[0][: len(shapes[0]) - overload.results[0].fixed] if shapes else max(leading, key=len)
+        inputs = [
+            Rank(
+                tuple(own == full for own, full in zip(lengths, whole[len(whole) - len(lengths) :], strict=True)),
+                array.ndim - len(lengths),
+            )
+            for array, lengths in zip(arrays, leading, strict=True)
+        ]
+        outputs = [Rank((True,) * len(whole), each.fixed) for each in overload.results]
 
         @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
         def function(*arrays: Any) -> Any:
-            return per_shard(lambda *shards: self.ffi_call(static, *shards), arrays, inputs, outputs)
+            return per_shard(lambda *shards: self.ffi_call(static, *shards), arrays, inputs, outputs, len(whole))
 
         def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
             pairs = list(zip(arrays, mapped, static.arrays, strict=True))
             if any(is_mapped and not each.batched for _, is_mapped, each in pairs):  # then the rows share no call
                 axes = [0 if is_mapped else None for is_mapped in mapped]
                 return jax.vmap(functools.partial(self.ffi_call, static), axes)(*arrays), [True] * len(outputs)
-            rows = [
-                jax.lax.broadcast(a, (size,)) if each.batched and not is_mapped else a for a, is_mapped, each in pairs
-            ]
+            rows = []
+            for (array, is_mapped, each), lengths in zip(pairs, leading, strict=True):
+                if is_mapped:  # that axis goes before those of every operand
+                    array = jnp.expand_dims(array, range(1, 1 + len(whole) - len(lengths)))
+                elif each.batched and (each.in_place or not each.looped):
+                    array = jax.lax.broadcast(array, (size,))
+                rows.append(array)
             return self.mappable(static, *rows), [True] * len(outputs)
 
         function.def_vmap(rule)
@@ -204,7 +234,7 @@ class Registry(BaseRegistry):
             dtype = jax.dtypes.canonicalize_dtype(declared)
             if result.name in written:
                 shape, dtype = operands[written[result.name]].shape, operands[written[result.name]].dtype
-            elif result.shape and dtype != declared:
+            elif dtype != declared and result.shape[overload.has_loop :]:
                 raise TypeError(
                     f"{overload.name}(): {result.name} is an array of {declared}, which needs jax_enable_x64"
                 )

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import NamedSharding, PartitionSpec
 
-Rank = tuple[bool, int]  # whether an array has `...`, and how many dimensions follow
+
+class Rank(NamedTuple):
+    spans: tuple[bool, ...]  # for each leading axis that the array has: False where it is broadcast
+    fixed: int  # how many dimensions follow
 
 
 def varying_like(arrays: Sequence[Any], sources: Sequence[Any]) -> list[Any]:
@@ -26,18 +29,24 @@ def sharded_like(array: Any, other: Any) -> Any:
     return jax.reshard(array, sharding) if sharding.mesh.explicit_axes else array
 
 
-def per_shard(function: Callable[..., Any], arrays: Sequence[Any], inputs: list[Rank], outputs: list[Rank]) -> Any:
-    """Calls `function` on each device's own rows. An array without `...` is the same on all."""
-    leading = next(array.ndim - fixed for array, (batched, fixed) in zip(arrays, inputs, strict=True) if batched)
+def per_shard(
+    function: Callable[..., Any], arrays: Sequence[Any], inputs: list[Rank], outputs: list[Rank], leading: int
+) -> Any:
+    """Calls `function` on each device's own rows. What does not span an axis is the same all along it."""
+
+    def along(rank: Rank, axes: Sequence[Any]) -> list[Any]:
+        own = axes[leading - len(rank.spans) :]
+        return [axis if spans else None for axis, spans in zip(own, rank.spans, strict=False)]
 
     def specs(shardings: Sequence[Any]) -> tuple[list[Any], list[Any]]:
         """Every `...` is split as the first that is split at all."""
-        offered = [
-            (*each.spec, *[None] * leading)[:leading] for each, rank in zip(shardings, inputs, strict=True) if rank[0]
-        ]
+        offered = []
+        for sharding, rank in zip(shardings, inputs, strict=True):
+            missing = [None] * (leading - len(rank.spans))
+            offered.append(missing + along(rank, [*missing, *sharding.spec, *[None] * leading]))
         axes = next(filter(any, offered), offered[0])
-        spec = {True: PartitionSpec(*axes), False: PartitionSpec()}
-        return [spec[batched] for batched, _ in inputs], [spec[batched] for batched, _ in outputs]
+        into, out = ([PartitionSpec(*along(rank, axes)) for rank in side] for side in (inputs, outputs))
+        return into, out
 
     shardings = [jax.typeof(array).sharding for array in arrays]
     if mesh := next((each.mesh for each in shardings if each.mesh.explicit_axes), None):
@@ -53,10 +62,8 @@ def per_shard(function: Callable[..., Any], arrays: Sequence[Any], inputs: list[
 
     def factors(prefix: str, ranks: list[Rank]) -> list[list[str]]:
         rows = [f"row{axis}" for axis in range(leading)]
-        return [
-            (rows if batched else []) + [f"{prefix}{i}_{axis}" for axis in range(fixed)]
-            for i, (batched, fixed) in enumerate(ranks)
-        ]
+        named = [[*along(rank, rows), *[None] * rank.fixed] for rank in ranks]
+        return [[name or f"{prefix}{i}_{axis}" for axis, name in enumerate(names)] for i, names in enumerate(named)]
 
     sides = factors("in", inputs), factors("out", outputs)
     whole = tuple(name for side in sides for names in side for name in names if not name.startswith("row"))

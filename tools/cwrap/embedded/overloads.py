@@ -5,10 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .dtypes import dtype_name, stored_dtype
+from .dtypes import dtype_name, packed_bits, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
-from .numbers import match_number
-from .ratings import ARRAYS, CONVERTED_ARRAYS, EXACT, ITEMS, NO_MATCH, OTHER_DEVICE, PROMOTED
+from .numbers import is_pythons_own, match_number, number_dtype
+from .promotion import rate_operands
+from .ratings import (
+    ARRAYS,
+    AS_ARRAY_LIKE,
+    CONVERTED_ARRAYS,
+    EXACT,
+    ITEMS,
+    NARROWED,
+    NO_MATCH,
+    NUMBERS_AS_ARRAYS,
+    OTHER_DEVICE,
+    PROMOTED,
+)
 
 REQUIRED = object()
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
@@ -28,13 +40,22 @@ class Parameter(NamedTuple):
     copies: bool = False
     in_place: bool = False
     device: str = ""  # of a tensor, where the function has overloads for a GPU
+    on_gpu: bool = False
+    record: int = 0  # for structs: the bytes of one, which make a further, last dimension
+    looped: bool = False  # its `...` broadcasts
+    promotes: bool = False  # it is looped, and has a say among `dtypes`
 
     @property
     def batched(self) -> bool:
         return self.shape[:1] == ("...",)
 
+    @property
+    def fixed(self) -> int:
+        """How many of a framework's dimensions follow `...`."""
+        return len(self.shape) - self.batched + bool(self.record)
+
     def match(self, value: Any) -> int:
-        if value is ... or (value is None and self.nullable):
+        if self.is_absent(value):
             return EXACT
         if self.kind == "array":
             match = self._match_array(value)
@@ -47,20 +68,29 @@ class Parameter(NamedTuple):
             return EXACT if isinstance(value, str) and (self.kind == "str" or len(value) == 1) else NO_MATCH
         return match_number(value, self.dtype)
 
+    def is_absent(self, value: Any) -> bool:
+        return value is ... or (value is None and self.nullable)
+
     def suits_device(self, value: Any) -> bool:
         if not self.device or isinstance(value, LISTS) or not hasattr(getattr(value, "device", None), "type"):
             return self.device != "cuda"
         return value.device.type in (self.device, "meta")
 
     def _match_array(self, value: Any) -> int:
+        if self.looped and self.converts and not packed_bits(self.dtype):
+            return rate_operands([value], self.dtype)[0]
         if isinstance(value, LISTS) and self.converts and self.device != "cuda":
             dtype = item_dtype(self.dtype)
             return min([match_number(item, dtype, ITEMS) for item in leaves(value)], default=PROMOTED)
-        if not hasattr(value, "dtype"):
-            return NO_MATCH
+        if is_pythons_own(value) or not hasattr(value, "dtype"):
+            if not self.converts or self.on_gpu or self.dtype == "bytes":
+                return NO_MATCH
+            match = NUMBERS_AS_ARRAYS[self.dtype].get(number_dtype(value), NO_MATCH)
+            return AS_ARRAY_LIKE.get(match, match)
         if self.dtype in ("bytes", dtype_name(value)):  # any buffer; or for jnp.int4, bytes that XLA has packed
             return EXACT
-        return (CONVERTED_ARRAYS if self.converts else ARRAYS)[self.dtype].get(dtype_name(value), NO_MATCH)
+        match = (CONVERTED_ARRAYS if self.converts else ARRAYS)[self.dtype].get(dtype_name(value), NO_MATCH)
+        return NO_MATCH if self.on_gpu and match in NARROWED else match  # only the CPU can check each value
 
     def listed(self, function: str, value: Any) -> tuple[list[Any], list[int]]:
         """The items of a list, checked, and its shape."""
@@ -82,6 +112,11 @@ class Result(NamedTuple):
     shape: tuple[str, ...] = ()  # empty for a scalar
     fortran: bool = False
     on_gpu: bool = False
+    record: int = 0
+
+    @property
+    def fixed(self) -> int:
+        return len(self.shape) - (self.shape[:1] == ("...",)) + bool(self.record)
 
 
 class Overload(NamedTuple):
@@ -104,6 +139,20 @@ class Overload(NamedTuple):
     def arrays(self) -> list[Parameter]:
         return [each for each in self.parameters if each.kind == "array"]
 
+    @property
+    def has_loop(self) -> bool:
+        return any([each.looped for each in self.parameters])  # noqa: C419 (torch.compile traces this)
+
+    def rate(self, arguments: Arguments) -> tuple[int, int]:
+        """Its match, and what decides between equal ones: the higher, the better."""
+        matches = [each.match(arguments[each.name]) for each in self.parameters if not each.promotes]
+        promoted = [each for each in self.parameters if each.promotes]
+        if not promoted:
+            return min(matches, default=EXACT), 0
+        values = [arguments[each.name] for each in promoted if not each.is_absent(arguments[each.name])]
+        match, cost = rate_operands(values, promoted[0].dtype)
+        return min([match, *matches]), -cost
+
     def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
         positional = [each.name for each in self.parameters if not each.keyword_only]
         given = dict(zip(positional, args, strict=False))
@@ -125,22 +174,22 @@ def as_returned(results: list[Any]) -> Any:
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
     """The first of those whose worst argument suits best, as Choice in match.h has it."""
-    best, best_match = None, NO_MATCH
+    best, best_rating = None, (NO_MATCH, 0)
     bound = []
     for overload in overloads:  # torch.compile traces this, and cannot follow `:=` in a comprehension
         arguments = overload.bind(args, kwargs)
         if arguments is not None:
             bound.append((overload, arguments))
     for overload, arguments in bound:
-        match = min([each.match(arguments[each.name]) for each in overload.parameters], default=EXACT)
-        if match > best_match:
-            best, best_match = (overload, arguments), match
+        match, merit = overload.rate(arguments)
+        if match > best_rating[0] or (match == best_rating[0] and match != NO_MATCH and merit > best_rating[1]):
+            best, best_rating = (overload, arguments), (match, merit)
     if best:
         return best
     name = overloads[0].name
     if len(bound) == 1:
         overload, arguments = bound[0]
-        wrong = next(each for each in overload.parameters if each.match(arguments[each.name]) == NO_MATCH)
+        wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
         if wrong.converts and isinstance(arguments[wrong.name], LISTS):
             wrong.listed(name, arguments[wrong.name])  # raises, and names the item
         expected = wrong.enum.__name__ if wrong.enum else wrong.kind

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from . import rate
 
-NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7)
+NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE = range(3)
+NARROWED = (3, 4, 5, 6)  # by the width of the declared type
+LIKE_PROMOTED, LIKE_EXACT, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7, 13)
+AS_ARRAY_LIKE = {PROMOTED: LIKE_PROMOTED, EXACT: LIKE_EXACT}
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
 _DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
@@ -18,5 +21,6 @@ def _table(form: str) -> dict[str, dict[str, int]]:
 
 NUMBERS = _table("number")
 ITEMS = _table("item")  # of a list
+NUMBERS_AS_ARRAYS = _table("numbers")  # Python's own
 ARRAYS = _table("array")
 CONVERTED_ARRAYS = _table("converted")

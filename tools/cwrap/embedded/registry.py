@@ -10,6 +10,13 @@ from .errors import Errors
 from .overloads import Arguments, Overload
 
 
+def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
+    """An input that many elements share has the sum of their gradients."""
+    extra = gradient.ndim - len(shape)
+    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
+    return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
+
+
 class BaseRegistry:
     """The functions of one module."""
 
@@ -52,11 +59,14 @@ class BaseRegistry:
             value = known.get(parameter.name, parameter.default)
             if parameter.name.startswith("grad_") and parameter.name in known and value is None:
                 value = self.zeros_like(known[parameter.name[5:]])
-            if parameter.kind == "array" and value is not None and not value.ndim and not parameter.batched:
+            if parameter.kind == "array" and not parameter.batched and value is not None and not value.ndim:
                 value = value.reshape(1)
             arguments[parameter.name] = value
         results = zip(backward.results, call(backward, arguments), strict=False)
-        return {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
+        found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
+        if forward.has_loop:
+            return {name: summed_to(value, known[name].shape) for name, value in found.items()}
+        return found
 
     def backward_of(self, forward: Overload, wanted: Sequence[str]) -> Overload:
         backward = self.overloads.get(forward.backward or "")

@@ -8,7 +8,6 @@ from typing import Any
 import torch
 
 from .dtypes import packed_bits, stored_dtype
-from .lists import LISTS
 from .numbers import plain_number
 from .overloads import Arguments, Overload, Parameter
 
@@ -33,7 +32,7 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
             raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
         elif each.enum and value is not ...:
             named = {each.name: each.member_name(value)}
-        elif each.converts and isinstance(value, LISTS):
+        elif each.converts and not each.is_absent(value) and not isinstance(value, torch.Tensor):
             named = {each.name: from_list(overload, each, value)}
         if each.keyword_only:
             kwargs.update(named)
@@ -42,7 +41,8 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
     return args, kwargs
 
 
-def from_list(overload: Overload, parameter: Parameter, items: Sequence[Any]) -> Any:
+def from_list(overload: Overload, parameter: Parameter, items: Any) -> Any:
+    """Or from one number."""
     dtype = getattr(torch, "int64" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
     numbers, shape = parameter.listed(overload.name, items)
     return torch.tensor(numbers, dtype=dtype, device="cpu").reshape(shape)
@@ -62,3 +62,11 @@ def from_schema(overload: Overload, values: Sequence[Any]) -> Arguments:
 def laid_out(tensor: Any, fortran: bool) -> Any:
     axes = list(reversed(range(tensor.ndim)))
     return tensor.permute(axes).contiguous().permute(axes) if fortran else tensor.contiguous()
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, torch.Tensor)
+
+
+def from_numpy(array: Any) -> Any:
+    return torch.from_numpy(array.copy())  # it may be read-only, or have negative strides

@@ -12,7 +12,7 @@ import torch
 
 from . import KERNELS, implement
 from .dtypes import stored_dtype
-from .overloads import Arguments, Overload, Parameter, as_returned, choose
+from .overloads import REQUIRED, Arguments, Overload, Parameter, as_returned, choose
 from .torch_arguments import from_schema, laid_out
 from .torch_autograd import autograd_kernel, call_with, version_kernel, with_defaults
 from .tracing import result_shapes
@@ -42,8 +42,8 @@ class Op:
         firsts: dict[bool, Parameter] = {}
         for each in overload.arrays:
             tensor = arguments[each.name]
-            if not isinstance(tensor, torch.Tensor):
-                continue
+            if not isinstance(tensor, torch.Tensor) or (each.looped and not tensor.ndim and tensor.is_cpu):
+                continue  # the second may have been a number, which goes with any device
             first = firsts.setdefault(each.device == "cuda", each)
             if not each.suits_device(tensor):
                 raise self.registry.wrong_device(overload, each, tensor)
@@ -106,14 +106,24 @@ class Op:
         moved = [value if dim is None else value.movedim(dim, 0) for value, dim in zip(values, dims, strict=True)]
 
         def run(given: list[Any]) -> Any:
-            dense = [laid_out(value, arrays[i].fortran) if i in arrays else value for i, value in enumerate(given)]
+            strict = {i: each for i, each in arrays.items() if not each.looped}
+            dense = [laid_out(value, strict[i].fortran) if i in strict else value for i, value in enumerate(given)]
             result = call_with(self.op, dense, self.op)
-            for i, each in arrays.items():
+            for i, each in strict.items():
                 if each.in_place and not (given[i].is_contiguous() and not each.fortran):
                     given[i].copy_(dense[i])
             return result
 
-        if overload.batched and all(each.batched or dims[i] is None for i, each in arrays.items()):
+        is_one_call = overload.batched and all(each.batched or dims[i] is None for i, each in arrays.items())
+        if is_one_call and overload.has_loop:
+            looped = {
+                i: moved[i].ndim - each.fixed - (dims[i] is not None) for i, each in arrays.items() if each.looped
+            }
+            for i, leading in looped.items():  # the mapped axis goes before those of every operand
+                if dims[i] is not None:
+                    moved[i] = moved[i][(slice(None), *[None] * (max(looped.values()) - leading))]
+            result = run(moved)
+        elif is_one_call:
             spread = [i for i, each in arrays.items() if each.batched and dims[i] is None]
             result = run([value.expand(size, *value.shape) if i in spread else value for i, value in enumerate(moved)])
         elif size == 0:
@@ -137,7 +147,11 @@ class Op:
     def register(self, library: Any, name: str) -> None:
         arrays, qualified = self.overloads[0].arrays, f"{self.registry.namespace}::{name}"
         # With no tensor to dispatch on, only a composite kernel is ever found.
-        keys = ["CPU" if any(not each.nullable for each in arrays) else "CompositeExplicitAutograd"]
+        keys = [
+            "CPU"
+            if any(not each.nullable and each.default is REQUIRED for each in arrays)
+            else "CompositeExplicitAutograd"
+        ]
         if keys == ["CPU"] and any(each.on_gpu for each in self.overloads):  # the kernel checks each tensor's device
             keys.append("CUDA")
         for key in keys:
@@ -151,9 +165,10 @@ class Op:
         )
         if written:
             library.impl(name, version_kernel(self.op, written), "ADInplaceOrView", with_keyset=True)
-        if any(each.keyword_only for each in arrays):  # PyTorch has no vmap rules for those
+        keywords = {each.name for each in self.op._schema.arguments if each.kwarg_only}
+        if any(each.name in keywords for each in arrays):  # PyTorch has no vmap rules for those
             return
-        if any(each.keyword_only and each.name in TAKEN_BY_VMAP for each in self.overloads[0].parameters):
+        if keywords & TAKEN_BY_VMAP:
             library.impl(name, self.vmap_with_hidden_keywords, "FuncTorchBatched")
         else:
             torch.library.register_vmap(qualified, self.vmap, lib=library)

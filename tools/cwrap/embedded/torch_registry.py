@@ -10,10 +10,11 @@ from typing import Any
 import torch
 
 from . import MODULE
+from .array_likes import ArrayLikes
 from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
-from .torch_arguments import laid_out, to_schema
+from .torch_arguments import from_numpy, is_tensor, laid_out, to_schema
 from .torch_op import Op
 from .tracing import EXTREMES
 
@@ -50,6 +51,7 @@ class Registry(BaseRegistry):
         is_direct = len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads)
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
+        array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
 
         def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
             """PyTorch would take a tensor for a number, a float for a bool, and None for any tensor."""
@@ -66,7 +68,7 @@ class Registry(BaseRegistry):
             try:
                 if is_direct and is_plain(args, kwargs):
                     return ops[0](*args, **kwargs)
-                overload, arguments = choose(overloads, args, kwargs)
+                overload, arguments = choose(overloads, *array_likes.as_arrays(args, kwargs))
                 return overload.returned(arguments, self.call(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
                 if translated := self.translated(error, overloads, args, kwargs):
@@ -108,7 +110,9 @@ class Registry(BaseRegistry):
     @staticmethod
     def is_direct(overload: Overload) -> bool:
         """Whether the op takes and returns just what the Python function does."""
-        plain = not any(p.enum or p.converts or p.kind == "complex" or p.default is ... for p in overload.parameters)
+        plain = not overload.has_loop and not any(
+            p.enum or p.converts or p.kind == "complex" or p.default is ... for p in overload.parameters
+        )
         plain = plain and not any(p.kind == "int" and p.dtype == "uint64" for p in overload.parameters)
         return plain and overload.returns == [each.name for each in overload.results]
 
@@ -120,10 +124,9 @@ class Registry(BaseRegistry):
     def call_backward(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         """Autograd chooses the strides of a gradient, and the forward function may have converted an input."""
         for each in overload.arrays:
-            if (value := arguments[each.name]) is not None:
-                arguments[each.name] = laid_out(
-                    value if each.match(value) else value.to(getattr(torch, each.dtype)), each.fortran
-                )
+            if is_tensor(value := arguments[each.name]):
+                value = value if each.match(value) else value.to(getattr(torch, each.dtype))
+                arguments[each.name] = value if each.looped else laid_out(value, each.fortran)
         try:
             return self.call(overload, arguments)
         except RuntimeError as error:

@@ -37,17 +37,26 @@ def largest(*lengths: Any) -> Any:
 
 
 class View:
-    """An array's shape in elements, which for packed bytes is not the shape that it has."""
+    """An array's shape in elements, which for packed bytes and structs is not the shape that it has.
+
+    Of a loop's operand it is that of one element, and `leading` has the rest.
+    """
 
     def __init__(self, parameter: Parameter, array: Any) -> None:
-        self.parameter, self.given = parameter, array is not None
+        self.parameter, self.given = parameter, hasattr(array, "shape")
         self.fixed = len(parameter.shape) - parameter.batched
         self.shape = list(array.shape) if self.given else [0] * self.fixed
         self.bits = packed_bits(parameter.dtype) if self.given and dtype_name(array) == "uint8" else 0
         if self.given and parameter.dtype == "bytes":
             self.shape = [math.prod(self.shape) * array.dtype.itemsize]
+        elif self.given and parameter.record:
+            self.shape = self.shape[:-1]
         elif self.bits and self.shape:
             self.shape[-1] = self.shape[-1] * 8 // self.bits
+        self.whole_shape, self.leading = self.shape, list[Any]()
+        if parameter.looped and len(self.shape) > self.fixed:
+            count = len(self.shape) - self.fixed
+            self.leading, self.shape = self.shape[:count], self.shape[count:]
         self.ndim = len(self.shape)
         self.batch_shape = self.shape[: self.ndim - self.fixed]
         self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
@@ -65,17 +74,22 @@ class Shapes:
 
     def wrong_shape(self, view: View, axis: int = 0, length: Any = None, remark: str = "") -> ValueError:
         expected = list(view.parameter.shape)
+        axis += view.parameter.looped
         if length is not None and not expected[axis].isdigit():
             expected[axis] += f"={length}"
         text = f"{expected[0]}," if len(expected) == 1 else ", ".join(expected)
-        return self.fail(f"{view.parameter.name} has shape {tuple(view.shape)}, expected ({text}){remark}")
+        return self.fail(f"{view.parameter.name} has shape {tuple(view.whole_shape)}, expected ({text}){remark}")
 
     def view(self, name: str) -> View:
         view = View(self.parameters[name], self.arguments[name])
+        size = view.parameter.record
+        if view.given and size and tuple(self.arguments[name].shape[-1:]) != (size,):
+            shape = tuple(self.arguments[name].shape)
+            raise self.fail(f"{name} must have a last dimension of {size}, the bytes of a struct, got shape {shape}")
         if view.ndim < view.fixed or (view.ndim > view.fixed and not view.parameter.batched):
             raise self.wrong_shape(view)
-        if view.given and view.ndim > 1:
-            self.packed_length(name, view.parameter.dtype, view.shape)
+        if view.given and len(view.whole_shape) > 1:
+            self.packed_length(name, view.parameter.dtype, view.whole_shape)
         return view
 
     def number(self, name: str) -> Any:
@@ -115,15 +129,36 @@ class Shapes:
         if view.given and view.batch_shape != like.batch_shape:
             raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
 
+    def broadcast(self) -> list[Any]:
+        """The leading shape of a loop."""
+        views = [self.view(each.name) for each in self.overload.parameters if each.looped]
+        shape: list[Any] = []
+        for axis in range(-max([len(each.leading) for each in views], default=0), 0):
+            spanning = [each for each in views if len(each.leading) >= -axis and each.leading[axis] != 1]
+            for other in spanning[1:]:
+                if other.leading[axis] != spanning[0].leading[axis]:
+                    both = (
+                        f"{each.parameter.name} of shape {tuple(each.whole_shape)}" for each in (spanning[0], other)
+                    )
+                    raise self.fail(f"{' and '.join(both)} do not broadcast")
+            shape.append(spanning[0].leading[axis] if spanning else 1)
+        for view in views:
+            if view.given and view.parameter.in_place and view.leading != shape:
+                problem = f"its shape must start with the broadcast shape {tuple(shape)}, got {tuple(view.whole_shape)}"
+                raise self.fail(f"{view.parameter.name} is written in place, so {problem}")
+        return shape
+
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
         bits = packed_bits(dtype)
         if bits and len(shape) > 1 and shape[-1] * bits % 8 != 0:
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
         return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
 
-    def stored_shape(self, result: Result, shape: list[Any] | None) -> tuple[Any, ...]:
+    def stored_shape(self, result: Result, shape: list[Any] | None, leading: list[Any]) -> tuple[Any, ...]:
+        is_gathered = self.overload.has_loop and result.shape[:1] == ("...",)
         if shape is None:  # a scalar, or an argument that comes back
-            shape = self.view(result.name).shape if result.shape else []
+            shape = self.view(result.name).shape if result.shape[is_gathered:] else []
+        shape = [*(leading if is_gathered else ()), *shape, *([result.record] if result.record else ())]
         for length in shape:
             if length < 0:
                 raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
@@ -134,4 +169,7 @@ def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, .
     """Checks the arrays against each other; gives the shape of each result, as it is stored, and then of scratch."""
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
-    return [call.stored_shape(each, computed.get(each.name)) for each in (*overload.results, *overload.scratch)]
+    leading = call.broadcast()
+    return [
+        call.stored_shape(each, computed.get(each.name), leading) for each in (*overload.results, *overload.scratch)
+    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["bool", "int", "uint", "float", "complex", "bytes"]
+Kind = Literal["bool", "int", "uint", "float", "complex", "bytes", "struct"]
 
 
 class Scalar(NamedTuple):
@@ -22,6 +22,11 @@ class Scalar(NamedTuple):
         return self.is_integer or self.kind == "bool"
 
     @property
+    def is_struct(self) -> bool:
+        """Then `dtype` is the name of its Python class."""
+        return self.kind == "struct"
+
+    @property
     def is_packed(self) -> bool:
         return self.bits < 8
 
@@ -32,7 +37,7 @@ class Scalar(NamedTuple):
 
     @property
     def stored_dtype(self) -> str:
-        return "uint8" if self.is_packed or self.kind == "bytes" else self.dtype
+        return "uint8" if self.is_packed or self.kind in ("bytes", "struct") else self.dtype
 
     @property
     def limits(self) -> tuple[int, int]:

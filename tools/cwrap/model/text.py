@@ -16,6 +16,7 @@ LITERAL_OR_COMMENT = (
 )
 _OPAQUE = re.compile(LITERAL_OR_COMMENT)
 _BRACKET_OR_COMMA = re.compile(rf"{LITERAL_OR_COMMENT}|[][(){{}},]")
+_PYTHON_API = re.compile(r"\b(Py(?:[A-Z][A-Za-z]*)?_\w+)(?<!Py_ssize_t)\s*\(")
 _TEMPLATE_WITH_COMMA = re.compile(r"\w<[^()<>]*,[^()]*>")
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)} | str.maketrans(
     {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
@@ -58,6 +59,12 @@ def bare_code(code: str) -> str:
 
 def names_in(code: str) -> set[str]:
     return set(IDENTIFIER.findall(bare_code(code)))
+
+
+def python_api_call(code: str) -> str | None:
+    """The first function of Python's C API that `code` calls."""
+    match = _PYTHON_API.search(bare_code(code))
+    return match[1] if match else None
 
 
 def is_balanced(code: str) -> bool:

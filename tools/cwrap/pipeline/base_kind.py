@@ -111,6 +111,9 @@ class BaseKind(Kind):
     def travelling(self, value: str) -> str:
         return value
 
+    def pack_travelled(self, number: str) -> str:
+        return ""
+
 
 class ClassKind(BaseKind):
     """An object of the Python class `owner`."""

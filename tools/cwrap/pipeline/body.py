@@ -38,6 +38,7 @@ class Body:
         self.statements: list[Statement] = []
         self.returns: list[str] = []  # a new reference for each result
         self.objects: list[NamedObject] = []
+        self.is_in_order = False
         self._fresh: set[str] = set()
 
     def add(
@@ -98,6 +99,8 @@ class Body:
         taken = self._fresh.union(_OTHER_LOCALS, self.names_used(self.statements), names_in(option.cname))
         if self.signature.runs_on_gpu:
             taken.update(GPU_LOCALS)
+        if self.signature.loop:
+            taken.add("loop")
         taken.update(*(names_in(text) for text in texts if isinstance(text, str)))
         taken.update(*(names_in(each.constant) for each in option.arguments if each.constant))
         taken.update(self.signature.shapes.variables.values())
@@ -110,7 +113,9 @@ class Body:
         return name
 
     def put_in_order(self) -> None:
-        self.statements = in_order(self.statements)
+        if not self.is_in_order:
+            self.statements = in_order(self.statements)
+        self.is_in_order = True
 
     def drop_unwanted(self, named_by_macros: set[str]) -> None:
         """Leaves out each statement `on_demand` that nothing names."""

@@ -155,3 +155,6 @@ class ViaKind(BaseKind):
 
     def pack(self, value: str) -> str:
         return self.scalar.pack(self.travelling(value))
+
+    def pack_travelled(self, number: str) -> str:
+        return self.scalar.pack(f"static_cast<{self.scalar.cpp}>({number})") if self.scalar.enum else ""

@@ -40,6 +40,7 @@ class Stage(enum.IntEnum):
     RETAKE = enum.auto()
     CHECK_RESULT = enum.auto()
     AFTER_CALL = enum.auto()
+    STORE = enum.auto()  # one element's results, in a loop
     FINISH = enum.auto()
 
 
@@ -67,6 +68,7 @@ class Statement(NamedTuple):
     step: Step | None = None
     runs_no_python: bool = False
     on_demand: bool = False  # it is left out unless some written C++ may name what it provides
+    in_loop: bool = False  # it runs for each element
 
     @property
     def is_verbatim(self) -> bool:

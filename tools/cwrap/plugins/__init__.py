@@ -30,6 +30,7 @@ from cwrap.plugins.declarations.signature_keys import Bindings, Conditions, Only
 from cwrap.plugins.declarations.switches import Switches
 from cwrap.plugins.declarations.target_filter import TargetFilter
 from cwrap.plugins.declarations.transforms import Transforms
+from cwrap.plugins.loops.loop import Loops
 from cwrap.plugins.module.build_settings import BuildKeys
 from cwrap.plugins.module.code import ModuleCode
 from cwrap.plugins.module.constants import Constants
@@ -92,7 +93,17 @@ BUILT_INS = BuiltIns(
         Constants,  # one may be of any type above
     ),
     # These depend on the code that other plugins add.
-    last=(CudaDevices, Recheck, Writes, CudaLaunchers, Call, Prototypes, CudaMemory, Unused),
-    essential=("Bindings", "Dimensions", "Parameters", "Unpack", "Arrays", "Results", "CudaDevices", "CudaLaunchers"),
+    last=(CudaDevices, Recheck, Writes, CudaLaunchers, Call, Prototypes, CudaMemory, Unused, Loops),
+    essential=(
+        "Bindings",
+        "Dimensions",
+        "Parameters",
+        "Unpack",
+        "Arrays",
+        "Results",
+        "CudaDevices",
+        "CudaLaunchers",
+        "Loops",
+    ),
     rewriting=("TargetFilter", "Dtypes", "Switches"),
 )

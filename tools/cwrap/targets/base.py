@@ -22,8 +22,8 @@ class Target(abc.ABC):
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
         """The C++ files of the module `name`."""
 
-    def included_files(self, name: str) -> dict[str, str]:
-        """Files that those include, and that do not depend on the module's functions."""
+    def included_files(self, plan: Plan, name: str) -> dict[str, str]:
+        """Files that those include."""
         return {}
 
     @abc.abstractmethod

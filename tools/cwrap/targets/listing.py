@@ -40,9 +40,12 @@ def body(statements: Iterable[Statement]) -> Iterator[str]:
         heading = _HEADINGS.get(statement.stage)
         current = heading or statement.stage > Stage.BEFORE_CALL
         if current != paragraph:
-            yield f"\n  // {heading}\n" if heading else "\n"
+            if not statement.in_loop:
+                yield f"\n  // {heading}\n" if heading else "\n"
+            elif heading:
+                yield f"    // {heading}\n"
             paragraph = current
-        yield traced(statement, "  ")
+        yield traced(statement, "    " if statement.in_loop else "  ")
 
 
 class Listing:

@@ -4,25 +4,54 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cwrap.analysis.signature import Parameter, Signature
+from cwrap.analysis.signature import Binding, Parameter, Signature
 from cwrap.model.text import indent, long_string_literal, wrapped
 from cwrap.pipeline.base_kind import EXACT
 
 
+def _is_looped_number(binding: Binding) -> bool:
+    element = binding.kind.element
+    return binding.looped and element is not None and not element.is_struct and not element.is_packed
+
+
+def is_promoted(binding: Binding) -> bool:
+    """Whether it is among the arguments whose common type chooses one of a loop's `dtypes`."""
+    generic = binding.argument.generic
+    return _is_looped_number(binding) and not binding.in_place and generic is not None and generic.base == "real"
+
+
+def _match(binding: Binding) -> str:
+    slot, element = str(binding.slot), binding.kind.element
+    if not binding.looped or binding.in_place or element is None:
+        return binding.kind.match(slot)
+    if element.is_struct:
+        return f"cwrap::match_each_struct(call, {slot}, class_{element.dtype})"
+    if element.is_packed:
+        return f"call.array<{element.tag}, cwrap::Convert>({slot})"
+    return f"cwrap::match_each<{element.tag}>(call, {{{slot}}})"
+
+
 def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
-    if binding := parameter.binding:
-        match = binding.kind.match(str(slot))
-        if match != EXACT:
-            yield f"call.is_none({slot}) ? {EXACT} : {match}" if binding.nullable else match
+    if (binding := parameter.binding) and not is_promoted(binding) and (match := _match(binding)) != EXACT:
+        yield f"call.is_none({slot}) ? {EXACT} : {match}" if binding.nullable else match
     for position, output in enumerate(parameter.outputs):
-        if output.array:
+        element = output.kind.element if output.array or output.looped else None
+        if element and not element.is_struct:
             flags = ", cwrap::OnCuda" if output.is_on_gpu else ""
-            yield f"call.out<{output.array.element.tag}{flags}>({slot}, {position}, {len(parameter.outputs)})"
+            yield f"call.out<{element.tag}{flags}>({slot}, {position}, {len(parameter.outputs)})"
+
+
+def _promotion(signature: Signature) -> Iterator[str]:
+    promoted = list(filter(is_promoted, signature.loop.inputs if signature.loop else ()))
+    if promoted and (element := promoted[0].kind.element):
+        slots = ", ".join(str(each.slot) for each in promoted)
+        yield f"cwrap::match_each<{element.tag}>(call, {{{slots}}}, /* promotes */ true)"
 
 
 def overload_entry(functions: str, signature: Signature, call_type: str) -> str:
     """`functions` are the first fields of the entry; `call_type` rates the arguments."""
     matches = [match for slot, parameter in enumerate(signature.parameters) for match in _matches(parameter, slot)]
+    matches += _promotion(signature)
     rating = indent(wrapped("return cwrap::worst({", matches, "});", margin=7), " " * 9)
     return (
         f"      {{{functions},\n"

@@ -38,7 +38,8 @@ def docstring(function: Function) -> str:
 
 
 def _entry(binding: Binding) -> str:
-    return f"{binding.name}{binding.array.shape}" if binding.array else binding.name
+    name = f"{binding.name}[*]" if binding.looped else binding.name
+    return f"{name}{binding.array.shape}" if binding.array else name
 
 
 def _parameter_entry(parameter: Parameter) -> str:

@@ -41,7 +41,11 @@ def optional(annotation: str, may_be_none: bool) -> str:
 
 def _breadth(wrapper: Wrapper) -> int:
     """A type checker takes the first overload that fits, so those that take fewer numbers go first."""
-    return sum(_BREADTH.get(parameter.summary, 0) for parameter in wrapper.signature.parameters)
+    return sum(
+        _BREADTH.get(each.binding.kind.summary, 0)
+        for each in wrapper.signature.parameters
+        if each.binding and not each.binding.nullable
+    )
 
 
 class Stubs(abc.ABC):
@@ -54,6 +58,9 @@ class Stubs(abc.ABC):
     @abc.abstractmethod
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
         """The overloads that describe these wrappers."""
+
+    def further_blocks(self) -> list[str]:
+        return []
 
     def render(self) -> str:
         out = self.plan.out
@@ -70,7 +77,7 @@ class Stubs(abc.ABC):
                 lines.insert(0, quoted(stub.doc))
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
             self.annotations.update((stub.header, *stub.body))
-        extra = [statement.code for statement in out.sections["stub"]]
+        extra = [statement.code for statement in out.sections["stub"]] + self.further_blocks()
         helpers = self.helpers if any(map(_HELPER.search, self.annotations)) else ""
         local = {stub.name for stub in out.classes} - {"enum", "typing", "numpy", "os"}
         imports = {

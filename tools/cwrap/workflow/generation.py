@@ -91,7 +91,7 @@ class Generation:
 
     @cached_property
     def _included_files(self) -> dict[str, str]:
-        return self.target.included_files(self.name)
+        return self.target.included_files(self.plan, self.name)
 
     @property
     def stub_path(self) -> str:

@@ -114,10 +114,15 @@ class Call : public Kernel<Call> {
     store_result(position, value, static_cast<char*>(result_buffer(position).data));
   }
 
+  // Unless JAX has 64-bit types on, it asks for a number in 32 bits.
+  Element scalar_result_type(int index, Element declared) const {
+    Element asked = element_of(result_buffer(places_[index].result).dtype);
+    return asked.kind() == declared.kind() ? asked : declared;
+  }
+
  protected:
   friend Kernel;
 
-  // Unless JAX has 64-bit types on, it asks for a result in 32 bits.
   template <class T>
   void store_result(int position, T value, char* memory) {
     const XLA_FFI_Buffer& buffer = result_buffer(position);

@@ -31,6 +31,8 @@ class Call : public Kernel<Call> {
     store_number(array.element, static_cast<char*>(new_result(position, array)), 0, to_number(value));
   }
 
+  static Element scalar_result_type(int, Element declared) { return declared; }
+
   // Hands the results over to PyTorch.
   void finish() { count_ = 0; }
 

@@ -35,9 +35,10 @@ def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
         hint = "take one array of rows, as in `float p[m][n]`, and make the pointers in `before_call` for `pass`"
         raise Error(f"an array cannot hold the pointers '{inner}'", hint=hint)
     is_too_wide = inner.name == "long double" and not ctx.entry_for(inner)
-    element = None if is_too_wide else ctx.kind(inner, at).number
+    kind = None if is_too_wide else ctx.kind(inner, at)
+    element = kind.number or kind.record if kind else None
     if element is None:
-        hint = "its elements are numbers of up to 64 bits, complex ones, or `void` for bytes"
+        hint = "its elements are numbers of up to 64 bits, complex ones, structs of those, or `void` for bytes"
         raise Error(f"an array cannot hold '{inner}'", hint=hint)
     if element.is_packed and not shape.dimensions:
         raise Error(f"an array of {element.dtype} needs a last dimension", hint="write `x[...][n]`")
@@ -64,6 +65,7 @@ class ArrayKind(BaseKind):
         if element.is_packed:
             self.stored = "uint8_t"
         self.cpp = f"{const}{self.stored}*"
+        self.struct_class = f"class_{element.dtype}" if element.is_struct else ""
 
     @classmethod
     def plain(cls, ctype: CType, shape: Shape, at: Location, ctx: Context, device: Device = Device.CPU) -> ArrayKind:
@@ -72,6 +74,8 @@ class ArrayKind(BaseKind):
     @property
     def _numpy_element(self) -> str:
         dtype = self.array.element.stored_dtype
+        if self.struct_class:
+            return "numpy.void"
         if dtype == "bfloat16" or self.is_bytes:
             return "typing.Any"
         return "numpy.bool_" if dtype == "bool" else f"numpy.{dtype}"
@@ -95,11 +99,19 @@ class ArrayKind(BaseKind):
 
     @property
     def identity(self) -> Hashable:
-        return self.array.element.stored_dtype, self.is_bytes, self.array.converts, self.array.device
+        return (
+            self.struct_class or self.array.element.stored_dtype,
+            self.is_bytes,
+            self.array.converts,
+            self.array.device,
+        )
 
     def match(self, slot: str) -> str:
+        if self.struct_class and not self.is_on_gpu:
+            return f"cwrap::match_records(call, {slot}, {self.struct_class}, {str(self.array.converts).lower()})"
         flags = _flags(Convert=self.array.converts, OnCuda=self.is_on_gpu)
-        return f"call.array<{self.array.element.tag}{f', {flags}' if flags else ''}>({slot})"
+        tag = "uint8_t" if self.struct_class else self.array.element.tag
+        return f"call.array<{tag}{f', {flags}' if flags else ''}>({slot})"
 
     def default(self, text: str) -> Spellings:
         if (spellings := super().default(text)).python is None:
@@ -112,7 +124,7 @@ class ArrayKind(BaseKind):
         count = len(self.array.shape.dimensions)
         return f"{self.item}, cwrap::batched({count})" if self.array.shape.batched else f"{self.item}, {count}"
 
-    def _request(self, binding: Binding) -> str:
+    def request(self, binding: Binding) -> str:
         """The runtime's template arguments."""
         array, parts = self.array, [self.view_arguments]
         if not binding.argument.values and not self.is_on_gpu:
@@ -132,7 +144,11 @@ class ArrayKind(BaseKind):
         """Declares `view_x` as `call.<method>(arguments)`, and `arg_x` as its pointer."""
         view = binding.view
         data = f"static_cast<{self.cpp}>({view}.data)" if self.is_text else f"{view}.data"
-        start = f"call.{method}<{self._request(binding)}>("
+        source = "call"
+        if self.struct_class:
+            reader = "byte_records" if self.is_on_gpu or binding.role is Role.WORKSPACE else "records"
+            source = f"cwrap::{reader}(call, {self.struct_class})"
+        start = f"{source}.{method}<{self.request(binding)}>("
         is_too_long = len(f"auto {view} = {start}") + len(arguments[0]) >= LINE_WIDTH
         request = wrapped(f"auto {view} =\n    {start}" if is_too_long else f"auto {view} = {start}", arguments, ");")
         return f"{request}\n{attribute_of(binding)}{self.cpp} {binding.variable} = {data};"
@@ -142,7 +158,9 @@ class ArrayKind(BaseKind):
         return self.declare(binding, method, [str(binding.slot)])
 
     def object(self, binding: Binding) -> str | None:
-        return f"{binding.view}.object.get()" if binding.from_out else super().object(binding)
+        if binding.from_out:
+            return None if binding.looped else f"{binding.view}.object.get()"
+        return super().object(binding)
 
     def respelled(self, binding: Binding) -> str:
         array, variable = self.array, binding.variable
@@ -151,7 +169,7 @@ class ArrayKind(BaseKind):
         last = array.shape.dimensions[-1] if len(array.shape.dimensions) == 2 and not array.shape.batched else None
         if isinstance(last, Number) and last.value and array.layout == "C":
             return f"cwrap::respell_rows<{last.value}>({variable})"
-        return variable if array.element.dtype in _ONE_SPELLING else f"cwrap::respell({variable})"
+        return variable if array.element.dtype in _ONE_SPELLING or self.struct_class else f"cwrap::respell({variable})"
 
     def received(self, is_returned: bool) -> str:
         return f"cwrap::pointer_result<{'' if self.array.writable else 'const '}{self.stored}>"
@@ -186,6 +204,8 @@ class Arrays(KindSupplier):
             raise Error(f"writes to a converted '{argument.name}' would be lost", argument.where(CONVERT), hint)
         if layout != "C" and (element.is_packed or element is BYTES):
             raise Error(f"an array of {element.dtype} has the layout C", argument.where(LAYOUT), "remove `layout`")
+        if element.is_struct and layout not in ("C", "strided"):
+            raise Error("an array of structs has the layout C or strided", argument.where(LAYOUT), "remove `layout`")
         array = ArrayType(
             element,
             shape,
@@ -193,7 +213,7 @@ class Arrays(KindSupplier):
             layout=str(layout),
             converts=copies or bool(argument.get(CONVERT)),
             copies=copies,
-            zeroed=not argument.get(UNINITIALIZED),
+            zeroed=not argument.get(UNINITIALIZED) or element.is_struct,  # C never writes its padding
             device=device,
         )
         return ArrayKind(ctype, array)

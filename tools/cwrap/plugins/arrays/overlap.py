@@ -23,9 +23,10 @@ def declare_regions(wrapper: Wrapper, hint: str, arrays: list[Binding]) -> str:
 
 
 def shared_arrays(wrapper: Wrapper) -> list[Binding]:
-    """The arrays whose memory may be the caller's."""
+    """The arrays whose memory may be the caller's, but for a loop's own."""
     roles = (Role.INPUT, Role.OUTPUT) if wrapper.ctx.conventions.has_out else (Role.INPUT,)
-    return [each for each in wrapper.signature.arrays if each.role in roles and each.array and not each.array.copies]
+    whole = [each for each in wrapper.signature.arrays if not each.looped]
+    return [each for each in whole if each.role in roles and each.array and not each.array.copies]
 
 
 def is_written(array: Binding) -> bool:

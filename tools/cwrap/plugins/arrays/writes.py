@@ -16,7 +16,7 @@ class Writes(Plugin):
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         written = list(filter(is_written, wrapper.signature.arrays))
-        if not written:
+        if not written or wrapper.signature.loop:  # a loop zeroes each element when its turn comes
             return
         named = named_by_hooks(wrapper)
         early = {each.name for each in written if each.variable in named or each.view in named}  # a hook may write

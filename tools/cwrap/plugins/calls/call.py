@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cwrap.analysis.signature import Binding, CResult, Signature
+from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped
 from cwrap.pipeline.invocation import Invocation, Passed
@@ -11,11 +12,19 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.expressions import guarded, warn_of_bare_names
 
+CAST_CONST = Key(
+    "cast_const",
+    on="function",
+    type=bool,
+    doc="What is declared `const` may go to a parameter that C forgot to mark so.",
+)
+
 
 def callee_of(invocation: Invocation, signature: Signature) -> str:
     """A kernel may have the name of a local, such as `stack` or `arg_max`."""
     head = invocation.callee.partition("<")[0].strip()
     is_local = head == "real" or head in WRAPPER_LOCALS or (signature.runs_on_gpu and head in GPU_LOCALS)
+    is_local |= signature.loop is not None and (head == "loop" or head.startswith(("each_", "all_", "out_", "once_")))
     if head.startswith(("arg_", "view_")):  # unless that argument is what is to be called
         uncallable = filter(_is_data, signature.bindings.values())
         is_local = any(head in (each.variable, each.view) for each in uncallable)
@@ -43,6 +52,9 @@ def argument_text(passed: Passed, invocation: Invocation, wrapper: Wrapper) -> s
         and not deduces_types(invocation, wrapper)
     ):
         return f"float({binding.variable})"  # from which CUDA's own halves are made exactly
+    ctype = binding.argument.ctype
+    if ctype.const and ctype.pointers and not binding.passing.by_address and wrapper.signature.option.get(CAST_CONST):
+        binding = binding._replace(variable=f"cwrap::without_const({binding.variable})")
     exact, respelled = binding.kind.passed(binding), binding.kind.respelled(binding)
     return exact if respelled != exact and deduces_types(invocation, wrapper) else respelled
 
@@ -82,6 +94,8 @@ def result_declaration(wrapper: Wrapper) -> str:
 
 
 class Call(Plugin):
+    keys = (CAST_CONST,)
+
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         invocation = wrapper.invocation
         if invocation is None or invocation.needs_nvcc:

@@ -25,14 +25,21 @@ def _is_length(size: Expression, signature: Signature) -> bool:
     return variable not in unsigned and any(each.variable == variable for each in signature.shapes.inferences)
 
 
-def _allocate_array(wrapper: Wrapper, binding: Binding, kind: ArrayKind) -> None:
-    signature, shape = wrapper.signature, kind.array.shape
-    lengths, needs = [], []
-    for size in shape.dimensions:
+def output_lengths(wrapper: Wrapper, binding: Binding) -> tuple[str, list[str]]:
+    """The C++ list of an array's declared lengths, and the variables in it."""
+    assert binding.array
+    signature, lengths, needs = wrapper.signature, [], []
+    for size in binding.array.shape.dimensions:
         length = to_cpp(size, signature.shapes.variables, binding.name)
         lengths.append(length if _is_length(size, signature) else f"call.extent({binding.slot}, {length})")
         needs += wrapper.body.variables_of(size)
-    arguments = [str(binding.slot), f"{{{', '.join(lengths)}}}"]
+    return f"{{{', '.join(lengths)}}}", needs
+
+
+def _allocate_array(wrapper: Wrapper, binding: Binding, kind: ArrayKind) -> None:
+    signature, shape = wrapper.signature, kind.array.shape
+    lengths, needs = output_lengths(wrapper, binding)
+    arguments = [str(binding.slot), lengths]
     if shape.batched and (first := signature.batch_source):
         arguments.append(f"{first.view}.batch_shape()")
         needs.append(first.view)
@@ -72,7 +79,8 @@ class Outputs(Plugin):
             if binding.role is not Role.OUTPUT and binding.role is not Role.WORKSPACE:
                 continue
             if isinstance(binding.kind, ArrayKind):
-                _allocate_array(wrapper, binding, binding.kind)
+                if not binding.looped:
+                    _allocate_array(wrapper, binding, binding.kind)
             elif isinstance(binding.kind, ObjectKind) and binding.kind.allocates:
                 _allocate_object(wrapper, binding, binding.kind)
             elif binding.argument.get(VALUE) is None and not binding.inferred:

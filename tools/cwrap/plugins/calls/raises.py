@@ -1,15 +1,17 @@
-"""`raises`: turns a C status into a Python exception."""
+"""`raises` and `warns`: turn a C status into a Python exception or a warning."""
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from cwrap.analysis.c_result import is_status
-from cwrap.analysis.keys import KEEP_RESULT, RAISES
+from cwrap.analysis.keys import KEEP_RESULT, RAISES, WARNS
 from cwrap.model.errors import Error, located_at
-from cwrap.model.location import place_of
+from cwrap.model.keys import Key
+from cwrap.model.location import Location, place_of
 from cwrap.model.nodes import Option
 from cwrap.model.text import LITERAL_OR_COMMENT, names_in, string_literal
 from cwrap.pipeline.plugin import Plugin
@@ -41,9 +43,9 @@ def _message_parts(message: str) -> Iterator[str]:
         position = brace.end()
 
 
-def _message(rule: Mapping[str, Any], wrapper: Wrapper) -> list[str]:
+def _message(rule: Mapping[str, Any], verb: str, rule_at: Location, wrapper: Wrapper) -> list[str]:
     if "message" in rule:
-        at = place_of(rule["message"], wrapper.signature.option.where(RAISES))
+        at = place_of(rule["message"], rule_at)
         with located_at(at):
             parts = list(_message_parts(rule["message"]))
         for part in parts:
@@ -51,35 +53,69 @@ def _message(rule: Mapping[str, Any], wrapper: Wrapper) -> list[str]:
         return parts
     if rule.get("errno"):
         return ["strerror(saved_errno)"]
-    failed = string_literal(f"{wrapper.signature.name}() failed: {rule['when'].strip()}")
+    failed = string_literal(f"{wrapper.signature.name}() {verb}: {rule['when'].strip()}")
     return [failed, '" with result "', "result"] if is_status(wrapper.signature.c_result) else [failed]
 
 
-def _add_rule(rule: Mapping[str, Any], wrapper: Wrapper) -> None:
-    when, at = rule["when"].strip(), place_of(rule["when"], wrapper.signature.option.where(RAISES))
-    error = rule.get("type", "OSError" if rule.get("errno") else "RuntimeError")
-    wrapper.ctx.check_exception(error, place_of(error, at))
-    parts = _message(rule, wrapper)
+class _Rule(NamedTuple):
+    when: str
+    type: str
+    message: str  # C++ that appends it to a cwrap::Text
+    written: str
+    at: Location
+
+
+def _read_rule(rule: Mapping[str, Any], key: Key, default_type: str, wrapper: Wrapper) -> _Rule:
+    when, at = rule["when"].strip(), place_of(rule["when"], wrapper.signature.option.where(key))
+    name = rule.get("type", default_type)
+    wrapper.ctx.check_exception(name, place_of(name, at))
+    parts = _message(rule, "failed" if key is RAISES else "warns", at, wrapper)
     written = ", ".join([when, *parts])
     require_result(wrapper, written, at)
-    arguments = [f'"{error}"', " << ".join(["cwrap::Text()", *parts])]
-    if rule.get("errno"):
-        arguments.append("saved_errno")
-    code = f"if ({when}) cwrap::fail({', '.join(arguments)});"
-    wrapper.body.add(Stage.CHECK_RESULT, code, at, written=written)
+    return _Rule(when, name, "".join(f" << {part}" for part in parts), written, at)
+
+
+def _add_raising(entry: Mapping[str, Any], wrapper: Wrapper) -> None:
+    rule = _read_rule(entry, RAISES, "OSError" if entry.get("errno") else "RuntimeError", wrapper)
+    number = ", saved_errno" if entry.get("errno") else ""
+    code = f'if ({rule.when}) cwrap::fail("{rule.type}", cwrap::Text(){rule.message}{number});'
+    wrapper.body.add(Stage.CHECK_RESULT, code, rule.at, written=rule.written)
+
+
+def _add_warning(entry: Mapping[str, Any], wrapper: Wrapper) -> None:
+    rule, body = _read_rule(entry, WARNS, "RuntimeWarning", wrapper), wrapper.body
+    built_in = None if rule.type in wrapper.ctx.exceptions else getattr(builtins, rule.type, None)
+    if built_in and not issubclass(built_in, Warning):
+        raise Error(
+            f"{rule.type} is no warning", place_of(rule.type, rule.at), "name one such as UserWarning, or use `raises`"
+        )
+    wrapper.ctx.headers["cwrap/python/warnings.h"] = None
+    code = f'if ({rule.when}) cwrap::warn("{rule.type}", cwrap::Text(){rule.message});'
+    if wrapper.signature.loop:
+        name = wrapper.fresh("warning")
+        body.add(Stage.LOCK, f'cwrap::Warning {name}{{"{rule.type}"}};', rule.at)
+        body.add(Stage.FINISH, f"loop.warn({name});", rule.at)
+        code = f"if (({rule.when}) && {name}.is_first()) {name}.message{rule.message};"
+    body.add(Stage.CHECK_RESULT, code, rule.at, written=rule.written)
+
+
+def _needs_errno(rule: Mapping[str, Any]) -> bool:
+    return bool(rule.get("errno")) or "errno" in names_in(f"{rule['when']} {rule.get('message', '')}")
 
 
 class Raises(Plugin):
-    keys = (RAISES, KEEP_RESULT)
+    keys = (RAISES, WARNS, KEEP_RESULT)
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        rules = option.get(RAISES)
-        if not rules:
+        raises, warns = option.get(RAISES, ()), option.get(WARNS, ())
+        if not raises and not warns:
             return
-        at = option.where(RAISES)
-        if any(rule.get("errno") or "errno" in names_in(f"{rule['when']} {rule.get('message', '')}") for rule in rules):
+        if any(map(_needs_errno, (*raises, *warns))):
+            at = option.where(RAISES if raises else WARNS)
             wrapper.body.add(Stage.CALL, "errno = 0;", at)
             wrapper.body.add(Stage.ADOPT, "int saved_errno = errno;", at)
             wrapper.body.add(Stage.CHECK_RESULT, "errno = saved_errno;", at)
-        for rule in rules:
-            _add_rule(rule, wrapper)
+        for rule in raises:
+            _add_raising(rule, wrapper)
+        for rule in warns:
+            _add_warning(rule, wrapper)

@@ -7,6 +7,7 @@ from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.loops.operands import gathered_result
 
 
 class Results(Plugin):
@@ -16,6 +17,7 @@ class Results(Plugin):
         signature = wrapper.signature
         for result in signature.results:
             try:
-                wrapper.body.returns.append(result.kind.pack_result(result, signature))
+                packed = gathered_result(result) if result.gathered else result.kind.pack_result(result, signature)
+                wrapper.body.returns.append(packed)
             except Error as error:
                 wrapper.ctx.report.add(error, signature.place_of(result))

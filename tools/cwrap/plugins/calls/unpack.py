@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from cwrap.analysis.keys import DEFAULT
 from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
+from cwrap.model.location import Location
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage, variables_in
@@ -12,23 +15,44 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.expressions import value_of, warn_of_bare_names
 
 
+class DefaultValue(NamedTuple):
+    cpp: str
+    at: Location
+    written: str = ""  # if only C++ knows the value
+    needs: tuple[str, ...] = ()
+
+
+def default_value(wrapper: Wrapper, binding: Binding) -> DefaultValue | None:
+    kind, default = binding.kind, binding.default
+    if default is None or default.is_none:
+        return None
+    text = kind.default(default.text).cpp
+    if default.literal is not None:
+        return DefaultValue(text, binding.argument.at)
+    at = binding.argument.where(DEFAULT)
+    warn_of_bare_names(text, wrapper, at)
+    return DefaultValue(
+        kind.narrowed(value_of(binding, text, wrapper), binding.name), at, text, tuple(variables_in(text))
+    )
+
+
 def _unpack(wrapper: Wrapper, binding: Binding) -> None:
-    kind, default, at = binding.kind, binding.default, binding.argument.at
+    kind = binding.kind
     provides = (binding.view, binding.variable) if kind.array else (binding.variable,)
-    value, written, needs = None, kind.written, []
-    if default and not default.is_none:
-        value = kind.default(default.text).cpp
-        if default.literal is None:
-            at, written, needs = binding.argument.where(DEFAULT), f"{written}\n{value}", variables_in(value)
-            warn_of_bare_names(value, wrapper, at)
-            value = kind.narrowed(value_of(binding, value, wrapper), binding.name)
-    wrapper.body.add(Stage.UNPACK, kind.unpack(binding, value), at, provides=provides, needs=needs, written=written)
+    if default := default_value(wrapper, binding):
+        written = f"{kind.written}\n{default.written}" if default.written else kind.written
+        code = kind.unpack(binding, default.cpp)
+        wrapper.body.add(Stage.UNPACK, code, default.at, provides=provides, needs=default.needs, written=written)
+    else:
+        wrapper.body.add(
+            Stage.UNPACK, kind.unpack(binding, None), binding.argument.at, provides=provides, written=kind.written
+        )
 
 
 class Unpack(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.bindings.values():
-            if binding.is_given:
+            if binding.is_given and not binding.looped:
                 try:
                     _unpack(wrapper, binding)
                 except Error as error:

@@ -47,6 +47,8 @@ def _parameter(
         if shape.batched:
             raise Error("an array of a callback has a fixed rank", hint="name its dimensions")
         array = ArrayKind.plain(ctype, shape, entry.at, ctx)
+        if array.array.element.is_struct:
+            raise Error("a callback cannot pass an array of structs", hint="pass one struct, or its bytes as `void`")
         lengths = ", ".join(f'call.extent("{name}", {to_cpp(size, variables, name)})' for size in shape.dimensions)
         lent = f"cwrap::LentArray<{array.item}> lent_{name}(call, {variable}, {{{lengths}}});"
         annotation = "bytes" if array.is_bytes and ctype.const else "numpy.typing.NDArray[typing.Any]"
@@ -77,6 +79,7 @@ class CallbackKind(BaseKind):
     holds_gil = True
     can_be_null = True
     can_be_kept = False
+    calls_python = True
 
     def __init__(self, entry: TypeEntry, ctx: Context) -> None:
         match = _SIGNATURE.fullmatch(entry.get(CALLBACK).strip())

@@ -80,6 +80,9 @@ class EnumKind(BaseKind):
     def travelling(self, value: str) -> str:
         return f"cwrap::enum_value({self.descriptor}, cwrap::enum_bits({value}))"
 
+    def pack_travelled(self, number: str) -> str:
+        return f"cwrap::enum_with_value({self.descriptor}, {number})"
+
     def default(self, text: str) -> Spellings:
         by_value = {value: name for name, value in self.members.items()}
         names = []

@@ -1,69 +1,47 @@
-"""`struct`: a C struct as a named tuple."""
+"""`struct`: a C struct as a named tuple, and as the element of an array."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from cwrap.analysis.kind import Kind
 from cwrap.analysis.results import is_changed_struct
-from cwrap.analysis.signature import Result, Signature
-from cwrap.model.ctype import CType, parse_declarator
-from cwrap.model.errors import Error, located_at
+from cwrap.analysis.signature import Result, Role, Signature
+from cwrap.model.ctype import CType
 from cwrap.model.keys import Code, Key
-from cwrap.model.location import place_of
 from cwrap.model.nodes import Module, Option, TypeEntry
-from cwrap.model.text import python_name
+from cwrap.model.scalars import Scalar
 from cwrap.pipeline.base_kind import BaseKind
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ClassStub, Output
-from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
+from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.types.entries import class_name, doc_literal, member_stub
+from cwrap.plugins.types.struct_fields import describe_body, pack_body, read_fields, unpack_body
 
 STRUCT = Key("struct", on="type", type=list[Code], doc="The fields that Python sees, as C declarators.")
 
 
-class Field(NamedTuple):
-    member: str
-    name: str  # in Python
-    kind: Kind
-
-
-def _fields(entry: TypeEntry, ctx: Context) -> list[Field]:
-    fields: list[Field] = []
-    for text in entry.get(STRUCT):
-        at = place_of(text, entry.at)
-        with located_at(at):
-            ctype, member, shape = parse_declarator(text)
-            name = python_name(member.lstrip("_"))
-            if shape or not name.isidentifier() or any(name == field.name for field in fields):
-                raise Error(
-                    f"'{text}' cannot be a field", hint="a field has a type and a name of its own, and no shape"
-                )
-            kind = ctx.kind(ctype, at)
-            if kind.holds_gil:
-                raise Error(f"a struct cannot hold a '{ctype}'", hint="fields are numbers, text, enums and structs")
-            kind.pack("")  # raises if the type cannot be returned
-            fields.append(Field(member, name, kind))
-    if not fields or entry.ctype.pointers:
-        raise Error("a struct is declared without `*`, and has fields", entry.at, "write `point: {struct: [double x]}`")
-    return fields
-
-
 class StructKind(BaseKind):
-    headers = ("cwrap/python/structs.h",)
     by_address = True
 
     def __init__(self, entry: TypeEntry, ctx: Context) -> None:
         self.cpp = entry.ctype.cpp
         self.name = class_name(entry)
-        self.fields = _fields(entry, ctx)
+        self.fields = read_fields(entry, entry.get(STRUCT), ctx)
+        self.headers = ("cwrap/python/structs.h",)
+        if any(field.lengths for field in self.fields):
+            self.headers += ("cwrap/python/array_fields.h",)
+        if all(field.is_plain for field in self.fields):
+            self.record = Scalar(self.cpp, self.name, "struct", 8)
+            self.headers += ("cwrap/python/struct_fields.h",)
         self.points_to_host = any(field.kind.points_to_host for field in self.fields)
 
     @property
     def annotation(self) -> str:
-        return f"{self.name} | tuple[{', '.join(field.kind.annotation for field in self.fields)}]"
+        return f"{self.name} | tuple[{', '.join(field.annotation for field in self.fields)}]"
 
     @property
     def result_annotation(self) -> str:
@@ -91,38 +69,72 @@ class StructKind(BaseKind):
         return self.pack(binding.variable)
 
 
-def _pack_body(struct: StructKind) -> list[str]:
-    lines = [
-        f"static_assert(cwrap::is_alias_of<std::decay_t<decltype(value.{field.member})>, {field.kind.cpp}>, "
-        f'"the field {field.member} is not declared as C has it");'
-        for field in struct.fields
-        if field.kind.number and field.kind.number.kind != "complex"
-    ]
-    packed = ", ".join(field.kind.pack(f"value.{field.member}") for field in struct.fields)
-    return [*lines, f"return cwrap::new_struct(class_{struct.name}, {{{packed}}});"]
+class Use(NamedTuple):
+    condition: str | None  # that of its function
+    in_array: bool
 
 
-def _unpack_body(struct: StructKind) -> list[str]:
-    names = ", ".join(field.name for field in struct.fields)
-    lines = [
-        f'static cwrap::Signature fields{{"", "{names}"}};',
-        f"cwrap::Fields<{len(struct.fields)}> call(outer, index, class_{struct.name}, fields);",
-        "CStruct value{};",
+def _with_nested(struct: StructKind) -> Iterator[str]:
+    yield struct.name
+    for field in struct.fields:
+        if isinstance(field.kind, StructKind):
+            yield from _with_nested(field.kind)
+
+
+def _uses(signature: Signature) -> Iterator[tuple[str, Use]]:
+    """The plain structs of a function, by name."""
+    for binding in (*signature.bindings.values(), *(signature.loop.outputs if signature.loop else ())):
+        element = binding.kind.element
+        if element and element.is_struct:
+            yield element.dtype, Use(signature.condition, bool(binding.array or binding.looped))
+    if signature.c_result and signature.c_result.kind.record:
+        yield signature.c_result.kind.record.dtype, Use(signature.condition, False)
+
+
+def _is_described(users: list[Use], out: Output) -> bool:
+    """Only where a function shows that C has the type: an entry of `types` need not be true of every build."""
+    return any(each.in_array or not out.ctx.module.passages for each in users)
+
+
+def _describe_at_import(entry: TypeEntry, struct: StructKind, users: list[Use], out: Output) -> None:
+    name, cpp = struct.name, struct.cpp
+    lines = [f"describe_{name}<{cpp}>();"]
+    if any(each.in_array for each in users):
+        out.include(f"cwrap/{'python' if out.ctx.target in PYTHON_TARGETS else 'frameworks'}/records.h")
+        lines.append(f"cwrap::allow_arrays<{cpp}, pack_{name}<{cpp}>, unpack_{name}<{cpp}>>(class_{name});")
+    conditions = dict.fromkeys(each.condition for each in users)
+    if None not in conditions:
+        lines = [f"#if {' || '.join(f'({each})' for each in conditions)}", *lines, "#endif"]
+    out.at_import("\n".join(lines), entry.at)
+
+
+def _define(entry: TypeEntry, struct: StructKind, out: Output) -> None:
+    name = struct.name
+    functions = {
+        f"PyObject* pack_{name}([[maybe_unused]] cwrap::Frame& call, const CStruct& value)": pack_body(
+            name, struct.fields
+        ),
+        f"CStruct unpack_{name}(cwrap::Frame& outer, int index)": unpack_body(name, struct.fields),
+    }
+    if struct.record:
+        functions[f"void describe_{name}()"] = describe_body(name, struct.fields)
+    for header, body in functions.items():
+        out.prototypes.append(f"template <class CStruct> {header};")
+        code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
+        out.epilogue.append(out.statement(code, entry.at))
+
+
+def _stubs(entry: TypeEntry, struct: StructKind, is_described: bool) -> list[ClassStub]:
+    name, doc = struct.name, entry.get("doc", "")
+    body = tuple(
+        member_stub(f"{each.name}: {each.result_annotation}", hasattr(tuple, each.name)) for each in struct.fields
+    )
+    if not is_described or any(each.name == "dtype" for each in struct.fields):
+        return [ClassStub(name, f"class {name}(typing.NamedTuple):", body, doc)]
+    return [  # in a NamedTuple itself, `dtype` would be one more field
+        ClassStub(f"_{name}Fields", f"@typing.type_check_only\nclass _{name}Fields(typing.NamedTuple):", body),
+        ClassStub(name, f"class {name}(_{name}Fields):", ("__slots__ = ()", "dtype: typing.ClassVar[typing.Any]"), doc),
     ]
-    try:
-        for slot, (member, _, kind) in enumerate(struct.fields):
-            value = kind.read(str(slot))
-            if kind.number and kind.number.is_integer:  # it may be a bit-field
-                lines.append(
-                    f"if (auto given = {value}; (value.{member} = given) != given) call.fail_field({slot}, given);"
-                )
-            else:
-                lines.append(f"value.{member} = {value};")
-    except Error as error:  # harmless unless a function takes the struct
-        lines.append(
-            f'static_assert(!sizeof(CStruct), "{struct.name} cannot be an argument: {error.faults[0].message}");'
-        )
-    return [*lines, "return value;"]
 
 
 class Structs(Plugin):
@@ -139,24 +151,28 @@ class Structs(Plugin):
             if is_changed and not any(each.binding is binding for each in signature.results):
                 hint = "declare it const, or get it back with `return: argument N`"
                 wrapper.ctx.warn(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, hint)
+            kind = binding.kind
+            is_filled = kind.array and not binding.is_on_gpu and (binding.role is Role.OUTPUT or kind.array.copies)
+            if is_filled and kind.element and kind.element.is_struct:
+                code = f"cwrap::clear_paddings({binding.view}, class_{kind.element.dtype});"
+                wrapper.body.add(Stage.ADOPT, code, binding.argument.at, needs=(binding.view,))
 
     def process_module(self, module: Module, out: Output) -> None:
-        for entry, struct in out.ctx.kinds.declared(StructKind):
-            name = struct.name
+        structs = out.ctx.kinds.declared(StructKind)
+        users: dict[str, list[Use]] = {struct.name: [] for _, struct in structs}
+        for signature in out.signatures if structs else ():
+            for name, use in _uses(signature):
+                users[name].append(use)
+        described = [(entry, struct) for entry, struct in structs if _is_described(users[struct.name], out)]
+        with_dtype = {name for _, struct in described for name in _with_nested(struct)}
+        for entry, struct in structs:
+            name, fields = struct.name, " ".join(field.name for field in struct.fields)
             out.export(name, entry.at)
             out.variables.append(f"cwrap::StructClass class_{name}")
-            pack = f"PyObject* pack_{name}([[maybe_unused]] cwrap::Frame& call, const CStruct& value)"
-            unpack = f"CStruct unpack_{name}(cwrap::Frame& outer, int index)"
-            out.prototypes += [f"template <class CStruct> {header};" for header in (pack, unpack)]
-            for header, body in ((pack, _pack_body(struct)), (unpack, _unpack_body(struct))):
-                code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
-                out.epilogue.append(out.statement(code, entry.at))
-            fields = " ".join(field.name for field in struct.fields)
+            _define(entry, struct, out)
             out.at_import(
                 f'cwrap::add_struct(module, class_{name}, "{name}", {doc_literal(entry)}, "{fields}");', entry.at
             )
-            body_stub = tuple(
-                member_stub(f"{name}: {kind.result_annotation}", hasattr(tuple, name))
-                for _, name, kind in struct.fields
-            )
-            out.classes.append(ClassStub(name, f"class {name}(typing.NamedTuple):", body_stub, entry.get("doc", "")))
+            out.classes += _stubs(entry, struct, name in with_dtype)
+        for entry, struct in described:
+            _describe_at_import(entry, struct, users[struct.name], out)

@@ -9,7 +9,8 @@ from typing import Any
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.base import Target
-from cwrap.targets.cpython import stubs, views
+from cwrap.targets.cpython import loops, stubs, views
+from cwrap.targets.embedding import runtime_file
 from cwrap.targets.layout import file_context, in_file_order
 from cwrap.targets.listing import Listing, render
 
@@ -35,6 +36,11 @@ class CPython(Target):
             )
         return files
 
+    def included_files(self, plan: Plan, name: str) -> dict[str, str]:
+        if not any(map(loops.has_loop, plan.functions)):
+            return {}
+        return runtime_file(name, ("loop_entries", "foreign_arrays", "ufuncs"), "module with `vectorize`")
+
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
         items = [item for item in views.of_items(in_file_order(plan, functions)) if item.kind != "passage"]
         return render("cpython/wrappers.cpp.j2", items=items)
@@ -43,7 +49,8 @@ class CPython(Target):
         return stubs.CPythonStubs(plan).render()
 
     def contents(self, plan: Plan, functions: Sequence[Function]) -> dict[str, Any]:
-        return {"items": views.of_items(in_file_order(plan, functions)), "tables": views.tables(functions)}
+        items = views.of_items(in_file_order(plan, functions))
+        return {"items": items, "tables": views.tables(functions), "loops": views.loop_table(functions)}
 
     def _split(self, plan: Plan) -> list[list[Function]]:
         """The functions of the main file, then those of each further one."""
@@ -54,7 +61,7 @@ class CPython(Target):
         count = 1 << (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()
         files: list[list[Function]] = [[] for _ in range(count)]
         for function in plan.functions:  # by name, so that an edit touches one file
-            stays = function.owner or function.wrappers[0].signature.registered
+            stays = function.owner or function.wrappers[0].signature.registered or loops.has_loop(function)
             files[0 if stays else zlib.crc32(function.name.encode()) % count].append(function)
         return files
 

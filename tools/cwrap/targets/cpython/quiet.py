@@ -12,7 +12,7 @@ def _is_borrowed(binding: Binding) -> bool:
     array = binding.array
     if array is None or binding.role is not Role.INPUT or binding.nullable or array.writable or array.converts:
         return False
-    is_plain = not array.element.is_packed and array.element.kind not in ("bytes", "complex")
+    is_plain = not array.element.is_packed and array.element.kind not in ("bytes", "complex", "struct")
     return is_plain and array.layout in ("C", "F") and not array.shape.batched
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from cwrap.analysis.signature import Parameter, Result, combined
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.cpython.loop_stubs import loop_variants
+from cwrap.targets.cpython.loops import has_loop, has_ufunc
 from cwrap.targets.stubs import Stubs, Variant, optional
 
 
@@ -40,7 +42,16 @@ def _variant(wrapper: Wrapper, tensor: Parameter | None) -> Variant:
 class CPythonStubs(Stubs):
     helpers = "cpython/arrays.pyi.j2"
 
+    def further_blocks(self) -> list[str]:
+        if not any(map(has_loop, self.plan.functions)):
+            return []
+        self.annotations.update(("numpy.ufunc", "typing.type_check_only"))
+        names = [f"    {each.name}: numpy.ufunc" for each in self.plan.functions if has_ufunc(each)]
+        return ["\n".join(["@typing.type_check_only", "class _Ufuncs:", *(names or ["    ..."])]), "ufuncs: _Ufuncs"]
+
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
+        yield from loop_variants([each for each in wrappers if each.signature.loop], _accepted)
+        wrappers = [each for each in wrappers if not each.signature.loop]
         for wrapper in wrappers:  # a tensor in gives tensors out
             signature = wrapper.signature
             if any(map(_is_new_array, signature.results)):

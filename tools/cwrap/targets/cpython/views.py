@@ -13,6 +13,7 @@ from cwrap.pipeline.functions import Function
 from cwrap.pipeline.statements import Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
+from cwrap.targets.cpython import loops
 from cwrap.targets.cpython.quiet import quiet_slots
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
@@ -37,6 +38,7 @@ class WrapperView(NamedTuple):
     call_type: str
     body: Iterable[str]
     ending: str
+    protocol_name: str  # set if it is where other libraries' arrays are looked for
     kind: str = "wrapper"
 
 
@@ -60,6 +62,7 @@ class DispatcherView(NamedTuple):
     overloads: list[OverloadView]
     namespace: str  # of the runtime's Overload
     shortcuts: list[Shortcut]
+    protocol_name: str
     kind: str = "dispatcher"
 
 
@@ -83,10 +86,11 @@ class Table(NamedTuple):
         return f"cwrap::add_methods({type_object_of(self.owner)}, {self.symbol});"
 
 
-def of_items(items: Iterable[Item]) -> Iterator[PassageView | WrapperView | DispatcherView]:
+def of_items(items: Sequence[Item]) -> Iterator[PassageView | WrapperView | DispatcherView]:
+    overloads = {id(wrapper) for item in items if isinstance(item, Function) for wrapper in item.wrappers}
     for item in items:
         if isinstance(item, Wrapper):
-            yield _wrapper(item)
+            yield _wrapper(item, is_alone=id(item) not in overloads)
         elif isinstance(item, Statement):
             yield PassageView(traced(item))
         else:
@@ -108,8 +112,8 @@ def _slots(signature: Signature) -> str:
     return str(count) if least == count else f"{count}, {least}"
 
 
-def _head(symbol: str, is_method: bool) -> str:
-    start = f"static PyObject* wrap_{symbol}(PyObject*{' self' if is_method else ''},"
+def _head(symbol: str, uses_self: bool) -> str:
+    start = f"static PyObject* wrap_{symbol}(PyObject*{' self' if uses_self else ''},"
     rest = "PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {"
     return f"{start} {rest}" if len(start + rest) < LINE_WIDTH + 8 else f"{start}\n    {rest}"
 
@@ -120,20 +124,22 @@ def _ending(returns: list[str]) -> str:
     return f"  return {returns[0]};" if returns else "  Py_RETURN_NONE;"
 
 
-def _wrapper(wrapper: Wrapper) -> WrapperView:
+def _wrapper(wrapper: Wrapper, is_alone: bool) -> WrapperView:
     signature = wrapper.signature
     is_method = signature.owner is not None and not signature.is_constructor
+    protocol_name = signature.full_name if signature.loop and is_alone else ""
     return WrapperView(
         wrapper.symbol,
         signature.condition,
         marker(wrapper),
         signatures.heading(signature),
         signatures.runtime_signature(wrapper, quiet_slots(wrapper)),
-        _head(wrapper.symbol, is_method),
+        _head(wrapper.symbol, is_method or bool(protocol_name)),
         is_method,
         f"{_namespace([signature])}::Call<{_slots(signature)}>",
         body(wrapper.body.statements),
         _ending(wrapper.body.returns),
+        protocol_name,
         "registered" if signature.registered else "wrapper",
     )
 
@@ -141,7 +147,7 @@ def _wrapper(wrapper: Wrapper) -> WrapperView:
 def _strict_array(signature: Signature, position: int) -> tuple[Device, str] | None:
     parameter = signature.parameters[position] if position < len(signature.parameters) else None
     array = parameter.binding.array if parameter and parameter.binding and not parameter.keyword_only else None
-    if array is None or array.converts or array.element.kind == "bytes":
+    if array is None or array.converts or array.element.kind in ("bytes", "struct") or signature.loop:
         return None
     return array.device, array.element.stored_dtype.replace("bool", "boolean")
 
@@ -169,7 +175,10 @@ def _dispatcher(function: Function) -> DispatcherView:
         symbol, own = wrapper.symbol, condition([wrapper])
         entry = overload_entry(f"&signature_{symbol}, wrap_{symbol}", wrapper.signature, f"{namespace}::Candidate&")
         overloads.append(OverloadView("" if own == overall else own, entry))
-    return DispatcherView(function.symbol, function.name, overall, overloads, namespace, _shortcuts(function))
+    protocol_name = function.full_name if loops.has_loop(function) else ""
+    return DispatcherView(
+        function.symbol, function.name, overall, overloads, namespace, _shortcuts(function), protocol_name
+    )
 
 
 def _entry(function: Function) -> Entry:
@@ -184,6 +193,11 @@ def _entry(function: Function) -> Entry:
     if len(text) >= LINE_WIDTH:
         text = f"{start}\n        {long_string_literal(doc, 8)}{end}"
     return Entry(condition(function.wrappers), text)
+
+
+def loop_table(functions: Sequence[Function]) -> list[Entry]:
+    looped = [wrapper for function in functions for wrapper in function.wrappers if wrapper.signature.loop]
+    return [Entry(condition([wrapper]), loops.table_entry(wrapper)) for wrapper in looped]
 
 
 def tables(functions: Sequence[Function]) -> list[Table]:

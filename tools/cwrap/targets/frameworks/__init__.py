@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from cwrap.pipeline.functions import Function
@@ -17,16 +16,27 @@ from cwrap.pipeline.statements import Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.base import Target
+from cwrap.targets.embedding import runtime_file
 from cwrap.targets.frameworks import descriptions
-from cwrap.targets.frameworks.kernels import kernel_results
+from cwrap.targets.frameworks.kernels import is_array, kernel_results
 from cwrap.targets.frameworks.rules import FrameworkRules
 from cwrap.targets.frameworks.shapes import ShapeRule
 from cwrap.targets.frameworks.stubs import FrameworkStubs
 from cwrap.targets.layout import condition, file_context, in_file_order, marker
 from cwrap.targets.listing import Listing, body, render, traced
 
-_EMBEDDED = Path(__file__).parents[2] / "embedded"
-_SHARED_MODULES = ("__init__", "dtypes", "ratings", "numbers", "lists", "overloads", "tracing", "errors", "registry")
+_SHARED_MODULES = (
+    "dtypes",
+    "ratings",
+    "numbers",
+    "lists",
+    "promotion",
+    "overloads",
+    "array_likes",
+    "tracing",
+    "errors",
+    "registry",
+)
 
 
 class Kernel(NamedTuple):
@@ -62,9 +72,8 @@ class Framework(Target):
         context.update(items=self._items(plan, plan.functions), name=name, storage="static", python=python)
         return {f"{name}.cpp": render("frameworks/module.cpp.j2", **context, condition=condition)}
 
-    def included_files(self, name: str) -> dict[str, str]:
-        modules = {each: (_EMBEDDED / f"{each}.py").read_text() for each in (*_SHARED_MODULES, *self.modules)}
-        return {f"{name}.runtime.inc": str(render("frameworks/runtime.inc.j2", modules=modules, target=self.name))}
+    def included_files(self, plan: Plan, name: str) -> dict[str, str]:
+        return runtime_file(name, (*_SHARED_MODULES, *self.modules), f"module of the {self.name} target")
 
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
         items = [item for item in self._items(plan, functions) if not isinstance(item, str)]
@@ -92,6 +101,6 @@ class Framework(Target):
                     "signature": signatures.runtime_signature(item),
                     "body": body([*self.call_statements(item), *item.body.statements]),
                     "scalars": [
-                        (at, each.kind.travelling(each.variable)) for at, each in results if not each.kind.array
+                        (at, each.kind.travelling(each.variable)) for at, each in results if not is_array(each)
                     ],
                 }

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.kind import Kind
 from cwrap.analysis.signature import Binding, Role, Signature
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.scalars import Scalar
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.kernels import made_results, travel_of
+from cwrap.targets.frameworks.kernels import made_results
 
 Offered = dict[str, Scalar | None]  # by name: for an array its element, for a scalar None
+
+
+def _is_array(binding: Binding) -> bool:
+    return bool(binding.array or binding.looped)
 
 
 def _offered(forward: Signature) -> Offered:
     """What a backward function may take."""
     offered: Offered = {}
     for result in made_results(forward):
-        offered[result.name] = offered[f"grad_{result.name}"] = travel_of(result.kind).scalar
+        offered[result.name] = offered[f"grad_{result.name}"] = result.kind.element
     for parameter in forward.parameters:
-        array = parameter.binding.array if parameter.binding else None
-        offered[parameter.name] = array.element if array else None
+        binding = parameter.binding
+        offered[parameter.name] = binding.kind.element if binding and _is_array(binding) else None
     return offered
 
 
@@ -29,8 +34,9 @@ def backward_of(forward: Signature, wrappers: list[Wrapper]) -> Wrapper | None:
     offered = _offered(forward)
 
     def agrees(backward: Wrapper) -> bool:
-        pairs = [(offered.get(each.name), each.array.element) for each in backward.signature.arrays if each.array]
-        has_dtypes = all(element is None or element.dtype == own.dtype for element, own in pairs)
+        taken = filter(_is_array, backward.signature.bindings.values())
+        pairs = [(offered.get(each.name), each.kind.element) for each in taken]
+        has_dtypes = all(element.dtype == own.dtype for element, own in pairs if element and own)
         return has_dtypes and backward.signature.device is forward.device
 
     def fit(backward: Wrapper) -> tuple[bool, int]:
@@ -57,6 +63,25 @@ def _refuse_writes(signature: Signature, offered: Offered | None) -> None:
     raise Error(message, written.argument.at, hint)
 
 
+def _rank(kind: Kind) -> int:
+    return len(kind.array.shape.dimensions) if kind.array else 0
+
+
+def _check_looped_input(taken: Binding, forward: Signature) -> None:
+    assert forward.loop
+    name, at = taken.name, taken.argument.at
+    looped = {each.name: each for each in (*forward.loop.inputs, *forward.loop.outputs)}
+    looped.update({f"grad_{each.name}": each for each in forward.loop.outputs})
+    own = looped.get(name) or forward.bindings[taken.argument.name]
+    if own.looped and not taken.looped:
+        message = f"each element of {forward.name} has its own '{name}', so it must here too"
+        raise Error(message, at, "write `vectorize: true` on this function, and nothing against it on this argument")
+    if _rank(own.kind) != _rank(taken.kind):
+        raise Error(
+            f"'{name}' must have the rank that one element of {forward.name} gives it", at, f"that is {own.summary}"
+        )
+
+
 def _check_input(taken: Binding, forward: Signature, offered: Offered) -> None:
     name, at = taken.name, taken.argument.at
     own = forward.bindings.get(taken.argument.name)
@@ -67,7 +92,9 @@ def _check_input(taken: Binding, forward: Signature, offered: Offered) -> None:
         raise Error(f"'{name}' needs the default that {forward.name} has", at, f"write `default: {own.default.text}`")
     if name not in offered and taken.default is None:
         raise Error(f"'{name}' matches nothing of {forward.name}", at, suggest_or_list(name, offered))
-    if name in offered and bool(offered[name]) != bool(taken.array):
+    if forward.loop and name in offered:
+        _check_looped_input(taken, forward)
+    elif name in offered and bool(offered[name]) != bool(taken.array) and not (taken.looped and not taken.array):
         message = f"'{name}' must be {'an array' if offered[name] else 'a scalar'}, as {forward.name} gives it"
         raise Error(message, at, f"a scalar result arrives as an array: `const real {name}[1]`")
 
@@ -85,7 +112,9 @@ def check_backward(forward: Signature, wrappers: list[Wrapper]) -> None:
     for parameter in backward.parameters:
         assert parameter.binding
         _check_input(parameter.binding, forward, offered)
-    gradients = [f"grad_{each.name}" for each in forward.arrays if each.role is Role.INPUT]
+    gradients = [
+        f"grad_{each.name}" for each in forward.bindings.values() if each.role is Role.INPUT and _is_array(each)
+    ]
     for result in made_results(backward):
         if result.name not in gradients:
             message = f"'{result.name}' is not the gradient of an input array of {forward.name}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from cwrap.analysis.kind import ArrayType
+from cwrap.analysis.kind import Kind
 from cwrap.analysis.signature import Parameter, Result
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
@@ -12,8 +12,9 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.frameworks.backward import backward_of
-from cwrap.targets.frameworks.kernels import kernel_results, scratch_results, travel_of
+from cwrap.targets.frameworks.kernels import form_of, is_array, is_batched, kernel_results, scratch_results
 from cwrap.targets.frameworks.shapes import ShapeRule
+from cwrap.targets.overloads import is_promoted
 
 
 class DescribedOverload(NamedTuple):
@@ -45,28 +46,43 @@ def _call(function: str, *arguments: object, **keywords: object) -> str:
     return f"{function}({', '.join(texts)})"
 
 
-def _array_keywords(array: ArrayType) -> dict[str, Any]:
-    return {"shape": ascii(array.shape.parts), "fortran": array.is_fortran}
+def _array_keywords(kind: Kind, is_looped: bool) -> tuple[str, dict[str, Any]]:
+    """With the dtype. An array of structs is one of bytes."""
+    element, array = kind.element, kind.array
+    assert element
+    parts = array.shape.parts if array else ()
+    keywords = {
+        "shape": ascii(("...", *parts) if is_looped else parts),
+        "fortran": array and array.is_fortran and not is_looped,
+        "record": element.is_struct and f"MODULE.{element.dtype}._itemsize",
+    }
+    return element.stored_dtype if element.is_struct else element.dtype, keywords
 
 
 def _parameter(parameter: Parameter, names_device: bool) -> str:
     binding = parameter.binding
     assert binding
     keywords = {"default": parameter.default, "keyword_only": parameter.keyword_only, "nullable": binding.nullable}
-    if array := binding.array:
-        keywords.update(_array_keywords(array), converts=array.converts, copies=array.copies, in_place=binding.in_place)
-        keywords["device"] = names_device and ascii(parameter.device)
+    dtype, array = parameter.dtype or "", binding.array
+    if array or binding.looped:
+        dtype, more = _array_keywords(binding.kind, binding.looped)
+        converts = (binding.looped and not binding.in_place) or (array and array.converts)
+        keywords.update(more, converts=converts and not more["record"], copies=array and array.copies)
+        keywords.update(in_place=binding.in_place, looped=binding.looped, promotes=is_promoted(binding))
+        keywords.update(on_gpu=binding.is_on_gpu, device=names_device and ascii(parameter.device or "cpu"))
     elif binding.kind.enum:
         keywords["enum"] = f"MODULE.{binding.kind.enum}"
-    return _call("Parameter", parameter.name, travel_of(binding.kind).form, parameter.dtype or "", **keywords)
+    return _call("Parameter", parameter.name, form_of(binding), dtype, **keywords)
 
 
 def _result(result: Result) -> str:
-    scalar, array = travel_of(result.kind).scalar, result.kind.array
-    assert scalar
-    if array:
-        return _call("Result", result.name, scalar.dtype, **_array_keywords(array), on_gpu=result.device == "cuda")
-    return _call("Result", result.name, f"{scalar.kind}8" if scalar.is_packed else scalar.dtype)
+    if is_array(result):
+        dtype, keywords = _array_keywords(
+            result.kind, bool(result.gathered or (result.binding and result.binding.looped))
+        )
+        return _call("Result", result.name, dtype, **keywords, on_gpu=result.device == "cuda")
+    assert result.kind.element
+    return _call("Result", result.name, result.kind.element.dtype)
 
 
 def _overload(wrapper: Wrapper, shapes: str, names_devices: bool, plan: Plan) -> DescribedOverload:
@@ -79,7 +95,7 @@ def _overload(wrapper: Wrapper, shapes: str, names_devices: bool, plan: Plan) ->
         [_result(each) for each in kernel_results(signature, wrapper.ctx.conventions)],
         [each.name for each in signature.results],
         shapes,
-        signature.batched,
+        is_batched(signature, wrapper.ctx.conventions),
         backward.symbol if backward else None,
         signature.runs_on_gpu,
         [_result(Result(each.kind, each)) for each in scratch_results(signature, wrapper.ctx.conventions)],

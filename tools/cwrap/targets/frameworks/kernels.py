@@ -14,6 +14,23 @@ def travel_of(kind: Kind) -> Travel:
     return kind.travel
 
 
+def form_of(binding: Binding) -> str:
+    """What a loop goes through is an array, whatever one element has of it."""
+    return "array" if binding.looped else travel_of(binding.kind).form
+
+
+def is_array(result: Result) -> bool:
+    return bool(result.kind.array or result.gathered)
+
+
+def is_batched(signature: Signature, conventions: Conventions) -> bool:
+    """A loop's rows are independent, unless they all write to one array."""
+    if signature.loop is None:
+        return signature.batched
+    shares_writes = any(each.in_place and not each.looped for each in signature.arrays)
+    return not shares_writes and bool(kernel_results(signature, conventions) or not conventions.returns_written)
+
+
 def made_results(signature: Signature) -> list[Result]:
     return [each for each in signature.results if not each.given]
 

@@ -10,7 +10,7 @@ from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option
 from cwrap.model.shapes import Access, Name, walk
-from cwrap.model.text import bare_code
+from cwrap.model.text import bare_code, python_api_call
 from cwrap.pipeline.driver import unsupported
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
@@ -22,7 +22,6 @@ from cwrap.targets.frameworks.kernels import made_results
 from cwrap.targets.frameworks.shapes import ShapeRule
 
 Refusal = tuple[str, Location]
-_PYTHON_API = re.compile(r"\b(Py(?:[A-Z][A-Za-z]*)?_\w+)(?<!Py_ssize_t)\s*\(")
 _ASSIGNED = re.compile(r"\b(arg_\w+)\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(arg_\w+)")
 
 
@@ -30,7 +29,7 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
     for named in wrapper.body.objects:
         yield named.text, named.at
     for binding in wrapper.signature.bindings.values():
-        if binding.kind.travel is None and binding.role is not Role.COMPUTED:
+        if binding.kind.travel is None and binding.role is not Role.COMPUTED and not binding.looped:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at
         is_exempt = wrapper.signature.runs_on_gpu and binding.array and not binding.is_on_gpu
         if wrapper.ctx.target == "jax" and is_exempt and binding.role is not Role.WORKSPACE:
@@ -41,14 +40,17 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
 
 def _refused_code(wrapper: Wrapper) -> Iterator[Refusal]:
     for statement in wrapper.body.statements:
-        if statement.at and (match := _PYTHON_API.search(bare_code(statement.written))):
-            yield f"a call of {match[1]}, since its kernels run without the GIL", statement.at
+        if statement.at and (name := python_api_call(statement.written)):
+            yield f"a call of {name}, since its kernels run without the GIL", statement.at
 
 
 def _refused_results(signature: Signature) -> Iterator[Refusal]:
     for result in made_results(signature):
         kind, at = result.kind, signature.place_of(result)
-        if kind.travel is None or kind.travel.scalar is None:
+        if result.gathered:
+            if [each.name for each in made_results(signature)].count(result.name) > 1 and result.binding:
+                yield "an output called `result` beside C's own result", at
+        elif kind.travel is None or kind.travel.scalar is None:
             yield f"a result of type '{kind.cpp}'", at
         elif kind.array and result.binding is None:
             yield "an array that C returns", at
@@ -96,7 +98,7 @@ class FrameworkRules(Plugin):
             return
         self.wrappers.append(wrapper)
         _warn_of_untraced(wrapper, ShapeRule(wrapper))
-        if wrapper.signature.batched:
+        if wrapper.signature.batched and not wrapper.signature.loop:
             _check_batched(wrapper)
 
     def process_module(self, module: Module, out: Output) -> None:

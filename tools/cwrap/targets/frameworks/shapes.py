@@ -42,7 +42,7 @@ def _needed(lines: list[_Line]) -> list[_Line]:
 def _is_plain_scalar(binding: Binding) -> bool:
     kind = binding.kind
     is_number = kind.number or kind.enum or (kind.travel and kind.travel.form == "char" and not kind.may_be_number)
-    return bool(is_number) and (binding.default is None or binding.default.literal is not None)
+    return bool(is_number) and not binding.looped and (binding.default is None or binding.default.literal is not None)
 
 
 class ShapeRule:

@@ -17,8 +17,9 @@ class FrameworkStubs(Stubs):
         self.array_type, self.accepted_array_type = array_type, accepted_array_type
 
     def _accepted(self, binding: Binding) -> str:
-        if binding.array:
-            return "typing.Any" if binding.array.converts else self.accepted_array_type
+        if binding.array or binding.looped:
+            converts = not binding.in_place and (binding.looped or (binding.array and binding.array.converts))
+            return "typing.Any" if converts else self.accepted_array_type
         if binding.kind.enum:
             return binding.kind.annotation
         form = travel_of(binding.kind).form

@@ -12,13 +12,21 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.kernels import call_class, entries_of, kernel_results, places_table, scratch_results
+from cwrap.targets.frameworks.kernels import (
+    call_class,
+    entries_of,
+    form_of,
+    is_array,
+    kernel_results,
+    places_table,
+    scratch_results,
+)
 
 
 def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
     name = binding.name
     label = string_literal("ctx.value" if name == "ctx" else name)  # as in embedded/jax_registry.py
-    if not binding.array:
+    if form_of(binding) != "array":
         return f"argument({label})"
     if name in operands and name in results:
         return f"operand_and_result({label}, {operands.index(name)}, {results.index(name)})"
@@ -35,8 +43,8 @@ class Jax(Framework):
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         signature, at = wrapper.signature, wrapper.signature.option.at
-        operands = [each.name for each in signature.parameters if each.binding and each.binding.array]
-        results = [each.name if each.binding else "" for each in kernel_results(signature, self.conventions)]
+        operands = [each.name for each in signature.parameters if each.binding and form_of(each.binding) == "array"]
+        results = [each.name if is_array(each) else "" for each in kernel_results(signature, self.conventions)]
         results += [each.name for each in scratch_results(signature, self.conventions)]
         places = [_place(binding, operands, results) for binding in entries_of(signature)]
         origin = f"CWRAP_DECLARED_IN({string_literal(at.source.name)})"

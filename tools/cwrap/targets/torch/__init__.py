@@ -11,7 +11,7 @@ from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.kernels import call_class, entries_of, made_results, places_table
+from cwrap.targets.frameworks.kernels import call_class, entries_of, is_array, made_results, places_table
 from cwrap.targets.overloads import overload_entry
 from cwrap.targets.torch.schemas import ops_of
 
@@ -33,7 +33,7 @@ class Torch(Framework):
     modules = ("torch_autograd", "torch_arguments", "torch_op", "torch_registry")
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
-        results = [each.name if each.kind.array else "" for each in made_results(wrapper.signature)]
+        results = [each.name if is_array(each) else "" for each in made_results(wrapper.signature)]
         call = f"cwrap::aten::{call_class(wrapper.signature)} call"
         code = f"{call}(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
         if not any(results):

@@ -9,7 +9,7 @@ from cwrap.analysis.signature import Parameter, Signature, parameter_list
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.kernels import made_results, travel_of
+from cwrap.targets.frameworks.kernels import form_of, made_results
 
 # Each kind's type in a schema, and its letter for the runtime's Stack. A C++ `float` could not
 # be read from the stack, and a plain `int` would recompile for every value.
@@ -40,9 +40,9 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
     """Its text in the schema, and in `kinds`. A default that a schema cannot hold is None there."""
     binding, default = parameter.binding, parameter.default
     assert binding
-    kind = travel_of(binding.kind).form
+    kind = form_of(binding)
     type_name, letter = _TYPES.get(kind, ("str", "s"))
-    is_plain = default is not None and kind != "complex" and _PLAIN_LITERAL.fullmatch(default)
+    is_plain = default is not None and kind not in ("complex", "array") and _PLAIN_LITERAL.fullmatch(default)
     mark = "?" if binding.nullable or (default is not None and not is_plain) else ""
     if binding.in_place:
         type_name += f"(a{binding.slot}!)"
@@ -59,7 +59,7 @@ def _may_choose_otherwise(op: Op) -> bool:
     for column in zip(*(wrapper.signature.parameters for wrapper in op.wrappers), strict=True):
         count = len({parameter.identity for parameter in column})
         bindings = [parameter.binding for parameter in column if parameter.binding]
-        is_strict = all(each.array and not each.array.converts for each in bindings)
+        is_strict = all(each.array and not each.array.converts and not each.looped for each in bindings)
         if is_strict and not bindings[0].nullable and count == len(column):
             return False
         differ |= count > 1 and not is_strict
@@ -67,7 +67,11 @@ def _may_choose_otherwise(op: Op) -> bool:
 
 
 def _schema(signature: Signature) -> str:
-    arguments = ", ".join(parameter_list(signature.parameters, lambda each: _argument(each)[0]))
+    listed = parameter_list(signature.parameters, lambda each: _argument(each)[0])
+    keywords = [each for each in signature.parameters if each.keyword_only]
+    if signature.loop and keywords and all(each.default is not None for each in keywords):
+        listed.remove("*")  # PyTorch has no vmap rules for a tensor that is given by keyword only
+    arguments = ", ".join(listed)
     results = ["Tensor" for _ in made_results(signature)]
     return f"({arguments}) -> Tensor" if len(results) == 1 else f"({arguments}) -> ({', '.join(results)})"
 

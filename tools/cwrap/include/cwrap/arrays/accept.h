@@ -15,10 +15,11 @@ inline bool has_dtype(Element given, ArraySpec spec) {
   return spec.element.dtype == DType::bytes || (given.dtype == spec.element.dtype && !given.bits);
 }
 
-inline bool is_aligned(const Array& array) {
-  int64_t alignment = array.itemsize >> (array.element.kind() == Kind::complex);
-  return (uintptr_t(array.data) & (alignment - 1)) == 0;
+inline int64_t alignment_of(const Array& array) {
+  return array.alignment ? array.alignment : array.itemsize >> (array.element.kind() == Kind::complex);
 }
+
+inline bool is_aligned(const Array& array) { return (uintptr_t(array.data) & (alignment_of(array) - 1)) == 0; }
 
 [[noreturn]] CWRAP_COLD void fail_layout(const Reporter& reporter, int index, Layout layout, const Array& array) {
   const char* wanted = layout == C_order    ? "be C-contiguous"
@@ -71,20 +72,24 @@ inline void count_packed(const Reporter& reporter, int index, int bits, Array& a
   array.set_dense_strides(1);
 }
 
-// Checks everything but the dtype, and leaves `array` ready for View::set.
-CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Array& array) {
-  if (spec.element.dtype == DType::bytes) flatten_to_bytes(reporter, index, array);
-  check_rank(reporter, index, spec, array);
+inline void expect_usable_in_place(const Reporter& reporter, int index, ArraySpec spec, const Array& array) {
   if (array.swapped)
     reporter.fail("ValueError", "%s must be in native byte order, got a byte-swapped array", reporter.name(index));
   if (spec.flags & Writable && array.readonly)
     reporter.fail("ValueError", "%s must be writable, got a read-only array", reporter.name(index));
+}
+
+// Checks everything but the dtype, and leaves `array` ready for View::set.
+CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Array& array) {
+  if (spec.element.dtype == DType::bytes) flatten_to_bytes(reporter, index, array);
+  check_rank(reporter, index, spec, array);
+  expect_usable_in_place(reporter, index, spec, array);
   if (!array.conform(spec.layout)) fail_layout(reporter, index, spec.layout, array);
   if (!array.data || !is_aligned(array)) {
     if (array.size() && !array.data) fail_no_memory(reporter, index);
     if (array.size())
       reporter.fail("ValueError", "%s must be aligned for %s, got address %p", reporter.name(index),
-                    array.element.name().c_str(), static_cast<void*>(array.data));
+                    array.alignment ? "its struct" : array.element.name().c_str(), static_cast<void*>(array.data));
     array.data = no_elements;
   }
   if (spec.flags & Writable && spec.layout == strided && array.may_overlap_itself())

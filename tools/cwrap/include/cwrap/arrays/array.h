@@ -42,6 +42,7 @@ struct Array {
   int gpu = -1;                   // which one it is on, if that is known
   Element element{DType::other};  // with `bits`: a sub-byte integer that has a byte to itself
   int64_t itemsize = 1;
+  int alignment = 0;  // of a struct; a number's follows from its size
   bool readonly = false;
   bool swapped = false;
   bool rounded_up = false;  // packed: the last length counts any spare bits of the last byte
@@ -89,14 +90,13 @@ struct Array {
     bool fortran = layout == F_order || layout == F_padded, empty = size() == 0;
     bool may_pad = layout == C_padded || layout == F_padded;
     int64_t steps[kMaxRank], expected = 1;
-    int shift = __builtin_ctzll(itemsize);
     auto axis_at = [&](int depth) { return fortran ? depth : ndim - 1 - depth; };
     for (int depth = 0; depth < ndim; depth++) {
       int axis = axis_at(depth);
       int64_t step = expected;
       if (!empty && shape[axis] > 1) {
-        step = stride[axis] >> shift;
-        if (step <= 0 || stride[axis] != step << shift) return false;
+        if (stride[axis] != int64_t(uint64_t(step) * itemsize)) step = stride[axis] / itemsize;
+        if (step <= 0 || stride[axis] != step * itemsize) return false;
         if (may_pad && depth > 0 && step >= expected) {  // the first real outer stride is `ld`
           for (int inner = 1; inner < depth; inner++) steps[axis_at(inner)] = step;
           may_pad = false;
@@ -124,6 +124,6 @@ struct Array {
 };
 
 // Where an empty array points if its producer gave no address: null stands for None.
-alignas(16) inline char no_elements[16];
+alignas(64) inline char no_elements[64];
 
 }  // namespace cwrap

@@ -30,8 +30,8 @@ CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array
   if (from.element.dtype == type.dtype && !type.bits && !from.swapped) return copy_elements(from, to);
   auto cast = [&](int64_t source, int64_t target) {
     Number number = load_number(from, from.data + source);
-    if (type.bits && (number.real < double(type.lowest()) || number.real > double(type.highest())))
-      reporter.fail_range(element_name(reporter, index).c_str(), type, Text().add("%.0f", number.real).c_str());
+    if (is_integer(type.kind()) && !integer_fits(number, from.element, type))
+      reporter.fail_range(element_name(reporter, index).c_str(), type, number_text(number, from.element).c_str());
     store_number(type, to.data, target, number);
   };
   if (from.size()) walk({from.shape, from.ndim}, from.stride, to.stride, 0, 0, cast);

@@ -10,7 +10,7 @@ namespace CWRAP_HIDDEN cwrap {
 class OverlapSearch {
  public:
   void add(int64_t step, int64_t limit) {
-    if (limit <= 0) return;
+    if (limit <= 0 || step == 0) return;
     int at = 0;
     while (at < count_ && terms_[at].step > step) at++;
     if (at == count_ || terms_[at].step != step) {
@@ -50,7 +50,7 @@ CWRAP_INLINE int64_t byte_span(const View<T, Rank>& view) {
   if constexpr (View<T, Rank>::element.bits != 0) return cwrap_packed_size(view.size, view.element.bits);
   int64_t last = 0;
   for (int axis = 0; axis < view.ndim; axis++) last += (view.shape[axis] - 1) * view.stride[axis];
-  return view.size ? (last + 1) * info(view.element.dtype).size : 0;
+  return view.size ? (last + 1) * size_of<T> : 0;
 }
 
 // A view of any type, for as long as that view lasts.
@@ -59,6 +59,7 @@ struct Region {
   const int64_t *shape, *stride;
   int ndim;
   int64_t itemsize;  // of a packed array, all of its bytes
+  int64_t unit;      // of a stride, in bytes
   int parameter;
   bool is_written;
 };
@@ -66,17 +67,16 @@ struct Region {
 template <class T, int Rank>
 CWRAP_SHARED Region region_of(const View<T, Rank>& view) {
   uintptr_t start = uintptr_t(view.data);
-  int64_t bytes = byte_span(view), itemsize = view.element.bits ? bytes : info(view.element.dtype).size;
-  return {start,    start + bytes,  view.shape,         view.stride, view.element.bits ? 0 : view.ndim,
-          itemsize, view.parameter, !std::is_const_v<T>};
+  int64_t bytes = byte_span(view), itemsize = view.element.bits ? bytes : size_of<T>;
+  return {start,    start + bytes, view.shape,     view.stride,        view.element.bits ? 0 : view.ndim,
+          itemsize, itemsize,      view.parameter, !std::is_const_v<T>};
 }
 
 CWRAP_COLD bool overlap(const Region& a, const Region& b) {
   if (a.end <= b.start || b.end <= a.start || a.start == a.end || b.start == b.end) return false;
   OverlapSearch search;
   for (const Region* each : {&a, &b})
-    for (int axis = 0; axis < each->ndim; axis++)
-      search.add(each->stride[axis] * each->itemsize, each->shape[axis] - 1);
+    for (int axis = 0; axis < each->ndim; axis++) search.add(each->stride[axis] * each->unit, each->shape[axis] - 1);
   return search.solvable(int64_t(b.end - 1 - a.start), a.itemsize + b.itemsize - 2);
 }
 

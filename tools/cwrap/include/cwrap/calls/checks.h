@@ -165,6 +165,10 @@ class Checks : public Reporter {
     if (CWRAP_UNLIKELY(overlap(written, other))) fail_overlap(written.parameter, other.parameter);
   }
 
+  [[noreturn]] CWRAP_COLD void fail_overlap(int written, int other) const {
+    fail("ValueError", "%s is written to, so it must not overlap %s", name(written), name(other));
+  }
+
   // The same for every pair of many arrays.
   template <size_t Count>
   void expect_disjoint(Region (&regions)[Count]) const {
@@ -214,10 +218,6 @@ class Checks : public Reporter {
     if (length.fault == Checked::overflow) fail("OverflowError", "%s%s overflows a 64-bit integer", part, what);
     if (length.fault) fail("ValueError", "%s%s divides by zero", part, what);
     fail("ValueError", "%s%s must not be negative, got %lld", part, what, static_cast<long long>(length.value));
-  }
-
-  [[noreturn]] CWRAP_COLD void fail_overlap(int written, int other) const {
-    fail("ValueError", "%s is written to, so it must not overlap %s", name(written), name(other));
   }
 };
 

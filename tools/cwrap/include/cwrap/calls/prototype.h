@@ -5,16 +5,16 @@
 
 // Raises if C would change one of the `arguments`, a list in brackets, in converting it to its parameter.
 // Overloads and templates have no one prototype, and pass.
-#define CWRAP_CHECK_PROTOTYPE(Result, function, arguments)                                                 \
-  do {                                                                                                     \
-    [[maybe_unused]] auto cwrap_probe = [](auto cwrap_p) -> decltype((function) + cwrap_p) { return {}; }; \
-    using cwrap_found = decltype(::cwrap::prototypes::found_by(cwrap_probe, 0));                           \
-    using cwrap_declared = decltype(::cwrap::prototypes::declared<Result> arguments);                      \
-    if constexpr (::cwrap::prototypes::differ<cwrap_declared, cwrap_found>) {                              \
-      ::cwrap::prototypes::leave_note<::cwrap::hash_text(__func__, sizeof __func__ - 1), cwrap_declared,   \
-                                      cwrap_found>();                                                      \
-      ::cwrap::prototypes::Comparison<cwrap_declared, cwrap_found>{call, #arguments} arguments;            \
-    }                                                                                                      \
+#define CWRAP_CHECK_PROTOTYPE(Result, function, arguments)                                                  \
+  do {                                                                                                      \
+    [[maybe_unused]] auto cwrap_probe = [](auto cwrap_p) -> decltype((function) + cwrap_p) { return {}; };  \
+    using cwrap_found = decltype(::cwrap::prototypes::found_by(cwrap_probe, 0));                            \
+    using cwrap_declared = decltype(::cwrap::prototypes::declared<Result> arguments);                       \
+    if constexpr (::cwrap::prototypes::differ<cwrap_declared, cwrap_found>) {                               \
+      ::cwrap::prototypes::leave_note<::cwrap::prototypes::wrapper_in(__PRETTY_FUNCTION__), cwrap_declared, \
+                                      cwrap_found>();                                                       \
+      ::cwrap::prototypes::Comparison<cwrap_declared, cwrap_found>{call, #arguments} arguments;             \
+    }                                                                                                       \
   } while (0)
 
 namespace CWRAP_HIDDEN cwrap {
@@ -75,6 +75,14 @@ constexpr auto conversions(Prototype<R, A...>, Prototype<CR, P...>) {
 
 template <class Declared, class Found>
 constexpr bool differ = conversions(Declared(), Found()).any();
+
+// The hash of the wrapper's name, from the long name of that function or of a loop's lambda in it.
+constexpr uint32_t wrapper_in(const char* name) {
+  while (name[0] && !(name[0] == 'w' && name[1] == 'r' && name[2] == 'a' && name[3] == 'p' && name[4] == '_')) name++;
+  size_t length = 0;
+  while (name[length] && name[length] != '(') length++;
+  return hash_text(name, length);
+}
 
 // The build finds these in the module, and makes warnings of them. A compiler's own would be errors under -Werror.
 template <size_t Count>

@@ -41,6 +41,8 @@ class Reporter {
   [[noreturn]] CWRAP_COLD void fail_shape(int index, Shape actual, int axis = 0, int64_t length = -1,
                                           const char* remark = "") const {
     const char* declared = parameter(index).shape;
+    const char* open = parameter(index).is_looped() ? "(..., " : "(";
+    if (parameter(index).is_looped()) declared = dimension_end(declared);
     int count = 0;
     for (const char* at = declared; *at; at = dimension_end(at)) count++;
     Text expected;
@@ -51,8 +53,8 @@ class Reporter {
       if (length >= 0 && !is_number && position == (axis < 0 ? count + axis : axis)) expected << "=" << length;
       declared = end;
     }
-    fail("ValueError", "%s has shape %s, expected (%s%s)%s", name(index),
-         tuple_text(actual.lengths, actual.ndim).c_str(), expected.c_str(), count == 1 ? "," : "", remark);
+    fail("ValueError", "%s has shape %s%s, expected %s%s%s)%s", name(index), open,
+         tuple_text(actual.lengths, actual.ndim).c_str() + 1, open, expected.c_str(), count == 1 ? "," : "", remark);
   }
 
   [[noreturn]] CWRAP_COLD void fail_range(const char* what, Element type, const char* value) const {

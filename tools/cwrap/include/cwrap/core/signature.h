@@ -19,6 +19,8 @@ struct Parameter {
   const char* name;
   const char* shape = nullptr;  // as declared: "[m][k]"
   unsigned flags = 0;
+
+  bool is_looped() const { return shape && shape[1] == '*'; }
 };
 
 struct Parameters {
@@ -39,7 +41,7 @@ inline const char* dimension_end(const char* at) {
 }
 
 // Reads "x[m][n], alpha=, *, out= -> y[m]; scratch[n]": `=` marks a default, outputs follow `->`,
-// and workspaces follow `;`.
+// and workspaces follow `;`. A shape that starts with `[*]` is that of one element of a loop.
 CWRAP_COLD Parameters* parse_parameters(const char* text) {
   size_t length = strlen(text);
   auto* parsed = new Parameters{0, 0, new Parameter[length / 2 + 1], new char[2 * length + 1]};

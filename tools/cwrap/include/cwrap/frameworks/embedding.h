@@ -1,13 +1,8 @@
-// Runs the Python that a framework's module carries, as a package of its own; see embedded/__init__.py.
+// What a framework's module gives the Python that it carries.
 #pragma once
-#include "../python/module.h"
+#include "../python/embedding.h"
 
 namespace CWRAP_HIDDEN cwrap {
-
-struct EmbeddedModule {
-  const char* name;
-  const char* source;
-};
 
 struct KernelEntry {
   const char* symbol;
@@ -31,6 +26,7 @@ CWRAP_COLD PyObject* rate(PyObject*, PyObject* args) {
   if (!strcmp(given_name, "float")) number.kind = Kind::real;
   if (!strcmp(form, "number")) return PyLong_FromLong(long(match_number(number, wanted, true)));
   if (!strcmp(form, "item")) return PyLong_FromLong(long(match_item(number, wanted, true)));
+  if (!strcmp(form, "numbers")) return PyLong_FromLong(long(match_numbers(number.kind, wanted)));
   uint8_t flags = strcmp(form, "converted") ? 0 : Convert;
   return PyLong_FromLong(long(match_array(given, {wanted, 1, C_order, flags})));
 }
@@ -46,32 +42,13 @@ CWRAP_COLD Object kernel_capsules(const KernelEntry* kernels) {
   return capsules;
 }
 
-// `runtime` starts with the package's __init__, and ends with an empty entry. `functions` runs last.
 CWRAP_COLD void run_embedded(PyObject* module, const char* framework, const EmbeddedModule* runtime,
                              const char* functions, const KernelEntry* kernels, PyMethodDef* helpers = nullptr) {
-  Text name;
-  name.add("_cwrap_%s_%p", PyModule_GetName(module), static_cast<void*>(module));
-  Object package = PyModule_New(name.c_str());
+  Object package = new_package(module, kernels);
   add_functions(package.get(), shared_helpers);
   if (helpers) add_functions(package.get(), helpers);
   add_object(package.get(), "KERNELS", kernel_capsules(kernels));
-  add_object(package.get(), "MODULE", Object::borrow(module));
-  add_object(package.get(), "BUILD", PyLong_FromVoidPtr(const_cast<KernelEntry*>(kernels)));
-  add_object(package.get(), "__builtins__", Object::borrow(PyEval_GetBuiltins()));
-  check_status(PyDict_SetItemString(PyImport_GetModuleDict(), name.c_str(), package.get()));
-
-  Object code =
-      Py_CompileString(runtime->source, Text().add("cwrap:%s", PyModule_GetName(module)).c_str(), Py_file_input);
-  PyObject* globals = PyModule_GetDict(package.get());
-  Object(PyEval_EvalCode(code.get(), globals, globals));
-
-  Object sources = PyDict_New();
-  auto add_source = [&](const char* key, const char* source) {
-    check_status(PyDict_SetItemString(sources.get(), key, Object(PyUnicode_FromString(source)).get()));
-  };
-  for (const EmbeddedModule* each = runtime + 1; each->name; each++) add_source(each->name, each->source);
-  add_source("functions", functions);
-  Object(PyObject_CallMethod(package.get(), "start", "sO", framework, sources.get()));
+  start_package(package.get(), framework, runtime, functions);
 }
 
 }  // namespace cwrap

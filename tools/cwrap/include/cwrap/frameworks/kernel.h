@@ -61,6 +61,15 @@ class Kernel : public Scope {
   }
 
  protected:
+  template <class>
+  friend class KernelLoop;
+
+  // With strides in bytes, and no check but of the dtype.
+  void describe_operand(int index, ArraySpec spec, Array& array) {
+    framework().describe(index, spec, array);
+    expect_dtype(index, spec, array);
+  }
+
   void expect_dtype(int index, ArraySpec spec, const Array& array) {
     if (match_array(array.element, spec) == Match::none)
       fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),

@@ -24,6 +24,17 @@ inline bool casts_safely(Element from, Element to) {
   return room > from.width() || (target >= Kind::real && room == 64);
 }
 
+// Whether an integer of the type `from` lies in the range of `to`.
+inline bool integer_fits(const Number& number, Element from, Element to) {
+  bool is_huge = from.dtype == DType::uint64 && number.integer < 0;
+  return is_huge ? to.highest() == UINT64_MAX : to.holds(number.integer);
+}
+
+CWRAP_COLD Text number_text(const Number& number, Element type) {
+  if (type.kind() >= Kind::real) return Text() << number.real;
+  return type.dtype == DType::uint64 ? Text() << uint64_t(number.integer) : Text() << number.integer;
+}
+
 template <class T>
 T load_as(const char* bytes) {
   T value;

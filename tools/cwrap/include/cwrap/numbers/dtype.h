@@ -139,6 +139,10 @@ struct Traits<const T> : Traits<T> {
   using Stored = const typename Traits<T>::Stored;
 };
 
+// The bytes of one stored element, which may be a struct.
+template <class T>
+constexpr int64_t size_of = sizeof(std::conditional_t<std::is_void_v<T>, char, typename Traits<T>::Stored>);
+
 template <class T>
 using Value = typename Traits<T>::Value;
 

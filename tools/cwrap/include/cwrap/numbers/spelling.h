@@ -35,6 +35,7 @@ constexpr bool same_layout() {
 #ifdef __FLT16_MAX__
   else if constexpr (std::is_same_v<U, _Float16>) return std::is_same_v<T, float16>;
 #endif
+  else if constexpr (dtype_of<T>() == DType::other) return false;
   else if constexpr (std::is_class_v<T>) return std::is_same_v<U, uint16_t> || is_foreign_half<T, U>;
   else return dtype_of<T>() == dtype_of<U>();
 }
@@ -93,6 +94,12 @@ spellings::AnyComplex<T> respell(T value) {
   return {value};
 }
 
+// For `cast_const`.
+template <class T>
+CWRAP_INLINE T* without_const(const T* pointer) {
+  return const_cast<T*>(pointer);
+}
+
 // The array that a function returns, as a pointer to the declared element.
 template <class T, class U>
 T* pointer_result(U* pointer) {
@@ -101,6 +108,13 @@ T* pointer_result(U* pointer) {
   static_assert(std::is_void_v<From> || std::is_void_v<To> || std::is_same_v<From, To> || same_layout<To, From>(),
                 "the function returns a pointer to another type than the declaration says");
   return static_cast<T*>(const_cast<void*>(static_cast<const void*>(pointer)));
+}
+
+// To a field, however its struct spells the type.
+template <class U, class T>
+void assign_complex(U& field, T value) {
+  if constexpr (is_pair_of<typename T::value_type, U>) memcpy(static_cast<void*>(&field), &value, sizeof field);
+  else field = value;
 }
 
 // A complex result, however its function spells the type.

@@ -1,5 +1,6 @@
 // `convert` and `copy`: the only ways in which an array argument is ever copied.
 #pragma once
+#include "array_likes.h"
 #include "outputs.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -49,11 +50,12 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, Array& 
   Array source;
   if (!is_list(object)) {
     if (spec.element.bits) object = exportable(frame, index, object);
-    Producer producer = describe_array(frame, index, object, source);
-    if (producer == Producer::none) fail_dtype(frame, index, object, spec, nullptr);
-    if (match_array(source.element, spec) == Match::none) fail_dtype(frame, index, object, spec, &source);
-    note_producer(frame, index, producer);
-    return copy_in(frame, index, spec, source, array, allocate);
+    if (Producer producer = describe_array_like(frame, index, object, source); producer != Producer::none) {
+      if (match_array(source.element, spec) == Match::none) fail_dtype(frame, index, object, spec, &source);
+      note_producer(frame, index, producer);
+      return copy_in(frame, index, spec, source, array, allocate);
+    }
+    if (spec.element.dtype == DType::bytes || !is_number(object)) fail_dtype(frame, index, object, spec, nullptr);
   }
   measure_list(frame, index, object, source);
   if (source.size() == 0)  // [] stands for an empty array of any rank
@@ -62,6 +64,19 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, Array& 
   allocate(spec, {source.shape, source.ndim});
   Element type = spec.element.dtype == DType::bytes ? Element{DType::uint8} : spec.element;
   fill_from_list(frame, index, object, type, array, element_name(frame, index).c_str());
+}
+
+// A number, or anything else that is neither an array nor a list.
+CWRAP_COLD Match match_array_like(PyObject* object, ArraySpec spec) {
+  GivenNumber number{};
+  number.kind = kind_of(object, number.dtype);
+  if (number.kind == Kind::other) {
+    Element element = element_of_array_like(object);
+    return element.kind() == Kind::other ? Match::none : as_array_like(match_array(element, spec));
+  }
+  if (spec.element.dtype == DType::bytes) return Match::none;
+  return as_array_like(numpy::is_scalar(object) ? match_array({number.dtype}, spec)
+                                                : match_numbers(number.kind, spec.element));
 }
 
 // A list suits a dtype as its worst item does.

@@ -140,6 +140,12 @@ CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumCla
   if (type_of(object) == kind.type) return int64_t(PyLong_AsUnsignedLongLongMask(attribute(object, "value").get()));
   int64_t bits;
   if (PyUnicode_Check(object) && parse_members(kind, object, bits)) return bits;
+  if (frame.signature.within && PyIndex_Check(object) &&
+      !PyBool_Check(object)) {  // as a structured array holds a field
+    bits = read_number(frame, frame.name(index), object, {DType::int64}).integer;
+    if (kind.is_flag ? uint64_t(bits) <= kind.mask : kind.with_bits(bits) != nullptr) return bits;
+    fail_enum(frame, index, kind, "ValueError", Text() << bits);
+  }
   if (PyUnicode_Check(object)) fail_enum(frame, index, kind, "ValueError", python_text("%.80R", object));
   fail_enum(frame, index, kind, "TypeError", type_name(object));
 }
@@ -167,11 +173,15 @@ CWRAP_SHARED int64_t enum_value(const EnumClass& kind, int64_t bits, PyObject** 
   return bits;
 }
 
+inline PyObject* enum_with_value(const EnumClass& kind, long long value) {
+  return PyObject_CallFunction(kind.type, kind.is_flag ? "K" : "L", value);
+}
+
 template <class T>
 PyObject* enum_to_python(const EnumClass& kind, T value) {
   PyObject* member = nullptr;
-  long long number = enum_value(kind, enum_bits(value), &member);
-  return member ? Py_NewRef(member) : PyObject_CallFunction(kind.type, "K", number);
+  int64_t number = enum_value(kind, enum_bits(value), &member);
+  return member ? Py_NewRef(member) : enum_with_value(kind, number);
 }
 
 }  // namespace cwrap

@@ -18,8 +18,10 @@ namespace CWRAP_HIDDEN cwrap {
 // Outputs are tensors if the first array that the caller gave is one.
 inline void note_producer(Frame& frame, int index, Producer producer) {
   if (producer != Producer::torch || frame.torch_outputs || index >= frame.count) return;  // `out=` has no say
-  for (int earlier = 0; earlier < index; earlier++)
-    if (frame.parameter(earlier).shape && !frame.is_none(earlier)) return;
+  for (int earlier = 0; earlier < index; earlier++) {
+    const Parameter& parameter = frame.parameter(earlier);
+    if (parameter.shape && !parameter.is_looped() && !frame.is_none(earlier)) return;
+  }
   frame.torch_outputs = true;
 }
 

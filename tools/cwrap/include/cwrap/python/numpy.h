@@ -55,6 +55,7 @@ inline constexpr DType kByTypeNumber[] = {DType::boolean,    DType::int8,      D
                                           DType::complex128, DType::other,     DType::other,
                                           DType::other,      DType::other,     DType::other,
                                           DType::other,      DType::other,     DType::float16};
+constexpr int kVoid = 20;  // the type number of every structured dtype
 constexpr unsigned kTypeNumbers = sizeof kByTypeNumber;
 
 inline void** api;
@@ -83,12 +84,15 @@ CWRAP_COLD void load_api(PyObject* module) {
   array_type = static_cast<PyTypeObject*>(table[kArrayType]);
 }
 
+inline PyObject* core_module() {
+  PyObject* module = loaded_module("numpy._core._multiarray_umath");
+  return module ? module : loaded_module("numpy.core._multiarray_umath");
+}
+
 // Whether the program has imported NumPy. If not, no argument can be one of its objects.
 CWRAP_SHARED bool in_use() {
   if (array_type) return true;
-  PyObject* module = loaded_module("numpy._core._multiarray_umath");
-  if (!module) module = loaded_module("numpy.core._multiarray_umath");
-  if (module) load_api(module);
+  if (PyObject* module = core_module()) load_api(module);
   return array_type;
 }
 
@@ -149,6 +153,8 @@ inline void describe(PyObject* object, Array& array) {
   array.swapped = fields.descr->byte_order == (PY_LITTLE_ENDIAN ? '>' : '<') && array.itemsize > 1;
   array.set_shape(fields.ndim, fields.shape, fields.strides, 1);
 }
+
+CWRAP_COLD Object function(const char* name) { return attribute(Object(PyImport_ImportModule("numpy")).get(), name); }
 
 CWRAP_COLD Descr* import_descr(DType dtype) {
   Object module = PyImport_ImportModule("numpy");

@@ -54,6 +54,15 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
   return object;
 }
 
+CWRAP_SHARED void expect_out_shape(const Frame& frame, int index, const Array& array, Shape wanted) {
+  if (array.ndim == wanted.ndim && !memcmp(array.shape, wanted.lengths, wanted.ndim * sizeof(int64_t))) return;
+  Text shape = tuple_text(wanted.lengths, wanted.ndim);
+  if (frame.parameter(index).is_looped())
+    frame.fail("ValueError", "out must have shape %s for %s, got %s", shape.c_str(), frame.name(index),
+               tuple_text(array.shape, array.ndim).c_str());
+  frame.fail_shape(index, {array.shape, array.ndim}, 0, -1, (Text() << ", so out must have shape " << shape).c_str());
+}
+
 // Holds an array of `out=` to the shape that a new one would have.
 CWRAP_SHARED void check_supplied(const Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   Array wanted;
@@ -65,9 +74,7 @@ CWRAP_SHARED void check_supplied(const Frame& frame, int index, ArraySpec spec, 
     array.shape[0] = wanted.shape[0];
     array.rounded_up = false;
   }
-  if (array.ndim != wanted.ndim || memcmp(array.shape, wanted.shape, wanted.ndim * sizeof(int64_t)))
-    frame.fail_shape(index, {array.shape, array.ndim}, 0, -1,
-                     (Text() << ", so out must have shape " << tuple_text(wanted.shape, wanted.ndim)).c_str());
+  expect_out_shape(frame, index, array, {wanted.shape, wanted.ndim});
 }
 
 CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array,
@@ -84,7 +91,7 @@ CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape bat
 template <class T, int Rank>
 CWRAP_SHARED void zero_elements(View<T, Rank> view) {
   char* data = static_cast<char*>(static_cast<void*>(view.data));
-  constexpr int64_t itemsize = info(Traits<T>::element.dtype).size;
+  constexpr int64_t itemsize = size_of<T>;
   if (view.element.bits || byte_span(view) == view.size * itemsize) return void(memset(data, 0, byte_span(view)));
   auto zero = [&](int64_t at, int64_t) { memset(data + at * itemsize, 0, itemsize); };
   walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);

@@ -25,8 +25,19 @@ class Candidate : public Frame {
     if constexpr (Flags & (Convert | Copy)) {
       if (is_list(args[index]))
         return match_list(args[index], std::is_void_v<T> ? Element{DType::uint8} : spec.element);
+      return match_converted(index, spec);
     }
     return match_producer(index, args[index], spec);
+  }
+
+  CWRAP_SHARED Match match_converted(int index, ArraySpec spec) {
+    Array array;
+    if (is_from_arrow(args[index])) return match_array(element_of_array_like(args[index]), spec);
+    if (!numpy::is_scalar(args[index]) && describe_array(*this, index, args[index], array) != Producer::none)
+      return match_array(array.element, spec);
+    if (tries_array_likes) return match_array_like(args[index], spec);
+    has_array_likes = true;
+    return Match::none;
   }
 
   CWRAP_SHARED Match match_producer(int index, PyObject* object, ArraySpec spec) {
@@ -52,6 +63,10 @@ class Candidate : public Frame {
     if (PyErr_Occurred()) throw_python_error();
     return check ? Match::exact : Match::none;
   }
+
+  bool tries_array_likes = false;  // only once nothing else matches, since making an array can be work
+  bool has_array_likes = false;
+  int cost = 0;
 };
 
 template <class Rater>
@@ -83,13 +98,21 @@ CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const
   Choice<Overload> choice;
   const Overload* last_bound = nullptr;
   int bound = 0;
-  for (const Overload* overload = overloads; overload->function && !choice.is_settled(); overload++) {
-    PyObject* slots[kMaxParameters];
-    if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
-    bound++;
-    last_bound = overload;
-    Rater candidate(*overload->signature, slots, overload->signature->parameters().visible);
-    choice.consider(overload, overload->match(candidate));
+  bool has_array_likes = false;
+  for (bool tries_array_likes : {false, true}) {
+    bound = 0;
+    for (const Overload* overload = overloads; overload->function && !choice.is_settled(); overload++) {
+      PyObject* slots[kMaxParameters];
+      if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
+      bound++;
+      last_bound = overload;
+      Rater candidate(*overload->signature, slots, overload->signature->parameters().visible);
+      candidate.tries_array_likes = tries_array_likes;
+      Match match = overload->match(candidate);
+      choice.consider(overload, match, candidate.cost);
+      has_array_likes |= candidate.has_array_likes;
+    }
+    if (!has_array_likes || choice.best_match >= Match::by_value) break;
   }
   if (choice.best) return choice.best->function;
   if (bound == 1) return last_bound->function;  // its own error says more than a list would

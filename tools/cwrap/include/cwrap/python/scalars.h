@@ -53,6 +53,11 @@ CWRAP_SHARED Kind kind_of(PyObject* object, DType& own) {
   return !strcmp(name.c_str(), "longdouble") || strstr(name.c_str(), "float") ? Kind::real : Kind::other;
 }
 
+inline bool is_number(PyObject* object) {
+  DType own;
+  return kind_of(object, own) != Kind::other;
+}
+
 inline bool read_integer(PyObject* object, Kind kind, Element type, int64_t& value) {
   if (kind == Kind::boolean) {
     value = check_status(PyObject_IsTrue(object));

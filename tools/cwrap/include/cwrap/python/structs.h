@@ -4,10 +4,20 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+struct Field;
+
 struct StructClass {
   const char* name;
   PyObject* type;
   int count;
+  // For a struct that can be an array's element; see struct_fields.h.
+  int64_t size = 0;
+  int alignment = 0;
+  const Field* fields = nullptr;
+  bool has_other_members = false;  // beyond those that were declared
+  PyObject* dtype = nullptr;       // made on first use
+  PyObject* (*pack)(Frame& call, const void* value) = nullptr;
+  void (*unpack)(Frame& call, int index, void* value) = nullptr;
 };
 
 // `fields` are separated by spaces.
@@ -28,9 +38,17 @@ inline PyObject* new_struct(const StructClass& kind, std::initializer_list<Objec
   return tuple_new(as_type(kind.type), Object(tuple({tuple(fields)})).get(), nullptr);
 }
 
+// One element of a structured array with the struct's fields.
+CWRAP_COLD bool is_record_scalar(PyObject* object, const StructClass& kind) {
+  if (!numpy::is_scalar(object)) return false;
+  Object names = attribute(attribute(object, "dtype").get(), "names");
+  return check_status(PyObject_RichCompareBool(names.get(), attribute(kind.type, "_fields").get(), Py_EQ));
+}
+
 inline Match match_struct(const Frame& frame, int index, const StructClass& kind) {
   PyObject* object = frame.object(index);
   if (!frame.given(index)) return Match::exact;
+  if (!PyTuple_Check(object) && is_record_scalar(object, kind)) return Match::promoted;
   if (!PyTuple_Check(object) || tuple_size(object) != kind.count) return Match::none;
   return PyObject_TypeCheck(object, as_type(kind.type)) ? Match::exact
          : PyTuple_CheckExact(object)                   ? Match::promoted
@@ -45,7 +63,9 @@ class Fields : public Arguments {
       : Arguments(own_, items_, Count), outer_(outer), own_(fields.on_behalf_of(outer.signature, outer.name(index))) {
     if (match_struct(outer, index, kind) == Match::none)
       outer.fail_type(index, Text().add("a %s or a tuple of %d", kind.name, Count).c_str(), outer.object(index));
-    for (int i = 0; i < Count; i++) items_[i] = tuple_item(outer.object(index), i);
+    PyObject* object = outer.object(index);
+    if (!PyTuple_Check(object)) object = keep(index, PyObject_CallMethod(object, "item", nullptr));
+    for (int i = 0; i < Count; i++) items_[i] = tuple_item(object, i);
   }
 
   [[noreturn]] void fail_field(int index, long long value) const {

@@ -14,7 +14,8 @@ class Candidate : public cwrap::Candidate {
   Match array(int index) {
     if (!given(index)) return Match::exact;
     if constexpr (!(Flags & OnCuda)) {
-      if (is_list(args[index])) return cwrap::Candidate::array<T, Flags>(index);
+      bool converts_on_cpu = Flags & Convert && !is_on_gpu(args[index]);
+      if (is_list(args[index]) || converts_on_cpu) return cwrap::Candidate::array<T, Flags>(index);
     }
     return match_anywhere(index, args[index], spec_of<T, 1, C_order, Flags>);
   }

@@ -1,0 +1,68 @@
+code: |
+  enum Phase { SOLID = 1, LIQUID = 2 };
+  struct Point { float x, y; };
+  struct Sample {
+    char name[6];
+    Phase phase;
+    Point corners[2];
+    bool is_valid;
+    double _Complex gain;
+    int16_t counts[2][3];
+    uint8_t last;
+  };
+  struct __attribute__((packed)) Block { uint8_t shift; float scale; int8_t weights[4]; };
+  struct Partly { char shown; char hidden; double dtype; };
+  struct Bits { unsigned low : 3; double value; };
+  struct Text { const char* text; };
+  template <class T> static T same(T value) { return value; }
+  static double sum_x(int n, const Point* points, int64_t step) { return n ? points->x + sum_x(n - 1, points + step, step) : 0; }
+  static void shift(int n, Point* points) { while (n--) points[n].x += 1; }
+  static int count_total(int n, const Sample* samples) { return n ? samples->counts[1][2] + count_total(n - 1, samples + 1) : 0; }
+  static void fill(int n, Sample* samples) {
+    Sample dirty;
+    memset(&dirty, 1, sizeof dirty);
+    while (n--) memcpy(samples + n, &dirty, sizeof dirty);
+  }
+  static void dequantise(int m, int n, const Block* blocks, float* y) {
+    for (int i = 0; i < m * n * 4; i++) y[i] = blocks[i / 4].scale * blocks[i / 4].weights[i % 4];
+  }
+  inline int hide(int n, Partly* items, Partly* work) {
+    for (int i = 0; i < n; i++) items[i].hidden = char(7 + work[i].hidden);
+    return n / 2;
+  }
+  static float corner(Point grid[2][2]) { return grid[1][1].y; }
+  static int first(char* text, double* x) { return *text + int(*x); }
+types:
+  Phase: {enum: {solid: SOLID, liquid: LIQUID}}
+  Point: {struct: [float x, float y]}
+  Sample:
+    struct: ["char name[6]", Phase phase, "Point corners[2]", bool is_valid, complex128 gain, "int16_t counts[2][3]", uint8_t last]
+  Block: {struct: [uint8_t shift, float scale, "int8_t weights[4]"]}
+  Partly: {struct: [char shown, double dtype]}
+  Bits: {struct: [unsigned low, double value]}
+  Text: {struct: [const char* text]}
+  Absent: {struct: [int nothing]}
+functions:
+  - {name: same, return: Sample, targets: [cpython], arguments: [Sample sample]}
+  - {name: same_bits, cname: same, return: Bits, targets: [cpython], arguments: [Bits bits]}
+  - {name: same_text, cname: same, return: Text, targets: [cpython], arguments: [Text text]}
+  - {name: sum_x, return: double, arguments: [int n, {arg: "const Point points[n]", layout: strided}, "CONSTANT view_points.stride[0]"]}
+  - {name: shift, arguments: [int n, "Point points[n]"]}
+  - {name: shifted, cname: shift, arguments: [int n, {arg: "Point points[n]", copy: true, output: true}]}
+  - {name: count_total, return: int, arguments: [int n, "const Sample samples[n]"]}
+  - {name: lenient, cname: count_total, return: int, arguments: [int n, {arg: "const Sample samples[n]", convert: true}]}
+  - {name: fill, arguments: [int n, {arg: "Sample samples[n]", output: true, uninitialized: true}]}
+  - {name: dequantise, arguments: [int m, int n, "const Block blocks[m][n]", {arg: "float y[m][4 * n]", output: true}]}
+  - name: hide
+    targets: [cpython]
+    return: int
+    arguments: [int n, {arg: "Partly items[n]", output: true, trim: result}, {arg: "Partly work[n]", workspace: true}]
+  - {name: corner, cast_const: true, return: float, arguments: ["const Point grid[2][2]"]}
+  - {name: first, cast_const: true, return: int, arguments: [const char* text, "const double x[1]"]}
+  - name: which
+    cname: same
+    return: int
+    targets: [cpython]
+    options:
+      - arguments: [CONSTANT view_a.size, {arg: "const Point a[n]", convert: true, pass: false}]
+      - arguments: [CONSTANT -view_a.size, {arg: "const Block a[n]", convert: true, pass: false}]

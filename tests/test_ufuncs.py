@@ -1,0 +1,89 @@
+"""`module.ufuncs`, through NumPy's own machinery."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from looping import assert_same, bodies, by_python_loop, calls, looped
+from support import assert_no_leak, python
+
+
+@pytest.fixture(scope="module")
+def m():
+    return looped()
+
+
+@given(calls())
+def test_a_ufunc_agrees_with_a_python_loop(m, call):
+    name, operands, ranks = call
+    if name == "offset":
+        operands, ranks = operands * 2, ranks * 2
+    results = getattr(m.ufuncs, name)(*operands, casting="unsafe", **({"dtype": "i1"} if name == "twice" else {}))
+    assert_same(results, by_python_loop(name, operands, ranks))
+
+
+def test_which_functions_have_one(m):
+    assert isinstance(m.ufuncs.blend, np.ufunc)
+    assert m.ufuncs.blend is m.ufuncs.blend
+    assert (m.ufuncs.blend.__name__, m.ufuncs.blend.signature, m.ufuncs.split.nout) == ("blend", None, 2)
+    assert [m.ufuncs.rotate.signature, m.ufuncs.total.signature] == ["(3,3),(3),()->(3)", "(4)->()"]
+    assert m.ufuncs.outer_plus.signature == "(m,n),(m)->(m,n)"
+    for name in ("add_to", "powers", "horner", "sign_of", "nibble_sum", "missing"):
+        assert name not in dir(m.ufuncs)
+        with pytest.raises(AttributeError, match=name):
+            getattr(m.ufuncs, name)
+
+
+def test_numpys_machinery(m):
+    blend, x = m.ufuncs.blend, np.arange(300.0)
+    running = [x[0]]
+    for value in x[1:]:
+        running.append(0.25 * running[-1] + 0.75 * value)
+    assert blend.reduce(x) == running[-1]
+    assert blend.accumulate(x).tolist() == running
+    assert blend.reduce(np.stack([x, x], 1)).tolist() == [running[-1]] * 2
+    assert blend.outer([4, 8], [0, 4]).tolist() == [[1, 4], [2, 5]]
+    assert blend(x[:3], 4, out=np.full(3, -1.0), where=[True, False, True]).tolist() == [3, -1, 3.5]
+    y = np.full(2, 16.0)
+    blend.at(y, [0, 0], 0)
+    assert y.tolist() == [1, 16]
+    y = x.copy()
+    np.testing.assert_array_equal(blend(y[:-1], 0, out=y[1:]), x[:-1] / 4)
+    r, p = np.arange(9.0).reshape(3, 3), x.reshape(-1, 3).copy()
+    np.testing.assert_array_equal(m.ufuncs.rotate(r, p.T, 1, axes=[(0, 1), 0, (), 0]), r @ p.T)
+    np.testing.assert_array_equal(m.ufuncs.rotate(r, p, 1, out=p), x.reshape(-1, 3) @ r.T)
+    shift = np.int32(1)
+    assert [m.ufuncs.scaled(np.ones(1, each), np.ones(1, each), shift).dtype for each in "bfd"] == ["i2", "f4", "f8"]
+
+
+def test_errors_and_warnings_of_a_ufunc(m):
+    pieces = np.arange(40_000, dtype="f4").reshape(200, 200)[:, :150]
+    with pytest.warns(RuntimeWarning) as caught:
+        m.ufuncs.split(pieces)
+    assert [str(each.message) for each in caught] == [f"101 is high ({(pieces > 100).sum()} of 30000 elements)"]
+    with pytest.raises(ValueError, match="^-101 is too low$"):
+        m.ufuncs.split(-pieces)
+    x = np.ones(4)
+    assert_no_leak(lambda: m.ufuncs.split(x), x, times=2000)
+
+
+def test_structs_in_a_ufunc(m):
+    records, axis = bodies(4), np.int32(1)
+    for _ in range(2):  # NumPy remembers its choice
+        np.testing.assert_array_equal(m.ufuncs.momentum(records, 1), records["mass"] * records["state"][:, 1, 1])
+        with pytest.raises(TypeError, match="no loop"):
+            m.ufuncs.momentum(np.zeros(4, [("a", "f8")]), axis)
+        with pytest.raises(TypeError, match="no loop"):
+            m.ufuncs.momentum(records[["id", "mass", "state", "tag"]], axis)
+        with pytest.raises(TypeError):
+            m.ufuncs.grow(records, 1, out=np.zeros(4, [("a", "f8")]))
+    packed = records.astype([(name, records.dtype[name]) for name in records.dtype.names])
+    np.testing.assert_array_equal(m.ufuncs.momentum(packed, axis), m.momentum(records, 1))
+    assert m.ufuncs.make_body([1, 2], 3).tobytes() == m.make_body([1, 2], 3).tobytes()
+
+
+def test_a_ufunc_is_pickled_for_a_fresh_process(m):
+    assert pickle.loads(pickle.dumps(np.add)) is np.add
+    assert python(f"import pickle; print(pickle.loads({pickle.dumps(m.ufuncs.blend)!r}).reduce([4, 4]))") == "4.0"

@@ -1,0 +1,50 @@
+"""What is only like an array, such as a pandas Series, made one for the parameters that convert."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .lists import LISTS
+from .numbers import is_pythons_own
+from .overloads import Arguments, Overload
+
+
+def is_array_like(value: Any) -> bool:
+    if value is None or value is ... or is_pythons_own(value) or isinstance(value, (str, bytes, dict, *LISTS)):
+        return False
+    if type(value).__module__ == "numpy" and getattr(value, "shape", None) == ():
+        return False
+    names = ("__array__", "__array_interface__", "__array_struct__")
+    return any(hasattr(type(value), name) for name in names) or isinstance(value, Sequence) or hasattr(value, names[1])
+
+
+class ArrayLikes:
+    """`is_own` knows the framework's arrays, and `adopt` makes one of NumPy's."""
+
+    def __init__(self, overloads: list[Overload], is_own: Callable[[Any], bool], adopt: Callable[[Any], Any]) -> None:
+        self.is_own, self.adopt = is_own, adopt
+        converts: dict[int | str, bool] = {}  # by position and by name. A copy must never stand for a strict array.
+        for overload in overloads:
+            for position, each in enumerate(overload.parameters):
+                for key in (position, each.name) if each.kind == "array" else ():
+                    converts[key] = converts.get(key, True) and each.converts and not each.on_gpu
+        self.keys = [key for key, value in converts.items() if value]
+
+    def _array(self, key: int | str, value: Any) -> Any:
+        if key not in self.keys or self.is_own(value) or not is_array_like(value):
+            return value
+        np = importlib.import_module("numpy")
+        array = np.asanyarray(value)
+        if isinstance(array, np.ma.MaskedArray):
+            raise TypeError("expected an array without a mask")
+        if array.dtype.kind not in "biufc":
+            return value
+        return self.adopt(np.asarray(array, array.dtype.newbyteorder("=")))
+
+    def as_arrays(self, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
+        if not self.keys:
+            return args, kwargs
+        positional = [self._array(position, value) for position, value in enumerate(args)]
+        return positional, {name: self._array(name, value) for name, value in kwargs.items()}

@@ -1,0 +1,220 @@
+"""Calls with pandas, xarray, Dask or masked arrays, which come back in their own types."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import MODULE
+from .loop_entries import ENTRIES, Entry
+
+
+def is_instance(value: Any, module: str, name: str) -> bool:
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
+
+
+def is_masked(value: Any) -> bool:
+    return is_instance(value, "numpy.ma", "MaskedArray")
+
+
+def is_lazy(value: Any) -> bool:
+    return is_instance(value, "dask.array", "Array")
+
+
+def overrides_ufuncs(value: Any) -> bool:
+    ordinary = sys.modules["numpy"].ndarray.__array_ufunc__
+    return getattr(type(value), "__array_ufunc__", None) not in (None, ordinary)
+
+
+def bound_to(function: Callable[..., Any], names: Sequence[str], constants: dict[str, Any]) -> Callable[..., Any]:
+    """A closure, since that can be pickled for a worker which has not imported this package."""
+
+    def bound(*operands: Any, **keywords: Any) -> Any:
+        return function(**constants, **dict(zip(names, operands, strict=True)), **keywords)
+
+    bound.__name__ = function.__name__
+    return bound
+
+
+def is_operand(value: Any, core: int, dtype: Any) -> bool:
+    """Whether it may have leading dimensions. Python's own numbers stay as they are, and so keep out of promotion."""
+    if isinstance(value, tuple) and dtype.names and not core:
+        return False
+    return (
+        isinstance(value, list | tuple | range)
+        or is_masked(value)
+        or overrides_ufuncs(value)
+        or getattr(value, "ndim", 0) > core
+    )
+
+
+class Call:
+    """One call, as its operands and a function of those alone."""
+
+    def __init__(self, function: Callable[..., Any], entry: Entry, arguments: dict[str, Any]) -> None:
+        self.entry, self.name = entry, function.__name__
+        self.out = arguments.pop("out", None) if entry.output_cores else None
+        described = zip(entry.looped, entry.dtypes, strict=False)
+        chosen = [
+            (each, dtype) for each, dtype in described if is_operand(arguments.get(each.name), each.core or 0, dtype)
+        ]
+        self.cores = [each.core or 0 for each, _ in chosen]
+        self.structs = [dtype if dtype.names else None for _, dtype in chosen]
+        self.operands = [arguments.pop(each.name) for each, _ in chosen]
+        self.function = bound_to(function, [each.name for each, _ in chosen], arguments)
+
+    @property
+    def is_elementwise(self) -> bool:
+        entry = self.entry
+        has_cores = any(each.core for each in entry.looped) or any(entry.output_cores)
+        return bool(entry.output_cores) and not has_cores and not entry.writes_in_place
+
+    def arrays(self) -> list[Any]:
+        np = sys.modules["numpy"]
+        pairs = zip(self.operands, self.structs, strict=True)
+        return [
+            value
+            if is_lazy(value) or is_masked(value)
+            else np.asarray(value, struct if isinstance(value, list) else None)
+            for value, struct in pairs
+        ]
+
+    def refuse_out(self, kind: str) -> None:
+        if self.out is not None:
+            raise TypeError(f"{self.name}(): out cannot be used with {kind}")
+
+
+def as_tuple(results: Any, count: int) -> tuple[Any, ...]:
+    return (results,) if count == 1 else tuple(results)
+
+
+def on_masked(call: Call) -> Any:
+    """C never sees a masked element, whose value may be anything."""
+    np = sys.modules["numpy"]
+    call.refuse_out("masked arrays")
+    arrays = call.arrays()
+    shape = np.broadcast_shapes(*(each.shape for each in arrays))
+    mask = np.zeros(shape, bool)
+    for each in filter(is_masked, arrays):
+        own = np.ma.getmaskarray(each)
+        mask |= own.reshape(*own.shape, 1).view(bool).any(-1) if own.dtype.names else own
+    shown = ~mask
+    try:
+        found = call.function(*(np.broadcast_to(np.ma.getdata(each), shape)[shown] for each in arrays))
+    except Exception as error:
+
+        def among_all(match: re.Match[str]) -> str:
+            index = tuple(np.argwhere(shown)[int(match[1])].tolist())
+            return f"(at index {index[0] if len(index) == 1 else index})"
+
+        error.args = tuple(
+            re.sub(r"\(at index (\d+)\)$", among_all, each) if isinstance(each, str) else each for each in error.args
+        )
+        raise
+    results = []
+    for values in as_tuple(found, len(call.entry.output_cores)):
+        data = np.zeros(shape, values.dtype)
+        data[shown] = values
+        results.append(np.ma.MaskedArray(data, mask.copy()))
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+def on_dask(call: Call) -> Any:
+    np, dask = sys.modules["numpy"], sys.modules["dask.array"]
+    call.refuse_out("Dask arrays")
+    if call.entry.writes_in_place or not call.entry.output_cores:
+        raise TypeError(
+            f"{call.name}(): a Dask array needs a function that returns its results, and writes nothing in place"
+        )
+    arrays = call.arrays()
+    inputs = [[f"in{number}_{axis}" for axis in range(core)] for number, core in enumerate(call.cores)]
+    outputs = [[f"out{number}_{axis}" for axis in range(core)] for number, core in enumerate(call.entry.output_cores)]
+
+    # With no elements, C is not called, but the shapes are checked and the outputs made.
+    empty = []
+    for array, core in zip(arrays, call.cores, strict=True):
+        lengths = array.shape[max(array.ndim - core, 0) :]
+        if not all(isinstance(each, int | np.integer) for each in lengths):
+            raise ValueError(
+                f"{call.name}(): the last dimensions of a Dask array must be known: use compute_chunk_sizes()"
+            )
+        empty.append(np.zeros((0,) * (array.ndim >= core) + lengths, array.dtype))
+    samples = as_tuple(call.function(*empty), len(outputs))
+    sizes = {
+        name: length
+        for names, sample in zip(outputs, samples, strict=True)
+        for name, length in zip(names, sample.shape[1:], strict=True)
+    }
+    if any(is_masked(getattr(each, "_meta", each)) for each in arrays):
+        samples = tuple(map(np.ma.MaskedArray, samples))
+
+    whole = [
+        dask.asanyarray(array).rechunk(dict.fromkeys(range(array.ndim - core, array.ndim), -1))
+        for array, core in zip(arrays, call.cores, strict=True)
+    ]
+    signature = "->".join(",".join(f"({','.join(names)})" for names in side) for side in (inputs, outputs))
+    meta = samples[0] if len(samples) == 1 else samples
+    return dask.apply_gufunc(call.function, signature, *whole, meta=meta, output_sizes=sizes, allow_rechunk=True)
+
+
+class BoundUfunc:
+    """Enough of a ufunc for `__array_ufunc__`."""
+
+    signature = identity = None
+
+    def __init__(self, call: Call) -> None:
+        self.__name__ = f"{MODULE.__name__}.{call.name}"  # pandas takes a plain `add` for NumPy's
+        self.nin, self.nout = len(call.operands), len(call.entry.output_cores)
+        self.nargs = self.nin + self.nout
+        self._function = call.function
+
+    def __call__(self, *operands: Any, **keywords: Any) -> Any:
+        return self._function(*operands, **keywords)
+
+
+def through_protocol(call: Call, foreign: list[Any]) -> Any:
+    """As NumPy asks: a subclass before its base, and otherwise from left to right."""
+    ufunc = BoundUfunc(call)
+    keywords = {} if call.out is None else {"out": call.out if isinstance(call.out, tuple) else (call.out,)}
+    waiting = list({type(each): each for each in reversed(foreign)}.values())[::-1]
+    while waiting:
+        first = next(a for a in waiting if not any(b is not a and isinstance(b, type(a)) for b in waiting))
+        waiting = [each for each in waiting if each is not first]
+        result = type(first).__array_ufunc__(first, ufunc, "__call__", *call.operands, **keywords)
+        if result is not NotImplemented:
+            return result
+    names = " and ".join(dict.fromkeys(type(each).__name__ for each in foreign))
+    raise TypeError(f"{call.name}(): {names} cannot apply this function: pass NumPy arrays")
+
+
+def bind(entry: Entry, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any] | None:
+    positional = [each.name for each in entry.inputs if not each.keyword_only]
+    arguments = dict(zip(positional, args, strict=False))
+    if len(args) > len(positional) or arguments.keys() & kwargs.keys():
+        return None
+    arguments.update(kwargs)
+    is_complete = all(each.name in arguments for each in entry.inputs if each.is_required)
+    return arguments if is_complete and arguments.keys() <= {"out", *(each.name for each in entry.inputs)} else None
+
+
+def call(name: str, owner: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """NotImplemented where the wrapper itself is to go on."""
+    for entry in ENTRIES.get(name, ()):
+        if (arguments := bind(entry, args, kwargs)) is not None:
+            break
+    else:
+        return NotImplemented
+    given = Call(getattr(owner, name.rpartition(".")[2]), entry, arguments)
+    foreign = [each for each in given.operands if overrides_ufuncs(each) and not is_lazy(each)]
+    gives_structs = any(dtype.names for dtype in entry.dtypes[len(entry.looped) :])
+    if gives_structs:  # pandas has no place for them
+        foreign = [each for each in foreign if not type(each).__module__.startswith("pandas")]
+    if foreign and given.is_elementwise:
+        return through_protocol(given, foreign)
+    if any(map(is_lazy, given.operands)):
+        return on_dask(given)
+    if any(map(is_masked, given.operands)) and given.is_elementwise:
+        return on_masked(given)
+    return NotImplemented

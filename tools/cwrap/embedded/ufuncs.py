@@ -1,0 +1,118 @@
+"""`module.ufuncs`: each function's loops as a numpy.ufunc, made on first use."""
+
+from __future__ import annotations
+
+import copyreg
+import functools
+import importlib
+import operator
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from . import MODULE, make_ufunc
+from .loop_entries import ENTRIES, Entry
+
+# pandas would run its own operator for a ufunc of such a name.
+TAKEN_BY_PANDAS = re.compile(
+    "abs|absolute|add|(bitwise_)?(and|or|xor)|(true_|floor_)?divide|(true|floor)div|divmod|eq|(not_)?equal|[gl][et]|ne"
+    "|(greater|less)(_equal)?|matmul|mod|mul|multiply|neg|negative|pos|positive|pow|power|remainder|sub|subtract"
+)
+
+
+def loops_of(name: str) -> list[Entry]:
+    """Those that one ufunc can hold. The narrowest go first, since NumPy takes the first that suits."""
+    able = [each for each in ENTRIES.get(name, ()) if each.cores is not None]
+    alike = [each for each in able if (each.cores, each.inputs) == (able[0].cores, able[0].inputs)]
+    by_numbers: dict[tuple[int, ...], Entry] = {}
+    for each in alike:
+        by_numbers.setdefault(tuple(dtype.num for dtype in each.dtypes), each)
+    return sorted(
+        by_numbers.values(),
+        key=lambda each: [("bifcV".find(d.kind.replace("u", "i")), d.itemsize) for d in each.dtypes],
+    )
+
+
+def suits(operand: Any, dtype: Any) -> bool:
+    np = importlib.import_module("numpy")
+    if operand.dtype.names != dtype.names:  # NumPy casts fields by position
+        return False
+    if dtype.names:
+        return bool(np.can_cast(operand.dtype, dtype)) and all(
+            suits(operand[name], dtype[name].base) for name in dtype.names
+        )
+    if not operand.ndim and operand.dtype.kind in "iu" and dtype.kind in "iu":  # it may have been Python's own number
+        return bool(np.iinfo(dtype).min <= operand.item() <= np.iinfo(dtype).max)
+    return bool(np.can_cast(operand.dtype, dtype, "safe" if operand.ndim else "same_kind"))
+
+
+def resolve(name: str, loops: list[Entry], operands: Sequence[Any], wanted: Sequence[Any] | None) -> tuple[Any, ...]:
+    """The dtypes of a call, where a struct is among them."""
+    for loop in loops:
+        count = len(loop.inputs)
+        is_wanted = all(
+            own is None or own.num == dtype.num for own, dtype in zip(wanted or (), loop.dtypes, strict=False)
+        )
+        outputs = [
+            (out, dtype) for out, dtype in zip(operands[count:], loop.dtypes[count:], strict=True) if out is not None
+        ]
+        has_outputs = all(out.dtype == dtype or not (dtype.names or out.dtype.names) for out, dtype in outputs)
+        if is_wanted and has_outputs and all(map(suits, operands[:count], loop.dtypes)):
+            return tuple(loop.dtypes)
+    given = ", ".join(str(each.dtype) for each in operands if each is not None)
+    raise TypeError(f"ufunc '{name}' has no loop for the dtypes {given}")
+
+
+def made(name: str, loops: list[Entry]) -> Any:
+    first = loops[0]
+    assert first.cores
+    has_cores = any(each.core for each in first.inputs) or any(first.output_cores)
+    has_structs = any(dtype.names for each in loops for dtype in each.dtypes)
+    return make_ufunc(
+        f"{MODULE.__name__}.{name}" if TAKEN_BY_PANDAS.fullmatch(name) else name,
+        getattr(MODULE, name).__doc__ or "",
+        first.cores if has_cores else None,
+        len(first.inputs),
+        bytes(dtype.num for each in loops for dtype in each.dtypes),
+        tuple(each.capsule for each in loops),
+        tuple(each.name for each in first.inputs if each.keyword_only) or None,
+        functools.partial(resolve, name, loops) if has_structs else None,
+    )
+
+
+def teach_pickle(ufuncs: dict[str, Any], ufunc_type: type) -> None:
+    """NumPy pickles a ufunc by its bare name, which here is that of the plain function."""
+    numpys_own = copyreg.dispatch_table[ufunc_type]
+
+    def reduce(ufunc: Any) -> Any:
+        name = ufunc.__name__.rpartition(".")[2]
+        if ufuncs.get(name) is not ufunc:
+            return numpys_own(ufunc)
+        return operator.attrgetter(f"__self__.ufuncs.{name}"), (getattr(MODULE, name),)
+
+    copyreg.pickle(ufunc_type, reduce)
+
+
+class Ufuncs:
+    """It has no attributes of its own, so that a function may have any name."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ENTRIES:
+            raise AttributeError(f"{MODULE.__name__} has no function '{name}' with `vectorize`")
+        loops = loops_of(name)
+        if not loops:
+            rule = "every argument vectorised, none written in place, and each output dimension constant or an input's"
+            raise AttributeError(f"{name} is no ufunc, which needs {rule}")
+        ufunc = made(name, loops)
+        if not vars(self):
+            teach_pickle(vars(self), type(ufunc))
+        return vars(self).setdefault(name, ufunc)
+
+    def __dir__(self) -> list[str]:
+        return [name for name, entries in ENTRIES.items() if any(each.cores is not None for each in entries)]
+
+    def __repr__(self) -> str:
+        return f"<ufuncs of {MODULE.__name__}: {', '.join(dir(self))}>"
+
+
+vars(MODULE)["ufuncs"] = Ufuncs()

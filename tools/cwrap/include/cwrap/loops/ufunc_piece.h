@@ -1,0 +1,97 @@
+// What NumPy hands to a ufunc's inner loop. It reaches the wrapper as the object of every argument.
+#pragma once
+#include "../python/warnings.h"
+#include "loop.h"
+
+namespace CWRAP_HIDDEN cwrap {
+namespace numpy {
+
+// The start of PyUFuncObject, which is the same in NumPy 1.26 and 2.x.
+struct Ufunc {
+  using InnerLoop = void (*)(char** data, const int64_t* lengths, const int64_t* steps, void* context);
+  PyObject_HEAD
+  int inputs, outputs, operands, identity;
+  InnerLoop* functions;
+  void** contexts;
+  int loops, reserved;
+  const char *name, *types, *doc;
+  void* memory;
+  PyObject *owner, *user_loops;
+  int has_core, core_names;
+  int *core_ranks, *core_name_of, *core_offsets;
+  char* core_signature;
+  int (*resolve_types)(PyObject* ufunc, int casting, PyObject** operands, PyObject* wanted, PyObject** dtypes);
+  void* unused;
+  PyObject* (*vectorcall)(PyObject* ufunc, PyObject* const* args, size_t nargs, PyObject* kwnames);
+};
+
+}  // namespace numpy
+
+// NumPy splits a call into pieces, and each warning is to come once for all of them.
+class WarningTally {
+ public:
+  explicit WarningTally(const void* ufunc) : ufunc_(ufunc), outer_(current_) { current_ = this; }
+  WarningTally(const WarningTally&) = delete;
+  ~WarningTally() {
+    current_ = outer_;
+    while (Entry* entry = first_) {
+      first_ = entry->next;
+      delete entry;
+    }
+  }
+
+  static WarningTally* of(const void* ufunc) { return current_ && current_->ufunc_ == ufunc ? current_ : nullptr; }
+
+  // For each rule in turn, after each piece.
+  void add(int rule, const Warning& warning, int64_t total) {
+    Entry** link = &first_;
+    while (rule--) link = &(*link)->next;
+    if (!*link) *link = new Entry{{warning.type}};
+    if (warning.count && !(*link)->warning.count) (*link)->warning.message << warning.message;
+    (*link)->warning.count += warning.count;
+    (*link)->total += total;
+  }
+
+  void warn() const {
+    for (const Entry* entry = first_; entry; entry = entry->next)
+      if (const Warning& each = entry->warning; each.count)
+        cwrap::warn(each.type, with_count(each.message, each.count, entry->total));
+  }
+
+ private:
+  struct Entry {
+    Warning warning;
+    int64_t total = 0;
+    Entry* next = nullptr;
+  }* first_ = nullptr;
+  static inline thread_local WarningTally* current_;
+  const void* ufunc_;
+  WarningTally* outer_;
+};
+
+struct UfuncPiece {
+  static inline PyTypeObject* type;  // null until a ufunc is made
+
+  PyObject_HEAD
+  const numpy::Ufunc* ufunc;
+  char** data;
+  const int64_t *lengths, *steps;
+  WarningTally* tally;  // null under `reduce` and the other methods
+
+  // Outputs come after the slot of `out`.
+  void describe(Operand& operand) const {
+    int position = operand.parameter - operand.is_output;
+    Array& array = operand.array;
+    operand.set_single(data[position]);
+    array.ndim = 1 + operand.spec.rank;
+    array.shape[0] = lengths[0];
+    array.stride[0] = steps[position];
+    for (int axis = 0; axis < operand.spec.rank; axis++) {
+      int entry = ufunc->core_offsets[position] + axis;
+      array.shape[1 + axis] = lengths[1 + ufunc->core_name_of[entry]];
+      array.stride[1 + axis] = steps[ufunc->operands + entry];
+    }
+  }
+};
+
+}  // namespace cwrap

@@ -1,0 +1,152 @@
+// Makes real numpy.ufuncs, whose inner loops call the wrappers. embedded/ufuncs.py decides what goes into each.
+#pragma once
+#include "../python/embedding.h"
+#include "python.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct OperandType {
+  DType dtype;
+  StructClass* record = nullptr;
+};
+
+template <class T>
+constexpr OperandType operand{Traits<T>::element.dtype};
+constexpr OperandType struct_operand(StructClass& record) { return {DType::other, &record}; }
+
+// One overload of a function with `vectorize`.
+struct LoopEntry {
+  const char* name;  // null ends a table
+  Signature* signature;
+  Function* wrapper;
+  std::initializer_list<OperandType> types;  // of the looped inputs, and then of the outputs
+  bool writes_in_place;
+  const char* cores;  // NumPy's signature, with {} for each constant; null without a ufunc
+  std::initializer_list<int64_t> constants = {};
+};
+
+namespace ufuncs {
+
+// These last as long as the process, since NumPy keeps pointers to them.
+struct Context {
+  const LoopEntry* entry;
+  const numpy::Ufunc* ufunc;
+  PyObject* keywords;  // the names of the keyword-only inputs, or null
+};
+
+inline decltype(numpy::Ufunc::vectorcall) numpys_own_call;
+
+inline void call_wrapper(const Context& context, char** data, const int64_t* lengths, const int64_t* steps) {
+  UfuncPiece piece{{}, context.ufunc, data, lengths, steps, WarningTally::of(context.ufunc)};
+  Py_SET_TYPE(&piece.ob_base, UfuncPiece::type);
+  PyObject* args[kMaxParameters];
+  for (int i = 0; i < context.ufunc->inputs; i++) args[i] = &piece.ob_base;
+  Py_ssize_t positional = context.ufunc->inputs - (context.keywords ? tuple_size(context.keywords) : 0);
+  Py_DecRef(context.entry->wrapper(nullptr, args, positional, context.keywords));
+}
+
+// NumPy may have released the GIL. It goes on after an error, and raises that at the end.
+inline void inner_loop(char** data, const int64_t* lengths, const int64_t* steps, void* context) {
+  PyGILState_STATE before = PyGILState_Ensure();
+  if (!PyErr_Occurred() && PyErr_CheckSignals() == 0)
+    call_wrapper(*static_cast<Context*>(context), data, lengths, steps);
+  PyGILState_Release(before);
+}
+
+inline PyObject* call_with_tally(PyObject* ufunc, PyObject* const* args, size_t nargs, PyObject* kwnames) try {
+  WarningTally tally(ufunc);
+  Object result = numpys_own_call(ufunc, args, nargs, kwnames);
+  tally.warn();
+  return result.release();
+} catch (...) {
+  return raise_current();
+}
+
+// NumPy's own rule takes every structured dtype for the same, so the function in `owner` chooses.
+inline int resolve_types(PyObject* own, int, PyObject** operands, PyObject* wanted, PyObject** dtypes) try {
+  const auto& ufunc = *reinterpret_cast<numpy::Ufunc*>(own);
+  Object given = PyTuple_New(ufunc.operands);
+  for (int i = 0; i < ufunc.operands; i++)
+    PyTuple_SetItem(given.get(), i, Py_NewRef(operands[i] ? operands[i] : Py_None));
+  Object chosen = PyObject_CallFunctionObjArgs(ufunc.owner, given.get(), wanted ? wanted : Py_None, nullptr);
+  for (int i = 0; i < ufunc.operands; i++) dtypes[i] = Py_NewRef(tuple_item(chosen.get(), i));
+  return 0;
+} catch (...) {
+  raise_current();
+  return -1;
+}
+
+inline const char* lasting_copy(const char* bytes, size_t size) {
+  return static_cast<char*>(memcpy(new char[size + 1], bytes, size + 1));
+}
+
+// make_ufunc(name, doc, cores or None, inputs, type numbers, entries, keywords or None, resolver or None)
+CWRAP_COLD PyObject* make(PyObject*, PyObject* args) try {
+  [[maybe_unused]] ModuleLock lock;
+  const char *name, *doc, *cores, *types;
+  int inputs;
+  Py_ssize_t type_count;
+  PyObject *entries, *keywords, *resolver;
+  if (!PyArg_ParseTuple(args, "ssziy#OOO", &name, &doc, &cores, &inputs, &types, &type_count, &entries, &keywords,
+                        &resolver))
+    return nullptr;
+  if (!UfuncPiece::type) {
+    static PyType_Slot slots[] = {{0, nullptr}};
+    static PyType_Spec spec = {"cwrap.piece", sizeof(UfuncPiece), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    UfuncPiece::type = as_type(Object(PyType_FromSpec(&spec)).release());
+  }
+  int count = int(tuple_size(entries));
+  auto* functions = new numpy::Ufunc::InnerLoop[count];
+  auto** contexts = new void*[count]();
+  for (int i = 0; i < count; i++) functions[i] = inner_loop;
+
+  using Make = PyObject*(numpy::Ufunc::InnerLoop*, void**, const char*, int, int, int, int, const char*, const char*,
+                         int, const char*);
+  constexpr int kMakeWithSignature = 31, kNoIdentity = -1;
+  void* table = PyCapsule_GetPointer(attribute(numpy::core_module(), "_UFUNC_API").get(), nullptr);
+  if (!table) return nullptr;
+  Object made = reinterpret_cast<Make*>(static_cast<void**>(table)[kMakeWithSignature])(
+      functions, contexts, lasting_copy(types, type_count), count, inputs, int(type_count) / count - inputs,
+      kNoIdentity, lasting_copy(name, strlen(name)), lasting_copy(doc, strlen(doc)), 0, cores);
+
+  auto* ufunc = reinterpret_cast<numpy::Ufunc*>(made.get());
+  for (int i = 0; i < count; i++) {
+    auto* entry = static_cast<const LoopEntry*>(PyCapsule_GetPointer(tuple_item(entries, i), nullptr));
+    contexts[i] = new Context{entry, ufunc, keywords == Py_None ? nullptr : Py_NewRef(keywords)};
+  }
+  numpys_own_call = ufunc->vectorcall;
+  ufunc->vectorcall = call_with_tally;
+  if (resolver != Py_None) {
+    ufunc->owner = Py_NewRef(resolver);
+    ufunc->resolve_types = resolve_types;
+  }
+  return made.release();
+} catch (...) {
+  return raise_current();
+}
+
+// dtype_of(capsule, position): that of one of an entry's operands.
+CWRAP_COLD PyObject* dtype_of_operand(PyObject*, PyObject* args) try {
+  [[maybe_unused]] ModuleLock lock;
+  PyObject* capsule;
+  int position;
+  if (!PyArg_ParseTuple(args, "Oi", &capsule, &position)) return nullptr;
+  OperandType type = static_cast<const LoopEntry*>(PyCapsule_GetPointer(capsule, nullptr))->types.begin()[position];
+  return Py_NewRef(type.record ? struct_dtype(*type.record) : &numpy::import_descr(type.dtype)->ob_base);
+} catch (...) {
+  return raise_current();
+}
+
+inline PyMethodDef helpers[] = {
+    {"make_ufunc", make, METH_VARARGS, nullptr}, {"dtype_of", dtype_of_operand, METH_VARARGS, nullptr}, {}};
+
+// The arguments of Entry, in embedded/loop_entries.py.
+CWRAP_COLD Object describe(const LoopEntry& entry) {
+  Object constants = integer_tuple(entry.constants.begin(), int(entry.constants.size()));
+  return Py_BuildValue("(ssOzOO)", entry.name, entry.signature->text, entry.writes_in_place ? Py_True : Py_False,
+                       entry.cores, constants.get(),
+                       Object(PyCapsule_New(const_cast<LoopEntry*>(&entry), nullptr, nullptr)).get());
+}
+
+}  // namespace ufuncs
+}  // namespace cwrap

@@ -1,0 +1,73 @@
+// The fields of a struct that are arrays: nested tuples in Python, or text if they hold `char`.
+#pragma once
+#include "structs.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <class Member, size_t... Lengths>
+constexpr bool has_extents = !std::is_array_v<Member>;
+template <class Member, size_t First, size_t... Others>
+constexpr bool has_extents<Member, First, Others...> =
+    std::extent_v<Member> == First && has_extents<std::remove_extent_t<Member>, Others...>;
+
+// `call` for one item of an argument. It is slot 0, under that argument's name.
+class Item : public Arguments {
+ public:
+  Item(const Frame& outer, int index, PyObject* item)
+      : Arguments(own_, &item_, 1),
+        item_(item),
+        entry_{outer.name(index)},
+        entries_{1, 1, &entry_, nullptr},
+        own_{outer.signature.function, "", {}, nullptr, outer.signature.within, &entries_} {}
+
+ private:
+  PyObject* item_;
+  Parameter entry_;
+  Parameters entries_;
+  Signature own_;
+};
+
+// A member of a packed struct may be misaligned, so these go by its bytes.
+template <class Member, class Pack>
+PyObject* pack_items(const char* bytes, Pack pack) {
+  using Inner = std::remove_cv_t<std::remove_extent_t<Member>>;
+  if constexpr (!std::is_array_v<Member>) {
+    return pack(load_as<std::remove_cv_t<Member>>(bytes));
+  } else if constexpr (std::is_null_pointer_v<Pack> && !std::is_array_v<Inner>) {
+    return PyUnicode_DecodeUTF8(bytes, Py_ssize_t(strnlen(bytes, sizeof(Member))), "surrogateescape");
+  } else {
+    Object items = PyTuple_New(std::extent_v<Member>);
+    for (size_t i = 0; i < std::extent_v<Member>; i++)
+      PyTuple_SetItem(items.get(), i, Object(pack_items<Inner>(bytes + i * sizeof(Inner), pack)).release());
+    return items.release();
+  }
+}
+
+// `read` is null for text.
+template <class Member, class Read>
+void unpack_items(Arguments& call, int index, char* bytes, Read read) {
+  using Inner = std::remove_extent_t<Member>;
+  constexpr Py_ssize_t count = std::extent_v<Member>;
+  if constexpr (!std::is_array_v<Member>) {
+    auto value = read(call);
+    static_assert(sizeof value == sizeof(Member), "an array field is not declared as C has it");
+    memcpy(bytes, static_cast<const void*>(&value), sizeof value);
+  } else if constexpr (std::is_null_pointer_v<Read> && !std::is_array_v<Inner>) {
+    const char* text = call.string(index);
+    if (strlen(text) > size_t(count))
+      call.fail("ValueError", "%s has room for %zd bytes, got %zu", call.name(index), count, strlen(text));
+    memcpy(bytes, text, strlen(text));
+  } else {
+    PyObject* given = call.object(index);
+    if (!is_row(given)) call.fail_type(index, Text().add("a sequence of %zd", count).c_str(), given);
+    if (Py_ssize_t length = PySequence_Size(given); length != count)
+      call.fail("ValueError", "%s must have %zd items, got %zd", call.name(index), count, length);
+    for (Py_ssize_t i = 0; i < count; i++) {
+      Object object = PySequence_GetItem(given, i);
+      Item item(call, index, object.get());
+      unpack_items<Inner>(item, 0, bytes + i * sizeof(Inner), read);
+    }
+  }
+}
+
+}  // namespace cwrap

@@ -1,0 +1,131 @@
+// Where C puts the fields of a struct, and the NumPy dtype that says the same.
+#pragma once
+#include "structs.h"
+
+// Finds the member `name`. A bit-field has no size and no address, so this cannot be called for one.
+#define CWRAP_MEMBER(name)                                                                           \
+  [](auto& value) -> decltype(void(sizeof value.name), ::cwrap::Field()) {                           \
+    return ::cwrap::Field::of<decltype(value.name)>((const char*)&value.name - (const char*)&value); \
+  }
+
+// The type of a member, or of its items.
+#define CWRAP_ITEM_OF(CStruct, name) \
+  std::remove_cv_t<std::remove_all_extents_t<decltype(std::declval<CStruct&>().name)>>
+
+// Can be called if a struct takes these initialisers.
+#define CWRAP_TAKES(...) [](auto& value) -> decltype(void(std::decay_t<decltype(value)>{__VA_ARGS__})) {}
+
+namespace CWRAP_HIDDEN cwrap {
+
+struct Field {
+  static constexpr int kMostDimensions = 8;
+  int64_t offset = -1;  // negative if it has none
+  int64_t size = 0;
+  DType dtype = DType::other;  // `bytes` for text
+  StructClass* nested = nullptr;
+  int ndim = 0;
+  int64_t shape[kMostDimensions] = {};
+
+  template <class Member>
+  static Field of(int64_t offset) {
+    Field field{offset, sizeof(Member)};
+    field.measure<Member>();
+    return field;
+  }
+
+  template <class T>
+  void measure() {
+    if constexpr (std::is_array_v<T>) {
+      shape[ndim++] = std::extent_v<T>;
+      measure<std::remove_extent_t<T>>();
+    } else if constexpr (std::is_enum_v<T>) {
+      dtype = dtype_of<std::underlying_type_t<T>>();
+    } else {
+      dtype = dtype_of<std::remove_cv_t<T>>();
+    }
+  }
+};
+
+// `dtype` and `nested` say what C's type cannot: that it is text, a library's complex number, or a declared struct.
+template <class CStruct, class Member>
+Field field(Member member, DType dtype = DType::other, StructClass* nested = nullptr) {
+  Field found;
+  if constexpr (std::is_invocable_v<Member, CStruct&>) {
+    void* memory = ::operator new(sizeof(CStruct), std::align_val_t(alignof(CStruct)));  // it is never read
+    found = member(*static_cast<CStruct*>(memory));
+    ::operator delete(memory, std::align_val_t(alignof(CStruct)));
+  }
+  if (dtype != DType::other) found.dtype = dtype;
+  found.nested = nested;
+  return found;
+}
+
+// `item` is given for a nested struct.
+CWRAP_COLD Object field_format(const Field& field, Object item) {
+  int ndim = field.ndim;
+  if (field.dtype == DType::bytes) item = PyUnicode_FromFormat("S%d", ndim ? int(field.shape[--ndim]) : 1);
+  else if (!item) item = Object::borrow(&numpy::import_descr(field.dtype)->ob_base);
+  return Py_BuildValue("(OO)", item.get(), integer_tuple(field.shape, ndim).get());
+}
+
+// A borrowed reference.
+CWRAP_COLD PyObject* struct_dtype(StructClass& kind) {
+  if (kind.dtype) return kind.dtype;
+  if (!kind.fields) fail("TypeError", "%s has a bit-field, or is no plain struct, so it has no dtype", kind.name);
+  Object formats = PyTuple_New(kind.count), offsets = PyTuple_New(kind.count), make = numpy::function("dtype");
+  for (int i = 0; i < kind.count; i++) {
+    const Field& field = kind.fields[i];
+    Object format = field_format(field, field.nested ? Object::borrow(struct_dtype(*field.nested)) : Object());
+    PyTuple_SetItem(formats.get(), i, format.release());
+    PyTuple_SetItem(offsets.get(), i, Object(PyLong_FromLongLong(field.offset)).release());
+  }
+  Object layout = Py_BuildValue("{sOsOsOsL}", "names", attribute(kind.type, "_fields").get(), "formats", formats.get(),
+                                "offsets", offsets.get(), "itemsize", static_cast<long long>(kind.size));
+  // NumPy keeps the padding of an aligned dtype when it joins arrays. It refuses that word for a packed struct.
+  if ((kind.dtype = PyObject_CallFunctionObjArgs(make.get(), layout.get(), Py_True, nullptr))) return kind.dtype;
+  PyErr_Clear();
+  return kind.dtype = Object(call_one(make.get(), layout.get())).release();
+}
+
+// `Body.dtype`. It imports NumPy only when asked, and an instance has none, or it would pass for an array.
+struct DtypeAttribute {
+  PyObject_HEAD
+  StructClass* kind;
+
+  static PyObject* get(PyObject* own, PyObject* instance, PyObject*) try {
+    [[maybe_unused]] ModuleLock lock;
+    StructClass& kind = *reinterpret_cast<DtypeAttribute*>(own)->kind;
+    if (instance && instance != Py_None) fail("AttributeError", "only the class %s has a dtype", kind.name);
+    return Py_NewRef(struct_dtype(kind));
+  } catch (...) {
+    return raise_current();
+  }
+};
+
+CWRAP_COLD void set_fields(StructClass& kind, std::initializer_list<Field> fields) {
+  if (kind.fields) return;
+  for (const Field& field : fields) {
+    bool has_type = field.nested ? field.nested->fields != nullptr : field.dtype != DType::other;
+    if (field.offset < 0 || field.offset + field.size > kind.size || !has_type) return;
+  }
+  kind.fields = static_cast<Field*>(memcpy(new Field[fields.size()], fields.begin(), fields.size() * sizeof(Field)));
+  if (PyObject_HasAttrString(kind.type, "dtype")) return;  // a field has that name
+  static PyType_Slot slots[] = {{Py_tp_descr_get, reinterpret_cast<void*>(DtypeAttribute::get)}, {0, nullptr}};
+  static PyType_Spec spec = {"cwrap.dtype", sizeof(DtypeAttribute), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  Object dtype = PyType_GenericAlloc(as_type(Object(PyType_FromSpec(&spec)).get()), 0);
+  reinterpret_cast<DtypeAttribute*>(dtype.get())->kind = &kind;
+  add_object(kind.type, "dtype", dtype);
+}
+
+// `one_more` can be called if the struct takes one initialiser more than it has `fields`.
+template <class CStruct, class OneMore>
+void describe_struct(StructClass& kind, OneMore, std::initializer_list<Field> fields) {
+  kind.size = sizeof(CStruct);
+  kind.alignment = alignof(CStruct);
+  kind.has_other_members = !std::is_aggregate_v<CStruct> || std::is_invocable_v<OneMore, CStruct&>;
+  add_object(kind.type, "_itemsize", PyLong_FromSize_t(sizeof(CStruct)));
+  if (std::is_trivially_copyable_v<CStruct>) set_fields(kind, fields);
+}
+
+}  // namespace cwrap

@@ -1,0 +1,1 @@
+"""`vectorize`: the operands of a loop, and the statements that go inside it."""

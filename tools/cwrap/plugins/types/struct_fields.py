@@ -1,0 +1,159 @@
+"""The fields of a struct, and the C++ that packs, unpacks and locates them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cwrap.analysis.kind import Kind
+from cwrap.model.ctype import parse_declarator
+from cwrap.model.errors import Error, located_at
+from cwrap.model.location import place_of
+from cwrap.model.nodes import TypeEntry
+from cwrap.model.text import python_name
+from cwrap.pipeline.context import Context
+
+MOST_DIMENSIONS = 8  # the runtime's Field::kMostDimensions
+
+
+class Field(NamedTuple):
+    member: str
+    name: str  # in Python
+    kind: Kind  # of one item, if it is an array
+    lengths: tuple[str, ...] = ()
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind.cpp == "char"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether any bytes will do for it, and a dtype can describe them."""
+        kind = self.kind
+        return bool(kind.number or kind.record or self.is_text or (kind.enum and not kind.cpp.endswith("*")))
+
+    def _nested(self, item: str, template: str) -> str:
+        for _ in self.lengths[self.is_text :]:
+            item = template.format(item)
+        return item
+
+    @property
+    def annotation(self) -> str:
+        return self._nested(self.kind.annotation, "collections.abc.Iterable[{}]")
+
+    @property
+    def result_annotation(self) -> str:
+        return self._nested(self.kind.result_annotation, "tuple[{}, ...]")
+
+
+def _field(text: str, earlier: list[Field], entry: TypeEntry, ctx: Context) -> Field:
+    ctype, member, shape = parse_declarator(text)
+    name = python_name(member.lstrip("_"))
+    if not name.isidentifier() or any(name == field.name for field in earlier):
+        raise Error(f"'{text}' cannot be a field", hint="a field has a type and a name of its own")
+    if shape and (shape.batched or len(shape.texts) > MOST_DIMENSIONS):
+        raise Error(f"the field '{member}' needs a fixed shape", hint=f"write up to {MOST_DIMENSIONS} constant lengths")
+    kind = ctx.kind(ctype.pointee if shape else ctype, place_of(text, entry.at))
+    if kind.holds_gil:
+        raise Error(f"a struct cannot hold a '{ctype}'", hint="fields are numbers, text, enums and structs")
+    kind.pack("")  # raises if the type cannot be returned
+    field = Field(member, name, kind, shape.texts if shape else ())
+    if shape and not field.is_plain:
+        raise Error(
+            f"the field '{member}' cannot hold '{ctype.pointee}'",
+            hint="its items are numbers, `char`, enums or plain structs",
+        )
+    return field
+
+
+def read_fields(entry: TypeEntry, texts: Iterable[str], ctx: Context) -> list[Field]:
+    fields: list[Field] = []
+    for text in texts:
+        with located_at(place_of(text, entry.at)):
+            fields.append(_field(text, fields, entry, ctx))
+    if not fields or entry.ctype.pointers:
+        raise Error("a struct is declared without `*`, and has fields", entry.at, "write `point: {struct: [double x]}`")
+    return fields
+
+
+def _assertion(field: Field) -> str | None:
+    tests, member = [], f"decltype(value.{field.member})"
+    if field.lengths:
+        tests.append(f"cwrap::has_extents<{member}, {', '.join(f'({each})' for each in field.lengths)}>")
+    if field.kind.number and field.kind.number.kind != "complex":
+        item = f"CWRAP_ITEM_OF(CStruct, {field.member})" if field.lengths else f"std::decay_t<{member}>"
+        tests.append(f"cwrap::is_alias_of<{item}, {field.kind.cpp}>")
+    return (
+        f'static_assert({" && ".join(tests)}, "the field {field.member} is not declared as C has it");'
+        if tests
+        else None
+    )
+
+
+def _packed(field: Field) -> str:
+    value, kind = f"value.{field.member}", field.kind
+    is_complex = kind.number is not None and kind.number.kind == "complex"
+
+    def one(item: str) -> str:
+        return kind.pack(f"{kind.received(True)}({item})" if is_complex else item)
+
+    if not field.lengths:
+        return one(value)
+    pack = "nullptr" if field.is_text else f"[&](const auto& item) {{ return {one('item')}; }}"
+    return f"cwrap::pack_items<decltype({value})>((const char*)&{value}, {pack})"
+
+
+def pack_body(name: str, fields: list[Field]) -> list[str]:
+    packed = [_packed(field) for field in fields]
+    joined = (
+        "".join(f"\n      {each}," for each in packed) if any(each.lengths for each in fields) else ", ".join(packed)
+    )
+    return [*filter(None, map(_assertion, fields)), f"return cwrap::new_struct(class_{name}, {{{joined}}});"]
+
+
+def _unpacked(field: Field, slot: int) -> str:
+    value, kind = f"value.{field.member}", field.kind
+    if field.lengths:
+        read = "nullptr" if field.is_text else f"[](cwrap::Arguments& call) {{ return {kind.read('0')}; }}"
+        items = f"cwrap::unpack_items<decltype({value})>(call, {slot}, (char*)&{value}, {read});"
+        return f"{_assertion(field)}\n  {items}"
+    given = kind.read(str(slot))
+    if kind.number and kind.number.is_integer:  # it may be a bit-field
+        return f"if (auto given = {given}; ({value} = given) != given) call.fail_field({slot}, given);"
+    if kind.number and kind.number.kind == "complex":
+        return f"cwrap::assign_complex({value}, {given});"
+    return f"{value} = {given};"
+
+
+def unpack_body(name: str, fields: list[Field]) -> list[str]:
+    lines = [
+        f'static cwrap::Signature fields{{"", "{", ".join(field.name for field in fields)}"}};',
+        f"cwrap::Fields<{len(fields)}> call(outer, index, class_{name}, fields);",
+        "CStruct value{};",
+    ]
+    try:
+        for slot, field in enumerate(fields):
+            lines.append(_unpacked(field, slot))
+    except Error as error:  # harmless unless a function takes the struct
+        lines.append(f'static_assert(!sizeof(CStruct), "{name} cannot be an argument: {error.faults[0].message}");')
+    return [*lines, "return value;"]
+
+
+def _located(field: Field) -> str:
+    kind, more = field.kind, ""
+    if kind.record:
+        more = f", cwrap::DType::other, &class_{kind.record.dtype}"
+    elif field.is_text or (kind.number and kind.number.kind == "complex"):
+        more = f", cwrap::DType::{kind.number.dtype if kind.number else 'bytes'}"
+    return f"    cwrap::field<CStruct>(CWRAP_MEMBER({field.member}){more}),"
+
+
+def describe_body(name: str, fields: list[Field]) -> list[str]:
+    nested = [
+        f"describe_{field.kind.record.dtype}<CWRAP_ITEM_OF(CStruct, {field.member})>();"
+        for field in fields
+        if field.kind.record
+    ]
+    one_more = ", ".join(["{}"] * (len(fields) + 1))
+    start = f"cwrap::describe_struct<CStruct>(class_{name}, CWRAP_TAKES({one_more}), {{"
+    return [*nested, start, *map(_located, fields), "});"]

@@ -1,0 +1,85 @@
+"""The annotations of a function with `vectorize`: numbers give a number, and arrays an array."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from cwrap.analysis.signature import Binding, Parameter, Result, combined
+from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.stubs import Variant, optional
+
+# Not the protocols of an ordinary function's stub, which arrays have too.
+_NUMBERS = {
+    "bool": "bool | numpy.bool_",
+    "int": "int | numpy.integer[typing.Any]",
+    "float": "float | numpy.floating[typing.Any] | numpy.integer[typing.Any]",
+    "complex": "complex | numpy.number[typing.Any]",
+}
+_SEQUENCE = "collections.abc.Sequence[typing.Any]"
+
+
+def _one(binding: Binding) -> str:
+    number = binding.kind.number
+    return _NUMBERS[number.python_type] if number else f"{binding.kind.annotation} | numpy.void"
+
+
+def _array_of(binding: Binding) -> str:
+    element = binding.kind.element
+    assert element
+    name = {"bool": "numpy.bool_", "bfloat16": "typing.Any"}.get(element.dtype, f"numpy.{element.stored_dtype}")
+    return f"numpy.typing.NDArray[{'numpy.void' if element.is_struct else name}]"
+
+
+def _numpys_own(binding: Binding) -> str:
+    if binding.in_place:
+        return _array_of(binding)
+    anything = f"numpy.typing.NDArray[typing.Any] | {_SEQUENCE}"
+    return anything if binding.array else f"{anything} | {_one(binding)}"
+
+
+def _anything(binding: Binding) -> str:
+    return "_Array[typing.Any]" if binding.in_place else "numpy.typing.ArrayLike | _Foreign"
+
+
+def _variant(
+    wrapper: Wrapper,
+    accepted: Callable[[Parameter], str],
+    looped: Callable[[Binding], str],
+    out: Callable[[Binding], str] | None,
+    gathered: Callable[[Result, Binding], str],
+) -> Variant:
+    signature, annotations = wrapper.signature, []
+    for parameter in signature.parameters:
+        if binding := parameter.binding:
+            annotations.append(optional(looped(binding), binding.nullable) if binding.looped else accepted(parameter))
+        elif out:
+            outputs = [optional(out(each), len(parameter.outputs) > 1) for each in parameter.outputs]
+            annotations.append(f"{combined(outputs)} | None")
+        else:
+            annotations.append("None")
+    results = [gathered(each, each.gathered) if each.gathered else "typing.Any" for each in signature.results]
+    return Variant(wrapper, annotations, combined(results))
+
+
+def _single(result: Result, output: Binding) -> str:
+    return _array_of(output) if output.array else result.kind.result_annotation
+
+
+def loop_variants(wrappers: list[Wrapper], accepted: Callable[[Parameter], str]) -> Iterator[Variant]:
+    """A type checker takes the first that fits. Other libraries' arrays come back in their own types."""
+    scalar = [each for each in wrappers if each.signature.loop and not any(b.array for b in each.signature.loop.inputs)]
+    for wrapper in scalar:
+        yield _variant(wrapper, accepted, _one, None, _single)
+    # The dtype that NumPy promotes to is beyond a type checker, and so is the rank that decides a number or an array.
+    has_one_dtype = len(wrappers) == 1
+    for wrapper in wrappers:
+        is_certain = wrapper in scalar
+
+        def returned(result: Result, output: Binding, is_certain: bool = is_certain) -> str:
+            if not (is_certain or output.array):
+                return "typing.Any"
+            return _array_of(output) if has_one_dtype else "numpy.typing.NDArray[typing.Any]"
+
+        yield _variant(wrapper, accepted, _numpys_own, _array_of, returned)
+    for wrapper in wrappers:
+        yield _variant(wrapper, accepted, _anything, lambda _: "typing.Any", lambda *_: "typing.Any")
