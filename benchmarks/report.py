@@ -14,7 +14,7 @@ from cwrap.version import VERSION
 PACKAGES = {
     "calls": ("NumPy", "torch", "nanobind", "pybind11", "Cython", "apache-tvm-ffi"),
     "build": ("NumPy", "nanobind", "pybind11", "Cython"),
-    "loops": ("numpy",),
+    "loops": ("NumPy",),
     "generate": ("PyYAML",),
     "frameworks": ("NumPy", "torch", "JAX"),
     "cuda": ("torch",),

@@ -83,11 +83,20 @@ def test_out_takes_arrays_of_any_strides(m, call, data):
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "i8", ">f8"])
-@pytest.mark.parametrize("shapes", [((9001,), ()), ((70, 1), (130,)), ((3, 4099), (3, 1)), ((5000, 3), (3,))])
+@pytest.mark.parametrize(
+    "shapes", [((9001,), ()), ((70, 1), (130,)), ((3, 4099), (3, 1)), ((5000, 3), (3,)), ((2, 900, 1), (2, 1, 5))]
+)
 def test_loops_longer_than_a_buffer(m, shapes, dtype):
     a, b = (np.random.default_rng(0).integers(0, 99, shape).astype(dtype) for shape in shapes)
     np.testing.assert_array_equal(m.blend(a, b), 0.25 * a.astype("f8") + 0.75 * b.astype("f8"))
     np.testing.assert_array_equal(m.blend(b, a[::-1]), 0.25 * b.astype("f8") + 0.75 * a[::-1].astype("f8"))
+
+
+def test_an_error_in_a_short_row_names_its_element(m):
+    x = np.zeros((500, 6))[:, :3]
+    x[400, 1] = -200
+    with pytest.raises(ValueError, match=r"at index \(400, 1\)"):
+        m.split(x)
 
 
 def test_long_loops_over_cores(m):

@@ -147,12 +147,12 @@ class PythonLoop : public Walk {
 
     int64_t next_stop() const { return stop_ < size_ ? stop_ : size_; }
 
-    bool is_time_for_signals() {
+    bool is_time_for_signals(int64_t done) {
       int64_t now = milliseconds();
       bool is_quick = now - last_stop_ < 10;
       if (is_quick && stride_ < 4096) stride_ *= 8;
       if (!is_quick && stride_ > 1) stride_ /= 8;
-      stop_ += stride_ - stop_ % stride_;
+      stop_ = done + stride_ - done % stride_;
       last_stop_ = now;
       if (now - last_signals_ < 50) return false;
       last_signals_ = now;
@@ -178,7 +178,7 @@ class PythonLoop : public Walk {
     for (Pace pace(size_); done_ < size_;) {
       ReleaseGil gil(releases_gil_);
       do walk_to(pace.next_stop(), piece);
-      while (done_ < size_ && !pace.is_time_for_signals());
+      while (done_ < size_ && !pace.is_time_for_signals(done_));
       gil.retake();
       if (done_ < size_) check_status(PyErr_CheckSignals());
     }

@@ -1,6 +1,7 @@
 // Goes through the elements in C order, a piece of a row at a time, with buffers for what C cannot take as it is.
 #pragma once
 #include "broadcast.h"
+#include "buffer.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -37,6 +38,7 @@ class Walk : public Broadcast {
   // row.
   CWRAP_SHARED void plan(bool spreads) {
     join_axes();
+    if (spreads && has_short_rows()) return plan_whole_rows();
     piece_limit_ = lengths_[rank_ - 1];
     is_dense_ = true;
     spreads = spreads && piece_limit_ >= kShortestSpread;
@@ -52,12 +54,8 @@ class Walk : public Broadcast {
       if (operand.is_buffered || is_zeroed(operand)) bytes += is_held_once(operand) ? 0 : operand.core_bytes;
     }
     if (bytes && piece_limit_ > kPieceBytes / bytes) piece_limit_ = bytes < kPieceBytes ? kPieceBytes / bytes : 1;
-    for (Operand& operand : *this) {
-      if (!operand.is_buffered) continue;
-      int64_t room = operand.core_bytes * (is_held_once(operand) ? 1 : piece_limit_);
-      operand.buffer = scope_.hold<HeldMemory>(operand.parameter).allocate(scope_, room, false);
-      operand.repeated = nullptr;
-    }
+    for (Operand& operand : *this)
+      if (operand.is_buffered) allocate_buffer(operand, is_held_once(operand) ? 1 : piece_limit_);
   }
 
   // Goes on until `end` elements are done.
@@ -66,18 +64,18 @@ class Walk : public Broadcast {
     while (done_ < end) {
       int64_t count = lengths_[last] - counters_[last];
       if (count > piece_limit_) count = piece_limit_;
-      if (count > end - done_) count = end - done_;
+      if (count * unit_ > end - done_) count = unit_ == 1 ? end - done_ : (end - done_ + unit_ - 1) / unit_;
       for (Operand& operand : *this) prepare(operand, count);
       int64_t failed = 0;
       try {
-        piece.run(piece.body, count, is_dense_, failed);
+        piece.run(piece.body, count * unit_, is_dense_, failed);
       } catch (...) {
         finish(failed);
         done_ += failed;
         throw;
       }
       finish(count);
-      done_ += count;
+      done_ += count * unit_;
       if (done_ < size_) advance(count);
     }
   }
@@ -88,6 +86,7 @@ class Walk : public Broadcast {
   static constexpr int64_t kPieceBytes = 1 << 14;  // of all buffers together, which stay in the first cache
   static constexpr int64_t kLongestShort = 16;
   static constexpr int64_t kShortestSpread = 64;
+  static constexpr int64_t kLongestShortRow = 32;
 
   int64_t row_step(const Operand& operand) const { return operand.steps[rank_ - 1]; }
 
@@ -115,6 +114,38 @@ class Walk : public Broadcast {
     for (Operand& operand : *this) operand.steps[0] = 0;
   }
 
+  // Whether the operand's rows follow each other without gaps.
+  bool is_dense_across_rows(const Operand& operand) const {
+    return row_step(operand) == operand.itemsize && operand.steps[rank_ - 2] == operand.itemsize * lengths_[rank_ - 1];
+  }
+
+  bool has_short_rows() const {
+    bool is_so = rank_ > 1 && lengths_[rank_ - 1] <= kLongestShortRow && size_ >= kShortestSpread;
+    for (const Operand& operand : *this)
+      is_so = is_so && operand.cast && !operand.spec.rank && !operand.is_buffered &&
+              (!operand.is_written() || is_dense_across_rows(operand));
+    return is_so;
+  }
+
+  // A piece for each short row would cost more than its elements. So a row counts as one, and a piece has many.
+  void plan_whole_rows() {
+    unit_ = lengths_[rank_ - 1];
+    piece_limit_ = kPieceBytes / (unit_ * count_ * int64_t(sizeof(double))) + 1;
+    if (piece_limit_ > lengths_[rank_ - 2]) piece_limit_ = lengths_[rank_ - 2];
+    is_dense_ = true;
+    for (Operand& operand : *this) {
+      operand.position = operand.array.data;
+      operand.is_buffered = !is_dense_across_rows(operand);
+      if (operand.is_buffered) allocate_buffer(operand, piece_limit_ * unit_);
+    }
+    rank_--;
+  }
+
+  void allocate_buffer(Operand& operand, int64_t elements) {
+    operand.buffer = scope_.hold<HeldMemory>(operand.parameter).allocate(scope_, elements * operand.core_bytes, false);
+    operand.repeated = nullptr;
+  }
+
   void advance(int64_t count) {
     for (int axis = rank_ - 1;; axis--, count = 1) {
       bool wraps = counters_[axis] + count == lengths_[axis];
@@ -127,7 +158,7 @@ class Walk : public Broadcast {
 
   CWRAP_INLINE void prepare(Operand& operand, int64_t count) {
     operand.data = operand.position;
-    operand.step = row_step(operand);
+    operand.step = unit_ == 1 ? row_step(operand) : operand.itemsize;
     if (operand.is_buffered) fill_buffer(operand, count);
     if (is_zeroed(operand)) zero(operand, count);
   }
@@ -148,68 +179,20 @@ class Walk : public Broadcast {
       operand.repeated = operand.position;
       count = is_held_once(operand) ? 1 : piece_limit_;
     }
-    if (!operand.spec.rank) {
-      if (int64_t fitting = convert(operand, operand.position, step, operand.buffer, count); fitting < count)
-        fail_to_fit(operand, operand.position + fitting * step, fitting);
-      return;
-    }
-    for (int64_t i = 0; i < count; i++) {
-      operand.for_each_line([&](int64_t offset, int64_t index, int64_t length, int64_t line_step) {
-        const char* source = operand.position + i * step + offset;
-        char* target = operand.buffer + i * operand.core_bytes + index * operand.itemsize;
-        if (int64_t fitting = convert(operand, source, line_step, target, length); fitting < length)
-          fail_to_fit(operand, source + fitting * line_step, i);
-      });
-    }
-  }
-
-  static int64_t convert(const Operand& operand, const char* source, int64_t step, char* target, int64_t count) {
-    if (operand.cast) return operand.cast(operand.array, source, step, target, count);
-    copy_row(source, step, target, operand.itemsize, count, operand.itemsize);
-    return count;
-  }
-
-  [[noreturn]] CWRAP_COLD void fail_to_fit(const Operand& operand, const char* item, int64_t element) {
-    done_ += element;
-    scope_.fail_range(scope_.name(operand.parameter), operand.spec.element,
-                      number_text(load_number(operand.array, item), operand.array.element).c_str());
+    Buffer buffer{operand, scope_, done_};
+    if (unit_ == 1) buffer.fill(step, count);
+    else buffer.fill_rows(step, count, operand.steps[rank_], unit_);
   }
 
   CWRAP_INLINE void finish(int64_t count) {
     for (const Operand& operand : *this)
-      if (operand.is_buffered && operand.is_written()) empty_buffer(operand, count);
-  }
-
-  CWRAP_SHARED void empty_buffer(const Operand& operand, int64_t count) {
-    const int64_t step = row_step(operand), size = operand.itemsize;
-    if (!operand.has_c_type()) return empty_narrowing(operand, count);
-    if (!operand.spec.rank) return copy_row(operand.buffer, size, operand.position, step, count, size);
-    for (int64_t i = 0; i < count; i++) {
-      operand.for_each_line([&](int64_t offset, int64_t index, int64_t length, int64_t line_step) {
-        const char* source = operand.buffer + i * operand.core_bytes + index * size;
-        copy_row(source, size, operand.position + i * step + offset, line_step, length, size);
-      });
-    }
-  }
-
-  // Unless JAX has 64-bit types on, it asks for results in 32 bits.
-  CWRAP_SHARED void empty_narrowing(const Operand& operand, int64_t count) {
-    Element from = operand.spec.element, type = operand.array.element;
-    for (int64_t i = 0; i < count; i++) {
-      Number number = load_native(from, operand.buffer + i * operand.itemsize);
-      bool fits = is_integer(type.kind()) ? integer_fits(number, from, type)
-                                          : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
-      if (!fits) {
-        done_ += i;
-        scope_.fail_range("without jax_enable_x64, a result", type, number_text(number, from).c_str());
-      }
-      store_number(type, operand.position + i * row_step(operand), 0, number);
-    }
+      if (operand.is_buffered && operand.is_written()) Buffer{operand, scope_, done_}.empty(row_step(operand), count);
   }
 
   int rank_;  // of the joined axes
   int64_t lengths_[kMaxRank];
   int64_t counters_[kMaxRank];
+  int64_t unit_ = 1;  // the elements that count as one along the last of them
   int64_t piece_limit_;
   bool is_dense_;  // every operand is a row of single items without gaps
 };

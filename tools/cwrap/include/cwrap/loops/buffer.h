@@ -1,0 +1,79 @@
+// Moves a few elements between an operand's array and the dense buffer that C uses in its place.
+#pragma once
+#include "../core/reporter.h"
+#include "operand.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// Each method takes `count` elements from the operand's position on, `step` bytes apart.
+struct Buffer {
+  const Operand& operand;
+  const Reporter& reporter;
+  int64_t& done;  // grows by the elements before one that does not fit
+
+  CWRAP_SHARED void fill(int64_t step, int64_t count) const {
+    if (!operand.spec.rank) {
+      if (int64_t fitting = convert(operand.position, step, operand.buffer, count); fitting < count)
+        fail_to_fit(operand.position + fitting * step, fitting);
+      return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+      operand.for_each_line([&](int64_t offset, int64_t index, int64_t length, int64_t line_step) {
+        const char* source = operand.position + i * step + offset;
+        char* target = operand.buffer + i * operand.core_bytes + index * operand.itemsize;
+        if (int64_t fitting = convert(source, line_step, target, length); fitting < length)
+          fail_to_fit(source + fitting * line_step, i);
+      });
+    }
+  }
+
+  // Here an element is a row of `length` numbers, `inner_step` apart, which need no cast.
+  CWRAP_SHARED void fill_rows(int64_t step, int64_t count, int64_t inner_step, int64_t length) const {
+    const int64_t size = operand.itemsize;
+    for (int64_t column = 0; column < length; column++)
+      copy_row(operand.position + column * inner_step, step, operand.buffer + column * size, length * size, count,
+               size);
+  }
+
+  CWRAP_SHARED void empty(int64_t step, int64_t count) const {
+    const int64_t size = operand.itemsize;
+    if (!operand.has_c_type()) return empty_narrowing(step, count);
+    if (!operand.spec.rank) return copy_row(operand.buffer, size, operand.position, step, count, size);
+    for (int64_t i = 0; i < count; i++) {
+      operand.for_each_line([&](int64_t offset, int64_t index, int64_t length, int64_t line_step) {
+        const char* source = operand.buffer + i * operand.core_bytes + index * size;
+        copy_row(source, size, operand.position + i * step + offset, line_step, length, size);
+      });
+    }
+  }
+
+ private:
+  int64_t convert(const char* source, int64_t step, char* target, int64_t count) const {
+    if (operand.cast) return operand.cast(operand.array, source, step, target, count);
+    copy_row(source, step, target, operand.itemsize, count, operand.itemsize);
+    return count;
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_to_fit(const char* item, int64_t element) const {
+    done += element;
+    reporter.fail_range(reporter.name(operand.parameter), operand.spec.element,
+                        number_text(load_number(operand.array, item), operand.array.element).c_str());
+  }
+
+  // Unless JAX has 64-bit types on, it asks for results in 32 bits.
+  void empty_narrowing(int64_t step, int64_t count) const {
+    Element from = operand.spec.element, type = operand.array.element;
+    for (int64_t i = 0; i < count; i++) {
+      Number number = load_native(from, operand.buffer + i * operand.itemsize);
+      bool fits = is_integer(type.kind()) ? integer_fits(number, from, type)
+                                          : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
+      if (!fits) {
+        done += i;
+        reporter.fail_range("without jax_enable_x64, a result", type, number_text(number, from).c_str());
+      }
+      store_number(type, operand.position + i * step, 0, number);
+    }
+  }
+};
+
+}  // namespace cwrap
