@@ -947,7 +947,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -957,6 +957,23 @@ from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .lists import LISTS
 from .numbers import number_kind
 from .overloads import Arguments, Overload, Parameter
+
+
+class Exact(NamedTuple):
+    """A loop's number that 32 bits cannot hold. Without jax_enable_x64 it travels as an attribute, not an operand."""
+
+    number: Any
+    dtype_name: str
+
+    @property
+    def parts(self) -> Any:
+        if self.dtype_name == "complex128":
+            return np.array([self.number.real, self.number.imag])
+        return np.array([self.number], self.dtype_name)
+
+
+def is_operand(value: Any) -> bool:
+    return value is not None and not isinstance(value, Exact)
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -991,7 +1008,7 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
 def attribute_value(value: Any) -> Any:
     """The number again, which may have travelled as its parts."""
     if not isinstance(value, np.ndarray):
-        return value
+        return value.number if isinstance(value, Exact) else value
     return complex(*value) if len(value) == 2 else value[0]
 
 
@@ -1004,6 +1021,11 @@ def survives_narrowing(array: Any) -> bool:
         return bool(np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max)
     with np.errstate(over="ignore"):
         return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
+
+
+def is_rounded(array: Any) -> bool:
+    with np.errstate(over="ignore"):
+        return not np.array_equal(array.astype(jax.dtypes.canonicalize_dtype(array.dtype)), array, equal_nan=True)
 
 
 def is_jax_array(value: Any) -> bool:
@@ -1031,6 +1053,8 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
         items, shape = parameter.listed(name, value)
         dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
         value = np.array(items, jnp.dtype(dtype)).reshape(shape)
+        if parameter.looped and not shape and is_rounded(value):
+            return Exact(items[0], dtype)
     if isinstance(value, np.ndarray):
         if parameter.dtype == "bytes" and not value.dtype.hasobject:
             value = np.frombuffer(value.tobytes(), np.uint8) if value.itemsize > 4 else value
@@ -1152,7 +1176,17 @@ import numpy as np
 from . import BUILD
 from .array_likes import ArrayLikes
 from .dtypes import stored_dtype
-from .jax_arguments import as_jax_sees_it, attribute, attribute_value, cast_for_gpu, is_jax_array, operand, travelling
+from .jax_arguments import (
+    Exact,
+    as_jax_sees_it,
+    attribute,
+    attribute_value,
+    cast_for_gpu,
+    is_jax_array,
+    is_operand,
+    operand,
+    travelling,
+)
 from .jax_devices import candidates, placed_for, register
 from .jax_sharding import Rank, per_shard, sharded_like, varying_like
 from .overloads import Arguments, Overload
@@ -1183,7 +1217,7 @@ class Static:
 
     def __init__(self, overload: Overload, arguments: Arguments) -> None:
         self.overload = overload
-        self.arrays = [each for each in overload.arrays if arguments[each.name] is not None]
+        self.arrays = [each for each in overload.arrays if is_operand(arguments[each.name])]
         self.others = {
             name: value for name, value in arguments.items() if all(each.name != name for each in self.arrays)
         }
@@ -1361,7 +1395,7 @@ class Registry(BaseRegistry):
     def ffi_call(self, static: Static, *arrays: Any) -> list[Any]:
         overload, arguments = static.overload, static.arguments(arrays)
         shapes = result_shapes(overload, arguments)
-        operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
+        operands = [arguments[p.name] if is_operand(arguments[p.name]) else jnp.zeros(0, bool) for p in overload.arrays]
         if overload.on_gpu:
             operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
         written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
@@ -1397,6 +1431,7 @@ class Registry(BaseRegistry):
         attributes = {
             key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
         }
+        attributes.update({key: value.parts for key, value in attributes.items() if isinstance(value, Exact)})
         if "ctx" in attributes:  # JAX's own lowering takes that name
             attributes["ctx.value"] = attributes.pop("ctx")
         return varying_like(call(*operands, **attributes)[: len(overload.results)], arrays)

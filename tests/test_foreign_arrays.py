@@ -30,7 +30,7 @@ def test_pandas(m):
     assert [each.to_dict() for each in m.split(a / 8)] == [{"x": 0, "y": 1}, {"x": 0.5, "y": 0}]
     assert m.blend(pd.Series([4, None], dtype="Int64"), 0).tolist() == [1, pd.NA]
     assert m.weighted(pd.DataFrame({"a": [1, 2], "b": [3, 4]})).tolist() == [4, 6]
-    assert m.make_body(a, 1)["mass"].tolist() == [4, 8]
+    assert m.make_body(a, b.astype(int)).map(lambda body: body["id"]).to_dict() == {"x": 4, "y": 0}
 
 
 def test_a_function_may_have_the_name_of_an_operator():
@@ -39,6 +39,19 @@ def test_a_function_may_have_the_name_of_an_operator():
         functions: [{name: add, vectorize: true, return: double, arguments: [double a, double b]}]
     """)
     assert named.add(pd.Series([3]), 1).tolist() == named.ufuncs.add(pd.Series([3]), 1).tolist() == [2]
+
+
+def test_overloads_that_loop_over_other_arguments():
+    mixed = cwrap.testing.build("""
+        code: |
+          static double f(const char* unit, double x) { return *unit == 'k' ? 1000 * x : x; }
+          static double f(double a, double b) { return a + b; }
+        functions:
+          - {name: f, vectorize: true, return: double, options: [arguments: [const char* unit, double x], arguments: [double a, double b]]}
+    """)
+    a, b = pd.Series({"x": 1, "y": 2}), pd.Series({"y": 10, "x": 20})
+    assert (mixed.f(a, b).to_dict(), mixed.f("k", a).to_dict()) == ({"x": 21, "y": 12}, {"x": 1000, "y": 2000})
+    assert mixed.f(da.ones(2), 1).compute().tolist() == [2, 2]
 
 
 def test_xarray(m):
@@ -62,6 +75,8 @@ def test_masked_arrays(m):
         m.split(-30 * x)
     with pytest.raises(TypeError, match="without a mask"):
         m.weighted(x)
+    with pytest.raises(TypeError, match="without a mask"):
+        m.ufuncs.weighted(x, x)
 
 
 def test_a_type_that_declines_is_an_error(m):

@@ -128,8 +128,10 @@ def test_defaults_lists_and_values_of_the_call(m):
     assert m.offset([2, 4]).tolist() == [3, 6]
     assert m.offset([2, 4], [[0], [1]]).tolist() == [[2, 4], [3, 5]]
     assert m.sign_of(range(-1, 2), "negative").tolist() == [1, 0, -1]
+    assert (m.sign_letter(-1), m.sign_letter([1, -1]).tolist()) == ("-", [b"+", b"-"])
     assert m.weighted([[1, 2], [3, 4]]).tolist() == m.weighted([[1, 2], [3, 4]], None).tolist() == [3, 7]
-    assert m.horner(np.array([1.0, 2, 3]), [0, 1, 2]).tolist() == [1, 6, 17]
+    assert m.weighted(np.ones((100, 2))).tolist() == [2] * 100
+    assert m.horner([1, 2, 3], [0, 1, 2]).tolist() == [1, 6, 17]
     assert m.powers([2, 3, 4], 4).tolist() == [[1, 2, 4, 0], [1, 3, 9, 0], [1, 4, 16, 0]]
     with pytest.raises(TypeError, match="n must be an integer"):
         m.powers(2, [3, 4])
@@ -187,10 +189,10 @@ def test_another_operand_has_no_say_in_the_dtype(m):
             "rotate",
             (np.ones((3, 3)), np.ones((5, 4))),
             ValueError,
-            r"p has shape \(\.\.\., 4,\), expected \(\.\.\., 3,\)",
+            r"p has shape \(\.\.\., 4\), expected \(\.\.\., 3\)",
         ),
-        ("rotate", (np.ones(3), np.ones(3)), ValueError, r"r has shape \(\.\.\., 3,\), expected \(\.\.\., 3, 3\)"),
-        ("rotate", (1.0, np.ones(3)), TypeError, "r must be an array of float64"),
+        ("rotate", (np.ones(3), np.ones(3)), ValueError, r"r has shape \(3,\), expected \(\.\.\., 3, 3\)"),
+        ("rotate", (1.0, np.ones(3)), ValueError, r"r has shape \(\), expected"),
         ("twice", (np.array([[1, 2], [300, 4]]),), OverflowError, r"x must fit int8 .* got 300 \(at index \(1, 0\)\)"),
         ("twice", (np.array([2**64 - 1], "u8"),), OverflowError, "got 18446744073709551615"),
         ("twice", ([1, 300],), OverflowError, "must fit int8"),
@@ -284,17 +286,19 @@ def test_other_threads_run_during_a_loop(stateful):
     assert stateful.wait_for_flag([0] * 100).all()
 
 
-@pytest.mark.parametrize("name", ["nap", "held_nap"])
-def test_a_signal_stops_a_loop(stateful, name):
-    out = np.full(10**6, 7, "i4")
+@pytest.mark.parametrize(
+    ("name", "count", "length"), [("nap", 10**6, 1000), ("held_nap", 10**6, 1000), ("nap", 9, 900_000)]
+)
+def test_a_signal_stops_a_loop(stateful, name, count, length):
+    out = np.full(count, 7, "i4")
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.05)
     try:
         with pytest.raises(KeyboardInterrupt):
-            getattr(stateful, name)(np.full(out.shape, 1000, "i4"), out=out)
+            getattr(stateful, name)(np.full(count, length, "i4"), out=out)
     finally:
         signal.signal(signal.SIGALRM, previous)
-    assert (out[0], out[-1]) == (0, 7)
+    assert out[0] != 7 == out[-1]
 
 
 def test_memory_does_not_grow_with_the_broadcast_size(m):
@@ -318,6 +322,24 @@ def test_nothing_leaks(m):
     )
     assert_no_leak(failing(m.split, ValueError, x - 200), x, times=2000)
     assert_no_leak(failing(m.blend, ValueError, x, x[:2], out=out), x, out, times=2000)
+
+
+def test_the_pybind11_target():
+    module = cwrap.testing.build(
+        """
+        module: looped_bound
+        headers: [math.h]
+        sources: [main.cpp]
+        functions: [{name: cbrt, vectorize: true, return: double, arguments: [double x]}]
+        """,
+        target="pybind11",
+        files={
+            "main.cpp": """#include <pybind11/pybind11.h>
+                void cwrap_bind_looped_bound(pybind11::module_&);
+                PYBIND11_MODULE(looped_bound, m, pybind11::mod_gil_not_used()) { cwrap_bind_looped_bound(m); }"""
+        },
+    )
+    assert module.cbrt([8]).tolist() == module.ufuncs.cbrt([8]).tolist() == [2]
 
 
 def test_numbers_need_no_numpy(m):
@@ -345,6 +367,7 @@ def test_numbers_need_no_numpy(m):
             'arguments: [double x, {arg: int n, vectorize: true}, {arg: "double y[n]", output: true}]',
             "'n' sizes an array",
         ),
+        ('arguments: [double x, {arg: "double y[3]", copy: true, vectorize: false}]', "one copy of 'y'"),
         ("release_gil: arg_x > 1, arguments: [double x]", "each element has its own 'x'"),
         ("arguments: [double x, {arg: double y, vectorize: false, default: arg_x}]", "each element has its own 'x'"),
         ("warns: {when: arg_x, type: ValueError}, arguments: [double x]", "ValueError is no warning"),

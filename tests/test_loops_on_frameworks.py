@@ -184,6 +184,8 @@ def test_jax_without_64_bits():
         assert (m.blend(x, 4).dtype, m.blend(x, 4).tolist()) == ("float32", [3, 3.25, 3.5])
         assert jax.jit(m.scaled)(x, 2.0).tolist() == m.scaled(x, 2).tolist() == [1, 3, 5]
         assert m.scaled(1.5, 2).dtype == "float32"
+        assert m.split(2460000.125 + 2**-10)[1] == jax.jit(lambda: m.split(2460000.125 + 2**-10))()[1] == 0.125 + 2**-10
+        assert jax.vmap(lambda x: m.offset(x, 0.1))(x).tolist() == (np.arange(3) + 0.1).astype("f4").tolist()
         with pytest.raises(OverflowError, match="without jax_enable_x64"):
             np.asarray(m.offset(jnp.full(2, 3e38)))
     assert jax.jit(m.scaled)(jnp.ones(2, "f4"), 2.0).dtype == "float32"

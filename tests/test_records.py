@@ -152,6 +152,12 @@ def test_members_that_python_does_not_see_are_kept(m):
     assert m.hide(4).view("u1").reshape(2, 16)[:, 1].tolist() == [7, 7]
 
 
+def test_wide_alignment_and_const_members(m):
+    results = [m.spread([(range(16),)] * count) for count in range(1, 9)]
+    assert [(each.ctypes.data % 64, each["lanes"][-1, -1]) for each in results] == [(0, 15)] * 8
+    assert m.fixed([1, 3]).tolist() == [(1, 2), (3, 2)]
+
+
 def test_overloads_by_struct(m):
     blocks = np.zeros(3, m.Block.dtype)
     assert [m.which(each) for each in (points(m, 1), blocks, [m.Block(0, 1, range(4))], [m.Point(1, 2)])] == [

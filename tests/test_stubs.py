@@ -80,7 +80,8 @@ def test_a_loop_gives_a_number_for_numbers_and_an_array_for_arrays(folder):
         reveal_type(loops.blend(x, 2))
         reveal_type(loops.blend(1, [2, 3], out=x))
         reveal_type(loops.rotate(np.eye(3), x))
-        loops.blend(None, 2)
+        reveal_type(loops.blend(np.array([1]), 2))
+        loops.blend("1", 2)
         loops.ufuncs.add_to
     """
     printed = run(
@@ -88,5 +89,5 @@ def test_a_loop_gives_a_number_for_numbers_and_an_array_for_arrays(folder):
     ).stdout
     revealed = [each.replace("builtins.", "") for each in re.findall('Revealed type is "(.*)"', printed)]
     assert revealed[:4] == ["float", "tuple[int, float]", "tuple[tuple[float, ...], ...]", "numpy.ufunc"]
-    assert [bool(re.search("ndarray.*(64Bit|float64)", each)) for each in revealed[4:]] == [True] * 3
-    assert re.findall(r"^(\S+:\d+): error", printed, re.MULTILINE) == ["loop.py:12", "loop.py:13"]
+    assert [bool(re.search("ndarray.*(64Bit|float64)", each)) for each in revealed[4:]] == [True] * 4
+    assert re.findall(r"^(\S+:\d+): error", printed, re.MULTILINE) == ["loop.py:13", "loop.py:14"]

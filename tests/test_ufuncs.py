@@ -20,7 +20,7 @@ def test_a_ufunc_agrees_with_a_python_loop(m, call):
     name, operands, ranks = call
     if name == "offset":
         operands, ranks = operands * 2, ranks * 2
-    results = getattr(m.ufuncs, name)(*operands, casting="unsafe", **({"dtype": "i1"} if name == "twice" else {}))
+    results = getattr(m.ufuncs, name)(*operands)
     assert_same(results, by_python_loop(name, operands, ranks))
 
 
@@ -54,7 +54,10 @@ def test_numpys_machinery(m):
     r, p = np.arange(9.0).reshape(3, 3), x.reshape(-1, 3).copy()
     np.testing.assert_array_equal(m.ufuncs.rotate(r, p.T, 1, axes=[(0, 1), 0, (), 0]), r @ p.T)
     np.testing.assert_array_equal(m.ufuncs.rotate(r, p, 1, out=p), x.reshape(-1, 3) @ r.T)
-    shift = np.int32(1)
+    assert m.ufuncs.twice(np.array([1, 2])).tolist() == [2, 4]
+    with pytest.raises(OverflowError, match="x must fit int8"):
+        m.ufuncs.twice(np.array([1, 200]))
+    shift = np.arange(1)
     assert [m.ufuncs.scaled(np.ones(1, each), np.ones(1, each), shift).dtype for each in "bfd"] == ["i2", "f4", "f8"]
 
 
@@ -81,6 +84,8 @@ def test_structs_in_a_ufunc(m):
             m.ufuncs.grow(records, 1, out=np.zeros(4, [("a", "f8")]))
     packed = records.astype([(name, records.dtype[name]) for name in records.dtype.names])
     np.testing.assert_array_equal(m.ufuncs.momentum(packed, axis), m.momentum(records, 1))
+    assert m.ufuncs.momentum(m.make_body(2, 1), [0, 1]).tolist() == [8, 10]
+    assert m.ufuncs.total_mass([m.make_body(2, 1)] * 2) == 4
     assert m.ufuncs.make_body([1, 2], 3).tobytes() == m.make_body([1, 2], 3).tobytes()
 
 

@@ -85,6 +85,7 @@ inline void rotate_backward(const double r[3][3], const double p[3], double gain
 }
 
 inline Sign sign_of(double x, Sign flip) { return Sign(((x > 0) - (x < 0)) * flip); }
+inline void sign_letter(double x, char* sign) { *sign = x < 0 ? '-' : '+'; }
 inline int8_t twice(int8_t x) { return int8_t(2 * x); }
 inline bool both(bool a, bool b) { return a && b; }
 inline std::complex<double> turn(std::complex<double> z) { return z * std::complex<double>(0, 1); }

@@ -59,6 +59,7 @@ functions:
       - {arg: "double grad_c[n]", output: true}
       - {arg: double* grad_x, output: true}
   - {name: sign_of, return: Sign, arguments: [double x, {arg: Sign flip, default: positive}]}
+  - {name: sign_letter, targets: [cpython], arguments: [double x, {arg: char* sign, output: true, value: 0}]}
   - {name: twice, return: int8_t, arguments: [int8_t x]}
   - {name: both, return: bool, arguments: [bool a, bool b]}
   - {name: turn, return: complex128, arguments: [complex128 z]}

@@ -13,6 +13,10 @@ code: |
   struct __attribute__((packed)) Block { uint8_t shift; float scale; int8_t weights[4]; };
   struct Partly { char shown; char hidden; double dtype; };
   struct Bits { unsigned low : 3; double value; };
+  struct alignas(64) Wide { float lanes[16]; };
+  struct Fixed { int a; const int b; };
+  inline Fixed fixed(int a) { return {a, 2}; }
+  static void spread(int n, const Wide* from, Wide* to) { while (n--) to[n] = from[n]; }
   struct Text { const char* text; };
   template <class T> static T same(T value) { return value; }
   static double sum_x(int n, const Point* points, int64_t step) { return n ? points->x + sum_x(n - 1, points + step, step) : 0; }
@@ -41,6 +45,8 @@ types:
   Partly: {struct: [char shown, double dtype]}
   Bits: {struct: [unsigned low, double value]}
   Text: {struct: [const char* text]}
+  Wide: {struct: ["float lanes[16]"]}
+  Fixed: {struct: [int a, int b]}
   Absent: {struct: [int nothing]}
 functions:
   - {name: same, return: Sample, targets: [cpython], arguments: [Sample sample]}
@@ -57,6 +63,8 @@ functions:
     targets: [cpython]
     return: int
     arguments: [int n, {arg: "Partly items[n]", output: true, trim: result}, {arg: "Partly work[n]", workspace: true}]
+  - {name: spread, arguments: [int n, {arg: "const Wide from[n]", convert: true}, {arg: "Wide to[n]", output: true}]}
+  - {name: fixed, vectorize: true, return: Fixed, targets: [cpython], arguments: [int a]}
   - {name: corner, cast_const: true, return: float, arguments: ["const Point grid[2][2]"]}
   - {name: first, cast_const: true, return: int, arguments: [const char* text, "const double x[1]"]}
   - name: which

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cwrap.analysis.arithmetic import with_variables
 from cwrap.analysis.devices import device_of
-from cwrap.analysis.keys import CONSUMES, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
+from cwrap.analysis.keys import CONSUMES, COPY, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
 from cwrap.analysis.kind import Device
 from cwrap.analysis.results import Results
 from cwrap.analysis.signature import Binding, Bindings, CResult, Loop, Passing, Result, Role, Shapes
@@ -68,6 +68,9 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
         argument = binding.argument
         if binding.array and binding.array.shape.batched:
             yield Error("`vectorize` does not combine with `...`", argument.at, f"remove `[...]`, or {WITHOUT}")
+        if binding.array and binding.array.copies and not binding.looped:
+            hint = f"let '{binding.name}' vary, so that each has its own copy, or {WITHOUT}"
+            yield Error(f"all elements would write to one copy of '{binding.name}'", argument.where(COPY), hint)
         if binding.consumed:
             yield Error(f"C can take '{binding.name}' over only once", argument.where(CONSUMES), WITHOUT)
         if binding.looped and argument.get(KEEP_ALIVE):
@@ -100,10 +103,9 @@ def _check_result(option: Option, result: Result) -> None:
         raise Error(f"with `vectorize`, '{result.name}' cannot be None for some elements", at, WITHOUT)
     if element is None or element.kind == "bytes" or (result.kind.array and not result.binding):
         what = "an array that C returns" if result.kind.array and not result.binding else f"'{result.kind.summary}'"
-        raise Error(f"`vectorize` gathers numbers, enums, plain structs and output arrays, not {what}", at, WITHOUT)
-    if result.binding and result.kind.array and not result.binding.looped:
-        hint = "remove `vectorize: false`, or `output`"
-        raise Error(f"'{result.name}' is one value a call, so it cannot be a result of each element", at, hint)
+        raise Error(
+            f"`vectorize` gathers numbers, `char`, enums, plain structs and output arrays, not {what}", at, WITHOUT
+        )
 
 
 def _output_for(result: Result, slot: int, c_result: CResult | None) -> Binding:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import enum
 import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import MODULE
-from .loop_entries import ENTRIES, Entry
+from .loop_entries import ENTRIES, Entry, Input
+
+Key = int | str  # an argument's position or keyword, as the caller gave it
 
 
 def is_instance(value: Any, module: str, name: str) -> bool:
@@ -28,11 +31,13 @@ def overrides_ufuncs(value: Any) -> bool:
     return getattr(type(value), "__array_ufunc__", None) not in (None, ordinary)
 
 
-def bound_to(function: Callable[..., Any], names: Sequence[str], constants: dict[str, Any]) -> Callable[..., Any]:
+def bound_to(function: Callable[..., Any], keys: Sequence[Key], constants: dict[Key, Any]) -> Callable[..., Any]:
     """A closure, since that can be pickled for a worker which has not imported this package."""
 
     def bound(*operands: Any, **keywords: Any) -> Any:
-        return function(**constants, **dict(zip(names, operands, strict=True)), **keywords)
+        given = {**constants, **dict(zip(keys, operands, strict=True))}
+        args = [given.pop(position) for position in range(sum(isinstance(key, int) for key in given))]
+        return function(*args, **{str(key): value for key, value in given.items()}, **keywords)
 
     bound.__name__ = function.__name__
     return bound
@@ -53,17 +58,21 @@ def is_operand(value: Any, core: int, dtype: Any) -> bool:
 class Call:
     """One call, as its operands and a function of those alone."""
 
-    def __init__(self, function: Callable[..., Any], entry: Entry, arguments: dict[str, Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], entry: Entry, inputs: dict[Key, Input], given: dict[Key, Any]
+    ) -> None:
         self.entry, self.name = entry, function.__name__
-        self.out = arguments.pop("out", None) if entry.output_cores else None
-        described = zip(entry.looped, entry.dtypes, strict=False)
-        chosen = [
-            (each, dtype) for each, dtype in described if is_operand(arguments.get(each.name), each.core or 0, dtype)
+        self.out = None if "out" in inputs else given.get("out")
+        dtypes = dict(zip(entry.looped, entry.dtypes, strict=False))
+        keys = [
+            key
+            for key, each in inputs.items()
+            if each.core is not None and is_operand(given[key], each.core, dtypes[each])
         ]
-        self.cores = [each.core or 0 for each, _ in chosen]
-        self.structs = [dtype if dtype.names else None for _, dtype in chosen]
-        self.operands = [arguments.pop(each.name) for each, _ in chosen]
-        self.function = bound_to(function, [each.name for each, _ in chosen], arguments)
+        self.cores = [inputs[key].core or 0 for key in keys]
+        self.structs = [dtypes[inputs[key]] if dtypes[inputs[key]].names else None for key in keys]
+        self.operands = [given[key] for key in keys]
+        self.function = bound_to(function, keys, {key: given[key] for key in inputs if key not in keys})
 
     @property
     def is_elementwise(self) -> bool:
@@ -159,24 +168,35 @@ def on_dask(call: Call) -> Any:
     return dask.apply_gufunc(call.function, signature, *whole, meta=meta, output_sizes=sizes, allow_rechunk=True)
 
 
+def as_objects(result: Any) -> Any:
+    """pandas has no structured dtypes."""
+    np = sys.modules["numpy"]
+    if not isinstance(result, np.ndarray) or not result.dtype.names:
+        return result
+    return np.fromiter(result.flat, object, result.size).reshape(result.shape)
+
+
 class BoundUfunc:
     """Enough of a ufunc for `__array_ufunc__`."""
 
     signature = identity = None
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, is_for_pandas: bool) -> None:
         self.__name__ = f"{MODULE.__name__}.{call.name}"  # pandas takes a plain `add` for NumPy's
         self.nin, self.nout = len(call.operands), len(call.entry.output_cores)
         self.nargs = self.nin + self.nout
-        self._function = call.function
+        self._function, self._is_for_pandas = call.function, is_for_pandas
 
     def __call__(self, *operands: Any, **keywords: Any) -> Any:
-        return self._function(*operands, **keywords)
+        results = self._function(*operands, **keywords)
+        if not self._is_for_pandas:
+            return results
+        return as_objects(results) if self.nout == 1 else tuple(map(as_objects, results))
 
 
 def through_protocol(call: Call, foreign: list[Any]) -> Any:
     """As NumPy asks: a subclass before its base, and otherwise from left to right."""
-    ufunc = BoundUfunc(call)
+    ufunc = BoundUfunc(call, all(type(each).__module__.startswith("pandas") for each in foreign))
     keywords = {} if call.out is None else {"out": call.out if isinstance(call.out, tuple) else (call.out,)}
     waiting = list({type(each): each for each in reversed(foreign)}.values())[::-1]
     while waiting:
@@ -189,28 +209,35 @@ def through_protocol(call: Call, foreign: list[Any]) -> Any:
     raise TypeError(f"{call.name}(): {names} cannot apply this function: pass NumPy arrays")
 
 
-def bind(entry: Entry, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any] | None:
-    positional = [each.name for each in entry.inputs if not each.keyword_only]
-    arguments = dict(zip(positional, args, strict=False))
-    if len(args) > len(positional) or arguments.keys() & kwargs.keys():
+def inputs_by_key(entry: Entry, given: dict[Key, Any]) -> dict[Key, Input] | None:
+    """None if this overload cannot be meant."""
+    known: dict[Key, Input] = {each.name: each for each in entry.inputs}
+    known.update({position: each for position, each in enumerate(entry.inputs) if not each.keyword_only})
+    inputs = {key: known[key] for key in given if key in known}
+    if len(set(inputs.values())) != len(given) - ("out" in given and "out" not in known and bool(entry.output_cores)):
         return None
-    arguments.update(kwargs)
-    is_complete = all(each.name in arguments for each in entry.inputs if each.is_required)
-    return arguments if is_complete and arguments.keys() <= {"out", *(each.name for each in entry.inputs)} else None
+    if any(each.is_required and each not in inputs.values() for each in entry.inputs):
+        return None
+    never_looped = (str, bytes, enum.Enum)
+    return (
+        None
+        if any(each.core is not None and isinstance(given[key], never_looped) for key, each in inputs.items())
+        else inputs
+    )
 
 
 def call(name: str, owner: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """NotImplemented where the wrapper itself is to go on."""
-    for entry in ENTRIES.get(name, ()):
-        if (arguments := bind(entry, args, kwargs)) is not None:
-            break
-    else:
+    function, arguments = getattr(owner, name.rpartition(".")[2]), dict[Key, Any]([*enumerate(args), *kwargs.items()])
+    candidates = [
+        Call(function, entry, inputs, arguments)
+        for entry in ENTRIES.get(name, ())
+        if (inputs := inputs_by_key(entry, arguments)) is not None
+    ]
+    if not candidates:
         return NotImplemented
-    given = Call(getattr(owner, name.rpartition(".")[2]), entry, arguments)
+    given = max(candidates, key=lambda each: len(each.operands))  # the function itself still chooses the overload
     foreign = [each for each in given.operands if overrides_ufuncs(each) and not is_lazy(each)]
-    gives_structs = any(dtype.names for dtype in entry.dtypes[len(entry.looped) :])
-    if gives_structs:  # pandas has no place for them
-        foreign = [each for each in foreign if not type(each).__module__.startswith("pandas")]
     if foreign and given.is_elementwise:
         return through_protocol(given, foreign)
     if any(map(is_lazy, given.operands)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,23 @@ from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .lists import LISTS
 from .numbers import number_kind
 from .overloads import Arguments, Overload, Parameter
+
+
+class Exact(NamedTuple):
+    """A loop's number that 32 bits cannot hold. Without jax_enable_x64 it travels as an attribute, not an operand."""
+
+    number: Any
+    dtype_name: str
+
+    @property
+    def parts(self) -> Any:
+        if self.dtype_name == "complex128":
+            return np.array([self.number.real, self.number.imag])
+        return np.array([self.number], self.dtype_name)
+
+
+def is_operand(value: Any) -> bool:
+    return value is not None and not isinstance(value, Exact)
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -48,7 +65,7 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
 def attribute_value(value: Any) -> Any:
     """The number again, which may have travelled as its parts."""
     if not isinstance(value, np.ndarray):
-        return value
+        return value.number if isinstance(value, Exact) else value
     return complex(*value) if len(value) == 2 else value[0]
 
 
@@ -61,6 +78,11 @@ def survives_narrowing(array: Any) -> bool:
         return bool(np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max)
     with np.errstate(over="ignore"):
         return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
+
+
+def is_rounded(array: Any) -> bool:
+    with np.errstate(over="ignore"):
+        return not np.array_equal(array.astype(jax.dtypes.canonicalize_dtype(array.dtype)), array, equal_nan=True)
 
 
 def is_jax_array(value: Any) -> bool:
@@ -88,6 +110,8 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
         items, shape = parameter.listed(name, value)
         dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
         value = np.array(items, jnp.dtype(dtype)).reshape(shape)
+        if parameter.looped and not shape and is_rounded(value):
+            return Exact(items[0], dtype)
     if isinstance(value, np.ndarray):
         if parameter.dtype == "bytes" and not value.dtype.hasobject:
             value = np.frombuffer(value.tobytes(), np.uint8) if value.itemsize > 4 else value

@@ -15,7 +15,17 @@ import numpy as np
 from . import BUILD
 from .array_likes import ArrayLikes
 from .dtypes import stored_dtype
-from .jax_arguments import as_jax_sees_it, attribute, attribute_value, cast_for_gpu, is_jax_array, operand, travelling
+from .jax_arguments import (
+    Exact,
+    as_jax_sees_it,
+    attribute,
+    attribute_value,
+    cast_for_gpu,
+    is_jax_array,
+    is_operand,
+    operand,
+    travelling,
+)
 from .jax_devices import candidates, placed_for, register
 from .jax_sharding import Rank, per_shard, sharded_like, varying_like
 from .overloads import Arguments, Overload
@@ -46,7 +56,7 @@ class Static:
 
     def __init__(self, overload: Overload, arguments: Arguments) -> None:
         self.overload = overload
-        self.arrays = [each for each in overload.arrays if arguments[each.name] is not None]
+        self.arrays = [each for each in overload.arrays if is_operand(arguments[each.name])]
         self.others = {
             name: value for name, value in arguments.items() if all(each.name != name for each in self.arrays)
         }
@@ -224,7 +234,7 @@ class Registry(BaseRegistry):
     def ffi_call(self, static: Static, *arrays: Any) -> list[Any]:
         overload, arguments = static.overload, static.arguments(arrays)
         shapes = result_shapes(overload, arguments)
-        operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
+        operands = [arguments[p.name] if is_operand(arguments[p.name]) else jnp.zeros(0, bool) for p in overload.arrays]
         if overload.on_gpu:
             operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
         written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
@@ -260,6 +270,7 @@ class Registry(BaseRegistry):
         attributes = {
             key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
         }
+        attributes.update({key: value.parts for key, value in attributes.items() if isinstance(value, Exact)})
         if "ctx" in attributes:  # JAX's own lowering takes that name
             attributes["ctx.value"] = attributes.pop("ctx")
         return varying_like(call(*operands, **attributes)[: len(overload.results)], arrays)

@@ -8,7 +8,7 @@ import importlib
 import operator
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import MODULE, make_ufunc
 from .loop_entries import ENTRIES, Entry
@@ -20,17 +20,33 @@ TAKEN_BY_PANDAS = re.compile(
 )
 
 
-def loops_of(name: str) -> list[Entry]:
+class Loop(NamedTuple):
+    entry: Entry
+    dtypes: list[Any]
+
+
+def widened(loops: list[Loop]) -> list[Loop]:
+    """With int64, NumPy's usual type, for each narrower integer that all loops share. The wrapper checks its values."""
+    int64, first = importlib.import_module("numpy").dtype("int64"), loops[0]
+    positions = [
+        position
+        for position, dtype in enumerate(first.dtypes[: len(first.entry.inputs)])
+        if dtype.kind in "iu" and all(each.dtypes[position] == dtype for each in loops)
+    ]
+    return [
+        Loop(entry, [int64 if i in positions else dtype for i, dtype in enumerate(dtypes)]) for entry, dtypes in loops
+    ]
+
+
+def loops_of(name: str) -> list[Loop]:
     """Those that one ufunc can hold. The narrowest go first, since NumPy takes the first that suits."""
-    able = [each for each in ENTRIES.get(name, ()) if each.cores is not None]
-    alike = [each for each in able if (each.cores, each.inputs) == (able[0].cores, able[0].inputs)]
-    by_numbers: dict[tuple[int, ...], Entry] = {}
-    for each in alike:
-        by_numbers.setdefault(tuple(dtype.num for dtype in each.dtypes), each)
-    return sorted(
-        by_numbers.values(),
-        key=lambda each: [("bifcV".find(d.kind.replace("u", "i")), d.itemsize) for d in each.dtypes],
-    )
+    able = [each for each in ENTRIES[name] if each.cores is not None]
+    loops = [Loop(each, each.dtypes) for each in able if (each.cores, each.inputs) == (able[0].cores, able[0].inputs)]
+    loops.sort(key=lambda loop: [("bifcV".find(each.kind.replace("u", "i")), each.itemsize) for each in loop.dtypes])
+    by_numbers: dict[tuple[int, ...], Loop] = {}
+    for loop in loops + widened(loops) if loops else ():
+        by_numbers.setdefault(tuple(dtype.num for dtype in loop.dtypes), loop)
+    return list(by_numbers.values())
 
 
 def suits(operand: Any, dtype: Any) -> bool:
@@ -46,10 +62,10 @@ def suits(operand: Any, dtype: Any) -> bool:
     return bool(np.can_cast(operand.dtype, dtype, "safe" if operand.ndim else "same_kind"))
 
 
-def resolve(name: str, loops: list[Entry], operands: Sequence[Any], wanted: Sequence[Any] | None) -> tuple[Any, ...]:
+def resolve(name: str, loops: list[Loop], operands: Sequence[Any], wanted: Sequence[Any] | None) -> tuple[Any, ...]:
     """The dtypes of a call, where a struct is among them."""
     for loop in loops:
-        count = len(loop.inputs)
+        count = len(loop.entry.inputs)
         is_wanted = all(
             own is None or own.num == dtype.num for own, dtype in zip(wanted or (), loop.dtypes, strict=False)
         )
@@ -63,8 +79,8 @@ def resolve(name: str, loops: list[Entry], operands: Sequence[Any], wanted: Sequ
     raise TypeError(f"ufunc '{name}' has no loop for the dtypes {given}")
 
 
-def made(name: str, loops: list[Entry]) -> Any:
-    first = loops[0]
+def made(name: str, loops: list[Loop]) -> Any:
+    first = loops[0].entry
     assert first.cores
     has_cores = any(each.core for each in first.inputs) or any(first.output_cores)
     has_structs = any(dtype.names for each in loops for dtype in each.dtypes)
@@ -74,7 +90,7 @@ def made(name: str, loops: list[Entry]) -> Any:
         first.cores if has_cores else None,
         len(first.inputs),
         bytes(dtype.num for each in loops for dtype in each.dtypes),
-        tuple(each.capsule for each in loops),
+        tuple(each.entry.capsule for each in loops),
         tuple(each.name for each in first.inputs if each.keyword_only) or None,
         functools.partial(resolve, name, loops) if has_structs else None,
     )
@@ -98,7 +114,7 @@ class Ufuncs:
 
     def __getattr__(self, name: str) -> Any:
         if name not in ENTRIES:
-            raise AttributeError(f"{MODULE.__name__} has no function '{name}' with `vectorize`")
+            raise AttributeError(f"{MODULE.__name__} has no function '{name}' that loops over an input")
         loops = loops_of(name)
         if not loops:
             rule = "every argument vectorised, none written in place, and each output dimension constant or an input's"

@@ -25,7 +25,7 @@ def make_plan(module: Module, target: str, conventions: Conventions, lineup: Lin
     ctx.module = module = dataclasses.replace(module, declarations=_rewritten(ctx))
     _refuse_idle_keys(ctx)
 
-    working = [entry for entry in ctx.active if overrides(entry.plugin, "process_option")]
+    working = _working_on_wrappers(ctx)
     wrappers = []
     for declaration in module.declarations:
         for option in declaration.options:
@@ -60,6 +60,17 @@ def _processed(plugin: Plugin, declarations: Sequence[Declaration], ctx: Context
     if answer is not declarations and (answer is None or not all(isinstance(each, Declaration) for each in result)):
         raise Error(f"{name_of(plugin)}.process_declarations must return or yield declarations")
     return result
+
+
+def _working_on_wrappers(ctx: Context) -> list[Entry]:
+    used = {name for node in (*_nodes(ctx.module), *ctx.module.types.values()) for name in node.values}
+
+    def is_idle(entry: Entry) -> bool:
+        return (
+            entry.built_in and entry.name in ctx.lineup.keyed and used.isdisjoint(key.name for key in entry.plugin.keys)
+        )
+
+    return [entry for entry in ctx.active if overrides(entry.plugin, "process_option") and not is_idle(entry)]
 
 
 def _wrap(declaration: Declaration, option: Option, plugins: list[Entry], ctx: Context) -> Wrapper | None:

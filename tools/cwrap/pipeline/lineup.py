@@ -25,6 +25,7 @@ class BuiltIns(NamedTuple):
     last: Sequence[type[Plugin]]  # these stay after everybody's
     essential: Collection[str]  # these cannot be replaced
     rewriting: Collection[str]  # the keys of these mean nothing once they have run
+    keyed: Collection[str]  # these add nothing to a wrapper unless the module uses one of their keys
 
 
 def _replaced(outside: Sequence[Entry], essential: Collection[str], report: Report) -> set[str]:
@@ -56,7 +57,7 @@ class Lineup:
         others = [entry for entry in _ordered([*first, *outside, *last]) if not entry.built_in]
         _warn_of_running_last(others, last, report)
         self.entries = _placed(others, first, report) + last
-        self.rewriting = built_ins.rewriting
+        self.rewriting, self.keyed = built_ins.rewriting, built_ins.keyed
         self.keys: KeyTable = {place: Keys() for place in PLACES}
         for key in CORE_KEYS:
             self.keys[key.on][key.name] = key

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -50,6 +51,14 @@ class KindSupplier(Plugin):
 
     def get_kind(self, argument: Argument, role: Role, device: Device, ctx: Context) -> Kind | None:
         raise NotImplementedError
+
+
+def with_each_option(declarations: Sequence[Declaration], rewrite: Callable[[Option], Option]) -> Iterator[Declaration]:
+    """`rewrite` gives back the very option where it has nothing to change."""
+    for declaration in declarations:
+        options = list(map(rewrite, declaration.options))
+        is_same = all(map(operator.is_, options, declaration.options))
+        yield declaration if is_same else declaration.replace(options=options)
 
 
 def name_of(plugin: Plugin) -> str:

@@ -106,4 +106,5 @@ BUILT_INS = BuiltIns(
         "Loops",
     ),
     rewriting=("TargetFilter", "Dtypes", "Switches"),
+    keyed=("WrapDim", "Values", "Outputs", "Structs", "Callbacks", "Raises", "Trim", "BoundClasses", "Hooks", "Loops"),
 )

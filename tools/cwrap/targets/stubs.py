@@ -18,7 +18,7 @@ from cwrap.targets.listing import render
 from cwrap.targets.shadowing import without_shadowing
 
 _DOTTED = re.compile(r"(?<![\w.'\"])([A-Za-z_]\w*(?:\.\w+)*)\.\w+")
-_HELPER = re.compile("_Array|_Foreign|_GpuArray")
+_HELPER = re.compile("_Array|_Foreign|_GpuArray|_Operand")
 _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 
 
@@ -94,6 +94,7 @@ class Stubs(abc.ABC):
                 imports=sorted(imports),
                 helpers=helpers,
                 has_gpu_arrays=any(each.runs_on_gpu for each in out.signatures),
+                has_loops=any(each.loop for each in out.signatures),
                 blocks=[*classes, *extra],
                 functions=members.get(None, {}).values(),
             )

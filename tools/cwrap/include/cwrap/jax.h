@@ -114,6 +114,8 @@ class Call : public Kernel<Call> {
     store_result(position, value, static_cast<char*>(result_buffer(position).data));
   }
 
+  bool has_attribute(int index) const { return given(index); }
+
   // Unless JAX has 64-bit types on, it asks for a number in 32 bits.
   Element scalar_result_type(int index, Element declared) const {
     Element asked = element_of(result_buffer(places_[index].result).dtype);

@@ -31,6 +31,7 @@ class Call : public Kernel<Call> {
     store_number(array.element, static_cast<char*>(new_result(position, array)), 0, to_number(value));
   }
 
+  static bool has_attribute(int) { return false; }
   static Element scalar_result_type(int, Element declared) { return declared; }
 
   // Hands the results over to PyTorch.

@@ -39,7 +39,7 @@ def default_value(wrapper: Wrapper, binding: Binding) -> DefaultValue | None:
 def _unpack(wrapper: Wrapper, binding: Binding) -> None:
     kind = binding.kind
     provides = (binding.view, binding.variable) if kind.array else (binding.variable,)
-    if default := default_value(wrapper, binding):
+    if binding.default and (default := default_value(wrapper, binding)):
         written = f"{kind.written}\n{default.written}" if default.written else kind.written
         code = kind.unpack(binding, default.cpp)
         wrapper.body.add(Stage.UNPACK, code, default.at, provides=provides, needs=default.needs, written=written)

@@ -15,7 +15,7 @@ from cwrap.model.text import GPU_LOCALS, names_in
 from cwrap.pipeline.base_kind import BaseKind
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ARCHITECTURE, CudaSettings, Include, Output
-from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
+from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin, with_each_option
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 
@@ -71,10 +71,7 @@ class CudaDevices(Plugin):
     keys = (CUDA, DEVICE, ARGUMENT_DEVICE)
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Iterator[Declaration]:
-        for declaration in declarations:
-            options = [_with_streams(option, ctx) for option in declaration.options]
-            is_same = all(new is old for new, old in zip(options, declaration.options, strict=True))
-            yield declaration if is_same else declaration.replace(options=options)
+        return with_each_option(declarations, lambda option: _with_streams(option, ctx))
 
     def get_type(self, ctype: CType, ctx: Context) -> Kind | None:
         return StatusKind() if ctype.name == StatusKind.cpp and not ctx.entry_for(ctype) else None

@@ -75,9 +75,9 @@ def declare_output(wrapper: Wrapper, output: Binding) -> str:
     wrapper.body.add(Stage.CHECK_OVERLAP, code, at)
     is_pointer = output.variable == "result" and c_result is not None and c_result.by_address
     value = kind.travelling("*result" if is_pointer else output.variable)
-    store = f"{stored} = {value};" if kind.number or kind.record else f"{stored} = static_cast<{cpp}>({value});"
+    store = f"{stored} = {value};" if kind.number else f"{stored} = static_cast<{cpp}>({value});"
     if record := struct_class(output):
-        store += f"\ncwrap::clear_padding({stored}, {record});"
+        store = f"cwrap::store_struct({stored}, {value}, {record});"
     wrapper.body.add(Stage.STORE, store, at, needs=(output.variable,))
     return f"{cpp}& {stored}"
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.keys import VECTORIZE, VECTORIZE_ARGUMENT
+from collections.abc import Iterator, Sequence
+
+from cwrap.analysis.keys import CONVERT, KEEP_ALIVE, VECTORIZE, VECTORIZE_ARGUMENT
 from cwrap.analysis.signature import Binding, Loop
-from cwrap.model.nodes import Module, Option
+from cwrap.model.nodes import Argument, Declaration, Module, Option
 from cwrap.model.text import python_api_call, wrapped
 from cwrap.pipeline.base_kind import attribute_of
+from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import Output
-from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
+from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin, with_each_option
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.overlap import MAY_ALIAS, shared_arrays
@@ -94,8 +97,26 @@ def _enclose(wrapper: Wrapper, parameters: list[str], operands: list[str]) -> No
     wrapper.body.is_in_order = True
 
 
+def _is_table(argument: Argument) -> bool:
+    """An array that all elements read, which converts as the other inputs do."""
+    if not argument.values or argument.get(VECTORIZE_ARGUMENT) is not False or not argument.shape:
+        return False
+    return argument.ctype.const and argument.get(CONVERT) is None and not argument.get(KEEP_ALIVE)
+
+
+def _with_tables(option: Option) -> Option:
+    if not option.get(VECTORIZE) or not any(map(_is_table, option.arguments)):
+        return option
+    return option.replace(
+        arguments=[each.replace(convert=True) if _is_table(each) else each for each in option.arguments]
+    )
+
+
 class Loops(Plugin):
     keys = (VECTORIZE, VECTORIZE_ARGUMENT)
+
+    def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Iterator[Declaration]:
+        return with_each_option(declarations, _with_tables)
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         loop, body = wrapper.signature.loop, wrapper.body

@@ -40,6 +40,8 @@ def gathered_result(result: Result) -> str:
     """A new reference."""
     assert result.gathered
     name = operand_name(result.gathered, is_result=True)
+    if result.kind.cpp == "char":
+        return f"loop.to_characters({name})"
     if pack := result.kind.pack_travelled("number"):
         return f"loop.to_python({name}, [](auto number) {{ return {pack}; }})"
     return f"loop.to_python({name})"

@@ -6,6 +6,7 @@ from cwrap.analysis.kind import Kind, Spellings, Travel, is_null_word
 from cwrap.analysis.signature import Binding
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
+from cwrap.model.scalars import DTYPES
 from cwrap.model.text import character_literal, string_literal
 from cwrap.pipeline.base_kind import NULL_DEFAULT, BaseKind, checked_result
 from cwrap.pipeline.context import Context
@@ -52,6 +53,7 @@ class CharacterKind(BaseKind):
     cpp = "char"
     annotation = "str"
     travel = Travel("char")
+    element = DTYPES["uint8"]
 
     def read(self, slot: str) -> str:
         return f"call.character({slot})"

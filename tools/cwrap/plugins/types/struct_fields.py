@@ -100,7 +100,7 @@ def _packed(field: Field) -> str:
     if not field.lengths:
         return one(value)
     pack = "nullptr" if field.is_text else f"[&](const auto& item) {{ return {one('item')}; }}"
-    return f"cwrap::pack_items<decltype({value})>((const char*)&{value}, {pack})"
+    return f"cwrap::pack_items<decltype({value})>(CWRAP_BYTES_OF({value}), {pack})"
 
 
 def pack_body(name: str, fields: list[Field]) -> list[str]:
@@ -115,7 +115,7 @@ def _unpacked(field: Field, slot: int) -> str:
     value, kind = f"value.{field.member}", field.kind
     if field.lengths:
         read = "nullptr" if field.is_text else f"[](cwrap::Arguments& call) {{ return {kind.read('0')}; }}"
-        items = f"cwrap::unpack_items<decltype({value})>(call, {slot}, (char*)&{value}, {read});"
+        items = f"cwrap::unpack_items<decltype({value})>(call, {slot}, CWRAP_BYTES_OF({value}), {read});"
         return f"{_assertion(field)}\n  {items}"
     given = kind.read(str(slot))
     if kind.number and kind.number.is_integer:  # it may be a bit-field

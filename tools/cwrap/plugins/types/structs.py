@@ -71,7 +71,8 @@ class StructKind(BaseKind):
 
 class Use(NamedTuple):
     condition: str | None  # that of its function
-    in_array: bool
+    in_array: bool = False
+    converts: bool = False  # Python may give tuples in place of that array
 
 
 def _with_nested(struct: StructKind) -> Iterator[str]:
@@ -86,9 +87,13 @@ def _uses(signature: Signature) -> Iterator[tuple[str, Use]]:
     for binding in (*signature.bindings.values(), *(signature.loop.outputs if signature.loop else ())):
         element = binding.kind.element
         if element and element.is_struct:
-            yield element.dtype, Use(signature.condition, bool(binding.array or binding.looped))
+            is_lenient = (binding.looped and not binding.in_place) or bool(binding.array and binding.array.converts)
+            yield (
+                element.dtype,
+                Use(signature.condition, bool(binding.array or binding.looped), binding.is_given and is_lenient),
+            )
     if signature.c_result and signature.c_result.kind.record:
-        yield signature.c_result.kind.record.dtype, Use(signature.condition, False)
+        yield signature.c_result.kind.record.dtype, Use(signature.condition)
 
 
 def _is_described(users: list[Use], out: Output) -> bool:
@@ -101,7 +106,9 @@ def _describe_at_import(entry: TypeEntry, struct: StructKind, users: list[Use], 
     lines = [f"describe_{name}<{cpp}>();"]
     if any(each.in_array for each in users):
         out.include(f"cwrap/{'python' if out.ctx.target in PYTHON_TARGETS else 'frameworks'}/records.h")
-        lines.append(f"cwrap::allow_arrays<{cpp}, pack_{name}<{cpp}>, unpack_{name}<{cpp}>>(class_{name});")
+        lines.append(f"cwrap::allow_arrays<{cpp}, pack_{name}<{cpp}>>(class_{name});")
+    if any(each.converts for each in users):
+        lines.append(f"cwrap::allow_tuples<{cpp}, unpack_{name}<{cpp}>>(class_{name});")
     conditions = dict.fromkeys(each.condition for each in users)
     if None not in conditions:
         lines = [f"#if {' || '.join(f'({each})' for each in conditions)}", *lines, "#endif"]

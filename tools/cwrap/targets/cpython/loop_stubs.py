@@ -15,7 +15,6 @@ _NUMBERS = {
     "float": "float | numpy.floating[typing.Any] | numpy.integer[typing.Any]",
     "complex": "complex | numpy.number[typing.Any]",
 }
-_SEQUENCE = "collections.abc.Sequence[typing.Any]"
 
 
 def _one(binding: Binding) -> str:
@@ -26,6 +25,8 @@ def _one(binding: Binding) -> str:
 def _array_of(binding: Binding) -> str:
     element = binding.kind.element
     assert element
+    if binding.kind.cpp == "char":
+        return "numpy.typing.NDArray[numpy.bytes_]"
     name = {"bool": "numpy.bool_", "bfloat16": "typing.Any"}.get(element.dtype, f"numpy.{element.stored_dtype}")
     return f"numpy.typing.NDArray[{'numpy.void' if element.is_struct else name}]"
 
@@ -33,12 +34,12 @@ def _array_of(binding: Binding) -> str:
 def _numpys_own(binding: Binding) -> str:
     if binding.in_place:
         return _array_of(binding)
-    anything = f"numpy.typing.NDArray[typing.Any] | {_SEQUENCE}"
+    anything = "_Operand"
     return anything if binding.array else f"{anything} | {_one(binding)}"
 
 
 def _anything(binding: Binding) -> str:
-    return "_Array[typing.Any]" if binding.in_place else "numpy.typing.ArrayLike | _Foreign"
+    return f"{_numpys_own(binding)} | _OtherArray"
 
 
 def _variant(
@@ -81,5 +82,12 @@ def loop_variants(wrappers: list[Wrapper], accepted: Callable[[Parameter], str])
             return _array_of(output) if has_one_dtype else "numpy.typing.NDArray[typing.Any]"
 
         yield _variant(wrapper, accepted, _numpys_own, _array_of, returned)
+    # One for each argument, since a variant that took NumPy's arrays alone too would make a checker give up on those.
     for wrapper in wrappers:
-        yield _variant(wrapper, accepted, _anything, lambda _: "typing.Any", lambda *_: "typing.Any")
+        assert wrapper.signature.loop
+        for other in wrapper.signature.loop.inputs:
+
+            def looped(binding: Binding, other: Binding = other) -> str:
+                return "_OtherArray" if binding is other and not binding.default else _anything(binding)
+
+            yield _variant(wrapper, accepted, looped, lambda _: "typing.Any", lambda *_: "typing.Any")

@@ -8,11 +8,11 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-inline Text tuple_text(const int64_t* numbers, int count) {
+inline Text tuple_text(const int64_t* numbers, int count, bool has_more_before = false) {
   Text text;
-  text << "(";
+  text << (has_more_before ? "(..., " : "(");
   for (int i = 0; i < count; i++) text.add(i ? ", %lld" : "%lld", static_cast<long long>(numbers[i]));
-  return text << (count == 1 ? ",)" : ")");
+  return text << (count == 1 && !has_more_before ? ",)" : ")");
 }
 
 class Reporter {
@@ -41,8 +41,8 @@ class Reporter {
   [[noreturn]] CWRAP_COLD void fail_shape(int index, Shape actual, int axis = 0, int64_t length = -1,
                                           const char* remark = "") const {
     const char* declared = parameter(index).shape;
-    const char* open = parameter(index).is_looped() ? "(..., " : "(";
-    if (parameter(index).is_looped()) declared = dimension_end(declared);
+    const bool is_looped = parameter(index).is_looped();
+    if (is_looped) declared = dimension_end(declared);
     int count = 0;
     for (const char* at = declared; *at; at = dimension_end(at)) count++;
     Text expected;
@@ -53,8 +53,10 @@ class Reporter {
       if (length >= 0 && !is_number && position == (axis < 0 ? count + axis : axis)) expected << "=" << length;
       declared = end;
     }
-    fail("ValueError", "%s has shape %s%s, expected %s%s%s)%s", name(index), open,
-         tuple_text(actual.lengths, actual.ndim).c_str() + 1, open, expected.c_str(), count == 1 ? "," : "", remark);
+    bool is_core = is_looped && actual.ndim == count;  // what is checked of a loop's operand
+    fail("ValueError", "%s has shape %s, expected (%s%s%s)%s", name(index),
+         tuple_text(actual.lengths, actual.ndim, is_core).c_str(), is_looped ? "..., " : "", expected.c_str(),
+         count == 1 && !is_looped ? "," : "", remark);
   }
 
   [[noreturn]] CWRAP_COLD void fail_range(const char* what, Element type, const char* value) const {

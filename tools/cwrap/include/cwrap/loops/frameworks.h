@@ -1,4 +1,4 @@
-// Loops in a framework's kernel, where every operand is an array.
+// Loops in a framework's kernel, where an operand is nearly always an array.
 #pragma once
 #include "../frameworks/records.h"
 #include "../python/warnings.h"
@@ -24,8 +24,10 @@ class KernelLoop : public Walk {
   static bool refuses_overlap() { return true; }
 
   template <class T>
-  static bool read_number(int, T&) {
-    return false;
+  bool read_number(int index, T& value) const {
+    if (!call_.has_attribute(index)) return false;
+    value = call_.template scalar<T>(index);
+    return true;
   }
 
   CWRAP_SHARED void read(Operand& operand) {
@@ -60,7 +62,7 @@ class KernelLoop : public Walk {
   CWRAP_SHARED void walk(Piece piece) {
     if (!size_) return;
     try {
-      if (is_short()) return walk_short(piece);
+      if (is_short()) return walk_short_to(size_, piece);
       plan(true);
       walk_to(size_, piece);
     } catch (...) {

@@ -69,7 +69,7 @@ CWRAP_COLD Text with_count(const Text& message, int64_t count, int64_t total) {
 }
 
 template <class Body, class... Cursors>
-CWRAP_INLINE void run_elements(Body body, int64_t count, bool is_dense, int64_t& failed, Cursors... cursors) {
+CWRAP_INLINE void run_elements(Body body, int64_t count, bool is_dense, int64_t& done, Cursors... cursors) {
   int64_t i = 0;
   try {
     if constexpr (!(Cursors::is_array || ...)) {
@@ -78,7 +78,7 @@ CWRAP_INLINE void run_elements(Body body, int64_t count, bool is_dense, int64_t&
     }
     for (; i < count; i++) body(cursors.at(i)...);
   } catch (...) {
-    failed = i;
+    done += i;
     throw;
   }
 }
@@ -123,6 +123,7 @@ class Loop : public Target {
     if (Flags & Nullable && this->is_absent(index, true)) {
       operand.is_given = false;
       operand.spec.rank = 0;
+      operand.cast = nullptr;  // or it would pass for a number
       operand.set_single(nullptr);
       each.view.set_none(index);
     } else if constexpr (Traits<T>::element.bits != 0) {
@@ -172,11 +173,11 @@ class Loop : public Target {
   // Calls `body` for each element, with that element of each of `eaches`.
   template <class Body, class... Eaches>
   CWRAP_INLINE void run(const Body& body, const Eaches&... eaches) {
-    auto piece = [&](int64_t count, bool is_dense, int64_t& failed) {
-      run_elements(body, count, is_dense, failed, eaches.cursor()...);
+    auto piece = [&](int64_t count, bool is_dense, int64_t& done) {
+      run_elements(body, count, is_dense, done, eaches.cursor()...);
     };
-    auto run_piece = [](const void* erased, int64_t count, bool is_dense, int64_t& failed) {
-      (*static_cast<const decltype(piece)*>(erased))(count, is_dense, failed);
+    auto run_piece = [](const void* erased, int64_t count, bool is_dense, int64_t& done) {
+      (*static_cast<const decltype(piece)*>(erased))(count, is_dense, done);
     };
     this->walk({run_piece, &piece});
   }

@@ -3,7 +3,7 @@
 #include "../python/records.h"
 #include "ufunc_piece.h"
 // After Python.h:
-#include <time.h>
+#include "pace.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -46,6 +46,12 @@ class PythonLoop : public Walk {
       if constexpr (Traits<T>::element.dtype == DType::other) return output.operand.record->pack(call_, &value);
       else return cwrap::to_python(value);
     });
+  }
+
+  PyObject* to_characters(const Each<uint8_t>& output) {
+    Object codes = to_python(output, [](uint8_t code) { return character_to_python(char(code)); });
+    if (output.operand.is_supplied || !numpy::is_array(codes.get())) return codes.release();
+    return PyObject_CallMethod(codes.get(), "view", "s", "S1");
   }
 
   template <class T, int Rank>
@@ -130,9 +136,8 @@ class PythonLoop : public Walk {
   CWRAP_SHARED void walk(Piece piece) {
     if (!size_) return;
     try {
-      if (!is_short()) return walk_with_pauses(piece);
-      ReleaseGil gil(releases_gil_);
-      walk_short(piece);
+      if (is_short()) walk_short(piece);
+      else walk_with_pauses(piece);
     } catch (...) {
       if (ndim_ && !ufunc_) rethrow_with_index();
       throw;
@@ -140,38 +145,18 @@ class PythonLoop : public Walk {
   }
 
  private:
-  // Looks at the clock after 1, 8, 64 ... elements, and no more rarely than every few milliseconds.
-  class Pace {
-   public:
-    explicit Pace(int64_t size) : size_(size), last_stop_(size > 1 ? milliseconds() : 0), last_signals_(last_stop_) {}
-
-    int64_t next_stop() const { return stop_ < size_ ? stop_ : size_; }
-
-    bool is_time_for_signals(int64_t done) {
-      int64_t now = milliseconds();
-      bool is_quick = now - last_stop_ < 10;
-      if (is_quick && stride_ < 4096) stride_ *= 8;
-      if (!is_quick && stride_ > 1) stride_ /= 8;
-      stop_ = done + stride_ - done % stride_;
-      last_stop_ = now;
-      if (now - last_signals_ < 50) return false;
-      last_signals_ = now;
-      return true;
+  // After one quick element, the others go at once.
+  CWRAP_INLINE void walk_short(Piece piece) {
+    while (true) {
+      int64_t start = size_ > 1 ? coarse_milliseconds() : 0;
+      ReleaseGil gil(releases_gil_);
+      walk_short_to(done_ + 1, piece);
+      if (done_ == size_) return;
+      if (coarse_milliseconds() - start < Pace::kQuick) return walk_short_to(size_, piece);
+      gil.retake();
+      check_status(PyErr_CheckSignals());
     }
-
-   private:
-    static int64_t milliseconds() {
-      timespec now;
-#ifdef CLOCK_MONOTONIC_COARSE
-      clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-#else
-      clock_gettime(CLOCK_MONOTONIC, &now);
-#endif
-      return int64_t(now.tv_sec) * 1000 + now.tv_nsec / 1000000;
-    }
-
-    int64_t size_, last_stop_, last_signals_, stop_ = 1, stride_ = 1;
-  };
+  }
 
   CWRAP_SHARED void walk_with_pauses(Piece piece) {
     plan(!ufunc_ || !is_reduction());
@@ -220,6 +205,7 @@ class PythonLoop : public Walk {
     } else {
       producer = describe_array_like(call_, index, object, array);
       if (producer == Producer::none && !spec.rank) cwrap::read_number(call_, call_.name(index), object, spec.element);
+      if (producer == Producer::none && is_number(object)) return producer;  // its rank is what is wrong
       if (producer == Producer::none) fail_dtype(call_, index, object, spec, nullptr);
       if (match_array(array.element, spec) == Match::none) fail_dtype(call_, index, object, spec, &array);
     }

@@ -76,6 +76,7 @@ struct UfuncPiece {
   const numpy::Ufunc* ufunc;
   char** data;
   const int64_t *lengths, *steps;
+  const char* types;    // NumPy's number for each operand
   WarningTally* tally;  // null under `reduce` and the other methods
 
   // Outputs come after the slot of `out`.
@@ -83,6 +84,10 @@ struct UfuncPiece {
     int position = operand.parameter - operand.is_output;
     Array& array = operand.array;
     operand.set_single(data[position]);
+    if (operand.cast) {  // an integer may be wider than C's
+      array.element = {numpy::kByTypeNumber[int(types[position])]};
+      array.itemsize = info(array.element.dtype).size;
+    }
     array.ndim = 1 + operand.spec.rank;
     array.shape[0] = lengths[0];
     array.stride[0] = steps[position];

@@ -31,13 +31,14 @@ namespace ufuncs {
 struct Context {
   const LoopEntry* entry;
   const numpy::Ufunc* ufunc;
+  const char* types;
   PyObject* keywords;  // the names of the keyword-only inputs, or null
 };
 
 inline decltype(numpy::Ufunc::vectorcall) numpys_own_call;
 
 inline void call_wrapper(const Context& context, char** data, const int64_t* lengths, const int64_t* steps) {
-  UfuncPiece piece{{}, context.ufunc, data, lengths, steps, WarningTally::of(context.ufunc)};
+  UfuncPiece piece{{}, context.ufunc, data, lengths, steps, context.types, WarningTally::of(context.ufunc)};
   Py_SET_TYPE(&piece.ob_base, UfuncPiece::type);
   PyObject* args[kMaxParameters];
   for (int i = 0; i < context.ufunc->inputs; i++) args[i] = &piece.ob_base;
@@ -53,9 +54,31 @@ inline void inner_loop(char** data, const int64_t* lengths, const int64_t* steps
   PyGILState_Release(before);
 }
 
-inline PyObject* call_with_tally(PyObject* ufunc, PyObject* const* args, size_t nargs, PyObject* kwnames) try {
-  WarningTally tally(ufunc);
-  Object result = numpys_own_call(ufunc, args, nargs, kwnames);
+// What NumPy would get wrong: it takes a struct's tuple for a row, and lays a mask over core dimensions.
+CWRAP_COLD PyObject* prepared_input(Frame& frame, const Context& context, int index) {
+  [[maybe_unused]] ModuleLock lock;
+  PyObject* object = frame.args[index];
+  if (context.ufunc->has_core && numpy::is_array(object) && numpy::is_masked(object))
+    frame.fail_type(index, "an array without a mask", object);
+  StructClass* record = context.entry->types.begin()[index].record;
+  if (!record || !(PyTuple_Check(object) || PyList_Check(object))) return object;
+  int rank = context.ufunc->has_core ? context.ufunc->core_ranks[index] : 0;
+  return frame.keep(index, records_from_list(frame, index, *record, object, rank));
+}
+
+inline PyObject* call(PyObject* own, PyObject* const* args, size_t nargs_and_flag, PyObject* kwnames) try {
+  const auto& ufunc = *reinterpret_cast<numpy::Ufunc*>(own);
+  const auto& context = *static_cast<Context*>(ufunc.contexts[0]);
+  Py_ssize_t nargs = nargs_and_flag << 1 >> 1, count = nargs + (kwnames ? tuple_size(kwnames) : 0);
+  if (count > kMaxParameters) return numpys_own_call(own, args, nargs, kwnames);  // for its error
+  Frame frame(*context.entry->signature, args, nargs);
+  PyObject* prepared[kMaxParameters];
+  for (int i = 0; i < count; i++) {
+    bool is_plain = i >= nargs || i >= ufunc.inputs || Py_TYPE(args[i]) == numpy::array_type || PyFloat_Check(args[i]);
+    prepared[i] = is_plain ? args[i] : prepared_input(frame, context, i);
+  }
+  WarningTally tally(own);
+  Object result = numpys_own_call(own, prepared, nargs, kwnames);
   tally.warn();
   return result.release();
 } catch (...) {
@@ -83,19 +106,17 @@ inline const char* lasting_copy(const char* bytes, size_t size) {
 // make_ufunc(name, doc, cores or None, inputs, type numbers, entries, keywords or None, resolver or None)
 CWRAP_COLD PyObject* make(PyObject*, PyObject* args) try {
   [[maybe_unused]] ModuleLock lock;
-  const char *name, *doc, *cores, *types;
+  const char *name, *doc, *cores;
   int inputs;
-  Py_ssize_t type_count;
-  PyObject *entries, *keywords, *resolver;
-  if (!PyArg_ParseTuple(args, "ssziy#OOO", &name, &doc, &cores, &inputs, &types, &type_count, &entries, &keywords,
-                        &resolver))
+  PyObject *types, *entries, *keywords, *resolver;
+  if (!PyArg_ParseTuple(args, "ssziSOOO", &name, &doc, &cores, &inputs, &types, &entries, &keywords, &resolver))
     return nullptr;
   if (!UfuncPiece::type) {
     static PyType_Slot slots[] = {{0, nullptr}};
     static PyType_Spec spec = {"cwrap.piece", sizeof(UfuncPiece), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
     UfuncPiece::type = as_type(Object(PyType_FromSpec(&spec)).release());
   }
-  int count = int(tuple_size(entries));
+  int count = int(tuple_size(entries)), type_count = int(PyBytes_Size(types));
   auto* functions = new numpy::Ufunc::InnerLoop[count];
   auto** contexts = new void*[count]();
   for (int i = 0; i < count; i++) functions[i] = inner_loop;
@@ -106,16 +127,18 @@ CWRAP_COLD PyObject* make(PyObject*, PyObject* args) try {
   void* table = PyCapsule_GetPointer(attribute(numpy::core_module(), "_UFUNC_API").get(), nullptr);
   if (!table) return nullptr;
   Object made = reinterpret_cast<Make*>(static_cast<void**>(table)[kMakeWithSignature])(
-      functions, contexts, lasting_copy(types, type_count), count, inputs, int(type_count) / count - inputs,
-      kNoIdentity, lasting_copy(name, strlen(name)), lasting_copy(doc, strlen(doc)), 0, cores);
+      functions, contexts, lasting_copy(PyBytes_AsString(types), type_count), count, inputs,
+      type_count / count - inputs, kNoIdentity, lasting_copy(name, strlen(name)), lasting_copy(doc, strlen(doc)), 0,
+      cores);
 
   auto* ufunc = reinterpret_cast<numpy::Ufunc*>(made.get());
   for (int i = 0; i < count; i++) {
     auto* entry = static_cast<const LoopEntry*>(PyCapsule_GetPointer(tuple_item(entries, i), nullptr));
-    contexts[i] = new Context{entry, ufunc, keywords == Py_None ? nullptr : Py_NewRef(keywords)};
+    contexts[i] = new Context{entry, ufunc, ufunc->types + i * ufunc->operands,
+                              keywords == Py_None ? nullptr : Py_NewRef(keywords)};
   }
   numpys_own_call = ufunc->vectorcall;
-  ufunc->vectorcall = call_with_tally;
+  ufunc->vectorcall = call;
   if (resolver != Py_None) {
     ufunc->owner = Py_NewRef(resolver);
     ufunc->resolve_types = resolve_types;

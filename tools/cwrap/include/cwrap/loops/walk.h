@@ -10,9 +10,10 @@ class Walk : public Broadcast {
   using Broadcast::Broadcast;
 
  protected:
-  // Runs the body for `count` elements, at each operand's `data` and `step`. If that throws, it sets `failed`.
+  // Runs the body for `count` elements, at each operand's `data` and `step`. If that throws, it adds
+  // those before to `done`.
   struct Piece {
-    void (*run)(const void* body, int64_t count, bool is_dense, int64_t& failed);
+    void (*run)(const void* body, int64_t count, bool is_dense, int64_t& done);
     const void* body;
   };
 
@@ -23,15 +24,16 @@ class Walk : public Broadcast {
     return ndim_ <= 1 && size_ <= kLongestShort && !is_buffered;
   }
 
-  CWRAP_INLINE void walk_short(Piece piece) {
+  CWRAP_INLINE void walk_short_to(int64_t end, Piece piece) {
     bool is_dense = true;
     for (Operand& operand : *this) {
-      operand.data = operand.array.data;
       operand.step = ndim_ ? step_along(operand, 0) : 0;
+      operand.data = operand.array.data + done_ * operand.step;
       is_dense &= operand.step == operand.itemsize;
-      if (is_zeroed(operand)) zero(operand, size_);
+      if (is_zeroed(operand)) zero(operand, end - done_);
     }
-    piece.run(piece.body, size_, is_dense, done_);
+    piece.run(piece.body, end - done_, is_dense, done_);
+    done_ = end;
   }
 
   // Joins the axes that it can, and gives the buffers their memory. `spreads` lets a repeated number become a dense

@@ -115,17 +115,29 @@ CWRAP_INLINE void clear_padding(T& record, [[maybe_unused]] const StructClass& k
 #endif
 }
 
+// By its bytes, since a member may be const.
+template <class T>
+CWRAP_INLINE void store_struct(T& target, const T& value, const StructClass& kind) {
+  memcpy(static_cast<void*>(&target), &value, sizeof value);
+  clear_padding(target, kind);
+}
+
 template <class T, int Rank>
 void clear_paddings(const View<T, Rank>& view, const StructClass& kind) {
   for (int64_t i = 0; i < view.size; i++) clear_padding(view.data[view.offset_of(i)], kind);
 }
 
 // For a struct that is the element of an array or of a loop.
-template <class CStruct, PyObject* (*Pack)(Frame&, const CStruct&), CStruct (*Unpack)(Frame&, int)>
+template <class CStruct, PyObject* (*Pack)(Frame&, const CStruct&)>
 void allow_arrays(StructClass& kind) {
   static_assert(std::is_trivially_copyable_v<CStruct>, "the element of an array must be a plain struct");
   if (!kind.fields) fail("ImportError", "%s has a bit-field, so it cannot be the element of an array", kind.name);
   kind.pack = [](Frame& call, const void* value) { return Pack(call, *static_cast<const CStruct*>(value)); };
+}
+
+// For one that Python may also give as tuples.
+template <class CStruct, CStruct (*Unpack)(Frame&, int)>
+void allow_tuples(StructClass& kind) {
   kind.unpack = [](Frame& call, int index, void* target) {
     CStruct value = Unpack(call, index);
     memcpy(target, static_cast<const void*>(&value), sizeof value);

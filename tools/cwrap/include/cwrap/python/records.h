@@ -16,6 +16,9 @@ inline bool has_struct_dtype(PyObject* array, StructClass& kind) {
 }
 
 inline Object new_records(StructClass& kind, Shape shape) {
+  if (kind.alignment > numpy::kOwnAlignment)
+    return numpy::new_aligned_array(Object::borrow(struct_dtype(kind)), shape, false, Array::size_of(shape) * kind.size,
+                                    kind.alignment);
   PyObject* dtype = Py_NewRef(struct_dtype(kind));  // NumPy takes this reference
   return numpy::entry<PyObject*(int, const int64_t*, PyObject*, int)>(numpy::kZeros)(shape.ndim, shape.lengths, dtype,
                                                                                      0);

@@ -42,6 +42,7 @@ inline Match match_character(PyObject* object) {
 
 CWRAP_SHARED char read_character(const Frame& frame, int index) {
   PyObject* object = frame.object(index);
+  if (frame.signature.within && PyBytes_Check(object) && !PyBytes_Size(object)) return 0;  // as NumPy gives a field
   if (match_character(object) == Match::none)
     frame.fail("TypeError", "%s must be a string of one character, got %s", frame.name(index),
                python_text("%.40R", object).c_str());

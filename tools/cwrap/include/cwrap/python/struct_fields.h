@@ -3,9 +3,9 @@
 #include "structs.h"
 
 // Finds the member `name`. A bit-field has no size and no address, so this cannot be called for one.
-#define CWRAP_MEMBER(name)                                                                           \
-  [](auto& value) -> decltype(void(sizeof value.name), ::cwrap::Field()) {                           \
-    return ::cwrap::Field::of<decltype(value.name)>((const char*)&value.name - (const char*)&value); \
+#define CWRAP_MEMBER(name)                                                                               \
+  [](auto& value) -> decltype(void(sizeof value.name), ::cwrap::Field()) {                               \
+    return ::cwrap::Field::of<decltype(value.name)>(CWRAP_BYTES_OF(value.name) - CWRAP_BYTES_OF(value)); \
   }
 
 // The type of a member, or of its items.

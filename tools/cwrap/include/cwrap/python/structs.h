@@ -2,6 +2,9 @@
 #pragma once
 #include "module.h"
 
+// Without `&` on the member itself, of which compilers warn in a packed struct.
+#define CWRAP_BYTES_OF(member) const_cast<char*>(&reinterpret_cast<const volatile char&>(member))
+
 namespace CWRAP_HIDDEN cwrap {
 
 struct Field;
