@@ -12,6 +12,7 @@ from cwrap.analysis import (
     devices,
     dimensions,
     loops,
+    order,
     ownership,
     parameters,
     registration,
@@ -54,13 +55,16 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     bindings = attempt(bindings, ownership.with_consumed, bindings)
     if option.get(VECTORIZE):
         bindings = attempt(bindings, loops.with_looped, bindings, shapes)
-    bindings = parameters.with_slots(bindings, around.conventions)
+    declared_order = attempt(order.Order(), order.declared)
+    bindings = attempt(bindings, order.with_marks, bindings, declared_order)
+    bindings = parameters.with_slots(bindings, declared_order, around.conventions)
 
     returned = results.made_by_kernel(bindings, c_result)
     returned = attempt(returned, results.with_arguments, returned, bindings)
     returned = results.without_status(option, returned, c_result)
     returned = attempt(returned, results.trimmed, returned, bindings, shapes, c_result)
-    returned = results.with_written(option, returned, bindings, around.conventions)
+    returned = attempt(returned, order.ordered_results, returned, bindings, declared_order)
+    returned = results.with_written(option, returned, bindings, around.conventions, declared_order.results is not None)
     returned = ownership.with_owners(returned, bindings, c_result)
     attempt(None, ownership.check_kept, returned, bindings)
     constructed = attempt(None, ownership.constructed_class, returned, bindings)

@@ -13,7 +13,7 @@ from cwrap.model.location import Location
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.text import python_name
 
-_ONLY_FOR_ARRAYS = (keys.LAYOUT, keys.CONVERT, keys.COPY, keys.WORKSPACE, keys.UNINITIALIZED)
+_ONLY_FOR_ARRAYS = (keys.LAYOUT, keys.CONVERT, keys.COPY, keys.WORKSPACE, keys.UNINITIALIZED, keys.ALIGN)
 _BY_VALUE = Passing()
 
 
@@ -88,7 +88,7 @@ def _bind(argument: Argument, device: Device, around: Surroundings) -> Binding:
         return Binding(name, argument.var, argument, role, kind, _BY_VALUE)
     text = argument.get(keys.PASS, True)
     passing = Passing(by_address, None if text is True else text or "")
-    defaults_to_none = kind.array and argument.get(keys.DEFAULT)  # an array has no other default
+    defaults_to_none = kind.array and argument.get(keys.DEFAULT)  # under `zeros` too
     nullable = bool(argument.get(keys.NULLABLE) or defaults_to_none)
     return Binding(name, argument.var, argument, role, kind, passing, nullable)
 

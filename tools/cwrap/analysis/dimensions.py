@@ -18,10 +18,7 @@ from cwrap.model.text import names_in
 
 def axes_of(bindings: Iterable[Binding]) -> list[Axis]:
     return [
-        Axis(each.argument.name, number, size)
-        for each in bindings
-        if each.kind.array
-        for number, size in each.kind.array.shape.axes
+        Axis(each.argument.name, *axis) for each in bindings if each.kind.array for axis in each.kind.array.shape.axes
     ]
 
 
@@ -163,7 +160,7 @@ def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
     all_axes = axes_of(arrays)
     input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
     constants = dimensions.computed_constants(all_axes) if around.c_names.computed else ()
-    inferences = dimensions.infer(input_axes)
+    inferences = dimensions.infer([axis for axis in input_axes if not bindings[axis.array].defaults_to_zeros])
     inferred = {each.variable for each in inferences}
     batch_source = None
     try:

@@ -44,9 +44,23 @@ WORKSPACE = Key(
 )
 VALUE = Key("value", on="argument", type=Code, doc="Hides the argument from Python; this C++ expression computes it.")
 PASS = Key("pass", on="argument", type=bool | Code, doc="The C++ text in the call; false to leave the argument out.")
+CONVENTION = Key(
+    "convention",
+    on="function",
+    type=Literal["c", "fortran"],
+    doc="`fortran` passes scalars by address and appends the lengths of text, and needs no header.",
+)
 
 # Python's parameters.
-DEFAULT = Key("default", on="argument", type=Code, doc="A literal or a C++ expression; a literal for text and enums.")
+SIGNATURE = Key(
+    "signature", on="function", type=str, doc="Python's order, where it is not C's: `(x, /, n, *, a) -> (w, return)`."
+)
+DEFAULT = Key(
+    "default",
+    on="argument",
+    type=Code,
+    doc="A literal or a C++ expression; a literal for text and enums; `zeros` for an array with `copy` and `output`.",
+)
 KWARG_ONLY = Key("kwarg_only", on="argument", type=bool, doc="The argument is given by keyword only.")
 NULLABLE = Key("nullable", on="argument", type=bool, doc="`None` becomes a null pointer.")
 
@@ -54,11 +68,17 @@ NULLABLE = Key("nullable", on="argument", type=bool, doc="`None` becomes a null 
 LAYOUT = Key(
     "layout",
     on="argument",
-    type=Literal["C", "F", "C_padded", "F_padded", "strided"],
+    type=Literal["C", "F", "C_padded", "F_padded", "strided", "any"],
     doc="The strides that the kernel can take. Default: `C`.",
 )
 CONVERT = Key("convert", on="argument", type=bool, doc="On a const array: copy a list, or another layout or dtype.")
-COPY = Key("copy", on="argument", type=bool, doc="The kernel gets a private, writable, converted copy.")
+COPY = Key(
+    "copy",
+    on="argument",
+    type=bool | Code,
+    doc="The kernel gets a private, writable, converted copy. Also a C++ condition, or with `output`, `if_needed`.",
+)
+ALIGN = Key("align", on="argument", type=int, doc="The first element lies at a multiple of this many bytes.")
 UNINITIALIZED = Key("uninitialized", on="argument", type=bool, doc="Do not zero an output or a workspace.")
 
 # Python's results.

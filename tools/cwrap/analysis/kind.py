@@ -59,6 +59,9 @@ class ArrayType(NamedTuple):
     copies: bool = False  # the kernel gets a private copy
     zeroed: bool = True
     device: Device = Device.CPU
+    copies_if: str | None = None  # C++; where it is false, an array that fits is written in place
+    defaults_to_zeros: bool = False
+    alignment: int = 1
 
     @property
     def is_fortran(self) -> bool:

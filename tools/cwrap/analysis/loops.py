@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cwrap.analysis.arithmetic import with_variables
 from cwrap.analysis.devices import device_of
-from cwrap.analysis.keys import CONSUMES, COPY, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
+from cwrap.analysis.keys import CONSUMES, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
 from cwrap.analysis.kind import Device
 from cwrap.analysis.results import Results
 from cwrap.analysis.signature import Binding, Bindings, CResult, Loop, Passing, Result, Role, Shapes
@@ -71,6 +71,11 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
         if binding.array and binding.array.copies and not binding.looped:
             hint = f"let '{binding.name}' vary, so that each has its own copy, or {WITHOUT}"
             yield Error(f"all elements would write to one copy of '{binding.name}'", argument.where(COPY), hint)
+        if binding.array and binding.array.copies_if is not None:
+            hint = f"write `copy: true`, or {WITHOUT}"
+            yield Error(f"in a loop, '{binding.name}' is always copied", argument.where(COPY), hint)
+        if binding.defaults_to_zeros:
+            yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), WITHOUT)
         if binding.consumed:
             yield Error(f"C can take '{binding.name}' over only once", argument.where(CONSUMES), WITHOUT)
         if binding.looped and argument.get(KEEP_ALIVE):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
 from cwrap.analysis.kind import NULL_WORDS, is_null_word
+from cwrap.analysis.order import Order
 from cwrap.analysis.signature import Binding, Bindings, Default, Loop, Parameter, Role
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, Report, located_at
@@ -15,6 +16,8 @@ MAX_PARAMETERS = 254  # the runtime's kMaxParameters
 
 def _default(binding: Binding, text: str) -> Default:
     kind = binding.kind
+    if binding.defaults_to_zeros:
+        return Default(text, "None")
     if is_null_word(text) and (binding.nullable or kind.by_address):
         return Default(text, "None")
     takes_only_none = kind.array or (kind.can_be_null and not kind.can_be_kept)
@@ -58,11 +61,11 @@ def with_defaults(bindings: Bindings, report: Report) -> Bindings:
     return result
 
 
-def with_slots(bindings: Bindings, conventions: Conventions) -> Bindings:
-    """Inputs keep C's order, except that those with a default, and then keywords, go last."""
+def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bindings:
+    """Unless their order is declared, inputs keep C's, except that those with a default, and then keywords, go last."""
     inputs = [each for each in bindings.values() if each.role is Role.INPUT]
-    inputs.sort(key=lambda each: (each.keyword_only, each.default is not None))
-    outputs = [each for each in bindings.values() if each.from_out]
+    inputs.sort(key=lambda each: (order.place_of_parameter(each), each.keyword_only, each.default is not None))
+    outputs = sorted((each for each in bindings.values() if each.from_out), key=order.place_of_result)
     workspaces = [each for each in bindings.values() if each.role is Role.WORKSPACE]
     first_made = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
     result = dict(bindings)
@@ -74,7 +77,8 @@ def with_slots(bindings: Bindings, conventions: Conventions) -> Bindings:
 def in_order(bindings: Bindings, loop: Loop | None, conventions: Conventions) -> tuple[Parameter, ...]:
     inputs = sorted((each for each in bindings.values() if each.role is Role.INPUT), key=lambda each: each.slot or 0)
     parameters = [Parameter(each.name, each) for each in inputs]
-    outputs = loop.outputs if loop else tuple(each for each in bindings.values() if each.from_out)
+    made = sorted((each for each in bindings.values() if each.from_out), key=lambda each: each.slot or 0)
+    outputs = loop.outputs if loop else tuple(made)
     if conventions.has_out and outputs:
         parameters.append(Parameter("out", None, outputs))
     return tuple(parameters)

@@ -22,7 +22,7 @@ def made_by_kernel(bindings: Bindings, c_result: CResult | None) -> Results:
     results = [Result(c_result.kind, None, bool(c_result.nullable))] if c_result else []
     for binding in bindings.values():
         if binding.argument.values and binding.argument.get(OUTPUT):
-            results.append(Result(binding.kind, binding, binding.nullable))
+            results.append(Result(binding.kind, binding, binding.may_be_null))
     return tuple(results)
 
 
@@ -90,14 +90,16 @@ def trimmed(option: Option, results: Results, bindings: Bindings, shapes: Shapes
     return results
 
 
-def with_written(option: Option, results: Results, bindings: Bindings, conventions: Conventions) -> Results:
-    """Where arrays cannot change, those that are written come back, in C's order unless `return` gives one."""
+def with_written(
+    option: Option, results: Results, bindings: Bindings, conventions: Conventions, is_ordered: bool
+) -> Results:
+    """Where arrays cannot change, those that are written come back: in C's order, or last if an order is declared."""
     if not conventions.returns_written:
         return results
     listed = {each.variable for each in results}
     written = [each for each in bindings.values() if each.in_place and each.variable not in listed]
     results = (*results, *map(_handed_back, written))
-    if not written or names_arguments(declared_return(option)[0]):
+    if not written or is_ordered or names_arguments(declared_return(option)[0]):
         return results
     order = ["result", *(each.variable for each in bindings.values())]
     return tuple(sorted(results, key=lambda each: order.index(each.variable)))

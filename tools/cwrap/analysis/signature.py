@@ -54,6 +54,7 @@ class Binding(NamedTuple):
     nullable: bool = False
     default: Default | None = None
     keyword_only: bool = False
+    positional_only: bool = False
     inferred: bool = False  # it names a dimension of an input array
     formula: Expression | None = None  # its `value` or default, where that is integer arithmetic
     consumed: bool = False  # C takes it over
@@ -97,6 +98,21 @@ class Binding(NamedTuple):
         return self.role is Role.INPUT and array is not None and array.writable and not array.copies
 
     @property
+    def may_be_in_place(self) -> bool:
+        """Also under `copy: if_needed`."""
+        array = self.kind.array
+        return self.in_place or (array is not None and array.copies_if is not None)
+
+    @property
+    def defaults_to_zeros(self) -> bool:
+        return self.kind.array is not None and self.kind.array.defaults_to_zeros
+
+    @property
+    def may_be_null(self) -> bool:
+        """Whether C may get a null pointer for it."""
+        return self.nullable and not self.defaults_to_zeros
+
+    @property
     def summary(self) -> str:
         """Its type in comments and messages."""
         element = self.kind.element if self.looped else None
@@ -117,6 +133,7 @@ class Axis(NamedTuple):
     array: str  # its declared name
     number: int  # after `...`, counted from the end
     size: Expression
+    at_least: bool = False  # it may be longer
 
 
 class Inference(NamedTuple):
@@ -209,7 +226,7 @@ class _Described:
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Parameter(_Described):
-    """What Python passes. Public: `name`, `dtype`, `shape`, `device`, `default`, `keyword_only` and `str()`."""
+    """What Python passes. Public: `name`, `dtype`, `shape`, `device`, `default`, the two `_only` and `str()`."""
 
     name: str
     binding: Binding | None  # None for `out`
@@ -233,6 +250,10 @@ class Parameter(_Described):
     @property
     def keyword_only(self) -> bool:
         return self.binding is None or self.binding.keyword_only
+
+    @property
+    def positional_only(self) -> bool:
+        return self.binding is not None and self.binding.positional_only
 
     @property
     def summary(self) -> str:
@@ -363,14 +384,23 @@ class Signature:
 
 
 def parameter_list(parameters: Iterable[Parameter], show: Callable[[Parameter], str]) -> list[str]:
-    """Each parameter as `show` gives it, with `*` before the keyword-only ones."""
-    shown, starred = [], False
+    """Each parameter as `show` gives it, with `/` after the positional-only ones, and `*` before the keyword-only."""
+    shown: list[str] = []
+    starred = False
     for parameter in parameters:
+        if parameter.positional_only:
+            shown[-1:] = [show(parameter), "/"]
+            continue
         if parameter.keyword_only and not starred:
             shown.append("*")
             starred = True
         shown.append(show(parameter))
     return shown
+
+
+def after_self(own: str, shown: list[str]) -> list[str]:
+    """A method's or a module's own object is positional-only."""
+    return [own, *shown] if "/" in shown else [f"{own}, /", *shown]
 
 
 def combined(types: Sequence[str]) -> str:

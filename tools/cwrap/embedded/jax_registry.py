@@ -139,7 +139,7 @@ class Registry(BaseRegistry):
             if translated := self.errors.from_kernel(error, own):
                 raise translated from None
             raise
-        absent = [each.name for each in overload.arrays if arguments[each.name] is None]
+        absent = [each.name for each in overload.arrays if arguments[each.name] is None and not each.zeros]
         return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
 
     def zeros_like(self, array: Any) -> Any:

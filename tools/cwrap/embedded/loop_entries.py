@@ -34,7 +34,7 @@ class Entry:
         inputs, keyword_only = [], False
         for part in parameters.split(", "):
             keyword_only |= part == "*"
-            if part != "*" and not (made and part == "out="):
+            if part not in ("*", "/") and not (made and part == "out="):
                 core = part.count("#") if "@" in part else None
                 inputs.append(Input(part.rstrip("@#="), core, keyword_only, not part.endswith("=")))
         return inputs, [part.count("#") for part in made.split(", ") if part]

@@ -39,6 +39,7 @@ class Parameter(NamedTuple):
     converts: bool = False
     copies: bool = False
     in_place: bool = False
+    zeros: bool = False  # it is allocated when it is None
     device: str = ""  # of a tensor, where the function has overloads for a GPU
     on_gpu: bool = False
     record: int = 0  # for structs: the bytes of one, which make a further, last dimension

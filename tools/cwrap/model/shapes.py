@@ -12,6 +12,7 @@ from cwrap.model.text import integer_literal
 
 MAX_TOKENS = 200  # also bounds the depth of a tree, which is walked recursively
 MAX_RANK = 64
+AT_LEAST = ">="
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 PRECEDENCE = {operator: level for level, group in enumerate(_LEVELS, 1) for operator in group.split()}
 _TOKEN = re.compile(
@@ -65,9 +66,14 @@ class Shape:
     batched: bool  # `...` comes before the dimensions
 
     @cached_property
-    def axes(self) -> tuple[tuple[int, Expression], ...]:
-        """Each dimension with its axis, which after `...` counts from the end."""
-        return tuple(enumerate(self.dimensions, -len(self.dimensions) if self.batched else 0))
+    def axes(self) -> tuple[tuple[int, Expression, bool], ...]:
+        """Each dimension's axis, which after `...` counts from the end; its size; and whether it may be longer."""
+        sizes = enumerate(zip(self.dimensions, self.texts, strict=True), -len(self.texts) if self.batched else 0)
+        return tuple((axis, size, text.startswith(AT_LEAST)) for axis, (size, text) in sizes)
+
+    @cached_property
+    def is_exact(self) -> bool:
+        return not any(text.startswith(AT_LEAST) for text in self.texts)
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
@@ -189,6 +195,13 @@ def _bracketed(text: str) -> Iterator[str]:
         raise Error(f"'[' is never closed in '{text[:80]}'", hint="write `double a[m][n]`")
 
 
+def _size(text: str) -> Expression:
+    """No name can be solved for through `max`, so a least length infers nothing."""
+    if text.startswith(AT_LEAST):
+        return Call("max", (Number(0, "0"), parse_dimension(text.removeprefix(AT_LEAST))))
+    return parse_dimension(text)
+
+
 def parse_shape(text: str) -> Shape:
     """Parses `[...][m][n + 1]`."""
     texts = list(_bracketed(text))
@@ -200,4 +213,4 @@ def parse_shape(text: str) -> Shape:
         raise Error("a dimension is empty", hint="name the length, as in `x[n]`, or take any shape with `x[...]`")
     if len(texts) > MAX_RANK:
         raise Error(f"more than {MAX_RANK} dimensions", hint="`x[...]` takes any rank")
-    return Shape(tuple(map(parse_dimension, texts)), tuple(texts), batched)
+    return Shape(tuple(map(_size, texts)), tuple(texts), batched)

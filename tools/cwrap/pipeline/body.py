@@ -54,6 +54,7 @@ class Body:
         step: Step | None = None,
         runs_no_python: bool = False,
         on_demand: bool = False,
+        is_pure: bool = False,
     ) -> None:
         """`written` is the part of `code` that a user or a plugin wrote, and the only one that is searched.
 
@@ -67,11 +68,10 @@ class Body:
             needs = (*needs, *self._variables_written(written, stage, provides))
         is_located = bool(written) if located is None else located
         plugin = self.ctx.running
-        self.statements.append(
-            Statement(
-                stage, code, plugin, at, is_located, provides, tuple(needs), written, step, runs_no_python, on_demand
-            )
+        statement = Statement(
+            stage, code, plugin, at, is_located, provides, tuple(needs), written, step, runs_no_python, on_demand
         )
+        self.statements.append(statement._replace(is_pure=True) if is_pure else statement)
 
     def add_first(self, stage: Stage, code: str, at: Location) -> None:
         """Before the others of its stage."""

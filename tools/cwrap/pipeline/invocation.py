@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from cwrap.analysis.c_names import CNames
-from cwrap.analysis.keys import PASS
+from cwrap.analysis.keys import CONVENTION, PASS
 from cwrap.analysis.signature import Binding, CResult, LaunchSize, Signature
 from cwrap.model.location import Location, place_of
 from cwrap.model.text import split_at_commas
@@ -28,6 +28,12 @@ class Invocation(NamedTuple):
     at: Location
     launch: tuple[LaunchSize, ...] = ()
     needs_nvcc: bool = False  # the wrappers cannot see the callee, so a launcher in a .cu file names it
+    convention: str = "c"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the wrapper simply calls the function that C declares."""
+        return not self.needs_nvcc and self.convention == "c"
 
 
 def bare_name(callee: str) -> str:
@@ -60,5 +66,5 @@ def invocation_of(signature: Signature, c_names: CNames) -> Invocation | None:
         else:
             arguments += _written(instead, binding.argument.where(PASS), binding.name)
     needs_nvcc = signature.runs_on_gpu and (bool(signature.launch) or _is_device_code(option.cname, c_names))
-    at = place_of(option.cname, option.at)
-    return Invocation(option.cname, tuple(arguments), signature.c_result, at, signature.launch, needs_nvcc)
+    at, convention = place_of(option.cname, option.at), option.get(CONVENTION, "c")
+    return Invocation(option.cname, tuple(arguments), signature.c_result, at, signature.launch, needs_nvcc, convention)

@@ -30,6 +30,7 @@ class Stage(enum.IntEnum):
     LOCK = enum.auto()
     BEFORE_CALL = enum.auto()
     RECHECK = enum.auto()
+    CHECK_BOUNDS = enum.auto()
     PLAN_LAUNCH = enum.auto()
     COMMIT = enum.auto()  # nothing can refuse the call any more
     RELEASE = enum.auto()
@@ -69,6 +70,7 @@ class Statement(NamedTuple):
     runs_no_python: bool = False
     on_demand: bool = False  # it is left out unless some written C++ may name what it provides
     in_loop: bool = False  # it runs for each element
+    is_pure: bool = False  # it only checks what it needs, so a loop may run it once if that does not vary
 
     @property
     def is_verbatim(self) -> bool:

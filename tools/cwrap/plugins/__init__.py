@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cwrap.pipeline.lineup import BuiltIns
 from cwrap.plugins.arrays.array_kind import Arrays
+from cwrap.plugins.arrays.bounds import Bounds
 from cwrap.plugins.arrays.dimensions import Dimensions
 from cwrap.plugins.arrays.overlap import Overlap
 from cwrap.plugins.arrays.recheck import Recheck
@@ -11,6 +12,7 @@ from cwrap.plugins.arrays.trim import Trim
 from cwrap.plugins.arrays.wrap_dim import WrapDim
 from cwrap.plugins.arrays.writes import Writes
 from cwrap.plugins.calls.call import Call
+from cwrap.plugins.calls.fortran import FortranCall, FortranDefaults
 from cwrap.plugins.calls.gil import Gil
 from cwrap.plugins.calls.handles import Handles
 from cwrap.plugins.calls.hooks import Hooks
@@ -57,6 +59,7 @@ BUILT_INS = BuiltIns(
         # Rewriting declarations.
         Transforms,
         TargetFilter,
+        FortranDefaults,
         Dtypes,
         Switches,
         # Types.
@@ -93,7 +96,19 @@ BUILT_INS = BuiltIns(
         Constants,  # one may be of any type above
     ),
     # These depend on the code that other plugins add.
-    last=(CudaDevices, Recheck, Writes, CudaLaunchers, Call, Prototypes, CudaMemory, Unused, Loops),
+    last=(
+        CudaDevices,
+        Recheck,
+        Writes,
+        Bounds,
+        CudaLaunchers,
+        Call,
+        FortranCall,
+        Prototypes,
+        CudaMemory,
+        Unused,
+        Loops,
+    ),
     essential=(
         "Bindings",
         "Dimensions",
@@ -105,6 +120,18 @@ BUILT_INS = BuiltIns(
         "CudaLaunchers",
         "Loops",
     ),
-    rewriting=("TargetFilter", "Dtypes", "Switches"),
-    keyed=("WrapDim", "Values", "Outputs", "Structs", "Callbacks", "Raises", "Trim", "BoundClasses", "Hooks", "Loops"),
+    rewriting=("TargetFilter", "FortranDefaults", "Dtypes", "Switches"),
+    keyed=(
+        "WrapDim",
+        "Values",
+        "Outputs",
+        "Structs",
+        "Callbacks",
+        "Raises",
+        "Trim",
+        "BoundClasses",
+        "Hooks",
+        "Bounds",
+        "Loops",
+    ),
 )

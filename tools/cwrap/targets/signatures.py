@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Parameter, Role, Signature, parameter_list
+from cwrap.analysis.signature import Binding, Parameter, Role, Signature, after_self, parameter_list
 from cwrap.model.text import LINE_WIDTH, long_string_literal, string_literal
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
@@ -19,9 +19,13 @@ def docs(function: Function) -> list[str]:
     return [doc for doc in dict.fromkeys(each.doc for each in function.signatures) if doc]
 
 
+def _common_list(function: Function) -> list[str]:
+    first, *others = (parameter_list(signature.parameters, plain) for signature in function.signatures)
+    return first if all(each == first for each in others) else [ANY_PARAMETERS]
+
+
 def common_parameters(function: Function) -> str:
-    lists = {", ".join(parameter_list(signature.parameters, plain)) for signature in function.signatures}
-    return lists.pop() if len(lists) == 1 else ANY_PARAMETERS
+    return ", ".join(_common_list(function))
 
 
 def docstring(function: Function) -> str:
@@ -29,12 +33,12 @@ def docstring(function: Function) -> str:
     signatures, paragraphs = function.signatures, docs(function)
     if signatures[0].registered:
         return "\n\n".join(paragraphs)
-    parameters = [common_parameters(function)]
+    parameters = _common_list(function)
     if not function.is_constructor:
-        parameters.insert(0, "$self, /" if function.owner else "$module, /")
+        parameters = after_self("$self" if function.owner else "$module", parameters)
     if len(signatures) > 1:
         paragraphs.append("\n".join(map(str, signatures)))
-    return f"{function.name}({', '.join(filter(None, parameters))})\n--\n\n" + "\n\n".join(paragraphs)
+    return f"{function.name}({', '.join(parameters)})\n--\n\n" + "\n\n".join(paragraphs)
 
 
 def _entry(binding: Binding) -> str:

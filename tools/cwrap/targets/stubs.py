@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cwrap.analysis.signature import parameter_list
+from cwrap.analysis.signature import after_self, parameter_list
 from cwrap.model.text import LINE_WIDTH
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
@@ -134,7 +134,7 @@ class Stubs(abc.ABC):
         if function.is_constructor:
             shown.insert(0, "cls")
         elif function.owner:
-            shown.insert(0, "self, /")
+            shown = after_self("self", shown)
         header = f"def {_name(function)}({', '.join(shown)}) -> {result}:"
         if len(header) > LINE_WIDTH:
             lines = "".join(f"    {each},\n" for each in shown)

@@ -84,7 +84,8 @@ class Call : public Kernel<Call> {
   // XLA's buffers are dense, so with the right dtype and rank there is nothing else to check.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE View<T, Rank> array(int index) {
-    if constexpr (!Traits<T>::element.bits && !std::is_void_v<T> && !(Flags & (Nullable | Copy))) {
+    if constexpr (!Traits<T>::element.bits && !std::is_void_v<T> && !(Flags & (Nullable | Copy)) &&
+                  !asks_alignment(Flags)) {
       const XLA_FFI_Buffer& buffer = std::is_const_v<T> ? operand(index) : written(index);
       if (CWRAP_LIKELY(suits<T, Rank>(buffer))) {
         View<T, Rank> view;
@@ -97,7 +98,7 @@ class Call : public Kernel<Call> {
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE View<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
-    if constexpr (!Traits<T>::element.bits && !std::is_void_v<T>) {
+    if constexpr (!Traits<T>::element.bits && !std::is_void_v<T> && !asks_alignment(Flags)) {
       const XLA_FFI_Buffer& buffer = result_buffer(places_[index].result);
       if (CWRAP_LIKELY((suits<T, Rank>(buffer)) && has_shape(buffer, batch, shape_of(lengths)))) {
         View<T, Rank> view;

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from cwrap.analysis.keys import CONVERT, COPY, LAYOUT, OUTPUT, UNINITIALIZED
+from cwrap.analysis.keys import ALIGN, CONVERT, COPY, LAYOUT, OUTPUT, UNINITIALIZED
 from cwrap.analysis.kind import ArrayType, Device, Kind, Spellings, Travel
 from cwrap.analysis.signature import Binding, Result, Role, Signature
 from cwrap.model.ctype import CType
@@ -17,11 +17,12 @@ from cwrap.model.text import LINE_WIDTH, wrapped
 from cwrap.pipeline.base_kind import BaseKind, attribute_of, guard_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import KindSupplier
+from cwrap.plugins.arrays.requests import requested
 from cwrap.plugins.calls.pointers import free_function
 
 _ONE_SPELLING = frozenset({"bool", "float32", "float64", "int16", "uint16", "int32", "uint32"})
 # In C++, out of reach of macros called C and F.
-_LAYOUTS = {"C": "C_order", "F": "F_order", "C_padded": "C_padded", "F_padded": "F_padded", "strided": "strided"}
+_LAYOUTS = {"C": "C_order", "F": "F_order", "any": "any_strides"}
 
 
 def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
@@ -53,7 +54,7 @@ class ArrayKind(BaseKind):
     array: ArrayType
     can_be_null = True
 
-    def __init__(self, ctype: CType, array: ArrayType) -> None:
+    def __init__(self, ctype: CType, array: ArrayType, always_copies: bool = False) -> None:
         element, const = array.element, "" if array.writable else "const "
         self.array = array
         self.travel = Travel("array", element)
@@ -65,6 +66,8 @@ class ArrayKind(BaseKind):
         if element.is_packed:
             self.stored = "uint8_t"
         self.cpp = f"{const}{self.stored}*"
+        self.may_share = array.copies_if is not None and not always_copies
+        self.written = array.copies_if or ""
         self.struct_class = f"class_{element.dtype}" if element.is_struct else ""
 
     @classmethod
@@ -115,7 +118,9 @@ class ArrayKind(BaseKind):
 
     def default(self, text: str) -> Spellings:
         if (spellings := super().default(text)).python is None:
-            raise Error("an array can only default to None", hint="write `default: NULL`")
+            raise Error(
+                "an array can only default to None", hint="write `default: NULL`, or for new memory `default: zeros`"
+            )
         return spellings
 
     @property
@@ -124,38 +129,57 @@ class ArrayKind(BaseKind):
         count = len(self.array.shape.dimensions)
         return f"{self.item}, cwrap::batched({count})" if self.array.shape.batched else f"{self.item}, {count}"
 
-    def request(self, binding: Binding) -> str:
-        """The runtime's template arguments."""
+    def request(self, binding: Binding, allocates: bool = False) -> str:
+        """The runtime's template arguments. With `allocates`, for the zeros in place of an input."""
         array, parts = self.array, [self.view_arguments]
         if not binding.argument.values and not self.is_on_gpu:
             return self.view_arguments
         flags = _flags(
-            Nullable=binding.nullable,
+            Nullable=binding.may_be_null,
             Convert=array.converts and not array.copies,
-            Copy=array.copies,
+            Copy=array.copies and not allocates,
             Uninitialized=not array.zeroed,
             OnCuda=self.is_on_gpu,
         )
+        if array.alignment > 1:
+            flags += f"{' | ' if flags else ''}cwrap::aligned_to({array.alignment})"
         if flags or array.layout != "C":
-            parts.append(f"cwrap::{_LAYOUTS[array.layout]}")
+            parts.append(f"cwrap::{_LAYOUTS.get(array.layout, array.layout)}")
         return ", ".join([*parts, flags] if flags else parts)
+
+    def _source(self, binding: Binding) -> str:
+        """What has the methods that give a view."""
+        if not self.struct_class:
+            return "call"
+        reader = "byte_records" if self.is_on_gpu or binding.role is Role.WORKSPACE else "records"
+        return f"cwrap::{reader}(call, {self.struct_class})"
+
+    def _with_pointer(self, binding: Binding, declaration: str) -> str:
+        data = f"static_cast<{self.cpp}>({binding.view}.data)" if self.is_text else f"{binding.view}.data"
+        return f"{declaration}\n{attribute_of(binding)}{self.cpp} {binding.variable} = {data};"
 
     def declare(self, binding: Binding, method: str, arguments: list[str]) -> str:
         """Declares `view_x` as `call.<method>(arguments)`, and `arg_x` as its pointer."""
-        view = binding.view
-        data = f"static_cast<{self.cpp}>({view}.data)" if self.is_text else f"{view}.data"
-        source = "call"
-        if self.struct_class:
-            reader = "byte_records" if self.is_on_gpu or binding.role is Role.WORKSPACE else "records"
-            source = f"cwrap::{reader}(call, {self.struct_class})"
-        start = f"{source}.{method}<{self.request(binding)}>("
+        view, start = binding.view, f"{self._source(binding)}.{method}<{self.request(binding)}>("
         is_too_long = len(f"auto {view} = {start}") + len(arguments[0]) >= LINE_WIDTH
         request = wrapped(f"auto {view} =\n    {start}" if is_too_long else f"auto {view} = {start}", arguments, ");")
-        return f"{request}\n{attribute_of(binding)}{self.cpp} {binding.variable} = {data};"
+        return self._with_pointer(binding, request)
+
+    def _copying(self, binding: Binding) -> list[str]:
+        condition = self.array.copies_if
+        return [str(binding.slot), *([] if condition is None else [f"/* must copy */ {condition}"])]
+
+    def declare_or_zeros(self, binding: Binding, arguments: list[str]) -> str:
+        """For `default: zeros`. `arguments` are those that allocate it."""
+        source = self._source(binding)
+        zeros = wrapped(f"    ? {source}.output<{self.request(binding, allocates=True)}>(", arguments, ")")
+        given = wrapped(f"    : {source}.returned_copy<{self.request(binding)}>(", self._copying(binding), ");")
+        return self._with_pointer(binding, f"auto {binding.view} = call.is_none({binding.slot})\n{zeros}\n{given}")
 
     def unpack(self, binding: Binding, default: str | None) -> str:
-        method = "returned_copy" if binding.argument.get(OUTPUT) else "array"
-        return self.declare(binding, method, [str(binding.slot)])
+        if binding.argument.get(OUTPUT) or self.may_share:
+            return self.declare(binding, "returned_copy", self._copying(binding))
+        return self.declare(binding, "array", [str(binding.slot)])
 
     def object(self, binding: Binding) -> str | None:
         if binding.from_out:
@@ -166,9 +190,10 @@ class ArrayKind(BaseKind):
         array, variable = self.array, binding.variable
         if array.element.is_packed:
             return variable
-        last = array.shape.dimensions[-1] if len(array.shape.dimensions) == 2 and not array.shape.batched else None
-        if isinstance(last, Number) and last.value and array.layout == "C":
-            return f"cwrap::respell_rows<{last.value}>({variable})"
+        inner = () if array.shape.batched else array.shape.dimensions[1:]
+        lengths = [str(size.value) for size in inner if isinstance(size, Number) and size.value]
+        if inner and len(lengths) == len(inner) and array.layout == "C":
+            return f"cwrap::respell_rows<{', '.join(lengths)}>({variable})"
         return variable if array.element.dtype in _ONE_SPELLING or self.struct_class else f"cwrap::respell({variable})"
 
     def received(self, is_returned: bool) -> str:
@@ -187,7 +212,7 @@ class ArrayKind(BaseKind):
 
 
 class Arrays(KindSupplier):
-    keys = (LAYOUT, CONVERT, COPY, UNINITIALIZED)
+    keys = (LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED)
 
     def get_kind(self, argument: Argument, role: Role, device: Device, ctx: Context) -> Kind | None:
         ctype, shape = argument.ctype, argument.shape
@@ -196,24 +221,4 @@ class Arrays(KindSupplier):
         if not argument.values:
             return ArrayKind.plain(ctype, shape, argument.at, ctx, device)
         element = _element(ctype, shape, argument.at, ctx)
-        copies, layout = bool(argument.get(COPY)), argument.get(LAYOUT, "C")
-        if ctype.const and role is not Role.INPUT:
-            raise Error(f"'{argument.name}' is const, so the kernel cannot fill it", hint="remove `const`")
-        if argument.get(CONVERT) and not ctype.const and not copies:
-            hint = "make it const, or use `copy: true`"
-            raise Error(f"writes to a converted '{argument.name}' would be lost", argument.where(CONVERT), hint)
-        if layout != "C" and (element.is_packed or element is BYTES):
-            raise Error(f"an array of {element.dtype} has the layout C", argument.where(LAYOUT), "remove `layout`")
-        if element.is_struct and layout not in ("C", "strided"):
-            raise Error("an array of structs has the layout C or strided", argument.where(LAYOUT), "remove `layout`")
-        array = ArrayType(
-            element,
-            shape,
-            writable=copies or not ctype.const,
-            layout=str(layout),
-            converts=copies or bool(argument.get(CONVERT)),
-            copies=copies,
-            zeroed=not argument.get(UNINITIALIZED) or element.is_struct,  # C never writes its padding
-            device=device,
-        )
-        return ArrayKind(ctype, array)
+        return ArrayKind(ctype, requested(argument, element, role, device, ctx.conventions), ctx.conventions.traces)

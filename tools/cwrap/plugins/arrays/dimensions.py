@@ -15,7 +15,7 @@ from cwrap.pipeline.wrapper import Wrapper
 
 
 def unless_none(array: Binding, code: str) -> str:
-    return f"if ({array.view}.data) {code}" if array.nullable else code
+    return f"if ({array.view}.data) {code}" if array.may_be_null else code
 
 
 def _declare_constant(wrapper: Wrapper, name: str) -> None:
@@ -62,9 +62,10 @@ def _check_axis(wrapper: Wrapper, axis: Axis, inferred: set[str]) -> None:
     array, variables = wrapper.signature.bindings[axis.array], wrapper.signature.shapes.variables
     is_early = all(variables.get(name) in inferred for name in names(axis.size))
     length = to_cpp(axis.size, variables, array.name)
+    method = "expect_at_least" if axis.at_least else "expect_dimension"
     wrapper.body.add(
         Stage.INFER if is_early else Stage.CHECK_SHAPES,
-        unless_none(array, f"call.expect_dimension({array.view}, {axis.number}, {length});"),
+        unless_none(array, f"call.{method}({array.view}, {axis.number}, {length});"),
         array.argument.at,
         needs=(array.view, *wrapper.body.variables_of(axis.size)),
         located=not (is_early and isinstance(axis.size, Name | Number)),

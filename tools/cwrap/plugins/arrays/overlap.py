@@ -26,11 +26,13 @@ def shared_arrays(wrapper: Wrapper) -> list[Binding]:
     """The arrays whose memory may be the caller's, but for a loop's own."""
     roles = (Role.INPUT, Role.OUTPUT) if wrapper.ctx.conventions.has_out else (Role.INPUT,)
     whole = [each for each in wrapper.signature.arrays if not each.looped]
-    return [each for each in whole if each.role in roles and each.array and not each.array.copies]
+    return [
+        each for each in whole if each.role in roles and each.array and (not each.array.copies or each.may_be_in_place)
+    ]
 
 
 def is_written(array: Binding) -> bool:
-    return array.in_place or array.role is Role.OUTPUT
+    return array.may_be_in_place or array.role is Role.OUTPUT
 
 
 class Overlap(Plugin):

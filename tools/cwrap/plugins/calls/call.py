@@ -98,7 +98,7 @@ class Call(Plugin):
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         invocation = wrapper.invocation
-        if invocation is None or invocation.needs_nvcc:
+        if invocation is None or not invocation.is_plain:
             return
         start, end = around_arguments(invocation, wrapper.signature)
         arguments = [argument_text(each, invocation, wrapper) for each in invocation.arguments]

@@ -14,6 +14,7 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import Allocate
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
+from cwrap.plugins.calls.expressions import warn_of_bare_names
 
 
 def _is_length(size: Expression, signature: Signature) -> bool:
@@ -43,12 +44,18 @@ def _allocate_array(wrapper: Wrapper, binding: Binding, kind: ArrayKind) -> None
     if shape.batched and (first := signature.batch_source):
         arguments.append(f"{first.view}.batch_shape()")
         needs.append(first.view)
+    if binding.defaults_to_zeros:
+        warn_of_bare_names(kind.written, wrapper, binding.argument.at)
+        code = kind.declare_or_zeros(binding, arguments)
+    else:
+        code = kind.declare(binding, "output" if binding.role is Role.OUTPUT else "workspace", arguments)
     wrapper.body.add(
         Stage.ALLOCATE,
-        kind.declare(binding, "output" if binding.role is Role.OUTPUT else "workspace", arguments),
+        code,
         binding.argument.at,
         provides=(binding.view, binding.variable),
         needs=[name for name in needs if name not in (binding.view, binding.variable)],
+        written=kind.written,
         located=True,
         step=Allocate(binding),
     )
@@ -76,7 +83,7 @@ class Outputs(Plugin):
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.bindings.values():
-            if binding.role is not Role.OUTPUT and binding.role is not Role.WORKSPACE:
+            if binding.role is not Role.OUTPUT and binding.role is not Role.WORKSPACE and not binding.defaults_to_zeros:
                 continue
             if isinstance(binding.kind, ArrayKind):
                 if not binding.looped:

@@ -74,5 +74,5 @@ def prototype_check(invocation: Invocation, wrapper: Wrapper) -> str | None:
 class Prototypes(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         invocation = wrapper.invocation
-        if invocation and not invocation.needs_nvcc and (check := prototype_check(invocation, wrapper)):
+        if invocation and invocation.is_plain and (check := prototype_check(invocation, wrapper)):
             wrapper.body.add(Stage.RECHECK, check, option.at, runs_no_python=True)

@@ -38,6 +38,8 @@ def default_value(wrapper: Wrapper, binding: Binding) -> DefaultValue | None:
 
 def _unpack(wrapper: Wrapper, binding: Binding) -> None:
     kind = binding.kind
+    if kind.array and kind.written:
+        warn_of_bare_names(kind.written, wrapper, binding.argument.at)
     provides = (binding.view, binding.variable) if kind.array else (binding.variable,)
     if binding.default and (default := default_value(wrapper, binding)):
         written = f"{kind.written}\n{default.written}" if default.written else kind.written
@@ -52,7 +54,7 @@ def _unpack(wrapper: Wrapper, binding: Binding) -> None:
 class Unpack(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.bindings.values():
-            if binding.is_given and not binding.looped:
+            if binding.is_given and not binding.looped and not binding.defaults_to_zeros:  # that is like an output
                 try:
                     _unpack(wrapper, binding)
                 except Error as error:

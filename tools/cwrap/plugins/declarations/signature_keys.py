@@ -12,6 +12,7 @@ from cwrap.analysis.keys import (
     NULLABLE,
     ONLY_REGISTER,
     PASS,
+    SIGNATURE,
 )
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 
@@ -30,7 +31,7 @@ class Bindings(Plugin):
 
 
 class Parameters(Plugin):
-    keys = (DEFAULT, KWARG_ONLY, NULLABLE)
+    keys = (SIGNATURE, DEFAULT, KWARG_ONLY, NULLABLE)
 
 
 class Ownership(Plugin):

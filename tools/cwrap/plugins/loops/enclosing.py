@@ -22,6 +22,7 @@ _ONCE = {
     Stage.LOCK,
     Stage.COMMIT,
 }
+_HOOKS = (Stage.VALIDATE, Stage.BEFORE_CALL)
 _SHAPE_OF_VIEW = re.compile(r"\bview_\w+\s*\.\s*(?:ndim|size|shape|stride|ld|length)\b")
 
 
@@ -55,9 +56,15 @@ class _Sorter:
     def once(self) -> set[int]:
         """The ids of what runs before the loop."""
         # A plugin's code may share locals, so it stays together. Its checks and assignments share none.
-        validating = [each for each in self.statements if each.stage is Stage.VALIDATE]
+        validating = [each for each in self.statements if each.stage is Stage.VALIDATE and not each.is_pure]
         is_split = any(map(self.element_named_by, validating))
         found = {id(each) for each in validating if not is_split or (each.step and not self.element_named_by(each))}
+        hooks = [
+            each for each in self.statements if each.stage in _HOOKS and not each.is_pure and id(each) not in found
+        ]
+        changed = {name for each in hooks for name in each.needs if not name.startswith("view_")}
+        checks = [each for each in self.statements if each.is_pure and changed.isdisjoint(each.needs)]
+        found.update(id(each) for each in checks if not self.element_named_by(each))
         for statement in reversed(self.statements):
             is_array = isinstance(statement.step, Allocate)
             if id(statement) not in found and statement.stage not in _ONCE and not is_array:

@@ -51,7 +51,7 @@ def _field(text: str, earlier: list[Field], entry: TypeEntry, ctx: Context) -> F
     name = python_name(member.lstrip("_"))
     if not name.isidentifier() or any(name == field.name for field in earlier):
         raise Error(f"'{text}' cannot be a field", hint="a field has a type and a name of its own")
-    if shape and (shape.batched or len(shape.texts) > MOST_DIMENSIONS):
+    if shape and (shape.batched or not shape.is_exact or len(shape.texts) > MOST_DIMENSIONS):
         raise Error(f"the field '{member}' needs a fixed shape", hint=f"write up to {MOST_DIMENSIONS} constant lengths")
     kind = ctx.kind(ctype.pointee if shape else ctype, place_of(text, entry.at))
     if kind.holds_gil:

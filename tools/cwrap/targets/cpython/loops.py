@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cwrap.analysis.signature import Binding, Loop, Signature
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
-from cwrap.model.shapes import Call, Expression, Name, Number, names, walk
+from cwrap.model.shapes import AT_LEAST, Call, Expression, Name, Number, names, walk
 from cwrap.model.text import indent, string_literal, wrapped
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
@@ -45,7 +45,9 @@ class _Cores:
             )
             self.constants.append(f"int64_t({value})")
             return "{}"
-        key = self.shapes.variables[size.name] if isinstance(size, Name) else size
+        key: object = self.shapes.variables[size.name] if isinstance(size, Name) else size
+        if text.startswith(AT_LEAST):  # two such lengths need not be equal
+            key = object()
         self.is_complete &= is_input or key in self.names
         return self.names.setdefault(key, key.removeprefix("arg_") if isinstance(key, str) else f"_{len(self.names)}")
 

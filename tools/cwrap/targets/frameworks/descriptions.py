@@ -69,6 +69,7 @@ def _parameter(parameter: Parameter, names_device: bool) -> str:
         converts = (binding.looped and not binding.in_place) or (array and array.converts)
         keywords.update(more, converts=converts and not more["record"], copies=array and array.copies)
         keywords.update(in_place=binding.in_place, looped=binding.looped, promotes=is_promoted(binding))
+        keywords.update(zeros=binding.defaults_to_zeros)
         keywords.update(on_gpu=binding.is_on_gpu, device=names_device and ascii(parameter.device or "cpu"))
     elif binding.kind.enum:
         keywords["enum"] = f"MODULE.{binding.kind.enum}"

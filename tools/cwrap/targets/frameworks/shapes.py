@@ -70,7 +70,7 @@ class ShapeRule:
 
     def _read_inputs(self) -> None:
         for binding in self._signature.bindings.values():
-            if binding.role is Role.INPUT and binding.array:
+            if binding.role is Role.INPUT and binding.array and not binding.defaults_to_zeros:
                 self._add(f'{binding.view} = call.view("{binding.name}")')
                 self._known.add(binding.view)
             elif binding.role is Role.INPUT and _is_plain_scalar(binding):
@@ -91,10 +91,16 @@ class ShapeRule:
             case ExpectAxis(axis):
                 view = self._signature.bindings[axis.array].view
                 with suppress(OnlyInCpp):  # the kernel checks that one
-                    self._add(f"call.expect({view}, {axis.number}, {self._python(axis.size)})")
+                    method = "expect_at_least" if axis.at_least else "expect"
+                    self._add(f"call.{method}({view}, {axis.number}, {self._python(axis.size)})")
             case Require() if step.error in BUILT_IN_EXCEPTIONS:
                 with suppress(OnlyInCpp):
                     self._add(self._required(step), step=step)
+            case Allocate(array) if array.defaults_to_zeros:
+                self._add(f'{array.view} = call.view("{array.name}", or_zeros={self._output(array)})', step=step)
+                self._add(f"shape_{array.name} = {array.view}.shape")
+                self._known.add(array.view)
+                self._outputs.append(array.name)
             case Allocate(array) if array.role is Role.OUTPUT or array in self._scratch:
                 self._add(f"shape_{array.name} = {self._output(array)}", step=step)
                 self._outputs.append(array.name)

@@ -67,7 +67,7 @@ def _may_choose_otherwise(op: Op) -> bool:
 
 
 def _schema(signature: Signature) -> str:
-    listed = parameter_list(signature.parameters, lambda each: _argument(each)[0])
+    listed = [text for text in parameter_list(signature.parameters, lambda each: _argument(each)[0]) if text != "/"]
     keywords = [each for each in signature.parameters if each.keyword_only]
     if signature.loop and keywords and all(each.default is not None for each in keywords):
         listed.remove("*")  # PyTorch has no vmap rules for a tensor that is given by keyword only

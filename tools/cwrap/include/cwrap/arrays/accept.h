@@ -19,14 +19,25 @@ inline int64_t alignment_of(const Array& array) {
   return array.alignment ? array.alignment : array.itemsize >> (array.element.kind() == Kind::complex);
 }
 
-inline bool is_aligned(const Array& array) { return (uintptr_t(array.data) & (alignment_of(array) - 1)) == 0; }
+inline bool is_aligned(const Array& array, ArraySpec spec) {
+  return (uintptr_t(array.data) & ((alignment_of(array) - 1) | (spec.alignment() - 1))) == 0;
+}
+
+[[noreturn]] CWRAP_COLD void fail_alignment(const Reporter& reporter, int index, ArraySpec spec, const Array& array) {
+  Text wanted;
+  if (spec.alignment() > alignment_of(array)) wanted << "to " << spec.alignment() << " bytes";
+  else wanted << "for " << (array.alignment ? "its struct" : array.element.name().c_str());
+  reporter.fail("ValueError", "%s must be aligned %s, got address %p", reporter.name(index), wanted.c_str(),
+                static_cast<void*>(array.data));
+}
 
 [[noreturn]] CWRAP_COLD void fail_layout(const Reporter& reporter, int index, Layout layout, const Array& array) {
   const char* wanted = layout == C_order    ? "be C-contiguous"
                        : layout == F_order  ? "be Fortran-contiguous"
                        : layout == C_padded ? "have contiguous rows, in order"
                        : layout == F_padded ? "have contiguous columns, in order"
-                                            : "have positive strides of whole elements";
+                       : layout == strided  ? "have positive strides of whole elements"
+                                            : "have strides of whole elements";
   reporter.fail("ValueError", "%s must %s, got shape %s with strides of %s bytes", reporter.name(index), wanted,
                 tuple_text(array.shape, array.ndim).c_str(), tuple_text(array.stride, array.ndim).c_str());
 }
@@ -85,14 +96,12 @@ CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Ar
   check_rank(reporter, index, spec, array);
   expect_usable_in_place(reporter, index, spec, array);
   if (!array.conform(spec.layout)) fail_layout(reporter, index, spec.layout, array);
-  if (!array.data || !is_aligned(array)) {
+  if (!array.data || !is_aligned(array, spec)) {
     if (array.size() && !array.data) fail_no_memory(reporter, index);
-    if (array.size())
-      reporter.fail("ValueError", "%s must be aligned for %s, got address %p", reporter.name(index),
-                    array.alignment ? "its struct" : array.element.name().c_str(), static_cast<void*>(array.data));
+    if (array.size()) fail_alignment(reporter, index, spec, array);
     array.data = no_elements;
   }
-  if (spec.flags & Writable && spec.layout == strided && array.may_overlap_itself())
+  if (spec.flags & Writable && spec.layout >= strided && array.may_overlap_itself())
     reporter.fail("ValueError", "%s is written to, so its elements must not overlap each other", reporter.name(index));
   if (spec.element.bits) count_packed(reporter, index, spec.element.bits, array);
 }
@@ -118,6 +127,11 @@ CWRAP_SHARED int64_t plan_array(const Reporter& reporter, int index, ArraySpec s
   if (spec.element.bits) array.shape[array.ndim - 1] = packed_row_bytes(reporter, index, spec.element.bits, array);
   array.set_dense_strides(1, spec.fortran());
   return array.size() * array.itemsize;
+}
+
+// For memory that a framework has allocated.
+inline void expect_aligned(const Reporter& reporter, int index, ArraySpec spec, const Array& array) {
+  if (spec.alignment_bits && array.size() && !is_aligned(array, spec)) fail_alignment(reporter, index, spec, array);
 }
 
 // Gives a planned array its memory, and leaves it ready for View::set.

@@ -11,8 +11,12 @@ constexpr int kMaxRank = 64;
 constexpr int batched(int trailing) { return -1 - trailing; }
 constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
 
-enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided };
+enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided, any_strides };
 enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
+
+// Among a request's flags: the first element lies at a multiple of `bytes`, which is a power of two.
+constexpr unsigned aligned_to(unsigned bytes) { return bytes > 1 ? aligned_to(bytes / 2) + (1 << 16) : 0; }
+constexpr bool asks_alignment(unsigned flags) { return flags >> 16; }
 
 // What a declaration asks of an array. It fits one register.
 struct ArraySpec {
@@ -21,20 +25,25 @@ struct ArraySpec {
   Layout layout;
   uint8_t flags;
   Device device = Device::cpu;
+  uint8_t alignment_bits = 0;
 
+  constexpr int64_t alignment() const { return int64_t(1) << alignment_bits; }
   constexpr bool fortran() const { return layout == F_order || layout == F_padded; }
   // Spare bits are never left to chance.
   constexpr bool starts_as_zeros() const { return !(flags & Uninitialized) || element.bits; }
 };
 
 template <class T, int Rank, Layout Order, unsigned Flags>
-inline constexpr ArraySpec spec_of{Traits<T>::element, Rank, Order,
-                                   uint8_t(Flags | (std::is_const_v<T> ? 0 : Writable)), Device(Flags >> 8)};
+inline constexpr ArraySpec spec_of{
+    Traits<T>::element,     Rank,       Order, uint8_t(Flags | (std::is_const_v<T> ? 0 : Writable)),
+    Device(Flags >> 8 & 1), Flags >> 16};
 
 struct Shape {
   const int64_t* lengths;
   int ndim;
 };
+
+constexpr int64_t unsigned_step(int64_t stride) { return stride < 0 ? -stride : stride; }
 
 struct Array {
   char* data = nullptr;
@@ -96,11 +105,11 @@ struct Array {
       int64_t step = expected;
       if (!empty && shape[axis] > 1) {
         if (stride[axis] != int64_t(uint64_t(step) * itemsize)) step = stride[axis] / itemsize;
-        if (step <= 0 || stride[axis] != step * itemsize) return false;
+        if ((step <= 0 && layout != any_strides) || stride[axis] != step * itemsize) return false;
         if (may_pad && depth > 0 && step >= expected) {  // the first real outer stride is `ld`
           for (int inner = 1; inner < depth; inner++) steps[axis_at(inner)] = step;
           may_pad = false;
-        } else if (step != expected && layout != strided) {
+        } else if (step != expected && layout < strided) {
           return false;
         }
       }
@@ -111,13 +120,14 @@ struct Array {
     return true;
   }
 
-  // With positive strides: whether some stride fails to clear all the smaller ones.
+  // Whether some stride fails to clear all the smaller ones.
   bool may_overlap_itself() const {
     for (int axis = 0; axis < ndim; axis++) {
-      int64_t reach = 0;
+      int64_t reach = 0, step = unsigned_step(stride[axis]);
       for (int other = 0; other < ndim; other++)
-        if (other != axis && stride[other] <= stride[axis]) reach += stride[other] * (shape[other] - 1);
-      if (shape[axis] > 1 && reach >= stride[axis]) return size() > 0;
+        if (other != axis && unsigned_step(stride[other]) <= step)
+          reach += unsigned_step(stride[other]) * (shape[other] - 1);
+      if (shape[axis] > 1 && reach >= step) return size() > 0;
     }
     return false;
   }

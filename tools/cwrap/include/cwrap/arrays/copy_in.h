@@ -1,7 +1,7 @@
 // The part of `convert` and `copy` that is the same on every target: from one array to another.
 #pragma once
 #include "../calls/match.h"
-#include "../numbers/cast.h"
+#include "../numbers/cast_rows.h"
 #include "accept.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -20,29 +20,79 @@ inline Text element_name(const Reporter& reporter, int index) {
 
 inline bool needs_copy(Array source, ArraySpec spec) {
   if (spec.flags & Copy || !has_dtype(source.element, spec)) return true;
-  if (spec.element.dtype == DType::bytes) return contiguous_bytes(source) < 0;
-  return source.swapped || !is_aligned(source) || !source.conform(spec.layout);
+  if (spec.element.dtype == DType::bytes)
+    return contiguous_bytes(source) < 0 || uintptr_t(source.data) % spec.alignment();
+  return source.swapped || !is_aligned(source, spec) || !source.conform(spec.layout);
 }
 
-CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array& from, ArraySpec spec,
+// Whether a kernel could write to the array itself in place of a copy.
+inline bool can_be_written(Array array, ArraySpec spec) {
+  spec.flags &= ~Copy;
+  if (array.readonly || needs_copy(array, spec)) return false;
+  return spec.layout < strided || !(array.conform(spec.layout) && array.may_overlap_itself());
+}
+
+// Calls visit(offset, index, length, step) for each row of `to`, which is dense, with the place of that row in `from`.
+// Rows are as long as they can be. `from` has strides in bytes, and `to` in elements.
+template <class Visit>
+void for_each_row(const Array& from, const Array& to, Visit visit) {
+  if (from.size() == 0) return;
+  int64_t lengths[kMaxRank + 1] = {1}, steps[kMaxRank + 1] = {from.itemsize};
+  int rank = 1;
+  const bool fortran = !to.has_dense_strides(false);
+  for (int depth = 0; depth < from.ndim; depth++) {
+    int axis = fortran ? depth : from.ndim - 1 - depth;
+    if (from.shape[axis] == 1) continue;
+    if (lengths[rank - 1] == 1) steps[rank - 1] = from.stride[axis];
+    if (from.stride[axis] == steps[rank - 1] * lengths[rank - 1]) {
+      lengths[rank - 1] *= from.shape[axis];
+    } else {
+      lengths[rank] = from.shape[axis];
+      steps[rank++] = from.stride[axis];
+    }
+  }
+  int64_t counters[kMaxRank + 1];
+  for (int depth = 0; depth < rank; depth++) counters[depth] = 0;
+  for (int64_t offset = 0, index = 0;; index += lengths[0]) {
+    visit(offset, index, lengths[0], steps[0]);
+    int depth = 1;
+    for (; depth < rank && ++counters[depth] == lengths[depth]; depth++) {
+      offset -= (lengths[depth] - 1) * steps[depth];
+      counters[depth] = 0;
+    }
+    if (depth == rank) return;
+    offset += steps[depth];
+  }
+}
+
+// Between arrays of one shape and element size.
+CWRAP_SHARED void copy_elements(const Array& from, const Array& to) {
+  for_each_row(from, to, [&](int64_t offset, int64_t index, int64_t length, int64_t step) {
+    copy_row(from.data + offset, step, to.data + index * from.itemsize, from.itemsize, length, from.itemsize);
+  });
+}
+
+// `cast` is null for packed elements.
+CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array& from, Element type, CastRow cast,
                                 const Array& to) {
-  Element type = spec.element;
   if (from.element.dtype == type.dtype && !type.bits && !from.swapped) return copy_elements(from, to);
-  auto cast = [&](int64_t source, int64_t target) {
-    Number number = load_number(from, from.data + source);
-    if (is_integer(type.kind()) && !integer_fits(number, from.element, type))
-      reporter.fail_range(element_name(reporter, index).c_str(), type, number_text(number, from.element).c_str());
-    store_number(type, to.data, target, number);
-  };
-  if (from.size()) walk({from.shape, from.ndim}, from.stride, to.stride, 0, 0, cast);
+  for_each_row(from, to, [&](int64_t offset, int64_t first, int64_t length, int64_t step) {
+    const char* source = from.data + offset;
+    int64_t fitting = cast ? cast(from, source, step, to.data + first * to.itemsize, length)
+                           : cast_one_by_one(from, source, step, type, to.data, first, length);
+    if (fitting < length)
+      reporter.fail_range(element_name(reporter, index).c_str(), type,
+                          number_text(load_number(from, source + fitting * step), from.element).c_str());
+  });
 }
 
 // Makes `array` the `source` itself if that will do, else a copy. `allocate(spec, shape)` gives it its memory.
 template <class Allocate>
-void copy_in(const Reporter& reporter, int index, ArraySpec spec, const Array& source, Array& array,
+void copy_in(const Reporter& reporter, int index, ArraySpec spec, CastRow cast, const Array& source, Array& array,
              Allocate allocate) {
   if (!needs_copy(source, spec)) return accept(reporter, index, spec, array = source);
   if (!source.data && source.size()) fail_no_memory(reporter, index);
+  spec.flags |= Uninitialized;
   if (spec.element.dtype == DType::bytes) {
     int64_t bytes = source.size() * source.itemsize;
     allocate(spec, Shape{&bytes, 1});
@@ -55,7 +105,7 @@ void copy_in(const Reporter& reporter, int index, ArraySpec spec, const Array& s
   ArraySpec stored = spec;
   if (has_dtype(source.element, spec)) stored.element.bits = 0;  // packed bytes are copied as they stand
   allocate(stored, Shape{source.shape, source.ndim});
-  cast_elements(reporter, index, source, stored, array);
+  cast_elements(reporter, index, source, stored.element, cast, array);
   if (stored.element.bits != spec.element.bits) count_packed(reporter, index, spec.element.bits, array);
 }
 

@@ -48,9 +48,19 @@ class OverlapSearch {
 template <class T, int Rank>
 CWRAP_INLINE int64_t byte_span(const View<T, Rank>& view) {
   if constexpr (View<T, Rank>::element.bits != 0) return cwrap_packed_size(view.size, view.element.bits);
+  if (view.is_dense) return view.size * size_of<T>;
   int64_t last = 0;
-  for (int axis = 0; axis < view.ndim; axis++) last += (view.shape[axis] - 1) * view.stride[axis];
+  for (int axis = 0; axis < view.ndim; axis++) last += (view.shape[axis] - 1) * unsigned_step(view.stride[axis]);
   return view.size ? (last + 1) * size_of<T> : 0;
+}
+
+// With a negative stride, that is not the address of the first element.
+template <class T, int Rank>
+CWRAP_INLINE uintptr_t lowest_address(const View<T, Rank>& view) {
+  uintptr_t address = uintptr_t(view.data);
+  for (int axis = 0; !view.is_dense && axis < view.ndim; axis++)
+    if (view.stride[axis] < 0) address += (view.shape[axis] - 1) * view.stride[axis] * size_of<T>;
+  return address;
 }
 
 // A view of any type, for as long as that view lasts.
@@ -66,7 +76,7 @@ struct Region {
 
 template <class T, int Rank>
 CWRAP_SHARED Region region_of(const View<T, Rank>& view) {
-  uintptr_t start = uintptr_t(view.data);
+  uintptr_t start = lowest_address(view);
   int64_t bytes = byte_span(view), itemsize = view.element.bits ? bytes : size_of<T>;
   return {start,    start + bytes, view.shape,     view.stride,        view.element.bits ? 0 : view.ndim,
           itemsize, itemsize,      view.parameter, !std::is_const_v<T>};
@@ -76,7 +86,8 @@ CWRAP_COLD bool overlap(const Region& a, const Region& b) {
   if (a.end <= b.start || b.end <= a.start || a.start == a.end || b.start == b.end) return false;
   OverlapSearch search;
   for (const Region* each : {&a, &b})
-    for (int axis = 0; axis < each->ndim; axis++) search.add(each->stride[axis] * each->unit, each->shape[axis] - 1);
+    for (int axis = 0; axis < each->ndim; axis++)
+      search.add(unsigned_step(each->stride[axis]) * each->unit, each->shape[axis] - 1);
   return search.solvable(int64_t(b.end - 1 - a.start), a.itemsize + b.itemsize - 2);
 }
 
@@ -87,7 +98,7 @@ CWRAP_COLD bool share_a_byte(A a, B b) {  // by value, so that the views can liv
 
 template <class T, int Rank, class U, int OtherRank>
 CWRAP_INLINE bool overlap(const View<T, Rank>& a, const View<U, OtherRank>& b) {
-  uintptr_t a_start = uintptr_t(a.data), b_start = uintptr_t(b.data);
+  uintptr_t a_start = lowest_address(a), b_start = lowest_address(b);
   if (CWRAP_LIKELY(a_start + byte_span(a) <= b_start || b_start + byte_span(b) <= a_start)) return false;
   return share_a_byte(a, b);
 }

@@ -138,6 +138,12 @@ class Checks : public Reporter {
     expect_dimension(view, axis, extent(view.parameter, length));
   }
 
+  template <class T, int Rank>
+  CWRAP_INLINE void expect_at_least(const View<T, Rank>& view, int axis, Checked length) const {
+    if (CWRAP_UNLIKELY(extent(view.parameter, length) > view.length(axis)))
+      fail_too_short(view.parameter, Shape{View<T, Rank>(view).shape, view.ndim}, axis, length.value);
+  }
+
   // For the `check` of a type that travels as a scalar.
   void expect_value(int index, bool holds, const char* condition) const {
     if (!holds) fail("ValueError", "%s is not valid: %s must hold", name(index), condition);
@@ -212,6 +218,13 @@ class Checks : public Reporter {
 
   [[noreturn]] CWRAP_COLD void fail_length(int index, int64_t actual, int64_t expected) const {
     fail_shape(index, {&actual, 1}, 0, expected);
+  }
+
+  [[noreturn]] CWRAP_COLD void fail_too_short(int index, Shape actual, int axis, int64_t least) const {
+    Text remark;
+    remark << ", so at least " << least;
+    if (actual.ndim > 1) remark << " along axis " << axis;
+    fail_shape(index, actual, 0, -1, remark.c_str());
   }
 
   [[noreturn]] CWRAP_COLD void fail_arithmetic(const char* part, const char* what, Checked length) const {

@@ -1,5 +1,9 @@
 // What a call holds on to until it ends: buffers, copies, scratch memory.
 #pragma once
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 #include "../arrays/accept.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -30,19 +34,28 @@ inline void outlast_call(Held* held) {
   }
 }
 
+// As NumPy does. The first write to a large block otherwise spends most of its time on page faults.
+inline void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  size_t skipped = -uintptr_t(block) & 4095;
+  if (bytes >= size_t(4) << 20) madvise(static_cast<char*>(block) + skipped, bytes - skipped, MADV_HUGEPAGE);
+#endif
+}
+
 struct HeldMemory : Held {
   void* block = nullptr;
 
   ~HeldMemory() override { free(block); }
 
-  // Aligned to a cache line, which suits any vector instruction.
-  char* allocate(const Reporter& reporter, int64_t bytes, bool zeroed) {
-    constexpr size_t alignment = 64;
+  // Aligned to a cache line at least, which suits any vector instruction.
+  char* allocate(const Reporter& reporter, int64_t bytes, bool zeroed, size_t alignment = 1) {
+    if (alignment < 64) alignment = 64;
     block = zeroed ? calloc(size_t(bytes) + alignment, 1) : malloc(size_t(bytes) + alignment);
     memory = block;
     if (!block)
       reporter.fail("MemoryError", "cannot allocate %lld bytes for %s", static_cast<long long>(bytes),
                     reporter.name(parameter));
+    ask_for_huge_pages(block, size_t(bytes));
     return static_cast<char*>(block) + (-uintptr_t(block) & (alignment - 1));
   }
 };

@@ -58,7 +58,7 @@ class Scope : public Checks {
 
   CWRAP_SHARED void allocate_scratch(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
-    void* memory = hold<HeldMemory>(index).allocate(*this, bytes, spec.starts_as_zeros());
+    void* memory = hold<HeldMemory>(index).allocate(*this, bytes, spec.starts_as_zeros(), spec.alignment());
     place_array(spec, rest, memory, array);
   }
 

@@ -12,6 +12,24 @@
 #define CWRAP_UNLIKELY(...) __builtin_expect(!!(__VA_ARGS__), 0)
 #define CWRAP_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
+// Vectors of `count` numbers, which get vector instructions however little a wrapper is optimised.
+#define CWRAP_VECTOR(T, count) T __attribute__((vector_size(sizeof(T) * (count))))
+#define CWRAP_CONVERT_VECTOR __builtin_convertvector
+
+// A second copy of a function, for processors with wider vectors than the build may assume.
+#if defined(__x86_64__) && !defined(__AVX2__)
+#define CWRAP_WIDE __attribute__((target("avx2")))
+#define CWRAP_HAS_WIDE() __builtin_cpu_supports("avx2")
+#else
+#define CWRAP_WIDE
+#define CWRAP_HAS_WIDE() false
+#endif
+
+// Declares a function that the linker knows as `symbol`, whatever a header says of that name.
+#define CWRAP_QUOTE(...) CWRAP_QUOTE_AS_IT_IS(__VA_ARGS__)
+#define CWRAP_QUOTE_AS_IT_IS(...) #__VA_ARGS__
+#define CWRAP_SYMBOL(name, symbol) extern void name() __asm__(CWRAP_QUOTE(__USER_LABEL_PREFIX__) CWRAP_QUOTE(symbol))
+
 // Each module has a runtime of its own, so modules from different versions can share a process.
 #define CWRAP_HIDDEN [[gnu::visibility("hidden")]]
 

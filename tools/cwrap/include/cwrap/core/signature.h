@@ -13,6 +13,7 @@ enum ParameterFlags : unsigned {
   KeywordOnly = 2,
   Hidden = 4,   // the wrapper makes it
   FromOut = 8,  // hidden, but `out=` may supply it
+  PositionalOnly = 16,
 };
 
 struct Parameter {
@@ -40,7 +41,7 @@ inline const char* dimension_end(const char* at) {
   return at;
 }
 
-// Reads "x[m][n], alpha=, *, out= -> y[m]; scratch[n]": `=` marks a default, outputs follow `->`,
+// Reads "x[m][n], /, alpha=, *, out= -> y[m]; scratch[n]": `=` marks a default, outputs follow `->`,
 // and workspaces follow `;`. A shape that starts with `[*]` is that of one element of a loop.
 CWRAP_COLD Parameters* parse_parameters(const char* text) {
   size_t length = strlen(text);
@@ -54,7 +55,8 @@ CWRAP_COLD Parameters* parse_parameters(const char* text) {
     return copy;
   };
   for (unsigned flags = 0; *text;) {
-    if (strchr(", *->;", *text)) {
+    if (strchr(", /*->;", *text)) {
+      for (int i = 0; *text == '/' && i < parsed->count; i++) parsed->entries[i].flags |= PositionalOnly;
       if (*text == '*') flags = KeywordOnly;
       if (*text == '>') flags = Hidden | FromOut;
       if (*text == ';') flags = Hidden;

@@ -82,7 +82,7 @@ class Gpu {
     int count = 1;
     for (int axis = 0; axis < region.ndim; axis++) {
       if (region.shape[axis] == 1) continue;
-      Run run{region.shape[axis], region.stride[axis] * region.itemsize};
+      Run run{region.shape[axis], unsigned_step(region.stride[axis]) * region.itemsize};
       int at = count++;
       for (; at > 1 && runs[at - 1].step > run.step; at--) runs[at] = runs[at - 1];
       runs[at] = run;

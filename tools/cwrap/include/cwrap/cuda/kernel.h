@@ -21,7 +21,7 @@ class GpuKernel : public OnGpu<Self, Base> {
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  View<T, Rank> returned_copy(int index) {
+  View<T, Rank> returned_copy(int index, bool /* must_copy */ = true) {
     if constexpr (Flags & OnCuda) return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>, true);
     else return Base::template returned_copy<T, Rank, Order, Flags>(index);
   }

@@ -98,6 +98,7 @@ class OnGpu : public Base {
       gpu_.zero(*this, memory, bytes);
     }
     place_array(spec, rest, memory, array);
+    expect_aligned(*this, index, spec, array);
   }
 
   Gpu gpu_;

@@ -40,15 +40,16 @@ class Kernel : public Scope {
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> array(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
-    return read<View<T, Rank>, Flags>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
+    return read<T, Rank, Flags>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
       allocate_scratch(index, stored, {}, shape, array);
     });
   }
 
+  // An op that is not declared to write leaves its inputs alone, so here a copy is always needed.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  View<T, Rank> returned_copy(int index) {
+  View<T, Rank> returned_copy(int index, bool /* must_copy */ = true) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
-    return read<View<T, Rank>, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
+    return read<T, Rank, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
       allocate_output(index, stored, {}, shape, array);
     });
   }
@@ -79,9 +80,9 @@ class Kernel : public Scope {
  private:
   Framework& framework() { return static_cast<Framework&>(*this); }
 
-  template <class V, unsigned Flags, class Allocate>
-  V read(int index, ArraySpec spec, Allocate allocate) {
-    V view;
+  template <class T, int Rank, unsigned Flags, class Allocate>
+  View<T, Rank> read(int index, ArraySpec spec, Allocate allocate) {
+    View<T, Rank> view;
     if (Flags & Nullable && framework().is_none(index)) {
       view.set_none(index);
       return view;
@@ -90,7 +91,7 @@ class Kernel : public Scope {
     if (!framework().describe(index, spec, array)) {  // true: it is packed, and ready as it is
       expect_dtype(index, spec, array);
       if constexpr (Flags & (Convert | Copy)) {
-        copy_in(*this, index, spec, Array(array), array,
+        copy_in(*this, index, spec, row_cast_to<T>(), Array(array), array,
                 [&](ArraySpec stored, Shape shape) { allocate(stored, shape, array); });
       } else {
         accept(*this, index, spec, array);
@@ -106,6 +107,7 @@ class Kernel : public Scope {
     void* memory = framework().allocate(index, array);
     if (bytes && spec.starts_as_zeros()) memset(memory, 0, bytes);
     place_array(spec, rest, memory, array);
+    expect_aligned(*this, index, spec, array);
   }
 };
 

@@ -186,15 +186,13 @@ class Loop : public Target {
   template <class T, int Rank, Layout Order, unsigned Flags>
   CWRAP_INLINE Operand& add(int index, StructClass* record = nullptr) {
     using Item = std::remove_const_t<typename Traits<T>::Stored>;
-    constexpr Element element = Traits<T>::element;
     Operand& operand = operands_[this->count_++];
     operand.spec = spec_of<T, Rank, Order, Flags>;
     operand.parameter = index;
     operand.itemsize = sizeof(Item);
     operand.alignment = alignof(Item);
     operand.record = record;
-    if constexpr (element.dtype == DType::other || element.bits) operand.cast = nullptr;
-    else operand.cast = cast_row<Item>;
+    operand.cast = row_cast_to<T>();
     return operand;
   }
 

@@ -41,9 +41,10 @@ struct Operand {
   }
 
   bool is_aligned() const {
-    uint64_t bits = uintptr_t(array.data);
-    for (int axis = 0; axis < array.ndim; axis++) bits |= array.shape[axis] > 1 ? array.stride[axis] : 0;
-    return (bits & (alignment - 1)) == 0;
+    uint64_t starts = uintptr_t(array.data), items = 0;  // of each element, and within one
+    for (int axis = 0; axis < array.ndim; axis++)
+      (axis < leading() ? starts : items) |= array.shape[axis] > 1 ? array.stride[axis] : 0;
+    return ((starts | items) & (alignment - 1)) == 0 && (starts & (spec.alignment() - 1)) == 0;
   }
 
   // Decides whether C can use the array itself.
@@ -85,7 +86,7 @@ struct OperandRegion : Region {
     const Array& array = operand.array;
     start = end = uintptr_t(array.data);
     for (int axis = 0; axis < array.ndim; axis++) {
-      magnitudes[axis] = array.stride[axis] < 0 ? -array.stride[axis] : array.stride[axis];
+      magnitudes[axis] = unsigned_step(array.stride[axis]);
       (array.stride[axis] < 0 ? start : end) += array.stride[axis] * (array.shape[axis] - 1);
     }
     end = array.data && array.size() ? end + array.itemsize : start;

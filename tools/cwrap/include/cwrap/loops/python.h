@@ -107,7 +107,7 @@ class PythonLoop : public Walk {
                                          : call_.hold<HeldMemory>(index).allocate(call_, operand.itemsize, false));
     }
     if (operand.record) {
-      object = allocate_records(call_, index, *operand.record, whole.shape(), operand.array).release();
+      object = allocate_records(call_, index, *operand.record, operand.spec, whole.shape(), operand.array).release();
       return;
     }
     if (!core.ndim && !call_.torch_outputs) {  // NumPy checks the size itself
@@ -200,7 +200,8 @@ class PythonLoop : public Walk {
     if (operand.record) {
       producer = describe_records(call_, index, object, *operand.record, spec, array);
     } else if (is_list(object)) {
-      convert_array(call_, index, {spec.element, int8_t(batched(spec.rank)), C_order, Convert | Uninitialized}, array);
+      ArraySpec whole{spec.element, int8_t(batched(spec.rank)), C_order, Convert | Uninitialized};
+      convert_array(call_, index, whole, operand.cast, array);
       array.set_dense_strides(array.itemsize);
     } else {
       producer = describe_array_like(call_, index, object, array);

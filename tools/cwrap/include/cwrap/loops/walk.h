@@ -56,6 +56,8 @@ class Walk : public Broadcast {
       if (operand.is_buffered || is_zeroed(operand)) bytes += is_held_once(operand) ? 0 : operand.core_bytes;
     }
     if (bytes && piece_limit_ > kPieceBytes / bytes) piece_limit_ = bytes < kPieceBytes ? kPieceBytes / bytes : 1;
+    for (const Operand& operand : *this)  // only the first element of a buffer would have the declared alignment
+      if (operand.is_buffered && operand.core_bytes % operand.spec.alignment()) piece_limit_ = 1;
     for (Operand& operand : *this)
       if (operand.is_buffered) allocate_buffer(operand, is_held_once(operand) ? 1 : piece_limit_);
   }
@@ -144,7 +146,8 @@ class Walk : public Broadcast {
   }
 
   void allocate_buffer(Operand& operand, int64_t elements) {
-    operand.buffer = scope_.hold<HeldMemory>(operand.parameter).allocate(scope_, elements * operand.core_bytes, false);
+    HeldMemory& memory = scope_.hold<HeldMemory>(operand.parameter);
+    operand.buffer = memory.allocate(scope_, elements * operand.core_bytes, false, operand.spec.alignment());
     operand.repeated = nullptr;
   }
 

@@ -1,4 +1,4 @@
-// Safe casts between element types, and the strided walk that copying needs.
+// Safe casts between element types, one number at a time.
 #pragma once
 #include <string.h>
 
@@ -110,21 +110,6 @@ void walk(Shape shape, const int64_t* a_strides, const int64_t* b_strides, int64
     if (shape.ndim == 1) visit(a, b);
     else walk({shape.lengths + 1, shape.ndim - 1}, a_strides + 1, b_strides + 1, a, b, visit);
   }
-}
-
-// Copies between arrays of one shape and element size. `from` has strides in bytes, `to` in elements.
-CWRAP_SHARED void copy_elements(const Array& from, const Array& to) {
-  bool same_order = true;
-  for (int axis = 0; axis < from.ndim; axis++)
-    same_order &= from.shape[axis] == 1 || from.stride[axis] == to.stride[axis] * from.itemsize;
-  if (from.size() == 0) return;
-  if (same_order) return void(memcpy(to.data, from.data, from.size() * from.itemsize));
-  auto copy = [&, size = from.itemsize](int64_t source, int64_t target) {
-    if (size == 8) memcpy(to.data + target * 8, from.data + source, 8);
-    else if (size == 4) memcpy(to.data + target * 4, from.data + source, 4);
-    else memcpy(to.data + target * size, from.data + source, size);
-  };
-  walk({from.shape, from.ndim}, from.stride, to.stride, 0, 0, copy);
 }
 
 }  // namespace cwrap

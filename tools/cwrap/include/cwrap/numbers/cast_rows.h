@@ -1,4 +1,4 @@
-// Converts a row of numbers at a time, in loops that the compiler can give vector instructions.
+// Converts a row of numbers at a time, with vector instructions where the row is dense.
 #pragma once
 #include "../calls/match.h"
 #include "conversion.h"
@@ -13,45 +13,142 @@ CWRAP_SHARED void copy_row(const char* source, int64_t source_step, char* target
                            int64_t itemsize) {
   if (source_step == itemsize && target_step == itemsize) return void(memcpy(target, source, count * itemsize));
   auto copy = [&](auto size) {
-    for (int64_t i = 0; i < count; i++) memcpy(target + i * target_step, source + i * source_step, size);
+    for (; count >= 4; count -= 4, source += 4 * source_step, target += 4 * target_step) {
+      memcpy(target, source, size);
+      memcpy(target + target_step, source + source_step, size);
+      memcpy(target + 2 * target_step, source + 2 * source_step, size);
+      memcpy(target + 3 * target_step, source + 3 * source_step, size);
+    }
+    for (; count > 0; count--, source += source_step, target += target_step) memcpy(target, source, size);
   };
-  if (itemsize == 8) copy(std::integral_constant<size_t, 8>());
-  else if (itemsize == 4) copy(std::integral_constant<size_t, 4>());
-  else copy(itemsize);
+  switch (itemsize) {
+    case 1: return copy(std::integral_constant<size_t, 1>());
+    case 2: return copy(std::integral_constant<size_t, 2>());
+    case 4: return copy(std::integral_constant<size_t, 4>());
+    case 8: return copy(std::integral_constant<size_t, 8>());
+    case 16: return copy(std::integral_constant<size_t, 16>());
+    default: return copy(itemsize);
+  }
 }
 
-// For the rarer types, and the other byte order.
+// Makes a dense row in the other byte order. Each part of a complex number is reversed on its own.
+CWRAP_SHARED void swap_row(const Array& from, const char* source, int64_t step, char* target, int64_t count) {
+  const int parts = 1 + (from.element.kind() == Kind::complex);
+  auto swap = [&](auto reversed) {
+    using Part = decltype(reversed(0));
+    for (int part = 0; part < parts; part++)
+      for (int64_t i = 0; i < count; i++) {
+        Part value = reversed(load_as<Part>(source + i * step + part * sizeof value));
+        memcpy(target + (i * parts + part) * sizeof value, &value, sizeof value);
+      }
+  };
+  if (from.itemsize == 2 * parts) swap([](uint16_t part) { return __builtin_bswap16(part); });
+  else if (from.itemsize == 4 * parts) swap([](uint32_t part) { return __builtin_bswap32(part); });
+  else swap([](uint64_t part) { return __builtin_bswap64(part); });
+}
+
+// For the rarest types. It stores from the element `first` of `target` on.
 CWRAP_SHARED int64_t cast_one_by_one(const Array& from, const char* source, int64_t step, Element type, char* target,
-                                     int64_t count) {
+                                     int64_t first, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
     Number number = load_number(from, source + i * step);
     if (is_integer(type.kind()) && !integer_fits(number, from.element, type)) return i;
-    store_number(type, target, i, number);
+    store_number(type, target, first + i, number);
   }
   return count;
 }
 
+// The integers that two types share are 2^k in a row. So they all fit if their distances from the lowest do, or-ed.
 template <class From, class To>
-int64_t cast_native(const char* source, int64_t step, To* target, int64_t count) {
+struct SharedRange {
+  using Bits = std::make_unsigned_t<From>;
+  static constexpr Element from = Traits<From>::element, to = Traits<To>::element;
+  static constexpr Bits lowest = Bits(from.lowest() > to.lowest() ? from.lowest() : to.lowest());
+  static constexpr Bits span = Bits(Bits(from.highest() < to.highest() ? from.highest() : to.highest()) - lowest);
+};
+
+template <class From, class To>
+CWRAP_SHARED int64_t cast_native(const char* source, int64_t step, To* target, int64_t count) {
   constexpr bool may_not_fit = std::is_integral_v<To> && may_change(number_type<From>(), number_type<To>());
-  bool all_fit = true;
-  auto convert = [&](auto stride) {
-    for (int64_t i = 0; i < count; i++) {
-      From value = load_as<From>(source + i * stride);
-      if constexpr (may_not_fit) all_fit &= fits<To>(value);
-      target[i] = To(value);
+  using Range = std::conditional_t<may_not_fit, SharedRange<From, To>, SharedRange<int, int>>;
+  using Bits = typename Range::Bits;
+  Bits distances = 0;
+  int64_t i = 0;
+  if constexpr (std::is_arithmetic_v<From> && std::is_arithmetic_v<To>) {
+    constexpr int lanes = 16 / (sizeof(From) < sizeof(To) ? sizeof(From) : sizeof(To));
+    typedef CWRAP_VECTOR(From, lanes) Sources;
+    typedef CWRAP_VECTOR(To, lanes) Targets;
+    typedef CWRAP_VECTOR(Bits, lanes) Distances;
+    Distances all = {};
+    for (const int64_t end = step == sizeof(From) ? count - lanes : -1; i <= end; i += lanes) {
+      Sources values;
+      memcpy(&values, source + i * sizeof(From), sizeof values);
+      if constexpr (may_not_fit) all |= Distances(values) - Range::lowest;
+      Targets converted = CWRAP_CONVERT_VECTOR(values, Targets);
+      memcpy(target + i, &converted, sizeof converted);
     }
-  };
-  if (step == sizeof(From)) convert(std::integral_constant<int64_t, sizeof(From)>());
-  else convert(step);
-  for (int64_t i = 0; may_not_fit && !all_fit; i++)
-    if (!fits<To>(load_as<From>(source + i * step))) return i;
+    for (int lane = 0; may_not_fit && lane < lanes; lane++) distances |= all[lane];
+  }
+  for (source += i * step; i < count; i++, source += step) {
+    From value = load_as<From>(source);
+    if constexpr (may_not_fit) distances |= Bits(Bits(value) - Range::lowest);
+    if constexpr (is_complex<To>) target[i] = To(typename To::value_type(value));
+    else target[i] = To(value);
+  }
+  if constexpr (may_not_fit) {
+    for (i = 0; distances > Range::span && i < count; i++)
+      if (!fits<To>(load_as<From>(source + (i - count) * step))) return i;
+  }
+  return count;
+}
+
+template <class To>
+CWRAP_SHARED int64_t cast_bools(const char* source, int64_t step, To* target, int64_t count) {
+  const To values[] = {To(0), To(1)};
+  for (int64_t i = 0; i < count; i++) target[i] = values[source[i * step] != 0];
+  return count;
+}
+
+// Whether some call can ask for this cast. Any other would only slow the build.
+template <class From, class To>
+constexpr bool is_asked_for() {
+  constexpr Element to = Traits<To>::element;
+  constexpr int room = to.width() >> (to.kind() == Kind::complex);
+  if constexpr (dtype_of<From>() == to.dtype || to.kind() == Kind::boolean) return false;
+  else if constexpr (is_integer(to.kind())) return std::is_integral_v<From>;
+  else if constexpr (std::is_integral_v<From>) return room == 64 || (room == 32 && sizeof(From) <= 2);
+  else return room >= 32 && 8 * sizeof(From) <= room;
+}
+
+// -1 if `dtype` is none of the types From.
+template <class To, class From, class... Others>
+CWRAP_INLINE int64_t cast_from(DType dtype, const char* source, int64_t step, To* target, int64_t count) {
+  if constexpr (is_asked_for<From, To>()) {
+    if (dtype == dtype_of<From>()) return cast_native<From>(source, step, target, count);
+  }
+  if constexpr (sizeof...(Others) > 0) return cast_from<To, Others...>(dtype, source, step, target, count);
+  else return -1;
+}
+
+// Through a small buffer in the native byte order.
+CWRAP_SHARED int64_t cast_swapped(CastRow cast, Array from, const char* source, int64_t step, char* target,
+                                  int64_t target_size, int64_t count) {
+  constexpr int64_t kPiece = 256;
+  char native[kPiece * 16];
+  from.swapped = false;
+  for (int64_t done = 0; done < count; done += kPiece) {
+    int64_t length = count - done < kPiece ? count - done : kPiece;
+    swap_row(from, source + done * step, step, native, length);
+    if (int64_t fitting = cast(from, native, from.itemsize, target + done * target_size, length); fitting < length)
+      return done + fitting;
+  }
   return count;
 }
 
 template <class T>
 CWRAP_SHARED int64_t cast_row(const Array& from, const char* source, int64_t step, char* bytes, int64_t count) {
   constexpr Element type = Traits<T>::element;
+  const DType dtype = from.element.dtype;
   T* target = reinterpret_cast<T*>(bytes);
   if (step == 0 && count > 1) {
     if (!cast_row<T>(from, source, 0, bytes, 1)) return 0;
@@ -59,23 +156,28 @@ CWRAP_SHARED int64_t cast_row(const Array& from, const char* source, int64_t ste
     for (int64_t i = 0; i < count; i++) target[i] = value;
     return count;
   }
-  DType dtype = from.swapped ? DType::other : from.element.dtype;
   if (dtype == type.dtype) {
-    copy_row(source, step, bytes, sizeof(T), count, sizeof(T));
+    if (from.swapped) swap_row(from, source, step, bytes, count);
+    else copy_row(source, step, bytes, sizeof(T), count, sizeof(T));
     return count;
   }
-  if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
-    if (dtype == DType::uint8) return cast_native<uint8_t>(source, step, target, count);
-    if (dtype == DType::int16) return cast_native<int16_t>(source, step, target, count);
-    if constexpr (!std::is_same_v<T, float>) {
-      if (dtype == DType::int32) return cast_native<int32_t>(source, step, target, count);
-      if (dtype == DType::int64) return cast_native<int64_t>(source, step, target, count);
-    }
-    if constexpr (std::is_same_v<T, double>) {
-      if (dtype == DType::float32) return cast_native<float>(source, step, target, count);
-    }
+  if (from.swapped) return cast_swapped(cast_row<T>, from, source, step, bytes, sizeof(T), count);
+  if (dtype == DType::boolean) return cast_bools(source, step, target, count);
+  if constexpr (type.dtype == DType::complex128) {
+    if (dtype == DType::complex64 && step == 8)
+      return cast_native<float>(source, 4, reinterpret_cast<double*>(bytes), 2 * count) / 2;
   }
-  return cast_one_by_one(from, source, step, type, bytes, count);
+  int64_t fitting = cast_from<T, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, float16,
+                              bfloat16, float, double>(dtype, source, step, target, count);
+  return fitting >= 0 ? fitting : cast_one_by_one(from, source, step, type, bytes, 0, count);
+}
+
+// For an array of T, as the runtime's templates name it. Null for bytes, structs and packed integers.
+template <class T>
+constexpr CastRow row_cast_to() {
+  constexpr Element element = Traits<T>::element;
+  if constexpr (element.kind() == Kind::other || element.bits) return nullptr;
+  else return cast_row<std::remove_const_t<T>>;
 }
 
 }  // namespace cwrap

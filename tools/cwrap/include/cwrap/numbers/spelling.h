@@ -56,10 +56,19 @@ struct AnyPointer {
   }
 };
 
-// A C-contiguous matrix with rows of a fixed length is also a pointer to rows.
-template <class T, size_t Columns>
+template <class T, size_t... Lengths>
+struct Nested {
+  using Type = T;
+};
+template <class T, size_t Outer, size_t... Inner>
+struct Nested<T, Outer, Inner...> {
+  using Type = typename Nested<T, Inner...>::Type[Outer];
+};
+
+// A C-contiguous array with rows of a fixed shape is also a pointer to rows.
+template <class T, size_t... Lengths>
 struct AnyRows : AnyPointer<T> {
-  using Row = T[Columns];
+  using Row = typename Nested<T, Lengths...>::Type;
   operator Row*() const { return reinterpret_cast<Row*>(this->pointer); }
 };
 
@@ -79,8 +88,8 @@ struct AnyComplex {
 
 }  // namespace spellings
 
-template <size_t Columns, class T>
-spellings::AnyRows<T, Columns> respell_rows(T* pointer) {
+template <size_t... Lengths, class T>
+spellings::AnyRows<T, Lengths...> respell_rows(T* pointer) {
   return {{pointer}};
 }
 

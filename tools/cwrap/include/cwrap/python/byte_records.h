@@ -67,8 +67,9 @@ struct ByteRecords {
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  auto returned_copy(int index) {
-    return folded<T, Rank, Order>(call, kind, call.template returned_copy<uint8_t, batched(0), Order, Flags>(index));
+  auto returned_copy(int index, bool must_copy = true) {
+    return folded<T, Rank, Order>(call, kind,
+                                  call.template returned_copy<uint8_t, batched(0), Order, Flags>(index, must_copy));
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>

@@ -45,9 +45,9 @@ class Arguments : public Frame {
     }
   }
 
-  // `copy` with `output`.
+  // `copy` with `output`. Unless it must, it does not copy an array that the kernel can write to as it is.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  Output<T, Rank> returned_copy(int index) {
+  Output<T, Rank> returned_copy(int index, bool must_copy = true) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
     Output<T, Rank> output;
     if (Flags & Nullable && is_none(index)) {
@@ -55,7 +55,8 @@ class Arguments : public Frame {
       output.object = Object::borrow(Py_None);
     } else {
       Array array;
-      convert_array(*this, index, spec, array, &output);
+      if (must_copy || !share_array(*this, index, spec, array, output))
+        convert_array(*this, index, spec, row_cast_to<T>(), array, &output);
       output.set(index, array, spec.fortran());
     }
     return output;
@@ -92,7 +93,7 @@ class Arguments : public Frame {
       return view;
     }
     Array array;
-    if constexpr (Flags & (Convert | Copy)) convert_array(*this, index, spec, array);
+    if constexpr (Flags & (Convert | Copy)) convert_array(*this, index, spec, row_cast_to<T>(), array);
     else read_array(*this, index, object(index), spec, array);
     view.set(index, array, spec.fortran());
     return view;
@@ -139,7 +140,7 @@ class Call : public Bound<Arguments, Count, Least, Most> {
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
-    if constexpr (Arguments::is_plain<T, Rank>) {
+    if constexpr (Arguments::is_plain<T, Rank> && !asks_alignment(Flags)) {
       if (CWRAP_LIKELY(!this->given(Count - 1) && !this->torch_outputs &&
                        is_modest<Rank>(lengths.begin())))  // the last slot is `out`
         return new_numpy_output<T, Rank, Order, Flags>(index, lengths.begin());

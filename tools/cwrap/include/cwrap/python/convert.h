@@ -41,7 +41,8 @@ inline PyObject* exportable(Frame& frame, int index, PyObject* object) {
 }
 
 // With `returned`, a copy is a Python array; otherwise it is memory that the call holds.
-CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, Array& array, Returned* returned = nullptr) {
+CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, CastRow cast, Array& array,
+                                Returned* returned = nullptr) {
   auto allocate = [&](ArraySpec stored, Shape shape) {
     if (returned) returned->object = allocate_array(frame, index, stored, {}, shape, array);
     else frame.allocate_scratch(index, stored, {}, shape, array);
@@ -53,17 +54,34 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, Array& 
     if (Producer producer = describe_array_like(frame, index, object, source); producer != Producer::none) {
       if (match_array(source.element, spec) == Match::none) fail_dtype(frame, index, object, spec, &source);
       note_producer(frame, index, producer);
-      return copy_in(frame, index, spec, source, array, allocate);
+      return copy_in(frame, index, spec, cast, source, array, allocate);
     }
     if (spec.element.dtype == DType::bytes || !is_number(object)) fail_dtype(frame, index, object, spec, nullptr);
   }
   measure_list(frame, index, object, source);
   if (source.size() == 0)  // [] stands for an empty array of any rank
-    while (source.ndim < fixed_dimensions(spec.rank)) source.shape[source.ndim++] = 0;
+    while (unsigned(source.ndim) < unsigned(fixed_dimensions(spec.rank))) source.shape[source.ndim++] = 0;
   check_rank(frame, index, spec, source);
   allocate(spec, {source.shape, source.ndim});
   Element type = spec.element.dtype == DType::bytes ? Element{DType::uint8} : spec.element;
   fill_from_list(frame, index, object, type, array, element_name(frame, index).c_str());
+}
+
+// False unless the argument is an array whose owner expects writes to it.
+CWRAP_SHARED bool describe_writable(Frame& frame, int index, Array& array) {
+  PyObject* object = frame.object(index);
+  if (is_list(object) || is_from_arrow(object)) return false;
+  if (numpy::is_array(object) && numpy::fields_of(object).flags & numpy::kWarnOnWrite) return false;
+  return describe_array(frame, index, object, array) != Producer::none && !array.readonly;
+}
+
+// For `copy: if_needed`: reads the caller's own array, if the kernel can write to it as it is.
+CWRAP_SHARED bool share_array(Frame& frame, int index, ArraySpec spec, Array& array, Returned& returned) {
+  Array source;
+  if (!describe_writable(frame, index, source) || !can_be_written(source, spec)) return false;
+  read_array(frame, index, frame.object(index), spec, array);
+  returned = {Object::borrow(frame.object(index)), spec.device, true};
+  return true;
 }
 
 // A number, or anything else that is neither an array nor a list.

@@ -52,6 +52,10 @@ CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t n
       reporter.fail("TypeError", "got %s argument %s", i < 0 ? "an unexpected keyword" : "multiple values for",
                     python_text("%R", tuple_item(kwnames, k)).c_str());
     }
+    if (reporter.parameter(i).flags & PositionalOnly) {
+      if (quiet) return false;
+      reporter.fail("TypeError", "%s goes by position only, not by keyword", reporter.name(i));
+    }
     source[i] = uint8_t(nargs + k);
   }
   for (int i = 0; i < count; i++) {

@@ -167,23 +167,28 @@ CWRAP_COLD Descr* import_descr(DType dtype) {
   return descrs[int(dtype)];
 }
 
+CWRAP_INLINE Descr* descr_of(DType dtype) {
+  return CWRAP_LIKELY(descrs[int(dtype)]) ? descrs[int(dtype)] : import_descr(dtype);
+}
+
 using NewFromDescr = PyObject*(PyTypeObject*, Descr*, int, const int64_t*, const int64_t*, void*, int, PyObject*);
 constexpr int kOwnAlignment = 16;
 
 // A new dense array: over `data` if that is given, else with memory of its own.
 CWRAP_INLINE PyObject* new_array(DType dtype, int ndim, const int64_t* shape, bool fortran, bool zeroed,
                                  void* data = nullptr) {
-  Descr* descr = CWRAP_LIKELY(descrs[int(dtype)]) ? descrs[int(dtype)] : import_descr(dtype);
+  Descr* descr = descr_of(dtype);
   Py_INCREF(&descr->ob_base);  // both functions take this reference
   if (zeroed) return entry<PyObject*(int, const int64_t*, Descr*, int)>(kZeros)(ndim, shape, descr, fortran);
   int flags = (fortran ? kFContiguous : 0) | (data ? kWritable : 0);
   return entry<NewFromDescr>(kNewFromDescr)(array_type, descr, ndim, shape, nullptr, data, flags, nullptr);
 }
 
-// Zeros, for an alignment beyond that of NumPy's own memory.
-CWRAP_SHARED Object new_aligned_array(Object descr, Shape shape, bool fortran, int64_t bytes, int64_t alignment) {
+// For an alignment beyond that of NumPy's own memory.
+CWRAP_SHARED Object new_aligned_array(Object descr, Shape shape, bool fortran, bool zeroed, int64_t bytes,
+                                      int64_t alignment) {
   int64_t room = bytes + alignment;
-  Object memory = new_array(DType::uint8, 1, &room, false, true);
+  Object memory = new_array(DType::uint8, 1, &room, false, zeroed);
   char* data = fields_of(memory.get()).data;
   Object array = entry<NewFromDescr>(kNewFromDescr)(array_type, reinterpret_cast<Descr*>(descr.release()), shape.ndim,
                                                     shape.lengths, nullptr, data + (-uintptr_t(data) & (alignment - 1)),

@@ -21,7 +21,7 @@ CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
   const Parameters& all = frame.signature.parameters();
   int out = all.visible - 1, position = index - all.visible, count = 0;
   for (int i = all.visible; i < all.count; i++) count += bool(all.entries[i].flags & FromOut);
-  if (frame.is_none(out)) return nullptr;
+  if (position < 0 || frame.is_none(out)) return nullptr;  // the first: an input with `default: zeros`
   PyObject* object = frame.object(out);
   if (count == 1 && !PyTuple_Check(object)) return object;
   if (!PyTuple_Check(object) || tuple_size(object) != count)
@@ -40,12 +40,17 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
     memory = PyBytes_AsString(object.get());
     if (zeroed) memset(memory, 0, bytes);
   } else if (frame.torch_outputs) {
-    object = tensors::allocate(array, zeroed);
+    object = spec.alignment() > tensors::kOwnAlignment ? tensors::allocate_aligned(array, zeroed, spec.alignment())
+                                                       : tensors::allocate(array, zeroed);
     Array made;
     tensors::describe(frame, index, object.get(), made);
     if (bytes && !made.data)
       frame.fail("ValueError", "PyTorch gave %s no memory; is a fake tensor mode on?", frame.name(index));
     memory = made.data;
+  } else if (spec.alignment() > numpy::kOwnAlignment) {
+    object = numpy::new_aligned_array(Object::borrow(&numpy::descr_of(spec.element.dtype)->ob_base),
+                                      {array.shape, array.ndim}, spec.fortran(), zeroed, bytes, spec.alignment());
+    memory = numpy::fields_of(object.get()).data;
   } else {
     object = numpy::new_array(spec.element.dtype, array.ndim, array.shape, spec.fortran(), zeroed);
     memory = numpy::fields_of(object.get()).data;
@@ -54,8 +59,23 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
   return object;
 }
 
+// Whether the lengths differ only by being longer where the declaration says `>=`.
+CWRAP_COLD bool is_long_enough(const char* declared, const int64_t* lengths, Shape wanted) {
+  int axis = wanted.ndim;
+  for (const char* at = declared; *at; at = dimension_end(at)) axis -= at[1] != '.' && at[1] != '*';
+  if (memcmp(lengths, wanted.lengths, axis * sizeof(int64_t))) return false;
+  for (const char* at = declared; *at; at = dimension_end(at)) {
+    if (at[1] == '.' || at[1] == '*') continue;
+    if (at[1] == '>' ? lengths[axis] < wanted.lengths[axis] : lengths[axis] != wanted.lengths[axis]) return false;
+    axis++;
+  }
+  return true;
+}
+
 CWRAP_SHARED void expect_out_shape(const Frame& frame, int index, const Array& array, Shape wanted) {
-  if (array.ndim == wanted.ndim && !memcmp(array.shape, wanted.lengths, wanted.ndim * sizeof(int64_t))) return;
+  if (array.ndim == wanted.ndim && (!memcmp(array.shape, wanted.lengths, wanted.ndim * sizeof(int64_t)) ||
+                                    is_long_enough(frame.parameter(index).shape, array.shape, wanted)))
+    return;
   Text shape = tuple_text(wanted.lengths, wanted.ndim);
   if (frame.parameter(index).is_looped())
     frame.fail("ValueError", "out must have shape %s for %s, got %s", shape.c_str(), frame.name(index),
@@ -92,7 +112,8 @@ template <class T, int Rank>
 CWRAP_SHARED void zero_elements(View<T, Rank> view) {
   char* data = static_cast<char*>(static_cast<void*>(view.data));
   constexpr int64_t itemsize = size_of<T>;
-  if (view.element.bits || byte_span(view) == view.size * itemsize) return void(memset(data, 0, byte_span(view)));
+  if (view.element.bits || byte_span(view) == view.size * itemsize)
+    return void(memset(reinterpret_cast<void*>(lowest_address(view)), 0, byte_span(view)));
   auto zero = [&](int64_t at, int64_t) { memset(data + at * itemsize, 0, itemsize); };
   walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);
 }

@@ -15,10 +15,11 @@ inline bool has_struct_dtype(PyObject* array, StructClass& kind) {
   return are_equal(&numpy::fields_of(array).descr->ob_base, struct_dtype(kind));
 }
 
-inline Object new_records(StructClass& kind, Shape shape) {
-  if (kind.alignment > numpy::kOwnAlignment)
-    return numpy::new_aligned_array(Object::borrow(struct_dtype(kind)), shape, false, Array::size_of(shape) * kind.size,
-                                    kind.alignment);
+inline Object new_records(StructClass& kind, Shape shape, int64_t alignment = 1) {
+  if (alignment < kind.alignment) alignment = kind.alignment;
+  if (alignment > numpy::kOwnAlignment)
+    return numpy::new_aligned_array(Object::borrow(struct_dtype(kind)), shape, false, true,
+                                    Array::size_of(shape) * kind.size, alignment);
   PyObject* dtype = Py_NewRef(struct_dtype(kind));  // NumPy takes this reference
   return numpy::entry<PyObject*(int, const int64_t*, PyObject*, int)>(numpy::kZeros)(shape.ndim, shape.lengths, dtype,
                                                                                      0);
@@ -133,15 +134,17 @@ CWRAP_SHARED Producer describe_records(Frame& frame, int index, PyObject* object
 }
 
 // Zeros, with strides in bytes: a structured array, or where the outputs are tensors, one of bytes.
-CWRAP_SHARED Object allocate_records(Frame& frame, int index, StructClass& kind, Shape shape, Array& array) {
-  constexpr ArraySpec bytes = spec_of<uint8_t, batched(0), C_order, 0>;
+CWRAP_SHARED Object allocate_records(Frame& frame, int index, StructClass& kind, ArraySpec spec, Shape shape,
+                                     Array& array) {
+  ArraySpec bytes = spec_of<uint8_t, batched(0), C_order, 0>;
+  bytes.alignment_bits = spec.alignment_bits;
   Object object;
   if (frame.torch_outputs) {
     object = allocate_array(frame, index, bytes, shape, {&kind.size, 1}, array);
     fold(frame, index, kind, array);
   } else {
     plan_array(frame, index, bytes, shape, {&kind.size, 1}, array);  // for its checks
-    object = new_records(kind, shape);
+    object = new_records(kind, shape, spec.alignment());
     describe_structured(object.get(), kind, array);
   }
   return object;
@@ -160,10 +163,12 @@ class Records {
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  Output<T, Rank> returned_copy(int index) {
+  Output<T, Rank> returned_copy(int index, bool must_copy = true) {
+    constexpr ArraySpec own = spec_of<T, Rank, Order, Flags & ~Copy>;
     Output<T, Rank> output;
-    output.object = Object::borrow(Py_None);
-    read(index, spec_of<T, Rank, Order, Flags | Copy>, output, &output);
+    bool is_shared = !must_copy && fits_in_place(index, own);
+    output.object = Object::borrow(is_shared ? frame_.object(index) : Py_None);
+    read(index, is_shared ? own : spec_of<T, Rank, Order, Flags | Copy>, output, &output);
     return output;
   }
 
@@ -177,6 +182,16 @@ class Records {
   }
 
  private:
+  CWRAP_SHARED bool fits_in_place(int index, ArraySpec spec) {
+    PyObject* object = frame_.object(index);
+    Array array;
+    if (!describe_writable(frame_, index, array)) return false;
+    if (array.element.dtype == DType::uint8) fold(frame_, index, kind_, array);
+    else if (is_structured(object) && has_struct_dtype(object, kind_)) describe_structured(object, kind_, array);
+    else return false;
+    return can_be_written(array, spec);
+  }
+
   template <class V>
   void read(int index, ArraySpec spec, V& view, Returned* returned) {
     if (spec.flags & Nullable && frame_.is_none(index)) return view.set_none(index);
@@ -190,7 +205,7 @@ class Records {
     if (spec.flags & (Convert | Copy) && needs_copy(array, spec)) {
       Array source = array;
       if (!source.data && source.size()) fail_no_memory(frame_, index);
-      Object copy = allocate_records(frame_, index, kind_, {source.shape, source.ndim}, array);
+      Object copy = allocate_records(frame_, index, kind_, spec, {source.shape, source.ndim}, array);
       array.readonly = false;
       Array target = array;
       target.set_dense_strides(1);
@@ -207,7 +222,7 @@ class Records {
       expect_out_shape(frame_, index, array, shape);
       returned = {Object::borrow(object), Device::cpu, true};
     } else {
-      returned.object = allocate_records(frame_, index, kind_, shape, array);
+      returned.object = allocate_records(frame_, index, kind_, spec, shape, array);
     }
     accept(frame_, index, spec, array);
   }

@@ -189,5 +189,20 @@ CWRAP_SHARED Object allocate(const Array& planned, bool zeroed) {
   return tensor;
 }
 
+constexpr int kOwnAlignment = 64;
+
+// For an alignment beyond that: a part of a longer tensor.
+CWRAP_COLD Object allocate_aligned(const Array& planned, bool zeroed, int64_t alignment) {
+  Array flat = planned;
+  flat.ndim = 1;
+  flat.shape[0] = planned.size() + alignment / planned.itemsize;
+  flat.stride[0] = 1;
+  Object memory = allocate(flat, zeroed);
+  long long address = PyLong_AsLongLong(Object(PyObject_CallMethod(memory.get(), "data_ptr", nullptr)).get());
+  return PyObject_CallMethod(memory.get(), "as_strided", "OOL", integer_tuple(planned.shape, planned.ndim).get(),
+                             integer_tuple(planned.stride, planned.ndim).get(),
+                             static_cast<long long>((-address & (alignment - 1)) / planned.itemsize));
+}
+
 }  // namespace tensors
 }  // namespace cwrap

@@ -42,9 +42,9 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
-  Output<T, Rank> returned_copy(int index) {
-    if constexpr (Flags & OnCuda) return read<Output<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>);
-    else return Arguments::returned_copy<T, Rank, Order, Flags>(index);
+  Output<T, Rank> returned_copy(int index, bool must_copy = true) {
+    if constexpr (Flags & OnCuda) return read<Output<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>, must_copy);
+    else return Arguments::returned_copy<T, Rank, Order, Flags>(index, must_copy);
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
@@ -86,7 +86,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
   static constexpr int kCallsOwn = -2;  // in place of an argument, so that `keep_alive` takes none of it
 
   template <class V>
-  V read(int index, ArraySpec spec) {
+  V read(int index, ArraySpec spec, bool must_copy = true) {
     constexpr bool is_returned = std::is_base_of_v<Returned, V>;
     V view;
     Object copy;
@@ -95,15 +95,20 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
       copy = Object::borrow(Py_None);
     } else {
       Array array;
-      read_on_gpu(index, object(index), spec, array, is_returned ? &copy : nullptr);
+      read_on_gpu(index, object(index), spec, array, is_returned ? &copy : nullptr, must_copy);
       view.set(index, array, spec.fortran());
     }
     if constexpr (is_returned) view.object = static_cast<Object&&>(copy);
     return view;
   }
 
-  CWRAP_SHARED void read_on_gpu(int index, PyObject* object, ArraySpec spec, Array& array, Object* returned = nullptr) {
+  CWRAP_SHARED void read_on_gpu(int index, PyObject* object, ArraySpec spec, Array& array, Object* returned = nullptr,
+                                bool must_copy = true) {
     admit(index, object, array);
+    if (!must_copy && can_be_written(array, spec)) {
+      spec.flags &= ~Copy;
+      *returned = Object::borrow(object);
+    }
     if (match_array(array.element, spec) == Match::none) fail_dtype(*this, index, object, spec, &array);
     if (spec.flags & (Convert | Copy) && needs_copy(array, spec)) {
       copy_on_gpu(index, spec, array,
