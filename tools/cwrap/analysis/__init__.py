@@ -78,6 +78,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     python_parameters = parameters.in_order(bindings, loop, around.conventions)
     attempt(None, parameters.check, python_parameters)
 
+    unheld = ownership.unheld_callbacks(returned, bindings)
     return Signature(
         name=constructed.name if constructed else option.python_name,
         parameters=python_parameters,
@@ -86,12 +87,15 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         condition=devices.with_cuda_condition(condition, device, c_result, around.module),
         bindings=MappingProxyType(bindings),
         arrays=tuple(each for each in bindings.values() if each.kind.array),
+        lists=tuple(each for each in bindings.values() if each.kind.listed),
         shapes=shapes,
         c_result=c_result,
         has_result=has_result(option),
         owner=constructed or ownership.class_of_self(bindings),
         is_constructor=constructed is not None,
         held_by_self=ownership.held_by_self(returned, bindings),
+        callback_holder=ownership.first_handle(bindings) if unheld else None,
+        stored_callbacks=unheld,
         backward=option.get(BACKWARD),
         batched=bool(option.get(BATCHED)),
         device=device,

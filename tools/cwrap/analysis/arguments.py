@@ -27,6 +27,8 @@ def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str, hint: str
 def _role(argument: Argument) -> Role:
     if not argument.values:
         return Role.INPUT
+    if argument.get(keys.LIST) is not None:
+        _refuse(argument, (keys.OUTPUT, keys.WORKSPACE), "is a list", "let the caller pass the list, and C write to it")
     if not argument.shape:
         _refuse(argument, _ONLY_FOR_ARRAYS, "has no shape", f"give it one, as in `{argument.name}[n]`, or remove it")
         if argument.get(keys.OUTPUT):
@@ -67,6 +69,8 @@ def _kind_by_type(argument: Argument, role: Role, around: Surroundings) -> tuple
         if role is Role.OUTPUT and ctype.const and ctype.pointee.pointers == 0:
             raise Error(f"the output '{argument.name}' is const", at, "remove `const`")
         return inner, not ctype.reference
+    if role is Role.OUTPUT and whole and (allocated := whole.with_storage()):
+        return allocated, False
     if role is Role.OUTPUT and whole:
         hint = f"write `{ctype}* {argument.name}`, give it a shape, or give its type an `allocate`"
         raise Error(f"the output '{argument.name}' is not a pointer to a value", at, hint)
@@ -88,7 +92,9 @@ def _bind(argument: Argument, device: Device, around: Surroundings) -> Binding:
         return Binding(name, argument.var, argument, role, kind, _BY_VALUE)
     text = argument.get(keys.PASS, True)
     passing = Passing(by_address, None if text is True else text or "")
-    defaults_to_none = kind.array and argument.get(keys.DEFAULT)  # under `zeros` too
+    defaults_to_none = (kind.array or kind.listed) and argument.get(
+        keys.DEFAULT
+    )  # these have no other default, and `zeros` stands in for None
     nullable = bool(argument.get(keys.NULLABLE) or defaults_to_none)
     return Binding(name, argument.var, argument, role, kind, passing, nullable)
 

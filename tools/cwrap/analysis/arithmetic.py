@@ -51,6 +51,8 @@ def integer_expression(text: str, bindings: Bindings, shapes: Shapes, also: tupl
                 return all(is_integer(operand, True) for operand in operands)  # C++ has no such functions here
             case Call():
                 return trusted
+            case Access("", (Name(name), _)) if f"{name}[]" in variables:
+                return True
             case Access(_, (owner, *_)):
                 return isinstance(owner, Access | Name) and _root(owner).startswith("view_") and ".data" not in text
             case Operation("?", (_, yes, no)):

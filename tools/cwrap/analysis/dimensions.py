@@ -17,9 +17,14 @@ from cwrap.model.text import names_in
 
 
 def axes_of(bindings: Iterable[Binding]) -> list[Axis]:
-    return [
-        Axis(each.argument.name, *axis) for each in bindings if each.kind.array for axis in each.kind.array.shape.axes
-    ]
+    axes = []
+    for binding in bindings:
+        name, listed, array = binding.argument.name, binding.kind.listed, binding.item.array
+        if listed:
+            axes.append(Axis(name, 0, listed.length))
+        if array:
+            axes += [Axis(name, *axis, of_items=listed is not None) for axis in array.shape.axes]
+    return axes
 
 
 def operands(expression: Expression) -> Iterator[str]:
@@ -36,7 +41,12 @@ def operands(expression: Expression) -> Iterator[str]:
 def counts(binding: Binding) -> bool:
     """Whether the argument can be an operand of integer arithmetic, as far as is known here."""
     number = binding.kind.number
-    return not binding.array and (number is None or number.is_whole)
+    return not binding.view and (number is None or number.is_whole)
+
+
+def is_integer_list(binding: Binding) -> bool:
+    number = binding.item.number
+    return binding.kind.listed is not None and number is not None and number.is_integer
 
 
 class _Dimensions:
@@ -48,10 +58,10 @@ class _Dimensions:
     def trust(self, axis: Axis) -> tuple[bool, int]:
         """A run of packed bytes may end in spare bits, the fewer the wider its elements."""
         binding = self.bindings[axis.array]
-        array = binding.kind.array
-        assert array
-        is_vague = array.element.is_packed and len(array.shape.dimensions) == 1
-        return binding.nullable, 8 - array.element.bits if is_vague else 0
+        array = binding.item.array if axis.of_items else binding.array
+        is_vague = array and array.element.is_packed and len(array.shape.dimensions) == 1
+        doubt = 8 - array.element.bits if array and is_vague else 0
+        return binding.nullable or axis.of_items, doubt + 8 * binding.nullable  # a list may be empty
 
     def may_be_constant(self, name: str) -> bool:
         return name not in self.bindings and self.c_names.may_be_constant(name)
@@ -68,7 +78,8 @@ class _Dimensions:
             for name in operands(axis.size):
                 variable = self.variables.get(name, name if name.startswith("arg_") else f"arg_{name}")
                 if binding := self.by_variable.get(variable):
-                    is_open = binding.integer is not None and binding.argument.get(keys.VALUE) is None
+                    is_integer = binding.integer is not None or (axis.of_items and is_integer_list(binding))
+                    is_open = is_integer and binding.argument.get(keys.VALUE) is None
                 else:
                     is_open = not self.c_names.is_constant(name)
                 if is_open:
@@ -118,7 +129,19 @@ class _Dimensions:
             warn(message, source.argument.at, list_or_rename)
         return True
 
-    def check_name(self, name: str, array: Binding, inferred: set[str]) -> None:
+    def may_give(self, axis: Axis, in_items: set[str]) -> bool:
+        """Whether a dimension may be inferred from it. `in_items` are the variables in the shapes of lists' arrays."""
+        binding = self.bindings[axis.array]
+        if not axis.of_items and any(map(self.is_list, operands(axis.size))):
+            return False
+        return not binding.defaults_to_zeros and not (binding.kind.listed and binding.variable in in_items)
+
+    def is_list(self, name: str) -> bool:
+        binding = self.by_variable.get(self.variables.get(name, ""))
+        return binding is not None and binding.kind.listed is not None
+
+    def check_name(self, name: str, axis: Axis, inferred: set[str]) -> None:
+        array = self.bindings[axis.array]
         at = array.argument.at
         if name not in self.variables:
             if name.isupper() or self.c_names.is_constant(name) or self.may_be_constant(name):
@@ -128,7 +151,10 @@ class _Dimensions:
                 hint += f"; if it is a constant of C's, write `constants: [int {name}]`"
             raise Error(f"nothing gives the dimension '{name}' of '{array.name}'", at, hint)
         binding = self.by_variable.get(self.variables[name])
-        if binding is None or binding.variable in inferred:
+        if binding and is_integer_list(binding) and not axis.of_items:
+            hint = f"for one of its items, write `{name}[0]`"
+            raise Error(f"the dimension '{name}' of '{array.name}' is a whole list", at, hint)
+        if binding is None or binding.variable in inferred or is_integer_list(binding):
             return
         if not counts(binding):
             raise Error(f"the dimension '{name}' of '{array.name}' is not an integer", at, "give it another name")
@@ -152,7 +178,9 @@ def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
     variables = {}
     for name, binding in bindings.items():
         variables[name] = variables[binding.variable] = binding.variable
-    arrays = [each for each in bindings.values() if each.kind.array]
+        if binding.kind.listed and is_integer_list(binding):
+            variables[f"{name}[]"] = variables[f"{binding.variable}[]"] = binding.view
+    arrays = [each for each in bindings.values() if each.kind.array or each.kind.listed]
     if not arrays:
         return Shapes(MappingProxyType(variables))
 
@@ -160,18 +188,20 @@ def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
     all_axes = axes_of(arrays)
     input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
     constants = dimensions.computed_constants(all_axes) if around.c_names.computed else ()
-    inferences = dimensions.infer([axis for axis in input_axes if not bindings[axis.array].defaults_to_zeros])
+    in_items = {variables.get(name, "") for axis in input_axes if axis.of_items for name in operands(axis.size)}
+    inferences = dimensions.infer([axis for axis in input_axes if dimensions.may_give(axis, in_items)])
     inferred = {each.variable for each in inferences}
     batch_source = None
     try:
         for axis in all_axes:
             for name in operands(axis.size):
-                dimensions.check_name(name, bindings[axis.array], inferred)
+                dimensions.check_name(name, axis, inferred)
         batch_source = _batch_source(arrays)
     except Error as error:
         around.report.add(error)
     exact = {id(each.sources[0]) for each in inferences if not each.linear and not each.in_doubt}
-    checks = tuple(axis for axis in input_axes if id(axis) not in exact)
+    made = {name for name, each in bindings.items() if each.kind.listed and each.variable in inferred}
+    checks = tuple(axis for axis in input_axes if (axis.of_items or id(axis) not in exact) and axis.array not in made)
     return Shapes(MappingProxyType(variables), tuple(inferences), checks, batch_source, constants)
 
 

@@ -64,6 +64,8 @@ DEFAULT = Key(
 KWARG_ONLY = Key("kwarg_only", on="argument", type=bool, doc="The argument is given by keyword only.")
 NULLABLE = Key("nullable", on="argument", type=bool, doc="`None` becomes a null pointer.")
 
+LIST = Key("list", on="argument", type=Code, doc="Python passes a list or a tuple of this many; C gets their address.")
+
 # Arrays.
 LAYOUT = Key(
     "layout",
@@ -110,8 +112,8 @@ CONSUMES = Key("consumes", on="argument", type=bool, doc="C takes this handle ov
 KEEP_ALIVE = Key(
     "keep_alive",
     on="argument",
-    type=bool,
-    doc="The returned handle, or else `self`, holds this argument until it is freed.",
+    type=bool | Literal["latest"],
+    doc="The returned handle, or else `self`, holds this argument until it is freed. `latest`: only the last one.",
 )
 
 # How the function gets into the module, and what the frameworks may do with it.

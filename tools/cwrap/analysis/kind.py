@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cwrap.model.location import is_quoted
 from cwrap.model.scalars import DTYPES, Scalar
-from cwrap.model.shapes import Shape
+from cwrap.model.shapes import Expression, Shape
 
 if TYPE_CHECKING:
     from cwrap.analysis.signature import Binding, Result, Signature
@@ -68,6 +68,12 @@ class ArrayType(NamedTuple):
         return self.layout in ("F", "F_padded")
 
 
+class ListType(NamedTuple):
+    item: Kind
+    length: Expression
+    text: str  # the length, as declared
+
+
 class Kind(abc.ABC):
     """Analysis reads the attributes and calls `default`; plugins and targets call the rest."""
 
@@ -75,6 +81,7 @@ class Kind(abc.ABC):
     number: Scalar | None = None  # set for a number, which arrays can also hold
     record: Scalar | None = None  # set for a struct that arrays can hold
     array: ArrayType | None = None
+    listed: ListType | None = None
     enum: str | None = None  # the name of its Python class
     owner: Class | None = None
     travel: Travel | None = None  # None: it exists only as a Python object
@@ -101,6 +108,10 @@ class Kind(abc.ABC):
         """What an array holds in which each element has one of these."""
         scalar = self.record or (self.travel.scalar if self.travel else None)
         return DTYPES[f"{scalar.kind}8"] if scalar and scalar.is_packed and not self.array else scalar
+
+    def with_storage(self) -> Kind | None:
+        """For a pointer, the kind of an output whose pointee the wrapper allocates."""
+        return None
 
     def is_borrowed(self, has_free: bool) -> bool:
         """Whether a result stays C's, where the declaration does not say."""

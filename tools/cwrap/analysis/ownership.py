@@ -80,14 +80,39 @@ def held_by_self(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
     return tuple(each for each in _held(owner, bindings, borrowed=False) if each.role is not Role.SELF)
 
 
+def is_stored_callback(binding: Binding) -> bool:
+    return binding.kind.calls_python and binding.is_given and bool(binding.argument.get(KEEP_ALIVE))
+
+
+def unheld_callbacks(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
+    stored = tuple(filter(is_stored_callback, bindings.values()))
+    return () if not stored or _made_objects(results) or class_of_self(bindings) else stored
+
+
+def first_handle(bindings: Bindings) -> Binding | None:
+    return next(
+        (each for each in bindings.values() if is_handle(each.kind) and each.is_given and not each.consumed), None
+    )
+
+
 def check_kept(option: Option, results: Results, bindings: Bindings) -> None:
     for binding in bindings.values():
         if not binding.argument.values or not binding.argument.get(KEEP_ALIVE):
             continue
         at, made = binding.argument.where(KEEP_ALIVE), _made_objects(results)
         owner = made[0].kind.owner if made else class_of_self(bindings)
+        if binding.kind.calls_python and binding.is_given:
+            if owner and not owner.is_handle:
+                raise Error("only a handle or the module can hold a callback", at, "do not name the object `self`")
+            continue
         if owner is None:
             raise Error(f"nothing can keep '{binding.name}' alive", at, "return a handle, or take one as `self`")
+        if not owner.is_handle and binding.argument.get(KEEP_ALIVE) == "latest":
+            raise Error("an object of pybind11's cannot let go of what it holds", at, "write `keep_alive: true`")
+        if binding.kind.listed and binding.item.owner:
+            raise Error(
+                f"the objects in the list '{binding.name}' cannot be kept", at, "pass each in a call of its own"
+            )
         copy_is_lost = binding.array and binding.array.converts and not owner.is_handle
         if not binding.is_given or not binding.kind.can_be_kept or copy_is_lost:
             hint = "`keep_alive` is for handles, arrays and strings that the caller gives"

@@ -68,11 +68,16 @@ class Binding(NamedTuple):
 
     @property
     def view(self) -> str:
-        return self.argument.view or ""
+        return f"view_{self.stem}" if self.kind.array or self.kind.listed else ""
 
     @property
     def array(self) -> ArrayType | None:
         return self.kind.array
+
+    @property
+    def item(self) -> Kind:
+        """The kind of each of a list's items; of anything else, its own."""
+        return self.kind.listed.item if self.kind.listed else self.kind
 
     @property
     def is_on_gpu(self) -> bool:
@@ -134,6 +139,7 @@ class Axis(NamedTuple):
     number: int  # after `...`, counted from the end
     size: Expression
     at_least: bool = False  # it may be longer
+    of_items: bool = False  # it is that of each array in a list. A list's own length is its axis 0
 
 
 class Inference(NamedTuple):
@@ -149,7 +155,7 @@ class Inference(NamedTuple):
 class Shapes(NamedTuple):
     """What the input arrays say about the dimensions, and what they must then agree with."""
 
-    variables: Mapping[str, str]  # what a name in a dimension stands for
+    variables: Mapping[str, str]  # what a name in a dimension stands for; `size[]` has the view of a list of integers
     inferences: tuple[Inference, ...] = ()
     checks: tuple[Axis, ...] = ()
     batch_source: str | None = None  # the array that gives `...`
@@ -327,12 +333,15 @@ class Signature:
     registered: Registered | None = None
     bindings: Bindings = field(default_factory=lambda: NO_VALUES)
     arrays: tuple[Binding, ...] = ()
+    lists: tuple[Binding, ...] = ()
     shapes: Shapes = Shapes(NO_VALUES)  # noqa: RUF009 (a tuple)
     c_result: CResult | None = None
     has_result: bool = False  # hooks may name `result`, which under `return: argument N` has no declared type
     owner: Class | None = None
     is_constructor: bool = False
     held_by_self: tuple[Binding, ...] = ()
+    callback_holder: Binding | None = None  # a handle that holds `stored_callbacks`, as the module does without one
+    stored_callbacks: tuple[Binding, ...] = ()  # those that neither `self` nor a result holds
     backward: str | None = None  # the function that computes its gradients
     batched: bool = False
     device: Device = Device.CPU

@@ -61,6 +61,8 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
                 return function if function.endswith(")") else f"{function}({', '.join(passed)})"
             case Access("", (Access(".shape", (Name(view),)), index)) if view.startswith("view_"):
                 return f"call.length_of({view}, {show(index)})"
+            case Access("", (Name(name), index)) if f"{name}[]" in variables:
+                return f'cwrap::item_of(call, {variables[f"{name}[]"]}, "{name}", {show(index)})'
             case Access("", (owner, index)):
                 return f"{show(owner)}[{plain(index)}]"
             case Access(member, (owner,)):

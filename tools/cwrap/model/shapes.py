@@ -95,6 +95,12 @@ def names(expression: Expression) -> list[str]:
     return [node.name for node in walk(expression) if isinstance(node, Name)]
 
 
+def indexed_names(expression: Expression) -> list[str]:
+    """The `size` of each `size[i]`."""
+    owners = [node.operands[0] for node in walk(expression) if isinstance(node, Access) and not node.member]
+    return [each.name for each in owners if isinstance(each, Name)]
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text

@@ -10,7 +10,7 @@ from cwrap.analysis.arguments import binding_at
 from cwrap.analysis.signature import Binding, Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
-from cwrap.model.shapes import Expression, names
+from cwrap.model.shapes import Expression, indexed_names, names
 from cwrap.model.text import GPU_LOCALS, LITERAL_OR_COMMENT, LOCALS, names_in
 from cwrap.pipeline.statements import Stage, Statement, in_order, variables_in
 from cwrap.pipeline.steps import Step
@@ -20,7 +20,17 @@ if TYPE_CHECKING:
 
 _OBJECT = re.compile(rf"{LITERAL_OR_COMMENT}|\$arg(?P<bare>\d{{1,9}})\b|\$\{{arg(?P<braced>\d{{1,9}})\}}")
 _RAISE = re.compile(rf"{LITERAL_OR_COMMENT}|\bCWRAP_RAISE\s*\(\s*(?P<type>[\w.]+)")
-_PREFIXES = ("arg", "view", "userdata", "callback", "site", "object", "owned", "length")  # of an argument's locals
+_PREFIXES = (
+    "arg",
+    "view",
+    "userdata",
+    "callback",
+    "site",
+    "object",
+    "owned",
+    "length",
+    "storage",
+)  # of an argument's locals
 _OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "result_shape", "owned_result"}
 
 
@@ -83,7 +93,12 @@ class Body:
     def variables_of(self, expression: Expression) -> list[str]:
         """The variables and views that a dimension names."""
         variables = self.signature.shapes.variables
-        return [variables.get(name, name) for name in names(expression)]
+        indexed = indexed_names(expression) if self.signature.lists else ()
+        found = [variables.get(name, name) for name in names(expression)]
+        for name in indexed:  # an item by its position needs the whole list
+            if view := variables.get(f"{name}[]"):
+                found[found.index(variables[name])] = view
+        return found
 
     def names_used(self, statements: Iterable[Statement]) -> set[str]:
         used: set[str] = set()

@@ -40,6 +40,8 @@ class Stage(enum.IntEnum):
     EXIT = enum.auto()
     RETAKE = enum.auto()
     CHECK_RESULT = enum.auto()
+    SUCCEED = enum.auto()  # C has done what it was asked to
+    WARN = enum.auto()
     AFTER_CALL = enum.auto()
     STORE = enum.auto()  # one element's results, in a loop
     FINISH = enum.auto()

@@ -32,6 +32,7 @@ from cwrap.plugins.declarations.signature_keys import Bindings, Conditions, Only
 from cwrap.plugins.declarations.switches import Switches
 from cwrap.plugins.declarations.target_filter import TargetFilter
 from cwrap.plugins.declarations.transforms import Transforms
+from cwrap.plugins.lists.list_kind import Lists
 from cwrap.plugins.loops.loop import Loops
 from cwrap.plugins.module.build_settings import BuildKeys
 from cwrap.plugins.module.code import ModuleCode
@@ -78,6 +79,7 @@ BUILT_INS = BuiltIns(
         Parameters,
         Unpack,
         Arrays,
+        Lists,
         WrapDim,
         Values,
         Outputs,
@@ -131,6 +133,7 @@ BUILT_INS = BuiltIns(
         "Trim",
         "BoundClasses",
         "Hooks",
+        "Lists",
         "Bounds",
         "Loops",
     ),

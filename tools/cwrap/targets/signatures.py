@@ -43,7 +43,7 @@ def docstring(function: Function) -> str:
 
 def _entry(binding: Binding) -> str:
     name = f"{binding.name}[*]" if binding.looped else binding.name
-    return f"{name}{binding.array.shape}" if binding.array else name
+    return f"{name}{binding.item.array.shape}" if binding.item.array else name
 
 
 def _parameter_entry(parameter: Parameter) -> str:

@@ -18,6 +18,7 @@ from cwrap.targets.listing import render
 from cwrap.targets.shadowing import without_shadowing
 
 _DOTTED = re.compile(r"(?<![\w.'\"])([A-Za-z_]\w*(?:\.\w+)*)\.\w+")
+_SETTER = re.compile(r"@\w+\.setter")  # which names no module
 _HELPER = re.compile("_Array|_Foreign|_GpuArray|_Operand")
 _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 
@@ -76,7 +77,7 @@ class Stubs(abc.ABC):
             if stub.doc:
                 lines.insert(0, quoted(stub.doc))
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
-            self.annotations.update((stub.header, *stub.body))
+            self.annotations.update((stub.header, *(_SETTER.sub("", line) for line in stub.body)))
         extra = [statement.code for statement in out.sections["stub"]] + self.further_blocks()
         helpers = self.helpers if any(map(_HELPER.search, self.annotations)) else ""
         local = {stub.name for stub in out.classes} - {"enum", "typing", "numpy", "os"}
@@ -104,7 +105,8 @@ class Stubs(abc.ABC):
     def _may_shadow(self, imports: set[str]) -> bool:
         """A quick test, since parsing a large stub takes long."""
         out = self.plan.out
-        members = {line.partition(" ")[0].rstrip(":") for stub in out.classes for line in stub.body}
+        lines = (line.removeprefix("@property\ndef ") for stub in out.classes for line in stub.body)
+        members = {re.split(r"[ :(]", line)[0] for line in lines}
         members.update(function.name for function in self.plan.functions if not function.is_constructor)
         classes = {stub.name for stub in out.classes}
         outside = {*dir(builtins), *(name.partition(".")[0] for name in imports)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from cwrap.analysis.keys import ALIGN, CONVERT, COPY, LAYOUT, OUTPUT, UNINITIALIZED
+from cwrap.analysis.keys import ALIGN, CONVERT, COPY, LAYOUT, LIST, OUTPUT, UNINITIALIZED
 from cwrap.analysis.kind import ArrayType, Device, Kind, Spellings, Travel
 from cwrap.analysis.signature import Binding, Result, Role, Signature
 from cwrap.model.ctype import CType
@@ -33,7 +33,9 @@ def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
             raise Error(f"an array of {inner} has exactly one dimension", hint="count its bytes: `const void data[n]`")
         return BYTES
     if inner.pointers:
-        hint = "take one array of rows, as in `float p[m][n]`, and make the pointers in `before_call` for `pass`"
+        row = f"{'const ' * inner.const}{inner.base}"
+        item = f"{inner} p" if inner.base == "char" else f'"{row} p[length]"'
+        hint = f"take a list, as in `{{arg: {item}, list: n}}`, or one array of rows, as in `{row} p[m][n]`"
         raise Error(f"an array cannot hold the pointers '{inner}'", hint=hint)
     is_too_wide = inner.name == "long double" and not ctx.entry_for(inner)
     kind = None if is_too_wide else ctx.kind(inner, at)
@@ -73,6 +75,15 @@ class ArrayKind(BaseKind):
     @classmethod
     def plain(cls, ctype: CType, shape: Shape, at: Location, ctx: Context, device: Device = Device.CPU) -> ArrayKind:
         return cls(ctype, ArrayType(_element(ctype, shape, at, ctx), shape, writable=not ctype.const, device=device))
+
+    @classmethod
+    def declared(cls, argument: Argument, role: Role, device: Device, ctx: Context) -> ArrayKind:
+        ctype, shape = argument.ctype, argument.shape
+        assert shape
+        if not argument.values:
+            return cls.plain(ctype, shape, argument.at, ctx, device)
+        element = _element(ctype, shape, argument.at, ctx)
+        return cls(ctype, requested(argument, element, role, device, ctx.conventions), ctx.conventions.traces)
 
     @property
     def _numpy_element(self) -> str:
@@ -165,6 +176,9 @@ class ArrayKind(BaseKind):
         request = wrapped(f"auto {view} =\n    {start}" if is_too_long else f"auto {view} = {start}", arguments, ");")
         return self._with_pointer(binding, request)
 
+    def read_view(self, binding: Binding) -> str:
+        return f"{self._source(binding)}.array<{self.request(binding)}>({binding.slot})"
+
     def _copying(self, binding: Binding) -> list[str]:
         condition = self.array.copies_if
         return [str(binding.slot), *([] if condition is None else [f"/* must copy */ {condition}"])]
@@ -215,10 +229,6 @@ class Arrays(KindSupplier):
     keys = (LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED)
 
     def get_kind(self, argument: Argument, role: Role, device: Device, ctx: Context) -> Kind | None:
-        ctype, shape = argument.ctype, argument.shape
-        if shape is None:
+        if argument.shape is None or (argument.values and argument.get(LIST) is not None):
             return None
-        if not argument.values:
-            return ArrayKind.plain(ctype, shape, argument.at, ctx, device)
-        element = _element(ctype, shape, argument.at, ctx)
-        return ArrayKind(ctype, requested(argument, element, role, device, ctx.conventions), ctx.conventions.traces)
+        return ArrayKind.declared(argument, role, device, ctx)

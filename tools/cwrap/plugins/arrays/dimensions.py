@@ -6,12 +6,15 @@ from cwrap.analysis.signature import Axis, Binding, Inference, Role
 from cwrap.model.nodes import Module, Option
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Name, Number, names
+from cwrap.model.text import string_literal
 from cwrap.pipeline.base_kind import attribute_of
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import ExpectAxis, ExpectBatch, Infer
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.lists.items import declared_length, for_items, lists_among, made_list
+from cwrap.plugins.lists.list_kind import ListKind
 
 
 def unless_none(array: Binding, code: str) -> str:
@@ -25,28 +28,54 @@ def _declare_constant(wrapper: Wrapper, name: str) -> None:
     wrapper.body.add(Stage.PREPARE, code, wrapper.signature.option.at)
 
 
-def _declare(wrapper: Wrapper, inference: Inference) -> None:
-    bindings, variables = wrapper.signature.bindings, wrapper.signature.shapes.variables
-    declared, tag, name = "[[maybe_unused]] int64_t", "int64_t", inference.name
-    for binding in bindings.values():
-        if binding.variable == inference.variable and binding.integer:
-            declared, tag, name = attribute_of(binding) + binding.integer.cpp, binding.integer.tag, binding.name
-    needs = [bindings[source.array].view for source in inference.sources]
+def _length(wrapper: Wrapper, inference: Inference, source: Axis, view: str, tag: str, name: str) -> str:
     method, extra = "dimension", ""
     if inference.linear:
-        needs += [variable for part in inference.linear for variable in wrapper.body.variables_of(part)]
+        variables = wrapper.signature.shapes.variables
         method, extra = "solve", "".join(f"{to_cpp(part, variables, name)}, " for part in inference.linear)
+    return f'call.{method}<{tag}>({view}, {source.number}, {extra}"{name}")'
+
+
+def _one_value(wrapper: Wrapper, inference: Inference, binding: Binding | None) -> str:
+    declared, tag, name = "[[maybe_unused]] int64_t", "int64_t", inference.name
+    if binding and binding.integer:
+        declared, tag, name = attribute_of(binding) + binding.integer.cpp, binding.integer.tag, binding.name
     value = "0"
     for source in reversed(inference.sources):
-        array = bindings[source.array]
-        length = f'call.{method}<{tag}>({array.view}, {source.number}, {extra}"{name}")'
-        value = f"{array.view}.data ? {length} : {value}" if array.nullable else length
+        array = wrapper.signature.bindings[source.array]
+        length = _length(
+            wrapper, inference, source, f"{array.view}.item(0)" if source.of_items else array.view, tag, name
+        )
+        condition = "size" if source.of_items else "data" if array.nullable else ""
+        value = f"{array.view}.{condition} ? {length} : {value}" if condition else length
     if inference.in_doubt:
         value = f"CWRAP_CONSTANT_OR({name}, {value})"
-    code, at = f"{declared} {inference.variable} = {value};", bindings[inference.sources[0].array].argument.at
-    wrapper.body.add(
-        Stage.INFER, code, at, provides=(inference.variable,), needs=needs, step=Infer(inference), runs_no_python=True
-    )
+    return f"{declared} {inference.variable} = {value};"
+
+
+def _one_for_each_item(wrapper: Wrapper, inference: Inference, binding: Binding, needs: list[str]) -> str:
+    signature, source = wrapper.signature, inference.sources[0]
+    assert isinstance(binding.kind, ListKind)
+    assert binding.item.number
+    first, length = signature.bindings[source.array], binding.kind.listed.length
+    value = _length(wrapper, inference, source, first.view, binding.item.number.tag, binding.name)
+    lists = lists_among(needs[len(inference.sources) :], signature, first)
+    needs += wrapper.body.variables_of(length)
+    return binding.kind.declare(binding, made_list(binding, lists, value, declared_length(binding, signature)))
+
+
+def _declare(wrapper: Wrapper, inference: Inference) -> None:
+    bindings = wrapper.signature.bindings
+    binding = next((each for each in bindings.values() if each.variable == inference.variable), None)
+    needs = [bindings[source.array].view for source in inference.sources]
+    needs += [variable for part in inference.linear or () for variable in wrapper.body.variables_of(part)]
+    provides: tuple[str, ...] = (inference.variable,)
+    if binding and binding.kind.listed:
+        code, provides = _one_for_each_item(wrapper, inference, binding, needs), (binding.view, binding.variable)
+    else:
+        code = _one_value(wrapper, inference, binding)
+    at = bindings[inference.sources[0].array].argument.at
+    wrapper.body.add(Stage.INFER, code, at, provides=provides, needs=needs, step=Infer(inference), runs_no_python=True)
 
 
 def _check_batches(wrapper: Wrapper, first: Binding) -> None:
@@ -57,15 +86,38 @@ def _check_batches(wrapper: Wrapper, first: Binding) -> None:
             wrapper.body.add(Stage.INFER, code, at, needs=needs, step=ExpectBatch(each), runs_no_python=True)
 
 
+def _check_listed_batches(wrapper: Wrapper) -> None:
+    """In lists, each position has its own `...`."""
+    batched = [each for each in wrapper.signature.lists if each.item.array and each.item.array.shape.batched]
+    batched.sort(key=lambda each: each.nullable)
+    for each in batched[1:]:
+        code = for_items([each, batched[0]], f"call.expect_batch({each.view}, {batched[0].view});")
+        code = unless_none(batched[0], unless_none(each, code))
+        wrapper.body.add(Stage.CHECK_SHAPES, code, each.argument.at, needs=(each.view, batched[0].view))
+
+
+def axis_check(wrapper: Wrapper, axis: Axis, or_more: bool = False) -> str:
+    """With `or_more`, for after a hook that may have changed a dimension."""
+    signature = wrapper.signature
+    array = signature.bindings[axis.array]
+    length = to_cpp(axis.size, signature.shapes.variables, array.name)
+    if array.kind.listed and not axis.of_items:
+        arguments = f'"{array.name}", {array.view}, {string_literal(array.kind.listed.text)}, {length}'
+        return unless_none(array, f"cwrap::expect_items(call, {arguments}{', /* or more */ true' * or_more});")
+    method = "expect_room" if or_more else "expect_at_least" if axis.at_least else "expect_dimension"
+    code = f"call.{method}({array.view}, {axis.number}, {length});"
+    if axis.of_items:
+        code = for_items(lists_among(wrapper.body.variables_of(axis.size), signature, array), code)
+    return unless_none(array, code)
+
+
 def _check_axis(wrapper: Wrapper, axis: Axis, inferred: set[str]) -> None:
     """A check that needs other arguments waits until they have been validated."""
     array, variables = wrapper.signature.bindings[axis.array], wrapper.signature.shapes.variables
     is_early = all(variables.get(name) in inferred for name in names(axis.size))
-    length = to_cpp(axis.size, variables, array.name)
-    method = "expect_at_least" if axis.at_least else "expect_dimension"
     wrapper.body.add(
         Stage.INFER if is_early else Stage.CHECK_SHAPES,
-        unless_none(array, f"call.{method}({array.view}, {axis.number}, {length});"),
+        axis_check(wrapper, axis),
         array.argument.at,
         needs=(array.view, *wrapper.body.variables_of(axis.size)),
         located=not (is_early and isinstance(axis.size, Name | Number)),
@@ -76,7 +128,7 @@ def _check_axis(wrapper: Wrapper, axis: Axis, inferred: set[str]) -> None:
 
 class Dimensions(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        if not wrapper.signature.arrays:
+        if not wrapper.signature.arrays and not wrapper.signature.lists:
             return
         shapes = wrapper.signature.shapes
         for name in shapes.constants:
@@ -88,6 +140,7 @@ class Dimensions(Plugin):
         inferred = {each.variable for each in shapes.inferences}
         for axis in shapes.checks:
             _check_axis(wrapper, axis, inferred)
+        _check_listed_batches(wrapper)
 
     def process_module(self, module: Module, out: Output) -> None:
         probed: dict[str, None] = {}  # names that only the compiler can tell from constants

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cwrap.analysis.signature import Binding, Role
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
+from cwrap.model.text import wrapped
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
@@ -31,7 +32,14 @@ def shared_arrays(wrapper: Wrapper) -> list[Binding]:
     ]
 
 
+def shared_lists(wrapper: Wrapper) -> list[Binding]:
+    return [each for each in wrapper.signature.lists if each.item.array and not each.item.array.copies]
+
+
 def is_written(array: Binding) -> bool:
+    """For an array, or one of `shared_lists`."""
+    if array.kind.listed:
+        return array.item.array is not None and array.item.array.writable
     return array.may_be_in_place or array.role is Role.OUTPUT
 
 
@@ -39,10 +47,16 @@ class Overlap(Plugin):
     keys = (MAY_ALIAS,)
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        if len(wrapper.signature.arrays) < 2 or option.get(MAY_ALIAS):
+        lists = shared_lists(wrapper) if wrapper.signature.lists else []
+        if (len(wrapper.signature.arrays) < 2 and not lists) or option.get(MAY_ALIAS):
             return
-        arrays = shared_arrays(wrapper)
+        arrays = shared_arrays(wrapper) + lists
         written = list(filter(is_written, arrays))
+        if lists and written:
+            views = [each.view for each in arrays]
+            code = wrapped("cwrap::expect_disjoint(", ["call", *views], ");")
+            wrapper.body.add(Stage.CHECK_OVERLAP, code, option.at, needs=views)
+            return
         if len(written) * (len(arrays) - 1) - len(written) * (len(written) - 1) // 2 > MOST_PAIRS:
             regions = declare_regions(wrapper, "array_regions", arrays)
             wrapper.body.add(Stage.CHECK_OVERLAP, f"call.expect_disjoint({regions});", option.at)

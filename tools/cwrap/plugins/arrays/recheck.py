@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from cwrap.analysis.dimensions import axes_of
 from cwrap.model.nodes import Option
-from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import names
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.arrays.dimensions import unless_none
+from cwrap.plugins.arrays.dimensions import axis_check
 
 
 def named_by_hooks(wrapper: Wrapper) -> set[str]:
@@ -25,11 +24,10 @@ def named_by_hooks(wrapper: Wrapper) -> set[str]:
 class Recheck(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature = wrapper.signature
-        if not signature.arrays or not (named := named_by_hooks(wrapper)):
+        if not (signature.arrays or signature.lists) or not (named := named_by_hooks(wrapper)):
             return
         variables = signature.shapes.variables
-        for axis in axes_of(signature.arrays):
+        for axis in axes_of((*signature.arrays, *signature.lists)):
             if any(variables.get(name) in named for name in names(axis.size)):
-                array = signature.bindings[axis.array]
-                code = f"call.expect_room({array.view}, {axis.number}, {to_cpp(axis.size, variables, array.name)});"
-                wrapper.body.add(Stage.RECHECK, unless_none(array, code), array.argument.at)
+                at = signature.bindings[axis.array].argument.at
+                wrapper.body.add(Stage.RECHECK, axis_check(wrapper, axis, or_more=True), at)

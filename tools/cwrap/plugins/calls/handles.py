@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES
+from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, VALUE
 from cwrap.analysis.ownership import frees
-from cwrap.analysis.signature import Binding, Result, Role
+from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.pipeline.base_kind import slot_of
 from cwrap.pipeline.plugin import Plugin
@@ -21,14 +22,50 @@ def _consume(wrapper: Wrapper, handle: Binding) -> None:
             body.add(Stage.PREPARE, "if (cwrap::is_closed(self)) Py_RETURN_NONE;", at)
         body.add(Stage.RECHECK, f"if (cwrap::close_if_in_use(call, {slot})) Py_RETURN_NONE;", at)
     body.add(Stage.RECHECK, f"cwrap::expect_consumable(call, {slot});", at)
-    body.add(Stage.COMMIT, f"cwrap::consume(call, {slot});", at)
+    ending = ", /* its own free */ true" if frees(signature.option, handle) else ""
+    body.add(Stage.COMMIT, f"cwrap::consume(call, {slot}{ending});", at)
 
 
 def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
-    refuse_null(wrapper, result)
+    if kind.has_storage and result.binding and result.binding.argument.get(VALUE) is not None:
+        raise Error(f"cwrap allocates '{result.name}', so it has no `value`", result.binding.argument.at, "remove it")
+    if not kind.has_storage:
+        refuse_null(wrapper, result)
     if not result.borrowed:
         free = kind.free_of(result, wrapper.signature)
-        guard_with(wrapper, result, freeing(result, free, kind.pointer) if free else "{}")
+        guard_with(wrapper, result, freeing(result, free, kind.pointer) if free else "{}", kind.has_storage)
+
+
+def _hold(wrapper: Wrapper, holder: str, held: tuple[Binding, ...]) -> None:
+    """`holder` is the C++ for its object."""
+    body = wrapper.body
+    latest = [each for each in held if each.argument.get(KEEP_ALIVE) == "latest"]
+    if others := [each for each in held if each not in latest]:
+        body.add(Stage.COMMIT, f"cwrap::keep_alive(call, {holder}, {slots_of(others)});", others[0].argument.at)
+    for binding in latest:
+        name, at = wrapper.fresh(f"latest_{binding.stem}"), binding.argument.at
+        role = f'"{wrapper.signature.full_name}({binding.name})"'
+        body.add(Stage.COMMIT, f"cwrap::Latest {name}(call, {holder}, {slot_of(binding)}, {role});", at)
+        body.add(Stage.FINISH if wrapper.signature.loop else Stage.SUCCEED, f"{name}.drop_earlier();", at)
+
+
+def holder_of_callbacks(signature: Signature) -> str | None:
+    """The C++ for the object that holds them, which is None for the module. Nothing if the call has yet to make it."""
+    if signature.stored_callbacks:
+        holder = signature.callback_holder
+        return holder.kind.object(holder) if holder else "Py_None"
+    return "self" if signature.held_by_self else None
+
+
+def _take_turns(wrapper: Wrapper, given: list[Binding]) -> None:
+    objects = [str(each.kind.object(each)) for each in given]
+    lists = [each for each in wrapper.signature.lists if isinstance(each.item, HandleKind) and each.is_given]
+    at = wrapper.signature.option.at
+    if lists:
+        objects += [f"call.object({each.slot})" for each in lists]
+        wrapper.body.add(Stage.PREPARE, f"cwrap::ManyTurns turns({{{', '.join(objects)}}});", at)
+    elif objects:
+        wrapper.body.add(Stage.PREPARE, f"cwrap::Turns turns({', '.join(objects)});", at)
 
 
 class Handles(Plugin):
@@ -37,9 +74,8 @@ class Handles(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature = wrapper.signature
         given = [each for each in signature.bindings.values() if isinstance(each.kind, HandleKind) and each.is_given]
-        if given:
-            objects = ", ".join(str(each.kind.object(each)) for each in given)
-            wrapper.body.add(Stage.PREPARE, f"cwrap::Turns turns({objects});", option.at)
+        if given or signature.lists:
+            _take_turns(wrapper, given)
         for handle in given:
             if handle.consumed:
                 _consume(wrapper, handle)
@@ -47,4 +83,6 @@ class Handles(Plugin):
             if isinstance(result.kind, HandleKind) and not result.given:
                 _adopt(wrapper, result, result.kind)
         if (held := signature.held_by_self) and signature.owner and signature.owner.is_handle:
-            wrapper.body.add(Stage.COMMIT, f"cwrap::keep_alive(call, self, {slots_of(held)});", held[0].argument.at)
+            _hold(wrapper, "self", held)
+        if signature.stored_callbacks:
+            _hold(wrapper, str(holder_of_callbacks(signature)), signature.stored_callbacks)

@@ -15,6 +15,7 @@ from cwrap.pipeline.steps import Allocate
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
 from cwrap.plugins.calls.expressions import warn_of_bare_names
+from cwrap.plugins.types.handles import HandleKind
 
 
 def _is_length(size: Expression, signature: Signature) -> bool:
@@ -71,6 +72,11 @@ def _allocate_object(wrapper: Wrapper, binding: Binding, kind: ObjectKind) -> No
 
 def _declare_scalar(wrapper: Wrapper, binding: Binding) -> None:
     kind, at = binding.kind, binding.argument.at
+    if isinstance(kind, HandleKind) and kind.has_storage:
+        storage = f"storage_{binding.stem}"
+        code = f"cwrap::Storage<{kind.cpp}> {storage}(call);\n{kind.cpp} const {binding.variable} = {storage}.get();"
+        wrapper.body.add(Stage.ALLOCATE, code, at, provides=(binding.variable,), located=True)
+        return
     wrapper.body.add(Stage.ALLOCATE, f"{kind.cpp} {binding.variable}{{}};", at, provides=(binding.variable,))
     if (kind.travel and kind.travel.form == "char") or (binding.integer and binding.integer.bits == 8):
         buffer = f"{binding.argument.ctype.base} {binding.argument.name}[n]"

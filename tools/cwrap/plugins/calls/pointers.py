@@ -35,8 +35,10 @@ def refuse_null(wrapper: Wrapper, result: Result, also: str = "") -> None:
     wrapper.body.add(Stage.CHECK_RESULT, code, signature.place_of(result))
 
 
-def guard_with(wrapper: Wrapper, result: Result, release: str) -> None:
+def guard_with(wrapper: Wrapper, result: Result, release: str, only_on_success: bool = False) -> None:
     """Runs `release` on every way out, until packing the result cancels the guard."""
     code = f"cwrap::Finally {guard_of(result)}([&] {{ if ({result.variable}) {release} }});"
     stage = Stage.COMMIT if result.binding else Stage.ADOPT  # the kernel may fill an output and then throw
-    wrapper.body.add(stage, code, wrapper.signature.place_of(result), located=True)
+    wrapper.body.add(
+        Stage.SUCCEED if only_on_success else stage, code, wrapper.signature.place_of(result), located=True
+    )

@@ -96,7 +96,7 @@ def _add_warning(entry: Mapping[str, Any], wrapper: Wrapper) -> None:
         body.add(Stage.LOCK, f'cwrap::Warning {name}{{"{rule.type}"}};', rule.at)
         body.add(Stage.FINISH, f"loop.warn({name});", rule.at)
         code = f"if (({rule.when}) && {name}.is_first()) {name}.message{rule.message};"
-    body.add(Stage.CHECK_RESULT, code, rule.at, written=rule.written)
+    body.add(Stage.WARN, code, rule.at, written=rule.written)
 
 
 def _needs_errno(rule: Mapping[str, Any]) -> bool:

@@ -1,10 +1,12 @@
-"""A result that points to C's memory: an array, a string or a struct, with `free` or copied."""
+"""A result that points to C's memory: an array, text or a struct, with `free` or copied."""
 
 from __future__ import annotations
 
 import dataclasses
 
-from cwrap.analysis.signature import CResult, Result
+from cwrap.analysis.signature import Binding, CResult, Result, Role
+from cwrap.model.errors import Error
+from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Shape
@@ -13,6 +15,9 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
 from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null
+from cwrap.plugins.types.strings import StringKind
+
+FREE_TEXT = Key("free", on="argument", type=Code, doc="On a `char**` output: frees the text once it is copied.")
 
 
 def _writable_pointer(c_result: CResult) -> str:
@@ -34,8 +39,21 @@ def _measure(wrapper: Wrapper, result: Result, shape: Shape) -> None:
     wrapper.body.add(Stage.FINISH, code, signature.place_of(result), needs=needs, located=True)
 
 
+def _free_text(wrapper: Wrapper, binding: Binding) -> None:
+    result = next((each for each in wrapper.signature.results if each.binding is binding), None)
+    if result is None or binding.role is not Role.OUTPUT or not isinstance(binding.kind, StringKind):
+        hint = "write `char** text` with `output: true`; a handle's type says what frees it"
+        raise Error("on an argument, `free` is for text that C allocates", binding.argument.where(FREE_TEXT), hint)
+    guard_with(wrapper, result, freeing(result, binding.argument.get(FREE_TEXT), "char*"))
+
+
 class ReturnedMemory(Plugin):
+    keys = (FREE_TEXT,)
+
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
+        for binding in wrapper.signature.bindings.values():
+            if binding.argument.values and binding.argument.get(FREE_TEXT):
+                _free_text(wrapper, binding)
         c_result = wrapper.signature.c_result
         if c_result is None or c_result.kind.owner:
             return

@@ -40,7 +40,7 @@ def _unpack(wrapper: Wrapper, binding: Binding) -> None:
     kind = binding.kind
     if kind.array and kind.written:
         warn_of_bare_names(kind.written, wrapper, binding.argument.at)
-    provides = (binding.view, binding.variable) if kind.array else (binding.variable,)
+    provides = (binding.view, binding.variable) if binding.view else (binding.variable,)
     if binding.default and (default := default_value(wrapper, binding)):
         written = f"{kind.written}\n{default.written}" if default.written else kind.written
         code = kind.unpack(binding, default.cpp)
@@ -54,7 +54,8 @@ def _unpack(wrapper: Wrapper, binding: Binding) -> None:
 class Unpack(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.bindings.values():
-            if binding.is_given and not binding.looped and not binding.defaults_to_zeros:  # that is like an output
+            is_left_to_others = binding.looped or binding.defaults_to_zeros or binding.kind.calls_python
+            if binding.is_given and not is_left_to_others:
                 try:
                     _unpack(wrapper, binding)
                 except Error as error:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 from cwrap.analysis.arithmetic import with_variables
 from cwrap.analysis.keys import VALUE
+from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import Plugin
@@ -11,6 +14,20 @@ from cwrap.pipeline.statements import Stage, variables_in
 from cwrap.pipeline.steps import Compute
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.expressions import value_of
+from cwrap.plugins.lists.items import declared_length, lists_among, made_list
+from cwrap.plugins.lists.list_kind import ListKind
+
+_INDEXED = re.compile(r"\barg_\w+\s*\[")  # a list that is named with a position is the whole list
+
+
+def _compute_items(wrapper: Wrapper, binding: Binding, kind: ListKind, written: str) -> None:
+    signature, needs = wrapper.signature, variables_in(written)
+    value = kind.item.narrowed(value_of(binding, written, wrapper), binding.name)
+    lists = lists_among(variables_in(_INDEXED.sub("[", written)), signature)
+    code = kind.declare(binding, made_list(binding, lists, value, declared_length(binding, signature)))
+    needs += wrapper.body.variables_of(kind.listed.length)
+    at = binding.argument.where(VALUE)
+    wrapper.body.add(Stage.COMPUTE, code, at, provides=(binding.view, binding.variable), needs=needs, written=written)
 
 
 class Values(Plugin):
@@ -25,6 +42,9 @@ class Values(Plugin):
             if not text.strip():
                 raise Error("'value' is empty", at, "give a C++ expression")
             written = with_variables(text, wrapper.signature.shapes.variables)
+            if isinstance(binding.kind, ListKind):
+                _compute_items(wrapper, binding, binding.kind, written)
+                continue
             wrapper.body.add(
                 Stage.COMPUTE,
                 binding.kind.computed(binding, value_of(binding, written, wrapper)),

@@ -4,74 +4,54 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from typing import NamedTuple
 
+from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.keys import KEEP_ALIVE
 from cwrap.analysis.kind import Kind, Spellings, is_null_word
-from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.ownership import is_stored_callback
+from cwrap.analysis.signature import Binding
 from cwrap.model.ctype import CType, Declarator, parse_declarator, parse_type
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option, TypeEntry
-from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Name
-from cwrap.model.text import indent
+from cwrap.model.text import indent, wrapped
 from cwrap.pipeline.base_kind import NULL_DEFAULT, BaseKind, attribute_of
 from cwrap.pipeline.context import Context
-from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.arrays.array_kind import ArrayKind
+from cwrap.plugins.calls.handles import holder_of_callbacks
+from cwrap.plugins.calls.pointers import slots_of
+from cwrap.plugins.types.callback_parameters import describe_parameter
 
 CALLBACK = Key("callback", on="type", type=Code, doc="The C signature of a callback: `double(double x, void* data)`.")
-USERDATA = Key("userdata", on="type", type=str, doc="The callback's parameter through which C passes its context.")
-ON_ERROR = Key("on_error", on="type", type=Code, doc="What C gets once the callback has raised. Default: zero.")
+USERDATA = Key(
+    "userdata",
+    on="type",
+    type=str,
+    doc="The callback's parameter through which C passes its context, or a C++ expression that gets it from them.",
+)
+ON_ERROR = Key(
+    "on_error",
+    on="type",
+    type=Code,
+    doc="What C gets once the callback has raised. Default: zero. In a `void` one, an expression that tells C so.",
+)
 _SIGNATURE = re.compile(r"([^()]+?)(?:\(\s*\*\s*\w*\s*\))?\s*\((.*)\)", re.DOTALL)
 _TOP_LEVEL_COMMA = re.compile(r",(?![^\[<]*[\]>])")
 
 
-class CallbackParameter(NamedTuple):
-    declaration: str
-    pack: str = ""  # empty if Python does not see it
-    annotation: str = ""
-    before: str = ""
-    after: str = ""
-    written: str = ""  # the user's C++ in `pack`
-
-
-def _parameter(
-    parameter: Declarator, hidden: set[str], variables: dict[str, str], entry: TypeEntry, ctx: Context
-) -> CallbackParameter:
-    ctype, name, shape = parameter
-    variable = variables[name]
-    if shape:
-        if shape.batched:
-            raise Error("an array of a callback has a fixed rank", hint="name its dimensions")
-        array = ArrayKind.plain(ctype, shape, entry.at, ctx)
-        if array.array.element.is_struct:
-            raise Error("a callback cannot pass an array of structs", hint="pass one struct, or its bytes as `void`")
-        lengths = ", ".join(f'call.extent("{name}", {to_cpp(size, variables, name)})' for size in shape.dimensions)
-        lent = f"cwrap::LentArray<{array.item}> lent_{name}(call, {variable}, {{{lengths}}});"
-        annotation = "bytes" if array.is_bytes and ctype.const else "numpy.typing.NDArray[typing.Any]"
-        after = f"lent_{name}.copy_back();" if not ctype.const else ""
-        return CallbackParameter(f"{array.cpp} {variable}", f"lent_{name}.to_python()", annotation, lent, after)
-    if name in hidden:
-        kind = ctx.find_kind(ctype, entry.at)
-        return CallbackParameter(f"{kind.cpp if kind else ctype} {variable}")
-    kind = ctx.find_kind(ctype, entry.at)
-    if kind is None and ctype.pointers and (inner := ctx.find_kind(ctype.pointee, entry.at)) and ctype.const:
-        pack = f"{variable} ? {inner.pack('*' + variable)} : Py_NewRef(Py_None)"
-        return CallbackParameter(
-            f"const {inner.cpp}* {variable}", pack, inner.result_annotation, written=inner.also_written
-        )
-    if kind is None and ctype.pointers:
-        hint = f"give it a shape, as in `{ctype.base} {name}[1]`, point to a const value, or name it in `userdata`"
-        raise Error(f"a callback cannot pass the pointer '{ctype} {name}' to Python", hint=hint)
-    kind = kind or ctx.kind(ctype, entry.at)
-    if kind.owner:
-        raise Error(f"a callback cannot pass the handle '{name}'", hint="Python could keep it after C has freed it")
-    return CallbackParameter(
-        f"{kind.cpp} {variable}", kind.pack(variable), kind.result_annotation, written=kind.also_written
-    )
+def _userdata(entry: TypeEntry, parameters: list[Declarator], variables: dict[str, str]) -> str | None:
+    """The C++ for the context that C passes back."""
+    text = entry.get(USERDATA)
+    if not text:
+        return None
+    if not text.isidentifier():
+        return with_variables(text, variables)
+    if not any(each.name == text and each.ctype.base == "void" for each in parameters):
+        raise Error(f"the callback has no `void* {text}`", entry.where(USERDATA), suggest_or_list(text, variables))
+    return variables[text]
 
 
 class CallbackKind(BaseKind):
@@ -88,21 +68,24 @@ class CallbackKind(BaseKind):
         texts = [] if match[2].strip() in ("", "void") else _TOP_LEVEL_COMMA.split(match[2])
         parameters = [each._replace(name=each.name or str(i)) for i, each in enumerate(map(parse_declarator, texts))]
         variables = {each.name: f"arg_{each.name}" for each in parameters}
-        self.userdata: str | None = entry.get(USERDATA)
-        if self.userdata and not any(each.name == self.userdata and each.ctype.base == "void" for each in parameters):
-            hint = suggest_or_list(self.userdata, variables)
-            raise Error(f"the callback has no `void* {self.userdata}`", entry.where(USERDATA), hint)
+        self.userdata = _userdata(entry, parameters, variables)
         sizes = [size for each in parameters if each.shape for size in each.shape.dimensions]
-        hidden = {size.name for size in sizes if isinstance(size, Name)} | {self.userdata or ""}
-        self.parameters = [_parameter(each, hidden, variables, entry, ctx) for each in parameters]
+        hidden = {size.name for size in sizes if isinstance(size, Name)} | {entry.get(USERDATA, "")}
+        self.parameters = [
+            describe_parameter(each, text, each.name in hidden, variables, entry.at, ctx)
+            for each, text in zip(parameters, texts, strict=True)
+        ]
+        self.variables = variables
         result = parse_type(match[1])
         self.result = None if result.name == "void" else ctx.kind(result, entry.at)
         if self.result and (self.result.can_be_null and result.pointers):
             raise Error(f"a callback cannot return a '{result}'", hint="nothing would keep the memory alive")
-        self.on_error = entry.get(ON_ERROR, "")
+        self.on_error = entry.get(ON_ERROR, "").strip()
         self.cpp = entry.ctype.name
-        self.written = "\n".join([self.on_error, self.result.written if self.result else ""]).strip()
-        self.also_written = "\n".join([entry.get(CALLBACK), *(each.written for each in self.parameters)])
+        self.written = "\n".join([self.on_error, self.result.written]).strip() if self.result else ""
+        self.also_written = "\n".join(
+            [entry.get(CALLBACK), self.userdata or "", self.on_error, *(each.written for each in self.parameters)]
+        )
         self.c_names = ctx.c_names
 
     @property
@@ -126,37 +109,56 @@ class CallbackKind(BaseKind):
             raise Error("a callback can only default to None", hint="write `default: NULL`")
         return NULL_DEFAULT
 
-    def _trampoline(self, name: str) -> list[str]:
-        """The body of the function that C calls."""
-        steps = [each.before for each in self.parameters]
-        steps.append(f"call.run({{{', '.join(each.pack for each in self.parameters if each.pack)}}});")
+    def _trampoline(self, invoke: str) -> list[str]:
+        """The body of the function that C calls. `invoke` is the start of the call that runs Python."""
+        steps = list(dict.fromkeys(each.before for each in self.parameters))
+        steps.append(wrapped("call.run({", [each.pack for each in self.parameters if each.pack], "});", margin=4))
         if self.result:
             steps.append(f"result = {self.result.read('0')};")
         steps += [each.after for each in self.parameters]
-        context = f"&arg_{self.userdata}" if self.userdata else "nullptr"
-        start = f"cwrap::Callback::invoke(site_{name}, {context}, [&](cwrap::Invocation& call) {{"
-        invocation = [start, *(indent(step) for step in steps if step), "});"]
-        if self.result is None:
-            return invocation
-        first_value = f" = {self.on_error}" if self.on_error else "{}"
-        return [f"{self.result.cpp} result{first_value};", *invocation, "return result;"]
+        lines = [f"{invoke}, [&](cwrap::Invocation& call) {{", *(indent(step) for step in steps if step), "});"]
+        if self.result:
+            first_value = f" = {self.on_error}" if self.on_error else "{}"
+            return [f"{self.result.cpp} result{first_value};", *lines, "return result;"]
+        if self.on_error:
+            telling = f"if (!has_run) (void)({with_variables(self.on_error, self.variables)});"
+            return [f"bool has_run = {lines[0]}", *lines[1:], telling]
+        return lines
 
-    def unpack(self, binding: Binding, default: str | None) -> str:
-        name, variable, slot = binding.stem, binding.variable, binding.slot
+    def _function(self, start: str, invoke: str, end: str, first: tuple[str, ...] = ()) -> list[str]:
+        parameters = [*first, *(each.declaration for each in self.parameters)]
+        return [wrapped(f"{start}[](", parameters, ") {"), *map(indent, self._trampoline(invoke)), f"}}{end}"]
+
+    def _lent(self, binding: Binding, declaration: str, ticket: str) -> list[str]:
+        name, slot = binding.stem, binding.slot
         lines = [
             f'static const cwrap::CallbackSite site_{name}{{"the result of {name}", {str(binding.nullable).lower()}}};',
-            f"cwrap::Callback callback_{name}(call, {slot}, site_{name});",
+            f"cwrap::Callback callback_{name}(call, {slot}, site_{name}{f', {ticket}' if ticket else ''});",
         ]
         if self.userdata:
             lines.append(f"[[maybe_unused]] void* userdata_{name} = callback_{name}.userdata();")
-        parameters = ", ".join(each.declaration for each in self.parameters)
-        lines += [
-            f"{attribute_of(binding)}auto {variable} = +[]({parameters}) {{",
-            *map(indent, self._trampoline(name)),
-            "};",
-        ]
+        context = f", {self.userdata}" if self.userdata else ""
+        return lines + self._function(f"{declaration}+", f"cwrap::Callback::invoke(site_{name}{context}", ";")
+
+    def _stored(self, binding: Binding, declaration: str, ticket: str, function: str) -> list[str]:
+        name, nullable = binding.stem, str(binding.nullable).lower()
+        may_share = str(binding.argument.get(KEEP_ALIVE) != "latest").lower()
+        stored = f"cwrap::Stored::make(call, {binding.slot}, site_{name}, {ticket}, /* may share */ {may_share})"
+        lines = [f'static cwrap::StoredSite site_{name}{{"{function}", "the result of {name}", {nullable}}};']
+        if not self.userdata:
+            lines.append(f"cwrap::Stored* callback_{name} = {stored};")
+            start = f"{declaration}cwrap::thunk_for(call, callback_{name}, "
+            return lines + self._function(start, f"cwrap::Stored::invoke(site_{name}, thunk", ");", ("int thunk",))
+        lines += [f"{stored};", f"[[maybe_unused]] void* userdata_{name} = reinterpret_cast<void*>({ticket});"]
+        return lines + self._function(f"{declaration}+", f"cwrap::Stored::invoke(site_{name}, {self.userdata}", ";")
+
+    def declaration(self, binding: Binding, function: str, ticket: str) -> str:
+        """`ticket` is the variable with the call's userdata, if it stores any callback."""
+        start = f"{attribute_of(binding)}auto {binding.variable} = "
+        is_stored = is_stored_callback(binding)
+        lines = self._stored(binding, start, ticket, function) if is_stored else self._lent(binding, start, ticket)
         if binding.nullable:
-            lines.append(f"if (call.is_none({slot})) {variable} = nullptr;")
+            lines.append(f"if (call.is_none({binding.slot})) {binding.variable} = nullptr;")
         return "\n".join(lines)
 
     def computed(self, binding: Binding, value: str) -> str:
@@ -165,8 +167,33 @@ class CallbackKind(BaseKind):
         return f"{attribute_of(binding)}{cpp} {binding.variable} = {pointer};"
 
 
+def _is_callback(ctype: CType, ctx: Context) -> bool:
+    """TypeEntries has found the kind of each entry of `types`, under the spelling that it has there."""
+    entry = ctx.entry_for(ctype)
+    return entry is not None and isinstance(ctx.kinds.known.get(entry.ctype), CallbackKind)
+
+
+def _declare_ticket(wrapper: Wrapper, callbacks: list[Binding]) -> str:
+    holder, name = holder_of_callbacks(wrapper.signature), wrapper.fresh("ticket")
+    is_repeatable = holder is not None and all(map(is_stored_callback, callbacks))
+    value = f"cwrap::ticket_for(call, {holder}, {slots_of(callbacks)})" if is_repeatable else "cwrap::new_ticket()"
+    wrapper.body.add(Stage.PREPARE, f"const uintptr_t {name} = {value};", wrapper.signature.option.at)
+    return name
+
+
+def _await_callbacks(wrapper: Wrapper) -> None:
+    """C may call a stored callback from any function, which then raises its exception."""
+    name, at = wrapper.fresh("in_progress"), wrapper.signature.option.at
+    wrapper.ctx.headers["cwrap/python/stored_callbacks.h"] = None
+    wrapper.body.add(Stage.COMMIT, f"cwrap::CallInProgress {name};", at)
+    wrapper.body.add_first(
+        Stage.FINISH if wrapper.signature.loop else Stage.CHECK_RESULT, f"{name}.raise_pending();", at
+    )
+
+
 class Callbacks(Plugin):
     keys = (CALLBACK, USERDATA, ON_ERROR)
+    _stores_any: bool | None = None
 
     def get_type(self, ctype: CType, ctx: Context) -> Kind | None:
         entry = ctx.entry_for(ctype)
@@ -175,7 +202,23 @@ class Callbacks(Plugin):
         with located_at(entry.where(CALLBACK)):
             return CallbackKind(entry, ctx)
 
+    def _module_stores_any(self, ctx: Context) -> bool:
+        if self._stores_any is None:
+            options = (option for declaration in ctx.module.declarations for option in declaration.options)
+            kept = (each for option in options for each in option.arguments if each.get(KEEP_ALIVE))
+            self._stores_any = any(_is_callback(each.ctype, ctx) for each in kept)
+        return self._stores_any
+
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        for binding in wrapper.signature.bindings.values():
-            if isinstance(binding.kind, CallbackKind) and binding.role is Role.INPUT:
-                wrapper.body.add(Stage.CHECK_RESULT, f"callback_{binding.stem}.raise_pending();", binding.argument.at)
+        signature, body = wrapper.signature, wrapper.body
+        callbacks = [each for each in signature.bindings.values() if each.kind.calls_python and each.is_given]
+        ticket = _declare_ticket(wrapper, callbacks) if any(map(is_stored_callback, callbacks)) else ""
+        for binding in callbacks:
+            kind, at = binding.kind, binding.argument.at
+            assert isinstance(kind, CallbackKind)
+            code = kind.declaration(binding, signature.name, ticket)
+            body.add(Stage.UNPACK, code, at, provides=(binding.variable,), written=kind.written)
+            if not is_stored_callback(binding):
+                body.add(Stage.CHECK_RESULT, f"callback_{binding.stem}.raise_pending();", at)
+        if wrapper.invocation and wrapper.ctx.target in PYTHON_TARGETS and self._module_stores_any(wrapper.ctx):
+            _await_callbacks(wrapper)

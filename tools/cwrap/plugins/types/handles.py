@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 
 from cwrap.analysis.kind import Class, Kind
@@ -17,6 +18,7 @@ from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.calls.pointers import free_function, slots_of
 from cwrap.plugins.types.entries import doc_literal
+from cwrap.plugins.types.handle_fields import FIELDS, add_fields
 
 HANDLE = Key("handle", on="type", type=str, doc="The name of the Python class for this pointer type.")
 FREE = Key("free", on="type", type=Code, doc="The C function that frees a handle.")
@@ -31,6 +33,7 @@ _MEMBERS = (
 class HandleKind(ClassKind):
     headers = ("cwrap/python/handles.h",)
     can_be_null = True
+    has_storage = False  # the wrapper allocates what it points to
 
     def __init__(self, ctype: CType, entry: TypeEntry) -> None:
         self.cpp = ctype.cpp
@@ -39,6 +42,13 @@ class HandleKind(ClassKind):
         self.free = entry.get(FREE)
         self.owner = Class(python_name(entry.get(HANDLE)), is_handle=True)
         self.descriptor = descriptor_of(self.owner)
+
+    def with_storage(self) -> Kind | None:
+        if self.is_const:
+            return None
+        kind = copy.copy(self)
+        kind.has_storage = True
+        return kind
 
     def is_borrowed(self, has_free: bool) -> bool:
         return self.is_const and not has_free
@@ -65,16 +75,18 @@ class HandleKind(ClassKind):
             return f"cwrap::borrowed_handle(call, {self.descriptor}, {result.variable}{kept})"
         name = self.free_of(result, signature)
         free = free_function(name, self.pointer) if name and name != self.free else f"{self.descriptor}.free"
-        return f"cwrap::owned_handle(call, {self.descriptor}, {result.variable}, {guard_of(result)}, {free}{kept})"
+        made = f"cwrap::owned_handle(call, {self.descriptor}, {result.variable}, {guard_of(result)}, {free}{kept})"
+        return f"storage_{result.binding.stem}.give_to(\n      {made})" if self.has_storage and result.binding else made
 
 
 class HandleTypes(Plugin):
-    keys = (HANDLE, FREE)
+    keys = (HANDLE, FREE, FIELDS)
 
     def get_type(self, ctype: CType, ctx: Context) -> Kind | None:
         entry = ctx.entry_for(ctype)
-        if entry and entry.get(FREE) and not entry.get(HANDLE):
-            raise Error("`free` belongs to a handle", entry.where(FREE), "add `handle: Name`")
+        for key in (FREE, FIELDS):
+            if entry and entry.get(key) and not entry.get(HANDLE):
+                raise Error(f"`{key.name}` belongs to a handle", entry.where(key), "add `handle: Name`")
         return HandleKind(ctype, entry) if entry and entry.get(HANDLE) else None
 
     def process_module(self, module: Module, out: Output) -> None:
@@ -89,4 +101,5 @@ class HandleTypes(Plugin):
             free = free_function(handle.free, handle.pointer) if handle.free else "nullptr"
             code = f'cwrap::add_handle_class(module, {handle.descriptor}, "{name}", {doc_literal(entry)}, {free});'
             out.at_import(code, entry.where(FREE))
-            out.classes.append(ClassStub(name, f"@typing.final\nclass {name}:", _MEMBERS, entry.get("doc", "")))
+            members = (*_MEMBERS, *add_fields(entry, handle.owner, handle.pointer, out))
+            out.classes.append(ClassStub(name, f"@typing.final\nclass {name}:", members, entry.get("doc", "")))

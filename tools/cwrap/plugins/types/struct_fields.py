@@ -21,6 +21,7 @@ class Field(NamedTuple):
     name: str  # in Python
     kind: Kind  # of one item, if it is an array
     lengths: tuple[str, ...] = ()
+    is_const: bool = False
 
     @property
     def is_text(self) -> bool:
@@ -46,7 +47,7 @@ class Field(NamedTuple):
         return self._nested(self.kind.result_annotation, "tuple[{}, ...]")
 
 
-def _field(text: str, earlier: list[Field], entry: TypeEntry, ctx: Context) -> Field:
+def read_field(text: str, earlier: list[Field], entry: TypeEntry, ctx: Context) -> Field:
     ctype, member, shape = parse_declarator(text)
     name = python_name(member.lstrip("_"))
     if not name.isidentifier() or any(name == field.name for field in earlier):
@@ -57,7 +58,7 @@ def _field(text: str, earlier: list[Field], entry: TypeEntry, ctx: Context) -> F
     if kind.holds_gil:
         raise Error(f"a struct cannot hold a '{ctype}'", hint="fields are numbers, text, enums and structs")
     kind.pack("")  # raises if the type cannot be returned
-    field = Field(member, name, kind, shape.texts if shape else ())
+    field = Field(member, name, kind, shape.texts if shape else (), ctype.const)
     if shape and not field.is_plain:
         raise Error(
             f"the field '{member}' cannot hold '{ctype.pointee}'",
@@ -70,13 +71,13 @@ def read_fields(entry: TypeEntry, texts: Iterable[str], ctx: Context) -> list[Fi
     fields: list[Field] = []
     for text in texts:
         with located_at(place_of(text, entry.at)):
-            fields.append(_field(text, fields, entry, ctx))
+            fields.append(read_field(text, fields, entry, ctx))
     if not fields or entry.ctype.pointers:
         raise Error("a struct is declared without `*`, and has fields", entry.at, "write `point: {struct: [double x]}`")
     return fields
 
 
-def _assertion(field: Field) -> str | None:
+def assertion(field: Field) -> str | None:
     tests, member = [], f"decltype(value.{field.member})"
     if field.lengths:
         tests.append(f"cwrap::has_extents<{member}, {', '.join(f'({each})' for each in field.lengths)}>")
@@ -90,7 +91,7 @@ def _assertion(field: Field) -> str | None:
     )
 
 
-def _packed(field: Field) -> str:
+def packed_field(field: Field) -> str:
     value, kind = f"value.{field.member}", field.kind
     is_complex = kind.number is not None and kind.number.kind == "complex"
 
@@ -104,22 +105,26 @@ def _packed(field: Field) -> str:
 
 
 def pack_body(name: str, fields: list[Field]) -> list[str]:
-    packed = [_packed(field) for field in fields]
+    packed = [packed_field(field) for field in fields]
     joined = (
         "".join(f"\n      {each}," for each in packed) if any(each.lengths for each in fields) else ", ".join(packed)
     )
-    return [*filter(None, map(_assertion, fields)), f"return cwrap::new_struct(class_{name}, {{{joined}}});"]
+    return [*filter(None, map(assertion, fields)), f"return cwrap::new_struct(class_{name}, {{{joined}}});"]
 
 
-def _unpacked(field: Field, slot: int) -> str:
+def unpacked_items(field: Field, slot: int, target: str) -> str:
+    """Fills the bytes at `target`, which start as zeros, as those of an array field."""
+    read = "nullptr" if field.is_text else f"[](cwrap::Arguments& call) {{ return {field.kind.read('0')}; }}"
+    return f"cwrap::unpack_items<decltype(value.{field.member})>(call, {slot}, {target}, {read});"
+
+
+def unpacked_field(field: Field, slot: int) -> str:
     value, kind = f"value.{field.member}", field.kind
     if field.lengths:
-        read = "nullptr" if field.is_text else f"[](cwrap::Arguments& call) {{ return {kind.read('0')}; }}"
-        items = f"cwrap::unpack_items<decltype({value})>(call, {slot}, CWRAP_BYTES_OF({value}), {read});"
-        return f"{_assertion(field)}\n  {items}"
+        return f"{assertion(field)}\n  {unpacked_items(field, slot, f'CWRAP_BYTES_OF({value})')}"
     given = kind.read(str(slot))
     if kind.number and kind.number.is_integer:  # it may be a bit-field
-        return f"if (auto given = {given}; ({value} = given) != given) call.fail_field({slot}, given);"
+        return f"if (auto given = {given}; ({value} = given) != given) cwrap::fail_bit_field(call, {slot}, given);"
     if kind.number and kind.number.kind == "complex":
         return f"cwrap::assign_complex({value}, {given});"
     return f"{value} = {given};"
@@ -133,7 +138,7 @@ def unpack_body(name: str, fields: list[Field]) -> list[str]:
     ]
     try:
         for slot, field in enumerate(fields):
-            lines.append(_unpacked(field, slot))
+            lines.append(unpacked_field(field, slot))
     except Error as error:  # harmless unless a function takes the struct
         lines.append(f'static_assert(!sizeof(CStruct), "{name} cannot be an argument: {error.faults[0].message}");')
     return [*lines, "return value;"]

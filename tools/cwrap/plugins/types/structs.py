@@ -85,12 +85,12 @@ def _with_nested(struct: StructKind) -> Iterator[str]:
 def _uses(signature: Signature) -> Iterator[tuple[str, Use]]:
     """The plain structs of a function, by name."""
     for binding in (*signature.bindings.values(), *(signature.loop.outputs if signature.loop else ())):
-        element = binding.kind.element
+        element, array = binding.item.element, binding.item.array
         if element and element.is_struct:
-            is_lenient = (binding.looped and not binding.in_place) or bool(binding.array and binding.array.converts)
+            is_lenient = (binding.looped and not binding.in_place) or bool(array and array.converts)
             yield (
                 element.dtype,
-                Use(signature.condition, bool(binding.array or binding.looped), binding.is_given and is_lenient),
+                Use(signature.condition, bool(array or binding.looped), binding.is_given and is_lenient),
             )
     if signature.c_result and signature.c_result.kind.record:
         yield signature.c_result.kind.record.dtype, Use(signature.condition)

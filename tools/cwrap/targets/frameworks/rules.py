@@ -29,7 +29,9 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
     for named in wrapper.body.objects:
         yield named.text, named.at
     for binding in wrapper.signature.bindings.values():
-        if binding.kind.travel is None and binding.role is not Role.COMPUTED and not binding.looped:
+        if binding.kind.listed:
+            yield "`list`", binding.argument.where("list")
+        elif binding.kind.travel is None and binding.role is not Role.COMPUTED and not binding.looped:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at
         is_exempt = wrapper.signature.runs_on_gpu and binding.array and not binding.is_on_gpu
         if wrapper.ctx.target == "jax" and is_exempt and binding.role is not Role.WORKSPACE:

@@ -72,6 +72,8 @@ struct Region {
   int64_t unit;      // of a stride, in bytes
   int parameter;
   bool is_written;
+  int64_t item = -1;                     // its position, if the parameter is a list
+  const Region* next_written = nullptr;  // find_overlap sets it
 };
 
 template <class T, int Rank>
@@ -120,11 +122,15 @@ CWRAP_SHARED RegionPair find_overlap(Region* regions, size_t count) {
     uintptr_t first = static_cast<const Region*>(a)->start, second = static_cast<const Region*>(b)->start;
     return (first > second) - (first < second);
   });
-  for (const Region *a = regions, *end = regions + count; a < end; a++) {
-    for (const Region* b = a + 1; b < end && b->start < a->end; b++) {
-      if (!(a->is_written || b->is_written) || !overlap(*a, *b)) continue;
-      return a->is_written ? RegionPair{a, b} : RegionPair{b, a};
-    }
+  const Region *const end = regions + count, *written = end;
+  for (size_t i = count; i-- > 0;) {
+    regions[i].next_written = written;
+    if (regions[i].is_written) written = regions + i;
+  }
+  for (const Region* a = regions; a < end; a++) {
+    auto after = [&](const Region* b) { return a->is_written ? b + 1 : b->next_written; };  // two readers may overlap
+    for (const Region* b = after(a); b < end && b->start < a->end; b = after(b))
+      if (overlap(*a, *b)) return a->is_written ? RegionPair{a, b} : RegionPair{b, a};
   }
   return {};
 }

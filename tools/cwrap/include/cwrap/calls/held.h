@@ -16,6 +16,7 @@ struct Held {
   virtual ~Held() = default;
   virtual void before_write() {}
   virtual void outlast_call() {}
+  virtual void kept_by(void* /* handle */) {}         // null once that lets go of it
   virtual void* referent() const { return nullptr; }  // the Python object that it holds, for the collector
 };
 

@@ -1,6 +1,6 @@
 // Python callables as C function pointers, valid for the length of one call.
 #pragma once
-#include "memory.h"
+#include "invocation.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -12,8 +12,13 @@ struct CallbackSite {
 
 class Callback {
  public:
-  Callback(const Frame& frame, int index, const CallbackSite& site)
-      : frame_(frame), site_(site), function_(frame.object(index)), next_(active_) {
+  // `ticket` is that of the call's stored callbacks, if it has any.
+  Callback(const Frame& frame, int index, const CallbackSite& site, uintptr_t ticket = 0)
+      : frame_(frame),
+        site_(site),
+        function_(frame.object(index)),
+        next_(active_),
+        ticket_(ticket ? ticket : ++tickets_) {
     if (!PyCallable_Check(function_) && !(frame.is_none(index) && site.nullable))
       frame.fail_type(index, "callable", function_);
     for (const Callback* each = active_; each; each = each->next_)
@@ -40,15 +45,40 @@ class Callback {
     }
   }
 
-  // Finds the call that C means, and runs `body` for it with the GIL. `userdata` is null if the type has none.
+  // Finds the call that C means, and runs `body` for it with the GIL. False unless that ran to its end.
   template <class Body>
-  static void invoke(const CallbackSite& site, const void* const* userdata, Body body) noexcept;
+  static bool invoke(const CallbackSite& site, const void* userdata, Body body) noexcept {
+    return invoke_found(site, &userdata, body);
+  }
+
+  // For a type without userdata.
+  template <class Body>
+  static bool invoke(const CallbackSite& site, Body body) noexcept {
+    return invoke_found(site, nullptr, body);
+  }
 
  private:
-  friend class Invocation;
+  template <class Body>
+  static bool invoke_found(const CallbackSite& site, const void* const* userdata, Body& body) {
+    bool has_run = false;
+    with_python([&] {
+      Callback* callback = find(site, userdata);
+      has_run = callback && !callback->stopped() && callback->run(body);
+    });
+    return has_run;
+  }
 
   template <class Body>
-  void run(Body& body);
+  bool run(Body& body) try {
+    Invocation call(function_, frame_.signature.function, site_.result_name);
+    body(call);
+    return true;
+  } catch (...) {
+    raise_current();
+    if (stopped()) PyErr_Clear();  // another thread got there first
+    else error_ = SavedError::take();
+    return false;
+  }
 
   CWRAP_SHARED static Callback* find(const CallbackSite& site, const void* const* userdata) {
     Callback* some = nullptr;
@@ -96,84 +126,9 @@ class Callback {
   const CallbackSite& site_;
   PyObject* function_;
   Callback* next_;
-  uintptr_t ticket_ = ++tickets_;
+  uintptr_t ticket_;
   pthread_t thread_ = pthread_self();
   SavedError error_;
-};
-
-// `call` inside a callback: slot 0 is what the Python function returned.
-class Invocation : public Arguments {
- public:
-  Invocation(const Callback& callback, Signature& described)
-      : Arguments(described, &returned_, 1), function_(callback.function_) {}
-
-  void run(std::initializer_list<Object> arguments) {
-    [[maybe_unused]] ModuleUnlock unlocked;
-    result_ = PyObject_Call(function_, Object(tuple(arguments)).get(), nullptr);
-    returned_ = result_.get();
-  }
-
- private:
-  PyObject* function_;
-  Object result_;
-  PyObject* returned_ = nullptr;
-};
-
-template <class Body>
-void Callback::invoke(const CallbackSite& site, const void* const* userdata, Body body) noexcept {
-  int saved_errno = errno;
-  unless_ended([&] {
-    PyGILState_STATE state = PyGILState_Ensure();
-    {
-      [[maybe_unused]] ModuleLock lock;
-      Callback* callback = find(site, userdata);
-      if (callback && !callback->stopped()) callback->run(body);
-    }
-    PyGILState_Release(state);
-  });
-  errno = saved_errno;
-}
-
-template <class Body>
-void Callback::run(Body& body) try {
-  Parameter entry{site_.result_name};
-  Parameters result{1, 1, &entry, nullptr};
-  Signature signature{frame_.signature.function, "", {}, nullptr, nullptr, &result};
-  Invocation call(*this, signature);
-  body(call);
-} catch (...) {
-  raise_current();
-  if (stopped()) PyErr_Clear();  // another thread got there first
-  else error_ = SavedError::take();
-}
-
-// Python gets a copy of C's array, since it may keep it; what it writes is copied back.
-template <class T>
-class LentArray {
- public:
-  LentArray(const Reporter& reporter, const void* data, Lengths lengths) : data_(data) {
-    if (!data) {
-      object_ = Object::borrow(Py_None);
-    } else if (std::is_void_v<T> && std::is_const_v<T>) {
-      object_ = copy_to_python<T>(reporter, data, lengths);
-    } else {
-      memory_ = array_over(reporter, Traits<T>::element, lengths, nullptr, bytes_);
-      memcpy(numpy::fields_of(memory_.get()).data, data, bytes_);
-      object_ = PyObject_CallMethod(memory_.get(), "view", nullptr);  // a view cannot be resized
-      if (std::is_const_v<T>) const_cast<numpy::Fields&>(numpy::fields_of(object_.get())).flags &= ~numpy::kWritable;
-    }
-  }
-
-  PyObject* to_python() const { return Py_NewRef(object_.get()); }
-
-  void copy_back() const {
-    if (data_) memcpy(const_cast<void*>(data_), numpy::fields_of(memory_.get()).data, bytes_);
-  }
-
- private:
-  const void* data_;
-  Object memory_, object_;
-  int64_t bytes_ = 0;
 };
 
 }  // namespace cwrap

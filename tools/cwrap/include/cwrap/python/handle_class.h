@@ -28,7 +28,9 @@ inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* 
 inline PyObject* close_handle(PyObject* object, PyObject*) {
   [[maybe_unused]] ModuleLock lock;
   Handle* handle = as_handle(object);
-  bool has_turn = take_turn(handle);  // without it, the call that a fork cut short keeps C's object
+  // A callback on C's own thread would wait for the call that waits for it. And a call that a fork has cut short
+  // never gives its turn up, and keeps C's object.
+  bool has_turn = !Visit::is_in(handle) && take_turn(handle);
   handle->closed = true;
   if (has_turn) end_turn(handle);
   Py_RETURN_NONE;
@@ -36,7 +38,7 @@ inline PyObject* close_handle(PyObject* object, PyObject*) {
 
 inline bool is_closed(PyObject* object) {
   [[maybe_unused]] ModuleLock lock;
-  return as_handle(object)->closed;
+  return as_handle(object)->is_closed();
 }
 
 inline PyObject* enter_handle(PyObject* object, PyObject*) {
@@ -75,6 +77,7 @@ CWRAP_COLD void create_handle_class(PyObject* module, HandleClass& kind, const c
                          {Py_tp_dealloc, reinterpret_cast<void*>(deallocate_handle)},
                          {Py_tp_traverse, reinterpret_cast<void*>(traverse_handle)},
                          {Py_tp_clear, reinterpret_cast<void*>(clear_handle)},
+                         {Py_tp_finalize, reinterpret_cast<void*>(finalize_handle)},
                          {Py_tp_repr, reinterpret_cast<void*>(describe_handle)},
                          {Py_tp_methods, methods},
                          {Py_tp_getset, properties},

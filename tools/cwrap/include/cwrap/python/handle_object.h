@@ -12,19 +12,46 @@ struct Kept {
   Kept* next;
   PyObject* object;
   Held* memory;
+  const char* role = nullptr;  // under `keep_alive: latest`, the function and the argument that it was given for
+  bool is_pending = false;     // that call is in progress
+  bool is_contested = false;   // so was another of that function
+
+  void tell(void* handle) const {
+    for (Held* item = memory; item; item = item->next) item->kept_by(handle);
+  }
 };
 
 struct Handle {
   PyObject_HEAD
   void* pointer;
   Free free;
+  void* storage;  // what `pointer` points to, if cwrap has allocated that
   bool owned;
   bool closed;
-  Py_ssize_t users;  // calls in progress, and handles that keep this one alive
+  bool has_callbacks;  // C may call Python through it at any time
+  bool is_garbage;     // the collector is about to clear what it keeps
+  Handle* lender;      // set if it is valid only while that handle, which it keeps, is lent to a callback
+  Py_ssize_t users;    // calls in progress, and handles that keep this one alive
   Kept* kept;
   PyObject* kept_keys;  // a set, or null: what is in `kept`, so that nothing is kept twice
   PyObject* weak_references;
   Turn turn;
+
+  bool is_closed() const { return closed || (lender && lender->closed); }
+};
+
+// A stored callback that this thread is running, and the handle that holds it.
+struct Visit {
+  const Handle* handle;
+  const Visit* outer;
+
+  static inline thread_local const Visit* innermost;
+
+  static bool is_in(const Handle* wanted) {
+    const Visit* visit = innermost;
+    while (visit && visit->handle != wanted) visit = visit->outer;
+    return visit;
+  }
 };
 
 inline void deallocate_handle(PyObject* object);
@@ -36,26 +63,13 @@ inline Handle* as_handle(PyObject* object) {
 
 inline void free_if_unused(Handle* handle) noexcept;
 
-inline void free_now(Handle* handle) {
-  void* pointer = handle->pointer;
-  handle->pointer = nullptr;
-  try {
-    if (handle->owned && handle->free) handle->free(pointer);
-  } catch (...) {
-    park_if_ended();
-    SavedError pending = SavedError::take();
-    raise_current();
-    unless_ended([=] { PyErr_WriteUnraisable(type_of(&handle->ob_base)); });
-    pending.restore();
-  }
-
-  Py_CLEAR(handle->kept_keys);
-
-  // A queue, not recursion: a chain of handles may be longer than the stack is deep.
+// Lets go of a chain of them. By a queue, not by recursion: a chain of handles may be longer than the stack is deep.
+inline void release_kept(Kept* first) {
   static thread_local Kept* queue;
   static thread_local bool draining;
-  while (Kept* kept = handle->kept) {
-    handle->kept = kept->next;
+  while (Kept* kept = first) {
+    first = kept->next;
+    kept->tell(nullptr);
     kept->next = queue;
     queue = kept;
   }
@@ -74,6 +88,30 @@ inline void free_now(Handle* handle) {
   draining = false;
 }
 
+inline void free_now(Handle* handle) {
+  void* pointer = handle->pointer;
+  handle->pointer = nullptr;
+  try {
+    if (handle->owned && handle->free) {
+      ReleaseGil gil(handle->has_callbacks);  // C may wait for a thread of its own that is about to call one
+      handle->free(pointer);
+    }
+  } catch (...) {
+    park_if_ended();
+    SavedError pending = SavedError::take();
+    raise_current();
+    unless_ended([=] { PyErr_WriteUnraisable(type_of(&handle->ob_base)); });
+    pending.restore();
+  }
+  free(handle->storage);
+  handle->storage = nullptr;
+  handle->lender = nullptr;
+  Py_CLEAR(handle->kept_keys);
+  Kept* kept = handle->kept;
+  handle->kept = nullptr;
+  release_kept(kept);
+}
+
 inline void free_if_unused(Handle* handle) noexcept {
   if (handle->closed && !handle->users && handle->pointer) unless_ended([=] { free_now(handle); });
 }
@@ -84,6 +122,14 @@ inline int clear_handle(PyObject* object) {
   handle->closed = true;
   free_if_unused(handle);
   return 0;
+}
+
+// The collector runs this before it clears anything of a cycle, and so while C can still call its callbacks.
+inline void finalize_handle(PyObject* object) {
+  Handle* handle = reinterpret_cast<Handle*>(object);
+  if (!handle->has_callbacks) return;
+  clear_handle(object);
+  handle->is_garbage = true;
 }
 
 inline int traverse_handle(PyObject* object, visitproc visit, void* arg) {

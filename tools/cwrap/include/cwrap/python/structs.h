@@ -58,6 +58,10 @@ inline Match match_struct(const Frame& frame, int index, const StructClass& kind
                                                         : Match::none;
 }
 
+[[noreturn]] CWRAP_COLD void fail_bit_field(const Reporter& call, int index, long long value) {
+  call.fail("OverflowError", "%s must fit its bit-field, got %lld", call.name(index), value);
+}
+
 // `call` for the fields of a struct argument.
 template <int Count>
 class Fields : public Arguments {
@@ -69,10 +73,6 @@ class Fields : public Arguments {
     PyObject* object = outer.object(index);
     if (!PyTuple_Check(object)) object = keep(index, PyObject_CallMethod(object, "item", nullptr));
     for (int i = 0; i < Count; i++) items_[i] = tuple_item(object, i);
-  }
-
-  [[noreturn]] void fail_field(int index, long long value) const {
-    fail("OverflowError", "%s must fit its bit-field, got %lld", name(index), value);
   }
 
   ~Fields() {  // a field may point into these

@@ -20,8 +20,7 @@ class Turn {
       if (depth_) return false;
       create();  // a thread that is gone may have got the mutex, and been waiting for the GIL
     }
-    bool is_nested = depth_ && pthread_equal(holder_, pthread_self());  // a callback may use its own handle
-    if (!is_nested && pthread_mutex_trylock(&mutex_) != 0) {
+    if (!is_mine() && pthread_mutex_trylock(&mutex_) != 0) {  // a callback may use its own handle
       ReleaseGil gil;
       pthread_mutex_lock(&mutex_);
     }
@@ -29,6 +28,9 @@ class Turn {
     depth_++;
     return true;
   }
+
+  bool is_mine() const { return depth_ && pthread_equal(holder_, pthread_self()); }
+  bool is_nested() const { return depth_ > 1; }
 
   void end() {
     if (--depth_ == 0) pthread_mutex_unlock(&mutex_);

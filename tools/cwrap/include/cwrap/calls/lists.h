@@ -1,0 +1,155 @@
+// `list`: tables of numbers, text, handles or arrays, which last as long as the call.
+#pragma once
+#include "scope.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// `data` is the table that C gets. A zero follows its last item, which ends a list of text.
+template <class T>
+struct List : View<T, 1> {
+  T& item(int64_t i) const { return this->data[i]; }
+};
+
+template <class T, int Rank>
+struct ArrayList : View<typename Traits<T>::Stored*, 1> {
+  View<T, Rank>* views;
+
+  View<T, Rank>& item(int64_t i) const { return views[i]; }
+};
+
+template <class T>
+T* allocate_items(Scope& call, int index, int64_t count) {
+  int64_t bytes = call.extent("a list", (Checked(count) + 1) * sizeof(T));
+  return reinterpret_cast<T*>(call.hold<HeldMemory>(index).allocate(call, bytes, true, alignof(T)));
+}
+
+// Puts `g[2]` for the first `g` in the message, where that is its subject.
+[[noreturn]] CWRAP_COLD void fail_at_item(const Error& error, const char* function, const char* name, int64_t item) {
+  const char* text = error.message.c_str();
+  const size_t length = strlen(name), start = strlen(function) + strlen("(): ");
+  Text message;
+  if (strlen(text) > start + length && !strncmp(text + start, name, length) && text[start + length] == ' ' &&
+      strncmp(text + start, "a row ", 6) && strncmp(text + start, "a dimension ", 12)) {
+    message.add("%.*s[%lld]%s", int(start + length), text, static_cast<long long>(item), text + start + length);
+  } else {
+    message.add("%s (at %s[%lld])", text, name, static_cast<long long>(item));
+  }
+  fail(error.type, message, error.error_number);
+}
+
+// Calls `visit(i)` for each item of the list `name`, which an error then names.
+template <class Visit>
+void for_positions(const Reporter& call, const char* name, int64_t count, Visit visit) {
+  int64_t i = 0;
+  try {
+    for (; i < count; i++) visit(i);
+  } catch (const Error& error) {
+    fail_at_item(error, call.signature.function, name, i);
+  }
+}
+
+[[noreturn]] CWRAP_COLD void fail_item_count(const Reporter& call, const char* name, int64_t actual,
+                                             const char* declared, int64_t expected) {
+  Text wanted;
+  if (*declared && declared[strspn(declared, "0123456789")]) wanted << declared << "=";
+  call.fail("ValueError", "%s has %lld item%s, expected %s%lld", name, static_cast<long long>(actual),
+            actual == 1 ? "" : "s", wanted.c_str(), static_cast<long long>(expected));
+}
+
+// With `or_more`, after a hook that may have changed the length.
+template <class L>
+void expect_items(const Checks& call, const char* name, const L& list, const char* declared, Checked count,
+                  bool or_more = false) {
+  int64_t expected = call.extent(name, count);
+  if (or_more ? list.size < expected : list.size != expected)
+    fail_item_count(call, name, list.size, declared, expected);
+}
+
+// Calls `visit` with the item of `first`, and with that of each other list, for each position.
+template <class Visit, class First, class... Others>
+void for_items(const Checks& call, const char* name, Visit visit, const First& first, const Others&... others) {
+  (expect_items(call, name, first, "", others.size), ...);
+  for_positions(call, name, first.size, [&](int64_t i) { visit(first.item(i), others.item(i)...); });
+}
+
+// A list that Python does not pass, of what `make` gives for the items of some others.
+template <class T, class Make, class... Lists>
+List<T> make_list(Scope& call, const char* name, Checked length, Make make, const Lists&... lists) {
+  const int64_t count = call.extent(name, length);
+  (expect_items(call, call.name(lists.parameter), lists, "", count), ...);
+  List<T> list;
+  list.set_dense(self, allocate_items<T>(call, self, count), {&count, 1}, false);
+  for_positions(call, name, count, [&](int64_t i) { list.data[i] = make(lists.item(i)...); });
+  return list;
+}
+
+// `size[i]` in a dimension.
+template <class T>
+T item_of(const Reporter& call, const List<T>& list, const char* name, Checked position) {
+  if (position.fault || position.value < 0 || position.value >= list.size)
+    call.fail("IndexError", "%s has no item %lld", name, static_cast<long long>(position.value));
+  return list.data[position.value];
+}
+
+// For `cast_const`.
+template <class T>
+CWRAP_INLINE T** without_const(const T** table) {
+  return const_cast<T**>(table);
+}
+
+// Refuses an array or an item that is written and overlaps another.
+class Disjoint {
+ public:
+  template <class... Arguments>
+  Disjoint(Scope& call, const Arguments&... arguments)
+      : regions_(allocate_items<Region>(call, self, (0 + ... + count_of(arguments)))) {
+    (add(arguments), ...);
+    if (auto [written, other] = find_overlap(regions_, count_); written)
+      call.fail("ValueError", "%s is written to, so it must not overlap %s", name_of(call, *written).c_str(),
+                name_of(call, *other).c_str());
+  }
+
+ private:
+  template <class T, int Rank>
+  static int64_t count_of(const ArrayList<T, Rank>& list) {
+    return list.size;
+  }
+  template <class T, int Rank>
+  static int64_t count_of(const View<T, Rank>&) {
+    return 1;
+  }
+
+  template <class T, int Rank>
+  void add(const ArrayList<T, Rank>& list) {
+    for (int64_t i = 0; i < list.size; i++) {
+      add(list.item(i));
+      regions_[count_ - 1].item = i;
+    }
+  }
+  template <class T, int Rank>
+  void add(const View<T, Rank>& view) {
+    regions_[count_++] = region_of(view);
+  }
+
+  CWRAP_COLD static Text name_of(const Reporter& call, const Region& region) {
+    Text name = Text() << call.name(region.parameter);
+    return region.item < 0 ? name : name << "[" << region.item << "]";
+  }
+
+  Region* regions_;
+  size_t count_ = 0;
+};
+
+template <class... Arguments>
+void expect_disjoint(Scope& call, const Arguments&... arguments) {
+  [[maybe_unused]] Disjoint checked(call, arguments...);
+}
+
+template <class T, int Rank, class U, int OtherRank>
+bool overlap(const View<T, Rank>& view, const ArrayList<U, OtherRank>& list) {
+  for (int64_t i = 0; i < list.size; i++)
+    if (overlap(view, list.item(i))) return true;
+  return false;
+}
+
+}  // namespace cwrap

@@ -1,0 +1,127 @@
+// Python's lists and tuples, for `list`.
+#pragma once
+#include "handles.h"
+// After Python.h:
+#include "../calls/lists.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+inline bool is_list_or_tuple(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
+
+// A copy, since reading one item may run code that changes the list.
+inline Object items_of(PyObject* list) { return PyList_Check(list) ? PyList_AsTuple(list) : Py_NewRef(list); }
+
+// Puts each item in the place of its list, so that `call` reads it as it would such an argument.
+class Substitution {
+ public:
+  Substitution(Frame& call, int index) : call_(call), index_(index), own_(call.args) {
+    if (!is_list_or_tuple(call.object(index))) call.fail_type(index, "a list or a tuple", call.object(index));
+    items_ = call.keep(index, items_of(call.object(index)));
+    slots_ = allocate_items<PyObject*>(call, index, call.count);
+    memcpy(slots_, call.args, call.count * sizeof *slots_);
+    call.args = slots_;
+  }
+  Substitution(const Substitution&) = delete;
+  ~Substitution() { call_.args = own_; }
+
+  int64_t count() const { return tuple_size(items_); }
+  void turn_to(int64_t i) { slots_[index_] = tuple_item(items_, i); }
+
+ private:
+  Frame& call_;
+  int index_;
+  PyObject* const* own_;
+  PyObject* items_;
+  PyObject** slots_;
+};
+
+template <class Item>
+struct ListOf {
+  using Type = List<Item>;
+};
+template <class T, int Rank>
+struct ListOf<View<T, Rank>> {
+  using Type = ArrayList<T, Rank>;
+};
+
+// `read()` gives the value, or the view, of the argument `index`.
+template <class Item, bool IsNullable = false, class Read>
+auto read_list(Frame& call, int index, Read read) {
+  typename ListOf<Item>::Type list;
+  constexpr bool has_arrays = !std::is_same_v<decltype(list), List<Item>>;
+  if (IsNullable && call.is_none(index)) {
+    list.set_none(index);
+    if constexpr (has_arrays) list.views = nullptr;
+    return list;
+  }
+  Substitution items(call, index);
+  const int64_t count = items.count();
+  list.set_dense(index, allocate_items<std::remove_pointer_t<decltype(list.data)>>(call, index, count), {&count, 1},
+                 false);
+  if constexpr (has_arrays) list.views = allocate_items<Item>(call, index, count);
+  for_positions(call, call.name(index), count, [&](int64_t i) {
+    items.turn_to(i);
+    list.item(i) = read();
+    if constexpr (has_arrays) list.data[i] = list.item(i).data;
+  });
+  return list;
+}
+
+// A list suits as well as its worst item. `match()` rates the argument `index`.
+template <class Rate>
+Match match_items(Frame& call, int index, Rate match) {
+  if (!call.given(index)) return Match::exact;
+  if (!is_list_or_tuple(call.object(index))) return Match::none;
+  Substitution items(call, index);
+  Match lowest = Match::exact;
+  for (int64_t i = 0; i < items.count() && lowest != Match::none; i++) {
+    items.turn_to(i);
+    lowest = worst({lowest, match()});
+  }
+  return lowest;
+}
+
+// As Turns, where some of the objects are lists.
+class ManyTurns {
+ public:
+  explicit ManyTurns(std::initializer_list<PyObject*> objects) : ManyTurns() {
+    held_ = PyList_New(0);
+    for (PyObject* object : objects) {
+      Object items = is_list_or_tuple(object) ? items_of(object) : Object(PyTuple_Pack(1, object));
+      for (Py_ssize_t i = 0; i < tuple_size(items.get()); i++)
+        if (as_handle(tuple_item(items.get(), i))) check_status(PyList_Append(held_.get(), tuple_item(items.get(), i)));
+    }
+    const Py_ssize_t count = PyList_Size(held_.get());
+    handles_ = new Handle*[count + 1];
+    for (Py_ssize_t i = 0; i < count; i++) handles_[i] = as_handle(PyList_GetItem(held_.get(), i));
+    qsort(handles_, count, sizeof *handles_, [](const void* a, const void* b) {
+      uintptr_t first = *static_cast<const uintptr_t*>(a), second = *static_cast<const uintptr_t*>(b);
+      return (first > second) - (first < second);
+    });
+    for (; taken_ < count; taken_++)
+      if (!take_turn(handles_[taken_])) fail_forked(handles_[taken_]);
+  }
+  ManyTurns(const ManyTurns&) = delete;
+
+  ~ManyTurns() {
+    while (taken_) end_turn(handles_[--taken_]);
+    delete[] handles_;
+  }
+
+ private:
+  ManyTurns() = default;
+
+  Object held_;
+  Handle** handles_ = nullptr;
+  Py_ssize_t taken_ = 0;
+};
+
+template <class Pointer>
+Pointer read_listed_handle(const Frame& call, int index, const HandleClass& kind) {
+  Pointer pointer = read_handle<Pointer>(call, index, kind);
+  if (!as_handle(call.object(index))->turn.is_mine())
+    call.fail("RuntimeError", "%s was put into its list during the call", call.name(index));
+  return pointer;
+}
+
+}  // namespace cwrap

@@ -1,0 +1,204 @@
+// Callbacks that C stores, and may call at any time and from any thread.
+#pragma once
+#include "callbacks.h"
+#include "pins.h"
+// After Python.h:
+#include <utility>
+
+namespace CWRAP_HIDDEN cwrap {
+
+class Stored;
+
+// One callback argument of one wrapper. Without userdata, each of its callables needs a C function of its own.
+struct StoredSite {
+  static constexpr int kThunks = 128;
+
+  const char* function;
+  const char* result_name;
+  bool nullable;
+  Stored* by_thunk[kThunks] = {};
+  int last_thunk = -1;
+};
+
+inline uintptr_t mixed(uintptr_t seed, uintptr_t more) {  // as SplitMix64
+  uint64_t bits = (seed ^ more) + 0x9E3779B97F4A7C15u;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9u;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EBu;
+  return bits ^ bits >> 31;
+}
+
+// The userdata of a call's callbacks. It is a number, not an address, so that a call that comes too late can be
+// recognised.
+inline uintptr_t new_ticket() {
+  static uintptr_t count;
+  return mixed(0, ++count);
+}
+
+// The same whenever one holder is given the same callables again, so that it holds them once.
+inline uintptr_t ticket_for(const Frame& frame, PyObject* holder, Slots callbacks) {
+  uintptr_t ticket = mixed(uintptr_t(&frame.signature), uintptr_t(holder));
+  for (int index : callbacks) ticket = mixed(ticket, uintptr_t(frame.object(index)));
+  return ticket;
+}
+
+// The call holds it at first, and then hands it over with the rest of `keep_alive`.
+class Stored : public Held {
+ public:
+  // Null for None. With `may_share`, it may be one that the holder has already.
+  CWRAP_SHARED static Stored* make(Frame& frame, int index, StoredSite& site, uintptr_t ticket, bool may_share) {
+    PyObject* function = frame.object(index);
+    if (function == Py_None && site.nullable) return nullptr;
+    if (!PyCallable_Check(function)) frame.fail_type(index, "callable", function);
+    Visitors::watch();
+    Stored* known = may_share ? find(site, ticket) : nullptr;
+    if (known && known->holder_ && known->function_.get() == function) return known;
+    Stored& made = frame.hold<Stored>(index);
+    made.memory = &made;
+    made.function_ = Object::borrow(function);
+    made.enlist(site, ticket);
+    return &made;
+  }
+
+  ~Stored() override { withdraw(); }
+
+  void* referent() const override { return function_.get(); }
+
+  void kept_by(void* handle) override {
+    holder_ = static_cast<Handle*>(handle);
+    if (holder_) holder_->has_callbacks = true;
+    else withdraw();
+  }
+
+  // In turn, so that a call that comes too late is unlikely to reach another callable.
+  CWRAP_SHARED int thunk(const Reporter& reporter) {
+    for (int tries = 0; thunk_ < 0; tries++) {
+      if (tries == StoredSite::kThunks)
+        reporter.fail("RuntimeError", "C can store %d callables for %s at a time, since its type has no `userdata`",
+                      StoredSite::kThunks, reporter.name(parameter));
+      int next = site_->last_thunk = (site_->last_thunk + 1) % StoredSite::kThunks;
+      if (!site_->by_thunk[next]) site_->by_thunk[thunk_ = next] = this;
+    }
+    return thunk_;
+  }
+
+  // Runs `body` for the callable that C means, with the GIL. False unless that ran to its end.
+  template <class Key, class Body>
+  static bool invoke(StoredSite& site, Key thunk_or_userdata, Body body) noexcept {
+    bool has_run = false;
+    if (Visitors visitor; visitor.is_admitted()) {
+      with_python([&] {
+        if constexpr (std::is_same_v<Key, int>) has_run = run(site.by_thunk[thunk_or_userdata], site, body);
+        else has_run = run(find(site, uintptr_t(thunk_or_userdata)), site, body);
+      });
+    }
+    return has_run;
+  }
+
+ private:
+  // The callable may replace itself, so `stored` may be gone once it has run.
+  template <class Body>
+  static bool run(const Stored* stored, const StoredSite& site, Body& body) {
+    CallInProgress* waiting = CallInProgress::innermost;
+    if ((waiting && waiting->has_failed()) || (stored && stored->holder_ && stored->holder_->is_garbage)) return false;
+    Pin pin(stored ? stored->holder_ : nullptr);
+    Object function = Object::borrow(stored ? stored->function_.get() : Py_None);
+    try {
+      if (!stored) fail("RuntimeError", "C called a callback of %s() that nothing holds any more", site.function);
+      Invocation call(function.get(), site.function, site.result_name);
+      body(call);
+      return true;
+    } catch (...) {
+      raise_current();
+    }
+    if (waiting) waiting->fail_later();
+    else PyErr_WriteUnraisable(stored ? function.get() : nullptr);
+    return false;
+  }
+
+  static Stored*& bucket(uintptr_t ticket) { return buckets_[ticket & (bucket_count_ - 1)]; }
+
+  CWRAP_SHARED static Stored* find(const StoredSite& site, uintptr_t ticket) {
+    Stored* each = bucket_count_ ? bucket(ticket) : nullptr;
+    while (each && (each->site_ != &site || each->ticket_ != ticket)) each = each->next_in_bucket_;
+    return each;
+  }
+
+  void link() {
+    next_in_bucket_ = bucket(ticket_);
+    bucket(ticket_) = this;
+  }
+
+  CWRAP_COLD static void grow() {
+    Stored** old = buckets_;
+    const size_t old_count = bucket_count_, count = old_count ? 2 * old_count : 64;
+    buckets_ = new Stored*[count]();
+    bucket_count_ = count;
+    for (size_t i = 0; i < old_count; i++) {
+      while (Stored* each = old[i]) {
+        old[i] = each->next_in_bucket_;
+        each->link();
+      }
+    }
+    delete[] old;
+  }
+
+  void enlist(StoredSite& site, uintptr_t ticket) {
+    if (count_ == bucket_count_) grow();
+    site_ = &site;
+    ticket_ = ticket;
+    count_++;
+    link();
+  }
+
+  void withdraw() {
+    if (!site_) return;
+    park_if_ended();
+    Stored** at = &bucket(ticket_);
+    while (*at != this) at = &(*at)->next_in_bucket_;
+    *at = next_in_bucket_;
+    count_--;
+    if (thunk_ >= 0) site_->by_thunk[thunk_] = nullptr;
+    site_ = nullptr;
+  }
+
+  static inline Stored** buckets_;  // by ticket; guarded by the GIL
+  static inline size_t bucket_count_, count_;
+
+  Object function_;
+  StoredSite* site_ = nullptr;
+  Handle* holder_ = nullptr;
+  Stored* next_in_bucket_ = nullptr;
+  uintptr_t ticket_ = 0;
+  int thunk_ = -1;
+};
+
+// C functions that each tell `body` their number.
+template <class Tag, class R, class... A>
+struct Thunks {
+  static inline R (*body)(int, A...);
+
+  template <int Number>
+  static R thunk(A... arguments) {
+    return body(Number, arguments...);
+  }
+
+  template <int... Numbers>
+  static auto at(int number, std::integer_sequence<int, Numbers...>) {
+    static constexpr R (*all[])(A...) = {thunk<Numbers>...};
+    return all[number];
+  }
+};
+
+template <class Tag, class R, class... A>
+auto thunk_of(const Reporter& reporter, Stored* stored, R (*body)(int, A...)) -> R (*)(A...) {
+  using Pool = Thunks<Tag, R, A...>;
+  if (!Pool::body) Pool::body = body;
+  return stored ? Pool::at(stored->thunk(reporter), std::make_integer_sequence<int, StoredSite::kThunks>()) : nullptr;
+}
+
+template <class Body>
+auto thunk_for(const Reporter& reporter, Stored* stored, Body body) {
+  return thunk_of<Body>(reporter, stored, +body);
+}
+
+}  // namespace cwrap

@@ -1,0 +1,1 @@
+"""`list`: its kind, and the statements that go through its items."""
