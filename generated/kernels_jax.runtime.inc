@@ -318,6 +318,7 @@ class Parameter(NamedTuple):
     converts: bool = False
     copies: bool = False
     in_place: bool = False
+    zeros: bool = False  # it is allocated when it is None
     device: str = ""  # of a tensor, where the function has overloads for a GPU
     on_gpu: bool = False
     record: int = 0  # for structs: the bytes of one, which make a further, last dimension
@@ -578,10 +579,10 @@ class View:
     Of a loop's operand it is that of one element, and `leading` has the rest.
     """
 
-    def __init__(self, parameter: Parameter, array: Any) -> None:
+    def __init__(self, parameter: Parameter, array: Any, or_zeros: list[Any] | None = None) -> None:
         self.parameter, self.given = parameter, hasattr(array, "shape")
         self.fixed = len(parameter.shape) - parameter.batched
-        self.shape = list(array.shape) if self.given else [0] * self.fixed
+        self.shape = list(array.shape) if self.given else or_zeros or [0] * self.fixed
         self.bits = packed_bits(parameter.dtype) if self.given and dtype_name(array) == "uint8" else 0
         if self.given and parameter.dtype == "bytes":
             self.shape = [math.prod(self.shape) * array.dtype.itemsize]
@@ -616,8 +617,9 @@ class Shapes:
         text = f"{expected[0]}," if len(expected) == 1 else ", ".join(expected)
         return self.fail(f"{view.parameter.name} has shape {tuple(view.whole_shape)}, expected ({text}){remark}")
 
-    def view(self, name: str) -> View:
-        view = View(self.parameters[name], self.arguments[name])
+    def view(self, name: str, or_zeros: list[Any] | None = None) -> View:
+        """`or_zeros` is the shape of an array that is allocated when it is left out."""
+        view = View(self.parameters[name], self.arguments[name], or_zeros)
         size = view.parameter.record
         if view.given and size and tuple(self.arguments[name].shape[-1:]) != (size,):
             shape = tuple(self.arguments[name].shape)
@@ -660,6 +662,11 @@ class Shapes:
                 raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
         elif view.given and actual != length:
             raise self.wrong_shape(view, axis, length)
+
+    def expect_at_least(self, view: View, axis: int, length: Any) -> None:
+        if view.given and view.shape[axis] < length:
+            along = f" along axis {axis}" if view.ndim > 1 else ""
+            raise self.wrong_shape(view, remark=f", so at least {length}{along}")
 
     def expect_batch(self, view: View, like: View) -> None:
         if view.given and view.batch_shape != like.batch_shape:
@@ -1300,7 +1307,7 @@ class Registry(BaseRegistry):
             if translated := self.errors.from_kernel(error, own):
                 raise translated from None
             raise
-        absent = [each.name for each in overload.arrays if arguments[each.name] is None]
+        absent = [each.name for each in overload.arrays if arguments[each.name] is None and not each.zeros]
         return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
 
     def zeros_like(self, array: Any) -> Any:

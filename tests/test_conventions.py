@@ -293,3 +293,7 @@ def test_copies_agree_with_numpy(converter, data):
     with np.errstate(invalid="ignore"):
         assert_array_equal(copy, x.astype(wanted), strict=True)
     assert copy.flags[f"{order}_CONTIGUOUS"]
+
+
+def test_a_framework_takes_headers_that_only_c_accepts():
+    assert cwrap.load(MODULES / "only_c.yaml", target="torch").trace(torch.eye(3, dtype=torch.float64)) == 3

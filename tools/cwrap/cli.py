@@ -41,6 +41,9 @@ def _parser() -> argparse.ArgumentParser:
         "--check", action="store_true", help="write nothing; print a diff and exit 1 if DIR is out of date"
     )
     generate.add_argument("--depfile", type=Path, metavar="FILE", help="also write the inputs as a Makefile rule")
+    generate.add_argument(
+        "--adapt-headers", action="store_true", help="ask the compiler if only C accepts the headers, as a build does"
+    )
     build.add_argument("--abi3", action="store_true", help="use the stable ABI: one binary for Python 3.11 and later")
     command("check", "report faults and warnings, and write nothing", "files")
     show = command("show", "print the wrappers of a module, or of one function", "file")

@@ -10,7 +10,7 @@ from cwrap.analysis.keys import LAUNCH, RETURN
 from cwrap.analysis.kind import Device, Kind
 from cwrap.analysis.signature import CResult, Role
 from cwrap.analysis.surroundings import Surroundings
-from cwrap.model.ctype import CType, parse_declarator
+from cwrap.model.ctype import CType, parse_unnamed
 from cwrap.model.errors import Error, located_at
 from cwrap.model.location import Location
 from cwrap.model.nodes import NO_VALUES, Argument, Option
@@ -57,7 +57,7 @@ def declared_result(option: Option, around: Surroundings) -> CResult | None:
         return None
     at = option.where(RETURN)
     with located_at(at):
-        ctype, name, shape = parse_declarator(text)
+        ctype, name, shape = parse_unnamed(text)
         if name:
             raise Error(f"'{text}' is not a type", at, "write a C type, `self` or `argument 0`")
         ctype = ctype.with_dtype(option.dtype)

@@ -15,7 +15,7 @@ from cwrap.workflow.folder import OutputFolder
 
 def run(options: Namespace) -> int:
     generations = plan_all(options.files, options.target)
-    folder = OutputFolder(options.output, generations)
+    OutputFolder(options.output, generations)  # refuses a clash of names before anything is compiled
     modules: dict[Path, bytes] = {}
     for generation in generations:
         abi = "abi3" if options.abi3 else ""
@@ -25,7 +25,7 @@ def run(options: Namespace) -> int:
             print(warning, file=sys.stderr)
         stem = options.output.joinpath(*generation.name.split("."))
         modules[stem.with_suffix(module_suffix(options.abi3))] = built.binary
-    folder.write(modules)
+    OutputFolder(options.output, generations).write(modules)  # a build may have added files for C headers
     for module in modules:
         remove_other_abi(module)
     return 0

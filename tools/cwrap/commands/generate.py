@@ -28,6 +28,11 @@ def _make_rules(outputs: Collection[Path], inputs: Iterable[Path]) -> str:
 
 def run(options: Namespace) -> int:
     generations = plan_all(options.files, options.target)
+    if options.adapt_headers:
+        from cwrap.workflow.building import adapt  # not at the top: it brings the whole toolchain
+
+        for generation in generations:
+            adapt(generation)
     folder = OutputFolder(options.output, generations)
     if options.check:
         differences = list(folder.differences())

@@ -133,8 +133,14 @@ def parse_declarator(text: str) -> Declarator:
     return Declarator(CType(base, const, len(match[1]) // 2 + bool(bracket), bool(match[2])), match[3] or "", shape)
 
 
+def parse_unnamed(text: str) -> Declarator:
+    """Where no name is due, the `complex` of `double complex` is none."""
+    declarator = parse_declarator(text)
+    return parse_declarator(text.replace("complex", "_Complex", 1)) if declarator.name == "complex" else declarator
+
+
 def parse_type(text: str) -> CType:
-    ctype, name, shape = parse_declarator(text)
+    ctype, name, shape = parse_unnamed(text)
     if name or shape:
         raise Error(f"expected a type alone, got '{text}'", hint="write it as in C: `double`, `const char*`")
     return ctype

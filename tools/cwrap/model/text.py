@@ -28,6 +28,14 @@ WRAPPER_LOCALS = frozenset(
 GPU_LOCALS = {"device": "int", "stream": "cudaStream_t"}  # with their types
 # With those of the other functions that cwrap writes.
 LOCALS = WRAPPER_LOCALS | {"module", "importing", "pointer", "value", "given", "outer", "index", "fields", "overloads"}
+# Those of C++17 that C lacks, and so may use as names.
+_KEYWORDS = """
+    alignas alignof and and_eq bitand bitor bool catch char16_t char32_t class compl const_cast constexpr decltype
+    delete dynamic_cast explicit export false friend mutable namespace new noexcept not not_eq nullptr operator or or_eq
+    private protected public reinterpret_cast static_assert static_cast template this thread_local throw true try typeid
+    typename using virtual wchar_t xor xor_eq
+"""
+CPP_KEYWORDS = frozenset(_KEYWORDS.split())
 
 
 def unshadowed(name: str) -> str:

@@ -12,8 +12,10 @@ from cwrap.toolchain import cuda
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.dependencies import add_dependencies
 from cwrap.toolchain.diagnostics import ToolFailure
+from cwrap.toolchain.files import write_files
 from cwrap.toolchain.stamps import Fingerprints
-from cwrap.toolchain.steps import build_module
+from cwrap.toolchain.steps import Product, build_module
+from cwrap.workflow.adapting import adapt_headers
 from cwrap.workflow.compiler_faults import explained
 from cwrap.workflow.conversions import conversion_warnings
 from cwrap.workflow.folder import OutputFolder
@@ -26,14 +28,12 @@ class Built(NamedTuple):
     warnings: list[Fault]  # those that only a compiler could find
 
 
-def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
-    """Brings the module in `work` up to date. The caller holds the folder's lock."""
+def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fault]]:
     plan, out = generation.plan, generation.plan.out
     uses_pybind11 = generation.target_name == "pybind11" or any("pybind11" in name for name in out.includes)
     if abi3 and uses_pybind11:
         raise Error("pybind11 does not support the stable ABI", hint="build without abi3")
     settings = add_dependencies(out.build, generation.target_name, uses_pybind11)
-    settings.include_dirs.append(work / "src")  # for headers that plugins write
     has_kernels = out.has_inline_code or bool(out.sections["preamble"] or plan.module.passages)
     warnings = []
     toolkit = cuda.Toolkit.find() if cuda.is_needed(settings) else None
@@ -42,10 +42,19 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
         settings.defines.append(WITH_CUDA)
     elif cuda.is_needed(settings):
         warnings.append(cuda.leave_out(settings, generation.name))
-    compiler = Compiler(settings, abi3, has_kernels, toolkit)
+    return Compiler(settings, abi3, has_kernels, toolkit), warnings
+
+
+def adapt(generation: Generation) -> None:
+    """For another build system: does to the headers what a build would, if only C accepts them."""
+    adapt_headers(generation, _compiler_for(generation, abi3=False)[0])
+
+
+def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) -> Product:
+    plan = generation.plan
     start = "#define CWRAP_HAS_DECLARATION_LINES\n"
     if macros := compiler.macros_in_flags():  # the wrappers themselves know only those of `defines`
-        includes = runtime_includes(plan, generation.target.runtime, [*settings.defines, *macros])
+        includes = runtime_includes(plan, generation.target.runtime, [*compiler.settings.defines, *macros])
         start += "".join(f"{each.code}\n" for each in includes)
     # The compiler reads copies with #line, which point at the plain ones and at the declaration.
     wrappers = {}
@@ -53,13 +62,43 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
         text = listing.with_line_directives(work / "src" / name)
         if not name.endswith(".cu"):
             wrappers[work / "lines" / name] = (start + text).encode()
-        elif toolkit:
+        elif compiler.toolkit:
             wrappers[work / "lines" / name] = text.encode()
     OutputFolder(work / "src", [generation]).write(wrappers)
+    called = {signature.option.cname for signature in plan.out.signatures}
+    return build_module(generation.name, list(wrappers), compiler, work, called)
+
+
+def _with_any_headers(generation: Generation, compiler: Compiler, work: Path) -> Product:
+    """The headers are looked into only once the wrappers have failed, so those that C++ accepts cost nothing."""
+    mark, first_failure = work / "src" / "headers-are-c", None
+    if not mark.exists():
+        try:
+            return _compile_and_link(generation, compiler, work)
+        except ToolFailure as failure:
+            first_failure = failure
+    adapted = adapt_headers(generation, compiler)
+    if adapted is None and first_failure:
+        raise first_failure
+    if adapted is None:
+        mark.unlink()
+        return _compile_and_link(generation, compiler, work)
+    compiler.settings.sources.append(work / "src" / adapted.source)
     try:
-        called = {signature.option.cname for signature in out.signatures}
-        product = build_module(generation.name, list(wrappers), compiler, work, called)
+        product = _compile_and_link(generation, compiler, work)
     except ToolFailure as failure:
-        raise explained(failure, plan) from None
+        raise (first_failure if first_failure and not adapted.is_needed else failure) from None
+    write_files({mark: b""})  # the next build need not fail first
+    return product
+
+
+def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
+    """Brings the module in `work` up to date. The caller holds the folder's lock."""
+    compiler, warnings = _compiler_for(generation, abi3)
+    compiler.settings.include_dirs.append(work / "src")  # for headers that plugins write
+    try:
+        product = _with_any_headers(generation, compiler, work)
+    except ToolFailure as failure:
+        raise explained(failure, generation.plan) from None
     binary = product.path.read_bytes()
-    return Built(binary, product.inputs, [*warnings, *conversion_warnings(plan, binary)])
+    return Built(binary, product.inputs, [*warnings, *conversion_warnings(generation.plan, binary)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,9 +11,11 @@ from pathlib import Path, PurePosixPath
 from cwrap.model.errors import Error, Report
 from cwrap.model.keys import KeyTable
 from cwrap.model.location import Text
+from cwrap.model.renaming import with_respelled_names
 from cwrap.pipeline.driver import make_plan
 from cwrap.pipeline.lineup import Entry, Lineup
 from cwrap.pipeline.loading import PluginLoader, instantiate
+from cwrap.pipeline.output import Include
 from cwrap.pipeline.plugin import Plugin, name_of
 from cwrap.plugins import BUILT_INS
 from cwrap.reader.documents import read_documents
@@ -68,12 +70,19 @@ class Generation:
 
     def __init__(self, path: Path, target: str = "cpython", plugins: Iterable[object] = ()) -> None:
         self.target_name, self.target = target, get_target(target)
+        self._path, self._plugins = path, list(plugins)
+        self._make_plan(())
+
+    def _make_plan(self, keywords: Collection[str]) -> None:
+        path, target, plugins = self._path, self.target_name, self._plugins
         report, loader = Report(), PluginLoader()
         with _without_garbage_collection():
             documents = read_documents(path, report)
             with loader.helpers.tracked() if documents.plugins else nullcontext():
                 lineup = _lineup(documents.plugins, plugins, self.target, loader, report)
                 module = build_module(documents, lineup.keys, report)
+                if keywords:
+                    module = with_respelled_names(module, keywords)
                 self.plan = make_plan(module, target, self.target.conventions, lineup, report)
         report.raise_errors()
         self.warnings = report.faults
@@ -83,6 +92,23 @@ class Generation:
             all(each.built_in for each in lineup.entries) and not self.plan.out.build.pkg_config
         )
         self.inputs = [*self.plan.module.files, *loader.files, *loader.helpers.files, *self.plan.out.inputs]
+
+    def respell(self, keywords: Collection[str]) -> None:
+        """Plans it again, for headers in which these words of C++ are names."""
+        self._make_plan(keywords)
+        self._forget_texts()
+
+    def replace_headers(self, names: Collection[str], by: str, files: dict[str, str]) -> None:
+        """`by` is one of `files`. It goes first, so that the other headers find what they share with it defined."""
+        out = self.plan.out
+        others = {name: each for name, each in out.includes.items() if name not in names}
+        out.includes = {by: Include(f'"{by}"'), **others}
+        out.files.update({name: (text, "cwrap") for name, text in files.items()})
+        self._forget_texts()
+
+    def _forget_texts(self) -> None:
+        for name in ("listings", "files"):
+            vars(self).pop(name, None)
 
     @cached_property
     def listings(self) -> dict[str, Listing]:

@@ -10,7 +10,7 @@ from cwrap.model.ctype import parse_declarator
 from cwrap.model.errors import Error, located_at
 from cwrap.model.location import place_of
 from cwrap.model.nodes import TypeEntry
-from cwrap.model.text import python_name
+from cwrap.model.text import CPP_KEYWORDS, python_name
 from cwrap.pipeline.context import Context
 
 MOST_DIMENSIONS = 8  # the runtime's Field::kMostDimensions
@@ -58,7 +58,8 @@ def read_field(text: str, earlier: list[Field], entry: TypeEntry, ctx: Context) 
     if kind.holds_gil:
         raise Error(f"a struct cannot hold a '{ctype}'", hint="fields are numbers, text, enums and structs")
     kind.pack("")  # raises if the type cannot be returned
-    field = Field(member, name, kind, shape.texts if shape else (), ctype.const)
+    is_reserved = member in CPP_KEYWORDS  # a header with such a member is respelled
+    field = Field(f"{member}_" if is_reserved else member, name, kind, shape.texts if shape else (), ctype.const)
     if shape and not field.is_plain:
         raise Error(
             f"the field '{member}' cannot hold '{ctype.pointee}'",

@@ -1,7 +1,6 @@
 // `bounds`: holds an integer, or each element of an array, to a range before C can use it as an index.
 #pragma once
 #include "../calls/checks.h"
-#include "../numbers/cast.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -30,37 +29,38 @@ CWRAP_INLINE void expect_in_bounds(const Reporter& call, const char* what, T val
   if (CWRAP_UNLIKELY(!range.hold(value))) fail_bounds(call, what, range, Text() << +value);
 }
 
-// Whether no `distance`, which is an element less `low`, exceeds `last`. All arithmetic wraps, and the top bit of
-// `last - distance` is the borrow, unless the two differ in their own top bits.
-template <class Bits, int Bytes>
+// True only if no element less `low` exceeds `last`. All arithmetic wraps.
+template <class Bits>
 CWRAP_INLINE bool are_within(const Bits* data, int64_t count, Bits low, Bits last) {
-  constexpr int lanes = Bytes / sizeof(Bits);
-  constexpr Bits top = Bits(Bits(1) << (8 * sizeof(Bits) - 1));
-  typedef CWRAP_VECTOR(Bits, lanes) Vector;
-  Vector faults[2] = {};
-  int64_t i = 0;
-  for (; last < top && i + 2 * lanes <= count; i += 2 * lanes) {
-    Vector first, second;
-    memcpy(&first, data + i, sizeof first);
-    memcpy(&second, data + i + lanes, sizeof second);
-    faults[0] |= (first - low) | (Bits(last + low) - first);
-    faults[1] |= (second - low) | (Bits(last + low) - second);
+  const int64_t half = (count + 1) / 2;  // two chains, which a processor can work on side by side
+  const Bits* rest = data + count - half;
+  Bits a = 0, b = 0;
+  if constexpr (sizeof(Bits) == 8) {  // few processors compare such vectors, but the sign bits tell
+    const Bits high = low + last;
+    CWRAP_VECTOR_LOOP
+    for (int64_t i = 0; i < half; i++) {
+      a |= (data[i] - low) | (high - data[i]);
+      b |= (rest[i] - low) | (high - rest[i]);
+    }
+    return (a | b | last) <= INT64_MAX;
+  } else {
+    CWRAP_VECTOR_LOOP
+    for (int64_t i = 0; i < half; i++) {
+      a = Bits(data[i] - low) > a ? Bits(data[i] - low) : a;
+      b = Bits(rest[i] - low) > b ? Bits(rest[i] - low) : b;
+    }
+    return a <= last && b <= last;
   }
-  for (; last >= top && i + lanes <= count; i += lanes) {
-    Vector values;
-    memcpy(&values, data + i, sizeof values);
-    faults[0] |= (values - low) & (Bits(last + low) - values);
-  }
-  const Vector all = faults[0] | faults[1];
-  bool is_outside = false;
-  for (int lane = 0; lane < lanes; lane++) is_outside |= all[lane] >= top;
-  for (; i < count; i++) is_outside |= Bits(load_as<Bits>(reinterpret_cast<const char*>(data + i)) - low) > last;
-  return !is_outside;
 }
 
 template <class Bits>
-CWRAP_WIDE CWRAP_SHARED bool are_within_wide(const Bits* data, int64_t count, Bits low, Bits last) {
-  return are_within<Bits, 32>(data, count, low, last);
+CWRAP_VECTORISED bool are_within_narrow(const Bits* data, int64_t count, Bits low, Bits last) {
+  return are_within(data, count, low, last);
+}
+
+template <class Bits>
+CWRAP_WIDE CWRAP_VECTORISED bool are_within_wide(const Bits* data, int64_t count, Bits low, Bits last) {
+  return are_within(data, count, low, last);
 }
 
 // A quick test of a dense array. If it fails, each element gets a look of its own.
@@ -74,7 +74,7 @@ CWRAP_SHARED bool are_all_in_bounds(const T* data, int64_t count, Bounds range) 
   Bits last = Bits(uint64_t(range.high > highest ? highest : range.high - 1) - uint64_t(low));
   const Bits* bits = reinterpret_cast<const Bits*>(data);
   return CWRAP_HAS_WIDE() ? are_within_wide(bits, count, Bits(low), last)
-                          : are_within<Bits, 16>(bits, count, Bits(low), last);
+                          : are_within_narrow(bits, count, Bits(low), last);
 }
 
 // "x[2, 1]", for an element as View::get counts it.

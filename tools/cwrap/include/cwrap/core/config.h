@@ -12,9 +12,17 @@
 #define CWRAP_UNLIKELY(...) __builtin_expect(!!(__VA_ARGS__), 0)
 #define CWRAP_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
-// Vectors of `count` numbers, which get vector instructions however little a wrapper is optimised.
-#define CWRAP_VECTOR(T, count) T __attribute__((vector_size(sizeof(T) * (count))))
-#define CWRAP_CONVERT_VECTOR __builtin_convertvector
+// For a function, and for a loop in it, that are to get vector instructions however little a wrapper is optimised.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"  // as it does under a sanitizer
+#define CWRAP_VECTORISED inline __attribute__((noinline))
+#define CWRAP_VECTOR_LOOP _Pragma("clang loop vectorize(enable) interleave_count(2)")
+#else
+#define CWRAP_VECTORISED inline __attribute__((noinline, optimize("O3")))
+#define CWRAP_VECTOR_LOOP _Pragma("GCC unroll 2")
+#endif
+
+#define CWRAP_UNROLL _Pragma("GCC unroll 4")
 
 // A second copy of a function, for processors with wider vectors than the build may assume.
 #if defined(__x86_64__) && !defined(__AVX2__)
@@ -29,6 +37,15 @@
 #define CWRAP_QUOTE(...) CWRAP_QUOTE_AS_IT_IS(__VA_ARGS__)
 #define CWRAP_QUOTE_AS_IT_IS(...) #__VA_ARGS__
 #define CWRAP_SYMBOL(name, symbol) extern void name() __asm__(CWRAP_QUOTE(__USER_LABEL_PREFIX__) CWRAP_QUOTE(symbol))
+
+#ifdef __clang__  // which warns even of code that is only tried
+#define CWRAP_ALLOW_FEW_INITIALISERS \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wmissing-field-initializers\"")
+#define CWRAP_RESTORE_WARNINGS _Pragma("clang diagnostic pop")
+#else
+#define CWRAP_ALLOW_FEW_INITIALISERS
+#define CWRAP_RESTORE_WARNINGS
+#endif
 
 // Each module has a runtime of its own, so modules from different versions can share a process.
 #define CWRAP_HIDDEN [[gnu::visibility("hidden")]]

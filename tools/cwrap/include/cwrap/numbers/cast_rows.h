@@ -9,42 +9,57 @@ namespace CWRAP_HIDDEN cwrap {
 // first that does not fit.
 using CastRow = int64_t (*)(const Array& from, const char* source, int64_t step, char* target, int64_t count);
 
+template <int64_t Size>
+CWRAP_VECTORISED void copy_items(const char* source, int64_t source_step, char* target, int64_t target_step,
+                                 int64_t count) {
+  CWRAP_UNROLL
+  for (; count > 0; count--, source += source_step, target += target_step) memcpy(target, source, Size);
+}
+
 CWRAP_SHARED void copy_row(const char* source, int64_t source_step, char* target, int64_t target_step, int64_t count,
                            int64_t itemsize) {
   if (source_step == itemsize && target_step == itemsize) return void(memcpy(target, source, count * itemsize));
-  auto copy = [&](auto size) {
-    for (; count >= 4; count -= 4, source += 4 * source_step, target += 4 * target_step) {
-      memcpy(target, source, size);
-      memcpy(target + target_step, source + source_step, size);
-      memcpy(target + 2 * target_step, source + 2 * source_step, size);
-      memcpy(target + 3 * target_step, source + 3 * source_step, size);
-    }
-    for (; count > 0; count--, source += source_step, target += target_step) memcpy(target, source, size);
-  };
   switch (itemsize) {
-    case 1: return copy(std::integral_constant<size_t, 1>());
-    case 2: return copy(std::integral_constant<size_t, 2>());
-    case 4: return copy(std::integral_constant<size_t, 4>());
-    case 8: return copy(std::integral_constant<size_t, 8>());
-    case 16: return copy(std::integral_constant<size_t, 16>());
-    default: return copy(itemsize);
+    case 1: return copy_items<1>(source, source_step, target, target_step, count);
+    case 2: return copy_items<2>(source, source_step, target, target_step, count);
+    case 4: return copy_items<4>(source, source_step, target, target_step, count);
+    case 8: return copy_items<8>(source, source_step, target, target_step, count);
+    case 16: return copy_items<16>(source, source_step, target, target_step, count);
   }
+  for (int64_t i = 0; i < count; i++) memcpy(target + i * target_step, source + i * source_step, itemsize);
+}
+
+template <class Part>
+CWRAP_INLINE void swap_parts(const char* __restrict source, int64_t step, char* __restrict target, int64_t target_step,
+                             int64_t count) {
+  CWRAP_VECTOR_LOOP
+  for (int64_t i = 0; i < count; i++) {
+    Part part;
+    memcpy(&part, source + i * step, sizeof part);
+    if constexpr (sizeof part == 2) part = __builtin_bswap16(part);
+    else if constexpr (sizeof part == 4) part = __builtin_bswap32(part);
+    else part = __builtin_bswap64(part);
+    memcpy(target + i * target_step, &part, sizeof part);
+  }
+}
+
+template <class Part>
+CWRAP_WIDE CWRAP_VECTORISED void swap_dense(const char* __restrict source, char* __restrict target, int64_t count) {
+  swap_parts<Part>(source, sizeof(Part), target, sizeof(Part), count);
 }
 
 // Makes a dense row in the other byte order. Each part of a complex number is reversed on its own.
 CWRAP_SHARED void swap_row(const Array& from, const char* source, int64_t step, char* target, int64_t count) {
-  const int parts = 1 + (from.element.kind() == Kind::complex);
-  auto swap = [&](auto reversed) {
-    using Part = decltype(reversed(0));
-    for (int part = 0; part < parts; part++)
-      for (int64_t i = 0; i < count; i++) {
-        Part value = reversed(load_as<Part>(source + i * step + part * sizeof value));
-        memcpy(target + (i * parts + part) * sizeof value, &value, sizeof value);
-      }
+  const int64_t parts = 1 + (from.element.kind() == Kind::complex);
+  auto swap = [&](auto part) {
+    using Part = decltype(part);
+    if (step == from.itemsize && CWRAP_HAS_WIDE()) return swap_dense<Part>(source, target, count * parts);
+    for (int64_t offset = 0; offset < from.itemsize; offset += sizeof part)
+      swap_parts<Part>(source + offset, step, target + offset, from.itemsize, count);
   };
-  if (from.itemsize == 2 * parts) swap([](uint16_t part) { return __builtin_bswap16(part); });
-  else if (from.itemsize == 4 * parts) swap([](uint32_t part) { return __builtin_bswap32(part); });
-  else swap([](uint64_t part) { return __builtin_bswap64(part); });
+  if (from.itemsize == 2 * parts) swap(uint16_t());
+  else if (from.itemsize == 4 * parts) swap(uint32_t());
+  else swap(uint64_t());
 }
 
 // For the rarest types. It stores from the element `first` of `target` on.
@@ -68,42 +83,81 @@ struct SharedRange {
 };
 
 template <class From, class To>
-CWRAP_SHARED int64_t cast_native(const char* source, int64_t step, To* target, int64_t count) {
-  constexpr bool may_not_fit = std::is_integral_v<To> && may_change(number_type<From>(), number_type<To>());
-  using Range = std::conditional_t<may_not_fit, SharedRange<From, To>, SharedRange<int, int>>;
-  using Bits = typename Range::Bits;
-  Bits distances = 0;
-  int64_t i = 0;
-  if constexpr (std::is_arithmetic_v<From> && std::is_arithmetic_v<To>) {
-    constexpr int lanes = 16 / (sizeof(From) < sizeof(To) ? sizeof(From) : sizeof(To));
-    typedef CWRAP_VECTOR(From, lanes) Sources;
-    typedef CWRAP_VECTOR(To, lanes) Targets;
-    typedef CWRAP_VECTOR(Bits, lanes) Distances;
-    Distances all = {};
-    for (const int64_t end = step == sizeof(From) ? count - lanes : -1; i <= end; i += lanes) {
-      Sources values;
-      memcpy(&values, source + i * sizeof(From), sizeof values);
-      if constexpr (may_not_fit) all |= Distances(values) - Range::lowest;
-      Targets converted = CWRAP_CONVERT_VECTOR(values, Targets);
-      memcpy(target + i, &converted, sizeof converted);
-    }
-    for (int lane = 0; may_not_fit && lane < lanes; lane++) distances |= all[lane];
+constexpr bool may_not_fit = std::is_integral_v<To> && may_change(number_type<From>(), number_type<To>());
+
+// `source` may be misaligned. With two Parts, each number is followed by a zero.
+template <class From, int Parts, class To>
+CWRAP_VECTORISED void widen_dense(const char* __restrict source, To* __restrict target, int64_t count) {
+  CWRAP_VECTOR_LOOP
+  for (int64_t i = 0; i < count; i++) {
+    From value;
+    memcpy(&value, source + i * sizeof value, sizeof value);
+    target[Parts * i] = To(value);
+    if constexpr (Parts == 2) target[Parts * i + 1] = 0;
   }
-  for (source += i * step; i < count; i++, source += step) {
-    From value = load_as<From>(source);
-    if constexpr (may_not_fit) distances |= Bits(Bits(value) - Range::lowest);
+}
+
+// False unless all of them fit. It goes through two halves, so that a processor can work on them side by side.
+template <class From, class To>
+CWRAP_VECTORISED bool narrow_dense(const char* __restrict source, To* __restrict first, To* __restrict second,
+                                   int64_t half) {
+  using Range = SharedRange<From, To>;
+  using Bits = typename Range::Bits;
+  Bits distances[2] = {};
+  CWRAP_VECTOR_LOOP
+  for (int64_t i = 0; i < half; i++) {
+    From a, b;
+    memcpy(&a, source + i * sizeof a, sizeof a);
+    memcpy(&b, source + (half + i) * sizeof b, sizeof b);
+    distances[0] |= Bits(Bits(a) - Range::lowest);
+    distances[1] |= Bits(Bits(b) - Range::lowest);
+    first[i] = To(a);
+    second[i] = To(b);
+  }
+  return Bits(distances[0] | distances[1]) <= Range::span;
+}
+
+// Returns how many it has done.
+template <class From, class To>
+CWRAP_INLINE int64_t cast_dense(const char* source, To* target, int64_t count) {
+  if constexpr (may_not_fit<From, To>)
+    return narrow_dense<From>(source, target, target + count / 2, count / 2) ? count / 2 * 2 : 0;
+  else if constexpr (std::is_arithmetic_v<From> && std::is_arithmetic_v<To>)
+    widen_dense<From, 1>(source, target, count);
+  else if constexpr (std::is_arithmetic_v<From> && is_complex<To>)
+    widen_dense<From, 2>(source, reinterpret_cast<typename To::value_type*>(target), count);
+  else return 0;
+  return count;
+}
+
+template <class From, class To>
+CWRAP_SHARED int64_t cast_native(const char* source, int64_t step, To* target, int64_t count) {
+  const int64_t done = step == sizeof(From) ? cast_dense<From>(source, target, count) : 0;
+  CWRAP_UNROLL
+  for (int64_t i = done; i < count; i++) {
+    From value = load_as<From>(source + i * step);
+    if constexpr (may_not_fit<From, To>) {
+      if (!fits<To>(value)) return i;
+    }
     if constexpr (is_complex<To>) target[i] = To(typename To::value_type(value));
     else target[i] = To(value);
-  }
-  if constexpr (may_not_fit) {
-    for (i = 0; distances > Range::span && i < count; i++)
-      if (!fits<To>(load_as<From>(source + (i - count) * step))) return i;
   }
   return count;
 }
 
 template <class To>
-CWRAP_SHARED int64_t cast_bools(const char* source, int64_t step, To* target, int64_t count) {
+CWRAP_VECTORISED int64_t cast_bools(const char* __restrict source, int64_t step, To* __restrict target, int64_t count) {
+  if constexpr (std::is_arithmetic_v<To>) {
+    if (step == 1) {
+      uint8_t all = 0;
+      CWRAP_VECTOR_LOOP
+      for (int64_t i = 0; i < count; i++) {
+        all |= uint8_t(source[i]);
+        target[i] = To(uint8_t(source[i]));
+      }
+      if (all <= 1) return count;  // else it is a view of other bytes
+    }
+  }
   const To values[] = {To(0), To(1)};
   for (int64_t i = 0; i < count; i++) target[i] = values[source[i * step] != 0];
   return count;

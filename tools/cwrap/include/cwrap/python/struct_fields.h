@@ -13,7 +13,12 @@
   std::remove_cv_t<std::remove_all_extents_t<decltype(std::declval<CStruct&>().name)>>
 
 // Can be called if a struct takes these initialisers.
-#define CWRAP_TAKES(...) [](auto& value) -> decltype(void(std::decay_t<decltype(value)>{__VA_ARGS__})) {}
+// clang-format off
+#define CWRAP_TAKES(...)                                                             \
+  CWRAP_ALLOW_FEW_INITIALISERS                                                       \
+  [](auto& value) -> decltype(void(std::decay_t<decltype(value)>{__VA_ARGS__})) {}   \
+  CWRAP_RESTORE_WARNINGS
+// clang-format on
 
 namespace CWRAP_HIDDEN cwrap {
 

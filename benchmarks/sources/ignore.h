@@ -1,0 +1,4 @@
+#pragma once
+#include <stdint.h>
+
+#define ignore(array, size) ((void)(array), (void)(size))

@@ -1,0 +1,150 @@
+"""One declaration of C's as C++ takes it, with the same layout and the same way of being called."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection
+
+from cwrap.dialect import declarations
+from cwrap.dialect.declarations import ATTRIBUTES, TAGS, Declaration, Declarator, is_nested_declarator
+from cwrap.dialect.tokens import Group, Item, is_group, is_name, joined, split
+from cwrap.model.text import CPP_KEYWORDS
+
+WORDS = {
+    "restrict": "__restrict",
+    "_Bool": "bool",
+    "_Alignof": "alignof",
+    "_Alignas": "alignas",
+    "typeof": "__typeof__",
+}
+WORDS |= {"_Thread_local": "__thread"} | dict.fromkeys(("register", "auto", "_Noreturn", "_Atomic"), "")
+BUILT_IN = {"wchar_t", "char16_t", "char32_t"}  # typedefs in C, and the same types in C++
+
+
+class Respelling:
+    def __init__(self, keywords: Collection[str], clashing_tags: Collection[str]) -> None:
+        self.words = WORDS | {word: f"{word}_" for word in keywords}
+        self.clashing_tags = clashing_tags  # a typedef of another type has each of these names
+        self.hoisted: list[list[Item]] = []  # definitions that C gives file scope, to go before the declaration
+        self._unnamed = 0
+
+    def plain(self, items: list[Item]) -> list[Item]:
+        result: list[Item] = []
+        for position, item in enumerate(items):
+            before = items[position - 1] if position else None
+            if isinstance(item, Group):
+                inside = self.plain(item.items)
+                result += inside if before == "_Atomic" else [Group(item.opener, inside)]
+            elif before in TAGS and item in self.clashing_tags:
+                result.append(f"{item}_tag")
+            elif word := self.words.get(item, item):
+                result.append(word)
+        return result
+
+    def declaration(self, declaration: Declaration, within: str = "") -> list[Item]:
+        """`within` is "struct" for a member, and "call" for a parameter. It has no initialisers and no semicolon."""
+        declarators = [self._declarator(each.items, within) for each in declaration.declarators]
+        is_unnamed_member = within == "struct" and not declarators
+        specifiers = self._specifiers(
+            declaration.specifiers, is_inner=bool(within), is_unnamed_member=is_unnamed_member
+        )
+        return [*specifiers, *joined(declarators, ",")]
+
+    def _specifiers(self, items: list[Item], is_inner: bool, is_unnamed_member: bool) -> list[Item]:
+        if "_Alignas" in items[1:]:  # C++ takes it only at the start
+            at = items.index("_Alignas", 1)
+            return [*self.plain(items[at : at + 2]), *self._specifiers(items[:at] + items[at + 2 :], is_inner, False)]
+        start = next((position for position, item in enumerate(items) if item in TAGS), None)
+        if start is None:
+            return self.plain(items)
+        end = declarations.end_of_tag(items, start)
+        return [
+            *self.plain(items[:start]),
+            *self._tagged(items[start:end], is_inner, is_unnamed_member),
+            *self.plain(items[end:]),
+        ]
+
+    def _tagged(self, items: list[Item], is_inner: bool, is_unnamed_member: bool) -> list[Item]:
+        at = next((position for position, item in enumerate(items) if is_group(item, "{")), None)
+        if at is None or not isinstance(body := items[at], Group):
+            return self.plain(items)
+        keyword, has_name = items[0], at > 1 and is_name(items[at - 1])
+        head = [*self.plain(items[: at - has_name]), *(self.plain([keyword, items[at - 1]])[1:] if has_name else ())]
+        if is_inner and keyword == "enum" and not has_name:
+            self._unnamed += 1
+            head.append(f"cwrap_enum_{self._unnamed}")
+        inside = self.plain(body.items) if keyword == "enum" else self._members(body.items)
+        definition = [*head, Group("{", inside), *self.plain(items[at + 1 :])]
+        if not is_inner or not (has_name or keyword == "enum"):
+            return definition
+        self.hoisted.append(definition)
+        return [] if is_unnamed_member else [keyword, head[-1]]
+
+    def _members(self, items: list[Item]) -> list[Item]:
+        members = list(declarations.parse_all(items))
+        names = {each.name for member in members for each in member.declarators}
+        result: list[Item] = []
+        for member in members:
+            specifiers = list(member.specifiers)
+            for position, item in enumerate(specifiers):  # a member hides a type of its name
+                if isinstance(item, str) and item in names and not any(each in TAGS for each in specifiers):
+                    specifiers[position] = f"::{self.words.get(item, item)}"
+            spelled = self.declaration(member._replace(specifiers=specifiers), "struct")
+            is_pragma = len(spelled) == 1 and str(spelled[0]).startswith("#")
+            result += [*spelled, *([] if is_pragma or not spelled else [";"])]
+        return result
+
+    def _parameters(self, group: Group) -> Group:
+        parameters = [self.declaration(declarations.parse(each), "call") for each in split(group.items, ",")]
+        return Group("(", joined(parameters, ","))
+
+    def _declarator(self, items: list[Item], within: str) -> list[Item]:
+        """An array parameter becomes a pointer to its first number, whatever C says of its lengths."""
+        result: list[Item] = []
+        is_pointer = False
+        for position, item in enumerate(items):
+            if item == ":":
+                return result + self.plain(items[position:])
+            if not isinstance(item, Group) or (position and items[position - 1] in ATTRIBUTES):
+                result += self.plain([item])
+            elif is_nested_declarator(items, position) and not _is_parameter_list(item, within):
+                result.append(Group("(", self._declarator(item.items, within)))
+                is_pointer = "*" in item.items
+            elif item.opener == "(":
+                result.append(self._parameters(item))
+            elif within == "call":
+                result += [] if is_pointer else [Group("[", [])]
+                is_pointer = True
+            elif within == "struct" and not item.items:  # C++ lets no struct hold one that ends in `[]`
+                result.append(Group("[", ["0"]))
+            else:
+                result += self.plain([item])
+        return result
+
+
+def _is_parameter_list(group: Group, within: str) -> bool:
+    """For brackets at the start of a declarator. Only a parameter may lack a name, as `int (int)` does."""
+    return within == "call" and declarations.without_attributes(group.items)[:1] != ["*"]
+
+
+def keywords_among(words: Collection[str]) -> frozenset[str]:
+    """Those of C++ that C has used as names."""
+    return CPP_KEYWORDS.intersection(words) - BUILT_IN
+
+
+def clashing_tags(all_declarations: Collection[Declaration]) -> set[str]:
+    """In C++, `typedef struct list* list` gives one name to two types."""
+    clashing = set()
+    for declaration in all_declarations:
+        if "typedef" not in declaration.specifiers:
+            continue
+        specifiers = declarations.without_attributes(declaration.specifiers)
+        for each in declaration.declarators:
+            is_same = _is_bare(each) and any(a in TAGS and b == each.name for a, b in itertools.pairwise(specifiers))
+            if not is_same or "const" in specifiers:
+                clashing.add(each.name)
+    return clashing
+
+
+def _is_bare(declarator: Declarator) -> bool:
+    return declarations.without_attributes(declarator.items) == [declarator.name]

@@ -1,0 +1,33 @@
+"""Asks a compiler about a few lines, without building anything."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from cwrap.toolchain.compiler import Compiler
+from cwrap.toolchain.environment import tool_environment
+
+
+def _run(compiler: Compiler, language: str, lines: list[str], options: list[str]) -> str | None:
+    *command, _, _ = compiler.compile(Path("probe.c" if language == "c" else "probe.cpp"), is_wrapper=language != "c")
+    result = subprocess.run(
+        [*command, *options, "-x", language, "-"],
+        input="\n".join([*lines, ""]).encode(),
+        capture_output=True,
+        env=tool_environment(),
+    )
+    return None if result.returncode else result.stdout.decode(errors="replace")
+
+
+def is_c(compiler: Compiler, lines: list[str]) -> bool:
+    return _run(compiler, "c", lines, ["-fsyntax-only", "-w"]) is not None
+
+
+def is_cpp(compiler: Compiler, lines: list[str]) -> bool:
+    return _run(compiler, "c++", lines, ["-fsyntax-only"]) is not None
+
+
+def preprocess_c(compiler: Compiler, lines: list[str]) -> str:
+    """With its #define and #include lines left in."""
+    return _run(compiler, "c", lines, ["-E", "-dD", "-dI", "-w"]) or ""
