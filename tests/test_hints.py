@@ -39,10 +39,9 @@ def test_long_double(tmp_path):
 
 def test_an_array_of_pointers(tmp_path):
     text = "code: static float f(int m, int n, float** p) { return p[m - 1][n - 1]; }\nfunctions:\n- name: f\n  return: float\n"
-    array, hook, key = quoted(hint_of(tmp_path, text + "  arguments: [int m, int n, 'float* p[m]']"))
-    text += f"  {hook}: std::vector<float*> rows; for (int i = 0; i < arg_m; i++) rows.push_back(arg_p + i * arg_n);\n"
-    text += f"  arguments: [int m, int n, {{arg: '{array}', {key}: rows.data()}}]\nheaders: [vector]"
-    assert load(tmp_path, text).f(np.arange(6, dtype="f4").reshape(2, 3)) == 5
+    listed, _ = quoted(hint_of(tmp_path, text + "  arguments: [int n, int length, 'float* p[n]']"))
+    rows = list(np.arange(6, dtype="f4").reshape(2, 3))
+    assert load(tmp_path, text + f"  arguments: [int n, int length, {listed}]").f(rows) == 5
 
 
 def test_a_null_default_in_quotes(tmp_path):

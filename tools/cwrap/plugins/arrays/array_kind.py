@@ -22,7 +22,14 @@ from cwrap.plugins.calls.pointers import free_function
 
 _ONE_SPELLING = frozenset({"bool", "float32", "float64", "int16", "uint16", "int32", "uint32"})
 # In C++, out of reach of macros called C and F.
-_LAYOUTS = {"C": "C_order", "F": "F_order", "any": "any_strides"}
+_LAYOUTS = {
+    "C": "C_order",
+    "F": "F_order",
+    "C_padded": "C_padded",
+    "F_padded": "F_padded",
+    "strided": "strided",
+    "any": "any_strides",
+}
 
 
 def _element(ctype: CType, shape: Shape, at: Location, ctx: Context) -> Scalar:
@@ -155,7 +162,7 @@ class ArrayKind(BaseKind):
         if array.alignment > 1:
             flags += f"{' | ' if flags else ''}cwrap::aligned_to({array.alignment})"
         if flags or array.layout != "C":
-            parts.append(f"cwrap::{_LAYOUTS.get(array.layout, array.layout)}")
+            parts.append(f"cwrap::{_LAYOUTS[array.layout]}")
         return ", ".join([*parts, flags] if flags else parts)
 
     def _source(self, binding: Binding) -> str:
