@@ -129,3 +129,39 @@ def test_a_list_of_handles(m):
         m.counter_sum(counters)
     with pytest.raises(TypeError, match=r"counters\[0\] must be a state.Counter, got Bus"):
         m.counter_sum([m.Bus()])
+
+
+def test_a_borrowed_result_keeps_the_handles_of_a_list(m):
+    counters, ends = [m.Counter(7)], m.count_of("e")
+    picked = m.counter_pick(counters)
+    counters.pop().close()
+    assert (picked.total, m.count_of("e")) == (7, ends)
+    del picked
+    assert m.count_of("e") == ends + 1
+
+
+def test_what_is_set_through_a_borrowed_handle_lasts_as_long_as_its_pointer(m):
+    counter, data, ends = m.Counter(), np.full(1, 4.0), m.count_of("e")
+    watch = weakref.ref(data)
+    counter.view().use(data)
+    del data
+    assert watch() is not None and counter.first() == 4
+    counter.view().follow(counter.view())
+    counter.close()
+    assert watch() is None and m.count_of("e") == ends + 1
+
+
+def test_a_lent_handle_cannot_be_kept(m):
+    with pytest.raises(ValueError, match="other cannot be kept: it lasts only until its callback returns"):
+        m.visit(lambda one, *_: m.Counter().follow(one))
+    picked = []
+    m.visit(lambda one, *_: picked.append(m.counter_pick([one])) or 0)
+    assert picked[0].closed
+
+
+@pytest.mark.parametrize(("start", "freed"), [(1, 1), (-1, 0)])
+def test_a_callback_that_raises_does_not_undo_a_successful_start(m, start, freed):
+    ends = m.count_of("e")
+    with pytest.raises(ZeroDivisionError):
+        m.counter_ask(start, lambda _: 1 // 0)
+    assert m.count_of("e") == ends + freed

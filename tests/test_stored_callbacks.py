@@ -8,9 +8,10 @@ import weakref
 
 import pytest
 
-from support import MODULES, assert_no_leak, module_fixture, python
+from support import MODULES, assert_no_leak, generated, module_fixture, python
 
 m = module_fixture("state.yaml")
+events = module_fixture("events.yaml")
 
 
 @pytest.fixture
@@ -167,3 +168,52 @@ def test_a_cycle_is_collected_while_a_thread_calls_into_it(m):
 def test_it_may_outlive_the_interpreter(m, ending):
     code = f"import cwrap, time; m = cwrap.load({str(MODULES / 'state.yaml')!r}); {ending}; time.sleep(0.05); print('done')"
     assert python(code) == "done"
+
+
+def test_the_handles_own_pointer_as_the_context(events):
+    readers, seen = [events.Reader() for _ in range(200)], []
+    for number, reader in enumerate(readers):
+        reader.on_end(lambda count: seen.append("replaced"))
+        reader.on_end(lambda count, number=number: seen.append((number, count)))
+        reader.on_start(seen.append)
+    for number, reader in enumerate(readers):
+        seen.clear()
+        reader.read_all()
+        assert seen == [["a", "b"], [], (number, 7)]
+
+
+def test_complex_numbers_and_lengths_as_c99_spells_them(events):
+    assert events.at_two(lambda z, w: z * w * 1j) == 4j
+    assert events.third([1, 2, 3, 4]) == 3
+    with pytest.raises(ValueError, match="at least 3"):
+        events.third([1, 2])
+
+
+def test_a_pointer_to_text_is_one_string(tmp_path):
+    text = "types: {F: {callback: 'void(const char** names)'}}\nfunctions: [{name: f, arguments: [F g]}]"
+    with pytest.warns(UserWarning, match=r"(?s)only the first string.*const char\* names\[\]"):
+        generated(tmp_path, text)
+
+
+def test_a_callback_that_sets_its_successor(m):
+    bus = m.Bus()
+
+    def rearm(value):
+        bus.chain(lambda value: rearm(value))
+        return value
+
+    bus.chain(rearm)
+    assert [bus.fire(i) for i in range(500)] == list(range(500))
+    assert len(gc.get_referents(bus)) < 5
+
+
+def test_a_call_under_way_reaches_the_successor(m, unraisable):
+    with m.Bus() as bus:
+        calls = []
+        bus.chain(lambda value: 0)
+        bus.start()
+        for _ in range(100):
+            sum(range(20_000))
+            bus.chain(lambda value: calls.append(value) or 0)
+        wait_until(lambda: calls)
+    assert not unraisable

@@ -47,6 +47,9 @@ static Counter* counter_view(Counter* counter) { return counter; }
 static int64_t counter_sum(int n, Counter** counters) {
   return n ? counters[0]->total + counter_sum(n - 1, counters + 1) : 0;
 }
+static Counter* counter_pick(int, Counter** counters) { return counters[0]; }
+static int counter_ask(Counter* counter, int start, int (*tell)(int)) { return tell(0), counter_init(counter, start); }
+static void counter_follow(Counter* counter, Counter* other) { counter->data = &other->scale; }
 static int visit(int (*each)(Counter*, int, Counter* const*, const char**)) {
   Counter first{}, second{};
   first.total = 1;
@@ -99,6 +102,7 @@ static Bus* bus_with(Listener listener, void* context) {
   return bus;
 }
 static void bus_listen_bare(Bus* bus, Bare bare) { bus->bare = bare; }
+static Bus* bus_chain(Bus* bus, Bare bare) { return bus->bare = bare, bus; }
 static int bus_fire(Bus* bus, int value) {
   int result = bus->bare ? bus->bare(value) : bus->listener ? bus->listener(value, bus->context) : 0;
   __atomic_add_fetch(&bus->fired, 1, __ATOMIC_RELAXED);  // C goes on using its object

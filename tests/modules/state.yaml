@@ -29,6 +29,9 @@ functions:
   - {name: first, cname: counter_first, return: double, arguments: [Counter* self]}
   - {name: view, cname: counter_view, return: {type: Counter*, borrowed: true}, arguments: [Counter* self]}
   - {name: counter_sum, return: int64_t, arguments: [int n, {arg: Counter* counters, list: n}]}
+  - {name: counter_pick, return: {type: Counter*, borrowed: true}, arguments: [int n, {arg: Counter* counters, list: n}]}
+  - {name: counter_ask, return: int, raises: {when: result < 0}, arguments: [{arg: Counter* counter, output: true}, int start, Bare tell]}
+  - {name: follow, cname: counter_follow, arguments: [Counter* self, {arg: Counter* other, keep_alive: true}]}
   - {name: visit, return: int, arguments: [Visitor each]}
   - name: describe
     return: int
@@ -43,6 +46,7 @@ functions:
     cname: bus_listen
     arguments: [Bus* self, &latest {arg: Listener f, nullable: true, keep_alive: latest}, CONSTANT userdata_f]
   - {name: listen_bare, cname: bus_listen_bare, arguments: [Bus* self, {arg: Bare f, keep_alive: true}]}
+  - {name: chain, cname: bus_chain, return: {type: Bus*, borrowed: true}, arguments: [Bus* self, {arg: Bare f, keep_alive: latest}]}
   - {name: fire, cname: bus_fire, return: int, arguments: [Bus* self, int value]}
   - {name: start, cname: bus_start, arguments: [Bus* self]}
   - {name: fire_and_wait, cname: bus_fire_and_wait, release_gil: true, arguments: [Bus* self]}

@@ -29,7 +29,8 @@ def with_consumed(option: Option, bindings: Bindings) -> Bindings:
             if argument.get(CONSUMES) or frees(option, binding):
                 consumed[name] = binding._replace(consumed=True)
         elif argument.values and argument.get(CONSUMES):
-            raise Error("only a handle that the caller gives can be consumed", argument.where(CONSUMES), "remove it")
+            what = "one handle, and no list," if binding.kind.listed else "a handle that the caller gives"
+            raise Error(f"only {what} can be consumed", argument.where(CONSUMES), "remove it")
     return {**bindings, **consumed} if consumed else bindings
 
 
@@ -39,7 +40,8 @@ def _held(owner: Class, bindings: Bindings, borrowed: bool) -> tuple[Binding, ..
         each
         for each in bindings.values()
         if each.is_given
-        and (each.argument.get(KEEP_ALIVE) or (borrowed and each.kind.owner) or (each.consumed and owner.is_handle))
+        and (each.argument.get(KEEP_ALIVE) or (borrowed and each.item.owner) or (each.consumed and owner.is_handle))
+        and not (borrowed and is_stored_callback(each))
     )
 
 
@@ -75,9 +77,13 @@ def class_of_self(bindings: Bindings) -> Class | None:
 
 def held_by_self(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
     owner = class_of_self(bindings)
-    if owner is None or any(is_handle(each.kind) == owner.is_handle for each in _made_objects(results)):
+    if owner is None:
         return ()
-    return tuple(each for each in _held(owner, bindings, borrowed=False) if each.role is not Role.SELF)
+    held = [each for each in _held(owner, bindings, borrowed=False) if each.role is not Role.SELF]
+    made = [each for each in _made_objects(results) if is_handle(each.kind) == owner.is_handle]
+    if not made:
+        return tuple(held)
+    return tuple(filter(is_stored_callback, held)) if all(each.borrowed for each in made) else ()
 
 
 def is_stored_callback(binding: Binding) -> bool:
@@ -86,7 +92,9 @@ def is_stored_callback(binding: Binding) -> bool:
 
 def unheld_callbacks(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
     stored = tuple(filter(is_stored_callback, bindings.values()))
-    return () if not stored or _made_objects(results) or class_of_self(bindings) else stored
+    if not stored or class_of_self(bindings):
+        return ()
+    return stored if all(each.borrowed for each in _made_objects(results)) else ()
 
 
 def first_handle(bindings: Bindings) -> Binding | None:
@@ -109,10 +117,8 @@ def check_kept(option: Option, results: Results, bindings: Bindings) -> None:
             raise Error(f"nothing can keep '{binding.name}' alive", at, "return a handle, or take one as `self`")
         if not owner.is_handle and binding.argument.get(KEEP_ALIVE) == "latest":
             raise Error("an object of pybind11's cannot let go of what it holds", at, "write `keep_alive: true`")
-        if binding.kind.listed and binding.item.owner:
-            raise Error(
-                f"the objects in the list '{binding.name}' cannot be kept", at, "pass each in a call of its own"
-            )
+        if binding.kind.listed and binding.item.owner and not owner.is_handle:
+            raise Error(f"only a handle can keep those in the list '{binding.name}'", at, "pass each on its own")
         copy_is_lost = binding.array and binding.array.converts and not owner.is_handle
         if not binding.is_given or not binding.kind.can_be_kept or copy_is_lost:
             hint = "`keep_alive` is for handles, arrays and strings that the caller gives"

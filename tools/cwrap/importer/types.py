@@ -94,7 +94,7 @@ class Types:
 
     def callback(self, name: str, result: str, arguments: Sequence[str], has_context: bool) -> None:
         lines = [f"{name}:", f"  callback: {quoted(result + '(' + ', '.join(arguments) + ')')}"]
-        questions = [f"Is {name} called only during the call that takes it? cwrap supports no other kind."]
+        questions = [f"Is {name} called only during the call that takes it? If not, add `keep_alive` there."]
         if has_context:
             lines.append("  userdata: ?")
             questions.append("Which void* argument is the caller's context? Remove `userdata` if none is.")

@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     r"|(?:\.|->)\s*[A-Za-z_]\w*|\|\||&&|[=!<>]=|<<|>>|[-+*/%|^&<>!~?:,()\[\]])",
     re.ASCII,
 )
+_QUALIFIERS = re.compile(r"^(?:(?:static|const|restrict|__restrict|__restrict__) (?=[\w(]))+")  # as in `a[static 3]`
 _HINT = "a dimension is a C integer expression, such as `n`, `n / 2 + 1` or `min(m, n)`"
 
 
@@ -210,7 +211,7 @@ def _size(text: str) -> Expression:
 
 def parse_shape(text: str) -> Shape:
     """Parses `[...][m][n + 1]`."""
-    texts = list(_bracketed(text))
+    texts = [_QUALIFIERS.sub(lambda words: f"{AT_LEAST} " * ("static" in words[0]), each) for each in _bracketed(text)]
     batched = texts[0] == "..."
     texts = texts[batched:]
     if "..." in texts:

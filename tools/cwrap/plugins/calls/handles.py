@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, VALUE
+from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, RAISES, VALUE
 from cwrap.analysis.ownership import frees
 from cwrap.analysis.signature import Binding, Result, Role, Signature
 from cwrap.model.errors import Error
@@ -34,6 +34,16 @@ def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
     if not result.borrowed:
         free = kind.free_of(result, wrapper.signature)
         guard_with(wrapper, result, freeing(result, free, kind.pointer) if free else "{}", kind.has_storage)
+
+
+def freeing_on_success(signature: Signature, condition: str) -> list[str]:
+    """For a way out before `raises`: frees each handle that cwrap has allocated, unless C says that it failed."""
+    test = " && ".join([condition, *(f"!({rule['when'].strip()})" for rule in signature.option.get(RAISES, ()))])
+    return [
+        f"if ({test}) {freeing(result, kind.free, kind.pointer)}"
+        for result in signature.results
+        if isinstance(kind := result.kind, HandleKind) and kind.has_storage and kind.free
+    ]
 
 
 def _hold(wrapper: Wrapper, holder: str, held: tuple[Binding, ...]) -> None:

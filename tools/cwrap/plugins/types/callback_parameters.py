@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from cwrap.analysis.kind import Kind
-from cwrap.model.ctype import Declarator
+from cwrap.model.ctype import Declarator, parse_declarator
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.printing import to_cpp
@@ -16,6 +16,12 @@ from cwrap.plugins.types.handles import HandleKind
 from cwrap.plugins.types.strings import StringKind
 
 LENDING = "cwrap::LentHandles lent;"
+_OPEN_LIST = re.compile(r"(\*[^[]*?(\w+)\s*)\[\s*\]")
+
+
+def parse_parameter(text: str) -> Declarator:
+    """`char* names[]` ends with a null pointer."""
+    return parse_declarator(_OPEN_LIST.sub(r"\1[cwrap::count_until_null(\2)]", text))
 
 
 class CallbackParameter(NamedTuple):
@@ -82,6 +88,9 @@ def describe_parameter(
     if is_hidden:
         return CallbackParameter(f"{kind.cpp if kind else ctype} {variable}")
     if kind is None and ctype.pointers and (inner := ctx.find_kind(ctype.pointee, at)) and ctype.const:
+        if isinstance(inner, StringKind):
+            hint = f"for a list, write `{inner.cpp} {name}[n]`, or `{inner.cpp} {name}[]` if a null pointer ends it"
+            ctx.warn(f"Python gets only the first string of the callback's '{name}'", at, hint)
         value = _value(inner, f"*{variable}", name)
         pack = f"{variable} ? {value.pack} : Py_NewRef(Py_None)"
         return value._replace(declaration=f"const {inner.cpp.removeprefix('const ')}* {variable}", pack=pack)

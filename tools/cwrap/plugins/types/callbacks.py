@@ -10,20 +10,20 @@ from cwrap.analysis.keys import KEEP_ALIVE
 from cwrap.analysis.kind import Kind, Spellings, is_null_word
 from cwrap.analysis.ownership import is_stored_callback
 from cwrap.analysis.signature import Binding
-from cwrap.model.ctype import CType, Declarator, parse_declarator, parse_type
+from cwrap.model.ctype import CType, Declarator, parse_type
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option, TypeEntry
 from cwrap.model.shapes import Name
-from cwrap.model.text import indent, wrapped
+from cwrap.model.text import indent, names_in, wrapped
 from cwrap.pipeline.base_kind import NULL_DEFAULT, BaseKind, attribute_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.handles import holder_of_callbacks
+from cwrap.plugins.calls.handles import freeing_on_success, holder_of_callbacks
 from cwrap.plugins.calls.pointers import slots_of
-from cwrap.plugins.types.callback_parameters import describe_parameter
+from cwrap.plugins.types.callback_parameters import describe_parameter, parse_parameter
 
 CALLBACK = Key("callback", on="type", type=Code, doc="The C signature of a callback: `double(double x, void* data)`.")
 USERDATA = Key(
@@ -66,7 +66,7 @@ class CallbackKind(BaseKind):
         if not match:
             raise Error("this is not a C signature", hint="write `double(double x, void* data)`")
         texts = [] if match[2].strip() in ("", "void") else _TOP_LEVEL_COMMA.split(match[2])
-        parameters = [each._replace(name=each.name or str(i)) for i, each in enumerate(map(parse_declarator, texts))]
+        parameters = [each._replace(name=each.name or str(i)) for i, each in enumerate(map(parse_parameter, texts))]
         variables = {each.name: f"arg_{each.name}" for each in parameters}
         self.userdata = _userdata(entry, parameters, variables)
         sizes = [size for each in parameters if each.shape for size in each.shape.dimensions]
@@ -82,6 +82,7 @@ class CallbackKind(BaseKind):
             raise Error(f"a callback cannot return a '{result}'", hint="nothing would keep the memory alive")
         self.on_error = entry.get(ON_ERROR, "").strip()
         self.cpp = entry.ctype.name
+        self.has_complex = any("complex" in each.base.lower() for each in (result, *(p.ctype for p in parameters)))
         self.written = "\n".join([self.on_error, self.result.written]).strip() if self.result else ""
         self.also_written = "\n".join(
             [entry.get(CALLBACK), self.userdata or "", self.on_error, *(each.written for each in self.parameters)]
@@ -161,6 +162,10 @@ class CallbackKind(BaseKind):
             lines.append(f"if (call.is_none({binding.slot})) {binding.variable} = nullptr;")
         return "\n".join(lines)
 
+    def respelled(self, binding: Binding) -> str:
+        is_own = self.has_complex and binding.is_given
+        return f"cwrap::respell_function({binding.variable})" if is_own else self.passed(binding)
+
     def computed(self, binding: Binding, value: str) -> str:
         cpp = self.cpp if self.cpp in self.c_names.mentioned else "auto"  # C need not have a name for the type
         pointer = "nullptr" if is_null_word(value) or value == "0" else value
@@ -173,12 +178,29 @@ def _is_callback(ctype: CType, ctx: Context) -> bool:
     return entry is not None and isinstance(ctx.kinds.known.get(entry.ctype), CallbackKind)
 
 
+def _hands_over_userdata(wrapper: Wrapper, callbacks: list[Binding]) -> bool:
+    option = wrapper.signature.option
+    texts = [value for node in (option, *option.arguments) for value in node.values.values() if isinstance(value, str)]
+    named = names_in(" ".join([*texts, *(each.constant or "" for each in option.arguments)]))
+    named |= wrapper.body.names_used(wrapper.body.statements) | wrapper.ctx.c_names.named_by_macros
+    return any(f"userdata_{each.stem}" in named for each in callbacks)
+
+
 def _declare_ticket(wrapper: Wrapper, callbacks: list[Binding]) -> str:
     holder, name = holder_of_callbacks(wrapper.signature), wrapper.fresh("ticket")
     is_repeatable = holder is not None and all(map(is_stored_callback, callbacks))
-    value = f"cwrap::ticket_for(call, {holder}, {slots_of(callbacks)})" if is_repeatable else "cwrap::new_ticket()"
+    lasting = [each for each in callbacks if each.argument.get(KEEP_ALIVE) != "latest"]
+    value = f"cwrap::ticket_for(call, {holder}, {slots_of(lasting)})" if is_repeatable else "cwrap::new_ticket()"
+    has_userdata = all(isinstance(each.kind, CallbackKind) and each.kind.userdata for each in callbacks)
+    if is_repeatable and has_userdata and not _hands_over_userdata(wrapper, callbacks):
+        value = f"cwrap::pointer_as_ticket({holder})"
     wrapper.body.add(Stage.PREPARE, f"const uintptr_t {name} = {value};", wrapper.signature.option.at)
     return name
+
+
+def _raising(waiter: str, wrapper: Wrapper) -> str:
+    undoing = freeing_on_success(wrapper.signature, f"{waiter}.has_failed()")
+    return "\n".join([*undoing, f"{waiter}.raise_pending();"])
 
 
 def _await_callbacks(wrapper: Wrapper) -> None:
@@ -186,9 +208,7 @@ def _await_callbacks(wrapper: Wrapper) -> None:
     name, at = wrapper.fresh("in_progress"), wrapper.signature.option.at
     wrapper.ctx.headers["cwrap/python/stored_callbacks.h"] = None
     wrapper.body.add(Stage.COMMIT, f"cwrap::CallInProgress {name};", at)
-    wrapper.body.add_first(
-        Stage.FINISH if wrapper.signature.loop else Stage.CHECK_RESULT, f"{name}.raise_pending();", at
-    )
+    wrapper.body.add_first(Stage.FINISH if wrapper.signature.loop else Stage.CHECK_RESULT, _raising(name, wrapper), at)
 
 
 class Callbacks(Plugin):
@@ -219,6 +239,6 @@ class Callbacks(Plugin):
             code = kind.declaration(binding, signature.name, ticket)
             body.add(Stage.UNPACK, code, at, provides=(binding.variable,), written=kind.written)
             if not is_stored_callback(binding):
-                body.add(Stage.CHECK_RESULT, f"callback_{binding.stem}.raise_pending();", at)
+                body.add(Stage.CHECK_RESULT, _raising(f"callback_{binding.stem}", wrapper), at)
         if wrapper.invocation and wrapper.ctx.target in PYTHON_TARGETS and self._module_stores_any(wrapper.ctx):
             _await_callbacks(wrapper)

@@ -17,6 +17,7 @@ struct Held {
   virtual void before_write() {}
   virtual void outlast_call() {}
   virtual void kept_by(void* /* handle */) {}         // null once that lets go of it
+  virtual void was_refused() {}                       // the call that was to replace another with it has failed
   virtual void* referent() const { return nullptr; }  // the Python object that it holds, for the collector
 };
 

@@ -86,7 +86,37 @@ struct AnyComplex {
   }
 };
 
+template <class T, class U>
+constexpr bool is_passed_alike() {
+  if constexpr (std::is_pointer_v<T> && std::is_pointer_v<U>)
+    return is_passed_alike<std::remove_const_t<std::remove_pointer_t<T>>,
+                           std::remove_const_t<std::remove_pointer_t<U>>>();
+  else if constexpr (is_complex<T>) return is_pair_of<typename T::value_type, U>;
+  else return std::is_same_v<T, U>;
+}
+
+// A function of complex numbers, which C spells in its own way.
+template <class R, class... A>
+struct AnyFunction {
+  template <class S, class... B>
+  using Pointer = S (*)(B...);
+
+  Pointer<R, A...> function;
+
+  operator Pointer<R, A...>() const { return function; }
+
+  template <class S, class... B, class = std::enable_if_t<is_passed_alike<R, S>() && (is_passed_alike<A, B>() && ...)>>
+  operator Pointer<S, B...>() const {
+    return reinterpret_cast<Pointer<S, B...>>(reinterpret_cast<void (*)()>(function));
+  }
+};
+
 }  // namespace spellings
+
+template <class R, class... A>
+spellings::AnyFunction<R, A...> respell_function(R (*function)(A...)) {
+  return {function};
+}
 
 template <size_t... Lengths, class T>
 spellings::AnyRows<T, Lengths...> respell_rows(T* pointer) {

@@ -38,6 +38,8 @@ class Callback {
   // A number, not an address, so that a call that comes too late can be recognised.
   void* userdata() const { return reinterpret_cast<void*>(ticket_); }
 
+  bool has_failed() const { return bool(error_); }
+
   void raise_pending() {
     if (error_) {
       error_.restore();

@@ -12,9 +12,13 @@ struct Kept {
   Kept* next;
   PyObject* object;
   Held* memory;
-  const char* role = nullptr;  // under `keep_alive: latest`, the function and the argument that it was given for
-  bool is_pending = false;     // that call is in progress
-  bool is_contested = false;   // so was another of that function
+  const char* role = nullptr;    // under `keep_alive: latest`, the function and the argument that it was given for
+  const void* target = nullptr;  // and the pointer that it was set on
+  bool is_pending = false;       // that call is in progress
+  bool is_contested = false;     // so was another of that function
+  bool is_replaced = false;      // it goes once no call uses the holder
+
+  bool has_role_of(const Kept& other) const { return role && target == other.target && !strcmp(role, other.role); }
 
   void tell(void* handle) const {
     for (Held* item = memory; item; item = item->next) item->kept_by(handle);
@@ -29,6 +33,8 @@ struct Handle {
   bool owned;
   bool closed;
   bool has_callbacks;  // C may call Python through it at any time
+  bool has_replaced;   // something that it keeps
+  uintptr_t serial;    // tells it from an earlier handle at its address; zero until a callback needs it
   bool is_garbage;     // the collector is about to clear what it keeps
   Handle* lender;      // set if it is valid only while that handle, which it keeps, is lent to a callback
   Py_ssize_t users;    // calls in progress, and handles that keep this one alive
@@ -57,7 +63,8 @@ struct Visit {
 inline void deallocate_handle(PyObject* object);
 
 inline Handle* as_handle(PyObject* object) {
-  bool is_handle = PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == reinterpret_cast<void*>(deallocate_handle);
+  bool is_handle =
+      object != Py_None && PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == reinterpret_cast<void*>(deallocate_handle);
   return is_handle ? reinterpret_cast<Handle*>(object) : nullptr;
 }
 
@@ -86,6 +93,22 @@ inline void release_kept(Kept* first) {
     delete kept;
   }
   draining = false;
+}
+
+// With `successor`, only what that has replaced.
+CWRAP_SHARED void release_replaced(Handle* holder, const Kept* successor = nullptr) {
+  Kept* dropped = nullptr;
+  for (Kept** link = &holder->kept; Kept* kept = *link;) {
+    if (!kept->is_replaced || (successor && !kept->has_role_of(*successor))) {
+      link = &kept->next;
+      continue;
+    }
+    *link = kept->next;
+    kept->next = dropped;
+    dropped = kept;
+  }
+  if (!successor) holder->has_replaced = false;
+  release_kept(dropped);
 }
 
 inline void free_now(Handle* handle) {
@@ -159,6 +182,7 @@ CWRAP_SHARED bool take_turn(Handle* handle) {
 
 CWRAP_SHARED void end_turn(Handle* handle) noexcept {
   park_if_ended();
+  if (handle->has_replaced && !handle->turn.is_nested()) unless_ended([=] { release_replaced(handle); });
   handle->users--;
   handle->turn.end();
   free_if_unused(handle);

@@ -1,10 +1,8 @@
 // Handles as arguments and results.
 #pragma once
-#include "handle_class.h"
+#include "keeping.h"
 
 namespace CWRAP_HIDDEN cwrap {
-
-using Slots = std::initializer_list<int>;
 
 CWRAP_SHARED void* read_pointer(const Frame& frame, int index, const HandleClass& kind) {
   PyObject* object = frame.object(index);
@@ -23,94 +21,6 @@ Pointer read_handle(const Frame& frame, int index, const HandleClass& kind) {
   return static_cast<Pointer>(read_pointer(frame, index, kind));
 }
 
-// Holds what has no handle to hold it. It is no Python object, and is never freed.
-inline Handle module_holder;
-
-// Makes `holder` hold an argument, and whatever memory C was given for it.
-inline Kept* add_kept(Frame& frame, Handle* holder, int index, PyObject* object) {
-  Kept* kept = holder->kept = new Kept{holder->kept, object, frame.hand_over(index)};
-  Py_INCREF(object);
-  if (Handle* parent = as_handle(object)) parent->users++;
-  kept->tell(holder);
-  outlast_call(kept->memory);
-  return kept;
-}
-
-// C's object lives on in the holder, and so does what it needs.
-inline void inherit_kept(Handle* holder, Handle* consumed) {
-  while (Kept* kept = consumed->kept) {
-    consumed->kept = kept->next;
-    kept->next = holder->kept;
-    kept->role = nullptr;
-    kept->tell(holder);
-    holder->kept = kept;
-    if (kept->object == &holder->ob_base) {
-      holder->users--;
-      kept->object = Py_NewRef(Py_None);
-      Py_DecRef(&holder->ob_base);
-    }
-  }
-}
-
-// The module holds for None, which may stand for a nullable handle.
-inline Handle* holder_of(PyObject* owner) { return owner == Py_None ? &module_holder : as_handle(owner); }
-
-// Makes `owner` hold some arguments, each once.
-CWRAP_SHARED void keep_alive(Frame& frame, PyObject* owner, Slots slots) {
-  Handle* holder = holder_of(owner);
-  for (int index : slots) {
-    PyObject* object = frame.object(index);
-    if (object == Py_None || object == owner) continue;
-    if (Handle* consumed = as_handle(object); consumed && consumed->closed && !consumed->owned) {
-      inherit_kept(holder, consumed);
-      continue;
-    }
-    if (!holder->kept_keys) holder->kept_keys = Object(PySet_New(nullptr)).release();
-    if (frame.record_kept(index, holder->kept_keys)) add_kept(frame, holder, index, object);
-  }
-}
-
-// `keep_alive: latest`. C may use either object until it has returned, and the earlier one if it fails.
-class Latest {
- public:
-  // `role` names the function and the argument.
-  Latest(Frame& frame, PyObject* owner, int index, const char* role) : holder_(holder_of(owner)) {
-    PyObject* object = frame.object(index);
-    for (Kept* kept = holder_->kept; kept; kept = kept->next)
-      if (kept->is_pending && !strcmp(kept->role, role)) kept->is_contested = is_contested_ = true;
-    own_ = add_kept(frame, holder_, index, object == owner ? Py_None : object);
-    own_->role = role;
-    own_->is_pending = true;
-  }
-  Latest(const Latest&) = delete;
-
-  ~Latest() {
-    park_if_ended();
-    own_->is_pending = false;
-  }
-
-  // Unless another call may be using them, or may have had the last word. They then go with the next call's.
-  void drop_earlier() {
-    if (is_contested_ || own_->is_contested || holder_->turn.is_nested()) return;
-    Kept* dropped = nullptr;
-    for (Kept** link = &own_->next; Kept* kept = *link;) {
-      if (!kept->role || strcmp(kept->role, own_->role)) {
-        link = &kept->next;
-        continue;
-      }
-      *link = kept->next;
-      kept->next = dropped;
-      dropped = kept;
-    }
-    release_kept(dropped);
-  }
-
- private:
-  Handle* holder_;
-  Kept* own_;
-  bool is_contested_ = false;
-};
-
 CWRAP_SHARED Object allocate_handle(const HandleClass& kind, const void* pointer) {
   Object object = PyType_GenericAlloc(as_type(kind.type), 0);
   Handle* handle = reinterpret_cast<Handle*>(object.get());
@@ -119,21 +29,28 @@ CWRAP_SHARED Object allocate_handle(const HandleClass& kind, const void* pointer
   return object;
 }
 
-inline PyObject* borrowed_handle(Frame& frame, const HandleClass& kind, const void* pointer, Slots kept = {}) {
+inline PyObject* new_handle(Frame& frame, const HandleClass& kind, const void* pointer, Slots kept, bool is_borrowed) {
   if (!pointer) return Py_NewRef(Py_None);
   Object object = allocate_handle(kind, pointer);
-  keep_alive(frame, object.get(), kept);
+  Handle *made = as_handle(object.get()), *same = nullptr;  // a setter may return its own object
   for (int index : kept)
-    if (Handle* parent = as_handle(frame.object(index)); parent && parent->lender)
-      as_handle(object.get())->lender = parent->lender;
+    if (Handle* given = as_handle(frame.object(index)); is_borrowed && given && given->pointer == pointer) same = given;
+  for (int index : kept) keep_once(frame, same && !as_handle(frame.object(index)) ? holder_of(same) : made, index);
+  for_each_parent(made, [&](Handle* parent) {
+    if (parent->lender) made->lender = parent->lender;
+  });
   return object.release();
+}
+
+inline PyObject* borrowed_handle(Frame& frame, const HandleClass& kind, const void* pointer, Slots kept = {}) {
+  return new_handle(frame, kind, pointer, kept, true);
 }
 
 // Takes the pointer over from `guard`.
 template <class Guard>
 PyObject* owned_handle(Frame& frame, const HandleClass& kind, const void* pointer, Guard& guard, Free free,
                        Slots kept = {}) {
-  PyObject* object = borrowed_handle(frame, kind, pointer, kept);
+  PyObject* object = new_handle(frame, kind, pointer, kept, false);
   if (Handle* handle = as_handle(object)) {
     handle->owned = true;
     handle->free = free;

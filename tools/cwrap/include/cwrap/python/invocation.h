@@ -48,6 +48,13 @@ void with_python(Action action) noexcept {
   errno = saved_errno;
 }
 
+template <class Item>
+int64_t count_until_null(const Item* items) {
+  int64_t count = 0;
+  while (items && items[count]) count++;
+  return count;
+}
+
 // A list with `pack(item)` for each of C's pointers; None if there is no array.
 template <class Item, class Pack>
 PyObject* list_to_python(const Item* items, int64_t count, Pack pack) {

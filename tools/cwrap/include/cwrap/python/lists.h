@@ -116,11 +116,24 @@ class ManyTurns {
   Py_ssize_t taken_ = 0;
 };
 
+// What keeps a list of handles keeps each from being freed.
+struct HeldHandle : HeldObject {
+  ~HeldHandle() override {
+    park_if_ended();
+    as_handle(object.get())->users--;
+    free_if_unused(as_handle(object.get()));
+  }
+};
+
 template <class Pointer>
-Pointer read_listed_handle(const Frame& call, int index, const HandleClass& kind) {
+Pointer read_listed_handle(Frame& call, int index, const HandleClass& kind) {
   Pointer pointer = read_handle<Pointer>(call, index, kind);
   if (!as_handle(call.object(index))->turn.is_mine())
     call.fail("RuntimeError", "%s was put into its list during the call", call.name(index));
+  HeldHandle& held = call.hold<HeldHandle>(index);
+  held.object = Object::borrow(call.object(index));
+  held.memory = held.object.get();
+  as_handle(held.object.get())->users++;
   return pointer;
 }
 

@@ -7,8 +7,6 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-class Stored;
-
 // One callback argument of one wrapper. Without userdata, each of its callables needs a C function of its own.
 struct StoredSite {
   static constexpr int kThunks = 128;
@@ -16,7 +14,7 @@ struct StoredSite {
   const char* function;
   const char* result_name;
   bool nullable;
-  Stored* by_thunk[kThunks] = {};
+  uintptr_t by_thunk[kThunks] = {};  // tickets
   int last_thunk = -1;
 };
 
@@ -34,11 +32,20 @@ inline uintptr_t new_ticket() {
   return mixed(0, ++count);
 }
 
-// The same whenever one holder is given the same callables again, so that it holds them once.
-inline uintptr_t ticket_for(const Frame& frame, PyObject* holder, Slots callbacks) {
-  uintptr_t ticket = mixed(uintptr_t(&frame.signature), uintptr_t(holder));
+// The same whenever one pointer is given the same `callbacks` again, so that they are held once. One with
+// `keep_alive: latest` is not among those: it takes over the ticket of the one before it, and any call under way.
+inline uintptr_t ticket_for(const Frame& frame, PyObject* owner, Slots callbacks) {
+  Handle *handle = as_handle(owner), *holder = holder_of(handle);
+  if (!holder->serial) holder->serial = new_ticket();
+  uintptr_t ticket = mixed(holder->serial, mixed(uintptr_t(&frame.signature), uintptr_t(handle ? handle->pointer : 0)));
   for (int index : callbacks) ticket = mixed(ticket, uintptr_t(frame.object(index)));
   return ticket;
+}
+
+// Where C is given no userdata, its context is the handle's own pointer, and the newest callable is the one meant.
+inline uintptr_t pointer_as_ticket(PyObject* holder) {
+  const Handle* handle = as_handle(holder);
+  return handle ? uintptr_t(handle->pointer) : 0;
 }
 
 // The call holds it at first, and then hands it over with the rest of `keep_alive`.
@@ -69,14 +76,22 @@ class Stored : public Held {
     else withdraw();
   }
 
-  // In turn, so that a call that comes too late is unlikely to reach another callable.
+  void was_refused() override {
+    if (!site_) return;
+    unlink();
+    link_last();
+  }
+
+  // One for each ticket. In turn, so that a call that comes too late is unlikely to reach another callable.
   CWRAP_SHARED int thunk(const Reporter& reporter) {
+    for (Stored* each = bucket(ticket_); each && thunk_ < 0; each = each->next_in_bucket_)
+      if (each->is_for(*site_, ticket_)) thunk_ = each->thunk_;
     for (int tries = 0; thunk_ < 0; tries++) {
       if (tries == StoredSite::kThunks)
         reporter.fail("RuntimeError", "C can store %d callables for %s at a time, since its type has no `userdata`",
                       StoredSite::kThunks, reporter.name(parameter));
       int next = site_->last_thunk = (site_->last_thunk + 1) % StoredSite::kThunks;
-      if (!site_->by_thunk[next]) site_->by_thunk[thunk_ = next] = this;
+      if (!site_->by_thunk[next]) site_->by_thunk[thunk_ = next] = ticket_;
     }
     return thunk_;
   }
@@ -87,7 +102,7 @@ class Stored : public Held {
     bool has_run = false;
     if (Visitors visitor; visitor.is_admitted()) {
       with_python([&] {
-        if constexpr (std::is_same_v<Key, int>) has_run = run(site.by_thunk[thunk_or_userdata], site, body);
+        if constexpr (std::is_same_v<Key, int>) has_run = run(find(site, site.by_thunk[thunk_or_userdata]), site, body);
         else has_run = run(find(site, uintptr_t(thunk_or_userdata)), site, body);
       });
     }
@@ -103,7 +118,9 @@ class Stored : public Held {
     Pin pin(stored ? stored->holder_ : nullptr);
     Object function = Object::borrow(stored ? stored->function_.get() : Py_None);
     try {
-      if (!stored) fail("RuntimeError", "C called a callback of %s() that nothing holds any more", site.function);
+      if (!stored)
+        fail("RuntimeError", "C called a callback of %s() that nothing holds any more, or with the wrong userdata",
+             site.function);
       Invocation call(function.get(), site.function, site.result_name);
       body(call);
       return true;
@@ -115,17 +132,28 @@ class Stored : public Held {
     return false;
   }
 
-  static Stored*& bucket(uintptr_t ticket) { return buckets_[ticket & (bucket_count_ - 1)]; }
+  static Stored*& bucket(uintptr_t ticket) { return buckets_[mixed(0, ticket) & (bucket_count_ - 1)]; }
 
   CWRAP_SHARED static Stored* find(const StoredSite& site, uintptr_t ticket) {
     Stored* each = bucket_count_ ? bucket(ticket) : nullptr;
-    while (each && (each->site_ != &site || each->ticket_ != ticket)) each = each->next_in_bucket_;
+    while (each && !each->is_for(site, ticket)) each = each->next_in_bucket_;
     return each;
   }
 
-  void link() {
-    next_in_bucket_ = bucket(ticket_);
-    bucket(ticket_) = this;
+  bool is_for(const StoredSite& site, uintptr_t ticket) const { return site_ == &site && ticket_ == ticket; }
+
+  // Of those with one ticket, the first is the one that runs.
+  void link_last() {
+    Stored** last = &bucket(ticket_);
+    while (*last) last = &(*last)->next_in_bucket_;
+    next_in_bucket_ = nullptr;
+    *last = this;
+  }
+
+  void unlink() {
+    Stored** at = &bucket(ticket_);
+    while (*at != this) at = &(*at)->next_in_bucket_;
+    *at = next_in_bucket_;
   }
 
   CWRAP_COLD static void grow() {
@@ -136,7 +164,7 @@ class Stored : public Held {
     for (size_t i = 0; i < old_count; i++) {
       while (Stored* each = old[i]) {
         old[i] = each->next_in_bucket_;
-        each->link();
+        each->link_last();
       }
     }
     delete[] old;
@@ -147,17 +175,16 @@ class Stored : public Held {
     site_ = &site;
     ticket_ = ticket;
     count_++;
-    link();
+    next_in_bucket_ = bucket(ticket);
+    bucket(ticket) = this;
   }
 
   void withdraw() {
     if (!site_) return;
     park_if_ended();
-    Stored** at = &bucket(ticket_);
-    while (*at != this) at = &(*at)->next_in_bucket_;
-    *at = next_in_bucket_;
+    unlink();
     count_--;
-    if (thunk_ >= 0) site_->by_thunk[thunk_] = nullptr;
+    if (thunk_ >= 0 && !find(*site_, ticket_)) site_->by_thunk[thunk_] = 0;
     site_ = nullptr;
   }
 

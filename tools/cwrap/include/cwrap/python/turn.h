@@ -30,6 +30,7 @@ class Turn {
   }
 
   bool is_mine() const { return depth_ && pthread_equal(holder_, pthread_self()); }
+  bool is_taken() const { return depth_; }
   bool is_nested() const { return depth_ > 1; }
 
   void end() {
