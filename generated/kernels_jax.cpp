@@ -874,7 +874,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_float32",
+        backward='softmax_backward_float32',
     ),
     Overload(
         "softmax_float64",
@@ -884,7 +884,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_float64",
+        backward='softmax_backward_float64',
     ),
     Overload(
         "softmax_cuda_float32",
@@ -894,7 +894,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_cuda_float32",
+        backward='softmax_backward_cuda_float32',
         on_gpu=True,
     ),
     Overload(
@@ -905,7 +905,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_cuda_float64",
+        backward='softmax_backward_cuda_float64',
         on_gpu=True,
     ),
 ])

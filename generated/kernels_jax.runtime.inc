@@ -22,7 +22,8 @@ BUILD: int  # differs between two builds of it
 # For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
-implement: Callable[[str, str, str, str, Any], None]  # for PyTorch alone
+implement: Callable[[str, str, str, str, Any], None]  # these two are for PyTorch alone
+shortcut: Callable[[str, Any], Callable[..., Any]]
 
 # For loops, from loops/ufuncs.h.
 LOOPS: list[tuple[Any, ...]]
@@ -53,6 +54,7 @@ from typing import Any
 
 
 def kind_and_bits(dtype: str) -> tuple[str, int]:
+    dtype = dtype.partition("_")[0]  # as in float8_e5m2
     kind = dtype.rstrip("0123456789")
     return kind.replace("bfloat", "float"), int(dtype[len(kind) :] or 8)
 
@@ -86,7 +88,8 @@ LIKE_PROMOTED, LIKE_EXACT, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7, 13)
 AS_ARRAY_LIKE = {PROMOTED: LIKE_PROMOTED, EXACT: LIKE_EXACT}
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
-_DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+_REALS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
+_DTYPES = ["bool", *_INTEGERS, *_REALS, "complex64", "complex128"]
 _GIVEN = [*_DTYPES, "int", "float"]  # the last two: a Python int, and a real number of any other type
 
 
@@ -114,7 +117,7 @@ from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 
 # From these on, a number rounds to infinity.
 TOO_LARGE = {"float16": 65520.0, "bfloat16": 2.0**128 - 2.0**119, "float32": 2.0**128 - 2.0**103}
-TOO_LARGE["complex64"] = TOO_LARGE["float32"]
+TOO_LARGE.update(complex64=TOO_LARGE["float32"], float8_e5m2=61440.0)
 PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}
 
@@ -165,17 +168,21 @@ def fits(value: Any, dtype: str) -> bool:
         return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
     if isinstance(value, complex):
         return fits(value.real, dtype) and fits(value.imag, dtype)
+    if dtype == "float8_e4m3fn":  # it has no infinity
+        return not abs(value) > 464
     if dtype in TOO_LARGE:
         return not TOO_LARGE[dtype] <= abs(value) < math.inf
     return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
 
 
-def match_number(value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS) -> int:
+def match_number(
+    value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS, may_need_gradient: bool = False
+) -> int:
     own = number_dtype(value)
     match = table[dtype].get(own, NO_MATCH)
     if match == NO_MATCH:
         return NO_MATCH
-    if not is_pythons_own(value) and getattr(value, "requires_grad", False):  # a plain number has no gradient
+    if not (may_need_gradient or is_pythons_own(value)) and getattr(value, "requires_grad", False):  # a number has none
         return NO_MATCH
     if own in (dtype, "bool") or not is_concrete(value):
         return match
@@ -286,7 +293,7 @@ from typing import Any, NamedTuple
 
 from .dtypes import dtype_name, packed_bits, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
-from .numbers import is_pythons_own, match_number, number_dtype
+from .numbers import is_pythons_own, match_number, number_dtype, number_kind
 from .promotion import rate_operands
 from .ratings import (
     ARRAYS,
@@ -302,12 +309,17 @@ from .ratings import (
 )
 
 REQUIRED = object()
+SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, (list, tuple))
 
 
 class Parameter(NamedTuple):
     name: str
-    kind: str  # array, bool, int, float, complex, str, char or enum
+    kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str
     default: Any = REQUIRED
     keyword_only: bool = False
@@ -324,6 +336,12 @@ class Parameter(NamedTuple):
     record: int = 0  # for structs: the bytes of one, which make a further, last dimension
     looped: bool = False  # its `...` broadcasts
     promotes: bool = False  # it is looped, and has a say among `dtypes`
+    traced: bool = False  # it is a number, which travels as an array
+    item: Any = None  # of a list, the Parameter for each item
+
+    def item_at(self, position: int) -> Parameter:
+        item: Parameter = self.item._replace(name=f"{self.name}[{position}]")
+        return item
 
     @property
     def batched(self) -> bool:
@@ -337,6 +355,12 @@ class Parameter(NamedTuple):
     def match(self, value: Any) -> int:
         if self.is_absent(value):
             return EXACT
+        if self.kind == "list":
+            return min([self.item.match(each) for each in value], default=EXACT) if is_list(value) else NO_MATCH
+        if self.traced:
+            match = match_number(value, self.dtype, may_need_gradient=True)
+            is_placed = not is_pythons_own(value) and hasattr(getattr(value, "device", None), "type")
+            return OTHER_DEVICE if match != NO_MATCH and is_placed and not self.suits_device(value) else match
         if self.kind == "array":
             match = self._match_array(value)
             return OTHER_DEVICE if match != NO_MATCH and not self.suits_device(value) else match
@@ -393,6 +417,8 @@ class Result(NamedTuple):
     fortran: bool = False
     on_gpu: bool = False
     record: int = 0
+    saved: bool = False  # it is only for `backward`, and has no gradient
+    skippable: bool = False
 
     @property
     def fixed(self) -> int:
@@ -405,11 +431,15 @@ class Overload(NamedTuple):
     parameters: list[Parameter]
     results: list[Result]  # of the kernel
     returns: list[str]  # what the Python function gives: results and arguments, by name
-    shapes: Callable[[Any], dict[str, list[Any]]]
+    shapes: Callable[[Any], dict[str, Any]]
     batched: bool = False
     backward: str | None = None
+    dimensions: tuple[str, ...] = ()  # those that `backward` takes, and `shapes` also gives
     on_gpu: bool = False
+    stateful: bool = False
+    autocast: str | None = None
     scratch: tuple[Result, ...] = ()  # more results of the kernel, which nobody gets
+    is_flat: bool = False  # see flattening.py
 
     @property
     def name(self) -> str:
@@ -418,6 +448,17 @@ class Overload(NamedTuple):
     @property
     def arrays(self) -> list[Parameter]:
         return [each for each in self.parameters if each.kind == "array"]
+
+    @property
+    def lists(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.kind == "list"]
+
+    @property
+    def written_lists(self) -> list[Parameter]:
+        return [each for each in self.lists if each.item.in_place]
+
+    def skips(self, position: int, arguments: Arguments) -> bool:
+        return self.results[position].skippable and bool(arguments[SKIPPED] >> position & 1)
 
     @property
     def has_loop(self) -> bool:
@@ -443,7 +484,9 @@ class Overload(NamedTuple):
         return None if given or any(value is REQUIRED for value in bound.values()) else bound
 
     def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
-        known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
+        """Where arrays cannot change, the lists that are written follow the kernel's own `results`."""
+        names = [each.name for each in self.results] + [each.name for each in self.written_lists]
+        known = {**arguments, **dict(zip(names, results, strict=False))}
         return as_returned([known[name] for name in self.returns])
 
 
@@ -470,19 +513,79 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
     if len(bound) == 1:
         overload, arguments = bound[0]
         wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
-        if wrong.converts and isinstance(arguments[wrong.name], LISTS):
-            wrong.listed(name, arguments[wrong.name])  # raises, and names the item
-        expected = wrong.enum.__name__ if wrong.enum else wrong.kind
-        if wrong.kind == "array":
-            expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
-        raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
+        raise _mismatch(name, wrong, arguments[wrong.name])
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
     raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
 
 
+def _mismatch(function: str, wrong: Parameter, value: Any) -> TypeError:
+    if wrong.item and is_list(value):
+        position = [wrong.item.match(each) for each in value].index(NO_MATCH)
+        return _mismatch(function, wrong.item_at(position), value[position])
+    if wrong.converts and isinstance(value, LISTS):
+        wrong.listed(function, value)  # raises, and names the item
+    expected = wrong.enum.__name__ if wrong.enum else "a list or a tuple" if wrong.item else wrong.kind
+    if wrong.traced:
+        expected = f"one {number_kind(wrong.dtype)}"
+    elif wrong.kind == "array":
+        expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
+    return TypeError(f"{function}(): {wrong.name} must be {expected}, got {_describe(value)}")
+
+
 def _describe(value: Any) -> str:
+    if is_list(value) and value and all([getattr(each, "ndim", 0) for each in value]):  # noqa: C419 (torch.compile)
+        return f"a list of {', '.join([dtype_name(each) for each in value[:8]])}{', ...' * (len(value) > 8)}"
     return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__
+)cwrap_python"},
+{"flattening", R"cwrap_python("""A call with lists as one in which each item is a parameter of its own, such as `p[0]`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .overloads import Arguments, Overload, Parameter, Result
+
+NOWHERE = -1
+
+
+def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Arguments]:
+    """In place of a list there then stand its length, its first operand and its first result, as jax.h reads them."""
+    if overload.is_flat or not overload.lists:
+        return overload, arguments
+    parameters, results, flat = list(overload.parameters), list(overload.results), dict(arguments)
+    operands = len(overload.arrays)
+    for each in overload.lists:
+        values = arguments[each.name]
+        if values is None:
+            continue
+        is_array = each.item.kind == "array"
+        first_result = len(results) + len(overload.scratch) if each.item.in_place else NOWHERE
+        flat[each.name] = (len(values), operands if is_array else NOWHERE, first_result)
+        operands += len(values) if is_array else 0
+        for position, value in enumerate(values):
+            item = each.item_at(position)
+            parameters.append(item)
+            flat[item.name] = value
+            if item.in_place:
+                results.append(Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record))
+    return overload._replace(parameters=parameters, results=results, is_flat=True), flat
+
+
+def item_names(name: str, flat: Arguments) -> list[str]:
+    return [f"{name}[{position}]" for position in range(flat[name][0] if flat[name] else 0)]
+
+
+def folded(name: str, flat: Arguments) -> list[Any] | None:
+    return None if flat[name] is None else [flat[each] for each in item_names(name, flat)]
+
+
+def with_items(change: Callable[[Parameter, Any], Any], parameter: Parameter, value: Any) -> Any:
+    """The value changed, or for a list, each of its items."""
+    if parameter.kind != "list":
+        return change(parameter, value)
+    return None if value is None else [change(parameter.item_at(i), each) for i, each in enumerate(value)]
 )cwrap_python"},
 {"array_likes", R"cwrap_python("""What is only like an array, such as a pandas Series, made one for the parameters that convert."""
 
@@ -542,13 +645,14 @@ from __future__ import annotations
 import enum
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .dtypes import (
     dtype_name,
     packed_bits,
 )
+from .flattening import flattened, item_names
 from .overloads import Arguments, Overload, Parameter, Result
 
 
@@ -599,12 +703,20 @@ class View:
         self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
 
 
+class Listed:
+    """The views or the numbers of a list."""
+
+    def __init__(self, name: str, items: list[Any], given: bool = True) -> None:
+        self.name, self.items, self.given = name, items, given
+        self.size, self.shape, self.ndim = len(items), [len(items)], 1
+
+
 class Shapes:
     """`call` in a generated shape function. Lengths may be symbolic."""
 
     def __init__(self, overload: Overload, arguments: Arguments) -> None:
-        self.overload, self.arguments = overload, arguments
-        self.parameters = {each.name: each for each in overload.parameters}
+        self.overload, self.arguments = flattened(overload, arguments)
+        self.parameters = {each.name: each for each in self.overload.parameters}
 
     def fail(self, message: str) -> ValueError:
         return ValueError(f"{self.overload.name}(): {message}")
@@ -640,6 +752,31 @@ class Shapes:
         if isinstance(value, str):
             return ord(value)
         return int(value) if hasattr(value, "dtype") else value
+
+    def listed(self, name: str) -> Listed:
+        read = self.view if self.parameters[name].item.kind == "array" else self.number
+        return Listed(name, [read(each) for each in item_names(name, self.arguments)], self.arguments[name] is not None)
+
+    def made_list(self, name: str, items: list[Any]) -> Listed:
+        return Listed(name, items)
+
+    def expect_items(self, listed: Listed, count: Any) -> None:
+        if listed.given and listed.size != count:
+            declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
+            expected = count if declared.isdigit() else f"{declared}={count}"
+            raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
+
+    def for_items(self, visit: Callable[..., Any], *lists: Listed) -> list[Any]:
+        if not all(each.given for each in lists):
+            return []
+        for other in lists[1:]:
+            self.expect_items(lists[0], other.size)
+        return [visit(*items) for items in zip(*(each.items for each in lists), strict=True)]
+
+    def item_of(self, listed: Listed, position: Any) -> Any:
+        if not 0 <= position < listed.size:
+            raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
+        return listed.items[position]
 
     def constant(self, value: Any) -> Any:
         return value.value if isinstance(value, enum.Enum) else value
@@ -713,9 +850,12 @@ def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, .
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
     leading = call.broadcast()
-    return [
-        call.stored_shape(each, computed.get(each.name), leading) for each in (*overload.results, *overload.scratch)
-    ]
+    results = (*overload.results, *overload.scratch)
+    shapes = [call.stored_shape(each, computed.get(each.name), leading) for each in results]
+    for position, result in enumerate(overload.results):
+        if overload.skips(position, arguments):
+            shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed], 0)
+    return shapes
 )cwrap_python"},
 {"errors", R"cwrap_python("""Makes a framework's exception also one of the type that the cpython target raises."""
 
@@ -796,7 +936,9 @@ from typing import Any
 
 from . import KERNELS, MODULE
 from .errors import Errors
-from .overloads import Arguments, Overload
+from .flattening import folded
+from .overloads import SKIPPED, Arguments, Overload
+from .tracing import Shapes
 
 
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
@@ -804,6 +946,11 @@ def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
     extra = gradient.ndim - len(shape)
     axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
     return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
+
+
+def skipped_mask(backward: Overload, wanted: Sequence[str]) -> int:
+    results = enumerate(backward.results[:63])
+    return sum(1 << position for position, each in results if each.skippable and each.name[5:] not in wanted)
 
 
 class BaseRegistry:
@@ -841,16 +988,29 @@ class BaseRegistry:
         backward = self.backward_of(forward, wanted)
         taken = {each.name for each in backward.parameters}
         for result in forward.results:
-            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+            if not result.saved and f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
                 raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+        if forward.dimensions:
+            computed = forward.shapes(Shapes(forward, known))
+            known = known | {name: computed[name] for name in forward.dimensions}
         arguments = {}
         for parameter in backward.parameters:
             value = known.get(parameter.name, parameter.default)
+            if parameter.kind == "list" and forward.is_flat and parameter.name in known:
+                value = folded(parameter.name, known)
             if parameter.name.startswith("grad_") and parameter.name in known and value is None:
                 value = self.zeros_like(known[parameter.name[5:]])
-            if parameter.kind == "array" and not parameter.batched and value is not None and not value.ndim:
+            if (
+                parameter.kind == "array"
+                and parameter.fixed
+                and not parameter.batched
+                and value is not None
+                and not value.ndim
+            ):
                 value = value.reshape(1)
             arguments[parameter.name] = value
+        if SKIPPED in arguments:
+            arguments[SKIPPED] = skipped_mask(backward, wanted)
         results = zip(backward.results, call(backward, arguments), strict=False)
         found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
         if forward.has_loop:
@@ -961,8 +1121,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
+from .flattening import with_items
 from .lists import LISTS
-from .numbers import number_kind
+from .numbers import fits, number_kind, plain_number
 from .overloads import Arguments, Overload, Parameter
 
 
@@ -1001,13 +1162,10 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
             return np.array([whole], dtype)
         return np.dtype(f"{kind_and_bits(dtype)[0]}8" if packed_bits(dtype) else dtype).type(whole)
     number = complex(value if hasattr(value, "dtype") or not hasattr(value, "__index__") else operator.index(value))
+    if not fits(number, dtype):
+        raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
     exact = np.array([number.real, number.imag][: 1 + (parameter.kind == "complex")])
-    with np.errstate(over="ignore"):
-        parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
-        if (
-            np.isinf(exact.astype(jnp.dtype(dtype) if dtype.endswith("float16") else parts.dtype)) != np.isinf(exact)
-        ).any():
-            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
+    parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
     is_negative_zero = number == 0 and math.copysign(1, number.real) < 0  # as a scalar, the caches would take it for 0
     return parts if parameter.kind == "complex" or is_negative_zero else parts[0]
 
@@ -1051,7 +1209,20 @@ def as_jax_sees_it(value: Any) -> Any:
     return jax.ShapeDtypeStruct(value.shape, dtype) if value.ndim else value.astype(dtype)
 
 
+def traced_operand(name: str, parameter: Parameter, value: Any) -> Any:
+    """Without jax_enable_x64, a 64-bit number travels as its bytes, and so stays exact."""
+    if isinstance(value, jax.Array):
+        return value
+    number = plain_number(value, number_kind(parameter.dtype))
+    if parameter.dtype != "bool" and not fits(number, parameter.dtype):
+        raise OverflowError(f"{name}(): {parameter.name} must fit {parameter.dtype}, got {value}")
+    array = np.array(number, jnp.dtype(parameter.dtype))
+    return array if jax.dtypes.canonicalize_dtype(array.dtype) == array.dtype else array.reshape(1).view(np.uint8)
+
+
 def operand(name: str, parameter: Parameter, value: Any) -> Any:
+    if parameter.traced:
+        return traced_operand(name, parameter, value)
     if (
         isinstance(value, LISTS)
         or not hasattr(value, "dtype")
@@ -1078,19 +1249,31 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
 
 def travelling(overload: Overload, given: Arguments) -> Arguments:
     """Each argument as an operand or an attribute."""
-    arguments = dict(given)
-    for each in overload.parameters:
-        value = given[each.name]
-        if each.looped and value is ...:
-            arguments[each.name] = None
-        elif value is not None and value is not ...:
-            arguments[each.name] = (operand if each.kind == "array" else attribute)(overload.name, each, value)
-    return arguments
+
+    def converted(parameter: Parameter, value: Any) -> Any:
+        if value is None or value is ...:
+            return None if parameter.kind == "array" else value
+        return (operand if parameter.kind == "array" else attribute)(overload.name, parameter, value)
+
+    return {each.name: with_items(converted, each, given[each.name]) for each in overload.parameters}
+
+
+def for_backward(name: str, parameter: Parameter, value: Any) -> Any:
+    """From what the forward function got, or from a default."""
+    if value is None or value is ...:
+        return None if parameter.kind == "array" else value
+    if parameter.kind != "array":
+        return attribute(name, parameter, attribute_value(value))
+    if (parameter.looped or parameter.traced) and not isinstance(value, jax.Array):
+        return operand(name, parameter, attribute_value(value))
+    return value if parameter.traced or parameter.match(value) else value.astype(parameter.dtype)
 
 
 def cast_for_gpu(parameter: Parameter, array: Any) -> Any:
     """`convert` there is XLA's work, since a handler can only copy."""
-    if not parameter.converts or parameter.dtype != stored_dtype(parameter.dtype):
+    is_rounded_number = parameter.traced and not array.ndim and number_kind(parameter.dtype) != "int"
+    widens = parameter.traced and not array.ndim and np.can_cast(array.dtype, jnp.dtype(parameter.dtype))
+    if not (parameter.converts or is_rounded_number or widens) or parameter.dtype != stored_dtype(parameter.dtype):
         return array
     wanted = jnp.dtype(parameter.dtype)
     return array.astype(wanted) if jax.dtypes.canonicalize_dtype(wanted) == wanted else array
@@ -1107,6 +1290,7 @@ from typing import Any
 import jax
 
 from . import KERNELS
+from .flattening import flattened
 from .overloads import Arguments, Overload, choose
 
 PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # XLA accepts "cuda" too, and then never finds the handler
@@ -1149,7 +1333,7 @@ def candidates(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Argum
             with contextlib.suppress(TypeError):
                 found.append(choose(own, args, kwargs)[0])
     if len(found) == 2 and not are_interchangeable(*found):
-        placed = placed_arrays([*args, *kwargs.values()])
+        placed = placed_arrays(jax.tree.leaves([args, kwargs]))
         return [found[is_on_gpu(placed[0]) if placed else defaults_to_gpu()]]
     return found or [choose(overloads, args, kwargs)[0]]
 
@@ -1159,6 +1343,7 @@ def placed_for(overload: Overload, given: Arguments) -> contextlib.AbstractConte
     if not overload.on_gpu and not defaults_to_gpu():
         return contextlib.nullcontext()
     wanted, device = ("a GPU", "cuda") if overload.on_gpu else ("the CPU", "cpu")
+    overload, given = flattened(overload, given)
     for each in overload.arrays:
         for array in placed_arrays([given[each.name]]):
             if is_on_gpu(array) != overload.on_gpu:
@@ -1166,13 +1351,303 @@ def placed_for(overload: Overload, given: Arguments) -> contextlib.AbstractConte
                 raise ValueError(f"{overload.name}(): {each.name} must be on {wanted}: {hint}")
     return contextlib.nullcontext() if overload.on_gpu else jax.default_device(jax.local_devices(backend="cpu")[0])
 )cwrap_python"},
+{"jax_effects", R"cwrap_python("""`stateful`: calls that a token chains together, so that nothing can merge, drop or reorder them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+from jax.extend.core import Primitive
+from jax.interpreters import batching, mlir
+
+# Its `run` takes the operands and a token, and gives the results and the next token.
+IN_ORDER = Primitive("cwrap_in_order")
+IN_ORDER.multiple_results = True
+
+
+@functools.cache
+def ordered_effect() -> Any:
+    """That of an ordered jax.debug.callback, which every transformation lets through. It has no public name."""
+    (effect,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
+    return effect
+
+
+def in_order(run: Callable[..., Any], types: Sequence[Any], operands: Sequence[Any]) -> Any:
+    return IN_ORDER.bind(*operands, run=run, types=tuple(types), effect=ordered_effect())
+
+
+def evaluate(*operands: Any, run: Callable[..., Any], **_: Any) -> Any:
+    return run(*operands, jax.lax.create_token())[:-1]
+
+
+def describe(*_: Any, run: Any, types: Sequence[Any], effect: Any) -> Any:
+    return [jax.core.ShapedArray(each.shape, each.dtype) for each in types], {effect}
+
+
+def lower(ctx: Any, *operands: Any, run: Callable[..., Any], types: Any, effect: Any) -> Any:
+    token = jax.core.abstract_token
+    inner = ctx.replace(
+        avals_in=[*ctx.avals_in, token], avals_out=[*ctx.avals_out, token], tokens_in=mlir.TokenSet(), tokens_out=None
+    )
+    *results, after = mlir.lower_fun(run, multiple_results=True)(inner, *operands, ctx.tokens_in.get(effect))
+    ctx.set_tokens_out(ctx.tokens_in.update_tokens(mlir.TokenSet({effect: after})))
+    return results
+
+
+def row_by_row(operands: Sequence[Any], axes: Sequence[int | None], **parameters: Any) -> Any:
+    mapped = {i: jax.numpy.moveaxis(operands[i], axis, 0) for i, axis in enumerate(axes) if axis is not None}
+
+    def one_row(row: dict[int, Any]) -> Any:
+        return IN_ORDER.bind(*(row.get(i, each) for i, each in enumerate(operands)), **parameters)
+
+    results = jax.lax.map(one_row, mapped)
+    return results, [0] * len(results)
+
+
+IN_ORDER.def_impl(evaluate)
+IN_ORDER.def_effectful_abstract_eval(describe)
+mlir.register_lowering(IN_ORDER, lower)
+batching.primitive_batchers[IN_ORDER] = row_by_row
+)cwrap_python"},
+{"jax_ffi", R"cwrap_python("""One FFI call, and its rule for vmap."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .dtypes import stored_dtype
+from .flattening import flattened
+from .jax_arguments import Exact, cast_for_gpu, is_operand
+from .jax_effects import in_order
+from .jax_sharding import Rank, per_shard, varying_like
+from .overloads import Arguments, Overload
+from .tracing import result_shapes
+
+
+class Static:
+    """An overload with its attributes: all of a call that is not an array."""
+
+    def __init__(self, prefix: str, overload: Overload, arguments: Arguments) -> None:
+        self.overload, flat = flattened(overload, arguments)
+        self.target = prefix + overload.symbol
+        self.arrays = [each for each in self.overload.arrays if is_operand(flat[each.name])]
+        names = {each.name for each in self.arrays}
+        self.others = {name: value for name, value in flat.items() if name not in names}
+        self.key = (
+            overload.symbol,
+            repr(self.others),
+            tuple(getattr(v, "tobytes", bytes)() for v in self.others.values()),
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Static) and self.key == other.key
+
+    def operands(self, overload: Overload, arguments: Arguments) -> list[Any]:
+        flat = flattened(overload, arguments)[1]
+        arrays = [flat[each.name] for each in self.arrays]
+        return varying_like(arrays, arrays)
+
+    def arguments(self, arrays: Sequence[Any]) -> Arguments:
+        return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
+
+
+def attributes_of(static: Static) -> dict[str, Any]:
+    """None travels as True under the argument's name; a default that only C++ knows does not travel."""
+    attributes = {}
+    for name, value in static.others.items():
+        if isinstance(value, tuple):
+            value = value.parts if isinstance(value, Exact) else np.array(value, np.int64)
+        if value is not ...:
+            attributes["ctx.value" if name == "ctx" else name] = np.True_ if value is None else value  # JAX takes `ctx`
+    return attributes
+
+
+def mappable(static: Static, *arrays: Any) -> Any:
+    overload = static.overload
+    shapes = result_shapes(overload, static.arguments(arrays))  # fails with the whole shapes, not those of a shard
+    pairs = list(zip(arrays, static.arrays, strict=True))
+    leading = [array.shape[: array.ndim - each.fixed] if each.batched else () for array, each in pairs]
+    fixed = [1 if overload.skips(i, static.others) else each.fixed for i, each in enumerate(overload.results)]
+    whole = shapes[0][: len(shapes[0]) - fixed[0]] if shapes else max(leading, key=len)
+    inputs = [
+        Rank(
+            tuple(own == full for own, full in zip(lengths, whole[len(whole) - len(lengths) :], strict=True)),
+            array.ndim - len(lengths),
+        )
+        for array, lengths in zip(arrays, leading, strict=True)
+    ]
+    outputs = [Rank((True,) * len(whole), each) for each in fixed]
+
+    @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
+    def function(*arrays: Any) -> Any:
+        return per_shard(lambda *shards: ffi_call(static, *shards), arrays, inputs, outputs, len(whole))
+
+    def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
+        pairs = list(zip(arrays, mapped, static.arrays, strict=True))
+        if any(is_mapped and not each.batched for _, is_mapped, each in pairs):  # then the rows share no call
+            axes = [0 if is_mapped else None for is_mapped in mapped]
+            return jax.vmap(functools.partial(ffi_call, static), axes)(*arrays), [True] * len(outputs)
+        rows = []
+        for (array, is_mapped, each), lengths in zip(pairs, leading, strict=True):
+            if is_mapped:  # that axis goes before those of every operand
+                array = jnp.expand_dims(array, range(1, 1 + len(whole) - len(lengths)))
+            elif each.batched and (each.in_place or not each.looped):
+                array = jax.lax.broadcast(array, (size,))
+            rows.append(array)
+        return mappable(static, *rows), [True] * len(outputs)
+
+    function.def_vmap(rule)
+    return function(*arrays)
+
+
+def ffi_call(static: Static, *arrays: Any) -> list[Any]:
+    overload, arguments = static.overload, static.arguments(arrays)
+    shapes = result_shapes(overload, arguments)
+    operands = [arguments[p.name] if is_operand(arguments[p.name]) else jnp.zeros(0, bool) for p in overload.arrays]
+    if overload.on_gpu:
+        operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
+    written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
+    types = []
+    for result, shape in zip(overload.results, shapes, strict=False):
+        exact = jnp.dtype(stored_dtype(result.dtype))
+        dtype = jax.dtypes.canonicalize_dtype(exact)
+        if result.name in written:
+            shape, dtype = operands[written[result.name]].shape, operands[written[result.name]].dtype
+        elif dtype != exact and result.shape[overload.has_loop :]:
+            raise TypeError(f"{overload.name}(): {result.name} is an array of {exact}, which needs jax_enable_x64")
+        types.append(jax.ShapeDtypeStruct(shape, dtype))
+
+    for scratch, shape in zip(overload.scratch, shapes[len(types) :], strict=True):
+        size = math.prod(shape) * jnp.dtype(stored_dtype(scratch.dtype)).itemsize
+        types.append(jax.ShapeDtypeStruct((size,), jnp.uint8))
+
+    # The kernel finds the items of lists last, after the scratch arrays.
+    declared, count = [*overload.results, *overload.scratch], len(overload.results)
+    order = sorted(range(len(declared)), key=lambda i: declared[i].name.endswith("]"))
+    types, declared = [types[i] for i in order], [declared[i] for i in order]
+    token: list[list[int]] = [[]] if overload.stateful else []
+
+    def layouts(described: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
+        return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(described, values, strict=True)] + token
+
+    call = jax.ffi.ffi_call(
+        static.target,
+        [*types, jax.core.abstract_token] if token else types,
+        has_side_effect=overload.stateful or not overload.results,
+        vmap_method="sequential",
+        input_layouts=layouts(overload.arrays, operands),
+        output_layouts=layouts(declared, types),
+        input_output_aliases={written[r.name]: i for i, r in enumerate(declared) if r.name in written},
+    )
+    attributes = attributes_of(static)
+
+    def run(*values: Any) -> Any:
+        return call(*values, **attributes)
+
+    results = in_order(run, types, operands) if overload.stateful else run(*operands)
+    by_position = dict(zip(order, results, strict=True))
+    return varying_like([by_position[i] for i in range(count)], arrays)
+)cwrap_python"},
+{"jax_eager", R"cwrap_python("""An eager call with JAX's own arrays and plain numbers, for which jit's cache can remember all the checks."""
+
+from __future__ import annotations
+
+import enum
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+
+from .jax_devices import defaults_to_gpu, is_on_gpu
+from .overloads import Overload
+
+ARRAY = (None, None)  # in a key, where a number has its type and value
+MOST_KEYS = 256
+CONSTANTS = (int, bool, str, type(None))
+
+
+@functools.cache
+def is_concrete_array(kind: type) -> bool:
+    return issubclass(kind, jax.Array) and not issubclass(kind, jax.core.Tracer)
+
+
+def places_of_arrays(overloads: Sequence[Overload]) -> dict[int | str, bool]:
+    """By position and by name: whether all overloads take an array there. Where they differ, there is no entry."""
+    kinds: dict[int | str, set[bool]] = {}
+    for overload in overloads:
+        for position, each in enumerate(overload.parameters):
+            for place in (position, each.name):
+                kinds.setdefault(place, set()).add(each.kind == "array")
+    return {place: found.pop() for place, found in kinds.items() if len(found) == 1}
+
+
+def with_shortcut(
+    entry: Callable[..., Any], overloads: Sequence[Overload], explain: Callable[[Exception], None]
+) -> Callable[..., Any]:
+    """`explain` raises a better error for that of a kernel."""
+    if any(set(each.returns) - {result.name for result in each.results} for each in overloads):
+        return entry  # jit would make an array of an argument that comes back
+    takes_array, devices = places_of_arrays(overloads), {each.on_gpu for each in overloads}
+
+    @functools.lru_cache(MOST_KEYS)
+    def compiled(names: tuple[str, ...], *key: tuple[Any, Any]) -> Any:
+        def call(*arrays: Any) -> Any:
+            remaining = iter(arrays)
+            values = [
+                next(remaining) if kind is None else float.fromhex(value) if kind is float else value
+                for kind, value in key
+            ]
+            count = len(values) - len(names)
+            return entry(*values[:count], **dict(zip(names, values[count:], strict=True)))
+
+        call.__name__ = call.__qualname__ = overloads[0].name
+        return jax.jit(call, inline=True)
+
+    def shortcut(*args: Any, **kwargs: Any) -> Any:
+        key: list[tuple[Any, Any]] = []
+        arrays = []
+        for place, value in (*enumerate(args), *kwargs.items()):
+            kind, is_array = type(value), takes_array.get(place)
+            if is_array and is_concrete_array(kind):
+                key.append(ARRAY)
+                arrays.append(value)
+            elif value is None or (is_array is False and (kind in CONSTANTS or isinstance(value, enum.Enum))):
+                key.append((kind, value))
+            elif is_array is False and kind is float:
+                key.append((float, value.hex()))  # which tells 0.0 from -0.0
+            else:
+                return entry(*args, **kwargs)
+        on_gpu = defaults_to_gpu()  # under jit, nothing could tell that an array is elsewhere
+        if on_gpu not in devices or (True in devices and any(is_on_gpu(each) != on_gpu for each in arrays)):
+            return entry(*args, **kwargs)
+        try:
+            return compiled(tuple(kwargs), *key)(*arrays)
+        except (jax.errors.JaxRuntimeError, ValueError) as error:
+            explain(error)
+            raise
+
+    return shortcut
+)cwrap_python"},
 {"jax_registry", R"cwrap_python("""From a Python call to an FFI call, with its rules for vmap and grad."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -1182,23 +1657,15 @@ import numpy as np
 
 from . import BUILD
 from .array_likes import ArrayLikes
-from .dtypes import stored_dtype
-from .jax_arguments import (
-    Exact,
-    as_jax_sees_it,
-    attribute,
-    attribute_value,
-    cast_for_gpu,
-    is_jax_array,
-    is_operand,
-    operand,
-    travelling,
-)
+from .flattening import folded, with_items
+from .jax_arguments import as_jax_sees_it, for_backward, is_jax_array, travelling
 from .jax_devices import candidates, placed_for, register
-from .jax_sharding import Rank, per_shard, sharded_like, varying_like
-from .overloads import Arguments, Overload
+from .jax_eager import with_shortcut
+from .jax_ffi import Static, ffi_call, mappable
+from .jax_sharding import sharded_like
+from .overloads import Arguments, Overload, is_list
 from .registry import BaseRegistry
-from .tracing import EXTREMES, result_shapes
+from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
 WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
@@ -1217,35 +1684,6 @@ def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Argum
             with contextlib.suppress(TypeError):
                 return candidates(narrow, args, kwargs)
     return candidates(overloads, args, kwargs)
-
-
-class Static:
-    """An overload with its attributes: all of a call that is not an array."""
-
-    def __init__(self, overload: Overload, arguments: Arguments) -> None:
-        self.overload = overload
-        self.arrays = [each for each in overload.arrays if is_operand(arguments[each.name])]
-        self.others = {
-            name: value for name, value in arguments.items() if all(each.name != name for each in self.arrays)
-        }
-        self.key = (
-            overload.symbol,
-            repr(self.others),
-            tuple(getattr(v, "tobytes", bytes)() for v in self.others.values()),
-        )
-
-    def __hash__(self) -> int:
-        return hash(self.key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Static) and self.key == other.key
-
-    def operands(self, arguments: Arguments) -> list[Any]:
-        arrays = [arguments[each.name] for each in self.arrays]
-        return varying_like(arrays, arrays)
-
-    def arguments(self, arrays: Sequence[Any]) -> Arguments:
-        return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
 
 
 class Registry(BaseRegistry):
@@ -1269,11 +1707,16 @@ class Registry(BaseRegistry):
 
         array_likes = ArrayLikes(overloads, is_jax_array, np.asarray)
 
+        has_lists = any(each.lists for each in overloads)
+
+        def seen(value: Any) -> Any:
+            return [*map(as_jax_sees_it, value)] if has_lists and is_list(value) else as_jax_sees_it(value)
+
         def entry(*given_args: Any, **given_kwargs: Any) -> Any:
             args, kwargs = array_likes.as_arrays(given_args, given_kwargs)
             try:
-                keywords = {key: as_jax_sees_it(value) for key, value in kwargs.items()}
-                overload, *others = within_32_bits(overloads, [*map(as_jax_sees_it, args)], keywords)
+                keywords = {key: seen(value) for key, value in kwargs.items()}
+                overload, *others = within_32_bits(overloads, [*map(seen, args)], keywords)
             except TypeError as error:
                 if not jax.config.jax_enable_x64 and any("64" in p.dtype for each in overloads for p in each.arrays):
                     error.add_note("Without jax_enable_x64, JAX narrows 64-bit arrays to 32 bits.")
@@ -1289,26 +1732,33 @@ class Registry(BaseRegistry):
                     results = self.call(overload, arguments)
             return overload.returned(given | {each.name: arguments[each.name] for each in overload.arrays}, results)
 
-        return entry
+        return with_shortcut(entry, overloads, self.explain)
 
     def call(
         self, overload: Overload, arguments: Arguments, on_gpu: tuple[Overload, Arguments] | None = None
     ) -> list[Any]:
         """`on_gpu` is the same call for a GPU, where this one is for the CPU."""
-        static = Static(overload, arguments)
+        static = Static(self.prefix, overload, arguments)
+        operands = static.operands(overload, arguments)
         try:
             if on_gpu:
-                other = Static(*on_gpu)
-                results = self.apply_either(static, other, static.operands(arguments), other.operands(on_gpu[1]))
+                other = Static(self.prefix, *on_gpu)
+                results = self.apply_either(static, other, operands, other.operands(*on_gpu))
             else:
-                results = self.apply(static, *static.operands(arguments))
-        except (jax.errors.JaxRuntimeError, ValueError) as error:  # the second, once the call is in JAX's cache
-            own = "ValueError" if isinstance(error, ValueError) else "JaxRuntimeError"
-            if translated := self.errors.from_kernel(error, own):
-                raise translated from None
+                results = self.apply(static, *operands)
+        except (jax.errors.JaxRuntimeError, ValueError) as error:
+            self.explain(error)
             raise
         absent = [each.name for each in overload.arrays if arguments[each.name] is None and not each.zeros]
-        return [None if each.name in absent else value for each, value in zip(overload.results, results, strict=True)]
+        known = static.others | {each.name: value for each, value in zip(static.overload.results, results, strict=True)}
+        own = [None if each.name in absent else known[each.name] for each in overload.results]
+        return own + [folded(each.name, known) for each in overload.written_lists]
+
+    def explain(self, error: Exception) -> None:
+        """JAX raises a ValueError for a kernel's error once the call is in its cache."""
+        own = "ValueError" if isinstance(error, ValueError) else "JaxRuntimeError"
+        if translated := self.errors.from_kernel(error, own):
+            raise translated from None
 
     def zeros_like(self, array: Any) -> Any:
         return jnp.zeros_like(array)
@@ -1320,7 +1770,7 @@ class Registry(BaseRegistry):
 
     def differentiable(self, static: Static, *arrays: Any) -> Any:
         overload = static.overload
-        run = functools.partial(self.mappable if overload.batched else self.ffi_call, static)
+        run = functools.partial(mappable if overload.batched else ffi_call, static)
         if overload.backward is None:
             refusing = jax.custom_jvp(lambda *arrays: run(*arrays))
             refusing.defjvp(lambda *_: self.backward_of(overload, ()))
@@ -1341,7 +1791,7 @@ class Registry(BaseRegistry):
                 is_zero = (
                     isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
                 )
-                known.setdefault(each.name, value)
+                known.setdefault(each.name, jax.lax.stop_gradient(value) if each.saved else value)
                 known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()  # `backward` follows PyTorch
             found = self.gradients(overload, known, list(wanted), self.call_backward)
             pairs = zip(static.arrays, values, strict=True)
@@ -1352,95 +1802,7 @@ class Registry(BaseRegistry):
         return function(*arrays)
 
     def call_backward(self, overload: Overload, arguments: Arguments) -> list[Any]:
-        for each in overload.parameters:
-            value = arguments[each.name]
-            if each.looped and not isinstance(value, jax.Array):  # a default, or one value of the forward function
-                is_absent = value is None or value is ...
-                arguments[each.name] = None if is_absent else operand(overload.name, each, attribute_value(value))
-            elif each.kind == "array" and value is not None and not each.match(value):
-                arguments[each.name] = value.astype(each.dtype)  # the forward function has converted it
-            elif each.kind != "array" and value is not None and value is not ...:
-                arguments[each.name] = attribute(overload.name, each, attribute_value(value))
-        return self.call(overload, arguments)
-
-    def mappable(self, static: Static, *arrays: Any) -> Any:
-        overload = static.overload
-        shapes = result_shapes(overload, static.arguments(arrays))  # fails with the whole shapes, not those of a shard
-        pairs = list(zip(arrays, static.arrays, strict=True))
-        leading = [array.shape[: array.ndim - each.fixed] if each.batched else () for array, each in pairs]
-        whole = shapes[0][: len(shapes[0]) - overload.results[0].fixed] if shapes else max(leading, key=len)
-        inputs = [
-            Rank(
-                tuple(own == full for own, full in zip(lengths, whole[len(whole) - len(lengths) :], strict=True)),
-                array.ndim - len(lengths),
-            )
-            for array, lengths in zip(arrays, leading, strict=True)
-        ]
-        outputs = [Rank((True,) * len(whole), each.fixed) for each in overload.results]
-
-        @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
-        def function(*arrays: Any) -> Any:
-            return per_shard(lambda *shards: self.ffi_call(static, *shards), arrays, inputs, outputs, len(whole))
-
-        def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
-            pairs = list(zip(arrays, mapped, static.arrays, strict=True))
-            if any(is_mapped and not each.batched for _, is_mapped, each in pairs):  # then the rows share no call
-                axes = [0 if is_mapped else None for is_mapped in mapped]
-                return jax.vmap(functools.partial(self.ffi_call, static), axes)(*arrays), [True] * len(outputs)
-            rows = []
-            for (array, is_mapped, each), lengths in zip(pairs, leading, strict=True):
-                if is_mapped:  # that axis goes before those of every operand
-                    array = jnp.expand_dims(array, range(1, 1 + len(whole) - len(lengths)))
-                elif each.batched and (each.in_place or not each.looped):
-                    array = jax.lax.broadcast(array, (size,))
-                rows.append(array)
-            return self.mappable(static, *rows), [True] * len(outputs)
-
-        function.def_vmap(rule)
-        return function(*arrays)
-
-    def ffi_call(self, static: Static, *arrays: Any) -> list[Any]:
-        overload, arguments = static.overload, static.arguments(arrays)
-        shapes = result_shapes(overload, arguments)
-        operands = [arguments[p.name] if is_operand(arguments[p.name]) else jnp.zeros(0, bool) for p in overload.arrays]
-        if overload.on_gpu:
-            operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
-        written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
-        types = []
-        for result, shape in zip(overload.results, shapes, strict=False):
-            declared = jnp.dtype(stored_dtype(result.dtype))
-            dtype = jax.dtypes.canonicalize_dtype(declared)
-            if result.name in written:
-                shape, dtype = operands[written[result.name]].shape, operands[written[result.name]].dtype
-            elif dtype != declared and result.shape[overload.has_loop :]:
-                raise TypeError(
-                    f"{overload.name}(): {result.name} is an array of {declared}, which needs jax_enable_x64"
-                )
-            types.append(jax.ShapeDtypeStruct(shape, dtype))
-
-        for scratch, shape in zip(overload.scratch, shapes[len(types) :], strict=True):
-            size = math.prod(shape) * jnp.dtype(stored_dtype(scratch.dtype)).itemsize
-            types.append(jax.ShapeDtypeStruct((size,), jnp.uint8))
-
-        def layouts(declared: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
-            return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(declared, values, strict=True)]
-
-        call = jax.ffi.ffi_call(
-            self.prefix + overload.symbol,
-            types,
-            has_side_effect=not overload.results,
-            vmap_method="sequential",
-            input_layouts=layouts(overload.arrays, operands),
-            output_layouts=layouts([*overload.results, *overload.scratch], types),
-            input_output_aliases={written[r.name]: i for i, r in enumerate(overload.results) if r.name in written},
-        )
-        # None travels as True under the argument's name; a default that only C++ knows does not travel.
-        attributes = {
-            key: np.True_ if value is None else value for key, value in static.others.items() if value is not ...
-        }
-        attributes.update({key: value.parts for key, value in attributes.items() if isinstance(value, Exact)})
-        if "ctx" in attributes:  # JAX's own lowering takes that name
-            attributes["ctx.value"] = attributes.pop("ctx")
-        return varying_like(call(*operands, **attributes)[: len(overload.results)], arrays)
+        converted = functools.partial(for_backward, overload.name)
+        return self.call(overload, {p.name: with_items(converted, p, arguments[p.name]) for p in overload.parameters})
 )cwrap_python"},
 {}};

@@ -836,6 +836,8 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
 
 // Run at import, as one more module of that package.
 static const char cwrap_functions[] = R"cwrap_python(
+from torch.compiler import is_dynamo_compiling
+
 from . import MODULE
 from .overloads import Overload, Parameter, Result
 from .torch_registry import Registry
@@ -940,7 +942,7 @@ entry_axpy = registry.define("axpy", [
 
 @registry.export("axpy", 'Add alpha * x to y, in place.')
 def function_axpy(alpha, x, y):
-    return entry_axpy(alpha, x, y)
+    return (entry_axpy if is_dynamo_compiling() else eager_axpy)(alpha, x, y)
 
 
 def shapes_gemm(call):
@@ -984,7 +986,7 @@ entry_gemm = registry.define("gemm", [
 
 @registry.export("gemm", 'The matrix product alpha * a @ b.')
 def function_gemm(a, b, alpha=1.0):
-    return entry_gemm(a, b, alpha)
+    return (entry_gemm if is_dynamo_compiling() else eager_gemm)(a, b, alpha)
 
 
 def shapes_softmax(call):
@@ -1003,7 +1005,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_float32",
+        backward='softmax_backward_float32',
     ),
     Overload(
         "softmax_float64",
@@ -1013,7 +1015,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_float64",
+        backward='softmax_backward_float64',
     ),
     Overload(
         "softmax_cuda_float32",
@@ -1023,7 +1025,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_cuda_float32",
+        backward='softmax_backward_cuda_float32',
         on_gpu=True,
     ),
     Overload(
@@ -1034,7 +1036,7 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward="softmax_backward_cuda_float64",
+        backward='softmax_backward_cuda_float64',
         on_gpu=True,
     ),
 ])
@@ -1042,7 +1044,7 @@ entry_softmax = registry.define("softmax", [
 
 @registry.export("softmax", 'Softmax over the last axis.')
 def function_softmax(x):
-    return entry_softmax(x)
+    return (entry_softmax if is_dynamo_compiling() else eager_softmax)(x)
 
 
 def shapes_softmax_backward(call):
@@ -1111,7 +1113,7 @@ entry_softmax_backward = registry.define("softmax_backward", [
 
 @registry.export("softmax_backward", 'The gradient of softmax, from its result.')
 def function_softmax_backward(y, grad_y):
-    return entry_softmax_backward(y, grad_y)
+    return (entry_softmax_backward if is_dynamo_compiling() else eager_softmax_backward)(y, grad_y)
 
 
 def shapes_attention(call):
@@ -1177,7 +1179,7 @@ entry_attention = registry.define("attention", [
     'keys.',
 )
 def function_attention(q, k, v, *, scale=..., causal=False, window=0):
-    return entry_attention(q, k, v, scale=scale, causal=causal, window=window)
+    return (entry_attention if is_dynamo_compiling() else eager_attention)(q, k, v, scale=scale, causal=causal, window=window)
 
 
 def shapes_int4_matvec(call):
@@ -1223,7 +1225,7 @@ entry_int4_matvec = registry.define("int4_matvec", [
 
 @registry.export("int4_matvec", 'The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x.')
 def function_int4_matvec(w, scales, x):
-    return entry_int4_matvec(w, scales, x)
+    return (entry_int4_matvec if is_dynamo_compiling() else eager_int4_matvec)(w, scales, x)
 
 
 def shapes_swap_pairs(call):
@@ -1254,7 +1256,17 @@ entry_swap_pairs = registry.define("swap_pairs", [
     '9.0.',
 )
 def function_swap_pairs(x):
-    return entry_swap_pairs(x)
+    return (entry_swap_pairs if is_dynamo_compiling() else eager_swap_pairs)(x)
+
+
+# Last, since a function may come before its `backward`.
+eager_axpy = registry.eager("axpy", entry_axpy)
+eager_gemm = registry.eager("gemm", entry_gemm)
+eager_softmax = registry.eager("softmax", entry_softmax)
+eager_softmax_backward = registry.eager("softmax_backward", entry_softmax_backward)
+eager_attention = registry.eager("attention", entry_attention)
+eager_int4_matvec = registry.eager("int4_matvec", entry_int4_matvec)
+eager_swap_pairs = registry.eager("swap_pairs", entry_swap_pairs)
 )cwrap_python";
 
 static void cwrap_fill(PyObject* module) {

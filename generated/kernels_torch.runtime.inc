@@ -22,7 +22,8 @@ BUILD: int  # differs between two builds of it
 # For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
-implement: Callable[[str, str, str, str, Any], None]  # for PyTorch alone
+implement: Callable[[str, str, str, str, Any], None]  # these two are for PyTorch alone
+shortcut: Callable[[str, Any], Callable[..., Any]]
 
 # For loops, from loops/ufuncs.h.
 LOOPS: list[tuple[Any, ...]]
@@ -53,6 +54,7 @@ from typing import Any
 
 
 def kind_and_bits(dtype: str) -> tuple[str, int]:
+    dtype = dtype.partition("_")[0]  # as in float8_e5m2
     kind = dtype.rstrip("0123456789")
     return kind.replace("bfloat", "float"), int(dtype[len(kind) :] or 8)
 
@@ -86,7 +88,8 @@ LIKE_PROMOTED, LIKE_EXACT, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7, 13)
 AS_ARRAY_LIKE = {PROMOTED: LIKE_PROMOTED, EXACT: LIKE_EXACT}
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
-_DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+_REALS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
+_DTYPES = ["bool", *_INTEGERS, *_REALS, "complex64", "complex128"]
 _GIVEN = [*_DTYPES, "int", "float"]  # the last two: a Python int, and a real number of any other type
 
 
@@ -114,7 +117,7 @@ from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 
 # From these on, a number rounds to infinity.
 TOO_LARGE = {"float16": 65520.0, "bfloat16": 2.0**128 - 2.0**119, "float32": 2.0**128 - 2.0**103}
-TOO_LARGE["complex64"] = TOO_LARGE["float32"]
+TOO_LARGE.update(complex64=TOO_LARGE["float32"], float8_e5m2=61440.0)
 PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}
 
@@ -165,17 +168,21 @@ def fits(value: Any, dtype: str) -> bool:
         return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
     if isinstance(value, complex):
         return fits(value.real, dtype) and fits(value.imag, dtype)
+    if dtype == "float8_e4m3fn":  # it has no infinity
+        return not abs(value) > 464
     if dtype in TOO_LARGE:
         return not TOO_LARGE[dtype] <= abs(value) < math.inf
     return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
 
 
-def match_number(value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS) -> int:
+def match_number(
+    value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS, may_need_gradient: bool = False
+) -> int:
     own = number_dtype(value)
     match = table[dtype].get(own, NO_MATCH)
     if match == NO_MATCH:
         return NO_MATCH
-    if not is_pythons_own(value) and getattr(value, "requires_grad", False):  # a plain number has no gradient
+    if not (may_need_gradient or is_pythons_own(value)) and getattr(value, "requires_grad", False):  # a number has none
         return NO_MATCH
     if own in (dtype, "bool") or not is_concrete(value):
         return match
@@ -286,7 +293,7 @@ from typing import Any, NamedTuple
 
 from .dtypes import dtype_name, packed_bits, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
-from .numbers import is_pythons_own, match_number, number_dtype
+from .numbers import is_pythons_own, match_number, number_dtype, number_kind
 from .promotion import rate_operands
 from .ratings import (
     ARRAYS,
@@ -302,12 +309,17 @@ from .ratings import (
 )
 
 REQUIRED = object()
+SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, (list, tuple))
 
 
 class Parameter(NamedTuple):
     name: str
-    kind: str  # array, bool, int, float, complex, str, char or enum
+    kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str
     default: Any = REQUIRED
     keyword_only: bool = False
@@ -324,6 +336,12 @@ class Parameter(NamedTuple):
     record: int = 0  # for structs: the bytes of one, which make a further, last dimension
     looped: bool = False  # its `...` broadcasts
     promotes: bool = False  # it is looped, and has a say among `dtypes`
+    traced: bool = False  # it is a number, which travels as an array
+    item: Any = None  # of a list, the Parameter for each item
+
+    def item_at(self, position: int) -> Parameter:
+        item: Parameter = self.item._replace(name=f"{self.name}[{position}]")
+        return item
 
     @property
     def batched(self) -> bool:
@@ -337,6 +355,12 @@ class Parameter(NamedTuple):
     def match(self, value: Any) -> int:
         if self.is_absent(value):
             return EXACT
+        if self.kind == "list":
+            return min([self.item.match(each) for each in value], default=EXACT) if is_list(value) else NO_MATCH
+        if self.traced:
+            match = match_number(value, self.dtype, may_need_gradient=True)
+            is_placed = not is_pythons_own(value) and hasattr(getattr(value, "device", None), "type")
+            return OTHER_DEVICE if match != NO_MATCH and is_placed and not self.suits_device(value) else match
         if self.kind == "array":
             match = self._match_array(value)
             return OTHER_DEVICE if match != NO_MATCH and not self.suits_device(value) else match
@@ -393,6 +417,8 @@ class Result(NamedTuple):
     fortran: bool = False
     on_gpu: bool = False
     record: int = 0
+    saved: bool = False  # it is only for `backward`, and has no gradient
+    skippable: bool = False
 
     @property
     def fixed(self) -> int:
@@ -405,11 +431,15 @@ class Overload(NamedTuple):
     parameters: list[Parameter]
     results: list[Result]  # of the kernel
     returns: list[str]  # what the Python function gives: results and arguments, by name
-    shapes: Callable[[Any], dict[str, list[Any]]]
+    shapes: Callable[[Any], dict[str, Any]]
     batched: bool = False
     backward: str | None = None
+    dimensions: tuple[str, ...] = ()  # those that `backward` takes, and `shapes` also gives
     on_gpu: bool = False
+    stateful: bool = False
+    autocast: str | None = None
     scratch: tuple[Result, ...] = ()  # more results of the kernel, which nobody gets
+    is_flat: bool = False  # see flattening.py
 
     @property
     def name(self) -> str:
@@ -418,6 +448,17 @@ class Overload(NamedTuple):
     @property
     def arrays(self) -> list[Parameter]:
         return [each for each in self.parameters if each.kind == "array"]
+
+    @property
+    def lists(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.kind == "list"]
+
+    @property
+    def written_lists(self) -> list[Parameter]:
+        return [each for each in self.lists if each.item.in_place]
+
+    def skips(self, position: int, arguments: Arguments) -> bool:
+        return self.results[position].skippable and bool(arguments[SKIPPED] >> position & 1)
 
     @property
     def has_loop(self) -> bool:
@@ -443,7 +484,9 @@ class Overload(NamedTuple):
         return None if given or any(value is REQUIRED for value in bound.values()) else bound
 
     def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
-        known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
+        """Where arrays cannot change, the lists that are written follow the kernel's own `results`."""
+        names = [each.name for each in self.results] + [each.name for each in self.written_lists]
+        known = {**arguments, **dict(zip(names, results, strict=False))}
         return as_returned([known[name] for name in self.returns])
 
 
@@ -470,19 +513,79 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
     if len(bound) == 1:
         overload, arguments = bound[0]
         wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
-        if wrong.converts and isinstance(arguments[wrong.name], LISTS):
-            wrong.listed(name, arguments[wrong.name])  # raises, and names the item
-        expected = wrong.enum.__name__ if wrong.enum else wrong.kind
-        if wrong.kind == "array":
-            expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
-        raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
+        raise _mismatch(name, wrong, arguments[wrong.name])
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
     raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
 
 
+def _mismatch(function: str, wrong: Parameter, value: Any) -> TypeError:
+    if wrong.item and is_list(value):
+        position = [wrong.item.match(each) for each in value].index(NO_MATCH)
+        return _mismatch(function, wrong.item_at(position), value[position])
+    if wrong.converts and isinstance(value, LISTS):
+        wrong.listed(function, value)  # raises, and names the item
+    expected = wrong.enum.__name__ if wrong.enum else "a list or a tuple" if wrong.item else wrong.kind
+    if wrong.traced:
+        expected = f"one {number_kind(wrong.dtype)}"
+    elif wrong.kind == "array":
+        expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
+    return TypeError(f"{function}(): {wrong.name} must be {expected}, got {_describe(value)}")
+
+
 def _describe(value: Any) -> str:
+    if is_list(value) and value and all([getattr(each, "ndim", 0) for each in value]):  # noqa: C419 (torch.compile)
+        return f"a list of {', '.join([dtype_name(each) for each in value[:8]])}{', ...' * (len(value) > 8)}"
     return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__
+)cwrap_python"},
+{"flattening", R"cwrap_python("""A call with lists as one in which each item is a parameter of its own, such as `p[0]`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .overloads import Arguments, Overload, Parameter, Result
+
+NOWHERE = -1
+
+
+def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Arguments]:
+    """In place of a list there then stand its length, its first operand and its first result, as jax.h reads them."""
+    if overload.is_flat or not overload.lists:
+        return overload, arguments
+    parameters, results, flat = list(overload.parameters), list(overload.results), dict(arguments)
+    operands = len(overload.arrays)
+    for each in overload.lists:
+        values = arguments[each.name]
+        if values is None:
+            continue
+        is_array = each.item.kind == "array"
+        first_result = len(results) + len(overload.scratch) if each.item.in_place else NOWHERE
+        flat[each.name] = (len(values), operands if is_array else NOWHERE, first_result)
+        operands += len(values) if is_array else 0
+        for position, value in enumerate(values):
+            item = each.item_at(position)
+            parameters.append(item)
+            flat[item.name] = value
+            if item.in_place:
+                results.append(Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record))
+    return overload._replace(parameters=parameters, results=results, is_flat=True), flat
+
+
+def item_names(name: str, flat: Arguments) -> list[str]:
+    return [f"{name}[{position}]" for position in range(flat[name][0] if flat[name] else 0)]
+
+
+def folded(name: str, flat: Arguments) -> list[Any] | None:
+    return None if flat[name] is None else [flat[each] for each in item_names(name, flat)]
+
+
+def with_items(change: Callable[[Parameter, Any], Any], parameter: Parameter, value: Any) -> Any:
+    """The value changed, or for a list, each of its items."""
+    if parameter.kind != "list":
+        return change(parameter, value)
+    return None if value is None else [change(parameter.item_at(i), each) for i, each in enumerate(value)]
 )cwrap_python"},
 {"array_likes", R"cwrap_python("""What is only like an array, such as a pandas Series, made one for the parameters that convert."""
 
@@ -542,13 +645,14 @@ from __future__ import annotations
 import enum
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .dtypes import (
     dtype_name,
     packed_bits,
 )
+from .flattening import flattened, item_names
 from .overloads import Arguments, Overload, Parameter, Result
 
 
@@ -599,12 +703,20 @@ class View:
         self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
 
 
+class Listed:
+    """The views or the numbers of a list."""
+
+    def __init__(self, name: str, items: list[Any], given: bool = True) -> None:
+        self.name, self.items, self.given = name, items, given
+        self.size, self.shape, self.ndim = len(items), [len(items)], 1
+
+
 class Shapes:
     """`call` in a generated shape function. Lengths may be symbolic."""
 
     def __init__(self, overload: Overload, arguments: Arguments) -> None:
-        self.overload, self.arguments = overload, arguments
-        self.parameters = {each.name: each for each in overload.parameters}
+        self.overload, self.arguments = flattened(overload, arguments)
+        self.parameters = {each.name: each for each in self.overload.parameters}
 
     def fail(self, message: str) -> ValueError:
         return ValueError(f"{self.overload.name}(): {message}")
@@ -640,6 +752,31 @@ class Shapes:
         if isinstance(value, str):
             return ord(value)
         return int(value) if hasattr(value, "dtype") else value
+
+    def listed(self, name: str) -> Listed:
+        read = self.view if self.parameters[name].item.kind == "array" else self.number
+        return Listed(name, [read(each) for each in item_names(name, self.arguments)], self.arguments[name] is not None)
+
+    def made_list(self, name: str, items: list[Any]) -> Listed:
+        return Listed(name, items)
+
+    def expect_items(self, listed: Listed, count: Any) -> None:
+        if listed.given and listed.size != count:
+            declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
+            expected = count if declared.isdigit() else f"{declared}={count}"
+            raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
+
+    def for_items(self, visit: Callable[..., Any], *lists: Listed) -> list[Any]:
+        if not all(each.given for each in lists):
+            return []
+        for other in lists[1:]:
+            self.expect_items(lists[0], other.size)
+        return [visit(*items) for items in zip(*(each.items for each in lists), strict=True)]
+
+    def item_of(self, listed: Listed, position: Any) -> Any:
+        if not 0 <= position < listed.size:
+            raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
+        return listed.items[position]
 
     def constant(self, value: Any) -> Any:
         return value.value if isinstance(value, enum.Enum) else value
@@ -713,9 +850,12 @@ def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, .
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
     leading = call.broadcast()
-    return [
-        call.stored_shape(each, computed.get(each.name), leading) for each in (*overload.results, *overload.scratch)
-    ]
+    results = (*overload.results, *overload.scratch)
+    shapes = [call.stored_shape(each, computed.get(each.name), leading) for each in results]
+    for position, result in enumerate(overload.results):
+        if overload.skips(position, arguments):
+            shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed], 0)
+    return shapes
 )cwrap_python"},
 {"errors", R"cwrap_python("""Makes a framework's exception also one of the type that the cpython target raises."""
 
@@ -796,7 +936,9 @@ from typing import Any
 
 from . import KERNELS, MODULE
 from .errors import Errors
-from .overloads import Arguments, Overload
+from .flattening import folded
+from .overloads import SKIPPED, Arguments, Overload
+from .tracing import Shapes
 
 
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
@@ -804,6 +946,11 @@ def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
     extra = gradient.ndim - len(shape)
     axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
     return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
+
+
+def skipped_mask(backward: Overload, wanted: Sequence[str]) -> int:
+    results = enumerate(backward.results[:63])
+    return sum(1 << position for position, each in results if each.skippable and each.name[5:] not in wanted)
 
 
 class BaseRegistry:
@@ -841,16 +988,29 @@ class BaseRegistry:
         backward = self.backward_of(forward, wanted)
         taken = {each.name for each in backward.parameters}
         for result in forward.results:
-            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+            if not result.saved and f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
                 raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+        if forward.dimensions:
+            computed = forward.shapes(Shapes(forward, known))
+            known = known | {name: computed[name] for name in forward.dimensions}
         arguments = {}
         for parameter in backward.parameters:
             value = known.get(parameter.name, parameter.default)
+            if parameter.kind == "list" and forward.is_flat and parameter.name in known:
+                value = folded(parameter.name, known)
             if parameter.name.startswith("grad_") and parameter.name in known and value is None:
                 value = self.zeros_like(known[parameter.name[5:]])
-            if parameter.kind == "array" and not parameter.batched and value is not None and not value.ndim:
+            if (
+                parameter.kind == "array"
+                and parameter.fixed
+                and not parameter.batched
+                and value is not None
+                and not value.ndim
+            ):
                 value = value.reshape(1)
             arguments[parameter.name] = value
+        if SKIPPED in arguments:
+            arguments[SKIPPED] = skipped_mask(backward, wanted)
         results = zip(backward.results, call(backward, arguments), strict=False)
         found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
         if forward.has_loop:
@@ -871,142 +1031,89 @@ class BaseRegistry:
     def zeros_like(self, array: Any) -> Any:
         raise NotImplementedError
 )cwrap_python"},
-{"torch_autograd", R"cwrap_python("""The kernels above those of the devices, which keep every gradient right or loud."""
+{"torch_private", R"cwrap_python("""PyTorch's private names. A module outlives the PyTorch that it was built beside, so each may be missing."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import importlib
+import operator
 from types import SimpleNamespace
-from typing import Any
-
-import torch
-from torch._functorch.utils import enable_single_level_autograd_function
-from torch.autograd import forward_ad
-
-# From the tensors that a call was given, its results, their gradients and which inputs need one.
-Backward = Callable[[Sequence[Any], Sequence[Any], Sequence[Any], Sequence[bool]], Sequence[Any]]
 
 
-def version_kernel(op: Any, written: Sequence[int]) -> Callable[..., Any]:
-    """Marking an argument as mutated in the schema does not bump its version; this does."""
-
-    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
-        values = with_defaults(op, args, kwargs)
-        with torch._C._AutoDispatchBelowADInplaceOrView():
-            result = op.redispatch(keyset & torch._C._after_ADInplaceOrView_keyset, *args, **kwargs)
-        torch.autograd.graph.increment_version([values[i] for i in written if values[i] is not None])
-        return result
-
-    return kernel
-
-
-def with_defaults(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    """Every argument of the schema; the dispatcher leaves out those that equal their default."""
-    return [*args, *(kwargs.get(each.name, each.default_value) for each in op._schema.arguments[len(args) :])]
-
-
-def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any], *first: Any) -> Any:
-    pairs = list(zip(op._schema.arguments, values, strict=True))
-    keywords = {each.name: value for each, value in pairs if each.kwarg_only}
-    return function(*first, *(value for each, value in pairs if not each.kwarg_only), **keywords)
-
-
-def outline(value: Any) -> Any:
-    """A tensor without its data."""
-    if not isinstance(value, torch.Tensor):
-        return value
-    return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
-
-
-def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callable[[int], bool]) -> Callable[..., Any]:
-    redispatch, below = op._handle.redispatch_boxed, torch._C._after_autograd_keyset
-    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, torch._C._any_requires_grad
-    below_autograd = torch._C._AutoDispatchBelowAutograd
-    cpu = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
-    cuda = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
-    ordinary_cpu = cpu.add(torch._C.DispatchKey.AutogradCPU)
-    ordinary_cuda = cuda.add(torch._C.DispatchKey.AutogradCUDA)
-
-    def forward(ctx: Any, keyset: Any, *values: Any) -> Any:
-        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True), below_autograd():  # for outer transforms
-            result = call_with(op, values, redispatch, keyset & below)
-        results = result if isinstance(result, tuple) else (result,)
-        ctx.others = [outline(value) for value in (*values, *results)]
-        # Saving more would keep memory, and forbid writing to what backward never reads.
-        kept = [v if isinstance(v, torch.Tensor) and is_taken(i) else None for i, v in enumerate((*values, *results))]
-        ctx.save_for_backward(*kept)
-        ctx.set_materialize_grads(False)
-        return result
-
-    def differentiate(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        known = [other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
-        return None, *backward(known[: -len(grads)], known[-len(grads) :], grads, ctx.needs_input_grad[1:])
-
-    # Inside the dispatcher, torch.func has already unwrapped to one level.
-    members = {"forward": staticmethod(forward), "backward": staticmethod(differentiate)}
-    function: Any = type(op._opname, (torch.autograd.function._SingleLevelFunction,), members)
-
-    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if forward_ad._current_level >= 0:
-            tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, torch.Tensor)]
-            if any(forward_ad.unpack_dual(each).tangent is not None for each in tensors):
-                raise NotImplementedError(f"{op._opname}() has no forward-mode derivative")
-        if is_grad_enabled() and any_requires_grad(*args, **kwargs):
-            if writes:
-                raise NotImplementedError(f"{op._opname}() writes in place, so no argument may require grad")
-            if op._schema.returns:
-                with enable_single_level_autograd_function():
-                    return function.apply(keyset, *with_defaults(op, args, kwargs))
-        if keyset == ordinary_cpu:  # nothing lies between here and the kernel
-            return redispatch(cpu, *args, **kwargs)
-        if keyset == ordinary_cuda:
-            return redispatch(cuda, *args, **kwargs)
-        with below_autograd():
-            return redispatch(keyset & below, *args, **kwargs)
-
-    return kernel
+def private(**paths: str) -> SimpleNamespace | None:
+    """Each path is `module:attribute`. None unless all are there."""
+    found = {}
+    for name, path in paths.items():
+        module, _, attribute = path.partition(":")
+        try:
+            found[name] = operator.attrgetter(attribute)(importlib.import_module(module))
+        except (ImportError, AttributeError):
+            return None
+    return SimpleNamespace(**found)
 )cwrap_python"},
 {"torch_arguments", R"cwrap_python("""Between Python's arguments and those of an op's schema."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from .dtypes import packed_bits, stored_dtype
-from .numbers import plain_number
-from .overloads import Arguments, Overload, Parameter
+from .dtypes import dtype_name, packed_bits, stored_dtype
+from .flattening import with_items
+from .numbers import number_kind, plain_number
+from .overloads import Arguments, Overload, Parameter, is_list
+from .ratings import CONVERTED_ARRAYS, NO_MATCH, OUT_OF_RANGE, PROMOTED
 
 
 def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Arguments]:
     """The op's positional and keyword arguments. A complex number is two floats there."""
+
+    def converted(each: Parameter, value: Any) -> Any:
+        if each.is_absent(value):
+            return None
+        if each.traced:
+            return as_traced(overload, each, value, arguments)
+        if each.kind in ("bool", "int", "float", "complex") and not isinstance(value, torch.Tensor):
+            value = plain_number(value, each.kind)
+        if each.dtype == "uint64" and each.kind == "int" and value >= 2**63:
+            raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
+        if each.enum:
+            return each.member_name(value)
+        return from_list(overload, each, value) if each.converts and not isinstance(value, torch.Tensor) else value
+
     args: list[Any] = []
     kwargs: Arguments = {}
     for each in overload.parameters:
-        value = arguments[each.name]
-        if (
-            each.kind in ("bool", "int", "float", "complex")
-            and value is not ...
-            and not isinstance(value, torch.Tensor)
-        ):
-            value = plain_number(value, each.kind)
-        named = {each.name: None if value is ... else value}
+        value = with_items(converted, each, arguments[each.name])
+        named = {each.name: value}
         if each.kind == "complex":
-            parts = (None, None) if value is ... else (float(value.real), float(value.imag))
+            parts = (None, None) if value is None else (float(value.real), float(value.imag))
             named = {f"{each.name}_real": parts[0], f"{each.name}_imag": parts[1]}
-        elif each.dtype == "uint64" and each.kind == "int" and value is not ... and value >= 2**63:
-            raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
-        elif each.enum and value is not ...:
-            named = {each.name: each.member_name(value)}
-        elif each.converts and not each.is_absent(value) and not isinstance(value, torch.Tensor):
-            named = {each.name: from_list(overload, each, value)}
         if each.keyword_only:
             kwargs.update(named)
         else:
             args.extend(named.values())
     return args, kwargs
+
+
+def as_traced(overload: Overload, parameter: Parameter, value: Any, arguments: Arguments) -> Any:
+    dtype, kind = getattr(torch, parameter.dtype), number_kind(parameter.dtype)
+    if isinstance(value, torch.Tensor):  # a kernel on a GPU can convert nothing
+        is_safe = kind != "int" or CONVERTED_ARRAYS[parameter.dtype].get(dtype_name(value), NO_MATCH) >= PROMOTED
+        return value.to(dtype) if parameter.on_gpu and is_safe else value
+    if parameter.match(value) == OUT_OF_RANGE:
+        raise OverflowError(f"{overload.name}(): {parameter.name} must fit {parameter.dtype}, got {value}")
+    device = "cpu"
+    if parameter.on_gpu:
+        placed = [each for each in tensors_in(list(arguments.values())) if not each.is_cpu]
+        device = placed[0].device if placed else "cuda"
+    number = plain_number(value, kind)
+    if kind == "float" and torch.compiler.is_dynamo_compiling():  # only in arithmetic does a float stay symbolic
+        return (torch.ones((), dtype=torch.float64, device=device) * number).to(dtype)
+    return torch.full((), number, dtype=dtype, device=device)
 
 
 def from_list(overload: Overload, parameter: Parameter, items: Any) -> Any:
@@ -1027,6 +1134,51 @@ def from_schema(overload: Overload, values: Sequence[Any]) -> Arguments:
     return arguments
 
 
+def with_defaults(op: Any, args: Sequence[Any], kwargs: Arguments) -> list[Any]:
+    """Every argument of the schema; the dispatcher leaves out those that equal their default."""
+    return [*args, *(kwargs.get(name, default) for name, default, _ in arguments_of(op)[len(args) :])]
+
+
+def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any], *first: Any) -> Any:
+    pairs = list(zip(arguments_of(op), values, strict=True))
+    keywords = {name: value for (name, _, is_keyword), value in pairs if is_keyword}
+    return function(*first, *values[: len(values) - len(keywords)], **keywords)
+
+
+@functools.cache
+def arguments_of(op: Any) -> list[tuple[str, Any, bool]]:
+    """Each with its default, and whether it is given by keyword only. Asking the schema takes long."""
+    return [(each.name, each.default_value, each.kwarg_only) for each in op._schema.arguments]
+
+
+def as_tuple(returned: Any) -> tuple[Any, ...]:
+    return (returned,) if isinstance(returned, torch.Tensor) else tuple(returned or ())
+
+
+def tensors_in(values: Sequence[Any]) -> list[Any]:
+    items = [item for value in values for item in (value if is_list(value) else [value])]
+    return [each for each in items if isinstance(each, torch.Tensor)]
+
+
+class Spread:
+    """An op's arguments with the tensors of its lists in their place, where autograd and vmap can see each."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        self.counts = [len(each) if is_list(each) and each and is_tensor(each[0]) else None for each in values]
+        self.owners = [i for i, count in enumerate(self.counts) for _ in range(1 if count is None else count)]
+
+    def flat(self, values: Sequence[Any]) -> list[Any]:
+        """Also of what has one entry for each of them. A single one stands for a whole list."""
+        flat = []
+        for value, count in zip(values, self.counts, strict=True):
+            flat += [value] if count is None else value if is_list(value) else [value] * count
+        return flat
+
+    def nested(self, flat: Sequence[Any]) -> list[Any]:
+        remaining = iter(flat)
+        return [next(remaining) if count is None else [next(remaining) for _ in range(count)] for count in self.counts]
+
+
 def laid_out(tensor: Any, fortran: bool) -> Any:
     axes = list(reversed(range(tensor.ndim)))
     return tensor.permute(axes).contiguous().permute(axes) if fortran else tensor.contiguous()
@@ -1039,7 +1191,384 @@ def is_tensor(value: Any) -> bool:
 def from_numpy(array: Any) -> Any:
     return torch.from_numpy(array.copy())  # it may be read-only, or have negative strides
 )cwrap_python"},
-{"torch_op", R"cwrap_python("""One op, with its fake kernel and its rules for vmap and autograd."""
+{"torch_autograd", R"cwrap_python("""The kernels above those of the devices, which keep every gradient right or loud."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, Protocol
+
+import torch
+from torch.autograd import forward_ad
+
+from .overloads import Overload
+from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
+from .torch_private import private
+
+PRIVATE: Any = private(
+    after_autograd="torch._C:_after_autograd_keyset",
+    after_versions="torch._C:_after_ADInplaceOrView_keyset",
+    any_requires_grad="torch._C:_any_requires_grad",
+    below_autograd="torch._C:_AutoDispatchBelowAutograd",
+    below_versions="torch._C:_AutoDispatchBelowADInplaceOrView",
+    forward_level="torch.autograd.forward_ad:_current_level",
+    Function="torch.autograd.function:_SingleLevelFunction",
+    Key="torch._C:DispatchKey",
+    KeySet="torch._C:DispatchKeySet",
+    redispatch="torch._C:_DispatchOperatorHandle.redispatch_boxed",
+    set_forward_grad="torch.autograd.forward_ad:_set_fwd_grad_enabled",
+    single_level="torch._functorch.utils:enable_single_level_autograd_function",
+)
+
+
+class Differentiable(Protocol):
+    op: Any
+    overloads: list[Overload]
+    written: list[int]  # positions among the arguments
+
+    def is_taken(self, position: int) -> bool:
+        """Whether a backward function takes this argument, or past the arguments, this result."""
+
+    def backward(self, values: list[Any], results: list[Any], grads: Sequence[Any], needed: set[int]) -> list[Any]:
+        """A gradient or None for each argument. What is not taken is only an outline."""
+
+
+def outline(value: Any) -> Any:
+    """A tensor without its data."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
+
+
+def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any) -> None:
+    results = as_tuple(returned)
+    spread = ctx.spread = Spread([*values, *results])
+    flat = spread.flat([*values, *results])
+    ctx.others = [outline(value) for value in flat]
+    # Saving more would keep memory, and forbid writing to what backward never reads.
+    pairs = zip(flat, spread.owners, strict=True)
+    ctx.save_for_backward(*(v if isinstance(v, torch.Tensor) and own.is_taken(i) else None for v, i in pairs))
+    ctx.mark_non_differentiable(*(v for v, each in zip(results, own.overloads[0].results, strict=True) if each.saved))
+    ctx.set_materialize_grads(False)
+
+
+def differentiate(own: Differentiable, ctx: Any, grads: Sequence[Any], needed: set[int]) -> list[Any]:
+    flat = [other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
+    known = ctx.spread.nested(flat)
+    return own.backward(known[: -len(grads)], known[-len(grads) :], grads, needed)
+
+
+def refuse_tangents(name: str, values: Sequence[Any]) -> None:
+    if any(forward_ad.unpack_dual(each).tangent is not None for each in tensors_in(values)):
+        raise NotImplementedError(f"{name}() has no forward-mode derivative")
+
+
+def refusal_to_write(name: str) -> Exception:
+    return NotImplementedError(f"{name}() writes in place, so no argument may require grad")
+
+
+def version_kernel(own: Differentiable) -> Callable[..., Any]:
+    """Marking an argument as mutated in the schema does not bump its version; this does."""
+    op = own.op
+
+    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        values = with_defaults(op, args, kwargs)
+        with PRIVATE.below_versions():
+            result = op.redispatch(keyset & PRIVATE.after_versions, *args, **kwargs)
+        torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
+        return result
+
+    return kernel
+
+
+def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
+    op, name, key = own.op, own.overloads[0].name, PRIVATE.Key
+    redispatch, below, below_autograd = op._handle.redispatch_boxed, PRIVATE.after_autograd, PRIVATE.below_autograd
+    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, PRIVATE.any_requires_grad
+    cpu, cuda = PRIVATE.KeySet(key.CPU), PRIVATE.KeySet(key.CUDA)
+    ordinary_cpu, ordinary_cuda = cpu.add(key.AutogradCPU), cuda.add(key.AutogradCUDA)
+
+    def forward(ctx: Any, route: tuple[Any, Spread], *flat: Any) -> Any:
+        keyset, values = route[0], route[1].nested(flat)
+        with torch.enable_grad(), PRIVATE.set_forward_grad(True), below_autograd():  # for outer transforms
+            result = call_with(op, values, redispatch, keyset & below)
+        remember(own, ctx, values, result)
+        return result
+
+    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        owners = ctx.spread.owners[: -len(grads)]
+        needed = {owner for owner, is_needed in zip(owners, ctx.needs_input_grad[1:], strict=True) if is_needed}
+        found = differentiate(own, ctx, grads, needed)
+        return None, *(found[owner] for owner in owners)
+
+    # Inside the dispatcher, torch.func has already unwrapped to one level.
+    members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    function: Any = type(op._opname, (PRIVATE.Function,), members)
+
+    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if forward_ad._current_level >= 0:
+            refuse_tangents(name, [*args, *kwargs.values()])
+        if is_grad_enabled() and any_requires_grad(*args, **kwargs):
+            if own.written:
+                raise refusal_to_write(name)
+            if own.overloads[0].results:
+                values = with_defaults(op, args, kwargs)
+                spread = Spread(values)
+                with PRIVATE.single_level():
+                    return function.apply((keyset, spread), *spread.flat(values))
+        if keyset == ordinary_cpu:  # nothing lies between here and the kernel
+            return redispatch(cpu, *args, **kwargs)
+        if keyset == ordinary_cuda:
+            return redispatch(cuda, *args, **kwargs)
+        with below_autograd():
+            return redispatch(keyset & below, *args, **kwargs)
+
+    return kernel
+
+
+def register_publicly(own: Differentiable, library: Any) -> None:
+    def setup_context(ctx: Any, inputs: Any, output: Any, keyword_only_inputs: Any = None) -> None:
+        remember(own, ctx, [*inputs, *(keyword_only_inputs or {}).values()], output)
+
+    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        needs = ctx.needs_input_grad
+        needed = {i for i, each in enumerate(needs) if (any(each) if isinstance(each, list) else each)}
+        found = differentiate(own, ctx, grads, needed)
+        return tuple([None] * len(each) if isinstance(each, list) else found[i] for i, each in enumerate(needs))
+
+    if not own.written and own.overloads[0].results:
+        torch.library.register_autograd(own.op, backward, setup_context=setup_context, lib=library)
+
+
+def guard_publicly(overload: Overload, arguments: dict[str, Any]) -> None:
+    """Before a call, all that `register_publicly` cannot do."""
+    values = list(arguments.values())
+    refuse_tangents(overload.name, values)
+    written = [arguments[each.name] for each in overload.parameters if (each.item or each).in_place]
+    if written and torch.is_grad_enabled() and any(each.requires_grad for each in tensors_in(values)):
+        raise refusal_to_write(overload.name)
+    for tensor in tensors_in(written):
+        torch.autograd.graph.increment_version(tensor)
+
+
+def register_autograd(own: Differentiable, library: Any, name: str) -> None:
+    if PRIVATE is None:
+        return register_publicly(own, library)
+    library.impl(name, autograd_kernel(own), "Autograd", with_keyset=True)
+    if own.written:
+        library.impl(name, version_kernel(own), "ADInplaceOrView", with_keyset=True)
+)cwrap_python"},
+{"torch_autocast", R"cwrap_python("""`autocast`: the casts of a function's floating inputs inside torch.autocast."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .numbers import number_kind
+from .overloads import Arguments, Overload, is_list
+from .torch_arguments import arguments_of
+
+DEVICES = {"cpu": "AutocastCPU", "cuda": "AutocastCUDA"}
+
+
+class Casts:
+    def __init__(self, overloads: Sequence[Overload]) -> None:
+        """An input that cannot have the function's dtype gets the one that it is declared with."""
+        self.overloads = overloads
+        self.dtypes: dict[tuple[str, str], Any] = {}  # by device and parameter
+        for on_gpu, device in enumerate(DEVICES):
+            own = [each for each in overloads if each.on_gpu == on_gpu]
+            wanted = next((each.autocast for each in own if each.autocast), None)
+            declared: dict[str, set[str]] = {}
+            for parameter in (p.item or p for each in own for p in each.parameters if wanted):
+                is_read = parameter.kind == "array" and not parameter.in_place and not parameter.traced
+                if is_read and number_kind(parameter.dtype) == "float":
+                    declared.setdefault(parameter.name, set()).add(parameter.dtype)
+            for name, dtypes in declared.items():
+                if wanted in dtypes or len(dtypes) == 1:
+                    self.dtypes[device, name] = getattr(torch, wanted if wanted in dtypes else dtypes.pop())
+
+    def _cast(self, name: str, value: Any) -> Any:
+        """As for PyTorch's own ops, float64 stays as it is."""
+        if is_list(value):
+            return [self._cast(name, each) for each in value]
+        if not isinstance(value, torch.Tensor) or not value.is_floating_point() or value.dtype == torch.float64:
+            return value
+        dtype = self.dtypes.get((value.device.type, name))
+        return value.to(dtype) if dtype is not None and torch.is_autocast_enabled(value.device.type) else value
+
+    def _of_names(self, names: list[str], args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
+        positional = [self._cast(name, value) for name, value in zip(names, args, strict=False)]
+        return positional, {name: self._cast(name, value) for name, value in kwargs.items()}
+
+    def apply(self, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
+        """For the Python function, which must choose its overload after the casts."""
+        for overload in self.overloads if self.dtypes else ():
+            if overload.bind(args, kwargs) is not None:
+                return self._of_names([each.name for each in overload.parameters], args, kwargs)
+        return args, kwargs
+
+    def register(self, op: Any, library: Any, name: str) -> None:
+        def kernel(device: str, /, *args: Any, **kwargs: Any) -> Any:
+            positional, keywords = self._of_names([each[0] for each in arguments_of(op)], args, kwargs)
+            with torch.autocast(device, enabled=False):
+                return op(*positional, **keywords)
+
+        for device in {device for device, _ in self.dtypes}:
+            library.impl(name, functools.partial(kernel, device), DEVICES[device])
+)cwrap_python"},
+{"torch_effects", R"cwrap_python("""`stateful`: ops that a compiled graph chains together, so that nothing can merge, drop or reorder them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .overloads import as_returned, is_list
+from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
+from .torch_private import private
+
+EFFECTS: Any = private(
+    register="torch.library:Library._register_effectful_op",
+    ordered="torch._library.effects:EffectType.ORDERED",
+    FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
+)
+
+
+def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:
+    if EFFECTS is not None:
+        ordered = functional_twin(op, written, library, name, schema) if written else name
+        EFFECTS.register(library, f"{library.ns}::{ordered}", EFFECTS.ordered)
+
+
+def functional_twin(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> str:
+    """An op that writes can have no effect, so a compiled graph calls one that gives new tensors, and copies them."""
+    twin_name = f"{name.replace('.', '_')}_in_order"
+    library.define(twin_name + re.sub(r"\(a\d+!\)", "", schema.rpartition(" -> ")[0]) + " -> Tensor[]")
+    twin = getattr(getattr(torch.ops, library.ns), twin_name).default
+
+    def copied(value: Any) -> Any:
+        return [each.clone() for each in value] if is_list(value) else value if value is None else value.clone()
+
+    def on_copies(*args: Any, **kwargs: Any) -> list[Any]:
+        values = [copied(value) if i in written else value for i, value in enumerate(with_defaults(op, args, kwargs))]
+        results = as_tuple(call_with(op, values, op))
+        return [*tensors_in([values[i] for i in written]), *results]
+
+    def functionalised(mode: Any, _op: Any, _types: Any, args: Any, kwargs: Any) -> Any:
+        values = with_defaults(op, args, kwargs)
+        targets = tensors_in([values[i] for i in written])
+        with mode:
+            results = call_with(op, values, twin)
+            for target, result in zip(targets, results, strict=False):
+                target.copy_(result)
+        return as_returned(list(results[len(targets) :]))
+
+    library.impl(twin_name, on_copies, "CompositeExplicitAutograd")
+    torch.library.register_fake(twin, on_copies, lib=library)
+    torch.library.register_torch_dispatch(op, EFFECTS.FunctionalMode, functionalised, lib=library)
+    return twin_name
+)cwrap_python"},
+{"torch_vmap", R"cwrap_python("""An op under vmap: one call where its rows are independent, and else a call a row."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .overloads import Parameter, as_returned
+from .torch_arguments import Spread, arguments_of, as_tuple, call_with, laid_out, with_defaults
+from .torch_private import private
+
+# A keyword of such a name would meet a parameter of the functions behind torch.library.register_vmap.
+TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
+
+
+class Mapped:
+    """One call. Its arguments are flat, and have the mapped axis first."""
+
+    def __init__(self, own: Any, in_dims: Sequence[Any], values: list[Any]) -> None:
+        self.own, self.spread = own, Spread(values)
+        self.overload, self.arguments = own.choose(values)
+        dims = self.spread.flat([*in_dims, *[None] * (len(values) - len(in_dims))])
+        flat, names = self.spread.flat(values), [arguments_of(own.op)[i][0] for i in self.spread.owners]
+        declared = {each.name: each.item or each for each in self.overload.parameters}
+        self.arrays: dict[int, Parameter] = {
+            i: declared[name] for i, name in enumerate(names) if isinstance(flat[i], torch.Tensor)
+        }
+        self.mapped = {i for i in self.arrays if dims[i] is not None}
+        self.values = [value.movedim(dims[i], 0) if i in self.mapped else value for i, value in enumerate(flat)]
+        if any(each.in_place and i not in self.mapped for i, each in self.arrays.items()):
+            raise ValueError(f"{self.overload.name}(): under vmap, an array that is written in place must be mapped")
+
+    def run(self, given: list[Any]) -> Any:
+        strict = {i: each for i, each in self.arrays.items() if not each.looped}
+        dense = [laid_out(value, strict[i].fortran) if i in strict else value for i, value in enumerate(given)]
+        result = call_with(self.own.op, self.spread.nested(dense), self.own.op)
+        for i, each in strict.items():
+            if each.in_place and not (given[i].is_contiguous() and not each.fortran):
+                given[i].copy_(dense[i])
+        return result
+
+    def in_one_loop(self) -> Any:
+        values = list(self.values)
+        leading = {i: values[i].ndim - p.fixed - (i in self.mapped) for i, p in self.arrays.items() if p.looped}
+        for i in self.mapped:  # the mapped axis goes before those of every operand
+            values[i] = values[i][(slice(None), *[None] * (max(leading.values()) - leading[i]))]
+        return self.run(values)
+
+    def in_one_call(self, size: int) -> Any:
+        shared = [i for i, each in self.arrays.items() if each.batched and i not in self.mapped]
+        return self.run([v.expand(size, *v.shape) if i in shared else v for i, v in enumerate(self.values)])
+
+    def row_by_row(self, size: int) -> Any:
+        if size == 0:
+            row = [v.new_empty(v.shape[1:]) if i in self.mapped else v for i, v in enumerate(self.values)]
+            result = call_with(self.own.op, self.spread.nested(row), self.own.fake)
+            return as_returned([each.new_empty((0, *each.shape)) for each in as_tuple(result)])
+        rows = [self.run([v[row] if i in self.mapped else v for i, v in enumerate(self.values)]) for row in range(size)]
+        return as_returned([torch.stack(column) for column in zip(*map(as_tuple, rows), strict=True)])
+
+
+def vmap_rule(own: Any, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    call = Mapped(own, in_dims, with_defaults(own.op, args, kwargs))
+    if not call.overload.batched or not all(call.arrays[i].batched for i in call.mapped):
+        result = call.row_by_row(info.batch_size)
+    else:
+        result = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
+    return result, as_returned([0 for _ in as_tuple(result)])
+
+
+def register_vmap(own: Any, library: Any, name: str) -> None:
+    """`own` is the Op. PyTorch has no rules for a tensor that is given by keyword only."""
+    keywords = {each for each, _, is_keyword in arguments_of(own.op) if is_keyword}
+    if any((each.item or each).kind == "array" and each.name in keywords for each in own.overloads[0].parameters):
+        return
+    rule = functools.partial(vmap_rule, own)
+    if not keywords & TAKEN_BY_VMAP:
+        torch.library.register_vmap(own.op, rule, lib=library)
+    elif inner := private(
+        apply="torch._functorch.autograd_function:custom_function_call_vmap_helper",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+    ):
+
+        def kernel(*args: Any, **kwargs: Any) -> Any:
+            return inner.apply(inner.interpreter(), functools.partial(rule, **kwargs), own.op, *args)
+
+        library.impl(name, kernel, "FuncTorchBatched")
+)cwrap_python"},
+{"torch_op", R"cwrap_python("""One op, with its fake kernel and its gradients."""
 
 from __future__ import annotations
 
@@ -1053,18 +1582,16 @@ import torch
 
 from . import KERNELS, implement
 from .dtypes import stored_dtype
+from .flattening import flattened
 from .overloads import REQUIRED, Arguments, Overload, Parameter, as_returned, choose
-from .torch_arguments import from_schema, laid_out
-from .torch_autograd import autograd_kernel, call_with, version_kernel, with_defaults
+from .torch_arguments import arguments_of, from_schema, with_defaults
+from .torch_autocast import Casts
+from .torch_autograd import register_autograd
+from .torch_effects import keep_in_order
+from .torch_vmap import register_vmap
 from .tracing import result_shapes
 
 LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
-# A keyword of such a name would meet a parameter of the functions behind torch.library.register_vmap.
-TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
-
-
-def as_tuple(returned: Any) -> tuple[Any, ...]:
-    return (returned,) if isinstance(returned, torch.Tensor) else tuple(returned or ())
 
 
 class Op:
@@ -1074,6 +1601,9 @@ class Op:
         packet, _, variant = name.partition(".")
         self.registry, self.overloads = registry, overloads
         self.op = getattr(getattr(getattr(torch.ops, registry.namespace), packet), variant or "default")
+        self.names = [each[0] for each in arguments_of(self.op)]
+        in_place = {each.name for each in overloads[0].parameters if (each.item or each).in_place}
+        self.written = [position for position, name in enumerate(self.names) if name in in_place]
 
     def choose(self, values: Sequence[Any]) -> tuple[Overload, Arguments]:
         return choose(self.overloads, (), from_schema(self.overloads[0], values))
@@ -1083,7 +1613,8 @@ class Op:
         firsts: dict[bool, Parameter] = {}
         for each in overload.arrays:
             tensor = arguments[each.name]
-            if not isinstance(tensor, torch.Tensor) or (each.looped and not tensor.ndim and tensor.is_cpu):
+            may_be_number = each.looped or (each.traced and not each.on_gpu)
+            if not isinstance(tensor, torch.Tensor) or (may_be_number and not tensor.ndim and tensor.is_cpu):
                 continue  # the second may have been a number, which goes with any device
             first = firsts.setdefault(each.device == "cuda", each)
             if not each.suits_device(tensor):
@@ -1098,7 +1629,7 @@ class Op:
     def fake(self, /, *args: Any, **kwargs: Any) -> Any:
         values = with_defaults(self.op, args, kwargs)
         overload, arguments = self.choose(values)
-        cpu, gpu = self.devices_of(overload, arguments)
+        cpu, gpu = self.devices_of(*flattened(overload, arguments))
         results = []
         for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
             strides, step = [0] * len(shape), 1
@@ -1111,108 +1642,272 @@ class Op:
             results.append(torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=device))
         return as_returned(results)
 
-    def backward(
-        self, values: Sequence[Any], results: Sequence[Any], grads: Sequence[Any], needed: Sequence[bool]
-    ) -> list[Any]:
+    def backward(self, values: list[Any], results: list[Any], grads: Sequence[Any], needed: set[int]) -> list[Any]:
         overload, known = self.choose(values)
-        names = [each.name for each in self.op._schema.arguments]
         for each, value, grad in zip(overload.results, results, grads, strict=True):
             known.setdefault(each.name, value)
             known[f"grad_{each.name}"] = grad
-        wanted = [name for name, is_needed in zip(names, needed, strict=True) if is_needed]
+        wanted = [self.names[i] for i in sorted(needed)]
         found = self.registry.gradients(overload, known, wanted, self.registry.call_backward)
-        return [
-            found[name].reshape(value.shape) if name in found else None
-            for name, value in zip(names, values, strict=True)
-        ]
+        pairs = zip(self.names, values, strict=True)
+        return [found[name].reshape(value.shape) if name in found else None for name, value in pairs]
+
+    @functools.cached_property
+    def backwards(self) -> list[Overload | None]:
+        """Of each overload. They may be defined after this op."""
+        return [self.registry.overloads.get(each.backward or "") for each in self.overloads]
+
+    @functools.cached_property
+    def _taken(self) -> list[bool]:
+        taken = {parameter.name for each in self.backwards if each for parameter in each.parameters}
+        return [name in taken for name in (*self.names, *(each.name for each in self.overloads[0].results))]
 
     def is_taken(self, position: int) -> bool:
-        """Whether a backward function takes this argument, or past the arguments, this result."""
-        names = [each.name for each in self.op._schema.arguments] + [each.name for each in self.overloads[0].results]
-        backwards = [self.registry.overloads.get(each.backward or "") for each in self.overloads]
-        return any(p.name == names[position] for each in backwards if each for p in each.parameters)
+        return self._taken[position]
 
-    def vmap(self, info: Any, in_dims: Sequence[int | None], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        values, size = with_defaults(self.op, args, kwargs), info.batch_size
-        dims = [*in_dims, *[None] * (len(values) - len(in_dims))]
-        overload = self.choose(values)[0]
-        declared = {each.name: each for each in overload.arrays}
-        arrays = {
-            i: declared[each.name]
-            for i, each in enumerate(self.op._schema.arguments)
-            if each.name in declared and values[i] is not None
-        }
-        if any(each.in_place and dims[i] is None for i, each in arrays.items()):
-            raise ValueError(f"{overload.name}(): under vmap, an array that is written in place must be mapped")
-        moved = [value if dim is None else value.movedim(dim, 0) for value, dim in zip(values, dims, strict=True)]
-
-        def run(given: list[Any]) -> Any:
-            strict = {i: each for i, each in arrays.items() if not each.looped}
-            dense = [laid_out(value, strict[i].fortran) if i in strict else value for i, value in enumerate(given)]
-            result = call_with(self.op, dense, self.op)
-            for i, each in strict.items():
-                if each.in_place and not (given[i].is_contiguous() and not each.fortran):
-                    given[i].copy_(dense[i])
-            return result
-
-        is_one_call = overload.batched and all(each.batched or dims[i] is None for i, each in arrays.items())
-        if is_one_call and overload.has_loop:
-            looped = {
-                i: moved[i].ndim - each.fixed - (dims[i] is not None) for i, each in arrays.items() if each.looped
-            }
-            for i, leading in looped.items():  # the mapped axis goes before those of every operand
-                if dims[i] is not None:
-                    moved[i] = moved[i][(slice(None), *[None] * (max(looped.values()) - leading))]
-            result = run(moved)
-        elif is_one_call:
-            spread = [i for i, each in arrays.items() if each.batched and dims[i] is None]
-            result = run([value.expand(size, *value.shape) if i in spread else value for i, value in enumerate(moved)])
-        elif size == 0:
-            row = [v if dim is None else v.new_empty(v.shape[1:]) for v, dim in zip(moved, dims, strict=True)]
-            result = call_with(self.op, row, self.fake)
-            result = as_returned([each.new_empty((0, *each.shape)) for each in as_tuple(result)])
-        else:
-            rows = [
-                run([v if dim is None else v[row] for v, dim in zip(moved, dims, strict=True)]) for row in range(size)
-            ]
-            result = as_returned([torch.stack(column) for column in zip(*map(as_tuple, rows), strict=True)])
-        return result, as_returned([0 for _ in as_tuple(result)])
-
-    def vmap_with_hidden_keywords(self, /, *args: Any, **kwargs: Any) -> Any:
-        from torch._functorch.autograd_function import custom_function_call_vmap_helper
-        from torch._functorch.pyfunctorch import retrieve_current_functorch_interpreter
-
-        rule = functools.partial(self.vmap, **kwargs)
-        return custom_function_call_vmap_helper(retrieve_current_functorch_interpreter(), rule, self.op, *args)
-
-    def register(self, library: Any, name: str) -> None:
-        arrays, qualified = self.overloads[0].arrays, f"{self.registry.namespace}::{name}"
+    def register(self, library: Any, name: str, schema: str, casts: Casts) -> None:
+        first = self.overloads[0]
         # With no tensor to dispatch on, only a composite kernel is ever found.
-        keys = [
-            "CPU"
-            if any(not each.nullable and each.default is REQUIRED for each in arrays)
-            else "CompositeExplicitAutograd"
-        ]
-        if keys == ["CPU"] and any(each.on_gpu for each in self.overloads):  # the kernel checks each tensor's device
-            keys.append("CUDA")
-        for key in keys:
+        keys = ["CompositeExplicitAutograd"]
+        if any(not each.nullable and each.default is REQUIRED for each in first.arrays):
+            keys = ["CPU", "CUDA"] if any(each.on_gpu for each in self.overloads) else ["CPU"]
+        for key in keys:  # the kernel checks each tensor's device
             implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
-        torch.library.register_fake(qualified, self.fake, lib=library)
-        if not arrays:
-            return
-        written = [i for i, each in enumerate(self.op._schema.arguments) if each.is_write]
-        library.impl(
-            name, autograd_kernel(self.op, bool(written), self.backward, self.is_taken), "Autograd", with_keyset=True
+        torch.library.register_fake(self.op, self.fake, lib=library)
+        if any(each.stateful for each in self.overloads):
+            keep_in_order(self.op, self.written, library, name, schema)
+        if any((each.item or each).kind == "array" for each in first.parameters):
+            register_autograd(self, library, name)
+            register_vmap(self, library, name)
+            casts.register(self.op, library, name)
+)cwrap_python"},
+{"torch_recording", R"cwrap_python("""Recording an eager call whose `backward` needs nothing converted, with all that is the same each time worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch.compiler import is_dynamo_compiling
+
+from .overloads import SKIPPED, Overload, Parameter, Result
+from .registry import skipped_mask
+from .torch_arguments import call_with
+from .torch_op import Op
+
+
+class Plan(NamedTuple):
+    """Positions are among the op's arguments and then its results."""
+
+    backward: Op
+    tensors: list[int]  # that `backward` takes
+    numbers: list[int]
+    constants: list[Any]  # its own defaults
+    sources: list[int]  # of its arguments, among those tensors, the gradients, those numbers and those constants
+    targets: list[tuple[int, int]]  # an argument, and the result of `backward` that is its gradient
+    lacking: list[int]  # the tensors that it gives none for
+
+
+def is_plain(overload: Overload) -> bool:
+    has_others = any(each.item or each.in_place or each.kind == "complex" for each in overload.parameters)
+    return not (has_others or overload.has_loop or overload.dimensions)
+
+
+def travels_as_it_is(given: Parameter | Result, taken: Parameter) -> bool:
+    form = (given.kind, given.traced) if isinstance(given, Parameter) else ("array", False)
+    has_rank = taken.batched or bool(given.fixed) or not taken.fixed
+    return form == (taken.kind, taken.traced) and has_rank and not taken.fortran
+
+
+def plan_of(op: Op) -> Plan | None:
+    """None unless one op has all the backward functions, so that the same dtypes choose among them."""
+    first, backwards = op.overloads[0], [each for each in op.backwards if each]
+    if len(backwards) < len(op.overloads) or not all(map(is_plain, (*op.overloads, *backwards))) or SKIPPED in op.names:
+        return None
+    backward, _ = op.registry.shared_ops.get(backwards[0].name, (None, False))
+    if backward is None or {each.symbol for each in backward.overloads} != {each.symbol for each in backwards}:
+        return None
+    given: list[Parameter | Result] = [*first.parameters, *first.results]
+    positions = {each.name: i for i, each in reversed(list(enumerate(given)))}
+    gradients = {f"grad_{each.name}": each for each in first.results if not each.saved}
+    known = {**{name: given[i] for name, i in positions.items()}, **gradients}
+    taken = backwards[0].parameters
+    if not gradients or not gradients.keys() <= set(backward.names) or any(each.converts for each in first.parameters):
+        return None
+    if not all(travels_as_it_is(known[each.name], each) for each in taken if each.name in known):
+        return None
+    own = [each for each in taken if each.name not in known]
+    if any(each.traced for each in own):
+        return None
+    shared = [each for each in taken if each.name in known and each.name not in gradients]
+    tensors = [each.name for each in shared if each.kind == "array"]
+    numbers = [each.name for each in shared if each.kind != "array"]
+    pool = [*tensors, *gradients, *numbers, *(each.name for each in own)]
+    made = {each.name[5:]: i for i, each in enumerate(backwards[0].results)}
+    return Plan(
+        backward,
+        [positions[name] for name in tensors],
+        [positions[name] for name in numbers],
+        [None if each.default is ... else each.default for each in own],
+        [pool.index(each.name) for each in taken],
+        [(positions[each.name], made[each.name]) for each in first.arrays if each.name in made],
+        [positions[each.name] for each in first.arrays if each.name not in made],
+    )
+
+
+def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
+    """`eager.run` calls the op, and the registry has the like for `backward`."""
+    op, (backward_op, tensors, numbers, constants, sources, targets, lacking) = eager.op, plan
+    results, paired, eager_ops = op.overloads[0].results, backward_op.overloads[0], op.registry.eager_ops
+    count, has_one_result, has_one_gradient = (
+        sum(not r.saved for r in results),
+        len(results) == 1,
+        len(paired.results) == 1,
+    )
+    has_saved, skips, nothing = count < len(results), SKIPPED in backward_op.names, [None] * len(op.names)
+
+    def forward(ctx: Any, *values: Any) -> Any:
+        returned = eager.run(*values)
+        if tensors:
+            everything = (*values, returned) if has_one_result else (*values, *returned)
+            ctx.save_for_backward(*[everything[i] for i in tensors])
+        shapes = [None if values[i] is None else values[i].shape for i, _ in targets]
+        ctx.rest = shapes, [values[i] for i in numbers] if numbers else numbers
+        if has_saved:
+            ctx.mark_non_differentiable(*returned[count:])
+            ctx.set_materialize_grads(count > 1)
+        return returned
+
+    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        needs, found = ctx.needs_input_grad, nothing.copy()
+        for i in lacking:
+            if needs[i]:
+                op.registry.backward_of(op.overloads[0], [op.names[i]])
+        if grads[0] is None:
+            return tuple(found)
+        shapes, kept = ctx.rest
+        arrays = (*ctx.saved_tensors, *grads[:count]) if tensors else grads[:count]
+        pool = [each if each is None else each.contiguous() for each in arrays] + kept + constants
+        values = [pool[i] for i in sources]
+        if skips:
+            values[-1] = skipped_mask(paired, [op.names[i] for i, _ in targets if needs[i]])
+        quick = None if is_dynamo_compiling() else eager_ops.get(backward_op)
+        made = quick.run(*values) if quick else call_with(backward_op.op, values, backward_op.op)
+        for (i, position), shape in zip(targets, shapes, strict=False):
+            if needs[i]:
+                gradient = made if has_one_gradient else made[position]
+                found[i] = gradient if gradient.shape == shape else gradient.reshape(shape)
+        return tuple(found)
+
+    members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    function = type(op.op._opname, (torch.autograd.Function,), members)
+    apply: Callable[..., Any] = vars(function_base)["apply"].__get__(None, function)  # which is all that is left to do
+    return apply
+)cwrap_python"},
+{"torch_eager", R"cwrap_python("""Eager calls that skip the kernels written in Python, which cost more than all the rest of a call.
+
+The op still goes through the dispatcher, and so past any dispatch mode, tracer and profiler. What the Autograd kernel
+would do is done before it, and that is only the same while nothing else stands above that kernel. So any subclass,
+wrapper, function mode or transform takes the general path. frameworks/torch_shortcut.h asks those questions.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from . import shortcut
+from .overloads import SKIPPED, Parameter
+from .torch_autograd import PRIVATE
+from .torch_op import Op
+from .torch_private import private
+from .torch_recording import plan_of, recorder
+
+EAGER: Any = PRIVATE and private(
+    FunctionBase="torch._C:_FunctionBase",
+    call_boxed="torch._C:_dispatch_call_boxed",
+    has_autocast="torch._C:_is_any_autocast_enabled",
+    has_function_mode="torch._C:_is_torch_function_mode_enabled",
+    has_tracer="torch._C:_is_tracing",
+    has_transform="torch._C:_are_functorch_transforms_active",
+    increment_version="torch._C:_increment_version",
+)
+LETTERS = {"bool": "b", "int": "i", "float": "f", "str": "s", "char": "s", "enum": "s"}
+
+
+def kinds_of(parameters: Sequence[Parameter], ints_may_choose: bool) -> str:
+    kinds = ""
+    for parameter in parameters:
+        item = parameter.item or parameter
+        letter = LETTERS.get(item.kind) or ("W" if item.in_place else "T")
+        kinds += "?" * parameter.nullable + "[" * bool(parameter.item) + letter
+    return kinds.replace("f", "F") if ints_may_choose else kinds
+
+
+def new_guard() -> tuple[Any, Any]:
+    guard = PRIVATE.below_versions()
+    return guard.__enter__, guard.__exit__
+
+
+def can_take_shortcut(op: Op) -> bool:
+    first = op.overloads[0]
+    has_own_rule = first.has_loop and len(op.overloads) > 1
+    return bool(EAGER) and not has_own_rule and all(each.kind != "complex" for each in first.parameters)
+
+
+class Eager:
+    """The shortcuts of one op. `explain(error, *args, **kwargs)` raises what its failure is to be."""
+
+    def __init__(self, op: Op, is_only_op: bool, explain: Callable[..., Any]) -> None:
+        self.op, self.is_only_op, self.explain = op, is_only_op, explain
+        self.first = op.overloads[0]
+        plan = plan_of(op)
+        self.record = plan and recorder(plan, self, EAGER.FunctionBase)
+        self.run = self._shortcut(self.first.parameters, self.in_general, None)
+
+    def in_general(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self.op.op(*args, **kwargs)
+        except RuntimeError as error:
+            return self.explain(error, *args, **kwargs)
+
+    def function(self, general: Callable[..., Any]) -> Callable[..., Any]:
+        """For the Python function, which returns nothing that is saved."""
+        count, pick = len(self.first.returns), None
+        if count < len(self.first.results):
+            pick = operator.itemgetter(slice(count) if count > 1 else 0) if count else lambda _: None
+        return self._shortcut([each for each in self.first.parameters if each.name != SKIPPED], general, pick)
+
+    def _shortcut(self, parameters: list[Parameter], general: Callable[..., Any], pick: Any) -> Callable[..., Any]:
+        parts = SimpleNamespace(
+            general_path=general,
+            record=self.record,
+            explain=self.explain,
+            pick=pick,
+            keywords=tuple(each.name for each in parameters if each.keyword_only),
+            handle=self.op.op._handle,
+            call_boxed=EAGER.call_boxed,
+            watchers=(EAGER.has_function_mode, EAGER.has_transform),
+            recording_watchers=(EAGER.has_tracer, EAGER.has_autocast),
+            forward_ad=forward_ad,
+            level_name="_current_level",
+            tensor_type=torch.Tensor,
+            parameter_type=torch.nn.Parameter,
+            address_of=getattr(torch.Tensor, "const_data_ptr", torch.Tensor.data_ptr),
+            is_grad_enabled=torch.is_grad_enabled,
+            requires_grad_name="requires_grad",
+            increment_version=EAGER.increment_version,
+            guard=new_guard(),
+            new_guard=new_guard,
+            no_exception=(None, None, None),
         )
-        if written:
-            library.impl(name, version_kernel(self.op, written), "ADInplaceOrView", with_keyset=True)
-        keywords = {each.name for each in self.op._schema.arguments if each.kwarg_only}
-        if any(each.name in keywords for each in arrays):  # PyTorch has no vmap rules for those
-            return
-        if keywords & TAKEN_BY_VMAP:
-            library.impl(name, self.vmap_with_hidden_keywords, "FuncTorchBatched")
-        else:
-            torch.library.register_vmap(qualified, self.vmap, lib=library)
+        return shortcut(kinds_of(parameters, not self.is_only_op), parts)
 )cwrap_python"},
 {"torch_registry", R"cwrap_python("""Defines the ops, and the functions that call them."""
 
@@ -1227,10 +1922,15 @@ import torch
 
 from . import MODULE
 from .array_likes import ArrayLikes
+from .flattening import flattened, with_items
 from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
 from .torch_arguments import from_numpy, is_tensor, laid_out, to_schema
+from .torch_autocast import Casts
+from .torch_autograd import PRIVATE, guard_publicly
+from .torch_eager import Eager, can_take_shortcut
+from .torch_effects import EFFECTS
 from .torch_op import Op
 from .tracing import EXTREMES
 
@@ -1242,7 +1942,11 @@ class Registry(BaseRegistry):
     def __init__(self, namespace: str, schemas: dict[str, tuple[str, list[str]]]) -> None:
         super().__init__(namespace)
         self.schemas = schemas
-        self.ops: dict[str, Any] = {}  # by the symbol of each overload
+        self.ops: dict[str, Op] = {}  # by the symbol of each overload
+        self.shared_ops: dict[
+            str, tuple[Op, bool]
+        ] = {}  # the op with all of a function's overloads; whether it is alone
+        self.eager_ops: dict[Op, Eager] = {}
         # Ops cannot be taken back, so a second import of one build shares them, and another build is refused.
         loaded = vars(torch.library).setdefault("_cwrap_libraries", {})
         build = hashlib.sha256(Path(str(MODULE.__file__)).read_bytes()).digest()
@@ -1252,7 +1956,8 @@ class Registry(BaseRegistry):
             raise ImportError(f"torch.ops.{self.namespace} already holds the ops of another build: {hint}")
 
     def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
-        overloads = self.compiled(listed)
+        overloads, own = self.compiled(listed), []
+        casts = Casts(overloads)
         for op_name, (schema, symbols) in self.schemas.items():
             if sharing := [each for each in overloads if each.symbol in symbols]:
                 if self.library:
@@ -1261,10 +1966,13 @@ class Registry(BaseRegistry):
                     )
                 op = Op(self, op_name, sharing)
                 if self.library:
-                    op.register(self.library, op_name)
-                self.ops.update(dict.fromkeys(symbols, op.op))
-        ops = [self.ops[each.symbol] for each in overloads]
-        is_direct = len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads)
+                    op.register(self.library, op_name, schema, casts)
+                self.ops.update(dict.fromkeys(symbols, op))
+                own.append(op)
+        if own and len(own[0].overloads) == len(overloads):
+            self.shared_ops[name] = own[0], len(own) == 1
+        is_direct = len(own) == 1 and PRIVATE is not None and all(self.is_direct(each) for each in overloads)
+        direct = own[0].op if is_direct else None
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
         array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
@@ -1282,23 +1990,40 @@ class Registry(BaseRegistry):
 
         def entry(*args: Any, **kwargs: Any) -> Any:
             try:
-                if is_direct and is_plain(args, kwargs):
-                    return ops[0](*args, **kwargs)
-                overload, arguments = choose(overloads, *array_likes.as_arrays(args, kwargs))
+                if direct is not None and is_plain(args, kwargs):
+                    return direct(*args, **kwargs)
+                overload, arguments = choose(overloads, *casts.apply(*array_likes.as_arrays(args, kwargs)))
                 return overload.returned(arguments, self.call(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
                 if translated := self.translated(error, overloads, args, kwargs):
                     raise translated from None
                 raise
 
+        if any(each.stateful for each in overloads) and EFFECTS is None:
+            return torch.compiler.disable(entry)  # type: ignore[no-any-return]
         return entry
+
+    def eager(self, name: str, entry: Callable[..., Any]) -> Callable[..., Any]:
+        """What stands for `entry` outside torch.compile."""
+        op, is_alone = self.shared_ops.get(name, (None, False))
+        if op is None or not can_take_shortcut(op):
+            return entry
+
+        def explain(error: Exception, /, *args: Any, **kwargs: Any) -> None:
+            if translated := self.translated(error, op.overloads, args, kwargs):
+                raise translated from None
+            raise error
+
+        eager = self.eager_ops[op] = Eager(op, is_alone, explain)
+        returned = [each.name for each in op.overloads[0].results if not each.saved]
+        return eager.function(entry) if all(each.returns == returned for each in op.overloads) else entry
 
     def translated(self, error: Exception, overloads: list[Overload], args: Any, kwargs: Arguments) -> Exception | None:
         """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
         if type(error) in (TypeError, ValueError, OverflowError):
             return self.errors.both(type(error).__name__, "RuntimeError", str(error))
         if type(error) is NotImplementedError and "backend" in str(error):  # the op has no kernel for the device
-            overload, arguments = choose(overloads, args, kwargs)
+            overload, arguments = flattened(*choose(overloads, args, kwargs))
             for each in overload.arrays:
                 tensor = arguments[each.name]
                 if isinstance(tensor, torch.Tensor) and tensor.device.type not in (each.device or "cpu", "meta"):
@@ -1308,11 +2033,11 @@ class Registry(BaseRegistry):
         if translated := self.errors.from_kernel(error, "RuntimeError"):
             return translated
         try:  # the arguments may not suit the schema
-            overload, arguments = choose(overloads, args, kwargs)
+            overload, arguments = flattened(*choose(overloads, args, kwargs))
         except TypeError as wrong:
             return self.errors.both("TypeError", "RuntimeError", str(wrong))
         for each in overload.parameters:
-            if each.match(arguments[each.name]) == OUT_OF_RANGE:
+            if not each.item and each.match(arguments[each.name]) == OUT_OF_RANGE:
                 message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
                 return self.errors.both("OverflowError", "RuntimeError", message)
         return None
@@ -1327,24 +2052,30 @@ class Registry(BaseRegistry):
     def is_direct(overload: Overload) -> bool:
         """Whether the op takes and returns just what the Python function does."""
         plain = not overload.has_loop and not any(
-            p.enum or p.converts or p.kind == "complex" or p.default is ... for p in overload.parameters
+            p.enum or p.converts or p.item or p.traced or p.kind == "complex" or p.default is ...
+            for p in overload.parameters
         )
         plain = plain and not any(p.kind == "int" and p.dtype == "uint64" for p in overload.parameters)
         return plain and overload.returns == [each.name for each in overload.results]
 
     def call(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         args, kwargs = to_schema(overload, arguments)
-        result = self.ops[overload.symbol](*args, **kwargs)
+        if PRIVATE is None:
+            guard_publicly(overload, arguments)
+        result = self.ops[overload.symbol].op(*args, **kwargs)
         return (result,) if len(overload.results) == 1 else result or ()
 
     def call_backward(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         """Autograd chooses the strides of a gradient, and the forward function may have converted an input."""
-        for each in overload.arrays:
-            if is_tensor(value := arguments[each.name]):
-                value = value if each.match(value) else value.to(getattr(torch, each.dtype))
-                arguments[each.name] = value if each.looped else laid_out(value, each.fortran)
+
+        def suited(each: Parameter, value: Any) -> Any:
+            if each.kind != "array" or not is_tensor(value):
+                return value
+            value = value if each.match(value) else value.to(getattr(torch, each.dtype))
+            return value if each.looped else laid_out(value, each.fortran)
+
         try:
-            return self.call(overload, arguments)
+            return self.call(overload, {p.name: with_items(suited, p, arguments[p.name]) for p in overload.parameters})
         except RuntimeError as error:
             if translated := self.errors.from_kernel(error, "RuntimeError"):
                 raise translated from None

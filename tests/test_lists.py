@@ -1,5 +1,6 @@
 """`list` of text, numbers, enums, structs and arrays."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,26 @@ def test_written_items_must_not_overlap(m):
     many = list(np.ones((100_000, 3)))
     m.step(many, [g] * len(many), 1)  # the readers all overlap, and are not compared with each other
     assert many[-1].tolist() == [0, 0, 0]
+
+
+def test_the_columns_of_a_wide_matrix_are_not_compared_in_pairs(m):
+    matrix = np.zeros((2, 100_000))
+    m.touch(list(matrix.T[:, :, None]))
+    assert matrix[0].all()
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 5)] * 4, st.sampled_from([1, 2, -1])), max_size=2), st.randoms())
+def test_overlap_among_many_tiles_is_numpys(m, others, random):
+    matrix = np.zeros((12, 40))
+    tiles = [matrix[i : i + 4, j : j + 3] for i in range(0, 12, 4) for j in range(0, 39, 3) if random.random() < 0.7]
+    tiles += [matrix[2 * i : 2 * i + rows, 7 * j : 7 * j + columns][::step] for i, j, rows, columns, step in others]
+    random.shuffle(tiles)
+    if any(np.shares_memory(a, b) for a, b in itertools.combinations(tiles, 2)):
+        with pytest.raises(ValueError, match="must not overlap"):
+            m.touch(tiles)
+    else:
+        m.touch(tiles)
+        assert matrix.sum() == sum(each.size > 0 for each in tiles)
 
 
 def test_tensors_of_any_rank(m):

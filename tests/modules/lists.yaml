@@ -1,5 +1,6 @@
 headers: [string.h]
 code: |
+  static void touch(int k, const int64_t* size, double** x) { while (k--) if (size[k]) *x[k] += 1; }
   struct Point { double x, y; };
   enum Sign { MINUS = -1, PLUS = 1 };
   static int letters(int argc, const char* const* argv) { return !argv ? -1 : *argv ? int(strlen(*argv)) + letters(argc - 1, argv + 1) : argc; }
@@ -51,3 +52,5 @@ functions:
       - {arg: int steps, list: k, value: "view_x.stride[0]"}
       - {arg: int at, list: k, bounds: [0, n]}
   - {name: joined, return: int64_t, arguments: [int k, {arg: "const char parts[size]", list: k}, {arg: size_t size, list: k}]}
+  - name: touch
+    arguments: [int k, {arg: int64_t size, list: k, value: view_x.size}, {arg: "double x[...]", list: k, layout: any}]

@@ -19,7 +19,7 @@ from cwrap.analysis import (
     results,
 )
 from cwrap.analysis.c_result import declared_result, has_result
-from cwrap.analysis.keys import BACKWARD, BATCHED, VECTORIZE
+from cwrap.analysis.keys import AUTOCAST, BACKWARD, BATCHED, STATEFUL, VECTORIZE
 from cwrap.analysis.signature import Bindings, Loop, Signature
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error
@@ -79,6 +79,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     attempt(None, parameters.check, python_parameters)
 
     unheld = ownership.unheld_callbacks(returned, bindings)
+    returned, saved = results.apart_from_saved(returned, around.conventions)
     return Signature(
         name=constructed.name if constructed else option.python_name,
         parameters=python_parameters,
@@ -98,6 +99,9 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         stored_callbacks=unheld,
         backward=option.get(BACKWARD),
         batched=bool(option.get(BATCHED)),
+        saved=saved,
+        stateful=bool(option.get(STATEFUL)),
+        autocast=option.get(AUTOCAST),
         device=device,
         launch=launch,
         loop=loop,

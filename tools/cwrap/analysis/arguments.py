@@ -27,6 +27,8 @@ def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str, hint: str
 def _role(argument: Argument) -> Role:
     if not argument.values:
         return Role.INPUT
+    if not argument.get(keys.OUTPUT):
+        _refuse(argument, (keys.SAVED,), "is no output", "add `output: true`")
     if argument.get(keys.LIST) is not None:
         _refuse(argument, (keys.OUTPUT, keys.WORKSPACE), "is a list", "let the caller pass the list, and C write to it")
     if not argument.shape:
@@ -39,7 +41,7 @@ def _role(argument: Argument) -> Role:
         _refuse(argument, (keys.OUTPUT, keys.COPY, keys.CONVERT, keys.NULLABLE), "is a workspace")
         return Role.WORKSPACE
     if argument.get(keys.OUTPUT) and not argument.get(keys.COPY):
-        _refuse(argument, (keys.CONVERT, keys.NULLABLE), "is an output")
+        _refuse(argument, (keys.CONVERT,), "is an output")
         return Role.OUTPUT
     _refuse(argument, (keys.UNINITIALIZED,), "comes from the caller")
     return Role.INPUT
@@ -79,6 +81,17 @@ def _kind_by_type(argument: Argument, role: Role, around: Surroundings) -> tuple
     return around.kind(ctype.pointee if ctype.pointers and ctype.base.startswith("real") else ctype, at), False
 
 
+def _is_skippable(argument: Argument, kind: Kind, around: Surroundings) -> bool:
+    if not argument.get(keys.NULLABLE):
+        return False
+    element = kind.element
+    if not argument.name.startswith("grad_") or element is None or element.kind not in ("float", "complex"):
+        _refuse(
+            argument, (keys.NULLABLE,), "is an output", "only a gradient, such as `float grad_x[n]`, may be left out"
+        )
+    return around.conventions.traces
+
+
 def _bind(argument: Argument, device: Device, around: Surroundings) -> Binding:
     role, name = _role(argument), python_name(argument.name)
     if argument.values:
@@ -92,9 +105,12 @@ def _bind(argument: Argument, device: Device, around: Surroundings) -> Binding:
         return Binding(name, argument.var, argument, role, kind, _BY_VALUE)
     text = argument.get(keys.PASS, True)
     passing = Passing(by_address, None if text is True else text or "")
-    defaults_to_none = (kind.array or kind.listed) and argument.get(
-        keys.DEFAULT
-    )  # these have no other default, and `zeros` stands in for None
+    if role is Role.OUTPUT and kind.array:
+        return Binding(
+            name, argument.var, argument, role, kind, passing, skippable=_is_skippable(argument, kind, around)
+        )
+    # These have no other default, and `zeros` stands in for None.
+    defaults_to_none = (kind.array or kind.listed) and argument.get(keys.DEFAULT)
     nullable = bool(argument.get(keys.NULLABLE) or defaults_to_none)
     return Binding(name, argument.var, argument, role, kind, passing, nullable)
 

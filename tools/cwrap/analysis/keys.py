@@ -62,7 +62,9 @@ DEFAULT = Key(
     doc="A literal or a C++ expression; a literal for text and enums; `zeros` for an array with `copy` and `output`.",
 )
 KWARG_ONLY = Key("kwarg_only", on="argument", type=bool, doc="The argument is given by keyword only.")
-NULLABLE = Key("nullable", on="argument", type=bool, doc="`None` becomes a null pointer.")
+NULLABLE = Key(
+    "nullable", on="argument", type=bool, doc="`None` becomes a null pointer, as does a gradient that is not needed."
+)
 
 LIST = Key("list", on="argument", type=Code, doc="Python passes a list or a tuple of this many; C gets their address.")
 
@@ -127,6 +129,24 @@ METHOD_FLAGS = Key("method_flags", on="function", type=Code, doc="With `only_reg
 ALL_METHOD_FLAGS = Key("override_method_flags", on="function", type=Code, doc="With `only_register`: all of the flags.")
 BACKWARD = Key("backward", on="function", type=str, doc="The declared function that computes this one's gradients.")
 BATCHED = Key("batched", on="function", type=bool, doc="The rows along `...` are independent of each other.")
+SAVED = Key(
+    "saved",
+    on="argument",
+    type=bool,
+    doc="On an output: it is for `backward`. The frameworks keep it, and do not return it.",
+)
+STATEFUL = Key(
+    "stateful",
+    on="function",
+    type=bool,
+    doc="It has effects beyond its arguments: no framework may merge, drop or reorder its calls.",
+)
+AUTOCAST = Key(
+    "autocast",
+    on="function",
+    type=Literal["float16", "bfloat16", "float32", "float64"],
+    doc="The dtype that floating inputs are cast to inside `torch.autocast`.",
+)
 
 # Loops.
 VECTORIZE = Key(

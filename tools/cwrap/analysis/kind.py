@@ -96,6 +96,8 @@ class Kind(abc.ABC):
     may_be_number = False  # C may convert it, and change its value
     points_to_host = False  # its value is, or has in it, an address in the host's memory
     calls_python = False  # C may run Python code through it
+    is_traced = False  # a framework passes this number as an array of rank 0
+    is_on_gpu = False  # C gets an address there
     needs_cuda = False  # as a result it is CUDA's status, which Python never gets
 
     @property

@@ -34,10 +34,11 @@ def _expression_of(binding: Binding) -> str:
     return text
 
 
-def _needed_once(bindings: Bindings, shapes: Shapes) -> set[str]:
-    """The variables whose values size an array, and so cannot differ between elements."""
+def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
+    """Those whose values size an array or a list, and so cannot differ between elements."""
     by_variable = {each.variable: each for each in bindings.values()}
-    texts = [text for each in bindings.values() if each.array for text in each.array.shape.texts]
+    texts = [text for each in bindings.values() if each.item.array for text in each.item.array.shape.texts]
+    texts += [each.kind.listed.text for each in bindings.values() if each.kind.listed]
     found: set[str] = set()
     for text in texts:  # it grows
         named = names_in(with_variables(text, shapes.variables))
@@ -89,11 +90,14 @@ def with_looped(option: Option, bindings: Bindings, shapes: Shapes) -> Bindings:
     """A function that has nothing to loop over stays as it is."""
     if device_of(option) is Device.CUDA:
         raise Error("`vectorize` loops on the CPU, and cannot read a GPU's memory", option.where(VECTORIZE), WITHOUT)
-    needed_once = _needed_once(bindings, shapes)
+    needed_once = sizing_variables(bindings, shapes)
     inputs = [name for name, each in bindings.items() if _is_looped_input(each, needed_once)]
     if not inputs:
         return bindings
-    result = {name: each._replace(looped=name in inputs or each.role is Role.OUTPUT) for name, each in bindings.items()}
+    result = {
+        name: each._replace(looped=name in inputs or each.role is Role.OUTPUT, skippable=False)
+        for name, each in bindings.items()
+    }
     for error in _refusals(result):
         raise error
     return result

@@ -8,7 +8,7 @@ from dataclasses import replace
 from cwrap.analysis.arguments import binding_at
 from cwrap.analysis.arithmetic import integer_expression, with_variables
 from cwrap.analysis.c_result import declared_return, is_status, names_arguments
-from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, TRIM, WARNS
+from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, SAVED, TRIM, WARNS
 from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role, Shapes, Trim
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, located_at
@@ -22,7 +22,7 @@ def made_by_kernel(bindings: Bindings, c_result: CResult | None) -> Results:
     results = [Result(c_result.kind, None, bool(c_result.nullable))] if c_result else []
     for binding in bindings.values():
         if binding.argument.values and binding.argument.get(OUTPUT):
-            results.append(Result(binding.kind, binding, binding.may_be_null))
+            results.append(Result(binding.kind, binding, binding.may_be_null and not binding.skippable))
     return tuple(results)
 
 
@@ -97,9 +97,16 @@ def with_written(
     if not conventions.returns_written:
         return results
     listed = {each.variable for each in results}
-    written = [each for each in bindings.values() if each.in_place and each.variable not in listed]
+    written = [
+        each for each in bindings.values() if (each.in_place or each.items_in_place) and each.variable not in listed
+    ]
     results = (*results, *map(_handed_back, written))
     if not written or is_ordered or names_arguments(declared_return(option)[0]):
         return results
     order = ["result", *(each.variable for each in bindings.values())]
     return tuple(sorted(results, key=lambda each: order.index(each.variable)))
+
+
+def apart_from_saved(results: Results, conventions: Conventions) -> tuple[Results, Results]:
+    saved = tuple(each for each in results if conventions.traces and each.binding and each.binding.argument.get(SAVED))
+    return tuple(each for each in results if each not in saved) if saved else results, saved

@@ -60,6 +60,7 @@ class Binding(NamedTuple):
     consumed: bool = False  # C takes it over
     slot: int | None = None  # its position among the parameters, and then among what the wrapper makes
     looped: bool = False  # under `vectorize`, each element has its own
+    skippable: bool = False  # a gradient for which C gets a null pointer unless it is needed
 
     @property
     def stem(self) -> str:
@@ -81,7 +82,12 @@ class Binding(NamedTuple):
 
     @property
     def is_on_gpu(self) -> bool:
-        return self.kind.array is not None and self.kind.array.device is Device.CUDA
+        return self.item.is_on_gpu
+
+    @property
+    def is_traced(self) -> bool:
+        """What a loop goes through is an array anyway."""
+        return self.kind.is_traced and not self.looped
 
     @property
     def integer(self) -> Scalar | None:
@@ -103,6 +109,12 @@ class Binding(NamedTuple):
         return self.role is Role.INPUT and array is not None and array.writable and not array.copies
 
     @property
+    def items_in_place(self) -> bool:
+        """The same, for the arrays of a list."""
+        array = self.item.array
+        return self.kind.listed is not None and array is not None and array.writable and not array.copies
+
+    @property
     def may_be_in_place(self) -> bool:
         """Also under `copy: if_needed`."""
         array = self.kind.array
@@ -115,7 +127,7 @@ class Binding(NamedTuple):
     @property
     def may_be_null(self) -> bool:
         """Whether C may get a null pointer for it."""
-        return self.nullable and not self.defaults_to_zeros
+        return (self.nullable and not self.defaults_to_zeros) or self.skippable
 
     @property
     def summary(self) -> str:
@@ -344,6 +356,9 @@ class Signature:
     stored_callbacks: tuple[Binding, ...] = ()  # those that neither `self` nor a result holds
     backward: str | None = None  # the function that computes its gradients
     batched: bool = False
+    saved: tuple[Result, ...] = ()  # what a framework keeps for that function, and Python does not get
+    stateful: bool = False
+    autocast: str | None = None
     device: Device = Device.CPU
     launch: tuple[LaunchSize, ...] = ()  # not empty if it calls a __global__ function
     loop: Loop | None = None

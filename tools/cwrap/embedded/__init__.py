@@ -19,7 +19,8 @@ BUILD: int  # differs between two builds of it
 # For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
-implement: Callable[[str, str, str, str, Any], None]  # for PyTorch alone
+implement: Callable[[str, str, str, str, Any], None]  # these two are for PyTorch alone
+shortcut: Callable[[str, Any], Callable[..., Any]]
 
 # For loops, from loops/ufuncs.h.
 LOOPS: list[tuple[Any, ...]]

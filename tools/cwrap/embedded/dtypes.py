@@ -6,6 +6,7 @@ from typing import Any
 
 
 def kind_and_bits(dtype: str) -> tuple[str, int]:
+    dtype = dtype.partition("_")[0]  # as in float8_e5m2
     kind = dtype.rstrip("0123456789")
     return kind.replace("bfloat", "float"), int(dtype[len(kind) :] or 8)
 

@@ -11,8 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
+from .flattening import with_items
 from .lists import LISTS
-from .numbers import number_kind
+from .numbers import fits, number_kind, plain_number
 from .overloads import Arguments, Overload, Parameter
 
 
@@ -51,13 +52,10 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
             return np.array([whole], dtype)
         return np.dtype(f"{kind_and_bits(dtype)[0]}8" if packed_bits(dtype) else dtype).type(whole)
     number = complex(value if hasattr(value, "dtype") or not hasattr(value, "__index__") else operator.index(value))
+    if not fits(number, dtype):
+        raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
     exact = np.array([number.real, number.imag][: 1 + (parameter.kind == "complex")])
-    with np.errstate(over="ignore"):
-        parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
-        if (
-            np.isinf(exact.astype(jnp.dtype(dtype) if dtype.endswith("float16") else parts.dtype)) != np.isinf(exact)
-        ).any():
-            raise OverflowError(f"{name}(): {parameter.name} must fit {dtype}, got {value}")
+    parts = exact.astype("float64" if dtype in ("float64", "complex128") else "float32")
     is_negative_zero = number == 0 and math.copysign(1, number.real) < 0  # as a scalar, the caches would take it for 0
     return parts if parameter.kind == "complex" or is_negative_zero else parts[0]
 
@@ -101,7 +99,20 @@ def as_jax_sees_it(value: Any) -> Any:
     return jax.ShapeDtypeStruct(value.shape, dtype) if value.ndim else value.astype(dtype)
 
 
+def traced_operand(name: str, parameter: Parameter, value: Any) -> Any:
+    """Without jax_enable_x64, a 64-bit number travels as its bytes, and so stays exact."""
+    if isinstance(value, jax.Array):
+        return value
+    number = plain_number(value, number_kind(parameter.dtype))
+    if parameter.dtype != "bool" and not fits(number, parameter.dtype):
+        raise OverflowError(f"{name}(): {parameter.name} must fit {parameter.dtype}, got {value}")
+    array = np.array(number, jnp.dtype(parameter.dtype))
+    return array if jax.dtypes.canonicalize_dtype(array.dtype) == array.dtype else array.reshape(1).view(np.uint8)
+
+
 def operand(name: str, parameter: Parameter, value: Any) -> Any:
+    if parameter.traced:
+        return traced_operand(name, parameter, value)
     if (
         isinstance(value, LISTS)
         or not hasattr(value, "dtype")
@@ -128,19 +139,31 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
 
 def travelling(overload: Overload, given: Arguments) -> Arguments:
     """Each argument as an operand or an attribute."""
-    arguments = dict(given)
-    for each in overload.parameters:
-        value = given[each.name]
-        if each.looped and value is ...:
-            arguments[each.name] = None
-        elif value is not None and value is not ...:
-            arguments[each.name] = (operand if each.kind == "array" else attribute)(overload.name, each, value)
-    return arguments
+
+    def converted(parameter: Parameter, value: Any) -> Any:
+        if value is None or value is ...:
+            return None if parameter.kind == "array" else value
+        return (operand if parameter.kind == "array" else attribute)(overload.name, parameter, value)
+
+    return {each.name: with_items(converted, each, given[each.name]) for each in overload.parameters}
+
+
+def for_backward(name: str, parameter: Parameter, value: Any) -> Any:
+    """From what the forward function got, or from a default."""
+    if value is None or value is ...:
+        return None if parameter.kind == "array" else value
+    if parameter.kind != "array":
+        return attribute(name, parameter, attribute_value(value))
+    if (parameter.looped or parameter.traced) and not isinstance(value, jax.Array):
+        return operand(name, parameter, attribute_value(value))
+    return value if parameter.traced or parameter.match(value) else value.astype(parameter.dtype)
 
 
 def cast_for_gpu(parameter: Parameter, array: Any) -> Any:
     """`convert` there is XLA's work, since a handler can only copy."""
-    if not parameter.converts or parameter.dtype != stored_dtype(parameter.dtype):
+    is_rounded_number = parameter.traced and not array.ndim and number_kind(parameter.dtype) != "int"
+    widens = parameter.traced and not array.ndim and np.can_cast(array.dtype, jnp.dtype(parameter.dtype))
+    if not (parameter.converts or is_rounded_number or widens) or parameter.dtype != stored_dtype(parameter.dtype):
         return array
     wanted = jnp.dtype(parameter.dtype)
     return array.astype(wanted) if jax.dtypes.canonicalize_dtype(wanted) == wanted else array

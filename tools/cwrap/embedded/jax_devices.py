@@ -10,6 +10,7 @@ from typing import Any
 import jax
 
 from . import KERNELS
+from .flattening import flattened
 from .overloads import Arguments, Overload, choose
 
 PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # XLA accepts "cuda" too, and then never finds the handler
@@ -52,7 +53,7 @@ def candidates(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Argum
             with contextlib.suppress(TypeError):
                 found.append(choose(own, args, kwargs)[0])
     if len(found) == 2 and not are_interchangeable(*found):
-        placed = placed_arrays([*args, *kwargs.values()])
+        placed = placed_arrays(jax.tree.leaves([args, kwargs]))
         return [found[is_on_gpu(placed[0]) if placed else defaults_to_gpu()]]
     return found or [choose(overloads, args, kwargs)[0]]
 
@@ -62,6 +63,7 @@ def placed_for(overload: Overload, given: Arguments) -> contextlib.AbstractConte
     if not overload.on_gpu and not defaults_to_gpu():
         return contextlib.nullcontext()
     wanted, device = ("a GPU", "cuda") if overload.on_gpu else ("the CPU", "cpu")
+    overload, given = flattened(overload, given)
     for each in overload.arrays:
         for array in placed_arrays([given[each.name]]):
             if is_on_gpu(array) != overload.on_gpu:

@@ -11,7 +11,7 @@ from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 
 # From these on, a number rounds to infinity.
 TOO_LARGE = {"float16": 65520.0, "bfloat16": 2.0**128 - 2.0**119, "float32": 2.0**128 - 2.0**103}
-TOO_LARGE["complex64"] = TOO_LARGE["float32"]
+TOO_LARGE.update(complex64=TOO_LARGE["float32"], float8_e5m2=61440.0)
 PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}
 
@@ -62,17 +62,21 @@ def fits(value: Any, dtype: str) -> bool:
         return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
     if isinstance(value, complex):
         return fits(value.real, dtype) and fits(value.imag, dtype)
+    if dtype == "float8_e4m3fn":  # it has no infinity
+        return not abs(value) > 464
     if dtype in TOO_LARGE:
         return not TOO_LARGE[dtype] <= abs(value) < math.inf
     return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
 
 
-def match_number(value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS) -> int:
+def match_number(
+    value: Any, dtype: str, table: dict[str, dict[str, int]] = NUMBERS, may_need_gradient: bool = False
+) -> int:
     own = number_dtype(value)
     match = table[dtype].get(own, NO_MATCH)
     if match == NO_MATCH:
         return NO_MATCH
-    if not is_pythons_own(value) and getattr(value, "requires_grad", False):  # a plain number has no gradient
+    if not (may_need_gradient or is_pythons_own(value)) and getattr(value, "requires_grad", False):  # a number has none
         return NO_MATCH
     if own in (dtype, "bool") or not is_concrete(value):
         return match

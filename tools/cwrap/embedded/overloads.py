@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .dtypes import dtype_name, packed_bits, stored_dtype
 from .lists import LISTS, checked_list, item_dtype, leaves
-from .numbers import is_pythons_own, match_number, number_dtype
+from .numbers import is_pythons_own, match_number, number_dtype, number_kind
 from .promotion import rate_operands
 from .ratings import (
     ARRAYS,
@@ -23,12 +23,17 @@ from .ratings import (
 )
 
 REQUIRED = object()
+SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, (list, tuple))
 
 
 class Parameter(NamedTuple):
     name: str
-    kind: str  # array, bool, int, float, complex, str, char or enum
+    kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str
     default: Any = REQUIRED
     keyword_only: bool = False
@@ -45,6 +50,12 @@ class Parameter(NamedTuple):
     record: int = 0  # for structs: the bytes of one, which make a further, last dimension
     looped: bool = False  # its `...` broadcasts
     promotes: bool = False  # it is looped, and has a say among `dtypes`
+    traced: bool = False  # it is a number, which travels as an array
+    item: Any = None  # of a list, the Parameter for each item
+
+    def item_at(self, position: int) -> Parameter:
+        item: Parameter = self.item._replace(name=f"{self.name}[{position}]")
+        return item
 
     @property
     def batched(self) -> bool:
@@ -58,6 +69,12 @@ class Parameter(NamedTuple):
     def match(self, value: Any) -> int:
         if self.is_absent(value):
             return EXACT
+        if self.kind == "list":
+            return min([self.item.match(each) for each in value], default=EXACT) if is_list(value) else NO_MATCH
+        if self.traced:
+            match = match_number(value, self.dtype, may_need_gradient=True)
+            is_placed = not is_pythons_own(value) and hasattr(getattr(value, "device", None), "type")
+            return OTHER_DEVICE if match != NO_MATCH and is_placed and not self.suits_device(value) else match
         if self.kind == "array":
             match = self._match_array(value)
             return OTHER_DEVICE if match != NO_MATCH and not self.suits_device(value) else match
@@ -114,6 +131,8 @@ class Result(NamedTuple):
     fortran: bool = False
     on_gpu: bool = False
     record: int = 0
+    saved: bool = False  # it is only for `backward`, and has no gradient
+    skippable: bool = False
 
     @property
     def fixed(self) -> int:
@@ -126,11 +145,15 @@ class Overload(NamedTuple):
     parameters: list[Parameter]
     results: list[Result]  # of the kernel
     returns: list[str]  # what the Python function gives: results and arguments, by name
-    shapes: Callable[[Any], dict[str, list[Any]]]
+    shapes: Callable[[Any], dict[str, Any]]
     batched: bool = False
     backward: str | None = None
+    dimensions: tuple[str, ...] = ()  # those that `backward` takes, and `shapes` also gives
     on_gpu: bool = False
+    stateful: bool = False
+    autocast: str | None = None
     scratch: tuple[Result, ...] = ()  # more results of the kernel, which nobody gets
+    is_flat: bool = False  # see flattening.py
 
     @property
     def name(self) -> str:
@@ -139,6 +162,17 @@ class Overload(NamedTuple):
     @property
     def arrays(self) -> list[Parameter]:
         return [each for each in self.parameters if each.kind == "array"]
+
+    @property
+    def lists(self) -> list[Parameter]:
+        return [each for each in self.parameters if each.kind == "list"]
+
+    @property
+    def written_lists(self) -> list[Parameter]:
+        return [each for each in self.lists if each.item.in_place]
+
+    def skips(self, position: int, arguments: Arguments) -> bool:
+        return self.results[position].skippable and bool(arguments[SKIPPED] >> position & 1)
 
     @property
     def has_loop(self) -> bool:
@@ -164,7 +198,9 @@ class Overload(NamedTuple):
         return None if given or any(value is REQUIRED for value in bound.values()) else bound
 
     def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
-        known = {**arguments, **dict(zip([each.name for each in self.results], results, strict=False))}
+        """Where arrays cannot change, the lists that are written follow the kernel's own `results`."""
+        names = [each.name for each in self.results] + [each.name for each in self.written_lists]
+        known = {**arguments, **dict(zip(names, results, strict=False))}
         return as_returned([known[name] for name in self.returns])
 
 
@@ -191,16 +227,27 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
     if len(bound) == 1:
         overload, arguments = bound[0]
         wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
-        if wrong.converts and isinstance(arguments[wrong.name], LISTS):
-            wrong.listed(name, arguments[wrong.name])  # raises, and names the item
-        expected = wrong.enum.__name__ if wrong.enum else wrong.kind
-        if wrong.kind == "array":
-            expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
-        raise TypeError(f"{name}(): {wrong.name} must be {expected}, got {_describe(arguments[wrong.name])}")
+        raise _mismatch(name, wrong, arguments[wrong.name])
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
     raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
 
 
+def _mismatch(function: str, wrong: Parameter, value: Any) -> TypeError:
+    if wrong.item and is_list(value):
+        position = [wrong.item.match(each) for each in value].index(NO_MATCH)
+        return _mismatch(function, wrong.item_at(position), value[position])
+    if wrong.converts and isinstance(value, LISTS):
+        wrong.listed(function, value)  # raises, and names the item
+    expected = wrong.enum.__name__ if wrong.enum else "a list or a tuple" if wrong.item else wrong.kind
+    if wrong.traced:
+        expected = f"one {number_kind(wrong.dtype)}"
+    elif wrong.kind == "array":
+        expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
+    return TypeError(f"{function}(): {wrong.name} must be {expected}, got {_describe(value)}")
+
+
 def _describe(value: Any) -> str:
+    if is_list(value) and value and all([getattr(each, "ndim", 0) for each in value]):  # noqa: C419 (torch.compile)
+        return f"a list of {', '.join([dtype_name(each) for each in value[:8]])}{', ...' * (len(value) > 8)}"
     return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__

@@ -10,7 +10,8 @@ LIKE_PROMOTED, LIKE_EXACT, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7, 13)
 AS_ARRAY_LIKE = {PROMOTED: LIKE_PROMOTED, EXACT: LIKE_EXACT}
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
-_DTYPES = ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+_REALS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
+_DTYPES = ["bool", *_INTEGERS, *_REALS, "complex64", "complex128"]
 _GIVEN = [*_DTYPES, "int", "float"]  # the last two: a Python int, and a real number of any other type
 
 

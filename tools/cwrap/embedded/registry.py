@@ -7,7 +7,9 @@ from typing import Any
 
 from . import KERNELS, MODULE
 from .errors import Errors
-from .overloads import Arguments, Overload
+from .flattening import folded
+from .overloads import SKIPPED, Arguments, Overload
+from .tracing import Shapes
 
 
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
@@ -15,6 +17,11 @@ def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
     extra = gradient.ndim - len(shape)
     axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
     return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
+
+
+def skipped_mask(backward: Overload, wanted: Sequence[str]) -> int:
+    results = enumerate(backward.results[:63])
+    return sum(1 << position for position, each in results if each.skippable and each.name[5:] not in wanted)
 
 
 class BaseRegistry:
@@ -52,16 +59,29 @@ class BaseRegistry:
         backward = self.backward_of(forward, wanted)
         taken = {each.name for each in backward.parameters}
         for result in forward.results:
-            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+            if not result.saved and f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
                 raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+        if forward.dimensions:
+            computed = forward.shapes(Shapes(forward, known))
+            known = known | {name: computed[name] for name in forward.dimensions}
         arguments = {}
         for parameter in backward.parameters:
             value = known.get(parameter.name, parameter.default)
+            if parameter.kind == "list" and forward.is_flat and parameter.name in known:
+                value = folded(parameter.name, known)
             if parameter.name.startswith("grad_") and parameter.name in known and value is None:
                 value = self.zeros_like(known[parameter.name[5:]])
-            if parameter.kind == "array" and not parameter.batched and value is not None and not value.ndim:
+            if (
+                parameter.kind == "array"
+                and parameter.fixed
+                and not parameter.batched
+                and value is not None
+                and not value.ndim
+            ):
                 value = value.reshape(1)
             arguments[parameter.name] = value
+        if SKIPPED in arguments:
+            arguments[SKIPPED] = skipped_mask(backward, wanted)
         results = zip(backward.results, call(backward, arguments), strict=False)
         found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
         if forward.has_loop:

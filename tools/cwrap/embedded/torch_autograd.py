@@ -4,38 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Protocol
 
 import torch
-from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
-# From the tensors that a call was given, its results, their gradients and which inputs need one.
-Backward = Callable[[Sequence[Any], Sequence[Any], Sequence[Any], Sequence[bool]], Sequence[Any]]
+from .overloads import Overload
+from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
+from .torch_private import private
+
+PRIVATE: Any = private(
+    after_autograd="torch._C:_after_autograd_keyset",
+    after_versions="torch._C:_after_ADInplaceOrView_keyset",
+    any_requires_grad="torch._C:_any_requires_grad",
+    below_autograd="torch._C:_AutoDispatchBelowAutograd",
+    below_versions="torch._C:_AutoDispatchBelowADInplaceOrView",
+    forward_level="torch.autograd.forward_ad:_current_level",
+    Function="torch.autograd.function:_SingleLevelFunction",
+    Key="torch._C:DispatchKey",
+    KeySet="torch._C:DispatchKeySet",
+    redispatch="torch._C:_DispatchOperatorHandle.redispatch_boxed",
+    set_forward_grad="torch.autograd.forward_ad:_set_fwd_grad_enabled",
+    single_level="torch._functorch.utils:enable_single_level_autograd_function",
+)
 
 
-def version_kernel(op: Any, written: Sequence[int]) -> Callable[..., Any]:
-    """Marking an argument as mutated in the schema does not bump its version; this does."""
+class Differentiable(Protocol):
+    op: Any
+    overloads: list[Overload]
+    written: list[int]  # positions among the arguments
 
-    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
-        values = with_defaults(op, args, kwargs)
-        with torch._C._AutoDispatchBelowADInplaceOrView():
-            result = op.redispatch(keyset & torch._C._after_ADInplaceOrView_keyset, *args, **kwargs)
-        torch.autograd.graph.increment_version([values[i] for i in written if values[i] is not None])
-        return result
+    def is_taken(self, position: int) -> bool:
+        """Whether a backward function takes this argument, or past the arguments, this result."""
 
-    return kernel
-
-
-def with_defaults(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    """Every argument of the schema; the dispatcher leaves out those that equal their default."""
-    return [*args, *(kwargs.get(each.name, each.default_value) for each in op._schema.arguments[len(args) :])]
-
-
-def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any], *first: Any) -> Any:
-    pairs = list(zip(op._schema.arguments, values, strict=True))
-    keywords = {each.name: value for each, value in pairs if each.kwarg_only}
-    return function(*first, *(value for each, value in pairs if not each.kwarg_only), **keywords)
+    def backward(self, values: list[Any], results: list[Any], grads: Sequence[Any], needed: set[int]) -> list[Any]:
+        """A gradient or None for each argument. What is not taken is only an outline."""
 
 
 def outline(value: Any) -> Any:
@@ -45,45 +48,82 @@ def outline(value: Any) -> Any:
     return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
 
 
-def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callable[[int], bool]) -> Callable[..., Any]:
-    redispatch, below = op._handle.redispatch_boxed, torch._C._after_autograd_keyset
-    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, torch._C._any_requires_grad
-    below_autograd = torch._C._AutoDispatchBelowAutograd
-    cpu = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
-    cuda = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
-    ordinary_cpu = cpu.add(torch._C.DispatchKey.AutogradCPU)
-    ordinary_cuda = cuda.add(torch._C.DispatchKey.AutogradCUDA)
+def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any) -> None:
+    results = as_tuple(returned)
+    spread = ctx.spread = Spread([*values, *results])
+    flat = spread.flat([*values, *results])
+    ctx.others = [outline(value) for value in flat]
+    # Saving more would keep memory, and forbid writing to what backward never reads.
+    pairs = zip(flat, spread.owners, strict=True)
+    ctx.save_for_backward(*(v if isinstance(v, torch.Tensor) and own.is_taken(i) else None for v, i in pairs))
+    ctx.mark_non_differentiable(*(v for v, each in zip(results, own.overloads[0].results, strict=True) if each.saved))
+    ctx.set_materialize_grads(False)
 
-    def forward(ctx: Any, keyset: Any, *values: Any) -> Any:
-        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True), below_autograd():  # for outer transforms
-            result = call_with(op, values, redispatch, keyset & below)
-        results = result if isinstance(result, tuple) else (result,)
-        ctx.others = [outline(value) for value in (*values, *results)]
-        # Saving more would keep memory, and forbid writing to what backward never reads.
-        kept = [v if isinstance(v, torch.Tensor) and is_taken(i) else None for i, v in enumerate((*values, *results))]
-        ctx.save_for_backward(*kept)
-        ctx.set_materialize_grads(False)
+
+def differentiate(own: Differentiable, ctx: Any, grads: Sequence[Any], needed: set[int]) -> list[Any]:
+    flat = [other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
+    known = ctx.spread.nested(flat)
+    return own.backward(known[: -len(grads)], known[-len(grads) :], grads, needed)
+
+
+def refuse_tangents(name: str, values: Sequence[Any]) -> None:
+    if any(forward_ad.unpack_dual(each).tangent is not None for each in tensors_in(values)):
+        raise NotImplementedError(f"{name}() has no forward-mode derivative")
+
+
+def refusal_to_write(name: str) -> Exception:
+    return NotImplementedError(f"{name}() writes in place, so no argument may require grad")
+
+
+def version_kernel(own: Differentiable) -> Callable[..., Any]:
+    """Marking an argument as mutated in the schema does not bump its version; this does."""
+    op = own.op
+
+    def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        values = with_defaults(op, args, kwargs)
+        with PRIVATE.below_versions():
+            result = op.redispatch(keyset & PRIVATE.after_versions, *args, **kwargs)
+        torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
         return result
 
-    def differentiate(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        known = [other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others, strict=True)]
-        return None, *backward(known[: -len(grads)], known[-len(grads) :], grads, ctx.needs_input_grad[1:])
+    return kernel
+
+
+def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
+    op, name, key = own.op, own.overloads[0].name, PRIVATE.Key
+    redispatch, below, below_autograd = op._handle.redispatch_boxed, PRIVATE.after_autograd, PRIVATE.below_autograd
+    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, PRIVATE.any_requires_grad
+    cpu, cuda = PRIVATE.KeySet(key.CPU), PRIVATE.KeySet(key.CUDA)
+    ordinary_cpu, ordinary_cuda = cpu.add(key.AutogradCPU), cuda.add(key.AutogradCUDA)
+
+    def forward(ctx: Any, route: tuple[Any, Spread], *flat: Any) -> Any:
+        keyset, values = route[0], route[1].nested(flat)
+        with torch.enable_grad(), PRIVATE.set_forward_grad(True), below_autograd():  # for outer transforms
+            result = call_with(op, values, redispatch, keyset & below)
+        remember(own, ctx, values, result)
+        return result
+
+    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        owners = ctx.spread.owners[: -len(grads)]
+        needed = {owner for owner, is_needed in zip(owners, ctx.needs_input_grad[1:], strict=True) if is_needed}
+        found = differentiate(own, ctx, grads, needed)
+        return None, *(found[owner] for owner in owners)
 
     # Inside the dispatcher, torch.func has already unwrapped to one level.
-    members = {"forward": staticmethod(forward), "backward": staticmethod(differentiate)}
-    function: Any = type(op._opname, (torch.autograd.function._SingleLevelFunction,), members)
+    members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    function: Any = type(op._opname, (PRIVATE.Function,), members)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
         if forward_ad._current_level >= 0:
-            tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, torch.Tensor)]
-            if any(forward_ad.unpack_dual(each).tangent is not None for each in tensors):
-                raise NotImplementedError(f"{op._opname}() has no forward-mode derivative")
+            refuse_tangents(name, [*args, *kwargs.values()])
         if is_grad_enabled() and any_requires_grad(*args, **kwargs):
-            if writes:
-                raise NotImplementedError(f"{op._opname}() writes in place, so no argument may require grad")
-            if op._schema.returns:
-                with enable_single_level_autograd_function():
-                    return function.apply(keyset, *with_defaults(op, args, kwargs))
+            if own.written:
+                raise refusal_to_write(name)
+            if own.overloads[0].results:
+                values = with_defaults(op, args, kwargs)
+                spread = Spread(values)
+                with PRIVATE.single_level():
+                    return function.apply((keyset, spread), *spread.flat(values))
         if keyset == ordinary_cpu:  # nothing lies between here and the kernel
             return redispatch(cpu, *args, **kwargs)
         if keyset == ordinary_cuda:
@@ -92,3 +132,36 @@ def autograd_kernel(op: Any, writes: bool, backward: Backward, is_taken: Callabl
             return redispatch(keyset & below, *args, **kwargs)
 
     return kernel
+
+
+def register_publicly(own: Differentiable, library: Any) -> None:
+    def setup_context(ctx: Any, inputs: Any, output: Any, keyword_only_inputs: Any = None) -> None:
+        remember(own, ctx, [*inputs, *(keyword_only_inputs or {}).values()], output)
+
+    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
+        needs = ctx.needs_input_grad
+        needed = {i for i, each in enumerate(needs) if (any(each) if isinstance(each, list) else each)}
+        found = differentiate(own, ctx, grads, needed)
+        return tuple([None] * len(each) if isinstance(each, list) else found[i] for i, each in enumerate(needs))
+
+    if not own.written and own.overloads[0].results:
+        torch.library.register_autograd(own.op, backward, setup_context=setup_context, lib=library)
+
+
+def guard_publicly(overload: Overload, arguments: dict[str, Any]) -> None:
+    """Before a call, all that `register_publicly` cannot do."""
+    values = list(arguments.values())
+    refuse_tangents(overload.name, values)
+    written = [arguments[each.name] for each in overload.parameters if (each.item or each).in_place]
+    if written and torch.is_grad_enabled() and any(each.requires_grad for each in tensors_in(values)):
+        raise refusal_to_write(overload.name)
+    for tensor in tensors_in(written):
+        torch.autograd.graph.increment_version(tensor)
+
+
+def register_autograd(own: Differentiable, library: Any, name: str) -> None:
+    if PRIVATE is None:
+        return register_publicly(own, library)
+    library.impl(name, autograd_kernel(own), "Autograd", with_keyset=True)
+    if own.written:
+        library.impl(name, version_kernel(own), "ADInplaceOrView", with_keyset=True)

@@ -11,10 +11,15 @@ import torch
 
 from . import MODULE
 from .array_likes import ArrayLikes
+from .flattening import flattened, with_items
 from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
 from .torch_arguments import from_numpy, is_tensor, laid_out, to_schema
+from .torch_autocast import Casts
+from .torch_autograd import PRIVATE, guard_publicly
+from .torch_eager import Eager, can_take_shortcut
+from .torch_effects import EFFECTS
 from .torch_op import Op
 from .tracing import EXTREMES
 
@@ -26,7 +31,10 @@ class Registry(BaseRegistry):
     def __init__(self, namespace: str, schemas: dict[str, tuple[str, list[str]]]) -> None:
         super().__init__(namespace)
         self.schemas = schemas
-        self.ops: dict[str, Any] = {}  # by the symbol of each overload
+        self.ops: dict[str, Op] = {}  # by the symbol of each overload
+        # By function: the op that has all its overloads, and whether there is no other.
+        self.shared_ops: dict[str, tuple[Op, bool]] = {}
+        self.eager_ops: dict[Op, Eager] = {}
         # Ops cannot be taken back, so a second import of one build shares them, and another build is refused.
         loaded = vars(torch.library).setdefault("_cwrap_libraries", {})
         build = hashlib.sha256(Path(str(MODULE.__file__)).read_bytes()).digest()
@@ -36,7 +44,8 @@ class Registry(BaseRegistry):
             raise ImportError(f"torch.ops.{self.namespace} already holds the ops of another build: {hint}")
 
     def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
-        overloads = self.compiled(listed)
+        overloads, own = self.compiled(listed), []
+        casts = Casts(overloads)
         for op_name, (schema, symbols) in self.schemas.items():
             if sharing := [each for each in overloads if each.symbol in symbols]:
                 if self.library:
@@ -45,10 +54,13 @@ class Registry(BaseRegistry):
                     )
                 op = Op(self, op_name, sharing)
                 if self.library:
-                    op.register(self.library, op_name)
-                self.ops.update(dict.fromkeys(symbols, op.op))
-        ops = [self.ops[each.symbol] for each in overloads]
-        is_direct = len(set(ops)) == 1 and all(self.is_direct(each) for each in overloads)
+                    op.register(self.library, op_name, schema, casts)
+                self.ops.update(dict.fromkeys(symbols, op))
+                own.append(op)
+        if own and len(own[0].overloads) == len(overloads):
+            self.shared_ops[name] = own[0], len(own) == 1
+        is_direct = len(own) == 1 and PRIVATE is not None and all(self.is_direct(each) for each in overloads)
+        direct = own[0].op if is_direct else None
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
         array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
@@ -66,23 +78,40 @@ class Registry(BaseRegistry):
 
         def entry(*args: Any, **kwargs: Any) -> Any:
             try:
-                if is_direct and is_plain(args, kwargs):
-                    return ops[0](*args, **kwargs)
-                overload, arguments = choose(overloads, *array_likes.as_arrays(args, kwargs))
+                if direct is not None and is_plain(args, kwargs):
+                    return direct(*args, **kwargs)
+                overload, arguments = choose(overloads, *casts.apply(*array_likes.as_arrays(args, kwargs)))
                 return overload.returned(arguments, self.call(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
                 if translated := self.translated(error, overloads, args, kwargs):
                     raise translated from None
                 raise
 
+        if any(each.stateful for each in overloads) and EFFECTS is None:
+            return torch.compiler.disable(entry)  # type: ignore[no-any-return]
         return entry
+
+    def eager(self, name: str, entry: Callable[..., Any]) -> Callable[..., Any]:
+        """What stands for `entry` outside torch.compile."""
+        op, is_alone = self.shared_ops.get(name, (None, False))
+        if op is None or not can_take_shortcut(op):
+            return entry
+
+        def explain(error: Exception, /, *args: Any, **kwargs: Any) -> None:
+            if translated := self.translated(error, op.overloads, args, kwargs):
+                raise translated from None
+            raise error
+
+        eager = self.eager_ops[op] = Eager(op, is_alone, explain)
+        returned = [each.name for each in op.overloads[0].results if not each.saved]
+        return eager.function(entry) if all(each.returns == returned for each in op.overloads) else entry
 
     def translated(self, error: Exception, overloads: list[Overload], args: Any, kwargs: Arguments) -> Exception | None:
         """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
         if type(error) in (TypeError, ValueError, OverflowError):
             return self.errors.both(type(error).__name__, "RuntimeError", str(error))
         if type(error) is NotImplementedError and "backend" in str(error):  # the op has no kernel for the device
-            overload, arguments = choose(overloads, args, kwargs)
+            overload, arguments = flattened(*choose(overloads, args, kwargs))
             for each in overload.arrays:
                 tensor = arguments[each.name]
                 if isinstance(tensor, torch.Tensor) and tensor.device.type not in (each.device or "cpu", "meta"):
@@ -92,11 +121,11 @@ class Registry(BaseRegistry):
         if translated := self.errors.from_kernel(error, "RuntimeError"):
             return translated
         try:  # the arguments may not suit the schema
-            overload, arguments = choose(overloads, args, kwargs)
+            overload, arguments = flattened(*choose(overloads, args, kwargs))
         except TypeError as wrong:
             return self.errors.both("TypeError", "RuntimeError", str(wrong))
         for each in overload.parameters:
-            if each.match(arguments[each.name]) == OUT_OF_RANGE:
+            if not each.item and each.match(arguments[each.name]) == OUT_OF_RANGE:
                 message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
                 return self.errors.both("OverflowError", "RuntimeError", message)
         return None
@@ -111,24 +140,30 @@ class Registry(BaseRegistry):
     def is_direct(overload: Overload) -> bool:
         """Whether the op takes and returns just what the Python function does."""
         plain = not overload.has_loop and not any(
-            p.enum or p.converts or p.kind == "complex" or p.default is ... for p in overload.parameters
+            p.enum or p.converts or p.item or p.traced or p.kind == "complex" or p.default is ...
+            for p in overload.parameters
         )
         plain = plain and not any(p.kind == "int" and p.dtype == "uint64" for p in overload.parameters)
         return plain and overload.returns == [each.name for each in overload.results]
 
     def call(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         args, kwargs = to_schema(overload, arguments)
-        result = self.ops[overload.symbol](*args, **kwargs)
+        if PRIVATE is None:
+            guard_publicly(overload, arguments)
+        result = self.ops[overload.symbol].op(*args, **kwargs)
         return (result,) if len(overload.results) == 1 else result or ()
 
     def call_backward(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         """Autograd chooses the strides of a gradient, and the forward function may have converted an input."""
-        for each in overload.arrays:
-            if is_tensor(value := arguments[each.name]):
-                value = value if each.match(value) else value.to(getattr(torch, each.dtype))
-                arguments[each.name] = value if each.looped else laid_out(value, each.fortran)
+
+        def suited(each: Parameter, value: Any) -> Any:
+            if each.kind != "array" or not is_tensor(value):
+                return value
+            value = value if each.match(value) else value.to(getattr(torch, each.dtype))
+            return value if each.looped else laid_out(value, each.fortran)
+
         try:
-            return self.call(overload, arguments)
+            return self.call(overload, {p.name: with_items(suited, p, arguments[p.name]) for p in overload.parameters})
         except RuntimeError as error:
             if translated := self.errors.from_kernel(error, "RuntimeError"):
                 raise translated from None

@@ -5,13 +5,14 @@ from __future__ import annotations
 import enum
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .dtypes import (
     dtype_name,
     packed_bits,
 )
+from .flattening import flattened, item_names
 from .overloads import Arguments, Overload, Parameter, Result
 
 
@@ -62,12 +63,20 @@ class View:
         self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
 
 
+class Listed:
+    """The views or the numbers of a list."""
+
+    def __init__(self, name: str, items: list[Any], given: bool = True) -> None:
+        self.name, self.items, self.given = name, items, given
+        self.size, self.shape, self.ndim = len(items), [len(items)], 1
+
+
 class Shapes:
     """`call` in a generated shape function. Lengths may be symbolic."""
 
     def __init__(self, overload: Overload, arguments: Arguments) -> None:
-        self.overload, self.arguments = overload, arguments
-        self.parameters = {each.name: each for each in overload.parameters}
+        self.overload, self.arguments = flattened(overload, arguments)
+        self.parameters = {each.name: each for each in self.overload.parameters}
 
     def fail(self, message: str) -> ValueError:
         return ValueError(f"{self.overload.name}(): {message}")
@@ -100,9 +109,34 @@ class Shapes:
             if not all(each in parameter.enum.__members__ for each in names):
                 raise self.fail(f"{name} must be one of {list(parameter.enum.__members__)}, got {value!r}")
             return sum({parameter.enum[each].value for each in names})
-        if isinstance(value, str):
+        if parameter.kind == "char":
             return ord(value)
         return int(value) if hasattr(value, "dtype") else value
+
+    def listed(self, name: str) -> Listed:
+        read = self.view if self.parameters[name].item.kind == "array" else self.number
+        return Listed(name, [read(each) for each in item_names(name, self.arguments)], self.arguments[name] is not None)
+
+    def made_list(self, name: str, items: list[Any]) -> Listed:
+        return Listed(name, items)
+
+    def expect_items(self, listed: Listed, count: Any) -> None:
+        if listed.given and listed.size != count:
+            declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
+            expected = count if declared.isdigit() else f"{declared}={count}"
+            raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
+
+    def for_items(self, visit: Callable[..., Any], *lists: Listed) -> list[Any]:
+        if not all(each.given for each in lists):
+            return []
+        for other in lists[1:]:
+            self.expect_items(lists[0], other.size)
+        return [visit(*items) for items in zip(*(each.items for each in lists), strict=True)]
+
+    def item_of(self, listed: Listed, position: Any) -> Any:
+        if not 0 <= position < listed.size:
+            raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
+        return listed.items[position]
 
     def constant(self, value: Any) -> Any:
         return value.value if isinstance(value, enum.Enum) else value
@@ -176,6 +210,9 @@ def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, .
     call = Shapes(overload, arguments)
     computed = overload.shapes(call)
     leading = call.broadcast()
-    return [
-        call.stored_shape(each, computed.get(each.name), leading) for each in (*overload.results, *overload.scratch)
-    ]
+    results = (*overload.results, *overload.scratch)
+    shapes = [call.stored_shape(each, computed.get(each.name), leading) for each in results]
+    for position, result in enumerate(overload.results):
+        if overload.skips(position, arguments):
+            shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed], 0)
+    return shapes

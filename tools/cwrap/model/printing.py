@@ -118,6 +118,8 @@ def to_python(expression: Expression, resolve: Callable[[str], str], as_conditio
                 return f"call.length_of({resolve(view)}, {show(index)})"
             case Access(".size" | ".batch" | ".ndim" as member, (Name(view),)) if view.startswith("view_"):
                 return resolve(view) + member
+            case Access("", (Name(name), index)):
+                return f"call.item_of({resolve(f'{name}[]')}, {show(index)})"
             case Access("", (owner, _)):
                 raise OnlyInCpp(f"{getattr(owner, 'member', '')}[]")
             case Access(member, _):

@@ -27,6 +27,15 @@ class Scalar(NamedTuple):
         return self.kind == "struct"
 
     @property
+    def is_small_float(self) -> bool:
+        """C has no such type, and CUDA one of its own."""
+        return self.kind == "float" and self.bits <= 16
+
+    @property
+    def needs_ml_dtypes(self) -> bool:
+        return self.is_small_float and self.dtype != "float16"
+
+    @property
     def is_packed(self) -> bool:
         return self.bits < 8
 
@@ -38,6 +47,13 @@ class Scalar(NamedTuple):
     @property
     def stored_dtype(self) -> str:
         return "uint8" if self.is_packed or self.kind in ("bytes", "struct") else self.dtype
+
+    @property
+    def in_stubs(self) -> str:
+        """The element type of a NumPy array of them."""
+        if self.needs_ml_dtypes or self.kind == "bytes":
+            return "typing.Any"
+        return {"bool": "numpy.bool_", "struct": "numpy.void"}.get(self.kind, f"numpy.{self.stored_dtype}")
 
     @property
     def limits(self) -> tuple[int, int]:
@@ -60,6 +76,8 @@ _C_INTEGERS = {"signed char": 8, "short": 16, "int": 32, "long": 64, "long long"
 DTYPES: dict[str, Scalar] = {
     "bool": Scalar("bool", "bool", "bool", 8),
     **{f"{u}int{bits}": _integer(f"{u}int{bits}_t", not u, bits) for u in ("", "u") for bits in (8, 16, 32, 64)},
+    "float8_e4m3fn": Scalar("cwrap::float8_e4m3fn", "float8_e4m3fn", "float", 8),
+    "float8_e5m2": Scalar("cwrap::float8_e5m2", "float8_e5m2", "float", 8),
     "float16": Scalar("cwrap::float16", "float16", "float", 16),
     "bfloat16": Scalar("cwrap::bfloat16", "bfloat16", "float", 16),
     "float32": Scalar("float", "float32", "float", 32),

@@ -21,7 +21,14 @@ if TYPE_CHECKING:
     from cwrap.pipeline.context import Context
 
 K = TypeVar("K", bound=Kind)
-_CUDA_NUMBERS = {"half": "float16", "__half": "float16", "__nv_bfloat16": "bfloat16", "nv_bfloat16": "bfloat16"}
+_CUDA_NUMBERS = {
+    "half": "float16",
+    "__half": "float16",
+    "__nv_bfloat16": "bfloat16",
+    "nv_bfloat16": "bfloat16",
+    "__nv_fp8_e4m3": "float8_e4m3fn",
+    "__nv_fp8_e5m2": "float8_e5m2",
+}
 Claim = tuple[Entry, object]
 
 

@@ -16,6 +16,7 @@ class Infer:
 @dataclass(frozen=True, slots=True)
 class ExpectBatch:
     array: Binding
+    like: Binding  # these are two arrays, or two lists of them
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ from cwrap.plugins.calls.prototypes import Prototypes
 from cwrap.plugins.calls.raises import Raises
 from cwrap.plugins.calls.returned_memory import ReturnedMemory
 from cwrap.plugins.calls.returns import Results
+from cwrap.plugins.calls.traced import Traced
 from cwrap.plugins.calls.unpack import Unpack
 from cwrap.plugins.calls.unused import Unused
 from cwrap.plugins.calls.values import Values
@@ -80,6 +81,7 @@ BUILT_INS = BuiltIns(
         Unpack,
         Arrays,
         Lists,
+        Traced,
         WrapDim,
         Values,
         Outputs,
@@ -134,6 +136,7 @@ BUILT_INS = BuiltIns(
         "BoundClasses",
         "Hooks",
         "Lists",
+        "Traced",
         "Bounds",
         "Loops",
     ),

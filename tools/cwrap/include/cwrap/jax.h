@@ -17,9 +17,11 @@ namespace xla {
 
 // By DType.
 inline constexpr XLA_FFI_DataType kDataTypes[] = {
-    XLA_FFI_DataType_PRED, XLA_FFI_DataType_S8,  XLA_FFI_DataType_S16, XLA_FFI_DataType_S32, XLA_FFI_DataType_S64,
-    XLA_FFI_DataType_U8,   XLA_FFI_DataType_U16, XLA_FFI_DataType_U32, XLA_FFI_DataType_U64, XLA_FFI_DataType_F16,
-    XLA_FFI_DataType_BF16, XLA_FFI_DataType_F32, XLA_FFI_DataType_F64, XLA_FFI_DataType_C64, XLA_FFI_DataType_C128};
+    XLA_FFI_DataType_PRED,  XLA_FFI_DataType_S8,  XLA_FFI_DataType_S16,  XLA_FFI_DataType_S32,
+    XLA_FFI_DataType_S64,   XLA_FFI_DataType_U8,  XLA_FFI_DataType_U16,  XLA_FFI_DataType_U32,
+    XLA_FFI_DataType_U64,   XLA_FFI_DataType_F16, XLA_FFI_DataType_BF16, XLA_FFI_DataType_F32,
+    XLA_FFI_DataType_F64,   XLA_FFI_DataType_C64, XLA_FFI_DataType_C128, XLA_FFI_DataType_F8E4M3FN,
+    XLA_FFI_DataType_F8E5M2};
 
 CWRAP_SHARED Element element_of(XLA_FFI_DataType type) {
   for (int i = 0; i < int(DType::bytes); i++)
@@ -66,9 +68,10 @@ struct Origin {
 class Call : public Kernel<Call> {
  public:
   CWRAP_INLINE Call(Signature& described, XLA_FFI_CallFrame* frame, Origin origin, const Place* places, int operands,
-                    int results)
+                    int results, bool or_more = false)
       : Kernel(described), frame_(*frame), origin_(origin), places_(places) {
-    if (CWRAP_UNLIKELY(frame->args.size != operands || frame->rets.size != results))
+    if (CWRAP_UNLIKELY(or_more ? frame->args.size < operands || frame->rets.size < results
+                               : frame->args.size != operands || frame->rets.size != results))
       fail("TypeError", "expected %d operands and %d results, got %d and %d", operands, results, int(frame->args.size),
            int(frame->rets.size));
   }
@@ -80,6 +83,56 @@ class Call : public Kernel<Call> {
     int at = find(index);
     return at >= 0 ? frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR : places_[index].operand < 0;
   }
+
+  bool is_skipped(int index) const {
+    int at = find(Span{"_skipped", 8});
+    auto* mask = at >= 0 && frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR ? frame_.attrs.attrs[at] : nullptr;
+    auto* scalar = static_cast<XLA_FFI_Scalar*>(mask);
+    return scalar && scalar->dtype == XLA_FFI_DataType_S64 &&
+           is_among(*static_cast<int64_t*>(scalar->value), places_[index]);
+  }
+
+  // A list's own attribute has its length, its first operand and its first result, which may be kNowhere. An item that
+  // is no array is the attribute `name[i]`.
+  class Items {
+   public:
+    CWRAP_SHARED Items(Call& call, int index) : call_(call), own_(call.places_), index_(index) {
+      const int at = call.find(index);
+      bool is_array = at >= 0 && call.frame_.attrs.types[at] == XLA_FFI_AttrType_ARRAY;
+      auto* array = is_array ? static_cast<XLA_FFI_Array*>(call.frame_.attrs.attrs[at]) : nullptr;
+      if (array && array->dtype == XLA_FFI_DataType_S64 && array->size == 3)
+        memcpy(static_cast<void*>(&span_), array->data, sizeof span_);
+      if (span_.count < 0 || !is_within(span_.operand, call.frame_.args.size) ||
+          !is_within(span_.result, call.frame_.rets.size))
+        call.fail_attribute(index, "the place of a list");
+      memcpy(places_, own_, (index + 1) * sizeof(Place));
+      call.places_ = places_;
+    }
+    Items(const Items&) = delete;
+    ~Items() { call_.places_ = own_; }
+
+    int64_t count() const { return span_.count; }
+
+    CWRAP_SHARED void turn_to(int64_t i) {
+      snprintf(name_, sizeof name_, "%s[%lld]", call_.name(index_), static_cast<long long>(i));
+      auto moved = [i](int64_t first) { return first < 0 ? place::kNowhere : int(first + i); };
+      places_[index_] = place::operand_and_result(name_, moved(span_.operand), moved(span_.result));
+    }
+
+   private:
+    bool is_within(int64_t first, int64_t size) const { return first < 0 || span_.count <= size - first; }
+
+    Call& call_;
+    const Place* own_;
+    int index_;
+    struct {
+      int64_t count = -1, operand, result;
+    } span_{};
+    char name_[256];
+    Place places_[kMaxParameters];
+  };
+
+  friend Items items_in(Call& call, int index) { return {call, index}; }
 
   // XLA's buffers are dense, so with the right dtype and rank there is nothing else to check.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
@@ -125,6 +178,7 @@ class Call : public Kernel<Call> {
 
  protected:
   friend Kernel;
+  static constexpr bool kNarrows = true;
 
   template <class T>
   void store_result(int position, T value, char* memory) {
@@ -167,8 +221,9 @@ class Call : public Kernel<Call> {
     return same;
   }
 
-  CWRAP_INLINE int find(int index) const {
-    Span wanted = places_[index].name;
+  CWRAP_INLINE int find(int index) const { return find(places_[index].name); }
+
+  CWRAP_INLINE int find(Span wanted) const {
     for (int at = 0; at < frame_.attrs.size; at++) {
       const XLA_FFI_ByteSpan& key = *frame_.attrs.names[at];
       if (key.len == wanted.length && !memcmp(key.ptr, wanted.data, wanted.length)) return at;
@@ -190,12 +245,13 @@ class Call : public Kernel<Call> {
          declared_at.c_str());
   }
 
-  // An attribute has its declared type, but halves are float32, and a complex number is an array of its parts.
+  // An attribute has its declared type, but a smaller real number is a float32, and a complex number is an array of its
+  // parts.
   CWRAP_INLINE Number number(int index, Element type) const {
     bool is_complex = type.kind() == Kind::complex;
     DType dtype = type.bits                         ? (type.is_signed ? DType::int8 : DType::uint8)
                   : type.dtype == DType::complex128 ? DType::float64
-                  : is_complex || (type.kind() == Kind::real && type.width() == 16) ? DType::float32
+                  : is_complex || (type.kind() == Kind::real && type.width() <= 16) ? DType::float32
                                                                                     : type.dtype;
     int at = find(index);
     const void* data = nullptr;

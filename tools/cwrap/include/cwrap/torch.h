@@ -1,11 +1,15 @@
 // The `torch` target: the kernels of custom ops, on PyTorch's stable ABI.
 #pragma once
+#include "frameworks/torch_shortcut.h"
 #include "frameworks/torch_stack.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace aten {
 
 [[noreturn]] CWRAP_COLD void rethrow_current() { throw std::runtime_error(current_error_text().c_str()); }
+
+inline PyMethodDef helpers[] = {
+    {"implement", implement, METH_VARARGS, nullptr}, {"shortcut", Shortcut::make, METH_VARARGS, nullptr}, {}};
 
 class Call : public Kernel<Call> {
  public:
@@ -23,6 +27,11 @@ class Call : public Kernel<Call> {
   bool given(int index) const { return stack_.given(index); }
   bool is_none(int index) const { return !given(index); }
 
+  // The last argument has a bit for each result.
+  bool is_skipped(int index) const { return is_among(stack_.get<int64_t>(stack_.count() - 1), places_[index]); }
+
+  friend Stack::Items items_in(const Call& call, int index) { return {call.stack_, index}; }
+
   // As a tensor of rank 0.
   template <class T>
   void set_result(int position, T value) {
@@ -39,6 +48,7 @@ class Call : public Kernel<Call> {
 
  protected:
   friend Kernel;
+  static constexpr bool kNarrows = false;
 
   Number number(int index, Element type) const {
     if (type.kind() == Kind::boolean) return {stack_.get<bool>(index)};

@@ -93,25 +93,16 @@ class ArrayKind(BaseKind):
         return cls(ctype, requested(argument, element, role, device, ctx.conventions), ctx.conventions.traces)
 
     @property
-    def _numpy_element(self) -> str:
-        dtype = self.array.element.stored_dtype
-        if self.struct_class:
-            return "numpy.void"
-        if dtype == "bfloat16" or self.is_bytes:
-            return "typing.Any"
-        return "numpy.bool_" if dtype == "bool" else f"numpy.{dtype}"
-
-    @property
     def annotation(self) -> str:
         if self.is_on_gpu:
             return "_GpuArray"
-        return "numpy.typing.ArrayLike | _Foreign" if self.array.converts else f"_Array[{self._numpy_element}]"
+        return "numpy.typing.ArrayLike | _Foreign" if self.array.converts else f"_Array[{self.array.element.in_stubs}]"
 
     @property
     def result_annotation(self) -> str:
         if self.is_on_gpu:
             return "typing.Any"
-        return "bytes" if self.is_bytes else f"numpy.typing.NDArray[{self._numpy_element}]"
+        return "bytes" if self.is_bytes else f"numpy.typing.NDArray[{self.array.element.in_stubs}]"
 
     @property
     def summary(self) -> str:
@@ -153,7 +144,7 @@ class ArrayKind(BaseKind):
         if not binding.argument.values and not self.is_on_gpu:
             return self.view_arguments
         flags = _flags(
-            Nullable=binding.may_be_null,
+            Nullable=binding.may_be_null and not binding.skippable,
             Convert=array.converts and not array.copies,
             Copy=array.copies and not allocates,
             Uninitialized=not array.zeroed,
@@ -196,6 +187,13 @@ class ArrayKind(BaseKind):
         zeros = wrapped(f"    ? {source}.output<{self.request(binding, allocates=True)}>(", arguments, ")")
         given = wrapped(f"    : {source}.returned_copy<{self.request(binding)}>(", self._copying(binding), ");")
         return self._with_pointer(binding, f"auto {binding.view} = call.is_none({binding.slot})\n{zeros}\n{given}")
+
+    def declare_unless_skipped(self, binding: Binding, arguments: list[str]) -> str:
+        """For a `nullable` gradient. `arguments` are the slot, the lengths, and any shape of `...`."""
+        request = self.request(binding)
+        skipped = wrapped(f"    ? cwrap::skip_output<{request}>(", ["call", arguments[0], *arguments[2:]], ")")
+        made = wrapped(f"    : call.output<{request}>(", arguments, ");")
+        return self._with_pointer(binding, f"auto {binding.view} = call.is_skipped({binding.slot})\n{skipped}\n{made}")
 
     def unpack(self, binding: Binding, default: str | None) -> str:
         if binding.argument.get(OUTPUT) or self.may_share:

@@ -83,7 +83,7 @@ def _check_batches(wrapper: Wrapper, first: Binding) -> None:
         if each is not first and each.role is Role.INPUT and each.array and each.array.shape.batched:
             code = unless_none(each, f"call.expect_batch({each.view}, {first.view});")
             at, needs = each.argument.at, (each.view, first.view)
-            wrapper.body.add(Stage.INFER, code, at, needs=needs, step=ExpectBatch(each), runs_no_python=True)
+            wrapper.body.add(Stage.INFER, code, at, needs=needs, step=ExpectBatch(each, first), runs_no_python=True)
 
 
 def _check_listed_batches(wrapper: Wrapper) -> None:
@@ -93,7 +93,8 @@ def _check_listed_batches(wrapper: Wrapper) -> None:
     for each in batched[1:]:
         code = for_items([each, batched[0]], f"call.expect_batch({each.view}, {batched[0].view});")
         code = unless_none(batched[0], unless_none(each, code))
-        wrapper.body.add(Stage.CHECK_SHAPES, code, each.argument.at, needs=(each.view, batched[0].view))
+        needs, step = (each.view, batched[0].view), ExpectBatch(each, batched[0])
+        wrapper.body.add(Stage.CHECK_SHAPES, code, each.argument.at, needs=needs, step=step)
 
 
 def axis_check(wrapper: Wrapper, axis: Axis, or_more: bool = False) -> str:

@@ -44,7 +44,7 @@ def argument_text(passed: Passed, invocation: Invocation, wrapper: Wrapper) -> s
     binding = passed.binding
     if binding is None:
         return written_argument(passed, wrapper)
-    is_half = binding.kind.number is not None and binding.kind.number.dtype.endswith("float16")
+    is_half = binding.kind.number is not None and binding.kind.number.is_small_float
     if (
         is_half
         and wrapper.signature.runs_on_gpu

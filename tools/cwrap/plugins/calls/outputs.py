@@ -48,6 +48,8 @@ def _allocate_array(wrapper: Wrapper, binding: Binding, kind: ArrayKind) -> None
     if binding.defaults_to_zeros:
         warn_of_bare_names(kind.written, wrapper, binding.argument.at)
         code = kind.declare_or_zeros(binding, arguments)
+    elif binding.skippable:
+        code = kind.declare_unless_skipped(binding, arguments)
     else:
         code = kind.declare(binding, "output" if binding.role is Role.OUTPUT else "workspace", arguments)
     wrapper.body.add(

@@ -54,7 +54,9 @@ def _unpack(wrapper: Wrapper, binding: Binding) -> None:
 class Unpack(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.bindings.values():
-            is_left_to_others = binding.looped or binding.defaults_to_zeros or binding.kind.calls_python
+            kind = binding.kind
+            is_gpu_number = kind.is_on_gpu and not kind.array
+            is_left_to_others = binding.looped or binding.defaults_to_zeros or kind.calls_python or is_gpu_number
             if binding.is_given and not is_left_to_others:
                 try:
                     _unpack(wrapper, binding)

@@ -29,6 +29,8 @@ from cwrap.plugins.cuda.launcher_files import launcher_files
 
 # What `real` is in device code.
 _DEVICE_TYPES = {
+    "float8_e4m3fn": "__nv_fp8_e4m3",
+    "float8_e5m2": "__nv_fp8_e5m2",
     "float16": "__half",
     "bfloat16": "__nv_bfloat16",
     "complex64": "cuda::std::complex<float>",
@@ -134,7 +136,7 @@ class _Writer:
         binding = passed.binding
         is_template = "<" in self.invocation.callee or call.deduces_types(self.invocation, self.wrapper)
         scalar = binding.kind.travel.scalar if binding and binding.kind.travel else None
-        if binding and scalar and scalar.dtype.endswith("float16") and is_template:
+        if binding and scalar and scalar.is_small_float and is_template:
             return f"cwrap::cuda::native({binding.kind.passed(binding)})"
         return call.argument_text(passed, self.invocation, self.wrapper)
 

@@ -1,10 +1,10 @@
-"""`backward` and `batched`: what JAX and PyTorch need to transform a function."""
+"""`backward`, `batched` and their like: what JAX and PyTorch need to transform a function."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cwrap.analysis.keys import BACKWARD, BATCHED
+from cwrap.analysis.keys import AUTOCAST, BACKWARD, BATCHED, SAVED, STATEFUL
 from cwrap.model.errors import suggest_or_list
 from cwrap.model.nodes import Declaration
 from cwrap.pipeline.context import Context
@@ -14,7 +14,7 @@ from cwrap.pipeline.plugin import Plugin
 class Transforms(Plugin):
     """The framework targets act on these keys. Here is the one check that holds on every target."""
 
-    keys = (BACKWARD, BATCHED)
+    keys = (BACKWARD, BATCHED, SAVED, STATEFUL, AUTOCAST)
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Sequence[Declaration]:
         options = [option for declaration in declarations for option in declaration.options]

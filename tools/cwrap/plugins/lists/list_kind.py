@@ -23,12 +23,12 @@ class ListKind(BaseKind):
     can_be_null = True
     points_to_host = True
 
-    def __init__(self, item: Kind, length: str) -> None:
+    def __init__(self, item: Kind, length: str, header: str) -> None:
         self.item = item
         self.listed = ListType(item, parse_dimension(length), length.strip())
         is_text = isinstance(item, ArrayKind) and item.is_text  # the runtime's table of those is one of `void*`
         self.cpp, self.table = f"{item.cpp}*", f"reinterpret_cast<{item.cpp}*>({{}})" if is_text else "{}"
-        self.headers = (*item.headers, "cwrap/python/lists.h")
+        self.headers = (*item.headers, header)
         self.holds_gil, self.written = item.holds_gil, item.written
 
     @property
@@ -97,7 +97,7 @@ class Lists(KindSupplier):
         with located_at(argument.where(LIST)):
             if length.lower() in ("true", "false", "yes", "no"):
                 raise Error("`list` gives the number of items", hint="write `list: count`; that need be no argument")
-            return ListKind(item, length)
+            return ListKind(item, length, f"cwrap/{'calls' if ctx.conventions.traces else 'python'}/lists.h")
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.lists:

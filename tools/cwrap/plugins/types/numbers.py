@@ -20,7 +20,14 @@ from cwrap.pipeline.plugin import Plugin
 _REAL = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)[fFlL]?")
 _SPECIAL = re.compile(r"([-+]?)\.?(inf|nan)", re.IGNORECASE)
 _PROTOCOLS = {"int": "typing.SupportsIndex", "float": "typing.SupportsFloat"}
-_LARGEST = {"float16": 65519.0, "bfloat16": 3.39e38, "float32": 3.4028235e38, "complex64": 3.4028235e38}
+_LARGEST = {
+    "float8_e4m3fn": 464.0,
+    "float8_e5m2": 61439.0,
+    "float16": 65519.0,
+    "bfloat16": 3.39e38,
+    "float32": 3.4028235e38,
+    "complex64": 3.4028235e38,
+}
 
 
 class NumberKind(BaseKind):
@@ -64,7 +71,7 @@ class NumberKind(BaseKind):
         return f"cwrap::respell({passed})" if is_long_pointer or self.number.kind == "complex" else passed
 
     def narrowed(self, value: str, name: str) -> str:
-        if self.number.is_integer or self.number.dtype in ("float32", "float16", "bfloat16"):
+        if self.number.is_integer or self.number.is_small_float or self.number.dtype == "float32":
             return f'call.narrow<{self.number.tag}>({value}, "{name}")'
         return f"static_cast<{self.cpp}>({value})"
 

@@ -27,8 +27,7 @@ def _array_of(binding: Binding) -> str:
     assert element
     if binding.kind.cpp == "char":
         return "numpy.typing.NDArray[numpy.bytes_]"
-    name = {"bool": "numpy.bool_", "bfloat16": "typing.Any"}.get(element.dtype, f"numpy.{element.stored_dtype}")
-    return f"numpy.typing.NDArray[{'numpy.void' if element.is_struct else name}]"
+    return f"numpy.typing.NDArray[{element.in_stubs}]"
 
 
 def _numpys_own(binding: Binding) -> str:

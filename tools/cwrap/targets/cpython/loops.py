@@ -55,7 +55,7 @@ class _Cores:
 def _may_be_ufunc(wrapper: Wrapper, loop: Loop) -> bool:
     signature = wrapper.signature
     elements = [each.kind.element for each in (*loop.inputs, *loop.outputs)]
-    if any(each is None or each.is_packed or each.dtype == "bfloat16" for each in elements):  # NumPy has no such types
+    if any(each is None or each.is_packed or each.needs_ml_dtypes for each in elements):  # NumPy has no such types
         return False
     takes_all = all(each.looped and not each.in_place for each in signature.bindings.values() if each.is_given)
     gives_all = len(loop.outputs) == len(signature.results) > 0

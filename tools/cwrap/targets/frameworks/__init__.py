@@ -20,7 +20,7 @@ from cwrap.targets.embedding import runtime_file
 from cwrap.targets.frameworks import descriptions
 from cwrap.targets.frameworks.kernels import is_array, kernel_results
 from cwrap.targets.frameworks.rules import FrameworkRules
-from cwrap.targets.frameworks.shapes import ShapeRule
+from cwrap.targets.frameworks.shapes import shape_rule
 from cwrap.targets.frameworks.stubs import FrameworkStubs
 from cwrap.targets.layout import condition, file_context, in_file_order, marker
 from cwrap.targets.listing import Listing, body, render, traced
@@ -32,6 +32,7 @@ _SHARED_MODULES = (
     "lists",
     "promotion",
     "overloads",
+    "flattening",
     "array_likes",
     "tracing",
     "errors",
@@ -80,7 +81,7 @@ class Framework(Target):
         rules: dict[tuple[str, ...], list[str]] = {}
         for function in functions:
             for wrapper in function.wrappers:
-                rules.setdefault(tuple(ShapeRule(wrapper).lines), []).append(f"wrap_{wrapper.symbol}")
+                rules.setdefault(tuple(shape_rule(wrapper, plan.wrappers).lines), []).append(f"wrap_{wrapper.symbol}")
         schemas = [schema for function in functions for schema in self.schemas(function)]
         return render("frameworks/shown.cpp.j2", items=items, target=self.name, schemas=schemas, rules=rules)
 

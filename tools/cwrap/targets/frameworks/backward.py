@@ -20,18 +20,40 @@ def _offered(forward: Signature) -> Offered:
     """What a backward function may take."""
     offered: Offered = {}
     for result in made_results(forward):
-        offered[result.name] = offered[f"grad_{result.name}"] = result.kind.element
+        offered[result.name] = result.kind.element
+        if result not in forward.saved:
+            offered[f"grad_{result.name}"] = result.kind.element
     for parameter in forward.parameters:
         binding = parameter.binding
         offered[parameter.name] = binding.kind.element if binding and _is_array(binding) else None
     return offered
 
 
+def _dimensions(forward: Signature) -> list[str]:
+    """Its integers that Python does not pass."""
+    inferred = [each.name for each in forward.shapes.inferences if each.name not in forward.bindings]
+    hidden = [
+        each for each in forward.bindings.values() if each.integer and each.role in (Role.INFERRED, Role.COMPUTED)
+    ]
+    return [*inferred, *(each.argument.name for each in hidden)]
+
+
+def dimensions_taken(forward: Signature, backward: Signature) -> list[Binding]:
+    """The parameters of `backward` that are dimensions of `forward`. A default goes before one that is no argument."""
+    names = _dimensions(forward)
+    given = [each for each in backward.bindings.values() if each.is_given and each.integer and not each.looped]
+    return [
+        each
+        for each in given
+        if each.argument.name in names and (not each.default or each.argument.name in forward.bindings)
+    ]
+
+
 def backward_of(forward: Signature, wrappers: list[Wrapper]) -> Wrapper | None:
     """Of the overloads of `backward` with the same device and element types, the one whose names match best."""
     if not forward.backward:
         return None
-    offered = _offered(forward)
+    offered, dimensions = _offered(forward), _dimensions(forward)
 
     def agrees(backward: Wrapper) -> bool:
         taken = filter(_is_array, backward.signature.bindings.values())
@@ -41,7 +63,9 @@ def backward_of(forward: Signature, wrappers: list[Wrapper]) -> Wrapper | None:
 
     def fit(backward: Wrapper) -> tuple[bool, int]:
         parameters = backward.signature.parameters
-        complete = all(each.name in offered or each.default is not None for each in parameters)
+        complete = all(
+            each.name in offered or each.name in dimensions or each.default is not None for each in parameters
+        )
         return complete, sum(each.name in offered for each in parameters)
 
     named = [each for each in wrappers if forward.backward in (each.signature.option.name, each.signature.name)]
@@ -50,7 +74,7 @@ def backward_of(forward: Signature, wrappers: list[Wrapper]) -> Wrapper | None:
 
 def _refuse_writes(signature: Signature, offered: Offered | None) -> None:
     """`offered` is given for the backward function."""
-    written = next((each for each in signature.arrays if each.in_place), None)
+    written = next((each for each in signature.bindings.values() if each.in_place or each.items_in_place), None)
     if written is None:
         return
     if offered is None:
@@ -90,8 +114,20 @@ def _check_input(taken: Binding, forward: Signature, offered: Offered) -> None:
         raise Error(f"'{name}' is hidden in {forward.name}, so it cannot be passed on", at, hint)
     if own and own.default and own.default.literal is None and own.default != taken.default:
         raise Error(f"'{name}' needs the default that {forward.name} has", at, f"write `default: {own.default.text}`")
+    if any(name == f"grad_{each.name}" for each in forward.saved):
+        raise Error(f"'{name[5:]}' is saved, so it has no gradient", at, f"remove '{name}', or `saved`")
     if name not in offered and taken.default is None:
-        raise Error(f"'{name}' matches nothing of {forward.name}", at, suggest_or_list(name, offered))
+        raise Error(
+            f"'{name}' matches nothing of {forward.name}", at, suggest_or_list(name, [*offered, *_dimensions(forward)])
+        )
+    if own and own.is_traced and not (taken.is_traced and taken.kind.identity == own.kind.identity):
+        raise Error(
+            f"'{name}' is a traced {own.kind.identity} in {forward.name}, so it must be here too",
+            at,
+            "add `traced: true`",
+        )
+    if own and (own.kind.listed is None) != (taken.kind.listed is None):
+        raise Error(f"'{name}' must be a {own.summary}, as {forward.name} has it", at, "declare it alike in both")
     if forward.loop and name in offered:
         _check_looped_input(taken, forward)
     elif name in offered and bool(offered[name]) != bool(taken.array) and not (taken.looped and not taken.array):
@@ -109,9 +145,11 @@ def check_backward(forward: Signature, wrappers: list[Wrapper]) -> None:
     backward, offered = paired.signature, _offered(forward)
     _refuse_writes(forward, None)
     _refuse_writes(backward, offered)
+    dimensions = dimensions_taken(forward, backward)
     for parameter in backward.parameters:
         assert parameter.binding
-        _check_input(parameter.binding, forward, offered)
+        if parameter.binding not in dimensions:
+            _check_input(parameter.binding, forward, offered)
     gradients = [
         f"grad_{each.name}" for each in forward.bindings.values() if each.role is Role.INPUT and _is_array(each)
     ]

@@ -5,15 +5,23 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from cwrap.analysis.kind import Kind
-from cwrap.analysis.signature import Parameter, Result
+from cwrap.analysis.signature import Binding, Parameter, Result
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
-from cwrap.targets.frameworks.backward import backward_of
-from cwrap.targets.frameworks.kernels import form_of, is_array, is_batched, kernel_results, scratch_results
-from cwrap.targets.frameworks.shapes import ShapeRule
+from cwrap.targets.frameworks.backward import backward_of, dimensions_taken
+from cwrap.targets.frameworks.kernels import (
+    SKIPPED,
+    can_skip,
+    form_of,
+    is_array,
+    is_batched,
+    kernel_results,
+    scratch_results,
+)
+from cwrap.targets.frameworks.shapes import shape_rule
 from cwrap.targets.overloads import is_promoted
 
 
@@ -24,9 +32,7 @@ class DescribedOverload(NamedTuple):
     results: list[str]
     returns: list[str]
     shapes: str
-    batched: bool
-    backward: str | None
-    runs_on_gpu: bool
+    keywords: list[str]
     scratch: list[str]
 
 
@@ -59,47 +65,69 @@ def _array_keywords(kind: Kind, is_looped: bool) -> tuple[str, dict[str, Any]]:
     return element.stored_dtype if element.is_struct else element.dtype, keywords
 
 
+def _value_keywords(binding: Binding, names_device: bool) -> tuple[str, dict[str, Any]]:
+    """With the dtype. For a list, `binding` has the kind of an item."""
+    kind, array = binding.kind, binding.array
+    dtype = Parameter(binding.name, binding).dtype or ""
+    if form_of(binding) != "array":
+        return dtype, {"enum": kind.enum and f"MODULE.{kind.enum}"}
+    keywords: dict[str, Any] = {"traced": True}
+    if not binding.is_traced:
+        dtype, keywords = _array_keywords(kind, binding.looped)
+        converts = (binding.looped and not binding.in_place) or (array and array.converts)
+        keywords.update(converts=converts and not keywords["record"], copies=array and array.copies)
+        keywords.update(in_place=binding.in_place, looped=binding.looped, promotes=is_promoted(binding))
+        keywords.update(zeros=binding.defaults_to_zeros)
+    keywords.update(on_gpu=binding.is_on_gpu, device=names_device and ascii("cuda" if binding.is_on_gpu else "cpu"))
+    return dtype, keywords
+
+
 def _parameter(parameter: Parameter, names_device: bool) -> str:
     binding = parameter.binding
     assert binding
     keywords = {"default": parameter.default, "keyword_only": parameter.keyword_only, "nullable": binding.nullable}
-    dtype, array = parameter.dtype or "", binding.array
-    if array or binding.looped:
-        dtype, more = _array_keywords(binding.kind, binding.looped)
-        converts = (binding.looped and not binding.in_place) or (array and array.converts)
-        keywords.update(more, converts=converts and not more["record"], copies=array and array.copies)
-        keywords.update(in_place=binding.in_place, looped=binding.looped, promotes=is_promoted(binding))
-        keywords.update(zeros=binding.defaults_to_zeros)
-        keywords.update(on_gpu=binding.is_on_gpu, device=names_device and ascii(parameter.device or "cpu"))
-    elif binding.kind.enum:
-        keywords["enum"] = f"MODULE.{binding.kind.enum}"
-    return _call("Parameter", parameter.name, form_of(binding), dtype, **keywords)
+    item = binding._replace(kind=binding.item)
+    dtype, more = _value_keywords(item, names_device)
+    if binding.kind.listed:
+        described = _call("Parameter", parameter.name, form_of(item), dtype, **more)
+        more = {"shape": ascii((binding.kind.listed.text,)), "item": described}
+    return _call("Parameter", parameter.name, form_of(binding), dtype, **keywords, **more)
 
 
-def _result(result: Result) -> str:
+def _result(result: Result, is_saved: bool = False) -> str:
+    binding = result.binding
     if is_array(result):
-        dtype, keywords = _array_keywords(
-            result.kind, bool(result.gathered or (result.binding and result.binding.looped))
-        )
-        return _call("Result", result.name, dtype, **keywords, on_gpu=result.device == "cuda")
+        dtype, keywords = _array_keywords(result.kind, bool(result.gathered or (binding and binding.looped)))
+        keywords.update(on_gpu=result.device == "cuda", skippable=binding and binding.skippable)
+        return _call("Result", result.name, dtype, **keywords, saved=is_saved)
     assert result.kind.element
-    return _call("Result", result.name, result.kind.element.dtype)
+    return _call("Result", result.name, result.kind.element.dtype, saved=is_saved)
 
 
 def _overload(wrapper: Wrapper, shapes: str, names_devices: bool, plan: Plan) -> DescribedOverload:
-    signature = wrapper.signature
+    signature, conventions = wrapper.signature, wrapper.ctx.conventions
     backward = backward_of(signature, plan.wrappers)
+    parameters = [_parameter(each, names_devices) for each in signature.parameters]
+    if can_skip(signature):
+        parameters.append(_call("Parameter", SKIPPED, "int", "int64", default="0", keyword_only=True))
+    dimensions = dimensions_taken(signature, backward.signature) if backward else []
+    keywords = {
+        "batched": is_batched(signature, conventions),
+        "backward": backward and backward.symbol,
+        "dimensions": tuple(each.name for each in dimensions),
+        "on_gpu": signature.runs_on_gpu,
+        "stateful": signature.stateful,
+        "autocast": signature.autocast,
+    }
     return DescribedOverload(
         wrapper.symbol,
         python_literals(str(signature)),
-        [_parameter(each, names_devices) for each in signature.parameters],
-        [_result(each) for each in kernel_results(signature, wrapper.ctx.conventions)],
+        parameters,
+        [_result(each, each in signature.saved) for each in kernel_results(signature, conventions)],
         [each.name for each in signature.results],
         shapes,
-        is_batched(signature, wrapper.ctx.conventions),
-        backward.symbol if backward else None,
-        signature.runs_on_gpu,
-        [_result(Result(each.kind, each)) for each in scratch_results(signature, wrapper.ctx.conventions)],
+        [f"{name}={value!a}" for name, value in keywords.items() if value],
+        [_result(Result(each.kind, each)) for each in scratch_results(signature, conventions)],
     )
 
 
@@ -109,7 +137,7 @@ def describe(function: Function, plan: Plan) -> Described:
     # An op without CUDA overloads takes any device's tensors while tracing, since its user may register more kernels.
     names_devices = function.wrappers[0].ctx.target == "torch" and any(each.runs_on_gpu for each in function.signatures)
     for wrapper in function.wrappers:
-        lines = ShapeRule(wrapper).lines
+        lines = shape_rule(wrapper, plan.wrappers).lines
         name = next((name for name, known in shapes.items() if known == lines), None)
         name = name or f"shapes_{wrapper.symbol if shapes else function.symbol}"
         shapes[name] = lines

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from cwrap.analysis.signature import Role, Signature
+from cwrap.analysis.signature import Binding, Role, Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option
@@ -19,10 +19,20 @@ from cwrap.pipeline.steps import Assign
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.backward import check_backward
 from cwrap.targets.frameworks.kernels import made_results
-from cwrap.targets.frameworks.shapes import ShapeRule
+from cwrap.targets.frameworks.shapes import ShapeRule, shape_rule
 
 Refusal = tuple[str, Location]
 _ASSIGNED = re.compile(r"\b(arg_\w+)\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(arg_\w+)")
+
+
+def _refused_list(binding: Binding, target: str) -> Iterator[Refusal]:
+    item, at = binding.item, binding.argument.where("list")
+    if binding.is_given and (item.travel is None or item.travel.form == "complex"):
+        yield f"a list of '{binding.argument.ctype}'", at
+    if target == "jax" and binding.is_on_gpu and item.array and item.array.copies:
+        yield "`copy` on a list of arrays on a GPU", at
+    if target == "torch" and binding.nullable and binding.items_in_place:
+        yield "a list that is written to and may be None", at
 
 
 def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
@@ -30,10 +40,10 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
         yield named.text, named.at
     for binding in wrapper.signature.bindings.values():
         if binding.kind.listed:
-            yield "`list`", binding.argument.where("list")
+            yield from _refused_list(binding, wrapper.ctx.target)
         elif binding.kind.travel is None and binding.role is not Role.COMPUTED and not binding.looped:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at
-        is_exempt = wrapper.signature.runs_on_gpu and binding.array and not binding.is_on_gpu
+        is_exempt = wrapper.signature.runs_on_gpu and binding.item.array and not binding.is_on_gpu
         if wrapper.ctx.target == "jax" and is_exempt and binding.role is not Role.WORKSPACE:
             yield "`device: cpu`, since XLA puts all the arrays of a call on one device", binding.argument.at
         if wrapper.ctx.target == "torch" and binding.nullable and binding.default and not binding.default.is_none:
@@ -86,6 +96,17 @@ def _check_batched(wrapper: Wrapper) -> None:
             raise Error(f"with `batched`, '{name}' must have a value for each row", at, "give it the shape `[...]`")
 
 
+def _check_autocast(signatures: list[Signature]) -> None:
+    """They are the overloads of one function."""
+    for signature in filter(lambda each: each.autocast, signatures):
+        own = [each for each in signatures if each.device is signature.device]
+        inputs = [binding for each in own for binding in each.bindings.values() if binding.is_given]
+        elements = [each.item.element for each in inputs if each.item.array or each.looped]
+        if all(element is None or element.dtype != signature.autocast for element in elements):
+            message = f"{signature.name} takes no array of {signature.autocast} to cast to"
+            raise Error(message, signature.option.where("autocast"), "add it to `dtypes`, or name one of those")
+
+
 class FrameworkRules(Plugin):
     def __init__(self) -> None:
         self.wrappers: list[Wrapper] = []
@@ -106,9 +127,16 @@ class FrameworkRules(Plugin):
     def process_module(self, module: Module, out: Output) -> None:
         if out.ctx.report.error_count:
             return
+        cast = {each.signature.name for each in self.wrappers if each.signature.autocast and out.ctx.target == "torch"}
+        for name in sorted(cast):
+            try:
+                _check_autocast([each.signature for each in self.wrappers if each.signature.name == name])
+            except Error as error:
+                out.ctx.report.add(error)
         for wrapper in self.wrappers:
             if wrapper.signature.backward:
                 try:
                     check_backward(wrapper.signature, self.wrappers)
+                    shape_rule(wrapper, self.wrappers)
                 except Error as error:
                     out.ctx.report.add(error, wrapper.signature.option.where("backward"))

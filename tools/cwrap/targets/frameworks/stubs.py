@@ -17,6 +17,10 @@ class FrameworkStubs(Stubs):
         self.array_type, self.accepted_array_type = array_type, accepted_array_type
 
     def _accepted(self, binding: Binding) -> str:
+        if binding.kind.listed:
+            return f"collections.abc.Sequence[{self._accepted(binding._replace(kind=binding.item))}]"
+        if binding.is_traced:
+            return f"{travel_of(binding.kind).form} | {self.accepted_array_type}"
         if binding.array or binding.looped:
             converts = not binding.in_place and (binding.looped or (binding.array and binding.array.converts))
             return "typing.Any" if converts else self.accepted_array_type
@@ -26,6 +30,8 @@ class FrameworkStubs(Stubs):
         return "str" if form == "char" else form
 
     def _returned(self, result: Result) -> str:
+        if result.kind.listed and result.kind.listed.item.array:
+            return f"list[{self.array_type}]"
         return result.kind.result_annotation if result.given and not result.kind.array else self.array_type
 
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:

@@ -39,7 +39,7 @@ class Jax(Framework):
     name, suffix, runtime = "jax", "_jax", "jax.h"
     conventions = Conventions(has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True)
     array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
-    modules = ("jax_sharding", "jax_arguments", "jax_devices", "jax_registry")
+    modules = ("jax_sharding", "jax_arguments", "jax_devices", "jax_effects", "jax_ffi", "jax_eager", "jax_registry")
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         signature, at = wrapper.signature, wrapper.signature.option.at
@@ -49,6 +49,8 @@ class Jax(Framework):
         places = [_place(binding, operands, results) for binding in entries_of(signature)]
         origin = f"CWRAP_DECLARED_IN({string_literal(at.source.name)})"
         counts = f"/* operands */ {len(operands)}, /* results */ {len(results)}"
+        if signature.lists or signature.stateful:
+            counts += ", /* or more */ true"
         table = "places" if places else "nullptr"
         start = f"cwrap::xla::{call_class(signature)} call(signature_{wrapper.symbol}, frame, {origin},"
         code = f"{start}\n    {table}, {counts});"

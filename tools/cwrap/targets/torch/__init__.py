@@ -30,7 +30,18 @@ class Torch(Framework):
     name, suffix, runtime = "torch", "_torch", "torch.h"
     conventions = Conventions(has_out=False, traces=True)
     array_type = accepted_array_type = "torch.Tensor"
-    modules = ("torch_autograd", "torch_arguments", "torch_op", "torch_registry")
+    modules = (
+        "torch_private",
+        "torch_arguments",
+        "torch_autograd",
+        "torch_autocast",
+        "torch_effects",
+        "torch_vmap",
+        "torch_op",
+        "torch_recording",
+        "torch_eager",
+        "torch_registry",
+    )
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         results = [each.name if is_array(each) else "" for each in made_results(wrapper.signature)]

@@ -9,7 +9,7 @@ from cwrap.analysis.signature import Parameter, Signature, parameter_list
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.kernels import form_of, made_results
+from cwrap.targets.frameworks.kernels import SKIPPED, can_skip, form_of, made_results
 
 # Each kind's type in a schema, and its letter for the runtime's Stack. A C++ `float` could not
 # be read from the stack, and a plain `int` would recompile for every value.
@@ -40,12 +40,15 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
     """Its text in the schema, and in `kinds`. A default that a schema cannot hold is None there."""
     binding, default = parameter.binding, parameter.default
     assert binding
-    kind = form_of(binding)
+    item = binding._replace(kind=binding.item)
+    kind = form_of(item)
     type_name, letter = _TYPES.get(kind, ("str", "s"))
     is_plain = default is not None and kind not in ("complex", "array") and _PLAIN_LITERAL.fullmatch(default)
     mark = "?" if binding.nullable or (default is not None and not is_plain) else ""
-    if binding.in_place:
+    if item.in_place:
         type_name += f"(a{binding.slot}!)"
+    if binding.kind.listed:
+        type_name, letter = f"{type_name}[]", f"[{letter}"
     ending = "" if default is None else f"={default if is_plain else None}"
     names = [f"{parameter.name}_{part}" for part in ("real", "imag")] if kind == "complex" else [parameter.name]
     return ", ".join(f"{type_name}{mark} {name}{ending}" for name in names), mark + letter
@@ -59,7 +62,7 @@ def _may_choose_otherwise(op: Op) -> bool:
     for column in zip(*(wrapper.signature.parameters for wrapper in op.wrappers), strict=True):
         count = len({parameter.identity for parameter in column})
         bindings = [parameter.binding for parameter in column if parameter.binding]
-        is_strict = all(each.array and not each.array.converts and not each.looped for each in bindings)
+        is_strict = all(each.item.array and not each.item.array.converts and not each.looped for each in bindings)
         if is_strict and not bindings[0].nullable and count == len(column):
             return False
         differ |= count > 1 and not is_strict
@@ -69,8 +72,12 @@ def _may_choose_otherwise(op: Op) -> bool:
 def _schema(signature: Signature) -> str:
     listed = [text for text in parameter_list(signature.parameters, lambda each: _argument(each)[0]) if text != "/"]
     keywords = [each for each in signature.parameters if each.keyword_only]
-    if signature.loop and keywords and all(each.default is not None for each in keywords):
+    becomes_tensor = signature.loop or any(each.binding and each.binding.is_traced for each in keywords)
+    defaults = [each.default is not None for each in signature.parameters]
+    if becomes_tensor and keywords and defaults == sorted(defaults):
         listed.remove("*")  # PyTorch has no vmap rules for a tensor that is given by keyword only
+    if can_skip(signature):
+        listed.append(f"int {SKIPPED}=0")
     arguments = ", ".join(listed)
     results = ["Tensor" for _ in made_results(signature)]
     return f"({arguments}) -> Tensor" if len(results) == 1 else f"({arguments}) -> ({', '.join(results)})"
@@ -83,10 +90,14 @@ def ops_of(function: Function) -> list[Op]:
     for wrapper in function.wrappers:
         signature = wrapper.signature
         schema, kinds = _schema(signature), "".join(_argument(each)[1] for each in signature.parameters)
+        kinds += "i" * can_skip(signature)
         # A schema has one integer and one real type, so only the Python function can tell other widths apart.
-        widths = [each.identity for each in signature.parameters if each.shape is None and not signature.option.dtype]
+        numbers = [each for each in signature.parameters if each.binding and not each.binding.item.array]
+        widths = [each.identity for each in numbers if not signature.option.dtype]
         name = f"{packet}.overload{len(ops)}" if ops else packet
-        op = ops.setdefault((schema, kinds, *widths), Op(name, schema, kinds, [], f"op_{wrapper.symbol}"))
+        op = ops.setdefault(
+            (schema, kinds, len(signature.saved), *widths), Op(name, schema, kinds, [], f"op_{wrapper.symbol}")
+        )
         op.wrappers.append(wrapper)
     shared = list(ops.values())
     alone = [(op, wrapper) for op in shared if _may_choose_otherwise(op) for wrapper in op.wrappers]

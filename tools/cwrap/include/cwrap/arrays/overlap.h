@@ -72,8 +72,12 @@ struct Region {
   int64_t unit;      // of a stride, in bytes
   int parameter;
   bool is_written;
-  int64_t item = -1;                     // its position, if the parameter is a list
-  const Region* next_written = nullptr;  // find_overlap sets it
+  int64_t item = -1;  // its position, if the parameter is a list
+
+  // These are find_overlap's.
+  uintptr_t low = start, high = end;
+  uint64_t folded_axes = 0;
+  const Region* next_written = nullptr;
 };
 
 template <class T, int Rank>
@@ -110,29 +114,6 @@ CWRAP_SHARED bool overlap(const View<T, Rank>& view, const Region (&others)[Coun
   for (const Region& other : others)
     if (overlap(region_of(view), other)) return true;
   return false;
-}
-
-struct RegionPair {
-  const Region *written, *other;
-};
-
-// Sorts the regions, and finds one that is written and overlaps another.
-CWRAP_SHARED RegionPair find_overlap(Region* regions, size_t count) {
-  qsort(regions, count, sizeof(Region), [](const void* a, const void* b) {
-    uintptr_t first = static_cast<const Region*>(a)->start, second = static_cast<const Region*>(b)->start;
-    return (first > second) - (first < second);
-  });
-  const Region *const end = regions + count, *written = end;
-  for (size_t i = count; i-- > 0;) {
-    regions[i].next_written = written;
-    if (regions[i].is_written) written = regions + i;
-  }
-  for (const Region* a = regions; a < end; a++) {
-    auto after = [&](const Region* b) { return a->is_written ? b + 1 : b->next_written; };  // two readers may overlap
-    for (const Region* b = after(a); b < end && b->start < a->end; b = after(b))
-      if (overlap(*a, *b)) return a->is_written ? RegionPair{a, b} : RegionPair{b, a};
-  }
-  return {};
 }
 
 }  // namespace cwrap

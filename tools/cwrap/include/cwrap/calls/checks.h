@@ -1,7 +1,7 @@
 // The checks of dimensions and values that a wrapper makes, the same on every target.
 #pragma once
 #include "../arrays/accept.h"
-#include "../arrays/overlap.h"
+#include "../arrays/disjoint.h"
 #include "../numbers/conversion.h"
 #include "../numbers/expressions.h"
 

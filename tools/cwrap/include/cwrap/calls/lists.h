@@ -1,5 +1,6 @@
 // `list`: tables of numbers, text, handles or arrays, which last as long as the call.
 #pragma once
+#include "match.h"
 #include "scope.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -46,6 +47,53 @@ void for_positions(const Reporter& call, const char* name, int64_t count, Visit 
   } catch (const Error& error) {
     fail_at_item(error, call.signature.function, name, i);
   }
+}
+
+template <class Item>
+struct ListOf {
+  using Type = List<Item>;
+};
+template <class T, int Rank>
+struct ListOf<View<T, Rank>> {
+  using Type = ArrayList<T, Rank>;
+};
+
+// `read()` gives the value, or the view, of the argument `index`. Each target has items_in(call, index), whose
+// turn_to(i) puts an item in the place of its list.
+template <class Item, bool IsNullable = false, class Call, class Read>
+auto read_list(Call& call, int index, Read read) {
+  typename ListOf<Item>::Type list;
+  constexpr bool has_arrays = !std::is_same_v<decltype(list), List<Item>>;
+  if (IsNullable && call.is_none(index)) {
+    list.set_none(index);
+    if constexpr (has_arrays) list.views = nullptr;
+    return list;
+  }
+  auto items = items_in(call, index);
+  const int64_t count = items.count();
+  list.set_dense(index, allocate_items<std::remove_pointer_t<decltype(list.data)>>(call, index, count), {&count, 1},
+                 false);
+  if constexpr (has_arrays) list.views = allocate_items<Item>(call, index, count);
+  for_positions(call, call.name(index), count, [&](int64_t i) {
+    items.turn_to(i);
+    list.item(i) = read();
+    if constexpr (has_arrays) list.data[i] = list.item(i).data;
+  });
+  return list;
+}
+
+// A list suits as well as its worst item. `match()` rates the argument `index`.
+template <class Call, class Rate>
+Match match_items(Call& call, int index, Rate match) {
+  if (!call.given(index)) return Match::exact;
+  if (!has_items(call, index)) return Match::none;
+  auto items = items_in(call, index);
+  Match lowest = Match::exact;
+  for (int64_t i = 0; i < items.count() && lowest != Match::none; i++) {
+    items.turn_to(i);
+    lowest = worst({lowest, match()});
+  }
+  return lowest;
 }
 
 [[noreturn]] CWRAP_COLD void fail_item_count(const Reporter& call, const char* name, int64_t actual,

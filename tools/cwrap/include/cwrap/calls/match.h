@@ -43,7 +43,7 @@ inline Match match_number(GivenNumber given, Element type, bool is_in_range) {
   if (given.dtype == type.dtype && !type.bits) return Match::exact;
   bool has_dtype = given.dtype != DType::other;
   if (is_integer(given.kind) && is_integer(type.kind())) return has_dtype ? Match::same_kind : Match::exact;
-  bool widens = given.kind == type.kind() && has_dtype && casts_safely({given.dtype}, type);
+  bool widens = given.kind == type.kind() && has_dtype && !is_float8(given.dtype) && casts_safely({given.dtype}, type);
   return widens ? Match::same_kind : Match::promoted;
 }
 

@@ -96,6 +96,15 @@ class Gpu {
     zero_runs(reporter, reinterpret_cast<char*>(region.start), runs, merged);
   }
 
+  // Not by a copy, which a graph would make again from memory that is gone.
+  void fill(const Reporter& reporter, void* memory, const void* value, size_t size) const {
+    auto* bytes = static_cast<const unsigned char*>(value);
+    for (size_t start = 0, end = 0; start < size; start = end) {
+      while (end < size && bytes[end] == bytes[start]) end++;
+      check(reporter, cudaMemsetAsync(static_cast<char*>(memory) + start, bytes[start], end - start, stream));
+    }
+  }
+
   void copy(const Reporter& reporter, void* to, const void* from, int64_t bytes, cudaMemcpyKind kind) const {
     if (bytes) check(reporter, cudaMemcpyAsync(to, from, size_t(bytes), kind, stream));
   }

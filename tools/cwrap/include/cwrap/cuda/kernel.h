@@ -40,6 +40,19 @@ class GpuKernel : public OnGpu<Self, Base> {
     else return Base::template workspace<T, Rank, Order, Flags>(index, lengths, batch);
   }
 
+  // The Python function has put a number there, and cast an array.
+  template <class T>
+  const T* number_on_gpu(int index) {
+    constexpr Element type = Traits<T>::element;
+    Array array;
+    this->describe_traced(index, type, Device::cuda, array);
+    own().admit(index);
+    if (array.element.dtype != type.dtype)
+      this->fail("TypeError", "on a GPU, %s must be a number or an array of %s, got dtype %s", this->name(index),
+                 type.name().c_str(), this->dtype_name(index, array).c_str());
+    return reinterpret_cast<const T*>(array.data);
+  }
+
  private:
   Self& own() { return static_cast<Self&>(*this); }
 

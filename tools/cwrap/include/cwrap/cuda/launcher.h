@@ -25,6 +25,14 @@ template <>
 struct Native<bfloat16> {
   using Type = __nv_bfloat16;
 };
+template <>
+struct Native<float8_e4m3fn> {
+  using Type = __nv_fp8_e4m3;
+};
+template <>
+struct Native<float8_e5m2> {
+  using Type = __nv_fp8_e5m2;
+};
 template <class T>
 struct Native<const T> {
   using Type = const typename Native<T>::Type;

@@ -4,6 +4,8 @@
 
 struct __half;
 struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
 struct float2;
 struct double2;
 
@@ -13,6 +15,10 @@ template <>
 inline constexpr bool is_foreign_half<float16, __half> = true;
 template <>
 inline constexpr bool is_foreign_half<bfloat16, __nv_bfloat16> = true;
+template <>
+inline constexpr bool is_foreign_half<float8_e4m3fn, __nv_fp8_e4m3> = true;
+template <>
+inline constexpr bool is_foreign_half<float8_e5m2, __nv_fp8_e5m2> = true;
 
 // These are aligned to their size, as complex arrays on a GPU must be.
 template <>

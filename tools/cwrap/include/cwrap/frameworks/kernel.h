@@ -15,14 +15,12 @@ class Kernel : public Scope {
 
   template <class T>
   CWRAP_INLINE Value<T> scalar(int index) {
-    constexpr Element type = Traits<T>::element;
-    Number number = framework().number(index, type);
-    if constexpr (type.kind() == Kind::boolean) return number.integer;
-    else if constexpr (is_integer(type.kind())) return Value<T>(number.integer);
-    else if (CWRAP_UNLIKELY(!real_fits(number.real, type.dtype) || !real_fits(number.imag, type.dtype)))
-      fail_range(name(index), type, (Text() << number.real).c_str());
-    if constexpr (type.kind() == Kind::complex) return T(number.real, number.imag);
-    else if constexpr (type.kind() == Kind::real) return T(number.real);
+    return as<T>(index, framework().number(index, Traits<T>::element));
+  }
+
+  template <class T>
+  Value<T> traced(int index) {
+    return as<T>(index, load_traced(index, Traits<T>::element));
   }
 
   const char* string(int index) {
@@ -71,6 +69,22 @@ class Kernel : public Scope {
     expect_dtype(index, spec, array);
   }
 
+  CWRAP_SHARED void describe_traced(int index, Element type, Device device, Array& array) {
+    if (framework().is_none(index)) fail("TypeError", "%s must be given", name(index));
+    framework().describe(index, {type, 0, C_order, Convert, device}, array);
+    // Without jax_enable_x64, no array can hold a 64-bit number but as its bytes.
+    if (Framework::kNarrows && array.ndim == 1 && array.element.dtype == DType::uint8 &&
+        8 * array.size() == type.width()) {
+      array.ndim = 0;
+      array.element = type;
+      array.itemsize = type.width() / 8;
+    }
+    if (array.ndim || !promotes(array.element.kind(), type.kind()))
+      fail("TypeError", "%s must be one %s, got an array of %s with shape %s", name(index), type.name().c_str(),
+           framework().dtype_name(index, array).c_str(), tuple_text(array.shape, array.ndim).c_str());
+    if (!array.data) fail_no_memory(*this, index);
+  }
+
   void expect_dtype(int index, ArraySpec spec, const Array& array) {
     if (match_array(array.element, spec) == Match::none)
       fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
@@ -79,6 +93,26 @@ class Kernel : public Scope {
 
  private:
   Framework& framework() { return static_cast<Framework&>(*this); }
+
+  template <class T>
+  CWRAP_INLINE Value<T> as(int index, Number number) const {
+    constexpr Element type = Traits<T>::element;
+    if constexpr (type.kind() == Kind::boolean) return number.integer;
+    else if constexpr (is_integer(type.kind())) return Value<T>(number.integer);
+    else if (CWRAP_UNLIKELY(!real_fits(number.real, type.dtype) || !real_fits(number.imag, type.dtype)))
+      fail_range(name(index), type, (Text() << number.real).c_str());
+    if constexpr (type.kind() == Kind::complex) return T(number.real, number.imag);
+    else if constexpr (type.kind() == Kind::real) return T(number.real);
+  }
+
+  CWRAP_SHARED Number load_traced(int index, Element type) {
+    Array array;
+    describe_traced(index, type, Device::cpu, array);
+    Number number = load_number(array, array.data);
+    if (is_integer(type.kind()) && !integer_fits(number, array.element, type))
+      fail_range(name(index), type, number_text(number, array.element).c_str());
+    return number;
+  }
 
   template <class T, int Rank, unsigned Flags, class Allocate>
   View<T, Rank> read(int index, ArraySpec spec, Allocate allocate) {
@@ -110,6 +144,15 @@ class Kernel : public Scope {
     expect_aligned(*this, index, spec, array);
   }
 };
+
+// For a gradient that nobody needs. The framework still gets a result, with no elements.
+template <class T, int Rank, Layout = C_order, unsigned Flags = 0, class Call>
+View<T, Rank> skip_output(Call& call, int index, Shape batch = {}) {
+  call.template output<T, batched(1), C_order, Flags & OnCuda>(index, {0}, batch);
+  View<T, Rank> view;
+  view.set_none(index);
+  return view;
+}
 
 // A framework makes an exception of its own from a text, so that carries the type; embedded/errors.py reads it.
 CWRAP_COLD Text current_error_text() {

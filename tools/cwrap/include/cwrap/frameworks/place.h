@@ -14,6 +14,11 @@ struct Place {
   int operand, result;  // its position among each, or kNowhere
 };
 
+// For a mask with a bit for each result.
+constexpr bool is_among(int64_t results, const Place& place) {
+  return place.result < 63 && results >> place.result & 1;
+}
+
 namespace place {
 
 constexpr int kNowhere = -1;

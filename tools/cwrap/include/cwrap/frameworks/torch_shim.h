@@ -14,6 +14,7 @@ using Status = int32_t;                                  // zero for success
 using Boxed = uint64_t;                                  // a value on an op's stack
 using TensorHandle = struct OpaqueTensor*;
 using StringHandle = struct OpaqueString*;
+using ListHandle = struct OpaqueList*;
 using LibraryHandle = struct OpaqueLibrary*;
 using BoxedKernel = void (*)(Boxed* stack, uint64_t arguments, uint64_t results);
 
@@ -33,9 +34,12 @@ using BoxedKernel = void (*)(Boxed* stack, uint64_t arguments, uint64_t results)
   X(aoti_torch_get_sizes, Status(TensorHandle, int64_t**))                                                    \
   X(aoti_torch_get_strides, Status(TensorHandle, int64_t**))                                                  \
   X(aoti_torch_library_init_impl, Status(const char*, const char*, const char*, uint32_t, LibraryHandle*))    \
+  X(torch_delete_list, Status(ListHandle))                                                                    \
   X(torch_delete_string, Status(StringHandle))                                                                \
   X(torch_get_const_data_ptr, Status(TensorHandle, const void**))                                             \
   X(torch_library_impl, Status(LibraryHandle, const char*, BoxedKernel, uint64_t))                            \
+  X(torch_list_get_item, Status(ListHandle, size_t, Boxed*))                                                  \
+  X(torch_list_size, Status(ListHandle, size_t*))                                                             \
   X(torch_string_c_str, Status(StringHandle, const char**))                                                   \
   X(torch_string_length, Status(StringHandle, size_t*))
 // clang-format on
@@ -71,8 +75,7 @@ CWRAP_COLD void load_shim(const char* library_path) {
 
 // For messages: the name of a dtype that no kernel can take.
 CWRAP_COLD Text foreign_dtype_name(int32_t dtype) {
-  for (const char* name : {"float8_e5m2", "float8_e4m3fn", "float8_e5m2fnuz", "float8_e4m3fnuz", "float8_e8m0fnu",
-                           "float4_e2m1fn_x2", "complex32"}) {
+  for (const char* name : {"float8_e5m2fnuz", "float8_e4m3fnuz", "float8_e8m0fnu", "float4_e2m1fn_x2", "complex32"}) {
     void* function = dlsym(shim.library, Text().add("aoti_torch_dtype_%s", name).c_str());
     if (function && reinterpret_cast<int32_t (*)()>(function)() == dtype) return Text() << name;
   }
@@ -88,7 +91,7 @@ inline PyObject* implement(PyObject*, PyObject* args) try {
   const char *path, *space, *key, *op;
   PyObject* capsule;
   if (!PyArg_ParseTuple(args, "ssssO", &path, &space, &key, &op, &capsule)) return nullptr;
-  if (!shim.dtypes[int(DType::complex128)]) load_shim(path);
+  if (!shim.dtypes[int(DType::bytes) - 1]) load_shim(path);
   static struct Library {  // never freed, since freeing it would remove the kernel
     LibraryHandle handle;
     Library* next;
@@ -101,8 +104,6 @@ inline PyObject* implement(PyObject*, PyObject* args) try {
 } catch (...) {
   return raise_current();
 }
-
-inline PyMethodDef helpers[] = {{"implement", implement, METH_VARARGS, nullptr}, {}};
 
 }  // namespace aten
 }  // namespace cwrap

@@ -6,14 +6,15 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace aten {
 
-// Owns what PyTorch put on its stack. `kinds` has a letter for each slot, after `?` if it is
-// optional: T tensor, s string, i integer, b bool, f float, c complex (two floats on the stack).
+// Owns what PyTorch put on its stack. `kinds` has a letter for each slot, after `?` if it is optional and `[`
+// for a list: T tensor, s string, i integer, b bool, f float, c complex (two floats on the stack).
 class Stack {
  public:
   Stack(Boxed* values, const char* kinds) : results(values) {
     for (; *kinds; kinds++) {
       bool optional = *kinds == '?';
-      Slot& slot = slots_[count_++] = {*(kinds += optional), true, {}};
+      bool is_list = *(kinds += optional) == '[';
+      Slot& slot = slots_[count_++] = {*(kinds += is_list), true, {}, nullptr};
       for (int part = 0; part <= (slot.kind == 'c'); part++) {
         auto* boxed = reinterpret_cast<Boxed*>(*values);
         slot.given = !optional || boxed;
@@ -21,17 +22,38 @@ class Stack {
         if (optional) delete boxed;
         values++;
       }
+      if (is_list) slot.list = reinterpret_cast<ListHandle>(slot.parts[0]);
     }
   }
   Stack(const Stack&) = delete;
 
   ~Stack() {
     for (int i = 0; i < count_; i++) {
-      if (slots_[i].given && slots_[i].kind == 'T') shim.aoti_torch_delete_tensor_object(get<TensorHandle>(i));
-      if (slots_[i].given && slots_[i].kind == 's') shim.torch_delete_string(get<StringHandle>(i));
+      if (CWRAP_UNLIKELY(slots_[i].list)) release_list(i);
+      else if (slots_[i].given) release(i);
     }
   }
 
+  class Items {
+   public:
+    Items(const Stack& stack, int index) : list_(stack.slots_[index].list), item_(stack.slots_[index].parts) {}
+
+    int64_t count() const {
+      size_t size = 0;
+      shim.torch_list_size(list_, &size);
+      return int64_t(size);
+    }
+    void turn_to(int64_t i) { shim.torch_list_get_item(list_, size_t(i), item_); }
+
+   private:
+    ListHandle list_;
+    Boxed* item_;
+  };
+
+  friend Items items_in(const Stack& stack, int index) { return {stack, index}; }
+  friend bool has_items(const Stack&, int) { return true; }
+
+  int count() const { return count_; }
   bool given(int index) const { return slots_[index].given; }
   bool is_none(int index) const { return !given(index); }
 
@@ -82,6 +104,11 @@ class Stack {
     return match_number({type.kind(), type.kind() == Kind::real ? DType::float64 : DType::complex128}, type,
                         is_in_range);
   }
+  template <class T>
+  Match traced(int index) const {
+    if (!given(index)) return Match::exact;
+    return match_number({element(index).kind(), element(index).dtype}, Traits<T>::element, true);
+  }
   Match string(int) const { return Match::exact; }
   Match character(int) const { return Match::exact; }
 
@@ -94,17 +121,43 @@ class Stack {
   Text dtypes() const {
     Text text;
     for (int i = 0; i < count_; i++)
-      if (slots_[i].kind == 'T' && given(i)) text << (*text.c_str() ? ", " : "") << dtype_name(i);
+      if (slots_[i].kind == 'T' && given(i)) text << (*text.c_str() ? ", " : "") << dtypes_of(i);
     return text;
   }
 
   Boxed* const results;
 
  private:
+  void release(int index) {
+    if (slots_[index].kind == 'T') shim.aoti_torch_delete_tensor_object(get<TensorHandle>(index));
+    if (slots_[index].kind == 's') shim.torch_delete_string(get<StringHandle>(index));
+  }
+
+  CWRAP_SHARED void release_list(int index) {
+    Items items(*this, index);
+    for (int64_t i = items.count(); i-- > 0;) {
+      items.turn_to(i);
+      release(index);
+    }
+    shim.torch_delete_list(slots_[index].list);
+  }
+
+  CWRAP_COLD Text dtypes_of(int index) const {
+    if (!slots_[index].list) return dtype_name(index);
+    Text text;
+    Items items(*this, index);
+    for (int64_t i = 0; i < items.count(); i++) {
+      items.turn_to(i);
+      text << (i ? ", " : "") << dtype_name(index);
+    }
+    return Text() << "[" << text << "]";
+  }
+
   struct Slot {
     char kind;
     bool given;
-    Boxed parts[2];
+    mutable Boxed parts[2];  // of a list, the item that is being read
+    ListHandle list;
   } slots_[kMaxParameters];
   int count_ = 0;
 };

@@ -18,6 +18,7 @@ inline bool casts_safely(Element from, Element to) {
   Kind source = from.kind(), target = to.kind();
   if (source == Kind::other || target == Kind::other || source > target) return false;
   if (source == Kind::boolean || (from.dtype == to.dtype && !from.bits)) return true;
+  if (is_float8(to.dtype)) return false;
   int room = to.width() >> (target == Kind::complex && source != Kind::complex);
   if (source == target || source == Kind::real)
     return room > from.width() || (source != target && room == from.width());
@@ -56,6 +57,8 @@ CWRAP_INLINE Number load_native(Element element, const char* at) {
     case DType::uint64: return whole(load_as<uint64_t>(at));
     case DType::float16: return {0, load_as<float16>(at), 0};
     case DType::bfloat16: return {0, load_as<bfloat16>(at), 0};
+    case DType::float8_e4m3fn: return {0, load_as<float8_e4m3fn>(at), 0};
+    case DType::float8_e5m2: return {0, load_as<float8_e5m2>(at), 0};
     case DType::float32: return {0, load_as<float>(at), 0};
     case DType::float64: return {0, load_as<double>(at), 0};
     case DType::complex64: return {0, load_as<float>(at), load_as<float>(at + 4)};
@@ -94,6 +97,8 @@ CWRAP_SHARED void store_number(Element type, char* data, int64_t index, const Nu
     case DType::uint64: return put(number.integer, index);
     case DType::float16: return put(float16(number.real), index);
     case DType::bfloat16: return put(bfloat16(number.real), index);
+    case DType::float8_e4m3fn: return put(float8_e4m3fn(number.real), index);
+    case DType::float8_e5m2: return put(float8_e5m2(number.real), index);
     case DType::float32: return put(float(number.real), index);
     case DType::float64: return put(number.real, index);
     case DType::complex64: return put_parts(float(number.real), float(number.imag));

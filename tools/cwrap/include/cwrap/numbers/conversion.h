@@ -14,10 +14,13 @@ constexpr uint64_t kInfinityBits = uint64_t(0x7ff) << 52;
 inline bool is_finite(double value) { return magnitude_bits(value) < kInfinityBits; }
 inline bool is_infinite(double value) { return magnitude_bits(value) == kInfinityBits; }
 
-// False for a finite number that would round to an infinity.
+// False for a finite number that would round to an infinity, and for an infinity where the type has none.
 inline bool real_fits(double value, DType dtype) {
   double magnitude = __builtin_fabs(value);
   switch (dtype) {
+    case DType::float8_e4m3fn:
+      return magnitude_bits(value) <= magnitude_bits(464) || magnitude_bits(value) > kInfinityBits;
+    case DType::float8_e5m2: return magnitude < 61440 || !is_finite(value);
     case DType::float16: return magnitude < 65520 || !is_finite(value);
     case DType::bfloat16: return magnitude < 0x1.ffp127 || !is_finite(value);
     case DType::float32:
@@ -57,15 +60,14 @@ struct NumberType {
 
   constexpr int digits() const {
     if (kind != Kind::real) return 8 * size - (kind == Kind::signed_integer);
-    return size == 2 ? 8 : size == 4 ? 24 : size == 8 ? 53 : 64;
+    return size == 1 ? 3 : size == 2 ? 8 : size == 4 ? 24 : size == 8 ? 53 : 64;
   }
 };
 
 template <class T>
 constexpr NumberType number_type() {
   if constexpr (std::is_same_v<T, bool>) return {};  // it holds no number, and every number converts to it
-  else if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>)
-    return {Kind::real, sizeof(T)};
+  else if constexpr (std::is_floating_point_v<T> || is_small_float<T>) return {Kind::real, sizeof(T)};
   else if constexpr (std::is_integral_v<T>)
     return {std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T), std::is_same_v<T, char>};
   else if constexpr (std::is_enum_v<T> && sizeof(std::conditional_t<std::is_enum_v<T>, T, char>) > sizeof(int))

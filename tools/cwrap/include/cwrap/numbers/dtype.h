@@ -26,6 +26,8 @@ enum class DType : uint8_t {
   float64,
   complex64,
   complex128,
+  float8_e4m3fn,
+  float8_e5m2,
   bytes,  // `void`: any buffer, counted in bytes
   other,
 };
@@ -34,7 +36,7 @@ constexpr int kDTypeCount = int(DType::other) + 1;
 enum class Kind : uint8_t { boolean, unsigned_integer, signed_integer, real, complex, other };
 
 struct DTypeInfo {
-  char name[11];
+  char name[14];
   Kind kind;
   uint8_t size;
 };
@@ -55,6 +57,8 @@ inline constexpr DTypeInfo kDTypes[kDTypeCount] = {
     {"float64", Kind::real, 8},
     {"complex64", Kind::complex, 8},
     {"complex128", Kind::complex, 16},
+    {"float8_e4m3fn", Kind::real, 1},
+    {"float8_e5m2", Kind::real, 1},
     {"bytes", Kind::other, 1},
     {"other", Kind::other, 1},
 };
@@ -63,9 +67,11 @@ constexpr const DTypeInfo& info(DType dtype) { return kDTypes[int(dtype)]; }
 
 constexpr bool is_integer(Kind kind) { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
 
-// Types match on kind and size, so `long` and `long long` are one dtype.
+constexpr bool is_float8(DType dtype) { return dtype == DType::float8_e4m3fn || dtype == DType::float8_e5m2; }
+
+// Types match on kind and size, so `long` and `long long` are one dtype. A float8 is known only by its name.
 constexpr DType find_dtype(Kind kind, size_t size) {
-  for (int i = 0; i < int(DType::bytes); i++)
+  for (int i = 0; i <= int(DType::complex128); i++)
     if (kDTypes[i].kind == kind && kDTypes[i].size == size) return DType(i);
   return DType::other;
 }
@@ -116,6 +122,8 @@ constexpr DType dtype_of() {
   else if constexpr (std::is_same_v<T, bool>) return DType::boolean;
   else if constexpr (std::is_same_v<T, bfloat16>) return DType::bfloat16;
   else if constexpr (std::is_same_v<T, float16>) return DType::float16;
+  else if constexpr (std::is_same_v<T, float8_e4m3fn>) return DType::float8_e4m3fn;
+  else if constexpr (std::is_same_v<T, float8_e5m2>) return DType::float8_e5m2;
   else if constexpr (std::is_floating_point_v<T>) return find_dtype(Kind::real, sizeof(T));
   else if constexpr (is_complex<T>) return find_dtype(Kind::complex, sizeof(T));
   else if constexpr (!std::is_integral_v<T>) return DType::other;

@@ -36,7 +36,7 @@ constexpr bool same_layout() {
   else if constexpr (std::is_same_v<U, _Float16>) return std::is_same_v<T, float16>;
 #endif
   else if constexpr (dtype_of<T>() == DType::other) return false;
-  else if constexpr (std::is_class_v<T>) return std::is_same_v<U, uint16_t> || is_foreign_half<T, U>;
+  else if constexpr (std::is_class_v<T>) return std::is_same_v<U, decltype(T::bits)> || is_foreign_half<T, U>;
   else return dtype_of<T>() == dtype_of<U>();
 }
 

@@ -33,7 +33,16 @@ struct ExchangeApi {
 };
 
 enum DeviceType { kCpu = 1, kCuda = 2, kCudaPinned = 3, kRocmPinned = 11, kCudaManaged = 13 };
-enum Code { kInt = 0, kUInt = 1, kFloat = 2, kBfloat = 4, kComplex = 5, kBool = 6 };
+enum Code {
+  kInt = 0,
+  kUInt = 1,
+  kFloat = 2,
+  kBfloat = 4,
+  kComplex = 5,
+  kBool = 6,
+  kFloat8E4m3fn = 10,
+  kFloat8E5m2 = 12
+};
 enum Flags { kReadOnly = 1, kCopied = 2, kPadded = 4 };
 
 inline bool is_on(Device device, int32_t type) {
@@ -67,17 +76,23 @@ inline Element element_of(const Tensor& tensor, uint64_t flags) {
     return {DType::other, tensor.bits, tensor.code == kInt};
   if (tensor.bits % 8) return {DType::other};
   if (tensor.code == kBfloat) return {tensor.bits == 16 ? DType::bfloat16 : DType::other};
+  if (tensor.code == kFloat8E4m3fn && tensor.bits == 8) return {DType::float8_e4m3fn};
+  if (tensor.code == kFloat8E5m2 && tensor.bits == 8) return {DType::float8_e5m2};
   constexpr Kind kinds[] = {Kind::signed_integer, Kind::unsigned_integer, Kind::real,   Kind::other,
                             Kind::other,          Kind::complex,          Kind::boolean};
   return {tensor.code <= kBool ? find_dtype(kinds[tensor.code], tensor.bits / 8) : DType::other};
 }
 
+constexpr Code code_of(DType dtype) {
+  constexpr Code by_kind[] = {kBool, kUInt, kInt, kFloat, kComplex};
+  if (is_float8(dtype)) return dtype == DType::float8_e5m2 ? kFloat8E5m2 : kFloat8E4m3fn;
+  return dtype == DType::bfloat16 ? kBfloat : by_kind[int(info(dtype).kind)];
+}
+
 // Whether it is a non-empty, aligned, dense array of T on the device.
 template <class T, int Rank>
 CWRAP_INLINE bool is_dense(const Tensor& tensor, bool fortran, DeviceType device = kCpu) {
-  constexpr DType dtype = Traits<T>::element.dtype;
-  constexpr Code codes[] = {kBool, kUInt, kInt, kFloat, kComplex};  // by Kind
-  constexpr Code code = dtype == DType::bfloat16 ? kBfloat : codes[int(info(dtype).kind)];
+  constexpr Code code = code_of(Traits<T>::element.dtype);
   if (tensor.device_type != device || tensor.ndim != Rank || tensor.code != code || tensor.bits != 8 * sizeof(T) ||
       tensor.lanes != 1 || !tensor.data || uintptr_t(tensor.data) % alignof(T) || tensor.byte_offset || !tensor.strides)
     return false;

@@ -35,51 +35,9 @@ class Substitution {
   PyObject** slots_;
 };
 
-template <class Item>
-struct ListOf {
-  using Type = List<Item>;
-};
-template <class T, int Rank>
-struct ListOf<View<T, Rank>> {
-  using Type = ArrayList<T, Rank>;
-};
+inline Substitution items_in(Frame& call, int index) { return {call, index}; }
 
-// `read()` gives the value, or the view, of the argument `index`.
-template <class Item, bool IsNullable = false, class Read>
-auto read_list(Frame& call, int index, Read read) {
-  typename ListOf<Item>::Type list;
-  constexpr bool has_arrays = !std::is_same_v<decltype(list), List<Item>>;
-  if (IsNullable && call.is_none(index)) {
-    list.set_none(index);
-    if constexpr (has_arrays) list.views = nullptr;
-    return list;
-  }
-  Substitution items(call, index);
-  const int64_t count = items.count();
-  list.set_dense(index, allocate_items<std::remove_pointer_t<decltype(list.data)>>(call, index, count), {&count, 1},
-                 false);
-  if constexpr (has_arrays) list.views = allocate_items<Item>(call, index, count);
-  for_positions(call, call.name(index), count, [&](int64_t i) {
-    items.turn_to(i);
-    list.item(i) = read();
-    if constexpr (has_arrays) list.data[i] = list.item(i).data;
-  });
-  return list;
-}
-
-// A list suits as well as its worst item. `match()` rates the argument `index`.
-template <class Rate>
-Match match_items(Frame& call, int index, Rate match) {
-  if (!call.given(index)) return Match::exact;
-  if (!is_list_or_tuple(call.object(index))) return Match::none;
-  Substitution items(call, index);
-  Match lowest = Match::exact;
-  for (int64_t i = 0; i < items.count() && lowest != Match::none; i++) {
-    items.turn_to(i);
-    lowest = worst({lowest, match()});
-  }
-  return lowest;
-}
+inline bool has_items(const Frame& call, int index) { return is_list_or_tuple(call.object(index)); }
 
 // As Turns, where some of the objects are lists.
 class ManyTurns {

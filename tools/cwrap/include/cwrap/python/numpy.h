@@ -118,10 +118,17 @@ inline bool is_masked(PyObject* array) {
   return module && check_status(PyObject_IsInstance(array, attribute(module, "MaskedArray").get()));
 }
 
+inline constexpr DType kRegistered[] = {DType::bfloat16, DType::float8_e4m3fn, DType::float8_e5m2};
+
 // ml_dtypes registers its types at run time, so only their names tell them apart.
-CWRAP_COLD Element registered_element(const Descr* descr) {
+CWRAP_COLD Element registered_element(Descr* descr) {
   Text name = python_text("%U", Object(PyType_GetName(descr->scalar_type)).get());
-  if (!strcmp(name.c_str(), "bfloat16")) return {DType::bfloat16};
+  for (DType dtype : kRegistered) {
+    if (strcmp(name.c_str(), info(dtype).name)) continue;
+    Descr*& usual = descrs[int(dtype)];
+    if (!usual && descr->byte_order == '=') Py_INCREF(&(usual = descr)->ob_base);
+    return {dtype};
+  }
   bool is_signed = name.c_str()[0] != 'u';
   const char* rest = name.c_str() + !is_signed;
   if (!strncmp(rest, "int", 3) && rest[3] >= '1' && rest[3] <= '7' && !rest[4])
@@ -131,11 +138,9 @@ CWRAP_COLD Element registered_element(const Descr* descr) {
 
 inline Element element_of(Descr* descr) {
   if (unsigned(descr->type_number) < kTypeNumbers) return {kByTypeNumber[descr->type_number]};
-  Descr*& bfloat = descrs[int(DType::bfloat16)];
-  if (descr == bfloat) return {DType::bfloat16};
-  Element element = registered_element(descr);
-  if (element.dtype == DType::bfloat16 && !bfloat && descr->byte_order == '=') Py_INCREF(&(bfloat = descr)->ob_base);
-  return element;
+  for (DType dtype : kRegistered)
+    if (descr == descrs[int(dtype)]) return {dtype};
+  return registered_element(descr);
 }
 
 inline Element scalar_element(PyObject* scalar) {
@@ -159,8 +164,8 @@ CWRAP_COLD Object function(const char* name) { return attribute(Object(PyImport_
 CWRAP_COLD Descr* import_descr(DType dtype) {
   Object module = PyImport_ImportModule("numpy");
   if (!in_use()) fail("ImportError", "NumPy's C API was not found");
-  if (dtype == DType::bfloat16) {
-    Object scalar_type = attribute(Object(PyImport_ImportModule("ml_dtypes")).get(), "bfloat16");
+  if (!descrs[int(dtype)]) {
+    Object scalar_type = attribute(Object(PyImport_ImportModule("ml_dtypes")).get(), info(dtype).name);
     element_of(
         reinterpret_cast<Descr*>(Object(PyObject_CallMethod(module.get(), "dtype", "O", scalar_type.get())).get()));
   }

@@ -49,7 +49,7 @@ CWRAP_SHARED Kind kind_of(PyObject* object, DType& own) {
   Element element = numpy::scalar_element(object);
   own = element.dtype;
   if (element.kind() != Kind::other) return element.kind();
-  Text name = type_name(object);  // longdouble and the float8 family
+  Text name = type_name(object);  // longdouble and the rarer float8 types
   return !strcmp(name.c_str(), "longdouble") || strstr(name.c_str(), "float") ? Kind::real : Kind::other;
 }
 

@@ -73,6 +73,23 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     }
   }
 
+  // For `traced`: an array of rank 0, or a number that is put into one.
+  template <class T>
+  const T* number_on_gpu(int index, T fallback = {}) {
+    if (given(index) && (library_of(args[index]) != Library::other || is_on_gpu(args[index]))) {
+      View<const T, batched(0)> view = array<const T, batched(0), C_order, Convert | OnCuda>(index);
+      if (view.ndim)
+        fail("ValueError", "%s must be one number, got shape %s", name(index),
+             tuple_text(view.shape, view.ndim).c_str());
+      return view.data;
+    }
+    T value = given(index) ? scalar<T>(index) : fallback;
+    T* memory = workspace<T, 1, C_order, Uninitialized | OnCuda>(index, {1}).data;
+    Unlocked unlocked;
+    gpu_.fill(*this, memory, &value, sizeof value);
+    return memory;
+  }
+
   template <class T, int Rank, class... Inputs>
   void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {
     if (output.device == Device::cpu) return Arguments::zero_supplied(output, inputs...);

@@ -1,0 +1,54 @@
+"""`stateful`: ops that a compiled graph chains together, so that nothing can merge, drop or reorder them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .overloads import as_returned, is_list
+from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
+from .torch_private import private
+
+EFFECTS: Any = private(
+    register="torch.library:Library._register_effectful_op",
+    ordered="torch._library.effects:EffectType.ORDERED",
+    FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
+)
+
+
+def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:
+    if EFFECTS is not None:
+        ordered = functional_twin(op, written, library, name, schema) if written else name
+        EFFECTS.register(library, f"{library.ns}::{ordered}", EFFECTS.ordered)
+
+
+def functional_twin(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> str:
+    """An op that writes can have no effect, so a compiled graph calls one that gives new tensors, and copies them."""
+    twin_name = f"{name.replace('.', '_')}_in_order"
+    library.define(twin_name + re.sub(r"\(a\d+!\)", "", schema.rpartition(" -> ")[0]) + " -> Tensor[]")
+    twin = getattr(getattr(torch.ops, library.ns), twin_name).default
+
+    def copied(value: Any) -> Any:
+        return [each.clone() for each in value] if is_list(value) else value if value is None else value.clone()
+
+    def on_copies(*args: Any, **kwargs: Any) -> list[Any]:
+        values = [copied(value) if i in written else value for i, value in enumerate(with_defaults(op, args, kwargs))]
+        results = as_tuple(call_with(op, values, op))
+        return [*tensors_in([values[i] for i in written]), *results]
+
+    def functionalised(mode: Any, _op: Any, _types: Any, args: Any, kwargs: Any) -> Any:
+        values = with_defaults(op, args, kwargs)
+        targets = tensors_in([values[i] for i in written])
+        with mode:
+            results = call_with(op, values, twin)
+            for target, result in zip(targets, results, strict=False):
+                target.copy_(result)
+        return as_returned(list(results[len(targets) :]))
+
+    library.impl(twin_name, on_copies, "CompositeExplicitAutograd")
+    torch.library.register_fake(twin, on_copies, lib=library)
+    torch.library.register_torch_dispatch(op, EFFECTS.FunctionalMode, functionalised, lib=library)
+    return twin_name

@@ -1,0 +1,191 @@
+// An eager call of an op, where nothing is to be converted and nothing but the dispatcher is watching.
+// embedded/torch_eager.py supplies PyTorch's functions, and says why this is safe.
+#pragma once
+#include "../python/module.h"
+// After Python.h:
+#include <atomic>
+
+namespace CWRAP_HIDDEN cwrap {
+namespace aten {
+
+class Shortcut {
+ public:
+  // shortcut(kinds, parts). `kinds` are those of a Stack, with W for a tensor that is written, and F for a float
+  // that no int may stand for.
+  static PyObject* make(PyObject*, PyObject* args) try {
+    static PyMethodDef method = {"shortcut", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(enter)),
+                                 METH_FASTCALL | METH_KEYWORDS, nullptr};
+    const char* kinds;
+    PyObject* parts;
+    if (!PyArg_ParseTuple(args, "sO", &kinds, &parts)) return nullptr;
+    Object own = PyCapsule_New(new Shortcut(kinds, parts), nullptr, [](PyObject* capsule) { delete of(capsule); });
+    return PyCFunction_New(&method, own.get());
+  } catch (...) {
+    return raise_current();
+  }
+
+ private:
+  enum Route { general, plain, recording };
+
+  Shortcut(const char* kinds, PyObject* parts) : kinds_(Text() << kinds) {
+    for (int part = 0; part < kParts; part++) parts_[part] = attribute(parts, kPartNames[part]);
+    for (; *kinds; kinds++) count_ += *kinds != '?' && *kinds != '[';
+    writes_ = strchr(kinds_.c_str(), 'W');
+  }
+
+  static Shortcut* of(PyObject* capsule) { return static_cast<Shortcut*>(PyCapsule_GetPointer(capsule, nullptr)); }
+
+  static PyObject* enter(PyObject* capsule, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+    return of(capsule)->call(args, nargs + (kwnames ? tuple_size(kwnames) : 0), kwnames).release();
+  } catch (...) {
+    return raise_current();
+  }
+
+  // Keywords may also come by position, in their order.
+  Object call(PyObject* const* values, Py_ssize_t count, PyObject* kwnames) {
+    if (count != count_ || (kwnames && !check_status(PyObject_RichCompareBool(kwnames, get(keywords), Py_EQ))))
+      return pass_on(get(general_path), nullptr, values, count, kwnames);
+    Route route = route_of(values);
+    if (route == general) return pass_on(get(general_path), nullptr, values, count, get(keywords));
+    Object result = route == plain ? dispatch(values) : pass_on(get(record), nullptr, values, count, nullptr);
+    return get(pick) == Py_None ? static_cast<Object&&>(result) : Object(call_one(get(pick), result.get()));
+  }
+
+  Route route_of(PyObject* const* values) const {
+    if (!for_each(values, [&](char kind, PyObject* value) { return is_plain(kind, value); })) return general;
+    if (holds_any(get(watchers))) return general;
+    if (PyLong_AsLong(Object(PyObject_GetAttr(get(forward_ad), get(level_name))).get()) != -1) return general;
+    if (!holds(PyObject_CallNoArgs(get(is_grad_enabled)))) return plain;
+    bool records = false;
+    bool are_ordinary = for_each(values, [&](char kind, PyObject* value) {
+      if (kind != 'T' && kind != 'W') return true;
+      records |= holds(PyObject_GetAttr(value, get(requires_grad_name)));
+      PyObject* address = call_one(get(address_of), value);  // which a tensor that wraps another has not
+      if (!address) PyErr_Clear();
+      Py_XDECREF(address);
+      return address != nullptr;
+    });
+    if (!are_ordinary || (records && (get(record) == Py_None || holds_any(get(recording_watchers))))) return general;
+    return records ? recording : plain;
+  }
+
+  bool is_plain(char kind, PyObject* value) const {
+    PyObject* type = type_of(value);
+    switch (kind) {
+      case 'T':
+      case 'W': return type == get(tensor_type) || type == get(parameter_type);
+      case 'b': return PyBool_Check(value);
+      case 's': return PyUnicode_CheckExact(value);
+      case 'F': return PyFloat_CheckExact(value);
+      case 'f':
+        if (PyFloat_CheckExact(value)) return true;
+        break;
+    }
+    int overflow = !PyLong_CheckExact(value);
+    if (!overflow) PyLong_AsLongLongAndOverflow(value, &overflow);
+    return !overflow;
+  }
+
+  // Whether `visit(kind, value)` holds for each value, and each item of a list.
+  template <class Visit>
+  bool for_each(PyObject* const* values, Visit visit) const {
+    for (const char* kind = kinds_.c_str(); *kind; kind++, values++) {
+      const bool is_optional = *kind == '?', is_list = *(kind += is_optional) == '[';
+      kind += is_list;
+      if (is_optional && *values == Py_None) continue;
+      if (!is_list && !visit(*kind, *values)) return false;
+      if (!is_list) continue;
+      if (!PyList_CheckExact(*values) && !PyTuple_CheckExact(*values)) return false;
+      Object items = PySequence_Tuple(*values);
+      for (Py_ssize_t i = 0; i < tuple_size(items.get()); i++)
+        if (!visit(*kind, tuple_item(items.get(), i))) return false;
+    }
+    return true;
+  }
+
+  Object dispatch(PyObject* const* values) {
+    Object result = below_autograd(values);
+    if (!writes_) return result;
+    Object written = PyList_New(0);
+    for_each(values, [&](char kind, PyObject* value) {
+      return kind != 'W' || !check_status(PyList_Append(written.get(), value));
+    });
+    Object(call_one(get(increment_version), written.get()));
+    return result;
+  }
+
+  // Making a guard costs more than using one, so one is kept for whichever thread comes first.
+  Object below_autograd(PyObject* const* values) {
+    const bool has_own = !is_guard_taken_.exchange(true, std::memory_order_acquire);
+    Finally giving_back([&] {
+      if (has_own) is_guard_taken_.store(false, std::memory_order_release);
+    });
+    Object methods = has_own ? Object::borrow(get(guard)) : Object(PyObject_CallNoArgs(get(new_guard)));
+    Object(PyObject_CallNoArgs(tuple_item(methods.get(), 0)));
+    PyObject* result = try_to_pass_on(get(call_boxed), get(handle), values, count_, get(keywords));
+    SavedError error = result ? SavedError() : SavedError::take();
+    Object owned = result ? Object(result) : Object();
+    Object(PyObject_Call(tuple_item(methods.get(), 1), get(no_exception), nullptr));
+    return result ? static_cast<Object&&>(owned) : pass_on(get(explain), error.get(), values, count_, get(keywords));
+  }
+
+  // Calls `function` with any `first`, and then the values, of which the last have `names`. Null if that fails.
+  CWRAP_SHARED static PyObject* try_to_pass_on(PyObject* function, PyObject* first, PyObject* const* values,
+                                               Py_ssize_t count, PyObject* names) {
+    const Py_ssize_t named = names ? tuple_size(names) : 0, start = first != nullptr;
+    PyObject *positional = PyTuple_New(start + count - named), *by_name = named ? PyDict_New() : nullptr;
+    bool is_ready = positional && (by_name || !named);
+    if (is_ready && first) PyTuple_SetItem(positional, 0, Py_NewRef(first));
+    for (Py_ssize_t i = 0; is_ready && i < count; i++) {
+      if (i < count - named) PyTuple_SetItem(positional, start + i, Py_NewRef(values[i]));
+      else is_ready = !PyDict_SetItem(by_name, tuple_item(names, i - (count - named)), values[i]);
+    }
+    PyObject* result = is_ready ? PyObject_Call(function, positional, by_name) : nullptr;
+    Py_XDECREF(positional);
+    Py_XDECREF(by_name);
+    return result;
+  }
+
+  static Object pass_on(PyObject* function, PyObject* first, PyObject* const* values, Py_ssize_t count,
+                        PyObject* names) {
+    return try_to_pass_on(function, first, values, count, names);
+  }
+
+  static bool holds(PyObject* answer) {
+    if (!answer) throw_python_error();
+    const bool is_so = answer == Py_True;
+    Py_DECREF(answer);
+    return is_so;
+  }
+
+  static bool holds_any(PyObject* questions) {
+    for (Py_ssize_t i = 0; i < tuple_size(questions); i++)
+      if (holds(PyObject_CallNoArgs(tuple_item(questions, i)))) return true;
+    return false;
+  }
+
+  // clang-format off
+#define CWRAP_PARTS(X)                                                                                            \
+  X(address_of) X(call_boxed) X(explain) X(forward_ad) X(general_path) X(guard) X(handle) X(increment_version)    \
+  X(is_grad_enabled) X(keywords) X(level_name) X(new_guard) X(no_exception) X(parameter_type) X(pick) X(record)   \
+  X(recording_watchers) X(requires_grad_name) X(tensor_type) X(watchers)
+#define CWRAP_ENUMERATOR(name) name,
+#define CWRAP_NAME(name) #name,
+  enum Part { CWRAP_PARTS(CWRAP_ENUMERATOR) kParts };
+  static constexpr const char* kPartNames[] = {CWRAP_PARTS(CWRAP_NAME)};
+#undef CWRAP_NAME
+#undef CWRAP_ENUMERATOR
+#undef CWRAP_PARTS
+  // clang-format on
+
+  PyObject* get(Part part) const { return parts_[part].get(); }
+
+  const Text kinds_;
+  Py_ssize_t count_ = 0;
+  bool writes_;
+  Object parts_[kParts];
+  std::atomic<bool> is_guard_taken_{false};
+};
+
+}  // namespace aten
+}  // namespace cwrap
