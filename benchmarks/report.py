@@ -17,7 +17,7 @@ PACKAGES = {
     "copies": ("NumPy",),
     "loops": ("NumPy",),
     "generate": ("PyYAML",),
-    "frameworks": ("NumPy", "torch", "JAX"),
+    "frameworks": ("NumPy", "torch", "JAX", "apache-tvm-ffi"),
     "cuda": ("torch",),
 }
 

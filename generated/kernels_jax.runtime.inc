@@ -749,7 +749,7 @@ class Shapes:
             if not all(each in parameter.enum.__members__ for each in names):
                 raise self.fail(f"{name} must be one of {list(parameter.enum.__members__)}, got {value!r}")
             return sum({parameter.enum[each].value for each in names})
-        if isinstance(value, str):
+        if parameter.kind == "char":
             return ord(value)
         return int(value) if hasattr(value, "dtype") else value
 
@@ -1375,6 +1375,11 @@ def ordered_effect() -> Any:
     return effect
 
 
+@functools.cache
+def token_type() -> Any:
+    return jax.make_jaxpr(jax.lax.create_token)().out_avals[0]
+
+
 def in_order(run: Callable[..., Any], types: Sequence[Any], operands: Sequence[Any]) -> Any:
     return IN_ORDER.bind(*operands, run=run, types=tuple(types), effect=ordered_effect())
 
@@ -1388,7 +1393,7 @@ def describe(*_: Any, run: Any, types: Sequence[Any], effect: Any) -> Any:
 
 
 def lower(ctx: Any, *operands: Any, run: Callable[..., Any], types: Any, effect: Any) -> Any:
-    token = jax.core.abstract_token
+    token = token_type()
     inner = ctx.replace(
         avals_in=[*ctx.avals_in, token], avals_out=[*ctx.avals_out, token], tokens_in=mlir.TokenSet(), tokens_out=None
     )
@@ -1428,7 +1433,7 @@ import numpy as np
 from .dtypes import stored_dtype
 from .flattening import flattened
 from .jax_arguments import Exact, cast_for_gpu, is_operand
-from .jax_effects import in_order
+from .jax_effects import in_order, token_type
 from .jax_sharding import Rank, per_shard, varying_like
 from .overloads import Arguments, Overload
 from .tracing import result_shapes
@@ -1545,7 +1550,7 @@ def ffi_call(static: Static, *arrays: Any) -> list[Any]:
 
     call = jax.ffi.ffi_call(
         static.target,
-        [*types, jax.core.abstract_token] if token else types,
+        [*types, token_type()] if token else types,
         has_side_effect=overload.stateful or not overload.results,
         vmap_method="sequential",
         input_layouts=layouts(overload.arrays, operands),
@@ -1620,8 +1625,10 @@ def with_shortcut(
     def shortcut(*args: Any, **kwargs: Any) -> Any:
         key: list[tuple[Any, Any]] = []
         arrays = []
-        for place, value in (*enumerate(args), *kwargs.items()):
-            kind, is_array = type(value), takes_array.get(place)
+        given: list[tuple[Any, Any]] = [*enumerate(args), *kwargs.items()]
+        for place, value in given:
+            kind: Any = type(value)
+            is_array = takes_array.get(place)
             if is_array and is_concrete_array(kind):
                 key.append(ARRAY)
                 arrays.append(value)

@@ -749,7 +749,7 @@ class Shapes:
             if not all(each in parameter.enum.__members__ for each in names):
                 raise self.fail(f"{name} must be one of {list(parameter.enum.__members__)}, got {value!r}")
             return sum({parameter.enum[each].value for each in names})
-        if isinstance(value, str):
+        if parameter.kind == "char":
             return ord(value)
         return int(value) if hasattr(value, "dtype") else value
 
@@ -1169,7 +1169,7 @@ class Spread:
 
     def flat(self, values: Sequence[Any]) -> list[Any]:
         """Also of what has one entry for each of them. A single one stands for a whole list."""
-        flat = []
+        flat: list[Any] = []
         for value, count in zip(values, self.counts, strict=True):
             flat += [value] if count is None else value if is_list(value) else [value] * count
         return flat
@@ -1500,9 +1500,11 @@ class Mapped:
 
     def __init__(self, own: Any, in_dims: Sequence[Any], values: list[Any]) -> None:
         self.own, self.spread = own, Spread(values)
-        self.overload, self.arguments = own.choose(values)
+        traced = {each.name for each in own.overloads[0].parameters if each.traced}
+        pairs = zip(own.names, values, strict=True)
+        self.overload = own.choose([v.new_empty(()) if name in traced and v is not None else v for name, v in pairs])[0]
         dims = self.spread.flat([*in_dims, *[None] * (len(values) - len(in_dims))])
-        flat, names = self.spread.flat(values), [arguments_of(own.op)[i][0] for i in self.spread.owners]
+        flat, names = self.spread.flat(values), [own.names[i] for i in self.spread.owners]
         declared = {each.name: each.item or each for each in self.overload.parameters}
         self.arrays: dict[int, Parameter] = {
             i: declared[name] for i, name in enumerate(names) if isinstance(flat[i], torch.Tensor)
@@ -1681,7 +1683,7 @@ class Op:
             register_vmap(self, library, name)
             casts.register(self.op, library, name)
 )cwrap_python"},
-{"torch_recording", R"cwrap_python("""Recording an eager call whose `backward` needs nothing converted, with all that is the same each time worked out once."""
+{"torch_recording", R"cwrap_python("""Recording an eager call whose `backward` needs nothing converted. What each call would repeat is done once."""
 
 from __future__ import annotations
 
@@ -1758,14 +1760,12 @@ def plan_of(op: Op) -> Plan | None:
 
 def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
     """`eager.run` calls the op, and the registry has the like for `backward`."""
-    op, (backward_op, tensors, numbers, constants, sources, targets, lacking) = eager.op, plan
-    results, paired, eager_ops = op.overloads[0].results, backward_op.overloads[0], op.registry.eager_ops
-    count, has_one_result, has_one_gradient = (
-        sum(not r.saved for r in results),
-        len(results) == 1,
-        len(paired.results) == 1,
-    )
-    has_saved, skips, nothing = count < len(results), SKIPPED in backward_op.names, [None] * len(op.names)
+    backward_op, tensors, numbers, constants, sources, targets, lacking = plan
+    op, paired = eager.op, backward_op.overloads[0]
+    results, eager_ops = op.overloads[0].results, op.registry.eager_ops
+    count = sum(not each.saved for each in results)
+    has_one_result, has_saved = len(results) == 1, count < len(results)
+    has_one_gradient, skips = len(paired.results) == 1, SKIPPED in backward_op.names
 
     def forward(ctx: Any, *values: Any) -> Any:
         returned = eager.run(*values)
@@ -1780,7 +1780,7 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         return returned
 
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        needs, found = ctx.needs_input_grad, nothing.copy()
+        needs, found = ctx.needs_input_grad, [None] * len(op.names)
         for i in lacking:
             if needs[i]:
                 op.registry.backward_of(op.overloads[0], [op.names[i]])
@@ -1943,9 +1943,8 @@ class Registry(BaseRegistry):
         super().__init__(namespace)
         self.schemas = schemas
         self.ops: dict[str, Op] = {}  # by the symbol of each overload
-        self.shared_ops: dict[
-            str, tuple[Op, bool]
-        ] = {}  # the op with all of a function's overloads; whether it is alone
+        # By function: the op that has all its overloads, and whether there is no other.
+        self.shared_ops: dict[str, tuple[Op, bool]] = {}
         self.eager_ops: dict[Op, Eager] = {}
         # Ops cannot be taken back, so a second import of one build shares them, and another build is refused.
         loaded = vars(torch.library).setdefault("_cwrap_libraries", {})

@@ -287,3 +287,26 @@ def test_nothing_leaks(gpu, on_gpu):
     with stand_in.changed(is_recording=0):
         assert_no_leak(lambda: gpu.with_workspace(2, x, out=y), x, y, times=1000)
         assert_no_leak(failing(gpu.saxpy, ValueError, 2, x, x), x, y, times=1000)
+
+
+@LIBRARIES
+def test_a_traced_number_is_filled_in_on_the_stream_or_is_an_array(gpu, on_gpu, stream):
+    x = floats(dtype="f8")
+    for a, expected in (((), 0.1), ((-3,), -3), ((on_gpu(np.array(0.5, "f4"), 1),), 0.5)):
+        assert np.array_equal(host(gpu.scaled_by(on_gpu(x, 1), *a)), expected * x)
+        assert {each for each in outline() if each[0] != "set_device"} == {
+            ("memset", 1, stream + 1),
+            ("scaled_by<double>", 1, stream + 1),
+        }
+    assert np.array_equal(gpu.scaled_by(x, 2), 2 * x)
+    assert_refused(ValueError, r"a must be one number, got shape \(40,\)", gpu.scaled_by, on_gpu(x), on_gpu(x))
+    assert_refused(ValueError, "a is on cuda:1, but x is on cuda:0", gpu.scaled_by, on_gpu(x), on_gpu(np.array(1.0), 1))
+
+
+@LIBRARIES
+def test_a_list_of_arrays(gpu, on_gpu, stream):
+    x, y = [on_gpu(floats(3, "i2")), on_gpu(floats())], [on_gpu(floats(3)), on_gpu(floats())]
+    gpu.add_each(x, y)
+    assert [host(each).tolist() for each in y] == [(2 * floats(n)).tolist() for n in (3, 40)]
+    assert outline()[-2:] == [("add_scaled<float>", 0, stream)] * 2
+    assert_refused(ValueError, r"y\[1\] is on cuda:1", gpu.add_each, [x[1]] * 2, [y[1], on_gpu(floats(), 1)])

@@ -86,7 +86,7 @@ def test_fake_kernels_give_each_result_its_device(ops):
 
 def test_an_op_takes_the_backward_of_its_own_device(torch_kernels):
     y = torch_kernels.softmax(tensor(ROWS).requires_grad_())
-    gradient = y.grad_fn.apply(tensor(WEIGHTS))[1]  # autograd's engine would need a PyTorch with CUDA
+    gradient = y.grad_fn.apply(tensor(WEIGHTS))[-1]  # autograd's engine would need a PyTorch with CUDA
     assert [each.what for each in records()] == ["softmax_kernel<float>", "softmax_backward_kernel<float>"]
     np.testing.assert_allclose(host(gradient), softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
 
@@ -162,3 +162,34 @@ def test_a_function_on_the_platform_that_it_lacks_says_what_to_do(jax_kernels):
     """)
     assert "runs only on a GPU was compiled for the CPU" in said
     assert said.endswith("[[2.]]")
+
+
+def test_an_op_with_a_traced_number(ops):
+    x, a = tensor(X.astype("f8"), 1), tensor(np.array(3.0), 1)
+    assert np.array_equal(host(ops.scaled_by(x, a)), 3 * X)
+    assert np.array_equal(ops.scaled_by(torch.from_numpy(X).double(), 2), 2 * X)
+    assert_refused(ValueError, "a must be on a GPU", ops.scaled_by, x, torch.tensor(1.0, dtype=torch.float64))
+    with FakeTensorMode():
+        graph = make_fx(lambda x: ops.scaled_by(x, 2))(torch.empty(4, dtype=torch.float64, device="cuda:1"))
+    assert {node.meta["val"].device for node in graph.graph.nodes if "val" in node.meta} == {x.device}
+    skipped = torch.ops.gpu_stand_in.scaled_by_backward(x, a, 1)
+    assert (skipped.shape, skipped.device) == ((0,), x.device)
+
+
+def test_an_op_with_lists(ops):
+    y = [tensor(X[:3].copy()), tensor(X.copy())]
+    ops.add_each([tensor(X[:3].astype("i2")), tensor(X)], y)
+    assert [(host(each).tolist(), each._version) for each in y] == [((2 * X[:n]).tolist(), 1) for n in (3, 40)]
+    assert outline()[-2:] == [("add_scaled<float>", 0, TORCH_STREAM)] * 2
+    assert_refused(ValueError, r"y\[0\] must be on a GPU", ops.add_each, [tensor(X)], [torch.ones(40)])
+
+
+def test_a_handler_with_a_traced_number_or_lists(handlers):
+    with jax.enable_x64():
+        x = X.astype("f8")
+        assert np.array_equal(on_gpu(handlers.scaled_by, x, np.float32(3)), 3 * x)
+        assert np.array_equal(on_gpu(handlers.scaled_by, x), 0.1 * x)
+        assert on_gpu(jax.grad(lambda x: handlers.scaled_by(x, 3).sum()), x).tolist() == [3] * 40
+    result = on_gpu(handlers.add_each, [X[:3].astype("i2"), X], [X[:3], X])
+    assert [each.tolist() for each in result] == [(2 * X[:n]).tolist() for n in (3, 40)]
+    assert {each[1:] for each in outline()} == {(0, XLA_STREAM)}

@@ -1,6 +1,7 @@
 // tvm-ffi leaves keywords, the GIL and NumPy outputs to Python: contenders.py has that half.
 #include <tvm/ffi/container/tensor.h>
 #include <tvm/ffi/dtype.h>
+#include <tvm/ffi/extra/c_env_api.h>
 #include <tvm/ffi/function.h>
 
 #include <type_traits>
@@ -35,6 +36,15 @@ static void scale(TensorView x, double a, TensorView y) {
   kernel_scale(elements<double>(x), a, elements<double>(y), common_length(x, y));
 }
 
+// In a tensor that the caller's framework allocates.
+static tvm::ffi::Tensor scaled(TensorView x, double a) {
+  auto y = tvm::ffi::Tensor::FromEnvAlloc(TVMFFIEnvTensorAlloc, {x.numel()}, x.dtype(), x.device());
+  if (!holds<double>(x) || x.device().device_type != kDLCPU || !x.IsContiguous())
+    TVM_FFI_THROW(ValueError) << "wrong array";
+  kernel_scale(static_cast<double*>(x.data_ptr()), a, static_cast<double*>(y.data_ptr()), x.numel());
+  return y;
+}
+
 static double total(TensorView x) {
   if (holds<float>(x)) return kernel_sum_float32(elements<float>(x), x.numel());
   if (holds<double>(x)) return kernel_sum_float64(elements<double>(x), x.numel());
@@ -48,4 +58,5 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(subtract_nogil, kernel_subtract)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(digits, kernel_digits)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(dot, dot)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(scale, scale)
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(scaled, scaled)
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(total, total)

@@ -188,3 +188,25 @@ def test_the_next_call_works_after_a_refusal(gpu, sizes):
     with pytest.raises(RuntimeError, match="CUDA error"):
         gpu.launch_unchecked(0, filled(0)[:1])
     assert is_all(gpu.scale(2, filled(7)), 14)
+
+
+@pytest.mark.parametrize("target", ["cpython", "torch"])
+def test_a_graph_replays_a_traced_number_and_follows_a_traced_tensor(target):
+    module = cwrap.load(MODULES / "gpu.yaml", target=target)
+    x, a = filled(2).double(), torch.tensor(3.0, dtype=torch.float64, device="cuda")
+    module.scaled_by(x, a)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        by_number, by_tensor = module.scaled_by(x, 0.1), module.scaled_by(x, a)
+    a.fill_(5)
+    graph.replay()
+    assert is_all(by_number, 0.2) and is_all(by_tensor, 10)
+
+
+def test_lists_on_each_target():
+    for target in ("cpython", "torch"):
+        y = [filled(1), filled(2)[:3]]
+        cwrap.load(MODULES / "gpu.yaml", target=target).add_each([filled(3), filled(4)[:3]], y)
+        assert is_all(y[0], 4) and is_all(y[1], 6)
+    ones = [jax.numpy.ones(3), jax.numpy.ones(LENGTH)]
+    assert all(is_all(each, 2) for each in cwrap.load(MODULES / "gpu.yaml", target="jax").add_each(ones, ones))

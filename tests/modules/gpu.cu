@@ -1,6 +1,7 @@
 #include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include "gpu.h"
 #include "gpu_kernels.cuh"
@@ -41,6 +42,10 @@ int two_steps(int64_t n, float a, const float* x, float* scratch, float* y, cuda
   add_scaled<<<(n + 31) / 32, 32, 0, stream>>>(int(n), a, x, scratch);
   add_scaled<<<(n + 31) / 32, 32, 0, stream>>>(int(n), 1.0f, scratch, y);
   return cudaGetLastError();
+}
+
+void add_each(int count, const int* n, const float** x, float** y, cudaStream_t stream) {
+  for (int i = 0; i < count; i++) add_scaled<<<n[i] / 32 + 1, 32, 0, stream>>>(n[i], 1.0f, x[i], y[i]);
 }
 
 void launch_unchecked(int blocks, const float* x, cudaStream_t stream) { take<<<blocks, 1, 0, stream>>>(0, x); }

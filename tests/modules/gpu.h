@@ -7,5 +7,6 @@ typedef struct CUstream_st* cudaStream_t;
 #define SPREAD 3
 
 int two_steps(int64_t n, float a, const float* x, float* scratch, float* y, cudaStream_t stream);
+void add_each(int count, const int* n, const float** x, float** y, cudaStream_t stream);
 void launch_unchecked(int blocks, const float* x, cudaStream_t stream);
 inline void nothing(...) {}

@@ -6,6 +6,7 @@ code: |
   template <class T> static void scale_on_cpu(int64_t n, T a, const T* x, T* y) {
     for (int64_t i = 0; i < n; i++) y[i] = a * x[i];
   }
+  static void scaled_on_cpu(int n, const double* a, const double* x, double* y) { if (y) scale_on_cpu(n, *a, x, y); }
   static int64_t same(int64_t value) { return value; }
 
 functions:
@@ -71,6 +72,25 @@ functions:
       - {arg: "const int32_t sizes[n]", device: cpu}
       - const float x[n]
       - {arg: "int32_t last[1]", output: true, device: cpu}
+  - name: scaled_by
+    arguments: [int n, &traced {arg: const double* a, traced: true, default: 0.1}, "const double x[n]", {arg: "double y[n]", output: true}]
+    backward: scaled_by_backward
+    options: &on_both
+      - cname: scaled_on_cpu
+      - {cname: scaled_by, launch: {grid: (n + 31) / 32, block: 32}}
+  - name: scaled_by_backward
+    options: *on_both
+    arguments: [int n, *traced, "const double grad_y[n]", {arg: "double grad_x[n]", output: true, nullable: true}]
+  - name: add_each
+    device: cuda
+    stateful: true
+    arguments:
+      - int count
+      - {arg: int n, list: count}
+      - {arg: "const float x[n]", list: count, convert: true}
+      - {arg: "float y[n]", list: count}
+      - {arg: "float unused[3]", workspace: true, pass: false}
+      - cudaStream_t stream
   - name: launch_unchecked
     device: cuda
     arguments: [int blocks, "const float x[1]", cudaStream_t stream]
@@ -81,8 +101,8 @@ functions:
     return: int
     arguments: [int64_t n, "const real x[n]", {arg: int* blocks, output: true}, cudaStream_t stream]
   - name: take
-    dtypes: [float16, bfloat16, int8, complex64]
-    cname: {float16: take, bfloat16: take<real>, int8: take, complex64: take_complex}
+    dtypes: [float16, bfloat16, float8_e4m3fn, int8, complex64]
+    cname: {float16: take, bfloat16: take<real>, float8_e4m3fn: take<real>, int8: take, complex64: take_complex}
     launch: {grid: n * SPREAD, block: 1}
     arguments: [int64_t n, "const real x[n]"]
   - name: take_fours

@@ -7,3 +7,10 @@ __global__ void add_scaled(int n, T a, const T* x, T* y) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] += a * x[i];
 }
+
+// y = *a * x
+template <class T>
+__global__ void scaled_by(int n, const T* a, const T* x, T* y) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (y && i < n) y[i] = *a * x[i];
+}

@@ -74,4 +74,5 @@ extern "C" void add_twins() {
   ADD_TWIN(swap_pairs_kernel);
   ADD_TWIN(add_scaled<float>);
   ADD_TWIN(add_scaled<double>);
+  ADD_TWIN(scaled_by<double>);
 }

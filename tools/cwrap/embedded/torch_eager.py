@@ -1,8 +1,8 @@
 """Eager calls that skip the kernels written in Python, which cost more than all the rest of a call.
 
-The op still goes through the dispatcher, and so past any dispatch mode, tracer and profiler. What the Autograd kernel
+The op still goes through the dispatcher, and so past any dispatch mode and the profiler. What the Autograd kernel
 would do is done before it, and that is only the same while nothing else stands above that kernel. So any subclass,
-wrapper, function mode or transform takes the general path. frameworks/torch_shortcut.h asks those questions.
+wrapper, function mode, tracer or transform takes the general path. frameworks/torch_shortcut.h asks those questions.
 """
 
 from __future__ import annotations
@@ -86,8 +86,8 @@ class Eager:
             keywords=tuple(each.name for each in parameters if each.keyword_only),
             handle=self.op.op._handle,
             call_boxed=EAGER.call_boxed,
-            watchers=(EAGER.has_function_mode, EAGER.has_transform),
-            recording_watchers=(EAGER.has_tracer, EAGER.has_autocast),
+            watchers=(EAGER.has_function_mode, EAGER.has_transform, EAGER.has_tracer),
+            has_autocast=EAGER.has_autocast,
             forward_ad=forward_ad,
             level_name="_current_level",
             tensor_type=torch.Tensor,

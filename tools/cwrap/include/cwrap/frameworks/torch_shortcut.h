@@ -55,17 +55,18 @@ class Shortcut {
     if (!for_each(values, [&](char kind, PyObject* value) { return is_plain(kind, value); })) return general;
     if (holds_any(get(watchers))) return general;
     if (PyLong_AsLong(Object(PyObject_GetAttr(get(forward_ad), get(level_name))).get()) != -1) return general;
-    if (!holds(PyObject_CallNoArgs(get(is_grad_enabled)))) return plain;
+    if (!is_yes(PyObject_CallNoArgs(get(is_grad_enabled)))) return plain;
     bool records = false;
     bool are_ordinary = for_each(values, [&](char kind, PyObject* value) {
       if (kind != 'T' && kind != 'W') return true;
-      records |= holds(PyObject_GetAttr(value, get(requires_grad_name)));
+      records |= is_yes(PyObject_GetAttr(value, get(requires_grad_name)));
       PyObject* address = call_one(get(address_of), value);  // which a tensor that wraps another has not
       if (!address) PyErr_Clear();
       Py_XDECREF(address);
       return address != nullptr;
     });
-    if (!are_ordinary || (records && (get(record) == Py_None || holds_any(get(recording_watchers))))) return general;
+    if (!are_ordinary || (records && (get(record) == Py_None || is_yes(PyObject_CallNoArgs(get(has_autocast))))))
+      return general;
     return records ? recording : plain;
   }
 
@@ -151,16 +152,9 @@ class Shortcut {
     return try_to_pass_on(function, first, values, count, names);
   }
 
-  static bool holds(PyObject* answer) {
-    if (!answer) throw_python_error();
-    const bool is_so = answer == Py_True;
-    Py_DECREF(answer);
-    return is_so;
-  }
-
   static bool holds_any(PyObject* questions) {
     for (Py_ssize_t i = 0; i < tuple_size(questions); i++)
-      if (holds(PyObject_CallNoArgs(tuple_item(questions, i)))) return true;
+      if (is_yes(PyObject_CallNoArgs(tuple_item(questions, i)))) return true;
     return false;
   }
 
@@ -168,7 +162,7 @@ class Shortcut {
 #define CWRAP_PARTS(X)                                                                                            \
   X(address_of) X(call_boxed) X(explain) X(forward_ad) X(general_path) X(guard) X(handle) X(increment_version)    \
   X(is_grad_enabled) X(keywords) X(level_name) X(new_guard) X(no_exception) X(parameter_type) X(pick) X(record)   \
-  X(recording_watchers) X(requires_grad_name) X(tensor_type) X(watchers)
+  X(has_autocast) X(requires_grad_name) X(tensor_type) X(watchers)
 #define CWRAP_ENUMERATOR(name) name,
 #define CWRAP_NAME(name) #name,
   enum Part { CWRAP_PARTS(CWRAP_ENUMERATOR) kParts };

@@ -21,7 +21,8 @@ class PythonLoop : public Walk {
 
   CWRAP_INLINE void broadcast() {
     if (first_producer_ == Producer::none) return;  // numbers alone
-    call_.torch_outputs = first_producer_ == Producer::torch;
+    call_.first_tensor = first_producer_ == Producer::torch ? Py_None : nullptr;
+    call_.first_form = 0;
     find_shape();
   }
 
@@ -90,7 +91,7 @@ class PythonLoop : public Walk {
   template <class T, int Rank, unsigned Flags>
   View<T, batched(Rank)> read_packed(int index) {
     auto whole = call_.array<T, batched(Rank), C_order, Flags>(index);
-    if (first_producer_ == Producer::none) first_producer_ = call_.torch_outputs ? Producer::torch : Producer::numpy;
+    if (first_producer_ == Producer::none) first_producer_ = call_.first_tensor ? Producer::torch : Producer::numpy;
     has_written_memory_ |= !std::is_const_v<T>;
     return whole;
   }
@@ -110,7 +111,7 @@ class PythonLoop : public Walk {
       object = allocate_records(call_, index, *operand.record, operand.spec, whole.shape(), operand.array).release();
       return;
     }
-    if (!core.ndim && !call_.torch_outputs) {  // NumPy checks the size itself
+    if (!core.ndim && !call_.first_tensor) {  // NumPy checks the size itself
       object = Object(numpy::new_array(operand.spec.element.dtype, ndim_, shape_, false, false)).release();
       return describe_plain(object, operand);
     }

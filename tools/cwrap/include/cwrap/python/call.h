@@ -103,6 +103,16 @@ class Arguments : public Frame {
   CWRAP_SHARED Output<T, Rank> general_output(int index, Shape batch, Shape rest) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     Output<T, Rank> output;
+    if constexpr (is_plain<T, Rank> && Order <= F_order && !asks_alignment(Flags)) {
+      char* data;
+      if (first_tensor && first_form == tensors::form_of<T, Rank, Order>(rest.lengths) &&
+          !supplied_output(*this, index) &&
+          (output.object = tensors::allocate_like_first<T, Rank, Order>(*this, rest.lengths, data))) {
+        output.set_dense(index, data, rest, spec.fortran());
+        if (spec.starts_as_zeros()) tensors::zero(output.object.get(), data, output.size * sizeof(T));
+        return output;
+      }
+    }
     Array array;
     make_output(*this, index, spec, batch, rest, array, output);
     output.set(index, array, spec.fortran());
@@ -141,7 +151,7 @@ class Call : public Bound<Arguments, Count, Least, Most> {
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (Arguments::is_plain<T, Rank> && !asks_alignment(Flags)) {
-      if (CWRAP_LIKELY(!this->given(Count - 1) && !this->torch_outputs &&
+      if (CWRAP_LIKELY(!this->given(Count - 1) && !this->first_tensor &&
                        is_modest<Rank>(lengths.begin())))  // the last slot is `out`
         return new_numpy_output<T, Rank, Order, Flags>(index, lengths.begin());
     }

@@ -16,13 +16,14 @@ namespace CWRAP_HIDDEN cwrap {
 }
 
 // Outputs are tensors if the first array that the caller gave is one.
-inline void note_producer(Frame& frame, int index, Producer producer) {
-  if (producer != Producer::torch || frame.torch_outputs || index >= frame.count) return;  // `out=` has no say
+inline void note_producer(Frame& frame, int index, Producer producer, uint64_t form = 0) {
+  if (producer != Producer::torch || frame.first_tensor || index >= frame.count) return;  // `out=` has no say
   for (int earlier = 0; earlier < index; earlier++) {
     const Parameter& parameter = frame.parameter(earlier);
     if (parameter.shape && !parameter.is_looped() && !frame.is_none(earlier)) return;
   }
-  frame.torch_outputs = true;
+  frame.first_tensor = frame.args[index];
+  frame.first_form = form;
 }
 
 CWRAP_SHARED void read_array(Frame& frame, int index, PyObject* object, ArraySpec spec, Array& array) {
@@ -49,13 +50,16 @@ CWRAP_SHARED Dense read_dense(Frame& frame, int index, ArraySpec spec) {
   return {array.data, shape};
 }
 
-// A plain tensor that is only read skips the general checks, unless there is something for them to report.
+// A plain tensor skips the general checks, unless there is something for them to report.
 template <class T, int Rank, Layout Order>
 CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
   dlpack::Tensor tensor;
-  if (std::is_const_v<T> && tensors::borrow_plain(frame, index, is_complex<std::remove_const_t<T>>, tensor) &&
+  if (!std::is_const_v<T> && Py_TYPE(frame.args[index]) == tensors::tensor_type)
+    tensors::expect_no_gradient(frame, index, frame.args[index]);
+  if (tensors::borrow_plain(frame, index, is_complex<std::remove_const_t<T>>, tensor) &&
       dlpack::is_dense<T, Rank>(tensor, Order == F_order)) {
-    note_producer(frame, index, Producer::torch);
+    note_producer(frame, index, Producer::torch, tensors::form_of<T, Rank, Order>(tensor.shape));
+    if (!std::is_const_v<T>) tensors::note_write(frame, index, frame.args[index]);
     return {tensor.data, tensor.shape};
   }
   if (frame.quiet_tensors) tensors::hold_quiet_slots(frame, index);

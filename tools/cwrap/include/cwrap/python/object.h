@@ -93,6 +93,14 @@ CWRAP_INLINE PyObject* call_one(PyObject* function, PyObject* argument) {
 #endif
 }
 
+// For a new reference to a bool.
+inline bool is_yes(PyObject* answer) {
+  if (!answer) throw_python_error();
+  const bool yes = answer == Py_True;
+  Py_DECREF(answer);
+  return yes;
+}
+
 inline PyObject* type_of(PyObject* object) { return reinterpret_cast<PyObject*>(Py_TYPE(object)); }
 inline PyTypeObject* as_type(PyObject* type) { return reinterpret_cast<PyTypeObject*>(type); }
 

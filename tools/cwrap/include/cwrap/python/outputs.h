@@ -39,14 +39,11 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
     object = PyBytes_FromStringAndSize(nullptr, bytes);
     memory = PyBytes_AsString(object.get());
     if (zeroed) memset(memory, 0, bytes);
-  } else if (frame.torch_outputs) {
-    object = spec.alignment() > tensors::kOwnAlignment ? tensors::allocate_aligned(array, zeroed, spec.alignment())
-                                                       : tensors::allocate(array, zeroed);
-    Array made;
-    tensors::describe(frame, index, object.get(), made);
-    if (bytes && !made.data)
-      frame.fail("ValueError", "PyTorch gave %s no memory; is a fake tensor mode on?", frame.name(index));
-    memory = made.data;
+  } else if (frame.first_tensor) {
+    object = spec.alignment() > tensors::kOwnAlignment ? tensors::allocate_aligned(array, spec.alignment())
+                                                       : tensors::allocate(array);
+    memory = tensors::data_of(frame, index, object.get(), !bytes, Device::cpu);
+    if (zeroed) tensors::zero(object.get(), memory, bytes);
   } else if (spec.alignment() > numpy::kOwnAlignment) {
     object = numpy::new_aligned_array(Object::borrow(&numpy::descr_of(spec.element.dtype)->ob_base),
                                       {array.shape, array.ndim}, spec.fortran(), zeroed, bytes, spec.alignment());

@@ -1,7 +1,7 @@
 // Describes an array, whoever made it: NumPy, PyTorch, the buffer protocol or DLPack.
 #pragma once
 #include "numpy.h"
-#include "tensors.h"
+#include "new_tensors.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -139,7 +139,7 @@ CWRAP_SHARED Object allocate_records(Frame& frame, int index, StructClass& kind,
   ArraySpec bytes = spec_of<uint8_t, batched(0), C_order, 0>;
   bytes.alignment_bits = spec.alignment_bits;
   Object object;
-  if (frame.torch_outputs) {
+  if (frame.first_tensor) {
     object = allocate_array(frame, index, bytes, shape, {&kind.size, 1}, array);
     fold(frame, index, kind, array);
   } else {

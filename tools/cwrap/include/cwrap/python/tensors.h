@@ -7,7 +7,8 @@ namespace tensors {
 
 inline PyTypeObject* tensor_type;  // null until PyTorch has been met
 inline const dlpack::ExchangeApi* exchange;
-inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version, *requires_grad;
+inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version,
+    *requires_grad;  // the last is a descriptor
 
 inline bool takes_one_tensor;  // increment_version did, before PyTorch 2.5
 
@@ -36,7 +37,7 @@ CWRAP_COLD bool load() {
   untyped_storage = attribute(type.get(), "untyped_storage").release();
   is_grad_enabled = attribute(torch, "is_grad_enabled").release();
   increment_version = find_increment_version(torch).release();
-  requires_grad = Object(PyUnicode_InternFromString("requires_grad")).release();
+  requires_grad = attribute(type.get(), "requires_grad").release();
   exchange = dlpack::exchange_api(type.get());
   tensor_type = as_type(type.release());
   return true;
@@ -54,18 +55,19 @@ inline PyObject* call_method(PyObject* method, PyObject* tensor) {
   return call_one(method, tensor);
 }
 
-inline bool asks(PyObject* method, PyObject* tensor) {
-  PyObject* answer = call_method(method, tensor);
-  if (!answer) throw_python_error();
-  bool yes = answer == Py_True;
-  Py_DECREF(answer);
-  return yes;
+inline PyObject* call_directly(PyObject* function, PyObject* argument) {
+#ifndef Py_LIMITED_API
+  if (PyCFunction_CheckExact(function) && PyCFunction_GET_FLAGS(function) == METH_O)
+    return PyCFunction_GET_FUNCTION(function)(PyCFunction_GET_SELF(function), argument);
+#endif
+  return call_one(function, argument);
 }
 
-// Holding a tensor is not enough: `x.data = y` and `x.set_(y)` give it another storage, and free the first.
-struct HeldStorage final : HeldObject {
+inline bool asks(PyObject* method, PyObject* tensor) { return is_yes(call_method(method, tensor)); }
+
+// Every tensor of every call needs one of these, so they are used again.
+struct HeldForTensor : HeldObject {
 #ifndef Py_GIL_DISABLED
-  // Every tensor of every call needs one, so they are used again.
   static inline void* spare;
   static void* operator new(size_t size) {
     void* block = spare;
@@ -78,13 +80,16 @@ struct HeldStorage final : HeldObject {
     spare = block;
   }
 
-  ~HeldStorage() override {
+  ~HeldForTensor() override {
     if (!object || Py_REFCNT(object.get()) == 1 || !Py_IsInitialized()) return;
     PyObject* shared = object.release();
     Py_DECREF(shared);
   }
 #endif
+};
 
+// Holding a tensor is not enough: `x.data = y` and `x.set_(y)` give it another storage, and free the first.
+struct HeldStorage final : HeldForTensor {
   // `resize_` would move the memory. Only Tensor.numpy() can forbid that, so without NumPy, or on a GPU, it stays
   // allowed.
   void outlast_call() override {
@@ -111,18 +116,38 @@ inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
 }
 
 // Autograd learns of a write through the version counter, which a raw pointer leaves alone.
-struct WrittenTensor : HeldObject {
+struct WrittenTensor final : HeldForTensor {
   void before_write() override {
-    Object tensors = takes_one_tensor ? Py_NewRef(object.get()) : PyTuple_Pack(1, object.get());
-    Object(call_one(increment_version, tensors.get()));
+    PyObject* tensors = takes_one_tensor ? Py_NewRef(object.get()) : PyTuple_Pack(1, object.get());
+    PyObject* result = tensors ? call_directly(increment_version, tensors) : nullptr;
+    Py_XDECREF(tensors);
+    if (!result) throw_python_error();
+    Py_DECREF(result);
   }
 };
+static_assert(sizeof(HeldStorage) == sizeof(WrittenTensor), "they share their spare blocks");
 
-CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
-  if (is_true(PyObject_GetAttr(tensor, requires_grad)) && is_true(PyObject_CallNoArgs(is_grad_enabled)))
+inline bool needs_gradient(PyObject* tensor) {
+#ifndef Py_LIMITED_API
+  if (Py_TYPE(tensor) == tensor_type && Py_IS_TYPE(requires_grad, &PyGetSetDescr_Type))
+    return is_yes(reinterpret_cast<PyGetSetDescrObject*>(requires_grad)->d_getset->get(tensor, nullptr));
+#endif
+  return is_yes(PyObject_GetAttrString(tensor, "requires_grad"));
+}
+
+inline void expect_no_gradient(const Frame& frame, int index, PyObject* tensor) {
+  if (needs_gradient(tensor) && is_yes(PyObject_CallNoArgs(is_grad_enabled)))
     frame.fail("ValueError", "%s is written to, so it must not require grad outside torch.no_grad()",
                frame.name(index));
+}
+
+inline void note_write(Frame& frame, int index, PyObject* tensor) {
   frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
+}
+
+CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
+  expect_no_gradient(frame, index, tensor);
+  note_write(frame, index, tensor);
 }
 
 // Asking lets other threads run, so all are asked before any is borrowed.
@@ -175,33 +200,6 @@ inline void describe(Frame& frame, int index, PyObject* tensor, Array& array, De
     frame.fail("ValueError", "%s has PyTorch's %s bit set: pass %s.resolve_%s()", frame.name(index), bit,
                frame.name(index), bit);
   }
-}
-
-// A new tensor for a planned array.
-CWRAP_SHARED Object allocate(const Array& planned, bool zeroed) {
-  Object torch = PyImport_ImportModule("torch");
-  Object shape = integer_tuple(planned.shape, planned.ndim), strides = integer_tuple(planned.stride, planned.ndim);
-  Object dtype = attribute(torch.get(), info(planned.element.dtype).name);
-  Object tensor = PyObject_Call(attribute(torch.get(), "empty_strided").get(),
-                                Object(PyTuple_Pack(2, shape.get(), strides.get())).get(),
-                                Object(Py_BuildValue("{sOss}", "dtype", dtype.get(), "device", "cpu")).get());
-  if (zeroed) Object(PyObject_CallMethod(tensor.get(), "zero_", nullptr));
-  return tensor;
-}
-
-constexpr int kOwnAlignment = 64;
-
-// For an alignment beyond that: a part of a longer tensor.
-CWRAP_COLD Object allocate_aligned(const Array& planned, bool zeroed, int64_t alignment) {
-  Array flat = planned;
-  flat.ndim = 1;
-  flat.shape[0] = planned.size() + alignment / planned.itemsize;
-  flat.stride[0] = 1;
-  Object memory = allocate(flat, zeroed);
-  long long address = PyLong_AsLongLong(Object(PyObject_CallMethod(memory.get(), "data_ptr", nullptr)).get());
-  return PyObject_CallMethod(memory.get(), "as_strided", "OOL", integer_tuple(planned.shape, planned.ndim).get(),
-                             integer_tuple(planned.stride, planned.ndim).get(),
-                             static_cast<long long>((-address & (alignment - 1)) / planned.itemsize));
 }
 
 }  // namespace tensors

@@ -211,7 +211,8 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
       library_ = library;
       first_ = object;
       first_index_ = index;
-      torch_outputs = library == Library::torch;
+      first_tensor = library == Library::torch ? object : nullptr;
+      first_form = 0;
     } else if (CWRAP_UNLIKELY(Py_TYPE(object) != Py_TYPE(first_))) {
       compare_libraries(index, object);
     }
@@ -261,7 +262,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
   void* new_array(int index, const Array& planned, bool fortran, Object& made) {
     if (library_ == Library::torch) {
       made = tensors::allocate_beside(first_, planned);
-      return tensors::data_of(*this, index, made.get(), !planned.size());
+      return tensors::data_of(*this, index, made.get(), !planned.size(), Device::cuda);
     }
     made = cupy::allocate(planned, fortran);
     return cupy::data_of(made.get());

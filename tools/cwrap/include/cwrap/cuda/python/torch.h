@@ -1,13 +1,9 @@
 // PyTorch's streams and memory on a GPU, for the targets whose wrappers see Python objects.
 #pragma once
-#include "../../python/tensors.h"
+#include "../../python/new_tensors.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace tensors {
-
-CWRAP_COLD Object torch_attribute(const char* name) {
-  return attribute(Object(PyImport_ImportModule("torch")).get(), name);
-}
 
 inline bool has_started_cuda() {
   return (tensor_type || load()) &&
@@ -32,21 +28,7 @@ inline void* current_stream(int gpu) {
   return stream;
 }
 
-// The address of a new tensor.
-inline char* data_of(const Frame& frame, int index, PyObject* tensor, bool is_empty) {
-  dlpack::Tensor borrowed{};
-  if (!exchange || !exchange->export_borrowed) {
-    borrowed.data =
-        static_cast<char*>(PyLong_AsVoidPtr(Object(PyObject_CallMethod(tensor, "data_ptr", nullptr)).get()));
-  } else if (exchange->export_borrowed(tensor, &borrowed) != 0) {
-    dlpack::fail_export(frame, index, Device::cuda);
-  }
-  if (!borrowed.data && !is_empty)
-    frame.fail("ValueError", "PyTorch gave %s no memory; is a fake tensor mode on?", frame.name(index));
-  return borrowed.data ? borrowed.data + borrowed.byte_offset : nullptr;
-}
-
-// Whether torch.empty_like, which is the quickest way, would give the planned array.
+// Whether torch.empty_like would give the planned array.
 inline bool is_laid_out_as(PyObject* tensor, const Array& planned) {
   dlpack::Tensor own;
   if (Py_TYPE(tensor) != tensor_type || !exchange || !exchange->export_borrowed) return false;
@@ -59,11 +41,8 @@ inline bool is_laid_out_as(PyObject* tensor, const Array& planned) {
 
 // On the device of `other`. The exchange API's own allocator would make a tensor that ignores record_stream.
 CWRAP_SHARED Object allocate_beside(PyObject* other, const Array& planned) {
-  static PyObject *empty_like, *method_name, *keywords[kDTypeCount];
-  if (is_laid_out_as(other, planned)) {
-    if (!empty_like) empty_like = torch_attribute("empty_like").release();
-    return call_one(empty_like, other);
-  }
+  static PyObject *method_name, *keywords[kDTypeCount];
+  if (is_laid_out_as(other, planned)) return allocate_like(other);
   if (!method_name) method_name = Object(PyUnicode_InternFromString("new_empty_strided")).release();
   PyObject*& dtype = keywords[int(planned.element.dtype)];
   if (!dtype)
