@@ -528,6 +528,9 @@ def _mismatch(function: str, wrong: Parameter, value: Any) -> TypeError:
     expected = wrong.enum.__name__ if wrong.enum else "a list or a tuple" if wrong.item else wrong.kind
     if wrong.traced:
         expected = f"one {number_kind(wrong.dtype)}"
+        if not is_pythons_own(value) and hasattr(value, "dtype"):
+            got = f"an array of {dtype_name(value)} with shape {tuple(value.shape)}"
+            return TypeError(f"{function}(): {wrong.name} must be {expected}, got {got}")
     elif wrong.kind == "array":
         expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
     return TypeError(f"{function}(): {wrong.name} must be {expected}, got {_describe(value)}")
@@ -937,8 +940,9 @@ from typing import Any
 from . import KERNELS, MODULE
 from .errors import Errors
 from .flattening import folded
-from .overloads import SKIPPED, Arguments, Overload
-from .tracing import Shapes
+from .numbers import number_kind
+from .overloads import SKIPPED, Arguments, Overload, Result
+from .tracing import Shapes, result_shapes
 
 
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
@@ -951,6 +955,15 @@ def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
 def skipped_mask(backward: Overload, wanted: Sequence[str]) -> int:
     results = enumerate(backward.results[:63])
     return sum(1 << position for position, each in results if each.skippable and each.name[5:] not in wanted)
+
+
+def refusal_of_saved(forward: Overload, name: str) -> Exception:
+    problem = f"{name} is saved, so it has no gradient, and the backward function does not take every input"
+    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
+
+
+def may_be_longer(forward: Overload, name: str) -> bool:
+    return any(length.startswith(">=") for each in forward.arrays if each.name == name for length in each.shape)
 
 
 class BaseRegistry:
@@ -987,8 +1000,12 @@ class BaseRegistry:
         """Runs `backward`. `known` has the arguments, the results, and `grad_<result>` where that is not None."""
         backward = self.backward_of(forward, wanted)
         taken = {each.name for each in backward.parameters}
+        if known.get(SKIPPED):
+            known = known | self.gradients_of_skipped(forward, known)
         for result in forward.results:
-            if not result.saved and f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+                if result.saved:
+                    raise refusal_of_saved(forward, result.name)
                 raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
         if forward.dimensions:
             computed = forward.shapes(Shapes(forward, known))
@@ -1013,9 +1030,33 @@ class BaseRegistry:
             arguments[SKIPPED] = skipped_mask(backward, wanted)
         results = zip(backward.results, call(backward, arguments), strict=False)
         found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
-        if forward.has_loop:
-            return {name: summed_to(value, known[name].shape) for name, value in found.items()}
-        return found
+        return {name: self.fitted(forward, name, value, known[name].shape) for name, value in found.items()}
+
+    def fitted(self, forward: Overload, name: str, gradient: Any, shape: Sequence[Any]) -> Any:
+        if may_be_longer(forward, name):  # what the kernel does not read has no effect
+            pairs = zip(reversed(shape), reversed(gradient.shape), strict=False)
+            fixed = next(each.fixed for each in forward.arrays if each.name == name)
+            missing = [whole - own for whole, own in pairs][:fixed]
+            gradient = self.padded(gradient, [0] * (gradient.ndim - len(missing)) + missing[::-1])
+        return summed_to(gradient, shape) if forward.has_loop else gradient
+
+    def gradients_of_skipped(self, forward: Overload, known: Arguments) -> Arguments:
+        """A result that was left empty has had no effect."""
+        taken = {each.name for each in self.overloads[forward.backward or ""].parameters}
+        shapes = result_shapes(forward, known | {SKIPPED: 0})
+        skipped = [(each.name, shapes[i]) for i, each in enumerate(forward.results) if forward.skips(i, known)]
+        return {
+            f"grad_{name}": self.zeros_like(known[name], shape) if f"grad_{name}" in taken else None
+            for name, shape in skipped
+        }
+
+    def is_accounted_for(self, forward: Overload, saved: Result) -> bool:
+        """Whether a second derivative may take it for a constant, since its part can go through the inputs."""
+        backward = self.overloads.get(forward.backward or "")
+        taken = {each.name for each in backward.parameters} if backward else set()
+        if saved.name not in taken or number_kind(saved.dtype) not in ("float", "complex"):
+            return True
+        return backward is None or all(each.name[5:] in taken for each in backward.results)
 
     def backward_of(self, forward: Overload, wanted: Sequence[str]) -> Overload:
         backward = self.overloads.get(forward.backward or "")
@@ -1028,8 +1069,24 @@ class BaseRegistry:
                 )
         return backward
 
-    def zeros_like(self, array: Any) -> Any:
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
         raise NotImplementedError
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        """With so many more zeros at the end of each axis."""
+        raise NotImplementedError
+)cwrap_python"},
+{"stack", R"cwrap_python("""Where a framework has no way to ask what it is doing, its Python stack tells."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+
+
+def is_called_from(module: str, *functions: str) -> bool:
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(each.f_code.co_name in functions and each.f_globals.get("__name__") == module for each in frames)
 )cwrap_python"},
 {"jax_sharding", R"cwrap_python("""Keeps the rows of a `batched` function on their devices."""
 
@@ -1147,8 +1204,11 @@ def is_operand(value: Any) -> bool:
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
     """The value in its declared type: XLA converts nothing, and JAX's caches take 1, 1.0 and True for equal."""
     if isinstance(value, jax.core.Tracer):
-        hint = "mark it with static_argnames, or declare it as an array"
+        hint = "mark it with static_argnames, or declare it with `traced: true`"
         raise TypeError(f"{name}(): {parameter.name} must be known while tracing: {hint}")
+    if jax.export.is_symbolic_dim(value):
+        hint = "export it for one length, or let an array's shape give it"
+        raise TypeError(f"{name}(): {parameter.name} must be known while tracing, but is the symbolic {value}: {hint}")
     if parameter.kind in ("enum", "str", "char"):
         return parameter.member_name(value) if parameter.enum else value
     if parameter.kind == "bool":
@@ -1355,24 +1415,47 @@ def placed_for(overload: Overload, given: Arguments) -> contextlib.AbstractConte
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import batching, mlir
+from jax.interpreters import batching, mlir, partial_eval
+
+from .stack import is_called_from
 
 # Its `run` takes the operands and a token, and gives the results and the next token.
 IN_ORDER = Primitive("cwrap_in_order")
 IN_ORDER.multiple_results = True
+# The gradient of a scan moves out of the loop what depends on nothing that varies, even an effect. This is True, but
+# passes there for something that varies.
+VARYING = Primitive("cwrap_varying")
 
 
-@functools.cache
+def new_effect() -> Any:
+    """It is a kind of ordered jax.debug.callback's, which every transformation lets through."""
+    (debug,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
+    members = {
+        "__module__": "cwrap",
+        "__repr__": lambda _: "cwrap's `stateful`",
+        "__str__": lambda self: repr(self),
+        "__eq__": lambda self, other: type(self) is type(other),  # for jax.export, which makes another
+        "__hash__": lambda self: hash(type(self)),
+    }
+    stateful = type("Stateful", (type(debug),), members)
+    with contextlib.suppress(ImportError, AttributeError):  # only `deserialize` needs this
+        importlib.import_module("jax._src.effects").lowerable_effects.add_type(stateful)
+    return stateful()
+
+
 def ordered_effect() -> Any:
-    """That of an ordered jax.debug.callback, which every transformation lets through. It has no public name."""
-    (effect,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
-    return effect
+    """All modules share one, since their kernels may share a library."""
+    shared = vars(jax.ffi)
+    return shared.get("_cwrap_effect") or shared.setdefault("_cwrap_effect", new_effect())
 
 
 @functools.cache
@@ -1381,7 +1464,20 @@ def token_type() -> Any:
 
 
 def in_order(run: Callable[..., Any], types: Sequence[Any], operands: Sequence[Any]) -> Any:
-    return IN_ORDER.bind(*operands, run=run, types=tuple(types), effect=ordered_effect())
+    def run_without_first(_: Any, *values: Any) -> Any:
+        return run(*values)
+
+    return IN_ORDER.bind(VARYING.bind(), *operands, run=run_without_first, types=tuple(types), effect=ordered_effect())
+
+
+def kept_in_loop(operand: Any) -> Any:
+    return jax.lax.select(VARYING.bind(), operand, operand)
+
+
+def split_varying(trace: Any) -> Any:
+    if is_called_from("jax._src.lax.control_flow.loops", "_scan_known_hoisting"):
+        return trace.instantiate_const(trace.new_const(np.True_))
+    return trace.default_process_primitive(VARYING, (), {})
 
 
 def evaluate(*operands: Any, run: Callable[..., Any], **_: Any) -> Any:
@@ -1416,6 +1512,11 @@ IN_ORDER.def_impl(evaluate)
 IN_ORDER.def_effectful_abstract_eval(describe)
 mlir.register_lowering(IN_ORDER, lower)
 batching.primitive_batchers[IN_ORDER] = row_by_row
+
+VARYING.def_impl(lambda: np.True_)
+VARYING.def_abstract_eval(lambda: jax.core.ShapedArray((), bool))
+mlir.register_lowering(VARYING, mlir.lower_fun(lambda: np.True_, multiple_results=False))
+partial_eval.custom_partial_eval_rules[VARYING] = split_varying
 )cwrap_python"},
 {"jax_ffi", R"cwrap_python("""One FFI call, and its rule for vmap."""
 
@@ -1668,10 +1769,11 @@ from .flattening import folded, with_items
 from .jax_arguments import as_jax_sees_it, for_backward, is_jax_array, travelling
 from .jax_devices import candidates, placed_for, register
 from .jax_eager import with_shortcut
+from .jax_effects import kept_in_loop, ordered_effect
 from .jax_ffi import Static, ffi_call, mappable
 from .jax_sharding import sharded_like
-from .overloads import Arguments, Overload, is_list
-from .registry import BaseRegistry
+from .overloads import Arguments, Overload, Result, is_list
+from .registry import BaseRegistry, refusal_of_saved
 from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
@@ -1681,6 +1783,13 @@ WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
 def as_cotangent(gradient: Any, primal: Any) -> Any:
     gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
     return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
+
+
+def refusing(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:
+    """`refuse` raises, if anything asks for a derivative."""
+    wrapped = jax.custom_jvp(lambda *arrays: function(*arrays))
+    wrapped.defjvp(lambda *_: refuse())
+    return wrapped
 
 
 def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
@@ -1712,8 +1821,10 @@ class Registry(BaseRegistry):
             for each in overloads:
                 register(self.prefix + each.symbol, each)
 
-        array_likes = ArrayLikes(overloads, is_jax_array, np.asarray)
+        if any(each.stateful for each in overloads):
+            ordered_effect()  # a program that was exported needs it before any call
 
+        array_likes = ArrayLikes(overloads, is_jax_array, np.asarray)
         has_lists = any(each.lists for each in overloads)
 
         def seen(value: Any) -> Any:
@@ -1767,8 +1878,11 @@ class Registry(BaseRegistry):
         if translated := self.errors.from_kernel(error, own):
             raise translated from None
 
-    def zeros_like(self, array: Any) -> Any:
-        return jnp.zeros_like(array)
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
+        return jnp.zeros_like(array, shape=shape)
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        return jnp.pad(array, [(0, each) for each in lengths])
 
     def on_either_platform(self, cpu: Static, gpu: Static, cpu_arrays: list[Any], gpu_arrays: list[Any]) -> Any:
         return jax.lax.platform_dependent(
@@ -1778,10 +1892,22 @@ class Registry(BaseRegistry):
     def differentiable(self, static: Static, *arrays: Any) -> Any:
         overload = static.overload
         run = functools.partial(mappable if overload.batched else ffi_call, static)
+        if not arrays:
+            return run()
+        if overload.stateful:
+            arrays = (kept_in_loop(arrays[0]), *arrays[1:])
         if overload.backward is None:
-            refusing = jax.custom_jvp(lambda *arrays: run(*arrays))
-            refusing.defjvp(lambda *_: self.backward_of(overload, ()))
-            return refusing(*arrays)
+            return refusing(run, lambda: self.backward_of(overload, ()))(*arrays)
+
+        def refuse_saved(name: str) -> None:
+            raise refusal_of_saved(overload, name)
+
+        def as_taken(result: Result, value: Any) -> Any:
+            if not result.saved:
+                return value
+            if self.is_accounted_for(overload, result):
+                return jax.lax.stop_gradient(value)
+            return refusing(lambda same: same, lambda: refuse_saved(result.name))(value)
 
         def forward(*primals: Any) -> tuple[Any, Any]:
             values = [each.value for each in primals]
@@ -1798,8 +1924,9 @@ class Registry(BaseRegistry):
                 is_zero = (
                     isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
                 )
-                known.setdefault(each.name, jax.lax.stop_gradient(value) if each.saved else value)
-                known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()  # `backward` follows PyTorch
+                known.setdefault(each.name, as_taken(each, value))
+                if not each.saved:  # `backward` follows PyTorch in the conjugate
+                    known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()
             found = self.gradients(overload, known, list(wanted), self.call_backward)
             pairs = zip(static.arrays, values, strict=True)
             return tuple(as_cotangent(found[p.name], v) if p.name in found else None for p, v in pairs)

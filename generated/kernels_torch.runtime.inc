@@ -528,6 +528,9 @@ def _mismatch(function: str, wrong: Parameter, value: Any) -> TypeError:
     expected = wrong.enum.__name__ if wrong.enum else "a list or a tuple" if wrong.item else wrong.kind
     if wrong.traced:
         expected = f"one {number_kind(wrong.dtype)}"
+        if not is_pythons_own(value) and hasattr(value, "dtype"):
+            got = f"an array of {dtype_name(value)} with shape {tuple(value.shape)}"
+            return TypeError(f"{function}(): {wrong.name} must be {expected}, got {got}")
     elif wrong.kind == "array":
         expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
     return TypeError(f"{function}(): {wrong.name} must be {expected}, got {_describe(value)}")
@@ -937,8 +940,9 @@ from typing import Any
 from . import KERNELS, MODULE
 from .errors import Errors
 from .flattening import folded
-from .overloads import SKIPPED, Arguments, Overload
-from .tracing import Shapes
+from .numbers import number_kind
+from .overloads import SKIPPED, Arguments, Overload, Result
+from .tracing import Shapes, result_shapes
 
 
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
@@ -951,6 +955,15 @@ def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
 def skipped_mask(backward: Overload, wanted: Sequence[str]) -> int:
     results = enumerate(backward.results[:63])
     return sum(1 << position for position, each in results if each.skippable and each.name[5:] not in wanted)
+
+
+def refusal_of_saved(forward: Overload, name: str) -> Exception:
+    problem = f"{name} is saved, so it has no gradient, and the backward function does not take every input"
+    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
+
+
+def may_be_longer(forward: Overload, name: str) -> bool:
+    return any(length.startswith(">=") for each in forward.arrays if each.name == name for length in each.shape)
 
 
 class BaseRegistry:
@@ -987,8 +1000,12 @@ class BaseRegistry:
         """Runs `backward`. `known` has the arguments, the results, and `grad_<result>` where that is not None."""
         backward = self.backward_of(forward, wanted)
         taken = {each.name for each in backward.parameters}
+        if known.get(SKIPPED):
+            known = known | self.gradients_of_skipped(forward, known)
         for result in forward.results:
-            if not result.saved and f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+                if result.saved:
+                    raise refusal_of_saved(forward, result.name)
                 raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
         if forward.dimensions:
             computed = forward.shapes(Shapes(forward, known))
@@ -1013,9 +1030,33 @@ class BaseRegistry:
             arguments[SKIPPED] = skipped_mask(backward, wanted)
         results = zip(backward.results, call(backward, arguments), strict=False)
         found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
-        if forward.has_loop:
-            return {name: summed_to(value, known[name].shape) for name, value in found.items()}
-        return found
+        return {name: self.fitted(forward, name, value, known[name].shape) for name, value in found.items()}
+
+    def fitted(self, forward: Overload, name: str, gradient: Any, shape: Sequence[Any]) -> Any:
+        if may_be_longer(forward, name):  # what the kernel does not read has no effect
+            pairs = zip(reversed(shape), reversed(gradient.shape), strict=False)
+            fixed = next(each.fixed for each in forward.arrays if each.name == name)
+            missing = [whole - own for whole, own in pairs][:fixed]
+            gradient = self.padded(gradient, [0] * (gradient.ndim - len(missing)) + missing[::-1])
+        return summed_to(gradient, shape) if forward.has_loop else gradient
+
+    def gradients_of_skipped(self, forward: Overload, known: Arguments) -> Arguments:
+        """A result that was left empty has had no effect."""
+        taken = {each.name for each in self.overloads[forward.backward or ""].parameters}
+        shapes = result_shapes(forward, known | {SKIPPED: 0})
+        skipped = [(each.name, shapes[i]) for i, each in enumerate(forward.results) if forward.skips(i, known)]
+        return {
+            f"grad_{name}": self.zeros_like(known[name], shape) if f"grad_{name}" in taken else None
+            for name, shape in skipped
+        }
+
+    def is_accounted_for(self, forward: Overload, saved: Result) -> bool:
+        """Whether a second derivative may take it for a constant, since its part can go through the inputs."""
+        backward = self.overloads.get(forward.backward or "")
+        taken = {each.name for each in backward.parameters} if backward else set()
+        if saved.name not in taken or number_kind(saved.dtype) not in ("float", "complex"):
+            return True
+        return backward is None or all(each.name[5:] in taken for each in backward.results)
 
     def backward_of(self, forward: Overload, wanted: Sequence[str]) -> Overload:
         backward = self.overloads.get(forward.backward or "")
@@ -1028,8 +1069,24 @@ class BaseRegistry:
                 )
         return backward
 
-    def zeros_like(self, array: Any) -> Any:
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
         raise NotImplementedError
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        """With so many more zeros at the end of each axis."""
+        raise NotImplementedError
+)cwrap_python"},
+{"stack", R"cwrap_python("""Where a framework has no way to ask what it is doing, its Python stack tells."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+
+
+def is_called_from(module: str, *functions: str) -> bool:
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(each.f_code.co_name in functions and each.f_globals.get("__name__") == module for each in frames)
 )cwrap_python"},
 {"torch_private", R"cwrap_python("""PyTorch's private names. A module outlives the PyTorch that it was built beside, so each may be missing."""
 
@@ -1113,7 +1170,17 @@ def as_traced(overload: Overload, parameter: Parameter, value: Any, arguments: A
     number = plain_number(value, kind)
     if kind == "float" and torch.compiler.is_dynamo_compiling():  # only in arithmetic does a float stay symbolic
         return (torch.ones((), dtype=torch.float64, device=device) * number).to(dtype)
-    return torch.full((), number, dtype=dtype, device=device)
+    return torch.full((), number * 1.0 if kind == "float" else number, dtype=dtype, device=device)
+
+
+def numpy_as_tensors(args: Sequence[Any], kwargs: Arguments) -> tuple[Any, Arguments]:
+    """torch.compile takes a NumPy scalar for an array, and cannot ask that for its dtype."""
+
+    def adopted(value: Any) -> Any:
+        is_scalar = type(value).__module__ == "numpy" and not value.ndim
+        return torch.as_tensor(value) if is_scalar else value
+
+    return [adopted(each) for each in args], {name: adopted(each) for name, each in kwargs.items()}
 
 
 def from_list(overload: Overload, parameter: Parameter, items: Any) -> Any:
@@ -1202,7 +1269,8 @@ from typing import Any, Protocol
 import torch
 from torch.autograd import forward_ad
 
-from .overloads import Overload
+from .overloads import Overload, as_returned
+from .stack import is_called_from
 from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
 from .torch_private import private
 
@@ -1227,6 +1295,9 @@ class Differentiable(Protocol):
     overloads: list[Overload]
     written: list[int]  # positions among the arguments
 
+    @property
+    def watched(self) -> list[int]: ...
+
     def is_taken(self, position: int) -> bool:
         """Whether a backward function takes this argument, or past the arguments, this result."""
 
@@ -1241,7 +1312,7 @@ def outline(value: Any) -> Any:
     return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
 
 
-def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any) -> None:
+def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any, watched: Sequence[int] = ()) -> None:
     results = as_tuple(returned)
     spread = ctx.spread = Spread([*values, *results])
     flat = spread.flat([*values, *results])
@@ -1249,7 +1320,8 @@ def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any
     # Saving more would keep memory, and forbid writing to what backward never reads.
     pairs = zip(flat, spread.owners, strict=True)
     ctx.save_for_backward(*(v if isinstance(v, torch.Tensor) and own.is_taken(i) else None for v, i in pairs))
-    ctx.mark_non_differentiable(*(v for v, each in zip(results, own.overloads[0].results, strict=True) if each.saved))
+    saved = [i for i, each in enumerate(own.overloads[0].results) if each.saved]
+    ctx.mark_non_differentiable(*(results[i] for i in saved if i not in watched))
     ctx.set_materialize_grads(False)
 
 
@@ -1265,7 +1337,9 @@ def refuse_tangents(name: str, values: Sequence[Any]) -> None:
 
 
 def refusal_to_write(name: str) -> Exception:
-    return NotImplementedError(f"{name}() writes in place, so no argument may require grad")
+    return NotImplementedError(
+        f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
+    )
 
 
 def version_kernel(own: Differentiable) -> Callable[..., Any]:
@@ -1293,7 +1367,7 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
         keyset, values = route[0], route[1].nested(flat)
         with torch.enable_grad(), PRIVATE.set_forward_grad(True), below_autograd():  # for outer transforms
             result = call_with(op, values, redispatch, keyset & below)
-        remember(own, ctx, values, result)
+        remember(own, ctx, values, result, own.watched)
         return result
 
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
@@ -1305,6 +1379,7 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
     # Inside the dispatcher, torch.func has already unwrapped to one level.
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     function: Any = type(op._opname, (PRIVATE.Function,), members)
+    function._compiled_autograd_key = getattr(torch.autograd.Function, "_compiled_autograd_key", None)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
         if forward_ad._current_level >= 0:
@@ -1316,7 +1391,10 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
                 values = with_defaults(op, args, kwargs)
                 spread = Spread(values)
                 with PRIVATE.single_level():
-                    return function.apply((keyset, spread), *spread.flat(values))
+                    results = as_tuple(function.apply((keyset, spread), *spread.flat(values)))
+                # Under torch.func, the kernel of an inner transform is still to record them, and detaches them itself.
+                hidden = own.watched if own.watched and not is_called_from(__name__, "forward") else ()
+                return as_returned([each.detach() if i in hidden else each for i, each in enumerate(results)])
         if keyset == ordinary_cpu:  # nothing lies between here and the kernel
             return redispatch(cpu, *args, **kwargs)
         if keyset == ordinary_cuda:
@@ -1433,6 +1511,7 @@ from typing import Any
 import torch
 
 from .overloads import as_returned, is_list
+from .stack import is_called_from
 from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
 from .torch_private import private
 
@@ -1441,6 +1520,20 @@ EFFECTS: Any = private(
     ordered="torch._library.effects:EffectType.ORDERED",
     FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
 )
+REPLAY: Any = private(backward_id="torch._C:_current_graph_task_id", count_modes="torch._C:_len_torch_dispatch_stack")
+
+
+def is_in_backward() -> bool:
+    return REPLAY is not None and REPLAY.backward_id() != -1
+
+
+def refuse_replay(name: str, op: Any) -> None:
+    """A checkpoint would compute its gradients from a second draw. A selective one has a mode that keeps the first."""
+    if torch.compiler.is_compiling() or not (is_in_backward() and torch.is_grad_enabled()) or REPLAY.count_modes():
+        return
+    if is_called_from("torch.utils.checkpoint", "recompute_fn", "backward"):
+        remedy = f"context_fn=lambda: create_selective_checkpoint_contexts([torch.ops.{op}])"
+        raise NotImplementedError(f"{name}() is stateful, so a checkpoint must not run it again: pass {remedy}")
 
 
 def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:
@@ -1553,20 +1646,22 @@ def vmap_rule(own: Any, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwar
 
 
 def register_vmap(own: Any, library: Any, name: str) -> None:
-    """`own` is the Op. PyTorch has no rules for a tensor that is given by keyword only."""
+    """`own` is the Op. PyTorch has no public rules for a tensor that is given by keyword only."""
     keywords = {each for each, _, is_keyword in arguments_of(own.op) if is_keyword}
-    if any((each.item or each).kind == "array" and each.name in keywords for each in own.overloads[0].parameters):
-        return
+    tensors = {each.name for each in own.overloads[0].parameters if (each.item or each).kind == "array"}
     rule = functools.partial(vmap_rule, own)
-    if not keywords & TAKEN_BY_VMAP:
+    if not keywords & (TAKEN_BY_VMAP | tensors):
         torch.library.register_vmap(own.op, rule, lib=library)
     elif inner := private(
         apply="torch._functorch.autograd_function:custom_function_call_vmap_helper",
         interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
     ):
 
+        def by_position(*values: Any) -> Any:
+            return call_with(own.op, values, own.op)
+
         def kernel(*args: Any, **kwargs: Any) -> Any:
-            return inner.apply(inner.interpreter(), functools.partial(rule, **kwargs), own.op, *args)
+            return inner.apply(inner.interpreter(), rule, by_position, *with_defaults(own.op, args, kwargs))
 
         library.impl(name, kernel, "FuncTorchBatched")
 )cwrap_python"},
@@ -1664,6 +1759,14 @@ class Op:
         taken = {parameter.name for each in self.backwards if each for parameter in each.parameters}
         return [name in taken for name in (*self.names, *(each.name for each in self.overloads[0].results))]
 
+    @functools.cached_property
+    def watched(self) -> list[int]:
+        """The saved results that stay in the graph, so that a second derivative through one is noticed."""
+        results = [(each, i, result) for each in self.overloads for i, result in enumerate(each.results)]
+        return sorted(
+            {i for each, i, result in results if result.saved and not self.registry.is_accounted_for(each, result)}
+        )
+
     def is_taken(self, position: int) -> bool:
         return self._taken[position]
 
@@ -1694,8 +1797,8 @@ import torch
 from torch.compiler import is_dynamo_compiling
 
 from .overloads import SKIPPED, Overload, Parameter, Result
-from .registry import skipped_mask
-from .torch_arguments import call_with
+from .registry import may_be_longer, refusal_of_saved, skipped_mask
+from .torch_arguments import arguments_of
 from .torch_op import Op
 
 
@@ -1713,7 +1816,8 @@ class Plan(NamedTuple):
 
 def is_plain(overload: Overload) -> bool:
     has_others = any(each.item or each.in_place or each.kind == "complex" for each in overload.parameters)
-    return not (has_others or overload.has_loop or overload.dimensions)
+    needs_padding = any(may_be_longer(overload, each.name) for each in overload.arrays)
+    return not (has_others or needs_padding or overload.has_loop or overload.dimensions)
 
 
 def travels_as_it_is(given: Parameter | Result, taken: Parameter) -> bool:
@@ -1740,7 +1844,7 @@ def plan_of(op: Op) -> Plan | None:
     if not all(travels_as_it_is(known[each.name], each) for each in taken if each.name in known):
         return None
     own = [each for each in taken if each.name not in known]
-    if any(each.traced for each in own):
+    if any(each.traced for each in own) or (op.watched and len(gradients) > 1):
         return None
     shared = [each for each in taken if each.name in known and each.name not in gradients]
     tensors = [each.name for each in shared if each.kind == "array"]
@@ -1766,6 +1870,12 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
     count = sum(not each.saved for each in results)
     has_one_result, has_saved = len(results) == 1, count < len(results)
     has_one_gradient, skips = len(paired.results) == 1, SKIPPED in backward_op.names
+    constant, watched = [i for i in range(count, len(results)) if i not in op.watched], op.watched
+    keywords = [name for name, _, is_keyword in arguments_of(backward_op.op) if is_keyword]
+    positional = len(sources) - len(keywords)
+
+    def run_traced(*values: Any) -> Any:
+        return backward_op.op(*values[:positional], **dict(zip(keywords, values[positional:], strict=True)))
 
     def forward(ctx: Any, *values: Any) -> Any:
         returned = eager.run(*values)
@@ -1775,7 +1885,7 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         shapes = [None if values[i] is None else values[i].shape for i, _ in targets]
         ctx.rest = shapes, [values[i] for i in numbers] if numbers else numbers
         if has_saved:
-            ctx.mark_non_differentiable(*returned[count:])
+            ctx.mark_non_differentiable(*[returned[i] for i in constant])
             ctx.set_materialize_grads(count > 1)
         return returned
 
@@ -1784,6 +1894,9 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         for i in lacking:
             if needs[i]:
                 op.registry.backward_of(op.overloads[0], [op.names[i]])
+        for i in watched:
+            if grads[i] is not None:
+                raise refusal_of_saved(op.overloads[0], results[i].name)
         if grads[0] is None:
             return tuple(found)
         shapes, kept = ctx.rest
@@ -1793,7 +1906,7 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         if skips:
             values[-1] = skipped_mask(paired, [op.names[i] for i, _ in targets if needs[i]])
         quick = None if is_dynamo_compiling() else eager_ops.get(backward_op)
-        made = quick.run(*values) if quick else call_with(backward_op.op, values, backward_op.op)
+        made = quick.run(*values) if quick else run_traced(*values)
         for (i, position), shape in zip(targets, shapes, strict=False):
             if needs[i]:
                 gradient = made if has_one_gradient else made[position]
@@ -1807,9 +1920,9 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
 )cwrap_python"},
 {"torch_eager", R"cwrap_python("""Eager calls that skip the kernels written in Python, which cost more than all the rest of a call.
 
-The op still goes through the dispatcher, and so past any dispatch mode, tracer and profiler. What the Autograd kernel
+The op still goes through the dispatcher, and so past any dispatch mode and the profiler. What the Autograd kernel
 would do is done before it, and that is only the same while nothing else stands above that kernel. So any subclass,
-wrapper, function mode or transform takes the general path. frameworks/torch_shortcut.h asks those questions.
+wrapper, function mode, tracer or transform takes the general path. frameworks/torch_shortcut.h asks those questions.
 """
 
 from __future__ import annotations
@@ -1825,6 +1938,7 @@ from torch.autograd import forward_ad
 from . import shortcut
 from .overloads import SKIPPED, Parameter
 from .torch_autograd import PRIVATE
+from .torch_effects import is_in_backward
 from .torch_op import Op
 from .torch_private import private
 from .torch_recording import plan_of, recorder
@@ -1885,6 +1999,7 @@ class Eager:
         return self._shortcut([each for each in self.first.parameters if each.name != SKIPPED], general, pick)
 
     def _shortcut(self, parameters: list[Parameter], general: Callable[..., Any], pick: Any) -> Callable[..., Any]:
+        of_state = [is_in_backward] if any(each.stateful for each in self.op.overloads) else []
         parts = SimpleNamespace(
             general_path=general,
             record=self.record,
@@ -1893,8 +2008,8 @@ class Eager:
             keywords=tuple(each.name for each in parameters if each.keyword_only),
             handle=self.op.op._handle,
             call_boxed=EAGER.call_boxed,
-            watchers=(EAGER.has_function_mode, EAGER.has_transform),
-            recording_watchers=(EAGER.has_tracer, EAGER.has_autocast),
+            watchers=(EAGER.has_function_mode, EAGER.has_transform, EAGER.has_tracer, *of_state),
+            has_autocast=EAGER.has_autocast,
             forward_ad=forward_ad,
             level_name="_current_level",
             tensor_type=torch.Tensor,
@@ -1926,11 +2041,11 @@ from .flattening import flattened, with_items
 from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
-from .torch_arguments import from_numpy, is_tensor, laid_out, to_schema
+from .torch_arguments import from_numpy, is_tensor, laid_out, numpy_as_tensors, to_schema
 from .torch_autocast import Casts
 from .torch_autograd import PRIVATE, guard_publicly
 from .torch_eager import Eager, can_take_shortcut
-from .torch_effects import EFFECTS
+from .torch_effects import EFFECTS, refuse_replay
 from .torch_op import Op
 from .tracing import EXTREMES
 
@@ -1975,6 +2090,8 @@ class Registry(BaseRegistry):
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
         array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
+        is_stateful = any(each.stateful for each in overloads)
+        has_traced = any(parameter.traced for each in overloads for parameter in each.parameters)
 
         def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
             """PyTorch would take a tensor for a number, a float for a bool, and None for any tensor."""
@@ -1988,6 +2105,10 @@ class Registry(BaseRegistry):
             return True
 
         def entry(*args: Any, **kwargs: Any) -> Any:
+            if is_stateful:
+                refuse_replay(name, own[0].op)
+            if has_traced and torch.compiler.is_dynamo_compiling():
+                args, kwargs = numpy_as_tensors(args, kwargs)
             try:
                 if direct is not None and is_plain(args, kwargs):
                     return direct(*args, **kwargs)
@@ -1998,7 +2119,7 @@ class Registry(BaseRegistry):
                     raise translated from None
                 raise
 
-        if any(each.stateful for each in overloads) and EFFECTS is None:
+        if is_stateful and EFFECTS is None:
             return torch.compiler.disable(entry)  # type: ignore[no-any-return]
         return entry
 
@@ -2080,7 +2201,10 @@ class Registry(BaseRegistry):
                 raise translated from None
             raise
 
-    def zeros_like(self, array: Any) -> Any:
-        return torch.zeros(array.shape, dtype=array.dtype, device=array.device)
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
+        return torch.zeros(array.shape if shape is None else shape, dtype=array.dtype, device=array.device)
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        return torch.nn.functional.pad(array, [side for each in reversed(lengths) for side in (0, each)])
 )cwrap_python"},
 {}};

@@ -23,6 +23,7 @@ def pair(forward, backward):
         (one("{arg: float a, saved: true}"), "`saved` cannot apply to 'a', which is no output"),
         (one("int n, {arg: 'float y[n]', output: true, nullable: true}"), "only a gradient"),
         (one("{arg: 'const float x[1]', traced: true}"), "`traced` is for a number that the caller gives"),
+        (one("{arg: float a, list: 2, traced: true}"), "the list 'a' cannot be `traced`"),
         (one("{arg: const char* s, traced: true}"), "`traced` is for a number that the caller gives"),
         (one(f"{{arg: int n, traced: true}}, {Y}"), "'n' is not known while tracing, so it cannot size anything"),
         (one("{arg: int n, traced: true}, 'const float x[n]'"), "cannot size anything"),

@@ -151,3 +151,38 @@ def test_a_stateful_call_that_fails_harms_no_later_one(m):
         m.seed(1)
         with jax.disable_jit():
             assert m.draw(jnp.zeros(1)).tolist() == [2]
+
+
+def test_a_second_derivative_is_right_or_an_error(m):
+    x, w = random(3), random(3) + 1
+    np.testing.assert_allclose(jax.grad(lambda x: m.square(x).sum())(x), 2 * x)
+    with pytest.raises(NotImplementedError, match="slope is saved"):
+        jax.jacrev(jax.grad(lambda x: m.square(x).sum()))(x)
+    assert_same_gradients(*(jax.grad(lambda x, f=f: (f(x, w) ** 2).sum()) for f in (m.product, jnp.multiply)), x)
+
+
+def test_what_the_kernel_does_not_read_has_a_gradient_of_zero(m):
+    assert_same_gradients(lambda x: m.head(2, x), lambda x: x[:2], random(5))
+
+
+@pytest.mark.parametrize("inner", ["eager", "jit"])
+@pytest.mark.parametrize("outer", ["eager", "jit"])
+def test_a_gradient_leaves_stateful_calls_in_their_loop(m, inner, outer):
+    step = WAYS[inner](lambda total, a: total + a * m.draw_into(jnp.zeros(1))[0] + m.draw(a) + a * m.peek())
+
+    def loop(a):
+        return jax.lax.scan(lambda total, _: (step(total, a), None), 0.0, length=3)[0]
+
+    m.seed(0)
+    assert WAYS[outer](jax.value_and_grad(loop))(1.0) == (9 + 15 + 12, 9 + 3 + 12)
+    assert m.peek() == 6
+
+
+def test_exporting(m):
+    checks = [jax.export.DisabledSafetyCheck.custom_call(f"training.{name}") for name in ("draw", "gather", "scatter")]
+    saved = jax.export.export(jax.jit(lambda x: m.draw(x) * m.draw(x)), disabled_checks=checks)(0.0).serialize()
+    m.seed(1)
+    assert jax.export.deserialize(saved).call(0.0) == 6
+    gradient = jax.jit(jax.grad(lambda table: m.gather(table, jnp.array([0])).sum()))
+    with pytest.raises(TypeError, match="rows must be known while tracing, but is the symbolic n"):
+        jax.export.export(gradient, disabled_checks=checks)(jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), "f4"))

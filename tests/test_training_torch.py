@@ -1,10 +1,12 @@
 """What training needs of an op: `saved`, lists, `traced`, `stateful`, `autocast`, and gradients that are left out."""
 
+import functools
+
 import numpy as np
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounter
-from torch.utils.checkpoint import checkpoint
+from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_contexts
 
 from support import assert_no_leak, module_fixture
 
@@ -226,3 +228,62 @@ def test_autocast(m, way):
     torch.testing.assert_close(torch.autograd.grad(whole.sum(), x)[0], 2.002 * x, rtol=0.02, atol=0)
     with pytest.raises(RuntimeError, match="a must be an array of float32"):
         product(half, x)
+
+
+@pytest.mark.parametrize("way", ["eager", "general"])
+def test_a_second_derivative_through_what_is_saved_is_an_error(m, way):
+    x = random(3)
+    (slope,) = torch.autograd.grad(WAYS[way](m.square)(x).sum(), x, create_graph=True)
+    torch.testing.assert_close([slope, torch.func.grad(lambda x: m.square(x).sum())(x)], [2 * x] * 2)
+    with pytest.raises(NotImplementedError, match="cannot be differentiated"):
+        torch.autograd.grad(slope.sum() + x.sum(), x)
+    with pytest.raises(NotImplementedError, match="cannot be differentiated"):
+        torch.func.jacrev(torch.func.grad(lambda x: m.square(x).sum()))(x)
+    torch.library.opcheck(ops.square.default, (x,))
+
+
+def test_a_second_derivative_beside_a_gradient_that_was_left_out(m):
+    def slope(product):
+        return lambda a, b: torch.autograd.grad((product(a, b) ** 2).sum(), a, create_graph=True)[0]
+
+    assert_same_gradients(slope(m.product), slope(torch.mul), random(3), random(3, grad=False) + 1)
+
+
+@pytest.mark.parametrize("way", ["eager", "compiled"])
+def test_what_the_kernel_does_not_read_has_a_gradient_of_zero(m, way):
+    assert_same_gradients(WAYS[way](lambda x: m.head(2, x)), lambda x: x[:2], random(5))
+
+
+def test_vmap_over_a_tensor_that_is_given_by_keyword(m):
+    x, y = random(2, 3, grad=False), torch.zeros(2, 3)
+    torch.vmap(lambda x, y: (m.copy_into(x, to=y), y)[1])(x, y)
+    torch.testing.assert_close(y, x)
+
+
+@pytest.mark.parametrize(("factor", "fullgraph"), [(torch.tensor(3.0), True), (3.0, False)])
+def test_compiled_autograd(m, factor, fullgraph):
+    x = random(3)
+    loss = m.scale(x, factor).sum()
+    torch._dynamo.reset()
+    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="eager", fullgraph=fullgraph)):
+        loss.backward()
+    assert x.grad.tolist() == [3] * 3
+
+
+def test_traced_numbers_of_other_types(m):
+    assert m.scale(torch.ones(1), 2**70).item() == 2**70
+    assert compiled(m.scale, "eager")(torch.ones(1), np.float64(3)).item() == 3
+
+
+@pytest.mark.parametrize("use_reentrant", [False, True])
+def test_a_checkpoint_never_draws_again(m, use_reentrant):
+    def noisy(x):
+        return m.draw(x) ** 2
+
+    x = torch.zeros(1, requires_grad=True)
+    m.seed(0)
+    with pytest.raises(NotImplementedError, match=r"draw\(\) is stateful.*torch.ops.training.draw.default"):
+        checkpoint(noisy, x, use_reentrant=use_reentrant).backward()
+    keeping = functools.partial(create_selective_checkpoint_contexts, [ops.draw.default])
+    checkpoint(noisy, x, use_reentrant=False, context_fn=keeping).backward()
+    assert (x.grad.item(), m.peek()) == (4, 2)

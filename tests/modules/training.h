@@ -38,6 +38,16 @@ static void product_backward(int64_t n, const float* a, const float* b, const fl
   if (grad_b) product(n, grad_y, a, grad_b);
 }
 
+static void product_twice(int64_t n, const float* a, const float* b, const float* grad_y, const float* along_a,
+                          const float* along_b, float* grad_a, float* grad_b, float* grad_grad_y) {
+  product(n, grad_y, along_b, grad_a);
+  product(n, grad_y, along_a, grad_b);
+  while (n--) grad_grad_y[n] = along_a[n] * b[n] + along_b[n] * a[n];
+}
+static void square(int64_t n, const float* x, float* y, float* slope) {
+  while (n--) y[n] = x[n] * x[n], slope[n] = 2 * x[n];
+}
+
 static void gather(int64_t n, const float* table, const int* at, float* y) {
   while (n--) y[n] = table[at[n]];
 }

@@ -30,6 +30,7 @@ functions:
     arguments: [CONSTANT view_a.size, "const float a[...]", "const float b[...]", &y {arg: "float y[...]", output: true}]
   - name: product_backward
     batched: true
+    backward: product_twice
     arguments:
       - CONSTANT view_a.size
       - const float a[...]
@@ -37,6 +38,17 @@ functions:
       - const float grad_y[...]
       - {arg: "float grad_a[...]", output: true, nullable: true}
       - {arg: "float grad_b[...]", output: true, nullable: true}
+  - name: product_twice
+    arguments:
+      - CONSTANT view_a.size
+      - const float a[...]
+      - const float b[...]
+      - const float grad_y[...]
+      - const float grad_grad_a[...]
+      - const float grad_grad_b[...]
+      - {arg: "float grad_a[...]", output: true}
+      - {arg: "float grad_b[...]", output: true}
+      - {arg: "float grad_grad_y[...]", output: true}
 
   - name: gather
     backward: scatter
@@ -56,6 +68,7 @@ functions:
   - name: split
     arguments: [{arg: const double* x, traced: true}, {arg: int64_t whole, traced: true, kwarg_only: true}, {arg: "uint32_t bits[4]", output: true}]
   - {name: scale_into, cname: scale, arguments: [int64_t n, "const float x[n]", float factor, "float out[n]"]}
+  - {name: copy_into, cname: cast, signature: "(x, *, to)", autocast: float32, arguments: [int64_t n, "const float x[n]", "float to[n]"]}
 
   - name: descend
     dtypes: [float32, float64]
@@ -85,7 +98,7 @@ functions:
       - {arg: "float columns[n]", list: k, layout: strided}
       - {arg: int64_t steps, list: k, value: "view_columns.stride[0]"}
 
-  - {name: seed, stateful: true, arguments: [int value]}
+  - {name: seed, stateful: true, autocast: float32, arguments: [int value]}
   - {name: peek, stateful: true, return: int}
   - name: draw
     stateful: true
@@ -102,3 +115,10 @@ functions:
   - {name: to_e4m3, cname: cast, arguments: [int64_t n, &wide {arg: "const float x[n]", convert: true}, {arg: "float8_e4m3fn y[n]", output: true}]}
   - {name: to_e5m2, cname: cast, arguments: [int64_t n, *wide, {arg: "float8_e5m2 y[n]", output: true}]}
   - {name: bits_of, arguments: [int64_t n, {arg: "const float8_e4m3fn x[n]", convert: true}, {arg: "uint8_t y[n]", output: true}]}
+
+  - name: square
+    backward: square_backward
+    arguments: [int64_t n, "const float x[n]", {arg: "float y[n]", output: true}, {arg: "float slope[n]", output: true, saved: true}]
+  - {name: square_backward, cname: product, arguments: [int64_t n, "const float slope[n]", "const float grad_y[n]", {arg: "float grad_x[n]", output: true}]}
+  - {name: head, cname: cast, backward: head_backward, arguments: [int64_t n, "const float x[>= n]", {arg: "float y[n]", output: true}]}
+  - {name: head_backward, cname: cast, arguments: [int64_t n, "const float grad_y[n]", {arg: "float grad_x[n]", output: true}]}

@@ -109,6 +109,8 @@ def _bind(argument: Argument, device: Device, around: Surroundings) -> Binding:
         return Binding(
             name, argument.var, argument, role, kind, passing, skippable=_is_skippable(argument, kind, around)
         )
+    if role is Role.OUTPUT and by_address and kind.number and argument.name.startswith("grad_"):
+        return Binding(name, argument.var, argument, role, kind, passing)  # one number is never worth leaving out
     # These have no other default, and `zeros` stands in for None.
     defaults_to_none = (kind.array or kind.listed) and argument.get(keys.DEFAULT)
     nullable = bool(argument.get(keys.NULLABLE) or defaults_to_none)

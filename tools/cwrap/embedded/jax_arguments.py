@@ -37,8 +37,11 @@ def is_operand(value: Any) -> bool:
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
     """The value in its declared type: XLA converts nothing, and JAX's caches take 1, 1.0 and True for equal."""
     if isinstance(value, jax.core.Tracer):
-        hint = "mark it with static_argnames, or declare it as an array"
+        hint = "mark it with static_argnames, or declare it with `traced: true`"
         raise TypeError(f"{name}(): {parameter.name} must be known while tracing: {hint}")
+    if jax.export.is_symbolic_dim(value):
+        hint = "export it for one length, or let an array's shape give it"
+        raise TypeError(f"{name}(): {parameter.name} must be known while tracing, but is the symbolic {value}: {hint}")
     if parameter.kind in ("enum", "str", "char"):
         return parameter.member_name(value) if parameter.enum else value
     if parameter.kind == "bool":

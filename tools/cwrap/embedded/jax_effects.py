@@ -2,24 +2,47 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import batching, mlir
+from jax.interpreters import batching, mlir, partial_eval
+
+from .stack import is_called_from
 
 # Its `run` takes the operands and a token, and gives the results and the next token.
 IN_ORDER = Primitive("cwrap_in_order")
 IN_ORDER.multiple_results = True
+# The gradient of a scan moves out of the loop what depends on nothing that varies, even an effect. This is True, but
+# passes there for something that varies.
+VARYING = Primitive("cwrap_varying")
 
 
-@functools.cache
+def new_effect() -> Any:
+    """It is a kind of ordered jax.debug.callback's, which every transformation lets through."""
+    (debug,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
+    members = {
+        "__module__": "cwrap",
+        "__repr__": lambda _: "cwrap's `stateful`",
+        "__str__": lambda self: repr(self),
+        "__eq__": lambda self, other: type(self) is type(other),  # for jax.export, which makes another
+        "__hash__": lambda self: hash(type(self)),
+    }
+    stateful = type("Stateful", (type(debug),), members)
+    with contextlib.suppress(ImportError, AttributeError):  # only `deserialize` needs this
+        importlib.import_module("jax._src.effects").lowerable_effects.add_type(stateful)
+    return stateful()
+
+
 def ordered_effect() -> Any:
-    """That of an ordered jax.debug.callback, which every transformation lets through. It has no public name."""
-    (effect,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
-    return effect
+    """All modules share one, since their kernels may share a library."""
+    shared = vars(jax.ffi)
+    return shared.get("_cwrap_effect") or shared.setdefault("_cwrap_effect", new_effect())
 
 
 @functools.cache
@@ -28,7 +51,20 @@ def token_type() -> Any:
 
 
 def in_order(run: Callable[..., Any], types: Sequence[Any], operands: Sequence[Any]) -> Any:
-    return IN_ORDER.bind(*operands, run=run, types=tuple(types), effect=ordered_effect())
+    def run_without_first(_: Any, *values: Any) -> Any:
+        return run(*values)
+
+    return IN_ORDER.bind(VARYING.bind(), *operands, run=run_without_first, types=tuple(types), effect=ordered_effect())
+
+
+def kept_in_loop(operand: Any) -> Any:
+    return jax.lax.select(VARYING.bind(), operand, operand)
+
+
+def split_varying(trace: Any) -> Any:
+    if is_called_from("jax._src.lax.control_flow.loops", "_scan_known_hoisting"):
+        return trace.instantiate_const(trace.new_const(np.True_))
+    return trace.default_process_primitive(VARYING, (), {})
 
 
 def evaluate(*operands: Any, run: Callable[..., Any], **_: Any) -> Any:
@@ -63,3 +99,8 @@ IN_ORDER.def_impl(evaluate)
 IN_ORDER.def_effectful_abstract_eval(describe)
 mlir.register_lowering(IN_ORDER, lower)
 batching.primitive_batchers[IN_ORDER] = row_by_row
+
+VARYING.def_impl(lambda: np.True_)
+VARYING.def_abstract_eval(lambda: jax.core.ShapedArray((), bool))
+mlir.register_lowering(VARYING, mlir.lower_fun(lambda: np.True_, multiple_results=False))
+partial_eval.custom_partial_eval_rules[VARYING] = split_varying

@@ -17,10 +17,11 @@ from .flattening import folded, with_items
 from .jax_arguments import as_jax_sees_it, for_backward, is_jax_array, travelling
 from .jax_devices import candidates, placed_for, register
 from .jax_eager import with_shortcut
+from .jax_effects import kept_in_loop, ordered_effect
 from .jax_ffi import Static, ffi_call, mappable
 from .jax_sharding import sharded_like
-from .overloads import Arguments, Overload, is_list
-from .registry import BaseRegistry
+from .overloads import Arguments, Overload, Result, is_list
+from .registry import BaseRegistry, refusal_of_saved
 from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
@@ -30,6 +31,13 @@ WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
 def as_cotangent(gradient: Any, primal: Any) -> Any:
     gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
     return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
+
+
+def refusing(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:
+    """`refuse` raises, if anything asks for a derivative."""
+    wrapped = jax.custom_jvp(lambda *arrays: function(*arrays))
+    wrapped.defjvp(lambda *_: refuse())
+    return wrapped
 
 
 def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
@@ -61,8 +69,10 @@ class Registry(BaseRegistry):
             for each in overloads:
                 register(self.prefix + each.symbol, each)
 
-        array_likes = ArrayLikes(overloads, is_jax_array, np.asarray)
+        if any(each.stateful for each in overloads):
+            ordered_effect()  # a program that was exported needs it before any call
 
+        array_likes = ArrayLikes(overloads, is_jax_array, np.asarray)
         has_lists = any(each.lists for each in overloads)
 
         def seen(value: Any) -> Any:
@@ -116,8 +126,11 @@ class Registry(BaseRegistry):
         if translated := self.errors.from_kernel(error, own):
             raise translated from None
 
-    def zeros_like(self, array: Any) -> Any:
-        return jnp.zeros_like(array)
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
+        return jnp.zeros_like(array, shape=shape)
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        return jnp.pad(array, [(0, each) for each in lengths])
 
     def on_either_platform(self, cpu: Static, gpu: Static, cpu_arrays: list[Any], gpu_arrays: list[Any]) -> Any:
         return jax.lax.platform_dependent(
@@ -127,10 +140,22 @@ class Registry(BaseRegistry):
     def differentiable(self, static: Static, *arrays: Any) -> Any:
         overload = static.overload
         run = functools.partial(mappable if overload.batched else ffi_call, static)
+        if not arrays:
+            return run()
+        if overload.stateful:
+            arrays = (kept_in_loop(arrays[0]), *arrays[1:])
         if overload.backward is None:
-            refusing = jax.custom_jvp(lambda *arrays: run(*arrays))
-            refusing.defjvp(lambda *_: self.backward_of(overload, ()))
-            return refusing(*arrays)
+            return refusing(run, lambda: self.backward_of(overload, ()))(*arrays)
+
+        def refuse_saved(name: str) -> None:
+            raise refusal_of_saved(overload, name)
+
+        def as_taken(result: Result, value: Any) -> Any:
+            if not result.saved:
+                return value
+            if self.is_accounted_for(overload, result):
+                return jax.lax.stop_gradient(value)
+            return refusing(lambda same: same, lambda: refuse_saved(result.name))(value)
 
         def forward(*primals: Any) -> tuple[Any, Any]:
             values = [each.value for each in primals]
@@ -147,8 +172,9 @@ class Registry(BaseRegistry):
                 is_zero = (
                     isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
                 )
-                known.setdefault(each.name, jax.lax.stop_gradient(value) if each.saved else value)
-                known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()  # `backward` follows PyTorch
+                known.setdefault(each.name, as_taken(each, value))
+                if not each.saved:  # `backward` follows PyTorch in the conjugate
+                    known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()
             found = self.gradients(overload, known, list(wanted), self.call_backward)
             pairs = zip(static.arrays, values, strict=True)
             return tuple(as_cotangent(found[p.name], v) if p.name in found else None for p, v in pairs)

@@ -242,6 +242,9 @@ def _mismatch(function: str, wrong: Parameter, value: Any) -> TypeError:
     expected = wrong.enum.__name__ if wrong.enum else "a list or a tuple" if wrong.item else wrong.kind
     if wrong.traced:
         expected = f"one {number_kind(wrong.dtype)}"
+        if not is_pythons_own(value) and hasattr(value, "dtype"):
+            got = f"an array of {dtype_name(value)} with shape {tuple(value.shape)}"
+            return TypeError(f"{function}(): {wrong.name} must be {expected}, got {got}")
     elif wrong.kind == "array":
         expected = f"an array of {stored_dtype(wrong.dtype)}{' on a GPU' if wrong.device == 'cuda' else ''}"
     return TypeError(f"{function}(): {wrong.name} must be {expected}, got {_describe(value)}")

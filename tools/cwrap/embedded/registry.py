@@ -8,8 +8,9 @@ from typing import Any
 from . import KERNELS, MODULE
 from .errors import Errors
 from .flattening import folded
-from .overloads import SKIPPED, Arguments, Overload
-from .tracing import Shapes
+from .numbers import number_kind
+from .overloads import SKIPPED, Arguments, Overload, Result
+from .tracing import Shapes, result_shapes
 
 
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
@@ -22,6 +23,15 @@ def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
 def skipped_mask(backward: Overload, wanted: Sequence[str]) -> int:
     results = enumerate(backward.results[:63])
     return sum(1 << position for position, each in results if each.skippable and each.name[5:] not in wanted)
+
+
+def refusal_of_saved(forward: Overload, name: str) -> Exception:
+    problem = f"{name} is saved, so it has no gradient, and the backward function does not take every input"
+    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
+
+
+def may_be_longer(forward: Overload, name: str) -> bool:
+    return any(length.startswith(">=") for each in forward.arrays if each.name == name for length in each.shape)
 
 
 class BaseRegistry:
@@ -58,8 +68,12 @@ class BaseRegistry:
         """Runs `backward`. `known` has the arguments, the results, and `grad_<result>` where that is not None."""
         backward = self.backward_of(forward, wanted)
         taken = {each.name for each in backward.parameters}
+        if known.get(SKIPPED):
+            known = known | self.gradients_of_skipped(forward, known)
         for result in forward.results:
-            if not result.saved and f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+            if f"grad_{result.name}" not in taken and known.get(f"grad_{result.name}") is not None:
+                if result.saved:
+                    raise refusal_of_saved(forward, result.name)
                 raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
         if forward.dimensions:
             computed = forward.shapes(Shapes(forward, known))
@@ -84,9 +98,33 @@ class BaseRegistry:
             arguments[SKIPPED] = skipped_mask(backward, wanted)
         results = zip(backward.results, call(backward, arguments), strict=False)
         found = {each.name[5:]: value for each, value in results if each.name[5:] in wanted}
-        if forward.has_loop:
-            return {name: summed_to(value, known[name].shape) for name, value in found.items()}
-        return found
+        return {name: self.fitted(forward, name, value, known[name].shape) for name, value in found.items()}
+
+    def fitted(self, forward: Overload, name: str, gradient: Any, shape: Sequence[Any]) -> Any:
+        if may_be_longer(forward, name):  # what the kernel does not read has no effect
+            pairs = zip(reversed(shape), reversed(gradient.shape), strict=False)
+            fixed = next(each.fixed for each in forward.arrays if each.name == name)
+            missing = [whole - own for whole, own in pairs][:fixed]
+            gradient = self.padded(gradient, [0] * (gradient.ndim - len(missing)) + missing[::-1])
+        return summed_to(gradient, shape) if forward.has_loop else gradient
+
+    def gradients_of_skipped(self, forward: Overload, known: Arguments) -> Arguments:
+        """A result that was left empty has had no effect."""
+        taken = {each.name for each in self.overloads[forward.backward or ""].parameters}
+        shapes = result_shapes(forward, known | {SKIPPED: 0})
+        skipped = [(each.name, shapes[i]) for i, each in enumerate(forward.results) if forward.skips(i, known)]
+        return {
+            f"grad_{name}": self.zeros_like(known[name], shape) if f"grad_{name}" in taken else None
+            for name, shape in skipped
+        }
+
+    def is_accounted_for(self, forward: Overload, saved: Result) -> bool:
+        """Whether a second derivative may take it for a constant, since its part can go through the inputs."""
+        backward = self.overloads.get(forward.backward or "")
+        taken = {each.name for each in backward.parameters} if backward else set()
+        if saved.name not in taken or number_kind(saved.dtype) not in ("float", "complex"):
+            return True
+        return backward is None or all(each.name[5:] in taken for each in backward.results)
 
     def backward_of(self, forward: Overload, wanted: Sequence[str]) -> Overload:
         backward = self.overloads.get(forward.backward or "")
@@ -99,5 +137,9 @@ class BaseRegistry:
                 )
         return backward
 
-    def zeros_like(self, array: Any) -> Any:
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
+        raise NotImplementedError
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        """With so many more zeros at the end of each axis."""
         raise NotImplementedError

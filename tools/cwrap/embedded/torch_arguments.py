@@ -60,7 +60,17 @@ def as_traced(overload: Overload, parameter: Parameter, value: Any, arguments: A
     number = plain_number(value, kind)
     if kind == "float" and torch.compiler.is_dynamo_compiling():  # only in arithmetic does a float stay symbolic
         return (torch.ones((), dtype=torch.float64, device=device) * number).to(dtype)
-    return torch.full((), number, dtype=dtype, device=device)
+    return torch.full((), number * 1.0 if kind == "float" else number, dtype=dtype, device=device)
+
+
+def numpy_as_tensors(args: Sequence[Any], kwargs: Arguments) -> tuple[Any, Arguments]:
+    """torch.compile takes a NumPy scalar for an array, and cannot ask that for its dtype."""
+
+    def adopted(value: Any) -> Any:
+        is_scalar = type(value).__module__ == "numpy" and not value.ndim
+        return torch.as_tensor(value) if is_scalar else value
+
+    return [adopted(each) for each in args], {name: adopted(each) for name, each in kwargs.items()}
 
 
 def from_list(overload: Overload, parameter: Parameter, items: Any) -> Any:

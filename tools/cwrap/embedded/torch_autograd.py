@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import torch
 from torch.autograd import forward_ad
 
-from .overloads import Overload
+from .overloads import Overload, as_returned
+from .stack import is_called_from
 from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
 from .torch_private import private
 
@@ -34,6 +35,9 @@ class Differentiable(Protocol):
     overloads: list[Overload]
     written: list[int]  # positions among the arguments
 
+    @property
+    def watched(self) -> list[int]: ...
+
     def is_taken(self, position: int) -> bool:
         """Whether a backward function takes this argument, or past the arguments, this result."""
 
@@ -48,7 +52,7 @@ def outline(value: Any) -> Any:
     return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
 
 
-def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any) -> None:
+def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any, watched: Sequence[int] = ()) -> None:
     results = as_tuple(returned)
     spread = ctx.spread = Spread([*values, *results])
     flat = spread.flat([*values, *results])
@@ -56,7 +60,8 @@ def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any
     # Saving more would keep memory, and forbid writing to what backward never reads.
     pairs = zip(flat, spread.owners, strict=True)
     ctx.save_for_backward(*(v if isinstance(v, torch.Tensor) and own.is_taken(i) else None for v, i in pairs))
-    ctx.mark_non_differentiable(*(v for v, each in zip(results, own.overloads[0].results, strict=True) if each.saved))
+    saved = [i for i, each in enumerate(own.overloads[0].results) if each.saved]
+    ctx.mark_non_differentiable(*(results[i] for i in saved if i not in watched))
     ctx.set_materialize_grads(False)
 
 
@@ -72,7 +77,9 @@ def refuse_tangents(name: str, values: Sequence[Any]) -> None:
 
 
 def refusal_to_write(name: str) -> Exception:
-    return NotImplementedError(f"{name}() writes in place, so no argument may require grad")
+    return NotImplementedError(
+        f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
+    )
 
 
 def version_kernel(own: Differentiable) -> Callable[..., Any]:
@@ -100,7 +107,7 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
         keyset, values = route[0], route[1].nested(flat)
         with torch.enable_grad(), PRIVATE.set_forward_grad(True), below_autograd():  # for outer transforms
             result = call_with(op, values, redispatch, keyset & below)
-        remember(own, ctx, values, result)
+        remember(own, ctx, values, result, own.watched)
         return result
 
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
@@ -112,6 +119,7 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
     # Inside the dispatcher, torch.func has already unwrapped to one level.
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     function: Any = type(op._opname, (PRIVATE.Function,), members)
+    function._compiled_autograd_key = getattr(torch.autograd.Function, "_compiled_autograd_key", None)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
         if forward_ad._current_level >= 0:
@@ -123,7 +131,10 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
                 values = with_defaults(op, args, kwargs)
                 spread = Spread(values)
                 with PRIVATE.single_level():
-                    return function.apply((keyset, spread), *spread.flat(values))
+                    results = as_tuple(function.apply((keyset, spread), *spread.flat(values)))
+                # Under torch.func, the kernel of an inner transform is still to record them, and detaches them itself.
+                hidden = own.watched if own.watched and not is_called_from(__name__, "forward") else ()
+                return as_returned([each.detach() if i in hidden else each for i, each in enumerate(results)])
         if keyset == ordinary_cpu:  # nothing lies between here and the kernel
             return redispatch(cpu, *args, **kwargs)
         if keyset == ordinary_cuda:

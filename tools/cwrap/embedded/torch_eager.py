@@ -18,6 +18,7 @@ from torch.autograd import forward_ad
 from . import shortcut
 from .overloads import SKIPPED, Parameter
 from .torch_autograd import PRIVATE
+from .torch_effects import is_in_backward
 from .torch_op import Op
 from .torch_private import private
 from .torch_recording import plan_of, recorder
@@ -78,6 +79,7 @@ class Eager:
         return self._shortcut([each for each in self.first.parameters if each.name != SKIPPED], general, pick)
 
     def _shortcut(self, parameters: list[Parameter], general: Callable[..., Any], pick: Any) -> Callable[..., Any]:
+        of_state = [is_in_backward] if any(each.stateful for each in self.op.overloads) else []
         parts = SimpleNamespace(
             general_path=general,
             record=self.record,
@@ -86,7 +88,7 @@ class Eager:
             keywords=tuple(each.name for each in parameters if each.keyword_only),
             handle=self.op.op._handle,
             call_boxed=EAGER.call_boxed,
-            watchers=(EAGER.has_function_mode, EAGER.has_transform, EAGER.has_tracer),
+            watchers=(EAGER.has_function_mode, EAGER.has_transform, EAGER.has_tracer, *of_state),
             has_autocast=EAGER.has_autocast,
             forward_ad=forward_ad,
             level_name="_current_level",

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .overloads import as_returned, is_list
+from .stack import is_called_from
 from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
 from .torch_private import private
 
@@ -17,6 +18,20 @@ EFFECTS: Any = private(
     ordered="torch._library.effects:EffectType.ORDERED",
     FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
 )
+REPLAY: Any = private(backward_id="torch._C:_current_graph_task_id", count_modes="torch._C:_len_torch_dispatch_stack")
+
+
+def is_in_backward() -> bool:
+    return REPLAY is not None and REPLAY.backward_id() != -1
+
+
+def refuse_replay(name: str, op: Any) -> None:
+    """A checkpoint would compute its gradients from a second draw. A selective one has a mode that keeps the first."""
+    if torch.compiler.is_compiling() or not (is_in_backward() and torch.is_grad_enabled()) or REPLAY.count_modes():
+        return
+    if is_called_from("torch.utils.checkpoint", "recompute_fn", "backward"):
+        remedy = f"context_fn=lambda: create_selective_checkpoint_contexts([torch.ops.{op}])"
+        raise NotImplementedError(f"{name}() is stateful, so a checkpoint must not run it again: pass {remedy}")
 
 
 def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:

@@ -92,6 +92,14 @@ class Op:
         taken = {parameter.name for each in self.backwards if each for parameter in each.parameters}
         return [name in taken for name in (*self.names, *(each.name for each in self.overloads[0].results))]
 
+    @functools.cached_property
+    def watched(self) -> list[int]:
+        """The saved results that stay in the graph, so that a second derivative through one is noticed."""
+        results = [(each, i, result) for each in self.overloads for i, result in enumerate(each.results)]
+        return sorted(
+            {i for each, i, result in results if result.saved and not self.registry.is_accounted_for(each, result)}
+        )
+
     def is_taken(self, position: int) -> bool:
         return self._taken[position]
 

@@ -9,8 +9,8 @@ import torch
 from torch.compiler import is_dynamo_compiling
 
 from .overloads import SKIPPED, Overload, Parameter, Result
-from .registry import skipped_mask
-from .torch_arguments import call_with
+from .registry import may_be_longer, refusal_of_saved, skipped_mask
+from .torch_arguments import arguments_of
 from .torch_op import Op
 
 
@@ -28,7 +28,8 @@ class Plan(NamedTuple):
 
 def is_plain(overload: Overload) -> bool:
     has_others = any(each.item or each.in_place or each.kind == "complex" for each in overload.parameters)
-    return not (has_others or overload.has_loop or overload.dimensions)
+    needs_padding = any(may_be_longer(overload, each.name) for each in overload.arrays)
+    return not (has_others or needs_padding or overload.has_loop or overload.dimensions)
 
 
 def travels_as_it_is(given: Parameter | Result, taken: Parameter) -> bool:
@@ -55,7 +56,7 @@ def plan_of(op: Op) -> Plan | None:
     if not all(travels_as_it_is(known[each.name], each) for each in taken if each.name in known):
         return None
     own = [each for each in taken if each.name not in known]
-    if any(each.traced for each in own):
+    if any(each.traced for each in own) or (op.watched and len(gradients) > 1):
         return None
     shared = [each for each in taken if each.name in known and each.name not in gradients]
     tensors = [each.name for each in shared if each.kind == "array"]
@@ -81,6 +82,12 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
     count = sum(not each.saved for each in results)
     has_one_result, has_saved = len(results) == 1, count < len(results)
     has_one_gradient, skips = len(paired.results) == 1, SKIPPED in backward_op.names
+    constant, watched = [i for i in range(count, len(results)) if i not in op.watched], op.watched
+    keywords = [name for name, _, is_keyword in arguments_of(backward_op.op) if is_keyword]
+    positional = len(sources) - len(keywords)
+
+    def run_traced(*values: Any) -> Any:
+        return backward_op.op(*values[:positional], **dict(zip(keywords, values[positional:], strict=True)))
 
     def forward(ctx: Any, *values: Any) -> Any:
         returned = eager.run(*values)
@@ -90,7 +97,7 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         shapes = [None if values[i] is None else values[i].shape for i, _ in targets]
         ctx.rest = shapes, [values[i] for i in numbers] if numbers else numbers
         if has_saved:
-            ctx.mark_non_differentiable(*returned[count:])
+            ctx.mark_non_differentiable(*[returned[i] for i in constant])
             ctx.set_materialize_grads(count > 1)
         return returned
 
@@ -99,6 +106,9 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         for i in lacking:
             if needs[i]:
                 op.registry.backward_of(op.overloads[0], [op.names[i]])
+        for i in watched:
+            if grads[i] is not None:
+                raise refusal_of_saved(op.overloads[0], results[i].name)
         if grads[0] is None:
             return tuple(found)
         shapes, kept = ctx.rest
@@ -108,7 +118,7 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         if skips:
             values[-1] = skipped_mask(paired, [op.names[i] for i, _ in targets if needs[i]])
         quick = None if is_dynamo_compiling() else eager_ops.get(backward_op)
-        made = quick.run(*values) if quick else call_with(backward_op.op, values, backward_op.op)
+        made = quick.run(*values) if quick else run_traced(*values)
         for (i, position), shape in zip(targets, shapes, strict=False):
             if needs[i]:
                 gradient = made if has_one_gradient else made[position]

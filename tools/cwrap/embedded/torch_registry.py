@@ -15,11 +15,11 @@ from .flattening import flattened, with_items
 from .overloads import Arguments, Overload, Parameter, choose
 from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
-from .torch_arguments import from_numpy, is_tensor, laid_out, to_schema
+from .torch_arguments import from_numpy, is_tensor, laid_out, numpy_as_tensors, to_schema
 from .torch_autocast import Casts
 from .torch_autograd import PRIVATE, guard_publicly
 from .torch_eager import Eager, can_take_shortcut
-from .torch_effects import EFFECTS
+from .torch_effects import EFFECTS, refuse_replay
 from .torch_op import Op
 from .tracing import EXTREMES
 
@@ -64,6 +64,8 @@ class Registry(BaseRegistry):
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
         array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
+        is_stateful = any(each.stateful for each in overloads)
+        has_traced = any(parameter.traced for each in overloads for parameter in each.parameters)
 
         def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
             """PyTorch would take a tensor for a number, a float for a bool, and None for any tensor."""
@@ -77,6 +79,10 @@ class Registry(BaseRegistry):
             return True
 
         def entry(*args: Any, **kwargs: Any) -> Any:
+            if is_stateful:
+                refuse_replay(name, own[0].op)
+            if has_traced and torch.compiler.is_dynamo_compiling():
+                args, kwargs = numpy_as_tensors(args, kwargs)
             try:
                 if direct is not None and is_plain(args, kwargs):
                     return direct(*args, **kwargs)
@@ -87,7 +93,7 @@ class Registry(BaseRegistry):
                     raise translated from None
                 raise
 
-        if any(each.stateful for each in overloads) and EFFECTS is None:
+        if is_stateful and EFFECTS is None:
             return torch.compiler.disable(entry)  # type: ignore[no-any-return]
         return entry
 
@@ -169,5 +175,8 @@ class Registry(BaseRegistry):
                 raise translated from None
             raise
 
-    def zeros_like(self, array: Any) -> Any:
-        return torch.zeros(array.shape, dtype=array.dtype, device=array.device)
+    def zeros_like(self, array: Any, shape: Sequence[Any] | None = None) -> Any:
+        return torch.zeros(array.shape if shape is None else shape, dtype=array.dtype, device=array.device)
+
+    def padded(self, array: Any, lengths: Sequence[Any]) -> Any:
+        return torch.nn.functional.pad(array, [side for each in reversed(lengths) for side in (0, each)])

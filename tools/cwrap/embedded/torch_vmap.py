@@ -74,19 +74,21 @@ def vmap_rule(own: Any, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwar
 
 
 def register_vmap(own: Any, library: Any, name: str) -> None:
-    """`own` is the Op. PyTorch has no rules for a tensor that is given by keyword only."""
+    """`own` is the Op. PyTorch has no public rules for a tensor that is given by keyword only."""
     keywords = {each for each, _, is_keyword in arguments_of(own.op) if is_keyword}
-    if any((each.item or each).kind == "array" and each.name in keywords for each in own.overloads[0].parameters):
-        return
+    tensors = {each.name for each in own.overloads[0].parameters if (each.item or each).kind == "array"}
     rule = functools.partial(vmap_rule, own)
-    if not keywords & TAKEN_BY_VMAP:
+    if not keywords & (TAKEN_BY_VMAP | tensors):
         torch.library.register_vmap(own.op, rule, lib=library)
     elif inner := private(
         apply="torch._functorch.autograd_function:custom_function_call_vmap_helper",
         interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
     ):
 
+        def by_position(*values: Any) -> Any:
+            return call_with(own.op, values, own.op)
+
         def kernel(*args: Any, **kwargs: Any) -> Any:
-            return inner.apply(inner.interpreter(), functools.partial(rule, **kwargs), own.op, *args)
+            return inner.apply(inner.interpreter(), rule, by_position, *with_defaults(own.op, args, kwargs))
 
         library.impl(name, kernel, "FuncTorchBatched")

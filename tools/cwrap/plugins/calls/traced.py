@@ -87,7 +87,9 @@ class GpuNumberKind(BaseKind):
 
 def _number_of(argument: Argument, role: Role, ctx: Context) -> Scalar:
     ctype, at = argument.ctype, argument.where(TRACED)
-    is_plain = not argument.shape and argument.get(LIST) is None and not argument.get(NULLABLE)
+    if argument.get(LIST) is not None:
+        raise Error(f"the list '{argument.name}' cannot be `traced`", at, "declare it as an array")
+    is_plain = not argument.shape and not argument.get(NULLABLE)
     kind = ctx.find_kind(ctype.pointee if ctype.pointers and ctype.const else ctype, at) if is_plain else None
     if role is not Role.INPUT or kind is None or kind.number is None or kind.number.is_packed:
         raise Error(f"`traced` is for a number that the caller gives, and '{argument.name}' is none", at, "remove it")

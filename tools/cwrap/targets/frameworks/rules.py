@@ -102,7 +102,8 @@ def _check_autocast(signatures: list[Signature]) -> None:
         own = [each for each in signatures if each.device is signature.device]
         inputs = [binding for each in own for binding in each.bindings.values() if binding.is_given]
         elements = [each.item.element for each in inputs if each.item.array or each.looped]
-        if all(element is None or element.dtype != signature.autocast for element in elements):
+        floating = {element.dtype for element in elements if element and element.kind == "float"}
+        if floating and signature.autocast not in floating:  # with none, `defaults` may have brought the key
             message = f"{signature.name} takes no array of {signature.autocast} to cast to"
             raise Error(message, signature.option.where("autocast"), "add it to `dtypes`, or name one of those")
 

@@ -39,7 +39,16 @@ class Jax(Framework):
     name, suffix, runtime = "jax", "_jax", "jax.h"
     conventions = Conventions(has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True)
     array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
-    modules = ("jax_sharding", "jax_arguments", "jax_devices", "jax_effects", "jax_ffi", "jax_eager", "jax_registry")
+    modules = (
+        "stack",
+        "jax_sharding",
+        "jax_arguments",
+        "jax_devices",
+        "jax_effects",
+        "jax_ffi",
+        "jax_eager",
+        "jax_registry",
+    )
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         signature, at = wrapper.signature, wrapper.signature.option.at

@@ -31,6 +31,7 @@ class Torch(Framework):
     conventions = Conventions(has_out=False, traces=True)
     array_type = accepted_array_type = "torch.Tensor"
     modules = (
+        "stack",
         "torch_private",
         "torch_arguments",
         "torch_autograd",
