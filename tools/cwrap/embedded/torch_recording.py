@@ -24,6 +24,7 @@ class Plan(NamedTuple):
     sources: list[int]  # of its arguments, among those tensors, the gradients, those numbers and those constants
     targets: list[tuple[int, int]]  # an argument, and the result of `backward` that is its gradient
     lacking: list[int]  # the tensors that it gives none for
+    reshaped: list[int]  # those whose gradient is declared with another shape
 
 
 def is_plain(overload: Overload) -> bool:
@@ -71,12 +72,17 @@ def plan_of(op: Op) -> Plan | None:
         [pool.index(each.name) for each in taken],
         [(positions[each.name], made[each.name]) for each in first.arrays if each.name in made],
         [positions[each.name] for each in first.arrays if each.name not in made],
+        [
+            positions[p.name]
+            for p in first.arrays
+            if p.name in made and backwards[0].results[made[p.name]].shape != p.shape
+        ],
     )
 
 
 def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
     """`eager.run` calls the op, and the registry has the like for `backward`."""
-    backward_op, tensors, numbers, constants, sources, targets, lacking = plan
+    backward_op, tensors, numbers, constants, sources, targets, lacking, reshaped = plan
     op, paired = eager.op, backward_op.overloads[0]
     results, eager_ops = op.overloads[0].results, op.registry.eager_ops
     count = sum(not each.saved for each in results)
@@ -94,8 +100,10 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
         if tensors:
             everything = (*values, returned) if has_one_result else (*values, *returned)
             ctx.save_for_backward(*[everything[i] for i in tensors])
-        shapes = [None if values[i] is None else values[i].shape for i, _ in targets]
-        ctx.rest = shapes, [values[i] for i in numbers] if numbers else numbers
+        if numbers:
+            ctx.numbers = [values[i] for i in numbers]
+        if reshaped:
+            ctx.shapes = [None if values[i] is None else values[i].shape for i in reshaped]
         if has_saved:
             ctx.mark_non_differentiable(*[returned[i] for i in constant])
             ctx.set_materialize_grads(count > 1)
@@ -111,18 +119,18 @@ def recorder(plan: Plan, eager: Any, function_base: Any) -> Callable[..., Any]:
                 raise refusal_of_saved(op.overloads[0], results[i].name)
         if grads[0] is None:
             return tuple(found)
-        shapes, kept = ctx.rest
         arrays = (*ctx.saved_tensors, *grads[:count]) if tensors else grads[:count]
-        pool = [each if each is None else each.contiguous() for each in arrays] + kept + constants
+        pool = [each if each is None else each.contiguous() for each in arrays]
+        pool += ctx.numbers + constants if numbers else constants
         values = [pool[i] for i in sources]
         if skips:
             values[-1] = skipped_mask(paired, [op.names[i] for i, _ in targets if needs[i]])
         quick = None if is_dynamo_compiling() else eager_ops.get(backward_op)
         made = quick.run(*values) if quick else run_traced(*values)
-        for (i, position), shape in zip(targets, shapes, strict=False):
+        for i, position in targets:
             if needs[i]:
                 gradient = made if has_one_gradient else made[position]
-                found[i] = gradient if gradient.shape == shape else gradient.reshape(shape)
+                found[i] = gradient.reshape(ctx.shapes[reshaped.index(i)]) if i in reshaped else gradient
         return tuple(found)
 
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}

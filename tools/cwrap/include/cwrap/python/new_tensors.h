@@ -13,6 +13,15 @@ CWRAP_COLD Object torch_attribute(const char* name) {
 inline Object allocate_like(PyObject* other) {
   static PyObject* empty_like;
   if (!empty_like) empty_like = torch_attribute("empty_like").release();
+#ifndef Py_LIMITED_API
+  if (PyCFunction_CheckExact(empty_like) &&
+      (PyCFunction_GET_FLAGS(empty_like) & ~METH_STATIC) == (METH_VARARGS | METH_KEYWORDS)) {
+    auto function =
+        reinterpret_cast<PyCFunctionWithKeywords>(reinterpret_cast<void (*)()>(PyCFunction_GET_FUNCTION(empty_like)));
+    return with_tuple(
+        other, [&](PyObject* arguments) { return function(PyCFunction_GET_SELF(empty_like), arguments, nullptr); });
+  }
+#endif
   return call_one(empty_like, other);
 }
 

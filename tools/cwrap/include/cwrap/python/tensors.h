@@ -63,6 +63,31 @@ inline PyObject* call_directly(PyObject* function, PyObject* argument) {
   return call_one(function, argument);
 }
 
+// Calls `function` with a tuple of `item`. Making one shows in the time of a call, so one is used again.
+template <class Function>
+inline PyObject* with_tuple(PyObject* item, Function function) {
+#if !defined(Py_LIMITED_API) && !defined(Py_GIL_DISABLED) && PY_VERSION_HEX < 0x030E0000  // later ones cache a hash
+  static PyObject* spare;
+  PyObject* tuple = spare ? spare : PyTuple_New(1);
+  if (!tuple) return nullptr;
+  if (!spare) PyObject_GC_UnTrack(tuple);  // nobody must find it while it is empty
+  spare = nullptr;
+  PyTuple_SET_ITEM(tuple, 0, Py_NewRef(item));
+  PyObject* result = function(tuple);
+  if (Py_REFCNT(tuple) == 1 && !spare) {
+    PyTuple_SET_ITEM(tuple, 0, nullptr);
+    spare = tuple;
+    Py_DECREF(item);
+    return result;
+  }
+#else
+  PyObject* tuple = PyTuple_Pack(1, item);
+  PyObject* result = tuple ? function(tuple) : nullptr;
+#endif
+  Py_XDECREF(tuple);
+  return result;
+}
+
 inline bool asks(PyObject* method, PyObject* tensor) { return is_yes(call_method(method, tensor)); }
 
 // Every tensor of every call needs one of these, so they are used again.
@@ -118,9 +143,8 @@ inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
 // Autograd learns of a write through the version counter, which a raw pointer leaves alone.
 struct WrittenTensor final : HeldForTensor {
   void before_write() override {
-    PyObject* tensors = takes_one_tensor ? Py_NewRef(object.get()) : PyTuple_Pack(1, object.get());
-    PyObject* result = tensors ? call_directly(increment_version, tensors) : nullptr;
-    Py_XDECREF(tensors);
+    auto increment = [](PyObject* tensors) { return call_directly(increment_version, tensors); };
+    PyObject* result = takes_one_tensor ? increment(object.get()) : with_tuple(object.get(), increment);
     if (!result) throw_python_error();
     Py_DECREF(result);
   }
