@@ -942,7 +942,9 @@ entry_axpy = registry.define("axpy", [
 
 @registry.export("axpy", 'Add alpha * x to y, in place.')
 def function_axpy(alpha, x, y):
-    return (entry_axpy if is_dynamo_compiling() else eager_axpy)(alpha, x, y)
+    if is_dynamo_compiling():
+        return entry_axpy(alpha, x, y)
+    return eager_axpy(alpha, x, y)
 
 
 def shapes_gemm(call):
@@ -986,7 +988,9 @@ entry_gemm = registry.define("gemm", [
 
 @registry.export("gemm", 'The matrix product alpha * a @ b.')
 def function_gemm(a, b, alpha=1.0):
-    return (entry_gemm if is_dynamo_compiling() else eager_gemm)(a, b, alpha)
+    if is_dynamo_compiling():
+        return entry_gemm(a, b, alpha)
+    return eager_gemm(a, b, alpha)
 
 
 def shapes_softmax(call):
@@ -1044,7 +1048,9 @@ entry_softmax = registry.define("softmax", [
 
 @registry.export("softmax", 'Softmax over the last axis.')
 def function_softmax(x):
-    return (entry_softmax if is_dynamo_compiling() else eager_softmax)(x)
+    if is_dynamo_compiling():
+        return entry_softmax(x)
+    return eager_softmax(x)
 
 
 def shapes_softmax_backward(call):
@@ -1113,7 +1119,9 @@ entry_softmax_backward = registry.define("softmax_backward", [
 
 @registry.export("softmax_backward", 'The gradient of softmax, from its result.')
 def function_softmax_backward(y, grad_y):
-    return (entry_softmax_backward if is_dynamo_compiling() else eager_softmax_backward)(y, grad_y)
+    if is_dynamo_compiling():
+        return entry_softmax_backward(y, grad_y)
+    return eager_softmax_backward(y, grad_y)
 
 
 def shapes_attention(call):
@@ -1179,7 +1187,9 @@ entry_attention = registry.define("attention", [
     'keys.',
 )
 def function_attention(q, k, v, *, scale=..., causal=False, window=0):
-    return (entry_attention if is_dynamo_compiling() else eager_attention)(q, k, v, scale=scale, causal=causal, window=window)
+    if is_dynamo_compiling():
+        return entry_attention(q, k, v, scale=scale, causal=causal, window=window)
+    return eager_attention(q, k, v, scale=scale, causal=causal, window=window)
 
 
 def shapes_int4_matvec(call):
@@ -1225,7 +1235,9 @@ entry_int4_matvec = registry.define("int4_matvec", [
 
 @registry.export("int4_matvec", 'The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x.')
 def function_int4_matvec(w, scales, x):
-    return (entry_int4_matvec if is_dynamo_compiling() else eager_int4_matvec)(w, scales, x)
+    if is_dynamo_compiling():
+        return entry_int4_matvec(w, scales, x)
+    return eager_int4_matvec(w, scales, x)
 
 
 def shapes_swap_pairs(call):
@@ -1256,7 +1268,9 @@ entry_swap_pairs = registry.define("swap_pairs", [
     '9.0.',
 )
 def function_swap_pairs(x):
-    return (entry_swap_pairs if is_dynamo_compiling() else eager_swap_pairs)(x)
+    if is_dynamo_compiling():
+        return entry_swap_pairs(x)
+    return eager_swap_pairs(x)
 
 
 # Last, since a function may come before its `backward`.

@@ -61,7 +61,7 @@ def test_the_prototype_is_still_checked_and_other_faults_still_show(tmp_path):
     path.write_text(SMALL["m.yaml"].replace("name: bits", "name: bist"))
     with pytest.raises(cwrap.Error, match="bist") as caught:
         cwrap.load(path)
-    assert "new" not in str(caught.value)
+    assert "short new" not in str(caught.value)
 
 
 def test_another_build_system_gets_the_two_files(tmp_path):

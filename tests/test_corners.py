@@ -7,8 +7,9 @@ import weakref
 import numpy as np
 import pytest
 
+import cwrap
 from cwrap.testing import build
-from support import assert_no_leak, generated, module_fixture
+from support import assert_no_leak, generated, module_fixture, write
 
 m = module_fixture("corners.yaml")
 
@@ -114,3 +115,13 @@ def test_types_that_lean_on_others():
         module.nobody()
     with pytest.raises(ValueError, match="or larger"):
         module.ignore(np.ones(2))
+
+
+def test_an_inlined_kernel_may_write_under_another_spelling(tmp_path):
+    text = """
+        code: |
+          struct Pair { float real, imag; };
+          static void fill(Pair* z, long long* n) { z->imag = 2, *n = 3; }
+        functions: [{name: fill, arguments: [{arg: complex64* z, output: true}, {arg: int64_t* n, output: true}]}]
+    """
+    assert cwrap.load(write(tmp_path, {"m.yaml": text})).fill() == (2j, 3)

@@ -16,7 +16,7 @@ from support import ROOT, run, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-FILE_NAME = re.compile(r"(?:#|//) ([\w/]+\.\w+)\n")
+FILE_NAME = re.compile(r"(?:#|//) ([\w/.]+\.\w+)\n")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 WITH_EXAMPLES = [page for page in PAGES if re.search("```(console|pycon)", page.read_text())]
 

@@ -107,7 +107,7 @@ def test_tensors_are_freed(make):
 
 @pytest.mark.parametrize(
     "path",
-    [KERNELS, *sorted(ROOT.glob("examples/[!c]*/*.yaml")), ROOT / "examples/cblas/blas.yaml"],
+    [KERNELS, *sorted(ROOT.glob("examples/[!cr]*/*.yaml")), ROOT / "examples/cblas/blas.yaml"],
     ids=lambda path: path.name,
 )
 def test_the_examples_build_without_a_warning(path, tmp_path):

@@ -80,8 +80,8 @@ def test_no_derivative_is_lost_in_a_tangent_or_a_wrapper(m):
     escaped = []
     torch.func.grad(lambda x: escaped.append(a * 1) or x.sum())(b)
     assert torch.autograd.grad(m.product(escaped[0], b).sum(), a)[0].tolist() == [3, 4]
-    (first,) = torch.autograd.grad(m.product(a, a).sum(), a, create_graph=True)
-    with pytest.raises(NotImplementedError, match="product_backward.. cannot be differentiated"):
+    (first,) = torch.autograd.grad(m.centre(a, a).sum(), a, create_graph=True)
+    with pytest.raises(NotImplementedError, match="centre_backward.. cannot be differentiated"):
         first.sum().backward()
 
 

@@ -49,9 +49,12 @@ def _parser() -> argparse.ArgumentParser:
     show = command("show", "print the wrappers of a module, or of one function", "file")
     show.add_argument("function", nargs="?", metavar="FUNCTION", help="a name, or Class.method")
     show.add_argument("--trace", action="store_true", help="put beside each line the plugin and the line that made it")
-    header = command("import", "write starter declarations for a C header")
+    header = command("import", "draft the declarations of a C header")
     header.add_argument("header", metavar="HEADER", help="a path, or a name on the compiler's include path")
-    header.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new .yaml file; default: standard output")
+    header.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .yaml file; default: standard output")
+    header.add_argument(
+        "--rules", type=Path, metavar="FILE", help="answer questions by rule; -o may then replace a draft"
+    )
     header.add_argument(
         "-I", dest="include_dirs", action="append", default=[], type=Path, metavar="DIR", help="search it for headers"
     )

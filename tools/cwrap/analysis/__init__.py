@@ -79,6 +79,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     attempt(None, parameters.check, python_parameters)
 
     unheld = ownership.unheld_callbacks(returned, bindings)
+    held_by_first = ownership.held_by_first(returned, bindings)
     returned, saved = results.apart_from_saved(returned, around.conventions)
     return Signature(
         name=constructed.name if constructed else option.python_name,
@@ -95,7 +96,8 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         owner=constructed or ownership.class_of_self(bindings),
         is_constructor=constructed is not None,
         held_by_self=ownership.held_by_self(returned, bindings),
-        callback_holder=ownership.first_handle(bindings) if unheld else None,
+        held_by_first=held_by_first,
+        first_handle=ownership.first_handle(bindings) if unheld or held_by_first else None,
         stored_callbacks=unheld,
         backward=option.get(BACKWARD),
         batched=bool(option.get(BATCHED)),

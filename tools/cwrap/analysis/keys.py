@@ -115,7 +115,7 @@ KEEP_ALIVE = Key(
     "keep_alive",
     on="argument",
     type=bool | Literal["latest"],
-    doc="The returned handle, or else `self`, holds this argument until it is freed. `latest`: only the last one.",
+    doc="The returned handle, or else `self` or the first handle, holds this argument. `latest`: only the last one.",
 )
 
 # How the function gets into the module, and what the frameworks may do with it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE
+from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, DEFAULT, KEEP_ALIVE
 from cwrap.analysis.kind import Class, Kind
 from cwrap.analysis.results import Results
 from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role
@@ -103,6 +103,14 @@ def first_handle(bindings: Bindings) -> Binding | None:
     )
 
 
+def held_by_first(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
+    kept = [each for each in bindings.values() if each.argument.values and each.argument.get(KEEP_ALIVE)]
+    if not kept or class_of_self(bindings) or _made_objects(results):
+        return ()
+    first = first_handle(bindings)
+    return tuple(each for each in kept if first and each is not first and not each.kind.calls_python)
+
+
 def check_kept(option: Option, results: Results, bindings: Bindings) -> None:
     for binding in bindings.values():
         if not binding.argument.values or not binding.argument.get(KEEP_ALIVE):
@@ -113,8 +121,12 @@ def check_kept(option: Option, results: Results, bindings: Bindings) -> None:
             if owner and not owner.is_handle:
                 raise Error("only a handle or the module can hold a callback", at, "do not name the object `self`")
             continue
+        if owner is None and (first := first_handle(bindings)) and first is not binding:
+            if first.may_be_null or first.argument.get(DEFAULT):
+                raise Error(f"'{first.name}' may be None, so it cannot keep '{binding.name}'", at, "make it required")
+            owner = first.kind.owner
         if owner is None:
-            raise Error(f"nothing can keep '{binding.name}' alive", at, "return a handle, or take one as `self`")
+            raise Error(f"nothing can keep '{binding.name}' alive", at, "return a handle, or take one")
         if not owner.is_handle and binding.argument.get(KEEP_ALIVE) == "latest":
             raise Error("an object of pybind11's cannot let go of what it holds", at, "write `keep_alive: true`")
         if binding.kind.listed and binding.item.owner and not owner.is_handle:

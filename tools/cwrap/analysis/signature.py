@@ -352,7 +352,8 @@ class Signature:
     owner: Class | None = None
     is_constructor: bool = False
     held_by_self: tuple[Binding, ...] = ()
-    callback_holder: Binding | None = None  # a handle that holds `stored_callbacks`, as the module does without one
+    held_by_first: tuple[Binding, ...] = ()  # other than callbacks, where there is no `self` and no such result
+    first_handle: Binding | None = None  # it holds those and `stored_callbacks`, which without it the module holds
     stored_callbacks: tuple[Binding, ...] = ()  # those that neither `self` nor a result holds
     backward: str | None = None  # the function that computes its gradients
     batched: bool = False

@@ -7,8 +7,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from cwrap.importer.headers import find_header
+from cwrap.importer.rules import Rules
+from cwrap.importer.rules_file import read_rules
+from cwrap.importer.settings import Settings
 from cwrap.model.errors import Error
+from cwrap.toolchain.files import write_files
 
 
 def _create(path: Path, data: bytes) -> None:
@@ -26,23 +29,44 @@ def _create(path: Path, data: bytes) -> None:
         raise Error(f"cannot write '{path}': {error.strerror}") from None
 
 
+def _check_output(output: Path, mark: str | None) -> None:
+    """`mark` starts a draft that may be replaced."""
+    if output.suffix not in (".yaml", ".yml"):
+        raise Error(f"'{output}' is not a .yaml file", hint=f"write `-o {output.stem}.yaml`")
+    if not os.path.lexists(output):
+        return
+    hint = "remove it, or choose another name"
+    if mark is None:
+        raise Error(f"'{output}' already exists, and only `--rules` replaces a draft", hint=hint)
+    if not output.is_file() or not output.read_bytes().startswith(mark.encode()):
+        raise Error(f"'{output}' already exists, and is no draft of `cwrap import`", hint=hint)
+
+
 def run(options: Namespace) -> int:
     try:
         from cwrap.importer.document import import_header
+        from cwrap.importer.draft import MARK
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "clang":
             raise
         raise Error("`cwrap import` needs libclang: pip install 'cwrap-codegen[import]'") from None
     output: Path | None = options.output
-    if output and os.path.lexists(output):
-        raise Error(f"'{output}' already exists, and is never overwritten", hint="remove it, or choose another name")
-    if output and output.suffix not in (".yaml", ".yml"):
-        raise Error(f"'{output}' is not a .yaml file", hint=f"write `-o {output.stem}.yaml`")
-    header = find_header(options.header, options.include_dirs)
-    document = import_header(header, options.defines, output)
     if output:
-        _create(output, document.text.encode())
-    else:
+        _check_output(output, MARK if options.rules else None)
+    rules = read_rules(options.rules) if options.rules else Rules()
+    settings = Settings(options.header, options.include_dirs, options.defines, rules)
+    document = import_header(settings, rules, output)
+    if output is None:
         sys.stdout.buffer.write(document.text.encode())
-    print(f"{header.name}: functions: {document.ready} ready, {document.open} with questions", file=sys.stderr)
+    elif options.rules:
+        write_files({output.resolve(): document.text.encode()})
+    else:
+        _create(output, document.text.encode())
+    name = settings.header.name
+    if options.rules:  # without them, the draft alone has these
+        for lines in document.questions:
+            print(*lines, "", sep="\n", file=sys.stderr)
+        for line in (*document.warnings, *(f"{name}: note: {note}" for note in document.notes)):
+            print(line, file=sys.stderr)
+    print(f"{name}: functions: {document.ready} ready, {document.open} with questions", file=sys.stderr)
     return 0

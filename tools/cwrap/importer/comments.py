@@ -16,6 +16,13 @@ _PIECE = re.compile(
 )
 _SAME_LINE = re.compile(rb"[ \t]*;?[ \t]*")
 _NEXT_LINE = re.compile(rb"[ \t]*;?[ \t\r]*\n[ \t]*")
+_NEXT_DECLARATION = re.compile(rb";[ \t\r]*\n[ \t]*\w")
+_DECORATION = re.compile(rb"[-=*#~+_]{5}|[-=#~]{2} .* [-=#~]{2}|/{5}")
+_GROUPING = re.compile(r"[@\\](?:name|defgroup|addtogroup|section|file|\{|\})|MARK:")
+_TITLE = re.compile(
+    r"^[A-Z][A-Z &/-]+$|^(?i:forward declaration|section\b)|^(?:\S+ ){0,2}"
+    r"(?i:functions|routines|api|operations|utilities|helpers|methods|management|interface|prototypes|declarations):?$"
+)
 _RULE = re.compile(r"\s*[-=*/_#~+]{4,}\s*")
 
 
@@ -60,7 +67,23 @@ class Comments:
         found = first(cursor) or self._after(cursor, _SAME_LINE)
         if not found and second and not self._closes_a_prototype(cursor):
             found = second(cursor)
-        return _prose(found) if found else ""
+        return _prose(found) if found and not self._is_heading(found, cursor) else ""
+
+    def _is_heading(self, comment: bytes, cursor: Any) -> bool:
+        prose = _prose(comment)
+        if _GROUPING.match(prose):
+            return True
+        title = prose.strip("-=*/_#~+ ")
+        if cursor.spelling in prose or prose.count("\n") > 1 or len(title.split()) > 6 or title.endswith("."):
+            return False
+        if _DECORATION.search(comment) or _TITLE.search(title):
+            return True
+        is_plain = not comment.startswith((b"/**", b"/*!", b"///", b"//!"))
+        end = self._semicolon(cursor.extent.end.offset)
+        heads_several = comment == self._above(cursor) and _NEXT_DECLARATION.match(self._source, end)
+        return bool(
+            is_plain and heads_several and len(title.split()) <= 3 and (title[:1].isupper() or " " not in title)
+        )
 
     def _line_start(self, offset: int) -> int:
         return self._source.rfind(b"\n", 0, offset) + 1

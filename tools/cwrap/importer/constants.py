@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cwrap.importer.entries import Entry, Names
-from cwrap.importer.parsing import MAIN, Parser, errors_of
-from cwrap.importer.types import NUMBERS, is_char, kind_of
+from cwrap.importer.clang_types import NUMBERS, is_char, kind_of
+from cwrap.importer.names import Names
+from cwrap.importer.parsing import MAIN, Parser, errors_of, is_invalid
 from cwrap.model.text import bare_code, is_balanced, is_identifier
 
 _PROBE = "cwrap_probe_"
@@ -31,20 +31,25 @@ def _constant_type(ctype: Any) -> str | None:
     return NUMBERS.get(kind_of(ctype))
 
 
-def read_constants(parser: Parser, cursors: Sequence[Any], names: Names) -> list[Entry]:
+def read_constants(parser: Parser, cursors: Sequence[Any]) -> dict[str, str]:
     """`cursors` are macros and enumerators. Clang tells which are constants, and of what type, by initializing one."""
     wanted = (each.spelling for each in cursors if each.kind.name != "MACRO_DEFINITION" or _may_be_value(each))
     candidates = [name for name in dict.fromkeys(wanted) if is_identifier(name) and name[0] != "_"]
     if not candidates:
-        return []
+        return {}
     unit = parser.parse([f"static __auto_type {_PROBE}{name} = ({name});" for name in candidates])
     failed = {each.location.line for each in errors_of(unit) if each.location.file and each.location.file.name == MAIN}
-    entries = []
+    types = {}
     for probe in unit.cursor.get_children():
-        if not probe.spelling.startswith(_PROBE) or probe.location.line in failed:
-            continue
-        if ctype := _constant_type(probe.type):
-            cname = probe.spelling.removeprefix(_PROBE)
-            name = names.claim(cname)
-            entries.append(Entry([f"- {ctype} {name}" if name == cname else f"- {ctype} {name} = {cname}"]))
-    return entries
+        if probe.kind.name == "VAR_DECL" and probe.spelling.startswith(_PROBE):
+            is_sound = probe.location.line not in failed and not is_invalid(probe)
+            if is_sound and (ctype := _constant_type(probe.type)):
+                types[probe.spelling.removeprefix(_PROBE)] = ctype
+    return types
+
+
+def declared(types: Mapping[str, str], names: Names) -> list[str]:
+    own = names.claim_all(types)
+    return [
+        f"{ctype} {name}" if own[name] == name else f"{ctype} {own[name]} = {name}" for name, ctype in types.items()
+    ]

@@ -1,102 +1,172 @@
-"""Puts the declaration file together."""
+"""From a header and its rules to a draft."""
 
 from __future__ import annotations
 
-import os
-import re
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cwrap.importer.comments import Comments
-from cwrap.importer.constants import read_constants
-from cwrap.importer.entries import Entry, Names, flow_list
+from cwrap.importer import constants
+from cwrap.importer.attributes import read_attributes
+from cwrap.importer.bodies import read_bodies
+from cwrap.importer.checking import check
+from cwrap.importer.contents import Contents
+from cwrap.importer.draft import Draft
 from cwrap.importer.functions import Function
-from cwrap.importer.headers import Header
+from cwrap.importer.linking import lacking
+from cwrap.importer.names import Names
+from cwrap.importer.open_types import OpenTypes
 from cwrap.importer.parsing import Parser
+from cwrap.importer.prototypes import Prototype
+from cwrap.importer.questions import counted
+from cwrap.importer.reading import read_prototype
+from cwrap.importer.rules import Rules
+from cwrap.importer.rules_file import unused_rules
+from cwrap.importer.settings import Settings
 from cwrap.importer.types import Types
-from cwrap.model.text import python_name, unaccented
-
-_GUIDE = """\
-# Starter declarations from `cwrap import`. What the header leaves open is commented out below a QUESTION:
-# remove the `# ` from that entry, and replace each `?`. To add a key to an argument, write it as
-# `{arg: "double y[n]", output: true}`, with the quotes."""
+from cwrap.importer.values import Values
+from cwrap.model.errors import Error, Fault
+from cwrap.model.text import CPP_KEYWORDS, names_in
 
 
 class Document(NamedTuple):
     text: str
     ready: int
     open: int  # functions with questions
+    questions: list[list[str]]
+    notes: list[str]
+    warnings: list[Fault]
 
 
-def _module_name(stem: str) -> str:
-    name = re.sub(r"[^A-Za-z0-9_]+", "_", unaccented(stem))
-    if name in sys.stdlib_module_names:  # as for zlib.h
-        return f"{name}_c"
-    return python_name(name if name.isidentifier() else f"_{name}")
-
-
-def _settings(header: Header, defines: Sequence[str], output: Path | None) -> Iterator[str]:
-    home = (output.parent if output else Path()).resolve()
-    yield f"module: {_module_name((output or header.path).stem)}"
-    yield f"headers: {flow_list([header.name])}"
-    if folders := [os.path.relpath(folder, home) for folder in dict.fromkeys(header.include_dirs) if folder != home]:
-        yield f"include_dirs: {flow_list(folders)}"
-    if defines:
-        yield f"defines: {flow_list(defines)}"
-    source = header.path.with_suffix(".c")
-    if not header.is_system and source.is_file():
-        yield f"sources: {flow_list([os.path.relpath(source, home)])}"
-    else:
-        question = "Which library defines these functions? Name it as for -l, or list C files under `sources`."
-        yield from Entry(["libraries: [?]"], [question]).render()
-
-
-def _section(key: str, entries: Sequence[Entry], spaced: bool = False) -> Iterator[str]:
-    if entries:
-        yield from ("", f"{key}:")
-    for number, entry in enumerate(entries):
-        if number and (spaced or entry.questions):
-            yield ""
-        yield from (f"  {line}".rstrip() for line in entry.render())
-
-
-def _constant_cursors(own: Sequence[Any], types: Types) -> Iterator[Any]:
-    for cursor in own:
+def _constant_cursors(contents: Contents, values: Values) -> Iterator[Any]:
+    for cursor in contents.own:
         if cursor.kind.name == "MACRO_DEFINITION":
             yield cursor
-        elif cursor.kind.name == "ENUM_DECL" and not types.name_of(cursor):
+        elif cursor.kind.name == "ENUM_DECL" and not values.names_of(cursor):
             yield from cursor.get_children()
 
 
-def import_header(header: Header, defines: Sequence[str], output: Path | None) -> Document:
+def _all_names(contents: Contents) -> list[str]:
+    members = [member for each in contents.own if each.kind.name == "ENUM_DECL" for member in each.get_children()]
+    return [each.spelling for each in (*contents.own, *members)]
+
+
+def _given_names(rules: Rules) -> Iterator[str]:
+    yield from rules.by_hand.values()
+    yield from rules.inherited.get("exceptions", ())
+    yield from (text.partition("=")[0].split()[-1] for text in rules.inherited.get("constants", ()))
+    yield from (
+        each.keys[key] for each in rules.types.values() for key in ("handle", "python_name") if key in each.keys
+    )
+    for each in rules.types.values():
+        if each.keys.keys() & {"enum", "struct"} and "python_name" not in each.keys:
+            yield each.name.split()[-1]
+
+
+class _Importer:
+    def __init__(self, settings: Settings, rules: Rules, stem: str) -> None:
+        self.settings, self.rules, self.draft = settings, rules, Draft(settings, rules, stem)
+        self.parser = Parser(settings.header, settings.flags, settings.earlier_headers)
+        self.contents = Contents(settings.header, self.parser.checked())
+        self.cnames = self.contents.public_names()
+        preprocessed = self.parser.compiled("-E", "-P") or ""
+        self.attributes = read_attributes(preprocessed, self.contents.functions)
+        self.names = Names(rules.strip)
+        for name in _given_names(rules):
+            self.names.reserve(name)
+        self.values = Values(self.contents, self.names, rules)
+
+    def leave_out(self, names: Sequence[str], reason: str) -> None:
+        if names:
+            self.draft.notes.append(f"left out {counted(len(names), 'function')} that {reason}: {', '.join(names)}")
+
+    def linked(self, wanted: list[str]) -> list[str]:
+        """Without rules, the source beside a header is only a guess at the library."""
+        if not self.rules.path or not self.settings.names_library:
+            return wanted
+        in_code = names_in(" ".join(self.rules.inherited.get("code", ())))
+        cursors = {name: self.contents.functions[self.cnames[name]] for name in wanted if name not in in_code}
+        symbols = {name: each.mangled_name for name, each in cursors.items() if not each.is_definition()}
+        missing = lacking(set(symbols.values()), self.settings.build)
+        if missing is None:
+            self.draft.notes.append("its sources do not compile on their own, so what they lack is not known")
+            return wanted
+        absent = [name for name, symbol in symbols.items() if symbol in missing]
+        if absent and len(absent) == len(wanted):
+            at = next(
+                (
+                    each[0].at
+                    for key in ("libraries", "sources", "pkg_config")
+                    if (each := self.rules.inherited.get(key))
+                ),
+                None,
+            )
+            raise Error(
+                f"the library has none of the functions of {self.settings.header.name}", at, "name the one that has"
+            )
+        self.leave_out(absent, "the library lacks")
+        return [name for name in wanted if name not in absent]
+
+    def prototype(self, name: str, types: Types) -> Prototype:
+        cursor, contents = self.contents.functions[self.cnames[name]], self.contents
+        attributes = self.attributes.get(cursor.spelling, [])
+        return read_prototype(name, cursor, types, attributes, contents.doc(cursor), contents.source(cursor))
+
+    def functions(self, prototypes: list[Prototype], types: OpenTypes, all_arguments: set[str]) -> list[Function]:
+        defaults = self.rules.module.get("defaults", {})
+        drafted = [Function(each, self.rules.answers(each, all_arguments), defaults, types) for each in prototypes]
+        stale = [each for each in drafted if each.questions and each.prototype.deprecation is not None]
+        self.leave_out([each.prototype.name for each in stale], "the header deprecates and no rule completes")
+        return [each for each in drafted if each not in stale]
+
+    def constant_types(self) -> dict[str, str]:
+        rules = self.rules
+        given = {name for text in rules.inherited.get("constants", ()) for name in names_in(text.partition("=")[0])}
+        cursors = _constant_cursors(self.contents, self.values)
+        wanted = [each for each in cursors if each.spelling not in given and not rules.skips(each.spelling)]
+        return constants.read_constants(self.parser, wanted)
+
+    def choose(self, by_hand: Collection[str]) -> list[str]:
+        """The functions to draft. In a clash, one keeps its name before a constant, and that before a type."""
+        wanted = [
+            name for name, cname in self.cnames.items() if name not in by_hand and not self.rules.skips(name, cname)
+        ]
+        types = self.constant_types()
+        callees = [self.cnames[name] for name in wanted]
+        hidden = self.parser.hidden_from_cpp([each for each in callees if each not in CPP_KEYWORDS], list(types))
+        self.leave_out([name for name in wanted if self.cnames[name] in hidden], "the header hides from C++")
+        wanted = self.linked([name for name in wanted if self.cnames[name] not in hidden])
+        self.draft.python_names = self.names.claim_all(wanted)
+        self.draft.constants = constants.declared(
+            {name: each for name, each in types.items() if name not in hidden}, self.names
+        )
+        return wanted
+
+    def run(self, home: Path) -> Document:
+        rules, contents, draft, values = self.rules, self.contents, self.draft, self.values
+        by_hand = {name for name, cname in self.cnames.items() if name in rules.by_hand or cname in rules.by_hand}
+        wanted = self.choose(by_hand)
+        for cursor in contents.own:
+            if cursor.kind.name in ("TYPEDEF_DECL", "ENUM_DECL", "STRUCT_DECL") and not rules.skips(cursor.spelling):
+                values.declare(cursor)
+        types = Types(values, rules)
+        prototypes = [self.prototype(name, types) for name in wanted]
+        read_bodies([each for each in self.settings.build.sources if each.is_file()], prototypes)
+
+        # A rule for a function that is left out is no mistake. The types of those stay out of the draft.
+        apart = Types(Values(contents, Names(), rules), rules)
+        every = [*prototypes, *(self.prototype(name, apart) for name in self.cnames if name not in draft.python_names)]
+        open_types = OpenTypes(every, types, self.names, rules)
+        draft.all_arguments = {parameter.name for each in every for parameter in each.parameters}
+        draft.functions = self.functions(prototypes, open_types, draft.all_arguments)
+        draft.types, draft.may_be_flags = values.entries | open_types.stated, values.may_be_flags
+        warnings = [*unused_rules(rules, every, [*self.cnames, *_all_names(contents)], draft.types), *check(draft)]
+        questions, still_open = draft.questions(), sum(bool(each.questions) for each in draft.functions)
+        ready = len(draft.functions) - still_open + len(by_hand)
+        return Document(draft.text(home, questions), ready, still_open, questions, draft.notes, warnings)
+
+
+def import_header(settings: Settings, rules: Rules, output: Path | None) -> Document:
     """Paths in the text are relative to `output`, or without one to the working directory."""
-    parser = Parser(header, defines)
-    declarations = parser.declarations()
-    own = parser.own(declarations)
-    prototypes: dict[str, Any] = {}
-    for cursor in own:
-        if cursor.kind.name == "FUNCTION_DECL":
-            prototypes.setdefault(cursor.spelling, cursor)
-    comments = Comments(header.path.read_bytes(), list(prototypes.values()))
-
-    # Where names clash, a function keeps its name before a constant, and a constant before a type.
-    names = Names()
-    claimed = {name: names.claim(name) for name in prototypes}
-    types = Types(declarations, names, lambda cursor: comments.doc(cursor) if parser.own([cursor]) else "")
-    constants = read_constants(parser, list(_constant_cursors(own, types)), names)
-    for cursor in own:
-        if cursor.kind.name in ("TYPEDEF_DECL", "ENUM_DECL", "STRUCT_DECL"):
-            types.value(cursor.type)
-    functions = [Function(each, types).entry(claimed[name], comments.doc(each)) for name, each in prototypes.items()]
-
-    lines = [
-        _GUIDE,
-        *_settings(header, defines, output),
-        *_section("constants", constants),
-        *_section("types", sorted(types.entries.values(), key=lambda entry: bool(entry.questions))),
-        *_section("functions", functions, spaced=True),
-    ]
-    ready = sum(not each.questions for each in functions)
-    return Document("\n".join(lines) + "\n", ready, len(functions) - ready)
+    importer = _Importer(settings, rules, (output or settings.header.path).stem)
+    return importer.run((output.parent if output else Path()).resolve())

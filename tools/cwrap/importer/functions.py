@@ -1,191 +1,162 @@
-"""Prototypes as entries of `functions`. Whatever the prototype leaves open becomes a question and a `?`."""
+"""A prototype as an entry of `functions`. Whatever the header and the rules leave open is a question and a `?`."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
-from cwrap.importer.entries import Entry, Names, block_list, doc_lines, quoted
-from cwrap.importer.types import INTEGERS, Types, is_char, kind_of, typedef_of
-from cwrap.model.text import is_identifier
+from cwrap.importer import doubts, yaml_text
+from cwrap.importer.arguments import draft_argument
+from cwrap.importer.open_types import OpenTypes
+from cwrap.importer.pointers import Drafted, is_set
+from cwrap.importer.prototypes import Form, Parameter, Prototype
+from cwrap.importer.questions import BLANK, Question
+from cwrap.importer.results import draft_result
+from cwrap.importer.rules import Answers, Keys, names_used
+from cwrap.importer.yaml_text import Line, origins_of
+from cwrap.model.location import Location
 
-_ARRAYS = ("CONSTANTARRAY", "INCOMPLETEARRAY", "VARIABLEARRAY")
-_FUNCTIONS = ("FUNCTIONPROTO", "FUNCTIONNOPROTO")
-_LENGTH = re.compile(r"(?i:len|size|count|bytes|num|chars|capacity)|(?i:sz|cnt|cap)$|^(?:[nNlm]|cb|cch)(?![a-z])")
-_TYPE_WORDS = ("bool", "class", "complex", "restrict")
-
-
-class Parameter(NamedTuple):
-    name: str
-    ctype: Any
-    is_named: bool
-
-    @property
-    def may_be_length(self) -> bool:
-        if kind_of(self.ctype.get_canonical()) not in INTEGERS:
-            return False
-        return not self.is_named or "size_t" in self.ctype.spelling or bool(_LENGTH.search(self.name))
-
-
-def _parameters(pairs: Sequence[tuple[str, Any]]) -> list[Parameter]:
-    names = Names()
-    for word in _TYPE_WORDS:
-        names.claim(word)
-    given = [name.lstrip("_") for name, _ in pairs]
-    claimed = [names.claim(name) if is_identifier(name) else "" for name in given]
-    return [
-        Parameter(name or names.claim(f"arg{position}"), ctype, bool(name))
-        for position, (name, (_, ctype)) in enumerate(zip(claimed, pairs, strict=True))
-    ]
-
-
-def _target(ctype: Any) -> tuple[Any, bool]:
-    """What a pointer or an array points to, with its typedef if it has one, and whether that is const."""
-    canonical = ctype.get_canonical()
-    kind = kind_of(canonical)
-    written = ctype if kind_of(ctype) == kind else canonical
-    if kind == "POINTER":
-        return written.get_pointee(), canonical.get_pointee().is_const_qualified()
-    if kind in _ARRAYS:
-        return written.element_type, canonical.is_const_qualified()
-    return (canonical if kind in _FUNCTIONS else None), False
+_SAY_NOTHING_IF_FALSE = ("output", "consumes", "keep_alive")
 
 
 class Function:
-    """Reads one prototype."""
+    def __init__(self, prototype: Prototype, answers: Answers, defaults: Keys, types: OpenTypes) -> None:
+        self.prototype, self._answers, self._types = prototype, answers, types
+        self.keys = dict(answers.function)
+        self.questions: list[Question] = []
+        self._arguments: doubts.Arguments = {}
+        self._is_declared_whole = bool({"arguments", "options"} & self.keys.keys())
+        self._draft_result()
+        if not self._is_declared_whole:
+            self._draft_arguments()
+        if prototype.deprecation is not None:
+            self._warn_of_deprecation({**defaults, **self.keys})
 
-    def __init__(self, cursor: Any, types: Types) -> None:
-        self._cursor, self._types = cursor, types
-        self._questions: list[str] = []
-
-    def entry(self, name: str, doc: str) -> Entry:
-        cursor, cname = self._cursor, self._cursor.spelling
-        prototype = cursor.type.get_canonical()
-        parameters = _parameters([(each.spelling, each.type) for each in cursor.get_arguments()])
-        lines = [f"- name: {cname}", *([f"  python_name: {name}"] if name != cname else []), *doc_lines(doc)]
-        lines += self._result(cursor.result_type)
-        lines += block_list("arguments", self._arguments(parameters))
-        if not is_identifier(cname):
-            self._questions.append("cwrap takes ASCII names only. Can a wrapper in `code` give this one another?")
-        if kind_of(prototype) == "FUNCTIONNOPROTO":
-            if not cursor.is_definition():
-                self._questions.append("Does it take no arguments? In C, `()` does not say; `(void)` does.")
-        elif prototype.is_function_variadic():
-            self._questions.append("Which arguments stand for `...`? Declare one function for each list you need.")
-            lines += ["    - ?"]
-        return Entry(lines, self._questions)
-
-    def _arguments(self, parameters: Sequence[Parameter]) -> list[str]:
-        return [self._argument(position, parameters) for position in range(len(parameters))]
-
-    def _argument(self, position: int, parameters: Sequence[Parameter]) -> str:
-        name, ctype, _ = parameters[position]
-        if value := self._types.value(ctype):
-            return f"{value} {name}"
-        target, is_const = _target(ctype)
-        if target is None or "va_list" in ctype.spelling:
-            return self._unsupported(ctype, name)
-        kind, const = kind_of(target.get_canonical()), "const " * is_const
-        if kind in _FUNCTIONS:
-            return self._callback(name, ctype, target.get_canonical())
-        if kind == "RECORD":
-            return self._record(name, ctype, target, const)
-        if kind == "POINTER" and kind_of(inner := _target(target)[0].get_canonical()) == "RECORD":
-            handle = self._types.handle(target, inner)
-            self._questions.append(f"Does `{name}` give back one new {handle}? Then add `output: true` to it.")
-            return f"{handle}* {name}"
-        if is_char(target) and is_const and kind_of(ctype.get_canonical()) != "CONSTANTARRAY":
-            neighbours = parameters[max(position - 1, 0) : position + 2]
-            length = next((each.name for each in reversed(neighbours) if each.may_be_length), None)
-            if length is None and not any(each.name.lower() == "end" for each in neighbours):
-                return f"const char* {name}"
-            self._questions.append(
-                f"Is `{name}` counted bytes (`[{length or 'n'}]`), or text that ends in NUL (`const char* {name}`)?"
-            )
-            return f"const void {name}[?]"
-        return self._array(parameters[position], target, const, parameters)
-
-    def _array(self, parameter: Parameter, target: Any, const: str, parameters: Sequence[Parameter]) -> str:
-        name, canonical = parameter.name, parameter.ctype.get_canonical()
-        shape = str(canonical.element_count) if kind_of(canonical) == "CONSTANTARRAY" else "?"
-        while kind_of(target.get_canonical()) == "CONSTANTARRAY":
-            shape += f"][{target.get_canonical().element_count}"
-            target, is_const = _target(target)
-            const = const or "const " * is_const
-        kind = kind_of(target.get_canonical())
-        element = "void" if kind == "VOID" or is_char(target) else self._types.value(target)
-        if element is None or kind == "RECORD" or (kind == "ENUM" and const):
-            return self._unsupported(parameter.ctype, name)
-        if "?" in shape:
-            lengths = ", ".join(each.name for each in parameters if each.may_be_length)
-            unit = "bytes" if element == "void" else "elements"
-            question = f"How many {unit} are in `{name}`?"
-            self._questions.append(f"{question} Perhaps: {lengths}." if lengths else question)
-        if not const:
-            single = f", and for one value write `{element}* {name}`" if element != "void" and shape == "?" else ""
-            self._questions.append(f"Does C only write `{name}`? Then add `output: true`{single}.")
-        return f"{const}{element} {name}[{shape}]"
-
-    def _record(self, name: str, ctype: Any, target: Any, const: str) -> str:
-        if struct := self._types.value(target):
-            written = "" if const else " If C writes it, add `output: true`; if it only reads it, add `const`."
-            self._questions.append(f"Is `{name}` one {struct}, not an array, that C does not keep?{written}")
-            return f"{const}{struct}* {name}"
-        handle = self._types.handle(ctype, target.get_canonical())
-        self._questions.append(f"`{name}` needs the handle {handle} under `types`. Does this call free or keep it?")
-        return f"{const * handle.endswith('*')}{handle} {name}"
-
-    def _callback(self, name: str, ctype: Any, prototype: Any) -> str:
-        typedef = typedef_of(ctype)
-        spelling = str(typedef.spelling) if typedef else f"{self._cursor.spelling}_{name}"
-        taken = list(prototype.argument_types()) if kind_of(prototype) == "FUNCTIONPROTO" else []
-        given = [each.spelling for each in typedef.get_children() if each.kind.name == "PARM_DECL"] if typedef else []
-        parameters = _parameters(
-            list(zip(given if len(given) == len(taken) else [""] * len(taken), taken, strict=True))
+    @property
+    def is_method(self) -> bool:
+        return is_set(self.keys, "constructor") or any(
+            each.declarator.endswith(" self") for each in self._arguments.values()
         )
-        arguments = [f"{self._as_written(each.ctype)} {each.name}" for each in parameters]
-        has_context = any(each.startswith("void* ") for each in arguments)
-        self._types.callback(spelling, self._as_written(prototype.get_result()), arguments, has_context)
-        context = f" Which argument carries its context? Replace that with `CONSTANT userdata_{name}`."
-        self._questions.append(f"`{name}` needs the callback {spelling} under `types`.{context * has_context}")
-        return f"{spelling} {name}"
 
-    def _result(self, ctype: Any) -> list[str]:
-        if kind_of(ctype.get_canonical()) == "VOID":
-            return []
-        return [f"  return: {self._types.value(ctype) or self._returned_pointer(ctype)}"]
+    @property
+    def last_rule(self) -> Location | None:
+        given = [self._answers.function, *self._answers.arguments.values()]
+        places = [at for keys in given for at in origins_of(keys).values()]
+        return max(places, key=lambda at: at.line, default=None)
 
-    def _returned_pointer(self, ctype: Any) -> str:
-        target, is_const = _target(ctype)
-        kind = kind_of(target.get_canonical()) if target is not None else ""
-        who_frees = "Which function frees the result? Remove `free` if it is not yours to free."
-        if kind and is_char(target):
-            if is_const:
-                return "const char*"
-            self._questions.append(f"Is the result text that ends in NUL? {who_frees}")
-            return '{type: char*, free: "?"}'
-        if kind == "RECORD" and not self._types.value(target):
-            handle = self._types.handle(ctype, target.get_canonical())
-            self._questions.append(
-                f"The result needs the handle {handle} under `types`. Is it yours to free? "
-                f"If not, write `{{type: {handle}, borrowed: true}}`."
-            )
-            return quoted(handle)
-        if element := kind and ("void" if kind == "VOID" else self._types.value(target)):
-            shape = "*" if kind == "RECORD" else "[?]"
-            self._questions.append(who_frees if kind == "RECORD" else f"How long is the result? {who_frees}")
-            pointee = f"const {element}" if is_const else element
-            return f'{{type: "{pointee}{shape}", free: "?"}}'
-        self._unsupported(ctype, "return")
-        return quoted(self._as_written(ctype))
+    def _ask(self, question: Question | None) -> None:
+        if question:
+            self.questions.append(question)
 
-    def _as_written(self, ctype: Any) -> str:
-        return self._types.value(ctype) or str(ctype.spelling).replace(" *", "*")
+    def _draft_result(self) -> None:
+        result = self.prototype.result
+        has_free = result.form is Form.HANDLE and bool(self._types.free_of(result))
+        self._returned, question = draft_result(self.prototype, self.keys, has_free)
+        if result.form is Form.HANDLE and result.name.removeprefix("const ") in str(self._returned):
+            self._ask(self._types.question(result))
+        self._ask(question)
+        self.keys.pop("return", None)
 
-    def _unsupported(self, ctype: Any, name: str) -> str:
-        spelling = self._as_written(ctype)
-        self._questions.append(
-            f"What is `{name}` in Python? cwrap has no conversion for {spelling}; add one to `types`."
+    def _draft_arguments(self) -> None:
+        prototype = self.prototype
+        for parameter in prototype.parameters:
+            given = self._answers.arguments[parameter.name]
+            argument = self._arguments[parameter.name] = draft_argument(parameter, given, prototype)
+            if doubts.is_given_memory(argument) and "arg" not in given and parameter.passed.form is not Form.UNKNOWN:
+                self._ask(self._types.question(parameter.passed))
+            self._ask(argument.question)
+            pointer = parameter.passed.inner if "list" in argument.keys and parameter.passed.inner else parameter.passed
+            if argument.declarator.startswith("const ") and pointer.is_memory and not pointer.const:
+                self.keys.setdefault("cast_const", True)
+        if prototype.doubt:
+            self._ask(Question("its arguments", prototype.doubt, {"arguments": [BLANK] * bool(prototype.parameters)}))
+        elif prototype.is_variadic:
+            self._ask(Question("...", "Which arguments stand for `...`? List them all.", {"arguments": [BLANK]}))
+        self.questions += doubts.of_lengths(prototype, self._arguments, self._answers)
+        self._follow_handles()
+
+    def _makes_handle(self) -> bool:
+        result, returned = self.prototype.result, self._returned
+        is_borrowed = result.const or (isinstance(returned, dict) and is_set(returned, "borrowed"))
+        if result.form is Form.HANDLE and result.name in str(returned) and not is_borrowed:
+            return True
+        outputs = [
+            each.passed for each in self.prototype.parameters if is_set(self._arguments[each.name].keys, "output")
+        ]
+        return any((each.inner or each).form is Form.HANDLE for each in outputs)
+
+    def _is_given_handle(self, parameter: Parameter) -> bool:
+        argument = self._arguments[parameter.name]
+        is_given = doubts.is_given_memory(argument) and not is_set(argument.keys, "output")
+        return parameter.passed.form is Form.HANDLE and is_given
+
+    def _follow_handles(self) -> None:
+        prototype, arguments = self.prototype, self._arguments
+        handles = list(filter(self._is_given_handle, prototype.parameters))
+        for handle in handles:
+            if self._types.free_of(handle.passed) in prototype.names:
+                arguments[handle.name].keys.setdefault("consumes", True)
+        self.questions += doubts.of_freeing(prototype, arguments, handles)
+        if not self._makes_handle():
+            self.questions += doubts.of_keeping(prototype, arguments, handles)
+            return
+        for parameter in prototype.parameters:  # a new handle may point into any of them, and to hold them is safe
+            if doubts.can_be_kept(parameter, arguments[parameter.name]):
+                arguments[parameter.name].keys.setdefault("keep_alive", True)
+
+    def _warn_of_deprecation(self, keys: Keys) -> None:
+        message = ": ".join(filter(None, [f"{self.prototype.name} is deprecated", self.prototype.deprecation]))
+        warning: Keys = {
+            "when": True,
+            "type": "DeprecationWarning",
+            "message": message.replace("{", "{{").replace("}", "}}"),
+        }
+        given = keys.get("warns", [])
+        if not given and not keys.get("raises") and self._returned:
+            warning["keep_result"] = True
+        self.keys["warns"] = [*(given if isinstance(given, list) else [given]), warning] if given else warning
+
+    def _companions(self) -> Iterator[Keys]:
+        """With a length for Python to give, where only an output's shape and a `value` name one."""
+        arguments = self._arguments.values()
+        yield from (each.companion for each in arguments if each.companion)
+        sizing: dict[bool, set[str]] = {False: set(), True: set()}
+        for each in arguments:
+            is_made = is_set(each.keys, "output") or is_set(each.keys, "workspace")
+            sizing[is_made and "copy" not in each.keys] |= names_used({"arg": each.declarator})
+        values = {str(each.keys.get("value")) for each in arguments}
+        known = {each.declarator.partition("[")[0].split()[-1] for each in arguments} | self._arguments.keys()
+        for name in sorted((sizing[True] & values) - sizing[False] - known):
+            if name.islower():
+                yield {"arg": f"size_t {name}", "pass": False}
+
+    def _argument_line(self, argument: Drafted, given: Keys) -> Line:
+        keys = {
+            key: value
+            for key, value in argument.keys.items()
+            if key not in _SAY_NOTHING_IF_FALSE or is_set(argument.keys, key)
+        }
+        text = (
+            f"- {yaml_text.flow({'arg': argument.declarator, **keys})}"
+            if keys
+            else yaml_text.item(argument.declarator)[0].text
         )
-        return f"{spelling} {name}"
+        return Line(text, origins_of(given))
+
+    def lines(self, python_name: str) -> list[Line]:
+        prototype = self.prototype
+        start: dict[str, Any] = {"name": prototype.name}
+        if python_name != prototype.name:
+            start["python_name"] = python_name
+        if prototype.cname != prototype.name:
+            start["cname"] = prototype.cname
+        if prototype.doc:
+            start["doc"] = prototype.doc
+        if self._returned:
+            start["return"] = self._returned
+        lines = yaml_text.item({**start, **self.keys}, in_rows=True)
+        arguments = [self._argument_line(each, self._answers.arguments[name]) for name, each in self._arguments.items()]
+        arguments += [Line(f"- {yaml_text.flow(each)}") for each in self._companions()]
+        if prototype.is_variadic and not self._is_declared_whole:
+            arguments.append(Line(f"- {BLANK}"))
+        return [*lines, *([Line("  arguments:")] if arguments else []), *(each.indented("    ") for each in arguments)]

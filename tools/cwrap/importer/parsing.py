@@ -3,63 +3,110 @@
 from __future__ import annotations
 
 import os
+import re
+import subprocess
+import sys
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from clang import cindex
 
 from cwrap.importer.headers import Header
 from cwrap.model.errors import Error, Fault
-from cwrap.toolchain.environment import flags_from
+from cwrap.toolchain.environment import compiler_command, flags_from, tool_environment
 
 MAIN = "cwrap_import.c"
 SHOWN_ERRORS = 5
+_PROBE = "cwrap_probe_"
 
 
 def errors_of(unit: Any) -> list[Any]:
     return [each for each in unit.diagnostics if each.severity >= cindex.Diagnostic.Error]
 
 
+def is_invalid(cursor: Any) -> bool:
+    """After an error, clang takes a type that it does not know for `int`."""
+    function = cindex.conf.lib.clang_isInvalidDeclaration
+    function.argtypes = [cindex.Cursor]
+    return bool(function(cursor))
+
+
 class Parser:
-    def __init__(self, header: Header, defines: Sequence[str]) -> None:
+    def __init__(self, header: Header, flags: Sequence[str], before: Sequence[str]) -> None:
+        """`before` are other headers, which this one may need."""
         self.header = header
         self.flags = [
-            *("-x", "c", "-ferror-limit=0", "-w"),
+            "-w",
+            *(["-D_GNU_SOURCE"] if sys.platform == "linux" else []),  # as for any C++ there
             *(f"-I{folder}" for folder in header.include_dirs),
-            *(f"-isystem{folder}" for folder in header.system_dirs),
             *(flag for flag in flags_from("CPPFLAGS") if flag.startswith(("-D", "-U")) and len(flag) > 2),
-            *(f"-D{macro}" for macro in defines),
+            *flags,
         ]
+        self.start = [*(f'#include "{name}"' for name in before), f'#include "{header.path}"']
 
     def parse(self, lines: Sequence[str] = ()) -> Any:
-        """The header, followed by `lines`, the first of which is line 2."""
-        text = "\n".join([f'#include "{self.header.path}"', *lines, ""])
+        """The header with its macros, or else what follows it in `lines`."""
+        text = "\n".join([*self.start, *lines, ""])
+        flags = [
+            "-x",
+            "c",
+            *self.flags,
+            "-ferror-limit=0",
+            *(f"-isystem{folder}" for folder in self.header.system_dirs),
+        ]
+        units = cindex.TranslationUnit
+        options = units.PARSE_SKIP_FUNCTION_BODIES if lines else units.PARSE_DETAILED_PROCESSING_RECORD
         try:
-            return cindex.Index.create().parse(
-                MAIN, self.flags, [(MAIN, text)], cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
-            )
+            return cindex.Index.create().parse(MAIN, flags, [(MAIN, text)], options)
         except cindex.LibclangError:
             raise Error("libclang does not load: pip install --force-reinstall libclang") from None
         except cindex.TranslationUnitLoadError:
             raise Error(f"libclang cannot read '{self.header.path}'") from None
 
-    def declarations(self) -> list[Any]:
-        """Everything at file scope. After an error clang guesses at types, so any error is fatal."""
+    def _run(self, language: str, lines: Sequence[str], *options: str) -> subprocess.CompletedProcess[bytes]:
+        compiler = compiler_command("CC" if language == "c" else "CXX")
+        flags = [each for each in self.flags if language == "c" or not each.startswith("-std=")]
+        return subprocess.run(
+            [*compiler, *flags_from("CPPFLAGS"), *flags, *options, "-x", language, "-"],
+            input=os.fsencode("\n".join([*lines, ""])),
+            capture_output=True,
+            env=tool_environment(),
+        )
+
+    def compiled(self, *options: str) -> str | None:
+        """What the build's own compiler prints for the header, unless it fails."""
+        result = self._run("c", self.start, *options)
+        return None if result.returncode else result.stdout.decode(errors="replace")
+
+    def hidden_from_cpp(self, functions: Sequence[str], constants: Sequence[str]) -> set[str]:
+        """Wrappers are C++. If that refuses the whole header, a build translates it, and nothing is hidden."""
+        probes = {name: f"\n#ifndef {name}\nusing ::{name};\n#endif\n" for name in functions}
+        probes |= {name: f"auto cwrap_value = ({name});" for name in constants}
+        start = ["#include <stdbool.h>", "#include <stddef.h>", "#include <stdint.h>", *self.start]
+        hidden: set[str] = set()
+        while names := [name for name in probes if name not in hidden]:  # a compiler may stop at twenty errors
+            lines = [
+                f'#line 1 "{_PROBE}{i}"\nnamespace {_PROBE}{i} {{ {probes[name]} }}' for i, name in enumerate(names)
+            ]
+            said = self._run("c++", [*start, *lines], "-std=gnu++17", "-fsyntax-only").stderr.decode(errors="replace")
+            found = {names[int(number)] for number in re.findall(rf"(?m)^{_PROBE}(\d+):\d+", said)}
+            if not found or (not hidden and self._run("c++", start, "-std=gnu++17", "-fsyntax-only").returncode):
+                break
+            hidden |= found
+        return hidden
+
+    def checked(self) -> Any:
+        """libclang reads another compiler's own headers, such as immintrin.h, so that compiler has the last word."""
         unit = self.parse()
-        if errors := errors_of(unit):
-            error = Error(
-                f"'{self.header.name}' does not compile as C",
-                hint="it must compile on its own; add folders with -I and macros with -D",
-            )
+        errors = errors_of(unit)
+        is_cut_short = any(each.severity > cindex.Diagnostic.Error for each in errors)
+        if errors and (is_cut_short or self.compiled("-fsyntax-only") is None):
+            hint = "add folders with -I and macros with -D, and list what must come first under `headers` in the rules"
+            error = Error(f"'{self.header.name}' does not compile as C", hint=hint)
+            errors.sort(key=lambda each: bool(each.location.is_in_system_header))
             error.faults += [Fault(_describe(each)) for each in errors[:SHOWN_ERRORS]]
             raise error
-        return list(unit.cursor.get_children())
-
-    def own(self, cursors: Sequence[Any]) -> list[Any]:
-        """Those that the header itself declares."""
-        is_header = cache(lambda name: os.path.exists(name) and os.path.samefile(name, self.header.path))
-        return [each for each in cursors if each.location.file and is_header(each.location.file.name)]
+        return unit
 
 
 def _describe(diagnostic: Any) -> str:

@@ -1,156 +1,126 @@
-"""Spells C types for cwrap, and collects the entries of `types` that they need."""
+"""Sorts the types of parameters and results by how a declaration would take them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import dataclasses
 from typing import Any
 
-from cwrap.importer.entries import Entry, Names, block_list, doc_lines, quoted
-from cwrap.model.scalars import SCALARS
-from cwrap.model.text import is_identifier, python_name
-
-INTEGERS = {
-    "SCHAR": "signed char",
-    "UCHAR": "unsigned char",
-    "SHORT": "short",
-    "USHORT": "unsigned short",
-    "INT": "int",
-    "UINT": "unsigned int",
-    "LONG": "long",
-    "ULONG": "unsigned long",
-    "LONGLONG": "long long",
-    "ULONGLONG": "unsigned long long",
-}
-NUMBERS = {**INTEGERS, "FLOAT": "float", "DOUBLE": "double", "BOOL": "bool"}
-_COMPLEX = {"FLOAT": "complex64", "DOUBLE": "complex128"}
-_MEANS_SOMETHING_ELSE = {*SCALARS, "real", "real_part", "self", "argument", "CONSTANT"}
-
-
-def kind_of(ctype: Any) -> str:
-    try:
-        return str(ctype.kind.name)
-    except ValueError:  # the bindings lack some kinds, such as _Float16
-        return "UNKNOWN"
-
-
-def is_char(ctype: Any) -> bool:
-    return kind_of(ctype.get_canonical()) in ("CHAR_S", "CHAR_U")
-
-
-def typedef_of(ctype: Any) -> Any:
-    """The typedef that `ctype` is written as, if any."""
-    declaration = ctype.get_declaration()
-    return declaration if declaration.kind.name == "TYPEDEF_DECL" else None
-
-
-def _is_usable(name: str) -> bool:
-    return is_identifier(name) and name not in _MEANS_SOMETHING_ELSE
+from cwrap.importer import clang_types
+from cwrap.importer.clang_types import (
+    ARRAYS,
+    FUNCTIONS,
+    INTEGERS,
+    as_written,
+    is_char,
+    is_target_const,
+    kind_of,
+    target_of,
+    type_key,
+    typedefs_of,
+)
+from cwrap.importer.prototypes import Form, Passed
+from cwrap.importer.rules import GivenType, Rules
+from cwrap.importer.values import Values
 
 
 class Types:
-    def __init__(self, declarations: Sequence[Any], names: Names, doc: Callable[[Any], str]) -> None:
-        self.entries: dict[str, Entry] = {}
-        self._names, self._doc = names, doc
-        self._spellings: dict[str, str | None] = {}
-        self._typedefs: dict[str, Any] = {}  # the first that names each struct or enum
-        for each in declarations:
-            if each.kind.name == "TYPEDEF_DECL":
-                target = each.underlying_typedef_type.get_canonical()
-                if kind_of(target) in ("RECORD", "ENUM") and not target.is_const_qualified():
-                    self._typedefs.setdefault(target.get_declaration().get_usr(), each)
+    def __init__(self, values: Values, rules: Rules) -> None:
+        self._values, self._rules = values, rules
+        self._known: dict[str, Passed] = {}
+        self.callbacks: dict[str, tuple[str, list[str]]] = {}  # undeclared: the signature, and each void* in it
+        self.defined: set[str] = set()  # handles whose struct a caller could allocate
+        self.tokens: set[str] = set()  # typedefs of `const char*`, which may be handles
 
-    def name_of(self, declaration: Any) -> str | None:
-        """How C names a struct, a union or an enum; None if it is anonymous."""
-        if typedef := self._typedefs.get(declaration.get_usr()):
-            return str(typedef.spelling)
-        tag = declaration.kind.name.removesuffix("_DECL").lower()
-        return f"{tag} {declaration.spelling}" if is_identifier(declaration.spelling) else None
+    def passed(self, ctype: Any, parameter: Any, fallback: str) -> Passed:
+        """`fallback` names a callback that has no typedef."""
+        spelling = ctype.spelling
+        if spelling not in self._known or "(" in spelling:  # each such callback has a name of its own
+            self._known[spelling] = self._with_synonyms(ctype, parameter, fallback)
+        return self._known[spelling]
 
-    def value(self, ctype: Any) -> str | None:
-        """The spelling of a number, a character, an enum or a plain struct; None for anything else."""
-        canonical = ctype.get_canonical()
-        kind = kind_of(canonical)
-        if kind in NUMBERS:
-            return self._number(ctype, NUMBERS[kind])
-        if kind == "COMPLEX":
-            return _COMPLEX.get(kind_of(canonical.element_type))
-        if kind in ("ENUM", "RECORD"):
-            declaration = canonical.get_declaration()
-            if (key := declaration.get_usr()) not in self._spellings:
-                self._spellings[key] = self._declare(declaration)
-            return self._spellings[key]
-        return "char" if is_char(ctype) else None
+    def _with_synonyms(self, ctype: Any, parameter: Any, fallback: str) -> Passed:
+        written = as_written(ctype)
+        passed = self._sorted(ctype, Passed(Form.UNKNOWN, written, written), parameter, fallback)
+        own = {written, *([f"{'const ' * passed.const}{passed.name}*"] if passed.is_memory else [passed.name])}
+        if passed.inner:
+            own |= {f"{each}*" for each in passed.inner.synonyms}
+        return dataclasses.replace(passed, synonyms=frozenset(map(type_key, own | passed.synonyms)))
 
-    def handle(self, pointer: Any, record: Any) -> str:
-        """Adds a template for a pointer to an opaque struct."""
-        declaration = record.get_declaration()
-        name = self.name_of(declaration)
-        spelling = f"{name}*" if name else str(pointer.spelling)
-        if spelling not in self.entries:
-            python = self._names.claim(spelling.strip("* ").split()[-1])
-            question = f"Which function frees this {spelling}? Remove `free` if it is never yours to free."
-            self.entries[spelling] = Entry([f"{quoted(spelling)}:", f"  handle: {python}", "  free: ?"], [question])
-        return spelling
+    def _sorted(self, ctype: Any, unknown: Passed, parameter: Any, fallback: str) -> Passed:
+        canonical, typedefs = ctype.get_canonical(), [str(each.spelling) for each in typedefs_of(ctype)]
+        target = target_of(ctype)
+        if kind_of(canonical) == "VOID":
+            return dataclasses.replace(unknown, form=Form.VOID)
+        if target is None:
+            name, is_integer = self._values.spelling(ctype), kind_of(canonical) in INTEGERS
+            return Passed(Form.VALUE, name, unknown.written, is_integer=is_integer) if name else unknown
+        if "va_list" in canonical.spelling or any("va_list" in each for each in typedefs):
+            return unknown
+        kind, const = kind_of(target.get_canonical()), is_target_const(ctype)
+        is_pointer = kind_of(canonical) not in ARRAYS
+        if is_pointer and kind == "RECORD" and (handle := self._handle(ctype, target, unknown.written)):
+            return handle
+        own = [*typedefs, fallback if kind in FUNCTIONS else unknown.written]
+        if is_pointer and (given := self._rules.type_among(own)):
+            return self._as_given(given, unknown.written)
+        if kind in FUNCTIONS:
+            return self._callback(ctype, target.get_canonical(), parameter, [*typedefs, fallback][0])
+        if typedefs and is_pointer and (kind == "VOID" or is_char(target)) and not unknown.written.endswith("*"):
+            self.tokens.update(typedefs[:1] if const and is_char(target) else ())
+            return Passed(Form.HANDLE, typedefs[0], unknown.written, is_declared=False)
+        if kind == "POINTER":
+            inner = self.passed(target, None, fallback)
+            is_known = inner.form in (Form.TEXT, Form.POINTER, Form.HANDLE)
+            lengths = (clang_types.first_length(ctype),) * (not is_pointer)
+            table = dataclasses.replace(unknown, form=Form.TABLE, inner=inner, const=const, dimensions=lengths)
+            return table if is_known else unknown
+        return self._memory(ctype, target, unknown) or unknown
 
-    def callback(self, name: str, result: str, arguments: Sequence[str], has_context: bool) -> None:
-        lines = [f"{name}:", f"  callback: {quoted(result + '(' + ', '.join(arguments) + ')')}"]
-        questions = [f"Is {name} called only during the call that takes it? If not, add `keep_alive` there."]
-        if has_context:
-            lines.append("  userdata: ?")
-            questions.append("Which void* argument is the caller's context? Remove `userdata` if none is.")
-        self.entries.setdefault(name, Entry(lines, questions))
+    def _as_given(self, given: GivenType, written: str) -> Passed:
+        form = Form.HANDLE if "handle" in given.keys else Form.CALLBACK if "callback" in given.keys else Form.VALUE
+        return Passed(form, given.name, written)
 
-    def _number(self, ctype: Any, built_in: str) -> str:
-        typedef = typedef_of(ctype)
-        name = str(typedef.spelling) if typedef else ""
-        if name in SCALARS and name.endswith("_t"):
-            return name
-        if not _is_usable(name) or built_in == "bool" or typedef.type.get_canonical().is_const_qualified():
-            return built_in
-        entry = Entry([f"{name}: {built_in}"])
-        return name if self.entries.setdefault(name, entry) == entry else built_in
-
-    def _declare(self, declaration: Any) -> str | None:
-        spelling, definition = self.name_of(declaration), declaration.get_definition()
-        if not spelling or not definition or not _is_usable(name := spelling.split()[-1]):
+    def _memory(self, ctype: Any, target: Any, unknown: Passed) -> Passed | None:
+        const = is_target_const(ctype)
+        dimensions = [clang_types.first_length(ctype)] if kind_of(ctype.get_canonical()) in ARRAYS else []
+        while kind_of(target.get_canonical()) in ARRAYS and not self._values.spelling(target):
+            dimensions = [*(dimensions or [None]), clang_types.first_length(target)]
+            const, target = const or is_target_const(target), target_of(target)
+        kind = kind_of(target.get_canonical())
+        name = "void" if kind == "VOID" else self._values.spelling(target)
+        if name is None:
             return None
-        if definition.lexical_parent.kind.name != "TRANSLATION_UNIT":  # C++ would call it outer::inner
+        is_struct = kind == "RECORD" and not isinstance(self._values.entries.get(name), str)
+        is_text = name == "char" and const and dimensions in ([], [None], ["static 1"])
+        form, is_integer = Form.TEXT if is_text else Form.POINTER, kind in INTEGERS and target.get_size() > 1
+        return Passed(form, name, unknown.written, frozenset(), const, tuple(dimensions), True, is_integer, is_struct)
+
+    def _handle(self, pointer: Any, record: Any, written: str) -> Passed | None:
+        """None for a pointer to a plain struct, unless the rules make a handle of it."""
+        declaration, const = record.get_canonical().get_declaration(), is_target_const(pointer)
+        names = self._values.pointer_names_of(declaration)
+        given = self._rules.type_among([written.removeprefix("const "), *names])
+        if not names or (not given and self._values.spelling(record)):
             return None
-        body = _enum(definition) if definition.kind.name == "ENUM_DECL" else self._struct(definition)
-        if not body or name in self.entries:
-            return None
-        if (python := self._names.claim(name)) != name:
-            body.append(f"  python_name: {python}")
-        doc = self._doc(self._typedefs.get(declaration.get_usr(), definition)) or self._doc(definition)
-        self.entries[name] = Entry([f"{spelling}:", *doc_lines(doc), *body])
-        return spelling
+        name = given.name if given else written if written in names and not names[0].endswith("*") else names[0]
+        if declaration.get_definition() and name.endswith("*"):
+            self.defined.add(name)
+        synonyms = frozenset(f"const {each}" if const and each.endswith("*") else each for each in names)
+        form = self._as_given(given, written).form if given else Form.HANDLE
+        spelled = f"const {name}" if const and name.endswith("*") else name
+        return Passed(form, spelled, written, synonyms, const, is_declared=bool(given))
 
-    def _struct(self, definition: Any) -> list[str]:
-        fields = list(definition.type.get_fields())
-        python = {python_name(each.spelling.lstrip("_")) for each in fields}
-        if definition.kind.name != "STRUCT_DECL" or len(python) < len(fields) or not all(map(is_identifier, python)):
-            return []
-        if any(each.type.get_canonical().is_const_qualified() for each in fields):
-            return []
-        declarators = [f"{ctype} {each.spelling}" for each in fields if (ctype := self.value(each.type))]
-        return block_list("struct", declarators) if len(declarators) == len(fields) else []
-
-
-def _enum(definition: Any) -> list[str]:
-    members = [each for each in definition.get_children() if each.kind.name == "ENUM_CONSTANT_DECL"]
-    if not members or not all(is_identifier(each.spelling) for each in members):
-        return []
-    names = Names()
-    names.claim("mro")
-    pairs = {}
-    for each in members:
-        name = each.spelling.lstrip("_")
-        pairs[names.claim(name if name[:1].isalpha() else f"value_{name}")] = each.spelling
-    if all(name == cname for name, cname in pairs.items()):
-        lines = block_list("enum", pairs)
-    else:
-        lines = ["  enum:", *(f"    {name}: {cname}" for name, cname in pairs.items())]
-    values = {each.enum_value for each in members} - {0}
-    if len(values) > 2 and all(value > 0 and value.bit_count() == 1 for value in values):
-        lines += [f"  {line}" for line in Entry(["flags: true"], ["Do these members combine with |?"]).render()]
-    return lines
+    def _callback(self, ctype: Any, prototype: Any, parameter: Any, name: str) -> Passed:
+        taken = list(prototype.argument_types()) if kind_of(prototype) == "FUNCTIONPROTO" else []
+        place = [*typedefs_of(ctype)][-1:] or [parameter] * (parameter is not None)
+        cursors = [each for cursor in place for each in cursor.get_children() if each.kind.name == "PARM_DECL"]
+        if len(cursors) == len(taken):
+            taken = [each.type for each in cursors]
+        names = clang_types.parameter_names(
+            [each.spelling for each in cursors] if len(cursors) == len(taken) else [""] * len(taken)
+        )
+        spelled = [self._values.spelling(each) or as_written(each) for each in (prototype.get_result(), *taken)]
+        arguments = ", ".join(f"{ctype} {own}" for ctype, own in zip(spelled[1:], names, strict=True))
+        contexts = [own for ctype, own in zip(spelled[1:], names, strict=True) if ctype == "void*"]
+        self.callbacks.setdefault(name, (f"{spelled[0]}({arguments})", contexts))
+        return Passed(Form.CALLBACK, name, as_written(ctype), is_declared=False)

@@ -22,7 +22,8 @@ _READ_ELSEWHERE = ("version", "plugins", "extends", "defaults", "types", "functi
 _NOT_INHERITED = ("module", "doc")
 
 
-def build_module(documents: Documents, table: KeyTable, report: Report) -> Module:
+def build_module(documents: Documents, table: KeyTable, report: Report, is_named: bool = True) -> Module:
+    """Without `is_named`, the file's stem need not be fit for a module."""
     main = documents.ordered[-1]
     values: dict[str, Any] = {}
     types: dict[str, TypeEntry] = {}
@@ -48,7 +49,8 @@ def build_module(documents: Documents, table: KeyTable, report: Report) -> Modul
 
     start = Location(main.source, 1, 1)
     name = values.get("module", main.source.path.stem)
-    if not all(is_identifier(part) and not keyword.iskeyword(part) for part in name.split(".")):
+    is_valid = all(is_identifier(part) and not keyword.iskeyword(part) for part in name.split("."))
+    if not is_valid and (is_named or "module" in values):
         at = name.at if isinstance(name, Text) else start
         report.error(f"'{name}' is not a valid module name", at, "set `module:` to a name of letters, digits and _")
     return Module(

@@ -59,13 +59,18 @@ def _unversioned_imports(module: Path) -> list[str]:
     return [name for name in _imports(module) if not name.startswith(("Py", "_Py"))]
 
 
+def undefined_in(said: str) -> list[str]:
+    """The symbols that a linker's output calls undefined."""
+    return [by_gnu or by_llvm for by_gnu, by_llvm in _UNDEFINED.findall(said)]
+
+
 def _missing(first: str, module: Path, link_command: list[str], module_name: str) -> Error:
     """The loader names one symbol, and the linker, if asked, all of them."""
     hint = "add its file to `sources`, or its library to `libraries`"
     if first.startswith("_Z") and shutil.which("c++filt"):
         first = _output_of(["c++filt", first]).strip()
     said = _output_of([*link_command, "-Wl,--no-undefined", "-o", str(module)])
-    others = [by_gnu or by_llvm for by_gnu, by_llvm in _UNDEFINED.findall(said)]
+    others = undefined_in(said)
     names = sorted({first, *(name for name in others if not name.startswith(("Py", "_Py")))})
     if any("(" in name for name in names):
         hint += '; if C defines it, declare it inside extern "C"'

@@ -62,7 +62,7 @@ def _hold(wrapper: Wrapper, holder: str, held: tuple[Binding, ...]) -> None:
 def holder_of_callbacks(signature: Signature) -> str | None:
     """The C++ for the object that holds them, which is None for the module. Nothing if the call has yet to make it."""
     if signature.stored_callbacks:
-        holder = signature.callback_holder
+        holder = signature.first_handle
         return holder.kind.object(holder) if holder else "Py_None"
     return "self" if signature.held_by_self else None
 
@@ -94,5 +94,7 @@ class Handles(Plugin):
                 _adopt(wrapper, result, result.kind)
         if (held := signature.held_by_self) and signature.owner and signature.owner.is_handle:
             _hold(wrapper, "self", held)
+        if signature.held_by_first and (first := signature.first_handle):
+            _hold(wrapper, str(first.kind.object(first)), signature.held_by_first)
         if signature.stored_callbacks:
             _hold(wrapper, str(holder_of_callbacks(signature)), signature.stored_callbacks)

@@ -10,6 +10,7 @@
 #define CWRAP_COLD inline __attribute__((noinline, cold))
 #define CWRAP_LIKELY(...) __builtin_expect(!!(__VA_ARGS__), 1)
 #define CWRAP_UNLIKELY(...) __builtin_expect(!!(__VA_ARGS__), 0)
+#define CWRAP_FORGET_MEMORY(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 #define CWRAP_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 // For a function, and for a loop in it, that are to get vector instructions however little a wrapper is optimised.

@@ -46,12 +46,20 @@ namespace spellings {
 template <class T>
 struct AnyPointer {
   T* pointer;
+  mutable bool is_punned = false;
+
+  // A compiler that can see the kernel would otherwise assume that a U and a T are never the same memory.
+  CWRAP_INLINE ~AnyPointer() {
+    if (is_punned) CWRAP_FORGET_MEMORY(pointer);
+  }
 
   CWRAP_INLINE operator T*() const { return pointer; }
 
   template <class U, class = std::enable_if_t<same_layout<std::remove_const_t<T>, std::remove_const_t<U>>() &&
                                               (std::is_const_v<U> || !std::is_const_v<T>)>>
   CWRAP_INLINE operator U*() const {
+    is_punned = !std::is_same_v<const T, const U> && !is_byte<std::remove_const_t<U>>;
+    if (is_punned) CWRAP_FORGET_MEMORY(pointer);
     return static_cast<U*>(static_cast<std::conditional_t<std::is_const_v<T>, const void*, void*>>(pointer));
   }
 };

@@ -1,0 +1,91 @@
+"""One parameter as an argument, from what the header states and what the rules say."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+from cwrap.importer import hints
+from cwrap.importer.pointers import Drafted, about, draft_pointer, is_set
+from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
+from cwrap.importer.questions import BLANK, Question
+from cwrap.importer.rules import Keys
+from cwrap.model.location import Text, located
+
+
+def _with_name(value: Any, name: str) -> Any:
+    return located(value.replace("$name", name), value.at) if isinstance(value, Text) and "$name" in value else value
+
+
+def unsupported(passed: Passed, selectors: dict[str, str], keys: Keys) -> Question:
+    text = f"cwrap has no conversion for `{passed.written}`. Describe it under `types`, or say what to declare instead."
+    return Question(passed.written, text, keys, selectors)
+
+
+def _table(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) -> Drafted:
+    """A list, or the address of a pointer for C to set."""
+    passed, inner = parameter.passed, parameter.passed.inner
+    assert inner
+    keys = dict(keys)
+    stated = passed.dimensions[0] if len(passed.dimensions) == 1 and parameter.shape else None
+    if stated and parameter.shape and inner.form is not Form.POINTER and not is_set(keys, "output"):
+        keys.setdefault("list", parameter.shape[1:-1])
+    if "list" in keys and inner.is_memory:
+        keys.setdefault("shape", "text" if inner.name == "char" else f"[{BLANK}]")
+        count = keys.pop("list")
+        item = draft_pointer(
+            dataclasses.replace(parameter, passed=inner, shape=None, direction=None), name, keys, prototype
+        )
+        question = about(parameter, f"How long is each array of `{parameter}`?", {"shape": f"[{BLANK}]"})
+        return Drafted(item.declarator, {"list": count, **item.keys}, question if BLANK in item.declarator else None)
+    keys.pop("shape", None)
+    if "list" in keys:
+        return Drafted(f"{inner.name} {name}", keys)
+    is_handle, is_text = inner.form is Form.HANDLE, inner.name == "char"
+    if is_handle and parameter.direction == "out" and hints.makes(prototype.name):
+        keys.setdefault("output", True)
+    declarator = f"{inner.name}* {name}" if is_handle else f"{passed.written} {name}"
+    if is_set(keys, "output") and (is_handle or is_text):
+        return Drafted(declarator, keys)
+    if not is_handle and not is_text:
+        return Drafted(declarator, keys, unsupported(passed, {"type": passed.written}, {"value": BLANK}))
+    length = hints.length_of(parameter, prototype.parameters)
+    if (
+        passed.const
+        or passed.dimensions
+        or (length and length.is_named and length in hints.neighbours(parameter, prototype.parameters))
+    ):
+        suggested: Keys = {"list": length.name if length else "count"}
+    else:
+        suggested = {"output": True} if is_handle or inner.const else {"output": True, "free": BLANK}
+    made = "a new handle, which the caller frees" if is_handle else "text, which `free` frees if it is the caller's"
+    text = f"Is `{parameter}` a `list`, or an `output` through which C gives {made}?"
+    return Drafted(declarator, keys, about(parameter, text, suggested))
+
+
+def draft_argument(parameter: Parameter, given: Keys, prototype: Prototype) -> Drafted:
+    passed, name = parameter.passed, given.get("name", parameter.name)
+    keys = {key: _with_name(value, name) for key, value in given.items() if key != "name"}
+    if parameter.nullable is False:
+        keys = {key: value for key, value in keys.items() if key != "nullable" and (key, value) != ("default", "NULL")}
+    if "arg" in keys:
+        declarator = keys.pop("arg")
+        keys.pop("shape", None)
+        return Drafted(declarator, {} if declarator.startswith(("CONSTANT", "argument ")) else keys)
+    if "value" in keys and not is_set(keys, "output") and passed.form is not Form.VALUE and "list" not in keys:
+        if passed.form in (Form.CALLBACK, Form.UNKNOWN) or "[" in passed.written:
+            return Drafted(located(f"CONSTANT {keys['value']}", keys["value"].at), {})
+        return Drafted(f"{passed.written} {name}", {"value": keys["value"]})
+    if passed.is_memory:
+        drafted = draft_pointer(parameter, name, keys, prototype)
+    elif passed.form is Form.TABLE:
+        drafted = _table(parameter, name, keys, prototype)
+    else:
+        keys.pop("shape", None)
+        question = (
+            unsupported(passed, {"type": passed.written}, {"value": BLANK}) if passed.form is Form.UNKNOWN else None
+        )
+        drafted = Drafted(f"{passed.name} {name}", keys, question)
+    if parameter.nullable and not {"output", "workspace", "pass"} & drafted.keys.keys():
+        drafted.keys.setdefault("nullable", True)
+    return drafted

@@ -1,0 +1,62 @@
+"""What a function's source seems to do through its pointers. Macros can hide anything, so it is only a hint."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cwrap.dialect.tokens import Group, Item, is_group, is_name, nested, split
+from cwrap.importer.prototypes import Direction, Prototype
+from cwrap.model.text import bare_code
+
+_CHANGES = {"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"}
+_FILLS = ("memcpy", "memmove", "memset", "strcpy", "strncpy", "snprintf")
+
+
+def _use(items: list[Item], position: int) -> str:
+    """Of the name at this position: read, set, changed, or lost from sight."""
+    before, end = items[position - 1] if position else None, position + 1
+    earlier = items[position - 2] if position > 1 else None
+    is_starred = before == "*" and (earlier == "return" or not is_name(earlier))
+    if is_starred and items[end : end + 1] in (["++"], ["--"]):
+        end += 1
+    start = end
+    while end < len(items) and (is_group(items[end], "[") or items[end] in ("->", ".")):
+        end += 1 if isinstance(items[end], Group) else 2
+    if (end == start and not is_starred) or before == "&":
+        return "lost"
+    after = items[end] if end < len(items) and isinstance(items[end], str) else None
+    if after in _CHANGES or (earlier if is_starred else before) in ("++", "--"):
+        return "changed"
+    return "set" if after == "=" else "read"
+
+
+def _uses(name: str, items: list[Item], callee: Item | None = None) -> Iterator[str]:
+    for position, each in enumerate(items):
+        before = items[position - 1] if position else None
+        if isinstance(each, Group):
+            yield from _uses(name, each.items, before)
+        elif each == name and before not in (".", "->"):
+            yield "set" if callee in _FILLS and not position else _use(items, position)
+
+
+def _direction(uses: set[str]) -> Direction | None:
+    if uses == {"read"}:
+        return "in"
+    if uses == {"set"}:
+        return "out"
+    return "inout" if uses & {"set", "changed"} else None
+
+
+def read_bodies(sources: Sequence[Path], prototypes: Sequence[Prototype]) -> None:
+    by_name = {name: each for each in prototypes for name in each.names}
+    for source in sources:
+        items = nested(bare_code(source.read_text(errors="replace")))
+        for name, listed, body in zip(items, items[1:], items[2:], strict=False):
+            prototype = by_name.get(name) if isinstance(name, str) else None
+            if not (prototype and isinstance(listed, Group) and isinstance(body, Group) and body.opener == "{"):
+                continue
+            for parameter, declarator in zip(prototype.parameters, split(listed.items, ","), strict=False):
+                own = [each for each in declarator if is_name(each)][-1:]  # the source may call it something else
+                if own and (direction := _direction(set(_uses(str(own[0]), body.items)))):
+                    prototype.body_does[parameter.name] = direction

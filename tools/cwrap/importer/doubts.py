@@ -1,0 +1,80 @@
+"""What could still go wrong in a call whose every argument has a declarator. The names decide what to ask."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cwrap.importer import hints
+from cwrap.importer.pointers import Drafted, about, is_set
+from cwrap.importer.prototypes import Form, Parameter, Prototype
+from cwrap.importer.questions import BLANK, Question
+from cwrap.importer.rules import ONE, Answers, names_used
+
+Arguments = dict[str, Drafted]  # by parameter
+
+
+def _is_free(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
+    """Whether a caller could give it any value, whatever the arrays are."""
+    given = answers.arguments[number.name]
+    if {"value", "bounds", "arg", "pass"} & given.keys() or given.get("shape") == ONE:
+        return False
+    used = (names_used({"arg": each.declarator, **each.keys}, ("arg", "list")) for each in drafted.values())
+    return not any(given.get("name", number.name) in each for each in used)
+
+
+def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> Iterator[Question]:
+    """A length or a stride that no shape accounts for would let C past the end of an array."""
+    parameters = prototype.parameters
+    pointers = [each for each in parameters if each.passed.is_memory and is_given_memory(drafted[each.name])]
+    otherwise = f"If it is neither, write `shape: {ONE}`."
+    for stride in filter(hints.is_stride, parameters):
+        array = next((each for each in pointers if hints.stride_of(each, parameters) == stride), None)
+        if any(each.passed.form is Form.POINTER for each in pointers) and _is_free(stride, drafted, answers):
+            member = "ld" if hints.is_leading_dimension(stride) else "stride[0]"
+            value = f"view_{array.name}.{member}" if array and not array.passed.is_bytes else BLANK
+            text = f"Is `{stride}` the stride or the leading dimension of an array? {otherwise}"
+            yield about(stride, text, {"value": value})
+    for pointer in pointers:
+        is_answered = answers.arguments[pointer.name].keys() & {"shape", "output", "arg"} or ">=" in (
+            pointer.shape or ""
+        )
+        length = hints.length_of(pointer, parameters) if is_answered and not drafted[pointer.name].question else None
+        if length and _is_free(length, drafted, answers):
+            text = f"Is `{length}` a length or a capacity? No shape names it, so it needs a `value`. {otherwise}"
+            yield about(length, text, {"value": BLANK})
+
+
+def is_given_memory(argument: Drafted) -> bool:
+    is_computed = "value" in argument.keys and not is_set(argument.keys, "output")
+    return not argument.declarator.startswith("CONSTANT") and not is_computed
+
+
+def can_be_kept(parameter: Parameter, argument: Drafted) -> bool:
+    """Whether C gets memory of the caller's, which could outlast the call."""
+    if any(is_set(argument.keys, key) for key in ("output", "workspace", "value", "consumes", "list", "pass")):
+        return False
+    is_memory = parameter.passed.is_memory and ("[" in argument.declarator or "char*" in argument.declarator)
+    return is_given_memory(argument) and (is_memory or parameter.passed.form in (Form.HANDLE, Form.CALLBACK))
+
+
+def of_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
+    """For a function that makes no handle. A callback that is called too late is an error, and no crash."""
+    if not handles or handles[0].passed.const:
+        return
+    for parameter in prototype.parameters:
+        argument = drafted[parameter.name]
+        is_pointer = (parameter.passed.is_memory or parameter in handles[1:]) and is_given_memory(argument)
+        is_one_output = is_set(argument.keys, "output") and "[" not in argument.declarator
+        is_answered = {"keep_alive", "consumes"} & argument.keys.keys()
+        if is_pointer and not is_one_output and not is_answered and hints.keeps(prototype.name, parameter):
+            text = f"Does C still use `{parameter}` after the call? If not, write `keep_alive: false`."
+            yield about(parameter, text, {"keep_alive": True if can_be_kept(parameter, argument) else BLANK})
+
+
+def of_freeing(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
+    for parameter in handles if hints.frees(prototype.name) else ():
+        if "consumes" not in drafted[parameter.name].keys:
+            written = parameter.passed.written
+            text = f"Does the call free its `{written}`, as its name suggests? If not, write `consumes: false`."
+            is_likely = hints.frees_it(prototype.name, parameter)
+            yield Question(str(parameter), text, {"consumes": True if is_likely else BLANK}, {"type": written})

@@ -1,0 +1,189 @@
+"""What names hint at. A hint only ever raises a question, or suggests its answer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from cwrap.importer.prototypes import Form, Parameter
+
+Parameters = Sequence[Parameter]
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_LENGTH = re.compile(
+    r"(?i:len|size|count|byte|num|chars|capacity)|(?i:sz|cnt|cap)$|^(?:[nNlm]|cb|cch)(?![a-z])|^n[a-z]$"
+)
+_OF_LENGTH = re.compile(
+    r"(?:length|len|size|count|bytes?|capacity|cap|sz|cnt)$|^(?:number|num|max|nb|cb|cch|n(?=[a-z]?$))"
+)
+_STRIDE = re.compile(r"(?i:stride|pitch)|^(?i:inc|ld|tda)_?[a-zA-Z]?\d?$|(?:^|_)(?:inc|step)$")
+_OF_STRIDE = re.compile(r"stride|pitch|step|^(?:inc|ld|tda)|inc$")
+_SYNONYMS = dict.fromkeys(_set("dst dest destination output"), "out") | dict.fromkeys(_set("src source input"), "in")
+_OF_FIXED_LENGTH = _set("key k nonce n iv pk sk npub nsec salt seed mac tag sig digest hash state")
+_OF_SCRATCH = _set("work workspace scratch tmp temp")
+_OF_ONE_VALUE = _set("p ptr result len length size count min max index err error status value exponent sign")
+_OF_MANY = _set("array buf buffer data vec vector values list table bytes block")
+_OF_TEXT = _set("name path filename file format fmt mode sql url uri label title")
+_OF_NO_LENGTH = _set("flag flags mode base level seed type op index idx id fd port code default option options value")
+_MAKES = re.compile(r"create|new|alloc|open|clone|dup")
+_FREES = re.compile(r"free|destroy|close|delete|release|unref|dispose|finali[sz]e|realloc")
+_ENDS = _set("end finish fini done drop cleanup clear del term deinit decref")
+_KEEPS = _set("ref attach load set bind register continue begin init use store keep retain borrow watch subscribe")
+_KEEPS_HANDLES = _set("add push insert append put connect link assign")
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def _says(name: str, choices: frozenset[str]) -> bool:
+    return not choices.isdisjoint(words(name))
+
+
+def makes(function: str) -> bool:
+    return any(_MAKES.search(word) for word in words(function))
+
+
+def surely_frees(function: str) -> bool:
+    return bool(_FREES.search(function.lower()))
+
+
+def frees(function: str) -> bool:
+    return surely_frees(function) or _says(function, _ENDS)
+
+
+def frees_it(function: str, handle: Parameter) -> bool:
+    """As `thing_free` and `free_thing` do, but not `thing_release_memory`."""
+    parts = [word for word in words(function) if word != "v" and not word.isdigit()]
+    rest = next((parts[i + 1 :] for i, word in enumerate(parts) if _FREES.search(word)), None)
+    return rest is not None and all(word in handle.passed.written.lower() for word in rest)
+
+
+def keeps(function: str, parameter: Parameter) -> bool:
+    return _says(function, _KEEPS) or (parameter.passed.form is Form.HANDLE and _says(function, _KEEPS_HANDLES))
+
+
+def is_scratch(pointer: Parameter) -> bool:
+    return _says(pointer.name, _OF_SCRATCH)
+
+
+def is_buffer(pointer: Parameter) -> bool:
+    return _says(pointer.name, _OF_MANY | _OF_FIXED_LENGTH | _set("src source in input"))
+
+
+def is_one_value(pointer: Parameter) -> bool:
+    if pointer.passed.dimensions or pointer.passed.is_bytes or _says(pointer.name, _OF_MANY):
+        return False
+    return pointer.passed.is_struct or _says(pointer.name, _OF_ONE_VALUE) or bool(_LENGTH.search(pointer.name))
+
+
+def _is_integer(parameter: Parameter) -> bool:
+    return parameter.passed.form is Form.VALUE and parameter.passed.is_integer
+
+
+def is_stride(parameter: Parameter) -> bool:
+    return _is_integer(parameter) and bool(_STRIDE.search(parameter.name))
+
+
+def is_leading_dimension(stride: Parameter) -> bool:
+    return stride.name.lower().startswith(("ld", "tda")) or _says(stride.name, _set("pitch row"))
+
+
+def is_length(parameter: Parameter) -> bool:
+    if not _is_integer(parameter) or is_stride(parameter):
+        return False
+    return not parameter.is_named or "size_t" in parameter.passed.written or bool(_LENGTH.search(parameter.name))
+
+
+def points_to_length(parameter: Parameter) -> bool:
+    passed = parameter.passed
+    is_written_integer = passed.form is Form.POINTER and passed.is_integer and not passed.const
+    return is_written_integer and ("size_t" in passed.written or bool(_LENGTH.search(parameter.name)))
+
+
+def _stem(number: Parameter) -> list[str]:
+    """What is left of a length's or a stride's name once the words for that are gone: `src` of `srcSize`."""
+    if not number.is_named or (len(number.name) == 1 and not is_stride(number)):
+        return []
+    pattern = _OF_STRIDE if is_stride(number) else _OF_LENGTH
+    return [_SYNONYMS.get(rest, rest) for word in words(number.name) if (rest := pattern.sub("", word))]
+
+
+def _named_by(number: Parameter, pointers: Parameters) -> list[Parameter]:
+    stem = _stem(number)
+    own = [(each, [_SYNONYMS.get(word, word) for word in words(each.name)]) for each in pointers if stem]
+    exact = [each for each, parts in own if set(stem) <= set(parts)]
+    return exact or [
+        each
+        for each, parts in own
+        if all(any(part.startswith(word) for part in parts) for word in stem) and not _says(each.name, _OF_FIXED_LENGTH)
+    ]
+
+
+def _pointers(parameters: Parameters) -> list[Parameter]:
+    return [each for each in parameters if each.passed.is_memory or each.passed.form is Form.TABLE]
+
+
+def _after(parameter: Parameter, parameters: Parameters) -> Parameters:
+    return parameters[parameters.index(parameter) + 1 :]
+
+
+def neighbours(parameter: Parameter, parameters: Parameters) -> Parameters:
+    position = parameters.index(parameter)
+    return parameters[max(position - 1, 0) : position + 2]
+
+
+def stride_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
+    pointers = _pointers(parameters)
+    for stride in filter(is_stride, parameters):
+        named = _named_by(stride, pointers)
+        if pointer in named or (not named and stride in _after(pointer, parameters)[:1]):
+            return stride
+    return None
+
+
+def length_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
+    """A length that names one pointer is never offered to another."""
+    pointers, lengths = _pointers(parameters), list(filter(is_length, parameters))
+    if own := [each for each in lengths if pointer in _named_by(each, pointers)]:
+        return max(own, key=lambda each: _says(each.name, _set("max capacity cap")))
+    free = [each for each in lengths if not _named_by(each, pointers)]
+    waiting = [each for each in pointers if not any(each in _named_by(length, pointers) for length in lengths)]
+    if len(waiting) > 1 and (_says(pointer.name, _OF_FIXED_LENGTH | _OF_SCRATCH) or is_one_value(pointer)):
+        return None
+    if is_one_value(pointer):
+        free = [each for each in free if each in neighbours(pointer, parameters)]
+        free = [] if pointer.passed.is_struct and _says(pointer.name, _set("result")) else free
+    position = parameters.index(pointer)
+    following = next((each for each in _after(pointer, parameters) if not is_stride(each)), None)
+    follows_another = position > 0 and parameters[position - 1] in waiting
+    if following in free and not (follows_another and _stem(following)):
+        return following
+    is_left_out = not stride_of(pointer, parameters) and any(stride_of(each, parameters) for each in pointers)
+    if len(free) != 1 or not free[0].is_named or is_left_out:
+        return None
+    return free[0] if len(waiting) == 1 or not _stem(free[0]) else None
+
+
+def may_be_counted(text: Parameter, parameters: Parameters) -> bool:
+    """Whether a `const char*` could be anything but text that ends in NUL."""
+    beside = neighbours(text, parameters)
+    if _says(text.name, _OF_MANY) or any(words(each.name)[-1:] == ("end",) for each in beside):
+        return True
+    lengths = [each for each in parameters if is_length(each) or points_to_length(each)]
+    if any(each in beside or text in _named_by(each, _pointers(parameters)) for each in lengths):
+        return True
+    if _says(text.name, _OF_TEXT):
+        return False
+    is_followed = any(
+        _is_integer(each) and not _says(each.name, _OF_NO_LENGTH) for each in _after(text, parameters)[:1]
+    )
+    has_buffer = any(each.passed.is_bytes and not each.passed.const for each in parameters)
+    return bool(lengths) or is_followed or has_buffer or _says(text.name, _OF_FIXED_LENGTH - {"key"})

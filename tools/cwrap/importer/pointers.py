@@ -1,0 +1,118 @@
+"""A pointer to values or text as an argument: its declarator, or the question of how much it points to."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from cwrap.importer import hints
+from cwrap.importer.prototypes import Form, Parameter, Prototype
+from cwrap.importer.questions import BLANK, Question
+from cwrap.importer.rules import ONE, TEXT, Keys
+from cwrap.model.errors import Error
+from cwrap.model.keys import FLAGS
+
+
+class Drafted(NamedTuple):
+    declarator: str
+    keys: Keys
+    question: Question | None = None
+    companion: Keys | None = None  # a further argument, which C does not get
+
+
+def is_set(keys: Keys, name: str) -> bool:
+    value = keys.get(name, False)
+    return bool(FLAGS.get(value.lower(), True) if isinstance(value, str) else value)
+
+
+def about(parameter: Parameter, text: str, keys: Keys) -> Question:
+    selectors = {"type": parameter.passed.written, "argument": parameter.name}
+    return Question(str(parameter), text, keys, selectors)
+
+
+def _shape_of(parameter: Parameter, length: str) -> str:
+    inner = [each if each and each.isdigit() else BLANK for each in parameter.passed.dimensions[1:]]
+    return "".join(f"[{each}]" for each in (length, *inner))
+
+
+def _suggested(parameter: Parameter, prototype: Prototype) -> Keys:
+    passed, others = parameter.passed, prototype.parameters
+    callback = next((each for each in others if each.passed.form is Form.CALLBACK), None)
+    length, stride = hints.length_of(parameter, others), hints.stride_of(parameter, others)
+    direction = parameter.direction or (None if passed.const else prototype.body_does.get(parameter.name))
+    if callback and passed.written == "void*" and not (length and length.is_named):
+        return {"arg": f"CONSTANT userdata_{callback.name}"}
+    if passed.form is Form.TEXT and not length:
+        return {"shape": f"[{BLANK}]" if hints.is_buffer(parameter) else TEXT}
+    if not length and not stride and hints.is_one_value(parameter):
+        return {"shape": ONE} if passed.const or direction in ("in", "inout") else {"output": True}
+    keys: Keys = {"shape": _shape_of(parameter, length.name if length else BLANK)}
+    if stride and hints.is_leading_dimension(stride):
+        keys = {"shape": f"[{BLANK}][{BLANK}]", "layout": "C_padded"}
+    elif stride and passed.is_bytes:
+        keys = {"shape": f"[{BLANK}]"}
+    elif stride:
+        keys["layout"] = "strided"
+    if not passed.const and hints.is_scratch(parameter):
+        keys["workspace"] = True
+    elif direction == "out" and not parameter.direction:
+        keys["output"] = True
+    elif direction == "in" and not parameter.direction:
+        return {"arg": f"const {passed.name} $name{keys.pop('shape')}", **keys}
+    return keys
+
+
+def _question(parameter: Parameter, prototype: Prototype) -> Question:
+    passed = parameter.passed
+    if passed.form is Form.TEXT:
+        text = f"Is `{parameter}` text that ends in NUL (`shape: {TEXT}`), or how many bytes are in it?"
+    elif passed.is_bytes:
+        text = f"How many bytes are in `{parameter}`?"
+    else:
+        text = f"How many elements are in `{parameter}`, or is it one value (`shape: {ONE}`)?"
+    return about(
+        parameter,
+        text + " If C only writes it, add `output: true`." * (not passed.const),
+        _suggested(parameter, prototype),
+    )
+
+
+def _one_value(parameter: Parameter, name: str, keys: Keys, const: bool) -> Drafted:
+    element = parameter.passed.name
+    if is_set(keys, "output") or "list" in keys:
+        return Drafted(f"{element}* {name}" if "list" not in keys else f"{'const ' * const}{element} {name}", keys)
+    if parameter.passed.is_struct and const:
+        return Drafted(f"const {element}* {name}", keys)
+    if const:
+        return Drafted(f"{element} {name}", {"pass": f"&arg_{name}", **keys})
+    # C may read it and write it, so Python gives one value and gets another back.
+    given = {"arg": f"{element} {name}", **keys, "pass": False}
+    return Drafted(f"{element}* {name}_out", {"output": True, "value": f"arg_{name}"}, companion=given)
+
+
+def draft_pointer(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) -> Drafted:
+    passed, shape = parameter.passed, keys.get("shape", parameter.shape)
+    keys = {key: value for key, value in keys.items() if key != "shape"}
+    const = passed.const or (parameter.direction == "in" and not is_set(keys, "output"))
+    if parameter.direction == "out" and not {"workspace", "copy", "output", "list"} & keys.keys():
+        keys["output"] = True
+    if shape == TEXT:
+        if not passed.is_bytes and "char" not in passed.written:
+            raise Error(f"'{parameter}' of {prototype.name} cannot be text", shape.at, "select it by `type` too")
+        if passed.name not in ("void", "char"):
+            keys = {"pass": f"reinterpret_cast<{passed.written}>(const_cast<char*>(arg_{name}))", **keys}
+        return Drafted(f"const char* {name}", keys)
+    if shape and shape != ONE:
+        return Drafted(f"{'const ' * const}{'void' if passed.is_bytes else passed.name} {name}{shape}", keys)
+    is_said_output = is_set(keys, "output") and hasattr(keys["output"], "at")
+    if shape or "list" in keys or (is_said_output and not passed.dimensions and not passed.is_bytes):
+        return _one_value(parameter, name, keys, const)
+    is_freed = hints.surely_frees(prototype.name) and len(prototype.parameters) == 1
+    if passed.form is Form.TEXT and not is_freed and not hints.may_be_counted(parameter, prototype.parameters):
+        return Drafted(f"const char* {name}", keys)
+    question = _question(parameter, prototype)
+    if is_freed:
+        question = Question(str(parameter), f"Does C free `{parameter}`? Python cannot give it memory to free.")
+    if passed.is_struct:
+        return Drafted(f"{'const ' * const}{passed.name}* {name}", keys, question)
+    element = "void" if passed.is_bytes else passed.name
+    return Drafted(f"{'const ' * const}{element} {name}{_shape_of(parameter, BLANK)}", keys, question)

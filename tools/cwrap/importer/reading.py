@@ -1,0 +1,100 @@
+"""From libclang's cursors, attributes and Doxygen's marks to prototypes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from cwrap.importer.attributes import Attribute
+from cwrap.importer.clang_types import kind_of, parameter_names
+from cwrap.importer.parsing import is_invalid
+from cwrap.importer.prototypes import Direction, Form, Parameter, Prototype
+from cwrap.importer.types import Types
+from cwrap.model.text import IDENTIFIER, is_identifier, names_in
+
+_ACCESS: dict[str, Direction] = {"read_only": "in", "write_only": "out", "read_write": "inout"}
+_MARK = r"\[(?P<mark>(?:in|out|[ ,/])+)\]"
+_DOCUMENTED = re.compile(rf"[@\\]param\s*{_MARK}\s*(?P<names>\w+(?:\s*,\s*\w+)*)")
+_DOCUMENTED_AFTER = re.compile(rf"[@\\]param\s+(?P<names>\w+)\s*{_MARK}")
+_BESIDE = re.compile(rf"(?P<names>\w+)(?:\[[^]]*\])*\s*[,)]?\s*/[*/][*!/]<\s*{_MARK}")
+
+
+def _stated_shape(dimensions: Sequence[str | None], names: dict[str, str]) -> str | None:
+    """`names` are the parameters', by C's. An array of one is how C says only that a pointer is not null."""
+    if not dimensions or None in dimensions or list(dimensions) in (["1"], ["static 1"]):
+        return None
+    shape = ""
+    for each in map(str, dimensions):
+        length = each.removeprefix("static ")
+        if not names_in(length) <= names.keys() or not re.fullmatch(r"[\w +*/()-]+", length) or length[0] == "*":
+            return None
+        is_least = length != each and length.isdigit()
+        shape += f"[{'>= ' * is_least}{IDENTIFIER.sub(lambda name: names.get(name[0], name[0]), length)}]"
+    return shape
+
+
+def _follow_doxygen(texts: Sequence[str], by_name: dict[str, Parameter]) -> None:
+    for pattern in (_DOCUMENTED, _DOCUMENTED_AFTER, _BESIDE):
+        for match in pattern.finditer("\n".join(texts)):
+            is_read, is_written = "in" in match["mark"], "out" in match["mark"]
+            for name in by_name.keys() & names_in(match["names"]):
+                by_name[name].direction = "inout" if is_read and is_written else "out" if is_written else "in"
+
+
+def _follow_attribute(attribute: Attribute, prototype: Prototype) -> None:
+    name, given = attribute
+    numbered = dict(enumerate(prototype.parameters, 1))
+    named = [numbered[int(each)] for each in given if each.isdigit() and int(each) in numbered]
+    if name == "access" and named and given[0].strip("_") in _ACCESS:
+        pointer, *length = named
+        pointer.direction = _ACCESS[given[0].strip("_")]
+        # `read_only` on text, as on strnlen, gives only the most that is read. So many bytes are as safe.
+        if length and len(pointer.passed.dimensions) < 2:
+            pointer.shape = f"[{length[0].name}]"
+    elif name == "nonnull":
+        for each in named if given else prototype.parameters:
+            each.nullable = False
+    elif name == "malloc":
+        prototype.allocates = True
+        if given and given[1:] in ([], ["1"]):
+            prototype.deallocator = given[0].removeprefix("__builtin_")
+    elif name == "deprecated":
+        prototype.deprecation = "".join(re.findall(r'"((?:[^"\\]|\\.)*)"', "".join(given[:1]))).replace('\\"', '"')
+    elif name in ("noreturn", "unavailable", "error"):
+        prototype.doubt = f"The header marks it `{name}`. Is it safe to call from Python?"
+
+
+def _doubt(cursor: Any) -> str | None:
+    if is_invalid(cursor):
+        return "libclang does not know one of its types. What are its arguments and its result?"
+    if not is_identifier(cursor.spelling):
+        return "cwrap takes ASCII names only. Can a wrapper in `code` give this one another?"
+    if kind_of(cursor.type.get_canonical()) == "FUNCTIONNOPROTO" and not cursor.is_definition():
+        return "Does it take no arguments? In C, `()` does not say; `(void)` does."
+    return None
+
+
+def read_prototype(
+    name: str, cursor: Any, types: Types, attributes: Sequence[Attribute], doc: str, source: str
+) -> Prototype:
+    cursors = list(cursor.get_arguments())
+    own_names = parameter_names([each.spelling for each in cursors])
+    renamed = {each.spelling: own for each, own in zip(cursors, own_names, strict=True) if each.spelling}
+    parameters = []
+    for each, own in zip(cursors, own_names, strict=True):
+        passed = types.passed(each.type, each, f"{name}_{own}")
+        shape = _stated_shape(passed.dimensions, renamed)
+        nullable = True if "_Nullable" in each.type.spelling.rpartition("*")[2] else None
+        parameters.append(Parameter(own, passed, each.spelling in renamed, shape, nullable=nullable))
+    whole = cursor.type.get_canonical()
+    is_variadic = kind_of(whole) == "FUNCTIONPROTO" and whole.is_function_variadic()
+    result = types.passed(cursor.result_type, None, f"{name}_result")
+    prototype = Prototype(name, cursor.spelling, doc, result, parameters, is_variadic, _doubt(cursor))
+    _follow_doxygen([doc, source], {each.spelling: own for each, own in zip(cursors, parameters, strict=True)})
+    for attribute in attributes:
+        _follow_attribute(attribute, prototype)
+    for parameter in parameters:
+        if parameter.passed.const or parameter.passed.form not in (Form.POINTER, Form.TABLE):
+            parameter.direction = None
+    return prototype

@@ -1,0 +1,78 @@
+"""A function's result as `return`, or the question of how long it is and who frees it."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, NamedTuple
+
+from cwrap.importer import hints
+from cwrap.importer.arguments import unsupported
+from cwrap.importer.pointers import is_set
+from cwrap.importer.prototypes import Form, Prototype
+from cwrap.importer.questions import BLANK, Question
+from cwrap.importer.rules import Keys
+
+
+class Returned(NamedTuple):
+    value: Any  # of `return`; None for void
+    question: Question | None = None
+
+
+def _about(prototype: Prototype, text: str, answer: Any) -> Question:
+    written = prototype.result.written
+    return Question(f"the result {written}", text.format(written), {"return": answer}, {"result": written})
+
+
+def _handle(prototype: Prototype, keys: Keys, has_free: bool) -> Returned:
+    """The rules have named the function that frees it, so one that is called `create` or `open` is its partner."""
+    name = prototype.result.name
+    if prototype.result.const:
+        return Returned(name)
+    if prototype.deallocator:
+        return Returned({"type": name, "free": prototype.deallocator})
+    may_give_back = any(each.passed.name == name for each in prototype.parameters)  # as freopen does
+    if prototype.allocates or (hints.makes(prototype.name) and not may_give_back) or is_set(keys, "constructor"):
+        return Returned(name)
+    if not has_free:
+        return Returned({"type": name, "borrowed": True})
+    text = "Does the `{}` that C returns stay its own (`borrowed: true`), or is it the caller's to free?"
+    return Returned(name, _about(prototype, text, {"borrowed": True}))
+
+
+def _memory(prototype: Prototype) -> Returned:
+    result, free = prototype.result, prototype.deallocator
+    spelled = f"{'const ' * result.const}{result.name}"
+    freeing: Keys = {"free": free or BLANK} if free or not result.const else {}
+    if result.name == "char":
+        is_counted = any(map(hints.points_to_length, prototype.parameters))
+        is_counted |= not result.const and any(map(hints.is_length, prototype.parameters))
+        value = {"type": f"{spelled}*", **freeing} if freeing else f"{spelled}*"
+        if not is_counted and (result.const or free):
+            return Returned(value)
+        text = "Is the `{}` that C returns text that ends in NUL, and what frees it? Remove `free` if nothing must."
+        return Returned(value, _about(prototype, text, value))
+    if result.is_struct:
+        value = {"type": f"{spelled}*", **freeing}
+        text = "Is the `{}` that C returns one struct to copy, and what frees it? Else make it a handle under `types`."
+        return Returned(value, _about(prototype, text, value))
+    value = {"type": f"{spelled}[{BLANK}]", **freeing}
+    text = "How long is the `{}` that C returns, and what frees it? For text, write `return: const char*`."
+    return Returned(value, _about(prototype, text, value))
+
+
+def draft_result(prototype: Prototype, keys: Keys, has_free: bool) -> Returned:
+    """`has_free` is for a handle's type."""
+    result, given = prototype.result, keys.get("return")
+    if isinstance(given, dict) and "type" not in given:
+        whole = copy.copy(given)  # with its place
+        whole["type"] = f"{'const ' * result.const}{result.name}*" if result.is_memory else result.name
+        return Returned(whole)
+    if given is not None or result.form is Form.VOID:
+        return Returned(given)
+    if result.form is Form.VALUE:
+        return Returned(result.name)
+    if result.form is Form.HANDLE:
+        return _handle(prototype, keys, has_free)
+    if result.is_memory:
+        return _memory(prototype)
+    return Returned(result.written, unsupported(result, {"result": result.written}, {"return": BLANK}))

@@ -1,0 +1,141 @@
+"""A file of rules: module keys for the draft, and answers to the questions that a header leaves open."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cwrap.importer.clang_types import type_key
+from cwrap.importer.prototypes import Form, Parameter, Prototype
+from cwrap.model.location import Location, is_quoted
+from cwrap.model.text import names_in
+
+Keys = dict[str, Any]  # a value from the rules has `at`
+AMENDING = {"flags", "python_name", "doc"}  # an entry of `types` with no other key adds to the drafted one
+ONE, TEXT = "one", "text"  # the shapes that are no array's
+_NAMING_KEYS = ("shape", "arg", "value", "bounds", "trim", "pass", "list")
+_VARIABLE = re.compile(r"^(?:arg|view|userdata)_")
+
+
+def names_used(keys: Mapping[str, Any], among: Iterable[str] = _NAMING_KEYS) -> set[str]:
+    """Those that could be arguments'."""
+    texts = []
+    for key in keys.keys() & among:
+        value = keys[key]
+        if key == "arg" and not value.startswith("CONSTANT"):
+            value = value.partition("[")[2]
+        if key != "shape" or value not in (ONE, TEXT):
+            texts += value if isinstance(value, list) else [value]
+    code = re.sub(r"(?:\.|->|\$)\s*\w+", " ", " ".join(map(str, texts)))
+    return {_VARIABLE.sub("", name) for name in names_in(code)}
+
+
+def unsets(value: Any) -> bool:
+    return value == "~" and not is_quoted(value)
+
+
+def _overrule(keys: Keys, later: Keys) -> None:
+    keys.update(later)
+    for name in [name for name, value in later.items() if unsets(value)]:
+        del keys[name]
+
+
+def matches(globs: Sequence[str], names: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, glob) for name in names for glob in globs)
+
+
+@dataclass(eq=False)
+class Rule:
+    keys: Keys
+    function: Sequence[str] = ()
+    result: Sequence[str] = ()
+    argument: Sequence[str] = ()
+    type: Sequence[str] = ()
+    at: Location | None = None
+
+    @property
+    def is_for_arguments(self) -> bool:
+        return bool(self.argument or self.type)
+
+    def selects(self, prototype: Prototype) -> bool:
+        if self.function and not matches(self.function, prototype.names):
+            return False
+        return not self.result or not prototype.result.synonyms.isdisjoint(map(type_key, self.result))
+
+    def selected(self, prototype: Prototype) -> list[Parameter]:
+        if not self.is_for_arguments or not self.selects(prototype):
+            return []
+        named = [each for each in prototype.parameters if not self.argument or matches(self.argument, [each.name])]
+        return [
+            each for each in named if not self.type or not each.passed.synonyms.isdisjoint(map(type_key, self.type))
+        ]
+
+    def lacking(self, prototype: Prototype, all_arguments: set[str]) -> set[str]:
+        """The names in this rule that are other functions' arguments. Here they would be lengths that C is not told."""
+        if not set(self.function).isdisjoint(prototype.names):
+            return set()
+        return (names_used(self.keys) & all_arguments) - {each.name for each in prototype.parameters}
+
+    def applied_to(self, prototype: Prototype, all_arguments: set[str]) -> list[Parameter]:
+        selected = self.selected(prototype)
+        if self.keys.get("shape", ONE) != ONE:
+            selected = [each for each in selected if each.passed.is_memory or each.passed.form is Form.TABLE]
+        return selected if selected and not self.lacking(prototype, all_arguments) else []
+
+    def reaches(self, prototype: Prototype, all_arguments: set[str]) -> bool:
+        return bool(self.applied_to(prototype, all_arguments)) if self.is_for_arguments else self.selects(prototype)
+
+
+class GivenType(NamedTuple):
+    name: str
+    keys: Mapping[str, Any]
+
+
+class Answers(NamedTuple):
+    """All that the rules say of one function."""
+
+    function: Keys
+    arguments: dict[str, Keys]
+
+
+@dataclass
+class Rules:
+    path: Path | None = None
+    module: Keys = field(default_factory=dict)
+    strip: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    rules: list[Rule] = field(default_factory=list)
+    types: dict[str, GivenType] = field(default_factory=dict)  # by `type_key`; those of `extends` too
+    by_hand: dict[str, str] = field(default_factory=dict)  # the Python name of each C function that they declare
+    inherited: Keys = field(default_factory=dict)  # every module key, with those of `extends`
+
+    def _entries(self, names: Iterable[str]) -> Iterator[GivenType]:
+        return (self.types[key] for key in map(type_key, names) if key in self.types) if self.types else iter(())
+
+    def type_among(self, names: Iterable[str]) -> GivenType | None:
+        return next((each for each in self._entries(names) if not each.keys.keys() <= AMENDING), None)
+
+    def amendments(self, names: Iterable[str]) -> Keys:
+        given = {type_key(name): value for name, value in self.module.get("types", {}).items()}
+        return {
+            key: value for each in self._entries(names) for key, value in given.get(type_key(each.name), {}).items()
+        }
+
+    def skips(self, *names: str) -> bool:
+        return matches(self.skip, names)
+
+    def answers(self, prototype: Prototype, all_arguments: set[str]) -> Answers:
+        answers = Answers({}, {each.name: {} for each in prototype.parameters})
+        for rule in self.rules:
+            if not rule.is_for_arguments and rule.selects(prototype):
+                _overrule(answers.function, rule.keys)
+            for parameter in rule.applied_to(prototype, all_arguments):
+                keys = answers.arguments[parameter.name]
+                if "shape" in rule.keys:
+                    keys.pop("arg", None)
+                _overrule(keys, rule.keys)
+        return answers

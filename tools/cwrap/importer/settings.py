@@ -1,0 +1,114 @@
+"""The draft's module keys, and what they mean for reading and linking the header."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cwrap.importer.headers import Header, find_header
+from cwrap.importer.rules import Keys, Rules
+from cwrap.model.location import Text, located
+from cwrap.model.text import python_name, unaccented
+from cwrap.pipeline.output import BuildSettings
+from cwrap.toolchain.dependencies import add_dependencies
+
+SECTIONS = ("constants", "types", "functions")  # to which the draft adds
+_PATHS = ("sources", "include_dirs", "library_dirs", "extends", "plugins")
+_FOR_PARSING = re.compile(r"-[IDU]|-isystem|-std=(?:c|gnu)\d+$")
+_LINKED = ("libraries", "sources", "pkg_config", "link_args")
+
+
+def _module_name(stem: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_]+", "_", unaccented(stem))
+    if name in sys.stdlib_module_names:  # as for zlib.h
+        return f"{name}_c"
+    return python_name(name if name.isidentifier() else f"_{name}")
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _path(text: Text) -> Path:
+    return (text.at.source.folder / text).resolve()
+
+
+def _relative(path: Path, home: Path) -> str:
+    return Path(os.path.relpath(path, home)).as_posix()
+
+
+def _moved(key: str, text: Text, home: Path) -> str:
+    """A path in the rules is relative to them."""
+    if os.path.isabs(text) or text.at.source.folder.resolve() == home or (key == "plugins" and ".py:" not in text):
+        return text
+    return located(_relative(_path(text), home), text.at)
+
+
+def _paired(flags: Sequence[str]) -> list[str]:
+    """Those that change what a header declares, each as one word."""
+    joined = re.sub(r"(?m)^(-I|-D|-U|-isystem)\n", r"\1", "\n".join(flags)).split("\n")
+    return list(filter(_FOR_PARSING.match, joined))
+
+
+class Settings:
+    def __init__(self, header: str, include_dirs: Sequence[Path], defines: Sequence[str], rules: Rules) -> None:
+        self._rules, self._defines = rules, defines
+        given = rules.inherited
+        declared = BuildSettings(
+            **{key: list(map(_path, given.get(key, ()))) for key in ("sources", "include_dirs", "library_dirs")},  # type: ignore[arg-type]
+            **{
+                key: list(given.get(key, ()))
+                for key in ("libraries", "pkg_config", "defines", "compile_args", "link_args")
+            },  # type: ignore[arg-type]
+        )
+        declared.defines += defines
+        self.build = add_dependencies(declared, "cpython", uses_pybind11=False)
+        self.flags = [*_paired(self.build.compile_args), *(f"-D{each}" for each in self.build.defines)]
+        of_flags = [
+            Path(each.removeprefix("-I").removeprefix("-isystem")) for each in self.flags if each[:2] in ("-I", "-i")
+        ]
+        self._known_dirs = [each.resolve() for each in (*declared.include_dirs, *of_flags) if each.is_dir()]
+        beside = [each.at.source.folder for each in given.get("headers", ()) if _path(each).is_file()]
+        self.header: Header = find_header(header, [*include_dirs, *self._known_dirs, *beside])
+        self.build.include_dirs += self.header.include_dirs
+        self._own_source = self.header.path.with_suffix(".c")
+        self._has_library = any(given.get(key) for key in _LINKED)
+        self._needs_own_source = not self._has_library and not self.header.is_system and self._own_source.is_file()
+        if self._needs_own_source:
+            self.build.sources.append(self._own_source)
+
+    @property
+    def names_library(self) -> bool:
+        return self._has_library or self._needs_own_source
+
+    def _is_the_header(self, name: Text) -> bool:
+        return name == self.header.name or _path(name) == self.header.path.resolve()
+
+    @property
+    def earlier_headers(self) -> list[str]:
+        listed = list(self._rules.inherited.get("headers", ()))
+        end = next((position for position, name in enumerate(listed) if self._is_the_header(name)), None)
+        return [name for name in listed[:end] if name.endswith(".h") and not name.startswith("cwrap/")]
+
+    def keys(self, home: Path, stem: str) -> Keys:
+        """Paths are relative to `home`."""
+        given = {key: value for key, value in self._rules.module.items() if key not in SECTIONS}
+        for key in given.keys() & _PATHS:
+            given[key] = [_moved(key, each, home) for each in as_list(given[key])]
+        folders = [each for each in dict.fromkeys(self.header.include_dirs) if each not in (home, *self._known_dirs)]
+        is_listed = any(map(self._is_the_header, self._rules.inherited.get("headers", ())))
+        added = {
+            "headers": [] if is_listed else [self.header.name],
+            "include_dirs": [_relative(each, home) for each in folders],
+            "defines": list(self._defines),
+            "sources": [_relative(self._own_source, home)] if self._needs_own_source else [],
+        }
+        keys: Keys = {"module": _module_name(stem)}
+        for key, own in added.items():
+            if whole := [*as_list(given.pop(key, [])), *own]:
+                keys[key] = whole
+        return keys | given

@@ -1,0 +1,165 @@
+"""Spells C's numbers, enums and plain structs for cwrap, and drafts the entries of `types` that they need."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from cwrap.importer.clang_types import COMPLEX, NUMBERS, is_char, kind_of, target_of, type_key, typedefs_of
+from cwrap.importer.contents import Contents
+from cwrap.importer.names import Names
+from cwrap.importer.parsing import is_invalid
+from cwrap.importer.rules import Rules
+from cwrap.model.scalars import SCALARS
+from cwrap.model.text import is_identifier, python_name
+
+_MEANS_SOMETHING_ELSE = {*SCALARS, "real", "real_part", "self", "argument", "CONSTANT"}
+_NAMES_COMPLEX = re.compile(r"complex|cm?plx|cpx", re.IGNORECASE)
+_LONGEST_FIELD = 32  # elements. A struct with a longer array is state, and better a handle than a tuple.
+
+
+def _is_usable(name: str) -> bool:
+    return is_identifier(name) and name not in _MEANS_SOMETHING_ELSE
+
+
+def _lengths_and_element(ctype: Any) -> tuple[list[int], Any]:
+    lengths = []
+    while kind_of(ctype.get_canonical()) == "CONSTANTARRAY":
+        lengths.append(ctype.get_canonical().element_count)
+        ctype = target_of(ctype)
+    return lengths, ctype
+
+
+def _complex_dtype(ctype: Any) -> str | None:
+    """Of two reals of one type, as an array or as all of a struct."""
+    canonical = ctype.get_canonical()
+    members = [each.type for each in canonical.get_fields()] if kind_of(canonical) == "RECORD" else [canonical]
+    parts = []
+    for lengths, element in map(_lengths_and_element, members):
+        parts += [kind_of(element.get_canonical())] * min(math.prod(lengths), 3)
+    is_union = canonical.get_declaration().kind.name == "UNION_DECL"
+    return COMPLEX.get(parts[0]) if len(parts) == 2 and parts[0] == parts[1] and not is_union else None
+
+
+class Values:
+    def __init__(self, contents: Contents, names: Names, rules: Rules) -> None:
+        self.entries: dict[str, Any] = {}  # by spelling: an alias, or type keys
+        self.may_be_flags: set[str] = set()
+        self._contents, self._names, self._rules = contents, names, rules
+        self._spellings: dict[str, str | None] = {}
+        self._typedefs: dict[str, list[Any]] = {}  # those that name each struct or enum
+        self._pointers: dict[str, list[str]] = {}  # and a pointer to it
+        for each in contents.everything:
+            if each.kind.name == "TYPEDEF_DECL":
+                target = each.underlying_typedef_type.get_canonical()
+                if kind_of(target) in ("RECORD", "ENUM") and not target.is_const_qualified():
+                    self._typedefs.setdefault(target.get_declaration().get_usr(), []).append(each)
+                elif kind_of(target) == "POINTER" and kind_of(target.get_pointee()) == "RECORD":
+                    self._pointers.setdefault(target.get_pointee().get_declaration().get_usr(), []).append(
+                        each.spelling
+                    )
+
+    def names_of(self, declaration: Any) -> list[str]:
+        """How C may name a struct, a union or an enum."""
+        names = [str(each.spelling) for each in self._typedefs.get(declaration.get_usr(), ())]
+        names.sort(key=lambda name: name.startswith("_"))
+        tag = f"{declaration.kind.name.removesuffix('_DECL').lower()} {declaration.spelling}"
+        return [*names, tag] if declaration.type.spelling == tag and is_identifier(declaration.spelling) else names
+
+    def pointer_names_of(self, declaration: Any) -> list[str]:
+        return [*(f"{name}*" for name in self.names_of(declaration)), *self._pointers.get(declaration.get_usr(), ())]
+
+    def declare(self, cursor: Any) -> None:
+        """A type of the header's, which no function may use."""
+        if target_of(cursor.type) is None:
+            self.spelling(cursor.type)
+
+    def spelling(self, ctype: Any) -> str | None:
+        """None for a type that is no number, character, enum or plain struct."""
+        canonical, typedefs = ctype.get_canonical(), list(typedefs_of(ctype))
+        kind = kind_of(canonical)
+        own = self.names_of(canonical.get_declaration()) if kind in ("ENUM", "RECORD") else []
+        if given := self._rules.type_among([*(each.spelling for each in typedefs), *own]):
+            return given.name
+        if any(map(is_invalid, typedefs)):
+            return None
+        if kind in NUMBERS:
+            return self._number(typedefs, NUMBERS[kind])
+        if kind == "COMPLEX":
+            return COMPLEX.get(kind_of(canonical.element_type))
+        name = next(filter(_NAMES_COMPLEX.search, [*own, *(each.spelling for each in typedefs)]), None)
+        if name and kind in ("RECORD", "CONSTANTARRAY") and (dtype := _complex_dtype(ctype)):
+            if name not in SCALARS:
+                self.entries[name] = dtype
+            return dtype if name in SCALARS else name
+        if kind in ("ENUM", "RECORD"):
+            declaration = canonical.get_declaration()
+            if (key := declaration.get_usr()) not in self._spellings:
+                self._spellings[key] = self._declare(declaration)
+            return self._spellings[key]
+        return "char" if is_char(ctype) else None
+
+    def _number(self, typedefs: list[Any], built_in: str) -> str:
+        name = str(typedefs[0].spelling) if typedefs else ""
+        if name in SCALARS and name.endswith("_t"):
+            return name
+        if name.startswith("_Float"):  # a type of its own to GCC
+            return built_in
+        if not _is_usable(name) or built_in == "bool" or typedefs[0].type.get_canonical().is_const_qualified():
+            return built_in
+        return name if self.entries.setdefault(name, built_in) == built_in else built_in
+
+    def _declare(self, declaration: Any) -> str | None:
+        names, definition = self.names_of(declaration), declaration.get_definition()
+        if not names or not definition or is_invalid(definition) or not _is_usable(name := names[0].split()[-1]):
+            return None
+        if definition.lexical_parent.kind.name != "TRANSLATION_UNIT":  # C++ would call it outer::inner
+            return None
+        keys = self._enum(definition, names[0]) if definition.kind.name == "ENUM_DECL" else self._struct(definition)
+        if not keys or name in map(type_key, self.entries):
+            return None
+        amendments = self._rules.amendments(names)
+        if "python_name" not in amendments and (python := self._names.claim(name)) != name:
+            keys["python_name"] = python
+        doc = self._doc(definition)
+        self.entries[names[0]] = {**({"doc": doc} if doc else {}), **keys, **amendments}
+        return names[0]
+
+    def _doc(self, definition: Any) -> str:
+        """A comment on a forward declaration is about that."""
+        typedefs = self._typedefs.get(definition.get_usr(), [])[:1]
+        later = [each for each in typedefs if each.extent.end.offset >= definition.extent.end.offset]
+        return next(filter(None, map(self._contents.doc, [*later, definition])), "")
+
+    def _field(self, field: Any) -> str | None:
+        lengths, element = _lengths_and_element(field.type)
+        if lengths and not 1 < math.prod(lengths) <= (8 if is_char(element) else 1) * _LONGEST_FIELD:
+            return None
+        is_plain = kind_of(element.get_canonical()) != "POINTER" and not field.type.get_canonical().is_const_qualified()
+        ctype = self.spelling(element) if is_plain else None
+        return ctype and f"{ctype} {field.spelling}{''.join(f'[{each}]' for each in lengths)}"
+
+    def _struct(self, definition: Any) -> dict[str, Any]:
+        fields = list(definition.type.get_fields())
+        python = {python_name(each.spelling.lstrip("_")) for each in fields}
+        if definition.kind.name != "STRUCT_DECL" or len(python) < len(fields) or not all(map(is_identifier, python)):
+            return {}
+        declarators = list(map(self._field, fields))
+        return {"struct": declarators} if declarators and all(declarators) else {}
+
+    def _enum(self, definition: Any, spelling: str) -> dict[str, Any]:
+        members = [each for each in definition.get_children() if each.kind.name == "ENUM_CONSTANT_DECL"]
+        if not members or not all(is_identifier(each.spelling) for each in members):
+            return {}
+        names = self._names.inner()
+        names.reserve("mro")
+        pairs: Mapping[str, str] = {
+            names.claim(name if (name := each.spelling.lstrip("_"))[:1].isalpha() else f"value_{name}"): each.spelling
+            for each in members
+        }
+        values = {each.enum_value for each in members} - {0}
+        if len(values) > 2 and all(value > 0 and value.bit_count() == 1 for value in values):
+            self.may_be_flags.add(spelling)
+        return {"enum": list(pairs) if all(name == cname for name, cname in pairs.items()) else pairs}
