@@ -17,6 +17,7 @@ def pytest_configure(config):
     if "CWRAP_CACHE_DIR" not in os.environ:
         os.environ["CWRAP_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="cwrap-tests-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+    os.environ.setdefault("CFLAGS", "-O1")  # kernels in `code` would bring their wrappers to -O3, for twice the time
     if "-Werror" not in os.environ.get("CFLAGS", ""):
         os.environ["CFLAGS"] = f"-Wall -Wextra -Werror {os.environ.get('CFLAGS', '')}"
     os.environ.setdefault("CUDAARCHS", "90")  # nvcc takes as long again for each further one

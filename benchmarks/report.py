@@ -15,6 +15,7 @@ PACKAGES = {
     "calls": ("NumPy", "torch", "nanobind", "pybind11", "Cython", "apache-tvm-ffi"),
     "build": ("NumPy", "nanobind", "pybind11", "Cython"),
     "copies": ("NumPy",),
+    "importing": ["libclang"],
     "loops": ("NumPy",),
     "generate": ("PyYAML",),
     "frameworks": ("NumPy", "torch", "JAX", "apache-tvm-ffi"),

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import warnings
 from pathlib import Path
 
 import pytest
@@ -101,12 +102,13 @@ def failing(function, error, *arguments, **keywords):
 
 
 def example_fixture(path, package):
-    """Like module_fixture, for an example that needs a system package."""
+    """Like module_fixture, for an example that needs a system package, and must build without a warning."""
 
     @pytest.fixture(scope="module")
     def built():
         try:
-            return cwrap.load(path)
+            with warnings.catch_warnings(action="error"):
+                return cwrap.load(path)
         except cwrap.Error as error:
             if "development package" not in str(error):
                 raise

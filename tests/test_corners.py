@@ -119,6 +119,7 @@ def test_types_that_lean_on_others():
 
 def test_an_inlined_kernel_may_write_under_another_spelling(tmp_path):
     text = """
+        compile_args: [-O2]
         code: |
           struct Pair { float real, imag; };
           static void fill(Pair* z, long long* n) { z->imag = 2, *n = 3; }

@@ -18,7 +18,7 @@ def checkout(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("setup.py", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)
-    run(sys.executable, "setup.py", "build_ext", "--inplace", cwd=folder)
+    assert "warning:" not in run(sys.executable, "setup.py", "build_ext", "--inplace", cwd=folder).stderr
     return folder
 
 
@@ -103,15 +103,3 @@ def test_tensors_are_freed(make):
     t, _ = make(30, 30)
     assert_no_leak(t.clone, t)
     assert_no_leak(failing(t.transpose, IndexError, 0, 5), t)
-
-
-@pytest.mark.parametrize(
-    "path",
-    [KERNELS, *sorted(ROOT.glob("examples/[!cr]*/*.yaml")), ROOT / "examples/cblas/blas.yaml"],
-    ids=lambda path: path.name,
-)
-def test_the_examples_build_without_a_warning(path, tmp_path):
-    result = command("build", path, "-o", tmp_path, check=False)
-    if "development package" in result.stderr:
-        pytest.skip(result.stderr)
-    assert (result.returncode, result.stderr) == (0, "")

@@ -18,7 +18,7 @@ class Arguments : public Frame {
       if (CWRAP_LIKELY((object == Py_True) | (object == Py_False))) return object == Py_True;
     } else if constexpr (is_integer(type.kind())) {
       constexpr int64_t lowest = type.lowest(), highest = type.width() < 32 ? type.highest() : INT64_MAX;
-      int64_t value;
+      int64_t value = 0;
       if (CWRAP_LIKELY(read_small_int(object, value) && (lowest <= INT32_MIN || value >= lowest) && value <= highest))
         return Value<T>(value);
     } else if constexpr (std::is_floating_point_v<T>) {
