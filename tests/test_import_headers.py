@@ -175,3 +175,43 @@ def test_a_header_may_stand_for_an_installed_one_and_hide_names_from_cpp(tmp_pat
     assert "  - name: compressBound\n" in draft and "name: fopen" not in draft
     draft = command("import", "hiding.h", cwd=tmp_path).stdout
     assert "  - name: both\n" in draft and "ONLY" not in draft and "hides from C++: only." in draft
+
+
+DOUBTFUL = """
+    #include <stddef.h>
+    typedef struct pool pool;
+    typedef struct { int x; } point;
+    typedef char Char;
+    typedef void (*on_text)(void* data, pool* from, const Char* s, int len);
+    pool* pool_new(void);
+    void pool_free(pool* p);
+    pool* get_allocator(void);
+    void pool_dealloc(pool* p);
+    void pool_setname(pool* p, const char* name);
+    void pool_set_handler(pool* p, on_text handler);
+    void string_free(const char* s, int flags);
+    void point_free(point* p);
+    void fill(char buf[64], size_t len);
+    void put(const void* ptr, size_t size, size_t count);
+    void table(double* out, int rows, int cols);
+    void unzip(unsigned char* dest, size_t* dest_len);
+    void random_point(unsigned char* p);
+    int count_a(const char* name, int flags, size_t len);
+    int run(int argc, char** argv);
+"""
+HASTY_RULES = """
+    types: {pool*: {handle: Pool, free: pool_free}}
+    rules:
+      - {type: [point*, double*, unsigned char*], output: true}
+      - {argument: ptr, shape: "[size]"}
+      - {argument: dest, shape: "[64]"}
+      - {argument: dest_len, shape: one}
+"""
+
+
+def test_hasty_rules_make_nothing_ready_that_could_crash(tmp_path):
+    write(tmp_path, {"doubt.h": DOUBTFUL, "rules.yaml": HASTY_RULES})
+    result = command("import", "doubt.h", "--rules", "rules.yaml", cwd=tmp_path)
+    assert re.findall(r"(?m)^  - name: (\w+)", result.stdout) == ["pool_new", "pool_free"]
+    for rule in ("argv, list: argc}", "pool* from, const char s[len], int len)", "{type: on_text, keep_alive: true}"):
+        assert rule in result.stderr

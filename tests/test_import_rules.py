@@ -74,7 +74,7 @@ RULES = """
       - {argument: incx, value: "view_x.stride[0]"}
       - {function: vec_last, argument: x, convert: ~}
       - {argument: y, shape: "[n]", output: true}
-      - {function: "*_twice", result: int, raises: {when: result != 0, message: "it is empty, says {result}"}}
+      - {function: "*_twice", result: int, raises: {when: result != 0, message: "it is empty,\\nsays {result}"}}
       - {argument: [value, span], shape: one}
       - {type: char**, list: count}
       - {argument: data, shape: "[size]"}
@@ -108,7 +108,7 @@ def test_the_draft_needs_no_editing(tmp_path):
     assert m.box_same(box).get() == 8
     with pytest.raises(TypeError):
         m.last([1.0])
-    with pytest.raises(RuntimeError, match="it is empty, says 1"):
+    with pytest.raises(RuntimeError, match=r"it is empty,\nsays 1\Z"):
         m.twice(x[:0])
 
 
@@ -123,7 +123,7 @@ def test_the_same_input_gives_the_same_bytes_and_replaces_only_a_draft(tmp_path)
 
 def test_each_question_comes_once_and_its_rule_answers_it(tmp_path):
     said = run_import(tmp_path, "").stderr
-    questions = re.findall(r"(?s)QUESTION: (.*?)\nFrees (\d+) of.*?Under\s`(\w+)`:\n(.*?)\n\n", said)
+    questions = re.findall(r"(?s)QUESTION: (.*?)\nCompletes (\d+) of.*?Under\s`(\w+)`:\n(.*?)\n\n", said)
     assert len({text for text, *_ in questions}) == len(questions)
     assert [frees for _, frees, _, _ in questions][:2] == ["3", "2"] and questions[0][0].startswith("Is `vec_box*`")
     assert '{type: double*, argument: y, shape: "[n]", output: true}' in said  # from what its source does
@@ -141,7 +141,7 @@ def test_each_question_comes_once_and_its_rule_answers_it(tmp_path):
     [
         ('{argument: x, shape: "[count]"}', "vec_pick", "Is `int incx` the stride"),
         ('{argument: x, shape: "[n]"}, {argument: incx, value: 1}', "vec_pick", "in `const double* x`"),
-        ('{argument: x, shape: "[m]"}', "vec_sum", "Is `size_t n` a length"),
+        ('{argument: x, shape: "[m]"}', "vec_sum", "vec_sum has no argument 'm'"),
         ('{argument: x, shape: "[m]"}, {argument: n, value: 3}', "vec_sum", "never told the length 'm'"),
         ("{argument: data, shape: text}", "vec_take", "Is `int size` a length"),
         ('{argument: x, shape: "[n]"}', "vec_box_set", "still use `const double* x`"),
@@ -185,6 +185,9 @@ def test_what_matches_nothing_is_a_warning_at_its_line(tmp_path):
         ('rules: [{argument: x, shape: "[n]", trim: n}]', "in vec_sum, vec_last: `trim` needs an output"),
         ("types: {vec_box*: {free: vec_box_free}}", "add `handle: Name`"),
         ("libraries: [no_such_library]", "cannot find the library"),
+        ('rules: [{argument: x, arg: "[n]"}]', 'write `shape: "[n]"`'),
+        ("rules: [{argument: out, shape: text}]", "a str cannot change"),
+        ("sources: [nope.c]", "does not exist"),
         ("libraries: [m]", "has none of the functions"),
     ],
 )

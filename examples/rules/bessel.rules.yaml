@@ -1,5 +1,4 @@
 # cwrap import gsl/gsl_sf_bessel.h --rules bessel.rules.yaml -o bessel.yaml
-headers: [gsl/gsl_errno.h]
 libraries: [gsl]
 init: gsl_set_error_handler_off();  # by default GSL aborts
 strip: [gsl_sf_bessel_, gsl_sf_]

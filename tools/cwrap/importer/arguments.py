@@ -9,7 +9,7 @@ from cwrap.importer import hints
 from cwrap.importer.pointers import Drafted, about, draft_pointer, is_set
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
 from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.rules import Keys
+from cwrap.importer.rules import TEXT, Keys
 from cwrap.model.location import Text, located
 
 
@@ -31,7 +31,8 @@ def _table(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) ->
     if stated and parameter.shape and inner.form is not Form.POINTER and not is_set(keys, "output"):
         keys.setdefault("list", parameter.shape[1:-1])
     if "list" in keys and inner.is_memory:
-        keys.setdefault("shape", "text" if inner.name == "char" else f"[{BLANK}]")
+        keys.setdefault("shape", TEXT if inner.name == "char" else f"[{BLANK}]")
+        inner = dataclasses.replace(inner, const=True) if keys["shape"] == TEXT else inner
         count = keys.pop("list")
         item = draft_pointer(
             dataclasses.replace(parameter, passed=inner, shape=None, direction=None), name, keys, prototype
@@ -50,11 +51,8 @@ def _table(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) ->
     if not is_handle and not is_text:
         return Drafted(declarator, keys, unsupported(passed, {"type": passed.written}, {"value": BLANK}))
     length = hints.length_of(parameter, prototype.parameters)
-    if (
-        passed.const
-        or passed.dimensions
-        or (length and length.is_named and length in hints.neighbours(parameter, prototype.parameters))
-    ):
+    is_counted = length and length.is_named and length in hints.neighbours(parameter, prototype.parameters)
+    if passed.const or passed.dimensions or not (hints.is_set_by_c(parameter) or (is_handle and not is_counted)):
         suggested: Keys = {"list": length.name if length else "count"}
     else:
         suggested = {"output": True} if is_handle or inner.const else {"output": True, "free": BLANK}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cwrap.dialect.tokens import Group, Item, is_group, is_name, nested, split
+from cwrap.dialect.tokens import Group, Item, flat, is_group, is_name, nested, split
 from cwrap.importer.prototypes import Direction, Prototype
 from cwrap.model.text import bare_code
 
@@ -40,6 +40,12 @@ def _uses(name: str, items: list[Item], callee: Item | None = None) -> Iterator[
             yield "set" if callee in _FILLS and not position else _use(items, position)
 
 
+def _is_only_starred(name: str, body: list[Item]) -> bool:
+    tokens = ["{", *flat(body), "}"]
+    places = [position for position, each in enumerate(tokens) if each == name]
+    return all(tokens[i - 1] == "*" and tokens[i + 1] not in ("++", "--", "[") for i in places)
+
+
 def _direction(uses: set[str]) -> Direction | None:
     if uses == {"read"}:
         return "in"
@@ -60,3 +66,5 @@ def read_bodies(sources: Sequence[Path], prototypes: Sequence[Prototype]) -> Non
                 own = [each for each in declarator if is_name(each)][-1:]  # the source may call it something else
                 if own and (direction := _direction(set(_uses(str(own[0]), body.items)))):
                     prototype.body_does[parameter.name] = direction
+                    if _is_only_starred(str(own[0]), body.items) and not parameter.passed.is_narrow:
+                        prototype.body_uses_one.add(parameter.name)

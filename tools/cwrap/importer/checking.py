@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from pathlib import Path
 
 from cwrap.importer.draft import Draft, Owned
 from cwrap.importer.questions import BLANK, Question, listed
 from cwrap.model.errors import Error, Fault
+from cwrap.model.location import Source
 from cwrap.workflow.generation import Generation
 
 _UNSAFE = "C is never told"  # how the warnings start that mean a read out of bounds
@@ -27,6 +29,9 @@ def _check_once(draft: Draft, path: Path) -> list[Fault] | None:
     traced: dict[Fault, list[str]] = {}  # with the functions in which each arises
     for fault in _faults(lines, path):
         if fault.at is None or fault.at.source.path != path:
+            if fault.at:  # a file that the draft extends, by way of the temporary folder
+                source = Source(Path(os.path.relpath(fault.at.source.path.resolve())), fault.at.source.text)
+                fault = fault._replace(at=fault.at._replace(source=source))
             traced[fault] = []
             continue
         line, function = lines[fault.at.line - 1]

@@ -13,6 +13,7 @@ from cwrap.importer.checking import check
 from cwrap.importer.contents import Contents
 from cwrap.importer.draft import Draft
 from cwrap.importer.functions import Function
+from cwrap.importer.helpers import headers_for_calls
 from cwrap.importer.linking import lacking
 from cwrap.importer.names import Names
 from cwrap.importer.open_types import OpenTypes
@@ -21,11 +22,11 @@ from cwrap.importer.prototypes import Prototype
 from cwrap.importer.questions import counted
 from cwrap.importer.reading import read_prototype
 from cwrap.importer.rules import Rules
-from cwrap.importer.rules_file import unused_rules
 from cwrap.importer.settings import Settings
 from cwrap.importer.types import Types
+from cwrap.importer.unused_rules import unused_rules
 from cwrap.importer.values import Values
-from cwrap.model.errors import Error, Fault
+from cwrap.model.errors import Error, Fault, suggest_or_list
 from cwrap.model.text import CPP_KEYWORDS, names_in
 
 
@@ -113,7 +114,7 @@ class _Importer:
         return read_prototype(name, cursor, types, attributes, contents.doc(cursor), contents.source(cursor))
 
     def functions(self, prototypes: list[Prototype], types: OpenTypes, all_arguments: set[str]) -> list[Function]:
-        defaults = self.rules.module.get("defaults", {})
+        defaults = self.rules.defaults
         drafted = [Function(each, self.rules.answers(each, all_arguments), defaults, types) for each in prototypes]
         stale = [each for each in drafted if each.questions and each.prototype.deprecation is not None]
         self.leave_out([each.prototype.name for each in stale], "the header deprecates and no rule completes")
@@ -129,7 +130,9 @@ class _Importer:
     def choose(self, by_hand: Collection[str]) -> list[str]:
         """The functions to draft. In a clash, one keeps its name before a constant, and that before a type."""
         wanted = [
-            name for name, cname in self.cnames.items() if name not in by_hand and not self.rules.skips(name, cname)
+            name
+            for name, cname in self.cnames.items()
+            if name not in by_hand and self.rules.wants_function(name, cname)
         ]
         types = self.constant_types()
         callees = [self.cnames[name] for name in wanted]
@@ -141,6 +144,19 @@ class _Importer:
             {name: each for name, each in types.items() if name not in hidden}, self.names
         )
         return wanted
+
+    def doubts_about_rules(self) -> Iterator[Fault]:
+        declared = (
+            {each.spelling for each in self.contents.everything} if self.rules.rules or self.rules.module else set()
+        )
+        declared |= names_in(" ".join(self.rules.inherited.get("code", ())))
+        prefixes = {name.partition("_")[0] for name in self.cnames}
+        self.settings.later_headers, warnings = headers_for_calls(self.rules, self.settings.header, declared, prefixes)
+        yield from warnings
+        unknown = {each: function for function in reversed(self.draft.functions) for each in function.unknown_lengths()}
+        for (name, at), function in unknown.items():
+            hint = suggest_or_list(name, [each.name for each in function.prototype.parameters])
+            yield Fault(f"{function.prototype.name} has no argument '{name}'", at, hint, "warning")
 
     def run(self, home: Path) -> Document:
         rules, contents, draft, values = self.rules, self.contents, self.draft, self.values
@@ -159,8 +175,15 @@ class _Importer:
         open_types = OpenTypes(every, types, self.names, rules)
         draft.all_arguments = {parameter.name for each in every for parameter in each.parameters}
         draft.functions = self.functions(prototypes, open_types, draft.all_arguments)
+        draft.python_names |= {
+            each.prototype.name: self.names.stripped(each.prototype.name) for each in draft.functions if each.is_method
+        }
         draft.types, draft.may_be_flags = values.entries | open_types.stated, values.may_be_flags
-        warnings = [*unused_rules(rules, every, [*self.cnames, *_all_names(contents)], draft.types), *check(draft)]
+        warnings = [
+            *unused_rules(rules, every, [*self.cnames, *_all_names(contents)], draft.types),
+            *self.doubts_about_rules(),
+            *check(draft),
+        ]
         questions, still_open = draft.questions(), sum(bool(each.questions) for each in draft.functions)
         ready = len(draft.functions) - still_open + len(by_hand)
         return Document(draft.text(home, questions), ready, still_open, questions, draft.notes, warnings)

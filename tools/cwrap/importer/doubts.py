@@ -34,14 +34,32 @@ def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> It
             value = f"view_{array.name}.{member}" if array and not array.passed.is_bytes else BLANK
             text = f"Is `{stride}` the stride or the leading dimension of an array? {otherwise}"
             yield about(stride, text, {"value": value})
-    for pointer in pointers:
-        is_answered = answers.arguments[pointer.name].keys() & {"shape", "output", "arg"} or ">=" in (
-            pointer.shape or ""
-        )
-        length = hints.length_of(pointer, parameters) if is_answered and not drafted[pointer.name].question else None
-        if length and _is_free(length, drafted, answers):
+    for length in _lengths_of(
+        [each for each in pointers if not drafted[each.name].question], prototype, drafted, answers
+    ):
+        if _is_free(length, drafted, answers):
             text = f"Is `{length}` a length or a capacity? No shape names it, so it needs a `value`. {otherwise}"
             yield about(length, text, {"value": BLANK})
+    if any("[" in drafted[each.name].declarator for each in pointers):
+        for each in filter(hints.points_to_length, pointers):
+            if (given := drafted[each.name].companion) and "bounds" not in given:
+                text = f"Does `{each}` tell C how much room an array has? Then Python must not choose it."
+                yield about(each, text, {"shape": "~", "output": True, "value": BLANK})
+
+
+def _lengths_of(
+    pointers: list[Parameter], prototype: Prototype, drafted: Arguments, answers: Answers
+) -> list[Parameter]:
+    parameters, found = prototype.parameters, []
+    for pointer in pointers:
+        argument = drafted[pointer.name]
+        is_text = "char*" in argument.declarator
+        if not is_text or answers.arguments[pointer.name].keys() & {"shape", "arg"}:
+            found.append(hints.length_of(pointer, parameters))
+        if "[" in argument.declarator or not (is_text or hints.is_one_value(pointer) or "list" in argument.keys):
+            found += [each for each in parameters if hints.is_spare_length(each, parameters)]
+    waiting = [each for each in parameters if each.passed.is_memory and drafted[each.name].question]
+    return [] if waiting else [each for each in dict.fromkeys(found) if each]
 
 
 def is_given_memory(argument: Drafted) -> bool:
@@ -58,15 +76,21 @@ def can_be_kept(parameter: Parameter, argument: Drafted) -> bool:
 
 
 def of_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
-    """For a function that makes no handle. A callback that is called too late is an error, and no crash."""
-    if not handles or handles[0].passed.const:
-        return
+    """For a function that makes no handle. Without one to hold it, only a callback can be kept."""
+    can_hold = bool(handles) and not handles[0].passed.const
     for parameter in prototype.parameters:
-        argument = drafted[parameter.name]
-        is_pointer = (parameter.passed.is_memory or parameter in handles[1:]) and is_given_memory(argument)
+        argument, is_callback = drafted[parameter.name], parameter.passed.form is Form.CALLBACK
+        is_pointer = is_callback or (can_hold and (parameter.passed.is_memory or parameter in handles[1:]))
         is_one_output = is_set(argument.keys, "output") and "[" not in argument.declarator
-        is_answered = {"keep_alive", "consumes"} & argument.keys.keys()
-        if is_pointer and not is_one_output and not is_answered and hints.keeps(prototype.name, parameter):
+        is_answered = (
+            is_one_output or not is_given_memory(argument) or {"keep_alive", "consumes"} & argument.keys.keys()
+        )
+        if not is_pointer or is_answered or not hints.keeps(prototype.name, parameter):
+            continue
+        if is_callback:
+            text = "Does C store the callback? Write `keep_alive: latest` if it replaces the last one, or `false`."
+            yield Question("its callback", text, {"keep_alive": True}, {"type": parameter.passed.written})
+        else:
             text = f"Does C still use `{parameter}` after the call? If not, write `keep_alive: false`."
             yield about(parameter, text, {"keep_alive": True if can_be_kept(parameter, argument) else BLANK})
 
@@ -76,5 +100,17 @@ def of_freeing(prototype: Prototype, drafted: Arguments, handles: list[Parameter
         if "consumes" not in drafted[parameter.name].keys:
             written = parameter.passed.written
             text = f"Does the call free its `{written}`, as its name suggests? If not, write `consumes: false`."
-            is_likely = hints.frees_it(prototype.name, parameter)
+            is_likely = hints.frees_it(prototype.name, parameter) and len(prototype.parameters) == 1
             yield Question(str(parameter), text, {"consumes": True if is_likely else BLANK}, {"type": written})
+
+
+def of_freeing_memory(prototype: Prototype, drafted: Arguments) -> Question | None:
+    """Whatever shape a rule gives it, the memory would be Python's."""
+    pointers = [each for each in prototype.parameters if each.passed.is_memory or each.passed.form is Form.TABLE]
+    first = next((each for each in pointers if is_given_memory(drafted[each.name])), None)
+    if first is None or not hints.frees_memory(prototype.name, first) or "consumes" in drafted[first.name].keys:
+        return None
+    if any(each.passed.form is Form.HANDLE for each in prototype.parameters) and first.passed.written != "void*":
+        return None
+    text = "Does C free a pointer that it is given? Python has none to give. If not, give that `consumes: false`."
+    return Question(str(first), text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,10 @@ from cwrap.importer.yaml_text import Line, origins_of
 from cwrap.model.location import Location
 
 _SAY_NOTHING_IF_FALSE = ("output", "consumes", "keep_alive")
+
+
+def _name_in(declarator: str) -> str:
+    return "".join(re.findall(r"\w+", declarator.partition("[")[0])[-1:])
 
 
 class Function:
@@ -53,7 +58,7 @@ class Function:
         has_free = result.form is Form.HANDLE and bool(self._types.free_of(result))
         self._returned, question = draft_result(self.prototype, self.keys, has_free)
         if result.form is Form.HANDLE and result.name.removeprefix("const ") in str(self._returned):
-            self._ask(self._types.question(result))
+            self.questions += self._types.questions(result)
         self._ask(question)
         self.keys.pop("return", None)
 
@@ -63,7 +68,7 @@ class Function:
             given = self._answers.arguments[parameter.name]
             argument = self._arguments[parameter.name] = draft_argument(parameter, given, prototype)
             if doubts.is_given_memory(argument) and "arg" not in given and parameter.passed.form is not Form.UNKNOWN:
-                self._ask(self._types.question(parameter.passed))
+                self.questions += self._types.questions(parameter.passed)
             self._ask(argument.question)
             pointer = parameter.passed.inner if "list" in argument.keys and parameter.passed.inner else parameter.passed
             if argument.declarator.startswith("const ") and pointer.is_memory and not pointer.const:
@@ -74,6 +79,8 @@ class Function:
             self._ask(Question("...", "Which arguments stand for `...`? List them all.", {"arguments": [BLANK]}))
         self.questions += doubts.of_lengths(prototype, self._arguments, self._answers)
         self._follow_handles()
+        if question := doubts.of_freeing_memory(prototype, self._arguments):
+            self.questions = [question]  # no other is worth an answer
 
     def _makes_handle(self) -> bool:
         result, returned = self.prototype.result, self._returned
@@ -125,7 +132,7 @@ class Function:
             is_made = is_set(each.keys, "output") or is_set(each.keys, "workspace")
             sizing[is_made and "copy" not in each.keys] |= names_used({"arg": each.declarator})
         values = {str(each.keys.get("value")) for each in arguments}
-        known = {each.declarator.partition("[")[0].split()[-1] for each in arguments} | self._arguments.keys()
+        known = {_name_in(each.declarator) for each in arguments} | self._arguments.keys()
         for name in sorted((sizing[True] & values) - sizing[False] - known):
             if name.islower():
                 yield {"arg": f"size_t {name}", "pass": False}
@@ -143,6 +150,15 @@ class Function:
         )
         return Line(text, origins_of(given))
 
+    def unknown_lengths(self) -> Iterator[tuple[str, Location]]:
+        """Names in a rule's shape that nothing else in the function has, each with the place of that shape."""
+        arguments = self._arguments.values()
+        known = {_name_in(each.declarator) for each in arguments}
+        known |= {name for each in arguments for name in names_used(each.keys, ("value", "bounds", "pass", "list"))}
+        for shape in (given["shape"] for given in self._answers.arguments.values() if "shape" in given):
+            names = names_used({"shape": shape}) - known - set(re.findall(r"(\w+)\s*\(", shape))
+            yield from ((name, shape.at) for name in sorted(names) if name.islower() and self.questions)
+
     def lines(self, python_name: str) -> list[Line]:
         prototype = self.prototype
         start: dict[str, Any] = {"name": prototype.name}
@@ -151,7 +167,7 @@ class Function:
         if prototype.cname != prototype.name:
             start["cname"] = prototype.cname
         if prototype.doc:
-            start["doc"] = prototype.doc
+            start["doc"] = prototype.doc + "\n" * ("\n" in prototype.doc)
         if self._returned:
             start["return"] = self._returned
         lines = yaml_text.item({**start, **self.keys}, in_rows=True)

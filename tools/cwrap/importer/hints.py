@@ -17,25 +17,29 @@ def _set(text: str) -> frozenset[str]:
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _LENGTH = re.compile(
-    r"(?i:len|size|count|byte|num|chars|capacity)|(?i:sz|cnt|cap)$|^(?:[nNlm]|cb|cch)(?![a-z])|^n[a-z]$"
+    r"(?i:len|size|count|byte|num|chars|capacity|rows|cols|width|height|nmemb|nitems|argc)"
+    r"|(?i:sz|cnt|cap)$|^(?:[nNlm]|cb|cch)(?![a-z])|^n[a-z]$"
 )
 _OF_LENGTH = re.compile(
-    r"(?:length|len|size|count|bytes?|capacity|cap|sz|cnt)$|^(?:number|num|max|nb|cb|cch|n(?=[a-z]?$))"
+    r"(?:length|len|size|count|bytes?|capacity|cap|sz|cnt)$|^(?:number|num|max|target$|nb|cb|cch|n(?=[a-z]?$))"
 )
 _STRIDE = re.compile(r"(?i:stride|pitch)|^(?i:inc|ld|tda)_?[a-zA-Z]?\d?$|(?:^|_)(?:inc|step)$")
 _OF_STRIDE = re.compile(r"stride|pitch|step|^(?:inc|ld|tda)|inc$")
 _SYNONYMS = dict.fromkeys(_set("dst dest destination output"), "out") | dict.fromkeys(_set("src source input"), "in")
 _OF_FIXED_LENGTH = _set("key k nonce n iv pk sk npub nsec salt seed mac tag sig digest hash state")
 _OF_SCRATCH = _set("work workspace scratch tmp temp")
-_OF_ONE_VALUE = _set("p ptr result len length size count min max index err error status value exponent sign")
+_OF_ONE_VALUE = _set("ptr result len length size count min max index err error status value exponent sign")
 _OF_MANY = _set("array buf buffer data vec vector values list table bytes block")
 _OF_TEXT = _set("name path filename file format fmt mode sql url uri label title")
 _OF_NO_LENGTH = _set("flag flags mode base level seed type op index idx id fd port code default option options value")
-_MAKES = re.compile(r"create|new|alloc|open|clone|dup")
-_FREES = re.compile(r"free|destroy|close|delete|release|unref|dispose|finali[sz]e|realloc")
-_ENDS = _set("end finish fini done drop cleanup clear del term deinit decref")
+_MAKES = re.compile(r"new|clone|allocate|create.*|open(?:dir)?|.{0,4}(?:open|dup|(?<!re)(?<!de)alloc)")
+_FINDS = _set("get find lookup current last peek")
+_FREES = re.compile(r"free|destroy|destruct|close|delete|release|unref|dispose|finali[sz]e|[rd]ealloc")
+_FREES_MEMORY = re.compile(r"free|[rd]ealloc")
+_ENDS = _set("finish fini done drop cleanup clear del term deinit decref kill discard")
 _KEEPS = _set("ref attach load set bind register continue begin init use store keep retain borrow watch subscribe")
 _KEEPS_HANDLES = _set("add push insert append put connect link assign")
+_KEEPS_CALLBACKS = _set("handler hook listener callback notify on create install atexit")
 
 
 @cache
@@ -48,7 +52,7 @@ def _says(name: str, choices: frozenset[str]) -> bool:
 
 
 def makes(function: str) -> bool:
-    return any(_MAKES.search(word) for word in words(function))
+    return any(map(_MAKES.fullmatch, words(function))) and not _says(function, _FINDS)
 
 
 def surely_frees(function: str) -> bool:
@@ -56,7 +60,20 @@ def surely_frees(function: str) -> bool:
 
 
 def frees(function: str) -> bool:
-    return surely_frees(function) or _says(function, _ENDS)
+    return (
+        surely_frees(function)
+        or _says(function, _ENDS)
+        or ("end" in (*words(function)[:2], *words(function)[-1:]) and not _is_setter(function))
+    )
+
+
+def frees_memory(function: str, pointer: Parameter) -> bool:
+    is_destroyed = "destroy" in function.lower() and not _says(pointer.name, _OF_TEXT)
+    return is_destroyed or bool(_FREES_MEMORY.search(function.lower()))
+
+
+def _is_setter(function: str) -> bool:
+    return any(word.startswith("set") and not word.startswith("sett") for word in words(function))
 
 
 def frees_it(function: str, handle: Parameter) -> bool:
@@ -67,7 +84,8 @@ def frees_it(function: str, handle: Parameter) -> bool:
 
 
 def keeps(function: str, parameter: Parameter) -> bool:
-    return _says(function, _KEEPS) or (parameter.passed.form is Form.HANDLE and _says(function, _KEEPS_HANDLES))
+    more = {Form.HANDLE: _KEEPS_HANDLES, Form.CALLBACK: _KEEPS_HANDLES | _KEEPS_CALLBACKS}
+    return _is_setter(function) or _says(function, _KEEPS | more.get(parameter.passed.form, frozenset()))
 
 
 def is_scratch(pointer: Parameter) -> bool:
@@ -79,9 +97,13 @@ def is_buffer(pointer: Parameter) -> bool:
 
 
 def is_one_value(pointer: Parameter) -> bool:
-    if pointer.passed.dimensions or pointer.passed.is_bytes or _says(pointer.name, _OF_MANY):
+    if points_to_length(pointer) and not pointer.passed.dimensions:
+        return True
+    if pointer.passed.dimensions or pointer.passed.is_narrow or _says(pointer.name, _OF_MANY):
         return False
-    return pointer.passed.is_struct or _says(pointer.name, _OF_ONE_VALUE) or bool(_LENGTH.search(pointer.name))
+    if re.match(r"p[A-Z_]|\w+_p$", pointer.name) and pointer.passed.is_integer:
+        return True
+    return pointer.passed.is_struct or _says(pointer.name, _OF_ONE_VALUE)
 
 
 def _is_integer(parameter: Parameter) -> bool:
@@ -99,7 +121,22 @@ def is_leading_dimension(stride: Parameter) -> bool:
 def is_length(parameter: Parameter) -> bool:
     if not _is_integer(parameter) or is_stride(parameter):
         return False
-    return not parameter.is_named or "size_t" in parameter.passed.written or bool(_LENGTH.search(parameter.name))
+    is_size = "size_t" in parameter.passed.written and not re.search(
+        r"limit|align|offset|index", parameter.name.lower()
+    )
+    return not parameter.is_named or is_size or bool(_LENGTH.search(parameter.name))
+
+
+def is_spare_length(number: Parameter, parameters: Parameters) -> bool:
+    """It is named like a length, but not as a second one of some pointer, which is likely to be only a wish."""
+    pointers = _named_by(number, _pointers(parameters))
+    is_second = pointers and all(length_of(each, parameters) is not number for each in pointers)
+    return is_length(number) and bool(_LENGTH.search(number.name)) and not is_second
+
+
+def is_set_by_c(table: Parameter) -> bool:
+    """As a `char** error` is, unlike a list."""
+    return bool(re.search(r"(?i:err|msg|message|out|end|tail|result|ptr)|^p[a-z]?[A-Z]", table.name))
 
 
 def points_to_length(parameter: Parameter) -> bool:
@@ -152,20 +189,25 @@ def stride_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
 def length_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
     """A length that names one pointer is never offered to another."""
     pointers, lengths = _pointers(parameters), list(filter(is_length, parameters))
+    if points_to_length(pointer) and not pointer.passed.dimensions:
+        return None
     if own := [each for each in lengths if pointer in _named_by(each, pointers)]:
         return max(own, key=lambda each: _says(each.name, _set("max capacity cap")))
     free = [each for each in lengths if not _named_by(each, pointers)]
     waiting = [each for each in pointers if not any(each in _named_by(length, pointers) for length in lengths)]
     if len(waiting) > 1 and (_says(pointer.name, _OF_FIXED_LENGTH | _OF_SCRATCH) or is_one_value(pointer)):
         return None
+    if _says(pointer.name, _OF_FIXED_LENGTH):
+        free = [each for each in free if not _stem(each)]
     if is_one_value(pointer):
         free = [each for each in free if each in neighbours(pointer, parameters)]
         free = [] if pointer.passed.is_struct and _says(pointer.name, _set("result")) else free
     position = parameters.index(pointer)
     following = next((each for each in _after(pointer, parameters) if not is_stride(each)), None)
     follows_another = position > 0 and parameters[position - 1] in waiting
-    if following in free and not (follows_another and _stem(following)):
-        return following
+    if following and following in free and not (follows_another and _stem(following)):
+        is_one_of_two = any(each in free and each.is_named for each in _after(following, parameters)[:1])
+        return None if is_one_of_two and pointer.passed.form is not Form.TEXT else following
     is_left_out = not stride_of(pointer, parameters) and any(stride_of(each, parameters) for each in pointers)
     if len(free) != 1 or not free[0].is_named or is_left_out:
         return None
@@ -181,7 +223,7 @@ def may_be_counted(text: Parameter, parameters: Parameters) -> bool:
     if any(each in beside or text in _named_by(each, _pointers(parameters)) for each in lengths):
         return True
     if _says(text.name, _OF_TEXT):
-        return False
+        return length_of(text, parameters) is not None
     is_followed = any(
         _is_integer(each) and not _says(each.name, _OF_NO_LENGTH) for each in _after(text, parameters)[:1]
     )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cwrap.importer import hints
 from cwrap.importer.names import Names
-from cwrap.importer.prototypes import Form, Passed, Prototype
+from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
 from cwrap.importer.questions import BLANK, Question, listed
 from cwrap.importer.rules import Keys, Rules
 from cwrap.importer.types import Types
@@ -15,6 +15,20 @@ from cwrap.importer.types import Types
 def handle_of(passed: Passed) -> str | None:
     """Its name under `types`."""
     return passed.name.removeprefix("const ") if passed.form is Form.HANDLE else None
+
+
+def _in_callback(parameter: Parameter, parameters: Sequence[Parameter]) -> str:
+    passed, name, length = parameter.passed, parameter.name, hints.length_of(parameter, parameters)
+    if passed.inner:
+        item = f"{'const ' * passed.inner.const}{passed.inner.name}*" if passed.inner.is_memory else passed.inner.name
+        return f"{item} {name}[{length.name if length else ''}]"
+    if not passed.is_memory or passed.written == "void*":
+        return f"{passed.written if passed.is_memory else passed.name} {name}"
+    element = f"{'const ' * passed.const}{passed.name}"
+    is_text = passed.form is Form.TEXT and not (length and length in hints.neighbours(parameter, parameters))
+    if is_text or (passed.const and not length and hints.is_one_value(parameter)):
+        return f"{element}* {name}"
+    return f"{element} {name}[{length.name if length else BLANK}]"
 
 
 class OpenTypes:
@@ -50,14 +64,16 @@ class OpenTypes:
 
         return sorted((each.name for each in self._prototypes if gives(each)), key=lambda each: not hints.makes(each))
 
-    def question(self, passed: Passed) -> Question | None:
+    def questions(self, passed: Passed) -> Iterator[Question]:
         passed = passed.inner or passed
         name = handle_of(passed) or passed.name
         if passed.is_declared or name in self.stated:
-            return None
+            return
         if name not in self._questions:
             self._questions[name] = self._about_handle(name) if handle_of(passed) else self._about_callback(name)
-        return self._questions[name]
+        yield self._questions[name]
+        for each in self._types.callbacks[name].parameters if passed.form is Form.CALLBACK else ():
+            yield from self.questions(each.passed) if handle_of(each.passed.inner or each.passed) else ()
 
     def _about_handle(self, name: str) -> Question:
         free, makers = self._suggested_free(name), self._makers(name)
@@ -71,7 +87,10 @@ class OpenTypes:
         return Question(name, text, {"handle": self._class_name(name), **({"free": free} if free else {})}, {}, True)
 
     def _about_callback(self, name: str) -> Question:
-        signature, contexts = self._types.callbacks[name]
-        text = f"Is this what the callback `{name}` gets? Give its arrays shapes. If C stores it, add `keep_alive`."
+        callback = self._types.callbacks[name]
+        contexts = [each.name for each in callback.parameters if each.passed.written == "void*"]
+        arguments = ", ".join(_in_callback(each, callback.parameters) for each in callback.parameters)
+        signature = f"{callback.result.written if callback.result.is_memory else callback.result.name}({arguments})"
+        text = f"Is this what the callback `{name}` gets? Check the lengths of its arrays."
         userdata = {"userdata": contexts[0] if len(contexts) == 1 else BLANK} if contexts else {}
         return Question(name, text, {"callback": signature, **userdata}, {}, True)

@@ -81,8 +81,10 @@ class Parser:
     def hidden_from_cpp(self, functions: Sequence[str], constants: Sequence[str]) -> set[str]:
         """Wrappers are C++. If that refuses the whole header, a build translates it, and nothing is hidden."""
         probes = {name: f"\n#ifndef {name}\nusing ::{name};\n#endif\n" for name in functions}
-        probes |= {name: f"auto cwrap_value = ({name});" for name in constants}
-        start = ["#include <stdbool.h>", "#include <stddef.h>", "#include <stdint.h>", *self.start]
+        probes |= {
+            name: f"auto value_ = ({name}); static_assert(std::is_scalar_v<decltype(value_)>);" for name in constants
+        }
+        start = [*(f"#include <{name}>" for name in ("type_traits", "stdbool.h", "stddef.h", "stdint.h")), *self.start]
         hidden: set[str] = set()
         while names := [name for name in probes if name not in hidden]:  # a compiler may stop at twenty errors
             lines = [

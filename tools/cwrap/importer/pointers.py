@@ -43,7 +43,9 @@ def _suggested(parameter: Parameter, prototype: Prototype) -> Keys:
         return {"arg": f"CONSTANT userdata_{callback.name}"}
     if passed.form is Form.TEXT and not length:
         return {"shape": f"[{BLANK}]" if hints.is_buffer(parameter) else TEXT}
-    if not length and not stride and hints.is_one_value(parameter):
+    if hints.points_to_length(parameter) and any(each.passed.is_memory for each in others if each is not parameter):
+        return {"output": True} if direction != "inout" else {"output": True, "value": BLANK}
+    if parameter.name in prototype.body_uses_one or (not length and not stride and hints.is_one_value(parameter)):
         return {"shape": ONE} if passed.const or direction in ("in", "inout") else {"output": True}
     keys: Keys = {"shape": _shape_of(parameter, length.name if length else BLANK)}
     if stride and hints.is_leading_dimension(stride):
@@ -98,20 +100,20 @@ def draft_pointer(parameter: Parameter, name: str, keys: Keys, prototype: Protot
     if shape == TEXT:
         if not passed.is_bytes and "char" not in passed.written:
             raise Error(f"'{parameter}' of {prototype.name} cannot be text", shape.at, "select it by `type` too")
+        if not const:
+            hint = 'if C only reads it, write `arg: "const char* $name"`'
+            raise Error(f"C may write to '{parameter}' of {prototype.name}, and a str cannot change", shape.at, hint)
         if passed.name not in ("void", "char"):
             keys = {"pass": f"reinterpret_cast<{passed.written}>(const_cast<char*>(arg_{name}))", **keys}
         return Drafted(f"const char* {name}", keys)
     if shape and shape != ONE:
         return Drafted(f"{'const ' * const}{'void' if passed.is_bytes else passed.name} {name}{shape}", keys)
     is_said_output = is_set(keys, "output") and hasattr(keys["output"], "at")
-    if shape or "list" in keys or (is_said_output and not passed.dimensions and not passed.is_bytes):
+    if shape or "list" in keys or (is_said_output and not passed.dimensions and not passed.is_narrow):
         return _one_value(parameter, name, keys, const)
-    is_freed = hints.surely_frees(prototype.name) and len(prototype.parameters) == 1
-    if passed.form is Form.TEXT and not is_freed and not hints.may_be_counted(parameter, prototype.parameters):
+    if passed.form is Form.TEXT and not hints.may_be_counted(parameter, prototype.parameters):
         return Drafted(f"const char* {name}", keys)
     question = _question(parameter, prototype)
-    if is_freed:
-        question = Question(str(parameter), f"Does C free `{parameter}`? Python cannot give it memory to free.")
     if passed.is_struct:
         return Drafted(f"{'const ' * const}{passed.name}* {name}", keys, question)
     element = "void" if passed.is_bytes else passed.name

@@ -33,6 +33,7 @@ class Passed:
     is_declared: bool = True  # else it lacks its entry of `types`
     is_integer: bool = False  # it, or its element
     is_struct: bool = False
+    is_narrow: bool = False  # its element is a byte, so it is hardly ever one value
     inner: Passed | None = None  # of a TABLE
 
     @property
@@ -70,6 +71,7 @@ class Prototype:
     allocates: bool = False
     deallocator: str | None = None
     body_does: dict[str, Direction] = field(default_factory=dict)  # by parameter: what a source seems to do with it
+    body_uses_one: set[str] = field(default_factory=set)  # those that it only ever writes as `*x`
 
     @property
     def names(self) -> tuple[str, str]:

@@ -101,7 +101,7 @@ def ranked(
     for asked, frees in _in_order(open_questions):
         first = next(iter(asked.values()))
         section = "types" if first.is_about_type else "rules" if first.keys else "skip"
-        effect = f"Frees {frees} of {counted(len(asked), 'function')}: {listed(list(asked))}."
+        effect = f"Completes {frees} of {counted(len(asked), 'function')}: {listed(list(asked))}."
         start = [*wrapped(f"QUESTION: {first.text}"), *wrapped(f"{effect} Under `{section}`:")]
         blocks.append([*start, *_answers(asked, takers, all_arguments)])
     return blocks

@@ -36,7 +36,7 @@ def _handle(prototype: Prototype, keys: Keys, has_free: bool) -> Returned:
     if not has_free:
         return Returned({"type": name, "borrowed": True})
     text = "Does the `{}` that C returns stay its own (`borrowed: true`), or is it the caller's to free?"
-    return Returned(name, _about(prototype, text, {"borrowed": True}))
+    return Returned(name, _about(prototype, text, {"borrowed": BLANK if hints.makes(prototype.name) else True}))
 
 
 def _memory(prototype: Prototype) -> Returned:

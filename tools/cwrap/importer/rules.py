@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cwrap.importer.clang_types import type_key
-from cwrap.importer.prototypes import Form, Parameter, Prototype
+from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
 from cwrap.model.location import Location, is_quoted
 from cwrap.model.text import names_in
 
@@ -44,6 +44,12 @@ def _overrule(keys: Keys, later: Keys) -> None:
         del keys[name]
 
 
+def has_type(passed: Passed, wanted: Sequence[str]) -> bool:
+    """A `*` before a letter cannot make a pointer, so it makes a glob."""
+    globs = [each for each in wanted if re.search(r"\*\w", each) and " " not in each]
+    return not passed.synonyms.isdisjoint(map(type_key, wanted)) or matches(globs, [passed.written])
+
+
 def matches(globs: Sequence[str], names: Iterable[str]) -> bool:
     return any(fnmatchcase(name, glob) for name in names for glob in globs)
 
@@ -64,15 +70,13 @@ class Rule:
     def selects(self, prototype: Prototype) -> bool:
         if self.function and not matches(self.function, prototype.names):
             return False
-        return not self.result or not prototype.result.synonyms.isdisjoint(map(type_key, self.result))
+        return not self.result or has_type(prototype.result, self.result)
 
     def selected(self, prototype: Prototype) -> list[Parameter]:
         if not self.is_for_arguments or not self.selects(prototype):
             return []
         named = [each for each in prototype.parameters if not self.argument or matches(self.argument, [each.name])]
-        return [
-            each for each in named if not self.type or not each.passed.synonyms.isdisjoint(map(type_key, self.type))
-        ]
+        return [each for each in named if not self.type or has_type(each.passed, self.type)]
 
     def lacking(self, prototype: Prototype, all_arguments: set[str]) -> set[str]:
         """The names in this rule that are other functions' arguments. Here they would be lengths that C is not told."""
@@ -108,6 +112,8 @@ class Rules:
     module: Keys = field(default_factory=dict)
     strip: Sequence[str] = ()
     skip: Sequence[str] = ()
+    only: Sequence[str] = ()
+    defaults: Keys = field(default_factory=dict)  # with those of `extends`
     rules: list[Rule] = field(default_factory=list)
     types: dict[str, GivenType] = field(default_factory=dict)  # by `type_key`; those of `extends` too
     by_hand: dict[str, str] = field(default_factory=dict)  # the Python name of each C function that they declare
@@ -127,6 +133,9 @@ class Rules:
 
     def skips(self, *names: str) -> bool:
         return matches(self.skip, names)
+
+    def wants_function(self, *names: str) -> bool:
+        return not self.skips(*names) and (not self.only or matches(self.only, names))
 
     def answers(self, prototype: Prototype, all_arguments: set[str]) -> Answers:
         answers = Answers({}, {each.name: {} for each in prototype.parameters})

@@ -1,27 +1,27 @@
-"""Reads a file of rules, and finds those that match nothing."""
+"""Reads a file of rules."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from cwrap.importer.clang_types import type_key
-from cwrap.importer.prototypes import Prototype
-from cwrap.importer.rules import AMENDING, ONE, TEXT, GivenType, Rule, Rules, matches, unsets
-from cwrap.model.errors import Error, Fault, Report, located_at, suggest
+from cwrap.importer.rules import ONE, TEXT, GivenType, Rule, Rules, unsets
+from cwrap.model.ctype import parse_declarator
+from cwrap.model.errors import Error, Report, located_at
 from cwrap.model.keys import Code, Key, Keys, KeyTable, Place
 from cwrap.model.shapes import parse_shape
 from cwrap.reader.documents import read_documents
 from cwrap.reader.modules import build_module
 from cwrap.reader.sources import SourceReader
-from cwrap.reader.tree import Mapping, Tree, is_empty, key_location, parse_yaml
+from cwrap.reader.tree import Mapping, Scalar, Tree, is_empty, key_location, parse_yaml
 from cwrap.reader.tree import Sequence as List
 from cwrap.reader.values import read_value, read_values
 from cwrap.workflow.generation import declared_keys
 
 _SELECTORS = ("function", "result", "argument", "type")
-_OWN_KEYS = {"strip": list[str], "skip": list[str], "rules": list}
+_OWN_KEYS = {"strip": list[str], "skip": list[str], "only": list[str], "rules": list}
 _EXAMPLE = 'write one as `- {argument: x, shape: "[n]"}`'
 
 
@@ -48,6 +48,14 @@ def _check_shape(shape: Tree) -> None:
             raise Error(f"'{shape}' is no shape", shape.at, f'write "[{shape or "n"}]", `{ONE}` or `{TEXT}`')
         with located_at(shape.at):
             parse_shape(shape.replace("$", ""))
+
+
+def _check_declarator(text: Scalar) -> None:
+    if text.startswith("["):
+        raise Error("`arg` is a whole declarator", text.at, f'write `shape: "{text}"`')
+    with located_at(text.at):
+        if not text.startswith(("CONSTANT ", "argument ")) and not parse_declarator(text.replace("$", "")).name:
+            raise Error(f"'{text}' needs both a type and a name", hint=f"write `{text} $name`")
 
 
 def _read_rule(node: Tree, table: KeyTable, report: Report) -> Rule:
@@ -78,6 +86,8 @@ def _read_rule(node: Tree, table: KeyTable, report: Report) -> Rule:
         raise Error(
             "a rule cannot set a function's `name`", rule.keys["name"].at, "select by `function`, and set `python_name`"
         )
+    if isinstance(declarator := rule.keys.get("arg"), Scalar) and "arg" not in unset:
+        _check_declarator(declarator)
     returned = rule.keys.get("return")
     lacks_type = isinstance(returned, Mapping) and "type" not in returned  # which the header gives
     read_values(node, place, _with_keys(table, place, own), report, [*unset, *["return"] * lacks_type])
@@ -98,6 +108,17 @@ def read_rules(path: Path) -> Rules:
     table = _with_keys(table, "module", _OWN_KEYS)
     module = build_module(documents, table, report, is_named=False)
     rules = Rules(path, strip=module.get("strip", ()), skip=module.get("skip", ()), inherited=dict(module.values))
+    rules.only = module.get("only", ())
+    for document in documents.ordered:
+        keys = document.header or Mapping()
+        rules.defaults |= defaults if isinstance(defaults := keys.get("defaults"), Mapping) else {}
+        for name in (name for name in keys if name in _OWN_KEYS and keys is not header):
+            report.error(
+                f"`extends` brings in declarations, and no `{name}`", key_location(name), "move it to the rules"
+            )
+    for text in module.get("constants", ()):
+        if not text.partition("=")[0].strip():
+            report.error(f"'{text}' is not a constant", text.at, "write a type and a name: `int Z_OK`")
     rules.module = {name: value for name, value in header.items() if name not in _OWN_KEYS and not is_empty(value)}
     rules.types = {
         type_key(each.ctype.identity): GivenType(each.ctype.name, each.values) for each in module.types.values()
@@ -112,52 +133,3 @@ def read_rules(path: Path) -> Rules:
             report.add(error, node.at)
     report.raise_errors()
     return rules
-
-
-def _why_unused(rule: Rule, prototypes: Sequence[Prototype], all_arguments: set[str]) -> str:
-    names = [each.name for each in prototypes]
-    if rule.function and not any(matches(rule.function, each.names) for each in prototypes):
-        return suggest(rule.function[0], names) or "`function` is a glob on C's whole name, with its prefix"
-    if rule.argument and not matches(rule.argument, all_arguments):
-        return suggest(rule.argument[0], sorted(all_arguments)) or "no function has such an argument"
-    passed = (
-        [each.result for each in prototypes]
-        if rule.result
-        else [p.passed for each in prototypes for p in each.parameters]
-    )
-    wanted = rule.result or rule.type
-    if wanted and all(each.synonyms.isdisjoint(map(type_key, wanted)) for each in passed):
-        return (
-            suggest(wanted[0], sorted({each.written for each in passed})) or "no function has that type; `const` counts"
-        )
-    for prototype in filter(rule.selected, prototypes):
-        if lacking := sorted(rule.lacking(prototype, all_arguments)):
-            return f"{prototype.name} has no argument '{lacking[0]}', so the rule passes over it"
-        return "only a pointer to values can have a shape"
-    return "no function has all that it selects by"
-
-
-def unused_rules(
-    rules: Rules, prototypes: Sequence[Prototype], names: Sequence[str], drafted_types: Collection[str]
-) -> Iterator[Fault]:
-    """`prototypes` include those that are left out, and `names` are of everything that the header declares."""
-    all_arguments = {parameter.name for each in prototypes for parameter in each.parameters}
-    for rule in rules.rules:
-        used = [each for each in prototypes if rule.reaches(each, all_arguments)]
-        if not used:
-            yield Fault("this rule matches nothing", rule.at, _why_unused(rule, prototypes, all_arguments), "warning")
-        for glob in rule.function if used and rule.at else ():
-            if not any(matches([glob], each.names) for each in used):
-                hint = suggest(glob, [each.name for each in prototypes]) or "remove it"
-                yield Fault(f"this rule matches nothing in '{glob}'", getattr(glob, "at", rule.at), hint, "warning")
-    for glob in rules.skip:
-        if not matches([glob], names):
-            hint = suggest(glob, names) or "it is a glob on C's whole name, with its prefix"
-            yield Fault(f"'{glob}' matches nothing to skip", getattr(glob, "at", None), hint, "warning")
-    for name, keys in rules.module.get("types", {}).items():
-        if isinstance(keys, dict) and keys.keys() <= AMENDING and type_key(name) not in map(type_key, drafted_types):
-            hint = suggest(name, drafted_types) or "give it `enum`, `struct` or `handle`"
-            yield Fault(f"the draft has no type '{name}' to add these keys to", key_location(name), hint, "warning")
-    for prefix in rules.strip:
-        if not any(name.startswith(prefix) for name in names):
-            yield Fault(f"no name starts with '{prefix}'", getattr(prefix, "at", None), "case counts", "warning")

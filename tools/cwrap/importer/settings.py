@@ -11,6 +11,7 @@ from typing import Any
 
 from cwrap.importer.headers import Header, find_header
 from cwrap.importer.rules import Keys, Rules
+from cwrap.model.errors import Error
 from cwrap.model.location import Text, located
 from cwrap.model.text import python_name, unaccented
 from cwrap.pipeline.output import BuildSettings
@@ -57,7 +58,13 @@ def _paired(flags: Sequence[str]) -> list[str]:
 class Settings:
     def __init__(self, header: str, include_dirs: Sequence[Path], defines: Sequence[str], rules: Rules) -> None:
         self._rules, self._defines = rules, defines
+        self.later_headers: list[str] = []
         given = rules.inherited
+        for source in given.get("sources", ()):
+            if not _path(source).is_file():
+                raise Error(
+                    f"the source '{source}' does not exist", source.at, "a path is relative to the file that names it"
+                )
         declared = BuildSettings(
             **{key: list(map(_path, given.get(key, ()))) for key in ("sources", "include_dirs", "library_dirs")},  # type: ignore[arg-type]
             **{
@@ -102,7 +109,7 @@ class Settings:
         folders = [each for each in dict.fromkeys(self.header.include_dirs) if each not in (home, *self._known_dirs)]
         is_listed = any(map(self._is_the_header, self._rules.inherited.get("headers", ())))
         added = {
-            "headers": [] if is_listed else [self.header.name],
+            "headers": [*([] if is_listed else [self.header.name]), *self.later_headers],
             "include_dirs": [_relative(each, home) for each in folders],
             "defines": list(self._defines),
             "sources": [_relative(self._own_source, home)] if self._needs_own_source else [],

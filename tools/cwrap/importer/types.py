@@ -18,7 +18,7 @@ from cwrap.importer.clang_types import (
     type_key,
     typedefs_of,
 )
-from cwrap.importer.prototypes import Form, Passed
+from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
 from cwrap.importer.rules import GivenType, Rules
 from cwrap.importer.values import Values
 
@@ -27,7 +27,7 @@ class Types:
     def __init__(self, values: Values, rules: Rules) -> None:
         self._values, self._rules = values, rules
         self._known: dict[str, Passed] = {}
-        self.callbacks: dict[str, tuple[str, list[str]]] = {}  # undeclared: the signature, and each void* in it
+        self.callbacks: dict[str, Prototype] = {}  # those that lack their entries
         self.defined: set[str] = set()  # handles whose struct a caller could allocate
         self.tokens: set[str] = set()  # typedefs of `const char*`, which may be handles
 
@@ -92,8 +92,11 @@ class Types:
             return None
         is_struct = kind == "RECORD" and not isinstance(self._values.entries.get(name), str)
         is_text = name == "char" and const and dimensions in ([], [None], ["static 1"])
-        form, is_integer = Form.TEXT if is_text else Form.POINTER, kind in INTEGERS and target.get_size() > 1
-        return Passed(form, name, unknown.written, frozenset(), const, tuple(dimensions), True, is_integer, is_struct)
+        is_narrow = kind == "VOID" or (target.get_size() == 1 and kind != "BOOL")
+        form, is_integer = Form.TEXT if is_text else Form.POINTER, kind in INTEGERS and not is_narrow
+        return Passed(
+            form, name, unknown.written, frozenset(), const, tuple(dimensions), True, is_integer, is_struct, is_narrow
+        )
 
     def _handle(self, pointer: Any, record: Any, written: str) -> Passed | None:
         """None for a pointer to a plain struct, unless the rules make a handle of it."""
@@ -116,11 +119,11 @@ class Types:
         cursors = [each for cursor in place for each in cursor.get_children() if each.kind.name == "PARM_DECL"]
         if len(cursors) == len(taken):
             taken = [each.type for each in cursors]
-        names = clang_types.parameter_names(
-            [each.spelling for each in cursors] if len(cursors) == len(taken) else [""] * len(taken)
-        )
-        spelled = [self._values.spelling(each) or as_written(each) for each in (prototype.get_result(), *taken)]
-        arguments = ", ".join(f"{ctype} {own}" for ctype, own in zip(spelled[1:], names, strict=True))
-        contexts = [own for ctype, own in zip(spelled[1:], names, strict=True) if ctype == "void*"]
-        self.callbacks.setdefault(name, (f"{spelled[0]}({arguments})", contexts))
+        given = [each.spelling for each in cursors] if len(cursors) == len(taken) else [""] * len(taken)
+        described = zip(clang_types.parameter_names(given), taken, given, strict=True)
+        parameters = [
+            Parameter(own, self.passed(each, None, f"{name}_{own}"), bool(named)) for own, each, named in described
+        ]
+        result = self.passed(prototype.get_result(), None, f"{name}_result")
+        self.callbacks.setdefault(name, Prototype(name, name, "", result, parameters))
         return Passed(Form.CALLBACK, name, as_written(ctype), is_declared=False)

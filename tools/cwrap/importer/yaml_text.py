@@ -52,9 +52,10 @@ def flow(value: Any) -> str:
 
 
 def _is_literal_block(value: Any) -> bool:
-    return (
-        isinstance(value, str) and "\n" in value.strip() and value[0] != " " and value.replace("\n", "").isprintable()
-    )
+    """Whether it has several lines, and would come back the same from a block."""
+    if not isinstance(value, str) or "\n" not in value.strip() or re.search(r"\A\s| \n| \Z|\n\n\Z", value):
+        return False
+    return value.replace("\n", "").isprintable()
 
 
 def _has_block(value: Any) -> bool:
@@ -65,7 +66,7 @@ def _has_block(value: Any) -> bool:
 def _nested(start: str, value: Any, in_rows: bool) -> Iterator[Line]:
     origins = origins_of({"": value})
     if _is_literal_block(value):
-        yield Line(f"{start} |", origins)
+        yield Line(f"{start} |" if value.endswith("\n") else f"{start} |-", origins)
         yield from (Line(line, origins).indented("  ") for line in value.rstrip("\n").split("\n"))
     elif isinstance(value, str | bool):
         yield Line(f"{start} {_scalar(value, _PLAIN_IN_BLOCK)}", origins)

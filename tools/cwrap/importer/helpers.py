@@ -1,0 +1,51 @@
+"""Finds the header for a function of the library that the rules call, as they do gsl_strerror beside gsl_sf.h."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from cwrap.importer.headers import Header
+from cwrap.importer.rules import Rules
+from cwrap.model.errors import Fault
+from cwrap.model.location import Text
+from cwrap.model.text import bare_code
+
+_CALL = re.compile(r"(?<![\w.>:])([A-Za-z]+_\w+)\s*\(")
+
+
+def _texts(value: Any) -> Iterator[Text]:
+    if isinstance(value, Text):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in [each for key, each in value.items() if key != "doc"] if isinstance(value, dict) else value:
+            yield from _texts(each)
+
+
+def _declaring(name: str, header: Header) -> list[str]:
+    if header.path.parent in header.system_dirs:  # which holds every library's
+        return []
+    prototype = re.compile(rf"(?m)^[A-Za-z][\w *\n]*\b{name}\s*\([^;{{}}]*\)\s*;")
+    texts = {path.name: path.read_text(errors="replace") for path in sorted(header.path.parent.glob("*.h"))}
+    found = [file for file, text in texts.items() if name in text and prototype.search(bare_code(text))]
+    return [str(PurePosixPath(header.name).with_name(file)) for file in found]
+
+
+def headers_for_calls(
+    rules: Rules, header: Header, declared: set[str], prefixes: set[str]
+) -> tuple[list[str], list[Fault]]:
+    """Only a name that starts as the library's do is looked for: the wrappers have many others."""
+    texts = [
+        *_texts([each.keys for each in rules.rules]),
+        *_texts([rules.module.get(key) for key in ("init", "defaults")]),
+    ]
+    called = {name: text.at for text in texts for name in _CALL.findall(text) if name not in declared}
+    headers, warnings = [], []
+    for name in (name for name in called if name.partition("_")[0] in prefixes):
+        if len(found := _declaring(name, header)) == 1:
+            headers += found
+        else:
+            warnings.append(Fault(f"no header declares '{name}'", called[name], "add its own to `headers`", "warning"))
+    return list(dict.fromkeys(headers)), warnings
