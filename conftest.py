@@ -9,7 +9,7 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
-collect_ignore = ["tests/gpu"]  # see scripts/test-gpu
+collect_ignore = ["tests/gpu", "tests/platforms"]  # see scripts/test-gpu and scripts/test-platforms
 
 
 def pytest_configure(config):

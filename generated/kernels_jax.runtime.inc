@@ -11,10 +11,13 @@ from __future__ import annotations
 
 import importlib
 import linecache
+import re
 import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+
+OLDEST = {"jax": (0, 10), "torch": (2, 10)}
 
 MODULE: ModuleType  # the extension module
 BUILD: int  # differs between two builds of it
@@ -38,6 +41,11 @@ def start(framework: str | None, sources: dict[str, str]) -> None:
     except ModuleNotFoundError:
         message = f"{MODULE.__name__} needs {framework}: install it, or the extra cwrap-codegen[{framework}]"
         raise ModuleNotFoundError(message, name=framework) from None
+    version = str(getattr(sys.modules.get(framework or ""), "__version__", ""))
+    found = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    if framework and found and found < OLDEST[framework]:
+        oldest = ".".join(map(str, OLDEST[framework]))
+        raise ImportError(f"{MODULE.__name__} needs {framework} {oldest} or later, not {version}", name=framework)
     for name, source in sources.items():
         file = f"cwrap:{MODULE.__name__}/{name}.py"
         linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)  # for tracebacks
@@ -289,6 +297,7 @@ def rate_operands(values: Sequence[Any], dtype: str) -> tuple[int, int]:
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .dtypes import dtype_name, packed_bits, stored_dtype
@@ -308,16 +317,20 @@ from .ratings import (
     PROMOTED,
 )
 
-REQUIRED = object()
 SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+class REQUIRED:
+    """In place of a default. torch.compile 2.10 cannot pass a bare object around."""
 
 
 def is_list(value: Any) -> bool:
     return isinstance(value, (list, tuple))
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True)  # torch.compile 2.10 cannot follow a property of a named tuple
+class Parameter:
     name: str
     kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str
@@ -340,7 +353,7 @@ class Parameter(NamedTuple):
     item: Any = None  # of a list, the Parameter for each item
 
     def item_at(self, position: int) -> Parameter:
-        item: Parameter = self.item._replace(name=f"{self.name}[{position}]")
+        item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
         return item
 
     @property
@@ -425,7 +438,8 @@ class Result(NamedTuple):
         return len(self.shape) - (self.shape[:1] == ("...",)) + bool(self.record)
 
 
-class Overload(NamedTuple):
+@dataclass(frozen=True)
+class Overload:
     symbol: str
     text: str
     parameters: list[Parameter]
@@ -546,6 +560,7 @@ def _describe(value: Any) -> str:
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from .overloads import Arguments, Overload, Parameter, Result
@@ -573,7 +588,7 @@ def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Argum
             flat[item.name] = value
             if item.in_place:
                 results.append(Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record))
-    return overload._replace(parameters=parameters, results=results, is_flat=True), flat
+    return replace(overload, parameters=parameters, results=results, is_flat=True), flat
 
 
 def item_names(name: str, flat: Arguments) -> list[str]:
@@ -1140,6 +1155,8 @@ def per_shard(
 
     shardings = [jax.typeof(array).sharding for array in arrays]
     if mesh := next((each.mesh for each in shardings if each.mesh.explicit_axes), None):
+        if not any(any(each.spec) for each in shardings):  # as when vmap has taken the only axis that is split
+            return function(*arrays)
         into, out = specs(shardings)
         placed = [jax.reshard(array, NamedSharding(mesh, spec)) for array, spec in zip(arrays, into, strict=True)]
         return jax.shard_map(function, mesh=mesh, in_specs=tuple(into), out_specs=out)(*placed)

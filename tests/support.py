@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -63,6 +64,26 @@ def faults(folder, text, name="m.yaml", **keywords):
 
 def generated(folder, text, name="m.yaml", **keywords):
     return cwrap.generate(write(folder, {name: text}), folder / "out", **keywords)[0].read_text()
+
+
+def unpacked_wheel(project, folder):
+    """Builds a copy of the project with the tools of this environment."""
+    source, path = (
+        shutil.copytree(project, folder / "source"),
+        f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    )
+    run(
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "--skip-dependency-check",
+        source,
+        env={"PATH": path},
+    )
+    shutil.unpack_archive(next(source.glob("dist/*.whl")), folder / "installed", "zip")
+    return folder / "installed"
 
 
 def resident_bytes():

@@ -9,7 +9,10 @@ from cwrap.workflow import generation
 from support import MODULES, ROOT, command
 
 DECLARATIONS = sorted(
-    path for folder in ("declarations", "examples", "tests") for path in (ROOT / folder).rglob("*.yaml")
+    path
+    for folder in ("declarations", "examples", "tests")
+    for path in (ROOT / folder).rglob("*.yaml")
+    if not path.match("*.rules.yaml")
 )
 
 

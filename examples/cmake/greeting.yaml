@@ -1,2 +1,8 @@
 extends: [functions.yaml]
-split: false  # so that greeting.cpp stays the only C++ file, however large the module grows
+headers: [greeting.h]
+sources: [greeting.c]
+defines: ['WORD="hello, there"']
+libraries: [z]
+functions:
+  - {name: greet, return: const char*}
+  - {name: checksum, return: unsigned long}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.pipeline.plugin import TARGETS
-from cwrap.toolchain.environment import INCLUDE_FOLDER
+from cwrap.toolchain.environment import CMAKE_FOLDER, INCLUDE_FOLDER
 from cwrap.version import VERSION
 
 
@@ -23,6 +23,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"cwrap {VERSION}")
     parser.add_argument("--include-dir", action="store_true", help="print the folder of cwrap's headers and exit")
+    parser.add_argument("--cmake-dir", action="store_true", help="print the folder of its CMake package and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str, files: str | None = None) -> argparse.ArgumentParser:
@@ -44,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     generate.add_argument(
         "--adapt-headers", action="store_true", help="ask the compiler if only C accepts the headers, as a build does"
     )
+    generate.add_argument("--build-info", type=Path, metavar="FILE", help="also write its sources and flags as JSON")
     build.add_argument("--abi3", action="store_true", help="use the stable ABI: one binary for Python 3.11 and later")
     command("check", "report faults and warnings, and write nothing", "files")
     show = command("show", "print the wrappers of a module, or of one function", "file")
@@ -73,8 +75,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
-    if options.include_dir:
-        print(INCLUDE_FOLDER)
+    if options.include_dir or options.cmake_dir:
+        print(INCLUDE_FOLDER if options.include_dir else CMAKE_FOLDER)
         return 0
     if options.command is None:
         parser.error("name a command")

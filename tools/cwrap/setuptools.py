@@ -24,7 +24,7 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.plugins.module.includes import HeaderFiles
 from cwrap.toolchain.cache import locked
 from cwrap.toolchain.compiler import ABI3_PYTHON
-from cwrap.toolchain.environment import remove_other_abi
+from cwrap.toolchain.environment import module_suffix, remove_other_abi
 from cwrap.toolchain.files import write_files
 from cwrap.toolchain.steps import forget_build
 from cwrap.workflow.building import build
@@ -123,6 +123,13 @@ class build_ext(_build_ext):
         }
         return {name: values for name, values in keywords.items() if values}
 
+    def get_ext_filename(self, fullname: str) -> str:
+        """From 3.15 on, setuptools' own suffix for abi3 names the platform, and older Pythons do not know it."""
+        names = [self.get_ext_fullname(each.name) for each in self._own() if each.py_limited_api]
+        if any(fullname in (name, name.rpartition(".")[2]) for name in names):  # it asks by either
+            return os.path.join(*fullname.split(".")) + module_suffix(abi3=True)
+        return str(super().get_ext_filename(fullname))  # type: ignore[no-untyped-call]
+
     def run(self) -> None:
         super().run()
         wheel: Any = self.distribution.command_obj.get("bdist_wheel")
@@ -159,7 +166,7 @@ class build_ext(_build_ext):
         build_py: Any = self.get_finalized_command("build_py")
         for extension in self._own():
             name = self.get_ext_fullname(extension.name)
-            built = Path(self.build_lib, self.get_ext_filename(name))  # type: ignore[no-untyped-call]
+            built = Path(self.build_lib, self.get_ext_filename(name))
             yield built, Path(build_py.get_package_dir(name.rpartition(".")[0]), built.name)
 
     def _stub_packages(self, extensions: list[CwrapExtension]) -> list[Path]:

@@ -40,12 +40,20 @@ def run(options: Namespace) -> int:
         if differences:
             print(f"cwrap: {options.output} is out of date: run the same command without --check", file=sys.stderr)
         return int(bool(differences))
-    depfile = {}
+    others: dict[Path, bytes] = {}
     if options.depfile:
         inputs = [path for generation in generations for path in generation.inputs]
-        folder.refuse_input(options.depfile)
-        if options.depfile.resolve() in map(Path.resolve, folder.files):
-            raise Error(f"the depfile '{options.depfile}' has the name of an output", hint="choose another name")
-        depfile[options.depfile] = os.fsencode(_make_rules(folder.files, inputs))
-    folder.write(depfile)
+        others[options.depfile] = os.fsencode(_make_rules(folder.files, inputs))
+    if options.build_info:
+        from cwrap.workflow.build_info import build_info
+
+        if len(generations) > 1:
+            raise Error("--build-info describes one module", hint="run the command once for each file")
+        others[options.build_info] = build_info(generations[0], options.output).encode()
+    for path in others:
+        folder.refuse_input(path)
+        if path.resolve() in map(Path.resolve, folder.files):
+            what = "depfile" if path == options.depfile else "file"
+            raise Error(f"the {what} '{path}' has the name of an output", hint="choose another name")
+    folder.write(others)
     return 0

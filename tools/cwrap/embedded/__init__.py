@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import importlib
 import linecache
+import re
 import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+
+OLDEST = {"jax": (0, 10), "torch": (2, 10)}
 
 MODULE: ModuleType  # the extension module
 BUILD: int  # differs between two builds of it
@@ -35,6 +38,11 @@ def start(framework: str | None, sources: dict[str, str]) -> None:
     except ModuleNotFoundError:
         message = f"{MODULE.__name__} needs {framework}: install it, or the extra cwrap-codegen[{framework}]"
         raise ModuleNotFoundError(message, name=framework) from None
+    version = str(getattr(sys.modules.get(framework or ""), "__version__", ""))
+    found = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    if framework and found and found < OLDEST[framework]:
+        oldest = ".".join(map(str, OLDEST[framework]))
+        raise ImportError(f"{MODULE.__name__} needs {framework} {oldest} or later, not {version}", name=framework)
     for name, source in sources.items():
         file = f"cwrap:{MODULE.__name__}/{name}.py"
         linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)  # for tracebacks

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from .overloads import Arguments, Overload, Parameter, Result
@@ -30,7 +31,7 @@ def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Argum
             flat[item.name] = value
             if item.in_place:
                 results.append(Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record))
-    return overload._replace(parameters=parameters, results=results, is_flat=True), flat
+    return replace(overload, parameters=parameters, results=results, is_flat=True), flat
 
 
 def item_names(name: str, flat: Arguments) -> list[str]:

@@ -50,6 +50,8 @@ def per_shard(
 
     shardings = [jax.typeof(array).sharding for array in arrays]
     if mesh := next((each.mesh for each in shardings if each.mesh.explicit_axes), None):
+        if not any(any(each.spec) for each in shardings):  # as when vmap has taken the only axis that is split
+            return function(*arrays)
         into, out = specs(shardings)
         placed = [jax.reshard(array, NamedSharding(mesh, spec)) for array, spec in zip(arrays, into, strict=True)]
         return jax.shard_map(function, mesh=mesh, in_specs=tuple(into), out_specs=out)(*placed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .dtypes import dtype_name, packed_bits, stored_dtype
@@ -22,16 +23,20 @@ from .ratings import (
     PROMOTED,
 )
 
-REQUIRED = object()
 SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
 Arguments = dict[str, Any]  # by name; `...` stands for a default that only C++ knows
+
+
+class REQUIRED:
+    """In place of a default. torch.compile 2.10 cannot pass a bare object around."""
 
 
 def is_list(value: Any) -> bool:
     return isinstance(value, (list, tuple))
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True)  # torch.compile 2.10 cannot follow a property of a named tuple
+class Parameter:
     name: str
     kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str
@@ -54,7 +59,7 @@ class Parameter(NamedTuple):
     item: Any = None  # of a list, the Parameter for each item
 
     def item_at(self, position: int) -> Parameter:
-        item: Parameter = self.item._replace(name=f"{self.name}[{position}]")
+        item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
         return item
 
     @property
@@ -139,7 +144,8 @@ class Result(NamedTuple):
         return len(self.shape) - (self.shape[:1] == ("...",)) + bool(self.record)
 
 
-class Overload(NamedTuple):
+@dataclass(frozen=True)
+class Overload:
     symbol: str
     text: str
     parameters: list[Parameter]

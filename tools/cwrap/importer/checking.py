@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from pathlib import Path
 
@@ -30,7 +29,7 @@ def _check_once(draft: Draft, path: Path) -> list[Fault] | None:
     for fault in _faults(lines, path):
         if fault.at is None or fault.at.source.path != path:
             if fault.at:  # a file that the draft extends, by way of the temporary folder
-                source = Source(Path(os.path.relpath(fault.at.source.path.resolve())), fault.at.source.text)
+                source = Source(fault.at.source.path.resolve(), fault.at.source.text)
                 fault = fault._replace(at=fault.at._replace(source=source))
             traced[fault] = []
             continue

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.pipeline.output import BuildSettings
-from cwrap.toolchain import symbols
+from cwrap.toolchain import platforms, symbols
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.environment import tool_environment
 
@@ -44,12 +44,13 @@ def lacking(wanted: Collection[str], settings: BuildSettings) -> set[str] | None
             probe.write_text(_user_of(sorted(set(wanted) - missing)))
             if _failure([*compiler.compile(probe, is_wrapper=False), "-w"], objects[0]):
                 return None
-            said = _failure([*compiler.link(objects), "-Wl,--no-undefined"], folder / "probe") or ""
+            said = _failure([*compiler.link(objects), *platforms.current.strict_link_flags()], folder / "probe") or ""
             if match := _NO_LIBRARY.search(said):
                 at = next((getattr(each, "at", None) for each in settings.libraries if each == match[1]), None)
                 hint = "name it as for -l, install its development package, or add its folder to `library_dirs`"
                 raise Error(f"the linker cannot find the library '{match[1]}'", at, hint)
-            found = set(symbols.undefined_in(said)) & (set(wanted) - missing)
+            named = {each for name in symbols.undefined_in(said) for each in (name, f"_{name}")}  # as macOS has it
+            found = named & (set(wanted) - missing)
             if not found:
                 return missing
             missing |= found

@@ -39,7 +39,7 @@ def _path(text: Text) -> Path:
 
 
 def _relative(path: Path, home: Path) -> str:
-    return Path(os.path.relpath(path, home)).as_posix()
+    return (Path(os.path.relpath(path, home)) if path.drive == home.drive else path).as_posix()
 
 
 def _moved(key: str, text: Text, home: Path) -> str:

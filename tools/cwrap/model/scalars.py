@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from typing import Literal, NamedTuple
 
 Kind = Literal["bool", "int", "uint", "float", "complex", "bytes", "struct"]
@@ -70,8 +71,8 @@ def _integer(tag: str, signed: bool, bits: int) -> Scalar:
     return Scalar(tag, f"{kind}{bits}", kind, bits)
 
 
-# Widths are those of 64-bit Linux and macOS. They name things in stubs and messages; C++ measures for itself.
-_C_INTEGERS = {"signed char": 8, "short": 16, "int": 32, "long": 64, "long long": 64}
+# Widths are this platform's. They name things in stubs and messages; C++ measures for itself.
+_C_INTEGERS = {"signed char": 8, "short": 16, "int": 32, "long": 8 * struct.calcsize("l"), "long long": 64}
 
 DTYPES: dict[str, Scalar] = {
     "bool": Scalar("bool", "bool", "bool", 8),

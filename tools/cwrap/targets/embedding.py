@@ -12,5 +12,5 @@ _EMBEDDED = Path(__file__).parents[1] / "embedded"
 
 def runtime_file(name: str, modules: Iterable[str], carrier: str) -> dict[str, str]:
     """`modules` are those of embedded/, each after the ones that it imports."""
-    sources = {each: (_EMBEDDED / f"{each}.py").read_text() for each in ("__init__", *modules)}
+    sources = {each: (_EMBEDDED / f"{each}.py").read_text(encoding="utf-8") for each in ("__init__", *modules)}
     return {f"{name}.runtime.inc": str(render("runtime.inc.j2", modules=sources, carrier=carrier))}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import importlib.util
 import os
 import shutil
@@ -14,10 +13,11 @@ from pathlib import Path
 from types import ModuleType
 
 from cwrap.model.errors import Error
-from cwrap.toolchain import environment
+from cwrap.toolchain import environment, eviction
 from cwrap.toolchain.files import CannotWrite, write_files
 from cwrap.toolchain.stamps import Fingerprints, Stamp, digest, fingerprints
 
+_SUFFIX = ".pyd" if sys.platform == "win32" else ".so"
 _imported: dict[Path, ModuleType] = {}
 
 
@@ -29,49 +29,59 @@ def cache_folder() -> Path:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The kernel drops the lock when its process dies, so a killed build blocks nobody."""
-    lock, hint = folder / "lock", "set CWRAP_CACHE_DIR to a writable folder"
-    is_read_only = lock.exists() and not os.access(folder, os.W_OK)  # it serves for as long as it is up to date
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        file = lock.open("r" if is_read_only else "a")
-    except OSError as error:
-        raise Error(f"cannot build in '{folder}': {error.strerror}", hint=hint) from None
-    with file:
-        fcntl.flock(file, fcntl.LOCK_SH if is_read_only else fcntl.LOCK_EX)
+    """The system drops the lock when its process dies, so a killed build blocks nobody."""
+    hint = "set CWRAP_CACHE_DIR to a writable folder"
+    if folder.is_dir() and not os.access(folder, os.W_OK):  # it serves for as long as it is up to date
         try:
             yield
         except (OSError, CannotWrite):
-            if not is_read_only:
-                raise
             raise Error(f"the build in '{folder}' is out of date, and the folder is read-only", hint=hint) from None
-        finally:
-            fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough if the process has forked meanwhile
+        return
+    lock = eviction.lock_of(folder)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        lock.release()
+        raise Error(f"cannot build in '{folder}': {error.strerror}", hint=hint) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
 def workspace(declaration: Path, *variant: str) -> Iterator[Workspace]:
     key = digest(repr((str(declaration.absolute()), sys.prefix, environment.module_suffix(False), variant)).encode())
-    folder = cache_folder() / f"{declaration.stem[:40]}-{key}"
+    folder, limit = cache_folder() / f"{declaration.stem[:40]}-{key}", eviction.size_limit()
     with locked(folder):
-        yield Workspace(folder)
+        opened = Workspace(folder)
+        try:
+            yield opened
+        finally:
+            eviction.note_use(folder, has_changed=not opened.was_current)
+        if not opened.was_current:
+            eviction.keep_under(limit, folder)
 
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.was_current = False
         self._opened_ns = time.time_ns()
         self._published = folder / "published"
         self._stamp = Stamp(folder / "load.json", environment.describe())
 
     def is_current(self) -> bool:
-        return self._stamp.current() is not None
+        self.was_current = self._stamp.current() is not None
+        return self.was_current
 
     def publish(self, name: str, binary: bytes, compiled: Fingerprints, inputs: list[Path] | None) -> None:
         """With the `inputs` of generation, the next load skips that unless one of them changes."""
         self._stamp.clear()
         # A process can load a path only once, so each build gets a path of its own.
-        path = self._published / digest(binary) / f"{name}.so"
+        path = self._published / digest(binary) / f"{name}{_SUFFIX}"
         write_files({path: binary})
         for other in self._published.iterdir():
             if other != path.parent:
@@ -83,12 +93,13 @@ class Workspace:
 
     @property
     def binary(self) -> Path:
-        return next(self._published.glob("*/*.so"))
+        return next(self._published.glob(f"*/*{_SUFFIX}"))
 
 
 def import_binary(path: Path) -> ModuleType:
     name = path.stem
     if path not in _imported:
+        eviction.claim(path.parents[2])
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec and spec.loader
         module = importlib.util.module_from_spec(spec)

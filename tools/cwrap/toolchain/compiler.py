@@ -9,20 +9,25 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.pipeline.output import BuildSettings
+from cwrap.toolchain import platforms
 from cwrap.toolchain.cuda import Toolkit
-from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from
+from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from, is_zig
 
-_COMMON = ["-fPIC", "-fvisibility=hidden", "-DNDEBUG", "-pipe"]
+_COMMON = ["-DNDEBUG", "-pipe"]
 _KERNELS = ["-O3"]
 # Wrappers run about as fast at -O1 as at -O2, and compile in two thirds of the time.
 _WRAPPERS = ["-O1", "-foptimize-sibling-calls"]
-_LINUX = sys.platform != "darwin"
 _FAST_MATH = {"-Ofast", "-ffast-math", "-funsafe-math-optimizations", "-ffp-model=fast"}
 _ASSUMES_FINITE = {"-ffinite-math-only", "-fno-honor-nans", "-fno-honor-infinities"}
 _OLD_STANDARD = re.compile(r"-std=\w+\+\+(?:98|03|0x|11|1y|14)")
 _OPENMP_LIBRARY = re.compile(r"-fopenmp|(?:-l|lib)[gi]?omp")
 _SYSTEM_LIBRARIES = ("m", "c")
 ABI3_PYTHON = (3, 11)  # the oldest that an abi3 module serves
+
+
+def _has_own_unwinder() -> bool:
+    """See the end of python/shutdown.h."""
+    return sys.platform == "linux" and is_zig(compiler_command("CXX"))
 
 
 class Compiler:
@@ -65,14 +70,14 @@ class Compiler:
         is_c, settings = source.suffix == ".c", self.settings
         if self.toolkit and source.suffix == ".cu":
             return self.toolkit.compile(source, settings, self.chosen_flags())
-        paths = sysconfig.get_paths()
-        folders = dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER, paths["include"], paths["platinclude"]])
+        folders = dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER, *platforms.current.python_headers()])
         chosen = self._for_wrappers(self.chosen_flags(is_c)) if is_wrapper else self.chosen_flags(is_c)
         return [
             *compiler_command("CC" if is_c else "CXX"),
             *([] if is_c else ["-std=gnu++17"]),
             *_COMMON,
-            *(["-fno-plt"] if _LINUX else []),
+            *platforms.current.compile_flags(),
+            *(["-DCWRAP_HAS_OWN_UNWINDER"] if is_wrapper and _has_own_unwinder() else []),
             *(_WRAPPERS if is_wrapper and not self.wrappers_hold_kernels else _KERNELS),
             *(f"-I{folder}" for folder in folders),
             *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
@@ -83,29 +88,26 @@ class Compiler:
         ]
 
     def link(self, objects: list[Path]) -> list[str]:
-        settings = self.settings
+        settings, compiler = self.settings, compiler_command("CXX")
         # Whichever library comes first supplies a name, so the system's go last.
         libraries = settings.libraries
         flags = [
             *(flag for flag in (*flags_from("CFLAGS"), *flags_from("CXXFLAGS")) if not flag.startswith("-std=")),
             *flags_from("LDFLAGS"),
             *map(str, objects),
-            *(
-                flag
-                for folder in settings.library_dirs
-                for flag in (f"-L{folder}", "-Xlinker", "-rpath", "-Xlinker", str(folder))
-            ),
+            *(flag for folder in settings.library_dirs for flag in platforms.current.search_flags(folder)),
             *(f"-l{name}" for name in libraries if name not in _SYSTEM_LIBRARIES),
             *settings.link_args,
-            *(f"-l{name}" for name in libraries if name in _SYSTEM_LIBRARIES),
+            *(f"-l{name}" for name in libraries if name in _SYSTEM_LIBRARIES and platforms.current.has_libc),
         ]
         if not any(map(_OPENMP_LIBRARY.search, flags)):
             flags += [flag for flag in self.chosen_flags() if flag.partition("=")[0] == "-fopenmp"]
         return [
-            *compiler_command("CXX"),
-            # The module's own symbols must not give way to those of the process, such as libm's.
-            *(["-shared", "-Wl,-Bsymbolic"] if _LINUX else ["-bundle", "-undefined", "dynamic_lookup"]),
-            "-Wl,-t",  # names the files that it reads
+            *compiler,
+            *platforms.current.module_flags(),
+            *(["-Wl,--wrap,__gxx_personality_v0"] if _has_own_unwinder() else []),
+            *([] if is_zig(compiler) else ["-Wl,-t"]),  # names the files that it reads
             # These would link in code that makes the whole process flush subnormal numbers to zero.
             *(flag for flag in flags if flag not in _FAST_MATH),
+            *platforms.current.last_link_flags(self.abi3),
         ]

@@ -7,6 +7,7 @@ import importlib.util
 import os
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 from cwrap.model.errors import Error
@@ -52,6 +53,8 @@ def add_dependencies(declared: BuildSettings, target: str, uses_pybind11: bool) 
         _package_folder("jax", "jax")
         settings.compile_args += ["-isystem", str(_package_folder("jaxlib", "jax") / "include")]
     elif target == "torch":
+        if sys.platform == "win32":
+            raise Error("the torch target does not support Windows", hint="a `cpython` module takes tensors there too")
         _package_folder("torch", "torch")
         settings.libraries.append("dl")
     return settings

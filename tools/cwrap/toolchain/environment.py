@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import importlib.util
+import itertools
 import os
 import shlex
 import shutil
 import sys
 import sysconfig
+from collections.abc import Iterator
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
@@ -15,9 +18,11 @@ from cwrap.version import VERSION
 
 PACKAGE_FOLDER = Path(__file__).parents[1]
 INCLUDE_FOLDER = PACKAGE_FOLDER / "include"
+CMAKE_FOLDER = PACKAGE_FOLDER / "cmake"
 VARIABLES = (
     *("CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "PKG_CONFIG", "PKG_CONFIG_PATH"),
     *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
+    *("ARCHFLAGS", "MACOSX_DEPLOYMENT_TARGET", "SDKROOT"),
     *("CUDACXX", "CUDA_HOME", "CUDAFLAGS", "CUDAARCHS", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
 )
 _FALLBACKS = {"CC": ("cc", "gcc", "clang"), "CXX": ("c++", "g++", "clang++")}
@@ -25,7 +30,8 @@ _FALLBACKS = {"CC": ("cc", "gcc", "clang"), "CXX": ("c++", "g++", "clang++")}
 
 def flags_from(variable: str) -> list[str]:
     try:
-        return shlex.split(os.environ.get(variable, ""))
+        text = os.environ.get(variable, "")
+        return shlex.split(text.replace("\\", "\\\\") if os.sep == "\\" else text)
     except ValueError as error:
         raise Error(f"cannot read the variable {variable}: {error}") from None
 
@@ -35,15 +41,36 @@ def tool_environment() -> dict[str, str]:
     return {**os.environ, "LC_MESSAGES": "C", "LANGUAGE": "C"}
 
 
-def _candidates(variable: str) -> list[list[str]]:
+def _pythons_own(variable: str) -> list[str]:
+    """The compiler that built Python, with any launcher such as ccache, and without its flags."""
+    words = shlex.split(sysconfig.get_config_var(variable) or "")
+    return list(itertools.takewhile(lambda word: not word.startswith("-"), words))
+
+
+def _candidates(variable: str) -> Iterator[list[str]]:
     if chosen := flags_from(variable):
-        return [chosen]
-    return [shlex.split(sysconfig.get_config_var(variable) or "")[:1], *([name] for name in _FALLBACKS[variable])]
+        yield chosen
+        return
+    own = _pythons_own(variable)
+    if all(map(shutil.which, own)):
+        yield own
+    yield from (own[-1:], *([name] for name in _FALLBACKS[variable]))
+    if importlib.util.find_spec("ziglang"):
+        yield [sys.executable, "-m", "ziglang", _FALLBACKS[variable][0]]
+
+
+def is_zig(command: list[str]) -> bool:
+    return "ziglang" in command or Path(command[0]).stem == "zig"
 
 
 def compiler_command(variable: str) -> list[str]:
     """`variable` is CC or CXX. If it is unset: the compiler that built Python, or else any."""
     for command in _candidates(variable):
+        if command and Path(command[0]).stem.lower() in ("cl", "clang-cl"):
+            hint = (
+                "use MinGW, Clang or the extra cwrap-codegen[compiler]; or build through CMake, with cwrap_add_module"
+            )
+            raise Error(f"cwrap cannot drive '{command[0]}', which takes MSVC's options", hint=hint)
         if command and shutil.which(command[0]):
             return command
     language = "C" if variable == "CC" else "C++"
@@ -51,7 +78,10 @@ def compiler_command(variable: str) -> list[str]:
         raise Error(
             f"the {language} compiler '{chosen[0]}' was not found", hint=f"it is named by the variable {variable}"
         )
-    raise Error(f"no {language} compiler was found", hint=f"install g++ or clang++, or set {variable}")
+    raise Error(
+        f"no {language} compiler was found",
+        hint=f"install g++, clang++ or the extra cwrap-codegen[compiler], or set {variable}",
+    )
 
 
 def nvidia_wheel_folders() -> list[Path]:
@@ -72,18 +102,20 @@ def nvcc_command() -> list[str] | None:
 
 
 def module_suffix(abi3: bool) -> str:
-    return ".abi3.so" if abi3 else EXTENSION_SUFFIXES[0]
+    return (".pyd" if sys.platform == "win32" else ".abi3.so") if abi3 else EXTENSION_SUFFIXES[0]
 
 
 def remove_other_abi(module: Path) -> None:
     """A module built with abi3 outdates one built without, and the reverse; Python might import either."""
-    stem, is_abi3 = module.name.partition(".")[0], module.name.endswith(module_suffix(True))
+    stem = module.name.partition(".")[0]
+    is_abi3 = module.name == stem + module_suffix(True)
     module.with_name(stem + module_suffix(not is_abi3)).unlink(missing_ok=True)
 
 
 def describe() -> list[str]:
     """Everything outside the files that can change a build."""
-    found = [shutil.which(command[0]) for variable in _FALLBACKS for command in _candidates(variable)[:2] if command]
+    usable = (next((each for each in _candidates(name) if each and shutil.which(each[0])), []) for name in _FALLBACKS)
+    found = [shutil.which(word) for command in usable for word in command[:2]]
     found += map(shutil.which, (nvcc_command() or [])[:1])
     compilers = [f"{path} {os.stat(path).st_size} {os.stat(path).st_mtime_ns}" for path in found if path]
     cwrap = f"{VERSION} {INCLUDE_FOLDER}"

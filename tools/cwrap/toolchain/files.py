@@ -34,7 +34,7 @@ def write_files(files: Mapping[Path, bytes]) -> None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 staged[path] = temporary_name(path)
                 staged[path].write_bytes(data)
-                if path.suffix == ".so":
+                if path.suffix in (".so", ".pyd"):
                     staged[path].chmod(staged[path].stat().st_mode | 0o111)
         for path, temporary in staged.items():
             temporary.replace(path)

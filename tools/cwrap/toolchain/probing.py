@@ -7,12 +7,13 @@ from pathlib import Path
 
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.environment import tool_environment
+from cwrap.toolchain.platforms import for_one_architecture
 
 
 def _run(compiler: Compiler, language: str, lines: list[str], options: list[str]) -> str | None:
     *command, _, _ = compiler.compile(Path("probe.c" if language == "c" else "probe.cpp"), is_wrapper=language != "c")
     result = subprocess.run(
-        [*command, *options, "-x", language, "-"],
+        [*for_one_architecture(command), *options, "-x", language, "-"],
         input="\n".join([*lines, ""]).encode(),
         capture_output=True,
         env=tool_environment(),

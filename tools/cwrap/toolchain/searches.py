@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from cwrap.toolchain import platforms
 from cwrap.toolchain.environment import tool_environment
 
 _SEARCH_LIST = re.compile(r"search starts here:\n((?: .*\n)*)")
@@ -24,7 +25,7 @@ class Found(NamedTuple):
 
 def _output_of(command: Sequence[str]) -> str:
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=tool_environment())
-    return os.fsdecode(result.stdout)
+    return os.fsdecode(result.stdout).replace("\r\n", "\n")
 
 
 def _named_in_flags(command: Sequence[str]) -> list[str]:
@@ -34,14 +35,14 @@ def _named_in_flags(command: Sequence[str]) -> list[str]:
 
 
 def _dependencies(depfile: Path) -> list[str]:
-    text = depfile.read_text(errors="surrogateescape").replace("\\\n", " ").partition(": ")[2]
-    return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", text)]
+    text = os.fsdecode(depfile.read_bytes()).replace("\r\n", "\n").replace("\\\n", " ").partition(": ")[2]
+    return [re.sub(r"\\([ #:])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", text)]
 
 
 def _first_absent(folder: str, name: str) -> str:
     """One absent folder stands for all the headers that it would hold."""
     path = folder
-    for part in name.split("/"):
+    for part in re.split(r"[/\\]", name):
         if not os.path.isdir(path := os.path.join(path, part)):
             break
     return path
@@ -61,7 +62,16 @@ def headers_of(command: list[str], depfile: Path, own_folders: Sequence[Path]) -
     if source.endswith(".cu"):  # nvcc does not list its folders
         said, folders = "", [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")]
     else:
-        said = _output_of([*flags, "-E", "-v", "-x", "c" if source.endswith(".c") else "c++", os.devnull])
+        said = _output_of(
+            [
+                *platforms.for_one_architecture(flags),
+                "-E",
+                "-v",
+                "-x",
+                "c" if source.endswith(".c") else "c++",
+                os.devnull,
+            ]
+        )
         folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
     read = [os.path.abspath(path) for path in _dependencies(depfile)]
     roots = tuple(f"{folder}{os.sep}" for folder in (*own_folders, Path(source).parent))
@@ -90,6 +100,12 @@ def libraries_of(command: list[str], trace: str) -> Found:
             *os.environ.get("LIBRARY_PATH", "").split(os.pathsep),
             *_LINKERS_OWN_FOLDERS,
         ]
-    files = [file for name in names for file in ([name[1:]] if name[:1] == ":" else [f"lib{name}.so", f"lib{name}.a"])]
+    files = [
+        file
+        for name in names
+        for file in (
+            [name[1:]] if name[:1] == ":" else [each.format(name) for each in platforms.current.library_patterns]
+        )
+    ]
     passed_over = {os.path.abspath(os.path.join(folder, file)) for folder in folders if folder for file in files}
     return Found([*read, *_named_in_flags(command)], sorted(passed_over))

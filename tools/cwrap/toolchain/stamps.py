@@ -14,7 +14,7 @@ from cwrap.toolchain.files import write_files
 
 Fingerprints = dict[str, list[Any]]  # by path: what `stat` said, then a hash of the content
 ABSENT = "absent"  # in place of what `stat` said, for a file that must not appear
-_SHARED_LIBRARY = re.compile(r"/lib[^/]*\.so(?:\.\d+)*$")  # too large to hash, for a change that costs only a link
+_SHARED_LIBRARY = re.compile(r"/lib[^/]*\.(?:so(?:\.\d+)*|dylib)$")  # too large to hash, to save only a link
 
 
 def digest(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
-from cwrap.toolchain import diagnostics, environment, searches, symbols
+from cwrap.toolchain import diagnostics, environment, platforms, searches, symbols
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.files import CannotWrite, temporary_name
 from cwrap.toolchain.searches import Found
@@ -122,12 +123,24 @@ class _Build:
         what, command = f"linking {name}", self.compiler.link(objects)
 
         def run(fresh: Path) -> Found:
-            trace = self.run_tool(what, command, fresh)
-            if not symbols.may_be_missing(self.compiler.settings.link_args):
+            if environment.is_zig(command):
+                _note_first_link()
+            try:
+                trace = self.run_tool(what, command, fresh)
+            except diagnostics.ToolFailure as failure:
+                if missing := set(symbols.undefined_in(failure.said)):
+                    raise symbols.missing_symbols(missing, name) from None
+                raise
+            if platforms.current.has_late_symbols and not symbols.may_be_missing(self.compiler.settings.link_args):
                 symbols.check(fresh, name, command, self.called)
             return searches.libraries_of(command, trace)
 
         return self.make(what, command, output, run)
+
+
+@functools.cache
+def _note_first_link() -> None:
+    print("cwrap: building with Zig. The first build on a machine takes minutes, for its C++ library.", file=sys.stderr)
 
 
 def _worker_count() -> int:
@@ -149,7 +162,7 @@ def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path
     try:
         for found in pool.map(build.compile, sources, objects, [source in wrappers for source in sources]):
             inputs |= found
-        module = work / "objects" / "module.so"
+        module = work / "objects" / "module"
         inputs |= build.link(name, objects, module)
     finally:
         pool.shutdown(cancel_futures=True)

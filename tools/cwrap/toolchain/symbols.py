@@ -11,11 +11,20 @@ from collections.abc import Collection
 from pathlib import Path
 
 from cwrap.model.errors import Error, Fault
+from cwrap.toolchain import platforms
 from cwrap.toolchain.environment import tool_environment
 
-_NO_SYMBOL = re.compile(r"undefined symbol: ([^\s,]+)")
-_UNDEFINED = re.compile(r"undefined reference to [`']([^'\n]+)'|undefined symbol: (.+)")
-_NO_SHARED_LIBRARY = re.compile(r"(\S+): cannot open shared object file")
+# Each in the words of glibc, musl and macOS.
+_NO_SYMBOL = re.compile(
+    r"undefined symbol: ([^\s,]+)|: (\S+): symbol not found"
+    r"|(?i:symbol not found)(?: in flat namespace|:) ['(]?_([^\s')]+)"
+)
+_NO_SHARED_LIBRARY = re.compile(
+    r"(\S+): cannot open shared object file|Error loading shared library ([^\s:]+)|Library not loaded: '?([^\s']+)"
+)
+_UNDEFINED = re.compile(
+    r"undefined reference to [`']([^'\n]+)'|undefined symbol: ([^\r\n]+)|\"_?([^\"\n]+)\", referenced"
+)
 _TAKEN = re.compile(r"^taken (\S+) (.+)", re.MULTILINE)
 _HOST_SUPPLIES_SYMBOLS = re.compile(r"--allow-shlib-undefined|--unresolved-symbols=ignore|dynamic_lookup")
 _SANITIZER = re.compile(r"__(?:[a-z]+san|sanitizer)_")
@@ -59,25 +68,32 @@ def _unversioned_imports(module: Path) -> list[str]:
     return [name for name in _imports(module) if not name.startswith(("Py", "_Py"))]
 
 
+def _found_by(pattern: re.Pattern[str], said: str) -> list[str]:
+    return ["".join(groups) for groups in pattern.findall(said)]
+
+
 def undefined_in(said: str) -> list[str]:
     """The symbols that a linker's output calls undefined."""
-    return [by_gnu or by_llvm for by_gnu, by_llvm in _UNDEFINED.findall(said)]
+    return _found_by(_UNDEFINED, said)
+
+
+def missing_symbols(names: Collection[str], module_name: str) -> Error:
+    hint = "add its file to `sources`, or its library to `libraries`"
+    if any("(" in name for name in names):
+        hint += '; if C defines it, declare it inside extern "C"'
+    listed = ", ".join(f"'{name}'" for name in sorted(names))
+    return Error(
+        f"the module {module_name} uses the symbol{'s' * (len(names) > 1)} {listed}, which nothing defines", hint=hint
+    )
 
 
 def _missing(first: str, module: Path, link_command: list[str], module_name: str) -> Error:
     """The loader names one symbol, and the linker, if asked, all of them."""
-    hint = "add its file to `sources`, or its library to `libraries`"
     if first.startswith("_Z") and shutil.which("c++filt"):
         first = _output_of(["c++filt", first]).strip()
-    said = _output_of([*link_command, "-Wl,--no-undefined", "-o", str(module)])
-    others = undefined_in(said)
-    names = sorted({first, *(name for name in others if not name.startswith(("Py", "_Py")))})
-    if any("(" in name for name in names):
-        hint += '; if C defines it, declare it inside extern "C"'
-    listed = ", ".join(f"'{name}'" for name in names)
-    return Error(
-        f"the module {module_name} uses the symbol{'s' * (len(names) > 1)} {listed}, which nothing defines", hint=hint
-    )
+    said = _output_of([*link_command, *platforms.current.strict_link_flags(), "-o", str(module)])
+    others = [name for name in undefined_in(said) if not name.startswith(("Py", "_Py"))]
+    return missing_symbols({first, *others}, module_name)
 
 
 def may_be_missing(link_args: list[str]) -> bool:
@@ -88,14 +104,16 @@ def check(module: Path, name: str, link_command: list[str], called: Collection[s
     entry = f"PyInit_{name.rpartition('.')[2]}"
     command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module), entry]
     said = _output_of(command, " ".join(_unversioned_imports(module)))
-    if (match := _NO_SHARED_LIBRARY.search(said)) and match[1] != "libcuda.so.1":  # only a machine with a GPU has that
-        message = f"the module {name} needs '{match[1]}', which the loader cannot find"
-        raise Error(message, hint="add its folder to `library_dirs`")
-    if (match := _NO_SYMBOL.search(said)) and not _SANITIZER.match(match[1]):
-        if match[1] == entry:
+    for library in _found_by(_NO_SHARED_LIBRARY, said)[:1]:
+        if library != "libcuda.so.1":  # only a machine with a GPU has that
+            message = f"the module {name} needs '{library}', which the loader cannot find"
+            raise Error(message, hint="add its folder to `library_dirs`")
+    for symbol in _found_by(_NO_SYMBOL, said)[:1]:
+        if symbol == entry:
             hint = "with the pybind11 target, one of `sources` has the PYBIND11_MODULE that calls cwrap_bind_<module>"
             raise Error(f"the module {name} uses the symbol '{entry}', which nothing defines", hint=hint)
-        raise _missing(match[1], module, link_command, name)
+        if not _SANITIZER.match(symbol):
+            raise _missing(symbol, module, link_command, name)
     for symbol, other in _TAKEN.findall(said):
         if ".so" not in other and symbol in _imports(Path(sys.executable)):  # it only passes the call on
             continue

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cwrap.analysis.devices import WITH_CUDA
 from cwrap.model.errors import Error, Fault
+from cwrap.pipeline.output import BuildSettings
 from cwrap.targets.layout import runtime_includes
 from cwrap.toolchain import cuda
 from cwrap.toolchain.compiler import Compiler
@@ -28,12 +29,19 @@ class Built(NamedTuple):
     warnings: list[Fault]  # those that only a compiler could find
 
 
+def _uses_pybind11(generation: Generation) -> bool:
+    return generation.target_name == "pybind11" or any("pybind11" in name for name in generation.plan.out.includes)
+
+
+def settings_of(generation: Generation) -> BuildSettings:
+    return add_dependencies(generation.plan.out.build, generation.target_name, _uses_pybind11(generation))
+
+
 def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fault]]:
     plan, out = generation.plan, generation.plan.out
-    uses_pybind11 = generation.target_name == "pybind11" or any("pybind11" in name for name in out.includes)
-    if abi3 and uses_pybind11:
+    if abi3 and _uses_pybind11(generation):
         raise Error("pybind11 does not support the stable ABI", hint="build without abi3")
-    settings = add_dependencies(out.build, generation.target_name, uses_pybind11)
+    settings = settings_of(generation)
     has_kernels = out.has_inline_code or bool(out.sections["preamble"] or plan.module.passages)
     warnings = []
     toolkit = cuda.Toolkit.find() if cuda.is_needed(settings) else None

@@ -10,10 +10,11 @@ from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, OUTPUT
 from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import located
-from cwrap.model.nodes import Argument, Declaration, Option
+from cwrap.model.nodes import Argument, Declaration, Module, Option
 from cwrap.model.text import unshadowed, wrapped
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.invocation import Invocation, Passed
+from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin, with_each_option
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
@@ -78,18 +79,25 @@ def _result_type(invocation: Invocation) -> str:
     return f"<{result.kind.cpp}>"
 
 
-def _routine(invocation: Invocation, wrapper: Wrapper) -> str:
+def _routine(invocation: Invocation, wrapper: Wrapper, symbols: dict[str, None]) -> str:
     """The linker finds it by name, so that no header need declare it, and one that does may do so in any way."""
     callee = invocation.callee.strip()
     is_defined_here = re.search(rf"\b{re.escape(callee)}\s*\([^;{{}}()]*\)\s*\{{", wrapper.ctx.c_names.code)
     if is_defined_here or "::" in callee or "<" in callee:
         return unshadowed(callee)
+    symbols[callee] = None
     name = "cwrap_" + re.sub(r"\W", "_", callee)
     wrapper.body.add(Stage.PREPARE, f"CWRAP_SYMBOL({name}, {callee});", invocation.at, located=True)
     return name
 
 
 class FortranCall(Plugin):
+    def __init__(self) -> None:
+        self._symbols: dict[str, None] = {}
+
+    def process_module(self, module: Module, out: Output) -> None:
+        out.prototypes += [f"CWRAP_ANNOUNCE_SYMBOL({each})" for each in self._symbols]
+
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         invocation = wrapper.invocation
         if invocation is None or invocation.convention != "fortran":
@@ -98,7 +106,10 @@ class FortranCall(Plugin):
             at = option.where(LAUNCH if invocation.launch else CONVENTION)
             raise Error("device code cannot be called as Fortran", at, "write `convention: c`")
         wrapper.ctx.headers["cwrap/calls/fortran.h"] = None
-        arguments = [_routine(invocation, wrapper), *(_argument(each, wrapper) for each in invocation.arguments)]
+        arguments = [
+            _routine(invocation, wrapper, self._symbols),
+            *(_argument(each, wrapper) for each in invocation.arguments),
+        ]
         declaration = result_declaration(wrapper) if invocation.result else ""
         bindings = [each.binding for each in invocation.arguments if each.binding]
         lengths = [f"{each.view}.size" for each in bindings if _is_characters(each)]

@@ -40,8 +40,8 @@ class Aliases(Plugin):
             kind = out.ctx.kinds.known.get(entry.ctype)
             if entry.get(ALIAS) is None or not kind or not (number := kind.number):
                 continue
-            name, known = entry.ctype.name, SCALARS[number.dtype]
-            if number.kind == "complex" or not known.tag.isidentifier():
+            name, known = entry.ctype.name, SCALARS.get(entry.get(ALIAS), SCALARS[number.dtype])
+            if number.kind == "complex" or not known.tag.replace(" ", "").isidentifier():
                 test = f"sizeof({name}) == sizeof({known.cpp})"
             else:
                 test = f"cwrap::is_alias_of<{name}, {known.cpp}>"

@@ -49,7 +49,7 @@ class Checks : public Reporter {
   template <class U>
   [[noreturn]] CWRAP_COLD void fail_conversion(const char* what, Element type, U value) const {
     double real = double(value);
-    if (is_integer(type.kind()) && !is_infinite(real) && (!is_finite(real) || real != __builtin_trunc(real)))
+    if (is_integer(type.kind()) && !is_infinite(real) && (!is_finite(real) || real != whole_part(real)))
       fail("ValueError", "%s must be a whole number to become %s, got %s", what, type.name().c_str(),
            (Text() << real).c_str());
     fail_narrow(what, type, value);

@@ -11,7 +11,7 @@
     using cwrap_found = decltype(::cwrap::prototypes::found_by(cwrap_probe, 0));                            \
     using cwrap_declared = decltype(::cwrap::prototypes::declared<Result> arguments);                       \
     if constexpr (::cwrap::prototypes::differ<cwrap_declared, cwrap_found>) {                               \
-      ::cwrap::prototypes::leave_note<::cwrap::prototypes::wrapper_in(__PRETTY_FUNCTION__), cwrap_declared, \
+      ::cwrap::prototypes::leave_note<::cwrap::prototypes::wrapper_in(CWRAP_FUNCTION_NAME), cwrap_declared, \
                                       cwrap_found>();                                                       \
       ::cwrap::prototypes::Comparison<cwrap_declared, cwrap_found>{call, #arguments} arguments;             \
     }                                                                                                       \

@@ -24,7 +24,9 @@ namespace place {
 constexpr int kNowhere = -1;
 
 constexpr Place operand_and_result(const char* name, int operand, int result) {
-  return {{name, __builtin_strlen(name)}, operand, result};
+  size_t length = 0;
+  while (name[length]) length++;
+  return {{name, length}, operand, result};
 }
 constexpr Place operand(const char* name, int position) { return operand_and_result(name, position, kNowhere); }
 constexpr Place result(const char* name, int position) { return operand_and_result(name, kNowhere, position); }

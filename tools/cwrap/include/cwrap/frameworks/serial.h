@@ -1,26 +1,24 @@
 // A framework runs kernels on many threads at once. This lock does for `release_gil: false` what the GIL does.
 #pragma once
-#include <pthread.h>
-
-#include "../core/config.h"
+#include "../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
 class OneAtATime {
  public:
   explicit OneAtATime(bool needed = true) : locked_(needed) {
-    if (locked_) pthread_mutex_lock(&mutex_);
+    if (locked_) mutex_.lock();
   }
   OneAtATime(const OneAtATime&) = delete;
   ~OneAtATime() {
-    if (locked_) pthread_mutex_unlock(&mutex_);
+    if (locked_) mutex_.unlock();
   }
 
  private:
-  static void forget_holder() { pthread_mutex_init(&mutex_, nullptr); }  // its thread is not in a forked child
+  static void forget_holder() { mutex_.create(); }  // its thread is not in a forked child
 
-  static inline pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-  [[gnu::used]] static inline int watches_forks_ = pthread_atfork(nullptr, nullptr, forget_holder);
+  static inline Mutex mutex_;
+  CWRAP_USED static inline int watches_forks_ = (mutex_.create(), in_forked_child(forget_holder));
   bool locked_;
 };
 

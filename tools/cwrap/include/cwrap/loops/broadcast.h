@@ -35,7 +35,7 @@ class Broadcast {
         source = &operand;
         shape_[axis] = length;
       }
-      if (__builtin_mul_overflow(size_, shape_[axis], &size_)) size_ = -1;
+      if (multiply_overflows(size_, shape_[axis], size_)) size_ = -1;
     }
     if (CWRAP_UNLIKELY(size_ < 0))
       scope_.fail("OverflowError", "the broadcast shape %s is too large", tuple_text(shape_, ndim_).c_str());

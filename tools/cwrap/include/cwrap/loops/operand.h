@@ -82,7 +82,7 @@ struct Operand {
 struct OperandRegion : Region {
   int64_t magnitudes[kMaxRank];
 
-  explicit OperandRegion(const Operand& operand) : Region() {
+  explicit OperandRegion(const Operand& operand) : Region{0, 0, nullptr, nullptr, 0, 0, 0, 0, false} {
     const Array& array = operand.array;
     start = end = uintptr_t(array.data);
     for (int axis = 0; axis < array.ndim; axis++) {

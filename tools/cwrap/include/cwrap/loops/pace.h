@@ -1,20 +1,8 @@
 // When a loop stops to look for Ctrl-C. Nothing is known of how long an element takes.
 #pragma once
-#include <time.h>
-
-#include "../core/config.h"
+#include "../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {
-
-inline int64_t coarse_milliseconds() {
-  timespec now;
-#ifdef CLOCK_MONOTONIC_COARSE
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-#else
-  clock_gettime(CLOCK_MONOTONIC, &now);
-#endif
-  return int64_t(now.tv_sec) * 1000 + now.tv_nsec / 1000000;
-}
 
 // Looks at the clock after 1, 8, 64 ... elements, for as long as those are quick.
 class Pace {

@@ -30,21 +30,20 @@ CWRAP_SHARED void copy_row(const char* source, int64_t source_step, char* target
 }
 
 template <class Part>
-CWRAP_INLINE void swap_parts(const char* __restrict source, int64_t step, char* __restrict target, int64_t target_step,
-                             int64_t count) {
+CWRAP_INLINE void swap_parts(const char* CWRAP_RESTRICT source, int64_t step, char* CWRAP_RESTRICT target,
+                             int64_t target_step, int64_t count) {
   CWRAP_VECTOR_LOOP
   for (int64_t i = 0; i < count; i++) {
     Part part;
     memcpy(&part, source + i * step, sizeof part);
-    if constexpr (sizeof part == 2) part = __builtin_bswap16(part);
-    else if constexpr (sizeof part == 4) part = __builtin_bswap32(part);
-    else part = __builtin_bswap64(part);
+    part = swap_bytes(part);
     memcpy(target + i * target_step, &part, sizeof part);
   }
 }
 
 template <class Part>
-CWRAP_WIDE CWRAP_VECTORISED void swap_dense(const char* __restrict source, char* __restrict target, int64_t count) {
+CWRAP_WIDE CWRAP_VECTORISED void swap_dense(const char* CWRAP_RESTRICT source, char* CWRAP_RESTRICT target,
+                                            int64_t count) {
   swap_parts<Part>(source, sizeof(Part), target, sizeof(Part), count);
 }
 
@@ -87,7 +86,7 @@ constexpr bool may_not_fit = std::is_integral_v<To> && may_change(number_type<Fr
 
 // `source` may be misaligned. With two Parts, each number is followed by a zero.
 template <class From, int Parts, class To>
-CWRAP_VECTORISED void widen_dense(const char* __restrict source, To* __restrict target, int64_t count) {
+CWRAP_VECTORISED void widen_dense(const char* CWRAP_RESTRICT source, To* CWRAP_RESTRICT target, int64_t count) {
   CWRAP_VECTOR_LOOP
   for (int64_t i = 0; i < count; i++) {
     From value;
@@ -99,8 +98,8 @@ CWRAP_VECTORISED void widen_dense(const char* __restrict source, To* __restrict 
 
 // False unless all of them fit. It goes through two halves, so that a processor can work on them side by side.
 template <class From, class To>
-CWRAP_VECTORISED bool narrow_dense(const char* __restrict source, To* __restrict first, To* __restrict second,
-                                   int64_t half) {
+CWRAP_VECTORISED bool narrow_dense(const char* CWRAP_RESTRICT source, To* CWRAP_RESTRICT first,
+                                   To* CWRAP_RESTRICT second, int64_t half) {
   using Range = SharedRange<From, To>;
   using Bits = typename Range::Bits;
   Bits distances[2] = {};
@@ -146,7 +145,8 @@ CWRAP_SHARED int64_t cast_native(const char* source, int64_t step, To* target, i
 }
 
 template <class To>
-CWRAP_VECTORISED int64_t cast_bools(const char* __restrict source, int64_t step, To* __restrict target, int64_t count) {
+CWRAP_VECTORISED int64_t cast_bools(const char* CWRAP_RESTRICT source, int64_t step, To* CWRAP_RESTRICT target,
+                                    int64_t count) {
   if constexpr (std::is_arithmetic_v<To>) {
     if (step == 1) {
       uint8_t all = 0;

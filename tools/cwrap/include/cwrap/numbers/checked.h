@@ -23,15 +23,15 @@ struct Checked {
   }
 };
 
-#define CWRAP_OVERFLOWING(op, builtin)                    \
-  inline Checked operator op(Checked a, Checked b) {      \
-    int64_t result;                                       \
-    bool overflowed = builtin(a.value, b.value, &result); \
-    return Checked::of(a, b, result, overflowed);         \
+#define CWRAP_OVERFLOWING(op, overflows)                   \
+  inline Checked operator op(Checked a, Checked b) {       \
+    int64_t result;                                        \
+    bool overflowed = overflows(a.value, b.value, result); \
+    return Checked::of(a, b, result, overflowed);          \
   }
-CWRAP_OVERFLOWING(+, __builtin_add_overflow)
-CWRAP_OVERFLOWING(-, __builtin_sub_overflow)
-CWRAP_OVERFLOWING(*, __builtin_mul_overflow)
+CWRAP_OVERFLOWING(+, add_overflows)
+CWRAP_OVERFLOWING(-, subtract_overflows)
+CWRAP_OVERFLOWING(*, multiply_overflows)
 #undef CWRAP_OVERFLOWING
 
 #define CWRAP_TOTAL(op) \

@@ -16,7 +16,7 @@ inline bool is_infinite(double value) { return magnitude_bits(value) == kInfinit
 
 // False for a finite number that would round to an infinity, and for an infinity where the type has none.
 inline bool real_fits(double value, DType dtype) {
-  double magnitude = __builtin_fabs(value);
+  double magnitude = absolute(value);
   switch (dtype) {
     case DType::float8_e4m3fn:
       return magnitude_bits(value) <= magnitude_bits(464) || magnitude_bits(value) > kInfinityBits;

@@ -44,9 +44,8 @@ struct DivisionGuard {
       using Quotient = decltype(value / divisor);
       if constexpr (std::is_integral_v<Quotient>) {
         if (divisor == 0) guard.reporter.fail("ValueError", "%s divides by zero", guard.what);
-        Quotient negated;
-        if (std::is_signed_v<Quotient> && Quotient(divisor) == Quotient(-1) &&
-            __builtin_sub_overflow(0, Quotient(value), &negated))
+        const bool is_lowest = std::make_unsigned_t<Quotient>(value) == std::make_unsigned_t<Quotient>(-1) / 2 + 1;
+        if (std::is_signed_v<Quotient> && Quotient(divisor) == Quotient(-1) && is_lowest)
           guard.reporter.fail("OverflowError", "%s overflows in a division", guard.what);
       }
     }

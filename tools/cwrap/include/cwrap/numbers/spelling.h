@@ -17,10 +17,12 @@ template <class Part>
 constexpr bool is_pair_of<Part, Part[2]> = true;
 template <class Part>
 constexpr bool is_pair_of<Part, void> = false;
+#ifdef CWRAP_C_COMPLEX
 template <>
-inline constexpr bool is_pair_of<float, __complex__ float> = true;
+inline constexpr bool is_pair_of<float, CWRAP_C_COMPLEX(float)> = true;
 template <>
-inline constexpr bool is_pair_of<double, __complex__ double> = true;
+inline constexpr bool is_pair_of<double, CWRAP_C_COMPLEX(double)> = true;
+#endif
 
 // Whether U is a library's own type for the half T.
 template <class T, class U>
@@ -32,8 +34,8 @@ constexpr bool same_layout() {
   else if constexpr (std::is_void_v<U>) return false;
   else if constexpr (is_complex<T>) return is_pair_of<typename T::value_type, U>;
   else if constexpr (std::is_same_v<T, char> || std::is_same_v<U, char>) return is_byte<T> && is_byte<U>;
-#ifdef __FLT16_MAX__
-  else if constexpr (std::is_same_v<U, _Float16>) return std::is_same_v<T, float16>;
+#ifdef CWRAP_C_FLOAT16
+  else if constexpr (std::is_same_v<U, CWRAP_C_FLOAT16>) return std::is_same_v<T, float16>;
 #endif
   else if constexpr (dtype_of<T>() == DType::other) return false;
   else if constexpr (std::is_class_v<T>) return std::is_same_v<U, decltype(T::bits)> || is_foreign_half<T, U>;

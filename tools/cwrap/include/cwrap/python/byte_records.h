@@ -109,8 +109,8 @@ CWRAP_SHARED void clear_gaps(const StructClass& kind, char* record) {
 // A struct that C assigns as a whole brings along whatever was on its stack.
 template <class T>
 CWRAP_INLINE void clear_padding(T& record, [[maybe_unused]] const StructClass& kind) {
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 11
-  __builtin_clear_padding(&record);
+#ifdef CWRAP_CLEAR_PADDING
+  CWRAP_CLEAR_PADDING(&record);
 #else
   clear_gaps(kind, reinterpret_cast<char*>(&record));
 #endif

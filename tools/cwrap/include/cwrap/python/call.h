@@ -24,7 +24,7 @@ class Arguments : public Frame {
     } else if constexpr (std::is_floating_point_v<T>) {
       if (CWRAP_LIKELY(object->ob_type == &PyFloat_Type)) {
         double value = float_value(object);
-        if (sizeof(T) == 8 || CWRAP_LIKELY(__builtin_fabs(value) <= __FLT_MAX__)) return T(value);
+        if (sizeof(T) == 8 || CWRAP_LIKELY(absolute(value) <= 0x1.fffffep127)) return T(value);
       }
     }
     return read_scalar<T>(*this, index);

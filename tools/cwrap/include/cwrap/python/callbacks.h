@@ -23,7 +23,7 @@ class Callback {
       frame.fail_type(index, "callable", function_);
     for (const Callback* each = active_; each; each = each->next_)
       if (&each->frame_ == &frame) ticket_ = each->ticket_;  // C often has one context for several callbacks
-    [[maybe_unused]] static int watching = pthread_atfork(nullptr, nullptr, forget_other_threads);
+    [[maybe_unused]] static int watching = in_forked_child(forget_other_threads);
     active_ = this;
   }
   Callback(const Callback&) = delete;
@@ -87,7 +87,7 @@ class Callback {
     int count = 0;
     for (Callback* each = active_; each; each = each->next_) {
       if (&each->site_ != &site) continue;
-      if (userdata ? each->userdata() == *userdata : pthread_equal(each->thread_, pthread_self())) return each;
+      if (userdata ? each->userdata() == *userdata : is_this_thread(each->thread_)) return each;
       some = each;
       count++;
     }
@@ -109,7 +109,7 @@ class Callback {
   // In a forked child their calls never end, and their stacks are used again.
   static void forget_other_threads() {
     for (Callback** link = &active_; Callback* each = *link;) {
-      if (pthread_equal(each->thread_, pthread_self())) link = &each->next_;
+      if (is_this_thread(each->thread_)) link = &each->next_;
       else *link = each->next_;
     }
   }
@@ -129,7 +129,7 @@ class Callback {
   PyObject* function_;
   Callback* next_;
   uintptr_t ticket_;
-  pthread_t thread_ = pthread_self();
+  Thread thread_ = this_thread();
   SavedError error_;
 };
 

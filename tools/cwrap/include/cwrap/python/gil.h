@@ -42,7 +42,7 @@ CWRAP_SHARED void restore_thread(PyThreadState* state) {
   struct Guard {
     bool restored = false;
     ~Guard() {
-      while (!restored) pause();
+      if (!restored) sleep_for_ever();
     }
   } guard;
   PyEval_RestoreThread(state);

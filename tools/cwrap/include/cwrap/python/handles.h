@@ -63,7 +63,7 @@ PyObject* owned_handle(Frame& frame, const HandleClass& kind, const void* pointe
 template <class Pointer, class T = std::remove_pointer_t<Pointer>>
 class Storage {
  public:
-  explicit Storage(const Reporter& reporter) : block_(aligned_alloc(kAlignment, kBytes)) {
+  explicit Storage(const Reporter& reporter) : block_(allocate_aligned(kAlignment, kBytes)) {
     if (!block_) reporter.fail("MemoryError", "cannot allocate %zu bytes for a handle", kBytes);
     memset(block_, 0, kBytes);
   }
@@ -81,6 +81,7 @@ class Storage {
  private:
   static_assert(sizeof(T) > 0, "cwrap can allocate only a type that the headers define; if C does, write `T**`");
   static constexpr size_t kAlignment = alignof(T) > 16 ? alignof(T) : 16;
+  static_assert(kAlignment <= kMostAlignment, "on this platform, cwrap aligns a handle to at most 16 bytes");
   static constexpr size_t kBytes = (sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
 
   void* block_;

@@ -85,7 +85,7 @@ CWRAP_SHARED void bind_cached(Signature& signature, PyObject* const* args, Py_ss
     bind(signature, args, nargs, kwnames, slots);
     return;
   }
-#pragma GCC unroll 8
+  CWRAP_UNROLL_MORE
   for (int i = 0; i < Count; i++)
     slots[i] = cache->source[i] == KeywordCache::absent ? nullptr : args[cache->source[i]];
 }

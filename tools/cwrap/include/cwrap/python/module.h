@@ -51,7 +51,7 @@ int execute_module(PyObject* module) try {
 template <void (*fill)(PyObject* module)>
 PyObject* define_module(const char* name, const char* doc) {
   static PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(execute_module<fill>)},
-#ifdef Py_mod_multiple_interpreters
+#ifdef Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED
                                      {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED},
 #endif
 #ifdef Py_GIL_DISABLED

@@ -117,7 +117,7 @@ class Visitors {
   Visitors(const Visitors&) = delete;
   ~Visitors() { count_--; }
 
-  bool is_admitted() const { return !is_closed_ || pthread_equal(pthread_self(), exiting_thread); }
+  bool is_admitted() const { return !is_closed_ || is_this_thread(exiting_thread); }
 
   static void watch() {
     static PyMethodDef hook = {"stop_stored_callbacks", close, METH_NOARGS, nullptr};
@@ -131,11 +131,11 @@ class Visitors {
  private:
   // A callback that takes over a second keeps its handle from being freed.
   static PyObject* close(PyObject*, PyObject*) {
-    exiting_thread = pthread_self();
+    exiting_thread = this_thread();
     is_closed_ = true;
     for (int waited = 0; count_ && waited < 1000; waited++) {
       ReleaseGil gil;
-      usleep(1000);
+      sleep_a_millisecond();
     }
     Py_RETURN_NONE;
   }

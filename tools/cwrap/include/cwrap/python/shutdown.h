@@ -6,18 +6,15 @@
 #pragma once
 #include "c_api.h"
 // After Python.h:
-#include <pthread.h>
-#include <unistd.h>
-
-#include "../core/config.h"
+#include "../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-inline pthread_t exiting_thread;  // the one that may go on using Python
+inline Thread exiting_thread;  // the one that may go on using Python
 
 CWRAP_SHARED void park_if_ended() {
-  if (CWRAP_LIKELY(Py_IsInitialized()) || pthread_equal(pthread_self(), exiting_thread)) return;
-  while (true) pause();
+  if (CWRAP_LIKELY(Py_IsInitialized()) || is_this_thread(exiting_thread)) return;
+  sleep_for_ever();
 }
 
 // Runs cleanup code that uses Python. It is not inlined, since inside a noexcept function the compiler
@@ -35,11 +32,11 @@ CWRAP_SHARED void unless_ended(Action action) {
 CWRAP_COLD bool watch_for_exit() {
   static PyMethodDef note = {"note_exiting_thread",
                              [](PyObject*, PyObject*) -> PyObject* {
-                               exiting_thread = pthread_self();
+                               exiting_thread = this_thread();
                                Py_RETURN_NONE;
                              },
                              METH_NOARGS, nullptr};
-  exiting_thread = pthread_self();
+  exiting_thread = this_thread();
   if (!Py_IsInitialized()) return true;
   PyObject* atexit = PyImport_ImportModule("atexit");
   PyObject* done = atexit ? PyObject_CallMethod(atexit, "register", "N", PyCFunction_New(&note, nullptr)) : nullptr;
@@ -49,3 +46,15 @@ CWRAP_COLD bool watch_for_exit() {
 }
 
 }  // namespace cwrap
+
+#ifdef CWRAP_HAS_OWN_UNWINDER
+// Zig links in an unwinder that cannot read the state of glibc's, which ends a thread. The linker sends that here
+// first.
+extern "C" int __real___gxx_personality_v0(int, int, uint64_t, void*, void*);
+extern "C" CWRAP_USED inline int __wrap___gxx_personality_v0(int version, int actions, uint64_t kind, void* error,
+                                                             void* context) {
+  constexpr int kIsForced = 8;
+  if (actions & kIsForced) cwrap::sleep_for_ever();
+  return __real___gxx_personality_v0(version, actions, kind, error, context);
+}
+#endif

@@ -8,11 +8,11 @@ class Turn {
  public:
   // A Turn lives in zeroed memory that Python allocated, so it has these in place of a constructor and destructor.
   void create() {
-    [[maybe_unused]] static int watching = pthread_atfork(nullptr, nullptr, [] { forks_++; });
-    pthread_mutex_init(&mutex_, nullptr);
+    [[maybe_unused]] static int watching = in_forked_child([] { forks_++; });
+    mutex_.create();
     forks_seen_ = forks_;
   }
-  void destroy() { pthread_mutex_destroy(&mutex_); }
+  void destroy() { mutex_.destroy(); }
 
   // False if the process has forked in the middle of a call, which may never end.
   bool take() {
@@ -20,28 +20,28 @@ class Turn {
       if (depth_) return false;
       create();  // a thread that is gone may have got the mutex, and been waiting for the GIL
     }
-    if (!is_mine() && pthread_mutex_trylock(&mutex_) != 0) {  // a callback may use its own handle
+    if (!is_mine() && !mutex_.try_lock()) {  // a callback may use its own handle
       ReleaseGil gil;
-      pthread_mutex_lock(&mutex_);
+      mutex_.lock();
     }
-    holder_ = pthread_self();
+    holder_ = this_thread();
     depth_++;
     return true;
   }
 
-  bool is_mine() const { return depth_ && pthread_equal(holder_, pthread_self()); }
+  bool is_mine() const { return depth_ && is_this_thread(holder_); }
   bool is_taken() const { return depth_; }
   bool is_nested() const { return depth_ > 1; }
 
   void end() {
-    if (--depth_ == 0) pthread_mutex_unlock(&mutex_);
+    if (--depth_ == 0) mutex_.unlock();
   }
 
  private:
   static inline unsigned forks_;  // between the first process and this one
 
-  pthread_mutex_t mutex_;
-  pthread_t holder_;
+  Mutex mutex_;
+  Thread holder_;
   int depth_;
   unsigned forks_seen_;
 };

@@ -1,0 +1,4 @@
+#pragma once
+
+const char* greet(void);
+unsigned long checksum(void);

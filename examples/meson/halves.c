@@ -1,0 +1,3 @@
+#include "halves.h"
+
+double half(double x) { return x / 2; }

@@ -1,0 +1,4 @@
+headers: [halves.h]
+sources: [halves.c]
+functions:
+  - {name: half, return: double, arguments: [double x]}

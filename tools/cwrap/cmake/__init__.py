@@ -1,0 +1,1 @@
+"""The CMake package, which scikit-build-core finds through the entry point `cmake.root`."""

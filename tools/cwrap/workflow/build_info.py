@@ -1,0 +1,44 @@
+"""What another build system needs to know of a generated module."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from cwrap.model.errors import Error
+from cwrap.toolchain import cuda
+from cwrap.toolchain.environment import INCLUDE_FOLDER
+from cwrap.workflow.building import settings_of
+from cwrap.workflow.generation import Generation
+
+_LINKED_TOO = "-fopenmp"
+
+
+def _paths(paths: Iterable[Path]) -> list[str]:
+    return list(dict.fromkeys(path.absolute().as_posix() for path in paths))
+
+
+def build_info(generation: Generation, folder: Path) -> str:
+    """As JSON. `folder` has the generated files."""
+    settings = settings_of(generation)
+    if cuda.is_needed(settings):
+        if not settings.cuda.is_optional:
+            hint = "build it with setuptools or `cwrap build`, or write `cuda: {optional: true}` to leave CUDA out"
+            raise Error(f"the module {generation.name} needs nvcc, which only cwrap's own builds run", hint=hint)
+        cuda.leave_out(settings, generation.name)
+    generated = [folder / name for name in generation.files]
+    info = {
+        "module": generation.name,
+        "stub": _paths([folder / generation.stub_path])[0],
+        "inputs": _paths(generation.inputs),
+        "wrappers": _paths(folder / name for name in generation.listings if name.endswith(".cpp")),
+        "sources": _paths([*settings.sources, *(each for each in generated if each.name.endswith(".headers.c"))]),
+        "include_dirs": _paths([*settings.include_dirs, folder, INCLUDE_FOLDER]),
+        "defines": settings.defines,
+        "compile_args": settings.compile_args,
+        "library_dirs": _paths(settings.library_dirs),
+        "libraries": settings.libraries,
+        "link_args": [*settings.link_args, *(each for each in settings.compile_args if each.startswith(_LINKED_TOO))],
+    }
+    return json.dumps(info, indent=2) + "\n"
