@@ -22,9 +22,9 @@ def test_builds_and_loads(tmp_path, monkeypatch):
     def entries():
         return sorted(each.parent.name[0] for each in cache.glob("*/used"))
 
-    script = "import cwrap; cwrap.load('a.yaml'); print(flush=True); input()"
+    script = "import cwrap, os, sys; cwrap.load('a.yaml'); os.fork() and sys.exit(); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as user:
-        user.stdout.readline()
+        user.stdout.readline(), user.wait()  # the child goes on
         command("build", "b.yaml", "-o", "out")
         assert python("import cwrap; print(cwrap.load('c.yaml').f())", env={"CWRAP_CACHE_SIZE": "1K"}) == "2"
         assert entries() == ["a", "c"]
@@ -37,10 +37,11 @@ def test_builds_and_loads(tmp_path, monkeypatch):
 
 
 def test_an_entry_that_is_being_built_stays(tmp_path):
-    busy, idle, newest = (write(tmp_path, {f"{name}-{'0' * 24}/file": "data"}).parent for name in "abc")
+    busy, idle, newest = (write(tmp_path, {f"{name}-{'0' * 24}/used": "100"}).parent for name in "abc")
+    foreign = write(tmp_path, {f"photos-{'0' * 24}/used.txt": "mine"})
     with eviction.lock_of(busy):
         eviction.keep_under(0, newest)
-    assert [each.exists() for each in (busy, idle, newest)] == [True, False, True]
+    assert [(each / "used").exists() for each in (busy, idle, newest)] == [True, False, True] and foreign.exists()
 
 
 @pytest.mark.parametrize(("text", "size"), [("", 2 << 30), ("1.5 GiB", 3 << 29), ("500m", 500 << 20), ("lots", None)])

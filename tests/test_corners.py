@@ -119,10 +119,13 @@ def test_types_that_lean_on_others():
 
 def test_an_inlined_kernel_may_write_under_another_spelling(tmp_path):
     text = """
-        compile_args: [-O2]
+        compile_args: [-O2, -Wno-format]
         code: |
           struct Pair { float real, imag; };
           static void fill(Pair* z, long long* n) { z->imag = 2, *n = 3; }
-        functions: [{name: fill, arguments: [{arg: complex64* z, output: true}, {arg: int64_t* n, output: true}]}]
+        functions:
+          - {name: fill, arguments: [{arg: complex64* z, output: true}, {arg: int64_t* n, output: true}]}
+          - {name: sscanf, arguments: [const char* text, const char* format, {arg: "int64_t x[1]", output: true}]}
     """
-    assert cwrap.load(write(tmp_path, {"m.yaml": text})).fill() == (2j, 3)
+    m = cwrap.load(write(tmp_path, {"m.yaml": text}))
+    assert (m.fill(), m.sscanf("42", "%ld")) == ((2j, 3), 42)

@@ -184,7 +184,7 @@ def test_what_matches_nothing_is_a_warning_at_its_line(tmp_path):
         ("rules: [{argument: x}]", "sets nothing"),
         ('rules: [{argument: x, shape: "[n]", trim: n}]', "in vec_sum, vec_last: `trim` needs an output"),
         ("types: {vec_box*: {free: vec_box_free}}", "add `handle: Name`"),
-        ("libraries: [no_such_library]", "cannot find the library"),
+        ("libraries: [no_such_library]", "the library 'no_such_library' was not found"),
         ('rules: [{argument: x, arg: "[n]"}]', 'write `shape: "[n]"`'),
         ("rules: [{argument: out, shape: text}]", "a str cannot change"),
         ("sources: [nope.c]", "does not exist"),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import command, python, run, unpacked_wheel
+from support import command, python, run, unpacked_wheel, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("cmake"), reason="needs the Debian package cmake")
 HERE = Path(__file__).parent
@@ -21,6 +21,24 @@ def test_an_included_declaration_counts(tmp_path):
     (source / "functions.yaml").write_text((source / "functions.yaml").read_text().replace("length", "size"))
     run("cmake", "--build", build)
     assert python("import greeting; print(greeting.size('four'))", cwd=build) == "4"
+
+
+def test_flags_arrive_as_a_build_of_cwraps_own_would_pass_them(tmp_path):
+    declaration = """
+        defines: ['TEXT="a;b[\\\\$"', "SQUARE(x)=((x) * (x))"]
+        compile_args: [-std=c++14, -std=c11, -fno-exceptions]
+        link_args: [-Xlinker, -z, -Xlinker, now, -ffast-math]
+        constants: [const char* TEXT, int NINE = SQUARE(3)]
+    """
+    lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX)\nfind_package(cwrap CONFIG REQUIRED)\n"
+    write(
+        tmp_path, {"odd.yaml": declaration, "CMakeLists.txt": f"{lists}cwrap_add_module(odd DECLARATION odd.yaml ABI3)"}
+    )
+    package = command("--cmake-dir").stdout.strip()
+    run("cmake", "-B", "build", f"-DPython_EXECUTABLE={sys.executable}", f"-Dcwrap_DIR={package}", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    printed = python("import odd; print(odd.TEXT, odd.NINE, float('5e-324') * len('x'))", cwd=tmp_path / "build")
+    assert printed == "a;b[\\$ 9 5e-324"
 
 
 def test_a_wheel_through_scikit_build_core(tmp_path):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from cwrap.toolchain import cache
 from cwrap.toolchain.environment import INCLUDE_FOLDER
+from cwrap.toolchain.importing import import_binary
 
 if TYPE_CHECKING:
     from cwrap.pipeline.plugin import Plugin
@@ -70,7 +71,7 @@ class _LoadedName(str):
 
 
 def _import(binary: str, declaration: str | None, target: str) -> ModuleType:
-    module = cache.import_binary(Path(binary))
+    module = import_binary(Path(binary))
     if not isinstance(module.__name__, _LoadedName):
         name = module.__name__ = _LoadedName(module.__name__)
         name.origin = binary, declaration, target

@@ -6,10 +6,10 @@ import dataclasses
 from typing import Any
 
 from cwrap.importer import hints
-from cwrap.importer.pointers import Drafted, about, draft_pointer, is_set
+from cwrap.importer.pointers import Drafted, draft_pointer
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
-from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.rules import TEXT, Keys
+from cwrap.importer.questions import BLANK, Question, about
+from cwrap.importer.rules import TEXT, Keys, is_set
 from cwrap.model.location import Text, located
 
 

@@ -70,7 +70,8 @@ def first_length(array: Any) -> str | None:
     """As written, with any `static`."""
     text = _QUALIFIERS.sub("", array.get_canonical().spelling)
     match = re.search(r"\[([^][]*)\]", text)
-    return match[1].strip() or None if match and match[1].strip() != "*" else None
+    length = match[1].strip() if match else ""
+    return None if length in ("", "*") else length
 
 
 def as_written(ctype: Any) -> str:

@@ -77,7 +77,8 @@ class Contents:
 
     def doc(self, cursor: Any) -> str:
         path = file_of(cursor)
-        return self._comments[path].doc(cursor) if path in self._comments else ""
+        text = self._comments[path].doc(cursor) if path in self._comments else ""
+        return f"{text}\n" if "\n" in text else text
 
     def _text_of(self, cursor: Any) -> bytes:
         return self.files.get(file_of(cursor) or Path(), b"")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from cwrap.importer import constants
 from cwrap.importer.attributes import read_attributes
 from cwrap.importer.bodies import read_bodies
+from cwrap.importer.called_headers import headers_for_calls
 from cwrap.importer.checking import check
 from cwrap.importer.contents import Contents
 from cwrap.importer.draft import Draft
 from cwrap.importer.functions import Function
-from cwrap.importer.helpers import headers_for_calls
 from cwrap.importer.linking import lacking
 from cwrap.importer.names import Names
 from cwrap.importer.open_types import OpenTypes
@@ -145,14 +145,13 @@ class _Importer:
         )
         return wanted
 
-    def doubts_about_rules(self) -> Iterator[Fault]:
-        declared = (
-            {each.spelling for each in self.contents.everything} if self.rules.rules or self.rules.module else set()
-        )
+    def called_headers(self) -> tuple[list[str], list[Fault]]:
+        declared = {each.spelling for each in self.contents.everything if self.rules.path}
         declared |= names_in(" ".join(self.rules.inherited.get("code", ())))
         prefixes = {name.partition("_")[0] for name in self.cnames}
-        self.settings.later_headers, warnings = headers_for_calls(self.rules, self.settings.header, declared, prefixes)
-        yield from warnings
+        return headers_for_calls(self.rules, self.settings.header, declared, prefixes)
+
+    def unknown_lengths(self) -> Iterator[Fault]:
         unknown = {each: function for function in reversed(self.draft.functions) for each in function.unknown_lengths()}
         for (name, at), function in unknown.items():
             hint = suggest_or_list(name, [each.name for each in function.prototype.parameters])
@@ -179,9 +178,10 @@ class _Importer:
             each.prototype.name: self.names.stripped(each.prototype.name) for each in draft.functions if each.is_method
         }
         draft.types, draft.may_be_flags = values.entries | open_types.stated, values.may_be_flags
-        warnings = [
+        self.settings.later_headers, warnings = self.called_headers()
+        warnings += [
             *unused_rules(rules, every, [*self.cnames, *_all_names(contents)], draft.types),
-            *self.doubts_about_rules(),
+            *self.unknown_lengths(),
             *check(draft),
         ]
         questions, still_open = draft.questions(), sum(bool(each.questions) for each in draft.functions)

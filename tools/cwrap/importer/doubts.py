@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cwrap.importer import hints
-from cwrap.importer.pointers import Drafted, about, is_set
+from cwrap.importer.pointers import Drafted
 from cwrap.importer.prototypes import Form, Parameter, Prototype
-from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.rules import ONE, Answers, names_used
+from cwrap.importer.questions import BLANK, Question, about
+from cwrap.importer.rules import ONE, Answers, is_set, names_used
 
 Arguments = dict[str, Drafted]  # by parameter
 
@@ -34,9 +34,7 @@ def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> It
             value = f"view_{array.name}.{member}" if array and not array.passed.is_bytes else BLANK
             text = f"Is `{stride}` the stride or the leading dimension of an array? {otherwise}"
             yield about(stride, text, {"value": value})
-    for length in _lengths_of(
-        [each for each in pointers if not drafted[each.name].question], prototype, drafted, answers
-    ):
+    for length in _lengths_of(pointers, prototype, drafted, answers):
         if _is_free(length, drafted, answers):
             text = f"Is `{length}` a length or a capacity? No shape names it, so it needs a `value`. {otherwise}"
             yield about(length, text, {"value": BLANK})
@@ -51,6 +49,8 @@ def _lengths_of(
     pointers: list[Parameter], prototype: Prototype, drafted: Arguments, answers: Answers
 ) -> list[Parameter]:
     parameters, found = prototype.parameters, []
+    if any(each.passed.is_memory and drafted[each.name].question for each in parameters):
+        return []  # its answer may name them
     for pointer in pointers:
         argument = drafted[pointer.name]
         is_text = "char*" in argument.declarator
@@ -58,8 +58,7 @@ def _lengths_of(
             found.append(hints.length_of(pointer, parameters))
         if "[" in argument.declarator or not (is_text or hints.is_one_value(pointer) or "list" in argument.keys):
             found += [each for each in parameters if hints.is_spare_length(each, parameters)]
-    waiting = [each for each in parameters if each.passed.is_memory and drafted[each.name].question]
-    return [] if waiting else [each for each in dict.fromkeys(found) if each]
+    return [each for each in dict.fromkeys(found) if each]
 
 
 def is_given_memory(argument: Drafted) -> bool:
@@ -106,7 +105,7 @@ def of_freeing(prototype: Prototype, drafted: Arguments, handles: list[Parameter
 
 def of_freeing_memory(prototype: Prototype, drafted: Arguments) -> Question | None:
     """Whatever shape a rule gives it, the memory would be Python's."""
-    pointers = [each for each in prototype.parameters if each.passed.is_memory or each.passed.form is Form.TABLE]
+    pointers = [each for each in prototype.parameters if each.passed.has_length]
     first = next((each for each in pointers if is_given_memory(drafted[each.name])), None)
     if first is None or not hints.frees_memory(prototype.name, first) or "consumes" in drafted[first.name].keys:
         return None

@@ -10,7 +10,7 @@ from typing import Any
 from cwrap.importer import yaml_text
 from cwrap.importer.functions import Function
 from cwrap.importer.questions import BLANK, Question, ranked, wrapped
-from cwrap.importer.rules import AMENDING, Rules
+from cwrap.importer.rules import Rules, is_amendment
 from cwrap.importer.settings import Settings, as_list
 from cwrap.importer.yaml_text import Line, commented
 
@@ -85,7 +85,7 @@ class Draft:
 
     def _types(self) -> list[list[Line]]:
         given = self.rules.module.get("types", {}).items()
-        amending = {name for name, value in given if isinstance(value, dict) and value.keys() <= AMENDING}
+        amending = {name for name, value in given if is_amendment(value)}
         asked = {each.subject: each for function in self.functions for each in function.questions if each.is_about_type}
         return [
             *(yaml_text.pair(name, value) for name, value in given if name not in amending),

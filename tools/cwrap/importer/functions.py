@@ -9,11 +9,11 @@ from typing import Any
 from cwrap.importer import doubts, yaml_text
 from cwrap.importer.arguments import draft_argument
 from cwrap.importer.open_types import OpenTypes
-from cwrap.importer.pointers import Drafted, is_set
+from cwrap.importer.pointers import Drafted
 from cwrap.importer.prototypes import Form, Parameter, Prototype
 from cwrap.importer.questions import BLANK, Question
 from cwrap.importer.results import draft_result
-from cwrap.importer.rules import Answers, Keys, names_used
+from cwrap.importer.rules import Answers, Keys, is_set, names_used
 from cwrap.importer.yaml_text import Line, origins_of
 from cwrap.model.location import Location
 
@@ -74,7 +74,9 @@ class Function:
             if argument.declarator.startswith("const ") and pointer.is_memory and not pointer.const:
                 self.keys.setdefault("cast_const", True)
         if prototype.doubt:
-            self._ask(Question("its arguments", prototype.doubt, {"arguments": [BLANK] * bool(prototype.parameters)}))
+            self._ask(
+                Question("its arguments", prototype.doubt, {"arguments": [BLANK] if prototype.parameters else []})
+            )
         elif prototype.is_variadic:
             self._ask(Question("...", "Which arguments stand for `...`? List them all.", {"arguments": [BLANK]}))
         self.questions += doubts.of_lengths(prototype, self._arguments, self._answers)
@@ -127,13 +129,14 @@ class Function:
         """With a length for Python to give, where only an output's shape and a `value` name one."""
         arguments = self._arguments.values()
         yield from (each.companion for each in arguments if each.companion)
-        sizing: dict[bool, set[str]] = {False: set(), True: set()}
+        of_outputs: set[str] = set()
+        of_inputs: set[str] = set()
         for each in arguments:
-            is_made = is_set(each.keys, "output") or is_set(each.keys, "workspace")
-            sizing[is_made and "copy" not in each.keys] |= names_used({"arg": each.declarator})
+            is_made = (is_set(each.keys, "output") or is_set(each.keys, "workspace")) and "copy" not in each.keys
+            (of_outputs if is_made else of_inputs).update(names_used({"arg": each.declarator}))
         values = {str(each.keys.get("value")) for each in arguments}
         known = {_name_in(each.declarator) for each in arguments} | self._arguments.keys()
-        for name in sorted((sizing[True] & values) - sizing[False] - known):
+        for name in sorted((of_outputs & values) - of_inputs - known):
             if name.islower():
                 yield {"arg": f"size_t {name}", "pass": False}
 
@@ -167,7 +170,7 @@ class Function:
         if prototype.cname != prototype.name:
             start["cname"] = prototype.cname
         if prototype.doc:
-            start["doc"] = prototype.doc + "\n" * ("\n" in prototype.doc)
+            start["doc"] = prototype.doc
         if self._returned:
             start["return"] = self._returned
         lines = yaml_text.item({**start, **self.keys}, in_rows=True)

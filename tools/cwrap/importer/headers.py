@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
 from cwrap.toolchain.environment import compiler_command, flags_from
+from cwrap.toolchain.searches import search_list
 
 
 class Header(NamedTuple):
@@ -23,12 +22,10 @@ class Header(NamedTuple):
 
 def _system_dirs() -> list[Path]:
     """libclang ships no stddef.h, and without one it takes size_t for int."""
-    command = [*compiler_command("CC"), *flags_from("CPPFLAGS"), "-x", "c", "-E", "-v", os.devnull]
-    result = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C"}, check=False)
-    listed = re.search(r"<\.\.\.> search starts here:\n(.*)End of search list", os.fsdecode(result.stderr), re.DOTALL)
-    if result.returncode or not listed:
+    command = [*compiler_command("CC"), *flags_from("CPPFLAGS")]
+    if not (folders := search_list(command, "c")[0]):
         raise Error(f"'{command[0]} -E -v' did not list its include directories", hint="set CC to gcc or clang")
-    return [Path(line.strip()).resolve() for line in listed[1].splitlines()]
+    return [Path(each).resolve() for each in folders]
 
 
 def find_header(name: str, include_dirs: Sequence[Path]) -> Header:

@@ -1,4 +1,4 @@
-"""What names hint at. A hint only ever raises a question, or suggests its answer."""
+"""What names hint at. Most hints raise a question, or suggest its answer."""
 
 from __future__ import annotations
 
@@ -165,7 +165,7 @@ def _named_by(number: Parameter, pointers: Parameters) -> list[Parameter]:
 
 
 def _pointers(parameters: Parameters) -> list[Parameter]:
-    return [each for each in parameters if each.passed.is_memory or each.passed.form is Form.TABLE]
+    return [each for each in parameters if each.passed.has_length]
 
 
 def _after(parameter: Parameter, parameters: Parameters) -> Parameters:

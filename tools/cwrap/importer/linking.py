@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import re
-import subprocess
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from cwrap.model.errors import Error
 from cwrap.pipeline.output import BuildSettings
-from cwrap.toolchain import platforms, symbols
+from cwrap.toolchain import diagnostics, platforms, symbols
 from cwrap.toolchain.compiler import Compiler
-from cwrap.toolchain.environment import tool_environment
-
-_NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|library not found for) -l([^\s:]+)")
+from cwrap.toolchain.running import run_tool
 
 
 def _failure(command: list[str], output: Path) -> str | None:
-    result = subprocess.run(
-        [*command, "-o", str(output)], capture_output=True, text=True, errors="replace", env=tool_environment()
-    )
-    return result.stdout + result.stderr if result.returncode else None
+    said = run_tool([*command, "-o", str(output)])
+    return said.both if said.status else None
 
 
 def _user_of(wanted: Collection[str]) -> str:
@@ -45,10 +38,8 @@ def lacking(wanted: Collection[str], settings: BuildSettings) -> set[str] | None
             if _failure([*compiler.compile(probe, is_wrapper=False), "-w"], objects[0]):
                 return None
             said = _failure([*compiler.link(objects), *platforms.current.strict_link_flags()], folder / "probe") or ""
-            if match := _NO_LIBRARY.search(said):
-                at = next((getattr(each, "at", None) for each in settings.libraries if each == match[1]), None)
-                hint = "name it as for -l, install its development package, or add its folder to `library_dirs`"
-                raise Error(f"the linker cannot find the library '{match[1]}'", at, hint)
+            if error := diagnostics.missing_library(said, settings):
+                raise error
             named = {each for name in symbols.undefined_in(said) for each in (name, f"_{name}")}  # as macOS has it
             found = named & (set(wanted) - missing)
             if not found:

@@ -20,11 +20,11 @@ def handle_of(passed: Passed) -> str | None:
 def _in_callback(parameter: Parameter, parameters: Sequence[Parameter]) -> str:
     passed, name, length = parameter.passed, parameter.name, hints.length_of(parameter, parameters)
     if passed.inner:
-        item = f"{'const ' * passed.inner.const}{passed.inner.name}*" if passed.inner.is_memory else passed.inner.name
+        item = f"{passed.inner.element}*" if passed.inner.is_memory else passed.inner.name
         return f"{item} {name}[{length.name if length else ''}]"
     if not passed.is_memory or passed.written == "void*":
         return f"{passed.written if passed.is_memory else passed.name} {name}"
-    element = f"{'const ' * passed.const}{passed.name}"
+    element = passed.element
     is_text = passed.form is Form.TEXT and not (length and length in hints.neighbours(parameter, parameters))
     if is_text or (passed.const and not length and hints.is_one_value(parameter)):
         return f"{element}* {name}"

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +11,8 @@ from clang import cindex
 
 from cwrap.importer.headers import Header
 from cwrap.model.errors import Error, Fault
-from cwrap.toolchain.environment import compiler_command, flags_from, tool_environment
+from cwrap.toolchain.environment import compiler_command, flags_from
+from cwrap.toolchain.running import Said, run_tool
 
 MAIN = "cwrap_import.c"
 SHOWN_ERRORS = 5
@@ -63,20 +62,16 @@ class Parser:
         except cindex.TranslationUnitLoadError:
             raise Error(f"libclang cannot read '{self.header.path}'") from None
 
-    def _run(self, language: str, lines: Sequence[str], *options: str) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, language: str, lines: Sequence[str], *options: str) -> Said:
         compiler = compiler_command("CC" if language == "c" else "CXX")
         flags = [each for each in self.flags if language == "c" or not each.startswith("-std=")]
-        return subprocess.run(
-            [*compiler, *flags_from("CPPFLAGS"), *flags, *options, "-x", language, "-"],
-            input=os.fsencode("\n".join([*lines, ""])),
-            capture_output=True,
-            env=tool_environment(),
-        )
+        command = [*compiler, *flags_from("CPPFLAGS"), *flags, *options, "-x", language, "-"]
+        return run_tool(command, "\n".join([*lines, ""]))
 
     def compiled(self, *options: str) -> str | None:
         """What the build's own compiler prints for the header, unless it fails."""
         result = self._run("c", self.start, *options)
-        return None if result.returncode else result.stdout.decode(errors="replace")
+        return None if result.status else result.out
 
     def hidden_from_cpp(self, functions: Sequence[str], constants: Sequence[str]) -> set[str]:
         """Wrappers are C++. If that refuses the whole header, a build translates it, and nothing is hidden."""
@@ -90,9 +85,9 @@ class Parser:
             lines = [
                 f'#line 1 "{_PROBE}{i}"\nnamespace {_PROBE}{i} {{ {probes[name]} }}' for i, name in enumerate(names)
             ]
-            said = self._run("c++", [*start, *lines], "-std=gnu++17", "-fsyntax-only").stderr.decode(errors="replace")
+            said = self._run("c++", [*start, *lines], "-std=gnu++17", "-fsyntax-only").errors
             found = {names[int(number)] for number in re.findall(rf"(?m)^{_PROBE}(\d+):\d+", said)}
-            if not found or (not hidden and self._run("c++", start, "-std=gnu++17", "-fsyntax-only").returncode):
+            if not found or (not hidden and self._run("c++", start, "-std=gnu++17", "-fsyntax-only").status):
                 break
             hidden |= found
         return hidden

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cwrap.importer import hints
-from cwrap.importer.prototypes import Form, Parameter, Prototype
-from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.rules import ONE, TEXT, Keys
+from cwrap.importer.prototypes import Form, Parameter, Prototype, qualified
+from cwrap.importer.questions import BLANK, Question, about
+from cwrap.importer.rules import ONE, TEXT, Keys, is_set
 from cwrap.model.errors import Error
-from cwrap.model.keys import FLAGS
 
 
 class Drafted(NamedTuple):
@@ -17,16 +16,6 @@ class Drafted(NamedTuple):
     keys: Keys
     question: Question | None = None
     companion: Keys | None = None  # a further argument, which C does not get
-
-
-def is_set(keys: Keys, name: str) -> bool:
-    value = keys.get(name, False)
-    return bool(FLAGS.get(value.lower(), True) if isinstance(value, str) else value)
-
-
-def about(parameter: Parameter, text: str, keys: Keys) -> Question:
-    selectors = {"type": parameter.passed.written, "argument": parameter.name}
-    return Question(str(parameter), text, keys, selectors)
 
 
 def _shape_of(parameter: Parameter, length: str) -> str:
@@ -73,7 +62,7 @@ def _question(parameter: Parameter, prototype: Prototype) -> Question:
         text = f"How many elements are in `{parameter}`, or is it one value (`shape: {ONE}`)?"
     return about(
         parameter,
-        text + " If C only writes it, add `output: true`." * (not passed.const),
+        text if passed.const else f"{text} If C only writes it, add `output: true`.",
         _suggested(parameter, prototype),
     )
 
@@ -81,7 +70,7 @@ def _question(parameter: Parameter, prototype: Prototype) -> Question:
 def _one_value(parameter: Parameter, name: str, keys: Keys, const: bool) -> Drafted:
     element = parameter.passed.name
     if is_set(keys, "output") or "list" in keys:
-        return Drafted(f"{element}* {name}" if "list" not in keys else f"{'const ' * const}{element} {name}", keys)
+        return Drafted(f"{element}* {name}" if "list" not in keys else f"{qualified(element, const)} {name}", keys)
     if parameter.passed.is_struct and const:
         return Drafted(f"const {element}* {name}", keys)
     if const:
@@ -107,7 +96,7 @@ def draft_pointer(parameter: Parameter, name: str, keys: Keys, prototype: Protot
             keys = {"pass": f"reinterpret_cast<{passed.written}>(const_cast<char*>(arg_{name}))", **keys}
         return Drafted(f"const char* {name}", keys)
     if shape and shape != ONE:
-        return Drafted(f"{'const ' * const}{'void' if passed.is_bytes else passed.name} {name}{shape}", keys)
+        return Drafted(f"{qualified('void' if passed.is_bytes else passed.name, const)} {name}{shape}", keys)
     is_said_output = is_set(keys, "output") and hasattr(keys["output"], "at")
     if shape or "list" in keys or (is_said_output and not passed.dimensions and not passed.is_narrow):
         return _one_value(parameter, name, keys, const)
@@ -115,6 +104,6 @@ def draft_pointer(parameter: Parameter, name: str, keys: Keys, prototype: Protot
         return Drafted(f"const char* {name}", keys)
     question = _question(parameter, prototype)
     if passed.is_struct:
-        return Drafted(f"{'const ' * const}{passed.name}* {name}", keys, question)
+        return Drafted(f"{qualified(passed.name, const)}* {name}", keys, question)
     element = "void" if passed.is_bytes else passed.name
-    return Drafted(f"{'const ' * const}{element} {name}{_shape_of(parameter, BLANK)}", keys, question)
+    return Drafted(f"{qualified(element, const)} {name}{_shape_of(parameter, BLANK)}", keys, question)

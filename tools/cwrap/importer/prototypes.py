@@ -9,6 +9,10 @@ from typing import Literal
 Direction = Literal["in", "out", "inout"]
 
 
+def qualified(name: str, const: bool) -> str:
+    return f"const {name}" if const else name
+
+
 class Form(enum.Enum):
     VOID = enum.auto()
     VALUE = enum.auto()  # a number, an enum, a plain struct, or whatever an entry of `types` describes
@@ -39,6 +43,14 @@ class Passed:
     @property
     def is_memory(self) -> bool:
         return self.form in (Form.TEXT, Form.POINTER)
+
+    @property
+    def has_length(self) -> bool:
+        return self.is_memory or self.form is Form.TABLE
+
+    @property
+    def element(self) -> str:
+        return qualified(self.name, self.const)
 
     @property
     def is_bytes(self) -> bool:

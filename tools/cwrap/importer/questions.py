@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cwrap.importer.prototypes import Prototype
+from cwrap.importer.prototypes import Parameter, Prototype
 from cwrap.importer.rules import Keys, Rule
 from cwrap.importer.yaml_text import WIDTH, flow
 
@@ -30,6 +30,11 @@ class Question:
 
 Asked = dict[str, Question]  # one question, by function
 Takers = dict[str | None, list[Prototype]]  # the functions that have an argument of each name; under None, all
+
+
+def about(parameter: Parameter, text: str, keys: Keys) -> Question:
+    selectors = {"type": parameter.passed.written, "argument": parameter.name}
+    return Question(str(parameter), text, keys, selectors)
 
 
 def listed(names: Sequence[str], shown: int = _NAMES_SHOWN) -> str:

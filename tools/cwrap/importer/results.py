@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from cwrap.importer import hints
 from cwrap.importer.arguments import unsupported
-from cwrap.importer.pointers import is_set
 from cwrap.importer.prototypes import Form, Prototype
 from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.rules import Keys
+from cwrap.importer.rules import Keys, is_set
 
 
 class Returned(NamedTuple):
@@ -41,7 +40,7 @@ def _handle(prototype: Prototype, keys: Keys, has_free: bool) -> Returned:
 
 def _memory(prototype: Prototype) -> Returned:
     result, free = prototype.result, prototype.deallocator
-    spelled = f"{'const ' * result.const}{result.name}"
+    spelled = result.element
     freeing: Keys = {"free": free or BLANK} if free or not result.const else {}
     if result.name == "char":
         is_counted = any(map(hints.points_to_length, prototype.parameters))
@@ -65,7 +64,7 @@ def draft_result(prototype: Prototype, keys: Keys, has_free: bool) -> Returned:
     result, given = prototype.result, keys.get("return")
     if isinstance(given, dict) and "type" not in given:
         whole = copy.copy(given)  # with its place
-        whole["type"] = f"{'const ' * result.const}{result.name}*" if result.is_memory else result.name
+        whole["type"] = f"{result.element}*" if result.is_memory else result.name
         return Returned(whole)
     if given is not None or result.form is Form.VOID:
         return Returned(given)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cwrap.importer.clang_types import type_key
-from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
+from cwrap.importer.prototypes import Parameter, Passed, Prototype
+from cwrap.model.keys import FLAGS
 from cwrap.model.location import Location, is_quoted
 from cwrap.model.text import names_in
 
 Keys = dict[str, Any]  # a value from the rules has `at`
-AMENDING = {"flags", "python_name", "doc"}  # an entry of `types` with no other key adds to the drafted one
 ONE, TEXT = "one", "text"  # the shapes that are no array's
 _NAMING_KEYS = ("shape", "arg", "value", "bounds", "trim", "pass", "list")
 _VARIABLE = re.compile(r"^(?:arg|view|userdata)_")
@@ -32,6 +32,16 @@ def names_used(keys: Mapping[str, Any], among: Iterable[str] = _NAMING_KEYS) -> 
             texts += value if isinstance(value, list) else [value]
     code = re.sub(r"(?:\.|->|\$)\s*\w+", " ", " ".join(map(str, texts)))
     return {_VARIABLE.sub("", name) for name in names_in(code)}
+
+
+def is_set(keys: Keys, name: str) -> bool:
+    value = keys.get(name, False)
+    return bool(FLAGS.get(value.lower(), True) if isinstance(value, str) else value)
+
+
+def is_amendment(entry: Any) -> bool:
+    """Whether this entry of `types` only adds to the drafted one."""
+    return isinstance(entry, Mapping) and entry.keys() <= {"flags", "python_name", "doc"}
 
 
 def unsets(value: Any) -> bool:
@@ -87,7 +97,7 @@ class Rule:
     def applied_to(self, prototype: Prototype, all_arguments: set[str]) -> list[Parameter]:
         selected = self.selected(prototype)
         if self.keys.get("shape", ONE) != ONE:
-            selected = [each for each in selected if each.passed.is_memory or each.passed.form is Form.TABLE]
+            selected = [each for each in selected if each.passed.has_length]
         return selected if selected and not self.lacking(prototype, all_arguments) else []
 
     def reaches(self, prototype: Prototype, all_arguments: set[str]) -> bool:
@@ -123,7 +133,7 @@ class Rules:
         return (self.types[key] for key in map(type_key, names) if key in self.types) if self.types else iter(())
 
     def type_among(self, names: Iterable[str]) -> GivenType | None:
-        return next((each for each in self._entries(names) if not each.keys.keys() <= AMENDING), None)
+        return next((each for each in self._entries(names) if not is_amendment(each.keys)), None)
 
     def amendments(self, names: Iterable[str]) -> Keys:
         given = {type_key(name): value for name, value in self.module.get("types", {}).items()}

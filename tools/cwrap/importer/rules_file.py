@@ -90,7 +90,7 @@ def _read_rule(node: Tree, table: KeyTable, report: Report) -> Rule:
         _check_declarator(declarator)
     returned = rule.keys.get("return")
     lacks_type = isinstance(returned, Mapping) and "type" not in returned  # which the header gives
-    read_values(node, place, _with_keys(table, place, own), report, [*unset, *["return"] * lacks_type])
+    read_values(node, place, _with_keys(table, place, own), report, [*unset, "return"] if lacks_type else unset)
     return rule
 
 

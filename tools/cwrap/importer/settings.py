@@ -16,6 +16,7 @@ from cwrap.model.location import Text, located
 from cwrap.model.text import python_name, unaccented
 from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain.dependencies import add_dependencies
+from cwrap.toolchain.running import joined_flags
 
 SECTIONS = ("constants", "types", "functions")  # to which the draft adds
 _PATHS = ("sources", "include_dirs", "library_dirs", "extends", "plugins")
@@ -49,12 +50,6 @@ def _moved(key: str, text: Text, home: Path) -> str:
     return located(_relative(_path(text), home), text.at)
 
 
-def _paired(flags: Sequence[str]) -> list[str]:
-    """Those that change what a header declares, each as one word."""
-    joined = re.sub(r"(?m)^(-I|-D|-U|-isystem)\n", r"\1", "\n".join(flags)).split("\n")
-    return list(filter(_FOR_PARSING.match, joined))
-
-
 class Settings:
     def __init__(self, header: str, include_dirs: Sequence[Path], defines: Sequence[str], rules: Rules) -> None:
         self._rules, self._defines = rules, defines
@@ -74,7 +69,8 @@ class Settings:
         )
         declared.defines += defines
         self.build = add_dependencies(declared, "cpython", uses_pybind11=False)
-        self.flags = [*_paired(self.build.compile_args), *(f"-D{each}" for each in self.build.defines)]
+        flags = joined_flags(self.build.compile_args, ["-I", "-D", "-U", "-isystem"])
+        self.flags = [*filter(_FOR_PARSING.match, flags), *(f"-D{each}" for each in self.build.defines)]
         of_flags = [
             Path(each.removeprefix("-I").removeprefix("-isystem")) for each in self.flags if each[:2] in ("-I", "-i")
         ]

@@ -41,7 +41,7 @@ class Types:
     def _with_synonyms(self, ctype: Any, parameter: Any, fallback: str) -> Passed:
         written = as_written(ctype)
         passed = self._sorted(ctype, Passed(Form.UNKNOWN, written, written), parameter, fallback)
-        own = {written, *([f"{'const ' * passed.const}{passed.name}*"] if passed.is_memory else [passed.name])}
+        own = {written, *([f"{passed.element}*"] if passed.is_memory else [passed.name])}
         if passed.inner:
             own |= {f"{each}*" for each in passed.inner.synonyms}
         return dataclasses.replace(passed, synonyms=frozenset(map(type_key, own | passed.synonyms)))
@@ -71,7 +71,7 @@ class Types:
         if kind == "POINTER":
             inner = self.passed(target, None, fallback)
             is_known = inner.form in (Form.TEXT, Form.POINTER, Form.HANDLE)
-            lengths = (clang_types.first_length(ctype),) * (not is_pointer)
+            lengths = () if is_pointer else (clang_types.first_length(ctype),)
             table = dataclasses.replace(unknown, form=Form.TABLE, inner=inner, const=const, dimensions=lengths)
             return table if is_known else unknown
         return self._memory(ctype, target, unknown) or unknown
@@ -95,7 +95,14 @@ class Types:
         is_narrow = kind == "VOID" or (target.get_size() == 1 and kind != "BOOL")
         form, is_integer = Form.TEXT if is_text else Form.POINTER, kind in INTEGERS and not is_narrow
         return Passed(
-            form, name, unknown.written, frozenset(), const, tuple(dimensions), True, is_integer, is_struct, is_narrow
+            form,
+            name,
+            unknown.written,
+            const=const,
+            dimensions=tuple(dimensions),
+            is_integer=is_integer,
+            is_struct=is_struct,
+            is_narrow=is_narrow,
         )
 
     def _handle(self, pointer: Any, record: Any, written: str) -> Passed | None:
@@ -115,7 +122,7 @@ class Types:
 
     def _callback(self, ctype: Any, prototype: Any, parameter: Any, name: str) -> Passed:
         taken = list(prototype.argument_types()) if kind_of(prototype) == "FUNCTIONPROTO" else []
-        place = [*typedefs_of(ctype)][-1:] or [parameter] * (parameter is not None)
+        place = [*typedefs_of(ctype)][-1:] or ([] if parameter is None else [parameter])
         cursors = [each for cursor in place for each in cursor.get_children() if each.kind.name == "PARM_DECL"]
         if len(cursors) == len(taken):
             taken = [each.type for each in cursors]

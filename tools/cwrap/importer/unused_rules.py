@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from cwrap.importer.clang_types import type_key
 from cwrap.importer.prototypes import Prototype
-from cwrap.importer.rules import AMENDING, Rule, Rules, has_type, matches
+from cwrap.importer.rules import Rule, Rules, has_type, is_amendment, matches
 from cwrap.model.errors import Fault, suggest
 from cwrap.reader.tree import key_location
 
@@ -52,7 +52,7 @@ def unused_rules(
             hint = suggest(glob, names) or "it is a glob on C's whole name, with its prefix"
             yield Fault(f"'{glob}' matches nothing", getattr(glob, "at", None), hint, "warning")
     for name, keys in rules.module.get("types", {}).items():
-        if isinstance(keys, dict) and keys.keys() <= AMENDING and type_key(name) not in map(type_key, drafted_types):
+        if is_amendment(keys) and type_key(name) not in map(type_key, drafted_types):
             hint = suggest(name, drafted_types) or "give it `enum`, `struct` or `handle`"
             yield Fault(f"the draft has no type '{name}' to add these keys to", key_location(name), hint, "warning")
     for prefix in rules.strip:

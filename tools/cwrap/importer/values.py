@@ -124,7 +124,7 @@ class Values:
         if "python_name" not in amendments and (python := self._names.claim(name)) != name:
             keys["python_name"] = python
         doc = self._doc(definition)
-        self.entries[names[0]] = {**({"doc": doc + "\n" * ("\n" in doc)} if doc else {}), **keys, **amendments}
+        self.entries[names[0]] = {**({"doc": doc} if doc else {}), **keys, **amendments}
         return names[0]
 
     def _doc(self, definition: Any) -> str:

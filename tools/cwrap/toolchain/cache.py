@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import shutil
 import sys
@@ -10,15 +9,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 
 from cwrap.model.errors import Error
-from cwrap.toolchain import environment, eviction
-from cwrap.toolchain.files import CannotWrite, write_files
+from cwrap.toolchain import environment, eviction, platforms
+from cwrap.toolchain.files import CannotWrite, is_writable, write_files
 from cwrap.toolchain.stamps import Fingerprints, Stamp, digest, fingerprints
-
-_SUFFIX = ".pyd" if sys.platform == "win32" else ".so"
-_imported: dict[Path, ModuleType] = {}
 
 
 def cache_folder() -> Path:
@@ -31,7 +26,7 @@ def cache_folder() -> Path:
 def locked(folder: Path) -> Iterator[None]:
     """The system drops the lock when its process dies, so a killed build blocks nobody."""
     hint = "set CWRAP_CACHE_DIR to a writable folder"
-    if folder.is_dir() and not os.access(folder, os.W_OK):  # it serves for as long as it is up to date
+    if folder.is_dir() and not is_writable(folder):  # it serves for as long as it is up to date
         try:
             yield
         except (OSError, CannotWrite):
@@ -39,11 +34,9 @@ def locked(folder: Path) -> Iterator[None]:
         return
     lock = eviction.lock_of(folder)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
-        folder.mkdir(exist_ok=True)
     except OSError as error:
-        lock.release()
         raise Error(f"cannot build in '{folder}': {error.strerror}", hint=hint) from None
     try:
         yield
@@ -71,7 +64,7 @@ class Workspace:
         self.was_current = False
         self._opened_ns = time.time_ns()
         self._published = folder / "published"
-        self._stamp = Stamp(folder / "load.json", environment.describe())
+        self._stamp = Stamp(folder / eviction.STAMP, environment.describe())
 
     def is_current(self) -> bool:
         self.was_current = self._stamp.current() is not None
@@ -81,7 +74,7 @@ class Workspace:
         """With the `inputs` of generation, the next load skips that unless one of them changes."""
         self._stamp.clear()
         # A process can load a path only once, so each build gets a path of its own.
-        path = self._published / digest(binary) / f"{name}{_SUFFIX}"
+        path = self._published / digest(binary) / f"{name}{platforms.current.suffix}"
         write_files({path: binary})
         for other in self._published.iterdir():
             if other != path.parent:
@@ -93,25 +86,4 @@ class Workspace:
 
     @property
     def binary(self) -> Path:
-        return next(self._published.glob(f"*/*{_SUFFIX}"))
-
-
-def import_binary(path: Path) -> ModuleType:
-    name = path.stem
-    if path not in _imported:
-        eviction.claim(path.parents[2])
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec and spec.loader
-        module = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        _imported[path] = module
-    if _is_free(name):  # pickle finds functions through sys.modules
-        sys.modules[name] = _imported[path]
-    return _imported[path]
-
-
-def _is_free(name: str) -> bool:
-    """Whether registering the name would hide no other module."""
-    if name in sys.modules:
-        return sys.modules[name] in _imported.values()
-    return "." in name or importlib.util.find_spec(name) is None
+        return next(self._published.glob(f"*/*{platforms.current.suffix}"))

@@ -12,6 +12,7 @@ from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain import platforms
 from cwrap.toolchain.cuda import Toolkit
 from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from, is_zig
+from cwrap.toolchain.running import joined_flags
 
 _COMMON = ["-DNDEBUG", "-pipe"]
 _KERNELS = ["-O3"]
@@ -28,6 +29,35 @@ ABI3_PYTHON = (3, 11)  # the oldest that an abi3 module serves
 def _has_own_unwinder() -> bool:
     """See the end of python/shutdown.h."""
     return sys.platform == "linux" and is_zig(compiler_command("CXX"))
+
+
+def for_language(flags: list[str], is_c: bool) -> list[str]:
+    return [flag for flag in flags if not flag.startswith("-std=") or ("++" in flag) != is_c]
+
+
+def for_wrappers(flags: list[str], hold_kernels: bool) -> list[str]:
+    """Undoes what would break the runtime, or let a check pass a NaN."""
+    kept = [
+        flag for flag in for_language(flags, False) if not _OLD_STANDARD.fullmatch(flag) and flag != "-fno-exceptions"
+    ]
+    if _FAST_MATH.isdisjoint(flags) and _ASSUMES_FINITE.isdisjoint(flags):
+        return kept
+    if not hold_kernels:
+        return [*kept, "-fno-fast-math", "-fno-finite-math-only"]
+    is_fast = not {"-Ofast", "-ffast-math"}.isdisjoint(flags) and "-fno-fast-math" not in flags
+    return [*kept, "-fno-finite-math-only", *(["-D__FAST_MATH__"] if is_fast else [])]
+
+
+def for_linking(flags: list[str]) -> list[str]:
+    """Without those that link in code which makes the whole process flush subnormal numbers to zero."""
+    return [flag for flag in flags if flag not in _FAST_MATH]
+
+
+def openmp_flags(compile_flags: list[str], link_flags: list[str]) -> list[str]:
+    """What compiling with OpenMP needs of the link."""
+    if any(map(_OPENMP_LIBRARY.search, link_flags)):
+        return []
+    return [flag for flag in compile_flags if flag.partition("=")[0] == "-fopenmp"]
 
 
 class Compiler:
@@ -50,20 +80,7 @@ class Compiler:
         ]
 
     def macros_in_flags(self) -> list[str]:
-        flags = self.chosen_flags()
-        return [
-            flag[2:] or after for flag, after in zip(flags, [*flags[1:], ""], strict=False) if flag.startswith("-D")
-        ]
-
-    def _for_wrappers(self, flags: list[str]) -> list[str]:
-        """Undoes what would break the runtime, or let a check pass a NaN."""
-        kept = [flag for flag in flags if not _OLD_STANDARD.fullmatch(flag) and flag != "-fno-exceptions"]
-        if _FAST_MATH.isdisjoint(flags) and _ASSUMES_FINITE.isdisjoint(flags):
-            return kept
-        if not self.wrappers_hold_kernels:
-            return [*kept, "-fno-fast-math", "-fno-finite-math-only"]
-        is_fast = not {"-Ofast", "-ffast-math"}.isdisjoint(flags) and "-fno-fast-math" not in flags
-        return [*kept, "-fno-finite-math-only", *(["-D__FAST_MATH__"] if is_fast else [])]
+        return [flag[2:] for flag in joined_flags(self.chosen_flags(), ["-D"]) if flag.startswith("-D")]
 
     def compile(self, source: Path, is_wrapper: bool) -> list[str]:
         """The command, less its outputs. The user's flags come last, and so win."""
@@ -71,7 +88,7 @@ class Compiler:
         if self.toolkit and source.suffix == ".cu":
             return self.toolkit.compile(source, settings, self.chosen_flags())
         folders = dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER, *platforms.current.python_headers()])
-        chosen = self._for_wrappers(self.chosen_flags(is_c)) if is_wrapper else self.chosen_flags(is_c)
+        chosen = self.chosen_flags(is_c)
         return [
             *compiler_command("CC" if is_c else "CXX"),
             *([] if is_c else ["-std=gnu++17"]),
@@ -82,7 +99,7 @@ class Compiler:
             *(f"-I{folder}" for folder in folders),
             *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
             *(f"-D{define}" for define in settings.defines),
-            *(flag for flag in chosen if not flag.startswith("-std=") or ("++" in flag) != is_c),
+            *(for_wrappers(chosen, self.wrappers_hold_kernels) if is_wrapper else for_language(chosen, is_c)),
             "-c",
             str(source),
         ]
@@ -100,14 +117,12 @@ class Compiler:
             *settings.link_args,
             *(f"-l{name}" for name in libraries if name in _SYSTEM_LIBRARIES and platforms.current.has_libc),
         ]
-        if not any(map(_OPENMP_LIBRARY.search, flags)):
-            flags += [flag for flag in self.chosen_flags() if flag.partition("=")[0] == "-fopenmp"]
+        flags += openmp_flags(self.chosen_flags(), flags)
         return [
             *compiler,
             *platforms.current.module_flags(),
             *(["-Wl,--wrap,__gxx_personality_v0"] if _has_own_unwinder() else []),
             *([] if is_zig(compiler) else ["-Wl,-t"]),  # names the files that it reads
-            # These would link in code that makes the whole process flush subnormal numbers to zero.
-            *(flag for flag in flags if flag not in _FAST_MATH),
+            *for_linking(flags),
             *platforms.current.last_link_flags(self.abi3),
         ]

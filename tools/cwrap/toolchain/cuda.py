@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cwrap.model.errors import Error, Fault
 from cwrap.pipeline.output import ARCHITECTURE, BuildSettings
-from cwrap.toolchain.environment import INCLUDE_FOLDER, flags_from, nvcc_command, nvidia_wheel_folders, tool_environment
+from cwrap.toolchain.environment import INCLUDE_FOLDER, flags_from, nvcc_command, nvidia_wheel_folders
+from cwrap.toolchain.running import run_tool
 
 _TOOLKIT_LIBRARY = re.compile(
     r"cuda|cudart(?:_static)?|cudadevrt|cu(?:blas|fft|rand|solver|sparse|dnn|tensor|file|pti)\w*"
@@ -82,11 +82,11 @@ class Toolkit:
         self.nvcc = nvcc
         # Asked, since `nvcc` may be a script or a link that lies far from the rest.
         command = [*nvcc, "--dryrun", "-x", "cu", "-c", os.devnull]
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace", env=tool_environment())
-        if result.returncode:
-            raise Error(f"{nvcc[0]} does not work: {result.stderr.strip()[-300:]}", hint=_HOW_TO_GET_NVCC)
-        said = dict(_SETTING.findall(result.stderr))
-        major = re.search(r"__CUDACC_VER_MAJOR__=(\d+)", result.stderr)
+        result = run_tool(command)
+        if result.status:
+            raise Error(f"{nvcc[0]} does not work: {result.errors.strip()[-300:]}", hint=_HOW_TO_GET_NVCC)
+        said = dict(_SETTING.findall(result.errors))
+        major = re.search(r"__CUDACC_VER_MAJOR__=(\d+)", result.errors)
         # Libraries such as cuBLAS may have come as wheels, with PyTorch, even where nvcc has not.
         wheels = [each for each in nvidia_wheel_folders() if major and each.name == f"cu{major[1]}"]
         homes = [*([Path(said["TOP"].strip())] if "TOP" in said else []), *wheels]

@@ -42,6 +42,16 @@ def _clashing_macro(said: str, work: Path) -> str | None:
     return f"the macro '{match[2]}' has a name that the wrappers use: add `#undef {match[2]}` to `code`"
 
 
+def missing_library(said: str, settings: BuildSettings) -> Error | None:
+    if match := _NO_LIBRARY.search(said):
+        at = next((getattr(name, "at", None) for name in settings.libraries if name == match[1]), None)
+        hint = "install its development package, or add its folder to `library_dirs`"
+        if (bare := re.sub(r"^(?:-l|lib)|\.(?:so|a)$", "", match[1])) != match[1]:
+            hint = f"name it as for -l: `{bare}`"
+        return Error(f"the library '{match[1]}' was not found", at, hint)
+    return None
+
+
 def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Error:
     """A long output goes whole into the folder `objects`."""
     if match := _NO_HEADER.search(said):
@@ -49,12 +59,8 @@ def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Err
             return Error("Python's headers were not found", hint="install them; on Debian, the package python3-dev")
         hint = "install the library's development package, or add its folder to `include_dirs`"
         return Error(f"the header '{match[2]}' was not found (included at {match[1]})", hint=hint)
-    if match := _NO_LIBRARY.search(said):
-        at = next((getattr(name, "at", None) for name in settings.libraries if name == match[1]), None)
-        hint = "install its development package, or add its folder to `library_dirs`"
-        if (bare := re.sub(r"^(?:-l|lib)|\.(?:so|a)$", "", match[1])) != match[1]:
-            hint = f"name it as for -l: `{bare}`"
-        return Error(f"the library '{match[1]}' was not found", at, hint)
+    if error := missing_library(said, settings):
+        return error
     if match := _NO_ARCHITECTURE.search(said):
         at = next((getattr(each, "at", None) for each in settings.cuda.archs if match[1] in each), None)
         return Error(f"this nvcc cannot build for the architecture {match[1]}", at, "see `nvcc --list-gpu-arch`")
@@ -64,6 +70,6 @@ def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Err
         write_files({log: said.encode()})
         start = max(0, next((number for number, line in enumerate(lines) if "error: " in line), 0) - MOST_LINES // 4)
         lines = [*lines[start : start + MOST_LINES], f"... all {len(lines)} lines are in {log}"]
-    error = ToolFailure("\n".join([f"{what} failed:", *lines]), hint=_clashing_macro(said, objects.parent))
-    error.said = _COLOUR.sub("", said)
-    return error
+    failed = ToolFailure("\n".join([f"{what} failed:", *lines]), hint=_clashing_macro(said, objects.parent))
+    failed.said = _COLOUR.sub("", said)
+    return failed

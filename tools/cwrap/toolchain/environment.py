@@ -36,11 +36,6 @@ def flags_from(variable: str) -> list[str]:
         raise Error(f"cannot read the variable {variable}: {error}") from None
 
 
-def tool_environment() -> dict[str, str]:
-    """In which compilers and linkers speak English, so that their words can be read."""
-    return {**os.environ, "LC_MESSAGES": "C", "LANGUAGE": "C"}
-
-
 def _pythons_own(variable: str) -> list[str]:
     """The compiler that built Python, with any launcher such as ccache, and without its flags."""
     words = shlex.split(sysconfig.get_config_var(variable) or "")

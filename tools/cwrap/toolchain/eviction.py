@@ -13,12 +13,21 @@ import filelock
 from cwrap.model.errors import Error
 
 DEFAULT_SIZE = "2G"
+STAMP = "load.json"  # in an entry: what its module was made from
 _UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}
-_ENTRY = re.compile(r".*-[0-9a-f]{24}")  # the folder may hold other things, which are not ours to drop
+_ENTRY = re.compile(r".*-[0-9a-f]{24}")
+_LOCK = "lock"  # in an entry. Every release locks this file, and it stays when the rest is dropped.
 _USED = "used"  # in an entry: it holds the size, and has the time of the last use
-_USERS = "users"  # in the cache: for each process, a lock and a list of the entries that it has imported
+_USERS = "cwrap-users"  # in the cache: for each process, a lock and a list of the entries that it has imported
 
-_own_lists: dict[tuple[int, Path], tuple[Path, filelock.BaseFileLock]] = {}  # by process and cache
+_claims: set[Path] = set()
+_own_lists: dict[Path, Path] = {}  # by cache
+_held: list[filelock.BaseFileLock] = []
+
+
+class _LifelongLock(filelock.FileLock):
+    def __del__(self, *_: object) -> None:
+        """A forked child that ends must not let go of its parent's."""
 
 
 def size_limit() -> int:
@@ -29,9 +38,8 @@ def size_limit() -> int:
     return int(float(match[1]) * _UNITS[match[2]])
 
 
-def lock_of(path: Path) -> filelock.BaseFileLock:
-    """It lies beside the path, which can therefore be removed while it is held."""
-    return filelock.FileLock(path.with_name(f"{path.name}.lock"), thread_local=False)
+def lock_of(entry: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(entry / _LOCK)
 
 
 def _measured(entry: Path) -> int:
@@ -48,32 +56,61 @@ def note_use(entry: Path, has_changed: bool) -> None:
 
 def claim(entry: Path) -> None:
     """It is in use for as long as this process lives: its workers load the binary by its path."""
-    key = os.getpid(), entry.parent
+    cache = entry.parent
+    _claims.add(entry)
     with contextlib.suppress(OSError):
-        if key not in _own_lists:
-            listing = entry.parent / _USERS / f"{os.urandom(8).hex()}.list"
+        if cache not in _own_lists:
+            _claimed(cache)  # which clears away what ended processes have left
+            listing = cache / _USERS / f"{os.urandom(8).hex()}.list"
             listing.parent.mkdir(exist_ok=True)
-            lock = lock_of(listing)
-            lock.acquire()
-            _own_lists[key] = listing, lock
-        with _own_lists[key][0].open("a", encoding="utf-8") as file:
+            _held.append(_LifelongLock(listing.with_suffix(".lock"), thread_local=False))
+            _held[-1].acquire()
+            _own_lists[cache] = listing
+        with _own_lists[cache].open("a", encoding="utf-8") as file:
             file.write(f"{entry.name}\n")
+
+
+def _claim_after_fork() -> None:
+    """The child may outlive its parent."""
+    _own_lists.clear()
+    for entry in list(_claims):
+        claim(entry)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_claim_after_fork)
 
 
 def _claimed(cache: Path) -> set[str]:
     names: set[str] = set()
     for listing in (cache / _USERS).glob("*.list"):
-        lock = lock_of(listing)
-        with contextlib.suppress(OSError):
-            try:
-                lock.acquire(blocking=False)
-            except filelock.Timeout:
+        lock = filelock.FileLock(listing.with_suffix(".lock"))
+        try:
+            lock.acquire(blocking=False)
+        except OSError:  # it is held, or another user's
+            with contextlib.suppress(OSError):
                 names.update(listing.read_text(encoding="utf-8").splitlines())
-                continue
-            lock.release()  # its process has ended
+            continue
+        lock.release()
+        with contextlib.suppress(OSError):
             listing.unlink()
-            Path(lock.lock_file).unlink()
+            listing.with_suffix(".lock").unlink()
     return names
+
+
+def _is_entry(path: Path) -> bool:
+    """The cache's folder may hold other things, which are not ours to drop."""
+    is_marked = (path / _USED).is_file() or ((path / _LOCK).is_file() and (path / "objects").is_dir())
+    return bool(_ENTRY.fullmatch(path.name)) and is_marked
+
+
+def _empty(entry: Path) -> None:
+    (entry / STAMP).unlink(missing_ok=True)  # first, so that half an entry never counts as current
+    for part in sorted(entry.iterdir(), key=lambda each: each.name == _USED):
+        if part.is_dir():
+            shutil.rmtree(part)
+        elif part.name != _LOCK:
+            part.unlink()
 
 
 def _last_use_and_size(entry: Path) -> tuple[float, int]:
@@ -87,9 +124,7 @@ def _last_use_and_size(entry: Path) -> tuple[float, int]:
 def keep_under(limit: int, newest: Path) -> None:
     """Never drops `newest`, an entry that is being built, or one that a living process has imported."""
     cache = newest.parent
-    entries = {
-        each: _last_use_and_size(each) for each in cache.iterdir() if _ENTRY.fullmatch(each.name) and each.is_dir()
-    }
+    entries = {each: _last_use_and_size(each) for each in filter(_is_entry, cache.iterdir())}
     excess = sum(size for _, size in entries.values()) - limit
     spared = {newest.name, *_claimed(cache)}
     for entry in sorted(entries, key=entries.__getitem__):
@@ -99,6 +134,5 @@ def keep_under(limit: int, newest: Path) -> None:
             continue
         with contextlib.suppress(OSError), lock_of(entry).acquire(blocking=False):  # a Timeout is an OSError
             if entry.name not in _claimed(cache):  # as it may be by now
-                (entry / "load.json").unlink(missing_ok=True)  # so that half an entry never counts as current
-                shutil.rmtree(entry)
+                _empty(entry)
                 excess -= entries[entry][1]

@@ -24,6 +24,17 @@ def temporary_name(path: Path) -> Path:
     return path.with_name(f".{os.urandom(4).hex()}.{path.name[-100:]}.tmp")
 
 
+def is_writable(folder: Path) -> bool:
+    """By trying, since os.access calls every folder writable on Windows."""
+    probe = temporary_name(folder / "probe")
+    try:
+        probe.touch()
+        probe.unlink()
+    except OSError:
+        return False
+    return True
+
+
 def write_files(files: Mapping[Path, bytes]) -> None:
     """Stages every file that differs, then renames them all into place."""
     staged: dict[Path, Path] = {}

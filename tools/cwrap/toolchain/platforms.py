@@ -11,10 +11,11 @@ from pathlib import Path
 from cwrap.toolchain.environment import flags_from
 
 
-class Elf:
-    """Linux, and the systems like it."""
+class Platform:
+    """As Linux has it, and the systems like it."""
 
     has_late_symbols = True  # a module links even if one is missing
+    suffix = ".so"
     has_libc = True  # and libm, under those names
     library_patterns: tuple[str, ...] = ("lib{}.so", "lib{}.a")
 
@@ -39,7 +40,7 @@ class Elf:
         return ["-Wl,--no-undefined"]
 
 
-class MacOS(Elf):
+class MacOS(Platform):
     library_patterns = ("lib{}.tbd", "lib{}.dylib", "lib{}.a")
     oldest = "10.13"  # whose C++ library has what C++17 needs
 
@@ -63,9 +64,10 @@ class MacOS(Elf):
         return ["-Wl,-undefined,error"]
 
 
-class Windows(Elf):
+class Windows(Platform):
     """With MinGW's GCC, or a Clang for MinGW."""
 
+    suffix = ".pyd"
     has_late_symbols = has_libc = False
     library_patterns = ("lib{}.dll.a", "lib{}.a", "{}.lib")
 
@@ -89,7 +91,7 @@ class Windows(Elf):
         return []
 
 
-current: Elf = {"darwin": MacOS, "win32": Windows}.get(sys.platform, Elf)()
+current: Platform = {"darwin": MacOS, "win32": Windows}.get(sys.platform, Platform)()
 
 
 def for_one_architecture(command: list[str]) -> list[str]:

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import subprocess
 from pathlib import Path
 
 from cwrap.toolchain.compiler import Compiler
-from cwrap.toolchain.environment import tool_environment
 from cwrap.toolchain.platforms import for_one_architecture
+from cwrap.toolchain.running import run_tool
 
 
 def _run(compiler: Compiler, language: str, lines: list[str], options: list[str]) -> str | None:
     *command, _, _ = compiler.compile(Path("probe.c" if language == "c" else "probe.cpp"), is_wrapper=language != "c")
-    result = subprocess.run(
-        [*for_one_architecture(command), *options, "-x", language, "-"],
-        input="\n".join([*lines, ""]).encode(),
-        capture_output=True,
-        env=tool_environment(),
-    )
-    return None if result.returncode else result.stdout.decode(errors="replace")
+    said = run_tool([*for_one_architecture(command), *options, "-x", language, "-"], "\n".join([*lines, ""]))
+    return None if said.status else said.out
 
 
 def is_c(compiler: Compiler, lines: list[str]) -> bool:

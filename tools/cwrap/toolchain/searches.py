@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.toolchain import platforms
-from cwrap.toolchain.environment import tool_environment
+from cwrap.toolchain.environment import is_zig
+from cwrap.toolchain.running import joined_flags, run_tool
 
 _SEARCH_LIST = re.compile(r"search starts here:\n((?: .*\n)*)")
 _NO_FOLDER = re.compile(r'ignoring nonexistent directory "(.*)"')
@@ -23,9 +23,11 @@ class Found(NamedTuple):
     passed_over: list[str]  # places where a file would have been taken in place of one of those
 
 
-def _output_of(command: Sequence[str]) -> str:
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=tool_environment())
-    return os.fsdecode(result.stdout).replace("\r\n", "\n")
+def search_list(compiler: list[str], language: str) -> tuple[list[str], list[str]]:
+    """The folders in which it looks for headers, and those that it would if they existed."""
+    said = run_tool([*platforms.for_one_architecture(compiler), "-E", "-v", "-x", language, os.devnull]).errors
+    folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
+    return folders, _NO_FOLDER.findall(said)
 
 
 def _named_in_flags(command: Sequence[str]) -> list[str]:
@@ -60,19 +62,9 @@ def headers_of(command: list[str], depfile: Path, own_folders: Sequence[Path]) -
     """`command` ends with `-c SOURCE`. Files in `own_folders` are the user's."""
     *flags, _, source = command
     if source.endswith(".cu"):  # nvcc does not list its folders
-        said, folders = "", [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")]
+        folders, absent = [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")], list[str]()
     else:
-        said = _output_of(
-            [
-                *platforms.for_one_architecture(flags),
-                "-E",
-                "-v",
-                "-x",
-                "c" if source.endswith(".c") else "c++",
-                os.devnull,
-            ]
-        )
-        folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
+        folders, absent = search_list(flags, "c" if source.endswith(".c") else "c++")
     read = [os.path.abspath(path) for path in _dependencies(depfile)]
     roots = tuple(f"{folder}{os.sep}" for folder in (*own_folders, Path(source).parent))
     own = [path for path in read if path.startswith(roots) and "site-packages" not in path]
@@ -80,7 +72,7 @@ def headers_of(command: list[str], depfile: Path, own_folders: Sequence[Path]) -
     asked = {os.fsdecode(name) for path in own for name in _HAS_INCLUDE.findall(Path(path).read_bytes())}
     passed_over = {
         *_rivals(read, folders, beside),
-        *_NO_FOLDER.findall(said),
+        *absent,
         *(_first_absent(folder, name) for name in asked for folder in (*folders, *beside)),
     }
     return Found([*read, *_named_in_flags(flags)], sorted(passed_over))
@@ -91,10 +83,9 @@ def libraries_of(command: list[str], trace: str) -> Found:
     candidates = (part for line in trace.splitlines() for part in (line, *re.split("[()]", line)))
     read = [path for path in dict.fromkeys([*candidates, *command[1:]]) if os.path.isfile(path)]
     names = [flag[2:] for flag in command if flag.startswith("-l")]
-    folders = [flag[2:] or after for flag, after in zip(command, [*command[1:], ""], strict=True) if flag[:2] == "-L"]
-    if names and (
-        listed := re.search(r"^libraries: =?(.*)", _output_of([*command, "-print-search-dirs"]), re.MULTILINE)
-    ):
+    folders = [flag[2:] for flag in joined_flags(command, ["-L"]) if flag.startswith("-L")]
+    said = run_tool([*command, "-print-search-dirs"]).out if names and not is_zig(command) else ""  # Zig would link
+    if listed := re.search(r"^libraries: =?(.*)", said, re.MULTILINE):
         folders += [
             *listed[1].split(os.pathsep),
             *os.environ.get("LIBRARY_PATH", "").split(os.pathsep),

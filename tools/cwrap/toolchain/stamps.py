@@ -23,7 +23,10 @@ def digest(data: bytes) -> str:
 
 def _status(path: str) -> list[int]:
     status = os.stat(path)
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    changed = (
+        max(status.st_ctime_ns, status.st_mtime_ns) if os.name == "nt" else status.st_ctime_ns
+    )  # there, it is birth
+    return [status.st_size, status.st_mtime_ns, changed, status.st_ino]
 
 
 def fingerprints(paths: Iterable[Path | str], read_at_ns: int) -> Fingerprints:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import os
 import shutil
-import subprocess
 import sys
 import threading
 import time
@@ -18,6 +17,7 @@ from cwrap.model.errors import Error
 from cwrap.toolchain import diagnostics, environment, platforms, searches, symbols
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.files import CannotWrite, temporary_name
+from cwrap.toolchain.running import run_tool
 from cwrap.toolchain.searches import Found
 from cwrap.toolchain.stamps import Fingerprints, Stamp, absences, digest, fingerprints
 
@@ -75,19 +75,17 @@ class _Build:
         stamp.record(inputs)
         return inputs
 
-    def run_tool(self, what: str, command: list[str], output: Path, options: Sequence[str] = ()) -> str:
+    def run_step(self, what: str, command: list[str], output: Path, options: Sequence[str] = ()) -> str:
         """Shows its warnings, and gives its standard output."""
-        result = subprocess.run(
-            [*command, "-o", str(output), *options], capture_output=True, env=environment.tool_environment()
-        )
-        said = result.stderr.decode(errors="replace")
-        if result.returncode or not output.exists():
-            said = said or result.stdout.decode(errors="replace") or f"{command[0]} exited with {result.returncode}"
+        result = run_tool([*command, "-o", str(output), *options])
+        said = result.errors
+        if result.status or not output.exists():
+            said = said or result.out or f"{command[0]} exited with {result.status}"
             raise diagnostics.failure(what, said, self.compiler.settings, output.parent)
         if said:
             self.progress.show("")
             print(said, end="", file=sys.stderr)
-        return os.fsdecode(result.stdout)
+        return result.out
 
     def compile_probing(self, what: str, command: list[str], output: Path, options: list[str]) -> None:
         """A function that only its arguments find has no prototype to ask for. As a macro, it is not asked."""
@@ -95,7 +93,7 @@ class _Build:
         first: diagnostics.ToolFailure | None = None
         while True:
             try:
-                self.run_tool(what, command, output, [*options, *(f"-D{name}={name}" for name in sorted(unprobed))])
+                self.run_step(what, command, output, [*options, *(f"-D{name}={name}" for name in sorted(unprobed))])
                 return
             except diagnostics.ToolFailure as failure:
                 first = first or failure
@@ -126,7 +124,7 @@ class _Build:
             if environment.is_zig(command):
                 _note_first_link()
             try:
-                trace = self.run_tool(what, command, fresh)
+                trace = self.run_step(what, command, fresh)
             except diagnostics.ToolFailure as failure:
                 if missing := set(symbols.undefined_in(failure.said)):
                     raise symbols.missing_symbols(missing, name) from None

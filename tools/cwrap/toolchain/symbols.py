@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Collection
 from pathlib import Path
 
 from cwrap.model.errors import Error, Fault
 from cwrap.toolchain import platforms
-from cwrap.toolchain.environment import tool_environment
+from cwrap.toolchain.running import run_tool
 
 # Each in the words of glibc, musl and macOS.
 _NO_SYMBOL = re.compile(
@@ -28,33 +27,11 @@ _UNDEFINED = re.compile(
 _TAKEN = re.compile(r"^taken (\S+) (.+)", re.MULTILINE)
 _HOST_SUPPLIES_SYMBOLS = re.compile(r"--allow-shlib-undefined|--unresolved-symbols=ignore|dynamic_lookup")
 _SANITIZER = re.compile(r"__(?:[a-z]+san|sanitizer)_")
-# The loader looks in the process before it looks in the module's own libraries.
-_TRY_LOADING = """
-import sys, _ctypes
-def find(library, name):
-    try: return _ctypes.dlsym(library, name)
-    except OSError: return None
-try: _ctypes.dlsym(module := _ctypes.dlopen(sys.argv[1], 2), sys.argv[2])
-except OSError as error: sys.exit(print(error))
-process = _ctypes.dlopen(None)
-def find_obsolete(name):  # the loader binds to these too, though dlsym hides them
-    if not (dlvsym := getattr(ctypes.CDLL(None), "dlvsym", None)): return None
-    dlvsym.restype = ctypes.c_void_p
-    return dlvsym(None, name.encode(), b"GLIBC_2.2.5") or dlvsym(None, name.encode(), b"GLIBC_2.17")
-for name in sys.stdin.read().split():
-    import ctypes
-    own, other = find(module, name), find(process, name) or find_obsolete(name)
-    if own and other and own != other:
-        ctypes.CDLL(None).dladdr(ctypes.c_void_p(other), place := (ctypes.c_char_p * 4)())
-        print("taken", name, (place[0] or b"Python").decode(errors="replace"))
-"""
+_TRY_LOADING = Path(__file__).with_name("try_loading.py")
 
 
 def _output_of(command: list[str], given: str = "") -> str:
-    result = subprocess.run(
-        command, input=given, capture_output=True, text=True, errors="replace", env=tool_environment()
-    )
-    return result.stdout + result.stderr
+    return run_tool(command, given).both
 
 
 def _imports(binary: Path) -> list[str]:
@@ -102,13 +79,13 @@ def may_be_missing(link_args: list[str]) -> bool:
 
 def check(module: Path, name: str, link_command: list[str], called: Collection[str]) -> None:
     entry = f"PyInit_{name.rpartition('.')[2]}"
-    command = [sys.executable, "-I", "-S", "-c", _TRY_LOADING, str(module), entry]
+    command = [sys.executable, "-I", "-S", str(_TRY_LOADING), str(module), entry]
     said = _output_of(command, " ".join(_unversioned_imports(module)))
-    for library in _found_by(_NO_SHARED_LIBRARY, said)[:1]:
-        if library != "libcuda.so.1":  # only a machine with a GPU has that
-            message = f"the module {name} needs '{library}', which the loader cannot find"
-            raise Error(message, hint="add its folder to `library_dirs`")
-    for symbol in _found_by(_NO_SYMBOL, said)[:1]:
+    library, symbol = (next(iter(_found_by(each, said)), None) for each in (_NO_SHARED_LIBRARY, _NO_SYMBOL))
+    if library and library != "libcuda.so.1":  # only a machine with a GPU has that
+        message = f"the module {name} needs '{library}', which the loader cannot find"
+        raise Error(message, hint="add its folder to `library_dirs`")
+    if symbol:
         if symbol == entry:
             hint = "with the pybind11 target, one of `sources` has the PYBIND11_MODULE that calls cwrap_bind_<module>"
             raise Error(f"the module {name} uses the symbol '{entry}', which nothing defines", hint=hint)

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.toolchain import cuda
+from cwrap.toolchain.compiler import for_language, for_linking, for_wrappers, openmp_flags
 from cwrap.toolchain.environment import INCLUDE_FOLDER
-from cwrap.workflow.building import settings_of
+from cwrap.workflow.building import settings_of, wrappers_hold_kernels
 from cwrap.workflow.generation import Generation
-
-_LINKED_TOO = "-fopenmp"
 
 
 def _paths(paths: Iterable[Path]) -> list[str]:
@@ -36,9 +35,11 @@ def build_info(generation: Generation, folder: Path) -> str:
         "sources": _paths([*settings.sources, *(each for each in generated if each.name.endswith(".headers.c"))]),
         "include_dirs": _paths([*settings.include_dirs, folder, INCLUDE_FOLDER]),
         "defines": settings.defines,
-        "compile_args": settings.compile_args,
+        "wrapper_args": for_wrappers(settings.compile_args, wrappers_hold_kernels(generation)),
+        "c_args": for_language(settings.compile_args, is_c=True),
+        "cpp_args": for_language(settings.compile_args, is_c=False),
         "library_dirs": _paths(settings.library_dirs),
         "libraries": settings.libraries,
-        "link_args": [*settings.link_args, *(each for each in settings.compile_args if each.startswith(_LINKED_TOO))],
+        "link_args": [*for_linking(settings.link_args), *openmp_flags(settings.compile_args, settings.link_args)],
     }
     return json.dumps(info, indent=2) + "\n"

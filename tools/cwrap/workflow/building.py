@@ -33,16 +33,19 @@ def _uses_pybind11(generation: Generation) -> bool:
     return generation.target_name == "pybind11" or any("pybind11" in name for name in generation.plan.out.includes)
 
 
+def wrappers_hold_kernels(generation: Generation) -> bool:
+    plan = generation.plan
+    return plan.out.has_inline_code or bool(plan.out.sections["preamble"] or plan.module.passages)
+
+
 def settings_of(generation: Generation) -> BuildSettings:
     return add_dependencies(generation.plan.out.build, generation.target_name, _uses_pybind11(generation))
 
 
 def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fault]]:
-    plan, out = generation.plan, generation.plan.out
     if abi3 and _uses_pybind11(generation):
         raise Error("pybind11 does not support the stable ABI", hint="build without abi3")
     settings = settings_of(generation)
-    has_kernels = out.has_inline_code or bool(out.sections["preamble"] or plan.module.passages)
     warnings = []
     toolkit = cuda.Toolkit.find() if cuda.is_needed(settings) else None
     if toolkit:
@@ -50,7 +53,7 @@ def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fa
         settings.defines.append(WITH_CUDA)
     elif cuda.is_needed(settings):
         warnings.append(cuda.leave_out(settings, generation.name))
-    return Compiler(settings, abi3, has_kernels, toolkit), warnings
+    return Compiler(settings, abi3, wrappers_hold_kernels(generation), toolkit), warnings
 
 
 def adapt(generation: Generation) -> None:

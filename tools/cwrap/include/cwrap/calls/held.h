@@ -1,10 +1,7 @@
 // What a call holds on to until it ends: buffers, copies, scratch memory.
 #pragma once
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "../arrays/accept.h"
+#include "../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -34,14 +31,6 @@ inline void outlast_call(Held* held) {
     item->before_write();
     item->outlast_call();
   }
-}
-
-// As NumPy does. The first write to a large block otherwise spends most of its time on page faults.
-inline void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  size_t skipped = -uintptr_t(block) & 4095;
-  if (bytes >= size_t(4) << 20) madvise(static_cast<char*>(block) + skipped, bytes - skipped, MADV_HUGEPAGE);
-#endif
 }
 
 struct HeldMemory : Held {

@@ -29,7 +29,7 @@ static_assert(sizeof(void*) == 8, "cwrap needs a 64-bit platform");
 #endif
 
 // Types that a header may use, wherever the compiler has them. On Arm, g++ 12 has _Float16 in C alone.
-#ifdef __GNUC__
+#ifdef CWRAP_HAS_GNU_EXTENSIONS
 #define CWRAP_C_COMPLEX(Part) __complex__ Part
 #endif
 #if defined(__FLT16_MAX__) && (defined(__clang__) || defined(__x86_64__) || __GNUC__ >= 13)

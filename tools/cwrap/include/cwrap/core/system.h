@@ -3,6 +3,22 @@
 #include <stdlib.h>
 
 #include "config.h"
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace CWRAP_HIDDEN cwrap {
+
+// As NumPy does. The first write to a large block otherwise spends most of its time on page faults.
+inline void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kPage = 4096, kLarge = 4 << 20;
+  size_t skipped = -uintptr_t(block) & (kPage - 1);
+  if (bytes >= kLarge) madvise(static_cast<char*>(block) + skipped, bytes - skipped, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace cwrap
 
 #if defined(_WIN32) || defined(CWRAP_STANDARD_CPP)
 #include <chrono>

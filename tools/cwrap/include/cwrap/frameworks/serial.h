@@ -16,9 +16,13 @@ class OneAtATime {
 
  private:
   static void forget_holder() { mutex_.create(); }  // its thread is not in a forked child
+  static int start() {
+    mutex_.create();
+    return in_forked_child(forget_holder);
+  }
 
   static inline Mutex mutex_;
-  CWRAP_USED static inline int watches_forks_ = (mutex_.create(), in_forked_child(forget_holder));
+  CWRAP_USED static inline int watches_forks_ = start();
   bool locked_;
 };
 

@@ -45,23 +45,30 @@ constexpr bool same_layout() {
 // In a namespace of their own, or a call would look for the kernel's name among cwrap's too.
 namespace spellings {
 
+// A compiler that can see the kernel assumes that what it writes under another name is no T. As a default argument,
+// this lasts until the kernel has returned.
+template <class T, bool = std::is_const_v<T> || std::is_void_v<T> || is_byte<T>>
+struct Fence {
+  T* pointer = nullptr;
+
+  CWRAP_INLINE void around(T* written) { CWRAP_FORGET_MEMORY(pointer = written); }
+  CWRAP_INLINE ~Fence() { CWRAP_FORGET_MEMORY(pointer); }
+};
+template <class T>
+struct Fence<T, true> {
+  CWRAP_INLINE void around(T*) {}
+};
+
+// It is no more than a pointer, so that it also passes for one through `...`.
 template <class T>
 struct AnyPointer {
   T* pointer;
-  mutable bool is_punned = false;
-
-  // A compiler that can see the kernel would otherwise assume that a U and a T are never the same memory.
-  CWRAP_INLINE ~AnyPointer() {
-    if (is_punned) CWRAP_FORGET_MEMORY(pointer);
-  }
 
   CWRAP_INLINE operator T*() const { return pointer; }
 
   template <class U, class = std::enable_if_t<same_layout<std::remove_const_t<T>, std::remove_const_t<U>>() &&
                                               (std::is_const_v<U> || !std::is_const_v<T>)>>
   CWRAP_INLINE operator U*() const {
-    is_punned = !std::is_same_v<const T, const U> && !is_byte<std::remove_const_t<U>>;
-    if (is_punned) CWRAP_FORGET_MEMORY(pointer);
     return static_cast<U*>(static_cast<std::conditional_t<std::is_const_v<T>, const void*, void*>>(pointer));
   }
 };
@@ -129,12 +136,14 @@ spellings::AnyFunction<R, A...> respell_function(R (*function)(A...)) {
 }
 
 template <size_t... Lengths, class T>
-spellings::AnyRows<T, Lengths...> respell_rows(T* pointer) {
+spellings::AnyRows<T, Lengths...> respell_rows(T* pointer, spellings::Fence<T>&& fence = {}) {
+  fence.around(pointer);
   return {{pointer}};
 }
 
 template <class T>
-CWRAP_INLINE spellings::AnyPointer<T> respell(T* pointer) {
+CWRAP_INLINE spellings::AnyPointer<T> respell(T* pointer, spellings::Fence<T>&& fence = {}) {
+  fence.around(pointer);
   return {pointer};
 }
 

@@ -3,6 +3,9 @@
 #ifndef PY_SSIZE_T_CLEAN
 #define PY_SSIZE_T_CLEAN
 #endif
+#if defined(_WIN64) && !defined(MS_WIN64)
+#define MS_WIN64  // without which, under MinGW, Python's headers take pointers for 32 bits wide
+#endif
 #include <Python.h>
 
 // The headers of 3.12 and 3.13.0 take these objects for immortal, even in a module that is to run on 3.11.
