@@ -346,7 +346,7 @@ def test_numbers_need_no_numpy(m):
     code = f"""
         import sys
         sys.modules["numpy"] = None
-        from cwrap.toolchain.cache import import_binary
+        from cwrap.toolchain.importing import import_binary
         import pathlib
         m = import_binary(pathlib.Path({m.__file__!r}))
         print(m.blend(4, 4), m.momentum(m.make_body(2, 1), 0), "blend" in dir(m.ufuncs))

@@ -100,6 +100,9 @@ def _project_files(generation: Generation) -> list[str]:
 class build_ext(_build_ext):
     """Builds each CwrapExtension with its stub, and any other extension as usual."""
 
+    # Else a subclass of another name, such as scikit-build-core makes, loses its options when bdist_wheel resets it.
+    command_name = "build_ext"
+
     def _own(self) -> list[CwrapExtension]:
         return [extension for extension in self.extensions if isinstance(extension, CwrapExtension)]
 
