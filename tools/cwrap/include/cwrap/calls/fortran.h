@@ -57,7 +57,7 @@ CWRAP_INLINE R call_with_lengths(void (*routine)(), std::index_sequence<Text...>
 
 template <class R, class... A>
 CWRAP_INLINE R call_stored(void (*routine)(), A... arguments) {
-  size_t lengths[sizeof...(A) + 1];
+  size_t lengths[sizeof...(A) + 1] = {};
   [[maybe_unused]] size_t count = 0;
   ((is_text<A> ? void(lengths[count++] = length_of(arguments)) : void()), ...);
   return call_with_lengths<R>(routine, std::make_index_sequence<(0 + ... + is_text<A>)>(), lengths, arguments...);
