@@ -2,6 +2,7 @@
 # environment with this checkout installed in it, unless that is done already, and activates it.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+unset PYTHONDONTWRITEBYTECODE  # the tests start cwrap hundreds of times
 
 use_environment() {
   local folder=$1 wanted
