@@ -22,7 +22,8 @@
 #define CWRAP_VECTORISED inline __attribute__((noinline))
 #define CWRAP_VECTOR_LOOP _Pragma("clang loop vectorize(enable) interleave_count(2)")
 #else
-#define CWRAP_VECTORISED inline __attribute__((noinline, optimize("O3")))
+// GCC would keep O3's padding for the rest of the file, which adds a tenth to each wrapper.
+#define CWRAP_VECTORISED inline __attribute__((noinline, optimize("O3", "no-align-functions", "no-align-jumps")))
 #define CWRAP_VECTOR_LOOP _Pragma("GCC unroll 2")
 #endif
 
