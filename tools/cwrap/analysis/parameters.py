@@ -7,7 +7,7 @@ from cwrap.analysis.kind import NULL_WORDS, is_null_word
 from cwrap.analysis.order import Order
 from cwrap.analysis.signature import Binding, Bindings, Default, Loop, Parameter, Role
 from cwrap.analysis.surroundings import Conventions
-from cwrap.model.errors import Error, Report, located_at
+from cwrap.model.errors import Error, Report
 from cwrap.model.location import is_quoted
 from cwrap.model.nodes import Option
 
@@ -41,8 +41,10 @@ def _with_keys(binding: Binding) -> Binding:
         _refuse_keys(binding)
         return binding
     if (text := argument.get(DEFAULT)) is not None:
-        with located_at(argument.where(DEFAULT)):
+        try:
             default = _default(binding, text)
+        except Error as error:
+            raise error.placed(argument.where(DEFAULT)) from None
     nullable = binding.nullable or (default is not None and default.is_none)
     if nullable and not (binding.kind.can_be_null or binding.passing.by_address):
         message = f"'{binding.name}' is not a pointer, so it cannot be None"
@@ -65,8 +67,9 @@ def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bi
     """Unless their order is declared, inputs keep C's, except that those with a default, and then keywords, go last."""
     inputs = [each for each in bindings.values() if each.role is Role.INPUT]
     inputs.sort(key=lambda each: (order.place_of_parameter(each), each.keyword_only, each.default is not None))
-    outputs = sorted((each for each in bindings.values() if each.from_out), key=order.place_of_result)
-    workspaces = [each for each in bindings.values() if each.role is Role.WORKSPACE]
+    made = [each for each in bindings.values() if each.role is not Role.INPUT]
+    outputs = sorted([each for each in made if each.from_out], key=order.place_of_result)
+    workspaces = [each for each in made if each.role is Role.WORKSPACE]
     first_made = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
     result = dict(bindings)
     for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_made)):

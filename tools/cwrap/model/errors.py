@@ -5,8 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cwrap.model.location import Location
@@ -77,13 +76,18 @@ class Error(Exception):
         return self
 
 
-@contextmanager
-def located_at(at: Location) -> Iterator[None]:
-    """Gives a place to an Error that is raised without one."""
-    try:
-        yield
-    except Error as error:
-        raise error.placed(at) from None
+class located_at:
+    """Gives a place to an Error that is raised without one. A class is several times quicker than a generator."""
+
+    def __init__(self, at: Location) -> None:
+        self.at = at
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Error):
+            raise error.placed(self.at) from None
 
 
 class Report:

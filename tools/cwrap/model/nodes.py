@@ -25,10 +25,10 @@ class Node:
 
     def get(self, key: str | Key, default: Any = None) -> Any:
         """The value of a key. Asked by Key, it is absent if another plugin has taken the name."""
-        if isinstance(key, str):
-            return self.values.get(key, default)
-        name = key.name
-        return self.values[name] if name in self.values and self.keys.get(name) is key else default
+        if isinstance(key, Key):
+            name = key.name
+            return self.values[name] if name in self.values and self.keys.get(name) is key else default
+        return self.values.get(key, default)
 
     def where(self, key: str | Key | None = None) -> Location:
         """Where the value of `key` stands, or else this node."""

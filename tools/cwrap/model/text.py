@@ -136,9 +136,10 @@ def indent(code: str, prefix: str = "  ") -> str:
     """Indents `code`, unless that could change a string that spans lines."""
     if "\n" not in code:
         return prefix + code if code and code[0] != "#" else code
-    if any("\n" in match[0] and match[0][0] != "/" for match in _OPAQUE.finditer(code)):
+    has_quotes = '"' in code or "'" in code
+    if has_quotes and any("\n" in match[0] and match[0][0] != "/" for match in _OPAQUE.finditer(code)):
         return prefix + code
-    return "\n".join(prefix + line if line and line[0] != "#" else line for line in code.split("\n"))
+    return "\n".join([prefix + line if line and line[0] != "#" else line for line in code.split("\n")])
 
 
 def wrapped(start: str, arguments: list[str], end: str, margin: int = 0) -> str:

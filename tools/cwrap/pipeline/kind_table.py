@@ -40,6 +40,8 @@ class KindTable:
         self._resolving: list[CType] = []
 
     def find(self, ctype: CType, at: Location) -> Kind | None:
+        if kind := self.known.get(ctype):
+            return kind
         if ctype not in self.known:
             if ctype in self._resolving:
                 chain = " -> ".join(map(str, (*self._resolving, ctype)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from cwrap.analysis.dimensions import counts, operands
@@ -36,9 +37,8 @@ class Wrapper:
         self.symbol = ""  # the unique part of its C++ names
         self._signature = signature
 
-    @property
-    def signature(self) -> Signature:
-        return self._signature
+    # Read some sixty times a wrapper, so its getter is not written in Python.
+    signature: Signature = property(attrgetter("_signature"))  # type: ignore[assignment]
 
     def add(self, phase: Phase, code: str, *, at: Location | None = None) -> None:
         """Adds C++ statements to a phase."""

@@ -39,6 +39,7 @@ class NumberKind(BaseKind):
         self.travel = Travel(scalar.python_type, scalar)  # type: ignore[arg-type]
         self.may_be_number = scalar.kind not in ("bool", "complex")
         self.headers = ("complex",) if scalar.kind == "complex" else ()
+        self._defaults: dict[str, Spellings] = {}
 
     @property
     def annotation(self) -> str:
@@ -76,6 +77,11 @@ class NumberKind(BaseKind):
         return f"static_cast<{self.cpp}>({value})"
 
     def default(self, text: str) -> Spellings:
+        if text not in self._defaults:
+            self._defaults[text] = self._spelled(str(text))
+        return self._defaults[text]
+
+    def _spelled(self, text: str) -> Spellings:
         kind = self.number.kind
         if is_null_word(text):
             raise Error(f"a number cannot default to {text}", hint="only pointers, strings and arrays can be None")
