@@ -21,10 +21,13 @@
 #pragma clang diagnostic ignored "-Wpass-failed"  // as it does under a sanitizer
 #define CWRAP_VECTORISED inline __attribute__((noinline))
 #define CWRAP_VECTOR_LOOP _Pragma("clang loop vectorize(enable) interleave_count(2)")
+#define CWRAP_UNROLL_TWICE  // it does so unasked
 #else
 // GCC would keep O3's padding for the rest of the file, which adds a tenth to each wrapper.
 #define CWRAP_VECTORISED inline __attribute__((noinline, optimize("O3", "no-align-functions", "no-align-jumps")))
 #define CWRAP_VECTOR_LOOP _Pragma("GCC unroll 2")
+// A short loop is a fifth slower when it happens to cross a cache line.
+#define CWRAP_UNROLL_TWICE _Pragma("GCC unroll 2")
 #endif
 
 #define CWRAP_UNROLL _Pragma("GCC unroll 4")

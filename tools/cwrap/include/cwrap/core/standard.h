@@ -15,6 +15,7 @@
 #define CWRAP_VECTORISED inline
 #define CWRAP_VECTOR_LOOP
 #define CWRAP_UNROLL
+#define CWRAP_UNROLL_TWICE
 #define CWRAP_UNROLL_MORE
 #define CWRAP_WIDE
 #define CWRAP_HAS_WIDE() false

@@ -73,8 +73,10 @@ CWRAP_INLINE void run_elements(Body body, int64_t count, bool is_dense, int64_t&
   int64_t i = 0;
   try {
     if constexpr (!(Cursors::is_array || ...)) {
-      if (is_dense)  // the compiler gives this one vector instructions
+      if (is_dense) {  // the compiler gives this one vector instructions
+        CWRAP_UNROLL_TWICE
         for (; i < count; i++) body(cursors.dense_at(i)...);
+      }
     }
     for (; i < count; i++) body(cursors.at(i)...);
   } catch (...) {
