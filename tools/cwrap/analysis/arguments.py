@@ -19,7 +19,7 @@ _BY_VALUE = Passing()
 
 def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str, hint: str = "remove it") -> None:
     for key in refused:
-        if key.name in argument.values and argument.get(key) not in (None, False):
+        if key.name in argument.values and argument.get(key) not in (None, False):  # most are absent: spare the call
             message = f"`{key.name}` cannot apply to '{argument.name}', which {reason}"
             raise Error(message, argument.where(key), hint)
 

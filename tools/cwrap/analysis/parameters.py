@@ -41,7 +41,7 @@ def _with_keys(binding: Binding) -> Binding:
         _refuse_keys(binding)
         return binding
     if (text := argument.get(DEFAULT)) is not None:
-        try:
+        try:  # located_at would look for the place of every default, faulty or not
             default = _default(binding, text)
         except Error as error:
             raise error.placed(argument.where(DEFAULT)) from None
