@@ -18,9 +18,10 @@ from cwrap.analysis import (
     registration,
     results,
 )
+from cwrap.analysis.binding import Bindings
 from cwrap.analysis.c_result import declared_result, has_result
 from cwrap.analysis.keys import AUTOCAST, BACKWARD, BATCHED, STATEFUL, VECTORIZE
-from cwrap.analysis.signature import Bindings, Loop, Signature
+from cwrap.analysis.signature import Loop, Signature
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option

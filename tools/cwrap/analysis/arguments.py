@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cwrap.analysis import keys
+from cwrap.analysis.binding import Binding, Bindings, Passing, Role
 from cwrap.analysis.devices import device_of_argument
 from cwrap.analysis.kind import Device, Kind
-from cwrap.analysis.signature import Binding, Bindings, Passing, Role
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error
 from cwrap.model.keys import Key

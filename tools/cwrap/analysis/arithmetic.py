@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from cwrap.analysis.binding import Binding, Bindings
 from cwrap.analysis.c_names import CNames
 from cwrap.analysis.keys import VALUE
-from cwrap.analysis.signature import Binding, Bindings, Shapes
+from cwrap.analysis.signature import Shapes
 from cwrap.model.errors import Error
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
 from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, parse_dimension, walk

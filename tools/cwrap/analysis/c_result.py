@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from cwrap.analysis.binding import Role
 from cwrap.analysis.keys import LAUNCH, RETURN
 from cwrap.analysis.kind import Device, Kind
-from cwrap.analysis.signature import CResult, Role
+from cwrap.analysis.signature import CResult
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.ctype import CType, parse_unnamed
 from cwrap.model.errors import Error, located_at

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from types import MappingProxyType
 
 from cwrap.analysis import keys
-from cwrap.analysis.signature import Axis, Binding, Bindings, Inference, Role, Shapes
+from cwrap.analysis.binding import Binding, Bindings, Role
+from cwrap.analysis.signature import Axis, Inference, Shapes
 from cwrap.analysis.solver import forget, infer_bare, infer_linear
 from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error, suggest

@@ -12,7 +12,9 @@ from cwrap.model.scalars import DTYPES, Scalar
 from cwrap.model.shapes import Expression, Shape
 
 if TYPE_CHECKING:
-    from cwrap.analysis.signature import Binding, Result, Signature
+    from cwrap.analysis.binding import Binding
+    from cwrap.analysis.interface import Result
+    from cwrap.analysis.signature import Signature
 
 NULL_WORDS = ("NULL", "nullptr", "None", "null", "~")
 

@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterator
 
 from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.binding import Binding, Bindings, Passing, Role
 from cwrap.analysis.devices import device_of
+from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSUMES, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
 from cwrap.analysis.kind import Device
 from cwrap.analysis.results import Results
-from cwrap.analysis.signature import Binding, Bindings, CResult, Loop, Passing, Result, Role, Shapes
+from cwrap.analysis.signature import CResult, Loop, Shapes
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error
 from cwrap.model.nodes import NO_VALUES, Argument, Option

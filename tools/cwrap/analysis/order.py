@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from cwrap.analysis.binding import Binding, Bindings, Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import SIGNATURE
-from cwrap.analysis.signature import Binding, Bindings, Result, Role
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.nodes import Option
 from cwrap.model.text import python_name

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from cwrap.analysis.binding import Binding, Bindings, Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, DEFAULT, KEEP_ALIVE
 from cwrap.analysis.kind import Class, Kind
 from cwrap.analysis.results import Results
-from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role
+from cwrap.analysis.signature import CResult
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding, Bindings, Default, Role
+from cwrap.analysis.interface import Parameter
 from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
 from cwrap.analysis.kind import NULL_WORDS, is_null_word
 from cwrap.analysis.order import Order
-from cwrap.analysis.signature import Binding, Bindings, Default, Loop, Parameter, Role
+from cwrap.analysis.signature import Loop
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, Report
 from cwrap.model.location import is_quoted

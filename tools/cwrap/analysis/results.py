@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from cwrap.analysis.arguments import binding_at
 from cwrap.analysis.arithmetic import integer_expression, with_variables
+from cwrap.analysis.binding import Binding, Bindings, Role
 from cwrap.analysis.c_result import declared_return, is_status, names_arguments
+from cwrap.analysis.interface import Result, Trim
 from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, SAVED, TRIM, WARNS
-from cwrap.analysis.signature import Binding, Bindings, CResult, Result, Role, Shapes, Trim
+from cwrap.analysis.signature import CResult, Shapes
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Option

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Class, Kind, Spellings, is_null_word
-from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.text import unshadowed

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from cwrap.analysis.arguments import binding_at
-from cwrap.analysis.signature import Binding, Signature
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.shapes import Expression, indexed_names, names

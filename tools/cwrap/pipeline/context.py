@@ -5,9 +5,9 @@ from __future__ import annotations
 import builtins
 from typing import Any
 
+from cwrap.analysis.binding import Role
 from cwrap.analysis.c_names import CNames
 from cwrap.analysis.kind import Device, Kind
-from cwrap.analysis.signature import Role
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error, Report, suggest

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Kind, Spellings, Travel
-from cwrap.analysis.signature import Binding, Result, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.text import string_literal
 from cwrap.pipeline.base_kind import BaseKind, slot_of

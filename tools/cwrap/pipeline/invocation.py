@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.c_names import CNames
 from cwrap.analysis.keys import CONVENTION, PASS
-from cwrap.analysis.signature import Binding, CResult, LaunchSize, Signature
+from cwrap.analysis.signature import CResult, LaunchSize, Signature
 from cwrap.model.location import Location, place_of
 from cwrap.model.text import split_at_commas
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from cwrap.analysis.binding import Role
     from cwrap.analysis.kind import Device, Kind
-    from cwrap.analysis.signature import Role
     from cwrap.model.ctype import CType
     from cwrap.model.keys import Key
     from cwrap.model.nodes import Argument, Declaration, Module, Option

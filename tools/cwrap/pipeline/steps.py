@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from cwrap.analysis.signature import Axis, Binding, Inference
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.signature import Axis, Inference
 from cwrap.model.shapes import Expression
 
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.dimensions import counts, operands
-from cwrap.analysis.signature import Binding, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.location import Location, Text
 from cwrap.model.nodes import Argument, Declaration

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cwrap.analysis.signature import Binding, Parameter, Signature
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.interface import Parameter
+from cwrap.analysis.signature import Signature
 from cwrap.model.text import indent, long_string_literal, wrapped
 from cwrap.pipeline.base_kind import EXACT
 

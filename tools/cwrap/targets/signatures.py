@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Parameter, Role, Signature, after_self, parameter_list
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Parameter, after_self, parameter_list
+from cwrap.analysis.signature import Signature
 from cwrap.model.text import LINE_WIDTH, long_string_literal, string_literal
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cwrap.analysis.signature import after_self, parameter_list
+from cwrap.analysis.interface import after_self, parameter_list
 from cwrap.model.text import LINE_WIDTH
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import ALIGN, CONVERT, COPY, LAYOUT, LIST, OUTPUT, UNINITIALIZED
 from cwrap.analysis.kind import ArrayType, Device, Kind, Spellings, Travel
-from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.location import Location

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.dimensions import counts, is_integer_list, operands
 from cwrap.analysis.kind import Device
-from cwrap.analysis.signature import Binding, Role
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Axis, Binding, Inference, Role
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.signature import Axis, Inference
 from cwrap.model.nodes import Module, Option
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Name, Number, names

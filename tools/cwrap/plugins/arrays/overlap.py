@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
 from cwrap.model.text import wrapped

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Role
 from cwrap.analysis.keys import ALIGN, CONVERT, COPY, DEFAULT, LAYOUT, OUTPUT, UNINITIALIZED
 from cwrap.analysis.kind import ArrayType, Device
-from cwrap.analysis.signature import Role
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error
 from cwrap.model.keys import FLAGS

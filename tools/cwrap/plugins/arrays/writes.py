@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Role
+from cwrap.analysis.binding import Role
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage

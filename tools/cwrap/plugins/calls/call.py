@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, CResult, Signature
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.signature import CResult, Signature
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from cwrap.analysis.arithmetic import bare_names
-from cwrap.analysis.signature import Binding
+from cwrap.analysis.binding import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.printing import is_checked, to_cpp

@@ -6,8 +6,8 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, OUTPUT
-from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import located
 from cwrap.model.nodes import Argument, Declaration, Module, Option

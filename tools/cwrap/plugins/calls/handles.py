@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, RAISES, VALUE
 from cwrap.analysis.ownership import frees
-from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.pipeline.base_kind import slot_of

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.keys import OUTPUT, VALUE, WORKSPACE
-from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import located_at
 from cwrap.model.nodes import Option
 from cwrap.model.printing import to_cpp

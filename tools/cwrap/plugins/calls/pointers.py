@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from cwrap.analysis.signature import Binding, Result
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.interface import Result
 from cwrap.model.text import unshadowed
 from cwrap.pipeline.base_kind import guard_of, slot_of
 from cwrap.pipeline.statements import Stage, raising

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 
-from cwrap.analysis.signature import Binding, CResult, Result, Role
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Result
+from cwrap.analysis.signature import CResult
 from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.keys import DEFAULT, LIST, NULLABLE
 from cwrap.analysis.kind import Device, Kind, Spellings
 from cwrap.analysis.loops import sizing_variables
-from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Argument, Option

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import DEFAULT
-from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Option

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.dimensions import axes_of
 from cwrap.analysis.keys import KEEP_ALIVE
-from cwrap.analysis.signature import Binding, Inference, Role, Signature
+from cwrap.analysis.signature import Inference, Signature
 from cwrap.model.nodes import Option
 from cwrap.model.shapes import names
 from cwrap.model.text import bare_code

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import VALUE
-from cwrap.analysis.signature import Binding
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import Plugin

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterable
 
 from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.binding import Role
 from cwrap.analysis.dimensions import counts, operands
 from cwrap.analysis.keys import LAUNCH
-from cwrap.analysis.signature import LaunchSize, Role, Signature
+from cwrap.analysis.signature import LaunchSize, Signature
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 
 from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.keys import RETURN
-from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Option

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from cwrap.analysis.signature import Binding, Signature
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.signature import Signature
 from cwrap.model.printing import to_cpp
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.keys import COPY, LAUNCH, LIST, VECTORIZE
 from cwrap.analysis.kind import Device, Kind, ListType, Spellings
-from cwrap.analysis.signature import Binding, Role
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.shapes import parse_dimension

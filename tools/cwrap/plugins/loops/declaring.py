@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.model.text import wrapped
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import Allocate

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.model.errors import Error
 from cwrap.model.text import bare_code
 from cwrap.pipeline.statements import Stage, Statement, in_order

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import CONVERT, KEEP_ALIVE, VECTORIZE, VECTORIZE_ARGUMENT
-from cwrap.analysis.signature import Binding, Loop
+from cwrap.analysis.signature import Loop
 from cwrap.model.nodes import Argument, Declaration, Module, Option
 from cwrap.model.text import python_api_call, wrapped
 from cwrap.pipeline.base_kind import attribute_of

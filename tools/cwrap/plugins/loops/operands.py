@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Result, Role
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Result
 from cwrap.model.scalars import Scalar
 
 

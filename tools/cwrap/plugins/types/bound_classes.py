@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Class, Kind
-from cwrap.analysis.signature import Result, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Module, Option, TypeEntry

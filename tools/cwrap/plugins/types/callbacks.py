@@ -6,10 +6,10 @@ import re
 from collections.abc import Hashable
 
 from cwrap.analysis.arithmetic import with_variables
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import KEEP_ALIVE
 from cwrap.analysis.kind import Kind, Spellings, is_null_word
 from cwrap.analysis.ownership import is_stored_callback
-from cwrap.analysis.signature import Binding
 from cwrap.model.ctype import CType, Declarator, parse_type
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key

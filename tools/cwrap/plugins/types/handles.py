@@ -5,8 +5,9 @@ from __future__ import annotations
 import copy
 import dataclasses
 
+from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Class, Kind
-from cwrap.analysis.signature import Result, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key

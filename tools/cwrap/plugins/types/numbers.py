@@ -6,8 +6,8 @@ import math
 import re
 from collections.abc import Hashable
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.kind import Kind, Spellings, Travel, is_null_word
-from cwrap.analysis.signature import Binding
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.keys import FLAGS

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.kind import Kind, Spellings, Travel, is_null_word
-from cwrap.analysis.signature import Binding
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.scalars import DTYPES

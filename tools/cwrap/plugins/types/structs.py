@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from cwrap.analysis.binding import Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Kind
 from cwrap.analysis.results import is_changed_struct
-from cwrap.analysis.signature import Result, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Module, Option, TypeEntry

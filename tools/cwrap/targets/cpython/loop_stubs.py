@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from cwrap.analysis.signature import Binding, Parameter, Result, combined
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.interface import Parameter, Result, combined
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.stubs import Variant, optional
 

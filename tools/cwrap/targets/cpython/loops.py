@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Loop, Signature
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.signature import Loop, Signature
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
 from cwrap.model.shapes import AT_LEAST, Call, Expression, Name, Number, names, walk
 from cwrap.model.text import indent, string_literal, wrapped

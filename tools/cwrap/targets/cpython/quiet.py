@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cwrap.analysis.signature import Parameter, Result, combined
+from cwrap.analysis.interface import Parameter, Result, combined
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.cpython.loop_stubs import loop_variants
 from cwrap.targets.cpython.loops import has_loop, has_ufunc

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.kind import Kind
-from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.scalars import Scalar
 from cwrap.pipeline.wrapper import Wrapper

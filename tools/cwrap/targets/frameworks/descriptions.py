@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.interface import Parameter, Result
 from cwrap.analysis.kind import Kind
-from cwrap.analysis.signature import Binding, Parameter, Result
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Kind, Travel
-from cwrap.analysis.signature import Binding, Result, Role, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.analysis.surroundings import Conventions
 from cwrap.pipeline.statements import Stage, Statement
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from cwrap.analysis.signature import Binding, Role, Signature
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option

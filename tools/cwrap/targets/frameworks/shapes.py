@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from cwrap.analysis.signature import Axis, Binding, Inference, Role
+from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.signature import Axis, Inference
 from cwrap.model.errors import Error
 from cwrap.model.printing import OnlyInCpp, to_python
 from cwrap.model.shapes import Expression

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cwrap.analysis.signature import Binding, Result, combined
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.interface import Result, combined
 from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.kernels import travel_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.kind import Device
-from cwrap.analysis.signature import Binding
 from cwrap.analysis.surroundings import Conventions
 from cwrap.model.text import string_literal
 from cwrap.pipeline.plan import Plan

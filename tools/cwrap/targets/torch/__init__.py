@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from cwrap.analysis.signature import Binding, Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.surroundings import Conventions
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from cwrap.analysis.signature import Parameter, Signature, parameter_list
+from cwrap.analysis.interface import Parameter, parameter_list
+from cwrap.analysis.signature import Signature
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
