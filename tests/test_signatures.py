@@ -133,6 +133,13 @@ def test_an_allocated_output_and_its_object(m):
     assert_no_leak(failing(m.listed, TypeError, "five", out=given), given)
 
 
+def test_free_drops_a_custom_result_on_every_way_out(m):
+    given = [1]
+    assert m.again(given, False) is given
+    assert_no_leak(lambda: m.again(given, False), given)
+    assert_no_leak(failing(m.again, ValueError, given, True), given)
+
+
 def test_functions_pickle_by_name(m):
     assert pickle.loads(pickle.dumps(m.keywords)) is m.keywords
 

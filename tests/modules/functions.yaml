@@ -15,6 +15,7 @@ code: |
   static void divide(int a, int b, int* quotient, long long* rest) { *quotient += a / b; *rest = a % b; }
   static Meters twice(Meters m) { return {2 * m.value}; }
   static void append(Box box, long n) { PyObject* item = PyLong_FromLong(n); PyList_Append(box.list, item); Py_DECREF(item); }
+  static PyObject* again(PyObject* x, bool) { return Py_NewRef(x); }
   static int call(int x) { return x + 1; }
   static int wrap_angle(int x) { return x % 360; }
   static bool holds_gil(int) { return PyGILState_Check(); }
@@ -44,6 +45,7 @@ types:
     pack: PyFloat_FromDouble($result.value)
     python_type: float
   Box: {check: PyList_Check($arg), unpack: "Box{$arg}", allocate: PyList_New(0), python_type: "list[int]"}
+  PyObject*: {unpack: $arg, pack: Py_NewRef($result)}
   std::string: {via: const char*, unpack: std::string($arg), pack: $result.c_str()}
 defaults: {cname: digits, return: double}
 functions:
@@ -102,6 +104,11 @@ functions:
   - {name: absent, cname: does_not_exist, defined_if: "!ENABLED"}
   - {name: handwritten<true>, cname: handwritten<true>, python_name: handwritten, only_register: true}
   - {name: no_arguments, cname: no_arguments, only_register: true, override_method_flags: METH_NOARGS}
+  - name: again
+    cname: again
+    return: {type: PyObject*, free: Py_DecRef}
+    arguments: [PyObject* x, bool fails]
+    raises: {when: arg_fails, type: ValueError}
   - {name: twice, cname: twice, return: Meters, arguments: [{arg: Meters length, default: "Meters{4}"}]}
   - name: listed
     cname: append
