@@ -252,3 +252,37 @@ def test_every_released_name_places_a_plugin(tmp_path):
     with warnings.catch_warnings(action="error"):
         text = generated(tmp_path, ONE_FUNCTION, plugins=plugins[::-1])
     assert re.findall(r"mark\(After(\w+)\)", text) == RELEASED_NAMES
+
+
+def many_functions(faulty):
+    """More than fit in a batch."""
+    lines = ["functions:"]
+    for number in range(150):
+        extra = faulty.get(number, "")
+        lines.append(f'- {{name: f{number}, return: int, arguments: [int n, "const float x[n][{number + 1}]"]{extra}}}')
+    return "\n".join(lines)
+
+
+def test_plugins_finish_one_wrapper_before_the_next(tmp_path):
+    seen = []
+
+    def watching(name, **members):
+        return plugin(name, process_option=lambda self, option, wrapper: seen.append((option.name, name)), **members)
+
+    plugins = [watching("Early", before=("Unpack",)), watching("Late")]
+    assert generated(tmp_path, many_functions({}), plugins=plugins) == generated(tmp_path, many_functions({}))
+    assert seen == [(f"f{number}", name) for number in range(150) for name in ("Early", "Late")]
+
+
+def test_faults_in_a_batch_are_those_of_each_function_alone(tmp_path):
+    text = many_functions(
+        {
+            3: ", signature: (y)",
+            4: ", before_arg_assign: arg_n++;",
+            70: ", raises: {when: result, type: Nonesuch}",
+            149: ", constructor: true",
+        }
+    )
+    found = faults(tmp_path, text)
+    assert re.findall(r"m\.yaml:(\d+):\d+: error", found) == ["5", "6", "72", "151"]
+    assert found == faults(tmp_path, text, plugins=[plugin("Idle")])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -27,10 +27,14 @@ from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 
 T = TypeVar("T")
+Analysis = Generator[None, None, Signature | None]
 
 
-def analyse(option: Option, around: Surroundings) -> Signature | None:
-    """Faults go to the report. A pass that fails changes nothing, so that the later ones can find more."""
+def analyse(option: Option, around: Surroundings) -> Analysis:
+    """Faults go to the report. A pass that fails changes nothing, so that the later ones can find more.
+
+    It pauses after each group of passes, so that a batch of overloads can go through the group together.
+    """
 
     def attempt(unchanged: T, analysis: Callable[..., T], *inputs: Any) -> T:
         try:
@@ -49,16 +53,23 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     bindings = arguments.bind(option, device, around)
     if bindings is None:
         return None
+    yield
+
     shapes = dimensions.solve(option, bindings, around)
+    yield
+
     bindings = dimensions.with_inferred(bindings, shapes)
     bindings = parameters.with_defaults(bindings, around.report)
     bindings = arithmetic.with_formulas(bindings, shapes, around.c_names)
     bindings = attempt(bindings, ownership.with_consumed, bindings)
     if option.get(VECTORIZE):
         bindings = attempt(bindings, loops.with_looped, bindings, shapes)
+    yield
+
     declared_order = attempt(order.Order(), order.declared)
     bindings = attempt(bindings, order.with_marks, bindings, declared_order)
     bindings = parameters.with_slots(bindings, declared_order, around.conventions)
+    yield
 
     returned = results.made_by_kernel(bindings, c_result)
     returned = attempt(returned, results.with_arguments, returned, bindings)
@@ -69,6 +80,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
     returned = ownership.with_owners(returned, bindings, c_result)
     attempt(None, ownership.check_kept, returned, bindings)
     constructed = attempt(None, ownership.constructed_class, returned, bindings)
+    yield
 
     loop = None
     if option.get(VECTORIZE):
@@ -78,6 +90,7 @@ def analyse(option: Option, around: Surroundings) -> Signature | None:
         )
     python_parameters = parameters.in_order(bindings, loop, around.conventions)
     attempt(None, parameters.check, python_parameters)
+    yield
 
     unheld = ownership.unheld_callbacks(returned, bindings)
     held_by_first = ownership.held_by_first(returned, bindings)

@@ -66,7 +66,7 @@ class Binding(NamedTuple):
 
     @property
     def view(self) -> str:
-        return f"view_{self.stem}" if self.kind.array or self.kind.listed else ""
+        return f"view_{self.argument.stem}" if self.kind.array or self.kind.listed else ""
 
     @property
     def array(self) -> ArrayType | None:

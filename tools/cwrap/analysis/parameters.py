@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 from cwrap.analysis.binding import Binding, Bindings, Default, Role
 from cwrap.analysis.interface import Parameter
 from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
@@ -14,6 +16,7 @@ from cwrap.model.location import is_quoted
 from cwrap.model.nodes import Option
 
 MAX_PARAMETERS = 254  # the runtime's kMaxParameters
+_SLOT = attrgetter("slot")
 
 
 def _default(binding: Binding, text: str) -> Default:
@@ -65,13 +68,27 @@ def with_defaults(bindings: Bindings, report: Report) -> Bindings:
     return result
 
 
+def _by_origin(bindings: Bindings) -> tuple[list[Binding], list[Binding], list[Binding]]:
+    """Python's inputs, the outputs that `out=` can supply, and the workspaces."""
+    inputs, outputs, workspaces = [], [], []
+    for binding in bindings.values():
+        if binding.role is Role.INPUT:
+            inputs.append(binding)
+        elif binding.role is Role.WORKSPACE:
+            workspaces.append(binding)
+        elif binding.from_out:
+            outputs.append(binding)
+    return inputs, outputs, workspaces
+
+
 def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bindings:
     """Unless their order is declared, inputs keep C's, except that those with a default, and then keywords, go last."""
-    inputs = [each for each in bindings.values() if each.role is Role.INPUT]
-    inputs.sort(key=lambda each: (order.place_of_parameter(each), each.keyword_only, each.default is not None))
-    made = [each for each in bindings.values() if each.role is not Role.INPUT]
-    outputs = sorted([each for each in made if each.from_out], key=order.place_of_result)
-    workspaces = [each for each in made if each.role is Role.WORKSPACE]
+    inputs, outputs, workspaces = _by_origin(bindings)
+    if order.parameters is None:
+        inputs.sort(key=lambda each: (each.keyword_only, each.default is not None))
+    else:
+        inputs.sort(key=order.place_of_parameter)
+    outputs.sort(key=order.place_of_result)
     first_made = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
     result = dict(bindings)
     for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_made)):
@@ -80,10 +97,9 @@ def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bi
 
 
 def in_order(bindings: Bindings, loop: Loop | None, conventions: Conventions) -> tuple[Parameter, ...]:
-    inputs = sorted((each for each in bindings.values() if each.role is Role.INPUT), key=lambda each: each.slot or 0)
-    parameters = [Parameter(each.name, each) for each in inputs]
-    made = sorted((each for each in bindings.values() if each.from_out), key=lambda each: each.slot or 0)
-    outputs = loop.outputs if loop else tuple(made)
+    inputs, made, _ = _by_origin(bindings)
+    parameters = [Parameter(each.name, each) for each in sorted(inputs, key=_SLOT)]
+    outputs = loop.outputs if loop else tuple(sorted(made, key=_SLOT))
     if conventions.has_out and outputs:
         parameters.append(Parameter("out", None, outputs))
     return tuple(parameters)

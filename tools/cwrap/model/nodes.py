@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from cwrap.model.ctype import CType
 from cwrap.model.keys import Key, Keys
-from cwrap.model.location import Location, Text
+from cwrap.model.location import Location, Text, place_of
 from cwrap.model.shapes import Shape
 from cwrap.model.text import python_name
 
@@ -35,7 +35,7 @@ class Node:
         name = key.name if isinstance(key, Key) else key
         for written, value in self.values.items():
             if written == name:
-                return next((text.at for text in (value, written) if isinstance(text, Text)), self.at)
+                return place_of(value, place_of(written, self.at))
         return self.at
 
     def replace(self, /, **changes: Any) -> Self:

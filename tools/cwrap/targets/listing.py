@@ -33,19 +33,21 @@ def traced(statement: Statement, prefix: str = "") -> Traced:
     return lines
 
 
-def body(statements: Iterable[Statement]) -> Iterator[str]:
+def body(statements: Iterable[Statement]) -> list[str]:
     """A wrapper's statements in paragraphs: the arguments, each phase of hooks under its name, and the call."""
+    pieces: list[str] = []
     paragraph: object = False
     for statement in statements:
         heading = _HEADINGS.get(statement.stage)
         current = heading or statement.stage > Stage.BEFORE_CALL
         if current != paragraph:
             if not statement.in_loop:
-                yield f"\n  // {heading}\n" if heading else "\n"
+                pieces.append(f"\n  // {heading}\n" if heading else "\n")
             elif heading:
-                yield f"    // {heading}\n"
+                pieces.append(f"    // {heading}\n")
             paragraph = current
-        yield traced(statement, "    " if statement.in_loop else "  ")
+        pieces.append(traced(statement, "    " if statement.in_loop else "  "))
+    return pieces
 
 
 class Listing:

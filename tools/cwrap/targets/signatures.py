@@ -22,8 +22,8 @@ def docs(function: Function) -> list[str]:
 
 
 def _common_list(function: Function) -> list[str]:
-    first, *others = (parameter_list(signature.parameters, plain) for signature in function.signatures)
-    return first if all(each == first for each in others) else [ANY_PARAMETERS]
+    lists = [parameter_list(signature.parameters, plain) for signature in function.signatures]
+    return lists[0] if lists.count(lists[0]) == len(lists) else [ANY_PARAMETERS]
 
 
 def common_parameters(function: Function) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.interface import Result
@@ -94,7 +95,7 @@ class ArrayKind(BaseKind):
         element = _element(ctype, shape, argument.at, ctx)
         return cls(ctype, requested(argument, element, role, device, ctx.conventions), ctx.conventions.traces)
 
-    @property
+    @cached_property
     def annotation(self) -> str:
         if self.is_on_gpu:
             return "_GpuArray"
@@ -106,7 +107,7 @@ class ArrayKind(BaseKind):
             return "typing.Any"
         return "bytes" if self.is_bytes else f"numpy.typing.NDArray[{self.array.element.in_stubs}]"
 
-    @property
+    @cached_property
     def summary(self) -> str:
         text = f"{self.array.element.dtype}[{', '.join(self.array.shape.parts)}]"
         return f"cuda {text}" if self.is_on_gpu else text
@@ -134,7 +135,7 @@ class ArrayKind(BaseKind):
             )
         return spellings
 
-    @property
+    @cached_property
     def view_arguments(self) -> str:
         """The template arguments of its cwrap::View."""
         count = len(self.array.shape.dimensions)
@@ -235,7 +236,15 @@ class ArrayKind(BaseKind):
 class Arrays(KindSupplier):
     keys = (LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED)
 
+    def __init__(self) -> None:
+        self._plain: dict[tuple[CType, Shape, Device], Kind] = {}  # a library's functions repeat their declarators
+
     def get_kind(self, argument: Argument, role: Role, device: Device, ctx: Context) -> Kind | None:
-        if argument.shape is None or (argument.values and argument.get(LIST) is not None):
+        if argument.shape is None:
             return None
-        return ArrayKind.declared(argument, role, device, ctx)
+        if argument.values:
+            return ArrayKind.declared(argument, role, device, ctx) if argument.get(LIST) is None else None
+        key = (argument.ctype, argument.shape, device)
+        if (kind := self._plain.get(key)) is None:
+            kind = self._plain[key] = ArrayKind.declared(argument, role, device, ctx)
+        return kind

@@ -10,10 +10,12 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.dimensions import axis_check
 
+_HOOK_STAGES = (Stage.VALIDATE, Stage.BEFORE_CALL)
+
 
 def named_by_hooks(wrapper: Wrapper) -> set[str]:
     """The variables that hooks and plugins name before the call, if only through a macro."""
-    hooks = [each for each in wrapper.body.statements if each.stage in (Stage.VALIDATE, Stage.BEFORE_CALL)]
+    hooks = [each for each in wrapper.body.statements if each.stage in _HOOK_STAGES]
     named = {name for statement in hooks for name in statement.needs}
     if hooks:
         own = [*wrapper.signature.shapes.variables.values(), *(each.view for each in wrapper.signature.arrays)]

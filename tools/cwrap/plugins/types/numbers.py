@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Hashable
+from functools import cached_property
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.kind import Kind, Spellings, Travel, is_null_word
@@ -41,11 +42,11 @@ class NumberKind(BaseKind):
         self.headers = ("complex",) if scalar.kind == "complex" else ()
         self._defaults: dict[str, Spellings] = {}
 
-    @property
+    @cached_property
     def annotation(self) -> str:
         return _PROTOCOLS.get(self.number.python_type, self.number.python_type)
 
-    @property
+    @cached_property
     def result_annotation(self) -> str:
         return self.number.python_type
 

@@ -18,7 +18,7 @@ def _is_borrowed(binding: Binding) -> bool:
 
 def quiet_slots(wrapper: Wrapper) -> range:
     statements = wrapper.body.statements
-    releases_gil = wrapper.signature.runs_on_gpu or any(each.stage is Stage.RELEASE for each in statements)
+    releases_gil = wrapper.signature.runs_on_gpu or Stage.RELEASE in [each.stage for each in statements]
     if not wrapper.signature.arrays or releases_gil:
         return range(0)
     borrowed = {each.view: each.slot for each in wrapper.signature.arrays if _is_borrowed(each)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cwrap.analysis.kind import Class, Device
@@ -86,15 +86,17 @@ class Table(NamedTuple):
         return f"cwrap::add_methods({type_object_of(self.owner)}, {self.symbol});"
 
 
-def of_items(items: Sequence[Item]) -> Iterator[PassageView | WrapperView | DispatcherView]:
+def of_items(items: Sequence[Item]) -> list[PassageView | WrapperView | DispatcherView]:
     overloads = {id(wrapper) for item in items if isinstance(item, Function) for wrapper in item.wrappers}
+    views: list[PassageView | WrapperView | DispatcherView] = []
     for item in items:
         if isinstance(item, Wrapper):
-            yield _wrapper(item, is_alone=id(item) not in overloads)
+            views.append(_wrapper(item, is_alone=id(item) not in overloads))
         elif isinstance(item, Statement):
-            yield PassageView(traced(item))
+            views.append(PassageView(traced(item)))
         else:
-            yield _dispatcher(item)
+            views.append(_dispatcher(item))
+    return views
 
 
 def _namespace(signatures: Iterable[Signature]) -> str:
