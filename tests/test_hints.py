@@ -27,8 +27,9 @@ def test_a_pointer_to_one_const_value(tmp_path):
     text = "code: static int f(const int* n) { return *n; }\nfunctions: [{name: f, return: int, arguments: [const int* n]}]"
     array, one = quoted(hint_of(tmp_path, text))
     assert load(tmp_path, text.replace("[const int* n]", f"[{one}]")).f(4) == 4
-    with pytest.warns(UserWarning, match="never told"):
-        assert load(tmp_path, text.replace("[const int* n]", f'["{array}"]')).f(np.array([5], "i4")) == 5
+    assert "`any_length: true`" in hint_of(tmp_path, text.replace("[const int* n]", f'["{array}"]'))
+    meant = text.replace("[const int* n]", f'[{{arg: "{array}", any_length: true}}]')
+    assert load(tmp_path, meant).f(np.array([5], "i4")) == 5
 
 
 def test_long_double(tmp_path):

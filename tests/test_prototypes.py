@@ -205,7 +205,7 @@ def test_the_command_warns_each_time_and_werror_does_not_fail_it(tmp_path):
     ],
 )
 def test_a_length_that_c_is_never_told(tmp_path, arguments, message, mended):
-    with pytest.warns(UserWarning, match=rf"m.yaml:1:\d+: warning: C is {message}"):
+    with pytest.raises(cwrap.Error, match=rf"m.yaml:1:\d+: error: C is {message}"):
         generated(tmp_path, f"functions: [{{name: f, arguments: [{arguments}]}}]")
     with warnings.catch_warnings():
         warnings.simplefilter("error")

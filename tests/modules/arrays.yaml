@@ -5,7 +5,7 @@ functions:
     cname: address_of
     return: uintptr_t
     dtypes: &all [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32, float64, complex64, complex128]
-    arguments: ["const real x[...]"]
+    arguments: [{arg: "const real x[...]", any_length: true}]
   - name: duplicate
     cname: copy<real>
     return: void
@@ -24,7 +24,7 @@ functions:
     arguments: [int n, "const real x[n]", {arg: "real_part y[n]", output: true}]
   - name: item_size
     dtypes: [float32, float64]
-    arguments: [{arg: "const real x[n]", convert: true, pass: sizeof *arg_x}]
+    arguments: [{arg: "const real x[n]", any_length: true, convert: true, pass: sizeof *arg_x}]
   - {name: iota, cname: iota, return: void, arguments: [int n, "float x[n]"]}
   - {name: iota_hooked, cname: iota, return: void, before_call: arg_n += arg_change;, arguments: [int n, "float x[n]", {arg: int change, pass: false}]}
   - name: range
@@ -33,11 +33,11 @@ functions:
     dtypes: [float64, int32]
     before_call: CWRAP_CHECK(arg_n != 13, "unlucky");
     arguments: [int64_t n, {arg: "real y[n]", output: true}]
-  - {name: vector, cname: address_of, return: uintptr_t, arguments: ["const double x[n]"]}
-  - {name: converted, cname: address_of, return: uintptr_t, arguments: [{arg: "const double x[n]", convert: true}]}
+  - {name: vector, cname: address_of, return: uintptr_t, arguments: [{arg: "const double x[n]", any_length: true}]}
+  - {name: converted, cname: address_of, return: uintptr_t, arguments: [{arg: "const double x[n]", any_length: true, convert: true}]}
   - {name: byte_count, arguments: [size_t n, {arg: "const void data[n]", pass: false}]}
   - {name: tiny, arguments: [int8_t n, {arg: "const double x[n]", pass: "!arg_x"}]}
-  - {name: pair, cname: nothing, return: void, arguments: [{arg: "const double x[n]", convert: true}, "double y[n]"]}
+  - {name: pair, cname: nothing, return: void, arguments: [{arg: "const double x[n]", any_length: true, convert: true}, "double y[n]"]}
 
   - {name: as_C, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a}, {arg: "double y[m][n]", output: true}, &ld {arg: long* ld, output: true, value: view_a.ld, pass: false}]}
   - {name: as_F, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a, layout: F}, {arg: "double y[m][n]", output: true}, *ld]}
@@ -48,7 +48,7 @@ functions:
   - {name: get_F_padded, cname: double, return: double, arguments: [{arg: "const double a[...]", pass: view_a.get(arg_i), layout: F_padded}, {arg: int i, pass: false}]}
   - {name: converted_F, cname: gather, return: void, arguments: [{arg: "const double a[m][n]", pass: view_a, layout: F, convert: true}, {arg: "double y[m][n]", output: true}]}
   - {name: fortran_output, cname: iota, return: void, arguments: [CONSTANT view_y.size, {arg: int m, pass: false}, {arg: int n, pass: false}, {arg: "double y[m][n]", output: true, layout: F}]}
-  - {name: disjoint, cname: nothing, return: void, arguments: [{arg: "double a[m][n]", layout: strided}, {arg: "const float b[p][q]", layout: strided}]}
+  - {name: disjoint, cname: nothing, return: void, arguments: [{arg: "double a[m][n]", any_length: true, layout: strided}, {arg: "const float b[p][q]", any_length: true, layout: strided}]}
   - {name: aliased, cname: copy, return: void, may_alias: true, arguments: [int n, "const double x[n]", {arg: "double y[n]", output: true}]}
   - {name: private, cname: iota, return: void, arguments: [int n, {arg: "double x[n]", copy: true}]}
   - {name: incremented, cname: iota, return: void, arguments: [CONSTANT view_a.size, {arg: "double a[m][n]", copy: true, output: true, layout: F}]}

@@ -27,7 +27,7 @@ functions:
     arguments: [complex128 z]
   - {name: last, return: double, arguments: [int rows, "const double a[rows][3]"]}
   - {name: unsigned_text, return: const char*}
-  - {name: capitals, cname: nothing, arguments: ["const double a[ROWS][WIDTH]", "const double b[N]", {arg: "double c[ROWS]", output: true}]}
+  - {name: capitals, cname: nothing, arguments: [{arg: "const double a[ROWS][WIDTH]", any_length: true}, "const double b[N]", {arg: "double c[ROWS]", output: true}]}
   - {name: bounded, cname: nothing, arguments: [int64_t n, {arg: "bool y[bound(n)]", output: true}]}
   - {name: mask, cname: same, return: uint64_t, arguments: [{arg: uint64_t seed, pass: false}, {arg: uint64_t k, value: seed ^ 1}]}
   - {name: small, cname: same, return: int, arguments: [small_t x]}
@@ -37,7 +37,7 @@ functions:
   - {name: box_new, constructor: true, return: Box*}
   - {name: free, cname: "::box_free", arguments: [Box* box]}
   - {name: replace, cname: box_replace, return: Box*, arguments: [{arg: Box* self, consumes: true}]}
-  - {name: hold, cname: nothing, arguments: [Box* self, {arg: "const void data[n]", keep_alive: true, pass: arg_data}]}
+  - {name: hold, cname: nothing, arguments: [Box* self, {arg: "const void data[n]", any_length: true, keep_alive: true, pass: arg_data}]}
   - {name: shared_context, return: int, arguments: [Thunk f, Thunk g, CONSTANT userdata_f]}
   - name: pair
     cname: nothing

@@ -166,7 +166,7 @@ functions:
       - arguments: [CONSTANT 3, {arg: int8_t x, pass: 0 * arg_x}]
       - arguments: [CONSTANT 4, {arg: long x, pass: 0 * arg_x}]
       - arguments: [CONSTANT 5, {arg: const char* x, pass: "!arg_x"}]
-      - arguments: [CONSTANT 6, {arg: "const double x[n]", pass: "!arg_x"}]
+      - arguments: [CONSTANT 6, {arg: "const double x[n]", any_length: true, pass: "!arg_x"}]
   - {name: whole, arguments: [int8_t x], before_call: 'CWRAP_CHECK(arg_x != 3, "not three");'}
   - {name: whole, arguments: [int16_t x, CONSTANT 0]}
   - {name: whole, arguments: [int x, int y, CONSTANT 0]}

@@ -65,7 +65,7 @@ functions:
   - {name: id, cname: node_id, return: int, arguments: [const node* self]}
   - {name: id_of, cname: node_id, return: int, arguments: [{arg: node_ref n, nullable: true}]}
   - {name: parent, cname: node_parent, return: {type: node*, borrowed: true, nullable: true}, arguments: [node* self]}
-  - {name: watch, cname: node_watch, arguments: [node* self, {arg: "const double values[n]", convert: true, keep_alive: true}]}
+  - {name: watch, cname: node_watch, arguments: [node* self, {arg: "const double values[n]", any_length: true, convert: true, keep_alive: true}]}
   - {name: first, cname: node_first, return: double, arguments: [node* self]}
   - {name: adopt, cname: node_adopt, arguments: [node* self, {arg: node* child, consumes: true}]}
   - {name: work, cname: node_work, return: int, release_gil: true, arguments: [node* self, node* other, int microseconds]}

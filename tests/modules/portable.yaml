@@ -90,7 +90,7 @@ functions:
   - name: shaped
     cname: nothing
     arguments:
-      - "const float x[m + 1][n]"
+      - {arg: "const float x[m + 1][n]", any_length: true}
       - Side side
       - {arg: int axis, wrap_dim: x, default: -1}
       - {arg: int half, value: n / 2}

@@ -34,5 +34,5 @@ functions:
   - {name: narrow_uint5, cname: narrow, arguments: ["const int16_t x[...][n]", {arg: "uint5 w[...][n]", output: true, pass: view_w}]}
   - {name: narrow_uint6, cname: narrow, arguments: ["const int16_t x[...][n]", {arg: "uint6 w[...][n]", output: true, pass: view_w}]}
   - {name: narrow_uint7, cname: narrow, arguments: ["const int16_t x[...][n]", {arg: "uint7 w[...][n]", output: true, pass: view_w}]}
-  - {name: address, cname: same, return: long, arguments: [{arg: "const int4 w[m][n]", pass: long(arg_w)}]}
+  - {name: address, cname: same, return: long, arguments: [{arg: "const int4 w[m][n]", any_length: true, pass: long(arg_w)}]}
   - {name: count, cname: same, return: long, arguments: [int n, {arg: "const uint3 w[n]", pass: false}]}

@@ -1,4 +1,4 @@
-"""Warns of an argument that nothing uses, and of a length that C is never told."""
+"""Refuses an array whose length C is never told, and warns of an argument that nothing uses."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.dimensions import axes_of
 from cwrap.analysis.keys import KEEP_ALIVE
 from cwrap.analysis.signature import Inference, Signature
+from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
 from cwrap.model.shapes import names
 from cwrap.model.text import bare_code
@@ -15,6 +16,12 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 
+ANY_LENGTH = Key(
+    "any_length",
+    on="argument",
+    type=bool,
+    doc="C is safe with this array at any length, though it is never told the length.",
+)
 # Where a length can be put to use: not in checking the shapes of arrays or allocating outputs.
 _USING_STAGES = frozenset(Stage) - {Stage.INFER, Stage.CHECK_SHAPES, Stage.ALLOCATE, Stage.RECHECK, Stage.FINISH}
 
@@ -61,19 +68,26 @@ class _Lengths:
             for axis in axes_of(signature.arrays)
             if inference.variable in map(signature.shapes.variables.get, names(axis.size))
         ]
+        array = signature.bindings[inference.sources[0].array]
         if self.is_unmeasured(sized, "size|shape|length"):
-            array = signature.bindings[inference.sources[0].array]
             message = f"C is never told the length '{inference.name}' of '{array.name}', which may be anything"
-            self.ctx.warn(message, array.argument.at, _how_to_tell(inference.name, signature))
+            self._refuse(array, message, _how_to_tell(inference.name, signature))
 
     def check_batch(self, first: Binding) -> None:
         batched = [each for each in self.signature.arrays if each.array and each.array.shape.batched]
         if self.is_unmeasured(batched, "batch|batch_shape|size|shape|length"):
             message = f"C is never told how many rows the `...` of '{first.name}' has"
-            self.ctx.warn(message, first.argument.at, f"pass `CONSTANT {first.view}.batch`, or remove `[...]`")
+            self._refuse(first, message, f"pass `CONSTANT {first.view}.batch`, or remove `[...]`")
+
+    def _refuse(self, array: Binding, message: str, remedy: str) -> None:
+        if not array.argument.get(ANY_LENGTH):
+            hint = f"{remedy}. If C never goes past the end of '{array.name}', however short, add `any_length: true`"
+            self.ctx.report.error(message, array.argument.at, hint)
 
 
 class Unused(Plugin):
+    keys = (ANY_LENGTH,)
+
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature = wrapper.signature
         for binding in signature.bindings.values():
