@@ -116,7 +116,8 @@ def analyse(option: Option, around: Surroundings) -> Analysis:
         backward=option.get(BACKWARD),
         batched=bool(option.get(BATCHED)),
         saved=saved,
-        stateful=bool(option.get(STATEFUL)),
+        # A framework would take a function without inputs for a constant, though its result can come only from state.
+        stateful=bool(option.get(STATEFUL, around.conventions.traces and not python_parameters)),
         autocast=option.get(AUTOCAST),
         device=device,
         launch=launch,
