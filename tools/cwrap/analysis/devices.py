@@ -1,17 +1,27 @@
-"""Which device a function runs on, where each of its arrays is, and the sizes of its launch."""
+"""Which device and stream a function runs on, where each of its arrays is, and the sizes of its launch."""
 
 from __future__ import annotations
 
-from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH
+from cwrap.analysis.binding import Binding
+from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH, VALUE
 from cwrap.analysis.kind import Device
-from cwrap.analysis.signature import CResult, LaunchSize
+from cwrap.analysis.signature import CResult, LaunchSize, Signature
 from cwrap.model.errors import Error, located_at
+from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, Module, Option
 from cwrap.model.shapes import parse_dimension
 
 WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
 MOST_LAUNCH_DIMENSIONS = 3
+STREAM_TYPES = ("cudaStream_t", "CUstream")
+CALLERS_STREAM = "call.stream()"
+SETS_STREAM = Key(
+    "sets_stream",
+    on="function",
+    type=bool,
+    doc="With `device: cuda` and no `cudaStream_t` argument: a hook or a `CONSTANT` gives C the caller's `stream`.",
+)
 
 
 def device_of(option: Option) -> Device:
@@ -29,6 +39,35 @@ def device_of_argument(argument: Argument, of_function: Device) -> Device:
         hint = "put `device: cuda` on the function, and `device: cpu` on the arrays that it does not cover"
         raise Error(f"'{argument.name}' is on a GPU, but its function is not", argument.where(ARGUMENT_DEVICE), hint)
     return Device.CPU if declared == "cpu" else of_function
+
+
+def _stream_arguments(signature: Signature) -> list[Binding]:
+    """Those that reach C."""
+    streams = (binding for binding in signature.bindings.values() if binding.argument.ctype.name in STREAM_TYPES)
+    return [binding for binding in streams if binding.passing.instead != ""]
+
+
+def other_streams(signature: Signature) -> list[str]:
+    """C++ for each stream that C works on in place of the caller's. The call is ordered with those.
+
+    Only the declaration can say that C has the caller's stream: a hook that names `stream` may merely print it.
+    """
+    if not signature.runs_on_gpu or signature.launch or signature.option.get(SETS_STREAM):
+        return []
+    streams = _stream_arguments(signature)
+    if not streams:
+        return ["nullptr"]
+    computed = (binding for binding in streams if not binding.argument.ctype.pointers)
+    return [
+        f"cudaStream_t({binding.variable})"
+        for binding in computed
+        if binding.argument.get(VALUE, CALLERS_STREAM) not in (CALLERS_STREAM, "stream")
+    ]
+
+
+def may_leave_the_stream(signature: Signature) -> bool:
+    """Whether C may work on the default stream, which a CUDA graph cannot capture."""
+    return bool(other_streams(signature))
 
 
 def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from cwrap.analysis.devices import WITH_CUDA, device_of, is_optional
+from cwrap.analysis.devices import (
+    CALLERS_STREAM,
+    SETS_STREAM,
+    STREAM_TYPES,
+    WITH_CUDA,
+    device_of,
+    is_optional,
+    other_streams,
+)
 from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, VALUE
 from cwrap.analysis.kind import Device, Kind
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, Declaration, Module, Option
-from cwrap.model.text import GPU_LOCALS, names_in
+from cwrap.model.text import GPU_LOCALS
 from cwrap.pipeline.base_kind import BaseKind
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ARCHITECTURE, CudaSettings, Include, Output
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin, with_each_option
-from cwrap.pipeline.statements import Stage
+from cwrap.pipeline.statements import Stage, variables_in
 from cwrap.pipeline.wrapper import Wrapper
-
-_STREAM_TYPES = ("cudaStream_t", "CUstream")
 
 
 class StatusKind(BaseKind):
@@ -38,7 +44,7 @@ class StatusKind(BaseKind):
 
 def _is_stream(argument: Argument, ctx: Context) -> bool:
     """Unless the module or a plugin has a meaning of its own for the type."""
-    if argument.ctype.name not in _STREAM_TYPES or argument.repeats or argument.get(VALUE) is not None:
+    if argument.ctype.name not in STREAM_TYPES or argument.repeats or argument.get(VALUE) is not None:
         return False
     return ctx.find_kind(argument.ctype, argument.at) is None
 
@@ -46,16 +52,18 @@ def _is_stream(argument: Argument, ctx: Context) -> bool:
 def _with_streams(option: Option, ctx: Context) -> Option:
     if device_of(option) is Device.CPU or not any(_is_stream(each, ctx) for each in option.arguments):
         return option
-    arguments = [each.replace(value="call.stream()") if _is_stream(each, ctx) else each for each in option.arguments]
+    arguments = [each.replace(value=CALLERS_STREAM) if _is_stream(each, ctx) else each for each in option.arguments]
     return option.replace(arguments=arguments)
 
 
-def _is_told_the_stream(wrapper: Wrapper) -> bool:
-    """By an argument, a hook or a CONSTANT, or by an argument of the module's own type for streams."""
-    arguments = wrapper.invocation.arguments if wrapper.invocation else ()
-    texts = [*(each.written for each in wrapper.body.statements), *(each.written for each in arguments)]
-    has_own = any(each.ctype.name in _STREAM_TYPES for each in wrapper.signature.option.arguments)
-    return has_own or "stream" in names_in(" ".join(texts))
+def _refuse_idle_sets_stream(ctx: Context) -> None:
+    """A CPU overload may inherit the key, along with one for a GPU."""
+    options = [option for declaration in ctx.module.declarations for option in declaration.options]
+    saying = [option for option in options if option.get(SETS_STREAM)]
+    in_use = {option.where(SETS_STREAM) for option in saying if device_of(option) is Device.CUDA}
+    for at in dict.fromkeys(option.where(SETS_STREAM) for option in saying):
+        if at not in in_use:
+            ctx.report.add(Error("`sets_stream` is for a function on a GPU", at, "add `device: cuda`, or remove it"))
 
 
 def _architectures(module: Module) -> tuple[str, ...]:
@@ -68,9 +76,10 @@ def _architectures(module: Module) -> tuple[str, ...]:
 
 
 class CudaDevices(Plugin):
-    keys = (CUDA, DEVICE, ARGUMENT_DEVICE)
+    keys = (CUDA, DEVICE, ARGUMENT_DEVICE, SETS_STREAM)
 
     def process_declarations(self, declarations: Sequence[Declaration], ctx: Context) -> Iterator[Declaration]:
+        _refuse_idle_sets_stream(ctx)
         return with_each_option(declarations, lambda option: _with_streams(option, ctx))
 
     def get_type(self, ctype: CType, ctx: Context) -> Kind | None:
@@ -88,9 +97,11 @@ class CudaDevices(Plugin):
             body.add(Stage.ENTER_DEVICE, code, option.at, provides=(name,), on_demand=True)
         if not signature.launch:
             body.add(Stage.CHECK_RESULT, "call.check_pending();", option.at)
-            if signature.arrays and not _is_told_the_stream(wrapper):
-                body.add(Stage.ENTER, "call.hand_to_default_stream();", option.at)
-                body.add(Stage.EXIT, "call.take_from_default_stream();", option.at)
+        for stream in other_streams(signature):
+            detour = wrapper.fresh("other_stream")
+            code = f"cwrap::cuda::OtherStream {detour}(call, call.stream(), {stream});"
+            body.add(Stage.ENTER, code, option.at, needs=variables_in(stream))
+            body.add(Stage.EXIT, f"{detour}.join();", option.at)
 
     def process_module(self, module: Module, out: Output) -> None:
         has_gpu_function = any(each.runs_on_gpu for each in out.signatures)

@@ -1,20 +1,10 @@
 // The GPU and the stream of one call, and the one way in which its memory is zeroed and copied. Nothing here waits.
 #pragma once
 #include "../arrays/overlap.h"
-#include "status.h"
+#include "streams.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
-
-// Makes one stream wait for what is queued on another. The host does not wait.
-inline cudaError_t order(cudaStream_t first, cudaStream_t second) {
-  cudaEvent_t event;
-  if (cudaError_t status = cudaEventCreateWithFlags(&event, cudaEventDisableTiming)) return status;
-  cudaError_t status = cudaEventRecord(event, first);
-  if (!status) status = cudaStreamWaitEvent(second, event, 0);
-  cudaEventDestroy(event);
-  return status;
-}
 
 class Gpu {
  public:
@@ -65,11 +55,7 @@ class Gpu {
     check(reporter, cudaGetLastError());
   }
 
-  bool is_capturing(const Reporter& reporter) const {
-    cudaStreamCaptureStatus status;
-    check(reporter, cudaStreamIsCapturing(stream, &status));
-    return status != cudaStreamCaptureStatusNone;
-  }
+  bool is_capturing(const Reporter& reporter) const { return cuda::is_capturing(reporter, stream); }
 
   void zero(const Reporter& reporter, void* memory, int64_t bytes) const {
     if (bytes) check(reporter, cudaMemsetAsync(memory, 0, size_t(bytes), stream));

@@ -5,6 +5,7 @@
 #include "gpu.h"
 #include "launch.h"
 #include "spellings.h"
+#include "streams.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
@@ -44,16 +45,6 @@ class OnGpu : public Base {
     launch.check(*limits);
     if (launch.needs_much_shared_memory(*limits)) limits->allow_much_shared_memory(*this);
     if (launch.needs_a_large_cluster(*limits)) limits->allow_large_clusters(*this);
-  }
-
-  // Around a function that is never told the stream, and so works on the default one.
-  void hand_to_default_stream() {
-    if (!gpu_.stream || gpu_.stream == cudaStreamLegacy) return;
-    if (gpu_.is_capturing(*this)) this->fail("RuntimeError", "a graph cannot capture it, since it takes no stream");
-    check(*this, order(gpu_.stream, nullptr));
-  }
-  void take_from_default_stream() {
-    if (gpu_.stream && gpu_.stream != cudaStreamLegacy) check(*this, order(nullptr, gpu_.stream));
   }
 
   void check_pending() { gpu_.check_pending(*this); }
