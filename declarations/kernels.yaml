@@ -4,6 +4,7 @@ include_dirs: [../csrc]
 sources: [../csrc/kernels.c, ../csrc/kernels.cu]
 libraries: [m]
 cuda: {optional: true}
+defaults: {release_gil: true}  # the kernels keep no state, so calls may overlap
 
 functions:
   - name: axpy
