@@ -28,6 +28,8 @@ class Include(NamedTuple):
     uses_restrict: bool = False
     is_local: bool = False  # it lies in one of the module's own folders
     condition: str = ""  # for the preprocessor
+    c_math: tuple[str, ...] = ()  # the functions of math.h that a C header calls, which C++ would overload
+    uses_complex: bool = False  # it includes complex.h
 
 
 class Launcher(NamedTuple):
@@ -69,6 +71,7 @@ class BuildSettings:
     pkg_config: list[str] = field(default_factory=list)
     defines: list[str] = field(default_factory=list)
     compile_args: list[str] = field(default_factory=list)
+    source_args: dict[Path, list[str]] = field(default_factory=dict)  # further flags for single sources
     link_args: list[str] = field(default_factory=list)
     cuda: CudaSettings = field(default_factory=CudaSettings)
 
@@ -93,6 +96,7 @@ class Output:
         self.build = BuildSettings()
         self.has_inline_code = False  # a header may define kernels, which then compile with the wrappers
         self.has_unread_headers = False
+        self.has_static_data = False  # a header or the preamble may have a variable, which each C++ file would copy
         self.exported: dict[str, Location] = {}
 
     def include(self, header: str) -> None:
