@@ -20,6 +20,8 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.call import result_declaration, written_argument
 
+FORTRAN_CONVENTIONS = ("fortran", "intel_fortran", "f2c")  # they differ only in how a function returns its result
+
 
 def _as_fortran_argument(argument: Argument) -> Argument:
     shape, ctype = argument.shape, argument.ctype

@@ -93,6 +93,9 @@ inline Match worst(std::initializer_list<Match> matches) {
   return lowest;
 }
 
+using Rating = Match;
+inline Rating rating_of(std::initializer_list<Match> arguments) { return worst(arguments); }
+
 // The first of the overloads that suit best. Among those, a loop over `dtypes` has a cost, and the lowest wins.
 template <class Overload>
 struct Choice {

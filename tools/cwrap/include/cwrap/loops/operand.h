@@ -17,11 +17,12 @@ struct Operand {
   StructClass* record = nullptr;  // set if it holds structs
   bool is_given = true;           // false for an input that was left out, or is None
   bool is_output = false;
-  bool is_supplied = false;  // it came through `out=`
-  bool is_buffered = false;  // C gets a dense copy of a few elements at a time
-  int64_t core_bytes;        // of one dense element
-  int64_t steps[kMaxRank];   // along the loop's axes
-  char* position;            // of the next element in `array`
+  bool holds_characters = false;  // an output of `char`, whose arrays have the dtype S1
+  bool is_supplied = false;       // it came through `out=`
+  bool is_buffered = false;       // C gets a dense copy of a few elements at a time
+  int64_t core_bytes;             // of one dense element
+  int64_t steps[kMaxRank];        // along the loop's axes
+  char* position;                 // of the next element in `array`
   char* buffer;
   const char* repeated;  // the element that fills the buffer, where the step is zero
   char* data;            // the piece that C gets
