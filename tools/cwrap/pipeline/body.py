@@ -66,6 +66,7 @@ class Body:
         runs_no_python: bool = False,
         on_demand: bool = False,
         is_pure: bool = False,
+        needs_gil: bool = False,
     ) -> None:
         """`written` is the part of `code` that a user or a plugin wrote, and the only one that is searched.
 
@@ -82,7 +83,9 @@ class Body:
         statement = Statement(
             stage, code, plugin, at, is_located, provides, tuple(needs), written, step, runs_no_python, on_demand
         )
-        self.statements.append(statement._replace(is_pure=True) if is_pure else statement)
+        if is_pure or needs_gil:
+            statement = statement._replace(is_pure=is_pure, needs_gil=needs_gil)
+        self.statements.append(statement)
 
     def add_first(self, stage: Stage, code: str, at: Location) -> None:
         """Before the others of its stage."""

@@ -21,13 +21,14 @@ class Stage(enum.IntEnum):
     BEFORE_ARG_ASSIGN = enum.auto()
     UNPACK = enum.auto()
     ENTER_DEVICE = enum.auto()
+    TAKE_TURN = enum.auto()  # not sooner, since unpacking may run Python code that waits for other calls
     INFER = enum.auto()
     VALIDATE = enum.auto()
     COMPUTE = enum.auto()
     CHECK_SHAPES = enum.auto()
     ALLOCATE = enum.auto()
     CHECK_OVERLAP = enum.auto()
-    LOCK = enum.auto()
+    LOCK = enum.auto()  # in a loop, the last stage before the elements' hooks
     BEFORE_CALL = enum.auto()
     RECHECK = enum.auto()
     CHECK_BOUNDS = enum.auto()
@@ -73,6 +74,7 @@ class Statement(NamedTuple):
     on_demand: bool = False  # it is left out unless some written C++ may name what it provides
     in_loop: bool = False  # it runs for each element
     is_pure: bool = False  # it only checks what it needs, so a loop may run it once if that does not vary
+    needs_gil: bool = False  # it is arbitrary C++, which may use Python's C API
 
     @property
     def is_verbatim(self) -> bool:

@@ -132,7 +132,8 @@ class Wrapper:
 
     def _add(self, stage: Stage, code: str, at: Location | None) -> None:
         known = at or (code.at if isinstance(code, Text) else None)
-        self.body.add(stage, code.rstrip(), known or self.signature.option.at, written=code, located=known is not None)
+        where, is_hook = known or self.signature.option.at, stage is not Stage.ENTER
+        self.body.add(stage, code.rstrip(), where, written=code, located=known is not None, needs_gil=is_hook)
 
     def _arithmetic(self, expression: str, target: Binding) -> Expression:
         who = f"the plugin {self.ctx.running} sets '{target.name}' from"
