@@ -9,6 +9,8 @@ from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import VALUE
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
+from cwrap.model.printing import BUILT_IN_FUNCTIONS
+from cwrap.model.shapes import Call, Name, parse_dimension, walk
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage, variables_in
 from cwrap.pipeline.steps import Compute
@@ -18,6 +20,17 @@ from cwrap.plugins.lists.items import declared_length, lists_among, made_list
 from cwrap.plugins.lists.list_kind import ListKind
 
 _INDEXED = re.compile(r"\barg_\w+\s*\[")  # a list that is named with a position is the whole list
+_REAL_LITERAL = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?[fF]?")
+
+
+def _is_arithmetic(text: str) -> bool:
+    """Whether it is an expression of the wrapper's variables and numbers alone, which cannot reach Python."""
+    try:
+        nodes = list(walk(parse_dimension(_REAL_LITERAL.sub("0", text))))
+    except Error:
+        return False
+    calls_c = any(isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS for node in nodes)
+    return not calls_c and all(node.name.startswith(("arg_", "view_")) for node in nodes if isinstance(node, Name))
 
 
 def _compute_items(wrapper: Wrapper, binding: Binding, kind: ListKind, written: str) -> None:
@@ -53,4 +66,5 @@ class Values(Plugin):
                 needs=variables_in(written),  # itself too, which is a cycle
                 written=written,
                 step=Compute(binding),
+                needs_gil=not _is_arithmetic(written),
             )
