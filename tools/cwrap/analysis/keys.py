@@ -47,8 +47,9 @@ PASS = Key("pass", on="argument", type=bool | Code, doc="The C++ text in the cal
 CONVENTION = Key(
     "convention",
     on="function",
-    type=Literal["c", "fortran"],
-    doc="`fortran` passes scalars by address and appends the lengths of text, and needs no header.",
+    type=Literal["c", "fortran", "intel_fortran", "f2c"],
+    doc="`fortran` passes scalars by address and appends the lengths of text, and needs no header. "
+    "`intel_fortran` (MKL) and `f2c` differ from it in how a function returns its result.",
 )
 
 # Python's parameters.

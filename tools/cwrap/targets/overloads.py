@@ -38,7 +38,7 @@ def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
         yield f"call.is_none({slot}) ? {EXACT} : {match}" if binding.nullable else match
     for position, output in enumerate(parameter.outputs):
         element = output.kind.element if output.array or output.looped else None
-        if element and not element.is_struct:
+        if element and not element.is_struct and output.kind.cpp != "char":  # a loop's `char`s are S1, not uint8
             flags = ", cwrap::OnCuda" if output.is_on_gpu else ""
             yield f"call.out<{element.tag}{flags}>({slot}, {position}, {len(parameter.outputs)})"
 
@@ -54,7 +54,7 @@ def overload_entry(functions: str, signature: Signature, call_type: str) -> str:
     """`functions` are the first fields of the entry; `call_type` rates the arguments."""
     matches = [match for slot, parameter in enumerate(signature.parameters) for match in _matches(parameter, slot)]
     matches += _promotion(signature)
-    rating = indent(wrapped("return cwrap::worst({", matches, "});", margin=7), " " * 9)
+    rating = indent(wrapped("return cwrap::rating_of({", matches, "});", margin=7), " " * 9)
     return (
         f"      {{{functions},\n"
         f"       {long_string_literal(str(signature), 7)},\n"

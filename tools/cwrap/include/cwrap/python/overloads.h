@@ -74,7 +74,7 @@ struct OverloadOf {
   Signature* signature;
   Function* function;
   const char* text;
-  Match (*match)(Rater& call);
+  Rating (*match)(Rater& call);
 };
 using Overload = OverloadOf<Candidate>;
 
@@ -108,8 +108,8 @@ CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const
       last_bound = overload;
       Rater candidate(*overload->signature, slots, overload->signature->parameters().visible);
       candidate.tries_array_likes = tries_array_likes;
-      Match match = overload->match(candidate);
-      choice.consider(overload, match, candidate.cost);
+      Rating rating = overload->match(candidate);
+      choice.consider(overload, rating, candidate.cost);
       has_array_likes |= candidate.has_array_likes;
     }
     if (!has_array_likes || choice.best_match >= Match::by_value) break;
