@@ -56,6 +56,7 @@ class Frame : public Scope {
   PyObject* const* args;  // an argument that was left out is null, or lies beyond `count`
   int count;
   bool quiet_tensors = false;        // the signature's quiet slots hold ordinary tensors, whose storage is not held
+  bool has_constant_inputs = false;  // known: no input carries a derivative that the call would lose
   PyObject* first_tensor = nullptr;  // the first array, if it is a tensor: then outputs are too. In a loop, None
   uint64_t first_form;               // set with it: tensors::form_of, or zero
   PyObject* self_object;             // set for methods only

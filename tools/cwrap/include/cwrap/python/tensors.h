@@ -10,6 +10,8 @@ inline const dlpack::ExchangeApi* exchange;
 inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *increment_version,
     *requires_grad;  // the last is a descriptor
 
+inline PyObject *forward_ad_globals, *level_name;  // where forward mode keeps its depth
+
 inline bool takes_one_tensor;  // increment_version did, before PyTorch 2.5
 
 CWRAP_COLD bool takes_a_tuple(const Object& function) {
@@ -38,6 +40,9 @@ CWRAP_COLD bool load() {
   is_grad_enabled = attribute(torch, "is_grad_enabled").release();
   increment_version = find_increment_version(torch).release();
   requires_grad = attribute(type.get(), "requires_grad").release();
+  Object forward_ad = PyImport_ImportModule("torch.autograd.forward_ad");
+  forward_ad_globals = attribute(forward_ad.get(), "__dict__").release();
+  level_name = Object(PyUnicode_InternFromString("_current_level")).release();
   exchange = dlpack::exchange_api(type.get());
   tensor_type = as_type(type.release());
   return true;
@@ -138,40 +143,6 @@ inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
   held.object = storage;
   held.memory = storage;
   return true;
-}
-
-// Autograd learns of a write through the version counter, which a raw pointer leaves alone.
-struct WrittenTensor final : HeldForTensor {
-  void before_write() override {
-    auto increment = [](PyObject* tensors) { return call_directly(increment_version, tensors); };
-    PyObject* result = takes_one_tensor ? increment(object.get()) : with_tuple(object.get(), increment);
-    if (!result) throw_python_error();
-    Py_DECREF(result);
-  }
-};
-static_assert(sizeof(HeldStorage) == sizeof(WrittenTensor), "they share their spare blocks");
-
-inline bool needs_gradient(PyObject* tensor) {
-#ifndef Py_LIMITED_API
-  if (Py_TYPE(tensor) == tensor_type && Py_IS_TYPE(requires_grad, &PyGetSetDescr_Type))
-    return is_yes(reinterpret_cast<PyGetSetDescrObject*>(requires_grad)->d_getset->get(tensor, nullptr));
-#endif
-  return is_yes(PyObject_GetAttrString(tensor, "requires_grad"));
-}
-
-inline void expect_no_gradient(const Frame& frame, int index, PyObject* tensor) {
-  if (needs_gradient(tensor) && is_yes(PyObject_CallNoArgs(is_grad_enabled)))
-    frame.fail("ValueError", "%s is written to, so it must not require grad outside torch.no_grad()",
-               frame.name(index));
-}
-
-inline void note_write(Frame& frame, int index, PyObject* tensor) {
-  frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
-}
-
-CWRAP_SHARED void prepare_write(Frame& frame, int index, PyObject* tensor) {
-  expect_no_gradient(frame, index, tensor);
-  note_write(frame, index, tensor);
 }
 
 // Asking lets other threads run, so all are asked before any is borrowed.
