@@ -165,7 +165,7 @@ class Stack {
 struct Overload {
   void (*function)(Stack& stack);
   const char* text;
-  Match (*match)(const Stack& call);
+  Rating (*match)(const Stack& call);
 };
 
 // `overloads` ends with an empty entry.
