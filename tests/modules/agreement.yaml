@@ -32,7 +32,7 @@ functions:
     raises: [{when: result == 2, type: Refusal}, {when: result == 3, errno: true}, {when: result == 4, type: decimal.Overflow}]
     arguments: [int code, {arg: bool flag, default: false, pass: false}]
     after_call: (void)arg_flag;
-  - {name: company, return: int, release_gil: false, arguments: ["const float x[1]"]}
+  - {name: company, stateful: false, return: int, release_gil: false, arguments: ["const float x[1]"]}
   - {name: company_if, cname: company, return: int, release_gil: "*arg_x > 0", arguments: ["const float x[1]"]}
   - name: picked
     cname: code_of

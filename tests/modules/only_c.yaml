@@ -19,7 +19,7 @@ functions:
   - {name: next, return: int, arguments: [int n]}
   - {name: size_in_bits, return: int, dtypes: [float32, float64], arguments: [real x]}
   - {name: doubled, return: double, arguments: [double x]}
-  - {name: count_calls, return: int, after_call: "result += 100 * calls;"}
+  - {name: count_calls, stateful: true, return: int, after_call: "result += 100 * calls;"}
   - {name: new, targets: &python [cpython], return: list, arguments: [int value]}
   - {name: first, targets: *python, return: int, arguments: [list self]}
   - {name: make_shape, targets: *python, return: struct shape, arguments: [enum kind kind]}

@@ -76,7 +76,7 @@ functions:
     dtypes: [float32, float64]
     batched: true
     arguments: [CONSTANT view_grad_y.batch, int64_t n, real k, "const real w[n]", "const real grad_y[...][n]", {arg: "real grad_x[...][n]", output: true}]
-  - {name: counted, batched: true, arguments: [CONSTANT view_x.size, "const float x[...]", {arg: "float y[...]", output: true}]}
+  - {name: counted, stateful: false, batched: true, arguments: [CONSTANT view_x.size, "const float x[...]", {arg: "float y[...]", output: true}]}
   - {name: ramp, cname: iota, batched: true, arguments: [CONSTANT view_x.size, "float x[...][1]"]}
   - {name: range, cname: iota, arguments: [int n, {arg: "float y[n]", output: true}]}
   - {name: range64, cname: iota, arguments: [int n, {arg: "double y[n]", output: true}]}

@@ -111,7 +111,9 @@ class Translation:
             yield text.strip() if text.lstrip().startswith("#") else f"{text};"
         for name in (each.name for each in in_c if each.name in used):
             yield f"extern cwrap_type_{name}* const cwrap_c_{name};"
-            yield f"static cwrap_type_{name}& {self._spelled(name)} = *cwrap_c_{name};"
+            spelled = self._spelled(name)  # the namespace tells this variable from one with the user's state
+            yield f"namespace cwrap_c {{ static cwrap_type_{name}& {spelled} = *cwrap_c_{name}; }}"
+            yield f"using cwrap_c::{spelled};"
 
     def _macro(self, name: str, rest: str) -> str:
         words = self._respelling.words | {"complex": "_Complex"}

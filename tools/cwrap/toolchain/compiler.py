@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 
 from cwrap.model.errors import Error
@@ -79,10 +80,15 @@ class Compiler:
             *self.settings.compile_args,
         ]
 
+    @property
+    def optimises_when_linking(self) -> bool:
+        """Its object files then hold the compiler's own form of the code, whose symbols cannot be read."""
+        return any(flag.startswith("-flto") for flag in (*compiler_command("CXX"), *self.chosen_flags()))
+
     def macros_in_flags(self) -> list[str]:
         return [flag[2:] for flag in joined_flags(self.chosen_flags(), ["-D"]) if flag.startswith("-D")]
 
-    def compile(self, source: Path, is_wrapper: bool) -> list[str]:
+    def compile(self, source: Path, is_wrapper: bool, last_flags: Sequence[str] = ()) -> list[str]:
         """The command, less its outputs. The user's flags come last, and so win."""
         is_c, settings = source.suffix == ".c", self.settings
         if self.toolkit and source.suffix == ".cu":
@@ -100,6 +106,7 @@ class Compiler:
             *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
             *(f"-D{define}" for define in settings.defines),
             *(for_wrappers(chosen, self.wrappers_hold_kernels) if is_wrapper else for_language(chosen, is_c)),
+            *last_flags,
             "-c",
             str(source),
         ]

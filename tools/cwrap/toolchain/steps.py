@@ -22,9 +22,16 @@ from cwrap.toolchain.searches import Found
 from cwrap.toolchain.stamps import Fingerprints, Stamp, absences, digest, fingerprints
 
 
+class Compiled(NamedTuple):
+    source: Path
+    path: Path  # of its object file
+    is_generated: bool  # the source has wrappers
+
+
 class Product(NamedTuple):
     path: Path
     inputs: Fingerprints  # every file that went into it
+    objects: list[Compiled]
 
 
 class _Progress:
@@ -47,8 +54,9 @@ class _Progress:
 
 
 class _Build:
-    def __init__(self, compiler: Compiler, steps: int, called: Collection[str]) -> None:
+    def __init__(self, compiler: Compiler, steps: int, called: Collection[str], last_flags: Sequence[str] = ()) -> None:
         self.called = called
+        self.last_flags = last_flags  # for the compiler, after the user's own
         self.compiler = compiler
         self.progress = _Progress(steps)
         self.environment = environment.describe()
@@ -104,10 +112,11 @@ class _Build:
                     raise
                 unprobed |= failed
 
-    def compile(self, source: Path, output: Path, is_wrapper: bool) -> Fingerprints:
+    def compile(self, compiled: Compiled) -> Fingerprints:
+        source, output, is_wrapper = compiled
         if not source.is_file():
             raise Error(f"the source '{source}' does not exist", hint="a path is relative to the file that names it")
-        what, command = f"compiling {source.name}", self.compiler.compile(source, is_wrapper)
+        what, command = f"compiling {source.name}", self.compiler.compile(source, is_wrapper, self.last_flags)
 
         def run(fresh: Path) -> Found:
             depfile = fresh.with_suffix(".d")
@@ -116,6 +125,16 @@ class _Build:
             return searches.headers_of(command, depfile, self.compiler.settings.include_dirs)
 
         return self.make(what, command, output, run)
+
+    def compile_all(self, objects: Sequence[Compiled]) -> Fingerprints:
+        inputs: Fingerprints = {}
+        pool = ThreadPoolExecutor(_worker_count())
+        try:
+            for found in pool.map(self.compile, objects):
+                inputs |= found
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return inputs
 
     def link(self, name: str, objects: list[Path], output: Path) -> Fingerprints:
         what, command = f"linking {name}", self.compiler.link(objects)
@@ -149,20 +168,31 @@ def forget_build(work: Path) -> None:
     shutil.rmtree(work / "objects", ignore_errors=True)
 
 
+def object_for(source: Path, work: Path, is_generated: bool) -> Compiled:
+    (work / "objects").mkdir(parents=True, exist_ok=True)
+    return Compiled(source, work / "objects" / f"{source.name}-{digest(bytes(source))[:8]}.o", is_generated)
+
+
 def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path, called: Collection[str]) -> Product:
     """`called` has the names of the functions that the wrappers call."""
-    sources = [*wrappers, *compiler.settings.sources]
-    objects = [work / "objects" / f"{source.name}-{digest(bytes(source))[:8]}.o" for source in sources]
-    (work / "objects").mkdir(parents=True, exist_ok=True)
-    build = _Build(compiler, len(sources) + 1, called)
-    inputs: Fingerprints = {}
-    pool = ThreadPoolExecutor(_worker_count())
+    objects = [object_for(source, work, source in wrappers) for source in (*wrappers, *compiler.settings.sources)]
+    build, module = _Build(compiler, len(objects) + 1, called), work / "objects" / "module"
     try:
-        for found in pool.map(build.compile, sources, objects, [source in wrappers for source in sources]):
-            inputs |= found
-        module = work / "objects" / "module"
-        inputs |= build.link(name, objects, module)
+        inputs = build.compile_all(objects)
+        inputs |= build.link(name, [compiled.path for compiled in objects], module)
     finally:
-        pool.shutdown(cancel_futures=True)
         build.progress.show("")
-    return Product(module, inputs)
+    return Product(module, inputs, objects)
+
+
+def compile_to_inspect(
+    objects: Sequence[Compiled], compiler: Compiler, flags: Sequence[str], called: Collection[str] = ()
+) -> list[Compiled]:
+    """Compiles the sources once more, with further flags, into object files that are only read."""
+    again = [compiled._replace(path=compiled.path.with_suffix(".inspected.o")) for compiled in objects]
+    build = _Build(compiler, len(again), called, ["-w", "-fno-lto", *flags])
+    try:
+        build.compile_all(again)
+    finally:
+        build.progress.show("")
+    return again

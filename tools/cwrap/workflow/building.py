@@ -15,12 +15,13 @@ from cwrap.toolchain.dependencies import add_dependencies
 from cwrap.toolchain.diagnostics import ToolFailure
 from cwrap.toolchain.files import write_files
 from cwrap.toolchain.stamps import Fingerprints
-from cwrap.toolchain.steps import Product, build_module
+from cwrap.toolchain.steps import Product, build_module, compile_to_inspect
 from cwrap.workflow.adapting import adapt_headers
 from cwrap.workflow.compiler_faults import explained
 from cwrap.workflow.conversions import conversion_warnings
 from cwrap.workflow.folder import OutputFolder
 from cwrap.workflow.generation import Generation
+from cwrap.workflow.hidden_state import is_undecided, refuse_hidden_state
 
 
 class Built(NamedTuple):
@@ -61,6 +62,10 @@ def adapt(generation: Generation) -> None:
     adapt_headers(generation, _compiler_for(generation, abi3=False)[0])
 
 
+def _called(generation: Generation) -> set[str]:
+    return {signature.option.cname for signature in generation.plan.out.signatures}
+
+
 def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) -> Product:
     plan = generation.plan
     start = "#define CWRAP_HAS_DECLARATION_LINES\n"
@@ -76,8 +81,7 @@ def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) ->
         elif compiler.toolkit:
             wrappers[work / "lines" / name] = text.encode()
     OutputFolder(work / "src", [generation]).write(wrappers)
-    called = {signature.option.cname for signature in plan.out.signatures}
-    return build_module(generation.name, list(wrappers), compiler, work, called)
+    return build_module(generation.name, list(wrappers), compiler, work, _called(generation))
 
 
 def _with_any_headers(generation: Generation, compiler: Compiler, work: Path) -> Product:
@@ -111,5 +115,10 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
         product = _with_any_headers(generation, compiler, work)
     except ToolFailure as failure:
         raise explained(failure, generation.plan) from None
+    if is_undecided(generation):
+        objects = product.objects
+        if compiler.optimises_when_linking:
+            objects = compile_to_inspect(objects, compiler, [], _called(generation))
+        refuse_hidden_state(generation, objects)
     binary = product.path.read_bytes()
     return Built(binary, product.inputs, [*warnings, *conversion_warnings(generation.plan, binary)])

@@ -1,0 +1,111 @@
+"""Reads the symbols of an object file: the variables that it can change, and what it takes from elsewhere."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.relocation import RelocationSection
+from elftools.elf.sections import SymbolTableSection
+
+from cwrap.model.errors import Error
+from cwrap.toolchain.running import run_tool
+
+_ELF = b"\x7fELF"
+_MACH_O = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # for one architecture, and for several
+# Only the loader writes to these sections. The first has constant tables of addresses.
+_CONSTANT_ONCE_LOADED = re.compile(r"\.l?data\.rel\.ro(?:\.|$)|\.(?:init|fini)_array|\.[cd]tors")
+_MACH_O_LINE = re.compile(r"\((?P<section>\w+(?:,\w+)?)\) (?P<flags>.*) _(?P<name>\S+)$", re.MULTILINE)
+_MACH_O_WRITABLE = re.compile(r"common|__DATA,__(?:data|bss|common|thread_vars)")
+_COFF_LINE = re.compile(r" (?P<letter>[A-Za-z]) (?P<name>\w\S*)$", re.MULTILINE)
+
+
+class Symbol(NamedTuple):
+    name: str  # as the linker has it
+    is_defined: bool
+    is_writable: bool = False
+    is_unique: bool = False  # the linker refuses a second definition
+    is_local: bool = False  # each object file has a copy of its own
+
+
+def _format(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
+
+
+def _elf_symbols(elf: ELFFile) -> Iterator[Symbol]:
+    table = elf.get_section_by_name(".symtab")
+    writable: dict[int | str, bool] = {"SHN_COMMON": True}
+    for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+        index, binding = symbol["st_shndx"], symbol["st_info"]["bind"]
+        if index == "SHN_UNDEF":
+            yield Symbol(symbol.name, is_defined=False)
+            continue
+        is_data = symbol["st_info"]["type"] in ("STT_OBJECT", "STT_TLS", "STT_COMMON")
+        if is_data and isinstance(index, int) and index not in writable:
+            section = elf.get_section(index)
+            may_write = bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+            writable[index] = may_write and not _CONSTANT_ONCE_LOADED.match(section.name)
+        is_writable = is_data and writable.get(index, False)
+        yield Symbol(symbol.name, True, is_writable, binding == "STB_GLOBAL", binding == "STB_LOCAL")
+
+
+def _listing(path: Path, *options: str) -> str:
+    program = shutil.which("nm") or shutil.which("llvm-nm")
+    said = run_tool([program, *options, str(path)]) if program else None
+    if said is None or said.status:
+        raise Error(f"cannot read the symbols of '{path}'", hint="install `nm`, which is part of binutils or LLVM")
+    return said.out
+
+
+def _mach_o_symbols(path: Path) -> Iterator[Symbol]:
+    for line in _MACH_O_LINE.finditer(_listing(path, "-m")):
+        is_defined, is_local = line["section"] != "undefined", "non-external" in line["flags"]
+        is_unique = is_defined and not is_local and "weak" not in line["flags"]
+        yield Symbol(line["name"], is_defined, bool(_MACH_O_WRITABLE.fullmatch(line["section"])), is_unique, is_local)
+
+
+def _coff_symbols(path: Path) -> Iterator[Symbol]:
+    """`nm` does not say there which definitions the linker may merge."""
+    for line in _COFF_LINE.finditer(_listing(path)):
+        letter = line["letter"]
+        yield Symbol(line["name"].removeprefix("__imp_"), letter != "U", letter in "bBdDC", is_local=letter.islower())
+
+
+def symbols_of(path: Path) -> list[Symbol]:
+    """Only ELF is read without another program, which lets Zig be a machine's whole toolchain."""
+    if _format(path) != _ELF:
+        return list(_mach_o_symbols(path) if _format(path) in _MACH_O else _coff_symbols(path))
+    with path.open("rb") as file:
+        return list(_elf_symbols(ELFFile(file)))
+
+
+def users_of(path: Path, name: str) -> set[str] | None:
+    """The functions that refer to a symbol, with "" for a place outside all of them. None unless the file is ELF."""
+    if _format(path) != _ELF:
+        return None
+    with path.open("rb") as file:
+        elf = ELFFile(file)
+        table = elf.get_section_by_name(".symtab")
+        assert isinstance(table, SymbolTableSection)
+        symbols = list(table.iter_symbols())
+        functions = [symbol for symbol in symbols if symbol["st_info"]["type"] == "STT_FUNC"]
+        users = set()
+        for section in elf.iter_sections():
+            if not isinstance(section, RelocationSection) or "debug" in section.name or "eh_frame" in section.name:
+                continue
+            for relocation in section.iter_relocations():
+                if symbols[relocation["r_info_sym"]].name == name:
+                    around = (
+                        function.name
+                        for function in functions
+                        if function["st_shndx"] == section["sh_info"]
+                        and 0 <= relocation["r_offset"] - function["st_value"] < function["st_size"]
+                    )
+                    users.add(next(around, ""))
+    return users

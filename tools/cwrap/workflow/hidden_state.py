@@ -1,0 +1,59 @@
+"""Refuses a `jax` or `torch` module whose code keeps state, if its declaration says nothing of that.
+
+A framework takes a function to be pure. It merges two equal calls, hoists one out of a loop, or repeats one for a
+gradient, and a kernel with a counter or with `rand()` then gives wrong values without an error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from cwrap.analysis.keys import STATEFUL
+from cwrap.model.errors import Error
+from cwrap.pipeline.plan import Plan
+from cwrap.toolchain import state
+from cwrap.toolchain.steps import Compiled
+from cwrap.workflow.generation import Generation
+
+MOST_NAMED = 8
+
+
+def is_undecided(generation: Generation) -> bool:
+    """Whether a framework will take some function to be pure, though the declaration never says `stateful`."""
+    signatures = generation.plan.out.signatures
+    if not generation.target.conventions.traces or all(signature.stateful for signature in signatures):
+        return False
+    return all(signature.option.get(STATEFUL) is None for signature in signatures)
+
+
+def own_variables(plan: Plan) -> list[str]:
+    """Those of the generated files' variables that are not in cwrap's namespace, and lack its prefix."""
+    shared = [declaration.split()[-1] for declaration in plan.out.variables]
+    return [*shared, *(f"signature_{wrapper.symbol}" for wrapper in plan.wrappers)]
+
+
+def _findings(compiled: Compiled, plan: Plan) -> Iterator[tuple[str, str, str]]:
+    """Each as what it is, its symbol and its place."""
+    is_cuda = compiled.source.suffix == ".cu"
+    is_in_header = compiled.is_generated or compiled.source.name.endswith(".headers.c")
+    place = "a header or the declaration's C++" if is_in_header and not is_cuda else compiled.source.name
+    for name in state.variables_in(compiled.path, own_variables(plan) if compiled.is_generated else (), is_cuda):
+        yield "the static variable", name, place
+    for name in state.impure_calls_in(compiled.path, has_runtime=compiled.is_generated):
+        yield "a call of", name, place
+
+
+def refuse_hidden_state(generation: Generation, objects: Iterable[Compiled]) -> None:
+    plan = generation.plan
+    found = [finding for compiled in objects for finding in _findings(compiled, plan)]
+    if not found:
+        return
+    lines = list(dict.fromkeys(f"{what} '{state.readable(name)}', in {at}" for what, name, at in found[:MOST_NAMED]))
+    if len(found) > MOST_NAMED:
+        lines.append(f"and {len(found) - MOST_NAMED} more")
+    problem = f"the module keeps state, but no function says `stateful`, so {generation.target_name} would merge calls:"
+    hint = (
+        "write `stateful: true` on each function that uses this state; "
+        "if no result depends on it, write `defaults: {stateful: false}`"
+    )
+    raise Error("\n  - ".join([problem, *lines]), plan.out.signatures[0].option.at, hint)
