@@ -9,6 +9,9 @@ code: |
   static void nothing(size_t, float*) {}
   static std::atomic<int> inside;
   static int company(const float*) { int seen = ++inside; usleep(2000); --inside; return seen; }
+  static std::atomic<int> gate;  // linger waits for lingering(1), which says whether anybody does
+  static int linger(const float* x) { if (*x) for (gate = 1; gate == 1;) usleep(200); return 0; }
+  static int lingering(const float* x) { return *x ? gate.exchange(0) : gate.load(); }
   struct block { char bytes[3]; };
 exceptions: {Refusal: LookupError}
 constants: [int BYTES = sizeof(block)]
@@ -34,6 +37,9 @@ functions:
     after_call: (void)arg_flag;
   - {name: company, stateful: false, return: int, release_gil: false, arguments: ["const float x[1]"]}
   - {name: company_if, cname: company, return: int, release_gil: "*arg_x > 0", arguments: ["const float x[1]"]}
+  - {name: company_by_default, cname: company, return: int, arguments: ["const float x[1]"]}
+  - {name: linger, return: int, arguments: ["const float x[1]"]}
+  - {name: lingering, return: int, release_gil: true, arguments: ["const float x[1]"]}
   - name: picked
     cname: code_of
     dtypes: [int16, int64, float32, float64, complex128]
