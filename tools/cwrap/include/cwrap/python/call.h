@@ -82,7 +82,8 @@ class Arguments : public Frame {
 
  protected:
   template <class T, int Rank>
-  static constexpr bool is_plain = Rank > 0 && !Traits<T>::element.bits && !std::is_void_v<T>;
+  static constexpr bool is_plain =  // the bytes of bools that C reads need a check
+      Rank > 0 && !Traits<T>::element.bits && !std::is_void_v<T> && !std::is_same_v<T, const bool>;
 
   template <class T, int Rank, Layout Order, unsigned Flags>
   CWRAP_SHARED View<T, Rank> general_array(int index) {
