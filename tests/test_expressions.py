@@ -1,12 +1,13 @@
 """The C++ that a declaration holds: defaults, values, trims, and the constants in its shapes."""
 
+import re
 import warnings
 
 import numpy as np
 import pytest
 
 import cwrap
-from support import command, module_fixture, write
+from support import faults, generated, module_fixture, write
 
 m = module_fixture("expressions.yaml")
 
@@ -19,6 +20,7 @@ def test_values(m):
     assert (m.next_seed(2**63), m.sign(-0.5)) == (2**63 + 1, -1)
     assert (m.last_seed(2**63 + 5), m.top_bit(), m.own_names()) == (2**63 + 4, -(2**31), 8.001)
     assert (m.padded(2), m.share(2), m.second(2**40), m.index(2)) == (8, 4, 2**40, 8)
+    assert (m.bare_default(np.zeros(3)), m.bare_default(np.zeros(3), 1), m.own_default()) == (2, 1, 3)
     assert m.no_constants(np.zeros((2, 3))) == 23
     assert (m.BYTES, m.bytes_out(bytes(12)).shape) == (12, (24,))
 
@@ -70,22 +72,47 @@ def test_a_macro_from_the_flags_is_a_constant(tmp_path):
         f(np.zeros(2))
 
 
-def test_a_lower_case_constant_is_a_warning(tmp_path):
-    text = "code: constexpr int width = 4;\nfunctions: [{name: f, arguments: [CONSTANT arg_width, 'const double x[width]']}]"
-    with pytest.warns(UserWarning, match=r"(?s)'width' takes any length.*constants: \[int width\]"):
+@pytest.mark.parametrize("code", ["constexpr int width = 4;", "enum { width = 4 };", "'#define width 4'"])
+def test_a_lower_case_constant_must_be_listed(tmp_path, code):
+    text = f"code: {code}\n" + "functions: [{name: f, arguments: [CONSTANT arg_width, 'const double x[width]']}]"
+    with pytest.raises(cwrap.Error, match=r"(?s)'width' takes any length.*constants: \[int width\]"):
         cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         cwrap.generate(write(tmp_path, {"m.yaml": text.replace("arg_", "") + "\nconstants: [int width]"}), tmp_path)
 
 
-def test_a_bare_name_in_a_constant(tmp_path):
-    text = "code: static void f(int, double*) {}\nfunctions:\n- name: f\n  arguments:\n  - CONSTANT n\n  - double x[n]"
-    write(tmp_path, {"m.yaml": text})
-    assert "m.yaml:5:5: warning: 'n' is looked up in C" in command("check", "m.yaml", cwd=tmp_path).stderr
-    said = command("build", "m.yaml", "-o", "out", cwd=tmp_path, check=False).stderr
-    assert "m.yaml:5:5: error: 'n' is not declared in C" in said
-    assert "hint: write arg_n" in said
+def test_a_length_that_only_the_compiler_can_tell_from_a_constant(tmp_path):
+    text = "code: void f(int N, double*);\nfunctions:\n- {name: f, arguments: [int len, 'double x[N]']}"
+    with pytest.raises(cwrap.Error, match=r"C is never told the length .?'N.?' of"):
+        cwrap.load(write(tmp_path, {"m.yaml": text}))
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "arguments: [CONSTANT y1, {arg: bool y1, pass: false}]",
+        "arguments: [{arg: bool y1, pass: '!y1'}]",
+        "arguments: [bool y1, {arg: 'double x[3]', copy: '!y1', output: true}]",
+        "arguments: [bool y1], raises: {when: arg_y1, message: 'got {y1}'}",
+    ],
+)
+def test_a_bare_name_that_would_be_the_c_librarys(tmp_path, rest):
+    said = faults(tmp_path, f"functions:\n- {{name: f, {rest}}}")
+    assert re.search(r"(?s)m.yaml:2:\d+: error: 'y1' is looked up in C.*write arg_y1; .*`::y1`", said)
+
+
+def test_a_type_may_have_the_name_of_an_argument(tmp_path):
+    with pytest.warns(UserWarning, match="'node' is looked up in C"):
+        assert "(node*)arg_node" in generated(
+            tmp_path, "functions: [{name: f, arguments: [{arg: long node, pass: (node*)arg_node}]}]"
+        )
+
+
+def test_a_default_that_may_mean_a_constant_or_an_argument(tmp_path):
+    text = "code: enum { n = 4 };\nfunctions: [{name: f, arguments: [int n, {arg: int k, default: n}]}]"
+    assert "'n' is both an argument and a constant of C's" in faults(tmp_path, text)
+    assert "call.narrow<int>(n, " in generated(tmp_path, text + "\nconstants: [int n]")
 
 
 def test_ones_own_min_and_max_go_first(tmp_path):
@@ -107,7 +134,7 @@ def test_defines_reach_a_header_without_a_suffix(tmp_path):
     assert cwrap.load(write(tmp_path, {"suffixless.yaml": text, "core": header})).dim == 3
 
 
-def test_a_constant_that_tracing_cannot_see_is_a_warning(tmp_path):
+def test_a_constant_that_tracing_cannot_see_must_be_listed(tmp_path):
     text = "code: constexpr int Wd{4};\nfunctions: [{name: f, arguments: [{arg: 'const float x[Wd]', default: NULL}]}]"
-    with pytest.warns(UserWarning, match=r"(?s)while tracing, 'Wd' is 0.*constants: \[int Wd\]"):
+    with pytest.raises(cwrap.Error, match=r"(?s)while tracing, 'Wd' is 0.*constants: \[int Wd\]"):
         cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path, target="jax")

@@ -11,6 +11,13 @@ IN_FUNCTION = [  # the fault is on the last line
     ("default: 1", "'default' is a key of arguments"),
     ("name: g", "duplicate key 'name'"),
     ("return: dubble", "unknown type 'dubble'.*did you mean 'double'"),
+    ("return: unit8_t", "did you mean 'uint8_t'"),
+    *(
+        (f"return: {name}", "unknown type.*hint: declare it")
+        for name in ("float8_e8m0fnu", "std::vector<double>", "int128_t", "ulong", "wchar_t")
+    ),
+    ("dtypes: [float8_e8m0fnu]", "unknown dtype.*hint: choose from"),
+    ("dtypes: [flaot32]", "did you mean 'float32'"),
     ("return: real", "needs `dtypes`"),
     ("return: self", "no argument named self"),
     ("return: argument 3", "past the 0 arguments"),
@@ -196,3 +203,10 @@ def test_the_command_reports_every_fault_and_keeps_the_output(tmp_path):
     assert re.findall(r"^m\.yaml:(\d+:\d+): error", result.stderr, re.MULTILINE) == ["2:13", "3:25", "3:34", "4:18"]
     assert "Traceback" not in result.stderr
     assert {file: file.read_bytes() for file in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_function_written_by_hand_cannot_share_its_name(tmp_path):
+    said = faults(tmp_path, "functions:\n- {name: f, arguments: [int x]}\n- {name: f, only_register: true}")
+    assert re.search(r"m.yaml:3:\d+: error: this 'f' hides the one at .*m.yaml:2", said)
+    by_hand = "[[\nname: f\nonly_register: true\n]]\n"
+    generated(tmp_path, f"#ifdef FAST\n[[\nname: f\n]]\n#else\n{by_hand}#endif\n", name="m.cwrap")

@@ -110,8 +110,11 @@ def test_a_library_under_its_file_name(tmp_path):
 
 def test_a_buffer_without_a_shape(tmp_path):
     text = "code: static void f(uint8_t* y) { *y = 7; }\nfunctions: [{name: f, arguments: [{arg: uint8_t* y, output: true}]}]"
-    with pytest.warns(UserWarning, match="(?s)room for one byte.*`value: 0`"):
-        cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)
+    for ctype in ("uint8_t", "char"):
+        with pytest.raises(cwrap.Error, match="(?s)m.yaml:2:41: error: .*room for one byte.*`value: 0`"):
+            cwrap.generate(write(tmp_path, {"m.yaml": text.replace("uint8_t", ctype)}), tmp_path)
+    generic = text.replace("arg: uint8_t*", "arg: real*").replace("name: f", "name: f, dtypes: [uint8]")
+    cwrap.generate(write(tmp_path, {"m.yaml": generic}), tmp_path)
     with warnings.catch_warnings(action="error"):
         assert load(tmp_path, text.replace("true}", "true, value: 0}")).f() == 7
 
@@ -122,5 +125,5 @@ def test_a_misspelt_constant(tmp_path):
         code: static void f(const void*, void*) {}
         functions: [{name: f, arguments: ["const void x[z_Missing]", {arg: "void y[z_Missing]", output: true}]}]
     """
-    with pytest.warns(UserWarning, match=r"check its spelling, and write `constants: \[int z_Missing\]`"):
+    with pytest.raises(cwrap.Error, match=r"check its spelling, and write `constants: \[int z_Missing\]`"):
         cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)

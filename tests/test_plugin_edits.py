@@ -74,16 +74,12 @@ def test_an_edit_gives_what_the_file_would(tmp_path, edit, written):
         (with_argument("float y[n"), r"in the plugin Editor.*'\[' is never closed"),
         (with_keys(before_call=["a();"]), r"\A\S+ error: in the plugin Editor.*'before_call' must be text, got a list"),
         (with_x(layout="fortran"), r"\A\S+ error: in the plugin Editor.*unknown layout 'fortran'"),
+        (with_x(convert="maybe"), "m.yaml:3:24: error: in the plugin Editor.*'convert' must be true or false"),
         (with_argument("flaot y"), "m.yaml:2:5: error: unknown type 'flaot'"),
     ],
 )  # fmt: skip
 def test_a_wrong_edit_is_an_error(tmp_path, edit, message):
     assert re.search(message, faults(tmp_path, TEXT, plugins=[editing(edit)]))
-
-
-def test_a_wrong_value_that_the_first_release_took_is_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="m.yaml:3:24: warning: in the plugin Editor.*'convert' must be true or false"):
-        assert "cwrap::Convert" in generated(tmp_path, TEXT, plugins=[editing(with_x(convert=1))])
 
 
 def test_a_plugins_own_values_come_back_as_they_were(tmp_path):
@@ -127,6 +123,6 @@ def test_an_edit_reaches_every_dtype(tmp_path, edit, written):
         assert generated(tmp_path, GENERIC, plugins=[editing(edit)]) == generated(tmp_path, written)
 
 
-def test_a_key_that_comes_too_late_is_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match=r'(?s)Editor.*`dtypes` has no effect.*before = \("Dtypes",\)'):
-        generated(tmp_path, GENERIC, plugins=[editing(with_keys(dtypes=["int32"]))])
+def test_a_key_that_comes_too_late_is_an_error(tmp_path):
+    said = faults(tmp_path, GENERIC, plugins=[editing(with_keys(dtypes=["int32"]))])
+    assert re.search(r'(?s)error: .*Editor.*`dtypes` has no effect.*before = \("Dtypes",\)', said)

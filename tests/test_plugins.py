@@ -230,9 +230,8 @@ def test_no_plugin_moves_the_built_in_ones(tmp_path):
         after, replaces = ("Call",), ("Dimensions",)
 
     text = "functions: [{name: f, dtypes: [float32], arguments: [int n, 'const real x[n]', 'real y[n]']}]"
-    with pytest.warns(UserWarning) as caught:
-        assert generated(tmp_path, text, plugins=[Impossible(), Late()]) == generated(tmp_path, text)
-    said = "\n".join(str(each.message) for each in caught)
+    said = faults(tmp_path, text, plugins=[Impossible(), Late()])
+    assert "warning" not in said
     assert "Impossible cannot run before Dtypes and after Dimensions" in said
     assert "Late cannot run after Call" in said
     assert "Late cannot replace Dimensions" in said

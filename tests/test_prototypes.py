@@ -196,6 +196,17 @@ def test_the_command_warns_each_time_and_werror_does_not_fail_it(tmp_path):
             "never told the length 'n'",
             'CONSTANT view_x.size, "double x[n]"',
         ),
+        (
+            '"CONSTANT view_a.shape[0]", "double a[m][n]"',
+            "never told the length 'n'",
+            '"CONSTANT view_a.shape[0]", CONSTANT view_a.ld, "double a[m][n]"',
+        ),
+        (
+            'int k, {arg: "float p[n]", list: k}',
+            "never told the length 'n'",
+            'int k, int n, {arg: "float p[n]", list: k}',
+        ),
+        ('int len, "float x[n]"', "never told the length 'n'", 'int len, {arg: "float x[n]", any_length: true}'),
         ('"const double x[...][3]"', "never told how many rows", 'CONSTANT view_x.batch, "const double x[...][3]"'),
         (
             'CONSTANT view_a.ld, "double a[2][N]"',

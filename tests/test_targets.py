@@ -168,8 +168,8 @@ def test_what_a_target_cannot_express(tmp_path, target, line, message):
     ],
 )
 def test_a_backward_that_does_not_fit(tmp_path, arguments, message):
-    forward = "{name: f, backward: g, arguments: ['const float x[n]', {arg: 'float y[n]', output: true}]}"
-    found = faults(tmp_path, f"functions:\n- {forward}\n- {{name: g, arguments: [{arguments}]}}", target="jax")
+    forward = "{name: f, backward: g, arguments: [int n, 'const float x[n]', {arg: 'float y[n]', output: true}]}"
+    found = faults(tmp_path, f"functions:\n- {forward}\n- {{name: g, arguments: [int n, {arguments}]}}", target="jax")
     assert re.search(rf"(?s)m.yaml:3:\d+: error: .*{message}", found), found
 
 

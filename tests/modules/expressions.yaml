@@ -42,6 +42,8 @@ functions:
   - {name: at_least_one, return: double, arguments: [{arg: double a, pass: false}, {arg: double b, value: "max(1.0, a)"}]}
   - {name: next_seed, return: uint64_t, arguments: [{arg: uint64_t seed, pass: false}, {arg: uint64_t n, default: arg_seed + 1}]}
   - {name: last_seed, return: uint64_t, arguments: [{arg: uint64_t seed, pass: false}, {arg: uint64_t n, default: arg_seed - 1}]}
+  - {name: bare_default, return: size_t, arguments: [{arg: "const double x[n]", pass: false}, {arg: size_t at, default: n - 1}]}
+  - {name: own_default, return: int, arguments: [{arg: int Depth, default: Depth}]}
   - {name: top_bit, return: int, arguments: [{arg: int n, default: 1 << 31}]}
   - {name: own_names, return: double, arguments: [{arg: double x, value: TOL + SIZE}]}
   - {name: padded, return: int, arguments: [{arg: int a, pass: false}, {arg: int n, value: "Pad<SIZE/2>::value * a"}]}

@@ -12,21 +12,46 @@ from cwrap.analysis.signature import Shapes
 from cwrap.model.errors import Error
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
 from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, parse_dimension, walk
-from cwrap.model.text import LITERAL_OR_COMMENT
+from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
 
 _NAME = re.compile(rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*)\b(?!\s*(?:\(|::))")
 _BIT_PATTERN = re.compile(r"[~^]|(?<![&|])[&|](?![&|])|\b\d\w*[uU]")  # seeds and masks mean to wrap, as in C
 
 
+def _names(text: str) -> list[str]:
+    return [match["name"] for match in _NAME.finditer(text) if match["name"]]
+
+
 def bare_names(text: str, variables: Mapping[str, str], c_names: CNames) -> list[str]:
     """The arguments and dimensions that `text` names without their `arg_`."""
-    found = [match["name"] for match in _NAME.finditer(text) if match["name"]]
-    return [name for name in found if variables.get(name, name) != name and name not in c_names.listed]
+    return [name for name in _names(text) if variables.get(name, name) != name and name not in c_names.listed]
 
 
 def with_variables(text: str, variables: Mapping[str, str]) -> str:
     """`text` with `arg_` put before the bare name of each argument and dimension."""
     return _NAME.sub(lambda match: variables.get(match["name"] or "", match[0]), text.strip())
+
+
+def may_be_other_than_a_value(name: str, text: str) -> bool:
+    """Whether `text` seems to use the name as a type, or to declare it in a lambda."""
+    as_type = rf"\b(?:struct|enum|union)\s+{name}\b|\bsizeof\s*\(\s*{name}\s*\)|\b{name}\s*[*&]+\s*[)>]|<\s*{name}\s*>"
+    as_cast = rf"(?<![\w>])\(\s*{name}\s*\)\s*[\w(]"
+    return re.search(rf"{as_type}|{as_cast}|\b{name}\s*\{{|\]\s*\(.*\{{", bare_code(text), re.DOTALL) is not None
+
+
+def default_with_variables(text: str, binding: Binding, shapes: Shapes, c_names: CNames) -> str:
+    """As with_variables, except that a listed constant is C's, and so is the name of the argument itself."""
+    variables = {
+        name: shapes.variables[name]
+        for name in bare_names(text, shapes.variables, c_names)
+        if shapes.variables[name] != binding.variable and not may_be_other_than_a_value(name, text)
+    }
+    in_doubt = {inference.name for inference in shapes.inferences if inference.in_doubt}
+    for name in variables:
+        if name in c_names.constants and name not in in_doubt:
+            hint = f"for the argument, write {variables[name]}; for the constant, list it under `constants`"
+            raise Error(f"'{name}' is both an argument and a constant of C's", hint=hint)
+    return with_variables(text, variables) if variables else text
 
 
 def _root(node: Expression) -> str:
@@ -84,9 +109,13 @@ def _plain_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expressi
 
 def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNames) -> Expression | None:
     default = binding.default
-    if default and default.literal is None:  # in a default, a bare name is C's own
-        is_plain = not bare_names(default.text, shapes.variables, c_names)
-        return _plain_arithmetic(default.text, bindings, shapes) if is_plain else None
+    if default and default.literal is None:
+        try:
+            text = default_with_variables(default.text, binding, shapes, c_names)
+        except Error:  # reported when the argument is unpacked
+            return None
+        names_c_constant = any(shapes.variables.get(name, name) != name for name in _names(text))
+        return None if names_c_constant else _plain_arithmetic(text, bindings, shapes)
     text = binding.argument.get(VALUE)
     if text and binding.integer:
         return integer_expression(text, bindings, shapes)

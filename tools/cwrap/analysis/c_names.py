@@ -1,6 +1,6 @@
 """What is known of C's names: what the declaration lists, and guesses from the text of its headers and C++.
 
-A wrong guess gives a compiler error or a warning, never a wrong result.
+A wrong guess gives an error or a warning, never a wrong result.
 """
 
 from __future__ import annotations

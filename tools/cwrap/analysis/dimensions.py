@@ -112,22 +112,22 @@ class _Dimensions:
         """Whether the compiler must say if a dimension that is no argument is one of C's constants."""
         if inference.variable in self.by_variable:
             return False
-        name, source, warn = inference.name, self.bindings[inference.sources[0].array], self.around.report.warn
+        name, source, report = inference.name, self.bindings[inference.sources[0].array], self.around.report
         list_or_rename = f"if it is that constant, write `constants: [int {name}]`; if not, rename the dimension"
         if name.islower():
             if name in self.c_names.constants:
                 message = f"'{name}' takes any length here, though C has a constant of that name"
-                warn(message, source.argument.at, list_or_rename)
+                report.error(message, source.argument.at, list_or_rename)
             return False
         if not name[0].isalpha():
             return False
         if name in self.c_names.scopes or name in names_in(self.option.get("before_arg_assign", "")):
             message = f"'{name}' takes any length here, though C++ has something else of that name"
-            warn(message, source.argument.at, "rename the dimension")
+            report.warn(message, source.argument.at, "rename the dimension")
             return False
         if self.around.conventions.traces and source.nullable and name in self.c_names.mentioned:
             message = f"while tracing, '{name}' is 0 when its arrays are None, even if it is a constant of C's"
-            warn(message, source.argument.at, list_or_rename)
+            report.error(message, source.argument.at, list_or_rename)
         return True
 
     def may_give(self, axis: Axis, in_items: set[str]) -> bool:

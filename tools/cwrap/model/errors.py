@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cwrap.model.location import Location
 
 EXCERPT_WIDTH = 160
+_DIGITS = re.compile(r"\d+")
 _INVISIBLE = re.compile("[\xa0\u2000-\u200d\u202f\u2060\u3000]")
 
 
@@ -103,11 +104,6 @@ class Report:
     def warn(self, message: str, at: Location | None, hint: str | None = None) -> None:
         self._faults[Fault(message, at, hint, "warning")] = None
 
-    def escalate(self, fault: Fault) -> None:
-        """Makes an error of what was given as a warning."""
-        self._faults.pop(fault._replace(severity="warning"), None)
-        self.add(Error.of([fault]))
-
     def add(self, error: Error, fallback: Location | None = None) -> None:
         for fault in error.placed(fallback).faults:
             self._faults[fault] = None
@@ -133,6 +129,22 @@ def suggest(word: str, choices: Iterable[str]) -> str | None:
     abbreviated = [choice for choice in by_lower if len(word) > 3 and _abbreviates(word, choice)]
     near = sorted(abbreviated, key=len) or difflib.get_close_matches(word[:80].lower(), by_lower, n=1, cutoff=0.7)
     return f"did you mean '{by_lower[near[0]]}'?" if near else None
+
+
+def suggest_type(word: str, choices: Iterable[str]) -> str | None:
+    """As suggest, but only for a misspelling: `int128_t` and `ulong` are types of their own."""
+    bits = _DIGITS.findall(word)
+    alike = [choice for choice in choices if _DIGITS.findall(choice) == bits]
+    return suggest(word, [choice for choice in alike if _is_one_slip(word.lower(), choice.lower())])
+
+
+def _is_one_slip(word: str, choice: str) -> bool:
+    """Whether they differ by a letter or two, or by a swap. A first letter more or less says another sign or width."""
+    if word != choice and (word.endswith(choice) or choice.endswith(word)):
+        return False
+    shared = sum(block.size for block in difflib.SequenceMatcher(None, word[:80], choice).get_matching_blocks())
+    has_same_start = word[:1] == choice[:1] or word[:2] == choice[1::-1]
+    return has_same_start and len(word) + len(choice) - 2 * shared <= 2
 
 
 def suggest_or_list(word: str, choices: Iterable[str]) -> str:

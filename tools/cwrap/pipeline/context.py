@@ -34,7 +34,7 @@ class Context:
         self.lineup = lineup
         self.report = report
         self.active = [each for each in lineup.entries if each.plugin.targets is None or target in each.plugin.targets]
-        self.editor = Editor(lineup.keys, report)
+        self.editor = Editor(lineup.keys)
         self.kinds = KindTable(self)
         self.c_names = CNames()
         self.exceptions: set[str] = set()  # the module's own

@@ -45,7 +45,7 @@ def group(wrappers: list[Wrapper], ctx: Context) -> list[Function]:
     result = list(functions.values())
     users_code = " ".join([ctx.c_names.code, *(each.signature.option.cname for each in wrappers)])
     _name(result, set(_LIKE_OURS.findall(users_code)))
-    _warn_of_unreachable(result, ctx.report)
+    _check_reachable(result, ctx.report)
     return result
 
 
@@ -87,14 +87,16 @@ def _shadows(earlier: Signature, later: Signature) -> bool:
     )
 
 
-def _warn_of_unreachable(functions: list[Function], report: Report) -> None:
+def _check_reachable(functions: list[Function], report: Report) -> None:
     seen: dict[tuple[str, str | None], Signature] = {}
     for function in functions:
         signatures = function.signatures
         first = signatures[0]
-        if (other := seen.setdefault((function.full_name, first.condition), first)) is not first:
+        is_conditional = function.wrappers[0].declaration.conditional  # as in the two branches of an `#if`
+        if not is_conditional and (other := seen.setdefault((function.full_name, first.condition), first)) is not first:
             message = f"this '{function.name}' hides the one at {other.option.at}"
-            report.warn(message, first.option.at, "a function with `only_register` cannot be overloaded")
+            hint = "a function with `only_register` cannot be overloaded: remove one, or change its `python_name`"
+            report.error(message, first.option.at, hint)
         for number, signature in enumerate(signatures[1:], 1):
             if earlier := next((each for each in signatures[:number] if _shadows(each, signature)), None):
                 hint = f"the one at {earlier.option.at} takes the same counts, keywords, types and dtypes"

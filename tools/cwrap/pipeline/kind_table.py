@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from cwrap.analysis.kind import Kind
 from cwrap.model.ctype import CType, parse_type
-from cwrap.model.errors import Error, suggest
+from cwrap.model.errors import Error, suggest, suggest_type
 from cwrap.model.location import Location
 from cwrap.model.nodes import TypeEntry
 from cwrap.model.scalars import SCALARS
@@ -37,6 +37,7 @@ class KindTable:
         self.ctx = ctx
         self.known: dict[CType, Kind | None] = {}
         self._suppliers = [entry for entry in ctx.active if overrides(entry.plugin, "get_type")]
+        self.supplied: list[tuple[str, Type]] = []  # with the plugin's name, for a compiler's error in its C++
         self._resolving: list[CType] = []
 
     def find(self, ctype: CType, at: Location) -> Kind | None:
@@ -79,7 +80,7 @@ class KindTable:
             return f"say which it is: `types: {{{ctype.base}: complex128}}`, or `complex64`"
         # Another count of stars is another type, unless it is that of a declared one.
         alike = [name for name in (*SCALARS, "const char*") if name.count("*") == ctype.pointers]
-        return suggest(ctype.name, [*self.ctx.module.types, *alike])
+        return suggest_type(ctype.name, alike) or suggest(ctype.name, self.ctx.module.types)
 
     def _resolve(self, ctype: CType, at: Location) -> Kind | None:
         claims: list[Claim] = []
@@ -93,6 +94,7 @@ class KindTable:
             return chosen
         if not isinstance(chosen, Type):
             raise Error(f"{entry.name}.get_type returned {chosen!r}", at, "return a cwrap.Type or None")
+        self.supplied.append((entry.name, chosen))
         if chosen.via is None:
             return ObjectKind(ctype, chosen)
         scalar = self.require(parse_type(chosen.via), at)

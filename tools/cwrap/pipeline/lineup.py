@@ -34,7 +34,7 @@ def _replaced(outside: Sequence[Entry], essential: Collection[str], report: Repo
         for name in entry.plugin.replaces:
             if name in essential:
                 message = f"the plugin {entry.name} cannot replace {name}, which every wrapper needs"
-                report.warn(message, entry.at, "remove it from `replaces`; a plugin may still take over its keys")
+                report.error(message, entry.at, "remove it from `replaces`; a plugin may still take over its keys")
             else:
                 names.add(name)
     return names
@@ -55,7 +55,7 @@ class Lineup:
         # One that replaces its own name means the built-in of that name.
         outside = [each for each in outside if each.name not in replaced or each.name in each.plugin.replaces]
         others = [entry for entry in _ordered([*first, *outside, *last]) if not entry.built_in]
-        _warn_of_running_last(others, last, report)
+        _refuse_running_last(others, last, report)
         self.entries = _placed(others, first, report) + last
         self.rewriting, self.keyed = built_ins.rewriting, built_ins.keyed
         self.keys: KeyTable = {place: Keys() for place in PLACES}
@@ -84,11 +84,12 @@ def _precedes(first: Plugin, second: Plugin) -> bool:
     return name_of(second) in first.before or name_of(first) in second.after
 
 
-def _warn_of_running_last(others: list[Entry], last: list[Entry], report: Report) -> None:
+def _refuse_running_last(others: list[Entry], last: list[Entry], report: Report) -> None:
     for entry in others:
         for name in [each.name for each in last if each.name in entry.plugin.after]:
             message = f"the plugin {entry.name} cannot run after {name}, which needs the code of all plugins"
-            report.warn(message, entry.at, "for code after the call, use Phase.CHECK_RESULT or Phase.AFTER_CALL")
+            hint = "remove it from `after`; for code after the call, use Phase.CHECK_RESULT or Phase.AFTER_CALL"
+            report.error(message, entry.at, hint)
 
 
 def _latest_places(others: list[Entry], names: list[str]) -> list[int]:
@@ -112,8 +113,8 @@ def _placed(others: list[Entry], built_in: list[Entry], report: Report) -> list[
         earliest = max(bounds, default=0)
         if earliest > places[number]:
             wish = f"before {names[places[number]]} and after {names[earliest - 1]}"
-            hint = "the built-in plugins keep their order, so its `before` is ignored"
-            report.warn(f"the plugin {entry.name} cannot run {wish}", entry.at, hint)
+            hint = "the built-in plugins keep their order, so remove one of the two from `before` or `after`"
+            report.error(f"the plugin {entry.name} cannot run {wish}", entry.at, hint)
             places[number] = earliest
     merged = []
     for position in range(len(built_in) + 1):

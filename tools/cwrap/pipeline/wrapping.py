@@ -33,9 +33,8 @@ class _Draft:
             if signature is None:
                 return
             wrapper = Wrapper(declaration, signature, ctx)
-        except Exception as error:  # only a value that a plugin has forced on a key can cause one
-            if not ctx.editor.blame(option):
-                report.add(crash(f"analysing '{option.name}'", error, option.at))
+        except Exception as error:  # only a value that a plugin has forced on a node can cause one
+            report.add(crash(f"analysing '{option.name}'", error, option.at))
             return
         for entry in plugins:
             yield
@@ -47,7 +46,7 @@ class _Draft:
                 report.add(error, option.at)
             except Exception as error:
                 only_stumbled = self.has_fault or report.error_count > errors_before
-                if not only_stumbled and not (entry.built_in and ctx.editor.blame(option)):
+                if not only_stumbled:
                     report.add(crash(f"the plugin {entry.name}", error, option.at))
                 return
         yield
@@ -59,7 +58,7 @@ class _Draft:
 
 
 def make_wrappers(ctx: Context) -> list[Wrapper]:
-    """Those without a fault."""
+    """Builds a wrapper for each overload. One with an error is reported and left out."""
     plugins = _working_on_wrappers(ctx)
     overloads = [(declaration, option) for declaration in ctx.module.declarations for option in declaration.options]
     # Other plugins may count on one wrapper being finished before the next is begun.

@@ -31,7 +31,7 @@ def scan(source: Source, report: Report) -> Iterator[Piece]:
 
     if source.text.lstrip().startswith(FENCES):
         at = Location(source, next(number for number, line in enumerate(lines, 1) if line.strip()), 1)
-        report.warn("this Markdown fence is taken for C++", at, "remove the fences")
+        report.error("this Markdown fence is taken for C++", at, "remove the fences")
     for index, line in enumerate(lines):
         word = line.strip()
         if word not in (BLOCK_START, BLOCK_END) and (opened or word.split(maxsplit=1)[:1] != [INCLUDE]):

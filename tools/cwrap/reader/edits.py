@@ -12,7 +12,7 @@ from types import MappingProxyType
 from typing import Any
 
 from cwrap.model.ctype import parse_declarator, parse_type
-from cwrap.model.errors import Error, Fault, Report
+from cwrap.model.errors import Error, Fault, Report, located_at
 from cwrap.model.keys import Code, Key, KeyTable, Place
 from cwrap.model.location import Location, is_quoted, place_of
 from cwrap.model.nodes import Argument, Declaration, Module, Node, Option, TypeEntry
@@ -72,11 +72,10 @@ def _calling_line() -> str:
 
 
 class Editor:
-    def __init__(self, table: KeyTable, report: Report) -> None:
-        self.table, self.report = table, report
+    def __init__(self, table: KeyTable) -> None:
+        self.table = table
         self.author = ""  # the plugin that is running
         self.spent: dict[Key, str] = {}  # keys that only a rewriting acts on, once that plugin has run
-        self._doubts: list[tuple[Location, Fault]] = []  # each warning of a wrong value, with its node's place
         self._unplaced: set[Location] = set()  # where new arguments stand until a function takes them
         for keys in table.values():
             keys.revise = self.revise
@@ -97,14 +96,6 @@ class Editor:
             return self._revised(node, changes)
         except Error as error:
             raise Error.of(self._signed(error.placed(node.at).faults)) from None
-
-    def blame(self, option: Option) -> bool:
-        """After a crash: makes errors of the wrong values that plugins have set on the option. False if none has."""
-        places = {option.at, *(each.at for each in option.arguments)}
-        faults = [fault for at, fault in self._doubts if at in places]
-        for fault in faults:
-            self.report.escalate(fault)
-        return bool(faults)
 
     def _signed(self, faults: Iterable[Fault]) -> list[Fault]:
         signature = f"in the plugin {self.author}{_calling_line()}"
@@ -142,24 +133,15 @@ class Editor:
         return specialised(revised, revised.dtype) if isinstance(revised, Option) and revised.dtype else revised
 
     def _read(self, key: Key, value: Any, node: Node) -> Any:
-        """The first release took any value, so a wrong one is a warning for as long as it does no harm."""
         at = node.where(key.name)
-        if key in self.spent and value != node.get(key):
-            owner = self.spent[key]
-            late = Fault(f"`{key.name}` has no effect, since {owner} has run", at, f'set `before = ("{owner}",)`')
-            (late,) = self._signed([late])
-            self.report.warn(late.message, late.at, late.hint)
+        if (owner := self.spent.get(key)) and value != node.get(key):
+            raise Error(f"`{key.name}` has no effect, since {owner} has run", at, f'set `before = ("{owner}",)`')
         if _is_untyped(key.type):
             return value
         if key.type == bool | Code and isinstance(value, str | int) and not isinstance(value, bool):
             return False if value == 0 else _as_scalar(value, at)  # Python has flags of its own, so "true" is C++
-        try:
+        with located_at(at):
             read = read_value(key, _as_tree(value, at))
-        except Error as error:
-            for fault in self._signed(error.placed(at).faults):
-                self.report.warn(fault.message, fault.at, fault.hint)
-                self._doubts.append((node.at, fault))
-            return value
         return value if not isinstance(value, str) and _is_same(value, read) else read
 
     def _attribute(self, node: Node, name: str, value: Any) -> Any:

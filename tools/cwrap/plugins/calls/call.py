@@ -11,7 +11,7 @@ from cwrap.pipeline.invocation import Invocation, Passed
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.expressions import guarded, warn_of_bare_names
+from cwrap.plugins.calls.expressions import check_bare_names, guarded
 
 CAST_CONST = Key(
     "cast_const",
@@ -33,7 +33,7 @@ def callee_of(invocation: Invocation, signature: Signature) -> str:
 
 
 def written_argument(passed: Passed, wrapper: Wrapper) -> str:
-    warn_of_bare_names(passed.written, wrapper, passed.at)
+    check_bare_names(passed.written, wrapper, passed.at)
     return guarded(passed.written, wrapper, passed.what)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cwrap.analysis.arithmetic import bare_names
+from cwrap.analysis.arithmetic import bare_names, may_be_other_than_a_value
 from cwrap.analysis.binding import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
@@ -26,15 +26,28 @@ def require_result(wrapper: Wrapper, written: str, at: Location) -> None:
         raise Error("there is no `result`: the function returns void", at, "add `return: int`")
 
 
-def warn_of_bare_names(text: str, wrapper: Wrapper, at: Location) -> None:
-    """For `CONSTANT`, `pass`, `default` and messages, where a bare name is C's own."""
-    variables, body = wrapper.signature.shapes.variables, wrapper.body
-    for name in bare_names(text, variables, wrapper.ctx.c_names):
-        in_hooks = body.names_used(each for each in body.statements if each.stage in _HOOK_STAGES)
-        is_ours = name in ("self", "result") or (wrapper.signature.runs_on_gpu and name in GPU_LOCALS)
-        if not is_ours and name not in in_hooks:  # else it may be a local
-            hint = f"for the argument or dimension, write {variables[name]}"
-            wrapper.ctx.warn(f"'{name}' is looked up in C here", at, hint)
+def _ambiguous_names(text: str, wrapper: Wrapper) -> list[str]:
+    """The bare names of arguments and dimensions in `text`, but for those that may be locals of the wrapper."""
+    signature, body = wrapper.signature, wrapper.body
+    found = bare_names(text, signature.shapes.variables, wrapper.ctx.c_names)
+    if not found:
+        return []
+    locals_ = body.names_used(each for each in body.statements if each.stage in _HOOK_STAGES)
+    locals_.update(("self", "result"), GPU_LOCALS if signature.runs_on_gpu else ())
+    return [name for name in found if name not in locals_]
+
+
+def check_bare_names(text: str, wrapper: Wrapper, at: Location) -> None:
+    """For `CONSTANT`, `pass`, `copy` and messages. There C's `y1` or `index` would pass for the argument."""
+    shapes, report = wrapper.signature.shapes, wrapper.ctx.report
+    for name in _ambiguous_names(text, wrapper):
+        message = f"'{name}' is looked up in C here"
+        hint = f"for the argument or dimension, write {shapes.variables[name]}"
+        may_be_that_constant = any(each.name == name and each.in_doubt for each in shapes.inferences)
+        if may_be_that_constant or may_be_other_than_a_value(name, text):
+            report.warn(message, at, hint)
+        else:
+            report.error(message, at, f"{hint}; for C's own, write `::{name}`, or list it under `constants`")
 
 
 def guarded(text: str, wrapper: Wrapper, what: str) -> str:

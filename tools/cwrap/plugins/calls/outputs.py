@@ -15,7 +15,7 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import Allocate
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
-from cwrap.plugins.calls.expressions import warn_of_bare_names
+from cwrap.plugins.calls.expressions import check_bare_names
 from cwrap.plugins.types.handles import HandleKind
 
 
@@ -47,7 +47,7 @@ def _allocate_array(wrapper: Wrapper, binding: Binding, kind: ArrayKind) -> None
         arguments.append(f"{first.view}.batch_shape()")
         needs.append(first.view)
     if binding.defaults_to_zeros:
-        warn_of_bare_names(kind.written, wrapper, binding.argument.at)
+        check_bare_names(kind.written, wrapper, binding.argument.at)
         code = kind.declare_or_zeros(binding, arguments)
     elif binding.skippable:
         code = kind.declare_unless_skipped(binding, arguments)
@@ -81,10 +81,17 @@ def _declare_scalar(wrapper: Wrapper, binding: Binding) -> None:
         wrapper.body.add(Stage.ALLOCATE, code, at, provides=(binding.variable,), located=True)
         return
     wrapper.body.add(Stage.ALLOCATE, f"{kind.cpp} {binding.variable}{{}};", at, provides=(binding.variable,))
-    if (kind.travel and kind.travel.form == "char") or (binding.integer and binding.integer.bits == 8):
-        buffer = f"{binding.argument.ctype.base} {binding.argument.name}[n]"
+    _refuse_single_byte(wrapper, binding)
+
+
+def _refuse_single_byte(wrapper: Wrapper, binding: Binding) -> None:
+    """In C, a pointer to a byte is nearly always a buffer."""
+    kind, argument = binding.kind, binding.argument
+    is_byte = (kind.travel and kind.travel.form == "char") or (binding.integer and binding.integer.bits == 8)
+    if is_byte and not argument.ctype.reference and argument.generic is None:
+        buffer = f"{argument.ctype.base} {argument.name}[n]"
         hint = f"for a buffer, give it a shape, as in `{buffer}`; for one byte, add `value: 0`"
-        wrapper.ctx.warn(f"the output '{binding.name}' has room for one byte", at, hint)
+        wrapper.ctx.report.error(f"the output '{binding.name}' has room for one byte", argument.at, hint)
 
 
 class Outputs(Plugin):

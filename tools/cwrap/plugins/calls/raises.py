@@ -17,7 +17,7 @@ from cwrap.model.text import LITERAL_OR_COMMENT, names_in, string_literal
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.expressions import require_result, warn_of_bare_names
+from cwrap.plugins.calls.expressions import check_bare_names, require_result
 
 _TEXT = re.compile(r"(?:[^{}]|\{\{|\}\})+")
 _BRACE = re.compile(rf"{LITERAL_OR_COMMENT}|[{{}}]")
@@ -49,7 +49,7 @@ def _message(rule: Mapping[str, Any], verb: str, rule_at: Location, wrapper: Wra
         with located_at(at):
             parts = list(_message_parts(rule["message"]))
         for part in parts:
-            warn_of_bare_names(part, wrapper, at)
+            check_bare_names(part, wrapper, at)
         return parts
     if rule.get("errno"):
         return ["strerror(saved_errno)"]

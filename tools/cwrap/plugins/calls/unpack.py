@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cwrap.analysis.arithmetic import default_with_variables
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import DEFAULT
-from cwrap.model.errors import Error
+from cwrap.model.errors import Error, located_at
 from cwrap.model.location import Location
 from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage, variables_in
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.calls.expressions import value_of, warn_of_bare_names
+from cwrap.plugins.calls.expressions import check_bare_names, value_of
 
 
 class DefaultValue(NamedTuple):
@@ -30,7 +31,8 @@ def default_value(wrapper: Wrapper, binding: Binding) -> DefaultValue | None:
     if default.literal is not None:
         return DefaultValue(text, binding.argument.at)
     at = binding.argument.where(DEFAULT)
-    warn_of_bare_names(text, wrapper, at)
+    with located_at(at):
+        text = default_with_variables(text, binding, wrapper.signature.shapes, wrapper.ctx.c_names)
     return DefaultValue(
         kind.narrowed(value_of(binding, text, wrapper), binding.name), at, text, tuple(variables_in(text))
     )
@@ -39,7 +41,7 @@ def default_value(wrapper: Wrapper, binding: Binding) -> DefaultValue | None:
 def _unpack(wrapper: Wrapper, binding: Binding) -> None:
     kind = binding.kind
     if kind.array and kind.written:
-        warn_of_bare_names(kind.written, wrapper, binding.argument.at)
+        check_bare_names(kind.written, wrapper, binding.argument.at)
     provides = (binding.view, binding.variable) if binding.view else (binding.variable,)
     if binding.default and (default := default_value(wrapper, binding)):
         written = f"{kind.written}\n{default.written}" if default.written else kind.written

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
 from cwrap.model.ctype import CType
-from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.errors import Error, suggest_type
 from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration, Option
@@ -34,8 +34,8 @@ def _expand(option: Option) -> Iterator[Option]:
     for number, dtype in enumerate(dtypes):
         at = place_of(dtype, option.at)
         if dtype not in DTYPES:
-            hint = f"did you mean '{SCALARS[dtype].dtype}'?" if dtype in SCALARS else suggest_or_list(dtype, DTYPES)
-            raise Error(f"unknown dtype '{dtype}'", at, hint)
+            hint = f"did you mean '{SCALARS[dtype].dtype}'?" if dtype in SCALARS else suggest_type(dtype, DTYPES)
+            raise Error(f"unknown dtype '{dtype}'", at, hint or f"choose from: {', '.join(DTYPES)}")
         if dtype in dtypes[:number]:
             raise Error(f"the dtype {dtype} is listed twice", at, "remove one")
         yield specialised(option, str(dtype))

@@ -14,19 +14,27 @@
   }                                       \
   }
 
-// The value of Name if that is an integer constant, and otherwise `length`.
+// Runs `statement` where `cwrap_read` is a lambda that can be called only if Name is an integer constant.
 // clang-format off
-#define CWRAP_CONSTANT_OR(Name, length)                                                                \
+#define CWRAP_WITH_PROBE(Name, statement)                                                              \
   [](int64_t cwrap_length) {                                                                           \
     [[maybe_unused]] auto cwrap_probe = [](auto cwrap_p) -> decltype(Name(cwrap_p)) { throw; };        \
     struct cwrap_scope : decltype(::cwrap::dimension_names::declaring(cwrap_probe, 0)) {               \
       static int64_t cwrap_value(int64_t cwrap_otherwise) {                                            \
         auto cwrap_read = [](auto cwrap_p) -> decltype((Name) + cwrap_p) { return (Name) + cwrap_p; }; \
+        statement;                                                                                     \
         return ::cwrap::dimension_names::value_or(cwrap_read, cwrap_otherwise, 0);                     \
       }                                                                                                \
     };                                                                                                 \
     return cwrap_scope::cwrap_value(cwrap_length);                                                     \
-  }(length)
+  }
+
+// The value of Name if that is an integer constant, and otherwise `length`.
+#define CWRAP_CONSTANT_OR(Name, length) CWRAP_WITH_PROBE(Name, )(length)
+
+// Fails to compile unless Name is an integer constant.
+#define CWRAP_EXPECT_CONSTANT(Name, message) \
+  CWRAP_WITH_PROBE(Name, static_assert(::cwrap::dimension_names::is_constant<decltype(cwrap_read)>, message))(0)
 // clang-format on
 
 namespace CWRAP_HIDDEN cwrap {
@@ -60,6 +68,9 @@ template <class Lambda>
 int64_t value_or(Lambda, int64_t otherwise, long) {
   return otherwise;
 }
+
+template <class Lambda>
+constexpr bool is_constant = std::is_invocable_v<Lambda, ValueProbe>;
 
 }  // namespace dimension_names
 }  // namespace cwrap
