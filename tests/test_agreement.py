@@ -3,6 +3,8 @@
 import decimal
 import errno
 import pickle
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
@@ -150,11 +152,29 @@ def test_a_list_under_compile_and_export():
     assert torch.export.export(Model(), (x,)).module()(x).tolist() == [6.5]
 
 
-@pytest.mark.parametrize("name", ["company", "company_if"])
-def test_a_kernel_that_keeps_the_gil_runs_alone(m, array, name):
+@pytest.mark.parametrize("name", ["company", "company_if", "company_by_default"])
+def test_a_kernel_runs_alone_unless_it_is_thread_safe(m, array, name):
     zero = array(np.zeros(1, "f4"))
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: int(getattr(m, name)(zero)), range(40))) == {1}
+
+
+def test_ctrl_c_ends_the_wait_for_another_kernel():
+    m = load("torch")
+    yes, no = torch.ones(1), torch.zeros(1)
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(m.linger, yes)
+        try:
+            while not m.lingering(no):
+                time.sleep(0.001)
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.2)
+                m.linger(no)
+        finally:
+            m.lingering(yes)
+            signal.signal(signal.SIGALRM, before)
+    assert m.linger(no) == 0
 
 
 def outcome(function, *arguments):

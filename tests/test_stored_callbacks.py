@@ -8,7 +8,7 @@ import weakref
 
 import pytest
 
-from support import MODULES, assert_no_leak, generated, module_fixture, python
+from support import MODULES, assert_no_leak, faults, module_fixture, python
 
 m = module_fixture("state.yaml")
 events = module_fixture("events.yaml")
@@ -189,10 +189,21 @@ def test_complex_numbers_and_lengths_as_c99_spells_them(events):
         events.third([1, 2])
 
 
-def test_a_pointer_to_text_is_one_string(tmp_path):
+def test_a_pointer_to_text_must_say_how_many_strings(tmp_path):
     text = "types: {F: {callback: 'void(const char** names)'}}\nfunctions: [{name: f, arguments: [F g]}]"
-    with pytest.warns(UserWarning, match=r"(?s)only the first string.*const char\* names\[\]"):
-        generated(tmp_path, text)
+    assert "`const char* names[n]`, with `[1]` for one string" in faults(tmp_path, text)
+
+
+@pytest.mark.parametrize("result", ["Named", "Outer"])
+def test_a_callback_cannot_return_text_inside_a_struct(tmp_path, result):
+    text = f"""
+        types:
+          Named: {{struct: [const char* name]}}
+          Outer: {{struct: [Named inner]}}
+          F: {{callback: {result}()}}
+        functions: [{{name: f, arguments: [F g]}}]
+    """
+    assert "nothing would keep the text alive" in faults(tmp_path, text)
 
 
 def test_a_callback_that_sets_its_successor(m):

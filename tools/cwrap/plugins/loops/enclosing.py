@@ -16,6 +16,7 @@ _ONCE = {
     Stage.PREPARE,
     Stage.BEFORE_ARG_ASSIGN,
     Stage.UNPACK,
+    Stage.TAKE_TURN,
     Stage.INFER,
     Stage.CHECK_SHAPES,
     Stage.CHECK_OVERLAP,

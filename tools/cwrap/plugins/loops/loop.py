@@ -16,7 +16,7 @@ from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin, with_each_option
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.overlap import MAY_ALIAS, shared_arrays
-from cwrap.plugins.calls.gil import RELEASE_GIL, release_around_call, release_of
+from cwrap.plugins.calls.gil import release_around_call, release_of
 from cwrap.plugins.loops.declaring import declare_input, declare_output, renew_workspaces
 from cwrap.plugins.loops.enclosing import Parts, sort_statements
 from cwrap.plugins.loops.operands import operand_name
@@ -26,19 +26,16 @@ def _elements_need_python(wrapper: Wrapper) -> bool:
     body = wrapper.body
     if body.objects or any(each.kind.calls_python for each in wrapper.signature.bindings.values()):
         return True
-    return any(python_api_call(each.written) for each in body.statements if each.stage >= Stage.VALIDATE)
+    # A condition is promised no GIL. One that plainly calls Python gets it all the same.
+    return any(each.needs_gil or python_api_call(each.written) for each in sort_statements(wrapper).inside)
 
 
 def _release_gil(wrapper: Wrapper) -> None:
-    release, option = release_of(wrapper), wrapper.signature.option
     if _elements_need_python(wrapper):
         release_around_call(wrapper)
-    elif isinstance(release, str) and release:
-        wrapper.body.add(
-            Stage.COMMIT, f"loop.release_gil({release.strip()});", option.where(RELEASE_GIL), written=release
-        )
-    elif release:
-        wrapper.body.add(Stage.COMMIT, "loop.release_gil();", option.at)
+    elif release := release_of(wrapper):
+        condition = "" if release is True else release
+        wrapper.body.add(Stage.COMMIT, f"loop.release_gil({condition});", wrapper.signature.option.at)
 
 
 def _guard_writes(wrapper: Wrapper, loop: Loop) -> None:

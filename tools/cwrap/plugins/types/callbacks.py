@@ -7,7 +7,7 @@ from collections.abc import Hashable
 
 from cwrap.analysis.arithmetic import with_variables
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.keys import KEEP_ALIVE
+from cwrap.analysis.keys import CONVENTION, KEEP_ALIVE
 from cwrap.analysis.kind import Kind, Spellings, is_null_word
 from cwrap.analysis.ownership import is_stored_callback
 from cwrap.model.ctype import CType, Declarator, parse_type
@@ -21,9 +21,11 @@ from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.calls.fortran import FORTRAN_CONVENTIONS
 from cwrap.plugins.calls.handles import freeing_on_success, holder_of_callbacks
 from cwrap.plugins.calls.pointers import slots_of
-from cwrap.plugins.types.callback_parameters import describe_parameter, parse_parameter
+from cwrap.plugins.types.callback_holders import Holders, holders_of_callbacks
+from cwrap.plugins.types.callback_parameters import ParameterReader, parse_parameter
 
 CALLBACK = Key("callback", on="type", type=Code, doc="The C signature of a callback: `double(double x, void* data)`.")
 USERDATA = Key(
@@ -54,6 +56,28 @@ def _userdata(entry: TypeEntry, parameters: list[Declarator], variables: dict[st
     return variables[text]
 
 
+def _check_result(kind: Kind, ctype: CType, convention: str) -> None:
+    if kind.can_be_null and ctype.pointers:
+        raise Error(f"a callback cannot return a '{ctype}'", hint="nothing would keep the memory alive")
+    if kind.points_to_host:
+        hint = "nothing would keep the text alive: leave that field out of `struct`, or make it a `char` array"
+        raise Error(f"a callback cannot return a '{ctype}', which points to text", hint=hint)
+    is_complex = kind.number is not None and kind.number.kind == "complex"
+    if convention in FORTRAN_CONVENTIONS and (ctype.base == "char" or (is_complex and convention != "fortran")):
+        hint = f"it comes back through a hidden first argument: write `void({ctype} result[1], ...)`"
+        raise Error(f"under `convention: {convention}`, a callback cannot return a '{ctype}'", hint=hint)
+
+
+def _returned(kind: Kind, convention: str) -> str:
+    """The C++ for what the function that C calls returns."""
+    if convention in FORTRAN_CONVENTIONS and kind.number:
+        if kind.number.is_whole:
+            return "int64_t(result)"  # right for an INTEGER or a LOGICAL of any size
+        if convention == "f2c" and kind.number.dtype == "float32":
+            return "double(result)"
+    return "result"
+
+
 class CallbackKind(BaseKind):
     headers = ("cwrap/python/callbacks.h",)
     holds_gil = True
@@ -61,7 +85,8 @@ class CallbackKind(BaseKind):
     can_be_kept = False
     calls_python = True
 
-    def __init__(self, entry: TypeEntry, ctx: Context) -> None:
+    def __init__(self, entry: TypeEntry, ctx: Context, convention: str = "c") -> None:
+        self.entry, is_fortran = entry, convention in FORTRAN_CONVENTIONS
         match = _SIGNATURE.fullmatch(entry.get(CALLBACK).strip())
         if not match:
             raise Error("this is not a C signature", hint="write `double(double x, void* data)`")
@@ -71,15 +96,14 @@ class CallbackKind(BaseKind):
         self.userdata = _userdata(entry, parameters, variables)
         sizes = [size for each in parameters if each.shape for size in each.shape.dimensions]
         hidden = {size.name for size in sizes if isinstance(size, Name)} | {entry.get(USERDATA, "")}
-        self.parameters = [
-            describe_parameter(each, text, each.name in hidden, variables, entry.at, ctx)
-            for each, text in zip(parameters, texts, strict=True)
-        ]
+        reader = ParameterReader(parameters, hidden, is_fortran, entry.at, ctx)
+        self.parameters = [reader.describe(each, text) for each, text in zip(parameters, texts, strict=True)]
         self.variables = variables
         result = parse_type(match[1])
         self.result = None if result.name == "void" else ctx.kind(result, entry.at)
-        if self.result and (self.result.can_be_null and result.pointers):
-            raise Error(f"a callback cannot return a '{result}'", hint="nothing would keep the memory alive")
+        if self.result:
+            _check_result(self.result, result, convention)
+        self.returned = _returned(self.result, convention) if self.result else ""
         self.on_error = entry.get(ON_ERROR, "").strip()
         self.cpp = entry.ctype.name
         self.has_complex = any("complex" in each.base.lower() for each in (result, *(p.ctype for p in parameters)))
@@ -120,7 +144,7 @@ class CallbackKind(BaseKind):
         lines = [f"{invoke}, [&](cwrap::Invocation& call) {{", *(indent(step) for step in steps if step), "});"]
         if self.result:
             first_value = f" = {self.on_error}" if self.on_error else "{}"
-            return [f"{self.result.cpp} result{first_value};", *lines, "return result;"]
+            return [f"{self.result.cpp} result{first_value};", *lines, f"return {self.returned};"]
         if self.on_error:
             telling = f"if (!has_run) (void)({with_variables(self.on_error, self.variables)});"
             return [f"bool has_run = {lines[0]}", *lines[1:], telling]
@@ -172,12 +196,6 @@ class CallbackKind(BaseKind):
         return f"{attribute_of(binding)}{cpp} {binding.variable} = {pointer};"
 
 
-def _is_callback(ctype: CType, ctx: Context) -> bool:
-    """TypeEntries has found the kind of each entry of `types`, under the spelling that it has there."""
-    entry = ctx.entry_for(ctype)
-    return entry is not None and isinstance(ctx.kinds.known.get(entry.ctype), CallbackKind)
-
-
 def _hands_over_userdata(wrapper: Wrapper, callbacks: list[Binding]) -> bool:
     option = wrapper.signature.option
     texts = [value for node in (option, *option.arguments) for value in node.values.values() if isinstance(value, str)]
@@ -213,7 +231,6 @@ def _await_callbacks(wrapper: Wrapper) -> None:
 
 class Callbacks(Plugin):
     keys = (CALLBACK, USERDATA, ON_ERROR)
-    _stores_any: bool | None = None
 
     def get_type(self, ctype: CType, ctx: Context) -> Kind | None:
         entry = ctx.entry_for(ctype)
@@ -222,13 +239,6 @@ class Callbacks(Plugin):
         with located_at(entry.where(CALLBACK)):
             return CallbackKind(entry, ctx)
 
-    def _module_stores_any(self, ctx: Context) -> bool:
-        if self._stores_any is None:
-            options = (option for declaration in ctx.module.declarations for option in declaration.options)
-            kept = (each for option in options for each in option.arguments if each.get(KEEP_ALIVE))
-            self._stores_any = any(_is_callback(each.ctype, ctx) for each in kept)
-        return self._stores_any
-
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature, body = wrapper.signature, wrapper.body
         callbacks = [each for each in signature.bindings.values() if each.kind.calls_python and each.is_given]
@@ -236,9 +246,13 @@ class Callbacks(Plugin):
         for binding in callbacks:
             kind, at = binding.kind, binding.argument.at
             assert isinstance(kind, CallbackKind)
+            if option.get(CONVENTION) in FORTRAN_CONVENTIONS:  # Python sees the same, but Fortran passes it otherwise
+                with located_at(at):
+                    kind = CallbackKind(kind.entry, wrapper.ctx, option.get(CONVENTION))
             code = kind.declaration(binding, signature.name, ticket)
             body.add(Stage.UNPACK, code, at, provides=(binding.variable,), written=kind.written)
             if not is_stored_callback(binding):
                 body.add(Stage.CHECK_RESULT, _raising(f"callback_{binding.stem}", wrapper), at)
-        if wrapper.invocation and wrapper.ctx.target in PYTHON_TARGETS and self._module_stores_any(wrapper.ctx):
+        stores_any = holders_of_callbacks(wrapper.ctx) is not Holders.NONE
+        if wrapper.invocation and wrapper.ctx.target in PYTHON_TARGETS and stores_any:
             _await_callbacks(wrapper)

@@ -49,8 +49,6 @@ inline void* allocate_aligned(size_t, size_t bytes) { return malloc(bytes); }
 class Mutex {
  public:
   void create() { new (storage_) std::mutex; }
-  void destroy() { get().~mutex(); }
-  bool try_lock() { return get().try_lock(); }
   void lock() { get().lock(); }
   void unlock() { get().unlock(); }
 
@@ -68,9 +66,15 @@ class Mutex {
 
 namespace CWRAP_HIDDEN cwrap {
 
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) && (__GNUC__ >= 11 || __clang_major__ >= 14)
+using Thread = const void*;
+CWRAP_INLINE Thread this_thread() { return __builtin_thread_pointer(); }  // one instruction, and each call needs it
+inline bool is_this_thread(Thread thread) { return thread == this_thread(); }
+#else
 using Thread = pthread_t;
 inline Thread this_thread() { return pthread_self(); }
 inline bool is_this_thread(Thread thread) { return pthread_equal(thread, this_thread()); }
+#endif
 inline int in_forked_child(void (*action)()) { return pthread_atfork(nullptr, nullptr, action); }
 inline void sleep_a_millisecond() { usleep(1000); }
 
@@ -95,12 +99,10 @@ inline void* allocate_aligned(size_t alignment, size_t bytes) {
   return posix_memalign(&block, alignment, bytes) ? nullptr : block;
 }
 
-// It may lie in memory that Python allocated, so it has no constructor or destructor.
+// It has no constructor, so that a forked child can create it again, and no destructor, so that it outlasts exit.
 class Mutex {
  public:
   void create() { pthread_mutex_init(&mutex_, nullptr); }
-  void destroy() { pthread_mutex_destroy(&mutex_); }
-  bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
   void lock() { pthread_mutex_lock(&mutex_); }
   void unlock() { pthread_mutex_unlock(&mutex_); }
 

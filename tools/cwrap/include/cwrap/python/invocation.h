@@ -2,6 +2,8 @@
 #pragma once
 #include "handles.h"
 #include "memory.h"
+// After Python.h:
+#include "../core/stack.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -17,6 +19,8 @@ class Invocation : public Arguments {
         own_{wrapper, "", {}, nullptr, nullptr, &entries_} {}
 
   void run(std::initializer_list<Object> arguments) {
+    if (is_stack_nearly_full()) cwrap::fail("RecursionError", "callbacks are nested too deeply for the C stack");
+    ModuleTurn::Pause pause;  // the Python function may wait for a thread that calls the module
     [[maybe_unused]] ModuleUnlock unlocked;
     result_ = PyObject_Call(function_.get(), Object(tuple(arguments)).get(), nullptr);
     returned_ = result_.get();
@@ -33,8 +37,10 @@ class Invocation : public Arguments {
 // Runs `action` with the GIL, on any thread, unless Python is gone. What C or Python had noted of an error stays.
 template <class Action>
 void with_python(Action action) noexcept {
-  if (!Py_IsInitialized() && !PyGILState_GetThisThreadState()) return;
+  const bool is_c_thread = !PyGILState_GetThisThreadState();
+  if (is_c_thread && !Py_IsInitialized()) return;
   int saved_errno = errno;
+  if (is_c_thread) is_callback_on_c_thread = true;
   unless_ended([&] {
     PyGILState_STATE state = PyGILState_Ensure();
     {
@@ -45,6 +51,7 @@ void with_python(Action action) noexcept {
     }
     PyGILState_Release(state);
   });
+  if (is_c_thread) is_callback_on_c_thread = false;
   errno = saved_errno;
 }
 
@@ -92,7 +99,8 @@ class LentHandles {
 template <class T>
 class LentArray {
  public:
-  LentArray(const Reporter& reporter, const void* data, Lengths lengths) : data_(data) {
+  // Fortran's array is the transpose of one in C order, whose `lengths` are its own in reverse.
+  LentArray(const Reporter& reporter, const void* data, Lengths lengths, bool is_transposed = false) : data_(data) {
     if (!data) {
       object_ = Object::borrow(Py_None);
     } else if (std::is_void_v<T> && std::is_const_v<T>) {
@@ -100,7 +108,8 @@ class LentArray {
     } else {
       memory_ = array_over(reporter, Traits<T>::element, lengths, nullptr, bytes_);
       memcpy(numpy::fields_of(memory_.get()).data, data, bytes_);
-      object_ = PyObject_CallMethod(memory_.get(), "view", nullptr);  // a view cannot be resized
+      object_ = PyObject_CallMethod(memory_.get(), is_transposed ? "transpose" : "view",
+                                    nullptr);  // a view cannot be resized
       if (std::is_const_v<T>) const_cast<numpy::Fields&>(numpy::fields_of(object_.get())).flags &= ~numpy::kWritable;
     }
   }

@@ -57,6 +57,7 @@ class Stored : public Held {
     if (function == Py_None && site.nullable) return nullptr;
     if (!PyCallable_Check(function)) frame.fail_type(index, "callable", function);
     Visitors::watch();
+    c_has_stored_callbacks = true;
     Stored* known = may_share ? find(site, ticket) : nullptr;
     if (known && known->holder_ && known->function_.get() == function) return known;
     Stored& made = frame.hold<Stored>(index);
@@ -86,14 +87,12 @@ class Stored : public Held {
   CWRAP_SHARED int thunk(const Reporter& reporter) {
     for (Stored* each = bucket(ticket_); each && thunk_ < 0; each = each->next_in_bucket_)
       if (each->is_for(*site_, ticket_)) thunk_ = each->thunk_;
-    for (int tries = 0; thunk_ < 0; tries++) {
-      if (tries == StoredSite::kThunks)
-        reporter.fail("RuntimeError", "C can store %d callables for %s at a time, since its type has no `userdata`",
-                      StoredSite::kThunks, reporter.name(parameter));
-      int next = site_->last_thunk = (site_->last_thunk + 1) % StoredSite::kThunks;
-      if (!site_->by_thunk[next]) site_->by_thunk[thunk_ = next] = ticket_;
-    }
-    return thunk_;
+    if (thunk_ >= 0 || take_free_thunk()) return thunk_;
+    // Handles in cycles hold their thunks until the collector runs, and it does not know that thunks are scarce.
+    Object(PyObject_CallMethod(Object(PyImport_ImportModule("gc")).get(), "collect", nullptr));
+    if (take_free_thunk()) return thunk_;
+    reporter.fail("RuntimeError", "C can store %d callables for %s at a time, since its type has no `userdata`",
+                  StoredSite::kThunks, reporter.name(parameter));
   }
 
   // Runs `body` for the callable that C means, with the GIL. False unless that ran to its end.
@@ -110,6 +109,14 @@ class Stored : public Held {
   }
 
  private:
+  bool take_free_thunk() {
+    for (int tries = 0; thunk_ < 0 && tries < StoredSite::kThunks; tries++) {
+      int next = site_->last_thunk = (site_->last_thunk + 1) % StoredSite::kThunks;
+      if (!site_->by_thunk[next]) site_->by_thunk[thunk_ = next] = ticket_;
+    }
+    return thunk_ >= 0;
+  }
+
   // The callable may replace itself, so `stored` may be gone once it has run.
   template <class Body>
   static bool run(const Stored* stored, const StoredSite& site, Body& body) {

@@ -1,29 +1,27 @@
 // The lock with which calls on one handle take turns. All of it is used with the GIL held.
 #pragma once
-#include "gil.h"
+#include "module_turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
 class Turn {
  public:
-  // A Turn lives in zeroed memory that Python allocated, so it has these in place of a constructor and destructor.
+  // A Turn lives in zeroed memory that Python allocated, so it has this in place of a constructor.
   void create() {
     [[maybe_unused]] static int watching = in_forked_child([] { forks_++; });
-    mutex_.create();
     forks_seen_ = forks_;
   }
-  void destroy() { mutex_.destroy(); }
+  void destroy() {}
 
-  // False if the process has forked in the middle of a call, which may never end.
-  bool take() {
+  // False if the call that has it will never end: the process has forked meanwhile, or Python is exiting.
+  bool take(bool is_interruptible = false) {
     if (CWRAP_UNLIKELY(forks_seen_ != forks_)) {
       if (depth_) return false;
-      create();  // a thread that is gone may have got the mutex, and been waiting for the GIL
+      queue_.forget_waiters();
+      forks_seen_ = forks_;
     }
-    if (!is_mine() && !mutex_.try_lock()) {  // a callback may use its own handle
-      ReleaseGil gil;
-      mutex_.lock();
-    }
+    bool is_contended = depth_ ? !is_mine() : !queue_.is_empty();  // a callback may use its own handle
+    if (CWRAP_UNLIKELY(is_contended) && !wait(is_interruptible)) return false;
     holder_ = this_thread();
     depth_++;
     return true;
@@ -34,13 +32,21 @@ class Turn {
   bool is_nested() const { return depth_ > 1; }
 
   void end() {
-    if (--depth_ == 0) mutex_.unlock();
+    if (--depth_ == 0 && !queue_.is_empty() && forks_seen_ == forks_) queue_.wake();
   }
 
  private:
+  CWRAP_COLD bool wait(bool is_interruptible) {
+    do {
+      ModuleTurn::Pause pause;  // the call that has this handle may be waiting for the module
+      if (!queue_.wait_until<GilGuard>([this] { return !depth_; }, {is_interruptible})) return false;
+    } while (depth_);  // another thread came first while the pause ended
+    return true;
+  }
+
   static inline unsigned forks_;  // between the first process and this one
 
-  Mutex mutex_;
+  TurnQueue queue_;
   Thread holder_;
   int depth_;
   unsigned forks_seen_;

@@ -1,0 +1,147 @@
+// C is not assumed to be thread-safe, so calls into one module take turns. A wrapper holds the turn from when its
+// arguments are unpacked until its results are copied, while it has released the GIL too:
+//
+//   cwrap::ModuleTurn turn;
+//   cwrap::ReleaseGil gil;
+//   const tm* result = gmtime(&arg_time);
+//   gil.retake();
+//   return pack_Tm(call, *result);
+#pragma once
+#include "tensors.h"
+#include "turn_queue.h"
+
+namespace CWRAP_HIDDEN cwrap {
+
+// Whether this is a thread that C started, in the middle of a callback.
+inline thread_local bool is_callback_on_c_thread;
+
+// One call's hold on the turn. There are several at once when calls nest, as when a hook drops a handle.
+template <class Guard>
+class BasicTurn {
+ public:
+  BasicTurn(const BasicTurn&) = delete;
+
+  CWRAP_INLINE ~BasicTurn() {
+    [[maybe_unused]] Guard guard;
+    if (CWRAP_LIKELY(holders_ == this && queue_.is_empty())) holders_ = next_;
+    else end_and_wake();
+  }
+
+  // Gives up this thread's turn for as long as it lives.
+  class Pause {
+   public:
+    Pause() : paused_(take_out(/* this thread's */ true)) {
+      if (paused_ && !queue_.is_empty()) queue_.wake();
+    }
+    Pause(const Pause&) = delete;
+
+    ~Pause() {
+      park_if_ended();
+      if (paused_ && is_contended()) wait(/* interruptible */ false);  // C must not go on without it
+      while (BasicTurn* turn = paused_) {
+        paused_ = turn->next_;
+        turn->hold();
+      }
+    }
+
+   private:
+    BasicTurn* paused_;
+  };
+
+ protected:
+  CWRAP_INLINE explicit BasicTurn(bool awaits_callbacks) : awaits_callbacks_(awaits_callbacks) {}
+
+  static CWRAP_INLINE bool is_contended() { return CWRAP_UNLIKELY(holders_ || !queue_.is_empty()); }
+
+  CWRAP_INLINE void hold() {
+    next_ = holders_;
+    holders_ = this;
+  }
+
+  // A callback on C's own thread may call the module. It must not wait for a call that may be waiting for it.
+  CWRAP_COLD static void wait(bool is_interruptible) {
+    const bool is_callback = is_callback_on_c_thread;
+    bool is_nested = false;
+    for (const BasicTurn* turn = holders_; turn; turn = turn->next_) is_nested |= is_this_thread(turn->thread_);
+    auto is_free = [=] {
+      for (const BasicTurn* turn = holders_; turn; turn = turn->next_)
+        if (!is_this_thread(turn->thread_) && !(is_callback && turn->awaits_callbacks_)) return false;
+      return true;
+    };
+    if (!queue_.template wait_until<Guard>(is_free, {is_interruptible, is_nested || is_callback}))
+      forget_other_threads();
+  }
+
+  // In a forked child, and once Python exits, their calls never end.
+  static void forget_other_threads() {
+    take_out(/* this thread's */ false);
+    queue_.forget_waiters();
+  }
+
+ private:
+  CWRAP_SHARED void end_and_wake() {
+    BasicTurn** link = &holders_;
+    while (*link && *link != this) link = &(*link)->next_;
+    if (!*link) return;  // it was not needed
+    *link = next_;
+    queue_.wake();
+  }
+
+  static BasicTurn* take_out(bool of_this_thread) {
+    BasicTurn* taken = nullptr;
+    for (BasicTurn** link = &holders_; BasicTurn* turn = *link;) {
+      if (is_this_thread(turn->thread_) != of_this_thread) {
+        link = &turn->next_;
+        continue;
+      }
+      *link = turn->next_;
+      turn->next_ = taken;
+      taken = turn;
+    }
+    return taken;
+  }
+
+  static inline BasicTurn* holders_;  // newest first
+  static inline TurnQueue queue_;
+
+  BasicTurn* next_;
+  Thread thread_ = this_thread();
+  bool awaits_callbacks_;
+};
+
+class ModuleTurn : public BasicTurn<GilGuard> {
+ public:
+  // `awaits_callbacks`: C may wait for a thread of its own, which may be running a callback.
+  CWRAP_INLINE explicit ModuleTurn(bool is_needed = true, bool awaits_callbacks = false, bool is_interruptible = true)
+      : BasicTurn(awaits_callbacks) {
+    if (!is_needed) return;
+    if (is_contended()) wait(is_interruptible);
+    hold();
+  }
+
+  // For a call that keeps the GIL. It has borrowed its tensors in the belief that no other thread will run.
+  CWRAP_INLINE explicit ModuleTurn(Frame& call) : BasicTurn(false) {
+    if (is_contended()) hold_tensors_and_wait(call);
+    hold();
+  }
+
+ private:
+  CWRAP_COLD static void hold_tensors_and_wait(Frame& call) {
+    if (call.quiet_tensors) tensors::hold_quiet_slots(call, call.signature.quiet.last + 1);
+    wait(/* interruptible */ true);
+  }
+
+  CWRAP_USED static inline int watches_forks_ = in_forked_child(forget_other_threads);
+};
+
+inline bool c_has_stored_callbacks;
+
+// Runs one of C's functions that free something, outside any wrapper.
+template <class Free>
+void free_in_turn(Free free) {
+  ModuleTurn turn(/* needed */ true, /* awaits callbacks */ c_has_stored_callbacks, /* interruptible */ false);
+  ReleaseGil gil(c_has_stored_callbacks);  // C may wait for a thread of its own that is about to call one
+  free();
+}
+
+}  // namespace cwrap
