@@ -73,7 +73,8 @@ def test_python_and_thread_safe_calls_go_on_meanwhile(m):
 
 
 def test_a_handle_is_freed_in_turn(m):
-    in_threads(lambda i: m.company(300) if i % 2 else m.Worker().closed)
+    workers = [m.Worker() for _ in range(20)]
+    in_threads(lambda i: m.company(300) if i % 2 else workers.pop().closed)
     assert m.crowded() == 0
 
 
