@@ -9,7 +9,7 @@ import pytest
 
 import cwrap
 from cwrap.testing import build
-from support import assert_no_leak, generated, module_fixture, write
+from support import assert_no_leak, faults, module_fixture, write
 
 m = module_fixture("corners.yaml")
 
@@ -42,8 +42,11 @@ def test_a_flag_in_the_sign_bit(m):
 
 def test_a_struct_that_c_writes_to(m, tmp_path):
     assert m.bump((2,)) == m.Bits(3)
-    with pytest.warns(UserWarning, match="whatever C writes to 'p' is lost"):
-        generated(tmp_path, "types: {P: {struct: [int x]}}\nfunctions: [{name: f, arguments: [P* p]}]")
+    for argument in ("P* p", "P& p"):
+        said = faults(
+            tmp_path, f"types: {{P: {{struct: [int x]}}}}\nfunctions: [{{name: f, arguments: [int n, {argument}]}}]"
+        )
+        assert "error: whatever C writes to 'p' is lost" in said and "`return: argument 1`" in said
 
 
 def test_free_under_another_spelling_consumes(m):

@@ -61,9 +61,10 @@ def test_array_fields_are_tuples(m):
     sample = m.same(ONE)
     assert sample == ("stone", m.Phase.liquid, ((1, 2), (3, 4)), True, 1 + 2j, ((0, 1, 2), (3, 4, 5)), 9)
     assert sample.corners[1].x == 3
-    assert m.same(sample._replace(name="marble")).name == "marble"
+    assert m.same(sample._replace(name="slate")).name == "slate"
     for change, error, message in [
-        ({"name": "granite"}, ValueError, "in sample, name has room for 6 bytes, got 7"),
+        ({"name": "granite"}, ValueError, "in sample, name has room for 5 bytes and a NUL, got 7"),
+        ({"name": "marble"}, ValueError, "got 6. If C needs no NUL there, declare the field as an array of uint8_t"),
         ({"counts": [[1, 2, 3]]}, ValueError, "counts must have 2 items, got 1"),
         ({"counts": [[1, 2, 3], [4, 5, 2**15]]}, OverflowError, "counts must fit int16"),
         ({"corners": 1}, TypeError, "corners must be a sequence of 2"),
@@ -104,7 +105,7 @@ def other_layouts(dtype):
 def test_another_layout_is_converted_or_refused(m):
     for dtype in other_layouts(m.Sample.dtype):
         given = np.zeros(2, dtype)
-        given["counts"][:, 1, 2] = 300, 4
+        given["counts"][:, 1, 2], given["phase"] = (300, 4), 1
         assert m.lenient(given) == 304
         with pytest.raises(TypeError, match="samples must be an array of Sample"):
             m.count_total(given)
@@ -114,6 +115,7 @@ def test_another_layout_is_converted_or_refused(m):
         m.lenient(given)
     assert m.lenient([ONE, m.same(ONE)]) == m.lenient((ONE, ONE)) == 10
     shifted = np.zeros(m.Sample.dtype.itemsize + 1, "u1")[1:].view(m.Sample.dtype)
+    shifted["phase"] = 1
     assert m.lenient(shifted) == m.lenient([]) == 0
     with pytest.raises(ValueError, match="aligned for its struct"):
         m.count_total(shifted)
@@ -150,6 +152,53 @@ def test_padding_is_zeros(m):
 
 def test_members_that_python_does_not_see_are_kept(m):
     assert m.hide(4).view("u1").reshape(2, 16)[:, 1].tolist() == [7, 7]
+
+
+@pytest.mark.parametrize(
+    "copy", [np.copy, lambda a: a[[0, 1, 2]], lambda a: np.concatenate([a[:1], a[1:]]), lambda a: a[::-1]]
+)
+def test_members_that_were_not_declared_survive_numpys_copies(m, copy):
+    assert m.charges(copy(m.charged(3))) == 0.5 + 1.5 + 2.5
+    pairs = copy(m.paired([7.0, 7.0, 7.0]))
+    assert [m.second_charge(pair) for pair in pairs] == [7, 7, 7]
+
+
+def test_a_partly_declared_struct_converts_by_its_declared_fields(m):
+    assert m.Particle.dtype.names == ("mass", "_bytes_8")
+    assert m.charges(np.ones(2, [("mass", "f4")])) == m.charges([(1,), (2,)]) == 0
+    assert memoryview(m.hide(4)).nbytes == 32  # NumPy exports only fields that are in order
+
+
+def test_bytes_for_a_field_of_uint8(m):
+    assert m.same_key((b"RIF\xff", bytearray(b"\0\1"))) == ((82, 73, 70, 255), (0, 1))
+    with pytest.raises(ValueError, match="tag must have 4 items, got 3"):
+        m.same_key((b"RIF", (0, 1)))
+
+
+@pytest.mark.parametrize(
+    ("field", "data", "message"),
+    [
+        ("phase", (10**9).to_bytes(4, "little"), "Sample.phase is 1000000000, which is no member of Phase"),
+        ("phase", bytes(4), "Sample.phase is 0, which is no member of Phase"),
+        ("name", b"marble", "Sample.name has room for 5 bytes and a NUL, got 6"),
+        ("is_valid", b"\xff", "Sample.is_valid is a bool, got the byte 255"),
+    ],
+)
+def test_an_array_cannot_hold_what_a_tuple_could_not(m, field, data, message):
+    good = np.array([("stone", 2, *ONE[2:])] * 2, m.Sample.dtype)
+    assert (m.count_total(good), m.phase_of(good).tolist(), m.count_first([good[:1], good[1:]])) == (10, [2, 2], 5)
+    bad = good.copy()
+    raw = bad.view("u1").reshape(2, -1)
+    raw[1, getattr(Sample, field).offset :][: len(data)] = list(data)
+    for call, place in [
+        (lambda: m.count_total(bad), "in samples at element 1"),
+        (lambda: m.count_total(raw), "in samples at element 1"),
+        (lambda: m.lenient(bad[::-1]), "in samples at element 0"),
+        (lambda: m.phase_of(bad), "in sample"),
+        (lambda: m.count_first([bad[:1], bad[1:]]), "in groups at element 0"),
+    ]:
+        with pytest.raises(ValueError, match=f"{place}, {message}"):
+            call()
 
 
 def test_wide_alignment_and_const_members(m):

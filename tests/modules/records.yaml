@@ -17,6 +17,12 @@ code: |
   struct Fixed { int a; const int b; };
   inline Fixed fixed(int a) { return {a, 2}; }
   static void spread(int n, const Wide* from, Wide* to) { while (n--) to[n] = from[n]; }
+  struct Particle { double mass, charge; };
+  struct Pair { Particle both[2]; };
+  struct Key { char tag[4]; uint8_t bits[2]; };
+  inline void charged(int n, Particle* all) { while (n--) all[n] = {1, n + 0.5}; }
+  inline double charges(int n, const Particle* all) { return n ? all->charge + charges(n - 1, all + 1) : 0; }
+  inline Pair paired(double charge) { return {{{1, 0}, {1, charge}}}; }
   struct Text { const char* text; };
   template <class T> static T same(T value) { return value; }
   static double sum_x(int n, const Point* points, int64_t step) { return n ? points->x + sum_x(n - 1, points + step, step) : 0; }
@@ -44,6 +50,9 @@ types:
   Block: {struct: [uint8_t shift, float scale, "int8_t weights[4]"]}
   Partly: {struct: [char shown, double dtype]}
   Bits: {struct: [unsigned low, double value]}
+  Particle: {struct: [double mass]}
+  Pair: {struct: ["Particle both[2]"]}
+  Key: {struct: ["uint8_t tag[4]", "uint8_t bits[2]"]}
   Text: {struct: [const char* text]}
   Wide: {struct: ["float lanes[16]"]}
   Fixed: {struct: [int a, int b]}
@@ -52,6 +61,17 @@ functions:
   - {name: same, return: Sample, targets: [cpython], arguments: [Sample sample]}
   - {name: same_bits, cname: same, return: Bits, targets: [cpython], arguments: [Bits bits]}
   - {name: same_text, cname: same, return: Text, targets: [cpython], arguments: [Text text]}
+  - {name: same_key, cname: same, return: Key, targets: [cpython], arguments: [Key key]}
+  - {name: charged, targets: [cpython], arguments: [int n, {arg: "Particle all[n]", output: true}]}
+  - {name: charges, return: double, targets: [cpython], arguments: [int n, {arg: "const Particle all[n]", convert: true}]}
+  - {name: paired, vectorize: true, return: Pair, targets: [cpython], arguments: [double charge]}
+  - {name: second_charge, cname: same, return: double, targets: [cpython], arguments: [{arg: const Pair* pair, pass: "arg_pair.both[1].charge"}]}
+  - {name: phase_of, cname: same, vectorize: true, return: Phase, targets: [cpython], arguments: [{arg: Sample sample, pass: arg_sample.phase}]}
+  - name: count_first
+    cname: count_total
+    return: int
+    targets: [cpython]
+    arguments: [CONSTANT 1, {arg: "const Sample groups[1]", list: 2, pass: "arg_groups[0]"}]
   - {name: sum_x, return: double, arguments: [int n, {arg: "const Point points[n]", layout: strided}, "CONSTANT view_points.stride[0]"]}
   - {name: shift, arguments: [int n, "Point points[n]"]}
   - {name: shifted, cname: shift, arguments: [int n, {arg: "Point points[n]", copy: true, output: true}]}

@@ -12,6 +12,7 @@ from cwrap.model.location import place_of
 from cwrap.model.nodes import TypeEntry
 from cwrap.model.text import CPP_KEYWORDS, python_name
 from cwrap.pipeline.context import Context
+from cwrap.plugins.types.enums import EnumKind
 
 MOST_DIMENSIONS = 8  # the runtime's Field::kMostDimensions
 
@@ -32,6 +33,10 @@ class Field(NamedTuple):
         """Whether any bytes will do for it, and a dtype can describe them."""
         kind = self.kind
         return bool(kind.number or kind.record or self.is_text or (kind.enum and not kind.cpp.endswith("*")))
+
+    @property
+    def is_enumerated(self) -> bool:
+        return isinstance(self.kind, EnumKind) and not self.kind.is_flag
 
     def _nested(self, item: str, template: str) -> str:
         for _ in self.lengths[self.is_text :]:
@@ -84,7 +89,7 @@ def assertion(field: Field) -> str | None:
         tests.append(f"cwrap::has_extents<{member}, {', '.join(f'({each})' for each in field.lengths)}>")
     if field.kind.number and field.kind.number.kind != "complex":
         item = f"CWRAP_ITEM_OF(CStruct, {field.member})" if field.lengths else f"std::decay_t<{member}>"
-        tests.append(f"cwrap::is_alias_of<{item}, {field.kind.cpp}>")
+        tests.append(f"cwrap::{'is_item_of' if field.lengths else 'is_alias_of'}<{item}, {field.kind.cpp}>")
     return (
         f'static_assert({" && ".join(tests)}, "the field {field.member} is not declared as C has it");'
         if tests
@@ -97,6 +102,8 @@ def packed_field(field: Field) -> str:
     is_complex = kind.number is not None and kind.number.kind == "complex"
 
     def one(item: str) -> str:
+        if field.lengths and kind.number and kind.number.dtype == "uint8":  # C may have it as `char`
+            item = f"uint8_t({item})"
         return kind.pack(f"{kind.received(True)}({item})" if is_complex else item)
 
     if not field.lengths:
@@ -133,9 +140,10 @@ def unpacked_field(field: Field, slot: int) -> str:
 
 def unpack_body(name: str, fields: list[Field]) -> list[str]:
     lines = [
-        f'static cwrap::Signature fields{{"", "{", ".join(field.name for field in fields)}"}};',
-        f"cwrap::Fields<{len(fields)}> call(outer, index, class_{name}, fields);",
+        f'static cwrap::Signature cwrap_fields{{"", "{", ".join(field.name for field in fields)}"}};',
+        f"cwrap::Fields<{len(fields)}> call(outer, index, class_{name}, cwrap_fields);",
         "CStruct value{};",
+        "call.copy_undeclared(value);",
     ]
     try:
         for slot, field in enumerate(fields):
@@ -149,7 +157,9 @@ def _located(field: Field) -> str:
     kind, more = field.kind, ""
     if kind.record:
         more = f", cwrap::DType::other, &class_{kind.record.dtype}"
-    elif field.is_text or (kind.number and kind.number.kind == "complex"):
+    elif field.is_enumerated:
+        more = f", class_{kind.enum}"
+    elif field.is_text or (kind.number and (kind.number.kind == "complex" or field.lengths)):
         more = f", cwrap::DType::{kind.number.dtype if kind.number else 'bytes'}"
     return f"    cwrap::field<CStruct>(CWRAP_MEMBER({field.member}){more}),"
 

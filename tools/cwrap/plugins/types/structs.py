@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from cwrap.analysis.binding import Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Kind
 from cwrap.analysis.results import is_changed_struct
 from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
+from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Module, Option, TypeEntry
 from cwrap.model.scalars import Scalar
@@ -20,8 +21,10 @@ from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.lists.items import for_items
+from cwrap.plugins.loops.operands import operand_name
 from cwrap.plugins.types.entries import class_name, doc_literal, member_stub
-from cwrap.plugins.types.struct_fields import describe_body, pack_body, read_fields, unpack_body
+from cwrap.plugins.types.struct_fields import Field, describe_body, pack_body, read_fields, unpack_body
 
 STRUCT = Key("struct", on="type", type=list[Code], doc="The fields that Python sees, as C declarators.")
 
@@ -69,6 +72,46 @@ class StructKind(BaseKind):
         if binding.is_given and binding.nullable:
             return f"call.is_none({binding.slot}) ? Py_NewRef(Py_None) : {self.pack(binding.variable)}"
         return self.pack(binding.variable)
+
+
+def _is_restricted(field: Field) -> bool:
+    """Whether some bytes are no value of it, as the runtime's `Field::is_restricted` says too."""
+    kind = field.kind
+    if isinstance(kind, StructKind):
+        return any(map(_is_restricted, kind.fields))
+    is_bool = kind.number is not None and kind.number.dtype == "bool"
+    return field.is_enumerated or is_bool or (field.is_text and bool(field.lengths))
+
+
+def _check_records(wrapper: Wrapper, binding: Binding) -> None:
+    """A tuple is checked as it is read, but an array's structs reach C as they are."""
+    item, ctype, at = binding.item, binding.argument.ctype, binding.argument.at
+    if not binding.is_given or binding.is_on_gpu or not (item.array or binding.looped):
+        return
+    struct = wrapper.ctx.find_kind(ctype.pointee, at) if item.array and item.array.element.is_struct else item
+    if not isinstance(struct, StructKind) or not any(map(_is_restricted, struct.fields)):
+        return
+    start = f'call, "{binding.name}", class_{struct.name}'
+    code = f"cwrap::expect_valid_records({start}, {binding.view});"
+    if binding.kind.listed:
+        code = for_items([binding], code)
+    elif binding.defaults_to_zeros:
+        code = f"if (!call.is_none({binding.slot})) {code}"
+    elif not item.array:
+        is_given = f"{operand_name(binding, is_result=False)}.is_given()"
+        code = f"if ({is_given}) cwrap::expect_valid_record({start}, &{binding.variable});"
+    needs = (binding.view or binding.variable, *([binding.variable] if binding.looped else []))
+    wrapper.body.add(Stage.CHECK_BOUNDS, code, at, needs=needs, is_pure=True)
+
+
+def _refuse_lost_writes(binding: Binding, signature: Signature) -> None:
+    if is_changed_struct(binding) and not any(result.binding is binding for result in signature.results):
+        position = next(i for i, other in enumerate(signature.option.arguments) if other is binding.argument)
+        hint = (
+            f"if C only reads it, declare it `const`; if C changes it, write `return: argument {position}`; "
+            "if C only fills it, add `output: true`"
+        )
+        raise Error(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, hint)
 
 
 class Use(NamedTuple):
@@ -156,10 +199,8 @@ class Structs(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature = wrapper.signature
         for binding in signature.bindings.values():
-            is_changed = is_changed_struct(binding)
-            if is_changed and not any(each.binding is binding for each in signature.results):
-                hint = "declare it const, or get it back with `return: argument N`"
-                wrapper.ctx.warn(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, hint)
+            _refuse_lost_writes(binding, signature)
+            _check_records(wrapper, binding)
             kind = binding.kind
             is_filled = kind.array and not binding.is_on_gpu and (binding.role is Role.OUTPUT or kind.array.copies)
             if is_filled and kind.element and kind.element.is_struct:

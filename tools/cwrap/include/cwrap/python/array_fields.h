@@ -10,6 +10,11 @@ template <class Member, size_t First, size_t... Others>
 constexpr bool has_extents<Member, First, Others...> =
     std::extent_v<Member> == First && has_extents<std::remove_extent_t<Member>, Others...>;
 
+// A member of type `char` may also be declared as bytes, which need no NUL.
+template <class Item, class Declared>
+constexpr bool is_item_of =
+    is_alias_of<Item, Declared> || (std::is_same_v<Item, char> && std::is_same_v<Declared, uint8_t>);
+
 // `call` for one item of an argument. It is slot 0, under that argument's name.
 class Item : public Arguments {
  public:
@@ -54,12 +59,15 @@ void unpack_items(Arguments& call, int index, char* bytes, Read read) {
     memcpy(bytes, static_cast<const void*>(&value), sizeof value);
   } else if constexpr (std::is_null_pointer_v<Read> && !std::is_array_v<Inner>) {
     const char* text = call.string(index);
-    if (strlen(text) > size_t(count))
-      call.fail("ValueError", "%s has room for %zd bytes, got %zu", call.name(index), count, strlen(text));
+    if (strlen(text) >= size_t(count))
+      call.fail("ValueError", "%s has room for %zd bytes and a NUL, got %zu%s", call.name(index), count - 1,
+                strlen(text), strlen(text) == size_t(count) ? kTextWithoutNul : "");
     memcpy(bytes, text, strlen(text));
   } else {
     PyObject* given = call.object(index);
-    if (!is_row(given)) call.fail_type(index, Text().add("a sequence of %zd", count).c_str(), given);
+    bool is_bytes = PyBytes_Check(given) || PyByteArray_Check(given) || PyMemoryView_Check(given);
+    if (!is_row(given) && !(is_bytes && sizeof(Inner) == 1))
+      call.fail_type(index, Text().add("a sequence of %zd", count).c_str(), given);
     if (Py_ssize_t length = PySequence_Size(given); length != count)
       call.fail("ValueError", "%s must have %zd items, got %zd", call.name(index), count, length);
     for (Py_ssize_t i = 0; i < count; i++) {

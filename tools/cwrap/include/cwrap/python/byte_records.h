@@ -1,7 +1,7 @@
 // Arrays of structs, from arrays of uint8 whose last dimension is one struct. That is the only form that a
 // framework or a GPU has.
 #pragma once
-#include "struct_fields.h"
+#include "record_checks.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -98,11 +98,8 @@ CWRAP_SHARED void clear_gaps(const StructClass& kind, char* record) {
     const Field& field = kind.fields[i];
     for (int64_t at = 0; field.nested && at < field.size; at += field.nested->size)
       clear_gaps(*field.nested, record + field.offset + at);
-    int64_t end = field.offset + field.size, next = kind.has_other_members ? end : kind.size;
-    for (int j = 0; j < kind.count; j++)
-      if (kind.fields[j].offset + kind.fields[j].size > end && kind.fields[j].offset < next)
-        next = kind.fields[j].offset;
-    if (next > end) memset(record + end, 0, next - end);
+    const int64_t end = field.offset + field.size;
+    if (!kind.has_other_members) memset(record + end, 0, end_of_gap(kind, end) - end);
   }
 }
 

@@ -35,6 +35,12 @@ inline void describe_structured(PyObject* object, const StructClass& kind, Array
   array.set_shape(fields.ndim, fields.shape, fields.strides, 1);
 }
 
+// In any order. Fields for members that were not declared do not count.
+CWRAP_COLD bool has_same_names(PyObject* dtype, PyObject* other) {
+  return are_equal(Object(PySet_New(declared_names(dtype).get())).get(),
+                   Object(PySet_New(declared_names(other).get())).get());
+}
+
 // Fields go by name, where NumPy's own cast would go by position. Each converts as an array of numbers does.
 CWRAP_COLD void copy_fields(const Frame& frame, int index, const char* path, PyObject* from, PyObject* to) {
   Object given = attribute(from, "dtype"), wanted = attribute(to, "dtype");
@@ -49,9 +55,10 @@ CWRAP_COLD void copy_fields(const Frame& frame, int index, const char* path, PyO
                python_text("%S", attribute(from, "shape").get()).c_str());
   if ((names.get() == Py_None) != (given_names.get() == Py_None)) refuse();
   if (names.get() != Py_None) {
-    if (!are_equal(Object(PySet_New(names.get())).get(), Object(PySet_New(given_names.get())).get())) refuse();
+    if (!has_same_names(given.get(), wanted.get())) refuse();
     for (Py_ssize_t i = 0; i < tuple_size(names.get()); i++) {
       PyObject* name = tuple_item(names.get(), i);
+      if (!check_status(PySequence_Contains(given_names.get(), name))) continue;  // undeclared members stay zeros
       copy_fields(frame, index, (Text() << path << python_text("[%R]", name)).c_str(),
                   Object(PyObject_GetItem(from, name)).get(), Object(PyObject_GetItem(to, name)).get());
     }
@@ -246,10 +253,7 @@ CWRAP_SHARED Match match_records(Frame& frame, int index, StructClass& kind, boo
   }
   if (is_structured(object)) {
     if (has_struct_dtype(object, kind)) return Match::exact;
-    Object names = attribute(attribute(object, "dtype").get(), "names");
-    bool has_names =
-        names.get() != Py_None &&
-        are_equal(Object(PySet_New(names.get())).get(), Object(PySet_New(attribute(kind.type, "_fields").get())).get());
+    bool has_names = has_same_names(attribute(object, "dtype").get(), struct_dtype(kind));
     return converts && has_names ? Match::promoted : Match::none;
   }
   Array array;

@@ -1,16 +1,13 @@
 // Where C puts the fields of a struct, and the NumPy dtype that says the same.
 #pragma once
+#include "enums.h"
 #include "structs.h"
 
 // Finds the member `name`. A bit-field has no size and no address, so this cannot be called for one.
-#define CWRAP_MEMBER(name)                                                                               \
-  [](auto& value) -> decltype(void(sizeof value.name), ::cwrap::Field()) {                               \
-    return ::cwrap::Field::of<decltype(value.name)>(CWRAP_BYTES_OF(value.name) - CWRAP_BYTES_OF(value)); \
+#define CWRAP_MEMBER(name)                                                                                      \
+  [](auto& value) -> decltype(void(sizeof value.name), ::cwrap::Field()) {                                      \
+    return ::cwrap::Field::of<decltype(value.name)>(#name, CWRAP_BYTES_OF(value.name) - CWRAP_BYTES_OF(value)); \
   }
-
-// The type of a member, or of its items.
-#define CWRAP_ITEM_OF(CStruct, name) \
-  std::remove_cv_t<std::remove_all_extents_t<decltype(std::declval<CStruct&>().name)>>
 
 // Can be called if a struct takes these initialisers.
 // clang-format off
@@ -24,17 +21,27 @@ namespace CWRAP_HIDDEN cwrap {
 
 struct Field {
   static constexpr int kMostDimensions = 8;
-  int64_t offset = -1;  // negative if it has none
+  const char* name = nullptr;  // in C
+  int64_t offset = -1;         // negative if it has none
   int64_t size = 0;
   DType dtype = DType::other;  // `bytes` for text
   StructClass* nested = nullptr;
+  const EnumClass* members = nullptr;  // set for an enum that is no set of flags
   int ndim = 0;
   int64_t shape[kMostDimensions] = {};
+  int64_t item_size = 0;
+
+  bool is_text() const { return dtype == DType::bytes && ndim; }
+  // Whether some bytes are no value of it.
+  bool is_restricted() const {
+    return members || is_text() || dtype == DType::boolean || (nested && nested->has_restricted_fields);
+  }
 
   template <class Member>
-  static Field of(int64_t offset) {
-    Field field{offset, sizeof(Member)};
+  static Field of(const char* name, int64_t offset) {
+    Field field{name, offset, sizeof(Member)};
     field.measure<Member>();
+    field.item_size = sizeof(std::remove_all_extents_t<Member>);
     return field;
   }
 
@@ -65,6 +72,22 @@ Field field(Member member, DType dtype = DType::other, StructClass* nested = nul
   return found;
 }
 
+template <class CStruct, class Member>
+Field field(Member member, const EnumClass& members) {
+  Field found = field<CStruct>(member);
+  found.members = &members;
+  return found;
+}
+
+// Where the bytes from `offset` on that belong to no declared field end.
+inline int64_t end_of_gap(const StructClass& kind, int64_t offset) {
+  int64_t end = kind.size;
+  for (int i = 0; i < kind.count; i++)
+    if (kind.fields[i].offset + kind.fields[i].size > offset && kind.fields[i].offset < end)
+      end = kind.fields[i].offset;
+  return end > offset ? end : offset;
+}
+
 // `item` is given for a nested struct.
 CWRAP_COLD Object field_format(const Field& field, Object item) {
   int ndim = field.ndim;
@@ -77,15 +100,28 @@ CWRAP_COLD Object field_format(const Field& field, Object item) {
 CWRAP_COLD PyObject* struct_dtype(StructClass& kind) {
   if (kind.dtype) return kind.dtype;
   if (!kind.fields) fail("TypeError", "%s has a bit-field, or is no plain struct, so it has no dtype", kind.name);
-  Object formats = PyTuple_New(kind.count), offsets = PyTuple_New(kind.count), make = numpy::function("dtype");
+  Object names = PyList_New(0), formats = PyList_New(0), offsets = PyList_New(0), make = numpy::function("dtype");
+  auto add = [&](const Object& name, const Object& format, int64_t offset) {
+    check_status(PyList_Append(names.get(), name.get()));
+    check_status(PyList_Append(formats.get(), format.get()));
+    check_status(PyList_Append(offsets.get(), Object(PyLong_FromLongLong(offset)).get()));
+  };
+  // NumPy does not copy what it takes for padding, so bytes that may be a member get a field too.
+  auto add_undeclared = [&](long long offset) {
+    long long size = kind.has_other_members ? end_of_gap(kind, offset) - offset : 0;
+    Object name = PyUnicode_FromFormat("%s%lld", kUndeclared, offset);
+    if (size && !check_status(PySequence_Contains(names.get(), name.get())))
+      add(name, PyUnicode_FromFormat("V%lld", size), offset);
+  };
+  add_undeclared(0);
   for (int i = 0; i < kind.count; i++) {
     const Field& field = kind.fields[i];
     Object format = field_format(field, field.nested ? Object::borrow(struct_dtype(*field.nested)) : Object());
-    PyTuple_SetItem(formats.get(), i, format.release());
-    PyTuple_SetItem(offsets.get(), i, Object(PyLong_FromLongLong(field.offset)).release());
+    add(PySequence_GetItem(attribute(kind.type, "_fields").get(), i), format, field.offset);
+    add_undeclared(field.offset + field.size);
   }
-  Object layout = Py_BuildValue("{sOsOsOsL}", "names", attribute(kind.type, "_fields").get(), "formats", formats.get(),
-                                "offsets", offsets.get(), "itemsize", static_cast<long long>(kind.size));
+  Object layout = Py_BuildValue("{sOsOsOsL}", "names", names.get(), "formats", formats.get(), "offsets", offsets.get(),
+                                "itemsize", static_cast<long long>(kind.size));
   // NumPy keeps the padding of an aligned dtype when it joins arrays. It refuses that word for a packed struct.
   if ((kind.dtype = PyObject_CallFunctionObjArgs(make.get(), layout.get(), Py_True, nullptr))) return kind.dtype;
   PyErr_Clear();
@@ -114,6 +150,12 @@ CWRAP_COLD void set_fields(StructClass& kind, std::initializer_list<Field> field
     if (field.offset < 0 || field.offset + field.size > kind.size || !has_type) return;
   }
   kind.fields = static_cast<Field*>(memcpy(new Field[fields.size()], fields.begin(), fields.size() * sizeof(Field)));
+  kind.has_other_members |= end_of_gap(kind, 0) > 0;
+  for (const Field& field : fields) {
+    const int64_t end = field.offset + field.size;
+    kind.has_other_members |= end_of_gap(kind, end) - end >= kind.alignment;  // too wide for padding
+    kind.has_restricted_fields |= field.is_restricted();
+  }
   if (PyObject_HasAttrString(kind.type, "dtype")) return;  // a field has that name
   static PyType_Slot slots[] = {{Py_tp_descr_get, reinterpret_cast<void*>(DtypeAttribute::get)}, {0, nullptr}};
   static PyType_Spec spec = {"cwrap.dtype", sizeof(DtypeAttribute), 0,
@@ -128,7 +170,8 @@ template <class CStruct, class OneMore>
 void describe_struct(StructClass& kind, OneMore, std::initializer_list<Field> fields) {
   kind.size = sizeof(CStruct);
   kind.alignment = alignof(CStruct);
-  kind.has_other_members = !std::is_aggregate_v<CStruct> || std::is_invocable_v<OneMore, CStruct&>;
+  kind.has_other_members =
+      !std::is_aggregate_v<CStruct> || std::is_union_v<CStruct> || std::is_invocable_v<OneMore, CStruct&>;
   add_object(kind.type, "_itemsize", PyLong_FromSize_t(sizeof(CStruct)));
   if (std::is_trivially_copyable_v<CStruct>) set_fields(kind, fields);
 }

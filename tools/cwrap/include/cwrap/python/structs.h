@@ -5,6 +5,10 @@
 // Without `&` on the member itself, of which compilers warn in a packed struct.
 #define CWRAP_BYTES_OF(member) const_cast<char*>(&reinterpret_cast<const volatile char&>(member))
 
+// The type of a member, or of its items.
+#define CWRAP_ITEM_OF(CStruct, name) \
+  std::remove_cv_t<std::remove_all_extents_t<decltype(std::declval<CStruct&>().name)>>
+
 namespace CWRAP_HIDDEN cwrap {
 
 struct Field;
@@ -17,11 +21,14 @@ struct StructClass {
   int64_t size = 0;
   int alignment = 0;
   const Field* fields = nullptr;
-  bool has_other_members = false;  // beyond those that were declared
-  PyObject* dtype = nullptr;       // made on first use
+  bool has_other_members = false;      // beyond those that were declared
+  bool has_restricted_fields = false;  // not all bytes are a value of theirs
+  PyObject* dtype = nullptr;           // made on first use
   PyObject* (*pack)(Frame& call, const void* value) = nullptr;
   void (*unpack)(Frame& call, int index, void* value) = nullptr;
 };
+
+constexpr char kTextWithoutNul[] = ". If C needs no NUL there, declare the field as an array of uint8_t";
 
 // `fields` are separated by spaces.
 CWRAP_COLD void add_struct(PyObject* module, StructClass& kind, const char* name, const char* doc, const char* fields) {
@@ -41,10 +48,24 @@ inline PyObject* new_struct(const StructClass& kind, std::initializer_list<Objec
   return tuple_new(as_type(kind.type), Object(tuple({tuple(fields)})).get(), nullptr);
 }
 
+// A dtype has a field such as `_bytes_8` for each run of bytes that may hold members which were not declared.
+constexpr char kUndeclared[] = "_bytes_";
+
+// A list of the names of a dtype's other fields.
+CWRAP_COLD Object declared_names(PyObject* dtype) {
+  Object all = attribute(dtype, "names"), declared = PyList_New(0), prefix = PyUnicode_FromString(kUndeclared);
+  for (Py_ssize_t i = 0; all.get() != Py_None && i < tuple_size(all.get()); i++) {
+    PyObject* name = tuple_item(all.get(), i);
+    if (!check_status(int(PyUnicode_Tailmatch(name, prefix.get(), 0, PY_SSIZE_T_MAX, -1))))
+      check_status(PyList_Append(declared.get(), name));
+  }
+  return declared;
+}
+
 // One element of a structured array with the struct's fields.
 CWRAP_COLD bool is_record_scalar(PyObject* object, const StructClass& kind) {
   if (!numpy::is_scalar(object)) return false;
-  Object names = attribute(attribute(object, "dtype").get(), "names");
+  Object names = PyList_AsTuple(declared_names(attribute(object, "dtype").get()).get());
   return check_status(PyObject_RichCompareBool(names.get(), attribute(kind.type, "_fields").get(), Py_EQ));
 }
 
@@ -58,6 +79,21 @@ inline Match match_struct(const Frame& frame, int index, const StructClass& kind
                                                         : Match::none;
 }
 
+CWRAP_COLD Object fields_of_record(PyObject* record, const StructClass& kind) {
+  Object names = attribute(kind.type, "_fields"), fields = PyTuple_New(kind.count);
+  for (int i = 0; i < kind.count; i++)
+    PyTuple_SetItem(fields.get(), i, Object(PyObject_GetItem(record, tuple_item(names.get(), i))).release());
+  return fields;
+}
+
+// Copies its bytes, if it has the struct's own dtype.
+CWRAP_COLD void copy_record(PyObject* record, const StructClass& kind, void* target) {
+  if (!kind.dtype || !check_status(PyObject_RichCompareBool(attribute(record, "dtype").get(), kind.dtype, Py_EQ)))
+    return;
+  Object bytes = PyObject_CallMethod(record, "tobytes", nullptr);
+  memcpy(target, PyBytes_AsString(bytes.get()), kind.size);
+}
+
 [[noreturn]] CWRAP_COLD void fail_bit_field(const Reporter& call, int index, long long value) {
   call.fail("OverflowError", "%s must fit its bit-field, got %lld", call.name(index), value);
 }
@@ -67,25 +103,40 @@ template <int Count>
 class Fields : public Arguments {
  public:
   Fields(Frame& outer, int index, const StructClass& kind, Signature& fields)
-      : Arguments(own_, items_, Count), outer_(outer), own_(fields.on_behalf_of(outer.signature, outer.name(index))) {
+      : Arguments(own_, items_, Count),
+        outer_(outer),
+        index_(index),
+        kind_(kind),
+        own_(fields.on_behalf_of(outer.signature, outer.name(index))) {
     if (match_struct(outer, index, kind) == Match::none)
       outer.fail_type(index, Text().add("a %s or a tuple of %d", kind.name, Count).c_str(), outer.object(index));
     PyObject* object = outer.object(index);
-    if (!PyTuple_Check(object)) object = keep(index, PyObject_CallMethod(object, "item", nullptr));
+    if (!PyTuple_Check(object)) object = keep(self, fields_of_record(object, kind));
     for (int i = 0; i < Count; i++) items_[i] = tuple_item(object, i);
   }
 
   ~Fields() {  // a field may point into these
     while (Held* item = held) {
       held = item->next;
-      item->parameter = self;
+      item->parameter = index_;
       item->next = outer_.held;
       outer_.held = item;
     }
   }
 
+  // An element of a structured array brings along the members that were not declared.
+  template <class CStruct>
+  void copy_undeclared([[maybe_unused]] CStruct& value) const {
+    if constexpr (std::is_trivially_copyable_v<CStruct>) {
+      if (kind_.has_other_members && !PyTuple_Check(outer_.object(index_)))
+        copy_record(outer_.object(index_), kind_, &value);
+    }
+  }
+
  private:
   Frame& outer_;
+  int index_;
+  const StructClass& kind_;
   Signature own_;
   PyObject* items_[Count];
 };
