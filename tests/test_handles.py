@@ -2,6 +2,7 @@ import array
 import copy
 import gc
 import inspect
+import pathlib
 import random
 import threading
 import weakref
@@ -114,6 +115,14 @@ def test_a_setter_holds_each_array_once(m, make):
     node, arrays = m.Node(0), [make(x) for x in range(20)]
     assert_no_leak(lambda: [node.watch(each) for each in arrays], *arrays, times=2000)
     assert node.first() == 19
+
+
+def test_keep_alive_holds_the_text_in_a_list_of_structs(m):
+    labels = [f"{i}/" + "label" * 20 for i in range(50)]
+    with m.Node(0) as node:
+        node.draw([((0, 0), (1, 1), "red", pathlib.PurePosixPath(label)) for label in labels])
+        reused = [b"x" * len(label) for label in labels * 20]
+        assert [m.label_of(i) for i in range(50)] == labels and reused
 
 
 def test_a_cycle_through_a_kept_object_is_collected(m):

@@ -16,6 +16,7 @@ functions:
   - name: gamma
     cname: gsl_sf_gamma_e
     doc: The gamma function, with an estimate of its error.
+    release_gil: true  # it has no state
     return: int
     raises: &status {when: result, type: GslError, message: "{gsl_strerror(result)}"}
     arguments: [double x, {arg: gsl_sf_result* value, output: true}]
@@ -30,7 +31,7 @@ functions:
   - {name: name, cname: gsl_rng_name, return: const char*, arguments: [const gsl_rng* self]}
   - {name: get, cname: gsl_rng_get, return: unsigned long, arguments: [gsl_rng* self]}
   - {name: gaussian, cname: gsl_ran_gaussian, return: double, arguments: [gsl_rng* self, {arg: double sigma, default: 1}]}
-  - {name: clone, cname: gsl_rng_clone, return: gsl_rng*, arguments: [const gsl_rng* self]}
+  - {name: clone, cname: gsl_rng_clone, return: gsl_rng*, arguments: [{arg: const gsl_rng* self, keep_alive: false}]}
 
   - name: gsl_spline_alloc
     doc: The spline through some points, whose x must increase.
@@ -56,6 +57,7 @@ functions:
   - name: qags
     cname: gsl_integration_qags
     doc: The integral of f from a to b, and an estimate of its error. A nested integral needs its own Integrator.
+    release_gil: true  # all of its state is in the workspace
     return: int
     raises: *status
     before_call: gsl_function function{arg_f, userdata_f};

@@ -4,7 +4,10 @@ libraries: [sqlite3]
 exceptions: {Error: RuntimeError}
 code: using Type = int;
 types:
-  sqlite3*: {handle: Connection, free: sqlite3_close}
+  sqlite3*:
+    handle: Connection
+    free: sqlite3_close
+    raises: {when: result != SQLITE_OK, type: Error, message: "{sqlite3_errstr(result)}"}  # its errors are positive
   sqlite3_context*: {handle: Context}
   sqlite3_value*: {handle: Value}
   sqlite3_int64: int64_t
@@ -27,7 +30,7 @@ functions:
   - name: exec
     cname: sqlite3_exec
     doc: Runs SQL, and calls `row(values, names)` for each row. That returns 0 to go on.
-    release_gil: true
+    release_gil: sqlite3_threadsafe()  # then different connections may be used at once
     return: int
     raises: {when: result != SQLITE_OK, type: Error, message: "{arg_error}"}
     arguments:

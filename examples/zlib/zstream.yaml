@@ -6,6 +6,7 @@ types:
   z_stream*:
     handle: Deflate
     free: deflateEnd
+    raises: {when: result == Z_STREAM_ERROR, type: ZlibError}  # Z_DATA_ERROR only says that the stream was unfinished
     fields: &fields
       - const unsigned int avail_in
       - const unsigned long total_in
@@ -37,7 +38,7 @@ functions:
 
   - name: copy
     cname: deflateCopy
-    arguments: [{arg: z_stream* copy, output: true}, z_stream* self]
+    arguments: [{arg: z_stream* copy, output: true}, {arg: z_stream* self, keep_alive: false}]
 
   - name: set_dictionary
     cname: deflateSetDictionary
@@ -46,7 +47,7 @@ functions:
   - &step
     name: deflate
     doc: Gives whether the stream has ended, and up to `room` bytes.
-    release_gil: true
+    release_gil: true  # streams share nothing
     keep_result: true
     raises:
       when: (result < 0 && result != Z_BUF_ERROR) || result == Z_NEED_DICT

@@ -7,7 +7,7 @@ types:
   ZSTD_CCtx*: {handle: Compressor, free: ZSTD_freeCCtx, doc: A context that several compressions reuse.}
   ZSTD_DCtx*: {handle: Decompressor, free: ZSTD_freeDCtx, doc: A context that several decompressions reuse.}
 defaults:
-  release_gil: true
+  release_gil: true  # all of zstd's state is in a context, whose calls take turns anyway
 
 functions:
   - name: compress

@@ -3,6 +3,9 @@ sources: [library.c]
 code: |
   template <class T> static T same(T x) { return x; }
   static int late_constant;
+  static const struct segment* drawn;
+  static void draw(node*, const struct segment* segments) { drawn = segments; }
+  static const char* label_of(int i) { return drawn[i].label; }
 init: late_constant = 7;
 constants: [int LIMIT, const char* LIBRARY_NAME, double HALF = 1 / 2.0, int late_constant, color BLUE]
 exceptions: {ToyError: ValueError, OpenError: ToyError}
@@ -67,6 +70,8 @@ functions:
   - {name: parent, cname: node_parent, return: {type: node*, borrowed: true, nullable: true}, arguments: [node* self]}
   - {name: watch, cname: node_watch, arguments: [node* self, {arg: "const double values[n]", any_length: true, convert: true, keep_alive: true}]}
   - {name: first, cname: node_first, return: double, arguments: [node* self]}
+  - {name: draw, arguments: [node* self, {arg: struct segment segments, list: count, keep_alive: true}]}
+  - {name: label_of, return: const char*, arguments: [int i]}
   - {name: adopt, cname: node_adopt, arguments: [node* self, {arg: node* child, consumes: true}]}
   - {name: work, cname: node_work, return: int, release_gil: true, arguments: [node* self, node* other, int microseconds]}
   - {name: visit, cname: node_visit, return: int, arguments: [node* self, Visit visit]}

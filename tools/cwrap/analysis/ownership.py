@@ -36,19 +36,53 @@ def with_consumed(option: Option, bindings: Bindings) -> Bindings:
     return {**bindings, **consumed} if consumed else bindings
 
 
-def _held(owner: Class, bindings: Bindings, borrowed: bool) -> tuple[Binding, ...]:
-    """A borrowed pointer lives in the objects that it came from. What C has taken over may still need what it held."""
-    return tuple(
-        each
-        for each in bindings.values()
-        if each.is_given
-        and (each.argument.get(KEEP_ALIVE) or (borrowed and each.item.owner) or (each.consumed and owner.is_handle))
-        and not (borrowed and is_stored_callback(each))
-    )
+def given_handles(bindings: Bindings) -> list[Binding]:
+    """Lists of handles too."""
+    return [binding for binding in bindings.values() if binding.is_given and is_handle(binding.item)]
+
+
+def is_stored(binding: Binding) -> bool:
+    """Whether C goes on using the argument. What it has taken over may still need what that held."""
+    return binding.is_given and (binding.consumed or bool(binding.argument.get(KEEP_ALIVE)))
+
+
+def _stored_in(owner: Class, bindings: Bindings) -> list[Binding]:
+    """Only a handle can inherit what a consumed one held."""
+    stored = filter(is_stored, bindings.values())
+    return [binding for binding in stored if owner.is_handle or binding.argument.get(KEEP_ALIVE)]
+
+
+def _is_parent(binding: Binding, owner: Class) -> bool:
+    """A new handle may point into the handles that it was made from, as a cursor does into its database."""
+    if not owner.is_handle or not binding.is_given or not is_handle(binding.item):
+        return False
+    return binding.item.owner != owner and binding.argument.get(KEEP_ALIVE) is None
+
+
+def _held_by_result(owner: Class, bindings: Bindings, borrowed: bool, stores: bool) -> tuple[Binding, ...]:
+    """A borrowed pointer lives in the objects that it came from, of which the likeliest, `self`, goes first."""
+    stored = _stored_in(owner, bindings) if stores else []
+    held = [
+        binding
+        for binding in bindings.values()
+        if (binding in stored and not (borrowed and is_stored_callback(binding)))
+        or (binding.is_given and binding.item.owner is not None if borrowed else _is_parent(binding, owner))
+    ]
+    return tuple(sorted(held, key=lambda binding: binding.role is not Role.SELF))
 
 
 def _made_objects(results: Results) -> list[Result]:
     return [each for each in results if each.kind.owner and not each.given]
+
+
+def _are_stored_in_results(results: Results, bindings: Bindings) -> bool:
+    """A borrowed pointer outlives its Python object, so a handle of the call holds in its place, if one can."""
+    made = _made_objects(results)
+    if not all(result.borrowed and is_handle(result.kind) for result in made):
+        return True
+    holder = bindings["self"] if class_of_self(bindings) else first_handle(bindings)
+    can_hold = holder and is_handle(holder.kind) and not (holder.consumed or holder.may_be_null or holder.default)
+    return bool(made) and not can_hold
 
 
 def with_owners(results: Results, bindings: Bindings, c_result: CResult | None) -> Results:
@@ -56,6 +90,7 @@ def with_owners(results: Results, bindings: Bindings, c_result: CResult | None) 
     if not made:
         return results
     first_bound = next((each for each in made if not is_handle(each.kind)), None)
+    position = results.index(first_bound) if first_bound else 0
 
     def owned(result: Result) -> Result:
         kind = result.kind
@@ -67,9 +102,18 @@ def with_owners(results: Results, bindings: Bindings, c_result: CResult | None) 
         borrowed = own.borrowed if own else None
         if borrowed is None:
             borrowed = kind.is_borrowed(has_free=bool(own and own.free))
-        return replace(result, borrowed=borrowed, keeps=_held(kind.owner, bindings, borrowed))
+        return replace(result, borrowed=borrowed)
 
-    return tuple(map(owned, results))
+    results = tuple(map(owned, results))
+    stores = _are_stored_in_results(results, bindings)
+
+    def holding(result: Result) -> Result:
+        owner = result.kind.owner
+        if owner is None or result.given or not (owner.is_handle or result is results[position]):
+            return result
+        return replace(result, keeps=_held_by_result(owner, bindings, result.borrowed, stores))
+
+    return tuple(map(holding, results))
 
 
 def class_of_self(bindings: Bindings) -> Class | None:
@@ -81,9 +125,9 @@ def held_by_self(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
     owner = class_of_self(bindings)
     if owner is None:
         return ()
-    held = [each for each in _held(owner, bindings, borrowed=False) if each.role is not Role.SELF]
+    held = [each for each in _stored_in(owner, bindings) if each.role is not Role.SELF]
     made = [each for each in _made_objects(results) if is_handle(each.kind) == owner.is_handle]
-    if not made:
+    if not made or not _are_stored_in_results(results, bindings):
         return tuple(held)
     return tuple(filter(is_stored_callback, held)) if all(each.borrowed for each in made) else ()
 
@@ -106,14 +150,26 @@ def first_handle(bindings: Bindings) -> Binding | None:
 
 
 def held_by_first(results: Results, bindings: Bindings) -> tuple[Binding, ...]:
-    kept = [each for each in bindings.values() if each.argument.values and each.argument.get(KEEP_ALIVE)]
-    if not kept or class_of_self(bindings) or _made_objects(results):
+    kept = [each for each in bindings.values() if each.argument.values and is_stored(each)]
+    if not kept or class_of_self(bindings) or _are_stored_in_results(results, bindings):
         return ()
     first = first_handle(bindings)
     return tuple(each for each in kept if first and each is not first and not each.kind.calls_python)
 
 
+def _check_parents(results: Results, bindings: Bindings) -> None:
+    """Between handles of one type no default is safe: a child needs its parent, but a copy that held its original
+    would make `x = x.copy()` keep every earlier `x`."""
+    new = {result.kind.owner for result in _made_objects(results) if not result.borrowed}
+    for binding in given_handles(bindings) if new else ():
+        owner = binding.item.owner
+        if owner and owner in new and not binding.consumed and binding.argument.get(KEEP_ALIVE) is None:
+            hint = "add `keep_alive: true` if it does, as a child does; or `keep_alive: false`, as for a copy"
+            raise Error(f"does the new {owner.name} go on using '{binding.name}'?", binding.argument.at, hint)
+
+
 def check_kept(option: Option, results: Results, bindings: Bindings) -> None:
+    _check_parents(results, bindings)
     for binding in bindings.values():
         if not binding.argument.values or not binding.argument.get(KEEP_ALIVE):
             continue

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.interface import Result
-from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, RAISES, VALUE
-from cwrap.analysis.ownership import frees
+from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, OUTPUT, RAISES, VALUE
+from cwrap.analysis.ownership import frees, given_handles
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
@@ -15,6 +15,21 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, slots_of
 from cwrap.plugins.types.handles import HandleKind
+from cwrap.plugins.types.handle_freeing import status_check
+
+
+def _check_status(wrapper: Wrapper, kind: HandleKind) -> None:
+    """For a wrapper of the handle's own `free` that has no `raises`. Nobody sees a result that is not declared, and
+    `with` drops that of close(), so the type's rule applies to those."""
+    signature, invocation = wrapper.signature, wrapper.invocation
+    if signature.option.get(RAISES) is not None or not invocation or not invocation.is_plain or not kind.free:
+        return
+    if signature.c_result and signature.name == "close":
+        wrapper.body.add(Stage.CALL, "errno = 0;", invocation.at)
+        check = f"{status_check(kind.free, kind.free_rules)}(result);"
+        wrapper.body.add(Stage.ADOPT, check, invocation.at, needs=("result",))
+    elif not signature.has_result and len(invocation.arguments) == 1 and not kind.is_const:
+        wrapper.invocation = invocation._replace(callee=f"{kind.descriptor}.free")
 
 
 def _consume(wrapper: Wrapper, handle: Binding) -> None:
@@ -24,6 +39,8 @@ def _consume(wrapper: Wrapper, handle: Binding) -> None:
             body.add(Stage.PREPARE, "if (cwrap::is_closed(self)) Py_RETURN_NONE;", at)
         body.add(Stage.RECHECK, f"if (cwrap::close_if_in_use(call, {slot})) Py_RETURN_NONE;", at)
     body.add(Stage.RECHECK, f"cwrap::expect_consumable(call, {slot});", at)
+    if frees(signature.option, handle) and isinstance(handle.kind, HandleKind):
+        _check_status(wrapper, handle.kind)
     ending = ", /* its own free */ true" if frees(signature.option, handle) else ""
     body.add(Stage.COMMIT, f"cwrap::consume(call, {slot}{ending});", at)
 
@@ -35,7 +52,12 @@ def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
         refuse_null(wrapper, result)
     if not result.borrowed:
         free = kind.free_of(result, wrapper.signature)
-        guard_with(wrapper, result, freeing(result, free, kind.pointer) if free else "{}", kind.has_storage)
+        release = freeing(result, free, kind.pointer) if free else "{}"
+        if free and not kind.has_storage and (given := given_handles(wrapper.signature.bindings)):
+            release = (
+                f"if (!cwrap::has_handle(call, {kind.descriptor}, {result.variable}, {slots_of(given)})) {release}"
+            )
+        guard_with(wrapper, result, release, kind.has_storage)
 
 
 def freeing_on_success(signature: Signature, condition: str) -> list[str]:
@@ -46,6 +68,15 @@ def freeing_on_success(signature: Signature, condition: str) -> list[str]:
         for result in signature.results
         if isinstance(kind := result.kind, HandleKind) and kind.has_storage and kind.free
     ]
+
+
+def _hold_copies(wrapper: Wrapper) -> None:
+    """Most copies are memory of the call's, which passes to the holder. These are Python's arrays."""
+    for binding in wrapper.signature.arrays:
+        array, argument = binding.array, binding.argument
+        if array and array.copies and argument.get(KEEP_ALIVE) and (argument.get(OUTPUT) or array.copies_if):
+            code = f"cwrap::hold_copy(call, {slot_of(binding)}, {binding.view}.object);"
+            wrapper.body.add(Stage.COMMIT, code, argument.at, needs=(binding.view,))
 
 
 def _hold(wrapper: Wrapper, holder: str, held: tuple[Binding, ...]) -> None:
@@ -94,6 +125,7 @@ class Handles(Plugin):
         for result in signature.results:
             if isinstance(result.kind, HandleKind) and not result.given:
                 _adopt(wrapper, result, result.kind)
+        _hold_copies(wrapper)
         if (held := signature.held_by_self) and signature.owner and signature.owner.is_handle:
             _hold(wrapper, "self", held)
         if signature.held_by_first and (first := signature.first_handle):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import copy
 import dataclasses
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Class, Kind
+from cwrap.analysis.ownership import given_handles, is_handle, is_stored
 from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
@@ -17,9 +19,10 @@ from cwrap.pipeline.base_kind import ClassKind, descriptor_of, guard_of, type_ob
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.calls.pointers import free_function, slots_of
+from cwrap.plugins.calls.pointers import slots_of
 from cwrap.plugins.types.entries import doc_literal
 from cwrap.plugins.types.handle_fields import FIELDS, add_fields
+from cwrap.plugins.types.handle_freeing import FREE_RAISES, check_rules, checked_free
 
 HANDLE = Key("handle", on="type", type=str, doc="The name of the Python class for this pointer type.")
 FREE = Key("free", on="type", type=Code, doc="The C function that frees a handle.")
@@ -31,16 +34,35 @@ _MEMBERS = (
 )
 
 
+def _relatives(result: Result, signature: Signature) -> str:
+    """The last argument of the runtime's functions that make a handle: a `cwrap::Relatives`, if there are any."""
+    groups = {
+        "given": given_handles(signature.bindings),
+        "parents": [binding for binding in result.keeps if not is_stored(binding) or _is_source(binding, result)],
+        "stored": [binding for binding in result.keeps if is_stored(binding) and not _is_source(binding, result)],
+    }
+    while groups and not list(groups.values())[-1]:
+        groups.popitem()
+    slots = ", ".join(f"/* {name} */ {slots_of(bindings)}" for name, bindings in groups.items())
+    return f", {{{slots}}}" if groups else ""
+
+
+def _is_source(binding: Binding, result: Result) -> bool:
+    return result.borrowed and binding.item.owner is not None
+
+
 class HandleKind(ClassKind):
     headers = ("cwrap/python/handles.h",)
     can_be_null = True
     has_storage = False  # the wrapper allocates what it points to
+    is_consumed = False
 
     def __init__(self, ctype: CType, entry: TypeEntry) -> None:
         self.cpp = ctype.cpp
         self.is_const = ctype.const and ctype.pointers > 0
         self.pointer = dataclasses.replace(entry.ctype, const=False).cpp
         self.free = entry.get(FREE)
+        self.free_rules = entry.get(FREE_RAISES)
         self.owner = Class(python_name(entry.get(HANDLE)), is_handle=True)
         self.descriptor = descriptor_of(self.owner)
 
@@ -55,7 +77,13 @@ class HandleKind(ClassKind):
         return self.is_const and not has_free
 
     def read(self, slot: str) -> str:
-        return f"cwrap::read_handle<{self.cpp}>(call, {slot}, {self.descriptor})"
+        consumed = ", /* consumed */ true" if self.is_consumed else ""
+        return f"cwrap::read_handle<{self.cpp}>(call, {slot}, {self.descriptor}{consumed})"
+
+    def unpack(self, binding: Binding, default: str | None) -> str:
+        kind = copy.copy(self)
+        kind.is_consumed = binding.consumed
+        return ClassKind.unpack(kind, binding, default)
 
     def match(self, slot: str) -> str:
         return (
@@ -71,21 +99,27 @@ class HandleKind(ClassKind):
         return own or self.free
 
     def pack_made(self, result: Result, signature: Signature) -> str:
-        kept = f", {slots_of(result.keeps)}" if result.keeps else ""
+        made = self._new_handle(result, signature)
+        has_several = sum(is_handle(other.kind) and not other.given for other in signature.results) > 1
+        return f"cwrap::note_result(call, {made})" if has_several else made
+
+    def _new_handle(self, result: Result, signature: Signature) -> str:
+        start, relatives = f"call, {self.descriptor}, {result.variable}", _relatives(result, signature)
         if result.borrowed:
-            return f"cwrap::borrowed_handle(call, {self.descriptor}, {result.variable}{kept})"
-        name = self.free_of(result, signature)
-        free = free_function(name, self.pointer) if name and name != self.free else f"{self.descriptor}.free"
-        made = f"cwrap::owned_handle(call, {self.descriptor}, {result.variable}, {guard_of(result)}, {free}{kept})"
+            return f"cwrap::borrowed_handle({start}{relatives})"
+        name, free = self.free_of(result, signature), f"{self.descriptor}.free"
+        if name and name != self.free:
+            free = checked_free(name, self.pointer, self.free_rules, is_own=False)
+        made = f"cwrap::owned_handle({start}, {guard_of(result)}, {free}{relatives})"
         return f"storage_{result.binding.stem}.give_to(\n      {made})" if self.has_storage and result.binding else made
 
 
 class HandleTypes(Plugin):
-    keys = (HANDLE, FREE, FIELDS)
+    keys = (HANDLE, FREE, FREE_RAISES, FIELDS)
 
     def get_type(self, ctype: CType, ctx: Context) -> Kind | None:
         entry = ctx.entry_for(ctype)
-        for key in (FREE, FIELDS):
+        for key in (FREE, FREE_RAISES, FIELDS):
             if entry and entry.get(key) and not entry.get(HANDLE):
                 raise Error(f"`{key.name}` belongs to a handle", entry.where(key), "add `handle: Name`")
         return HandleKind(ctype, entry) if entry and entry.get(HANDLE) else None
@@ -99,7 +133,10 @@ class HandleTypes(Plugin):
             out.epilogue.append(
                 out.statement(f'static_assert(std::is_pointer_v<{handle.pointer}>, "{problem}");', entry.at)
             )
-            free = free_function(handle.free, handle.pointer) if handle.free else "nullptr"
+            check_rules(entry, out.ctx)
+            free = (
+                checked_free(handle.free, handle.pointer, handle.free_rules, is_own=True) if handle.free else "nullptr"
+            )
             code = f'cwrap::add_handle_class(module, {handle.descriptor}, "{name}", {doc_literal(entry)}, {free});'
             out.at_import(code, entry.where(FREE))
             members = (*_MEMBERS, *add_fields(entry, handle.owner, handle.pointer, out))

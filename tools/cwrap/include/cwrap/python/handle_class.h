@@ -28,12 +28,13 @@ inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* 
 inline PyObject* close_handle(PyObject* object, PyObject*) {
   [[maybe_unused]] ModuleLock lock;
   Handle* handle = as_handle(object);
+  Closing closing;
   // A callback on C's own thread would wait for the call that waits for it. And a call that a fork has cut short
   // never gives its turn up, and keeps C's object.
   bool has_turn = !Visit::is_in(handle) && take_turn(handle);
   handle->closed = true;
   if (has_turn) end_turn(handle);
-  Py_RETURN_NONE;
+  return closing.outcome();
 }
 
 inline bool is_closed(PyObject* object) {

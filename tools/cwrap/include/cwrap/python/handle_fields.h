@@ -38,6 +38,9 @@ inline PyObject* get_field(PyObject* object, void* closure) try {
 inline int set_field(PyObject* object, PyObject* value, void* closure) try {
   auto* field = static_cast<HandleField*>(closure);
   if (!value) fail("AttributeError", "%s of a %s cannot be deleted", field->definition.name, field->kind.name);
+  if (as_handle(object)->is_const)
+    fail("TypeError", "%s cannot be set: this %s is read-only, since C gave it as a const pointer",
+         field->definition.name, field->kind.name);
   field->with_pointer(object, value, field->set);
   return 0;
 } catch (...) {

@@ -1,29 +1,12 @@
 // The life of a handle: its pointer is freed once, when it is closed and nothing uses it.
 #pragma once
-#include "frame.h"
+#include "handle_status.h"
+#include "holdings.h"
 #include "turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-using Free = void (*)(void*);
-
-// Something that a handle keeps alive, with any buffer or copy that C was given for it.
-struct Kept {
-  Kept* next;
-  PyObject* object;
-  Held* memory;
-  const char* role = nullptr;    // under `keep_alive: latest`, the function and the argument that it was given for
-  const void* target = nullptr;  // and the pointer that it was set on
-  bool is_pending = false;       // that call is in progress
-  bool is_contested = false;     // so was another of that function
-  bool is_replaced = false;      // it goes once no call uses the holder
-
-  bool has_role_of(const Kept& other) const { return role && target == other.target && !strcmp(role, other.role); }
-
-  void tell(void* handle) const {
-    for (Held* item = memory; item; item = item->next) item->kept_by(handle);
-  }
-};
+using Free = void (*)(void*);  // it throws if C says that it has failed
 
 struct Handle {
   PyObject_HEAD
@@ -33,13 +16,12 @@ struct Handle {
   bool owned;
   bool closed;
   bool has_callbacks;  // C may call Python through it at any time
-  bool has_replaced;   // something that it keeps
+  bool is_const;       // C gave a pointer to const, which may lie in read-only memory
   uintptr_t serial;    // tells it from an earlier handle at its address; zero until a callback needs it
   bool is_garbage;     // the collector is about to clear what it keeps
   Handle* lender;      // set if it is valid only while that handle, which it keeps, is lent to a callback
   Py_ssize_t users;    // calls in progress, and handles that keep this one alive
-  Kept* kept;
-  PyObject* kept_keys;  // a set, or null: what is in `kept`, so that nothing is kept twice
+  Holdings holdings;
   PyObject* weak_references;
   Turn turn;
 
@@ -95,20 +77,10 @@ inline void release_kept(Kept* first) {
   draining = false;
 }
 
-// With `successor`, only what that has replaced.
-CWRAP_SHARED void release_replaced(Handle* holder, const Kept* successor = nullptr) {
-  Kept* dropped = nullptr;
-  for (Kept** link = &holder->kept; Kept* kept = *link;) {
-    if (!kept->is_replaced || (successor && !kept->has_role_of(*successor))) {
-      link = &kept->next;
-      continue;
-    }
-    *link = kept->next;
-    kept->next = dropped;
-    dropped = kept;
-  }
-  if (!successor) holder->has_replaced = false;
-  release_kept(dropped);
+CWRAP_SHARED void release_replaced(Handle* holder) {
+  Kept* replaced = holder->holdings.replaced;
+  holder->holdings.replaced = nullptr;
+  release_kept(replaced);
 }
 
 inline void free_now(Handle* handle) {
@@ -123,16 +95,13 @@ inline void free_now(Handle* handle) {
     park_if_ended();
     SavedError pending = SavedError::take();
     raise_current();
-    unless_ended([=] { PyErr_WriteUnraisable(type_of(&handle->ob_base)); });
+    Closing::report(type_of(&handle->ob_base));
     pending.restore();
   }
   free(handle->storage);
   handle->storage = nullptr;
   handle->lender = nullptr;
-  Py_CLEAR(handle->kept_keys);
-  Kept* kept = handle->kept;
-  handle->kept = nullptr;
-  release_kept(kept);
+  release_kept(handle->holdings.take_all());
 }
 
 inline void free_if_unused(Handle* handle) noexcept {
@@ -157,11 +126,13 @@ inline void finalize_handle(PyObject* object) {
 
 inline int traverse_handle(PyObject* object, visitproc visit, void* arg) {
   Py_VISIT(type_of(object));
-  for (Kept* kept = reinterpret_cast<Handle*>(object)->kept; kept; kept = kept->next) {
-    Py_VISIT(kept->object);
-    for (Held* item = kept->memory; item; item = item->next) Py_VISIT(static_cast<PyObject*>(item->referent()));
-  }
-  return 0;
+  int status = 0;
+  reinterpret_cast<Handle*>(object)->holdings.for_each([&](const Kept& kept) {
+    if (!status) status = visit(kept.object, arg);
+    for (const Held* item = kept.memory; item && !status; item = item->next)
+      if (void* referent = item->referent()) status = visit(static_cast<PyObject*>(referent), arg);
+  });
+  return status;
 }
 
 inline void deallocate_handle(PyObject* object) {
@@ -182,7 +153,7 @@ CWRAP_SHARED bool take_turn(Handle* handle) {
 
 CWRAP_SHARED void end_turn(Handle* handle) noexcept {
   park_if_ended();
-  if (handle->has_replaced && !handle->turn.is_nested()) unless_ended([=] { release_replaced(handle); });
+  if (handle->holdings.replaced && !handle->turn.is_nested()) unless_ended([=] { release_replaced(handle); });
   handle->users--;
   handle->turn.end();
   free_if_unused(handle);

@@ -9,41 +9,20 @@ using Slots = std::initializer_list<int>;
 // Holds what has no handle to hold it. It is no Python object, and is never freed.
 inline Handle module_holder;
 
-// Makes `holder` hold an argument, and whatever memory C was given for it.
-inline Kept* add_kept(Frame& frame, Handle* holder, int index, PyObject* object) {
-  Kept* kept = holder->kept = new Kept{holder->kept, object, frame.hand_over(index)};
-  Py_INCREF(object);
-  if (Handle* parent = as_handle(object)) parent->users++;
-  kept->tell(holder);
-  outlast_call(kept->memory);
-  return kept;
-}
-
-// C's object lives on in the holder, and so does what it needs.
-inline void inherit_kept(Handle* holder, Handle* consumed) {
-  while (Kept* kept = consumed->kept) {
-    consumed->kept = kept->next;
-    kept->next = holder->kept;
-    kept->role = nullptr;
-    kept->tell(holder);
-    holder->kept = kept;
-    if (kept->object == &holder->ob_base) {
-      holder->users--;
-      kept->object = Py_NewRef(Py_None);
-      Py_DecRef(&holder->ob_base);
-    }
-  }
+// The handle from a list that `item` holds, or null.
+inline Handle* handle_in(const Held& item) {
+  auto* object = static_cast<PyObject*>(item.referent());
+  return object ? as_handle(object) : nullptr;
 }
 
 // The handles that it keeps, those from lists too.
 template <class Visit>
 void for_each_parent(const Handle* handle, Visit visit) {
-  for (Kept* kept = handle->kept; kept; kept = kept->next) {
-    if (Handle* parent = as_handle(kept->object)) visit(parent);
-    for (Held* item = kept->memory; item; item = item->next)
-      if (auto* object = static_cast<PyObject*>(item->referent()); object && as_handle(object))
-        visit(as_handle(object));
-  }
+  handle->holdings.for_each([&](const Kept& kept) {
+    if (Handle* parent = as_handle(kept.object)) visit(parent);
+    for (const Held* item = kept.memory; item; item = item->next)
+      if (Handle* parent = handle_in(*item)) visit(parent);
+  });
 }
 
 // A borrowed pointer outlives its Python object, so the handle that it came from holds for it, or else the module.
@@ -60,23 +39,83 @@ CWRAP_SHARED Handle* holder_of(Handle* handle) {
 }
 
 // Whether it is the holder or a part of that, which must not hold itself.
-inline bool is_part_of(Handle* holder, PyObject* object) {
-  Handle* handle = as_handle(object);
-  return handle && (handle == holder || (holder != &module_holder && holder_of(handle) == holder));
+inline bool is_part_of(Handle* holder, Handle* handle) {
+  if (!handle || holder == &module_holder) return false;
+  return handle == holder || (holder->users && holder_of(handle) == holder);  // a part uses its holder
 }
 
-CWRAP_SHARED void keep_once(Frame& frame, Handle* holder, int index) {
+// Moves the items that `matches` from one chain to the front of another.
+template <class Matches>
+void move_held(Held*& from, Held*& to, Matches matches) {
+  for (Held** link = &from; Held* item = *link;) {
+    if (!matches(*item)) {
+      link = &item->next;
+      continue;
+    }
+    *link = item->next;
+    item->next = to;
+    to = item;
+  }
+}
+
+// Makes `holder` hold an argument, and whatever memory C was given for it, in one of its chains.
+CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chain) {
   PyObject* object = frame.object(index);
-  if (object == Py_None) return;
-  if (Handle* consumed = as_handle(object); consumed && consumed->closed && !consumed->owned)
-    return inherit_kept(holder, consumed);
-  if (!holder->kept_keys) holder->kept_keys = Object(PySet_New(nullptr)).release();
-  if (frame.record_kept(index, holder->kept_keys)) add_kept(frame, holder, index, object);
+  Held* memory = frame.hand_over(index);
+  bool is_list_of_handles = false;
+  for (const Held* item = memory; item; item = item->next) is_list_of_handles |= handle_in(*item) != nullptr;
+  if (is_list_of_handles) {  // neither the list nor its copy is needed, and either may have the holder in it
+    move_held(memory, frame.held, [=](const Held& item) {
+      return item.referent() && (!handle_in(item) || is_part_of(holder, handle_in(item)));
+    });
+  }
+  if (is_list_of_handles || is_part_of(holder, as_handle(object))) object = Py_None;
+  Kept* kept = chain = new Kept{chain, object, memory};
+  Py_INCREF(object);
+  if (Handle* parent = as_handle(object)) parent->users++;
+  kept->tell(holder);
+  outlast_call(kept->memory);
+  return kept;
+}
+
+// C's object lives on in the holder, and so does what it needs.
+CWRAP_SHARED void inherit_kept(Handle* holder, Handle* consumed) {
+  Kept *inherited = consumed->holdings.take_all(), *needless = nullptr;
+  while (Kept* kept = inherited) {
+    inherited = kept->next;
+    Held* parts = nullptr;
+    move_held(kept->memory, parts, [=](const Held& item) { return is_part_of(holder, handle_in(item)); });
+    if (parts) needless = new Kept{needless, Py_NewRef(Py_None), parts};
+    bool is_needed = kept->memory ||
+                     (!is_part_of(holder, as_handle(kept->object)) && holder->holdings.record(kept_key(kept->object)));
+    Kept*& chain = is_needed ? holder->holdings.lasting : needless;
+    kept->next = chain;
+    chain = kept;
+    if (is_needed) kept->tell(holder);
+  }
+  release_kept(needless);
+}
+
+inline bool was_consumed(const Handle* handle) { return handle && handle->closed && !handle->owned; }
+
+// A new handle holds nothing yet, so it can skip the search for what it holds already.
+CWRAP_SHARED void keep_once(Frame& frame, Handle* holder, int index, bool is_new = false) {
+  PyObject* object = frame.object(index);
+  if (was_consumed(as_handle(object))) return inherit_kept(holder, as_handle(object));
+  bool has_memory = false;
+  for (const Held* item = frame.held; item && !has_memory; item = item->next) has_memory = item->parameter == index;
+  if (object == Py_None && !has_memory) return;
+  if (is_new || holder->holdings.record(kept_key(object, frame.held, index)))
+    add_kept(frame, holder, index, holder->holdings.lasting);
 }
 
 inline void expect_lasting(const Frame& frame, const Handle* owner, int index) {
+  if (owner && owner->lender) return;
   const Handle* given = as_handle(frame.object(index));
-  if (given && given->lender && !(owner && owner->lender))
+  bool is_lent = given && given->lender;
+  for (const Held* item = frame.held; item; item = item->next)
+    is_lent |= item->parameter == index && handle_in(*item) && handle_in(*item)->lender;
+  if (is_lent)
     frame.fail("ValueError", "%s cannot be kept: it lasts only until its callback returns", frame.name(index));
 }
 
@@ -85,47 +124,14 @@ CWRAP_SHARED void keep_alive(Frame& frame, PyObject* owner, Slots slots) {
   for (int index : slots) expect_lasting(frame, as_handle(owner), index);
   Handle* holder = holder_of(as_handle(owner));
   for (int index : slots)
-    if (!is_part_of(holder, frame.object(index))) keep_once(frame, holder, index);
+    if (!is_part_of(holder, as_handle(frame.object(index)))) keep_once(frame, holder, index);
 }
 
-// `keep_alive: latest`. C may use either object until it has returned, and the earlier one if it fails.
-class Latest {
- public:
-  // `role` names the function and the argument.
-  Latest(Frame& frame, PyObject* owner, int index, const char* role) : holder_(holder_of(as_handle(owner))) {
-    PyObject* object = frame.object(index);
-    expect_lasting(frame, as_handle(owner), index);
-    own_ = add_kept(frame, holder_, index, is_part_of(holder_, object) ? Py_None : object);
-    own_->role = role;
-    own_->target = as_handle(owner) ? as_handle(owner)->pointer : nullptr;
-    own_->is_pending = true;
-    for (Kept* kept = own_->next; kept; kept = kept->next)
-      if (kept->is_pending && kept->has_role_of(*own_)) kept->is_contested = own_->is_contested = true;
-  }
-  Latest(const Latest&) = delete;
-
-  ~Latest() {
-    park_if_ended();
-    if (!own_) return;
-    own_->is_pending = false;
-    for (Held* item = own_->memory; item; item = item->next) item->was_refused();
-  }
-
-  // Unless another call may have had the last word. They then go with the next call's.
-  void drop_earlier() {
-    Kept* own = own_;
-    own_ = nullptr;
-    own->is_pending = false;
-    if (own->is_contested) return;
-    for (Kept* kept = own->next; kept; kept = kept->next)
-      if (kept->has_role_of(*own)) kept->is_replaced = holder_->has_replaced = true;
-    if (!holder_->turn.is_taken()) return release_replaced(holder_);
-    if (PyCallable_Check(own->object)) release_replaced(holder_, own);  // it answers for them from now on
-  }
-
- private:
-  Handle* holder_;
-  Kept* own_;
-};
+// For an array with `copy` whose copy is a Python object. That is what C stores, so it is kept with the argument.
+CWRAP_SHARED void hold_copy(Frame& frame, int index, const Object& copy) {
+  if (!copy || copy.get() == frame.object(index)) return;
+  frame.keep(index, Object::borrow(copy.get()));
+  if (tensors::is_tensor(copy.get()) && !tensors::hold_storage(frame, index, copy.get())) throw_python_error();
+}
 
 }  // namespace cwrap

@@ -24,6 +24,14 @@ PyObject* copy_to_python(const Reporter& reporter, const void* data, Lengths len
   return array.release();
 }
 
+// For `borrowed`. It is a copy, which a write would change in place of C's memory, so it is read-only.
+template <class T>
+PyObject* read_only_copy(const Reporter& reporter, const void* data, Lengths lengths) {
+  Object copy = copy_to_python<T>(reporter, data, lengths);
+  if constexpr (!std::is_void_v<T>) const_cast<numpy::Fields&>(numpy::fields_of(copy.get())).flags &= ~numpy::kWritable;
+  return copy.release();
+}
+
 // Takes the memory over from `guard`; the array calls `Free` when its last view is gone.
 template <class T, class Guard>
 PyObject* adopt_array(const Reporter& reporter, const void* data, Lengths lengths, Guard& guard, void (*free)(void*)) {

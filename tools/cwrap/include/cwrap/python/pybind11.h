@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "holdings.h"
 #include "module.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -76,7 +77,7 @@ inline PyObject* kept_keys_of(PyObject* owner) {
 
 // Makes `owner` hold an argument, and whatever memory C was given for it.
 CWRAP_SHARED void hold_in_bound(Frame& frame, PyObject* owner, int index) {
-  if (owner == Py_None || !frame.record_kept(index, kept_keys_of(owner))) return;
+  if (owner == Py_None || !add_new_key(kept_keys_of(owner), kept_key(frame.object(index), frame.held, index))) return;
   pybind11::detail::keep_alive_impl(owner, frame.object(index));
   Held* memory = frame.hand_over(index);
   if (!memory) return;

@@ -1,0 +1,43 @@
+// A Python object that C has returned. Its type's `pack` may take the reference over, so a call that fails after C
+// has run still packs the object, and drops what that gives.
+#pragma once
+#include "raise.h"
+// After Python.h:
+#include <exception>
+
+namespace CWRAP_HIDDEN cwrap {
+
+template <class Pointer, class Pack>
+class ReturnedObject {
+ public:
+  ReturnedObject(const Pointer& pointer, Pack pack) : pointer_(pointer), pack_(pack) {}
+  ReturnedObject(const ReturnedObject&) = delete;
+
+  // A hook that returns by itself has decided what becomes of the object.
+  ~ReturnedObject() {
+    if (CWRAP_UNLIKELY(!is_packed_) && pointer_ && std::uncaught_exceptions()) unless_ended([this] { drop(); });
+  }
+
+  PyObject* pack() {
+    is_packed_ = true;
+    return pack_();
+  }
+
+ private:
+  CWRAP_COLD void drop() {
+    SavedError pending = SavedError::take();
+    try {
+      Py_DecRef(pack_());
+    } catch (...) {  // the exception that is already on its way is the one to report
+      park_if_ended();
+    }
+    PyErr_Clear();
+    pending.restore();
+  }
+
+  const Pointer& pointer_;
+  Pack pack_;
+  bool is_packed_ = false;
+};
+
+}  // namespace cwrap
