@@ -83,9 +83,10 @@ class LentHandles {
     });
   }
 
-  PyObject* lend(const HandleClass& kind, const void* pointer) {
+  template <class T>
+  PyObject* lend(const HandleClass& kind, T* pointer) {
     if (!pointer) return Py_NewRef(Py_None);
-    Object object = allocate_handle(kind, pointer);
+    Object object = allocate_handle(kind, pointer, std::is_const_v<T>);
     as_handle(object.get())->lender = as_handle(object.get());
     check_status(PyList_Append(handles_.get(), object.get()));
     return object.release();
