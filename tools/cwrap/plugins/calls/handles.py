@@ -14,8 +14,8 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, slots_of
-from cwrap.plugins.types.handles import HandleKind
 from cwrap.plugins.types.handle_freeing import status_check
+from cwrap.plugins.types.handles import HandleKind
 
 
 def _check_status(wrapper: Wrapper, kind: HandleKind) -> None:

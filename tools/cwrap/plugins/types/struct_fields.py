@@ -87,6 +87,8 @@ def assertion(field: Field) -> str | None:
     tests, member = [], f"decltype(value.{field.member})"
     if field.lengths:
         tests.append(f"cwrap::has_extents<{member}, {', '.join(f'({each})' for each in field.lengths)}>")
+    if field.lengths and field.is_text:
+        tests.append(f"sizeof(CWRAP_ITEM_OF(CStruct, {field.member})) == 1")
     if field.kind.number and field.kind.number.kind != "complex":
         item = f"CWRAP_ITEM_OF(CStruct, {field.member})" if field.lengths else f"std::decay_t<{member}>"
         tests.append(f"cwrap::{'is_item_of' if field.lengths else 'is_alias_of'}<{item}, {field.kind.cpp}>")

@@ -31,7 +31,7 @@ inline PyObject* close_handle(PyObject* object, PyObject*) {
   Closing closing;
   // A callback on C's own thread would wait for the call that waits for it. And a call that a fork has cut short
   // never gives its turn up, and keeps C's object.
-  bool has_turn = !Visit::is_in(handle) && take_turn(handle);
+  bool has_turn = !Visit::is_in(handle) && take_turn(handle, /* interruptible */ false);
   handle->closed = true;
   if (has_turn) end_turn(handle);
   return closing.outcome();

@@ -87,10 +87,7 @@ inline void free_now(Handle* handle) {
   void* pointer = handle->pointer;
   handle->pointer = nullptr;
   try {
-    if (handle->owned && handle->free) {
-      ReleaseGil gil(handle->has_callbacks);  // C may wait for a thread of its own that is about to call one
-      handle->free(pointer);
-    }
+    if (handle->owned && handle->free) free_in_turn([=] { handle->free(pointer); });
   } catch (...) {
     park_if_ended();
     SavedError pending = SavedError::take();
@@ -140,13 +137,13 @@ inline void deallocate_handle(PyObject* object) {
   PyObject_GC_UnTrack(object);
   PyObject_ClearWeakRefs(object);
   clear_handle(object);
-  reinterpret_cast<Handle*>(object)->turn.destroy();
   PyObject_GC_Del(object);
   Py_DecRef(type);
 }
 
-CWRAP_SHARED bool take_turn(Handle* handle) {
-  if (!handle->turn.take()) return false;
+// Ctrl-C ends an interruptible wait, which then throws.
+CWRAP_SHARED bool take_turn(Handle* handle, bool is_interruptible = true) {
+  if (!handle->turn.take(is_interruptible)) return false;
   handle->users++;
   return true;
 }
@@ -159,7 +156,10 @@ CWRAP_SHARED void end_turn(Handle* handle) noexcept {
   free_if_unused(handle);
 }
 
-[[noreturn]] CWRAP_COLD void fail_forked(Handle* handle) {
+[[noreturn]] CWRAP_COLD void fail_abandoned(Handle* handle) {
+  if (!Py_IsInitialized())
+    fail("RuntimeError", "this %s is in a call on a thread that Python has stopped, so it cannot be used",
+         type_name(&handle->ob_base).c_str());
   fail("RuntimeError", "this %s was in the middle of a call when the process forked, so it cannot be used here",
        type_name(&handle->ob_base).c_str());
 }
@@ -179,7 +179,7 @@ class Turns {
       handles_[at] = handle;
     }
     for (; taken_ < count; taken_++)
-      if (!take_turn(handles_[taken_])) fail_forked(handles_[taken_]);
+      if (!take_turn(handles_[taken_])) fail_abandoned(handles_[taken_]);
   }
   Turns(const Turns&) = delete;
 

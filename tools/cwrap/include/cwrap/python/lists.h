@@ -57,7 +57,7 @@ class ManyTurns {
       return (first > second) - (first < second);
     });
     for (; taken_ < count; taken_++)
-      if (!take_turn(handles_[taken_])) fail_forked(handles_[taken_]);
+      if (!take_turn(handles_[taken_])) fail_abandoned(handles_[taken_]);
   }
   ManyTurns(const ManyTurns&) = delete;
 

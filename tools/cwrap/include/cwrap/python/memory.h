@@ -1,6 +1,7 @@
 // Arrays in memory that C owns: copied, or adopted with the function that frees them.
 #pragma once
 #include "module.h"
+#include "module_turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -42,7 +43,9 @@ PyObject* adopt_array(const Reporter& reporter, const void* data, Lengths length
   PyCapsule_SetContext(owner.get(), reinterpret_cast<void*>(free));
   PyCapsule_SetDestructor(owner.get(), [](PyObject* capsule) {
     [[maybe_unused]] ModuleLock lock;
-    reinterpret_cast<void (*)(void*)>(PyCapsule_GetContext(capsule))(PyCapsule_GetPointer(capsule, nullptr));
+    auto release = reinterpret_cast<void (*)(void*)>(PyCapsule_GetContext(capsule));
+    void* memory = PyCapsule_GetPointer(capsule, nullptr);
+    unless_ended([=] { free_in_turn([=] { release(memory); }); });
   });
   guard.cancel();
   check_status(numpy::entry<int(PyObject*, PyObject*)>(numpy::kSetBaseObject)(array.get(), owner.release()));

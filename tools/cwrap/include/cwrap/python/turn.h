@@ -11,10 +11,9 @@ class Turn {
     [[maybe_unused]] static int watching = in_forked_child([] { forks_++; });
     forks_seen_ = forks_;
   }
-  void destroy() {}
 
   // False if the call that has it will never end: the process has forked meanwhile, or Python is exiting.
-  bool take(bool is_interruptible = false) {
+  bool take(bool is_interruptible) {
     if (CWRAP_UNLIKELY(forks_seen_ != forks_)) {
       if (depth_) return false;
       queue_.forget_waiters();
