@@ -11,11 +11,13 @@ from cwrap.analysis.keys import VALUE
 from cwrap.analysis.signature import Shapes
 from cwrap.model.errors import Error
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
-from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, parse_dimension, walk
+from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, operand_spans, parse_dimension, walk
 from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
 
 _NAME = re.compile(rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*)\b(?!\s*(?:\(|::))")
 _BIT_PATTERN = re.compile(r"[~^]|(?<![&|])[&|](?![&|])|\b\d\w*[uU]")  # seeds and masks mean to wrap, as in C
+_CAST_OR_DECREMENT = re.compile(r"(?<!\w)\(\s*[\w:]+\s*\)\s*[-*]|--")
+EXACT = "cwrap::exact"
 
 
 def _names(text: str) -> list[str]:
@@ -97,14 +99,45 @@ def integer_expression(text: str, bindings: Bindings, shapes: Shapes, also: tupl
 
 
 def _plain_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expression | None:
-    """As integer_expression, but only where signed 64 bits give C's own answer, or else C's would have overflowed."""
+    """As integer_expression, but only of the wrapper's own integers, since one of C's names may be a real number."""
     tree = integer_expression(text, bindings, shapes)
     if tree is None or not names(tree) or ".get" in text:  # `1 << 31` is meant as C has it
         return None
     integers = _integer_dtypes(bindings, shapes)
     dtypes = {integers.get(shapes.variables.get(name, "")) for name in names(tree) if not name.startswith("view_")}
     calls_c = any(isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS for node in walk(tree))
-    return None if calls_c or None in dtypes or "uint64" in dtypes else tree
+    return None if calls_c or None in dtypes else tree
+
+
+def may_exceed_int64(tree: Expression, bindings: Bindings, shapes: Shapes) -> bool:
+    """Whether an operand is a uint64_t, or is C's own, as SIZE_MAX is."""
+    integers = _integer_dtypes(bindings, shapes)
+    own_names = [name for name in names(tree) if not name.startswith("view_")]
+    return any(integers.get(shapes.variables.get(name, ""), "uint64") == "uint64" for name in own_names)
+
+
+def _is_sum_or_product(node: Expression) -> bool:
+    if not isinstance(node, Operation):
+        return True
+    return node.operator in ("+", "-", "*", "/", "%") and all(map(_is_sum_or_product, node.operands))
+
+
+def with_exact_operands(text: str) -> str:
+    """Makes `strlen(arg_s) - MARGIN` exact, whatever types the compiler finds. Other text stays as it is."""
+    if _BIT_PATTERN.search(text) or _CAST_OR_DECREMENT.search(text):
+        return text
+    try:
+        tree = parse_dimension(text)
+    except Error:
+        return text
+    varies = any(isinstance(node, Call) or _root(node).startswith(("arg_", "view_")) for node in walk(tree))
+    if not varies or not isinstance(tree, Operation) or not _is_sum_or_product(tree):
+        return text
+    for start, end in reversed(list(operand_spans(text))):
+        operand = text[start:end]
+        if not operand.isidentifier() or operand.startswith("arg_"):  # a macro may lack its brackets
+            text = f"{text[:start]}{EXACT}({operand}){text[end:]}"
+    return text
 
 
 def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNames) -> Expression | None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from cwrap.model.shapes import PRECEDENCE, Access, Call, Expression, Name, Number, Operation
+from cwrap.model.shapes import PRECEDENCE, Access, Call, Expression, Name, Number, Operation, walk
 
 BUILT_IN_FUNCTIONS = {"min": "smallest", "max": "largest", "abs": "magnitude"}  # with their names at run time
 _LOGICAL = {"&&": "and", "||": "or"}
+_ZERO = Number(0, "0")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -18,8 +19,35 @@ def is_checked(expression: Expression) -> bool:
     )
 
 
-def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> str:
-    """`what` names the expression in an error. A name that is no variable stays as typed."""
+def _may_fail(expression: Expression) -> bool:
+    """Whether merely evaluating it can raise or crash, as an axis that is not there or a null pointer does."""
+    for node in walk(expression):
+        if isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS:
+            return True
+        if isinstance(node, Access) and not node.member.startswith("."):
+            return True
+    return False
+
+
+def has_bit_operator(expression: Expression) -> bool:
+    return any(isinstance(node, Operation) and node.operator in ("&", "|", "^", "~") for node in walk(expression))
+
+
+def to_cpp(expression: Expression, variables: Mapping[str, str], what: str, exact: bool = False) -> str:
+    """`what` names the expression in an error. A name that is no variable stays as typed.
+
+    With `exact`, it is computed as a cwrap::Exact, which holds any uint64_t too, but has no bit operators.
+    """
+    number, helpers = ("cwrap::Exact", "cwrap::Exact::") if exact else ("cwrap::Checked", "cwrap::")
+
+    def as_number(node: Expression) -> str:
+        return show(node) if is_checked(node) else f"{number}({show(node)})"
+
+    def lazily(condition: Expression, yes: Expression, no: Expression) -> str:
+        """C++'s own `?:`, since `choose` would evaluate both sides."""
+        if exact and is_checked(condition):
+            condition = Operation("!=", (condition, _ZERO))
+        return f"({plain(condition)} ? {as_number(yes)} : {as_number(no)})"
 
     def plain(node: Expression) -> str:
         return f'call.narrow<int64_t>({show(node)}, "{what}")' if is_checked(node) else show(node)
@@ -30,7 +58,7 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
 
     def operand(node: Expression, level: int, wrap: bool) -> str:
         if wrap and not is_checked(node):
-            return f"cwrap::Checked({show(node)})"
+            return as_number(node)
         if isinstance(node, Operation) and len(node.operands) == 2:
             inner = PRECEDENCE[node.operator]
             # Compilers warn about mixed operators without brackets, arithmetic apart.
@@ -44,8 +72,14 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
                 return node.text
             case Name():
                 return variables.get(node.name, node.name)
+            case Operation("?", (condition, yes, no)) if _may_fail(yes) or _may_fail(no):
+                return lazily(condition, yes, no)
+            case Operation("&&", (left, right)) if _may_fail(right):
+                return lazily(left, Operation("!=", (right, _ZERO)), _ZERO)
+            case Operation("||", (left, right)) if _may_fail(right):
+                return lazily(left, Number(1, "1"), Operation("!=", (right, _ZERO)))
             case Operation("?", operands):
-                return f"cwrap::choose({', '.join(map(show, operands))})"
+                return f"{helpers}choose({', '.join(map(show, operands))})"
             case Operation(operator, (only,)):
                 return operator + operand(only, 99, True)
             case Operation(operator, (left, right)):
@@ -54,13 +88,17 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str) -> s
             case Call("min" | "max", (first, second, third, *rest)):
                 return show(Call(node.function, (Call(node.function, (first, second)), third, *rest)))
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
-                return f"cwrap::{BUILT_IN_FUNCTIONS[function]}({', '.join(map(show, operands))})"
+                return f"{helpers}{BUILT_IN_FUNCTIONS[function]}({', '.join(map(show, operands))})"
+            case Call() | Access() if exact:  # what goes into a call or an index is an int64_t
+                return to_cpp(node, variables, what)
             case Call(function, operands):
                 # A macro or a C++ overload set needs arguments of a definite type.
                 passed = map(plain if function.isupper() or "::" in function else range_checked, operands)
                 return function if function.endswith(")") else f"{function}({', '.join(passed)})"
             case Access("", (Access(".shape", (Name(view),)), index)) if view.startswith("view_"):
                 return f"call.length_of({view}, {show(index)})"
+            case Access("", (Access(".stride", (Name(view),)), index)) if view.startswith("view_"):
+                return f"call.stride_of({view}, {show(index)})"
             case Access("", (Name(name), index)) if f"{name}[]" in variables:
                 return f'cwrap::item_of(call, {variables[f"{name}[]"]}, "{name}", {show(index)})'
             case Access("", (owner, index)):

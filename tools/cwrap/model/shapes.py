@@ -102,6 +102,23 @@ def indexed_names(expression: Expression) -> list[str]:
     return [each.name for each in owners if isinstance(each, Name)]
 
 
+def operand_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each number, name, call or member stands in a dimension, but for those inside a call or an index."""
+    start = end = depth = 0
+    for match in _TOKEN.finditer(text):
+        token = match[1]
+        if end and (depth or token in ("(", "[") or token.startswith((".", "->"))):
+            depth += (token in ("(", "[")) - (token in (")", "]"))
+            end = match.end()
+        elif end:
+            yield start, end
+            end = 0
+        elif token[0].isalnum() or token[0] in "_'":
+            start, end = match.span(1)
+    if end:
+        yield start, end
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text

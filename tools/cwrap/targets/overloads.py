@@ -50,15 +50,23 @@ def _promotion(signature: Signature) -> Iterator[str]:
         yield f"cwrap::match_each<{element.tag}>(call, {{{slots}}}, /* promotes */ true)"
 
 
-def overload_entry(functions: str, signature: Signature, call_type: str) -> str:
-    """`functions` are the first fields of the entry; `call_type` rates the arguments."""
+def _rating(signature: Signature, call_type: str, margin: int) -> tuple[str, str]:
+    """The parameter and the body of the function that rates a call."""
     matches = [match for slot, parameter in enumerate(signature.parameters) for match in _matches(parameter, slot)]
     matches += _promotion(signature)
-    rating = indent(wrapped("return cwrap::rating_of({", matches, "});", margin=7), " " * 9)
-    return (
-        f"      {{{functions},\n"
-        f"       {long_string_literal(str(signature), 7)},\n"
-        f"       []({call_type}{' call' if matches else ''}) {{\n"
-        f"{rating}\n"
-        "       }},"
-    )
+    body = indent(wrapped("return cwrap::rating_of({", matches, "});", margin=margin), " " * (margin + 2))
+    return f"{call_type} call" if matches else call_type, body
+
+
+def rating_function(name: str, signature: Signature, call_type: str) -> str:
+    """For an overload whose `check` must be compiled where its wrapper is, with the macros that hold there."""
+    parameter, body = _rating(signature, call_type, 0)
+    return f"static cwrap::Rating {name}({parameter}) {{\n{body}\n}}"
+
+
+def overload_entry(functions: str, signature: Signature, call_type: str, rated_by: str = "") -> str:
+    """`functions` are the first fields of the entry; `call_type` rates the arguments, unless `rated_by` does."""
+    if not rated_by:
+        parameter, body = _rating(signature, call_type, 7)
+        rated_by = f"[]({parameter}) {{\n{body}\n       }}"
+    return f"      {{{functions},\n       {long_string_literal(str(signature), 7)},\n       {rated_by}}},"

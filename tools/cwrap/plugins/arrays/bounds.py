@@ -8,13 +8,13 @@ from cwrap.analysis.kind import Device
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option
-from cwrap.model.printing import to_cpp
+from cwrap.model.printing import has_bit_operator, to_cpp
 from cwrap.model.shapes import Expression, Number, parse_dimension
-from cwrap.model.text import string_literal, wrapped
+from cwrap.model.text import integer_literal, string_literal, wrapped
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.arrays.recheck import named_by_hooks
+from cwrap.plugins.arrays.recheck import free_hooks, named_by_hooks
 from cwrap.plugins.lists.items import for_items, lists_among
 
 BOUNDS = Key(
@@ -38,6 +38,8 @@ def _check_subject(binding: Binding) -> None:
 
 
 def _limit(text: str, subject: Binding, wrapper: Wrapper) -> Expression:
+    if 2**63 <= (value := integer_literal(text.strip()) or 0) < 2**64:  # too large for a dimension
+        return Number(value, f"{value}u")
     signature, tree = wrapper.signature, parse_dimension(text)
     by_variable = {each.variable: each for each in signature.bindings.values()}
     for name in operands(tree):
@@ -58,7 +60,8 @@ def _add_check(wrapper: Wrapper, binding: Binding, texts: tuple[str, ...], in_ho
     limits, variables = [_limit(text, binding, wrapper) for text in texts], wrapper.signature.shapes.variables
     is_plain = all(isinstance(each, Number) for each in limits)
     declared = string_literal("" if is_plain else f"bounds [{', '.join(each.strip() for each in texts)}]")
-    bounds = f"cwrap::bounds(call, {', '.join(to_cpp(each, variables, binding.name) for each in limits)}, {declared})"
+    low, high = (to_cpp(limit, variables, binding.name, exact=not has_bit_operator(limit)) for limit in limits)
+    bounds = f"cwrap::bounds(call, {low}, {high}, {declared})"
     needs = [binding.variable, *(name for each in limits for name in wrapper.body.variables_of(each))]
     if binding.item.array:
         subject = [binding.view]
@@ -72,6 +75,8 @@ def _add_check(wrapper: Wrapper, binding: Binding, texts: tuple[str, ...], in_ho
         code = for_items(lists_among(needs, wrapper.signature, binding), code)
     at = binding.argument.where(BOUNDS)
     wrapper.body.add(stage, code, at, needs=needs, located=True, runs_no_python=True, is_pure=True)
+    if stage is Stage.VALIDATE and free_hooks(wrapper):  # one may change it without naming it
+        wrapper.body.add(Stage.CHECK_BOUNDS, code, at, needs=needs, located=True, runs_no_python=True)
 
 
 class Bounds(Plugin):

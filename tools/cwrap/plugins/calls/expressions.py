@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import re
 
-from cwrap.analysis.arithmetic import bare_names, may_be_other_than_a_value
+from cwrap.analysis.arithmetic import (
+    EXACT,
+    bare_names,
+    may_be_other_than_a_value,
+    may_exceed_int64,
+    with_exact_operands,
+)
 from cwrap.analysis.binding import Binding
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
@@ -62,7 +68,7 @@ def guarded(text: str, wrapper: Wrapper, what: str) -> str:
 
     def with_guard(match: re.Match[str]) -> str:
         divisor, rest = match["divisor"], text[match.end() :]
-        if not match["operator"] or _SAFE_DIVISOR.fullmatch(divisor) or divisor in reals:
+        if not match["operator"] or _SAFE_DIVISOR.fullmatch(divisor) or divisor in reals or rest.startswith(EXACT):
             return match[0]
         if _ENDS_IN_A_REAL.search(text[: match.start()]) or not (variables_in(rest) or "result" in rest):
             return match[0]
@@ -73,8 +79,12 @@ def guarded(text: str, wrapper: Wrapper, what: str) -> str:
 
 def value_of(binding: Binding, written: str, wrapper: Wrapper) -> str:
     """An argument's `value` or computed default, which `written` spells."""
-    if binding.formula is None:
-        return guarded(written, wrapper, binding.name)
-    code = to_cpp(binding.formula, wrapper.signature.shapes.variables, binding.name)
-    is_real = not binding.integer and is_checked(binding.formula)
-    return f'call.narrow<int64_t>({code}, "{binding.name}")' if is_real else code
+    signature, formula, number = wrapper.signature, binding.formula, binding.item.number
+    if formula is None:
+        is_integer = number is not None and number.is_integer
+        return guarded(with_exact_operands(written) if is_integer else written, wrapper, binding.name)
+    exact = may_exceed_int64(formula, signature.bindings, signature.shapes)
+    code = to_cpp(formula, signature.shapes.variables, binding.name, exact)
+    if binding.integer or not is_checked(formula):
+        return code
+    return f'call.narrow<{"double" if exact else "int64_t"}>({code}, "{binding.name}")'

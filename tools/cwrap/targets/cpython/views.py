@@ -17,7 +17,7 @@ from cwrap.targets.cpython import loops
 from cwrap.targets.cpython.quiet import quiet_slots
 from cwrap.targets.layout import Item, condition, marker
 from cwrap.targets.listing import body, traced
-from cwrap.targets.overloads import overload_entry
+from cwrap.targets.overloads import overload_entry, rating_function
 
 _DTYPE_AT = {Device.CPU: "cwrap::numpy_dtype_at", Device.CUDA: "cwrap::cuda::dtype_at"}
 
@@ -39,6 +39,7 @@ class WrapperView(NamedTuple):
     body: Iterable[str]
     ending: str
     protocol_name: str  # set if it is where other libraries' arrays are looked for
+    rating: str  # the function that rates a call of this overload, unless the dispatcher has it
     kind: str = "wrapper"
 
 
@@ -87,11 +88,11 @@ class Table(NamedTuple):
 
 
 def of_items(items: Sequence[Item]) -> list[PassageView | WrapperView | DispatcherView]:
-    overloads = {id(wrapper) for item in items if isinstance(item, Function) for wrapper in item.wrappers}
+    overloaded = {id(wrapper): item for item in items if isinstance(item, Function) for wrapper in item.wrappers}
     views: list[PassageView | WrapperView | DispatcherView] = []
     for item in items:
         if isinstance(item, Wrapper):
-            views.append(_wrapper(item, is_alone=id(item) not in overloads))
+            views.append(_wrapper(item, overloaded.get(id(item))))
         elif isinstance(item, Statement):
             views.append(PassageView(traced(item)))
         else:
@@ -126,10 +127,21 @@ def _ending(returns: list[str]) -> str:
     return f"  return {returns[0]};" if returns else "  Py_RETURN_NONE;"
 
 
-def _wrapper(wrapper: Wrapper, is_alone: bool) -> WrapperView:
-    signature = wrapper.signature
+def _rating_name(wrapper: Wrapper) -> str:
+    """Empty unless passages stand between the wrapper and its dispatcher, since those may redefine a macro."""
+    return f"cwrap_rate_{wrapper.symbol}" if wrapper.ctx.module.passages else ""
+
+
+def _candidate_type(function: Function) -> str:
+    return f"{_namespace(function.signatures)}::Candidate&"
+
+
+def _wrapper(wrapper: Wrapper, overloaded: Function | None) -> WrapperView:
+    signature, rating = wrapper.signature, ""
+    if overloaded and (name := _rating_name(wrapper)):
+        rating = rating_function(name, signature, _candidate_type(overloaded))
     is_method = signature.owner is not None and not signature.is_constructor
-    protocol_name = signature.full_name if signature.loop and is_alone else ""
+    protocol_name = signature.full_name if signature.loop and not overloaded else ""
     return WrapperView(
         wrapper.symbol,
         signature.condition,
@@ -142,6 +154,7 @@ def _wrapper(wrapper: Wrapper, is_alone: bool) -> WrapperView:
         body(wrapper.body.statements),
         _ending(wrapper.body.returns),
         protocol_name,
+        rating,
         "registered" if signature.registered else "wrapper",
     )
 
@@ -175,7 +188,8 @@ def _dispatcher(function: Function) -> DispatcherView:
     overloads = []
     for wrapper in function.wrappers:
         symbol, own = wrapper.symbol, condition([wrapper])
-        entry = overload_entry(f"&signature_{symbol}, wrap_{symbol}", wrapper.signature, f"{namespace}::Candidate&")
+        functions = f"&signature_{symbol}, wrap_{symbol}"
+        entry = overload_entry(functions, wrapper.signature, _candidate_type(function), _rating_name(wrapper))
         overloads.append(OverloadView("" if own == overall else own, entry))
     protocol_name = function.full_name if loops.has_loop(function) else ""
     return DispatcherView(

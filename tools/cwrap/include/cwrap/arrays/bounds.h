@@ -5,22 +5,38 @@
 namespace CWRAP_HIDDEN cwrap {
 
 struct Bounds {
-  int64_t low, high;
+  Exact low, high;
   const char* text;  // as declared; empty if that says no more than the numbers do
 
-  template <class T>
-  CWRAP_INLINE bool hold(T value) const {
-    return (std::is_signed_v<T> || uint64_t(value) <= INT64_MAX) && int64_t(value) >= low && int64_t(value) < high;
-  }
+  CWRAP_INLINE bool hold(Exact value) const { return !value.is_below(low) && value.is_below(high); }
 };
 
-CWRAP_INLINE Bounds bounds(const Checks& call, Checked low, Checked high, const char* text) {
-  return {call.narrow<int64_t>(low, "a bound"), call.narrow<int64_t>(high, "a bound"), text};
+CWRAP_INLINE Bounds bounds(const Checks& call, Exact low, Exact high, const char* text) {
+  call.expect_no_fault(low, "a bound");
+  call.expect_no_fault(high, "a bound");
+  return {low, high, text};
 }
 
+// The values of T that lie within the bounds: none if `first` exceeds `last`.
+template <class T>
+struct ValuesWithin {
+  T first = 1, last = 0;
+
+  CWRAP_INLINE explicit ValuesWithin(Bounds range) {
+    constexpr Element type = Traits<T>::element;
+    const Exact from = Exact::largest(range.low, type.lowest()), to = Exact::smallest(range.high - 1, type.highest());
+    if (to.is_below(from)) return;
+    first = T(from.bits());
+    last = T(to.bits());
+  }
+
+  CWRAP_INLINE bool have(T value) const { return value >= first && value <= last; }
+};
+
 [[noreturn]] CWRAP_COLD void fail_bounds(const Reporter& call, const char* what, Bounds range, const Text& value) {
-  call.fail("IndexError", "%s must be at least %lld and below %lld%s, got %s", what, static_cast<long long>(range.low),
-            static_cast<long long>(range.high), (*range.text ? Text().add(" (%s)", range.text) : Text()).c_str(),
+  auto text_of = [](Exact bound) { return Text() << (bound.is_negative ? "-" : "") << bound.size; };
+  call.fail("IndexError", "%s must be at least %s and below %s%s, got %s", what, text_of(range.low).c_str(),
+            text_of(range.high).c_str(), (*range.text ? Text().add(" (%s)", range.text) : Text()).c_str(),
             value.c_str());
 }
 
@@ -65,16 +81,12 @@ CWRAP_WIDE CWRAP_VECTORISED bool are_within_wide(const Bits* data, int64_t count
 
 // A quick test of a dense array. If it fails, each element gets a look of its own.
 template <class T>
-CWRAP_SHARED bool are_all_in_bounds(const T* data, int64_t count, Bounds range) {
+CWRAP_SHARED bool are_all_in_bounds(const T* data, int64_t count, ValuesWithin<T> values) {
   using Bits = std::make_unsigned_t<T>;
-  constexpr Element type = Traits<T>::element;
-  constexpr int64_t highest = type.highest() > INT64_MAX ? INT64_MAX : int64_t(type.highest());
-  int64_t low = range.low > type.lowest() ? range.low : type.lowest();
-  if (range.high <= low || low > highest) return false;
-  Bits last = Bits(uint64_t(range.high > highest ? highest : range.high - 1) - uint64_t(low));
+  if (values.first > values.last) return false;
+  const Bits low = Bits(values.first), last = Bits(Bits(values.last) - low);
   const Bits* bits = reinterpret_cast<const Bits*>(data);
-  return CWRAP_HAS_WIDE() ? are_within_wide(bits, count, Bits(low), last)
-                          : are_within_narrow(bits, count, Bits(low), last);
+  return CWRAP_HAS_WIDE() ? are_within_wide(bits, count, low, last) : are_within_narrow(bits, count, low, last);
 }
 
 // "x[2, 1]", for an element as View::get counts it.
@@ -93,15 +105,17 @@ CWRAP_COLD Text element_text(const char* name, Shape shape, bool fortran, int64_
 
 template <class T, int Rank>
 CWRAP_SHARED void expect_in_bounds(const Reporter& call, View<T, Rank> view, Bounds range) {
+  using Number = std::decay_t<decltype(view.get(0))>;
+  const ValuesWithin<Number> values(range);
   if constexpr (!View<T, Rank>::element.bits) {
-    if (view.is_dense && are_all_in_bounds<std::remove_const_t<T>>(view.data, view.size, range)) return;
+    if (view.is_dense && are_all_in_bounds<Number>(view.data, view.size, values)) return;
   }
   for (int64_t i = 0; i < view.size; i++) {
     auto value = [&] {
       if constexpr (Rank == 1 && !View<T, Rank>::element.bits) return view.data[i * view.stride[0]];
       else return view.get(i);
     }();
-    if (CWRAP_UNLIKELY(!range.hold(value)))
+    if (CWRAP_UNLIKELY(!values.have(value)))
       fail_bounds(call, element_text(call.name(view.parameter), {view.shape, view.ndim}, view.is_fortran, i).c_str(),
                   range, Text() << +value);
   }

@@ -3,6 +3,7 @@
 #include "../arrays/accept.h"
 #include "../arrays/disjoint.h"
 #include "../numbers/conversion.h"
+#include "../numbers/exact.h"
 #include "../numbers/expressions.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -18,12 +19,21 @@ class Checks : public Reporter {
     if constexpr (std::is_same_v<U, Checked>) {
       if (CWRAP_UNLIKELY(value.fault)) fail_arithmetic("", what, value);
       return narrow<T>(value.value, what);
+    } else if constexpr (std::is_same_v<U, Exact>) {
+      expect_no_fault(value, what);
+      return value.is_negative ? narrow<T>(int64_t(value.bits()), what) : narrow<T>(value.size, what);
     } else if constexpr (std::is_enum_v<U>) {
       return narrow<T>(static_cast<std::underlying_type_t<U>>(value), what);
     } else {
       if (CWRAP_UNLIKELY(!fits<T>(value))) fail_narrow(what, type, value);
       return static_cast<Value<T>>(value);
     }
+  }
+
+  // Afterwards the value fits int64_t or uint64_t.
+  CWRAP_INLINE void expect_no_fault(Exact value, const char* what) const {
+    if (CWRAP_UNLIKELY(value.fault || value.is_below(INT64_MIN)))
+      fail_arithmetic("", what, {0, value.fault ? value.fault : Checked::overflow});
   }
 
   // What the C function gave, as the declared type.
@@ -93,9 +103,13 @@ class Checks : public Reporter {
   // `view.shape[axis]` in an expression.
   template <class V>
   CWRAP_INLINE int64_t length_of(const V& view, Checked axis) const {
-    if (CWRAP_UNLIKELY(axis.fault || axis.value < 0 || axis.value >= view.ndim))
-      fail("IndexError", "%s has no axis %lld", name(view.parameter), static_cast<long long>(axis.value));
-    return view.shape[axis.value];
+    return view.shape[axis_of(view, axis)];
+  }
+
+  // `view.stride[axis]` in an expression.
+  template <class V>
+  CWRAP_INLINE int64_t stride_of(const V& view, Checked axis) const {
+    return view.stride[axis_of(view, axis)];
   }
 
   // The x for which the axis is `factor * x + offset` long.
@@ -197,6 +211,13 @@ class Checks : public Reporter {
   }
 
  private:
+  template <class V>
+  CWRAP_INLINE int64_t axis_of(const V& view, Checked axis) const {
+    if (CWRAP_UNLIKELY(axis.fault || axis.value < 0 || axis.value >= view.ndim))
+      fail("IndexError", "%s has no axis %lld", name(view.parameter), static_cast<long long>(axis.value));
+    return axis.value;
+  }
+
   template <class T, int Rank>
   CWRAP_COLD void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
     constexpr int bits = Traits<T>::element.bits;

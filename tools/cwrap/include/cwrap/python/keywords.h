@@ -30,6 +30,12 @@ inline int find_keyword(PyObject* const* names, int count, PyObject* key) {
   return -1;
 }
 
+CWRAP_COLD bool has_parameter(Signature& signature, PyObject* name) {
+  const int count = signature.parameters().visible;
+  if (!signature.keywords) intern_names(signature, count);
+  return find_keyword(signature.keywords->names, count, name) >= 0;
+}
+
 // Fills `slots`. If the arguments do not fit, raises, or with `quiet` returns false.
 CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
                        PyObject** slots, bool quiet = false) {

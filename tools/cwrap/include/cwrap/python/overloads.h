@@ -90,6 +90,19 @@ CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject*
   return text;
 }
 
+// Raises for a keyword that none of the overloads has.
+template <class Overload>
+CWRAP_COLD void refuse_unknown_keywords(const Overload* overloads, const char* name, PyObject* kwnames) {
+  for (Py_ssize_t k = 0; kwnames && k < tuple_size(kwnames); k++) {
+    bool is_known = false;
+    for (const Overload* overload = overloads; overload->function && !is_known; overload++)
+      is_known = has_parameter(*overload->signature, tuple_item(kwnames, k));
+    if (!is_known)
+      fail("TypeError", "%s(): got an unexpected keyword argument %s", name,
+           python_text("%R", tuple_item(kwnames, k)).c_str());
+  }
+}
+
 // `overloads` ends with an empty entry.
 template <class Rater, class Overload = OverloadOf<Rater>>
 CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const char* name, PyObject* const* args,
@@ -116,6 +129,7 @@ CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const
   }
   if (choice.best) return choice.best->function;
   if (bound == 1) return last_bound->function;  // its own error says more than a list would
+  refuse_unknown_keywords(overloads, name, kwnames);
   Text choices;
   for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;
   fail("TypeError", "%s(): no overload takes (%s); expected one of:%s", name,
