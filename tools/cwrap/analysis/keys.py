@@ -116,7 +116,7 @@ KEEP_ALIVE = Key(
     "keep_alive",
     on="argument",
     type=bool | Literal["latest"],
-    doc="The returned handle, or else `self` or the first handle, holds this argument. `latest`: only the last one.",
+    doc="The new handle, or else `self` or the first, holds this. `latest`: only the last. `false`: it is no parent.",
 )
 
 # How the function gets into the module, and what the frameworks may do with it.

@@ -227,6 +227,8 @@ class ArrayKind(BaseKind):
                 f"cwrap::trim({binding.view}, length_{binding.stem})" if result.trim else f"{binding.view}.to_python()"
             )
         assert signature.c_result
+        if signature.c_result.borrowed:
+            return f"cwrap::read_only_copy<{self.item}>(call, result, result_shape)"
         if not signature.c_result.free or self.is_bytes:
             return f"cwrap::copy_to_python<{self.item}>(call, result, result_shape)"
         free = free_function(signature.c_result.free, f"{self.stored}*")

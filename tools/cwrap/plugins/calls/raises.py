@@ -23,7 +23,7 @@ _TEXT = re.compile(r"(?:[^{}]|\{\{|\}\})+")
 _BRACE = re.compile(rf"{LITERAL_OR_COMMENT}|[{{}}]")
 
 
-def _message_parts(message: str) -> Iterator[str]:
+def message_parts(message: str) -> Iterator[str]:
     """C++ for each run of text, and for each expression in braces."""
     position = 0
     while position < len(message):
@@ -47,7 +47,7 @@ def _message(rule: Mapping[str, Any], verb: str, rule_at: Location, wrapper: Wra
     if "message" in rule:
         at = place_of(rule["message"], rule_at)
         with located_at(at):
-            parts = list(_message_parts(rule["message"]))
+            parts = list(message_parts(rule["message"]))
         for part in parts:
             check_bare_names(part, wrapper, at)
         return parts

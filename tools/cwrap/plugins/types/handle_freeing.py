@@ -12,7 +12,7 @@ from cwrap.model.location import place_of
 from cwrap.model.nodes import TypeEntry
 from cwrap.model.text import indent, names_in, string_literal, unshadowed
 from cwrap.pipeline.context import Context
-from cwrap.plugins.calls.raises import _message_parts as message_parts
+from cwrap.plugins.calls.raises import message_parts
 
 FREE_RAISES = Key(
     "raises",
