@@ -54,12 +54,13 @@ def test_no_two_calls_overlap(m):
     calls = [
         m.company,
         m.held_company,
+        m.held_hooked_company,
         m.company_if,
         lambda length: m.each_company([length] * 2).max(),
         lambda length: m.ufuncs.each_company(np.full(2, length, "i4")).max(),
         lambda _: m.here(lambda x: m.company(300), 0),
     ]
-    assert set(in_threads(lambda i: calls[i % len(calls)](300), 120)) == {1}
+    assert set(in_threads(lambda i: calls[i % len(calls)](300), 140)) == {1}
 
 
 def test_a_hook_and_a_static_result_share_the_turn_of_their_call(m):

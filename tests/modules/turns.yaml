@@ -65,6 +65,7 @@ types:
 functions:
   - {name: company, return: int, arguments: [int microseconds]}
   - {name: held_company, cname: company, return: int, release_gil: false, arguments: [int microseconds]}
+  - {name: held_hooked_company, cname: company, return: int, release_gil: false, before_call: use_python();, arguments: [int microseconds]}
   - {name: free_company, cname: company, return: int, release_gil: true, arguments: [int microseconds]}
   - {name: company_if, cname: company, return: int, release_gil: arg_microseconds % 2, arguments: [int microseconds]}
   - {name: each_company, cname: company, return: int, vectorize: true, arguments: [int microseconds]}

@@ -22,6 +22,7 @@ from cwrap.plugins.calls.raises import Raises
 from cwrap.plugins.calls.returned_memory import ReturnedMemory
 from cwrap.plugins.calls.returns import Results
 from cwrap.plugins.calls.traced import Traced
+from cwrap.plugins.calls.turns import Turns
 from cwrap.plugins.calls.unpack import Unpack
 from cwrap.plugins.calls.unused import Unused
 from cwrap.plugins.calls.values import Values
@@ -101,6 +102,7 @@ BUILT_INS = BuiltIns(
     ),
     # These depend on the code that other plugins add.
     last=(
+        Turns,
         CudaDevices,
         Recheck,
         Writes,

@@ -21,17 +21,20 @@ class BasicTurn {
  public:
   BasicTurn(const BasicTurn&) = delete;
 
-  CWRAP_INLINE ~BasicTurn() {
+  CWRAP_SHARED ~BasicTurn() {
     [[maybe_unused]] Guard guard;
-    if (CWRAP_LIKELY(holders_ == this && queue_.is_empty())) holders_ = next_;
-    else end_and_wake();
+    BasicTurn** link = &holders_;
+    while (*link && *link != this) link = &(*link)->next_;
+    if (!*link) return;  // it was not needed
+    *link = next_;
+    wake_next();
   }
 
   // Gives up this thread's turn for as long as it lives.
   class Pause {
    public:
     Pause() : paused_(take_out(/* this thread's */ true)) {
-      if (paused_ && !queue_.is_empty()) queue_.wake();
+      if (paused_) wake_next();
     }
     Pause(const Pause&) = delete;
 
@@ -51,7 +54,12 @@ class BasicTurn {
  protected:
   CWRAP_INLINE explicit BasicTurn(bool awaits_callbacks) : awaits_callbacks_(awaits_callbacks) {}
 
+  static CWRAP_INLINE bool is_taken() { return CWRAP_UNLIKELY(holders_); }
   static CWRAP_INLINE bool is_contended() { return CWRAP_UNLIKELY(holders_ || !queue_.is_empty()); }
+
+  static CWRAP_INLINE void wake_next() {
+    if (CWRAP_UNLIKELY(!queue_.is_empty())) queue_.wake();
+  }
 
   CWRAP_INLINE void hold() {
     next_ = holders_;
@@ -79,14 +87,6 @@ class BasicTurn {
   }
 
  private:
-  CWRAP_SHARED void end_and_wake() {
-    BasicTurn** link = &holders_;
-    while (*link && *link != this) link = &(*link)->next_;
-    if (!*link) return;  // it was not needed
-    *link = next_;
-    queue_.wake();
-  }
-
   static BasicTurn* take_out(bool of_this_thread) {
     BasicTurn* taken = nullptr;
     for (BasicTurn** link = &holders_; BasicTurn* turn = *link;) {
@@ -112,23 +112,32 @@ class BasicTurn {
 class ModuleTurn : public BasicTurn<GilGuard> {
  public:
   // `awaits_callbacks`: C may wait for a thread of its own, which may be running a callback.
-  CWRAP_INLINE explicit ModuleTurn(bool is_needed = true, bool awaits_callbacks = false, bool is_interruptible = true)
+  CWRAP_SHARED explicit ModuleTurn(bool is_needed = true, bool awaits_callbacks = false, bool is_interruptible = true)
       : BasicTurn(awaits_callbacks) {
     if (!is_needed) return;
     if (is_contended()) wait(is_interruptible);
     hold();
   }
 
-  // For a call that keeps the GIL. It has borrowed its tensors in the belief that no other thread will run.
-  CWRAP_INLINE explicit ModuleTurn(Frame& call) : BasicTurn(false) {
-    if (is_contended()) hold_tensors_and_wait(call);
-    hold();
+  // Where the call is a wrapper's only C and keeps the GIL, no other can start meanwhile. So it need not hold the turn.
+  static CWRAP_INLINE void wait_until_free() {
+    if (is_taken()) wait_and_pass_on();
+  }
+
+  // Such a wrapper has borrowed its tensors in the belief that no other thread will run.
+  static CWRAP_INLINE void wait_until_free(Frame& call) {
+    if (is_taken()) hold_tensors_and_wait(call);
   }
 
  private:
+  CWRAP_COLD static void wait_and_pass_on() {
+    wait(/* interruptible */ true);
+    wake_next();
+  }
+
   CWRAP_COLD static void hold_tensors_and_wait(Frame& call) {
     if (call.quiet_tensors) tensors::hold_quiet_slots(call, call.signature.quiet.last + 1);
-    wait(/* interruptible */ true);
+    wait_and_pass_on();
   }
 
   CWRAP_USED static inline int watches_forks_ = in_forked_child(forget_other_threads);
