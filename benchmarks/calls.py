@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import recipes, report, timing
-from benchmarks.cases import CASES, INPUTS
+from benchmarks.cases import CASES, IN_TURN, INPUTS, RELEASED
 from benchmarks.contenders import CONTENDERS
 
 Times = dict[tuple[str, str], float]  # nanoseconds, by case title and contender
@@ -27,7 +27,7 @@ def verify(folder: Path) -> list[str]:
     for name, contender in CONTENDERS.items():
         functions = contender.functions(folder)
         accepted = []
-        for case in CASES:
+        for case in (*CASES, IN_TURN):
             if function := functions.get(case.function):
                 case.verify(name, function)
                 accepted += case.accepted_bad_input(function)
@@ -40,7 +40,7 @@ def time_calls(folder: Path) -> Times:
     subjects = {}
     for name, contender in CONTENDERS.items():
         functions = contender.functions(folder)
-        for case in CASES:
+        for case in (*CASES, IN_TURN):
             if function := functions.get(case.function):
                 expressions = [f"call({case.arguments})"] * CALLS_PER_LOOP
                 subjects[case.title, name] = timing.Calls(expressions, {**INPUTS, "call": function})
@@ -52,6 +52,8 @@ def run(folder: Path, repeat: int, chart_file: Path | None) -> str:
     notes = verify(folder)
     report.progress("Timing calls")
     times = timing.best_of_processes(partial(time_calls, folder), repeat)
+    turn = times.pop((IN_TURN.title, "cwrap")) - times[RELEASED.title, "cwrap"]
+    notes += ["", f"Taking the turn adds {turn:.1f} ns to a call that releases the GIL."]
     titles = [case.title for case in CASES]
     if chart_file:
         from benchmarks import chart  # only this needs matplotlib

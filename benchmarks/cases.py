@@ -51,6 +51,8 @@ def _accepts(function: Any, arguments: str) -> bool:
     return True
 
 
+RELEASED = Case("two integers, GIL released", "subtract_nogil", "9, 4", 5)
+IN_TURN = Case("the same, taking the turn", "subtract_in_turn", "9, 4", 5)  # only cwrap has this
 CASES = [
     Case("no arguments", "nothing", "", None, bad_input={"an extra argument": "0"}),
     Case(
@@ -66,7 +68,7 @@ CASES = [
             "an int64 out of range": "2**63, 4",
         },
     ),
-    Case("two integers, GIL released", "subtract_nogil", "9, 4", 5),
+    RELEASED,
     Case(
         "six scalars",
         "digits",

@@ -1,4 +1,5 @@
 headers: [kernels.h]
+extends: [calls_cwrap_in_turn.yaml]
 defaults:
   release_gil: false  # as the other contenders do, unless asked
 functions:
