@@ -138,8 +138,18 @@ def test_without_a_private_name(m, missing):
         m.scale_into(x, 2, out)
         print(torch.autograd.grad(m.centre(x, w).sum(), w)[0].tolist(), m.last_computed().item(), out._version)
         print(torch.compile(lambda: m.draw(x) - m.draw(x), backend="aot_eager")().tolist())
-        for refused in (lambda: m.scale_into(w, 2, out), lambda: m.mix([w], [1]).sum().backward()):
+        ops, forward_ad = torch.ops.training, torch.autograd.forward_ad
+        ops.scale_into(x, 2, out)
+        print(out._version)
+        def twice(): torch.autograd.grad(torch.autograd.grad(m.square(w).sum(), w, create_graph=True)[0].sum() + w.sum(), w)
+        def forwards():
+            with forward_ad.dual_level(): ops.square(forward_ad.make_dual(x, x))
+        for refused in (lambda: ops.scale_into(w, 2, out), lambda: m.mix([w], [1]).sum().backward(), twice, forwards):
             try: refused()
             except NotImplementedError: print("refused")
+        try: print(torch.compile(lambda: ops.draw(x) - ops.draw(x), backend="aot_eager")().tolist() == [-1, -1])
+        except RuntimeError as error: print("has an effect" in str(error))
+        try: print(torch.func.grad(lambda x: m.square(x).sum())(x).tolist() == [2, 6])
+        except RuntimeError as error: print("functorch" in str(error))
     """)
-    assert said.split("\n") == ["[-1.0, 1.0] 2 1", "[-1.0, -1.0]", "refused", "refused"]
+    assert said.split("\n") == ["[-1.0, 1.0] 2 1", "[-1.0, -1.0]", "2", *["refused"] * 4, "True", "True"]

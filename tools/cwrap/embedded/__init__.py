@@ -22,7 +22,9 @@ BUILD: int  # differs between two builds of it
 # For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
-implement: Callable[[str, str, str, str, Any], None]  # these two are for PyTorch alone
+check_labels: Callable[[str, tuple[str, str, Any], tuple[str, str, Any]], None]
+implement: Callable[[str, str, str, str, Any], None]  # these three are for PyTorch alone
+on_replay: Callable[[Callable[[str], str | None]], None]
 shortcut: Callable[[str, Any], Callable[..., Any]]
 
 # For loops, from loops/ufuncs.h.

@@ -7,7 +7,7 @@ import importlib
 import re
 from types import ModuleType
 
-_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?([\w.]+): .*?(?: \[Errno (\d+)\])?$", re.DOTALL)
+_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?(?P<type>[\w.]+): (?P<message>.*?(?: \[Errno (?P<errno>\d+)\])?)$", re.DOTALL)
 
 
 def _joined(first: type[Exception], second: type[Exception], module: str, qualified_name: str) -> type[Exception]:
@@ -54,16 +54,17 @@ class Errors:
         return error
 
     def from_kernel(self, error: Exception, framework_type: str) -> Exception | None:
-        """None if `error` does not come from a kernel, or has the right type already."""
+        """None if `error` does not come from a kernel, whose text starts with the name of the type that it means."""
         match = _FROM_KERNEL.match(str(error))
-        wanted = match and self._named(match[1])
-        if not match or not wanted or isinstance(error, wanted):
+        wanted = match and self._named(match["type"])
+        if not match or not wanted:
             return None
-        name = type(OSError(int(match[2]), "")).__name__ if match[2] and wanted is OSError else match[1]
+        errno = match["errno"] and int(match["errno"])
+        name = type(OSError(errno, "")).__name__ if errno and wanted is OSError else match["type"]
         try:
-            made = self.both(name, framework_type, str(error))
+            made = self.both(name, framework_type, match["message"])
         except TypeError:  # the two cannot be joined, or it takes more than a message
             return None
-        if match[2] and isinstance(made, OSError):
-            made.errno = int(match[2])
+        if errno and isinstance(made, OSError):
+            made.errno = errno
         return made

@@ -6,6 +6,7 @@ import math
 import operator
 from typing import Any
 
+from .conditions import may_hold
 from .dtypes import dtype_name, kind_and_bits, limits
 from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 
@@ -59,14 +60,14 @@ def fits(value: Any, dtype: str) -> bool:
     kind = number_kind(dtype)
     if kind == "int":
         low, high = limits(dtype)
-        return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
+        return may_hold(low <= value) and may_hold(value <= high)  # torch.compile would specialise on int(value)
     if isinstance(value, complex):
         return fits(value.real, dtype) and fits(value.imag, dtype)
     if dtype == "float8_e4m3fn":  # it has no infinity
         return not abs(value) > 464
     if dtype in TOO_LARGE:
-        return not TOO_LARGE[dtype] <= abs(value) < math.inf
-    return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
+        return may_hold(abs(value) < TOO_LARGE[dtype]) or not abs(value) < math.inf
+    return not isinstance(value, int) or may_hold(abs(value) < 2**1024 - 2**970)
 
 
 def match_number(

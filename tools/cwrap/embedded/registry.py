@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import KERNELS, MODULE
+from .conditions import may_hold
 from .errors import Errors
 from .flattening import folded
 from .numbers import number_kind
@@ -16,7 +17,7 @@ from .tracing import Shapes, result_shapes
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
     """An input that many elements share has the sum of their gradients."""
     extra = gradient.ndim - len(shape)
-    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
+    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
     return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
 
 

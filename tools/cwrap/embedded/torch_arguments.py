@@ -8,11 +8,13 @@ from typing import Any
 
 import torch
 
+from .conditions import may_hold
 from .dtypes import dtype_name, packed_bits, stored_dtype
 from .flattening import with_items
 from .numbers import number_kind, plain_number
 from .overloads import Arguments, Overload, Parameter, is_list
 from .ratings import CONVERTED_ARRAYS, NO_MATCH, OUT_OF_RANGE, PROMOTED
+from .torch_numbers import expect_constant
 
 
 def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Arguments]:
@@ -23,9 +25,12 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
             return None
         if each.traced:
             return as_traced(overload, each, value, arguments)
-        if each.kind in ("bool", "int", "float", "complex") and not isinstance(value, torch.Tensor):
+        if each.kind != "array" or not isinstance(value, torch.Tensor):
+            expect_constant(overload, each, value)
+        is_left_to_the_op = isinstance(value, torch.Tensor) and torch.compiler.is_dynamo_compiling()
+        if each.kind in ("bool", "int", "float", "complex") and not is_left_to_the_op:
             value = plain_number(value, each.kind)
-        if each.dtype == "uint64" and each.kind == "int" and value >= 2**63:
+        if each.dtype == "uint64" and each.kind == "int" and not may_hold(value < 2**63):
             raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
         if each.enum:
             return each.member_name(value)

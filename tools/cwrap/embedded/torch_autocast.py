@@ -52,9 +52,12 @@ class Casts:
                 return self._of_names([each.name for each in overload.parameters], args, kwargs)
         return args, kwargs
 
+    def apply_to_op(self, op: Any, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
+        return self._of_names([each[0] for each in arguments_of(op)], args, kwargs) if self.dtypes else (args, kwargs)
+
     def register(self, op: Any, library: Any, name: str) -> None:
         def kernel(device: str, /, *args: Any, **kwargs: Any) -> Any:
-            positional, keywords = self._of_names([each[0] for each in arguments_of(op)], args, kwargs)
+            positional, keywords = self.apply_to_op(op, args, kwargs)
             with torch.autocast(device, enabled=False):
                 return op(*positional, **keywords)
 

@@ -12,22 +12,8 @@ from torch.autograd import forward_ad
 from .overloads import Overload, as_returned
 from .stack import is_called_from
 from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
-from .torch_private import private
-
-PRIVATE: Any = private(
-    after_autograd="torch._C:_after_autograd_keyset",
-    after_versions="torch._C:_after_ADInplaceOrView_keyset",
-    any_requires_grad="torch._C:_any_requires_grad",
-    below_autograd="torch._C:_AutoDispatchBelowAutograd",
-    below_versions="torch._C:_AutoDispatchBelowADInplaceOrView",
-    forward_level="torch.autograd.forward_ad:_current_level",
-    Function="torch.autograd.function:_SingleLevelFunction",
-    Key="torch._C:DispatchKey",
-    KeySet="torch._C:DispatchKeySet",
-    redispatch="torch._C:_DispatchOperatorHandle.redispatch_boxed",
-    set_forward_grad="torch.autograd.forward_ad:_set_fwd_grad_enabled",
-    single_level="torch._functorch.utils:enable_single_level_autograd_function",
-)
+from .torch_dispatch import dispatch_of, may_be_in_forward_mode
+from .torch_effects import refuse_replayed_write
 
 
 class Differentiable(Protocol):
@@ -52,7 +38,7 @@ def outline(value: Any) -> Any:
     return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
 
 
-def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any, watched: Sequence[int] = ()) -> None:
+def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any) -> None:
     results = as_tuple(returned)
     spread = ctx.spread = Spread([*values, *results])
     flat = spread.flat([*values, *results])
@@ -61,7 +47,7 @@ def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any
     pairs = zip(flat, spread.owners, strict=True)
     ctx.save_for_backward(*(v if isinstance(v, torch.Tensor) and own.is_taken(i) else None for v, i in pairs))
     saved = [i for i, each in enumerate(own.overloads[0].results) if each.saved]
-    ctx.mark_non_differentiable(*(results[i] for i in saved if i not in watched))
+    ctx.mark_non_differentiable(*(results[i] for i in saved if i not in own.watched))
     ctx.set_materialize_grads(False)
 
 
@@ -76,38 +62,31 @@ def refuse_tangents(name: str, values: Sequence[Any]) -> None:
         raise NotImplementedError(f"{name}() has no forward-mode derivative")
 
 
-def refusal_to_write(name: str) -> Exception:
-    return NotImplementedError(
-        f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
-    )
-
-
 def version_kernel(own: Differentiable) -> Callable[..., Any]:
     """Marking an argument as mutated in the schema does not bump its version; this does."""
-    op = own.op
+    op, dispatch = own.op, dispatch_of(own.op)
+    is_stateful = any(overload.stateful for overload in own.overloads)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if is_stateful:
+            refuse_replayed_write(own.overloads[0])
         values = with_defaults(op, args, kwargs)
-        with PRIVATE.below_versions():
-            result = op.redispatch(keyset & PRIVATE.after_versions, *args, **kwargs)
-        torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
-        return result
+        try:
+            return dispatch.past_versions(keyset, *args, **kwargs)
+        finally:  # a kernel that fails may have written already
+            torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
 
     return kernel
 
 
 def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
-    op, name, key = own.op, own.overloads[0].name, PRIVATE.Key
-    redispatch, below, below_autograd = op._handle.redispatch_boxed, PRIVATE.after_autograd, PRIVATE.below_autograd
-    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, PRIVATE.any_requires_grad
-    cpu, cuda = PRIVATE.KeySet(key.CPU), PRIVATE.KeySet(key.CUDA)
-    ordinary_cpu, ordinary_cuda = cpu.add(key.AutogradCPU), cuda.add(key.AutogradCUDA)
+    op, name, dispatch = own.op, own.overloads[0].name, dispatch_of(own.op)
+    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, dispatch.any_requires_grad
 
     def forward(ctx: Any, route: tuple[Any, Spread], *flat: Any) -> Any:
         keyset, values = route[0], route[1].nested(flat)
-        with torch.enable_grad(), PRIVATE.set_forward_grad(True), below_autograd():  # for outer transforms
-            result = call_with(op, values, redispatch, keyset & below)
-        remember(own, ctx, values, result, own.watched)
+        result = call_with(op, values, dispatch.while_recording, keyset)
+        remember(own, ctx, values, result)
         return result
 
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
@@ -116,63 +95,32 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
         found = differentiate(own, ctx, grads, needed)
         return None, *(found[owner] for owner in owners)
 
-    # Inside the dispatcher, torch.func has already unwrapped to one level.
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    function: Any = type(op._opname, (PRIVATE.Function,), members)
+    function: Any = type(op._opname, (dispatch.Function,), members)
     function._compiled_autograd_key = getattr(torch.autograd.Function, "_compiled_autograd_key", None)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if forward_ad._current_level >= 0:
+        if may_be_in_forward_mode():
             refuse_tangents(name, [*args, *kwargs.values()])
         if is_grad_enabled() and any_requires_grad(*args, **kwargs):
             if own.written:
-                raise refusal_to_write(name)
+                raise NotImplementedError(
+                    f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
+                )
             if own.overloads[0].results:
                 values = with_defaults(op, args, kwargs)
                 spread = Spread(values)
-                with PRIVATE.single_level():
+                with dispatch.applying():
                     results = as_tuple(function.apply((keyset, spread), *spread.flat(values)))
                 # Under torch.func, the kernel of an inner transform is still to record them, and detaches them itself.
                 hidden = own.watched if own.watched and not is_called_from(__name__, "forward") else ()
                 return as_returned([each.detach() if i in hidden else each for i, each in enumerate(results)])
-        if keyset == ordinary_cpu:  # nothing lies between here and the kernel
-            return redispatch(cpu, *args, **kwargs)
-        if keyset == ordinary_cuda:
-            return redispatch(cuda, *args, **kwargs)
-        with below_autograd():
-            return redispatch(keyset & below, *args, **kwargs)
+        return dispatch.past_autograd(keyset, *args, **kwargs)
 
     return kernel
 
 
-def register_publicly(own: Differentiable, library: Any) -> None:
-    def setup_context(ctx: Any, inputs: Any, output: Any, keyword_only_inputs: Any = None) -> None:
-        remember(own, ctx, [*inputs, *(keyword_only_inputs or {}).values()], output)
-
-    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        needs = ctx.needs_input_grad
-        needed = {i for i, each in enumerate(needs) if (any(each) if isinstance(each, list) else each)}
-        found = differentiate(own, ctx, grads, needed)
-        return tuple([None] * len(each) if isinstance(each, list) else found[i] for i, each in enumerate(needs))
-
-    if not own.written and own.overloads[0].results:
-        torch.library.register_autograd(own.op, backward, setup_context=setup_context, lib=library)
-
-
-def guard_publicly(overload: Overload, arguments: dict[str, Any]) -> None:
-    """Before a call, all that `register_publicly` cannot do."""
-    values = list(arguments.values())
-    refuse_tangents(overload.name, values)
-    written = [arguments[each.name] for each in overload.parameters if (each.item or each).in_place]
-    if written and torch.is_grad_enabled() and any(each.requires_grad for each in tensors_in(values)):
-        raise refusal_to_write(overload.name)
-    for tensor in tensors_in(written):
-        torch.autograd.graph.increment_version(tensor)
-
-
 def register_autograd(own: Differentiable, library: Any, name: str) -> None:
-    if PRIVATE is None:
-        return register_publicly(own, library)
     library.impl(name, autograd_kernel(own), "Autograd", with_keyset=True)
     if own.written:
         library.impl(name, version_kernel(own), "ADInplaceOrView", with_keyset=True)

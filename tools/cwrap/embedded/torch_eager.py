@@ -17,8 +17,8 @@ from torch.autograd import forward_ad
 
 from . import shortcut
 from .overloads import SKIPPED, Parameter
-from .torch_autograd import PRIVATE
-from .torch_effects import is_in_backward
+from .torch_dispatch import PRIVATE
+from .torch_effects import may_be_in_backward
 from .torch_op import Op
 from .torch_private import private
 from .torch_recording import plan_of, recorder
@@ -79,7 +79,7 @@ class Eager:
         return self._shortcut([each for each in self.first.parameters if each.name != SKIPPED], general, pick)
 
     def _shortcut(self, parameters: list[Parameter], general: Callable[..., Any], pick: Any) -> Callable[..., Any]:
-        of_state = [is_in_backward] if any(each.stateful for each in self.op.overloads) else []
+        of_state = [may_be_in_backward] if self.op.is_stateful and self.op.written else []
         parts = SimpleNamespace(
             general_path=general,
             record=self.record,

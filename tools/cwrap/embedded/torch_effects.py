@@ -1,15 +1,17 @@
-"""`stateful`: ops that a compiled graph chains together, so that nothing can merge, drop or reorder them."""
+"""`stateful`: ops that no compiled graph may merge, drop or reorder, and that no checkpoint may run again."""
 
 from __future__ import annotations
 
+import itertools
 import re
+import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from .overloads import as_returned, is_list
-from .stack import is_called_from
+from .overloads import Overload, as_returned, is_list
 from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
 from .torch_private import private
 
@@ -18,20 +20,56 @@ EFFECTS: Any = private(
     ordered="torch._library.effects:EffectType.ORDERED",
     FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
 )
-REPLAY: Any = private(backward_id="torch._C:_current_graph_task_id", count_modes="torch._C:_len_torch_dispatch_stack")
+BACKWARD: Any = private(current="torch._C:_current_graph_task_id")
+CHECKPOINT = "torch.utils.checkpoint"
 
 
-def is_in_backward() -> bool:
-    return REPLAY is not None and REPLAY.backward_id() != -1
+def may_be_in_backward() -> bool:
+    return BACKWARD is None or BACKWARD.current() != -1
 
 
-def refuse_replay(name: str, op: Any) -> None:
-    """A checkpoint would compute its gradients from a second draw. A selective one has a mode that keeps the first."""
-    if torch.compiler.is_compiling() or not (is_in_backward() and torch.is_grad_enabled()) or REPLAY.count_modes():
-        return
-    if is_called_from("torch.utils.checkpoint", "recompute_fn", "backward"):
-        remedy = f"context_fn=lambda: create_selective_checkpoint_contexts([torch.ops.{op}])"
-        raise NotImplementedError(f"{name}() is stateful, so a checkpoint must not run it again: pass {remedy}")
+def is_replayed() -> bool:
+    """Whether a checkpoint is running its function for the second time. PyTorch has no way to ask that."""
+    for (callee, _), (frame, _) in itertools.pairwise(traceback.walk_stack(sys._getframe())):
+        if frame.f_globals.get("__name__") != CHECKPOINT:
+            continue
+        # A reentrant checkpoint's `backward` first runs the function again, and then differentiates it.
+        differentiates = callee.f_code is torch.autograd.backward.__code__
+        if frame.f_code.co_name == "recompute_fn" or (frame.f_code.co_name == "backward" and not differentiates):
+            return True
+    return False
+
+
+def replay_refusal(overload: Overload, op: Any) -> str | None:
+    """A checkpoint would compute its gradients from a second draw.
+
+    The C++ kernel asks this. It lies below every dispatch mode, so a call that a selective checkpoint answers with the
+    first result never gets there.
+    """
+    if not is_replayed():
+        return None
+    remedy = f"pass context_fn=lambda: create_selective_checkpoint_contexts([torch.ops.{op}])"
+    if not overload.parameters:
+        remedy += ", or declare `stateful: false` if it always gives the same result"
+    return f"{overload.name}() is stateful, so a checkpoint must not run it again: {remedy}"
+
+
+def refuse_replayed_write(overload: Overload) -> None:
+    """Above the dispatch modes, since a selective checkpoint would skip the call, and so lose what it writes."""
+    if may_be_in_backward() and is_replayed():
+        raise NotImplementedError(
+            f"{overload.name}() is stateful and writes in place, so a checkpoint can neither run it again nor keep "
+            "its result: call it outside the checkpoint"
+        )
+
+
+def refuse_unordered(name: str) -> None:
+    """For a fake kernel, which is how a graph that is being traced meets the op."""
+    if EFFECTS is None:
+        raise NotImplementedError(
+            f"{name}() has an effect, which cwrap cannot keep in a graph of PyTorch {torch.__version__}: call it "
+            "outside the graph, or rebuild the module with a later cwrap"
+        )
 
 
 def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:
@@ -43,7 +81,7 @@ def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, sche
 def functional_twin(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> str:
     """An op that writes can have no effect, so a compiled graph calls one that gives new tensors, and copies them."""
     twin_name = f"{name.replace('.', '_')}_in_order"
-    library.define(twin_name + re.sub(r"\(a\d+!\)", "", schema.rpartition(" -> ")[0]) + " -> Tensor[]")
+    library.define(twin_name + re.sub(r"\(a\d+!\)", "", schema.rpartition(" -> ")[0]) + " -> Tensor[]", tags=op.tags)
     twin = getattr(getattr(torch.ops, library.ns), twin_name).default
 
     def copied(value: Any) -> Any:

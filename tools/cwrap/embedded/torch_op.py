@@ -6,7 +6,7 @@ import functools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -17,19 +17,28 @@ from .overloads import REQUIRED, Arguments, Overload, Parameter, as_returned, ch
 from .torch_arguments import arguments_of, from_schema, with_defaults
 from .torch_autocast import Casts
 from .torch_autograd import register_autograd
-from .torch_effects import keep_in_order
-from .torch_vmap import register_vmap
+from .torch_compile import tag_caches
+from .torch_effects import keep_in_order, refuse_unordered
+from .torch_vmap import register_randomness, register_vmap
 from .tracing import result_shapes
 
 LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
 
 
+class Schema(NamedTuple):
+    text: str
+    symbols: list[str]  # of its overloads
+    has_effect: bool = False  # a compiled graph must keep each call, in order
+    is_capturable: bool = True  # a CUDA graph may replay it
+
+
 class Op:
     """One schema, and the overloads that share it."""
 
-    def __init__(self, registry: Any, name: str, overloads: list[Overload]) -> None:
+    def __init__(self, registry: Any, name: str, schema: Schema, overloads: list[Overload], casts: Casts) -> None:
         packet, _, variant = name.partition(".")
-        self.registry, self.overloads = registry, overloads
+        self.registry, self.schema, self.overloads, self.casts = registry, schema, overloads, casts
+        self.is_stateful = any(each.stateful for each in overloads)
         self.op = getattr(getattr(getattr(torch.ops, registry.namespace), packet), variant or "default")
         self.names = [each[0] for each in arguments_of(self.op)]
         in_place = {each.name for each in overloads[0].parameters if (each.item or each).in_place}
@@ -57,6 +66,12 @@ class Op:
         return found.get(False, "meta" if is_meta else "cpu"), found.get(True, "meta" if is_meta else "cuda")
 
     def fake(self, /, *args: Any, **kwargs: Any) -> Any:
+        tag_caches()
+        if self.schema.has_effect:
+            refuse_unordered(self.overloads[0].name)
+        return self.empty_results(*args, **kwargs)
+
+    def empty_results(self, /, *args: Any, **kwargs: Any) -> Any:
         values = with_defaults(self.op, args, kwargs)
         overload, arguments = self.choose(values)
         cpu, gpu = self.devices_of(*flattened(overload, arguments))
@@ -103,7 +118,7 @@ class Op:
     def is_taken(self, position: int) -> bool:
         return self._taken[position]
 
-    def register(self, library: Any, name: str, schema: str, casts: Casts) -> None:
+    def register(self, library: Any, name: str) -> None:
         first = self.overloads[0]
         # With no tensor to dispatch on, only a composite kernel is ever found.
         keys = ["CompositeExplicitAutograd"]
@@ -112,9 +127,11 @@ class Op:
         for key in keys:  # the kernel checks each tensor's device
             implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
         torch.library.register_fake(self.op, self.fake, lib=library)
-        if any(each.stateful for each in self.overloads):
-            keep_in_order(self.op, self.written, library, name, schema)
+        if self.schema.has_effect:
+            keep_in_order(self.op, self.written, library, name, self.schema.text)
+        if self.is_stateful:
+            register_randomness(self, library, name)
         if any((each.item or each).kind == "array" for each in first.parameters):
             register_autograd(self, library, name)
             register_vmap(self, library, name)
-            casts.register(self.op, library, name)
+            self.casts.register(self.op, library, name)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 
-from . import MODULE
+from . import on_replay
 from .array_likes import ArrayLikes
 from .flattening import flattened, with_items
 from .overloads import Arguments, Overload, Parameter, choose
@@ -17,18 +15,19 @@ from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
 from .torch_arguments import from_numpy, is_tensor, laid_out, numpy_as_tensors, to_schema
 from .torch_autocast import Casts
-from .torch_autograd import PRIVATE, guard_publicly
+from .torch_compile import FINGERPRINT
 from .torch_eager import Eager, can_take_shortcut
-from .torch_effects import EFFECTS, refuse_replay
-from .torch_op import Op
-from .tracing import EXTREMES
+from .torch_effects import EFFECTS, replay_refusal
+from .torch_fx import is_traced_tensor, record_call, tracer_among
+from .torch_numbers import GRADIENT_HINT, has_number_that_requires_grad
+from .torch_op import Op, Schema
 
-EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
+TAGS = [torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
 EXACT_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,), "char": (str,)}
 
 
 class Registry(BaseRegistry):
-    def __init__(self, namespace: str, schemas: dict[str, tuple[str, list[str]]]) -> None:
+    def __init__(self, namespace: str, schemas: dict[str, Schema]) -> None:
         super().__init__(namespace)
         self.schemas = schemas
         self.ops: dict[str, Op] = {}  # by the symbol of each overload
@@ -37,34 +36,33 @@ class Registry(BaseRegistry):
         self.eager_ops: dict[Op, Eager] = {}
         # Ops cannot be taken back, so a second import of one build shares them, and another build is refused.
         loaded = vars(torch.library).setdefault("_cwrap_libraries", {})
-        build = hashlib.sha256(Path(str(MODULE.__file__)).read_bytes()).digest()
         self.library = None if self.namespace in loaded else torch.library.Library(self.namespace, "FRAGMENT")
-        if loaded.setdefault(self.namespace, (build, self.library))[0] != build:
+        if loaded.setdefault(self.namespace, (FINGERPRINT, self.library))[0] != FINGERPRINT:
             hint = "restart Python, or give the module another name"
             raise ImportError(f"torch.ops.{self.namespace} already holds the ops of another build: {hint}")
+        if self.library:
+            on_replay(lambda symbol: replay_refusal(self.overloads[symbol], self.ops[symbol].op))
 
     def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
         overloads, own = self.compiled(listed), []
         casts = Casts(overloads)
-        for op_name, (schema, symbols) in self.schemas.items():
-            if sharing := [each for each in overloads if each.symbol in symbols]:
+        for op_name, schema in self.schemas.items():
+            if sharing := [each for each in overloads if each.symbol in schema.symbols]:
                 if self.library:
-                    self.library.define(
-                        op_name + schema, tags=[torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
-                    )
-                op = Op(self, op_name, sharing)
+                    tags = TAGS if schema.is_capturable else [*TAGS, torch.Tag.cudagraph_unsafe]
+                    self.library.define(op_name + schema.text, tags=tags)
+                op = Op(self, op_name, schema, sharing, casts)
                 if self.library:
-                    op.register(self.library, op_name, schema, casts)
-                self.ops.update(dict.fromkeys(symbols, op))
+                    op.register(self.library, op_name)
+                self.ops.update(dict.fromkeys(schema.symbols, op))
                 own.append(op)
         if own and len(own[0].overloads) == len(overloads):
             self.shared_ops[name] = own[0], len(own) == 1
-        is_direct = len(own) == 1 and PRIVATE is not None and all(self.is_direct(each) for each in overloads)
+        is_direct = len(own) == 1 and all(self.is_direct(each) for each in overloads)
         direct = own[0].op if is_direct else None
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
-        array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
-        is_stateful = any(each.stateful for each in overloads)
+        array_likes = ArrayLikes(overloads, is_traced_tensor, from_numpy)
         has_traced = any(parameter.traced for each in overloads for parameter in each.parameters)
 
         def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
@@ -79,21 +77,22 @@ class Registry(BaseRegistry):
             return True
 
         def entry(*args: Any, **kwargs: Any) -> Any:
-            if is_stateful:
-                refuse_replay(name, own[0].op)
             if has_traced and torch.compiler.is_dynamo_compiling():
                 args, kwargs = numpy_as_tensors(args, kwargs)
             try:
                 if direct is not None and is_plain(args, kwargs):
                     return direct(*args, **kwargs)
-                overload, arguments = choose(overloads, *casts.apply(*array_likes.as_arrays(args, kwargs)))
+                args, kwargs = array_likes.as_arrays(args, kwargs)
+                if not torch.compiler.is_dynamo_compiling() and (tracer := tracer_among([*args, *kwargs.values()])):
+                    return record_call(tracer, overloads, args, kwargs)
+                overload, arguments = choose(overloads, *casts.apply(args, kwargs))
                 return overload.returned(arguments, self.call(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
                 if translated := self.translated(error, overloads, args, kwargs):
                     raise translated from None
                 raise
 
-        if is_stateful and EFFECTS is None:
+        if EFFECTS is None and any(op.schema.has_effect for op in own):
             return torch.compiler.disable(entry)  # type: ignore[no-any-return]
         return entry
 
@@ -114,6 +113,8 @@ class Registry(BaseRegistry):
 
     def translated(self, error: Exception, overloads: list[Overload], args: Any, kwargs: Arguments) -> Exception | None:
         """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
+        if type(error) is TypeError and has_number_that_requires_grad([*args, *kwargs.values()]):
+            return self.errors.both("TypeError", "RuntimeError", f"{error}\n{GRADIENT_HINT}")
         if type(error) in (TypeError, ValueError, OverflowError):
             return self.errors.both(type(error).__name__, "RuntimeError", str(error))
         if type(error) is NotImplementedError and "backend" in str(error):  # the op has no kernel for the device
@@ -131,8 +132,14 @@ class Registry(BaseRegistry):
         except TypeError as wrong:
             return self.errors.both("TypeError", "RuntimeError", str(wrong))
         for each in overload.parameters:
-            if not each.item and each.match(arguments[each.name]) == OUT_OF_RANGE:
-                message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
+            value = arguments[each.name]
+            needs_tensor = each.kind == "array" and not (each.converts or each.traced or each.is_absent(value))
+            if needs_tensor and not is_tensor(value):
+                remedy = "torch.from_numpy" if type(value).__module__ == "numpy" else "torch.from_dlpack"
+                message = f"{overload.name}(): {each.name} must be a tensor, got {type(value).__name__}: use {remedy}"
+                return self.errors.both("TypeError", "RuntimeError", message)
+            if not each.item and each.match(value) == OUT_OF_RANGE:
+                message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {value}"
                 return self.errors.both("OverflowError", "RuntimeError", message)
         return None
 
@@ -154,8 +161,6 @@ class Registry(BaseRegistry):
 
     def call(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         args, kwargs = to_schema(overload, arguments)
-        if PRIVATE is None:
-            guard_publicly(overload, arguments)
         result = self.ops[overload.symbol].op(*args, **kwargs)
         return (result,) if len(overload.results) == 1 else result or ()
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from .overloads import Parameter, as_returned
-from .torch_arguments import Spread, arguments_of, as_tuple, call_with, laid_out, with_defaults
+from .torch_arguments import Spread, arguments_of, as_tuple, call_with, laid_out, tensors_in, with_defaults
 from .torch_private import private
 
 # A keyword of such a name would meet a parameter of the functions behind torch.library.register_vmap.
@@ -58,19 +58,53 @@ class Mapped:
     def row_by_row(self, size: int) -> Any:
         if size == 0:
             row = [v.new_empty(v.shape[1:]) if i in self.mapped else v for i, v in enumerate(self.values)]
-            result = call_with(self.own.op, self.spread.nested(row), self.own.fake)
+            result = call_with(self.own.op, self.spread.nested(row), self.own.empty_results)
             return as_returned([each.new_empty((0, *each.shape)) for each in as_tuple(result)])
         rows = [self.run([v[row] if i in self.mapped else v for i, v in enumerate(self.values)]) for row in range(size)]
         return as_returned([torch.stack(column) for column in zip(*map(as_tuple, rows), strict=True)])
 
 
 def vmap_rule(own: Any, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-    call = Mapped(own, in_dims, with_defaults(own.op, args, kwargs))
+    if own.is_stateful and info.randomness == "same":
+        raise NotImplementedError(
+            f'{own.overloads[0].name}() is stateful, so its rows cannot share one call, as randomness="same" asks: '
+            'pass randomness="different", or call it before vmap'
+        )
+    # vmap comes before the op's autocast kernel, and must choose the overload that the casts lead to.
+    call = Mapped(own, in_dims, with_defaults(own.op, *own.casts.apply_to_op(own.op, args, kwargs)))
     if not call.overload.batched or not all(call.arrays[i].batched for i in call.mapped):
         result = call.row_by_row(info.batch_size)
     else:
         result = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
     return result, as_returned([0 for _ in as_tuple(result)])
+
+
+def register_randomness(own: Any, library: Any, name: str) -> None:
+    """vmap skips an op's rule where no argument is mapped. A stateful op may still owe each row a call of its own."""
+    inner = private(
+        add_batch_axis="torch._C._functorch:_add_batch_dim",
+        exclude="torch._C:_ExcludeDispatchKeyGuard",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+        key="torch._C:DispatchKey.FuncTorchVmapMode",
+        KeySet="torch._C:DispatchKeySet",
+        level_of="torch._C._functorch:maybe_get_level",
+    )
+
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        if inner is None:
+            raise NotImplementedError(
+                f"{own.overloads[0].name}() is stateful, which cwrap cannot map in PyTorch {torch.__version__}: "
+                "use a Python loop"
+            )
+        vmap, tensors = inner.interpreter(), tensors_in([*args, *kwargs.values()])
+        with inner.exclude(inner.KeySet(inner.key)):
+            if vmap.randomness() != "different" or any(inner.level_of(tensor) == vmap.level() for tensor in tensors):
+                return own.op(*args, **kwargs)
+            values = with_defaults(own.op, *own.casts.apply_to_op(own.op, args, kwargs))
+            stacked = as_tuple(Mapped(own, (), values).row_by_row(vmap.batch_size()))
+        return as_returned([inner.add_batch_axis(result, 0, vmap.level()) for result in stacked])
+
+    library.impl(name, kernel, "FuncTorchVmapMode")
 
 
 def register_vmap(own: Any, library: Any, name: str) -> None:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .conditions import holds, may_hold
 from .dtypes import (
     dtype_name,
     packed_bits,
@@ -17,9 +18,15 @@ from .overloads import Arguments, Overload, Parameter, Result
 
 
 def divide(a: Any, b: Any) -> Any:
-    if b == 0:
+    if not holds(b != 0):
         raise ValueError("a dimension divides by zero")
-    return a // b if bool(a >= 0) == bool(b > 0) else -(-a // b)
+    if may_hold(a >= 0) and may_hold(a < 0):  # its sign depends on data, and C rounds towards zero
+        return divide_positive(largest(a, 0), b) - divide_positive(largest(-a, 0), b)
+    return divide_positive(a, b) if a >= 0 else -divide_positive(-a, b)
+
+
+def divide_positive(a: Any, b: Any) -> Any:
+    return a // b if holds(b > 0) else -(a // -b)
 
 
 def remainder(a: Any, b: Any) -> Any:
@@ -35,6 +42,10 @@ def smallest(*lengths: Any) -> Any:
 
 def largest(*lengths: Any) -> Any:
     return functools.reduce(EXTREMES["max"], lengths)
+
+
+def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
+    return len(shape) == len(other) and all(holds(a == b) for a, b in zip(shape, other, strict=True))
 
 
 class View:
@@ -93,7 +104,7 @@ class Shapes:
         """`or_zeros` is the shape of an array that is allocated when it is left out."""
         view = View(self.parameters[name], self.arguments[name], or_zeros)
         size = view.parameter.record
-        if view.given and size and tuple(self.arguments[name].shape[-1:]) != (size,):
+        if view.given and size and not are_equal(self.arguments[name].shape[-1:], [size]):
             shape = tuple(self.arguments[name].shape)
             raise self.fail(f"{name} must have a last dimension of {size}, the bytes of a struct, got shape {shape}")
         if view.ndim < view.fixed or (view.ndim > view.fixed and not view.parameter.batched):
@@ -121,7 +132,7 @@ class Shapes:
         return Listed(name, items)
 
     def expect_items(self, listed: Listed, count: Any) -> None:
-        if listed.given and listed.size != count:
+        if listed.given and not holds(listed.size == count):
             declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
             expected = count if declared.isdigit() else f"{declared}={count}"
             raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
@@ -147,26 +158,26 @@ class Shapes:
         return view.shape[axis]
 
     def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
-        value = (view.shape[axis] - offset) // factor if factor != 0 else 0
-        if value < 0:
+        value = (view.shape[axis] - offset) // factor if may_hold(factor != 0) else 0
+        if not holds(value >= 0):
             raise self.wrong_shape(view)
         return value
 
     def expect(self, view: View, axis: int, length: Any) -> None:
         actual = view.shape[axis]
         if view.bits and view.ndim == 1:  # the last byte may have bits to spare
-            if (actual * view.bits + 7) // 8 != (length * view.bits + 7) // 8:
+            if not holds((actual * view.bits + 7) // 8 == (length * view.bits + 7) // 8):
                 raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
-        elif view.given and actual != length:
+        elif view.given and not holds(actual == length):
             raise self.wrong_shape(view, axis, length)
 
     def expect_at_least(self, view: View, axis: int, length: Any) -> None:
-        if view.given and view.shape[axis] < length:
+        if view.given and not holds(view.shape[axis] >= length):
             along = f" along axis {axis}" if view.ndim > 1 else ""
             raise self.wrong_shape(view, remark=f", so at least {length}{along}")
 
     def expect_batch(self, view: View, like: View) -> None:
-        if view.given and view.batch_shape != like.batch_shape:
+        if view.given and not are_equal(view.batch_shape, like.batch_shape):
             raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
 
     def broadcast(self) -> list[Any]:
@@ -174,23 +185,23 @@ class Shapes:
         views = [self.view(each.name) for each in self.overload.parameters if each.looped]
         shape: list[Any] = []
         for axis in range(-max([len(each.leading) for each in views], default=0), 0):
-            spanning = [each for each in views if len(each.leading) >= -axis and each.leading[axis] != 1]
+            spanning = [each for each in views if len(each.leading) >= -axis and may_hold(each.leading[axis] != 1)]
             for other in spanning[1:]:
-                if other.leading[axis] != spanning[0].leading[axis]:
+                if not holds(other.leading[axis] == spanning[0].leading[axis]):
                     both = (
                         f"{each.parameter.name} of shape {tuple(each.whole_shape)}" for each in (spanning[0], other)
                     )
                     raise self.fail(f"{' and '.join(both)} do not broadcast")
             shape.append(spanning[0].leading[axis] if spanning else 1)
         for view in views:
-            if view.given and view.parameter.in_place and view.leading != shape:
+            if view.given and view.parameter.in_place and not are_equal(view.leading, shape):
                 problem = f"its shape must start with the broadcast shape {tuple(shape)}, got {tuple(view.whole_shape)}"
                 raise self.fail(f"{view.parameter.name} is written in place, so {problem}")
         return shape
 
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
         bits = packed_bits(dtype)
-        if bits and len(shape) > 1 and shape[-1] * bits % 8 != 0:
+        if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
         return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
 
@@ -200,7 +211,7 @@ class Shapes:
             shape = self.view(result.name).shape if result.shape[is_gathered:] else []
         shape = [*(leading if is_gathered else ()), *shape, *([result.record] if result.record else ())]
         for length in shape:
-            if length < 0:
+            if not holds(length >= 0):
                 raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
         return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
 

@@ -1,5 +1,6 @@
 // The `torch` target: the kernels of custom ops, on PyTorch's stable ABI.
 #pragma once
+#include "frameworks/torch_replay.h"
 #include "frameworks/torch_shortcut.h"
 #include "frameworks/torch_stack.h"
 
@@ -8,8 +9,10 @@ namespace aten {
 
 [[noreturn]] CWRAP_COLD void rethrow_current() { throw std::runtime_error(current_error_text().c_str()); }
 
-inline PyMethodDef helpers[] = {
-    {"implement", implement, METH_VARARGS, nullptr}, {"shortcut", Shortcut::make, METH_VARARGS, nullptr}, {}};
+inline PyMethodDef helpers[] = {{"implement", implement, METH_VARARGS, nullptr},
+                                {"on_replay", on_replay, METH_O, nullptr},
+                                {"shortcut", Shortcut::make, METH_VARARGS, nullptr},
+                                {}};
 
 class Call : public Kernel<Call> {
  public:

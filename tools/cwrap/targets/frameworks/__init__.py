@@ -27,6 +27,7 @@ from cwrap.targets.listing import Listing, body, render, traced
 
 _SHARED_MODULES = (
     "dtypes",
+    "conditions",
     "ratings",
     "numbers",
     "lists",

@@ -33,10 +33,14 @@ class Torch(Framework):
     modules = (
         "stack",
         "torch_private",
+        "torch_numbers",
         "torch_arguments",
+        "torch_compile",
+        "torch_dispatch",
+        "torch_effects",
         "torch_autograd",
         "torch_autocast",
-        "torch_effects",
+        "torch_fx",
         "torch_vmap",
         "torch_op",
         "torch_recording",
@@ -45,6 +49,12 @@ class Torch(Framework):
     )
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
+        statements = self._declare_call(wrapper)
+        if wrapper.signature.stateful:
+            statements.append(Statement(Stage.PREPARE, f'cwrap::aten::refuse_replay("{wrapper.symbol}");', "", None))
+        return statements
+
+    def _declare_call(self, wrapper: Wrapper) -> list[Statement]:
         results = [each.name if is_array(each) else "" for each in made_results(wrapper.signature)]
         call = f"cwrap::aten::{call_class(wrapper.signature)} call"
         code = f"{call}(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from cwrap.analysis.devices import may_leave_the_stream
 from cwrap.analysis.interface import Parameter, parameter_list
+from cwrap.analysis.keys import STATEFUL
 from cwrap.analysis.signature import Signature
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
@@ -35,6 +37,32 @@ class Op(NamedTuple):
     @property
     def schema_literals(self) -> list[str]:
         return python_literals(self.schema)
+
+    @property
+    def has_effect(self) -> bool:
+        return any(_has_effect(wrapper.signature) for wrapper in self.wrappers)
+
+    @property
+    def is_capturable(self) -> bool:
+        return all(_is_capturable(wrapper.signature) for wrapper in self.wrappers)
+
+
+def _has_effect(signature: Signature) -> bool:
+    """A function that neither returns nor writes can be called only for an effect, such as a check that raises."""
+    writes = any(binding.in_place or binding.items_in_place for binding in signature.bindings.values())
+    is_silent = not writes and not made_results(signature)
+    return signature.stateful or (is_silent and signature.option.get(STATEFUL) is None)
+
+
+def _is_capturable(signature: Signature) -> bool:
+    """A CUDA graph replays only what was queued on the caller's stream, and none of the host's own work."""
+    if _has_effect(signature) or may_leave_the_stream(signature):
+        return False
+    if not signature.runs_on_gpu:
+        return True  # PyTorch sees from its tensors that it is not for a GPU
+    tensors = (binding for binding in signature.bindings.values() if binding.item.array or binding.is_traced)
+    reads_host = any(binding.is_given and not binding.is_on_gpu for binding in tensors)
+    return not reads_host and all(result.device == "cuda" for result in made_results(signature))
 
 
 def _argument(parameter: Parameter) -> tuple[str, str]:

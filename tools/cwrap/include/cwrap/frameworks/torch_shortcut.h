@@ -105,14 +105,16 @@ class Shortcut {
   }
 
   Object dispatch(PyObject* const* values) {
-    Object result = below_autograd(values);
-    if (!writes_) return result;
+    if (writes_) bump_versions(values);  // first, since a kernel that fails may have written already
+    return below_autograd(values);
+  }
+
+  void bump_versions(PyObject* const* values) const {
     Object written = PyList_New(0);
     for_each(values, [&](char kind, PyObject* value) {
       return kind != 'W' || !check_status(PyList_Append(written.get(), value));
     });
     Object(call_one(get(increment_version), written.get()));
-    return result;
   }
 
   // Making a guard costs more than using one, so one is kept for whichever thread comes first.
