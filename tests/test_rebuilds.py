@@ -3,15 +3,18 @@
 import os
 import pty
 import re
+import shutil
 import signal
 import stat
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 import cwrap
+from cwrap.cli import main
 from cwrap.targets import cpython
 from support import command, python, run, write
 
@@ -145,6 +148,30 @@ def test_a_depfile_drives_make(folder):
     prerequisites = (folder / "m.d").read_text().splitlines()[0].partition(": ")[2]
     assert sorted(re.findall(r"plain\\ folder/(\S+)", prerequisites)) == ["base.yaml", "k.h", "m.yaml", "plugin.py"]
     assert run("make", "-n", "-f", "m.d", cwd=folder).stderr == ""
+
+
+@pytest.mark.parametrize("name", ["lr=0.1", "a b=c", "12:30", "50%", "a;b", "a|b", "run[1] (#2)", "$x"])
+def test_make_regenerates_in_a_folder_of_any_name(tmp_path, monkeypatch, name):
+    path = write(tmp_path / name, {"m.yaml": "extends: [base.yaml]", "base.yaml": "functions: []"})
+    monkeypatch.chdir(path.parent)
+    assert main(["generate", "m.yaml", "-o", "out", "--depfile", "m.d"]) == 0
+    Path("Makefile").write_text("out/m.cpp:\n\t@echo stale\ninclude m.d\n")
+    assert "stale" not in run("make").stdout
+    os.utime("base.yaml", (time.time() + 5,) * 2)
+    assert "stale" in run("make").stdout
+    os.remove("base.yaml")
+    assert "stale" in run("make").stdout
+
+
+def test_ninja_reads_that_depfile_too(tmp_path):
+    folder = write(tmp_path / "lr=0.1 a", {"m.yaml": "extends: [base.yaml]", "base.yaml": "functions: []"}).parent
+    generate = f"{sys.executable} -m cwrap generate m.yaml -o . --depfile m.d"
+    write(folder, {"build.ninja": f"rule r\n  command = {generate}\n  depfile = m.d\n  deps = gcc\nbuild m.cpp: r\n"})
+    ninja = shutil.which("ninja") or Path(sys.executable).with_name("ninja")
+    run(ninja, cwd=folder)
+    assert "no work" in run(ninja, "-n", cwd=folder).stdout
+    os.utime(folder / "base.yaml", (time.time() + 5,) * 2)
+    assert "generate" in run(ninja, "-n", cwd=folder).stdout
 
 
 def test_a_large_module_is_split_and_rebuilt_in_part(folder, compiled, monkeypatch):

@@ -5,25 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from cwrap.commands.planning import plan_all
 from cwrap.model.errors import Error
+from cwrap.workflow.depfile import make_rules
 from cwrap.workflow.folder import OutputFolder
-
-
-def _make_words(paths: Iterable[Path | str]) -> list[str]:
-    escapes = str.maketrans({" ": "\\ ", "#": "\\#", "$": "$$"})
-    return list(dict.fromkeys(str(path).translate(escapes) for path in paths))
-
-
-def _make_rules(outputs: Collection[Path], inputs: Iterable[Path]) -> str:
-    """Make compares names as text, so each output stands in full, and as the command line has it."""
-    targets = _make_words([*map(os.path.abspath, outputs), *outputs])
-    sources = _make_words(map(os.path.abspath, inputs))
-    # An empty rule for each input lets make go on when one is gone.
-    return f"{' '.join(targets)}: {' '.join(sources)}\n" + "".join(f"{source}:\n" for source in sources)
 
 
 def run(options: Namespace) -> int:
@@ -43,7 +30,7 @@ def run(options: Namespace) -> int:
     others: dict[Path, bytes] = {}
     if options.depfile:
         inputs = [path for generation in generations for path in generation.inputs]
-        others[options.depfile] = os.fsencode(_make_rules(folder.files, inputs))
+        others[options.depfile] = os.fsencode(make_rules(folder.files, inputs))
     if options.build_info:
         from cwrap.workflow.build_info import build_info
 
