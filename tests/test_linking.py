@@ -32,6 +32,24 @@ def test_a_shared_librarys_function_that_libm_would_take_is_an_error(folder):
         cwrap.load(write(folder, {"m.yaml": GAMMA + "libraries: [own]\nlibrary_dirs: [.]"}))
 
 
+def test_so_is_one_that_only_a_source_calls(folder):
+    run(CC, "-shared", "own.o", "-o", "libown.so", cwd=folder)
+    text = "sources: [user.c]\nlibraries: [own]\nlibrary_dirs: [.]\ncompile_args: [-fno-builtin]"
+    with pytest.raises(cwrap.Error, match=r"(?s)'gamma' would be taken from.*if either one will do"):
+        cwrap.load(
+            write(folder, {"m.yaml": text, "user.c": "double gamma(double); double f(void) { return gamma(1); }"})
+        )
+
+
+def test_a_real_number_in_the_place_of_a_length_is_an_error(tmp_path):
+    text = """
+        code: static void fill(int n, double value, double* x) { while (n--) x[n] = value; }
+        functions: [{name: fill, arguments: [double value, int n, "double x[n]"]}]
+    """
+    with pytest.raises(cwrap.Error, match=r"m.yaml:2:\d+: error: 'value' is declared as float64, but argument 1"):
+        cwrap.load(write(tmp_path, {"m.yaml": text}))
+
+
 def test_every_missing_symbol_is_named_at_once(tmp_path):
     text = (
         'code: extern "C" void a(), b(); void c(int);\nfunctions: [{name: a}, {name: b}, {name: c, arguments: [int x]}]'

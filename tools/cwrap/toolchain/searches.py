@@ -99,4 +99,6 @@ def libraries_of(command: list[str], trace: str) -> Found:
         )
     ]
     passed_over = {os.path.abspath(os.path.join(folder, file)) for folder in folders if folder for file in files}
+    if is_zig(command):  # it names no files, so each one that it may have taken counts
+        read += sorted(filter(os.path.isfile, passed_over))
     return Found([*read, *_named_in_flags(command)], sorted(passed_over))

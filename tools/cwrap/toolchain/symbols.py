@@ -9,7 +9,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from cwrap.model.errors import Error, Fault
+from cwrap.model.errors import Error
 from cwrap.toolchain import platforms
 from cwrap.toolchain.running import run_tool
 
@@ -96,6 +96,6 @@ def check(module: Path, name: str, link_command: list[str], called: Collection[s
             continue
         message = f"'{symbol}' would be taken from {other}, which Python has loaded, not from the module's own library"
         hint = "rename it, link its library statically, or list its file under `sources`"
-        if symbol in called:
-            raise Error(message, hint=hint)
-        print(Fault(message, None, hint, "warning"), file=sys.stderr)
+        if symbol not in called:
+            hint += "; if either one will do, add `-Wl,--allow-shlib-undefined` to `link_args`"
+        raise Error(message, hint=hint)

@@ -1,4 +1,8 @@
-"""Warnings of numbers that C would change, from the notes that prototype.h leaves in a module."""
+"""Numbers that C would change, from the notes that prototype.h leaves in a module.
+
+Such a number is a warning, since a call raises rather than lose anything. It is an error where C could take it for a
+length.
+"""
 
 from __future__ import annotations
 
@@ -49,14 +53,25 @@ def _is_declared_wrongly(passed: Passed, declared: _Number, in_c: _Number) -> bo
     return passed.binding is not None and (not passed.binding.inferred or in_c.size < declared.size)
 
 
-def _warn(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
+def _may_become_a_length(invocation: Invocation, declared: _Number, in_c: _Number) -> bool:
+    """With `alpha` and `n` swapped, C would run over `alpha` elements whenever that is a whole number."""
+    has_memory = any(
+        passed.binding and (passed.binding.array or passed.binding.kind.listed) for passed in invocation.arguments
+    )
+    return has_memory and _KINDS[declared.kind] == "float" and _KINDS[in_c.kind] != "float"
+
+
+def _report(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
     cname = invocation.callee
     hint = "declare the type that C has; until then, a value out of range or a lost fraction raises"
     if position == 0 and invocation.result:
         report.warn(f"the result is declared as {declared}, but {cname} returns {in_c}", invocation.result.at, hint)
     elif (passed := invocation.arguments[position - 1]).binding and _is_declared_wrongly(passed, declared, in_c):
         message = f"'{passed.binding.name}' is declared as {declared}, but argument {position} of {cname} is {in_c}"
-        report.warn(message, passed.at, f"check the order of the arguments, and {hint}")
+        if _may_become_a_length(invocation, declared, in_c):
+            report.error(message, passed.at, "put the arguments in C's order, or declare the type that C has")
+        else:
+            report.warn(message, passed.at, f"check the order of the arguments, and {hint}")
 
 
 def conversion_warnings(plan: Plan, binary: bytes) -> list[Fault]:
@@ -64,5 +79,6 @@ def conversion_warnings(plan: Plan, binary: bytes) -> list[Fault]:
     invocations = {_hash(f"wrap_{each.symbol}"): each.invocation for each in plan.wrappers} if notes else {}
     for wrapper, position, declared, in_c in notes:
         if invocation := invocations.get(wrapper):
-            _warn(invocation, position, declared, in_c, report)
+            _report(invocation, position, declared, in_c, report)
+    report.raise_errors()
     return report.faults
