@@ -1,5 +1,6 @@
-"""Headers that only C accepts."""
+"""C headers: those that only C accepts, and those that would mean something else in C++."""
 
+import math
 import os
 import sysconfig
 
@@ -10,6 +11,7 @@ import cwrap
 from support import command, module_fixture, python, run, write
 
 m = module_fixture("only_c.yaml")
+meaning = module_fixture("c_meaning.yaml")
 A = np.arange(1.0, 10).reshape(3, 3)
 
 
@@ -33,6 +35,57 @@ def test_bodies_and_initialisers_are_compiled_as_c(m):
     assert m.count_calls() == 101
     assert (m.is_odd([1, 2]).tolist(), m.next(1)) == ([True, False], 2)
     assert (m.SIDE, m.PRIMES, m.PRIME_BYTES, m.ROUND, m.LETTERS) == (3, 4, 16, 4, "abc")
+
+
+def test_c_says_how_long_a_table_is(m):
+    assert (m.SPARSE_BYTES, m.LAST, m.PAIR_BYTES) == (8 * 4, 70, 4 * 4)
+
+
+def test_members_after_atomic_and_empty_ones_are_where_c_has_them(m):
+    assert m.atomics() == (1, "\2", 3)
+
+
+def test_a_layout_that_differs_is_an_error(tmp_path):
+    header = "#include <stdint.h>\nstruct s { char a; int new; };"
+    command(
+        "generate",
+        write(tmp_path, {"m.yaml": "headers: [m.h]", "m.h": header}),
+        "-o",
+        tmp_path / "out",
+        "--adapt-headers",
+    )
+    check = [
+        *os.environ.get("CXX", "c++").split(),
+        "-std=c++17",
+        "-w",
+        "-fsyntax-only",
+        "-xc++",
+        tmp_path / "out/m.headers.h",
+    ]
+    run(*check)
+    assert "C and C++ disagree on the offset of new in struct s" in run(*check, "-fpack-struct", check=False).stderr
+
+
+def test_math_has_the_prototypes_of_c_in_a_c_header(meaning):
+    single = np.float32(0.1)
+    assert meaning.big(100) == meaning.big_macro(100) == math.exp(100)
+    assert meaning.big_macro([100, 1]).tolist() == meaning.big([100, 1]).tolist() == [math.exp(100), math.exp(1)]
+    assert meaning.mixed(single) == math.pow(single, single) + math.sqrt(single) + math.ldexp(single, 200) + 3
+
+
+def test_cpp_keeps_its_overloads(meaning):
+    assert meaning.in_code(100) == meaning.in_cpp_header(100) == meaning.in_hook(100) == math.inf
+
+
+def test_such_a_header_is_still_compiled_with_the_wrappers(meaning):
+    """So a loop can inline its functions."""
+    assert meaning.is_cpp()
+
+
+def test_where_the_prototypes_cannot_be_imposed_c_compiles_the_header(tmp_path):
+    header = "#include <stdlib.h>\ndouble exp(double);\nstatic inline double f(float x) { return exp(x) * abs(-1.5); }"
+    text = "{headers: [m.h], compile_args: [-w], functions: [{name: f, return: double, arguments: [float x]}]}"
+    assert cwrap.load(write(tmp_path, {"m.yaml": text, "m.h": header})).f(100) == math.exp(100)
 
 
 def test_so_are_the_calls_of_macros(m):

@@ -25,20 +25,43 @@ def test_an_included_declaration_counts(tmp_path):
 
 def test_flags_arrive_as_a_build_of_cwraps_own_would_pass_them(tmp_path):
     declaration = """
-        defines: ['TEXT="a;b[\\\\$"', "SQUARE(x)=((x) * (x))"]
+        defines: ['TEXT="a;b[\\\\$"', "SQUARE(x)=((x) * (x))", NUMBER=1]
+        sources: [shared.c]
+        code: extern "C" int shared();
         compile_args: [-std=c++14, -std=c11, -fno-exceptions]
         link_args: [-Xlinker, -z, -Xlinker, now, -ffast-math]
-        constants: [const char* TEXT, int NINE = SQUARE(3)]
+        constants: [const char* TEXT, int NINE = SQUARE(3), int SHARED = shared()]
     """
-    lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX)\nfind_package(cwrap CONFIG REQUIRED)\n"
-    write(
-        tmp_path, {"odd.yaml": declaration, "CMakeLists.txt": f"{lists}cwrap_add_module(odd DECLARATION odd.yaml ABI3)"}
-    )
+    other = """
+        sources: [shared.c, {file: own flags.c, args: [-DOWN=20]}]
+        library_dirs: [lib]
+        defines: [NUMBER=2]
+        code: extern "C" int shared(), own();
+        constants: [int SHARED = shared(), int OWN_NUMBER = own()]
+    """
+    lists = """
+        cmake_minimum_required(VERSION 3.20)
+        project(p C CXX)
+        find_package(cwrap CONFIG REQUIRED)
+        set(CMAKE_INSTALL_RPATH /opt/mine)
+        cwrap_add_module(odd DECLARATION odd.yaml ABI3)
+        cwrap_add_module(other DECLARATION other.yaml)
+        get_target_property(rpath other INSTALL_RPATH)
+        file(WRITE rpath.txt "${rpath}")
+    """
+    sources = {
+        "shared.c": "#ifndef OWN\nint shared(void) { return NUMBER; }\n#endif\n",
+        "own flags.c": "int own(void) { return OWN + NUMBER; }\n",
+    }
+    write(tmp_path, {"odd.yaml": declaration, "other.yaml": other, "CMakeLists.txt": lists, **sources})
     package = command("--cmake-dir").stdout.strip()
     run("cmake", "-B", "build", f"-DPython_EXECUTABLE={sys.executable}", f"-Dcwrap_DIR={package}", cwd=tmp_path)
     run("cmake", "--build", "build", cwd=tmp_path)
     printed = python("import odd; print(odd.TEXT, odd.NINE, float('5e-324') * len('x'))", cwd=tmp_path / "build")
     assert printed == "a;b[\\$ 9 5e-324"
+    printed = python("import odd, other; print(odd.SHARED, other.SHARED, other.OWN_NUMBER)", cwd=tmp_path / "build")
+    assert printed == "1 2 22"
+    assert (tmp_path / "rpath.txt").read_text() == f"/opt/mine;{tmp_path / 'lib'}"
 
 
 def test_a_wheel_through_scikit_build_core(tmp_path):

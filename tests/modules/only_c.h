@@ -17,6 +17,8 @@
 
 static const int primes[] = {2, 3, 5, 7};
 static const char letters[4] = {[2] = 'c', [0] = 'a', [1] = 'b'};
+static const int sparse[] = {[6] = 60, 70, [1] = 10};
+static const struct { int a, b; } pairs[] = {[1].b = 4};
 static int calls;
 enum { PRIME_BYTES = sizeof primes };
 static_assert(sizeof('a') == sizeof(int), "only in C");
@@ -42,6 +44,25 @@ struct shape {
   int alignas(16) this;
   atomic_int count;
 };
+
+struct pair {
+  int low, high;
+};
+typedef _Atomic struct pair atomic_pair;
+typedef struct {
+  int before;
+  _Atomic struct pair direct, *pointer;
+  char between;
+  atomic_pair by_name;
+  char gap;
+  _Atomic(float complex) wave;
+  struct {} nothing;
+  union {
+    short after;
+    unsigned bits : 3;
+  };
+} Atomics;
+static inline Atomics atomics(void) { return (Atomics){.before = 1, .between = 2, .after = 3}; }
 
 typedef struct list {
   struct list* next;

@@ -1,11 +1,13 @@
 headers: [string.h, only_c.h, vector]
 sources: [only_c.c]
-constants: [int SIDE, size_t PRIMES, int PRIME_BYTES, int ROUND, const char* LETTERS = letters]
+constants: [int SIDE, size_t PRIMES, int PRIME_BYTES, int ROUND, const char* LETTERS = letters,
+            size_t SPARSE_BYTES = sizeof sparse, "int LAST = sparse[7]", size_t PAIR_BYTES = sizeof pairs]
 types:
   point: {struct: [double x, double y]}
   Tight: {struct: [char tag, int class]}
   enum kind: {enum: [public, private]}
   struct shape: {struct: [enum kind kind, point point, int this, int count]}
+  Atomics: {struct: [int before, char between, short after]}
   list: {handle: List, free: delete, fields: [int template]}
   operator_: {callback: "int(int new, double scale[1])"}
 functions:
@@ -23,5 +25,6 @@ functions:
   - {name: new, targets: &python [cpython], return: list, arguments: [int value]}
   - {name: first, targets: *python, return: int, arguments: [list self]}
   - {name: make_shape, targets: *python, return: struct shape, arguments: [enum kind kind]}
+  - {name: atomics, targets: *python, return: Atomics}
   - {name: tight, targets: *python, return: Tight, arguments: [int class]}
   - {name: apply, targets: *python, return: int, arguments: [operator_ f, int n]}

@@ -1,1 +1,1 @@
-"""Puts a header that only C accepts into C++. Function bodies and initialisers stay with the C compiler."""
+"""What differs between C and C++: puts a header that only C accepts into C++, and keeps the meaning of others."""

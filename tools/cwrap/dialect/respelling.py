@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from cwrap.dialect import declarations
 from cwrap.dialect.declarations import ATTRIBUTES, TAGS, Declaration, Declarator, is_nested_declarator
-from cwrap.dialect.tokens import Group, Item, is_group, is_name, joined, split
+from cwrap.dialect.tokens import Group, Item, flat, is_group, is_name, joined, split
 from cwrap.model.text import CPP_KEYWORDS
 
 WORDS = {
@@ -19,6 +19,10 @@ WORDS = {
 }
 WORDS |= {"_Thread_local": "__thread"} | dict.fromkeys(("register", "auto", "_Noreturn", "_Atomic"), "")
 BUILT_IN = {"wchar_t", "char16_t", "char32_t"}  # typedefs in C, and the same types in C++
+# C aligns an `_Atomic` type to its size, if one instruction can move that much. Without the keyword, C++ must be told.
+ATOMIC_ALIGNMENT = """template <class T>
+constexpr decltype(sizeof 0) cwrap_atomic_alignment =
+    sizeof(T) <= 16 && !(sizeof(T) & (sizeof(T) - 1)) && sizeof(T) > alignof(T) ? sizeof(T) : alignof(T);"""
 
 
 class Respelling:
@@ -26,6 +30,8 @@ class Respelling:
         self.words = WORDS | {word: f"{word}_" for word in keywords}
         self.clashing_tags = clashing_tags  # a typedef of another type has each of these names
         self.hoisted: list[list[Item]] = []  # definitions that C gives file scope, to go before the declaration
+        self.has_atomic_members = False
+        self._atomic_types: set[str] = set()  # the typedefs whose `_Atomic` has been dropped
         self._unnamed = 0
 
     def plain(self, items: list[Item]) -> list[Item]:
@@ -48,7 +54,30 @@ class Respelling:
         specifiers = self._specifiers(
             declaration.specifiers, is_inner=bool(within), is_unnamed_member=is_unnamed_member
         )
+        if self._is_atomic(declaration):
+            if within == "struct":
+                return self._atomic_member(specifiers, declarators)
+            if "typedef" in specifiers:
+                self._atomic_types.update(each.name for each in declaration.declarators if _is_bare(each))
         return [*specifiers, *joined(declarators, ",")]
+
+    def _is_atomic(self, declaration: Declaration) -> bool:
+        """Whether it declares atomic objects, and not pointers to them."""
+        words = {item for item in declaration.specifiers if isinstance(item, str)}
+        is_atomic = "_Atomic" in words or not words.isdisjoint(self._atomic_types)
+        return is_atomic and any("*" not in flat(declarator.items) for declarator in declaration.declarators)
+
+    def _atomic_member(self, specifiers: list[Item], declarators: list[list[Item]]) -> list[Item]:
+        own_alignment: list[Item] = []
+        while specifiers[0] == "alignas":
+            own_alignment, specifiers = [*own_alignment, *specifiers[:2]], specifiers[2:]
+        self.has_atomic_members = True
+        self._unnamed += 1
+        plain = f"cwrap_plain_{self._unnamed}"
+        self.hoisted.append(["typedef", *specifiers, plain])
+        alignment: list[Item] = ["alignas", Group("(", [f"cwrap_atomic_alignment<{plain}>"])]
+        members = [[*own_alignment, *([] if "*" in flat(items) else alignment), plain, *items] for items in declarators]
+        return joined(members, ";")
 
     def _specifiers(self, items: list[Item], is_inner: bool, is_unnamed_member: bool) -> list[Item]:
         if "_Alignas" in items[1:]:  # C++ takes it only at the start
@@ -92,7 +121,7 @@ class Respelling:
             spelled = self.declaration(member._replace(specifiers=specifiers), "struct")
             is_pragma = len(spelled) == 1 and str(spelled[0]).startswith("#")
             result += [*spelled, *([] if is_pragma or not spelled else [";"])]
-        return result
+        return result if members else ["char", "cwrap_empty", Group("[", ["0"]), ";"]  # C gives it no size
 
     def _parameters(self, group: Group) -> Group:
         parameters = [self.declaration(declarations.parse(each), "call") for each in split(group.items, ",")]

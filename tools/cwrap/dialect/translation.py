@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from cwrap.dialect import declarations, tokens
+from cwrap.dialect import declarations, layouts, tokens
 from cwrap.dialect.declarations import STORAGE, Declaration, Declarator
 from cwrap.dialect.preprocessed import Preprocessed
-from cwrap.dialect.respelling import BUILT_IN, Respelling, clashing_tags, keywords_among
-from cwrap.dialect.tokens import Group, Item, is_group
+from cwrap.dialect.respelling import ATOMIC_ALIGNMENT, BUILT_IN, Respelling, clashing_tags, keywords_among
+from cwrap.dialect.tokens import Group, is_group
 from cwrap.model.text import CPP_KEYWORDS, names_in
 
 _NO_MACROS = {*CPP_KEYWORDS, "inline", "const", "restrict", "static", "volatile", "signed", "noreturn"}
@@ -19,6 +19,9 @@ _HARMLESS = (
     *("unused-function", "unused-variable", "unused-const-variable", "unused-parameter", "deprecated-declarations"),
     *("attributes", "incompatible-pointer-types", "pointer-sign"),
 )
+_IF_THEY_DISAGREE = "define that type in a source file, or keep the member behind a pointer"
+
+Evaluate = Callable[[list[str], list[str]], list[int]]  # gives the values of constant expressions after lines of C
 
 
 class MacroCall(NamedTuple):
@@ -38,13 +41,13 @@ def _is_defined_here(declaration: Declaration, declarator: Declarator) -> bool:
     return declarator.initialiser is not None or not is_declared
 
 
-def _count(initialiser: list[Item]) -> str | None:
-    """The length that it gives an array, as far as that is plain to see. C asserts it."""
-    first = initialiser[0]
-    if not isinstance(first, Group):
-        return f"sizeof({tokens.text_of(initialiser)})" if first.startswith('"') else None
-    items = tokens.split(first.items, ",")
-    return None if any(is_group(each[0], "[") or each[0] == "." for each in items) else str(len(items))
+def _has_open_length(declarator: Declarator) -> bool:
+    """As in `table[] = {...}`, where only the initialiser says how long it is."""
+    found = declarations.find_name(declarations.without_attributes(declarator.items))
+    if found is None or declarator.initialiser is None:
+        return False
+    level, position = found
+    return level[position + 1 : position + 2] == [Group("[", [])]
 
 
 class Translation:
@@ -54,7 +57,7 @@ class Translation:
         self.declarations = list(declarations.parse_all(items))
         self.keywords = keywords_among({*tokens.flat(items), *source.macros.keys() - {"true", "false", "bool"}})
         self._respelling = Respelling(self.keywords, clashing_tags(self.declarations))
-        self._lengths: dict[str, str] = {}
+        self._lengths: dict[str, int] = {}
         self._in_c = self._last_declarations()
 
     def _last_declarations(self) -> dict[str, Declaration]:
@@ -85,10 +88,8 @@ class Translation:
         assert found
         level, position = found
         level[position] = f"cwrap_type_{name}"
-        is_open = level[position + 1 : position + 2] == [Group("[", [])]
-        if is_open and declarator.initialiser and (length := _count(declarator.initialiser)):
-            level[position + 1] = Group("[", [length])
-            self._lengths[name] = length
+        if name in self._lengths:
+            level[position + 1] = Group("[", [str(self._lengths[name])])
         return Declarator(items)
 
     def _lines(self, declaration: Declaration, used: Collection[str]) -> Iterator[str]:
@@ -130,11 +131,30 @@ class Translation:
             mentioned |= words if words & {"sizeof", "typeof", "__typeof__"} else set()
         return self._reached(mentioned) & self._in_c.keys()
 
-    def files(self, includes: list[str], wrappers: str, calls: list[MacroCall]) -> tuple[str, str]:
+    def _measure(self, includes: list[str], evaluate: Evaluate) -> list[str]:
+        """Asks C for the length of each table, and for each layout. Gives the assertions of those layouts."""
+        declarators = (declarator for declaration in self.declarations for declarator in declaration.declarators)
+        tables = [declarator.name for declarator in declarators if _has_open_length(declarator)]
+        measures = list(layouts.measures(self.declarations))
+        lines = [*includes, *(f"#undef {name}" for name in self.source.macros)]  # one may have a member's name
+        questions = [f"sizeof {name} / sizeof *{name}" for name in tables]
+        values = evaluate(lines, [*questions, *(tokens.text_of(measure.expression) for measure in measures)])
+        self._lengths = dict(zip(tables, values, strict=False))
+        return [
+            f"static_assert({tokens.text_of(self._respelling.plain(measure.expression))} == {value}, "
+            f'"C and C++ disagree on {measure.what}: {_IF_THEY_DISAGREE}");'
+            for measure, value in zip(measures, values[len(tables) :], strict=True)
+        ]
+
+    def files(self, includes: list[str], wrappers: str, calls: list[MacroCall], evaluate: Evaluate) -> tuple[str, str]:
         """The C++ and the C. `includes` are the lines that gave the source, and `wrappers` the C++ that uses it."""
+        assertions = self._measure(includes, evaluate)
         used, shimmed = self._exported(wrappers), {each.name for each in calls}
-        cpp = ["#pragma GCC system_header", *(f"#include <{name}>" for name in self.source.includes), 'extern "C" {']
-        cpp += [line for each in self.declarations for line in self._lines(each, used)]
+        cpp = ["#pragma GCC system_header", *(f"#include <{name}>" for name in self.source.includes)]
+        declared = [line for declaration in self.declarations for line in self._lines(declaration, used)]
+        if self._respelling.has_atomic_members:
+            cpp.append(ATOMIC_ALIGNMENT)
+        cpp += ['extern "C" {', *declared, *assertions]
         c = [f'#pragma GCC diagnostic ignored "-W{name}"' for name in _HARMLESS]
         c += [*(f"#pragma weak {name}" for name in sorted(used) if self._is_only_inline(name)), *includes, ""]
         overloads = []
@@ -165,9 +185,6 @@ class Translation:
         lines = [f"#undef {name}", f"__typeof__({name})* const cwrap_c_{name} = &{name};"]
         if self._is_only_inline(name):
             lines.insert(1, f"extern __typeof__({name}) {name};")
-        if name in self._lengths:
-            test = f"sizeof {name} / sizeof *{name} == {self._lengths[name]}"
-            lines.append(f'_Static_assert({test}, "give {name} its length, or braces around each item");')
         return lines
 
     def is_function_macro(self, name: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from cwrap.dialect import c_math
 from cwrap.model.text import IDENTIFIER
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.output import Include
@@ -22,6 +23,11 @@ def include_statements(include: Include) -> list[Statement]:
         lines = ["#define restrict __restrict", *lines, "#undef restrict"]
     if include.c_linkage:
         lines = ['extern "C" {', *lines, "}"]
+    if include.c_math:
+        # The standard headers that declare these names must not meet the macros.
+        standard = ["math.h", "stdlib.h", *(["complex"] if include.uses_complex else [])]
+        start = [*(f"#include <{name}>" for name in standard), "// In this C header, math.h has C's prototypes."]
+        lines = [*start, *c_math.defines(include.c_math), *lines, *c_math.undefines(include.c_math)]
     if include.condition:
         lines = [f"#if {include.condition}", *lines, "#endif"]
     return [Statement(Stage.MODULE, code, "Headers", include.at, located=code is line) for code in lines]
@@ -54,13 +60,16 @@ def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[S
     return statements + plain(f'#pragma pop_macro("{name}")' for name in macros)
 
 
+def users_includes(plan: Plan) -> list[Statement]:
+    includes = (include for name, include in plan.out.includes.items() if not _is_ours(name, include))
+    return [statement for include in includes for statement in include_statements(include)]
+
+
 def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
     """The variables of the shared templates. `runtime` is the target's own header."""
     module, out = plan.module, plan.out
     includes = runtime_includes(plan, runtime, out.build.defines)  # first, where no C header's macro reaches them
-    for name, include in out.includes.items():
-        if not _is_ours(name, include):
-            includes += include_statements(include)
+    includes += users_includes(plan)
     return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import sys
 import sysconfig
@@ -13,7 +14,7 @@ from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain import platforms
 from cwrap.toolchain.cuda import Toolkit
 from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from, is_zig
-from cwrap.toolchain.running import joined_flags
+from cwrap.toolchain.running import joined_flags, run_tool
 
 _COMMON = ["-DNDEBUG", "-pipe"]
 _KERNELS = ["-O3"]
@@ -58,7 +59,16 @@ def openmp_flags(compile_flags: list[str], link_flags: list[str]) -> list[str]:
     """What compiling with OpenMP needs of the link."""
     if any(map(_OPENMP_LIBRARY.search, link_flags)):
         return []
-    return [flag for flag in compile_flags if flag.partition("=")[0] == "-fopenmp"]
+    return list(dict.fromkeys(flag for flag in compile_flags if flag.partition("=")[0] == "-fopenmp"))
+
+
+def flags_of_sources(settings: BuildSettings) -> list[str]:
+    return [flag for flags in settings.source_args.values() for flag in flags]
+
+
+def in_link_order(settings: BuildSettings) -> list[Path]:
+    """The linker keeps the first copy of an inline function, which must not be one that needs a special processor."""
+    return sorted(settings.sources, key=lambda source: source in settings.source_args)
 
 
 class Compiler:
@@ -83,7 +93,13 @@ class Compiler:
     @property
     def optimises_when_linking(self) -> bool:
         """Its object files then hold the compiler's own form of the code, whose symbols cannot be read."""
-        return any(flag.startswith("-flto") for flag in (*compiler_command("CXX"), *self.chosen_flags()))
+        flags = [*compiler_command("CXX"), *self.chosen_flags(), *flags_of_sources(self.settings)]
+        return any(flag.startswith("-flto") for flag in flags)
+
+    def keeping_flags(self) -> list[str]:
+        """With these, C++ keeps each variable and function, though nothing uses it."""
+        is_clang = "clang" in run_tool([*compiler_command("CXX"), "--version"]).out
+        return ["-O0", "-femit-all-decls"] if is_clang else ["-O0", "-fkeep-inline-functions"]
 
     def macros_in_flags(self) -> list[str]:
         return [flag[2:] for flag in joined_flags(self.chosen_flags(), ["-D"]) if flag.startswith("-D")]
@@ -91,8 +107,10 @@ class Compiler:
     def compile(self, source: Path, is_wrapper: bool, last_flags: Sequence[str] = ()) -> list[str]:
         """The command, less its outputs. The user's flags come last, and so win."""
         is_c, settings = source.suffix == ".c", self.settings
+        own = settings.source_args.get(source, [])
         if self.toolkit and source.suffix == ".cu":
-            return self.toolkit.compile(source, settings, self.chosen_flags())
+            cuda = settings.cuda._replace(args=(*settings.cuda.args, *own))
+            return self.toolkit.compile(source, dataclasses.replace(settings, cuda=cuda), self.chosen_flags())
         folders = dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER, *platforms.current.python_headers()])
         chosen = self.chosen_flags(is_c)
         return [
@@ -106,6 +124,7 @@ class Compiler:
             *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
             *(f"-D{define}" for define in settings.defines),
             *(for_wrappers(chosen, self.wrappers_hold_kernels) if is_wrapper else for_language(chosen, is_c)),
+            *own,
             *last_flags,
             "-c",
             str(source),
@@ -124,7 +143,7 @@ class Compiler:
             *settings.link_args,
             *(f"-l{name}" for name in libraries if name in _SYSTEM_LIBRARIES and platforms.current.has_libc),
         ]
-        flags += openmp_flags(self.chosen_flags(), flags)
+        flags += openmp_flags([*self.chosen_flags(), *flags_of_sources(settings)], flags)
         return [
             *compiler,
             *platforms.current.module_flags(),

@@ -15,7 +15,7 @@ from cwrap.toolchain.running import run_tool
 
 # In a mangled name, what precedes the outermost namespace or function: `Z` for a local, `N` for a scope, and so on.
 _START = r"_Z(?:GR)?Z*N?[KVRO]*L?"
-_OF_CWRAP = re.compile(rf"{_START}(?:5cwrap|\d+cwrap_)|cwrap_|_ZZ.*unpack_.*6fields$")
+_OF_CWRAP = re.compile(rf"{_START}(?:5cwrap|\d+cwrap_)|cwrap_")
 _OF_A_LIBRARY = re.compile(rf"{_START}(?:S[tabsiod]|9__gnu_cxx|8pybind11|4cuda|6thrust|3cub)")
 _OF_THE_COMPILER = re.compile(
     r"_Z(?:GV|T[ISV])"  # the guard of a variable, which is listed itself; type information

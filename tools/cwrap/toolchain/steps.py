@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from cwrap.model.errors import Error
 from cwrap.toolchain import diagnostics, environment, platforms, searches, symbols
-from cwrap.toolchain.compiler import Compiler
+from cwrap.toolchain.compiler import Compiler, in_link_order
 from cwrap.toolchain.files import CannotWrite, temporary_name
 from cwrap.toolchain.running import run_tool
 from cwrap.toolchain.searches import Found
@@ -168,14 +168,15 @@ def forget_build(work: Path) -> None:
     shutil.rmtree(work / "objects", ignore_errors=True)
 
 
-def object_for(source: Path, work: Path, is_generated: bool) -> Compiled:
+def _object_for(source: Path, work: Path, is_generated: bool) -> Compiled:
     (work / "objects").mkdir(parents=True, exist_ok=True)
     return Compiled(source, work / "objects" / f"{source.name}-{digest(bytes(source))[:8]}.o", is_generated)
 
 
 def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path, called: Collection[str]) -> Product:
     """`called` has the names of the functions that the wrappers call."""
-    objects = [object_for(source, work, source in wrappers) for source in (*wrappers, *compiler.settings.sources)]
+    sources = [*wrappers, *in_link_order(compiler.settings)]
+    objects = [_object_for(source, work, source in wrappers) for source in sources]
     build, module = _Build(compiler, len(objects) + 1, called), work / "objects" / "module"
     try:
         inputs = build.compile_all(objects)

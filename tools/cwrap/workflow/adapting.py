@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -91,7 +92,8 @@ def adapt_headers(generation: Generation, compiler: Compiler) -> Adapted | None:
     if translation.keywords:
         generation.respell(translation.keywords)
     wrappers = "\n".join(str(each) for name, each in generation.listings.items() if name.endswith(".cpp"))
-    cpp, c = translation.files(_lines(headers), wrappers, list(_macro_calls(generation.plan, translation)))
+    calls = list(_macro_calls(generation.plan, translation))
+    cpp, c = translation.files(_lines(headers), wrappers, calls, functools.partial(probing.values_in_c, compiler))
     banner = f"// {BANNER} from {', '.join(headers)}, for this platform. Do not edit.\n"
     header, source = f"{generation.name}.headers.h", f"{generation.name}.headers.c"
     generation.replace_headers(headers, header, {header: banner + cpp, source: banner + c})

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.toolchain import cuda
-from cwrap.toolchain.compiler import for_language, for_linking, for_wrappers, openmp_flags
+from cwrap.toolchain.compiler import (
+    flags_of_sources,
+    for_language,
+    for_linking,
+    for_wrappers,
+    in_link_order,
+    openmp_flags,
+)
 from cwrap.toolchain.environment import INCLUDE_FOLDER
 from cwrap.workflow.building import settings_of, wrappers_hold_kernels
 from cwrap.workflow.generation import Generation
@@ -27,12 +34,16 @@ def build_info(generation: Generation, folder: Path) -> str:
             raise Error(f"the module {generation.name} needs nvcc, which only cwrap's own builds run", hint=hint)
         cuda.leave_out(settings, generation.name)
     generated = [folder / name for name in generation.files]
+    sources, compile_args = in_link_order(settings), [*settings.compile_args, *flags_of_sources(settings)]
     info = {
         "module": generation.name,
         "stub": _paths([folder / generation.stub_path])[0],
         "inputs": _paths(generation.inputs),
         "wrappers": _paths(folder / name for name in generation.listings if name.endswith(".cpp")),
-        "sources": _paths([*settings.sources, *(each for each in generated if each.name.endswith(".headers.c"))]),
+        "sources": _paths([*(path for path in generated if path.name.endswith(".headers.c")), *sources]),
+        "source_args": {
+            path.as_posix(): settings.source_args[path] for path in sources if path in settings.source_args
+        },
         "include_dirs": _paths([*settings.include_dirs, folder, INCLUDE_FOLDER]),
         "defines": settings.defines,
         "wrapper_args": for_wrappers(settings.compile_args, wrappers_hold_kernels(generation)),
@@ -40,6 +51,6 @@ def build_info(generation: Generation, folder: Path) -> str:
         "cpp_args": for_language(settings.compile_args, is_c=False),
         "library_dirs": _paths(settings.library_dirs),
         "libraries": settings.libraries,
-        "link_args": [*for_linking(settings.link_args), *openmp_flags(settings.compile_args, settings.link_args)],
+        "link_args": [*for_linking(settings.link_args), *openmp_flags(compile_args, settings.link_args)],
     }
     return json.dumps(info, indent=2) + "\n"

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.analysis.devices import WITH_CUDA
 from cwrap.model.errors import Error, Fault
 from cwrap.pipeline.output import BuildSettings
+from cwrap.pipeline.plan import Plan
 from cwrap.targets.layout import runtime_includes
 from cwrap.toolchain import cuda
 from cwrap.toolchain.compiler import Compiler
@@ -22,6 +24,7 @@ from cwrap.workflow.conversions import conversion_warnings
 from cwrap.workflow.folder import OutputFolder
 from cwrap.workflow.generation import Generation
 from cwrap.workflow.hidden_state import is_undecided, refuse_hidden_state
+from cwrap.workflow.splitting import split_only_without_state
 
 
 class Built(NamedTuple):
@@ -58,15 +61,29 @@ def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fa
 
 
 def adapt(generation: Generation) -> None:
-    """For another build system: does to the headers what a build would, if only C accepts them."""
-    adapt_headers(generation, _compiler_for(generation, abi3=False)[0])
+    """For another build system: does what a build would about headers that only C accepts, or that have state."""
+    compiler = _compiler_for(generation, abi3=False)[0]
+    adapt_headers(generation, compiler)
+    with tempfile.TemporaryDirectory() as work:
+        compiler.settings.include_dirs.append(Path(work, "src"))
+        split_only_without_state(generation, compiler, Path(work))
 
 
 def _called(generation: Generation) -> set[str]:
     return {signature.option.cname for signature in generation.plan.out.signatures}
 
 
+def _give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSettings) -> None:
+    """A source with kernels is compiled as a part of the launcher file that includes it."""
+    for path, file in zip(paths, plan.out.launcher_files, strict=False):
+        for include in file.includes:
+            source = (settings.include_dirs[0] / include.spelling.strip('"')).resolve()
+            if source in settings.source_args:
+                settings.source_args[path] = settings.source_args[source]
+
+
 def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) -> Product:
+    split_only_without_state(generation, compiler, work)
     plan = generation.plan
     start = "#define CWRAP_HAS_DECLARATION_LINES\n"
     if macros := compiler.macros_in_flags():  # the wrappers themselves know only those of `defines`
@@ -81,6 +98,7 @@ def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) ->
         elif compiler.toolkit:
             wrappers[work / "lines" / name] = text.encode()
     OutputFolder(work / "src", [generation]).write(wrappers)
+    _give_launchers_their_flags([path for path in wrappers if path.suffix == ".cu"], plan, compiler.settings)
     return build_module(generation.name, list(wrappers), compiler, work, _called(generation))
 
 

@@ -86,6 +86,7 @@ class Generation:
                 self.plan = make_plan(module, target, self.target.conventions, lineup, report)
         report.raise_errors()
         self.warnings = report.faults
+        self._text_has_static_data = self.plan.out.has_static_data
         self.name = self.plan.module.name + self.target.suffix
         # What a plugin writes, or pkg-config says, can change while no input does.
         self.depends_on_inputs_alone = (
@@ -105,6 +106,13 @@ class Generation:
         out.includes = {by: Include(f'"{by}"'), **others}
         out.files.update({name: (text, "cwrap") for name, text in files.items()})
         self._forget_texts()
+
+    def keep_whole(self, has_state: bool) -> None:
+        """Takes the compiler's word on whether the headers have state, unless their text already says so."""
+        has_static_data = has_state or self._text_has_static_data
+        if self.plan.out.has_static_data != has_static_data:
+            self.plan.out.has_static_data = has_static_data
+            self._forget_texts()
 
     def _forget_texts(self) -> None:
         for name in ("listings", "files"):

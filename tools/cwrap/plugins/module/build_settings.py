@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, Required, TypedDict
 
 from cwrap.model.errors import suggest
 from cwrap.model.keys import Key
@@ -12,7 +14,19 @@ from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
 
 SOURCE_SUFFIXES = (".c", ".cpp", ".cc", ".cxx", ".cu")
-SOURCES = Key("sources", on="module", type=list[str], doc="C, C++ and CUDA files compiled into the module.")
+
+
+class Source(TypedDict, total=False):
+    file: Required[str]
+    args: list[str]
+
+
+SOURCES = Key(
+    "sources",
+    on="module",
+    type=list[str | Source],
+    doc="C, C++ and CUDA files compiled into the module. `{file: wide.c, args: [-mavx512f]}` gives one its own flags.",
+)
 INCLUDE_DIRS = Key("include_dirs", on="module", type=list[str], doc="More folders to search for headers.")
 LIBRARY_DIRS = Key("library_dirs", on="module", type=list[str], doc="More folders to search for libraries.")
 PLAIN_KEYS = (
@@ -33,8 +47,16 @@ def include_dirs(module: Module) -> list[Path]:
     return list(dict.fromkeys(folders + [_path(module, text) for text in module.get(INCLUDE_DIRS, ())]))
 
 
+def _as_mapping(item: str | Mapping[str, Any]) -> Mapping[str, Any]:
+    return item if isinstance(item, Mapping) else {"file": item}
+
+
+def source_names(module: Module) -> list[str]:
+    return [_as_mapping(item)["file"] for item in module.get(SOURCES, ())]
+
+
 def cuda_sources(module: Module) -> list[Path]:
-    paths = dict.fromkeys(_path(module, text) for text in module.get(SOURCES, ()) if text.endswith(".cu"))
+    paths = dict.fromkeys(_path(module, text) for text in source_names(module) if text.endswith(".cu"))
     return list(filter(Path.is_file, paths))
 
 
@@ -47,15 +69,19 @@ class BuildKeys(Plugin):
         build.library_dirs += [_path(module, text) for text in module.get(LIBRARY_DIRS, ())]
         for key in PLAIN_KEYS:
             getattr(build, key.name).extend(module.get(key, ()))
-        for text in module.get(SOURCES, ()):
+        for item in map(_as_mapping, module.get(SOURCES, ())):
+            text, args = item["file"], list(item.get("args", ()))
             path, at = _path(module, text), place_of(text, module.at)
             if path.suffix not in SOURCE_SUFFIXES:
                 out.ctx.report.error(
                     f"'{text}' is not a C, C++ or CUDA source", at, f"use {', '.join(SOURCE_SUFFIXES)}"
                 )
-            elif not path.is_file():  # only a warning: a build system may be about to make it
+            elif not path.is_file():  # a build system may be about to make it; a build that lacks it fails
                 neighbours = [file.name for file in path.parent.glob("*.c*")]
                 hint = suggest(path.name, neighbours) or "a path is relative to the file that names it"
                 out.ctx.warn(f"the source '{text}' does not exist", at, hint)
             if path not in build.sources:
                 build.sources.append(path)
+            if args and build.source_args.setdefault(path, args) != args:
+                hint = "to compile it twice, #include it from a second file, and list that"
+                out.ctx.report.error(f"the source '{text}' is listed twice, with different `args`", at, hint)

@@ -8,7 +8,9 @@ CODE = cwrap.Key("code", on="module", type=list[cwrap.Code], doc="C++ placed bef
 INIT = cwrap.Key(
     "init", on="module", type=list[cwrap.Code], doc="C++ run once at import, with `PyObject* module` in scope."
 )
-SPLIT = cwrap.Key("split", on="module", type=bool, doc="Whether a large module may be compiled as several C++ files.")
+SPLIT = cwrap.Key(
+    "split", on="module", type=bool, doc="Whether a large module without state in its headers may be several C++ files."
+)
 
 
 class ModuleCode(cwrap.Plugin):

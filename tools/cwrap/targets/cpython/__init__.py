@@ -56,7 +56,7 @@ class CPython(Target):
         """The functions of the main file, then those of each further one."""
         # Every file repeats the preamble, which would multiply its definitions and its state.
         allowed = plan.module.get("split", not plan.out.sections["preamble"]) and not plan.module.passages
-        if not allowed or len(plan.wrappers) <= WRAPPERS_PER_FILE:
+        if not allowed or plan.out.has_static_data or len(plan.wrappers) <= WRAPPERS_PER_FILE:
             return [plan.functions]
         count = 1 << (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()
         files: list[list[Function]] = [[] for _ in range(count)]

@@ -1,0 +1,18 @@
+// Valid in both languages, but C++ would choose its overloads for float.
+#pragma once
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define GROWTH(x) exp(x)
+#define big_macro(x) GROWTH(x)
+
+struct logger {
+  int (*log)(const char*);
+  int exp;
+};
+
+static inline double big(float x) { return exp(x); }
+static inline double mixed(float x) { return pow(x, x) + sqrt(x) + ldexp(x, 200) + abs(-3); }
+static inline int say(struct logger* to) { return to->log("a member is no function of math.h") + to->exp; }
+static inline int is_cpp(void) { return sizeof('a') == 1; }
