@@ -30,16 +30,6 @@ class Frame : public Scope {
     return item.object.get();
   }
 
-  // Adds a key for an argument, and the memory that C was given for it, to a set. False if it was there already.
-  bool record_kept(int index, PyObject* keys) const {
-    Object key = PyBytes_FromFormat("%p", static_cast<void*>(object(index)));
-    for (const Held* item = held; item; item = item->next)
-      if (item->parameter == index) key = PyBytes_FromFormat("%s %p", PyBytes_AsString(key.get()), item->memory);
-    Py_ssize_t before = PySet_Size(keys);
-    check_status(PySet_Add(keys, key.get()));
-    return PySet_Size(keys) > before;
-  }
-
   [[noreturn]] CWRAP_COLD void fail_type(int index, const char* expected, PyObject* actual) const {
     fail("TypeError", "%s must be %s, got %s", name(index), expected, type_name(actual).c_str());
   }

@@ -17,7 +17,7 @@ inline bool needs_gradient(PyObject* tensor) {
 // The depth is a private name of PyTorch's. Without it, each tensor is asked for its tangent.
 inline bool may_be_in_forward_mode() {
   PyObject* level = PyDict_GetItemWithError(forward_ad_globals, level_name);
-  int64_t depth;
+  int64_t depth = 0;
   return !level || !read_small_int(level, depth) || depth >= 0;
 }
 
