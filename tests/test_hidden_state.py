@@ -15,7 +15,7 @@ from support import write
 FILES = {
     "m.yaml": """
         headers: [m.h, iostream]
-        sources: [noise.c]
+        sources: [noise.c, {file: tables.cpp, args: [-flto]}]
         types: {Side: {enum: [LEFT, RIGHT]}}
         functions:
           - {name: ticket, return: int, arguments: [Side side]}
@@ -29,6 +29,20 @@ FILES = {
         int noise(int x);
     """,
     "noise.c": "#include <stdlib.h>\nint noise(int x) { return x + rand(); }\n",
+    "tables.cpp": """
+        #include <string>
+        #include <vector>
+        struct Row { double weight; const char* name; };
+        double weigh(int n) { return 1.0 / n; }
+        int* allocate() { static thread_local int block; return &block; }
+        namespace lib { static const std::vector<double> weights{1, 2}; }
+        static const std::string label = "a";
+        static int* const counter = allocate();
+        double look_up(int i) {
+          static const Row rows[] = {{weigh(int(label.size())), "a"}, {2, "b"}};
+          return lib::weights[i] + rows[i].weight + label[i] + ++*counter;
+        }
+    """,
 }
 
 
@@ -38,8 +52,15 @@ def test_the_build_names_the_state_until_the_declaration_answers(tmp_path, capsy
         with pytest.raises(cwrap.Error, match="stateful: false") as caught:
             cwrap.load(path, target="torch")
         found = [line for line in str(caught.value).splitlines() if line.startswith("  - ")]
-        assert len(found) == 4 and str(caught.value).startswith(f"{path}:5:")
-        for wanted in ("issued'", "hooked'", "a call of 'clock'", "a call of 'rand', in noise.c"):
+        assert len(found) == 6 and str(caught.value).startswith(f"{path}:5:")
+        for wanted in (
+            "issued'",
+            "hooked'",
+            "'counter'",
+            "block'",
+            "a call of 'clock'",
+            "a call of 'rand', in noise.c",
+        ):
             assert any(wanted in line for line in found)
     path.write_text(path.read_text() + "defaults: {stateful: false}\n")
     assert main(["build", str(path), "--target", "torch", "-o", str(tmp_path)]) == 0

@@ -64,6 +64,24 @@ def test_flags_arrive_as_a_build_of_cwraps_own_would_pass_them(tmp_path):
     assert (tmp_path / "rpath.txt").read_text() == f"/opt/mine;{tmp_path / 'lib'}"
 
 
+def test_hidden_state_is_refused_here_too(tmp_path):
+    files = {
+        "m.yaml": "sources: [k.c]\nfunctions: [{name: f, cname: int, return: int, arguments: [int x]}]",
+        "k.c": "int next(void) { static int issued; return ++issued; }",
+        "CMakeLists.txt": """
+            cmake_minimum_required(VERSION 3.20)
+            project(p C CXX)
+            find_package(cwrap CONFIG REQUIRED)
+            cwrap_add_module(m DECLARATION m.yaml TARGET torch)
+        """,
+    }
+    write(tmp_path, files)
+    package = command("--cmake-dir").stdout.strip()
+    run("cmake", "-B", "build", f"-DPython_EXECUTABLE={sys.executable}", f"-Dcwrap_DIR={package}", cwd=tmp_path)
+    failed = run("cmake", "--build", "build", cwd=tmp_path, check=False)
+    assert failed.returncode and failed.stderr.count("  - ") == 1 and "issued', in k.c" in failed.stderr
+
+
 def test_a_wheel_through_scikit_build_core(tmp_path):
     installed = unpacked_wheel(HERE, tmp_path)
     printed = python("import greeting; print(greeting.greet(), greeting.checksum())", cwd=installed)

@@ -152,6 +152,12 @@ function(cwrap_add_module name)
     endif()
   endif()
 
+  if(given_TARGET MATCHES "^(jax|torch)$" AND NOT MSVC)
+    add_custom_command(TARGET ${name} PRE_LINK VERBATIM COMMAND_EXPAND_LISTS
+                       COMMAND "${Python_EXECUTABLE}" -P -m cwrap.workflow.inspect_objects "${declaration}"
+                               ${given_TARGET} "$<TARGET_OBJECTS:${name}>")
+  endif()
+
   if(DEFINED given_DESTINATION)
     install(TARGETS ${name} LIBRARY DESTINATION "${given_DESTINATION}")
     install(FILES "${stub}" DESTINATION "${given_DESTINATION}")

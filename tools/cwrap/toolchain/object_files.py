@@ -38,6 +38,11 @@ def _format(path: Path) -> bytes:
         return file.read(4)
 
 
+def is_bitcode(path: Path) -> bool:
+    """Clang writes that in place of an object file, if it is to optimise when linking."""
+    return _format(path) in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+
+
 def _elf_symbols(elf: ELFFile) -> Iterator[Symbol]:
     table = elf.get_section_by_name(".symtab")
     writable: dict[int | str, bool] = {"SHN_COMMON": True}

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from cwrap.toolchain.object_files import Symbol, symbols_of, users_of
@@ -19,7 +19,7 @@ _OF_CWRAP = re.compile(rf"{_START}(?:5cwrap|\d+cwrap_)|cwrap_")
 _OF_A_LIBRARY = re.compile(rf"{_START}(?:S[tabsiod]|9__gnu_cxx|8pybind11|4cuda|6thrust|3cub)")
 _OF_THE_COMPILER = re.compile(
     r"_Z(?:GV|T[ISV])"  # the guard of a variable, which is listed itself; type information
-    r"|\.|DW\.ref\.|__+(?:odr_)?[a-z]+san[_.]|__(?:gcov|prof|covrec|llvm_|sancov|unnamed_|tls_guard|dso_handle|emutls_t)"
+    r"|\.|DW\.ref\.|__+(?:odr_)?[a-z]+san[_.]|__(?:gcov|gnu_lto|prof|covrec|llvm_|sancov|unnamed_|tls_guard|dso_handle|emutls_t)"
 )
 # nvcc registers each kernel through variables of its own, and CUB brings those of NVIDIA's profiler.
 _OF_NVCC = re.compile(r"(?:^|\d)(?:__|_INTERNAL_)|[nN]vtx")
@@ -51,6 +51,18 @@ def variables_in(path: Path, generated: Collection[str], is_cuda: bool) -> Itera
     for symbol in users_symbols(path, is_cuda):
         if symbol.is_writable and symbol.name.partition(".")[0] not in own:
             yield symbol.name
+
+
+def may_be_computed_constant(name: str, symbols: Collection[str]) -> bool:
+    """Whether C++ may have code that initialises the variable. `symbols` are those of its object file."""
+    if name.startswith("_ZZ"):  # a function's own, which then has a guard
+        return f"_ZGV{name[2:]}" in symbols
+    return name.startswith("_Z") and any(symbol.startswith(("_GLOBAL__sub_I", "__cxx_global")) for symbol in symbols)
+
+
+def is_named(symbol: str, names: Iterable[str]) -> bool:
+    """Whether the last part of a mangled name is one of these."""
+    return any(re.search(rf"{len(name)}{re.escape(name)}(?:B\d\w+?)?E?(?:_\d+)?$", symbol) for name in names)
 
 
 def _only_cwrap_calls(path: Path, name: str) -> bool:

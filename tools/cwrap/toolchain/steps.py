@@ -187,13 +187,13 @@ def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path
 
 
 def compile_to_inspect(
-    objects: Sequence[Compiled], compiler: Compiler, flags: Sequence[str], called: Collection[str] = ()
-) -> list[Compiled]:
-    """Compiles the sources once more, with further flags, into object files that are only read."""
-    again = [compiled._replace(path=compiled.path.with_suffix(".inspected.o")) for compiled in objects]
-    build = _Build(compiler, len(again), called, ["-w", "-fno-lto", *flags])
+    compiled: Compiled, compiler: Compiler, flags: Sequence[str], called: Collection[str]
+) -> Compiled:
+    """Compiles the source once more, with further flags, into an object file that is only read."""
+    again = compiled._replace(path=compiled.path.with_suffix(".inspected.o"))
+    build = _Build(compiler, 1, called, ["-w", "-fno-lto", *flags])
     try:
-        build.compile_all(again)
+        build.compile(again)
     finally:
         build.progress.show("")
     return again

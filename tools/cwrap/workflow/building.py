@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from cwrap.toolchain.dependencies import add_dependencies
 from cwrap.toolchain.diagnostics import ToolFailure
 from cwrap.toolchain.files import write_files
 from cwrap.toolchain.stamps import Fingerprints
-from cwrap.toolchain.steps import Product, build_module, compile_to_inspect
+from cwrap.toolchain.steps import Compiled, Product, build_module, compile_to_inspect
 from cwrap.workflow.adapting import adapt_headers
 from cwrap.workflow.compiler_faults import explained
 from cwrap.workflow.conversions import conversion_warnings
@@ -125,6 +126,15 @@ def _with_any_headers(generation: Generation, compiler: Compiler, work: Path) ->
     return product
 
 
+def _inspect(generation: Generation, compiler: Compiler, objects: list[Compiled]) -> None:
+    def recompile(compiled: Compiled, flags: Sequence[str]) -> Compiled:
+        return compile_to_inspect(compiled, compiler, flags, _called(generation))
+
+    if compiler.optimises_when_linking:
+        objects = [recompile(compiled, []) for compiled in objects]
+    refuse_hidden_state(generation, objects, recompile)
+
+
 def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
     """Brings the module in `work` up to date. The caller holds the folder's lock."""
     compiler, warnings = _compiler_for(generation, abi3)
@@ -134,9 +144,6 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
     except ToolFailure as failure:
         raise explained(failure, generation.plan) from None
     if is_undecided(generation):
-        objects = product.objects
-        if compiler.optimises_when_linking:
-            objects = compile_to_inspect(objects, compiler, [], _called(generation))
-        refuse_hidden_state(generation, objects)
+        _inspect(generation, compiler, product.objects)
     binary = product.path.read_bytes()
     return Built(binary, product.inputs, [*warnings, *conversion_warnings(generation.plan, binary)])

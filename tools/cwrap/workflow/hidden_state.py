@@ -6,16 +6,19 @@ gradient, and a kernel with a counter or with `rand()` then gives wrong values w
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from cwrap.analysis.keys import STATEFUL
 from cwrap.model.errors import Error
 from cwrap.pipeline.plan import Plan
-from cwrap.toolchain import state
+from cwrap.toolchain import constant_tables, state
+from cwrap.toolchain.object_files import symbols_of
 from cwrap.toolchain.steps import Compiled
 from cwrap.workflow.generation import Generation
 
 MOST_NAMED = 8
+
+Recompile = Callable[[Compiled, Sequence[str]], Compiled]  # with further flags, into another object file
 
 
 def is_undecided(generation: Generation) -> bool:
@@ -26,26 +29,41 @@ def is_undecided(generation: Generation) -> bool:
     return all(signature.option.get(STATEFUL) is None for signature in signatures)
 
 
-def own_variables(plan: Plan) -> list[str]:
+def _own_variables(plan: Plan) -> list[str]:
     """Those of the generated files' variables that are not in cwrap's namespace, and lack its prefix."""
     shared = [declaration.split()[-1] for declaration in plan.out.variables]
     return [*shared, *(f"signature_{wrapper.symbol}" for wrapper in plan.wrappers)]
 
 
-def _findings(compiled: Compiled, plan: Plan) -> Iterator[tuple[str, str, str]]:
+def _without_constants(variables: list[str], compiled: Compiled, recompile: Recompile) -> list[str]:
+    symbols = {symbol.name for symbol in symbols_of(compiled.path)}
+    in_doubt = {name for name in variables if state.may_be_computed_constant(name, symbols)}
+    if not in_doubt:
+        return variables
+    constants = constant_tables.constant_names(recompile(compiled, constant_tables.DEBUG_FLAGS).path)
+    return [name for name in variables if name not in in_doubt or not state.is_named(name, constants)]
+
+
+def _findings(compiled: Compiled, plan: Plan, recompile: Recompile | None) -> Iterator[tuple[str, str, str]]:
     """Each as what it is, its symbol and its place."""
     is_cuda = compiled.source.suffix == ".cu"
     is_in_header = compiled.is_generated or compiled.source.name.endswith(".headers.c")
     place = "a header or the declaration's C++" if is_in_header and not is_cuda else compiled.source.name
-    for name in state.variables_in(compiled.path, own_variables(plan) if compiled.is_generated else (), is_cuda):
+    variables = list(state.variables_in(compiled.path, _own_variables(plan) if compiled.is_generated else (), is_cuda))
+    if variables and recompile and not is_cuda:
+        variables = _without_constants(variables, compiled, recompile)
+    for name in variables:
         yield "the static variable", name, place
     for name in state.impure_calls_in(compiled.path, has_runtime=compiled.is_generated):
         yield "a call of", name, place
 
 
-def refuse_hidden_state(generation: Generation, objects: Iterable[Compiled]) -> None:
+def refuse_hidden_state(
+    generation: Generation, objects: Iterable[Compiled], recompile: Recompile | None = None
+) -> None:
+    """Without `recompile`, a constant that C++ computes at run time counts as state."""
     plan = generation.plan
-    found = [finding for compiled in objects for finding in _findings(compiled, plan)]
+    found = [finding for compiled in objects for finding in _findings(compiled, plan, recompile)]
     if not found:
         return
     lines = list(dict.fromkeys(f"{what} '{state.readable(name)}', in {at}" for what, name, at in found[:MOST_NAMED]))
