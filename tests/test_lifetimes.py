@@ -176,6 +176,17 @@ def test_latest_holds_one_object_for_each_pointer(m):
     assert [array() is not None for array in alive] == [False] * 4 + [True] * 2
 
 
+def test_latest_keeps_the_callback_that_c_took_through_failed_calls(m):
+    db, refused = m.Db(), [lambda value: -1 for _ in range(300)]
+    alive = [weakref.ref(hook) for hook in refused]
+    db.set_hook(lambda value: value + 1, 0)
+    while refused:
+        failing(db.set_hook, RuntimeError, refused.pop(), 1)()
+        assert m.db_run_hook(1) == 2
+    db.set_hook(lambda value: value + 2, 0)
+    assert (m.db_run_hook(1), [hook() for hook in alive]) == (3, [None] * 300)
+
+
 def refuses_changes(db):
     assert db.store == (1, 2, 3) == db.copy().store
     with pytest.raises(TypeError, match="status cannot be set: this Db is read-only"):
@@ -186,7 +197,7 @@ def refuses_changes(db):
 
 
 def test_a_handle_that_came_as_const_is_read_only(m):
-    assert refuses_changes(m.db_constant())
+    assert refuses_changes(m.db_constant()) and m.db_visit(refuses_changes)
     with pytest.raises(TypeError, match=r"all\[0\] is a read-only Db"):
         m.db_last([m.db_constant()])
     owned = m.db_constant().frozen()
@@ -199,6 +210,15 @@ def test_array_fields_need_no_struct_and_take_bytes(m):
     assert (db.store, bytes(db.key)) == ((1, 2, 3), b"\0k\xffy")
     with pytest.raises(TypeError, match="store must be a sequence of 3"):
         db.store = b"abc"
+
+
+def test_a_borrowed_array_cannot_be_written_to(m):
+    db = m.Db()
+    db.store = 1, 2, 3
+    view = db.view()
+    with pytest.raises(ValueError, match="read-only"):
+        view[0] = 4
+    assert view.tolist() == [1, 2, 3]
 
 
 def test_a_python_object_is_freed_when_the_call_fails(m):

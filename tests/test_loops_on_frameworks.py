@@ -231,3 +231,7 @@ def test_quantised_blocks_on_every_target(target, array):
     assert module.corner(array(np.arange(8, dtype="f4").view("u1").reshape(2, 2, 8))) == 7
     with pytest.raises(ValueError, match="last dimension of 9"):
         module.dequantise(array(np.zeros((2, 3, 8), "u1")))
+    samples = np.zeros(1, module.Sample.dtype)
+    samples["phase"] = 10**9
+    with pytest.raises((ValueError, jax.errors.JaxRuntimeError), match="1000000000, which is no member of Phase"):
+        np.asarray(module.count_total(array(samples.view("u1").reshape(1, -1))))

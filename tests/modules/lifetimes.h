@@ -52,6 +52,10 @@ static Table* db_other(Db* db, const double* values) { return db->other.values =
 static void table_free(Table*) { note_freed('t'); }
 static int db_visit(int (*visit)(const Db*)) { return visit(&constant_db); }
 
+static int (*db_hook)(int);
+static int db_set_hook(Db*, int (*hook)(int), int fails) { return fails ? fails : (db_hook = hook, 0); }
+static int db_run_hook(int value) { return db_hook(value); }
+
 static Cursor* cursor_new(Db* db) { return new Cursor{db, nullptr}; }
 static Cursor* cursor_over(int, Db** all) { return cursor_new(all[0]); }
 static Cursor* cursor_pair(const double* values, Cursor** second) {

@@ -13,6 +13,7 @@ types:
   QuietJob: {handle: QuietJob, free: job_end, raises: []}
   ClosedJob: {handle: ClosedJob, free: job_end}
   PyObject*: {unpack: $arg, pack: $result}
+  Hook: {callback: int(int value)}
   Visit: {callback: int(const Db* db)}
 functions:
   - {name: freed, return: const char*}
@@ -51,6 +52,12 @@ functions:
   - {name: relink, cname: nothing, arguments: [Db* self, {arg: Table* all, list: count, keep_alive: latest}]}
   - {name: set, cname: nothing, arguments: [Table* self, {arg: "const double values[1]", keep_alive: latest}]}
   - {name: db_finish, arguments: [Db* db, {arg: Cursor* cursor, consumes: true}]}
+  - name: set_hook
+    cname: db_set_hook
+    return: int
+    raises: {when: result}
+    arguments: [Db* self, {arg: Hook hook, keep_alive: latest}, int fails]
+  - {name: db_run_hook, return: int, arguments: [int value]}
   - {name: db_visit, return: int, arguments: [Visit visit]}
 
   - {name: cursor_new, return: Cursor*, arguments: [Db* db]}

@@ -2,6 +2,7 @@
 #pragma once
 #include "callbacks.h"
 #include "pins.h"
+#include "ticket_table.h"
 // After Python.h:
 #include <utility>
 
@@ -17,13 +18,6 @@ struct StoredSite {
   uintptr_t by_thunk[kThunks] = {};  // tickets
   int last_thunk = -1;
 };
-
-inline uintptr_t mixed(uintptr_t seed, uintptr_t more) {  // as SplitMix64
-  uint64_t bits = (seed ^ more) + 0x9E3779B97F4A7C15u;
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9u;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EBu;
-  return bits ^ bits >> 31;
-}
 
 // The userdata of a call's callbacks. It is a number, not an address, so that a call that comes too late can be
 // recognised.
@@ -48,8 +42,9 @@ inline uintptr_t pointer_as_ticket(PyObject* holder) {
   return handle ? uintptr_t(handle->pointer) : 0;
 }
 
-// The call holds it at first, and then hands it over with the rest of `keep_alive`.
-class Stored : public Held {
+// The call holds it at first, and then hands it over with the rest of `keep_alive`. Of those with one ticket, the
+// first is the one that runs.
+class Stored : public Held, public InTicketTable<Stored, StoredSite> {
  public:
   // Null for None. With `may_share`, it may be one that the holder has already.
   CWRAP_SHARED static Stored* make(Frame& frame, int index, StoredSite& site, uintptr_t ticket, bool may_share) {
@@ -63,7 +58,7 @@ class Stored : public Held {
     Stored& made = frame.hold<Stored>(index);
     made.memory = &made;
     made.function_ = Object::borrow(function);
-    made.enlist(site, ticket);
+    made.add_first(site, ticket);
     return &made;
   }
 
@@ -78,15 +73,13 @@ class Stored : public Held {
   }
 
   void was_refused() override {
-    if (!site_) return;
-    unlink();
-    link_last();
+    if (site_) move_last();
   }
 
   // One for each ticket. In turn, so that a call that comes too late is unlikely to reach another callable.
   CWRAP_SHARED int thunk(const Reporter& reporter) {
-    for (Stored* each = bucket(ticket_); each && thunk_ < 0; each = each->next_in_bucket_)
-      if (each->is_for(*site_, ticket_)) thunk_ = each->thunk_;
+    for (Stored* other = next_with_ticket(); other != this && thunk_ < 0; other = other->next_with_ticket())
+      thunk_ = other->thunk_;
     if (thunk_ >= 0 || take_free_thunk()) return thunk_;
     // Handles in cycles hold their thunks until the collector runs, and it does not know that thunks are scarce.
     Object(PyObject_CallMethod(Object(PyImport_ImportModule("gc")).get(), "collect", nullptr));
@@ -139,70 +132,15 @@ class Stored : public Held {
     return false;
   }
 
-  static Stored*& bucket(uintptr_t ticket) { return buckets_[mixed(0, ticket) & (bucket_count_ - 1)]; }
-
-  CWRAP_SHARED static Stored* find(const StoredSite& site, uintptr_t ticket) {
-    Stored* each = bucket_count_ ? bucket(ticket) : nullptr;
-    while (each && !each->is_for(site, ticket)) each = each->next_in_bucket_;
-    return each;
-  }
-
-  bool is_for(const StoredSite& site, uintptr_t ticket) const { return site_ == &site && ticket_ == ticket; }
-
-  // Of those with one ticket, the first is the one that runs.
-  void link_last() {
-    Stored** last = &bucket(ticket_);
-    while (*last) last = &(*last)->next_in_bucket_;
-    next_in_bucket_ = nullptr;
-    *last = this;
-  }
-
-  void unlink() {
-    Stored** at = &bucket(ticket_);
-    while (*at != this) at = &(*at)->next_in_bucket_;
-    *at = next_in_bucket_;
-  }
-
-  CWRAP_COLD static void grow() {
-    Stored** old = buckets_;
-    const size_t old_count = bucket_count_, count = old_count ? 2 * old_count : 64;
-    buckets_ = new Stored*[count]();
-    bucket_count_ = count;
-    for (size_t i = 0; i < old_count; i++) {
-      while (Stored* each = old[i]) {
-        old[i] = each->next_in_bucket_;
-        each->link_last();
-      }
-    }
-    delete[] old;
-  }
-
-  void enlist(StoredSite& site, uintptr_t ticket) {
-    if (count_ == bucket_count_) grow();
-    site_ = &site;
-    ticket_ = ticket;
-    count_++;
-    next_in_bucket_ = bucket(ticket);
-    bucket(ticket) = this;
-  }
-
   void withdraw() {
-    if (!site_) return;
+    StoredSite* site = site_;
+    if (!site) return;
     park_if_ended();
-    unlink();
-    count_--;
-    if (thunk_ >= 0 && !find(*site_, ticket_)) site_->by_thunk[thunk_] = 0;
-    site_ = nullptr;
+    if (remove() && thunk_ >= 0) site->by_thunk[thunk_] = 0;
   }
-
-  static inline Stored** buckets_;  // by ticket; guarded by the GIL
-  static inline size_t bucket_count_, count_;
 
   Object function_;
-  StoredSite* site_ = nullptr;
   Handle* holder_ = nullptr;
-  Stored* next_in_bucket_ = nullptr;
-  uintptr_t ticket_ = 0;
   int thunk_ = -1;
 };
 
