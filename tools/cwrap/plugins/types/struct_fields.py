@@ -142,8 +142,7 @@ def unpacked_field(field: Field, slot: int) -> str:
 
 def unpack_body(name: str, fields: list[Field]) -> list[str]:
     lines = [
-        f'static cwrap::Signature cwrap_fields{{"", "{", ".join(field.name for field in fields)}"}};',
-        f"cwrap::Fields<{len(fields)}> call(outer, index, class_{name}, cwrap_fields);",
+        f"cwrap::Fields<{len(fields)}> call(outer, index, class_{name});",
         "CStruct value{};",
         "call.copy_undeclared(value);",
     ]

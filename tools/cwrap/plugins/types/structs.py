@@ -216,7 +216,7 @@ class Structs(Plugin):
         described = [(entry, struct) for entry, struct in structs if _is_described(users[struct.name], out)]
         with_dtype = {name for _, struct in described for name in _with_nested(struct)}
         for entry, struct in structs:
-            name, fields = struct.name, " ".join(field.name for field in struct.fields)
+            name, fields = struct.name, ", ".join(field.name for field in struct.fields)
             out.export(name, entry.at)
             out.variables.append(f"cwrap::StructClass class_{name}")
             _define(entry, struct, out)

@@ -17,6 +17,7 @@ struct StructClass {
   const char* name;
   PyObject* type;
   int count;
+  Signature* signature;  // has the fields as its parameters, for messages
   // For a struct that can be an array's element; see struct_fields.h.
   int64_t size = 0;
   int alignment = 0;
@@ -30,7 +31,7 @@ struct StructClass {
 
 constexpr char kTextWithoutNul[] = ". If C needs no NUL there, declare the field as an array of uint8_t";
 
-// `fields` are separated by spaces.
+// `fields` are separated by commas, and last as long as the process.
 CWRAP_COLD void add_struct(PyObject* module, StructClass& kind, const char* name, const char* doc, const char* fields) {
   if (!kind.type) {
     Object type = PyObject_Call(attribute(Object(PyImport_ImportModule("collections")).get(), "namedtuple").get(),
@@ -38,7 +39,7 @@ CWRAP_COLD void add_struct(PyObject* module, StructClass& kind, const char* name
                                 Object(Py_BuildValue("{ss}", "module", PyModule_GetName(module))).get());
     if (doc) add_object(type.get(), "__doc__", PyUnicode_FromString(doc));
     int count = int(tuple_size(attribute(type.get(), "_fields").get()));
-    kind = {name, type.release(), count};
+    kind = {name, type.release(), count, new Signature{"", fields}};
   }
   add_object(module, name, Object::borrow(kind.type));
 }
@@ -102,12 +103,12 @@ CWRAP_COLD void copy_record(PyObject* record, const StructClass& kind, void* tar
 template <int Count>
 class Fields : public Arguments {
  public:
-  Fields(Frame& outer, int index, const StructClass& kind, Signature& fields)
+  Fields(Frame& outer, int index, const StructClass& kind)
       : Arguments(own_, items_, Count),
         outer_(outer),
         index_(index),
         kind_(kind),
-        own_(fields.on_behalf_of(outer.signature, outer.name(index))) {
+        own_(kind.signature->on_behalf_of(outer.signature, outer.name(index))) {
     if (match_struct(outer, index, kind) == Match::none)
       outer.fail_type(index, Text().add("a %s or a tuple of %d", kind.name, Count).c_str(), outer.object(index));
     PyObject* object = outer.object(index);
