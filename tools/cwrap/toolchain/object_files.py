@@ -8,18 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from elftools.elf.relocation import RelocationSection
-from elftools.elf.sections import SymbolTableSection
-
 from cwrap.model.errors import Error
 from cwrap.toolchain.running import run_tool
 
 _ELF = b"\x7fELF"
 _MACH_O = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # for one architecture, and for several
-# Only the loader writes to these sections. The first has constant tables of addresses.
-_CONSTANT_ONCE_LOADED = re.compile(r"\.l?data\.rel\.ro(?:\.|$)|\.(?:init|fini)_array|\.[cd]tors")
 _MACH_O_LINE = re.compile(r"\((?P<section>\w+(?:,\w+)?)\) (?P<flags>.*) _(?P<name>\S+)$", re.MULTILINE)
 _MACH_O_WRITABLE = re.compile(r"common|__DATA,__(?:data|bss|common|thread_vars)")
 _COFF_LINE = re.compile(r" (?P<letter>[A-Za-z]) (?P<name>\w\S*)$", re.MULTILINE)
@@ -41,23 +34,6 @@ def _format(path: Path) -> bytes:
 def is_bitcode(path: Path) -> bool:
     """Clang writes that in place of an object file, if it is to optimise when linking."""
     return _format(path) in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
-
-
-def _elf_symbols(elf: ELFFile) -> Iterator[Symbol]:
-    table = elf.get_section_by_name(".symtab")
-    writable: dict[int | str, bool] = {"SHN_COMMON": True}
-    for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
-        index, binding = symbol["st_shndx"], symbol["st_info"]["bind"]
-        if index == "SHN_UNDEF":
-            yield Symbol(symbol.name, is_defined=False)
-            continue
-        is_data = symbol["st_info"]["type"] in ("STT_OBJECT", "STT_TLS", "STT_COMMON")
-        if is_data and isinstance(index, int) and index not in writable:
-            section = elf.get_section(index)
-            may_write = bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
-            writable[index] = may_write and not _CONSTANT_ONCE_LOADED.match(section.name)
-        is_writable = is_data and writable.get(index, False)
-        yield Symbol(symbol.name, True, is_writable, binding == "STB_GLOBAL", binding == "STB_LOCAL")
 
 
 def _listing(path: Path, *options: str) -> str:
@@ -86,31 +62,24 @@ def symbols_of(path: Path) -> list[Symbol]:
     """Only ELF is read without another program, which lets Zig be a machine's whole toolchain."""
     if _format(path) != _ELF:
         return list(_mach_o_symbols(path) if _format(path) in _MACH_O else _coff_symbols(path))
-    with path.open("rb") as file:
-        return list(_elf_symbols(ELFFile(file)))
+    from cwrap.toolchain import elf  # not at the top: it is slow to import, and most builds read no object file
+
+    return list(elf.symbols(path))
 
 
 def users_of(path: Path, name: str) -> set[str] | None:
     """The functions that refer to a symbol, with "" for a place outside all of them. None unless the file is ELF."""
     if _format(path) != _ELF:
         return None
-    with path.open("rb") as file:
-        elf = ELFFile(file)
-        table = elf.get_section_by_name(".symtab")
-        assert isinstance(table, SymbolTableSection)
-        symbols = list(table.iter_symbols())
-        functions = [symbol for symbol in symbols if symbol["st_info"]["type"] == "STT_FUNC"]
-        users = set()
-        for section in elf.iter_sections():
-            if not isinstance(section, RelocationSection) or "debug" in section.name or "eh_frame" in section.name:
-                continue
-            for relocation in section.iter_relocations():
-                if symbols[relocation["r_info_sym"]].name == name:
-                    around = (
-                        function.name
-                        for function in functions
-                        if function["st_shndx"] == section["sh_info"]
-                        and 0 <= relocation["r_offset"] - function["st_value"] < function["st_size"]
-                    )
-                    users.add(next(around, ""))
-    return users
+    from cwrap.toolchain import elf
+
+    return elf.users_of(path, name)
+
+
+def unversioned_imports(path: Path) -> list[str]:
+    """What a shared library or a program takes from whichever library the loader finds first. Only ELF has those."""
+    if not path.is_file() or _format(path) != _ELF:
+        return []
+    from cwrap.toolchain import elf
+
+    return elf.unversioned_imports(path)

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from cwrap.model.errors import Error
-from cwrap.toolchain import platforms
+from cwrap.toolchain import object_files, platforms
 from cwrap.toolchain.running import run_tool
 
 # Each in the words of glibc, musl and macOS.
@@ -35,12 +35,14 @@ def _output_of(command: list[str], given: str = "") -> str:
 
 
 def _imports(binary: Path) -> list[str]:
+    if not shutil.which("nm"):  # as with Zig alone; nm is quicker than importing a reader
+        return object_files.unversioned_imports(binary)
     return re.findall(r" U (\w+)$", _output_of(["nm", "-D", "--undefined-only", str(binary)]), re.MULTILINE)
 
 
 def _unversioned_imports(module: Path) -> list[str]:
     """A symbol with a version comes only from the library that it was linked against."""
-    if not shutil.which("nm") or os.environ.get("LD_PRELOAD"):  # which is there to take symbols over
+    if os.environ.get("LD_PRELOAD"):  # which is there to take symbols over
         return []
     return [name for name in _imports(module) if not name.startswith(("Py", "_Py"))]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from cwrap.analysis.keys import STATEFUL
 from cwrap.model.errors import Error
 from cwrap.pipeline.plan import Plan
-from cwrap.toolchain import constant_tables, state
+from cwrap.toolchain import state
 from cwrap.toolchain.object_files import symbols_of
 from cwrap.toolchain.steps import Compiled
 from cwrap.workflow.generation import Generation
@@ -40,6 +40,8 @@ def _without_constants(variables: list[str], compiled: Compiled, recompile: Reco
     in_doubt = {name for name in variables if state.may_be_computed_constant(name, symbols)}
     if not in_doubt:
         return variables
+    from cwrap.toolchain import constant_tables  # not at the top: it is slow to import, and seldom needed
+
     constants = constant_tables.constant_names(recompile(compiled, constant_tables.DEBUG_FLAGS).path)
     return [name for name in variables if name not in in_doubt or not state.is_named(name, constants)]
 
