@@ -119,9 +119,9 @@ def acting(action):
     return type("Actor", (Plugin,), {"process_option": lambda self, option, wrapper: action(wrapper)})()
 
 
-def test_a_change_that_tracing_would_miss_is_a_warning(tmp_path):
+def test_a_change_that_tracing_would_miss_is_an_error(tmp_path):
     plugin = acting(lambda wrapper: wrapper.add(Phase.VALIDATE, "arg_axis -= 1;"))
-    with pytest.warns(UserWarning, match="(?s)Actor changes arg_axis in C\\+\\+ alone.*wrapper.assign"):
+    with pytest.raises(cwrap.Error, match="(?s)Actor changes arg_axis in C\\+\\+ alone.*wrapper.assign"):
         generated(tmp_path, ALONG.replace("one_based: true, ", ""), plugins=[plugin], target="torch")
 
 

@@ -71,13 +71,14 @@ def _refused_results(signature: Signature) -> Iterator[Refusal]:
             yield "an output that may be None", at
 
 
-def _warn_of_untraced(wrapper: Wrapper, rule: ShapeRule) -> None:
+def _refuse_untraced(wrapper: Wrapper, rule: ShapeRule) -> None:
+    """Tracing would promise an output of one shape, and the kernel would make another."""
     for statement in wrapper.body.statements:
         if statement.stage is Stage.VALIDATE:
             assigned = {before or after for before, after in _ASSIGNED.findall(bare_code(statement.written))}
             for variable in sorted(assigned & rule.variables):
                 message = f"the plugin {statement.plugin} changes {variable} in C++ alone, but tracing needs it too"
-                wrapper.ctx.warn(message, statement.at, "use `wrapper.assign`")
+                wrapper.ctx.report.error(message, statement.at, "use `wrapper.assign`")
 
 
 def _check_batched(wrapper: Wrapper) -> None:
@@ -122,7 +123,7 @@ class FrameworkRules(Plugin):
         if refused:
             return
         self.wrappers.append(wrapper)
-        _warn_of_untraced(wrapper, ShapeRule(wrapper))
+        _refuse_untraced(wrapper, ShapeRule(wrapper))
         if wrapper.signature.batched and not wrapper.signature.loop:
             _check_batched(wrapper)
 

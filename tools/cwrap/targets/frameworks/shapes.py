@@ -193,7 +193,9 @@ class ShapeRule:
         except OnlyInCpp as error:
             message = f"the {self._ctx.target} target needs the shape of '{binding.name}' while tracing"
             hint = "list a C constant under `constants`, or leave the function out with `targets: [cpython]`"
-            if str(error).isidentifier() and any(each.name.startswith("grad_") for each in self._signature.arrays):
+            if binding in self._scratch:  # on a GPU, XLA plans that memory
+                hint = f"write an upper bound as arithmetic, {hint}"
+            elif str(error).isidentifier() and any(each.name.startswith("grad_") for each in self._signature.arrays):
                 hint = f"for a dimension of the forward function, add `{{arg: int {error}, pass: false}}`; else {hint}"
             raise Error(f"{message}, but only C++ can compute '{error}'", binding.argument.at, hint) from None
         if shape.batched and first:
