@@ -170,6 +170,15 @@ def test_sharded_rows_are_not_gathered(kernels, m, axis_type):
                 assert_close(result, expected)
 
 
+def test_a_batched_function_is_exported_for_devices_that_are_not_there(m):
+    rows = NamedSharding(jax.sharding.AbstractMesh((8,), ("rows",), (AxisType.Auto,)), PartitionSpec("rows"))
+    checks = [jax.export.DisabledSafetyCheck.custom_call("portable.counted")]
+    exported = jax.export.export(jax.jit(m.counted), disabled_checks=checks)(
+        jax.ShapeDtypeStruct((8,), "f4", sharding=rows)
+    )
+    assert exported.nr_devices == 8
+
+
 def test_a_sharded_last_axis_and_shard_map(kernels):
     mesh = jax.make_mesh((4,), ("rows",), axis_types=(AxisType.Auto,))
     across = jax.device_put(X[:, :, 0], NamedSharding(mesh, PartitionSpec(None, "rows")))

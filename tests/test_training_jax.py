@@ -98,6 +98,19 @@ def test_no_gradient_is_dropped(m):
         jax.grad(lambda factor: m.scale(jnp.ones(2), factor).sum())(1.0)
 
 
+@pytest.mark.parametrize("way", ["eager", "scan"])
+def test_gradients_of_one_cached_call_do_not_disturb_each_other(m, way):
+    def gradient(function, argnum, *inputs):
+        return jax.grad(lambda *args: WAYS[way](lambda *each: function(*each))(*args).sum(), argnum)(*inputs)
+
+    a, b = jnp.full(7, 2.0), jnp.full(7, 3.0)
+    assert [gradient(m.product, argnum, a, b)[0] for argnum in (0, 1, 0, 1)] == [3, 2, 3, 2]
+    for _ in range(2):
+        assert gradient(m.scale, 0, a, b[0])[0] == 3
+        with pytest.raises(NotImplementedError, match="no gradient for factor"):
+            gradient(m.scale, 1, a, b[0])
+
+
 def test_a_traced_number(m):
     x = random(3)
     for factor in (3, 3.0, np.float64(3), jnp.array(3), jnp.array(3.0, jnp.bfloat16)):

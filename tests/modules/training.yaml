@@ -21,7 +21,7 @@ functions:
       - const real grad_y[...][n]
       - {arg: "real grad_x[...][n]", output: true, nullable: true}
       - {arg: "real grad_w[n]", output: true, nullable: true}
-  - {name: last_computed, return: int, stateful: true}
+  - {name: last_computed, return: int}
 
   - name: product
     batched: true
@@ -99,7 +99,7 @@ functions:
       - {arg: int64_t steps, list: k, value: "view_columns.stride[0]"}
 
   - {name: seed, stateful: true, autocast: float32, arguments: [int value]}
-  - {name: peek, stateful: true, return: int}
+  - {name: peek, return: int}  # stateful, since it has no inputs
   - name: draw
     stateful: true
     backward: draw_backward

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,26 +13,42 @@ import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .flattening import with_items
+from .jax_lists import stacked, tracers_in, with_stand_ins
 from .lists import LISTS
 from .numbers import fits, number_kind, plain_number
 from .overloads import Arguments, Overload, Parameter
 
-
-class Exact(NamedTuple):
-    """A loop's number that 32 bits cannot hold. Without jax_enable_x64 it travels as an attribute, not an operand."""
-
-    number: Any
-    dtype_name: str
-
-    @property
-    def parts(self) -> Any:
-        if self.dtype_name == "complex128":
-            return np.array([self.number.real, self.number.imag])
-        return np.array([self.number], self.dtype_name)
+WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
 
 
-def is_operand(value: Any) -> bool:
-    return value is not None and not isinstance(value, Exact)
+@dataclass(frozen=True)
+class WideArray:
+    """64-bit elements, which JAX would round without jax_enable_x64, as a last dimension of bytes."""
+
+    data: Any
+    dtype: Any
+    source: Any = None  # the NumPy array, in the forward call
+
+    @classmethod
+    def of(cls, array: Any) -> WideArray:
+        flat = np.array(array, order="C").reshape(-1)
+        return cls(jnp.asarray(flat.view(np.uint8).reshape(*array.shape, array.itemsize)), array.dtype, array)
+
+
+def as_jax_array(operand: Any) -> Any:
+    """For an argument that the function returns."""
+    if not isinstance(operand, WideArray):
+        return operand
+    if not survives_narrowing(operand.source):
+        raise OverflowError("an argument that is returned has elements that need jax_enable_x64")
+    return jnp.asarray(operand.source)
+
+
+def travels_wide(parameter: Parameter, array: Any) -> bool:
+    """Whether C takes 64 bits of a NumPy array that JAX would narrow."""
+    if not parameter.converts or parameter.dtype not in WIDE_DTYPES or dtype_name(array) not in WIDE_DTYPES:
+        return False
+    return bool(jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype)
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -66,7 +83,7 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
 def attribute_value(value: Any) -> Any:
     """The number again, which may have travelled as its parts."""
     if not isinstance(value, np.ndarray):
-        return value.number if isinstance(value, Exact) else value
+        return value
     return complex(*value) if len(value) == 2 else value[0]
 
 
@@ -81,17 +98,14 @@ def survives_narrowing(array: Any) -> bool:
         return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
 
 
-def is_rounded(array: Any) -> bool:
-    with np.errstate(over="ignore"):
-        return not np.array_equal(array.astype(jax.dtypes.canonicalize_dtype(array.dtype)), array, equal_nan=True)
-
-
 def is_jax_array(value: Any) -> bool:
     return isinstance(value, jax.Array | np.ndarray)
 
 
 def as_jax_sees_it(value: Any) -> Any:
-    """For choosing an overload: without jax_enable_x64, the kernel gets a NumPy array in 32 bits."""
+    """For choosing an overload: without jax_enable_x64, a NumPy array counts as one of 32 bits."""
+    if isinstance(value, LISTS) and tracers_in(value):
+        return with_stand_ins(value, is_small=True)
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError("expected an array without a mask")
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "iufc" or not survives_narrowing(value):
@@ -116,7 +130,9 @@ def traced_operand(name: str, parameter: Parameter, value: Any) -> Any:
 def operand(name: str, parameter: Parameter, value: Any) -> Any:
     if parameter.traced:
         return traced_operand(name, parameter, value)
-    if (
+    if isinstance(value, LISTS) and tracers_in(value):
+        value = stacked(name, parameter, value)
+    elif (
         isinstance(value, LISTS)
         or not hasattr(value, "dtype")
         or (parameter.converts and isinstance(value, np.generic))
@@ -124,9 +140,9 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
         items, shape = parameter.listed(name, value)
         dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
         value = np.array(items, jnp.dtype(dtype)).reshape(shape)
-        if parameter.looped and not shape and is_rounded(value):
-            return Exact(items[0], dtype)
     if isinstance(value, np.ndarray):
+        if travels_wide(parameter, value):
+            return WideArray.of(value)
         if parameter.dtype == "bytes" and not value.dtype.hasobject:
             value = np.frombuffer(value.tobytes(), np.uint8) if value.itemsize > 4 else value
         if not survives_narrowing(value):

@@ -9,18 +9,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import batching, mlir, partial_eval
+from jax.interpreters import batching, mlir
 
-from .stack import is_called_from
+from .jax_control_flow import guard_control_flow, row_by_row
+from .jax_hoisting import VARYING, guard_hoisting
 
 # Its `run` takes the operands and a token, and gives the results and the next token.
 IN_ORDER = Primitive("cwrap_in_order")
 IN_ORDER.multiple_results = True
-# The gradient of a scan moves out of the loop what depends on nothing that varies, even an effect. This is True, but
-# passes there for something that varies.
-VARYING = Primitive("cwrap_varying")
 
 
 def new_effect() -> Any:
@@ -28,7 +25,8 @@ def new_effect() -> Any:
     (debug,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
     members = {
         "__module__": "cwrap",
-        "__repr__": lambda _: "cwrap's `stateful`",
+        # JAX's own refusals, such as that of several devices, quote this.
+        "__repr__": lambda _: "cwrap's `stateful` (a function without inputs has it unless it says `stateful: false`)",
         "__str__": lambda self: repr(self),
         "__eq__": lambda self, other: type(self) is type(other),  # for jax.export, which makes another
         "__hash__": lambda self: hash(type(self)),
@@ -42,7 +40,12 @@ def new_effect() -> Any:
 def ordered_effect() -> Any:
     """All modules share one, since their kernels may share a library."""
     shared = vars(jax.ffi)
-    return shared.get("_cwrap_effect") or shared.setdefault("_cwrap_effect", new_effect())
+    effect = shared.get("_cwrap_effect") or shared.setdefault("_cwrap_effect", new_effect())
+    if not shared.get("_cwrap_guards_control_flow"):
+        shared["_cwrap_guards_control_flow"] = True
+        guard_control_flow(effect)
+        guard_hoisting(effect)
+    return effect
 
 
 @functools.cache
@@ -55,16 +58,6 @@ def in_order(run: Callable[..., Any], types: Sequence[Any], operands: Sequence[A
         return run(*values)
 
     return IN_ORDER.bind(VARYING.bind(), *operands, run=run_without_first, types=tuple(types), effect=ordered_effect())
-
-
-def kept_in_loop(operand: Any) -> Any:
-    return jax.lax.select(VARYING.bind(), operand, operand)
-
-
-def split_varying(trace: Any) -> Any:
-    if is_called_from("jax._src.lax.control_flow.loops", "_scan_known_hoisting"):
-        return trace.instantiate_const(trace.new_const(np.True_))
-    return trace.default_process_primitive(VARYING, (), {})
 
 
 def evaluate(*operands: Any, run: Callable[..., Any], **_: Any) -> Any:
@@ -85,22 +78,7 @@ def lower(ctx: Any, *operands: Any, run: Callable[..., Any], types: Any, effect:
     return results
 
 
-def row_by_row(operands: Sequence[Any], axes: Sequence[int | None], **parameters: Any) -> Any:
-    mapped = {i: jax.numpy.moveaxis(operands[i], axis, 0) for i, axis in enumerate(axes) if axis is not None}
-
-    def one_row(row: dict[int, Any]) -> Any:
-        return IN_ORDER.bind(*(row.get(i, each) for i, each in enumerate(operands)), **parameters)
-
-    results = jax.lax.map(one_row, mapped)
-    return results, [0] * len(results)
-
-
 IN_ORDER.def_impl(evaluate)
 IN_ORDER.def_effectful_abstract_eval(describe)
 mlir.register_lowering(IN_ORDER, lower)
-batching.primitive_batchers[IN_ORDER] = row_by_row
-
-VARYING.def_impl(lambda: np.True_)
-VARYING.def_abstract_eval(lambda: jax.core.ShapedArray((), bool))
-mlir.register_lowering(VARYING, mlir.lower_fun(lambda: np.True_, multiple_results=False))
-partial_eval.custom_partial_eval_rules[VARYING] = split_varying
+batching.primitive_batchers[IN_ORDER] = functools.partial(row_by_row, IN_ORDER)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -13,10 +14,10 @@ import numpy as np
 
 from .dtypes import stored_dtype
 from .flattening import flattened
-from .jax_arguments import Exact, cast_for_gpu, is_operand
+from .jax_arguments import WideArray, cast_for_gpu
 from .jax_effects import in_order, token_type
-from .jax_sharding import Rank, per_shard, varying_like
-from .overloads import Arguments, Overload
+from .jax_sharding import Rank, is_being_exported, per_shard, varying_like
+from .overloads import Arguments, Overload, Parameter, Result
 from .tracing import result_shapes
 
 
@@ -26,12 +27,24 @@ class Static:
     def __init__(self, prefix: str, overload: Overload, arguments: Arguments) -> None:
         self.overload, flat = flattened(overload, arguments)
         self.target = prefix + overload.symbol
-        self.arrays = [each for each in self.overload.arrays if is_operand(flat[each.name])]
+        self.wide = {name: value.dtype for name, value in flat.items() if isinstance(value, WideArray)}
+        if self.wide:  # such an operand has the form of an array of structs
+            parameters = [
+                replace(parameter, record=self.wide[parameter.name].itemsize)
+                if parameter.name in self.wide
+                else parameter
+                for parameter in self.overload.parameters
+            ]
+            self.overload = replace(self.overload, parameters=parameters)
+        self.arrays = [each for each in self.overload.arrays if flat[each.name] is not None]
         names = {each.name for each in self.arrays}
         self.others = {name: value for name, value in flat.items() if name not in names}
+        self.is_exported = overload.batched and is_being_exported(flat.values())
         self.key = (
             overload.symbol,
+            self.is_exported,
             repr(self.others),
+            tuple(self.wide.items()),
             tuple(getattr(v, "tobytes", bytes)() for v in self.others.values()),
         )
 
@@ -43,21 +56,25 @@ class Static:
 
     def operands(self, overload: Overload, arguments: Arguments) -> list[Any]:
         flat = flattened(overload, arguments)[1]
-        arrays = [flat[each.name] for each in self.arrays]
+        arrays = [flat[each.name].data if each.name in self.wide else flat[each.name] for each in self.arrays]
         return varying_like(arrays, arrays)
 
     def arguments(self, arrays: Sequence[Any]) -> Arguments:
         return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
 
 
+def attribute_name(name: str) -> str:
+    return "ctx.value" if name == "ctx" else name  # JAX takes `ctx` for itself
+
+
 def attributes_of(static: Static) -> dict[str, Any]:
     """None travels as True under the argument's name; a default that only C++ knows does not travel."""
-    attributes = {}
+    attributes: dict[str, Any] = {f"{attribute_name(name)}.dtype": dtype.name for name, dtype in static.wide.items()}
     for name, value in static.others.items():
         if isinstance(value, tuple):
-            value = value.parts if isinstance(value, Exact) else np.array(value, np.int64)
+            value = np.array(value, np.int64)
         if value is not ...:
-            attributes["ctx.value" if name == "ctx" else name] = np.True_ if value is None else value  # JAX takes `ctx`
+            attributes[attribute_name(name)] = np.True_ if value is None else value
     return attributes
 
 
@@ -79,7 +96,9 @@ def mappable(static: Static, *arrays: Any) -> Any:
 
     @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
     def function(*arrays: Any) -> Any:
-        return per_shard(lambda *shards: ffi_call(static, *shards), arrays, inputs, outputs, len(whole))
+        return per_shard(
+            lambda *shards: ffi_call(static, *shards), arrays, inputs, outputs, len(whole), static.is_exported
+        )
 
     def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
         pairs = list(zip(arrays, mapped, static.arrays, strict=True))
@@ -99,10 +118,18 @@ def mappable(static: Static, *arrays: Any) -> Any:
     return function(*arrays)
 
 
+def layout(entry: Parameter | Result, rank: int) -> list[int]:
+    """The axes from major to minor. The bytes of one element stay together in F order too."""
+    axes = list(range(rank))
+    if not entry.fortran:
+        return axes
+    return [*reversed(axes[:-1]), *axes[-1:]] if entry.record else axes[::-1]
+
+
 def ffi_call(static: Static, *arrays: Any) -> list[Any]:
     overload, arguments = static.overload, static.arguments(arrays)
     shapes = result_shapes(overload, arguments)
-    operands = [arguments[p.name] if is_operand(arguments[p.name]) else jnp.zeros(0, bool) for p in overload.arrays]
+    operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
     if overload.on_gpu:
         operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
     written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
@@ -127,7 +154,7 @@ def ffi_call(static: Static, *arrays: Any) -> list[Any]:
     token: list[list[int]] = [[]] if overload.stateful else []
 
     def layouts(described: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
-        return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(described, values, strict=True)] + token
+        return [layout(entry, value.ndim) for entry, value in zip(described, values, strict=True)] + token
 
     call = jax.ffi.ffi_call(
         static.target,

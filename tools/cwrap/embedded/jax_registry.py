@@ -13,31 +13,19 @@ import numpy as np
 
 from . import BUILD
 from .array_likes import ArrayLikes
-from .flattening import folded, with_items
-from .jax_arguments import as_jax_sees_it, for_backward, is_jax_array, travelling
+from .flattening import folded
+from .jax_arguments import WIDE_DTYPES, as_jax_array, as_jax_sees_it, is_jax_array, travelling
 from .jax_devices import candidates, placed_for, register
 from .jax_eager import with_shortcut
-from .jax_effects import kept_in_loop, ordered_effect
+from .jax_effects import ordered_effect
 from .jax_ffi import Static, ffi_call, mappable
-from .jax_sharding import sharded_like
-from .overloads import Arguments, Overload, Result, is_list
-from .registry import BaseRegistry, refusal_of_saved
+from .jax_gradients import refusing, with_backward
+from .jax_hoisting import kept_in_loop
+from .overloads import Arguments, Overload, is_list
+from .registry import BaseRegistry
 from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
-WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
-
-
-def as_cotangent(gradient: Any, primal: Any) -> Any:
-    gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
-    return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
-
-
-def refusing(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:
-    """`refuse` raises, if anything asks for a derivative."""
-    wrapped = jax.custom_jvp(lambda *arrays: function(*arrays))
-    wrapped.defjvp(lambda *_: refuse())
-    return wrapped
 
 
 def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
@@ -96,7 +84,8 @@ class Registry(BaseRegistry):
                 with placed_for(overload, given):
                     arguments = travelling(overload, given)
                     results = self.call(overload, arguments)
-            return overload.returned(given | {each.name: arguments[each.name] for each in overload.arrays}, results)
+            returned = [each.name for each in overload.arrays if each.name in overload.returns]
+            return overload.returned(given | {name: as_jax_array(arguments[name]) for name in returned}, results)
 
         return with_shortcut(entry, overloads, self.explain)
 
@@ -146,43 +135,4 @@ class Registry(BaseRegistry):
             arrays = (kept_in_loop(arrays[0]), *arrays[1:])
         if overload.backward is None:
             return refusing(run, lambda: self.backward_of(overload, ()))(*arrays)
-
-        def refuse_saved(name: str) -> None:
-            raise refusal_of_saved(overload, name)
-
-        def as_taken(result: Result, value: Any) -> Any:
-            if not result.saved:
-                return value
-            if self.is_accounted_for(overload, result):
-                return jax.lax.stop_gradient(value)
-            return refusing(lambda same: same, lambda: refuse_saved(result.name))(value)
-
-        def forward(*primals: Any) -> tuple[Any, Any]:
-            values = [each.value for each in primals]
-            wanted = [p.name for p, each in zip(static.arrays, primals, strict=True) if each.perturbed]
-            self.backward_of(overload, wanted)
-            results = function(*values)
-            return results, (values, results, dict.fromkeys(wanted))
-
-        def backward(saved: Any, cotangents: Sequence[Any]) -> tuple[Any, ...]:
-            values, results, wanted = saved
-            values = [jnp.asarray(value) for value in values]  # one may be a Python number
-            known = static.arguments(values)
-            for each, value, cotangent in zip(overload.results, results, cotangents, strict=True):
-                is_zero = (
-                    isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
-                )
-                known.setdefault(each.name, as_taken(each, value))
-                if not each.saved:  # `backward` follows PyTorch in the conjugate
-                    known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()
-            found = self.gradients(overload, known, list(wanted), self.call_backward)
-            pairs = zip(static.arrays, values, strict=True)
-            return tuple(as_cotangent(found[p.name], v) if p.name in found else None for p, v in pairs)
-
-        function = jax.custom_vjp(lambda *arrays: run(*arrays))
-        function.defvjp(forward, backward, symbolic_zeros=True)
-        return function(*arrays)
-
-    def call_backward(self, overload: Overload, arguments: Arguments) -> list[Any]:
-        converted = functools.partial(for_backward, overload.name)
-        return self.call(overload, {p.name: with_items(converted, p, arguments[p.name]) for p in overload.parameters})
+        return with_backward(self, static, run, self.call)(*arrays)

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import NamedSharding, PartitionSpec
 
+from .stack import is_called_from
+
 
 class Rank(NamedTuple):
     spans: tuple[bool, ...]  # for each leading axis that the array has: False where it is broadcast
     fixed: int  # how many dimensions follow
+
+
+def is_being_exported(arrays: Iterable[Any]) -> bool:
+    is_traced = any(isinstance(array, jax.core.Tracer) for array in arrays)
+    return is_traced and is_called_from("jax._src.export._export", "do_export")
 
 
 def varying_like(arrays: Sequence[Any], sources: Sequence[Any]) -> list[Any]:
@@ -30,7 +37,12 @@ def sharded_like(array: Any, other: Any) -> Any:
 
 
 def per_shard(
-    function: Callable[..., Any], arrays: Sequence[Any], inputs: list[Rank], outputs: list[Rank], leading: int
+    function: Callable[..., Any],
+    arrays: Sequence[Any],
+    inputs: list[Rank],
+    outputs: list[Rank],
+    leading: int,
+    is_exported: bool,
 ) -> Any:
     """Calls `function` on each device's own rows. What does not span an axis is the same all along it."""
 
@@ -55,7 +67,8 @@ def per_shard(
         into, out = specs(shardings)
         placed = [jax.reshard(array, NamedSharding(mesh, spec)) for array, spec in zip(arrays, into, strict=True)]
         return jax.shard_map(function, mesh=mesh, in_specs=tuple(into), out_specs=out)(*placed)
-    if jax.device_count() == 1 or not leading or jax.sharding.get_abstract_mesh().manual_axes:
+    # XLA calls back into this process for a custom partitioning, so an exported program cannot have one.
+    if is_exported or not leading or jax.sharding.get_abstract_mesh().manual_axes:
         return function(*arrays)
 
     def partition(mesh: Any, operands: Sequence[Any], _: Any) -> tuple[Any, ...]:

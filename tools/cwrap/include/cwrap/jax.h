@@ -1,5 +1,6 @@
 // The `jax` target: handlers for XLA's FFI, on its C API.
 #pragma once
+#include "core/subnormals.h"
 #include "frameworks/kernel.h"
 // After Python.h:
 #include <xla/ffi/api/c_api.h>
@@ -141,8 +142,8 @@ class Call : public Kernel<Call> {
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE View<T, Rank> array(int index) {
     if constexpr (!Traits<T>::element.bits && !std::is_void_v<T> && !(Flags & (Nullable | Copy)) &&
-                  !asks_alignment(Flags)) {
-      const XLA_FFI_Buffer& buffer = std::is_const_v<T> ? operand(index) : written(index);
+                  !asks_alignment(Flags) && !std::is_same_v<T, const bool>) {
+      const XLA_FFI_Buffer& buffer = std::is_const_v<T> ? operand_buffer(index) : written(index);
       if (CWRAP_LIKELY(suits<T, Rank>(buffer))) {
         View<T, Rank> view;
         view.set_dense(index, buffer.data, {buffer.dims, int(buffer.rank)}, Order == F_order || Order == F_padded);
@@ -197,7 +198,7 @@ class Call : public Kernel<Call> {
     store_number(type, memory, 0, number);
   }
 
-  CWRAP_INLINE const XLA_FFI_Buffer& operand(int index) const {
+  CWRAP_INLINE const XLA_FFI_Buffer& operand_buffer(int index) const {
     return *static_cast<XLA_FFI_Buffer*>(frame_.args.args[places_[index].operand]);
   }
   CWRAP_INLINE const XLA_FFI_Buffer& result_buffer(int position) const {
@@ -205,7 +206,7 @@ class Call : public Kernel<Call> {
   }
 
   const XLA_FFI_Buffer& written(int index) const {
-    const XLA_FFI_Buffer &before = operand(index), &after = result_buffer(places_[index].result);
+    const XLA_FFI_Buffer &before = operand_buffer(index), &after = result_buffer(places_[index].result);
     if (before.data != after.data && Array::size_of({before.dims, int(before.rank)}))
       fail("ValueError", "%s is written in place, so its result must alias it", name(index));
     return before;
@@ -278,13 +279,37 @@ class Call : public Kernel<Call> {
     return {span.len ? span.ptr : "", span.len};
   }
 
+  // Without jax_enable_x64, 64-bit elements travel as a last dimension of bytes, and the attribute `name.dtype` names
+  // their type. This gives DType::other for an operand that really is bytes.
+  DType wide_dtype(int index, const XLA_FFI_Buffer& buffer) const {
+    constexpr Span suffix{".dtype", 6};
+    const Span own = places_[index].name;
+    for (int at = 0; at < frame_.attrs.size; at++) {
+      const XLA_FFI_ByteSpan& key = *frame_.attrs.names[at];
+      if (key.len != own.length + suffix.length || memcmp(key.ptr, own.data, own.length) ||
+          memcmp(key.ptr + own.length, suffix.data, suffix.length))
+        continue;
+      if (frame_.attrs.types[at] == XLA_FFI_AttrType_STRING && buffer.rank) {
+        auto& text = *static_cast<XLA_FFI_ByteSpan*>(frame_.attrs.attrs[at]);
+        for (DType dtype : {DType::int64, DType::uint64, DType::float64, DType::complex128}) {
+          bool is_named = text.len == strlen(info(dtype).name) && !memcmp(text.ptr, info(dtype).name, text.len);
+          if (is_named && buffer.dims[buffer.rank - 1] == info(dtype).size) return dtype;
+        }
+      }
+      fail("TypeError", "the last dimension of %s must be the bytes of the 64-bit type in its attribute", name(index));
+    }
+    return DType::other;
+  }
+
   CWRAP_SHARED bool describe(int index, ArraySpec spec, Array& array) const {
-    const XLA_FFI_Buffer& buffer = spec.flags & Writable && !(spec.flags & Copy) ? written(index) : operand(index);
+    const XLA_FFI_Buffer& buffer =
+        spec.flags & Writable && !(spec.flags & Copy) ? written(index) : operand_buffer(index);
     if (buffer.rank > kMaxRank) fail("ValueError", "%s has more than %d dimensions", name(index), kMaxRank);
     array.data = buffer.data ? static_cast<char*>(buffer.data) : no_elements;
-    array.element = element_of(buffer.dtype);
+    const DType wide = buffer.dtype == XLA_FFI_DataType_U8 ? wide_dtype(index, buffer) : DType::other;
+    array.element = wide == DType::other ? element_of(buffer.dtype) : Element{wide};
     array.itemsize = info(array.element.dtype).size;
-    array.set_shape(int(buffer.rank), buffer.dims, nullptr, 1);
+    array.set_shape(int(buffer.rank) - (wide != DType::other), buffer.dims, nullptr, 1);
     array.set_dense_strides(array.itemsize, spec.fortran());
     if (!array.element.bits) return false;
     // jnp.int4 and jnp.int2 arrive packed, so they will do only as the very type that was declared.
@@ -311,6 +336,7 @@ class Call : public Kernel<Call> {
   const XLA_FFI_CallFrame& frame_;
   Origin origin_;
   const Place* places_;
+  WithSubnormals subnormals_;
 };
 
 }  // namespace xla

@@ -25,7 +25,7 @@ from cwrap.targets.frameworks.kernels import (
 
 def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
     name = binding.name
-    label = string_literal("ctx.value" if name == "ctx" else name)  # as in embedded/jax_registry.py
+    label = string_literal("ctx.value" if name == "ctx" else name)  # as in embedded/jax_ffi.py
     if form_of(binding) != "array":
         return f"argument({label})"
     if name in operands and name in results:
@@ -42,11 +42,15 @@ class Jax(Framework):
     modules = (
         "stack",
         "jax_sharding",
+        "jax_lists",
         "jax_arguments",
         "jax_devices",
+        "jax_hoisting",
+        "jax_control_flow",
         "jax_effects",
         "jax_ffi",
         "jax_eager",
+        "jax_gradients",
         "jax_registry",
     )
 
