@@ -57,7 +57,7 @@ FILES = {
     """,
 }
 RULES = """
-    sources: [../lib/vec.c]
+    sources: [{file: ../lib/vec.c, args: [-O1]}]
     strip: [vec_, VEC_]
     skip: ["*_internal", VEC_PRIVATE]
     code: |

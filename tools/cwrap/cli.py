@@ -43,7 +43,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     generate.add_argument("--depfile", type=Path, metavar="FILE", help="also write the inputs as a Makefile rule")
     generate.add_argument(
-        "--adapt-headers", action="store_true", help="ask the compiler if only C accepts the headers, as a build does"
+        "--adapt-headers",
+        action="store_true",
+        help="ask the compiler about headers that only C accepts, or that have state",
     )
     generate.add_argument("--build-info", type=Path, metavar="FILE", help="also write its sources and flags as JSON")
     build.add_argument("--abi3", action="store_true", help="use the stable ABI: one binary for Python 3.11 and later")
@@ -55,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     header.add_argument("header", metavar="HEADER", help="a path, or a name on the compiler's include path")
     header.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .yaml file; default: standard output")
     header.add_argument(
-        "--rules", type=Path, metavar="FILE", help="answer questions by rule; -o may then replace a draft"
+        "--rules", type=Path, metavar="FILE", help="answer questions by rule; -o may then replace an unedited draft"
     )
     header.add_argument(
         "-I", dest="include_dirs", action="append", default=[], type=Path, metavar="DIR", help="search it for headers"

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from cwrap.importer import stamp
 from cwrap.importer.rules import Rules
 from cwrap.importer.rules_file import read_rules
 from cwrap.importer.settings import Settings
@@ -29,36 +30,40 @@ def _create(path: Path, data: bytes) -> None:
         raise Error(f"cannot write '{path}': {error.strerror}") from None
 
 
-def _check_output(output: Path, mark: str | None) -> None:
-    """`mark` starts a draft that may be replaced."""
+def _check_output(output: Path, may_replace: bool) -> None:
     if output.suffix not in (".yaml", ".yml"):
         raise Error(f"'{output}' is not a .yaml file", hint=f"write `-o {output.stem}.yaml`")
     if not os.path.lexists(output):
         return
     hint = "remove it, or choose another name"
-    if mark is None:
+    if not may_replace:
         raise Error(f"'{output}' already exists, and only `--rules` replaces a draft", hint=hint)
-    if not output.is_file() or not output.read_bytes().startswith(mark.encode()):
+    if not output.is_file() or not stamp.is_draft(data := output.read_bytes()):
         raise Error(f"'{output}' already exists, and is no draft of `cwrap import`", hint=hint)
+    if not stamp.is_unedited(data):
+        raise Error(
+            f"'{output}' may have been edited: it does not end with the checksum of its text",
+            hint="import under another name and compare; move any edits into the rules, and then remove this file",
+        )
 
 
 def run(options: Namespace) -> int:
     try:
         from cwrap.importer.document import import_header
-        from cwrap.importer.draft import MARK
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "clang":
             raise
         raise Error("`cwrap import` needs libclang: pip install 'cwrap-codegen[import]'") from None
     output: Path | None = options.output
     if output:
-        _check_output(output, MARK if options.rules else None)
+        _check_output(output, bool(options.rules))
     rules = read_rules(options.rules) if options.rules else Rules()
     settings = Settings(options.header, options.include_dirs, options.defines, rules)
     document = import_header(settings, rules, output)
     if output is None:
         sys.stdout.buffer.write(document.text.encode())
     elif options.rules:
+        _check_output(output, may_replace=True)  # again: it may have been saved while the header was parsed
         write_files({output.resolve(): document.text.encode()})
     else:
         _create(output, document.text.encode())

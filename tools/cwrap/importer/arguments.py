@@ -9,7 +9,7 @@ from cwrap.importer import hints
 from cwrap.importer.pointers import Drafted, draft_pointer
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
 from cwrap.importer.questions import BLANK, Question, about
-from cwrap.importer.rules import TEXT, Keys, is_set
+from cwrap.importer.rules import ONE, TEXT, Keys, is_set
 from cwrap.model.location import Text, located
 
 
@@ -61,6 +61,14 @@ def _table(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) ->
     return Drafted(declarator, keys, about(parameter, text, suggested))
 
 
+def _is_fixed_pointer(parameter: Parameter, keys: Keys) -> bool:
+    """Whether `value` is the pointer itself. For a length that C takes by address, it is the number."""
+    if "value" not in keys or is_set(keys, "output") or parameter.passed.form is Form.VALUE or "list" in keys:
+        return False
+    is_pointer = keys["value"] in ("nullptr", "NULL") or keys["value"].startswith("&")
+    return is_pointer or not (keys.get("shape") == ONE and hints.points_to_extent(parameter))
+
+
 def draft_argument(parameter: Parameter, given: Keys, prototype: Prototype) -> Drafted:
     passed, name = parameter.passed, given.get("name", parameter.name)
     keys = {key: _with_name(value, name) for key, value in given.items() if key != "name"}
@@ -70,7 +78,7 @@ def draft_argument(parameter: Parameter, given: Keys, prototype: Prototype) -> D
         declarator = keys.pop("arg")
         keys.pop("shape", None)
         return Drafted(declarator, {} if declarator.startswith(("CONSTANT", "argument ")) else keys)
-    if "value" in keys and not is_set(keys, "output") and passed.form is not Form.VALUE and "list" not in keys:
+    if _is_fixed_pointer(parameter, keys):
         if passed.form in (Form.CALLBACK, Form.UNKNOWN) or "[" in passed.written:
             return Drafted(located(f"CONSTANT {keys['value']}", keys["value"].at), {})
         return Drafted(f"{passed.written} {name}", {"value": keys["value"]})

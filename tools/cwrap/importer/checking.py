@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from pathlib import Path
 
 from cwrap.importer.draft import Draft, Owned
-from cwrap.importer.questions import BLANK, Question, listed
+from cwrap.importer.functions import Function
+from cwrap.importer.questions import BLANK, Question, about, listed
+from cwrap.importer.yaml_text import Line
 from cwrap.model.errors import Error, Fault
 from cwrap.model.location import Source
 from cwrap.workflow.generation import Generation
 
-_UNSAFE = "C is never told"  # how the warnings start that mean a read out of bounds
+# Where cwrap has no safe default, its hint offers one of these keys. The rules are then incomplete, not wrong.
+_OPEN_CHOICE = re.compile(r"`(any_length): true`|`(keep_alive): false`")
 
 
 def _faults(lines: list[Owned], path: Path) -> list[Fault]:
@@ -20,6 +24,16 @@ def _faults(lines: list[Owned], path: Path) -> list[Fault]:
         return Generation(path).warnings
     except Error as error:
         return error.faults
+
+
+def _as_question(fault: Fault, function: Function, line: Line, is_from_rule: bool) -> Question | None:
+    choice = _OPEN_CHOICE.search(fault.hint or "")
+    if fault.severity != "error" or (is_from_rule and not choice):
+        return None
+    said = f"`cwrap check` says: {fault.message}."
+    if choice and (parameter := function.parameter_on(line)):
+        return about(parameter, f"{said} Its hint: {fault.hint}.", {choice[1] or choice[2]: BLANK})
+    return Question("its arguments", f"{said} What are the arguments?", {"arguments": [BLANK]})
 
 
 def _check_once(draft: Draft, path: Path) -> list[Fault] | None:
@@ -35,9 +49,8 @@ def _check_once(draft: Draft, path: Path) -> list[Fault] | None:
             continue
         line, function = lines[fault.at.line - 1]
         at = line.origin(fault.at.column) or (function.last_rule if function else None)
-        if function and (fault.message.startswith(_UNSAFE) or (at is None and fault.severity == "error")):
-            text = f"`cwrap check` says: {fault.message}. What are the arguments?"
-            function.questions.append(Question("its arguments", text, {"arguments": [BLANK]}))
+        if function and (question := _as_question(fault, function, line, at is not None)):
+            function.questions.append(question)
             has_changed = True
         elif at or fault.severity == "error":
             message = fault.message if at else f"in the drafted `{line.text.strip()}`: {fault.message}"

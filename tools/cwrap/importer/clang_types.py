@@ -32,11 +32,16 @@ _TYPE_WORDS = ("bool", "class", "complex", "restrict", "self")
 _QUALIFIERS = re.compile(r"\b(?:_*restrict_*|volatile|_Nullable|_Nonnull|_Null_unspecified)\b ?|(?<=[*\[]) ?const\b ?")
 
 
-def kind_of(ctype: Any) -> str:
+def kind_of(type_or_cursor: Any) -> str:
     try:
-        return str(ctype.kind.name)
-    except ValueError:  # the bindings lack some kinds, such as _Float16
+        return str(type_or_cursor.kind.name)
+    except ValueError:  # the bindings lack some kinds, such as _Float16 and the attribute flag_enum
         return "UNKNOWN"
+
+
+def enumerators(enum: Any) -> list[Any]:
+    """An enum's attributes are among its children too."""
+    return [child for child in enum.get_children() if kind_of(child) == "ENUM_CONSTANT_DECL"]
 
 
 def is_char(ctype: Any) -> bool:
@@ -45,7 +50,7 @@ def is_char(ctype: Any) -> bool:
 
 def typedefs_of(ctype: Any) -> Iterator[Any]:
     """The typedef that `ctype` is written as, the one that this is written as, and so on."""
-    while (declaration := ctype.get_declaration()).kind.name == "TYPEDEF_DECL":
+    while kind_of(declaration := ctype.get_declaration()) == "TYPEDEF_DECL":
         yield declaration
         ctype = declaration.underlying_typedef_type
 

@@ -10,6 +10,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from cwrap.importer.clang_types import kind_of
+
 _PIECE = re.compile(
     rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?P<comment>/\*.*?\*/|//[^\n]*)|;""",
     re.DOTALL,
@@ -23,6 +25,7 @@ _TITLE = re.compile(
     r"^[A-Z][A-Z &/-]+$|^(?i:forward declaration|section\b)|^(?:\S+ ){0,2}"
     r"(?i:functions|routines|api|operations|utilities|helpers|methods|management|interface|prototypes|declarations):?$"
 )
+_ONE_LINE = re.compile(r"/\*([*!]?)(?:(?!\*/).)*\*/")
 _RULE = re.compile(r"\s*[-=*/_#~+]{4,}\s*")
 
 
@@ -33,6 +36,8 @@ def _prose(comment: bytes) -> str:
         text = comment.decode("latin-1")
     if text.startswith("//"):
         lines = [re.sub(r"^\s*//[/!]*<?", "", line) for line in text.expandtabs().splitlines()]
+    elif all(_ONE_LINE.fullmatch(line.strip()) for line in text.splitlines()):
+        lines = [re.sub(r"\A/\*[*!]*<?|\*+/\Z", "", line.strip()) for line in text.expandtabs().splitlines()]
     else:
         first, *rest = re.sub(r"\A[*!]*<?|\*+\Z", "", text[2:-2]).expandtabs().splitlines() or [""]
         if all(line.lstrip().startswith("*") for line in rest if line.strip()):
@@ -44,18 +49,35 @@ def _prose(comment: bytes) -> str:
     return "\n".join(line.rstrip() for line in printable if not _RULE.fullmatch(line)).strip()
 
 
+def _style(comment: bytes) -> str | None:
+    """Comments of one style on consecutive lines are one text. None for a comment that stands alone."""
+    if comment.startswith(b"//"):
+        return "//"
+    match = _ONE_LINE.fullmatch(comment.decode("latin-1"))
+    return f"/*{match[1]}" if match and not _DECORATION.search(comment) else None
+
+
+def _is_title(comment: bytes) -> bool:
+    prose = _prose(comment)
+    return bool(_GROUPING.match(prose) or _TITLE.search(prose))
+
+
 class Comments:
     def __init__(self, source: bytes, functions: Sequence[Any]) -> None:
         self._source = source
         self._ends: dict[int, int] = {}  # by where the comment starts
         self._starts: dict[int, int] = {}  # by where it ends, for those that begin a line
         start = end = -1
+        style = None
         for match in _PIECE.finditer(source):
             if not match["comment"]:
                 continue
-            continues = end in self._starts and match[0][:2] == source[start : start + 2] == b"//"
+            previous_style, style = style, _style(match[0])
+            continues = end in self._starts and style is not None and style == previous_style
             if not (continues and _NEXT_LINE.fullmatch(source, end, match.start())):
                 start = match.start()
+                if style and style != "//" and _is_title(match[0]):
+                    style = None
             end = self._ends[start] = match.end()
             if not source[self._line_start(start) : start].strip():
                 self._starts[end] = start
@@ -107,14 +129,14 @@ class Comments:
 
     def _closes_a_prototype(self, cursor: Any) -> bool:
         span = self._span_above(cursor)
-        return span is not None and self._source[: span[0]].rstrip(b" \t").endswith((b";\n", b";\r\n"))
+        return span is not None and self._source.endswith((b";\n", b";\r\n"), 0, self._line_start(span[0]))
 
     def _below(self, cursor: Any) -> bytes:
         return self._after(cursor, _NEXT_LINE)
 
     def _after(self, cursor: Any, gap: re.Pattern[bytes]) -> bytes:
         end = cursor.extent.end.offset
-        if cursor.kind.name == "FUNCTION_DECL" and not cursor.is_definition():
+        if kind_of(cursor) == "FUNCTION_DECL" and not cursor.is_definition():
             end = self._semicolon(end)  # an extent stops short at a macro: `int f OF((int x));`
         match = gap.match(self._source, end)
         start = match.end() if match else -1

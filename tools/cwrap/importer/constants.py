@@ -33,7 +33,7 @@ def _constant_type(ctype: Any) -> str | None:
 
 def read_constants(parser: Parser, cursors: Sequence[Any]) -> dict[str, str]:
     """`cursors` are macros and enumerators. Clang tells which are constants, and of what type, by initializing one."""
-    wanted = (each.spelling for each in cursors if each.kind.name != "MACRO_DEFINITION" or _may_be_value(each))
+    wanted = (each.spelling for each in cursors if kind_of(each) != "MACRO_DEFINITION" or _may_be_value(each))
     candidates = [name for name in dict.fromkeys(wanted) if is_identifier(name) and name[0] != "_"]
     if not candidates:
         return {}
@@ -41,7 +41,7 @@ def read_constants(parser: Parser, cursors: Sequence[Any]) -> dict[str, str]:
     failed = {each.location.line for each in errors_of(unit) if each.location.file and each.location.file.name == MAIN}
     types = {}
     for probe in unit.cursor.get_children():
-        if probe.kind.name == "VAR_DECL" and probe.spelling.startswith(_PROBE):
+        if kind_of(probe) == "VAR_DECL" and probe.spelling.startswith(_PROBE):
             is_sound = probe.location.line not in failed and not is_invalid(probe)
             if is_sound and (ctype := _constant_type(probe.type)):
                 types[probe.spelling.removeprefix(_PROBE)] = ctype

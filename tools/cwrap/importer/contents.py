@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cwrap.dialect.preprocessed import is_standard
+from cwrap.importer.clang_types import kind_of
 from cwrap.importer.comments import Comments
 from cwrap.importer.headers import Header
 from cwrap.model.text import is_identifier
@@ -40,12 +41,12 @@ class Contents:
         placed = [(each, file_of(each)) for each in unit.cursor.get_children()]
         self.everything = [each for each, _ in placed]
         self.files = {header.path.resolve(): header.path.read_bytes()}
-        self._declaring = {path for each, path in placed if each.kind.name == "FUNCTION_DECL"}
+        self._declaring = {path for each, path in placed if kind_of(each) == "FUNCTION_DECL"}
         self._gather(header, unit)
         self.own = [each for each, path in placed if path in self.files]
         self.functions: dict[str, Any] = {}  # the first declaration of each
         for each in self.own:
-            if each.kind.name == "FUNCTION_DECL":
+            if kind_of(each) == "FUNCTION_DECL":
                 self.functions.setdefault(each.spelling, each)
         by_file: dict[Path | None, list[Any]] = {}
         for each in self.functions.values():
@@ -96,7 +97,7 @@ class Contents:
         """Each name by which C programs call a function, with the one that macros make of it."""
         macros: dict[str, str] = {}  # those without parameters
         for each in self.own:
-            if each.kind.name == "MACRO_DEFINITION":
+            if kind_of(each) == "MACRO_DEFINITION":
                 rest = self._text_of(each)[each.extent.start.offset : each.extent.end.offset]
                 if not (body := rest.decode(errors="replace").removeprefix(each.spelling)).startswith("("):
                     macros[each.spelling] = re.sub(r"^\((\w+)\)$", r"\1", body.strip(" \t\r\n\\"))
@@ -109,7 +110,7 @@ class Contents:
             if target != name and is_identifier(name):
                 aliases.setdefault(target, []).append(name)
         written = {cname: self._written_name(each) for cname, each in self.functions.items()}
-        defined = {each.spelling for each in self.everything if each.kind.name == "MACRO_INSTANTIATION"}
+        defined = {each.spelling for each in self.everything if kind_of(each) == "MACRO_INSTANTIATION"}
         names: dict[str, str] = {}
         for cname, name in written.items():
             others = aliases.get(cname, [])

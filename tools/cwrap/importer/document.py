@@ -11,16 +11,18 @@ from cwrap.importer.attributes import read_attributes
 from cwrap.importer.bodies import read_bodies
 from cwrap.importer.called_headers import headers_for_calls
 from cwrap.importer.checking import check
+from cwrap.importer.clang_types import enumerators, kind_of
 from cwrap.importer.contents import Contents
 from cwrap.importer.draft import Draft
 from cwrap.importer.functions import Function
 from cwrap.importer.linking import lacking
-from cwrap.importer.names import Names
+from cwrap.importer.names import Clash, Names
 from cwrap.importer.open_types import OpenTypes
 from cwrap.importer.parsing import Parser
 from cwrap.importer.prototypes import Prototype
 from cwrap.importer.questions import counted
 from cwrap.importer.reading import read_prototype
+from cwrap.importer.rule_index import RuleIndex
 from cwrap.importer.rules import Rules
 from cwrap.importer.settings import Settings
 from cwrap.importer.types import Types
@@ -41,14 +43,14 @@ class Document(NamedTuple):
 
 def _constant_cursors(contents: Contents, values: Values) -> Iterator[Any]:
     for cursor in contents.own:
-        if cursor.kind.name == "MACRO_DEFINITION":
+        if kind_of(cursor) == "MACRO_DEFINITION":
             yield cursor
-        elif cursor.kind.name == "ENUM_DECL" and not values.names_of(cursor):
-            yield from cursor.get_children()
+        elif kind_of(cursor) == "ENUM_DECL" and not values.names_of(cursor):
+            yield from enumerators(cursor)
 
 
 def _all_names(contents: Contents) -> list[str]:
-    members = [member for each in contents.own if each.kind.name == "ENUM_DECL" for member in each.get_children()]
+    members = [member for each in contents.own if kind_of(each) == "ENUM_DECL" for member in enumerators(each)]
     return [each.spelling for each in (*contents.own, *members)]
 
 
@@ -81,6 +83,12 @@ class _Importer:
         if names:
             self.draft.notes.append(f"left out {counted(len(names), 'function')} that {reason}: {', '.join(names)}")
 
+    def note_clashes(self, clashes: Sequence[Clash]) -> None:
+        methods = {function.prototype.name for function in self.draft.functions if function.is_method}
+        shown = [f"{clash.given} for {clash.wanted}" for clash in clashes if clash.in_c not in methods]
+        if shown:
+            self.draft.notes.append(f"{counted(len(shown), 'name')} would clash, so Python has {', '.join(shown)}")
+
     def linked(self, wanted: list[str]) -> list[str]:
         """Without rules, the source beside a header is only a guess at the library."""
         if not self.rules.path or not self.settings.names_library:
@@ -96,7 +104,7 @@ class _Importer:
         if absent and len(absent) == len(wanted):
             at = next(
                 (
-                    each[0].at
+                    getattr(each[0], "at", None)
                     for key in ("libraries", "sources", "pkg_config")
                     if (each := self.rules.inherited.get(key))
                 ),
@@ -106,17 +114,17 @@ class _Importer:
                 f"the library has none of the functions of {self.settings.header.name}", at, "name the one that has"
             )
         self.leave_out(absent, "the library lacks")
-        return [name for name in wanted if name not in absent]
+        return [name for name in wanted if symbols.get(name) not in missing]
 
     def prototype(self, name: str, types: Types) -> Prototype:
         cursor, contents = self.contents.functions[self.cnames[name]], self.contents
         attributes = self.attributes.get(cursor.spelling, [])
         return read_prototype(name, cursor, types, attributes, contents.doc(cursor), contents.source(cursor))
 
-    def functions(self, prototypes: list[Prototype], types: OpenTypes, all_arguments: set[str]) -> list[Function]:
+    def functions(self, prototypes: list[Prototype], types: OpenTypes, index: RuleIndex) -> list[Function]:
         defaults = self.rules.defaults
-        drafted = [Function(each, self.rules.answers(each, all_arguments), defaults, types) for each in prototypes]
-        stale = [each for each in drafted if each.questions and each.prototype.deprecation is not None]
+        drafted = [Function(each, index.answers(each), defaults, types) for each in prototypes]
+        stale = dict.fromkeys(each for each in drafted if each.questions and each.prototype.deprecation is not None)
         self.leave_out([each.prototype.name for each in stale], "the header deprecates and no rule completes")
         return [each for each in drafted if each not in stale]
 
@@ -162,7 +170,7 @@ class _Importer:
         by_hand = {name for name, cname in self.cnames.items() if name in rules.by_hand or cname in rules.by_hand}
         wanted = self.choose(by_hand)
         for cursor in contents.own:
-            if cursor.kind.name in ("TYPEDEF_DECL", "ENUM_DECL", "STRUCT_DECL") and not rules.skips(cursor.spelling):
+            if kind_of(cursor) in ("TYPEDEF_DECL", "ENUM_DECL", "STRUCT_DECL") and not rules.skips(cursor.spelling):
                 values.declare(cursor)
         types = Types(values, rules)
         prototypes = [self.prototype(name, types) for name in wanted]
@@ -171,16 +179,19 @@ class _Importer:
         # A rule for a function that is left out is no mistake. The types of those stay out of the draft.
         apart = Types(Values(contents, Names(), rules), rules)
         every = [*prototypes, *(self.prototype(name, apart) for name in self.cnames if name not in draft.python_names)]
+        clashes = list(self.names.clashes)  # later ones are among the names that questions suggest
         open_types = OpenTypes(every, types, self.names, rules)
         draft.all_arguments = {parameter.name for each in every for parameter in each.parameters}
-        draft.functions = self.functions(prototypes, open_types, draft.all_arguments)
+        index = RuleIndex(every, rules.rules, draft.all_arguments)
+        draft.functions = self.functions(prototypes, open_types, index)
+        self.note_clashes(clashes)
         draft.python_names |= {
             each.prototype.name: self.names.stripped(each.prototype.name) for each in draft.functions if each.is_method
         }
         draft.types, draft.may_be_flags = values.entries | open_types.stated, values.may_be_flags
         self.settings.later_headers, warnings = self.called_headers()
         warnings += [
-            *unused_rules(rules, every, [*self.cnames, *_all_names(contents)], draft.types),
+            *unused_rules(rules, index, every, [*self.cnames, *_all_names(contents)], draft.types),
             *self.unknown_lengths(),
             *check(draft),
         ]

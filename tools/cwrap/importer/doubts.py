@@ -11,6 +11,12 @@ from cwrap.importer.questions import BLANK, Question, about
 from cwrap.importer.rules import ONE, Answers, is_set, names_used
 
 Arguments = dict[str, Drafted]  # by parameter
+_SAY_DIRECTION = {"arg", "shape", "output", "workspace", "copy", "value", "keep_alive"}
+
+
+def _is_in_a_shape(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
+    name = answers.arguments[number.name].get("name", number.name)
+    return any(name in names_used({"arg": arg.declarator, **arg.keys}, ("arg", "list")) for arg in drafted.values())
 
 
 def _is_free(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
@@ -18,8 +24,26 @@ def _is_free(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
     given = answers.arguments[number.name]
     if {"value", "bounds", "arg", "pass"} & given.keys() or given.get("shape") == ONE:
         return False
-    used = (names_used({"arg": each.declarator, **each.keys}, ("arg", "list")) for each in drafted.values())
-    return not any(given.get("name", number.name) in each for each in used)
+    return not _is_in_a_shape(number, drafted, answers)
+
+
+def _is_free_by_address(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
+    """The same for a `lda` or `lwork` that a Fortran routine takes through a pointer."""
+    given = answers.arguments[number.name]
+    if not hints.points_to_extent(number) or given.get("shape") != ONE or is_set(given, "output"):
+        return False
+    return not {"value", "bounds", "pass"} & given.keys() and not _is_in_a_shape(number, drafted, answers)
+
+
+def _stride_in(array: Parameter, stride: Parameter, drafted: Arguments, answers: Answers) -> str:
+    """The `value` to suggest. Only a matrix has a leading dimension."""
+    argument, view = drafted[array.name], f"view_{answers.arguments[array.name].get('name', array.name)}"
+    rank = None if argument.question else argument.declarator.count("[")
+    if array.passed.is_bytes or rank == 0 or "list" in argument.keys:
+        return BLANK
+    if hints.is_leading_dimension(stride):
+        return BLANK if rank == 1 else f"{view}.ld"
+    return f"{view}.stride[0]"
 
 
 def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> Iterator[Question]:
@@ -30,8 +54,7 @@ def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> It
     for stride in filter(hints.is_stride, parameters):
         array = next((each for each in pointers if hints.stride_of(each, parameters) == stride), None)
         if any(each.passed.form is Form.POINTER for each in pointers) and _is_free(stride, drafted, answers):
-            member = "ld" if hints.is_leading_dimension(stride) else "stride[0]"
-            value = f"view_{array.name}.{member}" if array and not array.passed.is_bytes else BLANK
+            value = _stride_in(array, stride, drafted, answers) if array else BLANK
             text = f"Is `{stride}` the stride or the leading dimension of an array? {otherwise}"
             yield about(stride, text, {"value": value})
     for length in _lengths_of(pointers, prototype, drafted, answers):
@@ -39,6 +62,10 @@ def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> It
             text = f"Is `{length}` a length or a capacity? No shape names it, so it needs a `value`. {otherwise}"
             yield about(length, text, {"value": BLANK})
     if any("[" in drafted[each.name].declarator for each in pointers):
+        for number in parameters:
+            if _is_free_by_address(number, drafted, answers):
+                text = f"Is `{number}` the length or the stride of an array? Give it a `value`, or else `bounds`."
+                yield about(number, text, {"value": BLANK})
         for each in filter(hints.points_to_length, pointers):
             if (given := drafted[each.name].companion) and "bounds" not in given:
                 text = f"Does `{each}` tell C how much room an array has? Then Python must not choose it."
@@ -61,6 +88,42 @@ def _lengths_of(
     return [each for each in dict.fromkeys(found) if each]
 
 
+def of_userdata(pointer: Parameter, prototype: Prototype, answers: Answers) -> Question | None:
+    """For a `void*` that is still open, in place of the question of its length."""
+    parameters = prototype.parameters
+    callbacks = [callback for callback in parameters if hints.userdata_of(callback, parameters) is pointer]
+    if not callbacks:
+        return None
+    text = f"Is `{pointer}` the userdata, which C hands back to a callback? If it is an array, give it a `shape`."
+    for callback in callbacks:
+        given = answers.arguments[callback.name]
+        if not given.keys() & {"value", "arg"}:
+            return about(pointer, text, {"arg": f"CONSTANT userdata_{given.get('name', callback.name)}"})
+    is_declared_anew = any("arg" in answers.arguments[callback.name] for callback in callbacks)
+    return about(pointer, text, {"arg": BLANK} if is_declared_anew else {"value": "nullptr"})
+
+
+def of_directions(prototype: Prototype, answers: Answers) -> Iterator[Question]:
+    """Among several arrays without any `const`, some are inputs and some outputs, and the header does not say which."""
+    parameters = prototype.parameters
+    arrays = [parameter for parameter in parameters if parameter.shape and parameter.passed.form is Form.POINTER]
+    if len(arrays) < 2 or any(parameter.passed.is_memory and parameter.passed.const for parameter in parameters):
+        return
+    if any(array.direction or answers.arguments[array.name].keys() & _SAY_DIRECTION for array in arrays):
+        return
+    text = (
+        "Which of these arrays, none of them `const`, does C read and which does it write? One that it only reads is"
+        " `const`, one that it only writes has `output: true`, and one that it changes in place has `output: false`."
+    )
+    for array in arrays:
+        direction = prototype.body_does.get(array.name) or hints.direction_of(array)
+        if direction == "in":
+            element = "void" if array.passed.is_bytes else array.passed.name
+            yield about(array, text, {"arg": f"const {element} $name{array.shape}"})
+        else:
+            yield about(array, text, {"output": direction == "out" if direction else BLANK})
+
+
 def is_given_memory(argument: Drafted) -> bool:
     is_computed = "value" in argument.keys and not is_set(argument.keys, "output")
     return not argument.declarator.startswith("CONSTANT") and not is_computed
@@ -74,6 +137,10 @@ def can_be_kept(parameter: Parameter, argument: Drafted) -> bool:
     return is_given_memory(argument) and (is_memory or parameter.passed.form in (Form.HANDLE, Form.CALLBACK))
 
 
+def _suggests_callers_memory(question: Question) -> bool:
+    return question.keys.keys() <= {"shape", "layout"} and question.keys.get("shape") != ONE
+
+
 def of_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
     """For a function that makes no handle. Without one to hold it, only a callback can be kept."""
     can_hold = bool(handles) and not handles[0].passed.const
@@ -84,6 +151,8 @@ def of_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter
         is_answered = (
             is_one_output or not is_given_memory(argument) or {"keep_alive", "consumes"} & argument.keys.keys()
         )
+        if argument.question and not _suggests_callers_memory(argument.question):
+            continue  # its answer may leave nothing to keep
         if not is_pointer or is_answered or not hints.keeps(prototype.name, parameter):
             continue
         if is_callback:

@@ -12,9 +12,9 @@ from cwrap.importer.functions import Function
 from cwrap.importer.questions import BLANK, Question, ranked, wrapped
 from cwrap.importer.rules import Rules, is_amendment
 from cwrap.importer.settings import Settings, as_list
+from cwrap.importer.stamp import MARK, stamped
 from cwrap.importer.yaml_text import Line, commented
 
-MARK = "# Starter declarations from `cwrap import`."
 _TO_EDIT = f"""\
 {MARK} What the header leaves open is commented out, and asked at the end.
 # Answer in a file for `--rules`, and import again. Or remove the `# ` from an entry, and replace each `?`."""
@@ -114,4 +114,4 @@ class Draft:
 
     def text(self, home: Path, questions: list[list[str]]) -> str:
         asked = [line for block in questions for line in (Line(""), *_comment(block))]
-        return "".join(f"{line.text}\n" for line in [*(line for line, _ in self.lines(home)), *asked])
+        return stamped("".join(f"{line.text}\n" for line in [*(line for line, _ in self.lines(home)), *asked]))

@@ -9,7 +9,6 @@ from typing import Any
 from cwrap.importer import doubts, yaml_text
 from cwrap.importer.arguments import draft_argument
 from cwrap.importer.open_types import OpenTypes
-from cwrap.importer.pointers import Drafted
 from cwrap.importer.prototypes import Form, Parameter, Prototype
 from cwrap.importer.questions import BLANK, Question
 from cwrap.importer.results import draft_result
@@ -22,6 +21,10 @@ _SAY_NOTHING_IF_FALSE = ("output", "consumes", "keep_alive")
 
 def _name_in(declarator: str) -> str:
     return "".join(re.findall(r"\w+", declarator.partition("[")[0])[-1:])
+
+
+def _has_handles(parameter: Parameter) -> bool:
+    return (parameter.passed.inner or parameter.passed).form is Form.HANDLE
 
 
 class Function:
@@ -66,7 +69,10 @@ class Function:
         prototype = self.prototype
         for parameter in prototype.parameters:
             given = self._answers.arguments[parameter.name]
-            argument = self._arguments[parameter.name] = draft_argument(parameter, given, prototype)
+            argument = draft_argument(parameter, given, prototype)
+            if argument.question and (as_userdata := doubts.of_userdata(parameter, prototype, self._answers)):
+                argument = argument._replace(question=as_userdata)
+            self._arguments[parameter.name] = argument
             if doubts.is_given_memory(argument) and "arg" not in given and parameter.passed.form is not Form.UNKNOWN:
                 self.questions += self._types.questions(parameter.passed)
             self._ask(argument.question)
@@ -80,6 +86,7 @@ class Function:
         elif prototype.is_variadic:
             self._ask(Question("...", "Which arguments stand for `...`? List them all.", {"arguments": [BLANK]}))
         self.questions += doubts.of_lengths(prototype, self._arguments, self._answers)
+        self.questions += doubts.of_directions(prototype, self._answers)
         self._follow_handles()
         if question := doubts.of_freeing_memory(prototype, self._arguments):
             self.questions = [question]  # no other is worth an answer
@@ -110,7 +117,8 @@ class Function:
             self.questions += doubts.of_keeping(prototype, arguments, handles)
             return
         for parameter in prototype.parameters:  # a new handle may point into any of them, and to hold them is safe
-            if doubts.can_be_kept(parameter, arguments[parameter.name]):
+            is_list_of_handles = _has_handles(parameter) and "list" in arguments[parameter.name].keys
+            if is_list_of_handles or doubts.can_be_kept(parameter, arguments[parameter.name]):
                 arguments[parameter.name].keys.setdefault("keep_alive", True)
 
     def _warn_of_deprecation(self, keys: Keys) -> None:
@@ -140,18 +148,23 @@ class Function:
             if name.islower():
                 yield {"arg": f"size_t {name}", "pass": False}
 
-    def _argument_line(self, argument: Drafted, given: Keys) -> Line:
-        keys = {
-            key: value
-            for key, value in argument.keys.items()
-            if key not in _SAY_NOTHING_IF_FALSE or is_set(argument.keys, key)
-        }
+    def _argument_line(self, parameter: Parameter) -> Line:
+        argument, given = self._arguments[parameter.name], self._answers.arguments[parameter.name]
+        silent = {key for key in _SAY_NOTHING_IF_FALSE if not is_set(argument.keys, key)}
+        if _has_handles(parameter):  # a new handle holds them unless they say otherwise
+            silent.discard("keep_alive")
+        keys = {key: value for key, value in argument.keys.items() if key not in silent}
         text = (
             f"- {yaml_text.flow({'arg': argument.declarator, **keys})}"
             if keys
             else yaml_text.item(argument.declarator)[0].text
         )
         return Line(text, origins_of(given))
+
+    def parameter_on(self, line: Line) -> Parameter | None:
+        """For one of this function's own lines, however it has been indented."""
+        parameters = [] if self._is_declared_whole else self.prototype.parameters
+        return next((each for each in parameters if self._argument_line(each).text == line.text.strip()), None)
 
     def unknown_lengths(self) -> Iterator[tuple[str, Location]]:
         """Names in a rule's shape that nothing else in the function has, each with the place of that shape."""
@@ -174,7 +187,7 @@ class Function:
         if self._returned:
             start["return"] = self._returned
         lines = yaml_text.item({**start, **self.keys}, in_rows=True)
-        arguments = [self._argument_line(each, self._answers.arguments[name]) for name, each in self._arguments.items()]
+        arguments = [] if self._is_declared_whole else list(map(self._argument_line, prototype.parameters))
         arguments += [Line(f"- {yaml_text.flow(each)}") for each in self._companions()]
         if prototype.is_variadic and not self._is_declared_whole:
             arguments.append(Line(f"- {BLANK}"))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from cwrap.importer.prototypes import Form, Parameter
+from cwrap.importer.prototypes import Direction, Form, Parameter
 
 Parameters = Sequence[Parameter]
 
@@ -19,11 +19,12 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _LENGTH = re.compile(
     r"(?i:len|size|count|byte|num|chars|capacity|rows|cols|width|height|nmemb|nitems|argc)"
     r"|(?i:sz|cnt|cap)$|^(?:[nNlm]|cb|cch)(?![a-z])|^n[a-z]$"
+    r"|^(?i:n(?:rhs|pts|points?|dims?|elems?|vals?|samples?|obs|params?|vars?|eqs?))$"
 )
 _OF_LENGTH = re.compile(
     r"(?:length|len|size|count|bytes?|capacity|cap|sz|cnt)$|^(?:number|num|max|target$|nb|cb|cch|n(?=[a-z]?$))"
 )
-_STRIDE = re.compile(r"(?i:stride|pitch)|^(?i:inc|ld|tda)_?[a-zA-Z]?\d?$|(?:^|_)(?:inc|step)$")
+_STRIDE = re.compile(r"(?i:stride|pitch)|^(?i:inc|tda)_?[a-zA-Z]?\d?$|^(?i:ld)_?[a-zA-Z]{0,6}\d?$|(?:^|_)(?:inc|step)$")
 _OF_STRIDE = re.compile(r"stride|pitch|step|^(?:inc|ld|tda)|inc$")
 _SYNONYMS = dict.fromkeys(_set("dst dest destination output"), "out") | dict.fromkeys(_set("src source input"), "in")
 _OF_FIXED_LENGTH = _set("key k nonce n iv pk sk npub nsec salt seed mac tag sig digest hash state")
@@ -32,6 +33,10 @@ _OF_ONE_VALUE = _set("ptr result len length size count min max index err error s
 _OF_MANY = _set("array buf buffer data vec vector values list table bytes block")
 _OF_TEXT = _set("name path filename file format fmt mode sql url uri label title")
 _OF_NO_LENGTH = _set("flag flags mode base level seed type op index idx id fd port code default option options value")
+_OF_CONTEXT = re.compile(r"(?i)user|context|ctx|cookie|opaque|closure|client|priv|baton|arg|param|extra|^(?:p|data)$")
+_OF_INPUT = _set("in input src source from")
+_OF_OUTPUT = _set("out output dst dest destination result res to")
+_COPIES = _set("copy clone dup duplicate")
 _MAKES = re.compile(r"new|clone|allocate|create.*|open(?:dir)?|.{0,4}(?:open|dup|(?<!re)(?<!de)alloc)")
 _FINDS = _set("get find lookup current last peek")
 _FREES = re.compile(r"free|destroy|destruct|close|delete|release|unref|dispose|finali[sz]e|[rd]ealloc")
@@ -53,6 +58,15 @@ def _says(name: str, choices: frozenset[str]) -> bool:
 
 def makes(function: str) -> bool:
     return any(map(_MAKES.fullmatch, words(function))) and not _says(function, _FINDS)
+
+
+def copies(function: str) -> bool:
+    return _says(function, _COPIES)
+
+
+def returns_a_copy(function: str) -> bool:
+    """As `thing_copy` does. `thing_copy_source` and `get_last_copy` may not."""
+    return not _COPIES.isdisjoint(words(function)[-1:]) and not _says(function, _FINDS)
 
 
 def surely_frees(function: str) -> bool:
@@ -92,12 +106,19 @@ def is_scratch(pointer: Parameter) -> bool:
     return _says(pointer.name, _OF_SCRATCH)
 
 
+def direction_of(pointer: Parameter) -> Direction | None:
+    is_input, is_output = _says(pointer.name, _OF_INPUT), _says(pointer.name, _OF_OUTPUT)
+    if is_input == is_output:
+        return "inout" if is_input or _says(pointer.name, _set("inout")) else None
+    return "in" if is_input else "out"
+
+
 def is_buffer(pointer: Parameter) -> bool:
     return _says(pointer.name, _OF_MANY | _OF_FIXED_LENGTH | _set("src source in input"))
 
 
 def is_one_value(pointer: Parameter) -> bool:
-    if points_to_length(pointer) and not pointer.passed.dimensions:
+    if points_to_extent(pointer) or (points_to_length(pointer) and not pointer.passed.dimensions):
         return True
     if pointer.passed.dimensions or pointer.passed.is_narrow or _says(pointer.name, _OF_MANY):
         return False
@@ -118,20 +139,34 @@ def is_leading_dimension(stride: Parameter) -> bool:
     return stride.name.lower().startswith(("ld", "tda")) or _says(stride.name, _set("pitch row"))
 
 
+def measured_by(number: Parameter) -> str | None:
+    """The pointer whose length it is in Fortran's way of naming: `wa` for `lwa`, and `rwork` for `lrw`."""
+    prefix, rest = number.name[:1].lower(), number.name[1:].lower()
+    if prefix not in ("l", "n") or not rest:
+        return None
+    pointers = {name.lower(): name for name in number.pointers_beside}
+    is_short_for_work = prefix == "l" and rest.endswith("w")
+    return pointers.get(rest) or (pointers.get(f"{rest}ork") if is_short_for_work else None)
+
+
+def _is_named_like_length(number: Parameter) -> bool:
+    return bool(_LENGTH.search(number.name) or re.fullmatch(r"(?i)l[a-z]?work", number.name) or measured_by(number))
+
+
 def is_length(parameter: Parameter) -> bool:
     if not _is_integer(parameter) or is_stride(parameter):
         return False
     is_size = "size_t" in parameter.passed.written and not re.search(
         r"limit|align|offset|index", parameter.name.lower()
     )
-    return not parameter.is_named or is_size or bool(_LENGTH.search(parameter.name))
+    return not parameter.is_named or is_size or _is_named_like_length(parameter)
 
 
 def is_spare_length(number: Parameter, parameters: Parameters) -> bool:
     """It is named like a length, but not as a second one of some pointer, which is likely to be only a wish."""
     pointers = _named_by(number, _pointers(parameters))
     is_second = pointers and all(length_of(each, parameters) is not number for each in pointers)
-    return is_length(number) and bool(_LENGTH.search(number.name)) and not is_second
+    return is_length(number) and _is_named_like_length(number) and not is_second
 
 
 def is_set_by_c(table: Parameter) -> bool:
@@ -145,6 +180,13 @@ def points_to_length(parameter: Parameter) -> bool:
     return is_written_integer and ("size_t" in passed.written or bool(_LENGTH.search(parameter.name)))
 
 
+def points_to_extent(pointer: Parameter) -> bool:
+    """As the `lda` and `lwork` of a Fortran routine do."""
+    is_number = pointer.passed.form is Form.POINTER and pointer.passed.is_integer and not pointer.passed.dimensions
+    is_work_length = pointer.name[0] in "lL" and measured_by(pointer) is not None
+    return is_number and (is_work_length or bool(re.match(r"(?i)ld[a-z]{1,6}\d?$|inc[a-z]$", pointer.name)))
+
+
 def _stem(number: Parameter) -> list[str]:
     """What is left of a length's or a stride's name once the words for that are gone: `src` of `srcSize`."""
     if not number.is_named or (len(number.name) == 1 and not is_stride(number)):
@@ -154,6 +196,8 @@ def _stem(number: Parameter) -> list[str]:
 
 
 def _named_by(number: Parameter, pointers: Parameters) -> list[Parameter]:
+    if not is_stride(number) and (name := measured_by(number)):
+        return [pointer for pointer in pointers if pointer.name == name]
     stem = _stem(number)
     own = [(each, [_SYNONYMS.get(word, word) for word in words(each.name)]) for each in pointers if stem]
     exact = [each for each, parts in own if set(stem) <= set(parts)]
@@ -186,6 +230,40 @@ def stride_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
     return None
 
 
+def _count_of_rows(array: Parameter, parameters: Parameters, free: Parameters) -> Parameter | None:
+    """Arrays that are written with `[]` and stand side by side share the length that follows them, or the only one."""
+    following = next((later for later in _after(array, parameters) if not later.passed.dimensions), None)
+    if following in free and not any(later in free for later in _after(following, parameters)[:1]):
+        return following
+    has_rows = len(array.passed.dimensions) > 1 and None not in array.passed.dimensions[1:]
+    return free[0] if has_rows and len(free) == 1 else None
+
+
+def userdata_of(callback: Parameter, parameters: Parameters) -> Parameter | None:
+    """The `void*` that C is likely to hand back to this callback."""
+    if not callback.passed.has_userdata:
+        return None
+    pointers, lengths = _pointers(parameters), list(filter(is_length, parameters))
+
+    def is_buffer_with_length(pointer: Parameter) -> bool:
+        if any(pointer in _named_by(length, pointers) for length in lengths):
+            return True
+        is_followed = any(later in lengths and later.is_named for later in _after(pointer, parameters)[:1])
+        return is_followed and pointer.name != "p" and not is_context(pointer)
+
+    def is_context(pointer: Parameter) -> bool:
+        return pointer.is_named and bool(_OF_CONTEXT.search(pointer.name))
+
+    def distance(pointer: Parameter) -> tuple[int, bool]:
+        offset = parameters.index(pointer) - parameters.index(callback)
+        return abs(offset), offset < 0
+
+    untyped = [pointer for pointer in pointers if pointer.passed.written == "void*"]
+    beside = [pointer for pointer in untyped if len(untyped) == 1 and distance(pointer) == (1, False)]
+    candidates = [pointer for pointer in untyped if not is_buffer_with_length(pointer)] or beside
+    return min(candidates, key=lambda pointer: (not is_context(pointer), distance(pointer)), default=None)
+
+
 def length_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
     """A length that names one pointer is never offered to another."""
     pointers, lengths = _pointers(parameters), list(filter(is_length, parameters))
@@ -194,6 +272,8 @@ def length_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
     if own := [each for each in lengths if pointer in _named_by(each, pointers)]:
         return max(own, key=lambda each: _says(each.name, _set("max capacity cap")))
     free = [each for each in lengths if not _named_by(each, pointers)]
+    if pointer.passed.dimensions[:1] == (None,) and (count := _count_of_rows(pointer, parameters, free)):
+        return count
     waiting = [each for each in pointers if not any(each in _named_by(length, pointers) for length in lengths)]
     if len(waiting) > 1 and (_says(pointer.name, _OF_FIXED_LENGTH | _OF_SCRATCH) or is_one_value(pointer)):
         return None

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from cwrap.importer import hints
 from cwrap.importer.names import Names
+from cwrap.importer.pointers import shape_with
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
-from cwrap.importer.questions import BLANK, Question, listed
+from cwrap.importer.questions import BLANK, Question, has_blank, listed
 from cwrap.importer.rules import Keys, Rules
 from cwrap.importer.types import Types
 
@@ -28,15 +30,43 @@ def _in_callback(parameter: Parameter, parameters: Sequence[Parameter]) -> str:
     is_text = passed.form is Form.TEXT and not (length and length in hints.neighbours(parameter, parameters))
     if is_text or (passed.const and not length and hints.is_one_value(parameter)):
         return f"{element}* {name}"
-    return f"{element} {name}[{length.name if length else BLANK}]"
+    stated = passed.dimensions[0] if passed.dimensions and str(passed.dimensions[0]).isdigit() else None
+    return f"{element} {name}{shape_with(parameter, stated or (length.name if length else BLANK))}"
+
+
+def _beyond_callbacks(callback: Prototype) -> str | None:
+    """The part of its signature that cannot cross to or from Python."""
+    if callback.is_variadic:
+        return "`...`"
+    if callback.result.form not in (Form.VOID, Form.VALUE):
+        return f"result `{callback.result.written}`"
+    for parameter in callback.parameters:
+        passed = parameter.passed
+        is_struct_array = passed.is_struct and "[" in _in_callback(parameter, callback.parameters)
+        has_no_conversion = passed.form in (Form.UNKNOWN, Form.CALLBACK)
+        if is_struct_array or has_no_conversion or (passed.inner and not _is_listable(passed.inner)):
+            return f"`{parameter}`"
+    return None
+
+
+def _is_listable(item: Passed) -> bool:
+    return item.form is Form.HANDLE or (item.is_memory and item.name == "char")
 
 
 class OpenTypes:
     def __init__(self, prototypes: Sequence[Prototype], types: Types, names: Names, rules: Rules) -> None:
-        self._prototypes, self._types, self._names, self._rules = prototypes, types, names, rules
+        self._types, self._names, self._rules = types, names, rules
         self._questions: dict[str, Question] = {}
+        self._suggested_free = cache(self._guess_free)
         self.stated: dict[str, Keys] = {}  # handles whose `free` an attribute names
+        self._takers: dict[str | None, list[str]] = {}  # the functions that take nothing but each handle
+        self._givers: dict[str | None, list[str]] = {}  # those that return it, or may set it through a pointer
         for each in prototypes:
+            if len(each.parameters) == 1:
+                self._takers.setdefault(handle_of(each.parameters[0].passed), []).append(each.name)
+            inner = [parameter.passed.inner for parameter in each.parameters if parameter.passed.inner]
+            for given in set(map(handle_of, [each.result, *inner])):
+                self._givers.setdefault(given, []).append(each.name)
             name = handle_of(each.result)
             if name and each.deallocator and not each.result.is_declared and name not in self.stated:
                 self.stated[name] = {"handle": self._class_name(name), "free": each.deallocator}
@@ -51,18 +81,13 @@ class OpenTypes:
             return given.keys.get("free")
         return str(self.stated[name]["free"]) if name in self.stated else self._suggested_free(name)
 
-    def _suggested_free(self, name: str) -> str | None:
-        takers = [each for each in self._prototypes if [handle_of(p.passed) for p in each.parameters] == [name]]
-        freeing = [each.name for each in takers if hints.frees(each.name)]
+    def _guess_free(self, name: str) -> str | None:
+        freeing = filter(hints.frees, self._takers.get(name, ()))
         best = min(freeing, key=lambda each: (not hints.surely_frees(each), len(each)), default=None)
         return best or (BLANK if any(map(hints.makes, self._makers(name))) else None)
 
     def _makers(self, name: str) -> list[str]:
-        def gives(prototype: Prototype) -> bool:
-            inner = [each.passed.inner for each in prototype.parameters if each.passed.inner]
-            return name in map(handle_of, [prototype.result, *inner])
-
-        return sorted((each.name for each in self._prototypes if gives(each)), key=lambda each: not hints.makes(each))
+        return sorted(self._givers.get(name, ()), key=lambda function: not hints.makes(function))
 
     def questions(self, passed: Passed) -> Iterator[Question]:
         passed = passed.inner or passed
@@ -71,9 +96,13 @@ class OpenTypes:
             return
         if name not in self._questions:
             self._questions[name] = self._about_handle(name) if handle_of(passed) else self._about_callback(name)
-        yield self._questions[name]
-        for each in self._types.callbacks[name].parameters if passed.form is Form.CALLBACK else ():
-            yield from self.questions(each.passed) if handle_of(each.passed.inner or each.passed) else ()
+        parameters = self._types.callbacks[name].parameters if passed.form is Form.CALLBACK else []
+        handles = [each.passed for each in parameters if handle_of(each.passed.inner or each.passed)]
+        of_handles = [question for handle in handles for question in self.questions(handle)]
+        yield from of_handles
+        # A callback's entry is refused until its handles have theirs, so it waits for any that cannot be pasted.
+        if not any(has_blank(question.keys) for question in of_handles):
+            yield self._questions[name]
 
     def _about_handle(self, name: str) -> Question:
         free, makers = self._suggested_free(name), self._makers(name)
@@ -88,6 +117,11 @@ class OpenTypes:
 
     def _about_callback(self, name: str) -> Question:
         callback = self._types.callbacks[name]
+        if part := _beyond_callbacks(callback):
+            text = f"cwrap has no conversion for the {part} of the callback `{name}`. What should it be declared as?"
+            return Question(
+                name, f"{text} To pass no callback, give its argument `value: nullptr`.", {"callback": BLANK}, {}, True
+            )
         contexts = [each.name for each in callback.parameters if each.passed.written == "void*"]
         arguments = ", ".join(_in_callback(each, callback.parameters) for each in callback.parameters)
         signature = f"{callback.result.written if callback.result.is_memory else callback.result.name}({arguments})"

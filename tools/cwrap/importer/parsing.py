@@ -17,6 +17,8 @@ from cwrap.toolchain.running import Said, run_tool
 MAIN = "cwrap_import.c"
 SHOWN_ERRORS = 5
 _PROBE = "cwrap_probe_"
+_C23 = "-std=gnu2x"  # the spelling that every libclang knows
+_NAMES_OF_C23 = ("-std=c23", "-std=gnu23")
 
 
 def errors_of(unit: Any) -> list[Any]:
@@ -39,8 +41,10 @@ class Parser:
             *(["-D_GNU_SOURCE"] if sys.platform == "linux" else []),  # as for any C++ there
             *(f"-I{folder}" for folder in header.include_dirs),
             *(flag for flag in flags_from("CPPFLAGS") if flag.startswith(("-D", "-U")) and len(flag) > 2),
+            *(flag for flag in flags_from("CFLAGS") if flag.startswith("-std=")),
             *flags,
         ]
+        self._clang_flags = [_C23 if flag in _NAMES_OF_C23 else flag for flag in self.flags]
         self.start = [*(f'#include "{name}"' for name in before), f'#include "{header.path}"']
 
     def parse(self, lines: Sequence[str] = ()) -> Any:
@@ -49,7 +53,7 @@ class Parser:
         flags = [
             "-x",
             "c",
-            *self.flags,
+            *self._clang_flags,
             "-ferror-limit=0",
             *(f"-isystem{folder}" for folder in self.header.system_dirs),
         ]
@@ -103,6 +107,15 @@ class Parser:
             errors.sort(key=lambda each: bool(each.location.is_in_system_header))
             error.faults += [Fault(_describe(each)) for each in errors[:SHOWN_ERRORS]]
             raise error
+        return self._as_c23(unit) if errors else unit
+
+    def _as_c23(self, unit: Any) -> Any:
+        """The compiler accepts what libclang does not. It may default to C23, which has `bool` and `nullptr`."""
+        self._clang_flags.append(_C23)
+        retried = self.parse()
+        if len(errors_of(retried)) < len(errors_of(unit)):
+            return retried
+        self._clang_flags.pop()
         return unit
 
 

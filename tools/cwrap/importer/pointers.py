@@ -18,25 +18,28 @@ class Drafted(NamedTuple):
     companion: Keys | None = None  # a further argument, which C does not get
 
 
-def _shape_of(parameter: Parameter, length: str) -> str:
+def shape_with(parameter: Parameter, length: str) -> str:
     inner = [each if each and each.isdigit() else BLANK for each in parameter.passed.dimensions[1:]]
     return "".join(f"[{each}]" for each in (length, *inner))
 
 
 def _suggested(parameter: Parameter, prototype: Prototype) -> Keys:
     passed, others = parameter.passed, prototype.parameters
-    callback = next((each for each in others if each.passed.form is Form.CALLBACK), None)
     length, stride = hints.length_of(parameter, others), hints.stride_of(parameter, others)
     direction = parameter.direction or (None if passed.const else prototype.body_does.get(parameter.name))
-    if callback and passed.written == "void*" and not (length and length.is_named):
-        return {"arg": f"CONSTANT userdata_{callback.name}"}
+    if hints.points_to_extent(parameter):
+        return {"shape": ONE}
     if passed.form is Form.TEXT and not length:
         return {"shape": f"[{BLANK}]" if hints.is_buffer(parameter) else TEXT}
-    if hints.points_to_length(parameter) and any(each.passed.is_memory for each in others if each is not parameter):
-        return {"output": True} if direction != "inout" else {"output": True, "value": BLANK}
+    may_be_one = not passed.dimensions or passed.dimensions in (("1",), ("static 1",))
+    # `output: true` alone says one value only of a plain pointer to something wider than a byte.
+    one_output: Keys = {"shape": ONE, "output": True} if passed.dimensions or passed.is_narrow else {"output": True}
+    is_beside_memory = any(other.passed.is_memory for other in others if other is not parameter)
+    if may_be_one and hints.points_to_length(parameter) and is_beside_memory:
+        return one_output if direction != "inout" else {**one_output, "value": BLANK}
     if parameter.name in prototype.body_uses_one or (not length and not stride and hints.is_one_value(parameter)):
-        return {"shape": ONE} if passed.const or direction in ("in", "inout") else {"output": True}
-    keys: Keys = {"shape": _shape_of(parameter, length.name if length else BLANK)}
+        return {"shape": ONE} if passed.const or direction in ("in", "inout") else one_output
+    keys: Keys = {"shape": shape_with(parameter, length.name if length else BLANK)}
     if stride and hints.is_leading_dimension(stride):
         keys = {"shape": f"[{BLANK}][{BLANK}]", "layout": "C_padded"}
     elif stride and passed.is_bytes:
@@ -69,6 +72,8 @@ def _question(parameter: Parameter, prototype: Prototype) -> Question:
 
 def _one_value(parameter: Parameter, name: str, keys: Keys, const: bool) -> Drafted:
     element = parameter.passed.name
+    if is_set(keys, "output") and parameter.passed.is_narrow and not parameter.passed.is_struct and "list" not in keys:
+        keys = {"value": "0", **keys}  # which tells cwrap that room for one byte is meant
     if is_set(keys, "output") or "list" in keys:
         return Drafted(f"{element}* {name}" if "list" not in keys else f"{qualified(element, const)} {name}", keys)
     if parameter.passed.is_struct and const:
@@ -106,4 +111,4 @@ def draft_pointer(parameter: Parameter, name: str, keys: Keys, prototype: Protot
     if passed.is_struct:
         return Drafted(f"{qualified(passed.name, const)}* {name}", keys, question)
     element = "void" if passed.is_bytes else passed.name
-    return Drafted(f"{qualified(element, const)} {name}{_shape_of(parameter, BLANK)}", keys, question)
+    return Drafted(f"{qualified(element, const)} {name}{shape_with(parameter, BLANK)}", keys, question)

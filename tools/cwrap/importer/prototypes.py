@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -39,6 +40,7 @@ class Passed:
     is_struct: bool = False
     is_narrow: bool = False  # its element is a byte, so it is hardly ever one value
     inner: Passed | None = None  # of a TABLE
+    has_userdata: bool = False  # a CALLBACK gets a context back
 
     @property
     def is_memory(self) -> bool:
@@ -65,6 +67,7 @@ class Parameter:
     shape: str | None = None
     direction: Direction | None = None
     nullable: bool | None = None
+    pointers_beside: Sequence[str] = ()  # the names of its function's pointers
 
     def __str__(self) -> str:
         return f"{self.passed.written} {self.name}"
@@ -84,6 +87,11 @@ class Prototype:
     deallocator: str | None = None
     body_does: dict[str, Direction] = field(default_factory=dict)  # by parameter: what a source seems to do with it
     body_uses_one: set[str] = field(default_factory=set)  # those that it only ever writes as `*x`
+
+    def __post_init__(self) -> None:
+        pointers = [parameter.name for parameter in self.parameters if parameter.passed.has_length]
+        for parameter in self.parameters:
+            parameter.pointers_beside = pointers
 
     @property
     def names(self) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import re
 import textwrap
 from collections import Counter
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cwrap.importer.prototypes import Parameter, Prototype
+from cwrap.importer.rule_index import RuleIndex
 from cwrap.importer.rules import Keys, Rule
 from cwrap.importer.yaml_text import WIDTH, flow
 
@@ -28,13 +30,16 @@ class Question:
     is_about_type: bool = False  # then `keys` are its entry of `types`
 
 
-Asked = dict[str, Question]  # one question, by function
-Takers = dict[str | None, list[Prototype]]  # the functions that have an argument of each name; under None, all
+Asked = dict[str, list[Question]]  # one question, by function. A function may have it for several arguments.
 
 
 def about(parameter: Parameter, text: str, keys: Keys) -> Question:
     selectors = {"type": parameter.passed.written, "argument": parameter.name}
     return Question(str(parameter), text, keys, selectors)
+
+
+def has_blank(keys: Keys) -> bool:
+    return any(value == BLANK or f"[{BLANK}]" in str(value) for value in keys.values())
 
 
 def listed(names: Sequence[str], shown: int = _NAMES_SHOWN) -> str:
@@ -57,56 +62,78 @@ def _in_order(open_questions: Mapping[str, Sequence[Question]]) -> Iterator[tupl
     groups: dict[str, Asked] = {}
     for function, questions in open_questions.items():
         for question in questions:
-            groups.setdefault(question.text, {}).setdefault(function, question)
+            groups.setdefault(question.text, {}).setdefault(function, []).append(question)
     waiting = {function: {each.text for each in questions} for function, questions in open_questions.items()}
     frees = Counter(min(texts) for texts in waiting.values() if len(texts) == 1)
-    while groups:
-        text = max(groups, key=lambda each: (frees[each], len(groups[each])))
+    numbers = {text: number for number, text in enumerate(groups)}
+
+    def rank(text: str) -> tuple[int, int, int, str]:
+        return -frees[text], -len(groups[text]), numbers[text], text
+
+    heap = sorted(map(rank, groups))
+    while heap:
+        text = heapq.heappop(heap)[-1]
+        if text not in groups:  # an entry from before its rank rose
+            continue
         asked = groups.pop(text)
         yield asked, frees[text]
         for function in asked:
             waiting[function].remove(text)
-            frees.update(waiting[function] if len(waiting[function]) == 1 else ())
+            if len(waiting[function]) == 1:
+                (last,) = waiting[function]
+                frees[last] += 1
+                heapq.heappush(heap, rank(last))
 
 
-def _answers(asked: Asked, takers: Takers, all_arguments: set[str]) -> Iterator[str]:
+def _answers(asked: Asked, index: RuleIndex) -> Iterator[str]:
     """A rule names its functions only if it would otherwise change more of them for good."""
-    alike: dict[str, list[str]] = {}
-    for function, question in asked.items():
-        alike.setdefault(flow([question.selectors, question.keys]), []).append(function)
-    remaining = dict(asked)
-    for functions in sorted(alike.values(), key=len, reverse=True):
-        question = asked[functions[0]]
+    alike: dict[str, dict[str, Question]] = {}  # by the suggested rule, and then by function
+    remaining: dict[str, dict[str, Keys]] = {}  # what is still to be suggested: by selectors, and then by function
+    for function, questions in asked.items():
+        for question in questions:
+            alike.setdefault(flow([question.selectors, question.keys]), {})[function] = question
+            remaining.setdefault(flow(question.selectors), {})[function] = question.keys
+    for group in sorted(alike.values(), key=len, reverse=True):
+        functions, question = list(group), next(iter(group.values()))
+        pending = remaining[flow(question.selectors)]
         if question.is_about_type:
             yield f"  {flow(question.subject)}: {flow(question.keys)}"
         elif not question.keys:
-            yield from (f"  - {each}" for each in functions)
+            yield from (f"  - {function}" for function in functions)
         else:
-            selectors: dict[str, Any] = {name: [value] for name, value in question.selectors.items()}
-            rule = Rule(question.keys, **selectors)
-            reached = {
-                each.name for each in takers[question.selectors.get("argument")] if rule.reaches(each, all_arguments)
-            }
-            overruled = {name for name, later in remaining.items() if later.keys.keys() >= question.keys.keys()}
-            is_general = selectors and set(functions) <= reached <= overruled
+            is_general = bool(question.selectors) and _may_be_general(question, functions, pending, index)
             named = {} if is_general else {"function": functions if len(functions) > 1 else functions[0]}
             yield f"  - {flow({**named, **question.selectors, **question.keys})}"
-        remaining = {name: each for name, each in remaining.items() if name not in functions}
+        for function in functions:
+            pending.pop(function, None)
+
+
+def _may_be_general(question: Question, functions: list[str], pending: Mapping[str, Keys], index: RuleIndex) -> bool:
+    """Whether its rule reaches these functions, and only such others as a later suggestion overrules.
+
+    One with a blank does not count, since it may never be pasted.
+    """
+    selectors: dict[str, Any] = {name: [value] for name, value in question.selectors.items()}
+    reached = set()
+    for prototype in index.reach(Rule(question.keys, **selectors)):
+        later = pending.get(prototype.name, {})
+        is_overruled = later.keys() >= question.keys.keys() and (has_blank(question.keys) or not has_blank(later))
+        if not is_overruled:
+            return False
+        reached.add(prototype.name)
+    return reached.issuperset(functions)
 
 
 def ranked(
     open_questions: Mapping[str, Sequence[Question]], prototypes: Sequence[Prototype], all_arguments: set[str]
 ) -> list[list[str]]:
     """The lines of each question. `open_questions` are by function."""
-    takers: Takers = {None: list(prototypes)}
-    for each in prototypes:
-        for parameter in each.parameters:
-            takers.setdefault(parameter.name, []).append(each)
+    index = RuleIndex(prototypes, (), all_arguments)
     blocks = []
     for asked, frees in _in_order(open_questions):
-        first = next(iter(asked.values()))
+        first = next(iter(asked.values()))[0]
         section = "types" if first.is_about_type else "rules" if first.keys else "skip"
         effect = f"Completes {frees} of {counted(len(asked), 'function')}: {listed(list(asked))}."
         start = [*wrapped(f"QUESTION: {first.text}"), *wrapped(f"{effect} Under `{section}`:")]
-        blocks.append([*start, *_answers(asked, takers, all_arguments)])
+        blocks.append([*start, *_answers(asked, index)])
     return blocks

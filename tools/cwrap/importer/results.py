@@ -23,19 +23,23 @@ def _about(prototype: Prototype, text: str, answer: Any) -> Question:
 
 
 def _handle(prototype: Prototype, keys: Keys, has_free: bool) -> Returned:
-    """The rules have named the function that frees it, so one that is called `create` or `open` is its partner."""
+    """The rules have named the function that frees it, so one that is called `create` or `copy` is its partner."""
     name = prototype.result.name
     if prototype.result.const:
         return Returned(name)
     if prototype.deallocator:
         return Returned({"type": name, "free": prototype.deallocator})
-    may_give_back = any(each.passed.name == name for each in prototype.parameters)  # as freopen does
-    if prototype.allocates or (hints.makes(prototype.name) and not may_give_back) or is_set(keys, "constructor"):
+    alike = [parameter for parameter in prototype.parameters if parameter.passed.name.removeprefix("const ") == name]
+    may_give_back = any(not parameter.passed.const for parameter in alike)  # as freopen does
+    is_new = hints.makes(prototype.name) and not may_give_back
+    is_copy = has_free and hints.returns_a_copy(prototype.name) and len(alike) == 1
+    if prototype.allocates or is_new or is_copy or is_set(keys, "constructor"):
         return Returned(name)
     if not has_free:
         return Returned({"type": name, "borrowed": True})
     text = "Does the `{}` that C returns stay its own (`borrowed: true`), or is it the caller's to free?"
-    return Returned(name, _about(prototype, text, {"borrowed": BLANK if hints.makes(prototype.name) else True}))
+    is_doubtful = hints.makes(prototype.name) or hints.copies(prototype.name)
+    return Returned(name, _about(prototype, text, {"borrowed": BLANK if is_doubtful else True}))
 
 
 def _memory(prototype: Prototype) -> Returned:

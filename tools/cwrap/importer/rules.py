@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cwrap.importer.clang_types import type_key
+from cwrap.importer.globs import Globs
 from cwrap.importer.prototypes import Parameter, Passed, Prototype
 from cwrap.model.keys import FLAGS
 from cwrap.model.location import Location, is_quoted
@@ -54,14 +55,17 @@ def _overrule(keys: Keys, later: Keys) -> None:
         del keys[name]
 
 
-def has_type(passed: Passed, wanted: Sequence[str]) -> bool:
+def type_globs(wanted: Iterable[str]) -> list[str]:
     """A `*` before a letter cannot make a pointer, so it makes a glob."""
-    globs = [each for each in wanted if re.search(r"\*\w", each) and " " not in each]
-    return not passed.synonyms.isdisjoint(map(type_key, wanted)) or matches(globs, [passed.written])
+    return [text for text in wanted if re.search(r"\*\w", text) and " " not in text]
 
 
-def matches(globs: Sequence[str], names: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, glob) for name in names for glob in globs)
+class TypeSelector:
+    def __init__(self, wanted: Sequence[str]) -> None:
+        self._keys, self._globs = set(map(type_key, wanted)), Globs(type_globs(wanted))
+
+    def match(self, passed: Passed) -> bool:
+        return not self._keys.isdisjoint(passed.synonyms) or self._globs.match(passed.written)
 
 
 @dataclass(eq=False)
@@ -73,26 +77,31 @@ class Rule:
     type: Sequence[str] = ()
     at: Location | None = None
 
+    def __post_init__(self) -> None:
+        self.function_globs, self.argument_globs = Globs(self.function), Globs(self.argument)
+        self.result_types, self.argument_types = TypeSelector(self.result), TypeSelector(self.type)
+        self.mentioned = names_used(self.keys)
+
     @property
     def is_for_arguments(self) -> bool:
         return bool(self.argument or self.type)
 
     def selects(self, prototype: Prototype) -> bool:
-        if self.function and not matches(self.function, prototype.names):
+        if self.function and not self.function_globs.match(*prototype.names):
             return False
-        return not self.result or has_type(prototype.result, self.result)
+        return not self.result or self.result_types.match(prototype.result)
 
     def selected(self, prototype: Prototype) -> list[Parameter]:
         if not self.is_for_arguments or not self.selects(prototype):
             return []
-        named = [each for each in prototype.parameters if not self.argument or matches(self.argument, [each.name])]
-        return [each for each in named if not self.type or has_type(each.passed, self.type)]
+        named = [each for each in prototype.parameters if not self.argument or self.argument_globs.match(each.name)]
+        return [each for each in named if not self.type or self.argument_types.match(each.passed)]
 
     def lacking(self, prototype: Prototype, all_arguments: set[str]) -> set[str]:
         """The names in this rule that are other functions' arguments. Here they would be lengths that C is not told."""
-        if not set(self.function).isdisjoint(prototype.names):
+        if self.function_globs.has_exactly(*prototype.names):
             return set()
-        return (names_used(self.keys) & all_arguments) - {each.name for each in prototype.parameters}
+        return (self.mentioned & all_arguments) - {each.name for each in prototype.parameters}
 
     def applied_to(self, prototype: Prototype, all_arguments: set[str]) -> list[Parameter]:
         selected = self.selected(prototype)
@@ -115,6 +124,20 @@ class Answers(NamedTuple):
     function: Keys
     arguments: dict[str, Keys]
 
+    @staticmethod
+    def of(prototype: Prototype, rules: Iterable[Rule], all_arguments: set[str]) -> Answers:
+        """`rules` are those that reach the function, in the file's order."""
+        answers = Answers({}, {parameter.name: {} for parameter in prototype.parameters})
+        for rule in rules:
+            if not rule.is_for_arguments:
+                _overrule(answers.function, rule.keys)
+            for parameter in rule.applied_to(prototype, all_arguments):
+                keys = answers.arguments[parameter.name]
+                if "shape" in rule.keys:
+                    keys.pop("arg", None)
+                _overrule(keys, rule.keys)
+        return answers
+
 
 @dataclass
 class Rules:
@@ -135,26 +158,24 @@ class Rules:
     def type_among(self, names: Iterable[str]) -> GivenType | None:
         return next((each for each in self._entries(names) if not is_amendment(each.keys)), None)
 
+    @cached_property
+    def _own_types(self) -> dict[str, Any]:
+        return {type_key(name): value for name, value in self.module.get("types", {}).items()}
+
     def amendments(self, names: Iterable[str]) -> Keys:
-        given = {type_key(name): value for name, value in self.module.get("types", {}).items()}
-        return {
-            key: value for each in self._entries(names) for key, value in given.get(type_key(each.name), {}).items()
-        }
+        entries = (self._own_types.get(type_key(given.name), {}) for given in self._entries(names))
+        return {key: value for entry in entries for key, value in entry.items()}
+
+    @cached_property
+    def _skipped(self) -> Globs:
+        return Globs(self.skip)
+
+    @cached_property
+    def _chosen(self) -> Globs:
+        return Globs(self.only or ["*"])
 
     def skips(self, *names: str) -> bool:
-        return matches(self.skip, names)
+        return self._skipped.match(*names)
 
     def wants_function(self, *names: str) -> bool:
-        return not self.skips(*names) and (not self.only or matches(self.only, names))
-
-    def answers(self, prototype: Prototype, all_arguments: set[str]) -> Answers:
-        answers = Answers({}, {each.name: {} for each in prototype.parameters})
-        for rule in self.rules:
-            if not rule.is_for_arguments and rule.selects(prototype):
-                _overrule(answers.function, rule.keys)
-            for parameter in rule.applied_to(prototype, all_arguments):
-                keys = answers.arguments[parameter.name]
-                if "shape" in rule.keys:
-                    keys.pop("arg", None)
-                _overrule(keys, rule.keys)
-        return answers
+        return not self.skips(*names) and self._chosen.match(*names)

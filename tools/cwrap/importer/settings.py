@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from cwrap.toolchain.running import joined_flags
 
 SECTIONS = ("constants", "types", "functions")  # to which the draft adds
 _PATHS = ("sources", "include_dirs", "library_dirs", "extends", "plugins")
-_FOR_PARSING = re.compile(r"-[IDU]|-isystem|-std=(?:c|gnu)\d+$")
+_FOR_PARSING = re.compile(r"-[IDU]|-isystem|-std=(?:c|gnu)\d[\dx]$")
 _LINKED = ("libraries", "sources", "pkg_config", "link_args")
 
 
@@ -39,12 +39,19 @@ def _path(text: Text) -> Path:
     return (text.at.source.folder / text).resolve()
 
 
+def _file(item: Any) -> Any:
+    """An item of `sources` may be `{file, args}`."""
+    return item["file"] if isinstance(item, Mapping) else item
+
+
 def _relative(path: Path, home: Path) -> str:
     return (Path(os.path.relpath(path, home)) if path.drive == home.drive else path).as_posix()
 
 
-def _moved(key: str, text: Text, home: Path) -> str:
+def _moved(key: str, text: Any, home: Path) -> Any:
     """A path in the rules is relative to them."""
+    if isinstance(text, Mapping):
+        return {**text, "file": _moved(key, text["file"], home)}
     if os.path.isabs(text) or text.at.source.folder.resolve() == home or (key == "plugins" and ".py:" not in text):
         return text
     return located(_relative(_path(text), home), text.at)
@@ -55,18 +62,24 @@ class Settings:
         self._rules, self._defines = rules, defines
         self.later_headers: list[str] = []
         given = rules.inherited
-        for source in given.get("sources", ()):
+        for source in map(_file, given.get("sources", ())):
             if not _path(source).is_file():
                 raise Error(
                     f"the source '{source}' does not exist", source.at, "a path is relative to the file that names it"
                 )
         declared = BuildSettings(
-            **{key: list(map(_path, given.get(key, ()))) for key in ("sources", "include_dirs", "library_dirs")},  # type: ignore[arg-type]
+            **{
+                key: [_path(_file(item)) for item in given.get(key, ())]
+                for key in ("sources", "include_dirs", "library_dirs")
+            },  # type: ignore[arg-type]
             **{
                 key: list(given.get(key, ()))
                 for key in ("libraries", "pkg_config", "defines", "compile_args", "link_args")
             },  # type: ignore[arg-type]
         )
+        for item in given.get("sources", ()):
+            if isinstance(item, Mapping):
+                declared.source_args[_path(item["file"])] = list(item.get("args", ()))
         declared.defines += defines
         self.build = add_dependencies(declared, "cpython", uses_pybind11=False)
         flags = joined_flags(self.build.compile_args, ["-I", "-D", "-U", "-isystem"])

@@ -78,7 +78,7 @@ class Types:
 
     def _as_given(self, given: GivenType, written: str) -> Passed:
         form = Form.HANDLE if "handle" in given.keys else Form.CALLBACK if "callback" in given.keys else Form.VALUE
-        return Passed(form, given.name, written)
+        return Passed(form, given.name, written, has_userdata="userdata" in given.keys)
 
     def _memory(self, ctype: Any, target: Any, unknown: Passed) -> Passed | None:
         const = is_target_const(ctype)
@@ -123,7 +123,7 @@ class Types:
     def _callback(self, ctype: Any, prototype: Any, parameter: Any, name: str) -> Passed:
         taken = list(prototype.argument_types()) if kind_of(prototype) == "FUNCTIONPROTO" else []
         place = [*typedefs_of(ctype)][-1:] or ([] if parameter is None else [parameter])
-        cursors = [each for cursor in place for each in cursor.get_children() if each.kind.name == "PARM_DECL"]
+        cursors = [each for cursor in place for each in cursor.get_children() if kind_of(each) == "PARM_DECL"]
         if len(cursors) == len(taken):
             taken = [each.type for each in cursors]
         given = [each.spelling for each in cursors] if len(cursors) == len(taken) else [""] * len(taken)
@@ -132,5 +132,7 @@ class Types:
             Parameter(own, self.passed(each, None, f"{name}_{own}"), bool(named)) for own, each, named in described
         ]
         result = self.passed(prototype.get_result(), None, f"{name}_result")
-        self.callbacks.setdefault(name, Prototype(name, name, "", result, parameters))
-        return Passed(Form.CALLBACK, name, as_written(ctype), is_declared=False)
+        is_variadic = kind_of(prototype) == "FUNCTIONPROTO" and prototype.is_function_variadic()
+        self.callbacks.setdefault(name, Prototype(name, name, "", result, parameters, is_variadic))
+        has_userdata = any(parameter.passed.written == "void*" for parameter in parameters)
+        return Passed(Form.CALLBACK, name, as_written(ctype), is_declared=False, has_userdata=has_userdata)

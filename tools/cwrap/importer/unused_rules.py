@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 
 from cwrap.importer.clang_types import type_key
+from cwrap.importer.globs import Globs
 from cwrap.importer.prototypes import Prototype
-from cwrap.importer.rules import Rule, Rules, has_type, is_amendment, matches
+from cwrap.importer.rule_index import RuleIndex
+from cwrap.importer.rules import Rule, Rules, is_amendment
 from cwrap.model.errors import Fault, suggest
+from cwrap.model.location import Location
 from cwrap.reader.tree import key_location
+
+_MOST_HINTS = 20  # each takes a search of the whole header
+Unused = tuple[str, Location | None, Callable[[], str]]  # a message, its place, and what makes its hint
 
 
 def _why_unused(rule: Rule, prototypes: Sequence[Prototype], all_arguments: set[str]) -> str:
     names = [each.name for each in prototypes]
-    if rule.function and not any(matches(rule.function, each.names) for each in prototypes):
+    if rule.function and not any(rule.function_globs.match(*each.names) for each in prototypes):
         return suggest(rule.function[0], names) or "`function` is a glob on C's whole name, with its prefix"
-    if rule.argument and not matches(rule.argument, all_arguments):
+    if rule.argument and not rule.argument_globs.match(*all_arguments):
         return suggest(rule.argument[0], sorted(all_arguments)) or "no function has such an argument"
     passed = (
         [each.result for each in prototypes]
@@ -23,7 +30,7 @@ def _why_unused(rule: Rule, prototypes: Sequence[Prototype], all_arguments: set[
         else [p.passed for each in prototypes for p in each.parameters]
     )
     wanted = rule.result or rule.type
-    if wanted and not any(has_type(each, wanted) for each in passed):
+    if wanted and not any(map((rule.result_types if rule.result else rule.argument_types).match, passed)):
         return (
             suggest(wanted[0], sorted({each.written for each in passed})) or "no function has that type; `const` counts"
         )
@@ -34,27 +41,45 @@ def _why_unused(rule: Rule, prototypes: Sequence[Prototype], all_arguments: set[
     return "no function has all that it selects by"
 
 
-def unused_rules(
-    rules: Rules, prototypes: Sequence[Prototype], names: Sequence[str], drafted_types: Collection[str]
-) -> Iterator[Fault]:
-    """`prototypes` include those that are left out, and `names` are of everything that the header declares."""
-    all_arguments = {parameter.name for each in prototypes for parameter in each.parameters}
-    for rule in rules.rules:
-        used = [each for each in prototypes if rule.reaches(each, all_arguments)]
-        if not used:
-            yield Fault("this rule matches nothing", rule.at, _why_unused(rule, prototypes, all_arguments), "warning")
-        for glob in rule.function if used and rule.at else ():
-            if not any(matches([glob], each.names) for each in used):
-                hint = suggest(glob, [each.name for each in prototypes]) or "remove it"
-                yield Fault(f"this rule matches nothing in '{glob}'", getattr(glob, "at", rule.at), hint, "warning")
-    for glob in (*rules.skip, *rules.only):
-        if not matches([glob], names):
-            hint = suggest(glob, names) or "it is a glob on C's whole name, with its prefix"
-            yield Fault(f"'{glob}' matches nothing", getattr(glob, "at", None), hint, "warning")
+def _nearest(word: str, choices: Collection[str], otherwise: str) -> Callable[[], str]:
+    return lambda: suggest(word, choices) or otherwise
+
+
+def _of_rules(index: RuleIndex, prototypes: Sequence[Prototype]) -> Iterator[Unused]:
+    functions = [prototype.name for prototype in prototypes]
+    for rule, reached in index.reached.items():
+        if not reached:
+            yield "this rule matches nothing", rule.at, partial(_why_unused, rule, prototypes, index.all_arguments)
+            continue
+        used = rule.function_globs.used_by(name for prototype in reached for name in prototype.names)
+        for glob in (glob for glob in rule.function if glob not in used):
+            at = getattr(glob, "at", rule.at)
+            yield f"this rule matches nothing in '{glob}'", at, _nearest(glob, functions, "remove it")
+
+
+def _of_other_keys(rules: Rules, names: Sequence[str], drafted_types: Collection[str]) -> Iterator[Unused]:
+    used = Globs([*rules.skip, *rules.only]).used_by(names)
+    for glob in (glob for glob in (*rules.skip, *rules.only) if glob not in used):
+        hint = _nearest(glob, names, "it is a glob on C's whole name, with its prefix")
+        yield f"'{glob}' matches nothing", getattr(glob, "at", None), hint
+    drafted = set(map(type_key, drafted_types))
     for name, keys in rules.module.get("types", {}).items():
-        if is_amendment(keys) and type_key(name) not in map(type_key, drafted_types):
-            hint = suggest(name, drafted_types) or "give it `enum`, `struct` or `handle`"
-            yield Fault(f"the draft has no type '{name}' to add these keys to", key_location(name), hint, "warning")
+        if is_amendment(keys) and type_key(name) not in drafted:
+            hint = _nearest(name, drafted_types, "give it `enum`, `struct` or `handle`")
+            yield f"the draft has no type '{name}' to add these keys to", key_location(name), hint
     for prefix in rules.strip:
         if not any(name.startswith(prefix) for name in names):
-            yield Fault(f"no name starts with '{prefix}'", getattr(prefix, "at", None), "case counts", "warning")
+            yield f"no name starts with '{prefix}'", getattr(prefix, "at", None), lambda: "case counts"
+
+
+def unused_rules(
+    rules: Rules,
+    index: RuleIndex,
+    prototypes: Sequence[Prototype],
+    names: Sequence[str],
+    drafted_types: Collection[str],
+) -> Iterator[Fault]:
+    """`prototypes` include those that are left out, and `names` are of everything that the header declares."""
+    unused = [*_of_rules(index, prototypes), *_of_other_keys(rules, names, drafted_types)]
+    for number, (message, at, hint) in enumerate(unused):
+        yield Fault(message, at, hint() if number < _MOST_HINTS else None, "warning")

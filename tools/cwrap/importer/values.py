@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cwrap.importer.clang_types import COMPLEX, NUMBERS, is_char, kind_of, target_of, type_key, typedefs_of
+from cwrap.importer.clang_types import COMPLEX, NUMBERS, enumerators, is_char, kind_of, target_of, type_key, typedefs_of
 from cwrap.importer.contents import Contents
 from cwrap.importer.names import Names
 from cwrap.importer.parsing import is_invalid
@@ -39,7 +39,7 @@ def _complex_dtype(ctype: Any) -> str | None:
     parts = []
     for lengths, element in map(_lengths_and_element, members):
         parts += [kind_of(element.get_canonical())] * min(math.prod(lengths), 3)
-    is_union = canonical.get_declaration().kind.name == "UNION_DECL"
+    is_union = kind_of(canonical.get_declaration()) == "UNION_DECL"
     return COMPLEX.get(parts[0]) if len(parts) == 2 and parts[0] == parts[1] and not is_union else None
 
 
@@ -48,11 +48,12 @@ class Values:
         self.entries: dict[str, Any] = {}  # by spelling: an alias, or type keys
         self.may_be_flags: set[str] = set()
         self._contents, self._names, self._rules = contents, names, rules
+        self._keys: set[str] = set()  # of `entries`, as `type_key` gives them
         self._spellings: dict[str, str | None] = {}
         self._typedefs: dict[str, list[Any]] = {}  # those that name each struct or enum
         self._pointers: dict[str, list[str]] = {}  # and a pointer to it
         for each in contents.everything:
-            if each.kind.name == "TYPEDEF_DECL":
+            if kind_of(each) == "TYPEDEF_DECL":
                 target = each.underlying_typedef_type.get_canonical()
                 if kind_of(target) in ("RECORD", "ENUM") and not target.is_const_qualified():
                     self._typedefs.setdefault(target.get_declaration().get_usr(), []).append(each)
@@ -65,7 +66,7 @@ class Values:
         """How C may name a struct, a union or an enum."""
         names = [str(each.spelling) for each in self._typedefs.get(declaration.get_usr(), ())]
         names.sort(key=lambda name: name.startswith("_"))
-        tag = f"{declaration.kind.name.removesuffix('_DECL').lower()} {declaration.spelling}"
+        tag = f"{kind_of(declaration).removesuffix('_DECL').lower()} {declaration.spelling}"
         return [*names, tag] if declaration.type.spelling == tag and is_identifier(declaration.spelling) else names
 
     def pointer_names_of(self, declaration: Any) -> list[str]:
@@ -92,7 +93,7 @@ class Values:
         name = next(filter(_NAMES_COMPLEX.search, [*own, *(each.spelling for each in typedefs)]), None)
         if name and kind in ("RECORD", "CONSTANTARRAY") and (dtype := _complex_dtype(ctype)):
             if name not in SCALARS:
-                self.entries[name] = dtype
+                self._add(name, dtype)
             return dtype if name in SCALARS else name
         if kind in ("ENUM", "RECORD"):
             declaration = canonical.get_declaration()
@@ -109,22 +110,27 @@ class Values:
             return built_in
         if not _is_usable(name) or built_in == "bool" or typedefs[0].type.get_canonical().is_const_qualified():
             return built_in
-        return name if self.entries.setdefault(name, built_in) == built_in else built_in
+        return name if self._add(name, built_in) == built_in else built_in
+
+    def _add(self, name: str, entry: Any) -> Any:
+        """Gives the entry that the name has, which may be an earlier one."""
+        self._keys.add(type_key(name))
+        return self.entries.setdefault(name, entry)
 
     def _declare(self, declaration: Any) -> str | None:
         names, definition = self.names_of(declaration), declaration.get_definition()
         if not names or not definition or is_invalid(definition) or not _is_usable(name := names[0].split()[-1]):
             return None
-        if definition.lexical_parent.kind.name != "TRANSLATION_UNIT":  # C++ would call it outer::inner
+        if kind_of(definition.lexical_parent) != "TRANSLATION_UNIT":  # C++ would call it outer::inner
             return None
-        keys = self._enum(definition, names[0]) if definition.kind.name == "ENUM_DECL" else self._struct(definition)
-        if not keys or name in map(type_key, self.entries):
+        keys = self._enum(definition, names[0]) if kind_of(definition) == "ENUM_DECL" else self._struct(definition)
+        if not keys or name in self._keys:
             return None
         amendments = self._rules.amendments(names)
         if "python_name" not in amendments and (python := self._names.claim(name)) != name:
             keys["python_name"] = python
         doc = self._doc(definition)
-        self.entries[names[0]] = {**({"doc": doc} if doc else {}), **keys, **amendments}
+        self._add(names[0], {**({"doc": doc} if doc else {}), **keys, **amendments})
         return names[0]
 
     def _doc(self, definition: Any) -> str:
@@ -144,13 +150,13 @@ class Values:
     def _struct(self, definition: Any) -> dict[str, Any]:
         fields = list(definition.type.get_fields())
         python = {python_name(each.spelling.lstrip("_")) for each in fields}
-        if definition.kind.name != "STRUCT_DECL" or len(python) < len(fields) or not all(map(is_identifier, python)):
+        if kind_of(definition) != "STRUCT_DECL" or len(python) < len(fields) or not all(map(is_identifier, python)):
             return {}
         declarators = list(map(self._field, fields))
         return {"struct": declarators} if declarators and all(declarators) else {}
 
     def _enum(self, definition: Any, spelling: str) -> dict[str, Any]:
-        members = [each for each in definition.get_children() if each.kind.name == "ENUM_CONSTANT_DECL"]
+        members = enumerators(definition)
         if not members or not all(is_identifier(each.spelling) for each in members):
             return {}
         names = self._names.inner()
