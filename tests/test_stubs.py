@@ -1,8 +1,10 @@
 """Stubs agree with their modules, and catch wrong calls."""
 
+import inspect
 import re
 import shutil
 import sys
+import types
 
 import pytest
 
@@ -46,6 +48,47 @@ def stubtest(folder, *modules):
     return run(sys.executable, "-m", "mypy.stubtest", *options, *modules, cwd=folder).stdout
 
 
+def executed(stub):
+    """Sphinx runs the stub of an extension module, and documents what that defines."""
+    module = types.ModuleType(stub.stem)
+    exec(compile(stub.read_text(), stub, "exec"), vars(module))
+    return module
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_stub_can_be_run(folder, path):
+    stub, real = executed(folder / f"{path.stem}.pyi"), cwrap.load(path)
+    for name, member in inspect.getmembers(real, callable):
+        if not name.startswith("_"):
+            assert (getattr(stub, name).__module__, getattr(stub, name).__name__) == (path.stem, name)
+        if members := getattr(member, "__members__", None):
+            assert [each.name for each in getattr(stub, name)] == list(members)
+
+
+def test_a_python_type_that_the_stub_cannot_find_is_any(tmp_path):
+    spelled = {
+        "Matrix": "typing.Any",
+        "Matrix[int] | None": "typing.Any | None",
+        "a pair of numbers": "typing.Any",
+        "Sequence[Matrix]": "collections.abc.Sequence[typing.Any]",
+        "fractions.Fraction": "fractions.Fraction",
+        "list[Color]": "list[Color]",
+    }
+    text = "types:\n  Color: {enum: [RED]}\n"
+    text += "".join(
+        f"  T{i}: {{unpack: u($arg), pack: p($result), python_type: '{t}'}}\n" for i, t in enumerate(spelled)
+    )
+    text += "functions:\n" + "".join(
+        f"- {{name: f{i}, return: T{i}, arguments: [T{i} x]}}\n" for i in range(len(spelled))
+    )
+    cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)
+    stub = executed(tmp_path / "m.pyi")
+    for number, annotation in enumerate(spelled.values()):
+        function = getattr(stub, f"f{number}")
+        assert function.__annotations__ == {"x": annotation, "return": annotation}
+        inspect.get_annotations(function, eval_str=True)  # every name in them is defined
+
+
 def test_stubtest(folder):
     assert "Success" in stubtest(folder, *(path.stem for path in FILES))
 
@@ -65,6 +108,7 @@ def test_the_stubs_of_the_frameworks_pass_stubtest(tmp_path, target):
     cwrap.generate(MODULES / "portable.yaml", tmp_path, target=target)
     shutil.copy(cwrap.load(MODULES / "portable.yaml", target=target).__file__, tmp_path)
     assert "Success" in stubtest(tmp_path, f"portable_{target}")
+    assert any(map(inspect.isfunction, vars(executed(tmp_path / f"portable_{target}.pyi")).values()))
 
 
 def test_a_loop_gives_a_number_for_numbers_and_an_array_for_arrays(folder):
@@ -81,13 +125,17 @@ def test_a_loop_gives_a_number_for_numbers_and_an_array_for_arrays(folder):
         reveal_type(loops.blend(1, [2, 3], out=x))
         reveal_type(loops.rotate(np.eye(3), x))
         reveal_type(loops.blend(np.array([1]), 2))
-        loops.blend("1", 2)
+        loops.blend(None, 2)
         loops.ufuncs.add_to
+
+        def of_anything(a: np.typing.ArrayLike, b: np.typing.NDArray[np.float64]) -> None:
+            reveal_type(loops.blend(b, b))
+            loops.blend(a, a), loops.split(a), loops.rotate(a, b)
     """
     printed = run(
         sys.executable, "-m", "mypy", "--strict", write(folder, {"loop.py": use}).name, cwd=folder, check=False
     ).stdout
     revealed = [each.replace("builtins.", "") for each in re.findall('Revealed type is "(.*)"', printed)]
     assert revealed[:4] == ["float", "tuple[int, float]", "tuple[tuple[float, ...], ...]", "numpy.ufunc"]
-    assert [bool(re.search("ndarray.*(64Bit|float64)", each)) for each in revealed[4:]] == [True] * 4
+    assert [bool(re.search("ndarray.*(64Bit|float64)", each)) for each in revealed[4:]] == [True] * 5
     assert re.findall(r"^(\S+:\d+): error", printed, re.MULTILINE) == ["loop.py:13", "loop.py:14"]

@@ -26,6 +26,9 @@ class _Respelling:
         self.hidden = self.own.union(*(_defined_in(node.body) for node in classes))
         imports = [node for node in tree.body if isinstance(node, ast.Import) and not node.names[0].asname]
         self.imports = {node.names[0].name: node for node in imports}
+        # The block that gives `typing` its stand-ins assigns to that name.
+        guarded = [statement for node in tree.body if isinstance(node, ast.If) for statement in node.body]
+        self.rebound = [statement.targets[0] for statement in guarded if isinstance(statement, ast.Assign)]
         self.added: dict[str, None] = {}
 
     def module(self, name: str) -> str:
@@ -39,6 +42,8 @@ class _Respelling:
             yield node.value, self.module(name)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             yield node, self.name(node.id, members, within)
+        elif isinstance(node, ast.Name) and node.id in self.imports and node in self.rebound:
+            yield node, self.module(node.id)
         elif isinstance(node, ast.ClassDef):
             for part in (*node.decorator_list, *node.bases):
                 yield from self.edits(part, set(), node.name)

@@ -16,10 +16,14 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.listing import render
 from cwrap.targets.shadowing import without_shadowing
+from cwrap.targets.stub_names import StubNames
 
 _DOTTED = re.compile(r"(?<![\w.'\"])([A-Za-z_]\w*(?:\.\w+)*)\.\w+")
 _SETTER = re.compile(r"@\w+\.setter")  # which names no module
 _HELPER = re.compile("_Array|_Foreign|_GpuArray|_Operand")
+_ONLY_FOR_CHECKERS = re.compile(r"typing\.(?:overload|type_check_only|cast)\b")  # they would fail or mislead if run
+_MEMBER = re.compile(r"(?m)^(\w+: |def .* -> )([^=\n]+?)(: \.\.\.)?$")  # with its annotation in the middle
+_DEFINITION = re.compile(r"(?m)^(?:class +(\w+)|(\w+) *[:=]|(?:from +\S+ +)?import +(\([^)]*|.*))")
 _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 
 
@@ -49,12 +53,19 @@ def _breadth(wrapper: Wrapper) -> int:
     )
 
 
+def _defined_by_plugins(plan: Plan) -> Iterator[str]:
+    for statement in plan.out.sections["stub"]:
+        for match in _DEFINITION.finditer(statement.code):
+            yield from re.findall(r"\w+", match[1] or match[2] or match[3])
+
+
 class Stubs(abc.ABC):
     helpers = ""  # a template with definitions that the annotations use
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.annotations: set[str] = set()
+        self._names = StubNames({*(stub.name for stub in plan.out.classes), *_defined_by_plugins(plan)})
 
     @abc.abstractmethod
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
@@ -72,12 +83,13 @@ class Stubs(abc.ABC):
         classes = []
         for stub in out.classes:
             own = members.get(stub.name, {})
-            kept = [line for line in stub.body if not any(f"def {name}(" in line for name in own)]
+            body = [_MEMBER.sub(self._member, line) for line in stub.body]
+            kept = [line for line in body if not any(f"def {name}(" in line for name in own)]
             lines = [*kept, *own.values()]
             if stub.doc:
                 lines.insert(0, quoted(stub.doc))
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
-            self.annotations.update((stub.header, *(_SETTER.sub("", line) for line in stub.body)))
+            self.annotations.update((stub.header, *(_SETTER.sub("", line) for line in body)))
         extra = [statement.code for statement in out.sections["stub"]] + self.further_blocks()
         helpers = self.helpers if any(map(_HELPER.search, self.annotations)) else ""
         local = {stub.name for stub in out.classes} - {"enum", "typing", "numpy", "os"}
@@ -94,6 +106,7 @@ class Stubs(abc.ABC):
                 doc=quoted(doc) if doc else "",
                 imports=sorted(imports),
                 helpers=helpers,
+                needs_stand_ins=any(map(_ONLY_FOR_CHECKERS.search, self.annotations)),
                 has_gpu_arrays=any(each.runs_on_gpu for each in out.signatures),
                 has_loops=any(each.loop for each in out.signatures),
                 blocks=[*classes, *extra],
@@ -101,6 +114,9 @@ class Stubs(abc.ABC):
             )
         )
         return without_shadowing(text) if self._may_shadow(imports) else text
+
+    def _member(self, match: re.Match[str]) -> str:
+        return f"{match[1]}{self._names.resolved(match[2])}{match[3] or ''}"
 
     def _may_shadow(self, imports: set[str]) -> bool:
         """A quick test, since parsing a large stub takes long."""
@@ -128,7 +144,7 @@ class Stubs(abc.ABC):
         return "\n".join(f"@typing.overload\n{header}{body}" for header in headers)
 
     def _header(self, function: Function, variant: Variant) -> str:
-        annotations, result = variant.annotations, variant.result
+        annotations, result = list(map(self._names.resolved, variant.annotations)), self._names.resolved(variant.result)
         self.annotations.update(annotations)
         self.annotations.add(result)
         remaining = iter(annotations)

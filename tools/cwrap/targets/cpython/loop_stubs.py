@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.interface import Parameter, Result, combined
@@ -38,8 +38,17 @@ def _numpys_own(binding: Binding) -> str:
     return anything if binding.array else f"{anything} | {_one(binding)}"
 
 
+def _array_like(binding: Binding) -> str:
+    return _numpys_own(binding) if binding.in_place else f"{_numpys_own(binding)} | numpy.typing.ArrayLike"
+
+
 def _anything(binding: Binding) -> str:
-    return f"{_numpys_own(binding)} | _OtherArray"
+    return f"{_array_like(binding)} | _OtherArray"
+
+
+def _for_numpy(binding: Binding) -> str:
+    """ArrayLike also covers other libraries' arrays, so it is used only where an earlier variant has taken those."""
+    return _numpys_own(binding) if binding.default else _array_like(binding)
 
 
 def _variant(
@@ -66,11 +75,30 @@ def _single(result: Result, output: Binding) -> str:
     return _array_of(output) if output.array else result.kind.result_annotation
 
 
+def _inputs(wrapper: Wrapper) -> Sequence[Binding]:
+    assert wrapper.signature.loop
+    return wrapper.signature.loop.inputs
+
+
+def _untyped(wrapper: Wrapper, accepted: Callable[[Parameter], str], other: Binding | None) -> Variant:
+    """A variant with a result of any type, where `other` is another library's array."""
+
+    def looped(binding: Binding) -> str:
+        return "_OtherArray" if binding is other else _anything(binding)
+
+    return _variant(wrapper, accepted, looped, lambda _: "typing.Any", lambda *_: "typing.Any")
+
+
 def loop_variants(wrappers: list[Wrapper], accepted: Callable[[Parameter], str]) -> Iterator[Variant]:
     """A type checker takes the first that fits. Other libraries' arrays come back in their own types."""
-    scalar = [each for each in wrappers if each.signature.loop and not any(b.array for b in each.signature.loop.inputs)]
+    scalar = [each for each in wrappers if not any(binding.array for binding in _inputs(each))]
     for wrapper in scalar:
         yield _variant(wrapper, accepted, _one, None, _single)
+    # One for each argument, since a variant that took NumPy's arrays alone too would make a checker give up on those.
+    for wrapper in wrappers:
+        for other in _inputs(wrapper):
+            if not other.default:
+                yield _untyped(wrapper, accepted, other)
     # The dtype that NumPy promotes to is beyond a type checker, and so is the rank that decides a number or an array.
     has_one_dtype = len(wrappers) == 1
     for wrapper in wrappers:
@@ -81,13 +109,8 @@ def loop_variants(wrappers: list[Wrapper], accepted: Callable[[Parameter], str])
                 return "typing.Any"
             return _array_of(output) if has_one_dtype else "numpy.typing.NDArray[typing.Any]"
 
-        yield _variant(wrapper, accepted, _numpys_own, _array_of, returned)
-    # One for each argument, since a variant that took NumPy's arrays alone too would make a checker give up on those.
+        yield _variant(wrapper, accepted, _for_numpy, _array_of, returned)
+    # An argument with a default cannot be required to be another library's array, so its variant comes last.
     for wrapper in wrappers:
-        assert wrapper.signature.loop
-        for other in wrapper.signature.loop.inputs:
-
-            def looped(binding: Binding, other: Binding = other) -> str:
-                return "_OtherArray" if binding is other and not binding.default else _anything(binding)
-
-            yield _variant(wrapper, accepted, looped, lambda _: "typing.Any", lambda *_: "typing.Any")
+        if any(binding.default for binding in _inputs(wrapper)):
+            yield _untyped(wrapper, accepted, None)
