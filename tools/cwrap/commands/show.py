@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 
 from cwrap.commands.planning import plan_all
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.pipeline.functions import Function
+from cwrap.targets.cpython.views import tables
 from cwrap.targets.launchers import launchers_of
 from cwrap.targets.listing import Listing
 from cwrap.workflow.generation import Generation
@@ -16,6 +18,14 @@ from cwrap.workflow.generation import Generation
 
 def _declared_names(function: Function) -> set[str]:
     return {name for signature in function.signatures for name in (signature.option.name, signature.option.cname)}
+
+
+def _registration(functions: list[Function]) -> Iterator[str]:
+    """All that is generated for a function with `only_register` is its row in a table of methods."""
+    for function in functions:
+        if function.signatures[0].registered:
+            yield f"\n// {function.full_name} is written by hand (only_register), so it has only this entry:\n"
+            yield from (f"{entry.text}\n" for table in tables([function]) for entry in table.entries)
 
 
 def _listings(generation: Generation, name: str | None) -> list[Listing]:
@@ -28,7 +38,7 @@ def _listings(generation: Generation, name: str | None) -> list[Listing]:
         hint = suggest_or_list(name, [each.full_name for each in functions][:200])
         raise Error(f"the module {generation.name} has no function '{name}'", hint=hint)
     wrappers, launchers = generation.target.wrappers(generation.plan, found), launchers_of(generation.plan, found)
-    return [Listing([*wrappers.pieces, *launchers.pieces])]
+    return [Listing([*wrappers.pieces, *launchers.pieces, *_registration(found)])]
 
 
 def _highlighted(code: str) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.pipeline.output import BuildSettings
+from cwrap.toolchain import diagnostic_blocks
+from cwrap.toolchain.diagnostic_blocks import Diagnostic, without_colour
 from cwrap.toolchain.environment import INCLUDE_FOLDER
 from cwrap.toolchain.files import write_files
 
@@ -16,7 +18,6 @@ _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|library not fou
 _NO_ARCHITECTURE = re.compile(r"Unsupported gpu architecture '(?:compute|sm)_(\w+)'")
 _MACRO = re.compile(r"^(.*): note: (?:in expansion of|expanded from) macro ['‘](?!CWRAP_|_?Py)(\w+)", re.MULTILINE)
 _PROBE = re.compile(r"CWRAP_CHECK_PROTOTYPE\([^,]*, \(?(?:::)?(?:\w+::)*(?!function,)(\w+)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _UNDECLARED = re.compile(r"error: (?:['‘](\w+)['’] was not declared|use of undeclared identifier '(\w+)')")
 
 
@@ -24,6 +25,11 @@ class ToolFailure(Error):
     """With all that the tool said."""
 
     said = ""
+
+    def errors(self) -> list[Diagnostic]:
+        """Without those that follow a syntax error."""
+        diagnostics = diagnostic_blocks.up_to_syntax_error(diagnostic_blocks.parse(self.said))
+        return [diagnostic for diagnostic in diagnostics if diagnostic.is_error]
 
     def failed_probes(self) -> set[str]:
         """The functions whose CWRAP_CHECK_PROTOTYPE it quotes."""
@@ -53,7 +59,7 @@ def missing_library(said: str, settings: BuildSettings) -> Error | None:
 
 
 def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Error:
-    """A long output goes whole into the folder `objects`."""
+    """An output that is shown only in part goes whole into the folder `objects`."""
     if match := _NO_HEADER.search(said):
         if match[2] == "Python.h":
             return Error("Python's headers were not found", hint="install them; on Debian, the package python3-dev")
@@ -64,12 +70,14 @@ def failure(what: str, said: str, settings: BuildSettings, objects: Path) -> Err
     if match := _NO_ARCHITECTURE.search(said):
         at = next((getattr(each, "at", None) for each in settings.cuda.archs if match[1] in each), None)
         return Error(f"this nvcc cannot build for the architecture {match[1]}", at, "see `nvcc --list-gpu-arch`")
-    lines = said.rstrip().splitlines()
+    lines = diagnostic_blocks.worth_reading(diagnostic_blocks.parse(said), objects.parent)
     if len(lines) > MOST_LINES:
+        start = max(0, next((number for number, line in enumerate(lines) if "error: " in line), 0) - MOST_LINES // 4)
+        lines = lines[start : start + MOST_LINES]
+    if len(lines) < (total := len(said.rstrip().splitlines())):
         log = objects / f"{what.replace(' ', '-')}.log"
         write_files({log: said.encode()})
-        start = max(0, next((number for number, line in enumerate(lines) if "error: " in line), 0) - MOST_LINES // 4)
-        lines = [*lines[start : start + MOST_LINES], f"... all {len(lines)} lines are in {log}"]
+        lines.append(f"... all {total} lines are in {log}")
     failed = ToolFailure("\n".join([f"{what} failed:", *lines]), hint=_clashing_macro(said, objects.parent))
-    failed.said = _COLOUR.sub("", said)
+    failed.said = without_colour(said)
     return failed

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from cwrap.model.errors import Error, Fault
 from cwrap.model.text import names_in
-from cwrap.pipeline.invocation import Invocation
+from cwrap.pipeline.invocation import Invocation, bare_name
 from cwrap.pipeline.plan import Plan
+from cwrap.pipeline.statements import Stage
+from cwrap.targets.listing import Listing
+from cwrap.toolchain.diagnostic_blocks import Diagnostic
 from cwrap.toolchain.diagnostics import ToolFailure
+from cwrap.workflow.compiler_blame import Blame
 
+_MOST_TRACED = 10  # errors. One mistake in a plugin or in `defaults` is repeated in every wrapper.
 # From nvcc's trace through cuda/launcher.h.
 _WRONG_PARAMETER = re.compile(
     r"as_parameter<.*\[with Position=(?P<position>\d+), P=(?P<own>.*), A=(?P<declared>.*)\]\".*"
@@ -19,6 +24,17 @@ _WRONG_PARAMETER = re.compile(
 )
 _WRONG_COUNT = re.compile(r"another number of parameters(?s:.*?) at line (?P<line>\d+) of (?P<file>.*)")
 _NO_INSTANCE = re.compile(r"^(?P<file>.*)\((?P<line>\d+)\): error: no instance of .*KernelCall", re.MULTILINE)
+# The note on an argument that C's prototype does not take: GCC's, then Clang's.
+_WRONG_ARGUMENT = (
+    re.compile(
+        r"^(?P<place>.*):\d+: note: +initializing argument (?P<position>\d+) of ['‘](?P<prototype>.*)['’]$", re.M
+    ),
+    re.compile(
+        r"^(?P<place>.*):\d+: note: candidate function not viable: .*?(?P<position>\d+)(?:st|nd|rd|th) argument", re.M
+    ),
+)
+_WRONG_RESULT = re.compile(r"cannot convert .* in initialization|cannot initialize a variable|invalid conversion from")
+_LOSES_CONST = re.compile(r"would lose const|conversion from ['‘]const (.*?)['’](?: \{aka .*?\})? to ['‘]\1['’]")
 
 
 def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
@@ -30,6 +46,47 @@ def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault
             for name in sorted(unknown & names_in(passed.written)):
                 hint = f"write {variables[name]}" if name in variables else None
                 yield Fault(f"'{name}' is not declared in C", passed.at, hint)
+
+
+def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
+    """The calls of C that may be on the error's line. Those of each dtype share one, as may a `cname`."""
+    found: dict[str, Invocation] = {}  # by the C++ function that makes the call
+    for wrapper in plan.wrappers:
+        invocation = wrapper.invocation
+        if invocation and str(invocation.at.source.path) == error.file:
+            call = "".join(statement.code for statement in wrapper.body.statements if statement.stage is Stage.CALL)
+            if 0 <= error.line - invocation.at.line <= call.count("\n"):
+                found[f"wrap_{wrapper.symbol}"] = invocation
+    if error.function in found:
+        return [found[error.function]]
+    named = names_in(error.text.replace("'", " "))  # the compiler's quotes are no literals
+    return [call for call in found.values() if bare_name(call.callee) in named] or list(found.values())
+
+
+def _unlike_the_prototype(error: Diagnostic, plan: Plan) -> Fault | None:
+    """The compiler gives the line of the call, and only a note has the position of the argument."""
+    notes = [note for pattern in _WRONG_ARGUMENT for note in pattern.finditer(error.text)]
+    if len(notes) != 1 or error.text.count("note: candidate") > 1:  # among overloads, any argument may be the fault
+        return None
+    position = int(notes[0]["position"])
+    calls = [call for call in _calls_at(error, plan) if position <= len(call.arguments)]
+    if len({call.arguments[position - 1].at for call in calls}) != 1:
+        return None
+    passed, hint = calls[0].arguments[position - 1], f"declare the type that it has at {notes[0]['place']}"
+    if _LOSES_CONST.search(error.text):
+        hint = "remove `const`; if C only reads it, add `cast_const: true` to the function instead"
+    what = f"'{passed.binding.name}'" if passed.binding else f"`{passed.written}`"
+    return Fault(f"{what} does not have the type of argument {position} of {calls[0].callee}", passed.at, hint)
+
+
+def _unlike_the_result(error: Diagnostic, plan: Plan) -> Fault | None:
+    if not _WRONG_RESULT.search(error.message) or "note: " in error.text:
+        return None
+    calls = _calls_at(error, plan)
+    places = {call.result.at for call in calls if call.result}
+    if len(places) != 1:
+        return None
+    return Fault(f"{calls[0].callee} does not return this type", places.pop(), "declare the type that it returns in C")
 
 
 def _only_in_device_code(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
@@ -66,10 +123,23 @@ def _unlike_the_kernel(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
             yield Fault(f"no kernel '{launch.callee}' has parameters of the declared types", launch.at, hint)
 
 
-def explained(failure: ToolFailure, plan: Plan) -> Error:
-    """With all that the compiler said after them."""
+def _traced(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Iterator[Fault]:
+    blame = Blame(plan, listings)
+    for error in failure.errors()[:_MOST_TRACED]:
+        if (
+            fault := blame.unfinished(error)
+            or blame.in_plugin(error)
+            or _unlike_the_prototype(error, plan)
+            or _unlike_the_result(error, plan)
+        ):
+            yield fault
+
+
+def explained(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing] | None = None) -> Error:
+    """The faults that can be traced to their cause, and after them what the compiler said."""
     found = dict.fromkeys(
         [
+            *_traced(failure, plan, listings or {}),
             *_undeclared_in_arguments(failure, plan),
             *_only_in_device_code(failure, plan),
             *_unlike_the_kernel(failure, plan),

@@ -1,0 +1,92 @@
+"""Splits a compiler's output into its diagnostics, and picks those that are worth reading."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cwrap.toolchain.environment import INCLUDE_FOLDER
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+# GCC and Clang write `file:line:column:`, and nvcc `file(line):`.
+_HEADING = re.compile(
+    r"(?P<file>\S.*?)(?::(?P<line>\d+)(?::\d+)?|\((?P<cuda_line>\d+)\)): "
+    r"(?:fatal )?(?P<severity>error|warning)(?: #[\w-]+)?: (?P<message>.*)"
+)
+_INCLUDED_FROM = re.compile(r"(?:In file included| +) from .*:\d+[,:]$")
+_CONTEXT = re.compile(r"\S.*?: (?:In |At |  +(?:recursively )?required |  +in )| +inlined from ")
+_IN_FUNCTION = re.compile(r".*?: In (?:static )?(?:member )?function .*?(\w+)\(")
+_SYNTAX_ERROR = re.compile(r"expected |missing terminating|two or more data types|new types may not be defined")
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+@dataclass
+class Diagnostic:
+    """An error or a warning, with the lines that lead up to it and its notes."""
+
+    file: str = ""
+    line: int = 0
+    message: str = ""
+    is_error: bool = False
+    function: str = ""  # in which it arose; only GCC says
+    lines: list[str] = field(default_factory=list)  # as printed, with any colour
+
+    @property
+    def text(self) -> str:
+        return without_colour("\n".join(self.lines))
+
+    @property
+    def is_syntax_error(self) -> bool:
+        return self.is_error and bool(_SYNTAX_ERROR.match(self.message))
+
+
+def parse(said: str) -> list[Diagnostic]:
+    """The first holds whatever precedes the diagnostics, or all of an output in another format."""
+    found, function = [Diagnostic()], ""
+    leading: list[str] = []  # belongs to the next diagnostic, or to the next note
+    for line in said.rstrip().splitlines():
+        plain = without_colour(line)
+        if heading := _HEADING.match(plain):
+            number = int(heading["line"] or heading["cuda_line"])
+            found.append(
+                Diagnostic(heading["file"], number, heading["message"], heading["severity"] == "error", function)
+            )
+        elif _INCLUDED_FROM.match(plain) or _CONTEXT.match(plain):
+            if entered := _IN_FUNCTION.match(plain):
+                function = entered[1]
+            elif plain.endswith("At global scope:"):
+                function = ""
+            leading.append(line)
+            continue
+        found[-1].lines += [*leading, line]
+        leading = []
+    found[-1].lines += leading
+    return found
+
+
+def up_to_syntax_error(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """After a syntax error a compiler has lost its place, and most of what it says is a consequence."""
+    for position, diagnostic in enumerate(diagnostics):
+        if diagnostic.is_syntax_error:
+            return diagnostics[: position + 1]
+    return diagnostics
+
+
+def worth_reading(diagnostics: list[Diagnostic], work: Path) -> list[str]:
+    """Their lines, without consequences, and without the chain of cwrap's own headers."""
+    kept = up_to_syntax_error(diagnostics)
+    # What fails in the check of a prototype fails again in the call, which has the declaration's line.
+    outside_checks = [diagnostic for diagnostic in kept if "CWRAP_CHECK_PROTOTYPE" not in diagnostic.text]
+    if any(diagnostic.is_error for diagnostic in outside_checks):
+        kept = outside_checks
+    own_folders = (str(INCLUDE_FOLDER), str(work))
+    return [
+        line
+        for diagnostic in kept
+        for line in diagnostic.lines
+        if not (_INCLUDED_FROM.match(without_colour(line)) and any(folder in line for folder in own_folders))
+    ]
