@@ -2,8 +2,10 @@
 
 import ctypes
 
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 import cwrap
 import cwrap.testing
@@ -199,6 +201,21 @@ def test_an_array_cannot_hold_what_a_tuple_could_not(m, field, data, message):
     ]:
         with pytest.raises(ValueError, match=f"{place}, {message}"):
             call()
+
+
+@hypothesis.settings(max_examples=50)
+@hypothesis.given(st.integers(0, 2), st.integers(0, 599), st.sampled_from([1, 2, -1]), st.booleans())
+def test_exactly_the_structs_of_a_view_are_checked(m, row, column, step, is_transposed):
+    whole = np.zeros((3, 600), m.Sample.dtype)
+    whole["phase"] = 1
+    whole["phase"][row, column] = 64
+    view = whole[:, ::step].T if is_transposed else whole[:, ::step]
+    wrong = np.flatnonzero(view["phase"] == 64)
+    if not len(wrong):
+        assert m.count_grid(view) == view.size
+        return
+    with pytest.raises(ValueError, match=f"at element {wrong[0]}, Sample.phase is 64"):
+        m.count_grid(view)
 
 
 def test_wide_alignment_and_const_members(m):

@@ -67,6 +67,7 @@ functions:
   - {name: paired, vectorize: true, return: Pair, targets: [cpython], arguments: [double charge]}
   - {name: second_charge, cname: same, return: double, targets: [cpython], arguments: [{arg: const Pair* pair, pass: "arg_pair.both[1].charge"}]}
   - {name: phase_of, cname: same, vectorize: true, return: Phase, targets: [cpython], arguments: [{arg: Sample sample, pass: arg_sample.phase}]}
+  - {name: count_grid, cname: same, return: int, targets: [cpython], arguments: [CONSTANT view_grid.size, {arg: "const Sample grid[m][n]", layout: any, pass: false}]}
   - name: count_first
     cname: count_total
     return: int

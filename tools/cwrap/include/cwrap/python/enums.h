@@ -39,6 +39,7 @@ struct EnumClass {
   bool is_flag;
   uint64_t mask;  // the bits of its C type
   HashIndex by_name{}, by_bits{}, by_object{};
+  uint64_t small_members = 0;  // a bit for each member from 0 to 63
 
   const Member* begin() const { return members; }
   const Member* end() const { return members + count; }
@@ -54,6 +55,7 @@ struct EnumClass {
   const Member* with_object(PyObject* object) const {
     return at(by_object.find(uintptr_t(object), [&](int i) { return members[i].object == object; }));
   }
+  bool is_small_member(int64_t bits) const { return uint64_t(bits) < 64 && small_members >> bits & 1; }
   const Member* at(int position) const { return position < 0 ? nullptr : members + position; }
 };
 
@@ -74,6 +76,7 @@ CWRAP_COLD void create_enum(PyObject* module, EnumClass& kind, const char* doc) 
     Member& member = kind.members[i];
     member.object = Object(PyMapping_GetItemString(type.get(), member.name)).release();
     kind.by_name.add(hash_text(member.name, strlen(member.name)), i);
+    if (uint64_t(member.bits) < 64) kind.small_members |= uint64_t(1) << member.bits;
     if (!kind.with_bits(member.bits)) kind.by_bits.add(member.bits, i);
     if (!kind.with_object(member.object)) kind.by_object.add(uintptr_t(member.object), i);
   }
