@@ -98,3 +98,14 @@ def test_a_keyword_that_no_overload_has_is_named(m):
         m.size_class(x=1, scael=2)
     with pytest.raises(TypeError, match="no overload takes"):
         m.size_class(scale=2)
+
+
+def test_an_element_in_a_shape_must_exist(m):
+    starts = np.array([5, 2, 0], np.intc)
+    assert (m.stored(1, starts).shape, m.stored(2, starts[::-1]).shape) == ((2,), (5,))
+    with pytest.raises(IndexError, match="starts has no element 3"):
+        m.stored(3, starts)
+
+
+def test_a_librarys_own_types_as_a_constant_and_by_address(m):
+    assert (m.kUnit, m.visit(lambda length: length + 1)) == (1j, 8)

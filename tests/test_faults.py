@@ -18,6 +18,27 @@ IN_FUNCTION = [  # the fault is on the last line
     ),
     ("dtypes: [float8_e8m0fnu]", "unknown dtype.*hint: choose from"),
     ("dtypes: [flaot32]", "did you mean 'float32'"),
+    *(
+        (f"arguments: [int n, 'const double x[n]', const char* s, {argument}]", message)
+        for argument, message in [
+            ("'double y[x.size]'", "'x' is an array, and has no `.size`.*`view_x.size`"),
+            ("'double y[view_x.shape]'", r"for each axis, where an integer is needed.*`view_x.shape\[0\]`"),
+            ("'double y[view_x.sise]'", "a view has no `.sise`.*did you mean 'size'"),
+            ("'double y[view_n.size]'", "there is no view_n"),
+            ("'double y[x[0] + 1]'", r"'x\[0\]' is a real number"),
+            ("'double y[n[0]]'", "has no items"),
+            ("'double y[s]'", "'s' of 'y' is not an integer"),
+            ("{arg: 'double y[view_y.size]', output: true}", "depends on itself"),
+            ("{arg: 'double y[n]', output: true, trim: view_x}", "is a view, where a number is needed"),
+            ("{arg: int k, value: x}", "is an array, where a number is needed"),
+            ("{arg: int k, value: n // 2}", "`//` starts a comment.*divide with"),
+            ("CONSTANT 1 // one", "`//` starts a comment"),
+            ("{arg: int k, default: ''}", "'default' is empty"),
+            ("{arg: int k, bounds: [0, view_x.shape]}", "where an integer is needed"),
+        ]
+    ),
+    ("raises: {when: errno // why}", "`//` starts a comment"),
+    ("return: 'double[view_x.size]'", "there is no view_x"),
     ("return: real", "needs `dtypes`"),
     ("return: self", "no argument named self"),
     ("return: argument 3", "past the 0 arguments"),

@@ -12,6 +12,7 @@ from cwrap.analysis import (
     devices,
     dimensions,
     loops,
+    operand_types,
     order,
     ownership,
     parameters,
@@ -55,7 +56,10 @@ def analyse(option: Option, around: Surroundings) -> Analysis:
         return None
     yield
 
+    errors_before = around.report.error_count
     shapes = dimensions.solve(option, bindings, around)
+    if around.report.error_count == errors_before:
+        operand_types.check(bindings, shapes, c_result, around.report)
     yield
 
     bindings = dimensions.with_inferred(bindings, shapes)

@@ -41,8 +41,10 @@ def operands(expression: Expression) -> Iterator[str]:
 
 def counts(binding: Binding) -> bool:
     """Whether the argument can be an operand of integer arithmetic, as far as is known here."""
-    number = binding.kind.number
-    return not binding.view and (number is None or number.is_whole)
+    kind = binding.kind
+    if binding.view or kind.record or kind.cpp == "const char*":
+        return False
+    return kind.number is None or kind.number.is_whole
 
 
 def is_integer_list(binding: Binding) -> bool:
@@ -181,6 +183,8 @@ def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
         variables[name] = variables[binding.variable] = binding.variable
         if binding.kind.listed and is_integer_list(binding):
             variables[f"{name}[]"] = variables[f"{binding.variable}[]"] = binding.view
+        elif binding.array and not binding.array.element.is_packed:
+            variables[f"{name}[:]"] = variables[f"{binding.variable}[:]"] = binding.view
     arrays = [each for each in bindings.values() if each.kind.array or each.kind.listed]
     if not arrays:
         return Shapes(MappingProxyType(variables))

@@ -21,6 +21,8 @@ _SLOT = attrgetter("slot")
 
 def _default(binding: Binding, text: str) -> Default:
     kind = binding.kind
+    if not text.strip() and kind.number:
+        raise Error("'default' is empty", hint="give a number, or remove the key")
     if binding.defaults_to_zeros:
         return Default(text, "None")
     if is_null_word(text) and (binding.nullable or kind.by_address):

@@ -36,7 +36,8 @@ class Inference(NamedTuple):
 class Shapes(NamedTuple):
     """What the input arrays say about the dimensions, and what they must then agree with."""
 
-    variables: Mapping[str, str]  # what a name in a dimension stands for; `size[]` has the view of a list of integers
+    # What a name in a dimension stands for. `size[]` has the view of a list of integers, and `x[:]` that of an array.
+    variables: Mapping[str, str]
     inferences: tuple[Inference, ...] = ()
     checks: tuple[Axis, ...] = ()
     batch_source: str | None = None  # the array that gives `...`

@@ -101,6 +101,8 @@ def to_cpp(expression: Expression, variables: Mapping[str, str], what: str, exac
                 return f"call.stride_of({view}, {show(index)})"
             case Access("", (Name(name), index)) if f"{name}[]" in variables:
                 return f'cwrap::item_of(call, {variables[f"{name}[]"]}, "{name}", {show(index)})'
+            case Access("", (Name(name), index)) if f"{name}[:]" in variables:
+                return f"{variables[name]}[call.offset_in({variables[f'{name}[:]']}, {show(index)})]"
             case Access("", (owner, index)):
                 return f"{show(owner)}[{plain(index)}]"
             case Access(member, (owner,)):

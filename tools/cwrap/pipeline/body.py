@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cwrap.pipeline.context import Context
 
 _OBJECT = re.compile(rf"{LITERAL_OR_COMMENT}|\$arg(?P<bare>\d{{1,9}})\b|\$\{{arg(?P<braced>\d{{1,9}})\}}")
+_LITERAL_OR_COMMENT = re.compile(LITERAL_OR_COMMENT)
 _RAISE = re.compile(rf"{LITERAL_OR_COMMENT}|\bCWRAP_RAISE\s*\(\s*(?P<type>[\w.]+)")
 _PREFIXES = (
     "arg",
@@ -33,6 +34,19 @@ _PREFIXES = (
     "storage",
 )  # of an argument's locals
 _OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "result_shape", "owned_result"}
+
+
+def _line_comments(code: str) -> set[str]:
+    return {match[0].rstrip() for match in _LITERAL_OR_COMMENT.finditer(code) if match[0].startswith("//")}
+
+
+def check_comments(written: str, code: str, at: Location) -> None:
+    """A comment that ends an expression would swallow what cwrap writes after it."""
+    own = _line_comments(written)
+    if own and not own <= _line_comments(code):
+        raise Error(
+            "in C++, `//` starts a comment, which cannot end this", at, "divide with `/`, or comment with `/* */`"
+        )
 
 
 class NamedObject(NamedTuple):
@@ -75,6 +89,8 @@ class Body:
         if written:
             if "$" in written:
                 code = _OBJECT.sub(lambda match: self._object_for(match, at), code)
+            if "//" in written:
+                check_comments(written, code, at)
             if "CWRAP_RAISE" in written:
                 self._check_exceptions(written, at)
             needs = (*needs, *self._variables_written(written, stage, provides))

@@ -16,6 +16,8 @@ from cwrap.pipeline.types import Type
 
 
 def _fill(template: str, name: str, value: str) -> str:
+    if value.startswith("*"):  # `$result.count` must not become `*pointer.count`
+        value = f"({value})"
     return re.sub(rf"\$(?:{name}\b|\{{{name}\}})", lambda _: value, template.strip())
 
 
@@ -150,6 +152,8 @@ class ViaKind(BaseKind):
 
     def travelling(self, value: str) -> str:
         cast = f"static_cast<{self.scalar.cpp}>"
+        if self.scalar.number and self.scalar.number.kind == "complex":  # a library's own type has only the layout
+            cast = self.scalar.received(True)
         packed = _fill(self.spec.pack, "result", value) if self.spec.pack else f"{cast}({value})"
         if self.scalar.number and self.scalar.number.is_integer:
             return self.scalar.narrowed(packed, "the result")

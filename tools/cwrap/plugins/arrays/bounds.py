@@ -5,6 +5,7 @@ from __future__ import annotations
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.dimensions import counts, is_integer_list, operands
 from cwrap.analysis.kind import Device
+from cwrap.analysis.operand_types import OperandTypes
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Option
@@ -50,6 +51,7 @@ def _limit(text: str, subject: Binding, wrapper: Wrapper) -> Expression:
         binding = by_variable.get(variable or "")
         if binding and not counts(binding) and not (subject.kind.listed and is_integer_list(binding)):
             raise Error(f"the bound '{name}' is not an integer", hint="a bound is a dimension expression")
+    OperandTypes(signature.bindings, signature.shapes).expect_integer(tree)
     return tree
 
 

@@ -7,6 +7,7 @@ from cwrap.analysis.signature import CResult, Signature
 from cwrap.model.keys import Key
 from cwrap.model.nodes import Option
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped
+from cwrap.pipeline.body import check_comments
 from cwrap.pipeline.invocation import Invocation, Passed
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
@@ -34,6 +35,7 @@ def callee_of(invocation: Invocation, signature: Signature) -> str:
 
 def written_argument(passed: Passed, wrapper: Wrapper) -> str:
     check_bare_names(passed.written, wrapper, passed.at)
+    check_comments(passed.written, f"{passed.written})", passed.at)
     return guarded(passed.written, wrapper, passed.what)
 
 

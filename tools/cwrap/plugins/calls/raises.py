@@ -50,6 +50,8 @@ def _message(rule: Mapping[str, Any], verb: str, rule_at: Location, wrapper: Wra
             parts = list(message_parts(rule["message"]))
         for part in parts:
             check_bare_names(part, wrapper, at)
+            if any(each.variable == part and each.kind.record for each in wrapper.signature.bindings.values()):
+                raise Error(f"a message cannot show the struct {part}", at, "name one of its members")
         return parts
     if rule.get("errno"):
         return ["strerror(saved_errno)"]

@@ -62,6 +62,8 @@ class Constants(Plugin):
         kind, name, value = out.ctx.kind(ctype, at), python_name(cname), unshadowed(value.strip() or cname)
         out.export(name, at)
         typed = kind.narrowed(value, name) if kind.number else f"static_cast<{kind.cpp}>({value})"
+        if kind.number and kind.number.kind == "complex":  # a library's own type has only the layout
+            typed = f"{kind.received(True)}({value})"
         out.at_import(f'cwrap::add_object(module, "{name}", {kind.pack(typed)});', at)
         annotation = f"typing.Final[{kind.summary if ctype.base == 'char' else kind.result_annotation}]"
         out.stub_types.add(annotation)

@@ -112,6 +112,14 @@ class Checks : public Reporter {
     return view.stride[axis_of(view, axis)];
   }
 
+  // For `x[index]` in an expression.
+  template <class V>
+  int64_t offset_in(const V& view, Checked index) const {
+    if (index.fault || index.value < 0 || index.value >= view.size)
+      fail("IndexError", "%s has no element %lld", name(view.parameter), static_cast<long long>(index.value));
+    return view.offset_of(index.value);
+  }
+
   // The x for which the axis is `factor * x + offset` long.
   template <class T, class V>
   Value<T> solve(const V& view, int axis, Checked factor, Checked offset, const char* what) const {
