@@ -44,7 +44,8 @@ def math_calls(code: str) -> set[str]:
 
 def reached_from(name: str, macros: dict[str, set[str]]) -> set[str]:
     """The names that a macro expands to, through any others."""
-    found, waiting = set(), [name]
+    found: set[str] = set()
+    waiting = [name]
     for macro in waiting:
         more = macros.get(macro, set()) - found
         found |= more

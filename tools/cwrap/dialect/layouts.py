@@ -62,7 +62,7 @@ def _type_named_by(declaration: Declaration, definition: _Definition) -> tuple[l
         if len(items) == 1 and is_name(items[0]):
             return items, declarator.name
         if items == ["*", declarator.name] or (len(items) == 2 and is_group(items[1], "[")):
-            first = ["*", "*", Group("(", [declarator.name, "*"]), "0"]
+            first: list[Item] = ["*", "*", Group("(", [declarator.name, "*"]), "0"]
             return ["__typeof__", Group("(", first)], f"what {declarator.name} points to"
     return None
 
