@@ -142,7 +142,7 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
     try:
         product = _with_any_headers(generation, compiler, work)
     except ToolFailure as failure:
-        raise explained(failure, generation.plan) from None
+        raise explained(failure, generation.plan, generation.listings) from None
     if is_undecided(generation):
         _inspect(generation, compiler, product.objects)
     binary = product.path.read_bytes()
