@@ -1,6 +1,7 @@
 // The GPU and the stream of one call, and the one way in which its memory is zeroed and copied. Nothing here waits.
 #pragma once
-#include "../arrays/overlap.h"
+#include "context.h"
+#include "runs.h"
 #include "streams.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -13,19 +14,14 @@ class Gpu {
 
   ~Gpu() {
     if (may_have_failed_) cudaGetLastError();
-    if (before_ != device_) succeeds(cudaSetDevice(before_));
   }
 
-  bool is_entered() const { return device_ >= 0; }
-  int device() const { return device_; }
+  bool is_entered() const { return device() >= 0; }
+  int device() const { return guard_.device(); }
 
   // Makes a device current until the call ends. Without one, it is that which is current already.
   void enter(const Reporter& reporter, int wanted = -1) {
-    int current;
-    check(reporter, cudaGetDevice(&current));
-    if (wanted >= 0 && wanted != current) check(reporter, cudaSetDevice(wanted));
-    before_ = current;
-    device_ = wanted >= 0 ? wanted : current;
+    guard_.enter(reporter, wanted);
     may_have_failed_ = true;
   }
 
@@ -33,18 +29,18 @@ class Gpu {
   void stay(const Reporter& reporter) const {
     int current;
     check(reporter, cudaGetDevice(&current));
-    if (CWRAP_UNLIKELY(is_entered() && current != device_)) check(reporter, cudaSetDevice(device_));
+    if (CWRAP_UNLIKELY(is_entered() && current != device())) check(reporter, cudaSetDevice(device()));
   }
 
   // The first array chooses the device, and the others must be on it. True for the first.
-  bool admit(const Reporter& reporter, int index, int device) {
+  bool admit(const Reporter& reporter, int index, int gpu) {
     if (is_entered()) {
-      if (CWRAP_UNLIKELY(device != device_))
-        reporter.fail("ValueError", "%s is on cuda:%d, but %s is on cuda:%d", reporter.name(index), device,
-                      first_ < 0 ? "the call" : reporter.name(first_), device_);
+      if (CWRAP_UNLIKELY(gpu != device()))
+        reporter.fail("ValueError", "%s is on cuda:%d, but %s is on cuda:%d", reporter.name(index), gpu,
+                      first_ < 0 ? "the call" : reporter.name(first_), device());
       return false;
     }
-    enter(reporter, device);
+    enter(reporter, gpu);
     first_ = index;
     return true;
   }
@@ -64,26 +60,16 @@ class Gpu {
   // Its elements alone, not what lies between them.
   CWRAP_SHARED void zero(const Reporter& reporter, const Region& region) const {
     if (region.start == region.end) return;
-    Run runs[kMaxRank + 1] = {{region.itemsize, 1}};
-    int count = 1;
-    for (int axis = 0; axis < region.ndim; axis++) {
-      if (region.shape[axis] == 1) continue;
-      Run run{region.shape[axis], unsigned_step(region.stride[axis]) * region.itemsize};
-      int at = count++;
-      for (; at > 1 && runs[at - 1].step > run.step; at--) runs[at] = runs[at - 1];
-      runs[at] = run;
-    }
-    int merged = 1;
-    for (int i = 1; i < count; i++) {
-      Run& last = runs[merged - 1];
-      if (runs[i].step == last.length * last.step) last.length *= runs[i].length;
-      else runs[merged++] = runs[i];
-    }
-    zero_runs(reporter, reinterpret_cast<char*>(region.start), runs, merged);
+    Runs layout = runs_of(region);
+    char* start = reinterpret_cast<char*>(region.start);
+    if (layout.count > 2 && zeroing_kernel) zero_by_kernel(reporter, start, layout);
+    else zero_runs(reporter, start, layout.runs, layout.count);
   }
 
-  // Not by a copy, which a graph would make again from memory that is gone.
+  // Puts a number on the GPU. CUDA stages so few bytes before it returns, and does not wait for the stream.
   void fill(const Reporter& reporter, void* memory, const void* value, size_t size) const {
+    if (!is_capturing(reporter)) return copy(reporter, memory, value, int64_t(size), cudaMemcpyHostToDevice);
+    // A graph would make that copy again at each replay, from memory that is gone.
     auto* bytes = static_cast<const unsigned char*>(value);
     for (size_t start = 0, end = 0; start < size; start = end) {
       while (end < size && bytes[end] == bytes[start]) end++;
@@ -98,9 +84,19 @@ class Gpu {
   cudaStream_t stream = nullptr;
 
  private:
-  struct Run {
-    int64_t length, step;  // the step is in bytes; that of the first run is 1
-  };
+  void zero_by_kernel(const Reporter& reporter, char* start, Runs& layout) const {
+    constexpr int64_t kThreads = 256, kMostBlocks = 65535;
+    uint64_t misaligned = 8 | uintptr_t(start) | uint64_t(layout.runs[0].length);
+    for (int i = 1; i < layout.count; i++) misaligned |= uint64_t(layout.runs[i].step);
+    int64_t width = int64_t(misaligned & -misaligned), pieces = 1;
+    layout.runs[0] = {layout.runs[0].length / width, width};
+    for (int i = 0; i < layout.count; i++) pieces *= layout.runs[i].length;
+    int64_t blocks = (pieces + kThreads - 1) / kThreads;
+    dim3 grid(unsigned(blocks < kMostBlocks ? blocks : kMostBlocks));
+    cudaLaunchConfig_t config = {grid, dim3(kThreads), 0, stream, nullptr, 0};
+    void* arguments[] = {&start, &pieces, &layout};
+    check(reporter, cudaLaunchKernelExC(&config, zeroing_kernel, arguments));
+  }
 
   void zero_runs(const Reporter& reporter, char* start, const Run* runs, int count) const {
     const Run& outer = runs[count - 1];
@@ -110,7 +106,7 @@ class Gpu {
     for (int64_t i = 0; i < outer.length; i++) zero_runs(reporter, start + i * outer.step, runs, count - 1);
   }
 
-  int device_ = -1, before_ = -1;
+  DeviceGuard guard_;
   int first_ = -1;  // the array that chose the device
   bool may_have_failed_ = false;
 };

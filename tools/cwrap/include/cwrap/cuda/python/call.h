@@ -2,6 +2,7 @@
 #pragma once
 #include "../../python/module.h"
 // After Python.h:
+#include "../per_device.h"
 #include "../scope.h"
 #include "ordering.h"
 #include "producers.h"
@@ -10,7 +11,7 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
-// Scratch memory from CUDA's own pool, which a graph keeps for its replays.
+// Scratch memory from CUDA: from the module's pool, or under capture from the graph, which keeps it for its replays.
 struct StreamMemory : Held {
   void* block = nullptr;
   cudaStream_t stream;
@@ -170,15 +171,23 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     if (array.gpu < 0) find_gpu(index, array);
     if (array.gpu < 0) return;
     auto own_stream = static_cast<cudaStream_t>(own.handle);
-    if (gpu_.admit(*this, index, array.gpu)) {
-      gpu_.stream = own_stream;
-    } else if (own.is_known && own_stream != gpu_.stream) {
-      check(*this, order(own_stream, gpu_.stream));
-      HandBack& back = hold<HandBack>(kCallsOwn);
-      back.used = gpu_.stream;
-      back.own = own_stream;
-    }
-    if (!gpu_.is_capturing(*this)) keep_in_flight(index, object);  // a graph's arrays are its owner's to keep
+    if (gpu_.admit(*this, index, array.gpu)) gpu_.stream = own_stream;
+    else if (own.is_known && own_stream != gpu_.stream) borrow_from(index, own_stream);
+    if (gpu_.is_capturing(*this)) return;  // a graph's arrays are its owner's to keep
+    if (own.is_known || array.readonly) return keep_in_flight(index, object);
+    if (!waits_) hold<WaitForGpu>(kCallsOwn).stream = gpu_.stream;
+    waits_ = true;
+  }
+
+  // For an array on another stream than the call's.
+  void borrow_from(int index, cudaStream_t own) {
+    if (gpu_.is_capturing(*this) != is_capturing(*this, own))  // CUDA would refuse too, and ruin the capture
+      fail("RuntimeError", "%s and %s are on two streams, of which a graph is capturing only one: put both on that",
+           name(first_index_), name(index));
+    check(*this, order(own, gpu_.stream));
+    HandBack& back = hold<HandBack>(kCallsOwn);
+    back.used = gpu_.stream;
+    back.own = own;
   }
 
   // An empty array has no address, and so is on no GPU in particular.
@@ -195,8 +204,10 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     if (!in_flight_) {
       InFlight::release_finished();
       Object objects = PyList_New(0);
+      cudaStream_t side = side_stream(*this, gpu_.device());
       in_flight_ = &hold<InFlight>(kCallsOwn);
       in_flight_->stream = gpu_.stream;
+      in_flight_->side = side;
       in_flight_->objects = static_cast<Object&&>(objects);
     }
     check_status(PyList_Append(in_flight_->objects.get(), object));
@@ -253,6 +264,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     }
     if (library_ != Library::torch && library_ != Library::cupy)
       fail("TypeError", "pass out= for %s, which is allocated only beside an array of PyTorch or CuPy", name(index));
+    if (library_ == Library::torch) tensors::expect_constant_inputs(*this);
     allocate_on_gpu(index, spec, batch, rest, array, [&](const Array& planned, int64_t) {
       return new_array(index, planned, spec.fortran(), returned.object);
     });
@@ -282,7 +294,12 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     }
     StreamMemory& scratch = hold<StreamMemory>(index);
     scratch.stream = gpu_.stream;
-    check(*this, cudaMallocAsync(&scratch.block, size_t(bytes), gpu_.stream));
+    if (gpu_.is_capturing(*this)) {
+      check(*this, cudaMallocAsync(&scratch.block, size_t(bytes), gpu_.stream));
+    } else {
+      cudaMemPool_t pool = scratch_pool(*this, gpu_.device());
+      check(*this, cudaMallocFromPoolAsync(&scratch.block, size_t(bytes), pool, gpu_.stream));
+    }
     return scratch.block;
   }
 
@@ -292,6 +309,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     if (!returned && !has_library_scratch())
       fail("RuntimeError", "%s needs a copy, which CuPy cannot keep for a graph: convert it before the call",
            name(index));
+    if (returned && library_ == Library::torch) tensors::expect_constant_inputs(*this);
     Object& copy = returned ? *returned : hold<HeldObject>(index).object;
     void* data = new_array(index, planned, spec.fortran(), copy);
     if (library_ == Library::torch) tensors::copy(copy.get(), source);
@@ -303,6 +321,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
   PyObject* first_ = nullptr;  // of the arrays on a GPU
   int first_index_ = 0;
   InFlight* in_flight_ = nullptr;
+  bool waits_ = false;
 };
 
 template <int Count, int Least = Count, int Most = Count>

@@ -23,6 +23,15 @@ class ArrayInterface {
     return reinterpret_cast<void*>(whole(frame, index, "stream", entry("stream")));
   }
 
+  // The address tells that DLPack has given this very memory, and no copy.
+  bool allows_writes_at(const void* address) const {
+    PyObject* data = entry("data");
+    if (!PyTuple_Check(data) || tuple_size(data) != 2 || tuple_item(data, 1) != Py_False) return false;
+    void* own = PyLong_AsVoidPtr(tuple_item(data, 0));
+    if (!own) PyErr_Clear();  // an empty array may have None there
+    return own == address;
+  }
+
   CWRAP_SHARED void describe(const Frame& frame, int index, Array& array) const {
     if (entry("mask") != Py_None) frame.fail("TypeError", "%s must be an array without a mask", frame.name(index));
     describe_element(frame, index, array);

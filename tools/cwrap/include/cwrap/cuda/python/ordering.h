@@ -13,12 +13,22 @@ struct HandBack : Held {
   ~HandBack() override { succeeds(order(used, own)); }
 };
 
+// The producer may go on with the array on any stream, and DLPack has no way to make that wait. So the host does.
+struct WaitForGpu : Held {
+  cudaStream_t stream;
+  ~WaitForGpu() override {
+    ReleaseGil gil;
+    succeeds(cudaStreamSynchronize(stream));
+  }
+};
+
 // Holds objects until the GPU has done the call, or their library would give their memory to another array.
 class InFlight : public Held {
  public:
   ~InFlight() override {
     auto* batch = new Batch{static_cast<Object&&>(objects), nullptr};
-    if (!succeeds(cudaLaunchHostFunc(stream, finish, batch))) delete batch;
+    // A host function stalls the work behind it, so the call's own stream gets only an event.
+    if (!succeeds(order(stream, side)) || !succeeds(cudaLaunchHostFunc(side, finish, batch))) delete batch;
   }
 
   // Python's main thread is asked to run this. In case that is busy, each such call does too.
@@ -31,7 +41,7 @@ class InFlight : public Held {
     return 0;
   }
 
-  cudaStream_t stream;
+  cudaStream_t stream, side;
   Object objects;
 
  private:

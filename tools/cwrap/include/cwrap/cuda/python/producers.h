@@ -63,7 +63,11 @@ CWRAP_SHARED OwnStream describe_other(Frame& frame, int index, PyObject* object,
   // JAX names no stream there, and would hand over memory that it has yet to write.
   bool prefers_dlpack =
       !interface || (!interface.has_stream() && dlpack::is_on(Device::cuda, dlpack_device_type(object)));
-  if (prefers_dlpack && dlpack::read(frame, index, object, array, request)) return {};
+  if (prefers_dlpack && dlpack::read(frame, index, object, array, request)) {
+    // A legacy capsule, such as Warp's, cannot say that writing is allowed.
+    if (array.readonly && interface && interface.allows_writes_at(array.data)) array.readonly = false;
+    return {};
+  }
   if (!interface) frame.fail_type(index, "an array on a GPU", object);
   interface.describe(frame, index, array);
   return {true, interface.has_stream() ? interface.stream(frame, index) : nullptr};  // Numba's default one is None
