@@ -7,16 +7,40 @@ import os
 import re
 from pathlib import Path
 
+from cwrap.analysis.binding import Binding
 from cwrap.model.errors import Error, suggest
 from cwrap.model.location import place_of
+from cwrap.model.scalars import DTYPES, Scalar
 from cwrap.model.text import bare_code, names_in
 from cwrap.pipeline.invocation import bare_name
 from cwrap.pipeline.output import Include, Launcher, LauncherFile, Output
+from cwrap.pipeline.plugin import PYTHON_TARGETS
 from cwrap.plugins.module.includes import HeaderFiles
 
 _KERNEL = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__|__cluster_dims__)(\w+)\s*\(")
 _DEFINITION_AFTER_NAME = r"\s*(?:<[^<>;{]*>\s*)?\((?:[^(){;]|\([^()]*\))*\)\s*(?:noexcept\s*)?\{"
 _OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
+_HALF_HEADERS = {
+    "float16": "cuda_fp16.h",
+    "bfloat16": "cuda_bf16.h",
+    "float8_e4m3fn": "cuda_fp8.h",
+    "float8_e5m2": "cuda_fp8.h",
+}
+
+
+def scalar_of(binding: Binding) -> Scalar | None:
+    """Its number, or the element of its array or of its list's items."""
+    travel = binding.item.travel
+    return travel.scalar if travel else None
+
+
+def _half_headers(launchers: list[Launcher]) -> list[Include]:
+    """A header that only declares a template need not include the types that it is called with."""
+    signatures = [launcher.signature for launcher in launchers]
+    scalars = [scalar_of(binding) for signature in signatures for binding in signature.bindings.values()]
+    scalars += [DTYPES[signature.option.dtype] for signature in signatures if signature.option.dtype]
+    names = {_HALF_HEADERS[scalar.dtype] for scalar in scalars if scalar and scalar.dtype in _HALF_HEADERS}
+    return [Include(f"<{name}>") for name in sorted(names)]
 
 
 def _pieces_needed(name: str, code: str) -> float:
@@ -76,6 +100,7 @@ class _DeviceCode:
         texts = [text for each in launchers for text in (each.header, each.signature.condition or "")]
         named = names_in(" ".join([*texts, *(statement.code for each in launchers for statement in each.statements)]))
         own = [Include("<cwrap/cuda/launcher.h>")]
+        own += _half_headers(launchers)
         if "complex" in named:
             own += [Include("<complex>"), Include("<cuda/std/complex>")]
         if home is None:
@@ -101,3 +126,20 @@ def launcher_files(launchers: list[Launcher], out: Output) -> dict[Path | None, 
         except Error as error:
             out.ctx.report.add(error)
     return {home: LauncherFile(code.includes_for(home, own), own) for home, own in by_home.items()}
+
+
+def _may_have_many_gaps(binding: Binding) -> bool:
+    """Whether `out=` may be an array that is zeroed, and is more than the evenly spaced rows which one memset does."""
+    array = binding.array
+    if not array or not binding.from_out or not binding.is_on_gpu or not array.zeroed or array.layout in ("C", "F"):
+        return False
+    return array.shape.batched or len(array.shape.dimensions) > (2 if array.layout.endswith("_padded") else 1)
+
+
+def with_zeroing_kernel(files: list[LauncherFile], out: Output) -> list[LauncherFile]:
+    """One of the files gets cwrap's own kernel, if the module can use it."""
+    arrays = (array for signature in out.signatures if signature.runs_on_gpu for array in signature.arrays)
+    if out.ctx.target not in PYTHON_TARGETS or not any(map(_may_have_many_gaps, arrays)):
+        return files
+    first = files[0] if files else LauncherFile([], [])
+    return [first._replace(includes=[Include("<cwrap/cuda/zeroing.h>"), *first.includes]), *files[1:]]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from cwrap.analysis.arithmetic import with_variables
-from cwrap.analysis.binding import Role
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.dimensions import counts, operands
 from cwrap.analysis.keys import LAUNCH
 from cwrap.analysis.signature import LaunchSize, Signature
@@ -18,7 +18,7 @@ from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
 from cwrap.model.scalars import DTYPES, component
 from cwrap.model.shapes import Call, Expression, Number, Operation
 from cwrap.model.text import GPU_LOCALS, names_in, wrapped
-from cwrap.pipeline.invocation import Invocation, Passed
+from cwrap.pipeline.invocation import Invocation, Passed, bare_name
 from cwrap.pipeline.output import Launcher, Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage, Statement
@@ -26,8 +26,11 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
 from cwrap.plugins.calls import call
 from cwrap.plugins.calls.prototypes import prototype_check
-from cwrap.plugins.cuda.launcher_files import launcher_files
+from cwrap.plugins.cuda.hook_locals import locals_named
+from cwrap.plugins.cuda.launcher_files import launcher_files, scalar_of, with_zeroing_kernel
+from cwrap.plugins.cuda.own_code import OwnCode
 
+_MEMBER = re.compile(r"(?:\.|->|::)\s*\w+")
 # What `real` is in device code.
 _DEVICE_TYPES = {
     "float8_e4m3fn": "__nv_fp8_e4m3",
@@ -52,7 +55,7 @@ def _variable_types(signature: Signature) -> dict[str, str]:
     return types | GPU_LOCALS
 
 
-def _check_names(size: LaunchSize, wrapper: Wrapper) -> None:
+def _check_names(size: LaunchSize, wrapper: Wrapper, taken: Container[str]) -> None:
     signature, c_names = wrapper.signature, wrapper.ctx.c_names
     by_variable = {each.variable: each for each in signature.bindings.values()}
     known = [name for name in signature.shapes.variables if not name.startswith("arg_")]
@@ -63,6 +66,7 @@ def _check_names(size: LaunchSize, wrapper: Wrapper) -> None:
             raise Error(f"`{size.key}` uses '{name}', which is not an integer", size.at, hint)
         if (
             name not in signature.shapes.variables
+            and name not in taken
             and name.islower()
             and "::" not in name
             and name not in names_in(c_names.code)
@@ -80,10 +84,24 @@ def _with_plain_operands(expression: Expression, templates: set[str]) -> Express
     return dataclasses.replace(expression, operands=parts)
 
 
+def _is_template(invocation: Invocation, wrapper: Wrapper) -> bool:
+    return "<" in invocation.callee or call.deduces_types(invocation, wrapper)
+
+
+def _takes_device_halves(invocation: Invocation, wrapper: Wrapper, own_code: OwnCode) -> bool:
+    """Whether it is a template for CUDA's own half types, whose headers only a launcher includes."""
+    signature = wrapper.signature
+    if not invocation.is_plain or not _is_template(invocation, wrapper):
+        return False
+    scalars = [*map(scalar_of, signature.bindings.values()), DTYPES.get(signature.option.dtype or "")]
+    has_halves = any(scalar and scalar.is_small_float for scalar in scalars)
+    return has_halves and bare_name(invocation.callee) not in own_code.mentioned
+
+
 class _Writer:
     """The launcher of one wrapper."""
 
-    def __init__(self, wrapper: Wrapper, invocation: Invocation) -> None:
+    def __init__(self, wrapper: Wrapper, invocation: Invocation, own_code: OwnCode) -> None:
         self.wrapper, self.invocation, self.signature = wrapper, invocation, wrapper.signature
         self.statements: list[Statement] = []
         self.written = [each.written for each in invocation.arguments if each.written]
@@ -92,8 +110,23 @@ class _Writer:
         ]
         named = names_in(" , ".join(self.written))
         named.update(each.binding.variable for each in invocation.arguments if each.binding)
-        self.variables = {name: cpp for name, cpp in _variable_types(self.signature).items() if name in named}
+        types = _variable_types(self.signature)
+        self.locals = locals_named(named - types.keys(), wrapper, own_code)
+        self.local_types = " , ".join(local.cpp for local in self.locals)
+        taken = named | names_in(self.local_types)
+        self.variables = {name: cpp for name, cpp in types.items() if name in taken}
+        self.variables |= {local.name: local.cpp for local in self.locals}
+        self._refuse_hidden(own_code.defined - self.variables.keys())
         self._name_dtype(named | names_in(invocation.callee))
+
+    def _refuse_hidden(self, hidden: set[str]) -> None:
+        variables = self.signature.shapes.variables
+        texts = [(passed.written, passed.at) for passed in self.invocation.arguments]
+        texts += [(with_variables(" , ".join(size.texts), variables), size.at) for size in self.invocation.launch]
+        for text, at in texts:
+            if names := sorted(names_in(_MEMBER.sub("", text)) & hidden):
+                hint = "move it to a header, or compute the value in `before_call` and name that local here"
+                raise Error(f"nvcc compiles this, and never sees '{names[0]}', which is in `code`", at, hint)
 
     def add(self, code: str, at: Location, written: str = "") -> None:
         self.statements.append(Statement(Stage.CALL, code, self.wrapper.ctx.running, at, True, written=written))
@@ -108,22 +141,31 @@ class _Writer:
         parameters = [*own, *(f"{cpp} {name}" for name, cpp in self.variables.items())]
         return Launcher(self.signature, wrapped(f"{start}(", parameters, ")"), tuple(self.statements))
 
+    def _refuse_addresses_of_locals(self) -> None:
+        addresses = {local.name if local.is_array else f"&{local.name}": local.name for local in self.locals}
+        for passed in self.invocation.arguments:
+            if name := addresses.get(passed.written.replace(" ", "")):
+                message = f"a kernel cannot reach '{name}', which is in the host's memory"
+                raise Error(message, passed.at, "pass its numbers, or a struct of them, by value")
+
     def launch_kernel(self, name: str) -> Launcher:
         wrapper, invocation, variables = self.wrapper, self.invocation, self.signature.shapes.variables
         launch, templates = wrapper.fresh("launch"), wrapper.ctx.c_names.function_templates
         for size in invocation.launch:
-            _check_names(size, wrapper)
+            _check_names(size, wrapper, [local.name for local in self.locals])
             sizes = [
                 to_cpp(_with_plain_operands(each, templates), variables, f"`{size.key}`") for each in size.expressions
             ]
             self.add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
+        self._refuse_addresses_of_locals()
         arguments = [
             each.binding.variable if each.binding else call.written_argument(each, wrapper)
             for each in invocation.arguments
         ]
         kernel = call.callee_of(invocation, self.signature)
-        code = wrapped(f"CWRAP_KERNEL({launch}, {f'({kernel})' if ',' in kernel else kernel}, (", arguments, "));")
-        self.add(code, invocation.at, " , ".join([invocation.callee, *self.written]))
+        macro = "CWRAP_KERNEL_CASTING_CONST" if self.signature.option.get(call.CAST_CONST) else "CWRAP_KERNEL"
+        code = wrapped(f"{macro}({launch}, {f'({kernel})' if ',' in kernel else kernel}, (", arguments, "));")
+        self.add(code, invocation.at, " , ".join([invocation.callee, *self.written, self.local_types]))
 
         body, at = wrapper.body, invocation.at
         planning = wrapped(f"{name}(", ["call", launch, *self.variables], ");")
@@ -135,11 +177,19 @@ class _Writer:
 
     def _host_argument(self, passed: Passed) -> str:
         binding = passed.binding
-        is_template = "<" in self.invocation.callee or call.deduces_types(self.invocation, self.wrapper)
-        scalar = binding.kind.travel.scalar if binding and binding.kind.travel else None
-        if binding and scalar and scalar.is_small_float and is_template:
-            return f"cwrap::cuda::native({binding.kind.passed(binding)})"
+        scalar = scalar_of(binding) if binding and _is_template(self.invocation, self.wrapper) else None
+        if binding and scalar and scalar.is_small_float:
+            return f"cwrap::cuda::native({self._exactly(binding)})"
+        is_real = scalar and scalar.kind == "complex" and scalar.dtype == self.signature.option.dtype
+        if binding and is_real and not binding.kind.listed and "real" in names_in(self.invocation.callee):
+            return f"cwrap::cuda::as_real<real>({self._exactly(binding)})"
         return call.argument_text(passed, self.invocation, self.wrapper)
+
+    def _exactly(self, binding: Binding) -> str:
+        """In the declared type, which a template deduces."""
+        text, ctype = binding.kind.passed(binding), binding.argument.ctype
+        casts = ctype.const and ctype.pointers and self.signature.option.get(call.CAST_CONST)
+        return f"cwrap::without_const({text})" if casts else text
 
     def call_host_function(self, name: str) -> Launcher:
         wrapper, invocation = self.wrapper, self.invocation
@@ -148,7 +198,7 @@ class _Writer:
         start, end = call.around_arguments(invocation, self.signature)
         arguments = [self._host_argument(each) for each in invocation.arguments]
         code = wrapped(f"return {start}" if invocation.result else start, arguments, end)
-        self.add(code, invocation.at, " , ".join([invocation.callee, *self.written]))
+        self.add(code, invocation.at, " , ".join([invocation.callee, *self.written, self.local_types]))
 
         declaration = call.result_declaration(wrapper) if invocation.result else ""
         code = wrapped(f"{declaration}{name}(", ["call", *self.variables], ");")
@@ -164,6 +214,7 @@ class CudaLaunchers(Plugin):
 
     def __init__(self) -> None:
         self._launchers: dict[str, Launcher] = {}
+        self._own_code: OwnCode | None = None
 
     def _fresh_name(self, verb: str, signature: Signature) -> str:
         parts = ("cwrap", verb, signature.full_name, signature.option.dtype)
@@ -176,20 +227,23 @@ class CudaLaunchers(Plugin):
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         invocation = wrapper.invocation
-        if invocation is None or not invocation.needs_nvcc:
+        if invocation is None or not wrapper.signature.runs_on_gpu:
+            return
+        own_code = self._own_code = self._own_code or OwnCode(wrapper.ctx)
+        if _takes_device_halves(invocation, wrapper, own_code):
+            invocation = wrapper.invocation = invocation._replace(needs_nvcc=True)
+        if not invocation.needs_nvcc:
             return
         writer, name = (
-            _Writer(wrapper, invocation),
+            _Writer(wrapper, invocation, own_code),
             self._fresh_name("plan" if invocation.launch else "call", wrapper.signature),
         )
         self._launchers[name] = writer.launch_kernel(name) if invocation.launch else writer.call_host_function(name)
 
     def process_module(self, module: Module, out: Output) -> None:
-        if not self._launchers:
-            return
         for launcher in self._launchers.values():
             condition, prototype = launcher.signature.condition, f"{launcher.header};"
             out.prototypes.append(f"#if {condition}\n{prototype}\n#endif" if condition else prototype)
-        files = launcher_files(list(self._launchers.values()), out)
-        out.launcher_files += files.values()
+        files = launcher_files(list(self._launchers.values()), out) if self._launchers else {}
+        out.launcher_files += with_zeroing_kernel(list(files.values()), out)
         out.build.cuda = out.build.cuda._replace(included_sources=tuple(filter(None, files)))

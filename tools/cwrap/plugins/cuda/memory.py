@@ -12,8 +12,9 @@ from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Option
-from cwrap.model.text import bare_code
+from cwrap.model.text import bare_code, names_in
 from cwrap.pipeline.plugin import Plugin
+from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 
 _UNEVALUATED = re.compile(r"\b(?:sizeof|alignof|decltype)\s*(?:\([^()]*\)|\*\s*\w+)")
@@ -21,30 +22,56 @@ _ON_THE_CPU = "read it in the kernel, or keep the array off the GPU with `device
 
 
 def _reads(array: Binding) -> re.Pattern[str]:
-    """`&arg_x[1]` only computes an address, and `float* arg_x` declares one."""
-    pointer = rf"(?:{array.variable}|{array.view}\s*\.\s*data)\b"
-    indexed = rf"(?:^|&&|[^&\s])\s*\b{pointer}\s*\["
-    return re.compile(rf"\b{array.view}\s*\.\s*get\b|{indexed}|(?:^|[^\w\s>])\s*\*\s*{pointer}")
+    """`&arg_x[1]` only computes an address, and `float* arg_x` declares one. A list itself is on the host."""
+    item = r"\s*\[[^][]*\]" if array.kind.listed else ""
+    view = rf"{array.view}\s*\.\s*item\s*\([^()]*\)" if array.kind.listed else array.view
+    pointer = rf"(?:{array.variable}\b{item}|{view}\s*\.\s*data\b)"
+    indexed = rf"(?:^|&&|[^&\s])\s*\b{pointer}\s*(?:\[|->)"
+    starred = rf"(?:^|[^\w\s]|\b(?:return|else))\s*\*\s*{pointer}"
+    starred_sum = rf"(?:^|[^\w\s)\]]|\b(?:return|else))\s*\*\s*\(\s*{pointer}"
+    return re.compile(rf"\b{view}\s*\.\s*get\b|{indexed}|{starred}|{starred_sum}")
 
 
-def _host_code(wrapper: Wrapper) -> Iterator[tuple[str, Location]]:
-    signature = wrapper.signature
+def _uses_number(code: str, number: Binding, is_call: bool) -> bool:
+    """It looks like any other number, so each use counts, but for giving C its address as an argument or a field."""
+    address = rf"\s*(?:\([\w\s:]*\*\s*\)\s*)?{number.variable}\s*"
+    if is_call:
+        return number.variable in names_in(code) and not re.fullmatch(address, code)
+    return number.variable in names_in(re.sub(rf"(?:\.|->)\s*\w+\s*={address};", ";", code))
+
+
+def _host_code(wrapper: Wrapper) -> Iterator[tuple[str, Location, bool]]:
+    """With its place, and whether it is what C is called with."""
+    signature, invocation = wrapper.signature, wrapper.invocation
     for statement in wrapper.body.statements:
-        if statement.written:
-            yield statement.written, statement.at or signature.option.at
+        if statement.written and statement.stage not in (Stage.CALL, Stage.PLAN_LAUNCH):
+            yield statement.written, statement.at or signature.option.at, False
+    for passed in invocation.arguments if invocation else ():
+        yield passed.written, passed.at, True
+    for size in signature.launch:
+        yield with_variables(" , ".join(size.texts), signature.shapes.variables), size.at, False
     for array in signature.arrays:
         assert array.array
-        yield with_variables(" , ".join(array.array.shape.texts), signature.shapes.variables), array.argument.at
+        yield with_variables(" , ".join(array.array.shape.texts), signature.shapes.variables), array.argument.at, False
 
 
 def _host_reads(wrapper: Wrapper) -> Iterator[Error]:
     signature = wrapper.signature
-    patterns = {each.name: _reads(each) for each in signature.arrays if each.is_on_gpu}
-    for text, at in _host_code(wrapper):
+    on_gpu = [binding for binding in signature.bindings.values() if binding.is_on_gpu]
+    patterns = {binding.name: _reads(binding) for binding in on_gpu if binding.item.array}
+    numbers = [binding for binding in on_gpu if not binding.item.array]
+    for text, at, is_call in _host_code(wrapper):
         code = _UNEVALUATED.sub("0", bare_code(text))
         for name, pattern in patterns.items():
             if pattern.search(code):
                 yield Error(f"this reads '{name}' on the host, but it is on a GPU", at, _ON_THE_CPU)
+        for number in numbers:
+            if _uses_number(code, number, is_call):
+                message = f"this uses the traced '{number.name}' on the host, but it is on a GPU"
+                hint = (
+                    f"read it in the kernel, or remove `traced`; for its address, declare an array `{number.name}[1]`"
+                )
+                yield Error(message, at, hint)
     for result in signature.results:
         if result.trim and result.binding and result.binding.is_on_gpu:
             hint = "return the length as an array of one, and slice in Python"

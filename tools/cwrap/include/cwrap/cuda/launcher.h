@@ -7,7 +7,11 @@
 #include "spellings.h"
 
 // Gives a launch its kernel and the `arguments`, a list in brackets. Raises if a parameter would change one.
-#define CWRAP_KERNEL(launch, kernel, arguments) ::cwrap::cuda::Passing{launch, #arguments} arguments.to(kernel)
+#define CWRAP_KERNEL(launch, kernel, arguments) ::cwrap::cuda::Passing<false>{launch, #arguments} arguments.to(kernel)
+
+// The same, for `cast_const`.
+#define CWRAP_KERNEL_CASTING_CONST(launch, kernel, arguments) \
+  ::cwrap::cuda::Passing<true>{launch, #arguments} arguments.to(kernel)
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
@@ -49,6 +53,25 @@ N native(T value) {
   memcpy(static_cast<void*>(&same), &value, sizeof same);
   return same;
 }
+
+// A complex number, or an array of them, as a template gets it that is named with `real`.
+template <class Real, class T>
+auto as_real(T value) {
+  if constexpr (!std::is_pointer_v<T>) return native<T, Real>(value);
+  else return native<T, std::conditional_t<std::is_const_v<std::remove_pointer_t<T>>, const Real*, Real*>>(value);
+}
+
+// What an argument of the type T goes as.
+template <bool CastsConst, class T>
+struct Cast {
+  using Type = T;
+  static T of(T value) { return value; }
+};
+template <class T>
+struct Cast<true, const T*> {
+  using Type = T*;
+  static T* of(const T* pointer) { return without_const(pointer); }
+};
 
 // Whether P is another complex type than A, such as cuda::std::complex, or points to one.
 template <class A, class P, class = void>
@@ -98,13 +121,19 @@ P as_parameter(const Checks& call, const char* texts, A value) {
   }
 }
 
-template <class Fill, class... A>
+template <bool CastsConst, class Fill, class... A>
 class KernelCall {
  public:
   explicit KernelCall(Fill fill) : fill_(fill) {}
 
   // A template or an overloaded kernel is found by the very types of the arguments.
   void to(void (*kernel)(typename Native<A>::Type...)) const { fill_(kernel); }
+
+  // Under `cast_const`, also one that has no `const` at all.
+  template <bool Enabled = CastsConst, std::enable_if_t<Enabled, int> = 0>
+  void to(void (*kernel)(typename Native<typename Cast<true, A>::Type>::Type...)) const {
+    fill_(kernel);
+  }
 
   template <class... P>
   void to(void (*kernel)(P...)) const {
@@ -116,14 +145,15 @@ class KernelCall {
   Fill fill_;
 };
 
+template <bool CastsConst>
 struct Passing {
   Launch& launch;
   const char* texts;
 
   template <class... A>
   auto operator()(A... values) const {
-    auto fill_for = [this, values...](auto kernel) { fill(kernel, std::index_sequence_for<A...>(), values...); };
-    return KernelCall<decltype(fill_for), A...>(fill_for);
+    auto fill_for = [this, values...](auto kernel) { this->fill(kernel, std::index_sequence_for<A...>(), values...); };
+    return KernelCall<CastsConst, decltype(fill_for), A...>(fill_for);
   }
 
   template <class... P, size_t... Positions, class... A>
@@ -131,7 +161,7 @@ struct Passing {
     static_assert(sizeof...(P) <= Launch::kMostArguments && (0 + ... + (sizeof(P) + alignof(P))) <= Launch::kRoom,
                   "the kernel's parameters are too many or too large");
     launch.kernel = reinterpret_cast<const void*>(kernel);
-    (launch.add(as_parameter<Positions, P>(launch.call, texts, values)), ...);
+    (launch.add(as_parameter<Positions, P>(launch.call, texts, Cast<CastsConst, A>::of(values))), ...);
   }
 };
 
