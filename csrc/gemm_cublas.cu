@@ -20,7 +20,11 @@ static cublasStatus_t handle_for(int device, cudaStream_t stream, cublasHandle_t
 template <class T, auto Gemm>
 int cublas_gemm(int m, int n, int k, T alpha, const T* a, int lda, const T* b, int ldb, T* c, int ldc, int device,
                 cudaStream_t stream) {
-  if (m == 0 || n == 0 || k == 0) return CUBLAS_STATUS_SUCCESS;  // c starts as zeros
+  if (m == 0 || n == 0) return CUBLAS_STATUS_SUCCESS;
+  if (k == 0) {  // a sum of no products
+    bool failed = cudaMemset2DAsync(c, ldc * sizeof(T), 0, n * sizeof(T), m, stream);
+    return failed ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
+  }
   cublasHandle_t handle;
   if (cublasStatus_t status = handle_for(device, stream, handle)) return status;
   T beta = 0;

@@ -8,6 +8,7 @@ functions:
     device: cuda
     dtypes: [float32, float64]
     cname: {float32: "cublas_gemm<float, cublasSgemm>", float64: "cublas_gemm<double, cublasDgemm>"}
+    stateful: false  # the cuBLAS handles that it keeps do not change any result
     return: int
     raises: {when: result != 0, message: "gemm(): cuBLAS failed with status {result}"}
     arguments:
@@ -24,6 +25,7 @@ functions:
       - arg: real c[m][n]
         layout: C_padded
         output: true
+        uninitialized: true
       - {arg: int ldc, value: view_c.ld}
       - CONSTANT device
       - cudaStream_t stream
