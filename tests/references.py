@@ -8,6 +8,11 @@ def softmax(x):
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
+def softmax_gradient(x, grad):
+    y = softmax(x)
+    return y * (grad - (y * grad).sum(-1, keepdims=True))
+
+
 def attention(q, k, v, scale=None, causal=False, window=0):
     scores = q @ np.swapaxes(k, -1, -2) * (1 / np.sqrt(max(q.shape[-1], 1)) if scale is None else scale)
     queries, keys = scores.shape[-2:]

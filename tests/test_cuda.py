@@ -1,6 +1,8 @@
 """The cpython target on a GPU, over the stand-in: devices, streams, memory and libraries."""
 
 import gc
+import importlib.util
+import shutil
 import weakref
 
 import numpy as np
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 import references
 import stand_in
 from stand_in import CUPY_STREAM, TORCH_STREAM, outline, records
-from stand_in.arrays import CuPyArray, DLPackArray, InterfaceArray, host, tensor
+from stand_in.arrays import CuPyArray, DLPackArray, InterfaceArray, LegacyArray, host, tensor
 from stand_in.fixtures import assert_refused, libraries, needs_nvcc, stand_in_fixture, tidy_runtime  # noqa: F401
 from support import KERNELS, MODULES, assert_no_leak, failing
 
@@ -61,8 +63,8 @@ def test_an_output_and_a_workspace_start_as_zeros(gpu, on_gpu, stream):
 
 def test_under_capture_cupys_pool_holds_no_scratch(gpu):
     x = CuPyArray.of(floats(), 1)
-    with stand_in.changed(is_capturing=1):
-        assert np.array_equal(host(gpu.with_workspace(3, x)), 3 * floats())
+    with stand_in.captured(CUPY_STREAM + 1):
+        gpu.with_workspace(3, x)
         steps = outline()
         assert_refused(RuntimeError, "start needs a copy, which CuPy cannot keep", gpu.private_copy, x, x)
     assert (steps[1], steps[-2]) == (("malloc", 1, CUPY_STREAM + 1), ("free", 1, CUPY_STREAM + 1))
@@ -78,7 +80,8 @@ def test_out_is_zeroed_and_nothing_beside_it(gpu, data, shape, order):
     out = CuPyArray.of(whole[part], 1)
     assert gpu.zeros(*shape, out=out) is out
     assert np.array_equal(whole, expected)
-    assert {step for step in outline() if step[0] == "memset"} <= {("memset", 1, CUPY_STREAM + 1)}
+    work = [step[1:] for step in outline() if step[0] != "set_device"]
+    assert work == [(1, CUPY_STREAM + 1)] * all(shape)  # one pass
 
 
 @LIBRARIES
@@ -118,6 +121,9 @@ def test_what_only_tensors_have(gpu):
     gpu.saxpy(2, x, y)
     assert y._version == 1
     assert_refused(ValueError, "must not require grad", gpu.saxpy, 2, x, y.requires_grad_())
+    assert_refused(ValueError, "x requires grad", gpu.scale, 2, y)
+    with torch.no_grad():
+        assert np.array_equal(host(gpu.scale(2, y)), 6 * floats())
     torch._C._set_neg(x, True)
     assert_refused(ValueError, "x has PyTorch's neg bit set", gpu.scale, 2, x)
 
@@ -165,10 +171,13 @@ def test_an_array_interface_names_the_stream(gpu):
     assert gpu.with_workspace(2, x, out=y) is y
     steps = records()
     assert [each.what for each in steps if each.what != "add_scaled<float>"] == [
-        *("set_device", "malloc", "memset", "wait", "memset", "wait", "free", "set_device")
+        *("set_device", "malloc", "memset", "wait", "memset", "wait", "free", "wait", "host_function", "set_device")
     ]
-    assert [(each.stream, each.after) for each in steps if each.what == "wait"] == [(7, 9), (9, 7)]
-    assert {each.stream for each in steps if each.what not in ("wait", "set_device")} == {7}
+    side = steps[-2].stream  # a host function would stall the call's own
+    assert side not in (0, 7, 9)
+    assert [(each.stream, each.after) for each in steps if each.what == "wait"] == [(7, 9), (9, 7), (side, 7)]
+    assert {each.stream for each in steps if each.what not in ("wait", "set_device", "host_function")} == {7}
+    assert steps[1].pool_keeps_it
     assert np.array_equal(y.values, 2 * floats())
     assert_refused(TypeError, "pass out= for y", gpu.scale, 2, x)
     assert_refused(TypeError, "start needs a copy, which only PyTorch and CuPy", gpu.private_copy, x, x)
@@ -194,23 +203,56 @@ def test_a_faulty_array_interface(gpu, entries, error, message):
     assert_refused(error, message, gpu.saxpy, 2, InterfaceArray(floats(), **entries), InterfaceArray(floats()))
 
 
-def test_a_dlpack_array_is_waited_for_and_kept_until_the_gpu_is_done(gpu):
-    x = DLPackArray(floats(), 1)
+def read_only(values):
+    values.flags.writeable = False
+    return values
+
+
+@pytest.mark.parametrize("on_gpu", [DLPackArray, LegacyArray])
+def test_a_dlpack_array_is_waited_for_and_kept_until_the_gpu_is_done(gpu, on_gpu):
+    x = on_gpu(read_only(floats()))
     alive = weakref.ref(x)
-    with stand_in.changed(is_busy=1):
-        assert (gpu.where(x), x.waited) == (1000, 1)
+    with stand_in.held(0):
+        assert (gpu.where(x), x.waited) == (0, 1)
         del x
-        gpu.where(DLPackArray(floats()))
+        assert gpu.where(on_gpu(read_only(floats()), 1)) == 1000
         gc.collect()
         assert alive()
-    stand_in.runtime().finish_work()
     gc.collect()
     assert not alive()
 
 
+@pytest.mark.parametrize("on_gpu", [DLPackArray, LegacyArray])
+def test_a_dlpack_array_that_can_change_is_done_with_when_the_call_returns(gpu, on_gpu):
+    """Its producer cannot be told to wait."""
+    x, y = on_gpu(floats()), on_gpu(floats())
+    with stand_in.held(0):
+        gpu.saxpy(2, x, y)
+        assert np.array_equal(y.values, 3 * floats())
+    assert [step[0] for step in outline()] == ["add_scaled<float>", "synchronize"]
+
+
+def test_a_legacy_capsule_is_writable_only_if_the_interface_says_so_of_that_memory(gpu):
+    x, elsewhere = LegacyArray(floats()), LegacyArray(floats())
+    elsewhere.values = floats()  # as if the capsule held a copy
+    for y in (LegacyArray(read_only(floats())), elsewhere):
+        assert_refused(ValueError, "y must be writable", gpu.saxpy, 2, x, y)
+
+
 def test_an_array_interface_without_a_stream_is_on_the_default_one(gpu):
-    gpu.saxpy(2, InterfaceArray(floats(), stream=7), InterfaceArray(floats()))
-    assert [(each.stream, each.after) for each in records() if each.what == "wait"] == [(7, 0), (0, 7)]
+    gpu.saxpy(2, InterfaceArray(floats(), stream=8), InterfaceArray(floats()))
+    assert [(each.stream, each.after) for each in records() if each.what == "wait"][:2] == [(8, 0), (0, 8)]
+
+
+def test_array_interfaces_under_capture(gpu):
+    x, y = InterfaceArray(floats(), stream=8), InterfaceArray(floats(), stream=8)
+    with stand_in.captured(8) as replay:
+        gpu.with_workspace(2, x, out=y)
+        apart = InterfaceArray(floats(), stream=10)
+        assert_refused(RuntimeError, "a graph is capturing only one", gpu.saxpy, 2, x, apart)
+    assert np.array_equal(y.values, floats())
+    replay()
+    assert np.array_equal(y.values, 2 * floats())
 
 
 def test_pinned_memory_is_on_the_cpu_whatever_else_it_offers(gpu):
@@ -233,8 +275,50 @@ def test_a_function_without_a_stream_is_ordered_with_the_callers(gpu):
     assert outline() == [("wait", 0, 0), ("take<float>", 0, 0), ("wait", 0, TORCH_STREAM)]
     with pytest.raises(RuntimeError, match="CUDA error 1: invalid argument"):
         gpu.on_default_stream(y, 1)  # its declaration has no `return`
-    with stand_in.changed(is_capturing=1):
-        assert_refused(RuntimeError, "a graph cannot capture it", gpu.on_default_stream, y, 0)
+    assert outline()[-1] == ("wait", 0, TORCH_STREAM)
+    with stand_in.captured(TORCH_STREAM):
+        assert_refused(RuntimeError, "a graph cannot capture it.*`sets_stream: true`", gpu.on_default_stream, y, 0)
+
+
+def test_only_the_key_says_that_a_hook_hands_the_stream_over(gpu):
+    x = tensor(floats())
+    gpu.without_a_stream(2, x)  # its hook names `stream`
+    assert [step[0] for step in outline()] == ["memset", "wait", "add_scaled<float>", "wait"]
+    with stand_in.captured(TORCH_STREAM):
+        assert gpu.where(x) == TORCH_STREAM
+    assert records() == []
+
+
+def test_a_stream_that_the_declaration_computes_is_ordered_too(gpu):
+    x, own = tensor(floats()), stand_in.new_stream()
+    with stand_in.held(TORCH_STREAM):
+        y = gpu.on_own_stream(x, own)
+    assert np.array_equal(host(y), 2 * floats())
+    waits = [(each.stream, each.after) for each in records() if each.what == "wait"]
+    assert waits == [(own, TORCH_STREAM), (TORCH_STREAM, own)]
+    with stand_in.captured(TORCH_STREAM) as replay:  # which takes in the other stream
+        y = gpu.on_own_stream(x, own)
+    replay()
+    assert np.array_equal(host(y), 2 * floats())
+
+
+def test_a_new_thread_gets_a_context(gpu):
+    assert stand_in.in_new_thread(lambda: gpu.device_of_context(tensor(floats(1)))) == 0
+
+
+@pytest.mark.parametrize("contexts", [0b10, 0b11])
+def test_a_call_on_the_second_gpu_leaves_the_first_alone(gpu, tmp_path, contexts):
+    # A copy has yet to look up the driver, so that its first call takes another path than its second.
+    spec = importlib.util.spec_from_file_location(gpu.__name__, shutil.copy(gpu.__file__, tmp_path))
+    spec.loader.exec_module(fresh := importlib.util.module_from_spec(spec))
+
+    def call_twice():
+        devices = [fresh.device_of_context(CuPyArray.of(floats(1), 1)) for _ in range(2)]
+        return devices, stand_in.runtime().gpu_of_context()
+
+    with stand_in.changed(contexts=contexts):
+        assert stand_in.in_new_thread(call_twice) == ([1, 1], 0 if contexts & 1 else -1)
+        assert stand_in.current_settings().contexts == contexts
 
 
 def test_a_failure_is_raised_once(gpu):
@@ -277,7 +361,7 @@ def test_the_reference_gemm():
     gemm = stand_in.load(KERNELS.with_name("kernels_cublas.yaml")).gemm
     a, b = floats(15).reshape(3, 5)[:, :4], floats(8).reshape(4, 2)
     assert np.array_equal(host(gemm(tensor(a, 1), tensor(b, 1), alpha=2)), 2 * a @ b)
-    assert outline()[1:-1] == [("memset", 1, TORCH_STREAM + 1)] * 2
+    assert outline()[1:-1] == [("gemm", 1, TORCH_STREAM + 1)]
     assert np.array_equal(gemm(a, b), a @ b)
 
 
@@ -294,10 +378,8 @@ def test_a_traced_number_is_filled_in_on_the_stream_or_is_an_array(gpu, on_gpu, 
     x = floats(dtype="f8")
     for a, expected in (((), 0.1), ((-3,), -3), ((on_gpu(np.array(0.5, "f4"), 1),), 0.5)):
         assert np.array_equal(host(gpu.scaled_by(on_gpu(x, 1), *a)), expected * x)
-        assert {each for each in outline() if each[0] != "set_device"} == {
-            ("memset", 1, stream + 1),
-            ("scaled_by<double>", 1, stream + 1),
-        }
+        work = ["memset", "scaled_by<double>"] if expected == 0.5 else ["memcpy", "memset", "scaled_by<double>"]
+        assert sorted(step for step in outline() if step[0] != "set_device") == [(name, 1, stream + 1) for name in work]
     assert np.array_equal(gpu.scaled_by(x, 2), 2 * x)
     assert_refused(ValueError, r"a must be one number, got shape \(40,\)", gpu.scaled_by, on_gpu(x), on_gpu(x))
     assert_refused(ValueError, "a is on cuda:1, but x is on cuda:0", gpu.scaled_by, on_gpu(x), on_gpu(np.array(1.0), 1))

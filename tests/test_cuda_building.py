@@ -134,7 +134,7 @@ def test_each_source_gets_the_launchers_of_its_own_kernels(tmp_path):
         "m.yaml": """
             headers: [sizes.h, third.cuh]
             sources: [a.cu, b.cu]
-            defaults: {launch: {grid: 1, block: THREAD_COUNT}}
+            defaults: {launch: {grid: 1, block: THREAD_COUNT}, release_gil: true}
             functions: [{name: first}, {name: second}, {name: third}]
         """,
         "sizes.h": "#define THREAD_COUNT 32",
@@ -192,6 +192,7 @@ def test_show_prints_the_launcher_beside_the_wrapper():
 
 
 X, LAUNCH = '"const float x[n]"', "launch: {grid: 1, block: 1}"
+TRACED, LISTED = "{arg: const float* a, traced: true}", "int k, {arg: 'const float x[3]', list: k}"
 
 
 @pytest.mark.parametrize(
@@ -200,6 +201,16 @@ X, LAUNCH = '"const float x[n]"', "launch: {grid: 1, block: 1}"
         (f"device: cuda, arguments: [int n, {X}], before_call: 'g(view_x.get(0));'", "reads 'x' on the host"),
         (f"device: cuda, arguments: [int n, {X}], after_call: 'g(arg_x[0]);'", "reads 'x' on the host"),
         (f"device: cuda, arguments: [int n, {X}, 'CONSTANT *arg_x']", "reads 'x' on the host"),
+        (f"device: cuda, arguments: [int n, {X}], before_call: 'g(1 > *(arg_x + 1));'", "reads 'x' on the host"),
+        (f"device: cuda, arguments: [{LISTED}], before_call: 'g(arg_x[0][1]);'", "reads 'x' on the host"),
+        (f"device: cuda, arguments: [{LISTED}], before_call: 'g(view_x.item(0).get(1));'", "reads 'x' on the host"),
+        (f"device: cuda, arguments: [{TRACED}], before_call: 'g(*arg_a);'", "uses the traced 'a' on the host"),
+        (f"device: cuda, arguments: [{TRACED}], after_call: 'check(arg_a);'", "uses the traced 'a' on the host"),
+        (f"device: cuda, arguments: [{TRACED}], raises: {{when: 'arg_a[0] < 0'}}", "uses the traced 'a' on the host"),
+        (f"{LAUNCH}, arguments: [{{arg: const float* a, traced: true, pass: '*arg_a'}}]", "uses the traced 'a'"),
+        (f"{LAUNCH}, arguments: [{TRACED}, {{arg: float b, value: '*a'}}]", "uses the traced 'a'"),
+        (f"{LAUNCH}, before_call: 'float w[2] = {{1, 2}};', arguments: [CONSTANT w]", "cannot reach 'w'"),
+        ("sets_stream: true", "`sets_stream` is for a function on a GPU"),
         ("device: cuda, arguments: ['const int k[1]', 'float y[k[0]]']", "reads 'k' on the host"),
         (
             "device: cuda, return: int, arguments: [{arg: 'float y[4]', output: true, trim: result}]",
@@ -246,6 +257,42 @@ def test_an_address_on_the_gpu_may_be_computed(tmp_path):
     assert hook in generated(
         tmp_path, f"functions:\n  - {{name: f, device: cuda, before_call: '{hook}', arguments: [int n, {X}]}}"
     )
+
+
+def test_c_may_be_given_the_address_of_a_traced_number_or_of_a_lists_item(tmp_path):
+    hook = "params.alpha = arg_a; params.first = arg_x[0];"
+    arguments = f"{TRACED}, CONSTANT (const void*) arg_a, {LISTED}"
+    assert hook in generated(
+        tmp_path, f"functions:\n  - {{name: f, device: cuda, before_call: '{hook}', arguments: [{arguments}]}}"
+    )
+
+
+def test_what_is_in_code_is_hidden_from_nvcc(tmp_path):
+    write(tmp_path, {"k.cu": KERNEL})
+    text = f"""
+        sources: [k.cu]
+        code: "static int tiles() {{ return 2; }}"
+        functions: [{{name: fill, {LAUNCH}, before_call: "auto n = tiles();", arguments: [CONSTANT n, "float y[1]"]}}]
+    """
+    assert "write the type in place of `auto`" in faults(tmp_path, text)
+    assert "never sees 'tiles'" in faults(tmp_path, text.replace("CONSTANT n", "CONSTANT tiles()"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_ordered"),
+    [
+        ("arguments: [CONSTANT stream]", True),
+        ("arguments: [CONSTANT stream], sets_stream: true", False),
+        ("arguments: [cudaStream_t s]", False),
+        ("arguments: [{arg: cudaStream_t s, value: stream}]", False),
+        ("arguments: [{arg: cudaStream_t s, value: 0}]", True),
+        ("arguments: [{arg: cudaStream_t s, pass: false}], before_call: g(arg_s);", True),
+        (f"arguments: [{LISTED}]", True),
+        ("sets_stream: true, arguments: ['float y[1]'], options: [{device: cpu}, {}]", False),
+    ],
+)
+def test_which_functions_are_ordered_with_another_stream(tmp_path, keys, is_ordered):
+    assert ("OtherStream" in generated(tmp_path, f"functions: [{{name: f, device: cuda, {keys}}}]")) == is_ordered
 
 
 def test_a_modules_own_meaning_for_cudas_types_stays():

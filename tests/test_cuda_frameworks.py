@@ -25,11 +25,6 @@ X = np.arange(40, dtype="f4")
 ROWS, WEIGHTS = np.random.default_rng(0).normal(size=(2, 8, 5)).astype("f4")
 
 
-def softmax_gradient(x, grad):
-    y = references.softmax(x)
-    return y * (grad - (y * grad).sum(-1, keepdims=True))
-
-
 def test_an_op_runs_on_the_tensors_device_and_the_current_stream(ops):
     y = ops.with_workspace(2, tensor(X, 1))
     work = [("memset", 1, TORCH_STREAM + 1)] * 2 + [("add_scaled<float>", 1, TORCH_STREAM + 1)] * 2
@@ -88,7 +83,7 @@ def test_an_op_takes_the_backward_of_its_own_device(torch_kernels):
     y = torch_kernels.softmax(tensor(ROWS).requires_grad_())
     gradient = y.grad_fn.apply(tensor(WEIGHTS))[-1]  # autograd's engine would need a PyTorch with CUDA
     assert [each.what for each in records()] == ["softmax_kernel<float>", "softmax_backward_kernel<float>"]
-    np.testing.assert_allclose(host(gradient), softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
+    np.testing.assert_allclose(host(gradient), references.softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
 
 
 def test_vmap_of_an_op_is_one_call(torch_kernels):
@@ -133,7 +128,7 @@ def test_the_platform_chooses_the_handler(jax_kernels):
 
 def test_gradients_vmap_and_sharding_of_a_handler(jax_kernels):
     gradient = on_gpu(jax.vmap(jax.grad(lambda x, w: jax_kernels.softmax(x) @ w)), ROWS, WEIGHTS)
-    np.testing.assert_allclose(gradient, softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
+    np.testing.assert_allclose(gradient, references.softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
     assert [each.arguments[0] for each in records()] == [8, 8]
     mesh = jax.make_mesh((4,), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
     sharded = jax.device_put(ROWS, NamedSharding(mesh, PartitionSpec("rows")))
@@ -193,3 +188,13 @@ def test_a_handler_with_a_traced_number_or_lists(handlers):
     result = on_gpu(handlers.add_each, [X[:3].astype("i2"), X], [X[:3], X])
     assert [each.tolist() for each in result] == [(2 * X[:n]).tolist() for n in (3, 40)]
     assert {each[1:] for each in outline()} == {(0, XLA_STREAM)}
+
+
+def test_an_op_that_a_graph_cannot_replay_is_tagged(ops):
+    def is_unsafe(name):
+        return torch.Tag.cudagraph_unsafe in getattr(torch.ops.gpu_stand_in, name).default.tags
+
+    assert all(
+        map(is_unsafe, ["on_default_stream", "without_a_stream", "add_each", "hidden_launcher", "with_host_array"])
+    )
+    assert not any(map(is_unsafe, ["saxpy", "with_workspace", "zeros"]))

@@ -123,3 +123,27 @@ def test_a_refused_launch_leaves_out_as_it_was(gpu):
     )
     assert out.values.all()
     assert not gpu.at_most_64(64, out=out).values.any()
+
+
+def test_cast_const(gpu):
+    x, y = (tensor(torch.ones(2, dtype=torch.bfloat16)) for _ in range(2))
+    gpu.take_marked(x)
+    gpu.take_unmarked(x, y)
+    gpu.take_writable(x)
+    launches = records()
+    assert [each.what.partition("<")[0] for each in launches] == ["take", "take_unmarked", "take"]
+    assert {(each.what.partition("<")[2], each.arguments[1]) for each in launches} == {("__nv_bfloat16>", x.data_ptr())}
+
+
+def test_a_host_template_on_complex_numbers(gpu):
+    x = tensor(np.ones(2, "c8"))
+    gpu.take_real(1j, x)
+    (launch,) = records()
+    assert ("cuda::std" in launch.what, launch.arguments) == (True, [2, x.data_ptr()])
+
+
+def test_sizes_and_arguments_may_name_the_locals_of_a_hook(gpu):
+    x = tensor(np.ones(70, "f4"))
+    gpu.with_locals(5, x)
+    launch = records()[-1]
+    assert (launch.grid[0], launch.block[0], launch.arguments[:3]) == (3, 32, [70, 7.5, x.data_ptr()])

@@ -4,209 +4,160 @@ A kernel that spins holds a stream back, so no outcome rests on a close race. Ea
 allocator, since a first launch waits for the GPU. Streams are non-blocking, since a blocking one hides a wrong stream.
 """
 
-import cupy
-import jax
+import numpy as np
 import pytest
-import torch
 
-import cwrap
 from support import MODULES
 
 LENGTH, HOLD_NANOSECONDS = 1000, 200_000_000
+FUNCTIONS = pytest.mark.parametrize("name", ["scale", "with_workspace", "without_a_stream"])
+CAPTURABLE = pytest.mark.parametrize("name", ["scale", "with_workspace"])
 
 
-@pytest.fixture(scope="module")
-def gpu():
-    module = cwrap.load(MODULES / "gpu.yaml")
-    module.spin(1, filled(0))
-    return module
+def filled(library, value, dtype="f4"):
+    """It is ready on every stream."""
+    array = library.to_gpu(np.full(LENGTH, value, dtype))
+    library.synchronize()
+    return array
 
 
-@pytest.fixture(params=["scale", "with_workspace"])
-def function_name(request):
-    return request.param
+def is_all(library, array, value):
+    return bool((library.to_host(array) == value).all())
 
 
-@pytest.fixture(params=["cpython", "torch"])
-def double(request, function_name):
-    function = getattr(cwrap.load(MODULES / "gpu.yaml", target=request.param), function_name)
-    return lambda x: function(2, x)
+def hold_back(library, array):
+    """Finishes all work, and then keeps the current stream of the array's library busy."""
+    spin = library.load(MODULES / "gpu.yaml", "cpython").spin
+    spin(0, array)
+    library.synchronize()
+    spin(HOLD_NANOSECONDS, array)
 
 
-def filled(value):
-    return torch.full((LENGTH,), float(value), device="cuda")
-
-
-def is_all(array, value):
-    torch.cuda.synchronize()
-    return bool((array == value).all())
-
-
-def test_it_follows_the_callers_stream(gpu, double):
-    x = filled(0)
-    with torch.cuda.stream(torch.cuda.Stream()):
-        double(x.fill_(1))
-        torch.cuda.synchronize()
-        gpu.spin(HOLD_NANOSECONDS, x)
-        assert is_all(double(x.fill_(7)), 14)
-
-
-def test_it_follows_cupys_stream(gpu, function_name):
-    function = getattr(gpu, function_name)
-    with cupy.cuda.Stream(non_blocking=True):
-        x = cupy.zeros(LENGTH, "f4")
-        x.fill(1)
+@FUNCTIONS
+def test_it_follows_the_callers_stream(with_streams, name):
+    library, function = with_streams.library, getattr(with_streams.gpu, name)
+    x = filled(library, 0)
+    with library.on(library.new_stream()):
+        library.fill(x, 1)
         function(2, x)
-        torch.cuda.synchronize()
-        gpu.spin(HOLD_NANOSECONDS, x)
-        x.fill(7)
-        assert is_all(function(2, x), 14)
+        hold_back(library, x)
+        library.fill(x, 7)
+        assert is_all(library, function(2, x), 14)
 
 
-def test_its_result_is_ready_on_cupys_stream(gpu, function_name):
-    function, on_default_stream = getattr(gpu, function_name), filled(0)
-    with cupy.cuda.Stream(non_blocking=True):
-        x = cupy.ones(LENGTH, "f4")
-        function(2, x).copy()
-        x.fill(7)
-        torch.cuda.synchronize()
-        gpu.spin(HOLD_NANOSECONDS, on_default_stream)
-        assert is_all(function(2, x).copy(), 14)
+@FUNCTIONS
+def test_its_result_is_ready_on_the_callers_stream(with_streams, name):
+    library, function = with_streams.library, getattr(with_streams.gpu, name)
+    x, side = filled(library, 1), library.new_stream()
+    with library.on(side):
+        library.copy(function(2, x))
+        library.fill(x, 7)
+    with library.on(library.default_stream()):
+        hold_back(library, x)
+    with library.on(side):
+        y = function(2, x)
+        assert is_all(library, library.copy(y), 14)
 
 
-def test_it_does_not_wait_for_the_gpu(gpu, double):
-    x = filled(1)
-    double(x)
-    torch.cuda.synchronize()
-    gpu.spin(HOLD_NANOSECONDS, x)
-    double(x)
-    assert not torch.cuda.current_stream().query()
+@FUNCTIONS
+def test_it_does_not_wait_for_the_gpu(with_streams, name):
+    library, function = with_streams.library, getattr(with_streams.gpu, name)
+    x = filled(library, 1)
+    function(2, x)
+    hold_back(library, x)
+    function(2, x)
+    assert not library.is_idle()
 
 
-def test_it_replays_in_a_graph(double):
-    x, graph = filled(1), torch.cuda.CUDAGraph()
-    double(x)
-    with torch.cuda.graph(graph):
-        y = double(x + 0)
-    x.fill_(7)
+def test_a_traced_number_does_not_wait_either(on_cpython):
+    library, x = on_cpython.library, filled(on_cpython.library, 2, "f8")
+    [on_cpython.gpu.scaled_by(x, 0.3) for _ in range(2)]
+    hold_back(library, filled(library, 0))
+    first, second = on_cpython.gpu.scaled_by(x, 0.1), on_cpython.gpu.scaled_by(x, 0.7)
+    assert not library.is_idle()
+    assert is_all(library, first, 0.2) and is_all(library, second, 1.4)
+
+
+@CAPTURABLE
+def test_it_replays_in_a_graph_without_touching_later_arrays(with_streams, name):
+    library, function = with_streams.library, getattr(with_streams.gpu, name)
+    x = filled(library, 1)
+    function(2, x)
+    y, replay = library.capture(lambda: function(2, x))
+    later = [filled(library, 9) for _ in range(64)]
+    library.fill(x, 7)
+    library.synchronize()
     for _ in range(2):  # the second finds what the first left, unless the zeroing was captured too
-        graph.replay()
-        assert is_all(y, 14)
+        replay()
+        assert is_all(library, y, 14)
+    assert all(is_all(library, array, 9) for array in later)
 
 
-def test_it_replays_in_cupys_graph_without_touching_later_arrays(gpu):
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        x = cupy.ones(LENGTH, "f4")
-        gpu.with_workspace(2, x)
-        stream.begin_capture()
-        y = gpu.with_workspace(2, x)
-        graph = stream.end_capture()
-        later = [cupy.full(LENGTH, 9, "f4") for _ in range(64)]
-        x.fill(7)
-        graph.launch(stream)
-        graph.launch(stream)
-        assert is_all(y, 14)
-        assert all(is_all(each, 9) for each in later)
+def test_a_function_without_a_stream_refuses_a_graph_and_leaves_it_whole(with_streams):
+    library, gpu = with_streams.library, with_streams.gpu
+    x = filled(library, 7)
+    gpu.scale(2, x)
+
+    def record():
+        y = gpu.scale(2, x)
+        with pytest.raises(RuntimeError, match="sets_stream"):
+            gpu.without_a_stream(2, x)
+        return y
+
+    y, replay = library.capture(record)
+    replay()
+    assert is_all(library, y, 14)
 
 
-def test_its_workspace_goes_to_no_work_on_another_stream(gpu, double):
-    x, side = filled(7), torch.cuda.Stream()
-    with torch.cuda.stream(side):
-        double(x)
-    torch.cuda.synchronize()
-    with torch.cuda.stream(side):
-        gpu.spin(HOLD_NANOSECONDS, x)
-        y = double(x)
-    later = [filled(9) for _ in range(64)]
-    assert is_all(y, 14)
-    assert all(is_all(each, 9) for each in later)
+def test_a_graph_replays_a_traced_number_and_follows_a_traced_array(on_cpython):
+    library, scaled_by = on_cpython.library, on_cpython.gpu.scaled_by
+    x, a = filled(library, 2, "f8"), library.to_gpu(np.array(3.0))
+    scaled_by(x, a)
+    (by_number, by_array), replay = library.capture(lambda: (scaled_by(x, 0.1), scaled_by(x, a)))
+    library.fill(a, 5)
+    library.synchronize()
+    replay()
+    assert is_all(library, by_number, 0.2) and is_all(library, by_array, 10)
 
 
-def test_its_output_honours_record_stream(gpu, double):
-    x, copy, side = filled(7), filled(0), torch.cuda.Stream()
-    y = double(x)
-    gpu.saxpy(0, x, copy)
-    torch.cuda.synchronize()
-    with torch.cuda.stream(side):
-        gpu.spin(HOLD_NANOSECONDS, x)
-        gpu.saxpy(1, y, copy)
-    y.record_stream(side)
-    del y
-    later = [filled(9) for _ in range(64)]
-    assert is_all(copy, 14)
-    assert is_all(later[0], 9)
+@CAPTURABLE
+def test_its_workspace_goes_to_no_work_on_another_stream(with_streams, name):
+    library, function = with_streams.library, getattr(with_streams.gpu, name)
+    x, nines, side = filled(library, 7), filled(library, 9), library.new_stream()
+    [library.copy(nines) for _ in range(64)]
+    with library.on(side):
+        function(2, x)
+        hold_back(library, x)
+        y = function(2, x)
+    later = [library.copy(nines) for _ in range(64)]
+    assert is_all(library, y, 14)
+    assert all(is_all(library, array, 9) for array in later)
 
 
-class Foreign:
-    """A CuPy array as another library would offer it."""
-
-    def __init__(self, array):
-        self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__
-
-
-def test_it_joins_the_streams_that_array_interfaces_name(gpu):
-    first, second = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
-    with first:
-        x = Foreign(cupy.ones(LENGTH, "f4"))
-    with second:
-        y = Foreign(cupy.zeros(LENGTH, "f4"))
-        y.array.fill(0)
-        gpu.saxpy(0, x, y)
-        y.array.copy()
-        torch.cuda.synchronize()
-        gpu.spin(HOLD_NANOSECONDS, y.array)
-        y.array.fill(7)
-        gpu.saxpy(2, x, y)
-        assert is_all(y.array.copy(), 9)
-
-
-class OnlyDLPack:
-    """JAX's arrays cannot be written, and those of a call must be of one library."""
-
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
-
-
-def test_it_waits_for_a_jax_array_and_keeps_it(gpu):
-    y = filled(0)
-    slow = jax.jit(lambda x: jax.lax.fori_loop(0, 5000, lambda _, x: x + 1, x))
-    gpu.saxpy(0, OnlyDLPack(slow(jax.numpy.zeros(LENGTH))), OnlyDLPack(y))
-    torch.cuda.synchronize()
-    gpu.spin(HOLD_NANOSECONDS, y)
-    gpu.saxpy(1, OnlyDLPack(slow(jax.numpy.zeros(LENGTH))), OnlyDLPack(y))
-    later = [jax.numpy.full(LENGTH, 9.0) for _ in range(64)]
-    assert is_all(y, 5000)
-    assert is_all(later[0], 9)
-    with pytest.raises(ValueError, match="y must be writable"):
-        gpu.saxpy(2, jax.numpy.ones(LENGTH), jax.numpy.ones(LENGTH))
+def test_it_joins_the_streams_that_array_interfaces_name(on_cpython):
+    library, with_workspace = on_cpython.library, on_cpython.gpu.with_workspace
+    x, y, first, second = filled(library, 1), filled(library, 0), library.new_stream(), library.new_stream()
+    foreign_x, foreign_y = library.as_foreign(x, first), library.as_foreign(y, second)
+    with library.on(second):
+        library.fill(y, 0)
+        with_workspace(2, foreign_x, out=foreign_y)
+        library.copy(y)
+        hold_back(library, y)
+        library.fill(y, 7)  # the call must come after this
+        with_workspace(3, foreign_x, out=foreign_y)
+        assert is_all(library, y, 3)
+    with library.on(first):
+        hold_back(library, x)
+    with library.on(second):
+        with_workspace(4, foreign_x, out=foreign_y)
+        assert is_all(library, library.copy(y), 4)  # and before this
 
 
 @pytest.mark.parametrize("sizes", [{"bx": 1025}, {"gx": 2**32 + 1}, {"shared": 2**20}])
-def test_the_next_call_works_after_a_refusal(gpu, sizes):
+def test_the_next_call_works_after_a_refusal(on_cpython, sizes):
+    library, gpu = on_cpython.library, on_cpython.gpu
     with pytest.raises(ValueError):
         gpu.sized(**sizes)
     with pytest.raises(RuntimeError, match="CUDA error"):
-        gpu.launch_unchecked(0, filled(0)[:1])
-    assert is_all(gpu.scale(2, filled(7)), 14)
-
-
-@pytest.mark.parametrize("target", ["cpython", "torch"])
-def test_a_graph_replays_a_traced_number_and_follows_a_traced_tensor(target):
-    module = cwrap.load(MODULES / "gpu.yaml", target=target)
-    x, a = filled(2).double(), torch.tensor(3.0, dtype=torch.float64, device="cuda")
-    module.scaled_by(x, a)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        by_number, by_tensor = module.scaled_by(x, 0.1), module.scaled_by(x, a)
-    a.fill_(5)
-    graph.replay()
-    assert is_all(by_number, 0.2) and is_all(by_tensor, 10)
-
-
-def test_lists_on_each_target():
-    for target in ("cpython", "torch"):
-        y = [filled(1), filled(2)[:3]]
-        cwrap.load(MODULES / "gpu.yaml", target=target).add_each([filled(3), filled(4)[:3]], y)
-        assert is_all(y[0], 4) and is_all(y[1], 6)
-    ones = [jax.numpy.ones(3), jax.numpy.ones(LENGTH)]
-    assert all(is_all(each, 2) for each in cwrap.load(MODULES / "gpu.yaml", target="jax").add_each(ones, ones))
+        gpu.launch_unchecked(0, library.to_gpu(np.zeros(1, "f4")))
+    assert is_all(library, gpu.scale(2, filled(library, 7)), 14)

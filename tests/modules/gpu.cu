@@ -3,6 +3,8 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
+#include <cuda/std/complex>
+
 #include "gpu.h"
 #include "gpu_kernels.cuh"
 
@@ -49,6 +51,27 @@ void add_each(int count, const int* n, const float** x, float** y, cudaStream_t 
 }
 
 void launch_unchecked(int blocks, const float* x, cudaStream_t stream) { take<<<blocks, 1, 0, stream>>>(0, x); }
+
+void add_on_default_stream(int n, float a, const float* x, float* y) { add_scaled<<<n / 32 + 1, 32>>>(n, a, x, y); }
+
+template <class T>
+void double_all(int n, const T* x, T* y, cudaStream_t stream) {
+  doubled<<<n / 32 + 1, 32, 0, stream>>>(n, x, y);
+}
+template void double_all(int, const __half*, __half*, cudaStream_t);
+template void double_all(int, const __nv_bfloat16*, __nv_bfloat16*, cudaStream_t);
+
+// These only read x, but do not say so.
+template <class T>
+__global__ void take_unmarked(int64_t, T*, T*) {}
+template <class T>
+void take_writable(int n, T* x, cudaStream_t stream) {
+  take<<<1, 1, 0, stream>>>(n, x);
+}
+template <class T>
+static void take_real(int n, T, const T* x, cudaStream_t stream) {
+  take<<<1, 1, 0, stream>>>(n, x);
+}
 
 // No header declares it.
 template <class T>

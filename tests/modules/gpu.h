@@ -9,4 +9,9 @@ typedef struct CUstream_st* cudaStream_t;
 int two_steps(int64_t n, float a, const float* x, float* scratch, float* y, cudaStream_t stream);
 void add_each(int count, const int* n, const float** x, float** y, cudaStream_t stream);
 void launch_unchecked(int blocks, const float* x, cudaStream_t stream);
+void add_on_default_stream(int n, float a, const float* x, float* y);
+template <class T>
+void double_all(int n, const T* x, T* y, cudaStream_t stream);
+template <class T>
+void take_writable(int n, T* x, cudaStream_t stream);
 inline void nothing(...) {}

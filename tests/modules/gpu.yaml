@@ -8,6 +8,13 @@ code: |
   }
   static void scaled_on_cpu(int n, const double* a, const double* x, double* y) { if (y) scale_on_cpu(n, *a, x, y); }
   static int64_t same(int64_t value) { return value; }
+  // Asks the driver, which binds no context by itself.
+  static int device_of_context() {
+    static void* function;
+    if (!function) cudaGetDriverEntryPointByVersion("cuCtxGetDevice", &function, 12000, cudaEnableDefault);
+    int gpu;
+    return reinterpret_cast<int (*)(int*)>(function)(&gpu) ? -1 : gpu;
+  }
 
 functions:
   - name: scale
@@ -53,10 +60,12 @@ functions:
   - name: zeros
     cname: nothing
     device: cuda
+    sets_stream: true
     arguments: [int a, int b, int c, {arg: "float y[a][b][c]", output: true, layout: strided}]
   - name: where
     cname: same
     device: cuda
+    sets_stream: true
     return: int64_t
     before_call: |
       int current;
@@ -111,6 +120,76 @@ functions:
   - name: on_default_stream
     device: cuda
     arguments: ["float y[1]", int status]
+  - name: without_a_stream
+    cname: add_on_default_stream
+    device: cuda
+    before_call: (void)stream;  # naming it tells C nothing
+    arguments: [int n, float a, "const float x[n]", {arg: "float y[n]", output: true}]
+  - name: device_of_context
+    device: cuda
+    sets_stream: true
+    return: int
+    arguments: [{arg: "const float x[1]", pass: false}]
+  - name: doubled
+    dtypes: [float16, bfloat16, complex64]
+    cname: {float16: doubled, bfloat16: doubled, complex64: doubled_complex}
+    launch: {grid: (n + 31) / 32, block: 32}
+    arguments: [int n, "const real x[n]", {arg: "real y[n]", output: true, uninitialized: true}]
+  - name: double_all
+    device: cuda
+    dtypes: [float16, bfloat16]
+    cname: {float16: double_all, bfloat16: double_all<real>}
+    arguments: [int n, "const real x[n]", {arg: "real y[n]", output: true, uninitialized: true}, cudaStream_t stream]
+  - name: with_locals
+    cname: add_scaled
+    dtypes: [float32]
+    launch: {grid: blocks, block: kWarp}
+    before_call: |
+      constexpr int kWarp = 32;
+      int blocks = arg_n / kWarp + 1, spare = same(0);  // a comment; with a semicolon
+      if (arg_n < 0) { double factor = 0; (void)factor; }
+      const real half = 0.5f;
+      auto factor = arg_a * half + spare;
+      const auto* source = view_x.data;
+    arguments:
+      - int n
+      - {arg: float a, pass: factor * SPREAD}
+      - {arg: "const float x[n]", pass: source}
+      - {arg: "float y[n]", output: true}
+  - name: casting
+    targets: [cpython]
+    cast_const: true
+    dtypes: [float32, bfloat16]
+    options:
+      - {python_name: take_marked, cname: take, launch: {grid: 1, block: 1}, arguments: [int64_t n, "const real x[n]"]}
+      - python_name: take_unmarked
+        cname: take_unmarked
+        launch: {grid: 1, block: 1}
+        arguments: [int64_t n, "const real x[n]", "real y[n]"]
+      - python_name: take_writable
+        cname: take_writable<real>
+        device: cuda
+        dtypes: [float16, bfloat16]
+        arguments: [int n, "const real x[n]", cudaStream_t stream]
+  - name: take_real
+    cname: take_real<real>
+    targets: [cpython]
+    device: cuda
+    dtypes: [complex64]
+    arguments: [int n, real a, "const real x[n]", cudaStream_t stream]
+  - name: on_own_stream
+    cname: two_steps
+    targets: [cpython]
+    device: cuda
+    return: cudaError_t
+    arguments:
+      - int64_t n
+      - CONSTANT 2
+      - const float x[n]
+      - {arg: "float scratch[n]", workspace: true}
+      - {arg: "float y[n]", output: true}
+      - {arg: int64_t handle, pass: false}
+      - {arg: cudaStream_t own, value: cudaStream_t(arg_handle)}
   - name: sized
     cname: idle
     launch: {grid: [gx, gy, gz], block: [bx, by, bz], shared: shared}

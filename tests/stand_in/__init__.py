@@ -1,9 +1,10 @@
-"""CUDA without a GPU: modules that nvcc has built, over a runtime that records, with arrays that only claim a GPU.
+"""CUDA without a GPU: modules that nvcc has built, over a runtime that stands in for CUDA's (see machine.h).
 
-This shows which calls are made, on which device and stream, and in which order. Nothing runs at the same time as
-anything else, so it cannot show a race.
+It has two GPUs, with contexts and streams of their own and memory that the host cannot read. A stream can be held back
+or captured. Kernels run as the host's code, one at a time, so it cannot show a race inside one.
 """
 
+import concurrent.futures
 import contextlib
 import ctypes
 import functools
@@ -24,40 +25,36 @@ from support import ROOT, run
 
 HERE = Path(__file__).parent
 CUPY_STREAM, TORCH_STREAM, XLA_STREAM = 100, 200, 300  # the first two have their device added
+_RUNTIME_SOURCES = ("devices", "streams", "memory", "kernels", "cublas")
 TOOLKIT = Toolkit.find()
 has_nvcc = TOOLKIT is not None
 has_cublas = has_nvcc and any((each / "cublas_v2.h").exists() for each in TOOLKIT.include_dirs)
 
 
 class Settings(ctypes.Structure):
-    _fields_ = [
-        (name, ctypes.c_int) for name in ("is_recording", "architecture", "has_no_code", "is_capturing", "is_busy")
-    ]
+    _fields_ = [(name, ctypes.c_int) for name in ("is_recording", "architecture", "has_no_code", "contexts")]
 
 
 @functools.cache
 def folder():
     """Where the stand-in's libraries are, which are built on first use."""
+    include = Path(cwrap.get_include())
     sources = [*sorted(HERE.rglob("*.cpp")), *sorted(HERE.rglob("*.h")), ROOT / "csrc/kernels.cu"]
+    sources += [ROOT / "tests/modules/gpu_kernels.cuh", include / "cwrap/cuda/zeroing.h", include / "cwrap/cuda/runs.h"]
     built = cache_folder() / f"stand-in-{digest(b''.join(map(Path.read_bytes, sources)))}"
     toolkit = [f"-isystem{each}" for each in TOOLKIT.include_dirs]
     home = Path(torch.__file__).parent
     c10 = ["-std=c++20", f"-isystem{home / 'include'}", home / "lib/libc10.so"]
     libraries = {
-        "libstand_in.so": [HERE / "runtime.cpp", HERE / "cublas.cpp", *toolkit],
+        "libstand_in.so": [*(HERE / f"{name}.cpp" for name in _RUNTIME_SOURCES), *toolkit],
         "libtorch_cuda.so": [HERE / "frameworks.cpp", f"-isystem{jax.ffi.include_dir()}", *c10],
-        "libtwins.so": [
-            HERE / "emulation/twins.cpp",
-            f"-I{HERE / 'emulation'}",
-            f"-I{cwrap.get_include()}",
-            "-pthread",
-        ],
+        "libtwins.so": [HERE / "emulation/twins.cpp", f"-I{HERE / 'emulation'}", f"-I{include}", *toolkit, "-pthread"],
     }
     with locked(built):
         for name, arguments in libraries.items():
             if not (built / name).exists():
                 flags = ["-std=c++17", "-O1", "-shared", "-fPIC", f"-Wl,-soname,{name}"]
-                more = [built / "libstand_in.so"] if name == "libtwins.so" else []
+                more = [built / "libstand_in.so"] if name != "libstand_in.so" else []
                 run(*compiler_command("CXX"), *flags, *arguments, *more, "-o", built / name)
     return built
 
@@ -72,6 +69,7 @@ def runtime():
 
 @functools.cache
 def frameworks():
+    runtime()
     return ctypes.CDLL(folder() / "libtorch_cuda.so")
 
 
@@ -106,9 +104,54 @@ def current_device():
     return device.value
 
 
+def cuda(name, *arguments):
+    """Calls one of CUDA's functions, which must succeed. A number goes as wide as a pointer."""
+    wide = [ctypes.c_void_p(argument) if isinstance(argument, int) else argument for argument in arguments]
+    status = getattr(runtime(), name)(*wide)
+    if status:
+        runtime().cudaGetLastError()
+        raise RuntimeError(f"{name}: CUDA error {status}")
+
+
+def new_stream():
+    handle = ctypes.c_void_p()
+    cuda("cudaStreamCreateWithFlags", ctypes.byref(handle), 1)
+    return handle.value
+
+
+@contextlib.contextmanager
+def held(stream):
+    """Work on the stream waits until the block ends."""
+    cuda("hold_stream", stream)
+    try:
+        yield
+    finally:
+        cuda("cudaDeviceSynchronize")
+
+
+@contextlib.contextmanager
+def captured(stream):
+    """Gives a function that replays what the block has queued on the stream. A ruined capture raises."""
+    graph = ctypes.c_void_p()
+    cuda("cudaStreamBeginCapture", stream, 0)
+    try:
+        yield lambda: cuda("cudaGraphLaunch", graph, stream)
+    finally:
+        cuda("cudaStreamEndCapture", stream, ctypes.byref(graph))
+
+
+def in_new_thread(function):
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+
+def current_settings():
+    return Settings.in_dll(runtime(), "settings")
+
+
 @contextlib.contextmanager
 def changed(**values):
-    settings = Settings.in_dll(runtime(), "settings")
+    settings = current_settings()
     before = {name: getattr(settings, name) for name in values}
     try:
         for name, value in values.items():

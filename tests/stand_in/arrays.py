@@ -1,4 +1,4 @@
-"""Arrays that claim a GPU, and have the host's memory. `host(array)` gives it as a NumPy array."""
+"""Arrays on the stand-in's GPUs, each over the memory of an array of the host's. `host(array)` gives that one."""
 
 import contextlib
 import ctypes
@@ -19,15 +19,33 @@ _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_cha
     ("PyCapsule_New", ctypes.pythonapi)
 )
 API_NAME, USED = b"dlpack_exchange_api", b"used_dltensor_versioned"  # a capsule points to its name
-DEVICE_OFFSET, CUDA = 40, 2  # of a DLManagedTensorVersioned
+CUDA = 2
+GPU_SHIFT = 52  # as in addresses.h
+TENSOR_OFFSETS = {b"dltensor_versioned": 32, b"dltensor": 0}  # of the DLTensor in each kind of capsule
 IMPORT, CURRENT_STREAM = 4, 6  # among the words of the exchange API
 _exchange = (ctypes.c_void_p * 7).from_buffer_copy(
     ctypes.string_at(_pointer_of(torch.Tensor.__dlpack_c_exchange_api__, API_NAME), 56)
 )
 
 
-def _claiming(capsule, gpu):
-    (ctypes.c_int32 * 2).from_address(_pointer_of(capsule, b"dltensor_versioned") + DEVICE_OFFSET)[:] = CUDA, gpu
+in_use = []  # what deferred work may touch. A real allocator would give it only to later work of the same stream
+
+
+def gpu_address(address, gpu):
+    return address and address | (gpu + 1) << GPU_SHIFT
+
+
+def _allocated(memory):
+    if stand_in.runtime().defers_work():
+        in_use.append(memory)
+    return memory
+
+
+def _claiming(capsule, gpu, name=b"dltensor_versioned"):
+    start = _pointer_of(capsule, name) + TENSOR_OFFSETS[name]
+    data = ctypes.c_uint64.from_address(start)
+    data.value = gpu_address(data.value, gpu)
+    (ctypes.c_int32 * 2).from_address(start + 8)[:] = CUDA, gpu
     return capsule
 
 
@@ -43,27 +61,27 @@ def tensor(values, gpu=0):
     return result
 
 
-def _on_cpu(on_gpu):
+def on_cpu(on_gpu):
     span = sum((length - 1) * step for length, step in zip(on_gpu.shape, on_gpu.stride(), strict=True)) + 1
     if not on_gpu.numel():
         return torch.empty(on_gpu.shape, dtype=on_gpu.dtype)
-    memory = (ctypes.c_char * (span * on_gpu.element_size())).from_address(on_gpu.data_ptr())
+    memory = (ctypes.c_char * (span * on_gpu.element_size())).from_address(on_gpu.data_ptr() % 2**GPU_SHIFT)
     memory.owner = on_gpu
     return torch.frombuffer(memory, dtype=on_gpu.dtype).as_strided(on_gpu.shape, on_gpu.stride())
 
 
 def host(array):
-    return _on_cpu(array).numpy() if isinstance(array, torch.Tensor) else array.values
+    return on_cpu(array).numpy() if isinstance(array, torch.Tensor) else array.values
 
 
 def _dirty(shape, strides, dtype, device):
-    made = torch.empty_strided(shape, strides, dtype=dtype)
+    made = _allocated(torch.empty_strided(shape, strides, dtype=dtype))
     made.untyped_storage().fill_(0x7F)
     return tensor(made, stand_in.current_device() if device.index is None else device.index)
 
 
 def _copy(to, source, non_blocking=False):
-    _on_cpu(to).copy_(_on_cpu(source))
+    on_cpu(to).copy_(on_cpu(source))
     return to
 
 
@@ -80,7 +98,7 @@ def torch_with_cuda():
             "empty_strided", lambda shape, strides, dtype, device, **_: _dirty(shape, strides, dtype, device), "CUDA"
         )
         aten.impl("copy_", _copy, "CUDA")
-        aten.impl("view", lambda x, shape: tensor(_on_cpu(x).view(shape), x.device.index), "CUDA")
+        aten.impl("view", lambda x, shape: tensor(on_cpu(x).view(shape), x.device.index), "CUDA")
         yield
 
 
@@ -90,7 +108,7 @@ class _Array:
 
 
 class DLPackArray(_Array):
-    """As JAX's: it tells no stream, and makes the one that it is given wait."""
+    """It tells no stream, and makes the one that it is given wait."""
 
     waited = None
 
@@ -107,19 +125,32 @@ class InterfaceArray(_Array):
 
     def __init__(self, values, gpu=0, stream=None, **entries):
         super().__init__(values, gpu)
-        self.__cuda_array_interface__ = {**values.__array_interface__, "stream": stream, **entries}
-        if gpu is not None:
-            stand_in.runtime().claim_memory(ctypes.c_void_p(values.ctypes.data), ctypes.c_size_t(values.nbytes), gpu)
+        address, is_read_only = values.__array_interface__["data"]
+        data = (address if gpu is None else gpu_address(address, gpu), is_read_only)
+        self.__cuda_array_interface__ = {**values.__array_interface__, "data": data, "stream": stream, **entries}
 
-    def __del__(self):
-        stand_in.runtime().claim_memory(ctypes.c_void_p(self.values.ctypes.data), ctypes.c_size_t(0), 0)
+
+class LegacyArray(InterfaceArray):
+    """As Warp's, or if it is read-only, JAX's: an interface without a stream, and a capsule of before DLPack 1.0."""
+
+    waited = None
+
+    def __dlpack_device__(self):
+        return CUDA, self.gpu
+
+    def __dlpack__(self, *, stream):
+        self.waited = stream
+        writable = np.ctypeslib.as_array((ctypes.c_char * self.values.nbytes).from_address(self.values.ctypes.data))
+        return _claiming(writable.view(self.dtype).reshape(self.values.shape).__dlpack__(), self.gpu, b"dltensor")
 
 
 class CuPyArray(_Array):
     """With the part of cupy.ndarray that cwrap uses."""
 
+    stream = stand_in.CUPY_STREAM  # the current one of GPU 0
+
     def __init__(self, shape, dtype, order="C"):
-        super().__init__(np.full(shape, 77, dtype, order), stand_in.current_device())
+        super().__init__(_allocated(np.full(shape, 77, dtype, order)), stand_in.current_device())
 
     @classmethod
     def of(cls, values, gpu=0):
@@ -129,7 +160,8 @@ class CuPyArray(_Array):
 
     @property
     def data(self):
-        return types.SimpleNamespace(ptr=ctypes.c_void_p.from_address(id(self.values) + object.__basicsize__).value)
+        address = ctypes.c_void_p.from_address(id(self.values) + object.__basicsize__).value
+        return types.SimpleNamespace(ptr=gpu_address(address, self.gpu))
 
     def __setitem__(self, key, other):
         self.values[key] = other.values
@@ -142,7 +174,7 @@ class CuPyArray(_Array):
 @contextlib.contextmanager
 def with_cupy():
     def get_current_stream():
-        return types.SimpleNamespace(ptr=stand_in.CUPY_STREAM + stand_in.current_device())
+        return types.SimpleNamespace(ptr=CuPyArray.stream + stand_in.current_device())
 
     cupy, cuda = types.ModuleType("cupy"), types.ModuleType("cupy.cuda")
     cupy.ndarray, cupy.dtype, cuda.get_current_stream = CuPyArray, np.dtype, get_current_stream

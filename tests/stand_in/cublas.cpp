@@ -1,21 +1,26 @@
 // The part of cuBLAS that the reference gemm uses. A handle is its stream.
-#include <stdint.h>
+#include "machine.h"
 
-extern "C" int cudaMemsetAsync(void* memory, int value, uint64_t bytes, void* stream);
+using namespace machine;
 
 namespace {
 
+constexpr int kNotInitialized = 1, kInvalidValue = 7, kExecutionFailed = 13;
+
 template <class T>
 int gemm(void** handle, int m, int n, int k, T alpha, const T* a, int lda, const T* b, int ldb, T beta, T* c, int ldc) {
-  if (lda < m || ldb < k || ldc < m) return 7;
-  for (int column = 0; column < n; column++) {
-    for (int row = 0; row < m; row++) {
-      T sum = 0;
-      for (int i = 0; i < k; i++) sum += a[row + i * lda] * b[i + column * ldb];
-      c[row + column * ldc] = alpha * sum + beta * c[row + column * ldc];
+  if (lda < m || ldb < k || ldc < m || !reach(a) || !reach(b) || !reach(c)) return kInvalidValue;
+  auto work = [=, a = reach(a), b = reach(b), c = reach(c)] {
+    for (int column = 0; column < n; column++) {
+      for (int row = 0; row < m; row++) {
+        T sum = 0;
+        for (int i = 0; i < k; i++) sum += a[row + i * lda] * b[i + column * ldb];
+        c[row + column * ldc] = alpha * sum + (beta ? beta * c[row + column * ldc] : 0);
+      }
     }
-  }
-  return cudaMemsetAsync(c, 0, 0, *handle);  // which records the device and the stream
+  };
+  if (enqueue(static_cast<cudaStream_t>(*handle), work)) return kExecutionFailed;
+  return record("gemm", "stream", uintptr_t(*handle));
 }
 
 }  // namespace
@@ -23,6 +28,7 @@ int gemm(void** handle, int m, int n, int k, T alpha, const T* a, int lda, const
 extern "C" {
 
 int cublasCreate_v2(void*** handle) {
+  if (forbid_under_capture()) return kNotInitialized;
   *handle = new void*();
   return 0;
 }

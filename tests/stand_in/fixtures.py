@@ -1,5 +1,7 @@
 """Fixtures for the tests that run over the stand-in."""
 
+import contextlib
+
 import pytest
 
 import stand_in
@@ -14,12 +16,21 @@ def libraries():
         yield
 
 
-@pytest.fixture(autouse=True)
-def tidy_runtime(libraries):
+@contextlib.contextmanager
+def tidy():
     """Whatever a test does, the current device is restored, and no error is left pending."""
+    stand_in.runtime().bind_context(0)
     stand_in.records()
     yield
+    stand_in.cuda("cudaDeviceSynchronize")
+    arrays.in_use.clear()
     assert (stand_in.current_device(), stand_in.runtime().cudaGetLastError()) == (0, 0)
+
+
+@pytest.fixture(autouse=True)
+def tidy_runtime(libraries):
+    with tidy():
+        yield
 
 
 def stand_in_fixture(declaration, target="cpython"):
@@ -38,4 +49,4 @@ def assert_refused(error, message, function, *arguments, **keywords):
     stand_in.records()
     with pytest.raises(error, match=message):
         function(*arguments, **keywords)
-    assert {each.what for each in stand_in.records()} <= {"set_device"}
+    assert {each.what for each in stand_in.records()} <= {"set_device", "wait", "host_function", "synchronize"}

@@ -3,12 +3,18 @@
 #include <stdint.h>
 #include <xla/ffi/api/c_api.h>
 
+#include <deque>
 #include <utility>
+#include <vector>
+
+#include "addresses.h"
+
+extern "C" void bind_context(int gpu);
 
 namespace {
 
-constexpr uintptr_t kTorchStream = 200, kXlaStream = 300;  // PyTorch's has its device added
-constexpr int kMostHandlers = 128;
+constexpr uintptr_t kXlaStream = 300;
+constexpr int kMostHandlers = 256;
 
 // Without one, most operators refuse a tensor on a GPU. It has no devices, so autograd starts no threads for them.
 struct Guard : c10::impl::NoOpDeviceGuardImpl<c10::DeviceType::CUDA> {
@@ -18,9 +24,23 @@ C10_REGISTER_GUARD_IMPL(CUDA, Guard)
 
 XLA_FFI_Handler* handlers[kMostHandlers];
 
-template <int Number>
-XLA_FFI_Error* with_a_stream(XLA_FFI_CallFrame* frame) {
-  if (frame->extension_start) return handlers[Number](frame);
+// The buffers of the CPU's runtime, with addresses on GPU 0.
+struct GpuBuffers {
+  GpuBuffers(void** given, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+      XLA_FFI_Buffer& buffer = buffers.emplace_back(*static_cast<XLA_FFI_Buffer*>(given[i]));
+      buffer.data = machine::on_gpu(buffer.data, 0);
+      table.push_back(&buffer);
+    }
+  }
+
+  std::deque<XLA_FFI_Buffer> buffers;
+  std::vector<void*> table;
+};
+
+__attribute__((noinline)) XLA_FFI_Error* run_on_gpu(XLA_FFI_Handler* handler, XLA_FFI_CallFrame* frame) {
+  if (frame->extension_start) return handler(frame);
+  bind_context(0);
   XLA_FFI_Api api = *frame->api;
   api.XLA_FFI_Stream_Get = [](XLA_FFI_Stream_Get_Args* asked) -> XLA_FFI_Error* {
     asked->stream = reinterpret_cast<void*>(kXlaStream);
@@ -28,7 +48,15 @@ XLA_FFI_Error* with_a_stream(XLA_FFI_CallFrame* frame) {
   };
   XLA_FFI_CallFrame on_gpu = *frame;
   on_gpu.api = &api;
-  return handlers[Number](&on_gpu);
+  GpuBuffers operands(frame->args.args, frame->args.size), results(frame->rets.rets, frame->rets.size);
+  on_gpu.args.args = operands.table.data();
+  on_gpu.rets.rets = results.table.data();
+  return handler(&on_gpu);
+}
+
+template <int Number>
+XLA_FFI_Error* with_a_stream(XLA_FFI_CallFrame* frame) {
+  return run_on_gpu(handlers[Number], frame);
 }
 
 template <int... Numbers>
@@ -41,8 +69,10 @@ XLA_FFI_Handler* numbered(int number, std::integer_sequence<int, Numbers...>) {
 
 extern "C" {
 
+int torch_stream = 200;  // the current one of GPU 0; that of GPU 1 is the next
+
 int32_t aoti_torch_get_current_cuda_stream(int32_t gpu, uintptr_t* stream) {
-  *stream = kTorchStream + gpu;
+  *stream = torch_stream + gpu;
   return 0;
 }
 

@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <stdint.h>
 
+#undef __global__
+#undef __device__
+#undef __shared__
 #define __global__
 #define __device__
 #define __shared__ thread_local
@@ -12,7 +15,7 @@
 struct Coordinate {
   unsigned x;
 };
-inline thread_local Coordinate threadIdx, blockIdx, blockDim;
+inline thread_local Coordinate threadIdx, blockIdx, blockDim, gridDim;
 
 namespace cooperative_groups {
 

@@ -1,11 +1,17 @@
 // The reference kernels and some of the tests', run on the CPU so that their numbers can be checked without a GPU.
+#include <cuComplex.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+// After CUDA's headers, since it pretends to be a GPU:
 #include <cooperative_groups.h>
 
 #include <memory>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "../addresses.h"
 #include "twin.h"
 
 // Each block has its own `extern __shared__ float tile[]`, so that name becomes a pointer of each thread's.
@@ -14,27 +20,40 @@ thread_local float (*tile_of_thread)[];
 #include "../../../csrc/kernels.cu"
 #undef tile
 #include "../../modules/gpu_kernels.cuh"
+#include "cwrap/cuda/zeroing.h"
 
 namespace {
 
 using cooperative_groups::Cluster;
 
+using Thread = std::function<void(unsigned block, unsigned thread)>;
+
+template <class P>
+P argument_at(void* address) {
+  P value = *static_cast<P*>(address);
+  if constexpr (std::is_pointer_v<P>) return machine::on_host(value);
+  else return value;
+}
+
 template <class... P, size_t... Positions>
-void call(void (*kernel)(P...), void** arguments, std::index_sequence<Positions...>) {
-  kernel(*static_cast<P*>(arguments[Positions])...);
+std::tuple<P...> copy_arguments(void** arguments, std::index_sequence<Positions...>) {
+  return {argument_at<P>(arguments[Positions])...};
 }
 
 template <class... P>
-void run_thread(void (*kernel)(P...), unsigned block, unsigned threads, unsigned thread, void** arguments) {
-  blockIdx.x = block;
-  blockDim.x = threads;
-  threadIdx.x = thread;
-  call(kernel, arguments, std::index_sequence_for<P...>());
+Thread thread_of(void (*kernel)(P...), unsigned grid, unsigned threads, void** arguments) {
+  return
+      [=, values = copy_arguments<P...>(arguments, std::index_sequence_for<P...>())](unsigned block, unsigned thread) {
+        gridDim.x = grid;
+        blockIdx.x = block;
+        blockDim.x = threads;
+        threadIdx.x = thread;
+        std::apply(kernel, values);
+      };
 }
 
 // The threads of a cluster wait for each other, so each needs one of the host's.
-template <auto Kernel>
-void run_cluster(unsigned first, unsigned blocks, unsigned threads, void** arguments) {
+void run_cluster(const Thread& run_thread, unsigned first, unsigned blocks, unsigned threads) {
   auto cluster = std::make_unique<Cluster>();
   pthread_barrier_init(&cluster->barrier, nullptr, blocks * threads);
   std::vector<std::thread> all;
@@ -43,20 +62,26 @@ void run_cluster(unsigned first, unsigned blocks, unsigned threads, void** argum
       unsigned rank = number / threads;
       cooperative_groups::own_group = {cluster.get(), rank};
       tile_of_thread = reinterpret_cast<float (*)[]>(&cluster->shared[rank]);
-      run_thread(Kernel, first + rank, threads, number % threads, arguments);
+      run_thread(first + rank, number % threads);
     });
   }
-  for (std::thread& each : all) each.join();
+  for (std::thread& thread : all) thread.join();
   pthread_barrier_destroy(&cluster->barrier);
 }
 
+std::function<void()> grid_of(Thread run_thread, unsigned grid, unsigned threads, unsigned cluster) {
+  return [=] {
+    for (unsigned block = 0; block < grid; block += cluster) {
+      if (cluster > 1) run_cluster(run_thread, block, cluster, threads);
+      else
+        for (unsigned thread = 0; thread < threads; thread++) run_thread(block, thread);
+    }
+  };
+}
+
 template <auto Kernel>
-void run(unsigned grid, unsigned threads, unsigned cluster, void** arguments) {
-  for (unsigned block = 0; block < grid; block += cluster) {
-    if (cluster > 1) run_cluster<Kernel>(block, cluster, threads, arguments);
-    else
-      for (unsigned thread = 0; thread < threads; thread++) run_thread(Kernel, block, threads, thread, arguments);
-  }
+std::function<void()> run(unsigned grid, unsigned threads, unsigned cluster, void** arguments) {
+  return grid_of(thread_of(Kernel, grid, threads, arguments), grid, threads, cluster);
 }
 
 }  // namespace
@@ -75,4 +100,8 @@ extern "C" void add_twins() {
   ADD_TWIN(add_scaled<float>);
   ADD_TWIN(add_scaled<double>);
   ADD_TWIN(scaled_by<double>);
+  ADD_TWIN(doubled<__half>);
+  ADD_TWIN(doubled<__nv_bfloat16>);
+  ADD_TWIN(doubled_complex);
+  ADD_TWIN(cwrap::cuda::zero_pieces);
 }
