@@ -121,6 +121,11 @@ def test_a_function_without_inputs_is_never_merged(corners):
     assert rows.diff().tolist() == [1, 1]
 
 
+def test_torchscript_merges_no_stateful_calls(m):
+    traced = torch.jit.trace(lambda x: m.draw(x) - m.draw(x), torch.zeros(1), check_trace=False)
+    assert [traced(torch.zeros(1)).item() for _ in range(3)] == [-1] * 3
+
+
 def test_a_function_without_results_is_never_dropped(corners):
     checked = compiled(lambda x: (corners.expect_positive(x), x * 2)[1])
     assert checked(torch.ones(1)) == 2

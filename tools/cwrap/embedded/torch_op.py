@@ -31,6 +31,14 @@ class Schema(NamedTuple):
     has_effect: bool = False  # a compiled graph must keep each call, in order
     is_capturable: bool = True  # a CUDA graph may replay it
 
+    def define(self, library: Any, name: str) -> None:
+        tags = [torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
+        if not self.is_capturable:
+            tags.append(torch.Tag.cudagraph_unsafe)
+        # This keeps TorchScript from merging calls. It is not allowed for an op that writes, which is never merged.
+        is_conservative = self.has_effect and "!)" not in self.text
+        library.define(name + self.text, "CONSERVATIVE" if is_conservative else "", tags=tags)
+
 
 class Op:
     """One schema, and the overloads that share it."""

@@ -22,7 +22,6 @@ from .torch_fx import is_traced_tensor, record_call, tracer_among
 from .torch_numbers import GRADIENT_HINT, has_number_that_requires_grad
 from .torch_op import Op, Schema
 
-TAGS = [torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
 EXACT_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,), "char": (str,)}
 
 
@@ -49,8 +48,7 @@ class Registry(BaseRegistry):
         for op_name, schema in self.schemas.items():
             if sharing := [each for each in overloads if each.symbol in schema.symbols]:
                 if self.library:
-                    tags = TAGS if schema.is_capturable else [*TAGS, torch.Tag.cudagraph_unsafe]
-                    self.library.define(op_name + schema.text, tags=tags)
+                    schema.define(self.library, op_name)
                 op = Op(self, op_name, schema, sharing, casts)
                 if self.library:
                     op.register(self.library, op_name)
