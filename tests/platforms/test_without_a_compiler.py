@@ -2,7 +2,7 @@
 
 import sys
 
-from support import ROOT, run
+from support import ROOT, command, python, run, write
 
 
 def test_zig_builds_where_there_is_no_other(tmp_path):
@@ -13,3 +13,20 @@ def test_zig_builds_where_there_is_no_other(tmp_path):
     before = set(ROOT.iterdir())
     run(sys.executable, "-m", "pytest", "-q", "tests/test_everywhere.py", cwd=ROOT, env={**bare, "CFLAGS": "-O1"})
     assert not {path for path in ROOT.glob("[!.]*") if path.is_file()} - before
+
+
+def test_an_error_reaches_pytorch_though_zig_has_another_cpp_library(tmp_path):
+    text = """
+        code: static void f(const float*) {}
+        functions: [{name: f, before_call: 'CWRAP_CHECK(*arg_x > 0, "not positive");', arguments: ["const float x[1]"]}]
+    """
+    bare = {"PATH": str(tmp_path), "CC": "", "CXX": "", "CFLAGS": ""}
+    command("build", write(tmp_path, {"m.yaml": text}), "--target", "torch", "-o", tmp_path, env=bare)
+    script = """
+        import torch, m_torch
+        try:
+            m_torch.f(-torch.ones(1))
+        except ValueError as error:
+            print(error)
+    """
+    assert python(script, cwd=tmp_path).endswith("not positive")
