@@ -25,17 +25,18 @@ def _said(compiler: Compiler, language: str, lines: list[str], options: list[str
     return run_tool([*for_one_architecture(command), *options, "-x", language, "-"], "\n".join([*lines, ""]))
 
 
-def _run(compiler: Compiler, language: str, lines: list[str], options: list[str]) -> str | None:
-    said = _said(compiler, language, lines, options)
-    return None if said.status else said.out
+def _compiles(compiler: Compiler, language: str, lines: list[str], options: list[str]) -> bool:
+    """With an object file, since Zig fails under -fsyntax-only."""
+    with tempfile.TemporaryDirectory() as folder:
+        return not _said(compiler, language, lines, [*options, "-c", "-o", str(Path(folder, "probe.o"))]).status
 
 
 def is_c(compiler: Compiler, lines: list[str]) -> bool:
-    return _run(compiler, "c", lines, ["-fsyntax-only", "-w"]) is not None
+    return _compiles(compiler, "c", lines, ["-w"])
 
 
 def is_cpp(compiler: Compiler, lines: list[str]) -> bool:
-    return _run(compiler, "c++", lines, ["-fsyntax-only"]) is not None
+    return _compiles(compiler, "c++", lines, [])
 
 
 @contextmanager
@@ -62,4 +63,5 @@ def values_in_c(compiler: Compiler, lines: list[str], expressions: Sequence[str]
 
 def preprocess_c(compiler: Compiler, lines: list[str]) -> str:
     """With its #define and #include lines left in."""
-    return _run(compiler, "c", lines, ["-E", "-dD", "-dI", "-w"]) or ""
+    said = _said(compiler, "c", lines, ["-E", "-dD", "-dI", "-w"])
+    return "" if said.status else said.out
