@@ -63,6 +63,23 @@ def test_a_stub_can_be_run(folder, path):
             assert (getattr(stub, name).__module__, getattr(stub, name).__name__) == (path.stem, name)
         if members := getattr(member, "__members__", None):
             assert [each.name for each in getattr(stub, name)] == list(members)
+            assert {repr(each.value) for each in getattr(stub, name)} == {"..."}  # no made-up number
+
+
+def test_a_stub_whose_names_hide_pythons_own_can_be_run(tmp_path):
+    text = """
+        types:
+          Color: {enum: [RED]}
+          Box*: {handle: Box}
+        functions:
+          - {name: property, arguments: [Box* self]}
+          - {name: int, cname: f, arguments: [Color c]}
+          - {name: type, cname: f}
+          - {name: typing, options: [{arguments: [int x]}, {arguments: [double x]}]}
+    """
+    cwrap.generate(write(tmp_path, {"m.yaml": text}), tmp_path)
+    stub = executed(tmp_path / "m.pyi")
+    assert (stub.typing.__name__, stub.Color.RED.name, type(stub.Box.closed)) == ("typing", "RED", property)
 
 
 def test_a_python_type_that_the_stub_cannot_find_is_any(tmp_path):

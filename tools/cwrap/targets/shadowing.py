@@ -6,6 +6,8 @@ import ast
 import builtins
 from collections.abc import Iterator
 
+_FUTURE = "\nfrom __future__ import annotations\n"
+
 
 def _defined_in(body: list[ast.stmt]) -> set[str]:
     names = {node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
@@ -76,4 +78,7 @@ def without_shadowing(stub: str) -> str:
     for node, text in edits:
         line = lines[node.lineno - 1]
         lines[node.lineno - 1] = line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
-    return b"\n".join(lines).decode() + "".join(f"{line}\n" for line in respelling.added)
+    # Sphinx runs the file, so an import must precede its uses, and an alias must follow its class.
+    imports = "".join(f"{line}\n" for line in respelling.added if line.startswith("import "))
+    aliases = "".join(f"{line}\n" for line in respelling.added if not line.startswith("import "))
+    return b"\n".join(lines).decode().replace(_FUTURE, _FUTURE + imports, 1) + aliases

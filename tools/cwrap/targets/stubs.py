@@ -107,6 +107,7 @@ class Stubs(abc.ABC):
                 imports=sorted(imports),
                 helpers=helpers,
                 needs_stand_ins=any(map(_ONLY_FOR_CHECKERS.search, self.annotations)),
+                has_enums=any("typing.cast" in annotation for annotation in self.annotations),
                 has_gpu_arrays=any(each.runs_on_gpu for each in out.signatures),
                 has_loops=any(each.loop for each in out.signatures),
                 blocks=[*classes, *extra],
