@@ -2,6 +2,7 @@
 libraries: [lz4]
 strip: [LZ4_]
 exceptions: {Error: RuntimeError}
+defaults: {release_gil: true}  # all of LZ4's state is in a stream, whose calls take turns anyway
 types:
   LZ4_stream_t*: {handle: Stream, free: LZ4_freeStream}
   LZ4_streamDecode_t*: {handle: DecodeStream, free: LZ4_freeStreamDecode}

@@ -2,6 +2,7 @@
 libraries: [zstd]
 strip: [ZSTD_]
 exceptions: {Error: RuntimeError}
+defaults: {release_gil: true}  # all of zstd's state is in a context, whose calls take turns anyway
 types:
   ZSTD_CCtx*: {handle: Compressor, free: ZSTD_freeCCtx}
   ZSTD_DCtx*: {handle: Decompressor, free: ZSTD_freeDCtx}
