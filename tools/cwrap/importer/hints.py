@@ -233,7 +233,7 @@ def stride_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
 def _count_of_rows(array: Parameter, parameters: Parameters, free: Parameters) -> Parameter | None:
     """Arrays that are written with `[]` and stand side by side share the length that follows them, or the only one."""
     following = next((later for later in _after(array, parameters) if not later.passed.dimensions), None)
-    if following in free and not any(later in free for later in _after(following, parameters)[:1]):
+    if following and following in free and not any(later in free for later in _after(following, parameters)[:1]):
         return following
     has_rows = len(array.passed.dimensions) > 1 and None not in array.passed.dimensions[1:]
     return free[0] if has_rows and len(free) == 1 else None

@@ -98,7 +98,8 @@ class Blame:
 
     def in_plugin(self, error: Diagnostic) -> Fault | None:
         written = (plugin for name, (_, plugin) in self._out.files.items() if error.file.endswith(f"/src/{name}"))
-        authors = [(plugin, "") for plugin in written] or list(map(self._author, self._suspects(error)))
+        authors: list[tuple[str, str] | None] = [(plugin, "") for plugin in written]
+        authors = authors or list(map(self._author, self._suspects(error)))
         if not authors or not authors[0] or any(not author or author[0] != authors[0][0] for author in authors):
             return None
         plugin, code = authors[0]

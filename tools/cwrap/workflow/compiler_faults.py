@@ -33,7 +33,11 @@ _WRONG_ARGUMENT = (
         r"^(?P<place>.*):\d+: note: candidate function not viable: .*?(?P<position>\d+)(?:st|nd|rd|th) argument", re.M
     ),
 )
-_WRONG_RESULT = re.compile(r"cannot convert .* in initialization|cannot initialize a variable|invalid conversion from")
+_WRONG_RESULT = re.compile(
+    r"cannot convert .* in initialization|cannot initialize a variable|invalid conversion from"
+    r"|returns a pointer to another type"
+)
+_INSTANTIATED_AT = re.compile(r"^(?P<file>.*):(?P<line>\d+):\d+: .*(?:required from|requested) here$", re.M)
 _LOSES_CONST = re.compile(r"would lose const|conversion from ['‘]const (.*?)['’](?: \{aka .*?\})? to ['‘]\1['’]")
 
 
@@ -50,14 +54,16 @@ def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault
 
 def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
     """The calls of C that may be on the error's line. Those of each dtype share one, as may a `cname`."""
+    instantiated = _INSTANTIATED_AT.search(error.text)
+    file, line = (instantiated["file"], int(instantiated["line"])) if instantiated else (error.file, error.line)
     found: dict[str, Invocation] = {}  # by the C++ function that makes the call
     for wrapper in plan.wrappers:
         invocation = wrapper.invocation
-        if invocation and str(invocation.at.source.path) == error.file:
+        if invocation and str(invocation.at.source.path) == file:
             call = "".join(statement.code for statement in wrapper.body.statements if statement.stage is Stage.CALL)
-            if 0 <= error.line - invocation.at.line <= call.count("\n"):
+            if 0 <= line - invocation.at.line <= call.count("\n"):
                 found[f"wrap_{wrapper.symbol}"] = invocation
-    if error.function in found:
+    if error.function in found and not instantiated:  # GCC does not name the wrapper for those
         return [found[error.function]]
     named = names_in(error.text.replace("'", " "))  # the compiler's quotes are no literals
     return [call for call in found.values() if bare_name(call.callee) in named] or list(found.values())
@@ -80,7 +86,7 @@ def _unlike_the_prototype(error: Diagnostic, plan: Plan) -> Fault | None:
 
 
 def _unlike_the_result(error: Diagnostic, plan: Plan) -> Fault | None:
-    if not _WRONG_RESULT.search(error.message) or "note: " in error.text:
+    if not _WRONG_RESULT.search(error.message) or re.search(r"note: .*argument", error.text):
         return None
     calls = _calls_at(error, plan)
     places = {call.result.at for call in calls if call.result}
@@ -135,11 +141,11 @@ def _traced(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -
             yield fault
 
 
-def explained(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing] | None = None) -> Error:
+def explained(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Error:
     """The faults that can be traced to their cause, and after them what the compiler said."""
     found = dict.fromkeys(
         [
-            *_traced(failure, plan, listings or {}),
+            *_traced(failure, plan, listings),
             *_undeclared_in_arguments(failure, plan),
             *_only_in_device_code(failure, plan),
             *_unlike_the_kernel(failure, plan),
