@@ -109,3 +109,8 @@ def test_an_element_in_a_shape_must_exist(m):
 
 def test_a_librarys_own_types_as_a_constant_and_by_address(m):
     assert (m.kUnit, m.visit(lambda length: length + 1)) == (1j, 8)
+
+
+def test_a_divisor_that_c_supplies(m):
+    with pytest.raises(ValueError, match="n divides by zero"):
+        m.share(1)

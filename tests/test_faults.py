@@ -33,12 +33,14 @@ IN_FUNCTION = [  # the fault is on the last line
             ("{arg: int k, value: x}", "is an array, where a number is needed"),
             ("{arg: int k, value: n // 2}", "`//` starts a comment.*divide with"),
             ("CONSTANT 1 // one", "`//` starts a comment"),
+            ("{arg: int k, list: 2}, {arg: int j, value: k}", "'k' is a whole list"),
             ("{arg: int k, default: ''}", "'default' is empty"),
             ("{arg: int k, bounds: [0, view_x.shape]}", "where an integer is needed"),
         ]
     ),
     ("raises: {when: errno // why}", "`//` starts a comment"),
     ("return: 'double[view_x.size]'", "there is no view_x"),
+    ("before_call: use($dtype);", "only in `cname`"),
     ("return: real", "needs `dtypes`"),
     ("return: self", "no argument named self"),
     ("return: argument 3", "past the 0 arguments"),
@@ -231,3 +233,8 @@ def test_a_function_written_by_hand_cannot_share_its_name(tmp_path):
     assert re.search(r"m.yaml:3:\d+: error: this 'f' hides the one at .*m.yaml:2", said)
     by_hand = "[[\nname: f\nonly_register: true\n]]\n"
     generated(tmp_path, f"#ifdef FAST\n[[\nname: f\n]]\n#else\n{by_hand}#endif\n", name="m.cwrap")
+
+
+def test_a_misspelt_placeholder(tmp_path):
+    said = faults(tmp_path, "types:\n  T: {via: int, unpack: $agr}\nfunctions: [{name: f, arguments: [T x]}]")
+    assert re.search(r"(?s)m.yaml:2:\d+: error: `unpack` has no \$agr.*write \$arg", said)

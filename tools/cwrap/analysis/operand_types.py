@@ -77,6 +77,9 @@ class OperandTypes:
             raise _misused(node, found, "where an integer is needed")
 
     def expect_number(self, node: Expression) -> None:
+        if (binding := self._binding(node)) and binding.kind.listed:
+            message = f"'{_spelled(node)}' is a whole list, where a number is needed"
+            raise Error(message, hint=f"for one of its items, write `{_spelled(node)}[0]`")
         found = self._type_of(node, integers_only=False)
         if found not in (_Type.INTEGER, _Type.REAL, _Type.UNKNOWN):
             raise _misused(node, found, "where a number is needed")

@@ -12,7 +12,7 @@ from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.shapes import Expression, indexed_names, names
-from cwrap.model.text import GPU_LOCALS, LITERAL_OR_COMMENT, LOCALS, names_in
+from cwrap.model.text import GPU_LOCALS, LITERAL_OR_COMMENT, LOCALS, bare_code, names_in
 from cwrap.pipeline.statements import Stage, Statement, in_order, variables_in
 from cwrap.pipeline.steps import Step
 
@@ -89,6 +89,8 @@ class Body:
         if written:
             if "$" in written:
                 code = _OBJECT.sub(lambda match: self._object_for(match, at), code)
+                if re.search(r"\$dtype\b", bare_code(written)):
+                    raise Error("`$dtype` has a meaning only in `cname`", at, "in other C++, the type is `real`")
             if "//" in written:
                 check_comments(written, code, at)
             if "CWRAP_RAISE" in written:

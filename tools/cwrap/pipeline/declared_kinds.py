@@ -10,7 +10,9 @@ from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Kind, Spellings, Travel
 from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
-from cwrap.model.text import string_literal
+from cwrap.model.errors import Error
+from cwrap.model.location import Location, place_of
+from cwrap.model.text import bare_code, string_literal
 from cwrap.pipeline.base_kind import BaseKind, slot_of
 from cwrap.pipeline.types import Type
 
@@ -19,6 +21,15 @@ def _fill(template: str, name: str, value: str) -> str:
     if value.startswith("*"):  # `$result.count` must not become `*pointer.count`
         value = f"({value})"
     return re.sub(rf"\$(?:{name}\b|\{{{name}\}})", lambda _: value, template.strip())
+
+
+def check_placeholders(spec: Type, at: Location) -> None:
+    """Compilers take `$agr` for a name, and would complain of it inside the wrapper."""
+    templates = (("check", spec.check, "arg"), ("unpack", spec.unpack, "arg"), ("pack", spec.pack, "result"))
+    for key, template, own in templates:
+        for name in re.findall(r"(?<!\w)\$\{?(\w+)", bare_code(template or "")):
+            if name != own and not re.fullmatch(r"arg\d+", name):
+                raise Error(f"`{key}` has no ${name}", place_of(template, at), f"write ${own}")
 
 
 def _written(spec: Type) -> str:

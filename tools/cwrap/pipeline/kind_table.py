@@ -11,7 +11,7 @@ from cwrap.model.errors import Error, suggest, suggest_type
 from cwrap.model.location import Location
 from cwrap.model.nodes import TypeEntry
 from cwrap.model.scalars import SCALARS
-from cwrap.pipeline.declared_kinds import ObjectKind, ViaKind
+from cwrap.pipeline.declared_kinds import ObjectKind, ViaKind, check_placeholders
 from cwrap.pipeline.lineup import Entry
 from cwrap.pipeline.loading import run_hook
 from cwrap.pipeline.plugin import overrides
@@ -95,6 +95,7 @@ class KindTable:
         if not isinstance(chosen, Type):
             raise Error(f"{entry.name}.get_type returned {chosen!r}", at, "return a cwrap.Type or None")
         self.supplied.append((entry.name, chosen))
+        check_placeholders(chosen, declared.at if (declared := self.ctx.entry_for(ctype)) else at)
         if chosen.via is None:
             return ObjectKind(ctype, chosen)
         scalar = self.require(parse_type(chosen.via), at)

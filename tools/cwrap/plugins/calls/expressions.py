@@ -70,7 +70,9 @@ def guarded(text: str, wrapper: Wrapper, what: str) -> str:
         divisor, rest = match["divisor"], text[match.end() :]
         if not match["operator"] or _SAFE_DIVISOR.fullmatch(divisor) or divisor in reals or rest.startswith(EXACT):
             return match[0]
-        if _ENDS_IN_A_REAL.search(text[: match.start()]) or not (variables_in(rest) or "result" in rest):
+        # A divisor that C supplies may be zero too, but between angle brackets it must stay a constant.
+        may_vary = variables_in(rest) or "result" in rest or ("<" not in bare and (variables_in(bare) or "(" in rest))
+        if _ENDS_IN_A_REAL.search(text[: match.start()]) or not may_vary:
             return match[0]
         return f' / call.unless_zero("{what}") {match["operator"]} '
 

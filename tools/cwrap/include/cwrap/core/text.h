@@ -48,7 +48,7 @@ class Text {
     else if constexpr (std::is_unsigned_v<T>) return add("%llu", static_cast<unsigned long long>(value));
     else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) return add("%lld", static_cast<long long>(value));
     else if constexpr (std::is_convertible_v<T, const char*>) return add_string(value);
-    else if constexpr (std::is_pointer_v<T>) return add("%p", static_cast<const void*>(value));
+    else if constexpr (std::is_pointer_v<T>) return add("%p", (const void*)value);
     else if constexpr (std::is_convertible_v<T, float>) return add_real(float(value));
     else return add_object(value, 0);
   }
@@ -61,8 +61,13 @@ class Text {
     return *this << "(" << number.real() << (number.imag() < 0 ? "" : "+") << number.imag() << "j)";
   }
   template <class T>
-  Text& add_object(const T& string, long) {
+  auto add_object(const T& string, long) -> decltype(void(string.c_str()), *this) {
     return add_string(string.c_str());
+  }
+  template <class T>
+  Text& add_object(const T&, ...) {
+    static_assert(!sizeof(T), "the braces of a message hold a number, text or a pointer: name a member of this value");
+    return *this;
   }
 
   // The fewest digits that read back as the same number.
