@@ -59,6 +59,10 @@ def test_which_structs_have_a_dtype(m):
     assert (m.same_bits((5, 1)), m.same_text(("a",))) == ((5, 1), ("a",))
 
 
+def test_a_struct_that_can_only_be_a_result(m):
+    assert m.owned(([True, False],)) == (None, (False, True))
+
+
 def test_array_fields_are_tuples(m):
     sample = m.same(ONE)
     assert sample == ("stone", m.Phase.liquid, ((1, 2), (3, 4)), True, 1 + 2j, ((0, 1, 2), (3, 4, 5)), 9)
@@ -244,6 +248,8 @@ def test_cast_const(m):
     [
         ("const char* text", '"const S a[n]"', "an array cannot hold 'S'"),
         ('"const char* texts[2]"', "S a", "cannot hold 'const char*'"),
+        ("char* text", "const S* a", "S cannot be an argument, because of its field 'text'"),
+        ("char* text", "{arg: S a, list: 2}", "S cannot be an argument, because of its field 'text'"),
         ('"double x[...]"', "S a", "needs a fixed shape"),
         ("double x", '{arg: "const S a[n][n]", layout: F}', "the layout C or strided"),
     ],

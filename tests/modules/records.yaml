@@ -24,6 +24,9 @@ code: |
   inline double charges(int n, const Particle* all) { return n ? all->charge + charges(n - 1, all + 1) : 0; }
   inline Pair paired(double charge) { return {{{1, 0}, {1, charge}}}; }
   struct Text { const char* text; };
+  struct Owned { char* text; bool flags[2]; };
+  struct Flags { bool set[2]; };
+  inline Owned owned(Flags flags) { return {nullptr, {flags.set[1], flags.set[0]}}; }
   template <class T> static T same(T value) { return value; }
   static double sum_x(int n, const Point* points, int64_t step) { return n ? points->x + sum_x(n - 1, points + step, step) : 0; }
   static void shift(int n, Point* points) { while (n--) points[n].x += 1; }
@@ -53,6 +56,8 @@ types:
   Particle: {struct: [double mass]}
   Pair: {struct: ["Particle both[2]"]}
   Key: {struct: ["uint8_t tag[4]", "uint8_t bits[2]"]}
+  Owned: {struct: [char* text, "bool flags[2]"]}
+  Flags: {struct: ["bool set[2]"]}
   Text: {struct: [const char* text]}
   Wide: {struct: ["float lanes[16]"]}
   Fixed: {struct: [int a, int b]}
@@ -61,6 +66,7 @@ functions:
   - {name: same, return: Sample, targets: [cpython], arguments: [Sample sample]}
   - {name: same_bits, cname: same, return: Bits, targets: [cpython], arguments: [Bits bits]}
   - {name: same_text, cname: same, return: Text, targets: [cpython], arguments: [Text text]}
+  - {name: owned, return: Owned, targets: [cpython], arguments: [Flags flags]}
   - {name: same_key, cname: same, return: Key, targets: [cpython], arguments: [Key key]}
   - {name: charged, targets: [cpython], arguments: [int n, {arg: "Particle all[n]", output: true}]}
   - {name: charges, return: double, targets: [cpython], arguments: [int n, {arg: "const Particle all[n]", convert: true}]}

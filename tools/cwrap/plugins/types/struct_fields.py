@@ -29,6 +29,11 @@ class Field(NamedTuple):
         return self.kind.cpp == "char"
 
     @property
+    def is_bytes(self) -> bool:
+        """Whether it is an array of uint8_t, which C may have as one of `char`."""
+        return bool(self.lengths) and self.kind.number is not None and self.kind.number.dtype == "uint8"
+
+    @property
     def is_plain(self) -> bool:
         """Whether any bytes will do for it, and a dtype can describe them."""
         kind = self.kind
@@ -104,7 +109,7 @@ def packed_field(field: Field) -> str:
     is_complex = kind.number is not None and kind.number.kind == "complex"
 
     def one(item: str) -> str:
-        if field.lengths and kind.number and kind.number.dtype == "uint8":  # C may have it as `char`
+        if field.is_bytes:
             item = f"uint8_t({item})"
         return kind.pack(f"{kind.received(True)}({item})" if is_complex else item)
 
@@ -149,8 +154,8 @@ def unpack_body(name: str, fields: list[Field]) -> list[str]:
     try:
         for slot, field in enumerate(fields):
             lines.append(unpacked_field(field, slot))
-    except Error as error:  # harmless unless a function takes the struct
-        lines.append(f'static_assert(!sizeof(CStruct), "{name} cannot be an argument: {error.faults[0].message}");')
+    except Error:  # the struct can only be a result, and a function that takes it is refused
+        return []
     return [*lines, "return value;"]
 
 
@@ -160,7 +165,7 @@ def _located(field: Field) -> str:
         more = f", cwrap::DType::other, &class_{kind.record.dtype}"
     elif field.is_enumerated:
         more = f", class_{kind.enum}"
-    elif field.is_text or (kind.number and (kind.number.kind == "complex" or field.lengths)):
+    elif field.is_text or field.is_bytes or (kind.number and kind.number.kind == "complex"):
         more = f", cwrap::DType::{kind.number.dtype if kind.number else 'bytes'}"
     return f"    cwrap::field<CStruct>(CWRAP_MEMBER({field.member}){more}),"
 

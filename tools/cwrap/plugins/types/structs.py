@@ -57,6 +57,13 @@ class StructKind(BaseKind):
         return self.name
 
     def read(self, slot: str) -> str:
+        for field in self.fields:
+            try:
+                field.kind.read("0")
+            except Error as error:
+                fault = error.faults[0]
+                message = f"{self.name} cannot be an argument, because of its field '{field.name}': {fault.message}"
+                raise Error(message, hint=fault.hint) from None
         return f"unpack_{self.name}<{self.cpp}>(call, {slot})"
 
     def match(self, slot: str) -> str:
@@ -171,6 +178,8 @@ def _define(entry: TypeEntry, struct: StructKind, out: Output) -> None:
     if struct.record:
         functions[f"void describe_{name}()"] = describe_body(name, struct.fields)
     for header, body in functions.items():
+        if not body:
+            continue
         out.prototypes.append(f"template <class CStruct> {header};")
         code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
         out.epilogue.append(out.statement(code, entry.at))
