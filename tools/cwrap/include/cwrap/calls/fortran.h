@@ -1,43 +1,40 @@
-// Calls as gfortran, flang and ifx make them on Unix: everything goes by address, and text appends its length.
+// Calls a Fortran routine, as compilers do on Unix.
 #pragma once
-#include <string.h>
+#include <stdio.h>
 
 #include <utility>
 
-#include "../numbers/dtype.h"
+#include "fortran_arguments.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace fortran {
 
-// Characters that need not end in a NUL.
-struct Characters {
-  const char* data;
-  size_t length;
+// How a function returns its result. The names are the values of `convention`.
+enum class Convention {
+  fortran,        // as C does
+  intel_fortran,  // a complex number goes through a hidden first argument
+  f2c,            // the same, and a REAL comes back as a double
 };
 
-inline Characters characters(const char* data, int64_t length) { return {data, size_t(length)}; }
+// STOP calls exit(), often with no message and status 0. Nothing can prevent that, but the user can be told.
+class Running {
+ public:
+  CWRAP_INLINE explicit Running(const char* function) : outer_(function_) {
+    (void)&is_registered_;
+    function_ = function;
+  }
+  Running(const Running&) = delete;
+  CWRAP_INLINE ~Running() { function_ = outer_; }
 
-template <class T>
-constexpr bool is_text = std::is_same_v<T, char> || std::is_same_v<T, const char*> || std::is_same_v<T, Characters>;
+ private:
+  static void report_exit() {
+    if (function_) fprintf(stderr, "%s(): the Fortran routine ended the process, as STOP does\n", function_);
+  }
 
-// A LOGICAL has four bytes.
-template <class T>
-using Stored = std::conditional_t<std::is_same_v<T, bool>, int32_t, T>;
-
-template <class T>
-CWRAP_INLINE const void* address_of(const T& value) {
-  if constexpr (std::is_same_v<T, Characters>) return value.data;
-  else if constexpr (std::is_null_pointer_v<T>) return nullptr;
-  else if constexpr (std::is_pointer_v<T>) return reinterpret_cast<const void*>(value);
-  else return &value;
-}
-
-template <class T>
-CWRAP_INLINE size_t length_of([[maybe_unused]] const T& value) {
-  if constexpr (std::is_same_v<T, Characters>) return value.length;
-  else if constexpr (std::is_same_v<T, const char*>) return value ? strlen(value) : 0;
-  else return 1;
-}
+  static inline thread_local const char* function_;
+  static inline const bool is_registered_ = atexit(report_exit) == 0;
+  const char* outer_;
+};
 
 template <class Part>
 struct Pair {
@@ -48,30 +45,45 @@ template <class, class T>
 using Each = T;
 
 template <class R, size_t... Text, class... A>
-CWRAP_INLINE R call_with_lengths(void (*routine)(), std::index_sequence<Text...>,
+CWRAP_INLINE R call_with_lengths(const Reporter& reporter, void (*routine)(), std::index_sequence<Text...>,
                                  [[maybe_unused]] const size_t* lengths, A&... arguments) {
   using Function = R(Each<A, const void*>..., decltype(Text)...);
   Function* volatile unknown = reinterpret_cast<Function*>(routine);  // the compiler may know it by another type
+  Running running(reporter.signature.function);
   return unknown(address_of(arguments)..., lengths[Text]...);
 }
 
 template <class R, class... A>
-CWRAP_INLINE R call_stored(void (*routine)(), A... arguments) {
+CWRAP_INLINE R call_stored(const Reporter& reporter, void (*routine)(), A... arguments) {
   size_t lengths[sizeof...(A) + 1] = {};
   [[maybe_unused]] size_t count = 0;
   ((is_text<A> ? void(lengths[count++] = length_of(arguments)) : void()), ...);
-  return call_with_lengths<R>(routine, std::make_index_sequence<(0 + ... + is_text<A>)>(), lengths, arguments...);
+  constexpr std::make_index_sequence<(0 + ... + is_text<A>)> texts{};
+  if constexpr (std::is_void_v<R>) {
+    call_with_lengths<void>(reporter, routine, texts, lengths, arguments...);
+    (copy_back(reporter, arguments), ...);
+  } else {
+    R result = call_with_lengths<R>(reporter, routine, texts, lengths, arguments...);
+    (copy_back(reporter, arguments), ...);
+    return result;
+  }
 }
 
-// A scalar is a copy, so a routine that writes to it changes nothing here.
-template <class R = void, class Routine, class... A>
-CWRAP_INLINE R call(Routine* routine, A... arguments) {
+template <class R = void, Convention Rules = Convention::fortran, class Routine, class... A>
+CWRAP_INLINE R call(const Reporter& reporter, Routine* routine, A... arguments) {
   auto* erased = reinterpret_cast<void (*)()>(routine);
   if constexpr (is_complex<R>) {
-    auto parts = call_stored<Pair<typename R::value_type>>(erased, Stored<A>(arguments)...);
+    Pair<typename R::value_type> parts{};
+    if constexpr (Rules == Convention::fortran)
+      parts = call_stored<decltype(parts)>(reporter, erased, stored(arguments)...);
+    else call_stored<void>(reporter, erased, &parts, stored(arguments)...);
     return R(parts.real, parts.imag);
+  } else if constexpr (std::is_same_v<R, bool>) {
+    return call_stored<int32_t>(reporter, erased, stored(arguments)...) != 0;  // a LOGICAL
+  } else if constexpr (std::is_same_v<R, float> && Rules == Convention::f2c) {
+    return float(call_stored<double>(reporter, erased, stored(arguments)...));
   } else {
-    return static_cast<R>(call_stored<Stored<R>>(erased, Stored<A>(arguments)...));
+    return call_stored<R>(reporter, erased, stored(arguments)...);
   }
 }
 
