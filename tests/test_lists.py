@@ -111,6 +111,29 @@ def test_overlap_among_many_tiles_is_numpys(m, others, random):
         assert matrix.sum() == sum(each.size > 0 for each in tiles)
 
 
+@given(st.randoms(), st.integers(0, 2))
+def test_overlap_among_columns_with_mixed_strides_is_numpys(m, random, strays):
+    matrix = np.zeros((12, 60))
+    parts = [matrix[random.randrange(3) : 10 : random.choice([1, 2, 3]), j] for j in range(40)]
+    parts += [matrix[i, 40:] for i in range(9)]
+    for _ in range(strays):
+        parts.append(matrix.ravel()[random.randrange(720) :: random.choice([1, 59, 61, 120, -60])][:3])
+    random.shuffle(parts)
+    if any(np.shares_memory(a, b) for a, b in itertools.combinations(parts, 2)):
+        with pytest.raises(ValueError, match="must not overlap"):
+            m.touch(parts)
+    else:
+        m.touch(parts)
+        assert matrix.sum() == len(parts)
+
+
+def test_many_columns_with_mixed_strides(m):
+    """Compared in pairs, these would take many minutes."""
+    matrix = np.zeros((7, 100_000))
+    m.touch([column[:: 1 + j % 3] for j, column in enumerate(matrix.T)])
+    assert matrix[0].all()
+
+
 def test_tensors_of_any_rank(m):
     p = [torch.ones(2, 3, dtype=torch.float64), torch.ones((), dtype=torch.float64)]
     m.step_any_rank(p, [each.clone() for each in p], 3)

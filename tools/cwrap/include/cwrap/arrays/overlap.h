@@ -76,7 +76,7 @@ struct Region {
 
   // These are find_overlap's.
   uintptr_t low = start, high = end;
-  uint64_t folded_axes = 0;
+  size_t written_before = 0;
   const Region* next_written = nullptr;
 };
 
