@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from support import KERNELS, assert_no_leak, failing, module_fixture
 
@@ -81,6 +82,15 @@ def test_trim(m):
     for length, shown in ((4, 4), (-10, 2**64 - 10)):
         with pytest.raises(ValueError, match=f"y has room for 3 elements, but is to be trimmed to {shown}"):
             m.overlong(length)
+
+
+def test_trim_gives_the_rest_back(m):
+    x = np.zeros(100_000)
+    x[5] = 2
+    kept, tensor = m.positives(x), m.positives(torch.from_numpy(x))
+    assert (kept.tolist(), kept.base) == ([2], None)
+    assert (tensor.tolist(), tensor.untyped_storage().nbytes()) == ([2], 8)
+    assert_no_leak(lambda: m.positives(x[:100]), x)
 
 
 def test_bytes_in_and_out(m):

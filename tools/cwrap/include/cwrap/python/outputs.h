@@ -40,6 +40,7 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
     memory = PyBytes_AsString(object.get());
     if (zeroed) memset(memory, 0, bytes);
   } else if (frame.first_tensor) {
+    tensors::expect_constant_inputs(frame);
     object = spec.alignment() > tensors::kOwnAlignment ? tensors::allocate_aligned(array, spec.alignment())
                                                        : tensors::allocate(array);
     memory = tensors::data_of(frame, index, object.get(), !bytes, Device::cpu);
@@ -115,12 +116,49 @@ CWRAP_SHARED void zero_elements(View<T, Rank> view) {
   walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);
 }
 
+// A copy of a dense vector that cwrap has made, of the same type and alignment.
+CWRAP_SHARED PyObject* copy_vector(PyObject* vector, const void* data, int64_t length, int64_t itemsize,
+                                   Element element) {
+  constexpr uintptr_t kLargestAlignment = 65536;
+  const uintptr_t bits = uintptr_t(data) | kLargestAlignment, alignment = bits & -bits;
+  const int64_t bytes = length * itemsize;
+  if (numpy::is_array(vector)) {
+    const numpy::Fields& fields = numpy::fields_of(vector);
+    if (!fields.base)  // else it was aligned within a longer array
+      return PyObject_CallMethod(Object(PySequence_GetSlice(vector, 0, length)).get(), "copy", nullptr);
+    Object copy = numpy::new_aligned_array(Object::borrow(&fields.descr->ob_base), {&length, 1}, false, false, bytes,
+                                           int64_t(alignment));
+    memcpy(numpy::fields_of(copy.get()).data, data, bytes);
+    return copy.release();
+  }
+  Object part = PySequence_GetSlice(vector, 0, length);
+  if (attribute(vector, "_base").get() == Py_None) return PyObject_CallMethod(part.get(), "clone", nullptr);
+  Array planned;
+  planned.element = {element.dtype};
+  planned.itemsize = 1;
+  planned.set_shape(1, &length, nullptr, 1);
+  planned.itemsize = itemsize;
+  return PyObject_CallMethod(tensors::allocate_aligned(planned, int64_t(alignment)).get(), "copy_", "O", part.get());
+}
+
+// A view would hold on to all of the memory.
+inline bool is_worth_copying(int64_t used_bytes, int64_t bytes) {
+  constexpr int64_t kLeastWaste = 256;
+  return bytes - used_bytes > kLeastWaste && bytes - used_bytes > bytes / 4;
+}
+
 // The first `length` elements of a one-dimensional output.
 template <class T>
 PyObject* trim(Output<T, 1>& output, int64_t length) {
   constexpr Element element = Traits<T>::element;
   if (length == output.size) return output.to_python();
   if (element.bits) length = int64_t(cwrap_packed_size(length, element.bits));
+  if constexpr (element.dtype != DType::bytes) {
+    // Under `keep_alive`, C may still write to it. `output` keeps the old memory, which another result may point into.
+    const bool is_only_ours = !output.supplied && Py_REFCNT(output.object.get()) == 1;
+    if (is_only_ours && output.device == Device::cpu && is_worth_copying(length * size_of<T>, byte_span(output)))
+      return copy_vector(output.object.get(), output.data, length, size_of<T>, element);
+  }
   Object whole = output.to_python();
   if (output.supplied && (element.dtype == DType::bytes || !PyObject_HasAttrString(whole.get(), "dtype"))) {
     whole = PyMemoryView_FromObject(whole.get());  // slicing a bytearray would copy it
