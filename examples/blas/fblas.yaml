@@ -2,6 +2,7 @@ doc: Fortran's BLAS in four precisions, with the signatures of scipy.linalg.blas
 pkg_config: [openblas]
 defaults:
   convention: fortran
+  release_gil: true  # OpenBLAS is thread-safe
   dtypes: [float32, float64, complex64, complex128]
 
 functions:

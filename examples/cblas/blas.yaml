@@ -6,6 +6,8 @@ types:
   CBLAS_TRANSPOSE:
     enum: {none: CblasNoTrans, transpose: CblasTrans, adjoint: CblasConjTrans}
     python_name: Transpose
+defaults:
+  release_gil: true  # OpenBLAS is thread-safe
 
 functions:
   - name: dot

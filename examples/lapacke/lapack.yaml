@@ -4,6 +4,7 @@ libraries: [lapacke]
 types:
   lapack_int: int32_t
 defaults:
+  release_gil: true  # LAPACK has been thread-safe since version 3.3
   return: lapack_int
   raises:
     - &illegal {when: result < 0, type: ValueError, message: "argument {-result} has an illegal value, such as NaN"}

@@ -10,6 +10,7 @@ types:
 # Each function returns a status. Where a value is merely too large or too small, the infinity or zero is of use.
 defaults:
   vectorize: true
+  release_gil: true  # these functions keep no state
   return: int
   raises: {when: result && result != GSL_EOVRFLW && result != GSL_EUNDRFLW, type: GslError, message: "{gsl_strerror(result)}"}
   warns: {when: result, type: GslWarning, message: "{gsl_strerror(result)}"}
