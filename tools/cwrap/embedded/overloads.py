@@ -21,6 +21,9 @@ from .ratings import (
     NUMBERS_AS_ARRAYS,
     OTHER_DEVICE,
     PROMOTED,
+    Rating,
+    is_better,
+    rating_of,
 )
 
 SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
@@ -184,15 +187,14 @@ class Overload:
     def has_loop(self) -> bool:
         return any([each.looped for each in self.parameters])  # noqa: C419 (torch.compile traces this)
 
-    def rate(self, arguments: Arguments) -> tuple[int, int]:
-        """Its match, and what decides between equal ones: the higher, the better."""
+    def rate(self, arguments: Arguments) -> Rating:
         matches = [each.match(arguments[each.name]) for each in self.parameters if not each.promotes]
         promoted = [each for each in self.parameters if each.promotes]
         if not promoted:
-            return min(matches, default=EXACT), 0
+            return rating_of(matches)
         values = [arguments[each.name] for each in promoted if not each.is_absent(arguments[each.name])]
         match, cost = rate_operands(values, promoted[0].dtype)
-        return min([match, *matches]), -cost
+        return rating_of([*matches, match], cost)
 
     def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
         positional = [each.name for each in self.parameters if not each.keyword_only]
@@ -217,16 +219,16 @@ def as_returned(results: list[Any]) -> Any:
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
     """The first of those whose worst argument suits best, as Choice in match.h has it."""
-    best, best_rating = None, (NO_MATCH, 0)
+    best, best_rating = None, rating_of([NO_MATCH])
     bound = []
     for overload in overloads:  # torch.compile traces this, and cannot follow `:=` in a comprehension
         arguments = overload.bind(args, kwargs)
         if arguments is not None:
             bound.append((overload, arguments))
     for overload, arguments in bound:
-        match, merit = overload.rate(arguments)
-        if match > best_rating[0] or (match == best_rating[0] and match != NO_MATCH and merit > best_rating[1]):
-            best, best_rating = (overload, arguments), (match, merit)
+        rating = overload.rate(arguments)
+        if is_better(rating, best_rating):
+            best, best_rating = (overload, arguments), rating
     if best:
         return best
     name = overloads[0].name
@@ -234,6 +236,10 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
         overload, arguments = bound[0]
         wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
         raise _mismatch(name, wrong, arguments[wrong.name])
+    known = [parameter.name for overload in overloads for parameter in overload.parameters]
+    for keyword in kwargs:
+        if keyword not in known:
+            raise TypeError(f"{name}(): got an unexpected keyword argument {keyword!r}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
     raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")

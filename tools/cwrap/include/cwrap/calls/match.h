@@ -18,7 +18,11 @@ enum class Match : uint8_t {
   narrowed_to_64,
   like_promoted,  // these two: it is only like an array
   like_exact,
+  by_value_in_16,  // these two: the items of a list, each of which is checked and may be rounded
   by_value,
+  rounded_to_8,  // these three: a number that the type may not hold exactly. See Rating
+  rounded_to_16,
+  rounded_to_32,
   promoted,
   same_kind,
   exact,
@@ -28,6 +32,13 @@ inline Match narrowed_to(Element type) {
   int width = type.width();
   return Match(int(Match::narrowed_to_8) + (width > 8) + (width > 16) + (width > 32));
 }
+
+inline Match rounded_to(Element type) {
+  int width = type.width() >> (type.kind() == Kind::complex);
+  return Match(int(Match::rounded_to_8) + (width > 8) + (width > 16));
+}
+
+inline bool is_rounded(Match match) { return match >= Match::rounded_to_8 && match <= Match::rounded_to_32; }
 
 // A number that a caller gives. A Python int has no dtype: it suits every integer type that holds it.
 struct GivenNumber {
@@ -43,16 +54,19 @@ inline Match match_number(GivenNumber given, Element type, bool is_in_range) {
   if (given.dtype == type.dtype && !type.bits) return Match::exact;
   bool has_dtype = given.dtype != DType::other;
   if (is_integer(given.kind) && is_integer(type.kind())) return has_dtype ? Match::same_kind : Match::exact;
-  bool widens = given.kind == type.kind() && has_dtype && !is_float8(given.dtype) && casts_safely({given.dtype}, type);
-  return widens ? Match::same_kind : Match::promoted;
+  if (type.kind() < Kind::real) return Match::promoted;
+  constexpr DType widest[] = {DType::boolean, DType::int64, DType::int64, DType::float64, DType::complex128};
+  if (!casts_safely({has_dtype ? given.dtype : widest[int(given.kind)]}, type)) return rounded_to(type);
+  return given.kind == type.kind() && has_dtype && !is_float8(given.dtype) ? Match::same_kind : Match::promoted;
 }
 
 // An item of a list, for an array that converts. It is `promoted` at best, where it loses nothing.
 inline Match match_item(GivenNumber given, Element type, bool is_in_range) {
   Match match = match_number(given, type, is_in_range);
-  if (match < Match::promoted) return match;
+  if (match < Match::rounded_to_8) return match;
   Element own{given.dtype == DType::other ? DType::int64 : given.dtype};
-  return match == Match::exact || casts_safely(own, type) ? Match::promoted : Match::by_value;
+  if (match == Match::exact || casts_safely(own, type)) return Match::promoted;
+  return match < Match::rounded_to_32 ? Match::by_value_in_16 : Match::by_value;
 }
 
 inline Match match_array(Element given, ArraySpec spec) {
@@ -86,15 +100,43 @@ inline Match match_array(Element given, Device device, ArraySpec spec) {
   return match == Match::none || device == spec.device ? match : Match::other_device;
 }
 
-// An overload suits as well as its worst argument.
 inline Match worst(std::initializer_list<Match> matches) {
   Match lowest = Match::exact;
   for (Match match : matches) lowest = match < lowest ? match : lowest;
   return lowest;
 }
 
-using Rating = Match;
-inline Rating rating_of(std::initializer_list<Match> arguments) { return worst(arguments); }
+// An overload suits as well as its worst argument. Rounding a number counts as a promotion, so that `2` beside an array
+// of float32 does not get that array converted. It only breaks ties.
+struct Rating {
+  static constexpr int kMostCompared = 30;
+
+  Match overall = Match::none;
+  uint8_t count = 0;
+  Match arguments[kMostCompared] = {};  // the last stands for all further ones too
+
+  // Whether it keeps more digits of some number than `other` does, and needs no conversion that `other` is spared.
+  CWRAP_SHARED bool rounds_less_than(const Rating& other) const {
+    bool is_better = false;
+    for (int i = 0; i < count && count == other.count; i++) {
+      const Match ours = arguments[i], theirs = other.arguments[i];
+      if (ours < theirs && ours < Match::same_kind) return false;
+      is_better |= ours > theirs && theirs >= Match::by_value_in_16 && theirs < Match::promoted;
+    }
+    return is_better;
+  }
+};
+
+CWRAP_SHARED Rating rating_of(std::initializer_list<Match> arguments) {
+  Rating rating;
+  for (Match match : arguments) {
+    if (rating.count < Rating::kMostCompared) rating.arguments[rating.count++] = match;
+    else rating.arguments[rating.count - 1] = worst({rating.arguments[rating.count - 1], match});
+  }
+  const Match lowest = worst(arguments);
+  rating.overall = is_rounded(lowest) ? Match::promoted : lowest;
+  return rating;
+}
 
 // The first of the overloads that suit best. Among those, a loop over `dtypes` has a cost, and the lowest wins.
 template <class Overload>
@@ -102,11 +144,15 @@ struct Choice {
   const Overload* best = nullptr;
   Match best_match = Match::none;
   int best_cost = 0;
+  Rating best_rating;
 
   bool is_settled() const { return best_match == Match::exact; }
 
-  void consider(const Overload* overload, Match match, int cost = 0) {
-    if (match < best_match || (match == best_match && cost >= best_cost)) return;
+  void consider(const Overload* overload, const Rating& rating, int cost = 0) {
+    const Match match = rating.overall;
+    if (match == Match::none || match < best_match) return;
+    if (match == best_match && (cost == best_cost ? !rating.rounds_less_than(best_rating) : cost > best_cost)) return;
+    best_rating = rating;
     best_cost = cost;
     best = overload;
     best_match = match;
