@@ -122,6 +122,8 @@ def test_dask_stays_lazy(m):
         m.rotate(np.eye(3), lazy[:, :2])
     with pytest.raises(TypeError, match="writes nothing in place"):
         m.add_to(1, lazy)
+    with pytest.raises(TypeError, match="labels are lost"):
+        m.rotate(pd.DataFrame(np.eye(3)), pd.Series(x[0]), da.ones(2))
 
 
 def test_dask_runs_on_distributed_workers(tmp_path):
@@ -138,3 +140,27 @@ if __name__ == "__main__":
         print([float(each.sum().compute()) for each in lazy])
 """)
     assert python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')") == "[24.0, -12.0, 48.0]"
+
+
+@pytest.mark.parametrize("dtype", ["Float64", "Int64", "float64[pyarrow]"])
+def test_c_never_sees_a_missing_value(m, dtype):
+    x = pd.Series([-999, 2, 3], list("abc"), dtype=dtype).mask([True, False, False])  # split raises for -999
+    whole, rest = m.split(x)
+    assert (whole.to_dict(), rest.isna().tolist()) == ({"a": None, "b": 2, "c": 3}, [True, False, False])
+    assert m.split(x.array)[0].tolist() == [pd.NA, 2, 3]
+    assert m.blend(x, x[::-1].fillna(0)).tolist() == [pd.NA, 2, 3]
+    assert m.sign_letter(x).tolist() == [pd.NA, b"+", b"+"]
+    assert m.sign_of(x.to_frame())[0].tolist() == [pd.NA, 1, 1]
+    with pytest.raises(ValueError, match="a missing value cannot be skipped"):
+        m.running(x)
+
+
+def test_a_list_takes_the_type_of_its_parameter(m):
+    x = np.ma.array([2, 3], "f4", mask=[0, 1])
+    assert m.product(x, [0.5, 1]).tolist() == [1, None]
+    assert m.product([1, 2], x).tolist() == [2, None]
+    assert m.product(da.from_array(x.data), [0.5, 1]).compute().tolist() == [1, 3]
+    with pytest.raises(OverflowError, match="b must fit float32"):
+        m.product(x, [1e300, 1])
+    with pytest.raises(TypeError):
+        m.plus(x.astype("i4"), [0.5, 1])

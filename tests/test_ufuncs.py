@@ -92,3 +92,35 @@ def test_structs_in_a_ufunc(m):
 def test_a_ufunc_is_pickled_for_a_fresh_process(m):
     assert pickle.loads(pickle.dumps(np.add)) is np.add
     assert python(f"import pickle; print(pickle.loads({pickle.dumps(m.ufuncs.blend)!r}).reduce([4, 4]))") == "4.0"
+
+
+def test_a_narrow_integer_kernel_reduces_int64(m):
+    plus, x = m.ufuncs.plus, np.arange(600).reshape(20, 30)
+    assert plus.reduce([1, 2, 3]) == 6
+    for array in (x, x.T, x.astype("i4"), x.astype("i2")):
+        for axis in (0, 1):
+            np.testing.assert_array_equal(plus.reduce(array, axis), array.sum(axis))
+            np.testing.assert_array_equal(plus.accumulate(array, axis), array.cumsum(axis))
+    assert plus.reduceat(x[0], [0, 4]).tolist() == np.add.reduceat(x[0], [0, 4]).tolist()
+    assert [plus(array, 1).dtype for array in (x, x.astype("i4"))] == ["i8", "i4"]
+    for wide in ([2**40, 1, 1], [1, 1, 2**40]):
+        with pytest.raises(OverflowError, match="must fit int32"):
+            plus.reduce(wide)
+
+
+def test_a_reduction_of_bools_that_are_other_bytes(m):
+    flags = np.frombuffer(bytes([255, 2] * 50 + [0, 4]), bool)
+    assert (m.ufuncs.both.reduce(flags[:100]), m.ufuncs.both.reduce(flags)) == (True, False)
+    assert m.ufuncs.both.accumulate(flags).view("u1").tolist() == [1] * 100 + [0, 0]
+
+
+def test_characters_go_into_out(m):
+    out = np.zeros(4, "S1")
+    assert m.sign_letter([1, -1], out=out[::2]).base is out
+    assert out.tolist() == [b"+", b"", b"-", b""]
+    with pytest.raises(TypeError, match="out must have the dtype S1"):
+        m.sign_letter([1, -1], out=np.zeros(2, "S2"))
+    with pytest.raises(TypeError, match=r"pass out.view\('u1'\)"):
+        m.ufuncs.sign_letter([1.0] * 4, out=out)
+    m.ufuncs.sign_letter([1.0] * 4, out=out.view("u1"))
+    assert out.tobytes() == b"++++"

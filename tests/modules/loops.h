@@ -114,3 +114,20 @@ inline Body make_body(double mass, int16_t id) {
 inline void grow(Body* body, double by) { body->mass += by; }
 
 inline double total_mass(int n, const Body* bodies) { return n ? bodies[0].mass + total_mass(n - 1, bodies + 1) : 0; }
+
+inline int plus(int a, int b) { return a + b; }
+
+template <class T>
+int width(T) {
+  return sizeof(T);
+}
+
+inline int add_bytes(int n, const bool* flags) {
+  int sum = 0;
+  while (n--) sum += reinterpret_cast<const unsigned char*>(flags)[n];
+  return sum;
+}
+
+inline float product(float a, float b) { return a * b; }
+
+inline double dot(int n, const double* a, const double* b) { return n ? *a * *b + dot(n - 1, a + 1, b + 1) : 0; }

@@ -74,3 +74,24 @@ functions:
     arguments: [const Body* body, int axis]
   - {name: make_body, return: Body, arguments: [double mass, int16_t id]}
   - {name: grow, return: argument 0, arguments: [Body* body, double by]}
+  - {name: plus, return: int, arguments: [int a, int b]}
+  - {name: product, return: float, arguments: [float a, float b]}
+  - {name: width, cname: width<real>, dtypes: [float32, float64], return: int, arguments: [real x]}
+  - name: width_once
+    cname: width<real>
+    vectorize: false
+    dtypes: [float16, float32, float64]
+    return: int
+    arguments:
+      - real x
+      - {arg: "const real beside[1]", convert: true, default: NULL, pass: false}
+      - {arg: "const int index[1]", convert: true, default: NULL, pass: false}
+  - {name: add_bytes, return: int, arguments: [int n, "const bool flags[n]"]}
+  - {name: add_bytes_converted, cname: add_bytes, vectorize: false, return: int, arguments: [int n, {arg: "const bool flags[n]", convert: true}]}
+  - {name: add_bytes_strictly, cname: add_bytes, vectorize: false, return: int, arguments: [int n, "const bool flags[n]"]}
+  - {name: dot, return: double, arguments: [int n, "const double a[n]", "const double b[n]"]}
+  - name: matrix_dot
+    cname: dot
+    vectorize: false
+    return: double
+    arguments: [CONSTANT int(view_a.size), {arg: "const double a[n][n]", convert: true}, {arg: "const double b[n][n]", convert: true}]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import importlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from . import check_labels
 from .lists import LISTS
 from .numbers import is_pythons_own
 from .overloads import Arguments, Overload
@@ -24,7 +26,7 @@ class ArrayLikes:
     """`is_own` knows the framework's arrays, and `adopt` makes one of NumPy's."""
 
     def __init__(self, overloads: list[Overload], is_own: Callable[[Any], bool], adopt: Callable[[Any], Any]) -> None:
-        self.is_own, self.adopt = is_own, adopt
+        self.overloads, self.is_own, self.adopt = overloads, is_own, adopt
         converts: dict[int | str, bool] = {}  # by position and by name. A copy must never stand for a strict array.
         for overload in overloads:
             for position, each in enumerate(overload.parameters):
@@ -32,9 +34,10 @@ class ArrayLikes:
                     converts[key] = converts.get(key, True) and each.converts and not each.on_gpu
         self.keys = [key for key, value in converts.items() if value]
 
-    def _array(self, key: int | str, value: Any) -> Any:
-        if key not in self.keys or self.is_own(value) or not is_array_like(value):
-            return value
+    def _converts(self, key: int | str, value: Any) -> bool:
+        return key in self.keys and not self.is_own(value) and is_array_like(value)
+
+    def _array(self, value: Any) -> Any:
         np = importlib.import_module("numpy")
         array = np.asanyarray(value)
         if isinstance(array, np.ma.MaskedArray):
@@ -46,5 +49,25 @@ class ArrayLikes:
     def as_arrays(self, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
         if not self.keys:
             return args, kwargs
-        positional = [self._array(position, value) for position, value in enumerate(args)]
-        return positional, {name: self._array(name, value) for name, value in kwargs.items()}
+        given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
+        found = {key: value for key, value in given if self._converts(key, value)}
+        if not found:
+            return args, kwargs
+        if len([value for value in found.values() if hasattr(type(value), "reindex_like")]) > 1:
+            self._check_labels(args, kwargs)
+        arrays = {key: self._array(value) for key, value in found.items()}
+        positional = [arrays.get(position, value) for position, value in enumerate(args)]
+        return positional, {name: arrays.get(name, value) for name, value in kwargs.items()}
+
+    def _check_labels(self, args: Sequence[Any], kwargs: Arguments) -> None:
+        for overload in self.overloads:
+            arguments = overload.bind(args, kwargs)
+            if arguments is not None:
+                arrays = [
+                    (array.name, "".join([f"[{length}]" for length in array.shape]), arguments[array.name])
+                    for array in overload.arrays
+                    if array.shape
+                ]
+                for first, second in itertools.combinations(arrays, 2):
+                    check_labels(overload.name, first, second)
+                return

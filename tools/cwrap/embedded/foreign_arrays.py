@@ -26,6 +26,17 @@ def is_lazy(value: Any) -> bool:
     return is_instance(value, "dask.array", "Array")
 
 
+def is_nullable(value: Any) -> bool:
+    """Whether it is an array or a Series of pandas' numbers that may hold `pd.NA`, as Float64 and Arrow's types do."""
+    if not is_instance(getattr(value, "dtype", None), "pandas.api.extensions", "ExtensionDtype"):
+        return False
+    return hasattr(value.dtype, "numpy_dtype") and hasattr(value, "isna") and value.dtype.kind in "biuf"
+
+
+def has_missing_values(value: Any) -> bool:
+    return is_nullable(value) and bool(value.isna().any())
+
+
 def overrides_ufuncs(value: Any) -> bool:
     ordinary = sys.modules["numpy"].ndarray.__array_ufunc__
     return getattr(type(value), "__array_ufunc__", None) not in (None, ordinary)
@@ -55,6 +66,22 @@ def is_operand(value: Any, core: int, dtype: Any) -> bool:
     )
 
 
+def listed_numbers(value: Any, dtypes: list[Any], what: str) -> Any:
+    """A list as an array that one of `dtypes` takes. Python's numbers have no width, so they may become float32."""
+    np = sys.modules["numpy"]
+    array = np.asarray(value)
+    narrower = [dtype for dtype in dtypes if dtype.kind in "fc" and np.can_cast(array.dtype, dtype, "same_kind")]
+    has_integers = array.dtype.kind in "iu" and any(dtype.kind in "iu" for dtype in dtypes)
+    if not narrower or has_integers or any(np.can_cast(array.dtype, dtype) for dtype in dtypes):
+        return array
+    widest = max(narrower, key=lambda dtype: (dtype.kind == "f", dtype.itemsize))
+    with np.errstate(over="ignore"):
+        rounded = array.astype(widest)
+    if (np.isinf(rounded) & ~np.isinf(array)).any():
+        raise OverflowError(f"{what} must fit {widest}")
+    return rounded
+
+
 class Call:
     """One call, as its operands and a function of those alone."""
 
@@ -71,6 +98,7 @@ class Call:
         ]
         self.cores = [inputs[key].core or 0 for key in keys]
         self.structs = [dtypes[inputs[key]] if dtypes[inputs[key]].names else None for key in keys]
+        self.names = [inputs[key].name for key in keys]
         self.operands = [given[key] for key in keys]
         self.function = bound_to(function, keys, {key: given[key] for key in inputs if key not in keys})
 
@@ -81,14 +109,20 @@ class Call:
         return bool(entry.output_cores) and not has_cores and not entry.writes_in_place
 
     def arrays(self) -> list[Any]:
-        np = sys.modules["numpy"]
-        pairs = zip(self.operands, self.structs, strict=True)
-        return [
-            value
-            if is_lazy(value) or is_masked(value)
-            else np.asarray(value, struct if isinstance(value, list) else None)
-            for value, struct in pairs
-        ]
+        return list(map(self._array, self.operands, self.names, self.structs))
+
+    def _array(self, value: Any, name: str, struct: Any) -> Any:
+        if is_lazy(value) or is_masked(value):
+            return value
+        if struct is None and isinstance(value, list | tuple | range):
+            dtypes = [
+                dtype
+                for entry in ENTRIES[self.entry.name]
+                for looped, dtype in zip(entry.looped, entry.dtypes, strict=False)
+                if looped.name == name
+            ]
+            return listed_numbers(value, dtypes, f"{self.name}(): each element of {name}")
+        return sys.modules["numpy"].asarray(value, struct if isinstance(value, list) else None)
 
     def refuse_out(self, kind: str) -> None:
         if self.out is not None:
@@ -130,6 +164,33 @@ def on_masked(call: Call) -> Any:
     return results[0] if len(results) == 1 else tuple(results)
 
 
+def on_missing_values(call: Call) -> Any:
+    """For pandas' nullable arrays. pandas itself would call C with whatever lies beneath a missing value."""
+    np, pandas = sys.modules["numpy"], sys.modules["pandas"]
+    call.refuse_out("missing values")
+    call.operands = [
+        np.ma.MaskedArray(
+            value.to_numpy(value.dtype.numpy_dtype, na_value=value.dtype.numpy_dtype.type(0)), value.isna()
+        )
+        if is_nullable(value)
+        else value
+        for value in call.operands
+    ]
+    results = []
+    for masked in as_tuple(on_masked(call), len(call.entry.output_cores)):
+        data, kind = masked.data, masked.dtype.kind
+        if kind in "biu":
+            results.append(
+                (pandas.arrays.BooleanArray if kind == "b" else pandas.arrays.IntegerArray)(data, masked.mask)
+            )
+        elif kind == "f":  # it has no float16
+            results.append(pandas.arrays.FloatingArray(data.astype(np.promote_types(data.dtype, "f4")), masked.mask))
+        else:
+            results.append(as_objects(data).astype(object))
+            results[-1][masked.mask] = pandas.NA
+    return results[0] if len(results) == 1 else tuple(results)
+
+
 def on_dask(call: Call) -> Any:
     np, dask = sys.modules["numpy"], sys.modules["dask.array"]
     call.refuse_out("Dask arrays")
@@ -137,6 +198,8 @@ def on_dask(call: Call) -> Any:
         raise TypeError(
             f"{call.name}(): a Dask array needs a function that returns its results, and writes nothing in place"
         )
+    if sum(hasattr(type(value), "reindex_like") for value in call.operands) > 1:
+        raise TypeError(f"{call.name}(): beside a Dask array, labels are lost: align the others, and pass .to_numpy()")
     arrays = call.arrays()
     inputs = [[f"in{number}_{axis}" for axis in range(core)] for number, core in enumerate(call.cores)]
     outputs = [[f"out{number}_{axis}" for axis in range(core)] for number, core in enumerate(call.entry.output_cores)]
@@ -238,6 +301,11 @@ def call(name: str, owner: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> 
         return NotImplemented
     given = max(candidates, key=lambda each: len(each.operands))  # the function itself still chooses the overload
     foreign = [each for each in given.operands if overrides_ufuncs(each) and not is_lazy(each)]
+    if any(map(has_missing_values, given.operands)):
+        if not given.is_elementwise:
+            raise ValueError(f"{name}(): a missing value cannot be skipped here: use fillna() or dropna() first")
+        if all(is_instance(value, "pandas.api.extensions", "ExtensionArray") for value in foreign):
+            return on_missing_values(given)  # a Series aligns its labels first, and then comes back with its array
     if foreign and given.is_elementwise:
         return through_protocol(given, foreign)
     if any(map(is_lazy, given.operands)):

@@ -38,13 +38,25 @@ def widened(loops: list[Loop]) -> list[Loop]:
     ]
 
 
+def reducing(loop: Loop) -> list[Loop]:
+    """`reduce` needs one type for both inputs and the result, and NumPy makes a list of integers int64.
+
+    NumPy takes the same loop for a call as for `reduce`, so int64 gives int64 in both.
+    """
+    int64, dtype = importlib.import_module("numpy").dtype("int64"), loop.dtypes[0]
+    is_binary = loop.entry.cores == "(),()->()" and loop.dtypes == [dtype] * 3
+    return [Loop(loop.entry, [int64] * 3)] if is_binary and dtype.kind in "iu" and dtype.itemsize < 8 else []
+
+
 def loops_of(name: str) -> list[Loop]:
     """Those that one ufunc can hold. The narrowest go first, since NumPy takes the first that suits."""
     able = [each for each in ENTRIES[name] if each.cores is not None]
     loops = [Loop(each, each.dtypes) for each in able if (each.cores, each.inputs) == (able[0].cores, able[0].inputs)]
     loops.sort(key=lambda loop: [("bifcV".find(each.kind.replace("u", "i")), each.itemsize) for each in loop.dtypes])
     by_numbers: dict[tuple[int, ...], Loop] = {}
-    for loop in loops + widened(loops) if loops else ():
+    if loops:
+        loops += (reducing(loops[0]) if len(loops) == 1 else []) + widened(loops)
+    for loop in loops:
         by_numbers.setdefault(tuple(dtype.num for dtype in loop.dtypes), loop)
     return list(by_numbers.values())
 

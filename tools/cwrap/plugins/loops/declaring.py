@@ -71,7 +71,8 @@ def declare_output(wrapper: Wrapper, output: Binding) -> str:
     if isinstance(kind, ArrayKind):
         return _declare_output_array(wrapper, output, kind)
     cpp, stored = element_of(output).cpp, stored_name(output)
-    code = _declaration(operand_name(output, is_result=True), f"each_output<{cpp}>", [], output)
+    method = f"each_output<{cpp}, /* char */ true>" if kind.cpp == "char" else f"each_output<{cpp}>"
+    code = _declaration(operand_name(output, is_result=True), method, [], output)
     wrapper.body.add(Stage.CHECK_OVERLAP, code, at)
     is_pointer = output.variable == "result" and c_result is not None and c_result.by_address
     value = kind.travelling("*result" if is_pointer else output.variable)

@@ -3,6 +3,7 @@
 #include "../core/reporter.h"
 #include "../numbers/checked.h"
 #include "../subbyte.h"
+#include "bools.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -104,6 +105,10 @@ CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Ar
   if (spec.flags & Writable && spec.layout >= strided && array.may_overlap_itself())
     reporter.fail("ValueError", "%s is written to, so its elements must not overlap each other", reporter.name(index));
   if (spec.element.bits) count_packed(reporter, index, spec.element.bits, array);
+  if (reads_invalid_bools(spec, array))
+    reporter.fail("ValueError",
+                  "%s has a byte that is neither 0 nor 1, so C cannot read it as bool: pass its bytes != 0",
+                  reporter.name(index));
 }
 
 // Describes a dense array yet to be allocated, as it is stored (packed elements as bytes).

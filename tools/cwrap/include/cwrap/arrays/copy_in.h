@@ -22,6 +22,7 @@ inline bool needs_copy(Array source, ArraySpec spec) {
   if (spec.flags & Copy || !has_dtype(source.element, spec)) return true;
   if (spec.element.dtype == DType::bytes)
     return contiguous_bytes(source) < 0 || uintptr_t(source.data) % spec.alignment();
+  if (reads_invalid_bools(spec, source)) return true;
   return source.swapped || !is_aligned(source, spec) || !source.conform(spec.layout);
 }
 
@@ -75,7 +76,8 @@ CWRAP_SHARED void copy_elements(const Array& from, const Array& to) {
 // `cast` is null for packed elements.
 CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array& from, Element type, CastRow cast,
                                 const Array& to) {
-  if (from.element.dtype == type.dtype && !type.bits && !from.swapped) return copy_elements(from, to);
+  const bool is_same = from.element.dtype == type.dtype && !type.bits && !from.swapped;
+  if (is_same && type.dtype != DType::boolean) return copy_elements(from, to);
   for_each_row(from, to, [&](int64_t offset, int64_t first, int64_t length, int64_t step) {
     const char* source = from.data + offset;
     int64_t fitting = cast ? cast(from, source, step, to.data + first * to.itemsize, length)

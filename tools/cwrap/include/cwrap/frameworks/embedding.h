@@ -1,6 +1,7 @@
 // What a framework's module gives the Python that it carries.
 #pragma once
 #include "../python/embedding.h"
+#include "../python/labels.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -31,7 +32,22 @@ CWRAP_COLD PyObject* rate(PyObject*, PyObject* args) {
   return PyLong_FromLong(long(match_array(given, {wanted, 1, C_order, flags})));
 }
 
-inline PyMethodDef shared_helpers[] = {{"rate", rate, METH_VARARGS, nullptr}, {}};
+// check_labels(function, (name, shape, value), (name, shape, value)): raises unless their labels agree.
+CWRAP_COLD PyObject* check_labels(PyObject*, PyObject* args) try {
+  const char* function;
+  Parameter first{}, second{};
+  PyObject *first_object, *second_object;
+  if (!PyArg_ParseTuple(args, "s(ssO)(ssO)", &function, &first.name, &first.shape, &first_object, &second.name,
+                        &second.shape, &second_object))
+    return nullptr;
+  expect_aligned_labels(function, first, first_object, second, second_object);
+  return Py_NewRef(Py_None);
+} catch (...) {
+  return raise_current();
+}
+
+inline PyMethodDef shared_helpers[] = {
+    {"rate", rate, METH_VARARGS, nullptr}, {"check_labels", check_labels, METH_VARARGS, nullptr}, {}};
 
 CWRAP_COLD Object kernel_capsules(const KernelEntry* kernels) {
   Object capsules = PyDict_New();

@@ -138,10 +138,11 @@ class Loop : public Target {
     return each;
   }
 
-  template <class T>
+  template <class T, bool IsCharacter = false>
   CWRAP_INLINE Each<T> each_output(int index, StructClass* record = nullptr) {
     Operand& operand = add<T, 0, C_order, Uninitialized>(index, record);
     operand.is_output = true;
+    operand.holds_characters = IsCharacter;
     this->make(operand, {});
     operand.settle();
     return {operand};

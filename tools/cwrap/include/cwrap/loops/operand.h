@@ -1,5 +1,6 @@
 // One input or output of a loop: an array whose last dimensions, its core, are what C gets for one element.
 #pragma once
+#include "../arrays/bools.h"
 #include "../arrays/overlap.h"
 #include "../numbers/cast_rows.h"
 
@@ -18,6 +19,7 @@ struct Operand {
   bool is_given = true;           // false for an input that was left out, or is None
   bool is_output = false;
   bool holds_characters = false;  // an output of `char`, whose arrays have the dtype S1
+  bool is_fed_back = false;       // under `reduce` or `accumulate`: an input that is an earlier element's output
   bool is_supplied = false;       // it came through `out=`
   bool is_buffered = false;       // C gets a dense copy of a few elements at a time
   int64_t core_bytes;             // of one dense element
@@ -50,7 +52,8 @@ struct Operand {
 
   // Decides whether C can use the array itself.
   CWRAP_INLINE void settle() {
-    is_buffered = spec.flags & Copy || !has_c_type() || !is_aligned();
+    is_buffered =
+        spec.flags & Copy || !has_c_type() || !is_aligned() || (!is_fed_back && reads_invalid_bools(spec, array));
     core_bytes = itemsize * Array::size_of(core());
   }
 

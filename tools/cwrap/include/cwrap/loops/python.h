@@ -225,6 +225,7 @@ class PythonLoop : public Walk {
       numpy::warn_of_shared_memory(object, call_.name(index));
       producer = describe_array(call_, index, object, array);
       if (producer == Producer::none) fail_dtype(call_, index, object, operand.spec, nullptr);
+      if (operand.holds_characters) read_characters(operand, object, producer);
       if (!has_dtype(array.element, operand.spec)) fail_dtype(call_, index, object, operand.spec, &array);
       if (producer == Producer::torch) tensors::prepare_write(call_, index, object);
     }
@@ -232,6 +233,15 @@ class PythonLoop : public Walk {
     if (!array.data && array.size()) fail_no_memory(call_, index);
     has_written_memory_ = true;
     return producer;
+  }
+
+  // `out=` takes the S1 that a call returns, and plain bytes too.
+  CWRAP_COLD void read_characters(Operand& operand, PyObject* object, Producer producer) const {
+    Array& array = operand.array;
+    if (producer == Producer::numpy && array.itemsize == 1 && numpy::fields_of(object).descr->kind == 'S')
+      array.element = {DType::uint8};
+    if (!has_dtype(array.element, operand.spec))
+      call_.fail("TypeError", "out must have the dtype S1 for %s", call_.name(operand.parameter));
   }
 
   int out_slot(const Operand& output) const { return output.parameter - outputs_; }

@@ -79,11 +79,18 @@ struct UfuncPiece {
   const char* types;    // NumPy's number for each operand
   WarningTally* tally;  // null under `reduce` and the other methods
 
+  // Whether each element's first input is the result of the one before, as under `reduce` and `accumulate`.
+  bool feeds_back() const {
+    return ufunc->inputs == 2 && ufunc->outputs == 1 && !ufunc->has_core && lengths[0] > 1 && steps[0] == steps[2] &&
+           uintptr_t(data[0]) + steps[0] == uintptr_t(data[2]);
+  }
+
   // Outputs come after the slot of `out`.
   void describe(Operand& operand) const {
     int position = operand.parameter - operand.is_output;
     Array& array = operand.array;
     operand.set_single(data[position]);
+    operand.is_fed_back = position == 0 && feeds_back();
     if (operand.cast) {  // an integer may be wider than C's
       array.element = {numpy::kByTypeNumber[int(types[position])]};
       array.itemsize = info(array.element.dtype).size;

@@ -37,20 +37,41 @@ struct Context {
 
 inline decltype(numpy::Ufunc::vectorcall) numpys_own_call;
 
-inline void call_wrapper(const Context& context, char** data, const int64_t* lengths, const int64_t* steps) {
-  UfuncPiece piece{{}, context.ufunc, data, lengths, steps, context.types, WarningTally::of(context.ufunc)};
-  Py_SET_TYPE(&piece.ob_base, UfuncPiece::type);
+inline void call_wrapper(const Context& context, UfuncPiece& piece) {
   PyObject* args[kMaxParameters];
   for (int i = 0; i < context.ufunc->inputs; i++) args[i] = &piece.ob_base;
   Py_ssize_t positional = context.ufunc->inputs - (context.keywords ? tuple_size(context.keywords) : 0);
   Py_DecRef(context.entry->wrapper(nullptr, args, positional, context.keywords));
 }
 
+// Each result must be in NumPy's memory before the next element reads it, so the first input cannot go through a buffer
+// in bulk. It needs one where NumPy has int64 for a narrower integer.
+CWRAP_SHARED void run_reduction(const Context& context, UfuncPiece piece) {
+  const DType declared = context.entry->types.begin()->dtype;
+  if (declared == DType::boolean) *piece.data[0] = *piece.data[0] != 0;  // NumPy's own copy of the first element
+  if (declared == DType::other || declared == numpy::kByTypeNumber[int(context.types[0])])
+    return call_wrapper(context, piece);
+  char* data[] = {piece.data[0], piece.data[1], piece.data[2]};
+  const int64_t count = piece.lengths[0], one = 1;
+  piece.data = data;
+  piece.lengths = &one;
+  for (int64_t i = 0; i < count && !PyErr_Occurred() && PyErr_CheckSignals() == 0; i++) {
+    call_wrapper(context, piece);
+    for (int position = 0; position < 3; position++) data[position] += piece.steps[position];
+  }
+}
+
+inline void run_piece(const Context& context, char** data, const int64_t* lengths, const int64_t* steps) {
+  UfuncPiece piece{{}, context.ufunc, data, lengths, steps, context.types, WarningTally::of(context.ufunc)};
+  Py_SET_TYPE(&piece.ob_base, UfuncPiece::type);
+  if (piece.feeds_back()) run_reduction(context, piece);
+  else call_wrapper(context, piece);
+}
+
 // NumPy may have released the GIL. It goes on after an error, and raises that at the end.
 inline void inner_loop(char** data, const int64_t* lengths, const int64_t* steps, void* context) {
   PyGILState_STATE before = PyGILState_Ensure();
-  if (!PyErr_Occurred() && PyErr_CheckSignals() == 0)
-    call_wrapper(*static_cast<Context*>(context), data, lengths, steps);
+  if (!PyErr_Occurred() && PyErr_CheckSignals() == 0) run_piece(*static_cast<Context*>(context), data, lengths, steps);
   PyGILState_Release(before);
 }
 
@@ -66,6 +87,13 @@ CWRAP_COLD PyObject* prepared_input(Frame& frame, const Context& context, int in
   return frame.keep(index, records_from_list(frame, index, *record, object, rank));
 }
 
+// A ufunc gives a `char` as uint8, which NumPy would write to an array of S1 as its first decimal digit.
+CWRAP_SHARED void refuse_text_output(const Frame& frame, PyObject* out) {
+  for (Py_ssize_t i = 0; PyTuple_Check(out) && i < tuple_size(out); i++) refuse_text_output(frame, tuple_item(out, i));
+  if (numpy::is_array(out) && numpy::fields_of(out).descr->kind == 'S')
+    frame.fail("TypeError", "a ufunc gives numbers, and for a char its code: pass out.view('u1')");
+}
+
 inline PyObject* call(PyObject* own, PyObject* const* args, size_t nargs_and_flag, PyObject* kwnames) try {
   const auto& ufunc = *reinterpret_cast<numpy::Ufunc*>(own);
   const auto& context = *static_cast<Context*>(ufunc.contexts[0]);
@@ -76,6 +104,7 @@ inline PyObject* call(PyObject* own, PyObject* const* args, size_t nargs_and_fla
   for (int i = 0; i < count; i++) {
     bool is_plain = i >= nargs || i >= ufunc.inputs || Py_TYPE(args[i]) == numpy::array_type || PyFloat_Check(args[i]);
     prepared[i] = is_plain ? args[i] : prepared_input(frame, context, i);
+    if (i >= ufunc.inputs) refuse_text_output(frame, args[i]);
   }
   WarningTally tally(own);
   Object result = numpys_own_call(own, prepared, nargs, kwnames);

@@ -210,13 +210,13 @@ CWRAP_SHARED int64_t cast_row(const Array& from, const char* source, int64_t ste
     for (int64_t i = 0; i < count; i++) target[i] = value;
     return count;
   }
+  if (dtype == DType::boolean) return cast_bools(source, step, target, count);
   if (dtype == type.dtype) {
     if (from.swapped) swap_row(from, source, step, bytes, count);
     else copy_row(source, step, bytes, sizeof(T), count, sizeof(T));
     return count;
   }
   if (from.swapped) return cast_swapped(cast_row<T>, from, source, step, bytes, sizeof(T), count);
-  if (dtype == DType::boolean) return cast_bools(source, step, target, count);
   if constexpr (type.dtype == DType::complex128) {
     if (dtype == DType::complex64 && step == 8)
       return cast_native<float>(source, 4, reinterpret_cast<double*>(bytes), 2 * count) / 2;

@@ -1,5 +1,6 @@
 // What NumPy can make an array of, though it exports no memory: a pandas Series, a PIL image, a deque.
 #pragma once
+#include "labels.h"
 #include "producers.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -22,6 +23,7 @@ inline bool is_from_arrow(PyObject* object) {
 CWRAP_SHARED Producer describe_array_like(Frame& frame, int index, PyObject*& object, Array& array) {
   Producer producer = is_from_arrow(object) ? Producer::none : describe_array(frame, index, object, array);
   if (producer != Producer::none || !is_array_like(object)) return producer;
+  expect_aligned_labels(frame, index);
   object = frame.keep(index, call_one(numpy::function("asarray").get(), object));
   return describe_array(frame, index, object, array);
 }
