@@ -9,7 +9,7 @@ import weakref
 import numpy as np
 import pytest
 
-from support import assert_no_leak, failing, faults, module_fixture
+from support import assert_no_leak, failing, faults, generated, module_fixture
 
 m = module_fixture("lifetimes.yaml")
 
@@ -246,3 +246,15 @@ def test_a_python_object_is_freed_when_the_call_fails(m):
 def test_faults(tmp_path, keys, function, message):
     text = f"types: {{H*: {{handle: H, free: end, {keys}}}}}\nfunctions: [{{name: f, {function}}}]"
     assert re.search(rf"(?s)m\.yaml:\d:\d+: error: .*{message}", faults(tmp_path, text))
+
+
+def test_a_parent_that_keeps_its_child_must_be_declared(tmp_path):
+    text = """
+        types: {World*: {handle: World, free: world_free}, Body*: {handle: Body, free: body_free}}
+        functions:
+          - {name: body_new, return: Body*, arguments: [{arg: World* world%s}]}
+          - {name: add, arguments: [World* self, {arg: Body* body, keep_alive: true}]}
+    """
+    assert "m.yaml:3:" in (said := faults(tmp_path, text % ""))
+    assert "the new Body would hold 'world', and add() makes a World keep a Body" in said
+    assert "wrap_body_new" in generated(tmp_path, text % ", keep_alive: false")

@@ -228,3 +228,17 @@ def test_a_call_under_way_reaches_the_successor(m, unraisable):
             bus.chain(lambda value: calls.append(value) or 0)
         wait_until(lambda: calls)
     assert not unraisable
+
+
+@pytest.mark.parametrize(
+    ("signature", "message"),
+    [
+        ("void(double m, const double x[m])", "the length 'm' of the callback's 'x' is no integer"),
+        ("void(const double x[m])", "nothing gives the dimension 'm'"),
+        ("void(int x, int x)", "two parameters named 'x'"),
+        ("void(int x)", "no callback of this function gives userdata_g"),
+    ],
+)
+def test_a_faulty_callback_is_found_before_the_compiler_runs(tmp_path, signature, message):
+    text = f"types: {{F: {{callback: '{signature}'}}}}\nfunctions: [{{name: f, arguments: [F g, CONSTANT userdata_g]}}]"
+    assert message in faults(tmp_path, text)

@@ -45,7 +45,7 @@ functions:
   - {name: fill_scratch, cname: db_use, arguments: [Db* self, {arg: "double values[1]", copy: 1 < 2, keep_alive: true}]}
   - {name: first, cname: db_first, return: double, arguments: [const Db* self]}
   - {name: clear, cname: db_clear, arguments: [Db* self]}
-  - {name: table, cname: db_table, return: Table*, arguments: [Db* self]}
+  - {name: table, cname: db_table, return: Table*, arguments: [{arg: Db* self, keep_alive: true}]}
   - {name: other, cname: db_other, return: {type: Table*, borrowed: true}, arguments: [Db* self, *values]}
   - {name: view, cname: db_store, return: {type: "double[3]", borrowed: true}, arguments: [Db* self]}
   - {name: link, cname: nothing, arguments: [Db* self, {arg: Db* all, list: count, keep_alive: true}]}

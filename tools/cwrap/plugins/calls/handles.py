@@ -8,11 +8,13 @@ from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, OUTPUT, RAISE
 from cwrap.analysis.ownership import frees, given_handles
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
-from cwrap.model.nodes import Option
+from cwrap.model.nodes import Module, Option
 from cwrap.pipeline.base_kind import slot_of
+from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.calls.handle_cycles import refuse_assumed_cycles
 from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, slots_of
 from cwrap.plugins.types.handle_freeing import status_check
 from cwrap.plugins.types.handles import HandleKind
@@ -113,6 +115,9 @@ def _take_turns(wrapper: Wrapper, given: list[Binding]) -> None:
 
 class Handles(Plugin):
     keys = (CONSTRUCTOR, CONSUMES)
+
+    def process_module(self, module: Module, out: Output) -> None:
+        refuse_assumed_cycles(out.signatures, out.ctx.report)
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature = wrapper.signature

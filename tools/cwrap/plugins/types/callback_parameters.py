@@ -10,6 +10,7 @@ from cwrap.model.ctype import Declarator, parse_declarator
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.printing import to_cpp
+from cwrap.model.shapes import Name
 from cwrap.pipeline.context import Context
 from cwrap.plugins.arrays.array_kind import ArrayKind
 from cwrap.plugins.types.handles import HandleKind
@@ -51,6 +52,10 @@ class ParameterReader:
         self, parameters: list[Declarator], hidden: set[str], is_fortran: bool, at: Location, ctx: Context
     ) -> None:
         self.hidden, self.is_fortran, self.at, self.ctx = hidden, is_fortran, at, ctx
+        self.parameters = {each.name: each for each in parameters}
+        if len(self.parameters) < len(parameters):
+            name = next(each.name for each in parameters if self.parameters[each.name] is not each)
+            raise Error(f"the callback has two parameters named '{name}'", hint="rename one")
         self.in_dimensions = {each.name: self._as_dimension(each) for each in parameters}
 
     def _as_dimension(self, parameter: Declarator) -> str:
@@ -60,11 +65,24 @@ class ParameterReader:
         is_length = name in self.hidden and pointee and pointee.number and pointee.number.is_integer
         return f"(*arg_{name})" if is_length else f"arg_{name}"
 
+    def _check_length(self, name: str, array: str) -> None:
+        if parameter := self.parameters.get(name):
+            ctype = parameter.ctype.pointee if parameter.ctype.pointers else parameter.ctype
+            kind = self.ctx.find_kind(ctype, self.at)
+            if parameter.shape or not (kind and (kind.enum or (kind.number and kind.number.is_whole))):
+                raise Error(f"the length '{name}' of the callback's '{array}' is no integer", hint="name one that is")
+        elif name.islower() and name not in self.ctx.c_names.listed and name not in self.ctx.c_names.mentioned:
+            hint = f"name a parameter of the callback; for a constant of C's, write `constants: [int {name}]`"
+            raise Error(f"nothing gives the dimension '{name}' of the callback's '{array}'", hint=hint)
+
     def _lengths(self, parameter: Declarator) -> list[str]:
         name, shape = parameter.name, parameter.shape
         assert shape
         if shape.batched:
             raise Error("an array of a callback has a fixed rank", hint="name its dimensions")
+        for size in shape.dimensions:
+            if isinstance(size, Name):
+                self._check_length(size.name, name)
         return [f'call.extent("{name}", {to_cpp(size, self.in_dimensions, name)})' for size in shape.dimensions]
 
     def _list(self, parameter: Declarator, text: str, kind: Kind) -> CallbackParameter:

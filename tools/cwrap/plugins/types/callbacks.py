@@ -204,6 +204,17 @@ def _hands_over_userdata(wrapper: Wrapper, callbacks: list[Binding]) -> bool:
     return any(f"userdata_{each.stem}" in named for each in callbacks)
 
 
+def _check_userdata(option: Option, callbacks: list[Binding], ctx: Context) -> None:
+    known = {
+        f"userdata_{each.stem}" for each in callbacks if isinstance(each.kind, CallbackKind) and each.kind.userdata
+    }
+    for argument in option.arguments:
+        name = (argument.constant or "").strip()
+        if name.startswith("userdata_") and name.isidentifier() and name not in known | ctx.c_names.mentioned:
+            hint = "write `userdata_f` for a callback `f` whose type has `userdata`"
+            raise Error(f"no callback of this function gives {name}", argument.at, hint)
+
+
 def _declare_ticket(wrapper: Wrapper, callbacks: list[Binding]) -> str:
     holder, name = holder_of_callbacks(wrapper.signature), wrapper.fresh("ticket")
     is_repeatable = holder is not None and all(map(is_stored_callback, callbacks))
@@ -242,6 +253,7 @@ class Callbacks(Plugin):
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         signature, body = wrapper.signature, wrapper.body
         callbacks = [each for each in signature.bindings.values() if each.kind.calls_python and each.is_given]
+        _check_userdata(option, callbacks, wrapper.ctx)
         ticket = _declare_ticket(wrapper, callbacks) if any(map(is_stored_callback, callbacks)) else ""
         for binding in callbacks:
             kind, at = binding.kind, binding.argument.at
