@@ -38,8 +38,7 @@ def test_the_refusal_of_several_devices_says_what_to_add(m):
 
 
 def test_each_row_of_vmap_takes_only_its_own_branch(m, draw):
-    jitted = jax.jit(draw)
-    chosen = jax.vmap(jax.vmap(lambda taken: lax.cond(taken, jitted, lambda: 0.0)))
+    chosen = jax.vmap(jax.vmap(lambda taken: lax.cond(taken, draw, lambda: 0.0)))
     taken = np.array([[True, False], [False, True], [True, True]])
     drawn = np.asarray(chosen(taken))
     assert (sorted(drawn[taken]), drawn[~taken].tolist(), m.peek()) == ([1, 2, 3, 4], [0, 0], 4)
