@@ -44,6 +44,12 @@ def test_every_digit_reaches_backward_and_each_row(m):
     assert_allclose(m.weigh(rows, DAYS), x * (DAYS % 1), rtol=1e-6)
 
 
+def test_a_wide_argument_that_is_returned_is_narrowed_like_any_result(m):
+    assert m.same(DAYS[:1]).tobytes() == DAYS[:1].astype("f4").tobytes()
+    with pytest.raises(OverflowError, match="x is returned, and has elements that need jax_enable_x64"):
+        m.same([1e300])
+
+
 def test_the_handler_checks_the_bytes_of_wide_elements(m):
     call = jax.ffi.ffi_call("jax_inputs.integer_bytes", jax.ShapeDtypeStruct((8,), "u1"))
     with pytest.raises(Exception, match="the last dimension of x must be the bytes of"):

@@ -9,6 +9,7 @@ code: |
   static float log_of(float x) { return logf(x); }
   static void copy_bytes(int64_t size, const void* x, uint8_t* y) { memcpy(y, x, size); }
   static void first_bytes(const double** x, uint8_t* y) { memcpy(y, x[0], 8); }
+  static void ignore(const double*) {}
   static int room_for(int n) { return 2 * n + 1; }
   static void doubled(int n, const float* x, float* scratch, float* y) {
     for (int i = 0; i < n; i++) scratch[2 * n - i] = 2 * x[i];
@@ -30,6 +31,7 @@ functions:
   - name: complex_bytes
     cname: copy_bytes
     arguments: [CONSTANT view_y.size, {arg: "const complex128 x[n]", convert: true}, {arg: "uint8_t y[16 * n]", output: true}]
+  - {name: same, cname: ignore, return: argument 0, arguments: [{arg: "const double x[1]", convert: true}]}
   - {name: first_bytes, arguments: [{arg: "const double x[1]", list: 2, convert: true}, {arg: "uint8_t y[8]", output: true}]}
   - name: doubled
     backward: doubled_backward

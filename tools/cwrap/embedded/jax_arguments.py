@@ -35,12 +35,12 @@ class WideArray:
         return cls(jnp.asarray(flat.view(np.uint8).reshape(*array.shape, array.itemsize)), array.dtype, array)
 
 
-def as_jax_array(operand: Any) -> Any:
+def as_jax_array(function: str, name: str, operand: Any) -> Any:
     """For an argument that the function returns."""
     if not isinstance(operand, WideArray):
         return operand
     if not survives_narrowing(operand.source):
-        raise OverflowError("an argument that is returned has elements that need jax_enable_x64")
+        raise OverflowError(f"{function}(): {name} is returned, and has elements that need jax_enable_x64")
     return jnp.asarray(operand.source)
 
 

@@ -41,8 +41,9 @@ def stacked(function: str, parameter: Parameter, value: Any) -> Any:
     declared = jnp.dtype("int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
     constants = np.array(parameter.listed(function, with_stand_ins(value))[0])
     dtypes = {tracer.dtype for tracer in tracers_in(value)}
-    if len(dtypes) == 1 and is_exact_in(*dtypes, constants):
-        return joined(value, *dtypes)
+    first, *others = dtypes
+    if not others and is_exact_in(first, constants):
+        return joined(value, first)
     rounds = number_kind(parameter.dtype) in ("float", "complex")
     takes_tracers = rounds or all(np.can_cast(dtype, declared) for dtype in dtypes)
     if takes_tracers and jax.dtypes.canonicalize_dtype(declared) == declared:

@@ -84,8 +84,10 @@ class Registry(BaseRegistry):
                 with placed_for(overload, given):
                     arguments = travelling(overload, given)
                     results = self.call(overload, arguments)
-            returned = [each.name for each in overload.arrays if each.name in overload.returns]
-            return overload.returned(given | {name: as_jax_array(arguments[name]) for name in returned}, results)
+            for parameter in overload.arrays:
+                if parameter.name in overload.returns:
+                    given[parameter.name] = as_jax_array(name, parameter.name, arguments[parameter.name])
+            return overload.returned(given, results)
 
         return with_shortcut(entry, overloads, self.explain)
 
