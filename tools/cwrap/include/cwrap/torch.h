@@ -1,13 +1,12 @@
 // The `torch` target: the kernels of custom ops, on PyTorch's stable ABI.
 #pragma once
+#include "frameworks/torch_errors.h"
 #include "frameworks/torch_replay.h"
 #include "frameworks/torch_shortcut.h"
 #include "frameworks/torch_stack.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace aten {
-
-[[noreturn]] CWRAP_COLD void rethrow_current() { throw std::runtime_error(current_error_text().c_str()); }
 
 inline PyMethodDef helpers[] = {{"implement", implement, METH_VARARGS, nullptr},
                                 {"on_replay", on_replay, METH_O, nullptr},

@@ -22,6 +22,10 @@ def _place(binding: Binding, results: list[str]) -> str:
     return f'workspace("{binding.name}")' if binding.role is Role.WORKSPACE else f'argument("{binding.name}")'
 
 
+def _boxed(symbol: str) -> str:
+    return f"cwrap::aten::boxed<{symbol}>"
+
+
 def _overload_entry(wrapper: Wrapper) -> str:
     return overload_entry(f"wrap_{wrapper.symbol}", wrapper.signature, "const cwrap::aten::Stack&")
 
@@ -66,8 +70,8 @@ class Torch(Framework):
     def entries(self, plan: Plan) -> dict[str, Any]:
         ops = [op for function in plan.functions for op in ops_of(function)]
         last_op = {id(wrapper): op for op in ops for wrapper in op.wrappers}
-        kernels = [Kernel(each.symbol, last_op[id(each)].symbol, [each]) for each in plan.wrappers]
-        kernels += [Kernel(f"::{op.name}", op.symbol, op.wrappers) for op in ops]
+        kernels = [Kernel(each.symbol, _boxed(last_op[id(each)].symbol), [each]) for each in plan.wrappers]
+        kernels += [Kernel(f"::{op.name}", _boxed(op.symbol), op.wrappers) for op in ops]
         return {"ops": ops, "kernels": kernels, "overload_entry": _overload_entry}
 
     def schemas(self, function: Function) -> list[str]:
