@@ -101,10 +101,15 @@ def with_defaults(op: Any, args: Sequence[Any], kwargs: Arguments) -> list[Any]:
     return [*args, *(kwargs.get(name, default) for name, default, _ in arguments_of(op)[len(args) :])]
 
 
-def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any], *first: Any) -> Any:
+def split_keywords(op: Any, values: Sequence[Any]) -> tuple[Sequence[Any], Arguments]:
     pairs = list(zip(arguments_of(op), values, strict=True))
     keywords = {name: value for (name, _, is_keyword), value in pairs if is_keyword}
-    return function(*first, *values[: len(values) - len(keywords)], **keywords)
+    return values[: len(values) - len(keywords)], keywords
+
+
+def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any]) -> Any:
+    args, kwargs = split_keywords(op, values)
+    return function(*args, **kwargs)
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 
 from .overloads import Overload, as_returned
 from .stack import is_called_from
-from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
+from .torch_arguments import Spread, as_tuple, split_keywords, tensors_in, with_defaults
 from .torch_dispatch import dispatch_of, may_be_in_forward_mode
 from .torch_effects import refuse_replayed_write
 
@@ -72,7 +72,7 @@ def version_kernel(own: Differentiable) -> Callable[..., Any]:
             refuse_replayed_write(own.overloads[0])
         values = with_defaults(op, args, kwargs)
         try:
-            return dispatch.past_versions(keyset, *args, **kwargs)
+            return dispatch.past_versions(keyset, args, kwargs)
         finally:  # a kernel that fails may have written already
             torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
 
@@ -85,7 +85,7 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
 
     def forward(ctx: Any, route: tuple[Any, Spread], *flat: Any) -> Any:
         keyset, values = route[0], route[1].nested(flat)
-        result = call_with(op, values, dispatch.while_recording, keyset)
+        result = dispatch.while_recording(keyset, *split_keywords(op, values))
         remember(own, ctx, values, result)
         return result
 
@@ -115,7 +115,7 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
                 # Under torch.func, the kernel of an inner transform is still to record them, and detaches them itself.
                 hidden = own.watched if own.watched and not is_called_from(__name__, "forward") else ()
                 return as_returned([each.detach() if i in hidden else each for i, each in enumerate(results)])
-        return dispatch.past_autograd(keyset, *args, **kwargs)
+        return dispatch.past_autograd(keyset, args, kwargs)
 
     return kernel
 

@@ -22,7 +22,7 @@ def may_hold(condition: Any) -> bool:
         return bool(condition)
     from torch.fx.experimental.symbolic_shapes import guard_or_true  # it loads SymPy, which eager calls can do without
 
-    return guard_or_true(condition)
+    return bool(guard_or_true(condition))
 
 
 def assume(condition: Any) -> None:

@@ -7,11 +7,13 @@ slowly, and only a gradient under torch.func is refused.
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
+from .overloads import Arguments
 from .torch_arguments import tensors_in
 from .torch_private import private
 
@@ -43,7 +45,7 @@ class PrivateDispatch:
         # Inside the dispatcher, torch.func has already unwrapped to one level.
         self.Function, self.applying = PRIVATE.Function, PRIVATE.single_level
 
-    def past_autograd(self, keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def past_autograd(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
         if keyset == self._ordinary_cpu:  # nothing lies between here and the kernel
             return self._redispatch(self._cpu, *args, **kwargs)
         if keyset == self._ordinary_cuda:
@@ -51,12 +53,12 @@ class PrivateDispatch:
         with PRIVATE.below_autograd():
             return self._redispatch(keyset & PRIVATE.after_autograd, *args, **kwargs)
 
-    def while_recording(self, keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def while_recording(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
         """From a Function's `forward`, which has turned off the modes that outer transforms need."""
         with torch.enable_grad(), PRIVATE.set_forward_grad(True), PRIVATE.below_autograd():
             return self._redispatch(keyset & PRIVATE.after_autograd, *args, **kwargs)
 
-    def past_versions(self, keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def past_versions(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
         with PRIVATE.below_versions():
             return self._redispatch(keyset & PRIVATE.after_versions, *args, **kwargs)
 
@@ -71,7 +73,7 @@ class PublicDispatch:
     def any_requires_grad(*args: Any, **kwargs: Any) -> bool:
         return any(tensor.requires_grad for tensor in tensors_in([*args, *kwargs.values()]))
 
-    def past_autograd(self, keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def past_autograd(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
         return self._op.redispatch(keyset.remove(keyset.highestPriorityTypeId()), *args, **kwargs)
 
     while_recording = past_versions = past_autograd

@@ -24,7 +24,7 @@ def has_number_that_requires_grad(values: Sequence[Any]) -> bool:
     return False
 
 
-class TangentProbe(torch.autograd.Function):
+class TangentProbe(torch.autograd.Function):  # type: ignore[misc]
     """torch.func shows a tensor's tangent only at the innermost transform, but calls `jvp` at each one that has any."""
 
     generate_vmap_rule = True

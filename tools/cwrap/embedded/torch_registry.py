@@ -80,10 +80,10 @@ class Registry(BaseRegistry):
             try:
                 if direct is not None and is_plain(args, kwargs):
                     return direct(*args, **kwargs)
-                args, kwargs = array_likes.as_arrays(args, kwargs)
-                if not torch.compiler.is_dynamo_compiling() and (tracer := tracer_among([*args, *kwargs.values()])):
-                    return record_call(tracer, overloads, args, kwargs)
-                overload, arguments = choose(overloads, *casts.apply(args, kwargs))
+                given, named = array_likes.as_arrays(args, kwargs)
+                if not torch.compiler.is_dynamo_compiling() and (tracer := tracer_among([*given, *named.values()])):
+                    return record_call(tracer, overloads, given, named)
+                overload, arguments = choose(overloads, *casts.apply(given, named))
                 return overload.returned(arguments, self.call(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
                 if translated := self.translated(error, overloads, args, kwargs):
