@@ -147,3 +147,16 @@ def test_sizes_and_arguments_may_name_the_locals_of_a_hook(gpu):
     gpu.with_locals(5, x)
     launch = records()[-1]
     assert (launch.grid[0], launch.block[0], launch.arguments[:3]) == (3, 32, [70, 7.5, x.data_ptr()])
+
+
+def test_a_size_may_be_an_element_of_an_array_on_the_cpu(gpu):
+    sizes = np.array([5, 6], "i4")
+    gpu.sized_by_items(1, sizes)
+    assert records()[0].grid == [6, 1, 1]
+    assert_refused(IndexError, "sizes", gpu.sized_by_items, 2, sizes)
+
+
+def test_a_launcher_gets_the_view_of_a_list(gpu):
+    x = tensor(np.ones(1, "f4"))
+    gpu.take_first([x, x])
+    assert records()[0].arguments == [2, x.data_ptr()]

@@ -201,6 +201,18 @@ functions:
       - {arg: int64_t by, default: 1, pass: false}
       - {arg: int64_t bz, default: 1, pass: false}
       - {arg: int64_t shared, default: 0, pass: false}
+  - name: sized_by_items
+    cname: idle
+    targets: [cpython]
+    launch: {grid: "sizes[i]", block: 1}
+    arguments:
+      - {arg: int i, pass: false}
+      - {arg: "const int32_t sizes[2]", device: cpu, pass: false}
+  - name: take_first
+    cname: take_real<float>
+    targets: [cpython]
+    device: cuda
+    arguments: [CONSTANT view_x.size, CONSTANT 0, {arg: "const float x[1]", list: 2, pass: "arg_x[0]"}, cudaStream_t stream]
   - name: clustered
     launch: {grid: [grid, 4], block: 1, cluster: [x, y]}
     arguments: [{arg: int grid, pass: false}, {arg: int x, pass: false}, {arg: int y, default: 1, pass: false}]

@@ -100,6 +100,8 @@ class _DeviceCode:
         texts = [text for each in launchers for text in (each.header, each.signature.condition or "")]
         named = names_in(" ".join([*texts, *(statement.code for each in launchers for statement in each.statements)]))
         own = [Include("<cwrap/cuda/launcher.h>")]
+        if any(launcher.signature.lists for launcher in launchers):
+            own.append(Include("<cwrap/calls/lists.h>"))
         own += _half_headers(launchers)
         if "complex" in named:
             own += [Include("<complex>"), Include("<cuda/std/complex>")]

@@ -16,7 +16,7 @@ from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
 from cwrap.model.scalars import DTYPES, component
-from cwrap.model.shapes import Call, Expression, Number, Operation
+from cwrap.model.shapes import Call, Expression, Number, Operation, indexed_names
 from cwrap.model.text import GPU_LOCALS, names_in, wrapped
 from cwrap.pipeline.invocation import Invocation, Passed, bare_name
 from cwrap.pipeline.output import Launcher, Output
@@ -50,9 +50,20 @@ def _variable_types(signature: Signature) -> dict[str, str]:
         types[binding.variable] = f"{binding.kind.cpp.removesuffix('&')}&" if is_referred_to else binding.kind.cpp
         if isinstance(binding.kind, ArrayKind):
             types[binding.view] = f"const cwrap::View<{binding.kind.view_arguments}>&"
+        elif isinstance(binding.item, ArrayKind):
+            types[binding.view] = f"const cwrap::ArrayList<{binding.item.view_arguments}>&"
+        elif binding.kind.listed:
+            types[binding.view] = f"const cwrap::List<{binding.item.cpp}>&"
     for variable in signature.shapes.variables.values():
         types.setdefault(variable, "int64_t")
     return types | GPU_LOCALS
+
+
+def _indexed_views(signature: Signature) -> set[str]:
+    """An index in a launch's size is checked against the view of its array."""
+    variables = signature.shapes.variables
+    indexed = (name for size in signature.launch for tree in size.expressions for name in indexed_names(tree))
+    return {variables[f"{name}[:]"] for name in indexed if f"{name}[:]" in variables}
 
 
 def _check_names(size: LaunchSize, wrapper: Wrapper, taken: Container[str]) -> None:
@@ -110,6 +121,7 @@ class _Writer:
         ]
         named = names_in(" , ".join(self.written))
         named.update(each.binding.variable for each in invocation.arguments if each.binding)
+        named |= _indexed_views(self.signature)
         types = _variable_types(self.signature)
         self.locals = locals_named(named - types.keys(), wrapper, own_code)
         self.local_types = " , ".join(local.cpp for local in self.locals)
