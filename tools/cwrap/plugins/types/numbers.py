@@ -75,6 +75,8 @@ class NumberKind(BaseKind):
     def narrowed(self, value: str, name: str) -> str:
         if self.number.is_integer or self.number.is_small_float or self.number.dtype == "float32":
             return f'call.narrow<{self.number.tag}>({value}, "{name}")'
+        if self.number.kind == "complex":  # a library's own type has only the layout
+            return f"cwrap::complex_value<{self.cpp}>({value})"
         return f"static_cast<{self.cpp}>({value})"
 
     def default(self, text: str) -> Spellings:

@@ -187,4 +187,11 @@ T complex_result(U value) {
   }
 }
 
+// The same for a `value` or a default, which may also be a number of another precision.
+template <class T, class U>
+T complex_value(U value) {
+  if constexpr (is_pair_of<typename T::value_type, U>) return complex_result<T>(value);
+  else return static_cast<T>(value);
+}
+
 }  // namespace cwrap
