@@ -48,7 +48,7 @@ def stateful():
           - {name: nap, return: int, arguments: [int microseconds]}
           - {name: held_nap, cname: nap, return: int, release_gil: false, arguments: [int microseconds]}
           - {name: wait_for_flag, return: int, arguments: [int unused]}
-          - {name: set_flag, vectorize: false, arguments: [int value]}
+          - {name: set_flag, vectorize: false, release_gil: true, arguments: [int value]}
           - {name: apply, return: double, arguments: [Function f, double x]}
           - {name: root, return: double, arguments: [double x]}
           - {name: width, return: size_t, arguments: [const char* text, size_t pad]}
