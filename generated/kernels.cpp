@@ -169,18 +169,18 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
       {&signature_axpy_float32, wrap_axpy_float32,
        "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
+         return cwrap::rating_of({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
        }},
       {&signature_axpy_float64, wrap_axpy_float64,
        "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
+         return cwrap::rating_of({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {&signature_axpy_cuda_float32, wrap_axpy_cuda_float32,
        "axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
              call.array<float, cwrap::OnCuda>(2)});
        }},
 #endif
@@ -188,7 +188,7 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
       {&signature_axpy_cuda_float64, wrap_axpy_cuda_float64,
        "axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
              call.array<double, cwrap::OnCuda>(2)});
        }},
 #endif
@@ -278,14 +278,14 @@ static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nar
        "gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> "
        "float32[m, n]",
        [](cwrap::Candidate& call) {
-         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.scalar<float>(2),
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.scalar<float>(2),
              call.out<float>(3, 0, 1)});
        }},
       {&signature_gemm_float64, wrap_gemm_float64,
        "gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> "
        "float64[m, n]",
        [](cwrap::Candidate& call) {
-         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.scalar<double>(2),
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.scalar<double>(2),
              call.out<double>(3, 0, 1)});
        }},
       {}};
@@ -412,25 +412,25 @@ static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t 
       {&signature_softmax_float32, wrap_softmax_float32,
        "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<float>(0), call.out<float>(1, 0, 1)});
+         return cwrap::rating_of({call.array<float>(0), call.out<float>(1, 0, 1)});
        }},
       {&signature_softmax_float64, wrap_softmax_float64,
        "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<double>(0), call.out<double>(1, 0, 1)});
+         return cwrap::rating_of({call.array<double>(0), call.out<double>(1, 0, 1)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {&signature_softmax_cuda_float32, wrap_softmax_cuda_float32,
        "softmax(x: cuda float32[..., n], *, out: cuda float32[..., n] | None = None) -> cuda float32[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<float, cwrap::OnCuda>(0), call.out<float, cwrap::OnCuda>(1, 0, 1)});
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.out<float, cwrap::OnCuda>(1, 0, 1)});
        }},
 #endif
 #if defined(CWRAP_WITH_CUDA)
       {&signature_softmax_cuda_float64, wrap_softmax_cuda_float64,
        "softmax(x: cuda float64[..., n], *, out: cuda float64[..., n] | None = None) -> cuda float64[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<double, cwrap::OnCuda>(0), call.out<double, cwrap::OnCuda>(1, 0, 1)});
+         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.out<double, cwrap::OnCuda>(1, 0, 1)});
        }},
 #endif
       {}};
@@ -584,20 +584,20 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
        "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> "
        "float32[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)});
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)});
        }},
       {&signature_softmax_backward_float64, wrap_softmax_backward_float64,
        "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> "
        "float64[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)});
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {&signature_softmax_backward_cuda_float32, wrap_softmax_backward_cuda_float32,
        "softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n], *, out: cuda float32[..., n] | "
        "None = None) -> cuda float32[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
              call.out<float, cwrap::OnCuda>(2, 0, 1)});
        }},
 #endif
@@ -606,7 +606,7 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
        "softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n], *, out: cuda float64[..., n] | "
        "None = None) -> cuda float64[..., n]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1),
              call.out<double, cwrap::OnCuda>(2, 0, 1)});
        }},
 #endif
@@ -648,6 +648,15 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+  call.expect_room(view_q, -2, arg_queries);
+  call.expect_room(view_q, -1, arg_depth);
+  call.expect_room(view_k, -2, arg_keys);
+  call.expect_room(view_k, -1, arg_depth);
+  call.expect_room(view_v, -2, arg_keys);
+  call.expect_room(view_v, -1, arg_width);
+  call.expect_room(view_scores, 0, arg_keys);
+  call.expect_room(view_y, -2, arg_queries);
+  call.expect_room(view_y, -1, arg_width);
 #ifndef attention_float32
   CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
@@ -697,6 +706,15 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+  call.expect_room(view_q, -2, arg_queries);
+  call.expect_room(view_q, -1, arg_depth);
+  call.expect_room(view_k, -2, arg_keys);
+  call.expect_room(view_k, -1, arg_depth);
+  call.expect_room(view_v, -2, arg_keys);
+  call.expect_room(view_v, -1, arg_width);
+  call.expect_room(view_scores, 0, arg_keys);
+  call.expect_room(view_y, -2, arg_queries);
+  call.expect_room(view_y, -1, arg_width);
 #ifndef attention_float64
   CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
@@ -725,15 +743,15 @@ static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_
        "*, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = "
        "None) -> float32[..., queries, width]",
        [](cwrap::Candidate& call) {
-         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.array<float>(2), call.scalar<float>(3),
-             call.scalar<bool>(4), call.scalar<int>(5), call.out<float>(6, 0, 1)});
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.array<float>(2),
+             call.scalar<float>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<float>(6, 0, 1)});
        }},
       {&signature_attention_float64, wrap_attention_float64,
        "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], "
        "*, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = "
        "None) -> float64[..., queries, width]",
        [](cwrap::Candidate& call) {
-         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.array<double>(2),
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.array<double>(2),
              call.scalar<double>(3), call.scalar<bool>(4), call.scalar<int>(5), call.out<double>(6, 0, 1)});
        }},
       {}};
@@ -824,7 +842,7 @@ static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssiz
        "int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None) -> "
        "float32[m]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2),
+         return cwrap::rating_of({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2),
              call.out<float>(3, 0, 1)});
        }},
 #if defined(CWRAP_WITH_CUDA)
@@ -832,7 +850,7 @@ static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssiz
        "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | "
        "None = None) -> cuda float32[m]",
        [](cwrap::cuda::Candidate& call) {
-         return cwrap::worst({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
              call.array<float, cwrap::OnCuda>(2), call.out<float, cwrap::OnCuda>(3, 0, 1)});
        }},
 #endif

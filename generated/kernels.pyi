@@ -3,30 +3,37 @@
 # mypy: disable-error-code="overload-overlap, overload-cannot-match"
 """Reference kernels for NumPy, PyTorch and JAX, on the CPU and on a GPU."""
 
+from __future__ import annotations
+
 import array
 import builtins
 import numpy
 import numpy.typing
 import typing
 
-@typing.type_check_only
-class _Tensor(typing.Protocol):
-    def data_ptr(self) -> builtins.int: ...
+if not typing.TYPE_CHECKING:  # Sphinx runs this file, so what only type checkers know gets a stand-in
+    typing = __import__("types").SimpleNamespace(**typing.__dict__)
+    typing.overload = typing.type_check_only = lambda definition: definition
 
-@typing.type_check_only
-class _JaxArray(typing.Protocol):
-    def unsafe_buffer_pointer(self) -> builtins.int: ...
+if typing.TYPE_CHECKING:
+    @typing.type_check_only
+    class _Tensor(typing.Protocol):
+        def data_ptr(self) -> builtins.int: ...
 
-@typing.type_check_only
-class _HasCudaInterface(typing.Protocol):
-    @property
-    def __cuda_array_interface__(self) -> typing.Any: ...
+    @typing.type_check_only
+    class _JaxArray(typing.Protocol):
+        def unsafe_buffer_pointer(self) -> builtins.int: ...
 
-_GpuArray: typing.TypeAlias = _Tensor | _JaxArray | _HasCudaInterface
-_Element = typing.TypeVar("_Element", bound=numpy.generic)
-_TensorT = typing.TypeVar("_TensorT", bound=_Tensor)
-_Foreign: typing.TypeAlias = _Tensor | _JaxArray | builtins.bytes | builtins.bytearray | builtins.memoryview | array.array[typing.Any]
-_Array: typing.TypeAlias = numpy.typing.NDArray[_Element] | _Foreign
+    @typing.type_check_only
+    class _HasCudaInterface(typing.Protocol):
+        @property
+        def __cuda_array_interface__(self) -> typing.Any: ...
+
+    _GpuArray: typing.TypeAlias = _Tensor | _JaxArray | _HasCudaInterface
+    _Element = typing.TypeVar("_Element", bound=numpy.generic)
+    _TensorT = typing.TypeVar("_TensorT", bound=_Tensor)
+    _Foreign: typing.TypeAlias = _Tensor | _JaxArray | builtins.bytes | builtins.bytearray | builtins.memoryview | array.array[typing.Any]
+    _Array: typing.TypeAlias = numpy.typing.NDArray[_Element] | _Foreign
 
 @typing.overload
 def axpy(alpha: typing.SupportsFloat, x: _Array[numpy.float32], y: _Array[numpy.float32]) -> None:

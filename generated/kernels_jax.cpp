@@ -527,6 +527,15 @@ static XLA_FFI_Error* wrap_attention_float32(XLA_FFI_CallFrame* frame) try {
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+  call.expect_room(view_q, -2, arg_queries);
+  call.expect_room(view_q, -1, arg_depth);
+  call.expect_room(view_k, -2, arg_keys);
+  call.expect_room(view_k, -1, arg_depth);
+  call.expect_room(view_v, -2, arg_keys);
+  call.expect_room(view_v, -1, arg_width);
+  call.expect_room(view_scores, 0, arg_keys);
+  call.expect_room(view_y, -2, arg_queries);
+  call.expect_room(view_y, -1, arg_width);
 #ifndef attention_float32
   CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
@@ -581,6 +590,15 @@ static XLA_FFI_Error* wrap_attention_float64(XLA_FFI_CallFrame* frame) try {
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+  call.expect_room(view_q, -2, arg_queries);
+  call.expect_room(view_q, -1, arg_depth);
+  call.expect_room(view_k, -2, arg_keys);
+  call.expect_room(view_k, -1, arg_depth);
+  call.expect_room(view_v, -2, arg_keys);
+  call.expect_room(view_v, -1, arg_width);
+  call.expect_room(view_scores, 0, arg_keys);
+  call.expect_room(view_y, -2, arg_queries);
+  call.expect_room(view_y, -1, arg_width);
 #ifndef attention_float64
   CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));

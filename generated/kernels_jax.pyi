@@ -3,6 +3,8 @@
 # mypy: disable-error-code="overload-overlap, overload-cannot-match"
 """Reference kernels for NumPy, PyTorch and JAX, on the CPU and on a GPU."""
 
+from __future__ import annotations
+
 import jax
 import jax.typing
 

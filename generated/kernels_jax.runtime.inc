@@ -25,7 +25,9 @@ BUILD: int  # differs between two builds of it
 # For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
-implement: Callable[[str, str, str, str, Any], None]  # these two are for PyTorch alone
+check_labels: Callable[[str, tuple[str, str, Any], tuple[str, str, Any]], None]
+implement: Callable[[str, str, str, str, Any], None]  # these three are for PyTorch alone
+on_replay: Callable[[Callable[[str], str | None]], None]
 shortcut: Callable[[str, Any], Callable[..., Any]]
 
 # For loops, from loops/ufuncs.h.
@@ -84,15 +86,42 @@ def limits(dtype: str) -> tuple[int, int]:
 def dtype_name(array: Any) -> str:
     return str(array.dtype).removeprefix("torch.")
 )cwrap_python"},
+{"conditions", R"cwrap_python("""Comparisons of lengths that a tracer may be unable to decide, such as the length of `x[x > 0]` in PyTorch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+# A framework that has such lengths puts its own functions here.
+TRACER: dict[str, Callable[[Any], Any]] = {"may_hold": bool, "assume": bool}
+
+
+def may_hold(condition: Any) -> bool:
+    """False only if it is known to be false. Not for a negated condition: Python's `not` must decide it."""
+    return bool(TRACER["may_hold"](condition))
+
+
+def holds(condition: Any) -> bool:
+    """For a requirement. One that depends on data is taken to hold, and is checked when the program runs."""
+    if not may_hold(condition):
+        return False
+    TRACER["assume"](condition)
+    return True
+)cwrap_python"},
 {"ratings", R"cwrap_python("""How well a value of each type suits a parameter. The rule is in match.h; torch.compile can trace only a table."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from . import rate
 
 NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE = range(3)
 NARROWED = (3, 4, 5, 6)  # by the width of the declared type
-LIKE_PROMOTED, LIKE_EXACT, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7, 13)
+LIKE_PROMOTED, LIKE_EXACT, BY_VALUE_IN_16, BY_VALUE = range(7, 11)
+ROUNDED = (11, 12, 13)  # by the width of the declared type
+PROMOTED, SAME_KIND, EXACT = range(14, 17)
 AS_ARRAY_LIKE = {PROMOTED: LIKE_PROMOTED, EXACT: LIKE_EXACT}
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
@@ -111,6 +140,32 @@ ITEMS = _table("item")  # of a list
 NUMBERS_AS_ARRAYS = _table("numbers")  # Python's own
 ARRAYS = _table("array")
 CONVERTED_ARRAYS = _table("converted")
+
+
+class Rating(NamedTuple):
+    """Of an overload, as Rating and Choice in match.h have it."""
+
+    overall: int
+    cost: int
+    arguments: list[int]
+
+
+def rating_of(arguments: list[int], cost: int = 0) -> Rating:
+    lowest = min(arguments, default=EXACT)
+    return Rating(PROMOTED if lowest in ROUNDED else lowest, cost, arguments)
+
+
+def is_better(rating: Rating, best: Rating) -> bool:
+    if rating.overall != best.overall or rating.overall == NO_MATCH:
+        return rating.overall > best.overall
+    if rating.cost != best.cost or len(rating.arguments) != len(best.arguments):
+        return rating.cost < best.cost
+    rounds_less = False
+    for ours, theirs in zip(rating.arguments, best.arguments, strict=True):
+        if ours < theirs and ours < SAME_KIND:
+            return False
+        rounds_less = rounds_less or (ours > theirs and BY_VALUE_IN_16 <= theirs < PROMOTED)
+    return rounds_less
 )cwrap_python"},
 {"numbers", R"cwrap_python("""What kind of number a Python object is, and whether a type can hold it."""
 
@@ -120,6 +175,7 @@ import math
 import operator
 from typing import Any
 
+from .conditions import may_hold
 from .dtypes import dtype_name, kind_and_bits, limits
 from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 
@@ -173,14 +229,14 @@ def fits(value: Any, dtype: str) -> bool:
     kind = number_kind(dtype)
     if kind == "int":
         low, high = limits(dtype)
-        return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
+        return may_hold(low <= value) and may_hold(value <= high)  # torch.compile would specialise on int(value)
     if isinstance(value, complex):
         return fits(value.real, dtype) and fits(value.imag, dtype)
     if dtype == "float8_e4m3fn":  # it has no infinity
         return not abs(value) > 464
     if dtype in TOO_LARGE:
-        return not TOO_LARGE[dtype] <= abs(value) < math.inf
-    return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
+        return may_hold(abs(value) < TOO_LARGE[dtype]) or not abs(value) < math.inf
+    return not isinstance(value, int) or may_hold(abs(value) < 2**1024 - 2**970)
 
 
 def match_number(
@@ -315,6 +371,9 @@ from .ratings import (
     NUMBERS_AS_ARRAYS,
     OTHER_DEVICE,
     PROMOTED,
+    Rating,
+    is_better,
+    rating_of,
 )
 
 SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
@@ -478,15 +537,14 @@ class Overload:
     def has_loop(self) -> bool:
         return any([each.looped for each in self.parameters])  # noqa: C419 (torch.compile traces this)
 
-    def rate(self, arguments: Arguments) -> tuple[int, int]:
-        """Its match, and what decides between equal ones: the higher, the better."""
+    def rate(self, arguments: Arguments) -> Rating:
         matches = [each.match(arguments[each.name]) for each in self.parameters if not each.promotes]
         promoted = [each for each in self.parameters if each.promotes]
         if not promoted:
-            return min(matches, default=EXACT), 0
+            return rating_of(matches)
         values = [arguments[each.name] for each in promoted if not each.is_absent(arguments[each.name])]
         match, cost = rate_operands(values, promoted[0].dtype)
-        return min([match, *matches]), -cost
+        return rating_of([*matches, match], cost)
 
     def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
         positional = [each.name for each in self.parameters if not each.keyword_only]
@@ -511,16 +569,16 @@ def as_returned(results: list[Any]) -> Any:
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
     """The first of those whose worst argument suits best, as Choice in match.h has it."""
-    best, best_rating = None, (NO_MATCH, 0)
+    best, best_rating = None, rating_of([NO_MATCH])
     bound = []
     for overload in overloads:  # torch.compile traces this, and cannot follow `:=` in a comprehension
         arguments = overload.bind(args, kwargs)
         if arguments is not None:
             bound.append((overload, arguments))
     for overload, arguments in bound:
-        match, merit = overload.rate(arguments)
-        if match > best_rating[0] or (match == best_rating[0] and match != NO_MATCH and merit > best_rating[1]):
-            best, best_rating = (overload, arguments), (match, merit)
+        rating = overload.rate(arguments)
+        if is_better(rating, best_rating):
+            best, best_rating = (overload, arguments), rating
     if best:
         return best
     name = overloads[0].name
@@ -528,6 +586,10 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
         overload, arguments = bound[0]
         wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
         raise _mismatch(name, wrong, arguments[wrong.name])
+    known = [parameter.name for overload in overloads for parameter in overload.parameters]
+    for keyword in kwargs:
+        if keyword not in known:
+            raise TypeError(f"{name}(): got an unexpected keyword argument {keyword!r}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
     raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
@@ -610,9 +672,11 @@ def with_items(change: Callable[[Parameter, Any], Any], parameter: Parameter, va
 from __future__ import annotations
 
 import importlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from . import check_labels
 from .lists import LISTS
 from .numbers import is_pythons_own
 from .overloads import Arguments, Overload
@@ -631,7 +695,7 @@ class ArrayLikes:
     """`is_own` knows the framework's arrays, and `adopt` makes one of NumPy's."""
 
     def __init__(self, overloads: list[Overload], is_own: Callable[[Any], bool], adopt: Callable[[Any], Any]) -> None:
-        self.is_own, self.adopt = is_own, adopt
+        self.overloads, self.is_own, self.adopt = overloads, is_own, adopt
         converts: dict[int | str, bool] = {}  # by position and by name. A copy must never stand for a strict array.
         for overload in overloads:
             for position, each in enumerate(overload.parameters):
@@ -639,9 +703,10 @@ class ArrayLikes:
                     converts[key] = converts.get(key, True) and each.converts and not each.on_gpu
         self.keys = [key for key, value in converts.items() if value]
 
-    def _array(self, key: int | str, value: Any) -> Any:
-        if key not in self.keys or self.is_own(value) or not is_array_like(value):
-            return value
+    def _converts(self, key: int | str, value: Any) -> bool:
+        return key in self.keys and not self.is_own(value) and is_array_like(value)
+
+    def _array(self, value: Any) -> Any:
         np = importlib.import_module("numpy")
         array = np.asanyarray(value)
         if isinstance(array, np.ma.MaskedArray):
@@ -653,8 +718,28 @@ class ArrayLikes:
     def as_arrays(self, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
         if not self.keys:
             return args, kwargs
-        positional = [self._array(position, value) for position, value in enumerate(args)]
-        return positional, {name: self._array(name, value) for name, value in kwargs.items()}
+        given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
+        found = {key: value for key, value in given if self._converts(key, value)}
+        if not found:
+            return args, kwargs
+        if len([value for value in found.values() if hasattr(type(value), "reindex_like")]) > 1:
+            self._check_labels(args, kwargs)
+        arrays = {key: self._array(value) for key, value in found.items()}
+        positional = [arrays.get(position, value) for position, value in enumerate(args)]
+        return positional, {name: arrays.get(name, value) for name, value in kwargs.items()}
+
+    def _check_labels(self, args: Sequence[Any], kwargs: Arguments) -> None:
+        for overload in self.overloads:
+            arguments = overload.bind(args, kwargs)
+            if arguments is not None:
+                arrays = [
+                    (array.name, "".join([f"[{length}]" for length in array.shape]), arguments[array.name])
+                    for array in overload.arrays
+                    if array.shape
+                ]
+                for first, second in itertools.combinations(arrays, 2):
+                    check_labels(overload.name, first, second)
+                return
 )cwrap_python"},
 {"tracing", R"cwrap_python("""Checks and computes shapes while a framework traces."""
 
@@ -666,6 +751,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .conditions import holds, may_hold
 from .dtypes import (
     dtype_name,
     packed_bits,
@@ -675,9 +761,15 @@ from .overloads import Arguments, Overload, Parameter, Result
 
 
 def divide(a: Any, b: Any) -> Any:
-    if b == 0:
+    if not holds(b != 0):
         raise ValueError("a dimension divides by zero")
-    return a // b if bool(a >= 0) == bool(b > 0) else -(-a // b)
+    if may_hold(a >= 0) and may_hold(a < 0):  # its sign depends on data, and C rounds towards zero
+        return divide_positive(largest(a, 0), b) - divide_positive(largest(-a, 0), b)
+    return divide_positive(a, b) if a >= 0 else -divide_positive(-a, b)
+
+
+def divide_positive(a: Any, b: Any) -> Any:
+    return a // b if holds(b > 0) else -(a // -b)
 
 
 def remainder(a: Any, b: Any) -> Any:
@@ -693,6 +785,10 @@ def smallest(*lengths: Any) -> Any:
 
 def largest(*lengths: Any) -> Any:
     return functools.reduce(EXTREMES["max"], lengths)
+
+
+def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
+    return len(shape) == len(other) and all(holds(a == b) for a, b in zip(shape, other, strict=True))
 
 
 class View:
@@ -751,7 +847,7 @@ class Shapes:
         """`or_zeros` is the shape of an array that is allocated when it is left out."""
         view = View(self.parameters[name], self.arguments[name], or_zeros)
         size = view.parameter.record
-        if view.given and size and tuple(self.arguments[name].shape[-1:]) != (size,):
+        if view.given and size and not are_equal(self.arguments[name].shape[-1:], [size]):
             shape = tuple(self.arguments[name].shape)
             raise self.fail(f"{name} must have a last dimension of {size}, the bytes of a struct, got shape {shape}")
         if view.ndim < view.fixed or (view.ndim > view.fixed and not view.parameter.batched):
@@ -779,7 +875,7 @@ class Shapes:
         return Listed(name, items)
 
     def expect_items(self, listed: Listed, count: Any) -> None:
-        if listed.given and listed.size != count:
+        if listed.given and not holds(listed.size == count):
             declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
             expected = count if declared.isdigit() else f"{declared}={count}"
             raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
@@ -805,26 +901,26 @@ class Shapes:
         return view.shape[axis]
 
     def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
-        value = (view.shape[axis] - offset) // factor if factor != 0 else 0
-        if value < 0:
+        value = (view.shape[axis] - offset) // factor if may_hold(factor != 0) else 0
+        if not holds(value >= 0):
             raise self.wrong_shape(view)
         return value
 
     def expect(self, view: View, axis: int, length: Any) -> None:
         actual = view.shape[axis]
         if view.bits and view.ndim == 1:  # the last byte may have bits to spare
-            if (actual * view.bits + 7) // 8 != (length * view.bits + 7) // 8:
+            if not holds((actual * view.bits + 7) // 8 == (length * view.bits + 7) // 8):
                 raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
-        elif view.given and actual != length:
+        elif view.given and not holds(actual == length):
             raise self.wrong_shape(view, axis, length)
 
     def expect_at_least(self, view: View, axis: int, length: Any) -> None:
-        if view.given and view.shape[axis] < length:
+        if view.given and not holds(view.shape[axis] >= length):
             along = f" along axis {axis}" if view.ndim > 1 else ""
             raise self.wrong_shape(view, remark=f", so at least {length}{along}")
 
     def expect_batch(self, view: View, like: View) -> None:
-        if view.given and view.batch_shape != like.batch_shape:
+        if view.given and not are_equal(view.batch_shape, like.batch_shape):
             raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
 
     def broadcast(self) -> list[Any]:
@@ -832,23 +928,23 @@ class Shapes:
         views = [self.view(each.name) for each in self.overload.parameters if each.looped]
         shape: list[Any] = []
         for axis in range(-max([len(each.leading) for each in views], default=0), 0):
-            spanning = [each for each in views if len(each.leading) >= -axis and each.leading[axis] != 1]
+            spanning = [each for each in views if len(each.leading) >= -axis and may_hold(each.leading[axis] != 1)]
             for other in spanning[1:]:
-                if other.leading[axis] != spanning[0].leading[axis]:
+                if not holds(other.leading[axis] == spanning[0].leading[axis]):
                     both = (
                         f"{each.parameter.name} of shape {tuple(each.whole_shape)}" for each in (spanning[0], other)
                     )
                     raise self.fail(f"{' and '.join(both)} do not broadcast")
             shape.append(spanning[0].leading[axis] if spanning else 1)
         for view in views:
-            if view.given and view.parameter.in_place and view.leading != shape:
+            if view.given and view.parameter.in_place and not are_equal(view.leading, shape):
                 problem = f"its shape must start with the broadcast shape {tuple(shape)}, got {tuple(view.whole_shape)}"
                 raise self.fail(f"{view.parameter.name} is written in place, so {problem}")
         return shape
 
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
         bits = packed_bits(dtype)
-        if bits and len(shape) > 1 and shape[-1] * bits % 8 != 0:
+        if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
         return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
 
@@ -858,7 +954,7 @@ class Shapes:
             shape = self.view(result.name).shape if result.shape[is_gathered:] else []
         shape = [*(leading if is_gathered else ()), *shape, *([result.record] if result.record else ())]
         for length in shape:
-            if length < 0:
+            if not holds(length >= 0):
                 raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
         return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
 
@@ -884,7 +980,7 @@ import importlib
 import re
 from types import ModuleType
 
-_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?([\w.]+): .*?(?: \[Errno (\d+)\])?$", re.DOTALL)
+_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?(?P<type>[\w.]+): (?P<message>.*?(?: \[Errno (?P<errno>\d+)\])?)$", re.DOTALL)
 
 
 def _joined(first: type[Exception], second: type[Exception], module: str, qualified_name: str) -> type[Exception]:
@@ -931,18 +1027,19 @@ class Errors:
         return error
 
     def from_kernel(self, error: Exception, framework_type: str) -> Exception | None:
-        """None if `error` does not come from a kernel, or has the right type already."""
+        """None if `error` does not come from a kernel, whose text starts with the name of the type that it means."""
         match = _FROM_KERNEL.match(str(error))
-        wanted = match and self._named(match[1])
-        if not match or not wanted or isinstance(error, wanted):
+        wanted = match and self._named(match["type"])
+        if not match or not wanted:
             return None
-        name = type(OSError(int(match[2]), "")).__name__ if match[2] and wanted is OSError else match[1]
+        errno = match["errno"] and int(match["errno"])
+        name = type(OSError(errno, "")).__name__ if errno and wanted is OSError else match["type"]
         try:
-            made = self.both(name, framework_type, str(error))
+            made = self.both(name, framework_type, match["message"])
         except TypeError:  # the two cannot be joined, or it takes more than a message
             return None
-        if match[2] and isinstance(made, OSError):
-            made.errno = int(match[2])
+        if errno and isinstance(made, OSError):
+            made.errno = errno
         return made
 )cwrap_python"},
 {"registry", R"cwrap_python("""Publishes a module's functions, and routes gradients through `backward`."""
@@ -953,6 +1050,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import KERNELS, MODULE
+from .conditions import may_hold
 from .errors import Errors
 from .flattening import folded
 from .numbers import number_kind
@@ -963,7 +1061,7 @@ from .tracing import Shapes, result_shapes
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
     """An input that many elements share has the sum of their gradients."""
     extra = gradient.ndim - len(shape)
-    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
+    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
     return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
 
 
@@ -1107,17 +1205,24 @@ def is_called_from(module: str, *functions: str) -> bool:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import NamedSharding, PartitionSpec
 
+from .stack import is_called_from
+
 
 class Rank(NamedTuple):
     spans: tuple[bool, ...]  # for each leading axis that the array has: False where it is broadcast
     fixed: int  # how many dimensions follow
+
+
+def is_being_exported(arrays: Iterable[Any]) -> bool:
+    is_traced = any(isinstance(array, jax.core.Tracer) for array in arrays)
+    return is_traced and is_called_from("jax._src.export._export", "do_export")
 
 
 def varying_like(arrays: Sequence[Any], sources: Sequence[Any]) -> list[Any]:
@@ -1135,7 +1240,12 @@ def sharded_like(array: Any, other: Any) -> Any:
 
 
 def per_shard(
-    function: Callable[..., Any], arrays: Sequence[Any], inputs: list[Rank], outputs: list[Rank], leading: int
+    function: Callable[..., Any],
+    arrays: Sequence[Any],
+    inputs: list[Rank],
+    outputs: list[Rank],
+    leading: int,
+    is_exported: bool,
 ) -> Any:
     """Calls `function` on each device's own rows. What does not span an axis is the same all along it."""
 
@@ -1160,7 +1270,8 @@ def per_shard(
         into, out = specs(shardings)
         placed = [jax.reshard(array, NamedSharding(mesh, spec)) for array, spec in zip(arrays, into, strict=True)]
         return jax.shard_map(function, mesh=mesh, in_specs=tuple(into), out_specs=out)(*placed)
-    if jax.device_count() == 1 or not leading or jax.sharding.get_abstract_mesh().manual_axes:
+    # XLA calls back into this process for a custom partitioning, so an exported program cannot have one.
+    if is_exported or not leading or jax.sharding.get_abstract_mesh().manual_axes:
         return function(*arrays)
 
     def partition(mesh: Any, operands: Sequence[Any], _: Any) -> tuple[Any, ...]:
@@ -1182,13 +1293,73 @@ def per_shard(
     )
     return partitioned(*arrays)
 )cwrap_python"},
+{"jax_lists", R"cwrap_python("""A Python list for an array with `convert` or `vectorize`, where JAX is tracing some of its items."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .dtypes import packed_bits, stored_dtype
+from .lists import LISTS
+from .numbers import number_kind
+from .overloads import Parameter
+
+
+def tracers_in(value: Any) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return [tracer for item in value if type(item) not in (int, float) for tracer in tracers_in(item)]
+    return [value] if isinstance(value, jax.core.Tracer) else []
+
+
+def with_stand_ins(value: Any, is_small: bool = False) -> Any:
+    """NumPy's zeros in place of each tracer, for the checks that read every item. `is_small` keeps only its rank."""
+    if isinstance(value, list | tuple):
+        return [with_stand_ins(item, is_small) for item in value]
+    if not isinstance(value, jax.core.Tracer):
+        return value
+    return np.zeros((1,) * value.ndim if is_small else value.shape, value.dtype)
+
+
+def is_exact_in(dtype: Any, array: Any) -> bool:
+    if array.dtype.kind == "c" and not jnp.issubdtype(dtype, jnp.complexfloating):
+        return False
+    with np.errstate(all="ignore"):
+        return bool(np.array_equal(array.astype(dtype).astype(array.dtype), array, equal_nan=True))
+
+
+def stacked(function: str, parameter: Parameter, value: Any) -> Any:
+    """One array, made by JAX so that gradients reach the items. The kernel converts and checks its elements."""
+    declared = jnp.dtype("int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
+    constants = np.array(parameter.listed(function, with_stand_ins(value))[0])
+    dtypes = {tracer.dtype for tracer in tracers_in(value)}
+    first, *others = dtypes
+    if not others and is_exact_in(first, constants):
+        return joined(value, first)
+    rounds = number_kind(parameter.dtype) in ("float", "complex")
+    takes_tracers = rounds or all(np.can_cast(dtype, declared) for dtype in dtypes)
+    if takes_tracers and jax.dtypes.canonicalize_dtype(declared) == declared:
+        return joined(value, declared)
+    problem = f"{parameter.name} has traced items, and no dtype that JAX has here holds all of its items exactly"
+    raise TypeError(f"{function}(): {problem}: pass jnp.array({parameter.name}), or turn on jax_enable_x64")
+
+
+def joined(value: Any, dtype: Any) -> Any:
+    if isinstance(value, LISTS) and tracers_in(value):
+        return jnp.stack([joined(item, dtype) for item in value])
+    return jnp.asarray(value, dtype)
+)cwrap_python"},
 {"jax_arguments", R"cwrap_python("""Python's arguments as the operands and attributes of an FFI call."""
 
 from __future__ import annotations
 
 import math
 import operator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -1196,26 +1367,42 @@ import numpy as np
 
 from .dtypes import dtype_name, kind_and_bits, limits, packed_bits, stored_dtype
 from .flattening import with_items
+from .jax_lists import stacked, tracers_in, with_stand_ins
 from .lists import LISTS
 from .numbers import fits, number_kind, plain_number
 from .overloads import Arguments, Overload, Parameter
 
-
-class Exact(NamedTuple):
-    """A loop's number that 32 bits cannot hold. Without jax_enable_x64 it travels as an attribute, not an operand."""
-
-    number: Any
-    dtype_name: str
-
-    @property
-    def parts(self) -> Any:
-        if self.dtype_name == "complex128":
-            return np.array([self.number.real, self.number.imag])
-        return np.array([self.number], self.dtype_name)
+WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
 
 
-def is_operand(value: Any) -> bool:
-    return value is not None and not isinstance(value, Exact)
+@dataclass(frozen=True)
+class WideArray:
+    """64-bit elements, which JAX would round without jax_enable_x64, as a last dimension of bytes."""
+
+    data: Any
+    dtype: Any
+    source: Any = None  # the NumPy array, in the forward call
+
+    @classmethod
+    def of(cls, array: Any) -> WideArray:
+        flat = np.array(array, order="C").reshape(-1)
+        return cls(jnp.asarray(flat.view(np.uint8).reshape(*array.shape, array.itemsize)), array.dtype, array)
+
+
+def as_jax_array(function: str, name: str, operand: Any) -> Any:
+    """For an argument that the function returns."""
+    if not isinstance(operand, WideArray):
+        return operand
+    if not survives_narrowing(operand.source):
+        raise OverflowError(f"{function}(): {name} is returned, and has elements that need jax_enable_x64")
+    return jnp.asarray(operand.source)
+
+
+def travels_wide(parameter: Parameter, array: Any) -> bool:
+    """Whether C takes 64 bits of a NumPy array that JAX would narrow."""
+    if not parameter.converts or parameter.dtype not in WIDE_DTYPES or dtype_name(array) not in WIDE_DTYPES:
+        return False
+    return bool(jax.dtypes.canonicalize_dtype(array.dtype) != array.dtype)
 
 
 def attribute(name: str, parameter: Parameter, value: Any) -> Any:
@@ -1250,7 +1437,7 @@ def attribute(name: str, parameter: Parameter, value: Any) -> Any:
 def attribute_value(value: Any) -> Any:
     """The number again, which may have travelled as its parts."""
     if not isinstance(value, np.ndarray):
-        return value.number if isinstance(value, Exact) else value
+        return value
     return complex(*value) if len(value) == 2 else value[0]
 
 
@@ -1265,17 +1452,14 @@ def survives_narrowing(array: Any) -> bool:
         return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
 
 
-def is_rounded(array: Any) -> bool:
-    with np.errstate(over="ignore"):
-        return not np.array_equal(array.astype(jax.dtypes.canonicalize_dtype(array.dtype)), array, equal_nan=True)
-
-
 def is_jax_array(value: Any) -> bool:
     return isinstance(value, jax.Array | np.ndarray)
 
 
 def as_jax_sees_it(value: Any) -> Any:
-    """For choosing an overload: without jax_enable_x64, the kernel gets a NumPy array in 32 bits."""
+    """For choosing an overload: without jax_enable_x64, a NumPy array counts as one of 32 bits."""
+    if isinstance(value, LISTS) and tracers_in(value):
+        return with_stand_ins(value, is_small=True)
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError("expected an array without a mask")
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "iufc" or not survives_narrowing(value):
@@ -1300,7 +1484,9 @@ def traced_operand(name: str, parameter: Parameter, value: Any) -> Any:
 def operand(name: str, parameter: Parameter, value: Any) -> Any:
     if parameter.traced:
         return traced_operand(name, parameter, value)
-    if (
+    if isinstance(value, LISTS) and tracers_in(value):
+        value = stacked(name, parameter, value)
+    elif (
         isinstance(value, LISTS)
         or not hasattr(value, "dtype")
         or (parameter.converts and isinstance(value, np.generic))
@@ -1308,9 +1494,9 @@ def operand(name: str, parameter: Parameter, value: Any) -> Any:
         items, shape = parameter.listed(name, value)
         dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
         value = np.array(items, jnp.dtype(dtype)).reshape(shape)
-        if parameter.looped and not shape and is_rounded(value):
-            return Exact(items[0], dtype)
     if isinstance(value, np.ndarray):
+        if travels_wide(parameter, value):
+            return WideArray.of(value)
         if parameter.dtype == "bytes" and not value.dtype.hasobject:
             value = np.frombuffer(value.tobytes(), np.uint8) if value.itemsize > 4 else value
         if not survives_narrowing(value):
@@ -1428,6 +1614,194 @@ def placed_for(overload: Overload, given: Arguments) -> contextlib.AbstractConte
                 raise ValueError(f"{overload.name}(): {each.name} must be on {wanted}: {hint}")
     return contextlib.nullcontext() if overload.on_gpu else jax.default_device(jax.local_devices(backend="cpu")[0])
 )cwrap_python"},
+{"jax_hoisting", R"cwrap_python("""Keeps `stateful` calls inside a `scan` that is differentiated.
+
+Before 0.12.2, JAX moves out of such a loop all that depends on nothing that varies, even if it has an effect.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend.core import Primitive, jaxprs_in_params, primitives
+from jax.interpreters import mlir, partial_eval
+
+from .stack import is_called_from
+
+LOOPS_MODULE = "jax._src.lax.control_flow.loops"
+HOIST = "_scan_known_hoisting"
+HOIST_IN_CHECKPOINT = "_scan_partial_eval_custom"
+
+
+def is_hoisting() -> bool:
+    return is_called_from(LOOPS_MODULE, HOIST, HOIST_IN_CHECKPOINT)
+
+
+def split_varying(trace: Any, *operands: Any) -> Any:
+    if is_hoisting():  # an unknown operand keeps the primitive in the loop's body, where an outer scan needs it again
+        operands = (trace.instantiate_const(trace.new_const(np.True_)),)
+    return trace.default_process_primitive(VARYING, operands, {})
+
+
+# This is True, whatever its operands are, but passes for something that varies while JAX is hoisting.
+VARYING = Primitive("cwrap_varying")
+VARYING.def_impl(lambda *_: np.True_)
+VARYING.def_abstract_eval(lambda *_: jax.core.ShapedArray((), bool))
+mlir.register_lowering(VARYING, mlir.lower_fun(lambda *_: np.True_, multiple_results=False))
+partial_eval.custom_partial_eval_rules[VARYING] = split_varying
+
+
+def kept_in_loop(operand: Any) -> Any:
+    return jax.lax.select(VARYING.bind(), operand, operand)
+
+
+def kept_whole(primitive: Any, trace: Any, tracers: Iterable[Any], parameters: dict[str, Any]) -> Any:
+    """While JAX is hoisting: leaves this use of the primitive in the loop, as if all its operands varied."""
+    return trace.default_process_primitive(primitive, [*map(trace.instantiate_const, tracers)], parameters)
+
+
+def loops_around_calls(effect: Any, equations: Iterable[Any], depth: int = 0) -> int:
+    """How many scans enclose each stateful call, summed over the calls. Hoisting a call makes it smaller."""
+    total = 0
+    for equation in equations:
+        if equation is not None and effect in equation.effects:
+            inside = depth + (equation.primitive is primitives.scan_p)
+            bodies = list(jaxprs_in_params(equation.params))
+            total += sum(loops_around_calls(effect, body.eqns, inside) for body in bodies) if bodies else depth
+    return total
+
+
+def expect_none_hoisted(effect: Any, before: Iterable[Any], after: Iterable[Any]) -> None:
+    """VARYING cannot hold back a function that JAX moves whole, such as a custom_jvp whose inputs never change."""
+    if loops_around_calls(effect, after, 1) < loops_around_calls(effect, before, 1):
+        problem = "this JAX would move a `stateful` call out of a scan, along with the function around it"
+        raise NotImplementedError(f"{problem}: make the call outside that custom_vjp or custom_jvp, or use JAX 0.12.2")
+
+
+def guard_hoisting(effect: Any) -> None:
+    """Call it once in a process."""
+    loops = vars(sys.modules[LOOPS_MODULE]) if LOOPS_MODULE in sys.modules else {}
+    if HOIST not in loops:
+        return
+    checkpoint_rules = partial_eval.partial_eval_jaxpr_custom_rules
+    hoist, split = loops[HOIST], checkpoint_rules[primitives.scan_p]
+    split_checkpoint = partial_eval.custom_partial_eval_rules[primitives.remat_p]
+
+    def keep_checkpoint(trace: Any, *tracers: Any, **parameters: Any) -> Any:
+        if effect in parameters["jaxpr"].effects and is_hoisting():
+            return kept_whole(primitives.remat_p, trace, tracers, parameters)
+        return split_checkpoint(trace, *tracers, **parameters)
+
+    def checked_hoist(body: Any, *arguments: Any) -> Any:
+        results = hoist(body, *arguments)
+        expect_none_hoisted(effect, body.eqns, results[0].eqns)
+        return results
+
+    def checked_split(policy: Any, unknown: Any, staged: Any, equation: Any) -> Any:
+        results = split(policy, unknown, staged, equation)
+        expect_none_hoisted(effect, [equation], results[:2])
+        return results
+
+    loops[HOIST], checkpoint_rules[primitives.scan_p] = checked_hoist, checked_split
+    partial_eval.custom_partial_eval_rules[primitives.remat_p] = keep_checkpoint
+)cwrap_python"},
+{"jax_control_flow", R"cwrap_python("""Keeps JAX's rules for `cond` and `while_loop` from adding `stateful` calls.
+
+Those rules take the code inside for pure. The ones here stand before them, and act only on code with cwrap's effect.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+from jax.extend.core import primitives
+from jax.interpreters import batching, partial_eval
+
+from .jax_hoisting import is_hoisting, kept_whole
+
+
+def row_by_row(primitive: Any, operands: Sequence[Any], axes: Sequence[int | None], **parameters: Any) -> Any:
+    """A rule for vmap that binds the primitive once for each row."""
+    mapped = {i: jax.numpy.moveaxis(operands[i], axis, 0) for i, axis in enumerate(axes) if axis is not None}
+
+    def one_row(row: dict[int, Any]) -> Any:
+        return primitive.bind(*(row.get(i, operand) for i, operand in enumerate(operands)), **parameters)
+
+    results = jax.lax.map(one_row, mapped)
+    return results, [0] * len(results)
+
+
+def loop_has(effect: Any, parameters: dict[str, Any]) -> bool:
+    return effect in parameters["cond_jaxpr"].effects or effect in parameters["body_jaxpr"].effects
+
+
+def map_cond(effect: Any, rule: Callable[..., Any], axis: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
+    """With a mapped predicate, JAX would run every branch for every row."""
+    is_by_platform = "branches_platforms" in parameters  # the same for all rows
+    if (
+        axes[0] is not None
+        and not is_by_platform
+        and any(effect in branch.effects for branch in parameters["branches"])
+    ):
+        return row_by_row(primitives.cond_p, operands, axes, **parameters)
+    return rule(axis, operands, axes, **parameters)
+
+
+def map_while(effect: Any, rule: Callable[..., Any], axis: Any, operands: Any, axes: Any, **parameters: Any) -> Any:
+    """With a mapped predicate, JAX would run every row for as long as the longest."""
+    if loop_has(effect, parameters):
+        mapped = jax.make_jaxpr(lambda *values: rule(axis, values, axes, **parameters)[0])(*operands)
+        (loop,) = (equation for equation in mapped.eqns if equation.primitive is primitives.while_p)
+        if loop.params["cond_jaxpr"].out_avals[0].shape:
+            return row_by_row(primitives.while_p, operands, axes, **parameters)
+    return rule(axis, operands, axes, **parameters)
+
+
+def refusal_of_while() -> Exception:
+    problem = "JAX would run a while_loop with `stateful` calls twice to differentiate it"
+    return NotImplementedError(f"{problem}: use lax.scan, or pass the loop's inputs through lax.stop_gradient")
+
+
+def split_while(effect: Any, rule: Callable[..., Any], trace: Any, *tracers: Any, **parameters: Any) -> Any:
+    """JAX would run the loop for its known results, and again for the others."""
+    if not loop_has(effect, parameters):
+        return rule(trace, *tracers, **parameters)
+    if is_hoisting():
+        return kept_whole(primitives.while_p, trace, tracers, parameters)
+    if not all(tracer.is_known() for tracer in tracers):
+        raise refusal_of_while()
+    return trace.default_process_primitive(primitives.while_p, tracers, parameters)
+
+
+def checkpoint_while(
+    effect: Any, rule: Callable[..., Any], policy: Any, unknown: Sequence[bool], staged: Sequence[bool], equation: Any
+) -> Any:
+    """JAX would run the loop again in the backward pass. This saves its results."""
+    if effect not in equation.effects:
+        return rule(policy, unknown, staged, equation)
+    if any(unknown):
+        raise refusal_of_while()
+    count = len(equation.outvars)
+    return equation, None, [False] * count, [False] * count, []
+
+
+def guard_control_flow(effect: Any) -> None:
+    """Call it once in a process."""
+    for rules, primitive, guard in (
+        (batching.fancy_primitive_batchers, primitives.cond_p, map_cond),
+        (batching.fancy_primitive_batchers, primitives.while_p, map_while),
+        (partial_eval.custom_partial_eval_rules, primitives.while_p, split_while),
+        (partial_eval.partial_eval_jaxpr_custom_rules, primitives.while_p, checkpoint_while),
+    ):
+        rules[primitive] = functools.partial(guard, effect, rules[primitive])
+)cwrap_python"},
 {"jax_effects", R"cwrap_python("""`stateful`: calls that a token chains together, so that nothing can merge, drop or reorder them."""
 
 from __future__ import annotations
@@ -1439,18 +1813,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import batching, mlir, partial_eval
+from jax.interpreters import batching, mlir
 
-from .stack import is_called_from
+from .jax_control_flow import guard_control_flow, row_by_row
+from .jax_hoisting import VARYING, guard_hoisting
 
 # Its `run` takes the operands and a token, and gives the results and the next token.
 IN_ORDER = Primitive("cwrap_in_order")
 IN_ORDER.multiple_results = True
-# The gradient of a scan moves out of the loop what depends on nothing that varies, even an effect. This is True, but
-# passes there for something that varies.
-VARYING = Primitive("cwrap_varying")
 
 
 def new_effect() -> Any:
@@ -1458,7 +1829,8 @@ def new_effect() -> Any:
     (debug,) = jax.make_jaxpr(lambda: jax.debug.callback(print, ordered=True))().effects
     members = {
         "__module__": "cwrap",
-        "__repr__": lambda _: "cwrap's `stateful`",
+        # JAX's own refusals, such as that of several devices, quote this.
+        "__repr__": lambda _: "cwrap's `stateful` (a function without inputs has it unless it says `stateful: false`)",
         "__str__": lambda self: repr(self),
         "__eq__": lambda self, other: type(self) is type(other),  # for jax.export, which makes another
         "__hash__": lambda self: hash(type(self)),
@@ -1472,7 +1844,12 @@ def new_effect() -> Any:
 def ordered_effect() -> Any:
     """All modules share one, since their kernels may share a library."""
     shared = vars(jax.ffi)
-    return shared.get("_cwrap_effect") or shared.setdefault("_cwrap_effect", new_effect())
+    effect = shared.get("_cwrap_effect") or shared.setdefault("_cwrap_effect", new_effect())
+    if not shared.get("_cwrap_guards_control_flow"):
+        shared["_cwrap_guards_control_flow"] = True
+        guard_control_flow(effect)
+        guard_hoisting(effect)
+    return effect
 
 
 @functools.cache
@@ -1485,16 +1862,6 @@ def in_order(run: Callable[..., Any], types: Sequence[Any], operands: Sequence[A
         return run(*values)
 
     return IN_ORDER.bind(VARYING.bind(), *operands, run=run_without_first, types=tuple(types), effect=ordered_effect())
-
-
-def kept_in_loop(operand: Any) -> Any:
-    return jax.lax.select(VARYING.bind(), operand, operand)
-
-
-def split_varying(trace: Any) -> Any:
-    if is_called_from("jax._src.lax.control_flow.loops", "_scan_known_hoisting"):
-        return trace.instantiate_const(trace.new_const(np.True_))
-    return trace.default_process_primitive(VARYING, (), {})
 
 
 def evaluate(*operands: Any, run: Callable[..., Any], **_: Any) -> Any:
@@ -1515,25 +1882,10 @@ def lower(ctx: Any, *operands: Any, run: Callable[..., Any], types: Any, effect:
     return results
 
 
-def row_by_row(operands: Sequence[Any], axes: Sequence[int | None], **parameters: Any) -> Any:
-    mapped = {i: jax.numpy.moveaxis(operands[i], axis, 0) for i, axis in enumerate(axes) if axis is not None}
-
-    def one_row(row: dict[int, Any]) -> Any:
-        return IN_ORDER.bind(*(row.get(i, each) for i, each in enumerate(operands)), **parameters)
-
-    results = jax.lax.map(one_row, mapped)
-    return results, [0] * len(results)
-
-
 IN_ORDER.def_impl(evaluate)
 IN_ORDER.def_effectful_abstract_eval(describe)
 mlir.register_lowering(IN_ORDER, lower)
-batching.primitive_batchers[IN_ORDER] = row_by_row
-
-VARYING.def_impl(lambda: np.True_)
-VARYING.def_abstract_eval(lambda: jax.core.ShapedArray((), bool))
-mlir.register_lowering(VARYING, mlir.lower_fun(lambda: np.True_, multiple_results=False))
-partial_eval.custom_partial_eval_rules[VARYING] = split_varying
+batching.primitive_batchers[IN_ORDER] = functools.partial(row_by_row, IN_ORDER)
 )cwrap_python"},
 {"jax_ffi", R"cwrap_python("""One FFI call, and its rule for vmap."""
 
@@ -1542,6 +1894,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -1550,10 +1903,10 @@ import numpy as np
 
 from .dtypes import stored_dtype
 from .flattening import flattened
-from .jax_arguments import Exact, cast_for_gpu, is_operand
+from .jax_arguments import WideArray, cast_for_gpu
 from .jax_effects import in_order, token_type
-from .jax_sharding import Rank, per_shard, varying_like
-from .overloads import Arguments, Overload
+from .jax_sharding import Rank, is_being_exported, per_shard, varying_like
+from .overloads import Arguments, Overload, Parameter, Result
 from .tracing import result_shapes
 
 
@@ -1563,12 +1916,24 @@ class Static:
     def __init__(self, prefix: str, overload: Overload, arguments: Arguments) -> None:
         self.overload, flat = flattened(overload, arguments)
         self.target = prefix + overload.symbol
-        self.arrays = [each for each in self.overload.arrays if is_operand(flat[each.name])]
+        self.wide = {name: value.dtype for name, value in flat.items() if isinstance(value, WideArray)}
+        if self.wide:  # such an operand has the form of an array of structs
+            parameters = [
+                replace(parameter, record=self.wide[parameter.name].itemsize)
+                if parameter.name in self.wide
+                else parameter
+                for parameter in self.overload.parameters
+            ]
+            self.overload = replace(self.overload, parameters=parameters)
+        self.arrays = [each for each in self.overload.arrays if flat[each.name] is not None]
         names = {each.name for each in self.arrays}
         self.others = {name: value for name, value in flat.items() if name not in names}
+        self.is_exported = overload.batched and is_being_exported(flat.values())
         self.key = (
             overload.symbol,
+            self.is_exported,
             repr(self.others),
+            tuple(self.wide.items()),
             tuple(getattr(v, "tobytes", bytes)() for v in self.others.values()),
         )
 
@@ -1580,21 +1945,25 @@ class Static:
 
     def operands(self, overload: Overload, arguments: Arguments) -> list[Any]:
         flat = flattened(overload, arguments)[1]
-        arrays = [flat[each.name] for each in self.arrays]
+        arrays = [flat[each.name].data if each.name in self.wide else flat[each.name] for each in self.arrays]
         return varying_like(arrays, arrays)
 
     def arguments(self, arrays: Sequence[Any]) -> Arguments:
         return {**self.others, **dict(zip([each.name for each in self.arrays], arrays, strict=True))}
 
 
+def attribute_name(name: str) -> str:
+    return "ctx.value" if name == "ctx" else name  # JAX takes `ctx` for itself
+
+
 def attributes_of(static: Static) -> dict[str, Any]:
     """None travels as True under the argument's name; a default that only C++ knows does not travel."""
-    attributes = {}
+    attributes: dict[str, Any] = {f"{attribute_name(name)}.dtype": dtype.name for name, dtype in static.wide.items()}
     for name, value in static.others.items():
         if isinstance(value, tuple):
-            value = value.parts if isinstance(value, Exact) else np.array(value, np.int64)
+            value = np.array(value, np.int64)
         if value is not ...:
-            attributes["ctx.value" if name == "ctx" else name] = np.True_ if value is None else value  # JAX takes `ctx`
+            attributes[attribute_name(name)] = np.True_ if value is None else value
     return attributes
 
 
@@ -1616,7 +1985,9 @@ def mappable(static: Static, *arrays: Any) -> Any:
 
     @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
     def function(*arrays: Any) -> Any:
-        return per_shard(lambda *shards: ffi_call(static, *shards), arrays, inputs, outputs, len(whole))
+        return per_shard(
+            lambda *shards: ffi_call(static, *shards), arrays, inputs, outputs, len(whole), static.is_exported
+        )
 
     def rule(size: int, mapped: Sequence[bool], *arrays: Any) -> tuple[Any, list[bool]]:
         pairs = list(zip(arrays, mapped, static.arrays, strict=True))
@@ -1636,10 +2007,18 @@ def mappable(static: Static, *arrays: Any) -> Any:
     return function(*arrays)
 
 
+def layout(entry: Parameter | Result, rank: int) -> list[int]:
+    """The axes from major to minor. The bytes of one element stay together in F order too."""
+    axes = list(range(rank))
+    if not entry.fortran:
+        return axes
+    return [*reversed(axes[:-1]), *axes[-1:]] if entry.record else axes[::-1]
+
+
 def ffi_call(static: Static, *arrays: Any) -> list[Any]:
     overload, arguments = static.overload, static.arguments(arrays)
     shapes = result_shapes(overload, arguments)
-    operands = [arguments[p.name] if is_operand(arguments[p.name]) else jnp.zeros(0, bool) for p in overload.arrays]
+    operands = [jnp.zeros(0, bool) if arguments[p.name] is None else arguments[p.name] for p in overload.arrays]
     if overload.on_gpu:
         operands = [cast_for_gpu(each, value) for each, value in zip(overload.arrays, operands, strict=True)]
     written = {each.name: position for position, each in enumerate(overload.arrays) if each.in_place}
@@ -1664,7 +2043,7 @@ def ffi_call(static: Static, *arrays: Any) -> list[Any]:
     token: list[list[int]] = [[]] if overload.stateful else []
 
     def layouts(described: Sequence[Any], values: Sequence[Any]) -> list[list[int]]:
-        return [list(range(v.ndim))[:: -1 if d.fortran else 1] for d, v in zip(described, values, strict=True)] + token
+        return [layout(entry, value.ndim) for entry, value in zip(described, values, strict=True)] + token
 
     call = jax.ffi.ffi_call(
         static.target,
@@ -1767,6 +2146,94 @@ def with_shortcut(
 
     return shortcut
 )cwrap_python"},
+{"jax_gradients", R"cwrap_python("""A call's rule for jax.grad: its `backward`, or a refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from .flattening import with_items
+from .jax_arguments import WideArray, for_backward
+from .jax_ffi import Static
+from .jax_sharding import sharded_like
+from .overloads import Arguments, Overload, Parameter, Result
+from .registry import BaseRegistry, refusal_of_saved
+
+
+def as_cotangent(gradient: Any, primal: Any) -> Any:
+    gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
+    return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
+
+
+def is_zero(cotangent: Any) -> bool:
+    return isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or bool(cotangent.dtype == jax.dtypes.float0)
+
+
+def refusing(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:
+    """`refuse` raises, if anything asks for a derivative."""
+    wrapped = jax.custom_jvp(lambda *arrays: function(*arrays))
+    wrapped.defjvp(lambda *_: refuse())
+    return wrapped
+
+
+def with_backward(
+    registry: BaseRegistry, static: Static, run: Callable[..., Any], call: Callable[[Overload, Arguments], list[Any]]
+) -> Any:
+    """`run` with its gradient. `call` calls another overload of the module.
+
+    A cached trace serves gradients with respect to any of the inputs, but JAX remembers only the last structure that
+    `forward` returned, and none after an exception. So `forward` never raises, and its structure is always the same.
+    """
+    overload = static.overload
+    requests: list[list[str]] = []  # for each trace of `forward`, the inputs whose gradients it was asked for
+
+    def refuse_saved(name: str) -> None:
+        raise refusal_of_saved(overload, name)
+
+    def as_taken(result: Result, value: Any) -> Any:
+        if not result.saved:
+            return value
+        if registry.is_accounted_for(overload, result):
+            return jax.lax.stop_gradient(value)
+        return refusing(lambda same: same, lambda: refuse_saved(result.name))(value)
+
+    def call_backward(backward: Overload, arguments: Arguments) -> list[Any]:
+        def converted(parameter: Parameter, value: Any) -> Any:
+            if parameter.kind == "array" and parameter.name in static.wide:
+                return WideArray(value, static.wide[parameter.name])
+            return for_backward(backward.name, parameter, value)
+
+        return call(backward, {p.name: with_items(converted, p, arguments[p.name]) for p in backward.parameters})
+
+    def forward(*primals: Any) -> tuple[Any, Any]:
+        values = [primal.value for primal in primals]
+        wanted = [parameter.name for parameter, primal in zip(static.arrays, primals, strict=True) if primal.perturbed]
+        if wanted not in requests:
+            requests.append(wanted)
+        results = function(*values)
+        request = jnp.zeros((0, requests.index(wanted)), bool)  # a shape is no part of the structure
+        return results, (values, results, request)
+
+    def backward(saved: Any, cotangents: Sequence[Any]) -> tuple[Any, ...]:
+        values, results, request = saved
+        values = [jnp.asarray(value) for value in values]  # one may be a Python number
+        known = static.arguments(values)
+        for result, value, cotangent in zip(overload.results, results, cotangents, strict=True):
+            known.setdefault(result.name, as_taken(result, value))
+            if not result.saved:  # `backward` follows PyTorch in the conjugate
+                known[f"grad_{result.name}"] = None if is_zero(cotangent) else cotangent.conj()
+        found = registry.gradients(overload, known, requests[request.shape[-1]], call_backward)
+        pairs = zip(static.arrays, values, strict=True)
+        return tuple(as_cotangent(found[p.name], value) if p.name in found else None for p, value in pairs)
+
+    function = jax.custom_vjp(lambda *arrays: run(*arrays))
+    function.defvjp(forward, backward, symbolic_zeros=True)
+    return function
+)cwrap_python"},
 {"jax_registry", R"cwrap_python("""From a Python call to an FFI call, with its rules for vmap and grad."""
 
 from __future__ import annotations
@@ -1782,31 +2249,19 @@ import numpy as np
 
 from . import BUILD
 from .array_likes import ArrayLikes
-from .flattening import folded, with_items
-from .jax_arguments import as_jax_sees_it, for_backward, is_jax_array, travelling
+from .flattening import folded
+from .jax_arguments import WIDE_DTYPES, as_jax_array, as_jax_sees_it, is_jax_array, travelling
 from .jax_devices import candidates, placed_for, register
 from .jax_eager import with_shortcut
-from .jax_effects import kept_in_loop, ordered_effect
+from .jax_effects import ordered_effect
 from .jax_ffi import Static, ffi_call, mappable
-from .jax_sharding import sharded_like
-from .overloads import Arguments, Overload, Result, is_list
-from .registry import BaseRegistry, refusal_of_saved
+from .jax_gradients import refusing, with_backward
+from .jax_hoisting import kept_in_loop
+from .overloads import Arguments, Overload, is_list
+from .registry import BaseRegistry
 from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
-WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
-
-
-def as_cotangent(gradient: Any, primal: Any) -> Any:
-    gradient = gradient.conj() if jnp.iscomplexobj(primal) else gradient.real
-    return sharded_like(gradient.astype(primal.dtype).reshape(primal.shape), primal)
-
-
-def refusing(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:
-    """`refuse` raises, if anything asks for a derivative."""
-    wrapped = jax.custom_jvp(lambda *arrays: function(*arrays))
-    wrapped.defjvp(lambda *_: refuse())
-    return wrapped
 
 
 def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
@@ -1865,7 +2320,10 @@ class Registry(BaseRegistry):
                 with placed_for(overload, given):
                     arguments = travelling(overload, given)
                     results = self.call(overload, arguments)
-            return overload.returned(given | {each.name: arguments[each.name] for each in overload.arrays}, results)
+            for parameter in overload.arrays:
+                if parameter.name in overload.returns:
+                    given[parameter.name] = as_jax_array(name, parameter.name, arguments[parameter.name])
+            return overload.returned(given, results)
 
         return with_shortcut(entry, overloads, self.explain)
 
@@ -1915,45 +2373,6 @@ class Registry(BaseRegistry):
             arrays = (kept_in_loop(arrays[0]), *arrays[1:])
         if overload.backward is None:
             return refusing(run, lambda: self.backward_of(overload, ()))(*arrays)
-
-        def refuse_saved(name: str) -> None:
-            raise refusal_of_saved(overload, name)
-
-        def as_taken(result: Result, value: Any) -> Any:
-            if not result.saved:
-                return value
-            if self.is_accounted_for(overload, result):
-                return jax.lax.stop_gradient(value)
-            return refusing(lambda same: same, lambda: refuse_saved(result.name))(value)
-
-        def forward(*primals: Any) -> tuple[Any, Any]:
-            values = [each.value for each in primals]
-            wanted = [p.name for p, each in zip(static.arrays, primals, strict=True) if each.perturbed]
-            self.backward_of(overload, wanted)
-            results = function(*values)
-            return results, (values, results, dict.fromkeys(wanted))
-
-        def backward(saved: Any, cotangents: Sequence[Any]) -> tuple[Any, ...]:
-            values, results, wanted = saved
-            values = [jnp.asarray(value) for value in values]  # one may be a Python number
-            known = static.arguments(values)
-            for each, value, cotangent in zip(overload.results, results, cotangents, strict=True):
-                is_zero = (
-                    isinstance(cotangent, jax.custom_derivatives.SymbolicZero) or cotangent.dtype == jax.dtypes.float0
-                )
-                known.setdefault(each.name, as_taken(each, value))
-                if not each.saved:  # `backward` follows PyTorch in the conjugate
-                    known[f"grad_{each.name}"] = None if is_zero else cotangent.conj()
-            found = self.gradients(overload, known, list(wanted), self.call_backward)
-            pairs = zip(static.arrays, values, strict=True)
-            return tuple(as_cotangent(found[p.name], v) if p.name in found else None for p, v in pairs)
-
-        function = jax.custom_vjp(lambda *arrays: run(*arrays))
-        function.defvjp(forward, backward, symbolic_zeros=True)
-        return function(*arrays)
-
-    def call_backward(self, overload: Overload, arguments: Arguments) -> list[Any]:
-        converted = functools.partial(for_backward, overload.name)
-        return self.call(overload, {p.name: with_items(converted, p, arguments[p.name]) for p in overload.parameters})
+        return with_backward(self, static, run, self.call)(*arrays)
 )cwrap_python"},
 {}};

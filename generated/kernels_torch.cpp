@@ -449,6 +449,15 @@ static void wrap_attention_float32(cwrap::aten::Stack& stack) {
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+  call.expect_room(view_q, -2, arg_queries);
+  call.expect_room(view_q, -1, arg_depth);
+  call.expect_room(view_k, -2, arg_keys);
+  call.expect_room(view_k, -1, arg_depth);
+  call.expect_room(view_v, -2, arg_keys);
+  call.expect_room(view_v, -1, arg_width);
+  call.expect_room(view_scores, 0, arg_keys);
+  call.expect_room(view_y, -2, arg_queries);
+  call.expect_room(view_y, -1, arg_width);
 #ifndef attention_float32
   CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
@@ -499,6 +508,15 @@ static void wrap_attention_float64(cwrap::aten::Stack& stack) {
   // before_call
   CWRAP_CHECK(arg_window >= 0, "window must not be negative, got %d", arg_window);
 
+  call.expect_room(view_q, -2, arg_queries);
+  call.expect_room(view_q, -1, arg_depth);
+  call.expect_room(view_k, -2, arg_keys);
+  call.expect_room(view_k, -1, arg_depth);
+  call.expect_room(view_v, -2, arg_keys);
+  call.expect_room(view_v, -1, arg_width);
+  call.expect_room(view_scores, 0, arg_keys);
+  call.expect_room(view_y, -2, arg_queries);
+  call.expect_room(view_y, -1, arg_width);
 #ifndef attention_float64
   CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
@@ -598,23 +616,23 @@ static void wrap_swap_pairs(cwrap::aten::Stack& stack) {
 #endif
 
 // axpy(float alpha, Tensor x, Tensor(a2!) y) -> ()
-static void op_axpy_float32(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_axpy_float32(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_axpy_float32,
        "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
+         return cwrap::rating_of({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
        }},
       {wrap_axpy_float64,
        "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
+         return cwrap::rating_of({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {wrap_axpy_cuda_float32,
        "axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
              call.array<float, cwrap::OnCuda>(2)});
        }},
 #endif
@@ -622,213 +640,220 @@ static void op_axpy_float32(uint64_t* values, uint64_t, uint64_t) try {
       {wrap_axpy_cuda_float64,
        "axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
              call.array<double, cwrap::OnCuda>(2)});
        }},
 #endif
       {}};
   cwrap::aten::Stack stack(values, "fTT");
   cwrap::aten::dispatch(overloads, "axpy", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 
 // gemm(Tensor a, Tensor b, float alpha=1.0) -> Tensor
-static void op_gemm_float32(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_gemm_float32(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_gemm_float32,
        "gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0) -> float32[m, n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.scalar<float>(2)});
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.scalar<float>(2)});
        }},
       {wrap_gemm_float64,
        "gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0) -> float64[m, n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.scalar<double>(2)});
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.scalar<double>(2)});
        }},
       {}};
   cwrap::aten::Stack stack(values, "TTf");
   cwrap::aten::dispatch(overloads, "gemm", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 
 // softmax(Tensor x) -> Tensor
-static void op_softmax_float32(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_softmax_float32(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_softmax_float32,
        "softmax(x: float32[..., n]) -> float32[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float>(0)});
+         return cwrap::rating_of({call.array<float>(0)});
        }},
       {wrap_softmax_float64,
        "softmax(x: float64[..., n]) -> float64[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<double>(0)});
+         return cwrap::rating_of({call.array<double>(0)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {wrap_softmax_cuda_float32,
        "softmax(x: cuda float32[..., n]) -> cuda float32[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float, cwrap::OnCuda>(0)});
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0)});
        }},
 #endif
 #if defined(CWRAP_WITH_CUDA)
       {wrap_softmax_cuda_float64,
        "softmax(x: cuda float64[..., n]) -> cuda float64[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<double, cwrap::OnCuda>(0)});
+         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0)});
        }},
 #endif
       {}};
   cwrap::aten::Stack stack(values, "T");
   cwrap::aten::dispatch(overloads, "softmax", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 
 // softmax_backward(Tensor y, Tensor grad_y) -> Tensor
-static void op_softmax_backward_float32(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_softmax_backward_float32(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_softmax_backward_float32,
        "softmax_backward(y: float32[..., n], grad_y: float32[..., n]) -> float32[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float>(0), call.array<float>(1)});
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1)});
        }},
       {wrap_softmax_backward_float64,
        "softmax_backward(y: float64[..., n], grad_y: float64[..., n]) -> float64[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<double>(0), call.array<double>(1)});
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {wrap_softmax_backward_cuda_float32,
        "softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1)});
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1)});
        }},
 #endif
 #if defined(CWRAP_WITH_CUDA)
       {wrap_softmax_backward_cuda_float64,
        "softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1)});
+         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1)});
        }},
 #endif
       {}};
   cwrap::aten::Stack stack(values, "TT");
   cwrap::aten::dispatch(overloads, "softmax_backward", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 
 // attention(Tensor q, Tensor k, Tensor v, *, float? scale=None, bool causal=False, SymInt window=0) -> Tensor
-static void op_attention_float32(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_attention_float32(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_attention_float32,
        "attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], "
        "*, scale: float = ..., causal: bool = False, window: int = 0) -> float32[..., queries, width]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float>(0), call.array<float>(1), call.array<float>(2), call.scalar<float>(3),
-             call.scalar<bool>(4), call.scalar<int>(5)});
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.array<float>(2),
+             call.scalar<float>(3), call.scalar<bool>(4), call.scalar<int>(5)});
        }},
       {wrap_attention_float64,
        "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], "
        "*, scale: float = ..., causal: bool = False, window: int = 0) -> float64[..., queries, width]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<double>(0), call.array<double>(1), call.array<double>(2),
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.array<double>(2),
              call.scalar<double>(3), call.scalar<bool>(4), call.scalar<int>(5)});
        }},
       {}};
   cwrap::aten::Stack stack(values, "TTT?fbi");
   cwrap::aten::dispatch(overloads, "attention", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 
 // int4_matvec(Tensor w, Tensor scales, Tensor x) -> Tensor
-static void op_int4_matvec_cpu(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_int4_matvec_cpu(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_int4_matvec_cpu,
        "int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n]) -> float32[m]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2)});
+         return cwrap::rating_of({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2)});
        }},
 #if defined(CWRAP_WITH_CUDA)
       {wrap_int4_matvec_cuda,
        "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+         return cwrap::rating_of({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
              call.array<float, cwrap::OnCuda>(2)});
        }},
 #endif
       {}};
   cwrap::aten::Stack stack(values, "TTT");
   cwrap::aten::dispatch(overloads, "int4_matvec", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 
 #if defined(CWRAP_WITH_CUDA)
 // swap_pairs(Tensor x) -> Tensor
-static void op_swap_pairs(uint64_t* values, uint64_t, uint64_t) try {
+static cwrap::aten::Failure op_swap_pairs(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
       {wrap_swap_pairs,
        "swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]",
        [](const cwrap::aten::Stack& call) {
-         return cwrap::worst({call.array<float, cwrap::OnCuda>(0)});
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0)});
        }},
       {}};
   cwrap::aten::Stack stack(values, "T");
   cwrap::aten::dispatch(overloads, "swap_pairs", stack);
+  return nullptr;
 } catch (...) {
-  cwrap::aten::rethrow_current();
+  return cwrap::aten::current_failure();
 }
 #endif
 
 static const cwrap::KernelEntry cwrap_kernels[] = {
-    {"axpy_float32", reinterpret_cast<void*>(&op_axpy_float32)},
-    {"axpy_float64", reinterpret_cast<void*>(&op_axpy_float32)},
+    {"axpy_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
+    {"axpy_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
 #if defined(CWRAP_WITH_CUDA)
-    {"axpy_cuda_float32", reinterpret_cast<void*>(&op_axpy_float32)},
+    {"axpy_cuda_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
 #endif
 #if defined(CWRAP_WITH_CUDA)
-    {"axpy_cuda_float64", reinterpret_cast<void*>(&op_axpy_float32)},
+    {"axpy_cuda_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
 #endif
-    {"gemm_float32", reinterpret_cast<void*>(&op_gemm_float32)},
-    {"gemm_float64", reinterpret_cast<void*>(&op_gemm_float32)},
-    {"softmax_float32", reinterpret_cast<void*>(&op_softmax_float32)},
-    {"softmax_float64", reinterpret_cast<void*>(&op_softmax_float32)},
+    {"gemm_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_gemm_float32>)},
+    {"gemm_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_gemm_float32>)},
+    {"softmax_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
+    {"softmax_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
 #if defined(CWRAP_WITH_CUDA)
-    {"softmax_cuda_float32", reinterpret_cast<void*>(&op_softmax_float32)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_cuda_float64", reinterpret_cast<void*>(&op_softmax_float32)},
-#endif
-    {"softmax_backward_float32", reinterpret_cast<void*>(&op_softmax_backward_float32)},
-    {"softmax_backward_float64", reinterpret_cast<void*>(&op_softmax_backward_float32)},
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_backward_cuda_float32", reinterpret_cast<void*>(&op_softmax_backward_float32)},
+    {"softmax_cuda_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
 #endif
 #if defined(CWRAP_WITH_CUDA)
-    {"softmax_backward_cuda_float64", reinterpret_cast<void*>(&op_softmax_backward_float32)},
+    {"softmax_cuda_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
 #endif
-    {"attention_float32", reinterpret_cast<void*>(&op_attention_float32)},
-    {"attention_float64", reinterpret_cast<void*>(&op_attention_float32)},
-    {"int4_matvec_cpu", reinterpret_cast<void*>(&op_int4_matvec_cpu)},
+    {"softmax_backward_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
+    {"softmax_backward_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
 #if defined(CWRAP_WITH_CUDA)
-    {"int4_matvec_cuda", reinterpret_cast<void*>(&op_int4_matvec_cpu)},
+    {"softmax_backward_cuda_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
 #endif
 #if defined(CWRAP_WITH_CUDA)
-    {"swap_pairs", reinterpret_cast<void*>(&op_swap_pairs)},
+    {"softmax_backward_cuda_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
 #endif
-    {"::axpy", reinterpret_cast<void*>(&op_axpy_float32)},
-    {"::gemm", reinterpret_cast<void*>(&op_gemm_float32)},
-    {"::softmax", reinterpret_cast<void*>(&op_softmax_float32)},
-    {"::softmax_backward", reinterpret_cast<void*>(&op_softmax_backward_float32)},
-    {"::attention", reinterpret_cast<void*>(&op_attention_float32)},
-    {"::int4_matvec", reinterpret_cast<void*>(&op_int4_matvec_cpu)},
+    {"attention_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_attention_float32>)},
+    {"attention_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_attention_float32>)},
+    {"int4_matvec_cpu", reinterpret_cast<void*>(&cwrap::aten::boxed<op_int4_matvec_cpu>)},
 #if defined(CWRAP_WITH_CUDA)
-    {"::swap_pairs", reinterpret_cast<void*>(&op_swap_pairs)},
+    {"int4_matvec_cuda", reinterpret_cast<void*>(&cwrap::aten::boxed<op_int4_matvec_cpu>)},
+#endif
+#if defined(CWRAP_WITH_CUDA)
+    {"swap_pairs", reinterpret_cast<void*>(&cwrap::aten::boxed<op_swap_pairs>)},
+#endif
+    {"::axpy", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
+    {"::gemm", reinterpret_cast<void*>(&cwrap::aten::boxed<op_gemm_float32>)},
+    {"::softmax", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
+    {"::softmax_backward", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
+    {"::attention", reinterpret_cast<void*>(&cwrap::aten::boxed<op_attention_float32>)},
+    {"::int4_matvec", reinterpret_cast<void*>(&cwrap::aten::boxed<op_int4_matvec_cpu>)},
+#if defined(CWRAP_WITH_CUDA)
+    {"::swap_pairs", reinterpret_cast<void*>(&cwrap::aten::boxed<op_swap_pairs>)},
 #endif
     {}};
 
@@ -840,37 +865,38 @@ from torch.compiler import is_dynamo_compiling
 
 from . import MODULE
 from .overloads import Overload, Parameter, Result
+from .torch_op import Schema
 from .torch_registry import Registry
 from .tracing import divide, largest, remainder, smallest
 
 # Each op's schema, and the overloads behind it.
 SCHEMAS = {
-    "axpy": (
+    "axpy": Schema(
         '(float alpha, Tensor x, Tensor(a2!) y) -> ()',
         ['axpy_float32', 'axpy_float64', 'axpy_cuda_float32', 'axpy_cuda_float64'],
     ),
-    "gemm": (
+    "gemm": Schema(
         '(Tensor a, Tensor b, float alpha=1.0) -> Tensor',
         ['gemm_float32', 'gemm_float64'],
     ),
-    "softmax": (
+    "softmax": Schema(
         '(Tensor x) -> Tensor',
         ['softmax_float32', 'softmax_float64', 'softmax_cuda_float32', 'softmax_cuda_float64'],
     ),
-    "softmax_backward": (
+    "softmax_backward": Schema(
         '(Tensor y, Tensor grad_y) -> Tensor',
         ['softmax_backward_float32', 'softmax_backward_float64', 'softmax_backward_cuda_float32',
          'softmax_backward_cuda_float64'],
     ),
-    "attention": (
+    "attention": Schema(
         '(Tensor q, Tensor k, Tensor v, *, float? scale=None, bool causal=False, SymInt window=0) -> Tensor',
         ['attention_float32', 'attention_float64'],
     ),
-    "int4_matvec": (
+    "int4_matvec": Schema(
         '(Tensor w, Tensor scales, Tensor x) -> Tensor',
         ['int4_matvec_cpu', 'int4_matvec_cuda'],
     ),
-    "swap_pairs": (
+    "swap_pairs": Schema(
         '(Tensor x) -> Tensor',
         ['swap_pairs'],
     ),

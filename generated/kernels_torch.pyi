@@ -3,6 +3,8 @@
 # mypy: disable-error-code="overload-overlap, overload-cannot-match"
 """Reference kernels for NumPy, PyTorch and JAX, on the CPU and on a GPU."""
 
+from __future__ import annotations
+
 import torch
 
 def axpy(alpha: float, x: torch.Tensor, y: torch.Tensor) -> None:

@@ -25,7 +25,9 @@ BUILD: int  # differs between two builds of it
 # For the frameworks.
 KERNELS: dict[str, Any]  # capsules, by symbol
 rate: Callable[[str, str, str], int]
-implement: Callable[[str, str, str, str, Any], None]  # these two are for PyTorch alone
+check_labels: Callable[[str, tuple[str, str, Any], tuple[str, str, Any]], None]
+implement: Callable[[str, str, str, str, Any], None]  # these three are for PyTorch alone
+on_replay: Callable[[Callable[[str], str | None]], None]
 shortcut: Callable[[str, Any], Callable[..., Any]]
 
 # For loops, from loops/ufuncs.h.
@@ -84,15 +86,42 @@ def limits(dtype: str) -> tuple[int, int]:
 def dtype_name(array: Any) -> str:
     return str(array.dtype).removeprefix("torch.")
 )cwrap_python"},
+{"conditions", R"cwrap_python("""Comparisons of lengths that a tracer may be unable to decide, such as the length of `x[x > 0]` in PyTorch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+# A framework that has such lengths puts its own functions here.
+TRACER: dict[str, Callable[[Any], Any]] = {"may_hold": bool, "assume": bool}
+
+
+def may_hold(condition: Any) -> bool:
+    """False only if it is known to be false. Not for a negated condition: Python's `not` must decide it."""
+    return bool(TRACER["may_hold"](condition))
+
+
+def holds(condition: Any) -> bool:
+    """For a requirement. One that depends on data is taken to hold, and is checked when the program runs."""
+    if not may_hold(condition):
+        return False
+    TRACER["assume"](condition)
+    return True
+)cwrap_python"},
 {"ratings", R"cwrap_python("""How well a value of each type suits a parameter. The rule is in match.h; torch.compile can trace only a table."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from . import rate
 
 NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE = range(3)
 NARROWED = (3, 4, 5, 6)  # by the width of the declared type
-LIKE_PROMOTED, LIKE_EXACT, BY_VALUE, PROMOTED, SAME_KIND, EXACT = range(7, 13)
+LIKE_PROMOTED, LIKE_EXACT, BY_VALUE_IN_16, BY_VALUE = range(7, 11)
+ROUNDED = (11, 12, 13)  # by the width of the declared type
+PROMOTED, SAME_KIND, EXACT = range(14, 17)
 AS_ARRAY_LIKE = {PROMOTED: LIKE_PROMOTED, EXACT: LIKE_EXACT}
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
@@ -111,6 +140,32 @@ ITEMS = _table("item")  # of a list
 NUMBERS_AS_ARRAYS = _table("numbers")  # Python's own
 ARRAYS = _table("array")
 CONVERTED_ARRAYS = _table("converted")
+
+
+class Rating(NamedTuple):
+    """Of an overload, as Rating and Choice in match.h have it."""
+
+    overall: int
+    cost: int
+    arguments: list[int]
+
+
+def rating_of(arguments: list[int], cost: int = 0) -> Rating:
+    lowest = min(arguments, default=EXACT)
+    return Rating(PROMOTED if lowest in ROUNDED else lowest, cost, arguments)
+
+
+def is_better(rating: Rating, best: Rating) -> bool:
+    if rating.overall != best.overall or rating.overall == NO_MATCH:
+        return rating.overall > best.overall
+    if rating.cost != best.cost or len(rating.arguments) != len(best.arguments):
+        return rating.cost < best.cost
+    rounds_less = False
+    for ours, theirs in zip(rating.arguments, best.arguments, strict=True):
+        if ours < theirs and ours < SAME_KIND:
+            return False
+        rounds_less = rounds_less or (ours > theirs and BY_VALUE_IN_16 <= theirs < PROMOTED)
+    return rounds_less
 )cwrap_python"},
 {"numbers", R"cwrap_python("""What kind of number a Python object is, and whether a type can hold it."""
 
@@ -120,6 +175,7 @@ import math
 import operator
 from typing import Any
 
+from .conditions import may_hold
 from .dtypes import dtype_name, kind_and_bits, limits
 from .ratings import NO_MATCH, NUMBERS, OUT_OF_RANGE
 
@@ -173,14 +229,14 @@ def fits(value: Any, dtype: str) -> bool:
     kind = number_kind(dtype)
     if kind == "int":
         low, high = limits(dtype)
-        return bool(low <= value <= high)  # not int(value), which would make torch.compile specialise on it
+        return may_hold(low <= value) and may_hold(value <= high)  # torch.compile would specialise on int(value)
     if isinstance(value, complex):
         return fits(value.real, dtype) and fits(value.imag, dtype)
     if dtype == "float8_e4m3fn":  # it has no infinity
         return not abs(value) > 464
     if dtype in TOO_LARGE:
-        return not TOO_LARGE[dtype] <= abs(value) < math.inf
-    return not isinstance(value, int) or abs(value) < 2**1024 - 2**970
+        return may_hold(abs(value) < TOO_LARGE[dtype]) or not abs(value) < math.inf
+    return not isinstance(value, int) or may_hold(abs(value) < 2**1024 - 2**970)
 
 
 def match_number(
@@ -315,6 +371,9 @@ from .ratings import (
     NUMBERS_AS_ARRAYS,
     OTHER_DEVICE,
     PROMOTED,
+    Rating,
+    is_better,
+    rating_of,
 )
 
 SKIPPED = "_skipped"  # the argument with a bit for each `skippable` result that nobody needs
@@ -478,15 +537,14 @@ class Overload:
     def has_loop(self) -> bool:
         return any([each.looped for each in self.parameters])  # noqa: C419 (torch.compile traces this)
 
-    def rate(self, arguments: Arguments) -> tuple[int, int]:
-        """Its match, and what decides between equal ones: the higher, the better."""
+    def rate(self, arguments: Arguments) -> Rating:
         matches = [each.match(arguments[each.name]) for each in self.parameters if not each.promotes]
         promoted = [each for each in self.parameters if each.promotes]
         if not promoted:
-            return min(matches, default=EXACT), 0
+            return rating_of(matches)
         values = [arguments[each.name] for each in promoted if not each.is_absent(arguments[each.name])]
         match, cost = rate_operands(values, promoted[0].dtype)
-        return min([match, *matches]), -cost
+        return rating_of([*matches, match], cost)
 
     def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
         positional = [each.name for each in self.parameters if not each.keyword_only]
@@ -511,16 +569,16 @@ def as_returned(results: list[Any]) -> Any:
 
 def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> tuple[Overload, Arguments]:
     """The first of those whose worst argument suits best, as Choice in match.h has it."""
-    best, best_rating = None, (NO_MATCH, 0)
+    best, best_rating = None, rating_of([NO_MATCH])
     bound = []
     for overload in overloads:  # torch.compile traces this, and cannot follow `:=` in a comprehension
         arguments = overload.bind(args, kwargs)
         if arguments is not None:
             bound.append((overload, arguments))
     for overload, arguments in bound:
-        match, merit = overload.rate(arguments)
-        if match > best_rating[0] or (match == best_rating[0] and match != NO_MATCH and merit > best_rating[1]):
-            best, best_rating = (overload, arguments), (match, merit)
+        rating = overload.rate(arguments)
+        if is_better(rating, best_rating):
+            best, best_rating = (overload, arguments), rating
     if best:
         return best
     name = overloads[0].name
@@ -528,6 +586,10 @@ def choose(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments
         overload, arguments = bound[0]
         wrong = min(overload.parameters, key=lambda each: each.match(arguments[each.name]))
         raise _mismatch(name, wrong, arguments[wrong.name])
+    known = [parameter.name for overload in overloads for parameter in overload.parameters]
+    for keyword in kwargs:
+        if keyword not in known:
+            raise TypeError(f"{name}(): got an unexpected keyword argument {keyword!r}")
     given = ", ".join([*map(_describe, args), *(f"{key}={_describe(value)}" for key, value in kwargs.items())])
     choices = "".join(f"\n  {each.text}" for each in overloads)
     raise TypeError(f"{name}(): no overload takes ({given}); expected one of:{choices}")
@@ -610,9 +672,11 @@ def with_items(change: Callable[[Parameter, Any], Any], parameter: Parameter, va
 from __future__ import annotations
 
 import importlib
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from . import check_labels
 from .lists import LISTS
 from .numbers import is_pythons_own
 from .overloads import Arguments, Overload
@@ -631,7 +695,7 @@ class ArrayLikes:
     """`is_own` knows the framework's arrays, and `adopt` makes one of NumPy's."""
 
     def __init__(self, overloads: list[Overload], is_own: Callable[[Any], bool], adopt: Callable[[Any], Any]) -> None:
-        self.is_own, self.adopt = is_own, adopt
+        self.overloads, self.is_own, self.adopt = overloads, is_own, adopt
         converts: dict[int | str, bool] = {}  # by position and by name. A copy must never stand for a strict array.
         for overload in overloads:
             for position, each in enumerate(overload.parameters):
@@ -639,9 +703,10 @@ class ArrayLikes:
                     converts[key] = converts.get(key, True) and each.converts and not each.on_gpu
         self.keys = [key for key, value in converts.items() if value]
 
-    def _array(self, key: int | str, value: Any) -> Any:
-        if key not in self.keys or self.is_own(value) or not is_array_like(value):
-            return value
+    def _converts(self, key: int | str, value: Any) -> bool:
+        return key in self.keys and not self.is_own(value) and is_array_like(value)
+
+    def _array(self, value: Any) -> Any:
         np = importlib.import_module("numpy")
         array = np.asanyarray(value)
         if isinstance(array, np.ma.MaskedArray):
@@ -653,8 +718,28 @@ class ArrayLikes:
     def as_arrays(self, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
         if not self.keys:
             return args, kwargs
-        positional = [self._array(position, value) for position, value in enumerate(args)]
-        return positional, {name: self._array(name, value) for name, value in kwargs.items()}
+        given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
+        found = {key: value for key, value in given if self._converts(key, value)}
+        if not found:
+            return args, kwargs
+        if len([value for value in found.values() if hasattr(type(value), "reindex_like")]) > 1:
+            self._check_labels(args, kwargs)
+        arrays = {key: self._array(value) for key, value in found.items()}
+        positional = [arrays.get(position, value) for position, value in enumerate(args)]
+        return positional, {name: arrays.get(name, value) for name, value in kwargs.items()}
+
+    def _check_labels(self, args: Sequence[Any], kwargs: Arguments) -> None:
+        for overload in self.overloads:
+            arguments = overload.bind(args, kwargs)
+            if arguments is not None:
+                arrays = [
+                    (array.name, "".join([f"[{length}]" for length in array.shape]), arguments[array.name])
+                    for array in overload.arrays
+                    if array.shape
+                ]
+                for first, second in itertools.combinations(arrays, 2):
+                    check_labels(overload.name, first, second)
+                return
 )cwrap_python"},
 {"tracing", R"cwrap_python("""Checks and computes shapes while a framework traces."""
 
@@ -666,6 +751,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .conditions import holds, may_hold
 from .dtypes import (
     dtype_name,
     packed_bits,
@@ -675,9 +761,15 @@ from .overloads import Arguments, Overload, Parameter, Result
 
 
 def divide(a: Any, b: Any) -> Any:
-    if b == 0:
+    if not holds(b != 0):
         raise ValueError("a dimension divides by zero")
-    return a // b if bool(a >= 0) == bool(b > 0) else -(-a // b)
+    if may_hold(a >= 0) and may_hold(a < 0):  # its sign depends on data, and C rounds towards zero
+        return divide_positive(largest(a, 0), b) - divide_positive(largest(-a, 0), b)
+    return divide_positive(a, b) if a >= 0 else -divide_positive(-a, b)
+
+
+def divide_positive(a: Any, b: Any) -> Any:
+    return a // b if holds(b > 0) else -(a // -b)
 
 
 def remainder(a: Any, b: Any) -> Any:
@@ -693,6 +785,10 @@ def smallest(*lengths: Any) -> Any:
 
 def largest(*lengths: Any) -> Any:
     return functools.reduce(EXTREMES["max"], lengths)
+
+
+def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
+    return len(shape) == len(other) and all(holds(a == b) for a, b in zip(shape, other, strict=True))
 
 
 class View:
@@ -751,7 +847,7 @@ class Shapes:
         """`or_zeros` is the shape of an array that is allocated when it is left out."""
         view = View(self.parameters[name], self.arguments[name], or_zeros)
         size = view.parameter.record
-        if view.given and size and tuple(self.arguments[name].shape[-1:]) != (size,):
+        if view.given and size and not are_equal(self.arguments[name].shape[-1:], [size]):
             shape = tuple(self.arguments[name].shape)
             raise self.fail(f"{name} must have a last dimension of {size}, the bytes of a struct, got shape {shape}")
         if view.ndim < view.fixed or (view.ndim > view.fixed and not view.parameter.batched):
@@ -779,7 +875,7 @@ class Shapes:
         return Listed(name, items)
 
     def expect_items(self, listed: Listed, count: Any) -> None:
-        if listed.given and listed.size != count:
+        if listed.given and not holds(listed.size == count):
             declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
             expected = count if declared.isdigit() else f"{declared}={count}"
             raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
@@ -805,26 +901,26 @@ class Shapes:
         return view.shape[axis]
 
     def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
-        value = (view.shape[axis] - offset) // factor if factor != 0 else 0
-        if value < 0:
+        value = (view.shape[axis] - offset) // factor if may_hold(factor != 0) else 0
+        if not holds(value >= 0):
             raise self.wrong_shape(view)
         return value
 
     def expect(self, view: View, axis: int, length: Any) -> None:
         actual = view.shape[axis]
         if view.bits and view.ndim == 1:  # the last byte may have bits to spare
-            if (actual * view.bits + 7) // 8 != (length * view.bits + 7) // 8:
+            if not holds((actual * view.bits + 7) // 8 == (length * view.bits + 7) // 8):
                 raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
-        elif view.given and actual != length:
+        elif view.given and not holds(actual == length):
             raise self.wrong_shape(view, axis, length)
 
     def expect_at_least(self, view: View, axis: int, length: Any) -> None:
-        if view.given and view.shape[axis] < length:
+        if view.given and not holds(view.shape[axis] >= length):
             along = f" along axis {axis}" if view.ndim > 1 else ""
             raise self.wrong_shape(view, remark=f", so at least {length}{along}")
 
     def expect_batch(self, view: View, like: View) -> None:
-        if view.given and view.batch_shape != like.batch_shape:
+        if view.given and not are_equal(view.batch_shape, like.batch_shape):
             raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
 
     def broadcast(self) -> list[Any]:
@@ -832,23 +928,23 @@ class Shapes:
         views = [self.view(each.name) for each in self.overload.parameters if each.looped]
         shape: list[Any] = []
         for axis in range(-max([len(each.leading) for each in views], default=0), 0):
-            spanning = [each for each in views if len(each.leading) >= -axis and each.leading[axis] != 1]
+            spanning = [each for each in views if len(each.leading) >= -axis and may_hold(each.leading[axis] != 1)]
             for other in spanning[1:]:
-                if other.leading[axis] != spanning[0].leading[axis]:
+                if not holds(other.leading[axis] == spanning[0].leading[axis]):
                     both = (
                         f"{each.parameter.name} of shape {tuple(each.whole_shape)}" for each in (spanning[0], other)
                     )
                     raise self.fail(f"{' and '.join(both)} do not broadcast")
             shape.append(spanning[0].leading[axis] if spanning else 1)
         for view in views:
-            if view.given and view.parameter.in_place and view.leading != shape:
+            if view.given and view.parameter.in_place and not are_equal(view.leading, shape):
                 problem = f"its shape must start with the broadcast shape {tuple(shape)}, got {tuple(view.whole_shape)}"
                 raise self.fail(f"{view.parameter.name} is written in place, so {problem}")
         return shape
 
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
         bits = packed_bits(dtype)
-        if bits and len(shape) > 1 and shape[-1] * bits % 8 != 0:
+        if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
         return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
 
@@ -858,7 +954,7 @@ class Shapes:
             shape = self.view(result.name).shape if result.shape[is_gathered:] else []
         shape = [*(leading if is_gathered else ()), *shape, *([result.record] if result.record else ())]
         for length in shape:
-            if length < 0:
+            if not holds(length >= 0):
                 raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
         return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
 
@@ -884,7 +980,7 @@ import importlib
 import re
 from types import ModuleType
 
-_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?([\w.]+): .*?(?: \[Errno (\d+)\])?$", re.DOTALL)
+_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?(?P<type>[\w.]+): (?P<message>.*?(?: \[Errno (?P<errno>\d+)\])?)$", re.DOTALL)
 
 
 def _joined(first: type[Exception], second: type[Exception], module: str, qualified_name: str) -> type[Exception]:
@@ -931,18 +1027,19 @@ class Errors:
         return error
 
     def from_kernel(self, error: Exception, framework_type: str) -> Exception | None:
-        """None if `error` does not come from a kernel, or has the right type already."""
+        """None if `error` does not come from a kernel, whose text starts with the name of the type that it means."""
         match = _FROM_KERNEL.match(str(error))
-        wanted = match and self._named(match[1])
-        if not match or not wanted or isinstance(error, wanted):
+        wanted = match and self._named(match["type"])
+        if not match or not wanted:
             return None
-        name = type(OSError(int(match[2]), "")).__name__ if match[2] and wanted is OSError else match[1]
+        errno = match["errno"] and int(match["errno"])
+        name = type(OSError(errno, "")).__name__ if errno and wanted is OSError else match["type"]
         try:
-            made = self.both(name, framework_type, str(error))
+            made = self.both(name, framework_type, match["message"])
         except TypeError:  # the two cannot be joined, or it takes more than a message
             return None
-        if match[2] and isinstance(made, OSError):
-            made.errno = int(match[2])
+        if errno and isinstance(made, OSError):
+            made.errno = errno
         return made
 )cwrap_python"},
 {"registry", R"cwrap_python("""Publishes a module's functions, and routes gradients through `backward`."""
@@ -953,6 +1050,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import KERNELS, MODULE
+from .conditions import may_hold
 from .errors import Errors
 from .flattening import folded
 from .numbers import number_kind
@@ -963,7 +1061,7 @@ from .tracing import Shapes, result_shapes
 def summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
     """An input that many elements share has the sum of their gradients."""
     extra = gradient.ndim - len(shape)
-    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or shape[axis - extra] == 1)
+    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
     return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
 
 
@@ -1123,6 +1221,71 @@ def private(**paths: str) -> SimpleNamespace | None:
             return None
     return SimpleNamespace(**found)
 )cwrap_python"},
+{"torch_numbers", R"cwrap_python("""A tensor that stands for a number, alone or in a list, is read as one. That must lose no derivative."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from .numbers import is_pythons_own
+from .overloads import Overload, Parameter, is_list
+
+GRADIENT_HINT = "A tensor that stands for a number must not require grad: detach() it, or use torch.stack for a list."
+
+
+def has_number_that_requires_grad(values: Sequence[Any]) -> bool:
+    """Such a number suits no overload, so it never reaches `expect_constant`."""
+    for value in values:
+        if is_list(value) and has_number_that_requires_grad(value):
+            return True
+        if isinstance(value, torch.Tensor) and value.requires_grad and not value.ndim:
+            return True
+    return False
+
+
+class TangentProbe(torch.autograd.Function):  # type: ignore[misc]
+    """torch.func shows a tensor's tangent only at the innermost transform, but calls `jvp` at each one that has any."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(tensor: Any, refusal: str) -> Any:
+        return tensor.clone()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.refusal = inputs[1]
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        raise NotImplementedError(ctx.refusal)
+
+
+def expect_constant(overload: Overload, parameter: Parameter, value: Any) -> None:
+    if is_list(value):
+        for item in value:
+            if not is_pythons_own(item):
+                expect_constant(overload, parameter, item)
+    if not isinstance(value, torch.Tensor):
+        return
+    remedy = "detach() it" if parameter.kind != "array" else "detach() its items, or join them with torch.stack"
+    refusal = f"{overload.name}(): {parameter.name} is read as plain numbers, which have no derivative: {remedy}"
+    if forward_ad.unpack_dual(value).tangent is not None:
+        raise NotImplementedError(refusal)
+    if torch.compiler.is_dynamo_compiling():
+        return
+    inner = torch.func.debug_unwrap(value)
+    if inner is not value:
+        TangentProbe.apply(value, refusal)
+    while value is not inner:  # an outer torch.func.grad
+        value = torch.func.debug_unwrap(value, recurse=False)
+        if value.requires_grad:
+            raise NotImplementedError(refusal)
+)cwrap_python"},
 {"torch_arguments", R"cwrap_python("""Between Python's arguments and those of an op's schema."""
 
 from __future__ import annotations
@@ -1133,11 +1296,13 @@ from typing import Any
 
 import torch
 
+from .conditions import may_hold
 from .dtypes import dtype_name, packed_bits, stored_dtype
 from .flattening import with_items
 from .numbers import number_kind, plain_number
 from .overloads import Arguments, Overload, Parameter, is_list
 from .ratings import CONVERTED_ARRAYS, NO_MATCH, OUT_OF_RANGE, PROMOTED
+from .torch_numbers import expect_constant
 
 
 def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Arguments]:
@@ -1148,9 +1313,12 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
             return None
         if each.traced:
             return as_traced(overload, each, value, arguments)
-        if each.kind in ("bool", "int", "float", "complex") and not isinstance(value, torch.Tensor):
+        if each.kind != "array" or not isinstance(value, torch.Tensor):
+            expect_constant(overload, each, value)
+        is_left_to_the_op = isinstance(value, torch.Tensor) and torch.compiler.is_dynamo_compiling()
+        if each.kind in ("bool", "int", "float", "complex") and not is_left_to_the_op:
             value = plain_number(value, each.kind)
-        if each.dtype == "uint64" and each.kind == "int" and value >= 2**63:
+        if each.dtype == "uint64" and each.kind == "int" and not may_hold(value < 2**63):
             raise OverflowError(f"{overload.name}(): {each.name} must be below 2**63 in a PyTorch op, got {value}")
         if each.enum:
             return each.member_name(value)
@@ -1221,10 +1389,15 @@ def with_defaults(op: Any, args: Sequence[Any], kwargs: Arguments) -> list[Any]:
     return [*args, *(kwargs.get(name, default) for name, default, _ in arguments_of(op)[len(args) :])]
 
 
-def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any], *first: Any) -> Any:
+def split_keywords(op: Any, values: Sequence[Any]) -> tuple[Sequence[Any], Arguments]:
     pairs = list(zip(arguments_of(op), values, strict=True))
     keywords = {name: value for (name, _, is_keyword), value in pairs if is_keyword}
-    return function(*first, *values[: len(values) - len(keywords)], **keywords)
+    return values[: len(values) - len(keywords)], keywords
+
+
+def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any]) -> Any:
+    args, kwargs = split_keywords(op, values)
+    return function(*args, **kwargs)
 
 
 @functools.cache
@@ -1273,20 +1446,68 @@ def is_tensor(value: Any) -> bool:
 def from_numpy(array: Any) -> Any:
     return torch.from_numpy(array.copy())  # it may be read-only, or have negative strides
 )cwrap_python"},
-{"torch_autograd", R"cwrap_python("""The kernels above those of the devices, which keep every gradient right or loud."""
+{"torch_compile", R"cwrap_python("""What torch.compile and torch.export need to be told: about lengths that depend on data, and about their caches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from types import SimpleNamespace
-from typing import Any, Protocol
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.compiler.config
+
+from . import MODULE
+from .conditions import TRACER
+from .tracing import EXTREMES
+
+FINGERPRINT = hashlib.sha256(Path(str(MODULE.__file__)).read_bytes()).hexdigest()
+CACHE_TAG = f"+cwrap-{FINGERPRINT[:16]}"
+
+
+def may_hold(condition: Any) -> bool:
+    if not isinstance(condition, torch.SymBool) and not torch.compiler.is_dynamo_compiling():
+        return bool(condition)
+    from torch.fx.experimental.symbolic_shapes import guard_or_true  # it loads SymPy, which eager calls can do without
+
+    return bool(guard_or_true(condition))
+
+
+def assume(condition: Any) -> None:
+    if isinstance(condition, torch.SymBool):
+        torch._check(condition)
+
+
+def tag_caches() -> None:
+    """The caches on disk know an op by its name alone, and would serve the shapes and gradients of another build.
+
+    The fake kernels call this too, since the setting belongs to one thread, and a program may replace it.
+    """
+    if CACHE_TAG not in torch.compiler.config.cache_key_tag:
+        torch.compiler.config.cache_key_tag += CACHE_TAG
+
+
+EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
+TRACER.update(may_hold=may_hold, assume=assume)
+tag_caches()
+)cwrap_python"},
+{"torch_dispatch", R"cwrap_python("""How a kernel that is written in Python passes a call on, and records it for autograd.
+
+PyTorch's own kernels use private names for that. Where one of those is missing, public ones do the same work more
+slowly, and only a gradient under torch.func is refused.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
-from .overloads import Overload, as_returned
-from .stack import is_called_from
-from .torch_arguments import Spread, as_tuple, call_with, tensors_in, with_defaults
+from .overloads import Arguments
+from .torch_arguments import tensors_in
 from .torch_private import private
 
 PRIVATE: Any = private(
@@ -1303,6 +1524,185 @@ PRIVATE: Any = private(
     set_forward_grad="torch.autograd.forward_ad:_set_fwd_grad_enabled",
     single_level="torch._functorch.utils:enable_single_level_autograd_function",
 )
+
+
+class PrivateDispatch:
+    """For one op. Each method that takes a `keyset` calls the next kernel below the one that was given it."""
+
+    def __init__(self, op: Any) -> None:
+        key = PRIVATE.Key
+        self._redispatch = op._handle.redispatch_boxed
+        self._cpu, self._cuda = PRIVATE.KeySet(key.CPU), PRIVATE.KeySet(key.CUDA)
+        self._ordinary_cpu, self._ordinary_cuda = self._cpu.add(key.AutogradCPU), self._cuda.add(key.AutogradCUDA)
+        self.any_requires_grad = PRIVATE.any_requires_grad
+        # Inside the dispatcher, torch.func has already unwrapped to one level.
+        self.Function, self.applying = PRIVATE.Function, PRIVATE.single_level
+
+    def past_autograd(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        if keyset == self._ordinary_cpu:  # nothing lies between here and the kernel
+            return self._redispatch(self._cpu, *args, **kwargs)
+        if keyset == self._ordinary_cuda:
+            return self._redispatch(self._cuda, *args, **kwargs)
+        with PRIVATE.below_autograd():
+            return self._redispatch(keyset & PRIVATE.after_autograd, *args, **kwargs)
+
+    def while_recording(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        """From a Function's `forward`, which has turned off the modes that outer transforms need."""
+        with torch.enable_grad(), PRIVATE.set_forward_grad(True), PRIVATE.below_autograd():
+            return self._redispatch(keyset & PRIVATE.after_autograd, *args, **kwargs)
+
+    def past_versions(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        with PRIVATE.below_versions():
+            return self._redispatch(keyset & PRIVATE.after_versions, *args, **kwargs)
+
+
+class PublicDispatch:
+    Function, applying = torch.autograd.Function, contextlib.nullcontext
+
+    def __init__(self, op: Any) -> None:
+        self._op = op
+
+    @staticmethod
+    def any_requires_grad(*args: Any, **kwargs: Any) -> bool:
+        return any(tensor.requires_grad for tensor in tensors_in([*args, *kwargs.values()]))
+
+    def past_autograd(self, keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        return self._op.redispatch(keyset.remove(keyset.highestPriorityTypeId()), *args, **kwargs)
+
+    while_recording = past_versions = past_autograd
+
+
+def dispatch_of(op: Any) -> PrivateDispatch | PublicDispatch:
+    return PublicDispatch(op) if PRIVATE is None else PrivateDispatch(op)
+
+
+def may_be_in_forward_mode() -> bool:
+    return getattr(forward_ad, "_current_level", 0) >= 0
+)cwrap_python"},
+{"torch_effects", R"cwrap_python("""`stateful`: ops that no compiled graph may merge, drop or reorder, and that no checkpoint may run again."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .overloads import Overload, as_returned, is_list
+from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
+from .torch_private import private
+
+EFFECTS: Any = private(
+    register="torch.library:Library._register_effectful_op",
+    ordered="torch._library.effects:EffectType.ORDERED",
+    FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
+)
+BACKWARD: Any = private(current="torch._C:_current_graph_task_id")
+CHECKPOINT = "torch.utils.checkpoint"
+
+
+def may_be_in_backward() -> bool:
+    return BACKWARD is None or BACKWARD.current() != -1
+
+
+def is_replayed() -> bool:
+    """Whether a checkpoint is running its function for the second time. PyTorch has no way to ask that."""
+    for (callee, _), (frame, _) in itertools.pairwise(traceback.walk_stack(sys._getframe())):
+        if frame.f_globals.get("__name__") != CHECKPOINT:
+            continue
+        # A reentrant checkpoint's `backward` first runs the function again, and then differentiates it.
+        differentiates = callee.f_code is torch.autograd.backward.__code__
+        if frame.f_code.co_name == "recompute_fn" or (frame.f_code.co_name == "backward" and not differentiates):
+            return True
+    return False
+
+
+def replay_refusal(overload: Overload, op: Any) -> str | None:
+    """A checkpoint would compute its gradients from a second draw.
+
+    The C++ kernel asks this. It lies below every dispatch mode, so a call that a selective checkpoint answers with the
+    first result never gets there.
+    """
+    if not is_replayed():
+        return None
+    remedy = f"pass context_fn=lambda: create_selective_checkpoint_contexts([torch.ops.{op}])"
+    if not overload.parameters:
+        remedy += ", or declare `stateful: false` if it always gives the same result"
+    return f"{overload.name}() is stateful, so a checkpoint must not run it again: {remedy}"
+
+
+def refuse_replayed_write(overload: Overload) -> None:
+    """Above the dispatch modes, since a selective checkpoint would skip the call, and so lose what it writes."""
+    if may_be_in_backward() and is_replayed():
+        raise NotImplementedError(
+            f"{overload.name}() is stateful and writes in place, so a checkpoint can neither run it again nor keep "
+            "its result: call it outside the checkpoint"
+        )
+
+
+def refuse_unordered(name: str) -> None:
+    """For a fake kernel, which is how a graph that is being traced meets the op."""
+    if EFFECTS is None:
+        raise NotImplementedError(
+            f"{name}() has an effect, which cwrap cannot keep in a graph of PyTorch {torch.__version__}: call it "
+            "outside the graph, or rebuild the module with a later cwrap"
+        )
+
+
+def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:
+    if EFFECTS is not None:
+        ordered = functional_twin(op, written, library, name, schema) if written else name
+        EFFECTS.register(library, f"{library.ns}::{ordered}", EFFECTS.ordered)
+
+
+def functional_twin(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> str:
+    """An op that writes can have no effect, so a compiled graph calls one that gives new tensors, and copies them."""
+    twin_name = f"{name.replace('.', '_')}_in_order"
+    library.define(twin_name + re.sub(r"\(a\d+!\)", "", schema.rpartition(" -> ")[0]) + " -> Tensor[]", tags=op.tags)
+    twin = getattr(getattr(torch.ops, library.ns), twin_name).default
+
+    def copied(value: Any) -> Any:
+        return [each.clone() for each in value] if is_list(value) else value if value is None else value.clone()
+
+    def on_copies(*args: Any, **kwargs: Any) -> list[Any]:
+        values = [copied(value) if i in written else value for i, value in enumerate(with_defaults(op, args, kwargs))]
+        results = as_tuple(call_with(op, values, op))
+        return [*tensors_in([values[i] for i in written]), *results]
+
+    def functionalised(mode: Any, _op: Any, _types: Any, args: Any, kwargs: Any) -> Any:
+        values = with_defaults(op, args, kwargs)
+        targets = tensors_in([values[i] for i in written])
+        with mode:
+            results = call_with(op, values, twin)
+            for target, result in zip(targets, results, strict=False):
+                target.copy_(result)
+        return as_returned(list(results[len(targets) :]))
+
+    library.impl(twin_name, on_copies, "CompositeExplicitAutograd")
+    torch.library.register_fake(twin, on_copies, lib=library)
+    torch.library.register_torch_dispatch(op, EFFECTS.FunctionalMode, functionalised, lib=library)
+    return twin_name
+)cwrap_python"},
+{"torch_autograd", R"cwrap_python("""The kernels above those of the devices, which keep every gradient right or loud."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, Protocol
+
+import torch
+from torch.autograd import forward_ad
+
+from .overloads import Overload, as_returned
+from .stack import is_called_from
+from .torch_arguments import Spread, as_tuple, split_keywords, tensors_in, with_defaults
+from .torch_dispatch import dispatch_of, may_be_in_forward_mode
+from .torch_effects import refuse_replayed_write
 
 
 class Differentiable(Protocol):
@@ -1327,7 +1727,7 @@ def outline(value: Any) -> Any:
     return SimpleNamespace(shape=value.shape, ndim=value.ndim, dtype=value.dtype, device=value.device)
 
 
-def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any, watched: Sequence[int] = ()) -> None:
+def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any) -> None:
     results = as_tuple(returned)
     spread = ctx.spread = Spread([*values, *results])
     flat = spread.flat([*values, *results])
@@ -1336,7 +1736,7 @@ def remember(own: Differentiable, ctx: Any, values: Sequence[Any], returned: Any
     pairs = zip(flat, spread.owners, strict=True)
     ctx.save_for_backward(*(v if isinstance(v, torch.Tensor) and own.is_taken(i) else None for v, i in pairs))
     saved = [i for i, each in enumerate(own.overloads[0].results) if each.saved]
-    ctx.mark_non_differentiable(*(results[i] for i in saved if i not in watched))
+    ctx.mark_non_differentiable(*(results[i] for i in saved if i not in own.watched))
     ctx.set_materialize_grads(False)
 
 
@@ -1351,38 +1751,31 @@ def refuse_tangents(name: str, values: Sequence[Any]) -> None:
         raise NotImplementedError(f"{name}() has no forward-mode derivative")
 
 
-def refusal_to_write(name: str) -> Exception:
-    return NotImplementedError(
-        f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
-    )
-
-
 def version_kernel(own: Differentiable) -> Callable[..., Any]:
     """Marking an argument as mutated in the schema does not bump its version; this does."""
-    op = own.op
+    op, dispatch = own.op, dispatch_of(own.op)
+    is_stateful = any(overload.stateful for overload in own.overloads)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if is_stateful:
+            refuse_replayed_write(own.overloads[0])
         values = with_defaults(op, args, kwargs)
-        with PRIVATE.below_versions():
-            result = op.redispatch(keyset & PRIVATE.after_versions, *args, **kwargs)
-        torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
-        return result
+        try:
+            return dispatch.past_versions(keyset, args, kwargs)
+        finally:  # a kernel that fails may have written already
+            torch.autograd.graph.increment_version(tensors_in([values[i] for i in own.written]))
 
     return kernel
 
 
 def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
-    op, name, key = own.op, own.overloads[0].name, PRIVATE.Key
-    redispatch, below, below_autograd = op._handle.redispatch_boxed, PRIVATE.after_autograd, PRIVATE.below_autograd
-    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, PRIVATE.any_requires_grad
-    cpu, cuda = PRIVATE.KeySet(key.CPU), PRIVATE.KeySet(key.CUDA)
-    ordinary_cpu, ordinary_cuda = cpu.add(key.AutogradCPU), cuda.add(key.AutogradCUDA)
+    op, name, dispatch = own.op, own.overloads[0].name, dispatch_of(own.op)
+    is_grad_enabled, any_requires_grad = torch.is_grad_enabled, dispatch.any_requires_grad
 
     def forward(ctx: Any, route: tuple[Any, Spread], *flat: Any) -> Any:
         keyset, values = route[0], route[1].nested(flat)
-        with torch.enable_grad(), PRIVATE.set_forward_grad(True), below_autograd():  # for outer transforms
-            result = call_with(op, values, redispatch, keyset & below)
-        remember(own, ctx, values, result, own.watched)
+        result = dispatch.while_recording(keyset, *split_keywords(op, values))
+        remember(own, ctx, values, result)
         return result
 
     def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
@@ -1391,63 +1784,32 @@ def autograd_kernel(own: Differentiable) -> Callable[..., Any]:
         found = differentiate(own, ctx, grads, needed)
         return None, *(found[owner] for owner in owners)
 
-    # Inside the dispatcher, torch.func has already unwrapped to one level.
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    function: Any = type(op._opname, (PRIVATE.Function,), members)
+    function: Any = type(op._opname, (dispatch.Function,), members)
     function._compiled_autograd_key = getattr(torch.autograd.Function, "_compiled_autograd_key", None)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if forward_ad._current_level >= 0:
+        if may_be_in_forward_mode():
             refuse_tangents(name, [*args, *kwargs.values()])
         if is_grad_enabled() and any_requires_grad(*args, **kwargs):
             if own.written:
-                raise refusal_to_write(name)
+                raise NotImplementedError(
+                    f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
+                )
             if own.overloads[0].results:
                 values = with_defaults(op, args, kwargs)
                 spread = Spread(values)
-                with PRIVATE.single_level():
+                with dispatch.applying():
                     results = as_tuple(function.apply((keyset, spread), *spread.flat(values)))
                 # Under torch.func, the kernel of an inner transform is still to record them, and detaches them itself.
                 hidden = own.watched if own.watched and not is_called_from(__name__, "forward") else ()
                 return as_returned([each.detach() if i in hidden else each for i, each in enumerate(results)])
-        if keyset == ordinary_cpu:  # nothing lies between here and the kernel
-            return redispatch(cpu, *args, **kwargs)
-        if keyset == ordinary_cuda:
-            return redispatch(cuda, *args, **kwargs)
-        with below_autograd():
-            return redispatch(keyset & below, *args, **kwargs)
+        return dispatch.past_autograd(keyset, args, kwargs)
 
     return kernel
 
 
-def register_publicly(own: Differentiable, library: Any) -> None:
-    def setup_context(ctx: Any, inputs: Any, output: Any, keyword_only_inputs: Any = None) -> None:
-        remember(own, ctx, [*inputs, *(keyword_only_inputs or {}).values()], output)
-
-    def backward(ctx: Any, *grads: Any) -> tuple[Any, ...]:
-        needs = ctx.needs_input_grad
-        needed = {i for i, each in enumerate(needs) if (any(each) if isinstance(each, list) else each)}
-        found = differentiate(own, ctx, grads, needed)
-        return tuple([None] * len(each) if isinstance(each, list) else found[i] for i, each in enumerate(needs))
-
-    if not own.written and own.overloads[0].results:
-        torch.library.register_autograd(own.op, backward, setup_context=setup_context, lib=library)
-
-
-def guard_publicly(overload: Overload, arguments: dict[str, Any]) -> None:
-    """Before a call, all that `register_publicly` cannot do."""
-    values = list(arguments.values())
-    refuse_tangents(overload.name, values)
-    written = [arguments[each.name] for each in overload.parameters if (each.item or each).in_place]
-    if written and torch.is_grad_enabled() and any(each.requires_grad for each in tensors_in(values)):
-        raise refusal_to_write(overload.name)
-    for tensor in tensors_in(written):
-        torch.autograd.graph.increment_version(tensor)
-
-
 def register_autograd(own: Differentiable, library: Any, name: str) -> None:
-    if PRIVATE is None:
-        return register_publicly(own, library)
     library.impl(name, autograd_kernel(own), "Autograd", with_keyset=True)
     if own.written:
         library.impl(name, version_kernel(own), "ADInplaceOrView", with_keyset=True)
@@ -1506,84 +1868,55 @@ class Casts:
                 return self._of_names([each.name for each in overload.parameters], args, kwargs)
         return args, kwargs
 
+    def apply_to_op(self, op: Any, args: Sequence[Any], kwargs: Arguments) -> tuple[Sequence[Any], Arguments]:
+        return self._of_names([each[0] for each in arguments_of(op)], args, kwargs) if self.dtypes else (args, kwargs)
+
     def register(self, op: Any, library: Any, name: str) -> None:
         def kernel(device: str, /, *args: Any, **kwargs: Any) -> Any:
-            positional, keywords = self._of_names([each[0] for each in arguments_of(op)], args, kwargs)
+            positional, keywords = self.apply_to_op(op, args, kwargs)
             with torch.autocast(device, enabled=False):
                 return op(*positional, **keywords)
 
         for device in {device for device, _ in self.dtypes}:
             library.impl(name, functools.partial(kernel, device), DEVICES[device])
 )cwrap_python"},
-{"torch_effects", R"cwrap_python("""`stateful`: ops that a compiled graph chains together, so that nothing can merge, drop or reorder them."""
+{"torch_fx", R"cwrap_python("""torch.fx.symbolic_trace, whose proxies have neither a dtype nor a shape to choose an overload by."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
-import torch
+import torch.fx
 
-from .overloads import as_returned, is_list
-from .stack import is_called_from
-from .torch_arguments import as_tuple, call_with, tensors_in, with_defaults
-from .torch_private import private
-
-EFFECTS: Any = private(
-    register="torch.library:Library._register_effectful_op",
-    ordered="torch._library.effects:EffectType.ORDERED",
-    FunctionalMode="torch._subclasses.functional_tensor:FunctionalTensorMode",
-)
-REPLAY: Any = private(backward_id="torch._C:_current_graph_task_id", count_modes="torch._C:_len_torch_dispatch_stack")
+from . import MODULE
+from .overloads import Arguments, Overload, is_list
 
 
-def is_in_backward() -> bool:
-    return REPLAY is not None and REPLAY.backward_id() != -1
+def is_traced_tensor(value: Any) -> bool:
+    return isinstance(value, (torch.Tensor, torch.fx.Proxy))
 
 
-def refuse_replay(name: str, op: Any) -> None:
-    """A checkpoint would compute its gradients from a second draw. A selective one has a mode that keeps the first."""
-    if torch.compiler.is_compiling() or not (is_in_backward() and torch.is_grad_enabled()) or REPLAY.count_modes():
-        return
-    if is_called_from("torch.utils.checkpoint", "recompute_fn", "backward"):
-        remedy = f"context_fn=lambda: create_selective_checkpoint_contexts([torch.ops.{op}])"
-        raise NotImplementedError(f"{name}() is stateful, so a checkpoint must not run it again: pass {remedy}")
+def tracer_among(values: Sequence[Any]) -> Any:
+    """That of the first proxy, at any depth, or None."""
+    for value in values:
+        if isinstance(value, torch.fx.Proxy):
+            return value.tracer
+        if is_list(value) and (tracer := tracer_among(value)):
+            return tracer
+    return None
 
 
-def keep_in_order(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> None:
-    if EFFECTS is not None:
-        ordered = functional_twin(op, written, library, name, schema) if written else name
-        EFFECTS.register(library, f"{library.ns}::{ordered}", EFFECTS.ordered)
+def record_call(tracer: Any, overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> Any:
+    """The graph calls the module's function, which chooses and converts when it runs."""
+    function = getattr(MODULE, overloads[0].name)
+    if any(overload.stateful or not overload.results or writes(overload) for overload in overloads):
+        torch.fx.has_side_effect(function)  # or eliminate_dead_code() would drop the call
+    return tracer.create_proxy("call_function", function, tuple(args), kwargs)
 
 
-def functional_twin(op: Any, written: Sequence[int], library: Any, name: str, schema: str) -> str:
-    """An op that writes can have no effect, so a compiled graph calls one that gives new tensors, and copies them."""
-    twin_name = f"{name.replace('.', '_')}_in_order"
-    library.define(twin_name + re.sub(r"\(a\d+!\)", "", schema.rpartition(" -> ")[0]) + " -> Tensor[]")
-    twin = getattr(getattr(torch.ops, library.ns), twin_name).default
-
-    def copied(value: Any) -> Any:
-        return [each.clone() for each in value] if is_list(value) else value if value is None else value.clone()
-
-    def on_copies(*args: Any, **kwargs: Any) -> list[Any]:
-        values = [copied(value) if i in written else value for i, value in enumerate(with_defaults(op, args, kwargs))]
-        results = as_tuple(call_with(op, values, op))
-        return [*tensors_in([values[i] for i in written]), *results]
-
-    def functionalised(mode: Any, _op: Any, _types: Any, args: Any, kwargs: Any) -> Any:
-        values = with_defaults(op, args, kwargs)
-        targets = tensors_in([values[i] for i in written])
-        with mode:
-            results = call_with(op, values, twin)
-            for target, result in zip(targets, results, strict=False):
-                target.copy_(result)
-        return as_returned(list(results[len(targets) :]))
-
-    library.impl(twin_name, on_copies, "CompositeExplicitAutograd")
-    torch.library.register_fake(twin, on_copies, lib=library)
-    torch.library.register_torch_dispatch(op, EFFECTS.FunctionalMode, functionalised, lib=library)
-    return twin_name
+def writes(overload: Overload) -> bool:
+    return any((parameter.item or parameter).in_place for parameter in overload.parameters)
 )cwrap_python"},
 {"torch_vmap", R"cwrap_python("""An op under vmap: one call where its rows are independent, and else a call a row."""
 
@@ -1596,7 +1929,7 @@ from typing import Any
 import torch
 
 from .overloads import Parameter, as_returned
-from .torch_arguments import Spread, arguments_of, as_tuple, call_with, laid_out, with_defaults
+from .torch_arguments import Spread, arguments_of, as_tuple, call_with, laid_out, tensors_in, with_defaults
 from .torch_private import private
 
 # A keyword of such a name would meet a parameter of the functions behind torch.library.register_vmap.
@@ -1645,19 +1978,53 @@ class Mapped:
     def row_by_row(self, size: int) -> Any:
         if size == 0:
             row = [v.new_empty(v.shape[1:]) if i in self.mapped else v for i, v in enumerate(self.values)]
-            result = call_with(self.own.op, self.spread.nested(row), self.own.fake)
+            result = call_with(self.own.op, self.spread.nested(row), self.own.empty_results)
             return as_returned([each.new_empty((0, *each.shape)) for each in as_tuple(result)])
         rows = [self.run([v[row] if i in self.mapped else v for i, v in enumerate(self.values)]) for row in range(size)]
         return as_returned([torch.stack(column) for column in zip(*map(as_tuple, rows), strict=True)])
 
 
 def vmap_rule(own: Any, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-    call = Mapped(own, in_dims, with_defaults(own.op, args, kwargs))
+    if own.is_stateful and info.randomness == "same":
+        raise NotImplementedError(
+            f'{own.overloads[0].name}() is stateful, so its rows cannot share one call, as randomness="same" asks: '
+            'pass randomness="different", or call it before vmap'
+        )
+    # vmap comes before the op's autocast kernel, and must choose the overload that the casts lead to.
+    call = Mapped(own, in_dims, with_defaults(own.op, *own.casts.apply_to_op(own.op, args, kwargs)))
     if not call.overload.batched or not all(call.arrays[i].batched for i in call.mapped):
         result = call.row_by_row(info.batch_size)
     else:
         result = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
     return result, as_returned([0 for _ in as_tuple(result)])
+
+
+def register_randomness(own: Any, library: Any, name: str) -> None:
+    """vmap skips an op's rule where no argument is mapped. A stateful op may still owe each row a call of its own."""
+    inner = private(
+        add_batch_axis="torch._C._functorch:_add_batch_dim",
+        exclude="torch._C:_ExcludeDispatchKeyGuard",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+        key="torch._C:DispatchKey.FuncTorchVmapMode",
+        KeySet="torch._C:DispatchKeySet",
+        level_of="torch._C._functorch:maybe_get_level",
+    )
+
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        if inner is None:
+            raise NotImplementedError(
+                f"{own.overloads[0].name}() is stateful, which cwrap cannot map in PyTorch {torch.__version__}: "
+                "use a Python loop"
+            )
+        vmap, tensors = inner.interpreter(), tensors_in([*args, *kwargs.values()])
+        with inner.exclude(inner.KeySet(inner.key)):
+            if vmap.randomness() != "different" or any(inner.level_of(tensor) == vmap.level() for tensor in tensors):
+                return own.op(*args, **kwargs)
+            values = with_defaults(own.op, *own.casts.apply_to_op(own.op, args, kwargs))
+            stacked = as_tuple(Mapped(own, (), values).row_by_row(vmap.batch_size()))
+        return as_returned([inner.add_batch_axis(result, 0, vmap.level()) for result in stacked])
+
+    library.impl(name, kernel, "FuncTorchVmapMode")
 
 
 def register_vmap(own: Any, library: Any, name: str) -> None:
@@ -1688,7 +2055,7 @@ import functools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -1699,19 +2066,36 @@ from .overloads import REQUIRED, Arguments, Overload, Parameter, as_returned, ch
 from .torch_arguments import arguments_of, from_schema, with_defaults
 from .torch_autocast import Casts
 from .torch_autograd import register_autograd
-from .torch_effects import keep_in_order
-from .torch_vmap import register_vmap
+from .torch_compile import tag_caches
+from .torch_effects import keep_in_order, refuse_unordered
+from .torch_vmap import register_randomness, register_vmap
 from .tracing import result_shapes
 
 LIBRARY = Path(torch.__file__).with_name("lib") / f"libtorch_cpu.{'dylib' if sys.platform == 'darwin' else 'so'}"
 
 
+class Schema(NamedTuple):
+    text: str
+    symbols: list[str]  # of its overloads
+    has_effect: bool = False  # a compiled graph must keep each call, in order
+    is_capturable: bool = True  # a CUDA graph may replay it
+
+    def define(self, library: Any, name: str) -> None:
+        tags = [torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
+        if not self.is_capturable:
+            tags.append(torch.Tag.cudagraph_unsafe)
+        # This keeps TorchScript from merging calls. It is not allowed for an op that writes, which is never merged.
+        is_conservative = self.has_effect and "!)" not in self.text
+        library.define(name + self.text, "CONSERVATIVE" if is_conservative else "", tags=tags)
+
+
 class Op:
     """One schema, and the overloads that share it."""
 
-    def __init__(self, registry: Any, name: str, overloads: list[Overload]) -> None:
+    def __init__(self, registry: Any, name: str, schema: Schema, overloads: list[Overload], casts: Casts) -> None:
         packet, _, variant = name.partition(".")
-        self.registry, self.overloads = registry, overloads
+        self.registry, self.schema, self.overloads, self.casts = registry, schema, overloads, casts
+        self.is_stateful = any(each.stateful for each in overloads)
         self.op = getattr(getattr(getattr(torch.ops, registry.namespace), packet), variant or "default")
         self.names = [each[0] for each in arguments_of(self.op)]
         in_place = {each.name for each in overloads[0].parameters if (each.item or each).in_place}
@@ -1739,6 +2123,12 @@ class Op:
         return found.get(False, "meta" if is_meta else "cpu"), found.get(True, "meta" if is_meta else "cuda")
 
     def fake(self, /, *args: Any, **kwargs: Any) -> Any:
+        tag_caches()
+        if self.schema.has_effect:
+            refuse_unordered(self.overloads[0].name)
+        return self.empty_results(*args, **kwargs)
+
+    def empty_results(self, /, *args: Any, **kwargs: Any) -> Any:
         values = with_defaults(self.op, args, kwargs)
         overload, arguments = self.choose(values)
         cpu, gpu = self.devices_of(*flattened(overload, arguments))
@@ -1785,7 +2175,7 @@ class Op:
     def is_taken(self, position: int) -> bool:
         return self._taken[position]
 
-    def register(self, library: Any, name: str, schema: str, casts: Casts) -> None:
+    def register(self, library: Any, name: str) -> None:
         first = self.overloads[0]
         # With no tensor to dispatch on, only a composite kernel is ever found.
         keys = ["CompositeExplicitAutograd"]
@@ -1794,12 +2184,14 @@ class Op:
         for key in keys:  # the kernel checks each tensor's device
             implement(str(LIBRARY), self.registry.namespace, key, name, KERNELS[f"::{name}"])
         torch.library.register_fake(self.op, self.fake, lib=library)
-        if any(each.stateful for each in self.overloads):
-            keep_in_order(self.op, self.written, library, name, schema)
+        if self.schema.has_effect:
+            keep_in_order(self.op, self.written, library, name, self.schema.text)
+        if self.is_stateful:
+            register_randomness(self, library, name)
         if any((each.item or each).kind == "array" for each in first.parameters):
             register_autograd(self, library, name)
             register_vmap(self, library, name)
-            casts.register(self.op, library, name)
+            self.casts.register(self.op, library, name)
 )cwrap_python"},
 {"torch_recording", R"cwrap_python("""Recording an eager call whose `backward` needs nothing converted. What each call would repeat is done once."""
 
@@ -1960,8 +2352,8 @@ from torch.autograd import forward_ad
 
 from . import shortcut
 from .overloads import SKIPPED, Parameter
-from .torch_autograd import PRIVATE
-from .torch_effects import is_in_backward
+from .torch_dispatch import PRIVATE
+from .torch_effects import may_be_in_backward
 from .torch_op import Op
 from .torch_private import private
 from .torch_recording import plan_of, recorder
@@ -2022,7 +2414,7 @@ class Eager:
         return self._shortcut([each for each in self.first.parameters if each.name != SKIPPED], general, pick)
 
     def _shortcut(self, parameters: list[Parameter], general: Callable[..., Any], pick: Any) -> Callable[..., Any]:
-        of_state = [is_in_backward] if any(each.stateful for each in self.op.overloads) else []
+        of_state = [may_be_in_backward] if self.op.is_stateful and self.op.written else []
         parts = SimpleNamespace(
             general_path=general,
             record=self.record,
@@ -2051,14 +2443,12 @@ class Eager:
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 
-from . import MODULE
+from . import on_replay
 from .array_likes import ArrayLikes
 from .flattening import flattened, with_items
 from .overloads import Arguments, Overload, Parameter, choose
@@ -2066,18 +2456,18 @@ from .ratings import OUT_OF_RANGE
 from .registry import BaseRegistry
 from .torch_arguments import from_numpy, is_tensor, laid_out, numpy_as_tensors, to_schema
 from .torch_autocast import Casts
-from .torch_autograd import PRIVATE, guard_publicly
+from .torch_compile import FINGERPRINT
 from .torch_eager import Eager, can_take_shortcut
-from .torch_effects import EFFECTS, refuse_replay
-from .torch_op import Op
-from .tracing import EXTREMES
+from .torch_effects import EFFECTS, replay_refusal
+from .torch_fx import is_traced_tensor, record_call, tracer_among
+from .torch_numbers import GRADIENT_HINT, has_number_that_requires_grad
+from .torch_op import Op, Schema
 
-EXTREMES.update(min=torch.sym_min, max=torch.sym_max)
 EXACT_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,), "char": (str,)}
 
 
 class Registry(BaseRegistry):
-    def __init__(self, namespace: str, schemas: dict[str, tuple[str, list[str]]]) -> None:
+    def __init__(self, namespace: str, schemas: dict[str, Schema]) -> None:
         super().__init__(namespace)
         self.schemas = schemas
         self.ops: dict[str, Op] = {}  # by the symbol of each overload
@@ -2086,34 +2476,32 @@ class Registry(BaseRegistry):
         self.eager_ops: dict[Op, Eager] = {}
         # Ops cannot be taken back, so a second import of one build shares them, and another build is refused.
         loaded = vars(torch.library).setdefault("_cwrap_libraries", {})
-        build = hashlib.sha256(Path(str(MODULE.__file__)).read_bytes()).digest()
         self.library = None if self.namespace in loaded else torch.library.Library(self.namespace, "FRAGMENT")
-        if loaded.setdefault(self.namespace, (build, self.library))[0] != build:
+        if loaded.setdefault(self.namespace, (FINGERPRINT, self.library))[0] != FINGERPRINT:
             hint = "restart Python, or give the module another name"
             raise ImportError(f"torch.ops.{self.namespace} already holds the ops of another build: {hint}")
+        if self.library:
+            on_replay(lambda symbol: replay_refusal(self.overloads[symbol], self.ops[symbol].op))
 
     def define(self, name: str, listed: list[Overload]) -> Callable[..., Any]:
         overloads, own = self.compiled(listed), []
         casts = Casts(overloads)
-        for op_name, (schema, symbols) in self.schemas.items():
-            if sharing := [each for each in overloads if each.symbol in symbols]:
+        for op_name, schema in self.schemas.items():
+            if sharing := [each for each in overloads if each.symbol in schema.symbols]:
                 if self.library:
-                    self.library.define(
-                        op_name + schema, tags=[torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides]
-                    )
-                op = Op(self, op_name, sharing)
+                    schema.define(self.library, op_name)
+                op = Op(self, op_name, schema, sharing, casts)
                 if self.library:
-                    op.register(self.library, op_name, schema, casts)
-                self.ops.update(dict.fromkeys(symbols, op))
+                    op.register(self.library, op_name)
+                self.ops.update(dict.fromkeys(schema.symbols, op))
                 own.append(op)
         if own and len(own[0].overloads) == len(overloads):
             self.shared_ops[name] = own[0], len(own) == 1
-        is_direct = len(own) == 1 and PRIVATE is not None and all(self.is_direct(each) for each in overloads)
+        is_direct = len(own) == 1 and all(self.is_direct(each) for each in overloads)
         direct = own[0].op if is_direct else None
         types = {each.name: EXACT_TYPES.get(each.kind) for each in overloads[0].parameters} if is_direct else {}
         in_order = list(types.values())
-        array_likes = ArrayLikes(overloads, is_tensor, from_numpy)
-        is_stateful = any(each.stateful for each in overloads)
+        array_likes = ArrayLikes(overloads, is_traced_tensor, from_numpy)
         has_traced = any(parameter.traced for each in overloads for parameter in each.parameters)
 
         def is_plain(args: Sequence[Any], kwargs: Arguments) -> bool:
@@ -2128,21 +2516,22 @@ class Registry(BaseRegistry):
             return True
 
         def entry(*args: Any, **kwargs: Any) -> Any:
-            if is_stateful:
-                refuse_replay(name, own[0].op)
             if has_traced and torch.compiler.is_dynamo_compiling():
                 args, kwargs = numpy_as_tensors(args, kwargs)
             try:
                 if direct is not None and is_plain(args, kwargs):
                     return direct(*args, **kwargs)
-                overload, arguments = choose(overloads, *casts.apply(*array_likes.as_arrays(args, kwargs)))
+                given, named = array_likes.as_arrays(args, kwargs)
+                if not torch.compiler.is_dynamo_compiling() and (tracer := tracer_among([*given, *named.values()])):
+                    return record_call(tracer, overloads, given, named)
+                overload, arguments = choose(overloads, *casts.apply(given, named))
                 return overload.returned(arguments, self.call(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
                 if translated := self.translated(error, overloads, args, kwargs):
                     raise translated from None
                 raise
 
-        if is_stateful and EFFECTS is None:
+        if EFFECTS is None and any(op.schema.has_effect for op in own):
             return torch.compiler.disable(entry)  # type: ignore[no-any-return]
         return entry
 
@@ -2163,6 +2552,8 @@ class Registry(BaseRegistry):
 
     def translated(self, error: Exception, overloads: list[Overload], args: Any, kwargs: Arguments) -> Exception | None:
         """The error as both a RuntimeError, which is all that PyTorch raises, and the type that cpython would."""
+        if type(error) is TypeError and has_number_that_requires_grad([*args, *kwargs.values()]):
+            return self.errors.both("TypeError", "RuntimeError", f"{error}\n{GRADIENT_HINT}")
         if type(error) in (TypeError, ValueError, OverflowError):
             return self.errors.both(type(error).__name__, "RuntimeError", str(error))
         if type(error) is NotImplementedError and "backend" in str(error):  # the op has no kernel for the device
@@ -2180,8 +2571,14 @@ class Registry(BaseRegistry):
         except TypeError as wrong:
             return self.errors.both("TypeError", "RuntimeError", str(wrong))
         for each in overload.parameters:
-            if not each.item and each.match(arguments[each.name]) == OUT_OF_RANGE:
-                message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {arguments[each.name]}"
+            value = arguments[each.name]
+            needs_tensor = each.kind == "array" and not (each.converts or each.traced or each.is_absent(value))
+            if needs_tensor and not is_tensor(value):
+                remedy = "torch.from_numpy" if type(value).__module__ == "numpy" else "torch.from_dlpack"
+                message = f"{overload.name}(): {each.name} must be a tensor, got {type(value).__name__}: use {remedy}"
+                return self.errors.both("TypeError", "RuntimeError", message)
+            if not each.item and each.match(value) == OUT_OF_RANGE:
+                message = f"{overload.name}(): {each.name} must fit {each.dtype}, got {value}"
                 return self.errors.both("OverflowError", "RuntimeError", message)
         return None
 
@@ -2203,8 +2600,6 @@ class Registry(BaseRegistry):
 
     def call(self, overload: Overload, arguments: Arguments) -> Sequence[Any]:
         args, kwargs = to_schema(overload, arguments)
-        if PRIVATE is None:
-            guard_publicly(overload, arguments)
         result = self.ops[overload.symbol].op(*args, **kwargs)
         return (result,) if len(overload.results) == 1 else result or ()
 

@@ -3,6 +3,8 @@
 # mypy: disable-error-code="overload-overlap, overload-cannot-match"
 """A strided tensor whose class pybind11 binds and whose methods cwrap generates."""
 
+from __future__ import annotations
+
 import typing
 
 class Tensor:
