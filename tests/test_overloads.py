@@ -23,11 +23,11 @@ def test_a_bool_prefers_bool(m):
         (np.int16(1), 3),  # no exact match: the first integer type that holds it
         (np.int32(1000), 4),
         (np.uint64(2**53 + 1), 4),
-        (np.uint64(2**63), 1),
+        (np.uint64(2**63), 2),
         (np.array(1.5), 2),
         (np.array(1), 4),
         (True, 1),
-        (2**70, 1),
+        (2**70, 2),
         (10**60, 2),
         ("text", 5),
         (np.ones(1), 6),

@@ -20,7 +20,7 @@ HEADER = """
 #include <stdarg.h>
 #include <stdint.h>
 #include <complex>
-inline double swapped(int n, double alpha) { return n * alpha; }
+inline double scaled(int n, double alpha) { return n * alpha; }
 inline int count(short n, const double*) { return n; }
 inline long length(size_t n, const double*) { return long(n); }
 inline int stride(int8_t step) { return step; }
@@ -53,7 +53,7 @@ FUNCTIONS = """
 headers: [k.hpp]
 types: {"hidden::Side": {enum: ["hidden::left", "hidden::right"]}}
 functions:
-  - {name: swapped, return: double, arguments: [double alpha, int n]}
+  - {name: scaled, return: double, arguments: [double n, double alpha]}
   - {name: count, return: int, arguments: [size_t n, "const double x[n]"]}
   - {name: length, return: long, arguments: [int n, "const double x[n]"]}
   - {name: stride, return: int, arguments: ["CONSTANT view_x.stride[0]", {arg: "const double x[2]", layout: strided, pass: false}]}
@@ -106,7 +106,7 @@ def m(built):
 
 def test_each_difference_is_a_warning_at_its_line(built):
     found = {name: messages for name, messages in built[1].items() if "_to_" not in name}
-    assert found.pop("swapped") == ["'alpha' is declared as float64, but argument 1 of swapped is int32"]
+    assert found.pop("scaled") == ["'n' is declared as float64, but argument 1 of scaled is int32"]
     assert found.pop("half") == ["the result is declared as int32, but half returns float64"]
     assert sorted(found) == [
         *("by_reference", "byte", "clamped", "count", "instance", "qualified", "single", "through_pointer"),
@@ -115,6 +115,15 @@ def test_each_difference_is_a_warning_at_its_line(built):
     for declared, real in PAIRS:
         is_safe = declared != "double" and np.can_cast(DTYPES[declared], DTYPES[real])
         assert (f"{declared}_to_{real}" in built[1]) != is_safe
+
+
+def test_a_real_number_in_the_place_of_an_integer_is_an_error(tmp_path):
+    text = """
+        code: static double scaled(int n, double alpha) { return n * alpha; }
+        functions: [{name: scaled, return: double, arguments: [double alpha, int n]}]
+    """
+    with pytest.raises(cwrap.Error, match=r"(?s)m.yaml:2:\d+: error: 'alpha' is declared as float64.*C's order"):
+        cwrap.load(write(tmp_path, {"m.yaml": text}))
 
 
 EDGES = st.builds(
@@ -139,12 +148,12 @@ def test_a_value_arrives_whole_or_raises(built, pair, value):
     ("call", "error", "message"),
     [
         (
-            lambda m: m.swapped(1.5, 2),
+            lambda m: m.scaled(1.5, 2),
             ValueError,
-            r"swapped\(\): alpha must be a whole number to become int32, got 1.5",
+            r"scaled\(\): n must be a whole number to become int32, got 1.5",
         ),
-        (lambda m: m.swapped(math.nan, 2), ValueError, "whole number"),
-        (lambda m: m.swapped(math.inf, 2), OverflowError, "alpha must fit int32"),
+        (lambda m: m.scaled(math.nan, 2), ValueError, "whole number"),
+        (lambda m: m.scaled(math.inf, 2), OverflowError, "n must fit int32"),
         (lambda m: m.count(np.zeros(40_000)), OverflowError, "n must fit int16"),
         (lambda m: m.stride(np.zeros(201)[::200]), OverflowError, r"view_x.stride\[0\] must fit int8"),
         (lambda m: m.half(3), ValueError, "the result must be a whole number"),
@@ -166,7 +175,7 @@ def test_what_c_would_change_raises(m, call, error, message):
 
 
 def test_what_c_keeps_or_only_rounds_passes(m):
-    assert (m.swapped(3.0, 2), m.count(np.zeros(3)), m.length(np.zeros(3)), m.half(4), m.wide(3)) == (6, 3, 3, 2, 9)
+    assert (m.scaled(3.0, 2), m.count(np.zeros(3)), m.length(np.zeros(3)), m.half(4), m.wide(3)) == (6, 3, 3, 2, 9)
     assert (m.single(0.1), m.single(math.inf), m.truth(0.5)) == (np.float32(0.1), math.inf, 1)
     assert (m.byte(255), m.byte(-1), m.by_reference(2), m.variadic(1, 2**40), m.clamped(1000)) == (255, 255, 3, 1, 9)
     assert m.once(0) + 1 == m.once(0)

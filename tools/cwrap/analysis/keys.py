@@ -140,7 +140,8 @@ STATEFUL = Key(
     "stateful",
     on="function",
     type=bool,
-    doc="It has effects beyond its arguments: no framework may merge, drop or reorder its calls.",
+    doc="It has effects beyond its arguments: no framework may merge, drop or reorder its calls. "
+    "True by default for a function without inputs.",
 )
 AUTOCAST = Key(
     "autocast",

@@ -1,7 +1,7 @@
 """Numbers that C would change, from the notes that prototype.h leaves in a module.
 
-Such a number is a warning, since a call raises rather than lose anything. It is an error where C could take it for a
-length.
+Such a number is a warning, since a call raises rather than lose anything. It is an error where it may stand in
+another argument's place.
 """
 
 from __future__ import annotations
@@ -53,12 +53,11 @@ def _is_declared_wrongly(passed: Passed, declared: _Number, in_c: _Number) -> bo
     return passed.binding is not None and (not passed.binding.inferred or in_c.size < declared.size)
 
 
-def _may_become_a_length(invocation: Invocation, declared: _Number, in_c: _Number) -> bool:
-    """With `alpha` and `n` swapped, C would run over `alpha` elements whenever that is a whole number."""
-    has_memory = any(
-        passed.binding and (passed.binding.array or passed.binding.kind.listed) for passed in invocation.arguments
-    )
-    return has_memory and _KINDS[declared.kind] == "float" and _KINDS[in_c.kind] != "float"
+def _may_be_misplaced(invocation: Invocation, declared: _Number, in_c: _Number) -> bool:
+    """With `alpha` and `n` swapped, C would take `alpha` for a count or a length whenever it is a whole number."""
+    bindings = [passed.binding for passed in invocation.arguments if passed.binding]
+    has_count = any(binding.integer or binding.array or binding.kind.listed for binding in bindings)
+    return has_count and _KINDS[declared.kind] == "float" and _KINDS[in_c.kind] != "float"
 
 
 def _report(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
@@ -68,7 +67,7 @@ def _report(invocation: Invocation, position: int, declared: _Number, in_c: _Num
         report.warn(f"the result is declared as {declared}, but {cname} returns {in_c}", invocation.result.at, hint)
     elif (passed := invocation.arguments[position - 1]).binding and _is_declared_wrongly(passed, declared, in_c):
         message = f"'{passed.binding.name}' is declared as {declared}, but argument {position} of {cname} is {in_c}"
-        if _may_become_a_length(invocation, declared, in_c):
+        if _may_be_misplaced(invocation, declared, in_c):
             report.error(message, passed.at, "put the arguments in C's order, or declare the type that C has")
         else:
             report.warn(message, passed.at, f"check the order of the arguments, and {hint}")
