@@ -21,6 +21,17 @@ def test_a_number_takes_the_type_that_keeps_its_digits(target, value):
     assert (int(m.width(value)), int(m.width_once(value))) == (8, 8)
 
 
+def test_so_it_does_on_jax_without_64_bits():
+    m = looped("jax")
+    assert [int(m.width(value)) for value in (16777217, 16777217, 0.1, np.float32(1), np.ones((), "f4"))] == [
+        8,
+        8,
+        8,
+        4,
+        4,
+    ]
+
+
 def test_a_narrow_number_takes_the_first_type_that_holds_it(target):
     m, _ = target
     assert [int(m.width_once(value)) for value in (True, np.int8(1), np.int16(2049), np.float32(1))] == [2, 2, 4, 4]

@@ -22,10 +22,21 @@ from .jax_ffi import Static, ffi_call, mappable
 from .jax_gradients import refusing, with_backward
 from .jax_hoisting import kept_in_loop
 from .overloads import Arguments, Overload, is_list
+from .ratings import ROUNDED
 from .registry import BaseRegistry
 from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
+
+
+def rounds_plain_numbers(overload: Overload, args: Sequence[Any], kwargs: Arguments) -> bool:
+    """Whether it would round a call of numbers alone, which a wider overload can take: its results get narrowed."""
+    arguments = overload.bind(args, kwargs)
+    if arguments is None or any(result.fixed for result in overload.results):
+        return False
+    if any(is_jax_array(value) or np.ndim(value) for value in arguments.values() if not is_list(value)):
+        return False
+    return any(match in ROUNDED for match in overload.rate(arguments).arguments)
 
 
 def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
@@ -34,7 +45,9 @@ def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Argum
         narrow = [each for each in overloads if not any(p.promotes and p.dtype in WIDE_DTYPES for p in each.parameters)]
         if narrow:
             with contextlib.suppress(TypeError):
-                return candidates(narrow, args, kwargs)
+                found = candidates(narrow, args, kwargs)
+                if not rounds_plain_numbers(found[0], args, kwargs):
+                    return found
     return candidates(overloads, args, kwargs)
 
 
