@@ -1,6 +1,8 @@
 """Callbacks that a real Fortran routine calls: by address, and with matrices in F order."""
 
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -29,6 +31,16 @@ FORTRAN = """
       call f(a, b)
     end
 
+    double precision function remembers(f, x)
+      external f
+      double precision x, large(10000)  ! which gfortran makes static
+      integer flag
+      large = x
+      flag = 0
+      call f(flag)
+      remembers = merge(large(10000), -1d0, flag == 0)
+    end
+
     integer function chosen(select)
       logical, external :: select
       integer i
@@ -47,6 +59,7 @@ DECLARATIONS = """
       Square: {callback: "void(const int* n, double a[n][n])"}
       SquareByValue: {callback: "void(int n, double a[n][n])"}
       Fixed: {callback: "void(const double a[2][3], double b[2][3])"}
+      Flagged: {callback: void(int flag), on_error: flag = -1}
       Select: {callback: "bool(int i, char uplo, complex128 z)"}
     functions:
       - {name: twice_at, return: double, arguments: [Real f, double x]}
@@ -54,6 +67,7 @@ DECLARATIONS = """
       - {name: square, arguments: [Square f, int n, {arg: "double a[n][n]", output: true}]}
       - {name: square_by_value, cname: square_, arguments: [SquareByValue f, int n, {arg: "double a[n][n]", output: true}]}
       - {name: fixed, arguments: [Fixed f, {arg: "double b[2][3]", output: true}]}
+      - {name: remembers, return: double, arguments: [Flagged f, double x]}
       - {name: chosen, return: int, arguments: [Select f]}
 """
 
@@ -81,6 +95,14 @@ def test_a_matrix_is_sized_by_another_parameter(m, name):
 
 def test_a_fixed_matrix_is_in_f_order(m):
     assert m.fixed(lambda a, b: np.copyto(b, a + np.array([[0], [10]]))).tolist() == [[1, 3, 5], [12, 14, 16]]
+
+
+def test_no_other_thread_enters_a_routine_that_waits_for_its_callback(m):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda x: m.remembers(lambda _: time.sleep(0.001), x), range(40))) == list(range(40))
+    assert m.twice_at(lambda x: m.remembers(abs, x), 3) == 6
+    with pytest.raises(ZeroDivisionError):
+        m.remembers(lambda flag: 1 / flag, 1)
 
 
 @pytest.mark.parametrize(

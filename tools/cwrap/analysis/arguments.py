@@ -51,10 +51,10 @@ def _bare_pointer(argument: Argument, points_to_known: bool) -> Error:
     ctype, name = argument.ctype, argument.name
     element = f"const {ctype.base}" if ctype.const else ctype.base
     hint = f"give it a shape, as in `{element} {name}[{'count' if name == 'n' else 'n'}]`"
-    if points_to_known and ctype.const:
-        hint += f', or for one value write `{{arg: {ctype.base} {name}, pass: "&{argument.var}"}}`'
-    elif points_to_known:
+    if points_to_known and not ctype.const:
         hint += ", or `output: true` for one value that C fills in"
+    if points_to_known:
+        hint += f', or for one value that C reads, write `{{arg: {ctype.base} {name}, pass: "&{argument.var}"}}`'
     return Error(f"'{ctype} {name}' is a bare pointer: how many values does it point to?", argument.at, hint)
 
 

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+from cwrap.analysis.keys import CONVENTION
+from cwrap.analysis.signature import Signature
 from cwrap.model.nodes import Option
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
 from cwrap.model.shapes import Call, walk
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.calls.fortran import FORTRAN_CONVENTIONS
 from cwrap.plugins.calls.gil import MAY_OVERLAP, RELEASE_GIL, awaits_callbacks, kinds_of, release_of
+
+
+def _declaration(class_name: str, name: str, arguments: list[str]) -> str:
+    return f"cwrap::{class_name} {name}({', '.join(arguments)});" if arguments else f"cwrap::{class_name} {name};"
+
+
+def _is_fortran_with_callback(signature: Signature) -> bool:
+    has_callback = any(binding.kind.calls_python and binding.is_given for binding in signature.bindings.values())
+    return has_callback and signature.option.get(CONVENTION) in FORTRAN_CONVENTIONS
 
 
 def _take_turn(wrapper: Wrapper, stage: Stage, unless: str = "") -> None:
     ctx, signature = wrapper.ctx, wrapper.signature
     arguments = [f"/* needed */ !{unless}"] if unless else []
+    if _is_fortran_with_callback(signature):
+        ctx.headers["cwrap/python/reentry.h"] = None
+        wrapper.body.add(stage, _declaration("NoReentry", wrapper.fresh("no_reentry"), arguments), signature.option.at)
     if ctx.target not in PYTHON_TARGETS:
         ctx.headers["cwrap/frameworks/turn.h"], turn = None, "KernelTurn"
     else:
         ctx.headers["cwrap/python/module_turn.h"], turn = None, "ModuleTurn"
         if release_of(wrapper) and awaits_callbacks(wrapper):
             arguments = [*(arguments or ["/* needed */ true"]), "/* awaits callbacks */ true"]
-    initialiser = f"({', '.join(arguments)})" if arguments else ""
-    code = f"cwrap::{turn} {wrapper.fresh('turn')}{initialiser};"
-    wrapper.body.add(stage, code, signature.option.at)
+    wrapper.body.add(stage, _declaration(turn, wrapper.fresh("turn"), arguments), signature.option.at)
 
 
 def _is_gil_enough(wrapper: Wrapper) -> bool:

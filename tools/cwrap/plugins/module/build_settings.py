@@ -73,9 +73,8 @@ class BuildKeys(Plugin):
             text, args = item["file"], list(item.get("args", ()))
             path, at = _path(module, text), place_of(text, module.at)
             if path.suffix not in SOURCE_SUFFIXES:
-                out.ctx.report.error(
-                    f"'{text}' is not a C, C++ or CUDA source", at, f"use {', '.join(SOURCE_SUFFIXES)}"
-                )
+                hint = f"use {', '.join(SOURCE_SUFFIXES)}; build any other into a library, and name that in `libraries`"
+                out.ctx.report.error(f"'{text}' is not a C, C++ or CUDA source", at, hint)
             elif not path.is_file():  # a build system may be about to make it; a build that lacks it fails
                 neighbours = [file.name for file in path.parent.glob("*.c*")]
                 hint = suggest(path.name, neighbours) or "a path is relative to the file that names it"

@@ -153,4 +153,4 @@ class ParameterReader:
         if shape or ctype.pointers or ctype.reference:
             return described
         kind = self.ctx.kind(ctype, self.at)
-        return described if kind.owner else described._replace(declaration=f"const {kind.cpp}& arg_{name}")
+        return described if kind.owner else described._replace(declaration=f"{kind.cpp}& arg_{name}")

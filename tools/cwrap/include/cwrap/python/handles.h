@@ -39,9 +39,9 @@ CWRAP_SHARED void expect_consumable(const Frame& frame, int index) {
   Handle* handle = as_handle(frame.object(index));
   if (handle && (!handle->owned || handle->users > 1))
     frame.fail("ValueError", "%s cannot be handed over to C: it is %s", frame.name(index),
-               handle->owned ? "still in use by a call, or by a handle that was made from it or keeps it. If such a "
-                               "handle does not need it, write `keep_alive: false` where that is made"
-                             : "borrowed");
+               handle->owned
+                   ? "still in use by a call, or by a handle that was made from it or keeps it: close that first"
+                   : "borrowed");
 }
 
 // Unless the function is the handle's own `free`, C may go on using any storage of cwrap's, or free it.
