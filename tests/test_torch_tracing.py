@@ -1,5 +1,6 @@
 """On `torch`, calls under tracers and transforms that know less of an argument than an eager call does."""
 
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -26,6 +27,7 @@ def read_as_numbers(training, portable, loops):
     x = torch.ones(2)
     return [
         lambda a: portable.converted([a, a]),
+        lambda a: portable.converted(deque([a, a])),
         lambda a: loops.blend([[a, 1.0]], x),
         lambda a: portable.times(a, x),
         lambda a: portable.turn(a, x.cfloat()).real,
