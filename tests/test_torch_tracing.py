@@ -27,7 +27,6 @@ def read_as_numbers(training, portable, loops):
     x = torch.ones(2)
     return [
         lambda a: portable.converted([a, a]),
-        lambda a: portable.converted(deque([a, a])),
         lambda a: loops.blend([[a, 1.0]], x),
         lambda a: portable.times(a, x),
         lambda a: portable.turn(a, x.cfloat()).real,
@@ -46,6 +45,13 @@ def test_a_number_loses_no_derivative(read_as_numbers):
         with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="no derivative: detach"):
             function(forward_ad.make_dual(a, one))
         assert_close(torch.func.jvp(lambda a, f=function: f(a.detach()) + a, (a,), (one,))[0], function(3.0) + 3)
+
+
+def test_a_deque_loses_no_derivative(portable):
+    a = torch.tensor(3.0)
+    assert_close(portable.converted(deque([a, a])), portable.converted([3, 3]))
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="no derivative: detach"):
+        portable.converted(deque([forward_ad.make_dual(a, a), a]))
 
 
 def test_a_number_loses_no_derivative_of_an_outer_transform(read_as_numbers):
