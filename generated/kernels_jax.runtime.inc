@@ -673,6 +673,7 @@ from __future__ import annotations
 
 import importlib
 import itertools
+from array import array as packed_array
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -691,6 +692,17 @@ def is_array_like(value: Any) -> bool:
     return any(hasattr(type(value), name) for name in names) or isinstance(value, Sequence) or hasattr(value, names[1])
 
 
+def _is_nested(value: Any) -> bool:
+    """Whether it is a sequence whose items may be any objects, as a deque's are."""
+    return isinstance(value, Sequence) and not isinstance(
+        value, (str, bytes, bytearray, memoryview, range, packed_array)
+    )
+
+
+def _as_lists(value: Any) -> Any:
+    return [_as_lists(item) for item in value] if _is_nested(value) else value
+
+
 class ArrayLikes:
     """`is_own` knows the framework's arrays, and `adopt` makes one of NumPy's."""
 
@@ -706,7 +718,12 @@ class ArrayLikes:
     def _converts(self, key: int | str, value: Any) -> bool:
         return key in self.keys and not self.is_own(value) and is_array_like(value)
 
+    def _holds_own(self, value: Any) -> bool:
+        return _is_nested(value) and any(self.is_own(item) or self._holds_own(item) for item in value)
+
     def _array(self, value: Any) -> Any:
+        if self._holds_own(value):  # NumPy would drop their derivatives, which a list keeps or refuses
+            return _as_lists(value)
         np = importlib.import_module("numpy")
         array = np.asanyarray(value)
         if isinstance(array, np.ma.MaskedArray):
@@ -2258,10 +2275,21 @@ from .jax_ffi import Static, ffi_call, mappable
 from .jax_gradients import refusing, with_backward
 from .jax_hoisting import kept_in_loop
 from .overloads import Arguments, Overload, is_list
+from .ratings import ROUNDED
 from .registry import BaseRegistry
 from .tracing import EXTREMES
 
 EXTREMES.update(min=jax.core.min_dim, max=jax.core.max_dim)
+
+
+def rounds_plain_numbers(overload: Overload, args: Sequence[Any], kwargs: Arguments) -> bool:
+    """Whether it would round a call of numbers alone, which a wider overload can take: its results get narrowed."""
+    arguments = overload.bind(args, kwargs)
+    if arguments is None or any(result.fixed for result in overload.results):
+        return False
+    if any(is_jax_array(value) or np.ndim(value) for value in arguments.values() if not is_list(value)):
+        return False
+    return any(match in ROUNDED for match in overload.rate(arguments).arguments)
 
 
 def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Arguments) -> list[Overload]:
@@ -2270,7 +2298,9 @@ def within_32_bits(overloads: list[Overload], args: Sequence[Any], kwargs: Argum
         narrow = [each for each in overloads if not any(p.promotes and p.dtype in WIDE_DTYPES for p in each.parameters)]
         if narrow:
             with contextlib.suppress(TypeError):
-                return candidates(narrow, args, kwargs)
+                found = candidates(narrow, args, kwargs)
+                if not rounds_plain_numbers(found[0], args, kwargs):
+                    return found
     return candidates(overloads, args, kwargs)
 
 

@@ -673,6 +673,7 @@ from __future__ import annotations
 
 import importlib
 import itertools
+from array import array as packed_array
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -691,6 +692,17 @@ def is_array_like(value: Any) -> bool:
     return any(hasattr(type(value), name) for name in names) or isinstance(value, Sequence) or hasattr(value, names[1])
 
 
+def _is_nested(value: Any) -> bool:
+    """Whether it is a sequence whose items may be any objects, as a deque's are."""
+    return isinstance(value, Sequence) and not isinstance(
+        value, (str, bytes, bytearray, memoryview, range, packed_array)
+    )
+
+
+def _as_lists(value: Any) -> Any:
+    return [_as_lists(item) for item in value] if _is_nested(value) else value
+
+
 class ArrayLikes:
     """`is_own` knows the framework's arrays, and `adopt` makes one of NumPy's."""
 
@@ -706,7 +718,12 @@ class ArrayLikes:
     def _converts(self, key: int | str, value: Any) -> bool:
         return key in self.keys and not self.is_own(value) and is_array_like(value)
 
+    def _holds_own(self, value: Any) -> bool:
+        return _is_nested(value) and any(self.is_own(item) or self._holds_own(item) for item in value)
+
     def _array(self, value: Any) -> Any:
+        if self._holds_own(value):  # NumPy would drop their derivatives, which a list keeps or refuses
+            return _as_lists(value)
         np = importlib.import_module("numpy")
         array = np.asanyarray(value)
         if isinstance(array, np.ma.MaskedArray):

@@ -144,7 +144,7 @@ functions:
       #endif
     arguments: [CONSTANT text]
   - {name: thrower, cname: thrower, return: void, arguments: [int kind]}
-  - {name: meet, cname: meet, return: bool, arguments: [CONSTANT 0]}
+  - {name: meet, cname: meet, return: bool, release_gil: true, arguments: [CONSTANT 0]}
   - name: gil
     cname: holds_gil
     return: bool
