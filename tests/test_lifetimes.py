@@ -61,6 +61,8 @@ def test_a_failure_at_collection_is_unraisable(m, unraisable):
 
 def test_only_a_negative_result_is_a_failure(m):
     assert (m.Db(1).close(), m.ClosedJob(1).close(), m.db_free(m.Db(-1))) == (None, 1, -1)
+    job = m.ClosedJob(1)
+    assert (job.close(), job.close()) == (1, None)
     for handle in (m.Db(-2), m.db_open(-2), m.ClosedJob(-2)):
         with pytest.raises(RuntimeError, match=r"failed with result -2.*`raises: \[\]`"):
             leave_with(handle)

@@ -194,16 +194,18 @@ def test_a_pointer_to_text_must_say_how_many_strings(tmp_path):
     assert "`const char* names[n]`, with `[1]` for one string" in faults(tmp_path, text)
 
 
-@pytest.mark.parametrize("result", ["Named", "Outer"])
-def test_a_callback_cannot_return_text_inside_a_struct(tmp_path, result):
+@pytest.mark.parametrize("result", ["Named", "Outer", "box_t", "text_t"])
+def test_a_callback_cannot_return_a_hidden_pointer(tmp_path, result):
     text = f"""
         types:
           Named: {{struct: [const char* name]}}
           Outer: {{struct: [Named inner]}}
+          box_t: {{handle: Box}}
+          text_t: const char*
           F: {{callback: {result}()}}
         functions: [{{name: f, arguments: [F g]}}]
     """
-    assert "nothing would keep the text alive" in faults(tmp_path, text)
+    assert "nothing would keep the" in faults(tmp_path, text)
 
 
 def test_a_callback_that_sets_its_successor(m):

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -56,11 +57,14 @@ def test_no_two_calls_overlap(m):
         m.held_company,
         m.held_hooked_company,
         m.company_if,
+        lambda _: m.by_default(),
+        lambda _: m.by_value(),
+        lambda _: m.joined(int),
         lambda length: m.each_company([length] * 2).max(),
         lambda length: m.ufuncs.each_company(np.full(2, length, "i4")).max(),
         lambda _: m.here(lambda x: m.company(300), 0),
     ]
-    assert set(in_threads(lambda i: calls[i % len(calls)](300), 140)) == {1}
+    assert set(in_threads(lambda i: calls[i % len(calls)](300), 200)) == {1}
 
 
 def test_a_hook_and_a_static_result_share_the_turn_of_their_call(m):
@@ -77,6 +81,43 @@ def test_a_handle_is_freed_in_turn(m):
     workers = [m.Worker() for _ in range(20)]
     in_threads(lambda i: m.company(300) if i % 2 else workers.pop().closed)
     assert m.crowded() == 0
+
+
+def test_the_collector_leaves_a_handle_to_the_call_that_has_the_turn(m):
+    gc.collect()
+    cycle, before = [m.Worker()], m.freed()
+    cycle.append(cycle)
+    with at_the_gate(m, m.wait_at_gate):
+        del cycle
+        gc.collect()
+        assert m.freed() == before
+    assert m.freed() == before + 1
+
+
+def test_a_failed_call_frees_each_pointer_once_and_lets_its_thread_call_back(m):
+    before, heard = m.freed(), []
+    with pytest.raises(RuntimeError):
+        m.worker_open(lambda x: time.sleep(0.01) or heard.append(x) or 0)
+    with pytest.raises(RuntimeError):
+        m.worker_pair()
+    assert (m.freed() - before, heard) == (2, [1])
+
+
+def test_a_setter_that_returns_its_handle_keeps_only_the_latest(m):
+    worker, arrays = m.Worker(), [np.zeros(1) for _ in range(3)]
+    references = [weakref.ref(array) for array in arrays]
+    while arrays:
+        assert worker.hold(arrays.pop(0)) is worker
+    assert [reference() is None for reference in references] == [True, True, False]
+
+
+def test_a_call_that_keeps_the_gil_gets_its_turn_back_after_a_stored_callback(m):
+    other = threading.Thread(target=m.company, args=[50_000])
+    with m.Worker() as worker:
+        worker.listen(lambda _: other.start() or time.sleep(0.01) or 0)
+        worker.select()
+        assert m.fire_current() == 1
+    other.join()
 
 
 def test_a_busy_thread_does_not_starve_another(m):
@@ -108,9 +149,10 @@ def test_a_tensor_outlasts_the_wait_of_a_call_that_keeps_the_gil(m):
 
 
 @pytest.mark.parametrize("waits_for", ["module", "handle"])
-def test_ctrl_c_ends_the_wait(m, waits_for):
+@pytest.mark.parametrize("method", ["heard", "close"])
+def test_ctrl_c_ends_the_wait(m, waits_for, method):
     worker = m.Worker()
-    blocking, blocked = (m.wait_at_gate, lambda: m.company(0)) if waits_for == "module" else (worker.wait, worker.heard)
+    blocking, blocked = m.wait_at_gate if waits_for == "module" else worker.wait, getattr(worker, method)
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
     with at_the_gate(m, blocking), pytest.raises(KeyboardInterrupt):
         signal.setitimer(signal.ITIMER_REAL, 0.05)
@@ -144,6 +186,19 @@ def test_callbacks_on_threads_that_c_joins(m):
     assert m.in_threads(lambda x: x + 1, 4) == 10
     assert m.in_threads(lambda x: m.company(500), 4) == 4  # they call the module, and take turns among themselves
     assert m.in_threads(lambda x: m.in_threads(lambda y: m.company(0), 2), 1) == 2
+
+
+def test_a_callback_on_a_joined_thread_may_use_the_handle_of_its_call(m):
+    worker = m.Worker()
+    assert worker.spawn(lambda x: x + 1 + worker.heard()) == 2
+
+
+def test_a_stored_callback_may_call_the_module_while_any_function_joins_its_thread(m):
+    with m.Worker() as worker:
+        worker.listen(lambda x: 4 + m.company(0))
+        worker.select()
+        m.run_current()
+        assert worker.heard() == 5
 
 
 def test_a_method_may_wait_for_a_mutex_that_is_held_during_a_callback(m):

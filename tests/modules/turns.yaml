@@ -44,12 +44,14 @@ code: |
   // Its thread holds a mutex while it runs the listener.
   struct Worker { std::mutex mutex; std::thread thread; int (*listener)(int); int heard; };
   static Worker* worker_new() { return new Worker(); }
-  static int crowded_frees;
+  static int crowded_frees, frees;
   static void worker_free(Worker* w) {
     if (w->thread.joinable()) w->thread.join();
     crowded_frees += company(0) > 1;
+    frees++;
     delete w;
   }
+  static int freed() { return frees; }
   static int crowded() { return crowded_frees; }
   static void worker_listen(Worker* w, int (*listener)(int)) { w->listener = listener; }
   static void worker_start(Worker* w) {
@@ -57,11 +59,30 @@ code: |
   }
   static int worker_heard(Worker* w) { waiting++; std::lock_guard<std::mutex> lock(w->mutex); waiting--; return w->heard; }
   static void worker_wait(Worker*) { wait_at_gate(); }
+  static int worker_fire(Worker* w) { return w->listener(0); }
+  static int worker_spawn(Worker*, int (*f)(int)) {
+    int result;
+    std::thread([&] { result = f(company(300)); }).join();
+    return result;
+  }
+  static Worker* worker_hold(Worker* w, const double*) { return w; }
+  static int worker_open(Worker** made, int (*listener)(int)) {
+    worker_listen(*made = worker_new(), listener);
+    worker_start(*made);
+    return -1;
+  }
+  static int worker_pair(Worker** first, Worker** second) { return *first = *second = worker_new(), -1; }
+  static Worker* current;
+  static void worker_select(Worker* w) { current = w; }
+  static int fire_current() { return worker_fire(current), company(0); }
+  static void run_current() { worker_start(current), current->thread.join(); }
+  static int same(int x) { return x; }
 types:
   Whole: {callback: "int(int x, void* data)", userdata: data}
   Real: {callback: double(double x)}
   Listener: {callback: int(int x)}
   Worker*: {handle: Worker, free: worker_free}
+  Alias: Listener
 functions:
   - {name: company, return: int, arguments: [int microseconds]}
   - {name: held_company, cname: company, return: int, release_gil: false, arguments: [int microseconds]}
@@ -90,8 +111,22 @@ functions:
     vectorize: true
     arguments: [Real f, double a, double b, double c, double d, double e, double g, double h, double i]
   - {name: worker_new, constructor: true, return: Worker*, arguments: []}
-  - {name: listen, cname: worker_listen, arguments: [Worker* self, {arg: Listener f, keep_alive: true}]}
+  - {name: listen, cname: worker_listen, arguments: [Worker* self, {arg: Alias f, keep_alive: true}]}
   - {name: start, cname: worker_start, arguments: [Worker* self]}
   - {name: heard, cname: worker_heard, return: int, arguments: [Worker* self]}
   - {name: wait, cname: worker_wait, release_gil: true, arguments: [Worker* self]}
+  - {name: spawn, cname: worker_spawn, return: int, arguments: [Worker* self, Listener f]}
+  - {name: joined, cname: worker_spawn, return: int, arguments: [CONSTANT nullptr, Listener f]}
+  - name: hold
+    cname: worker_hold
+    return: Worker*
+    arguments: [{arg: Worker* self, keep_alive: false}, {arg: "const double x[1]", keep_alive: latest}]
+  - {name: worker_open, return: int, raises: {when: result}, arguments: [&made {arg: Worker** made, output: true}, {arg: Alias f, keep_alive: true}]}
+  - {name: worker_pair, return: int, raises: {when: result}, arguments: [*made, {arg: Worker** second, output: true}]}
+  - {name: select, cname: worker_select, arguments: [Worker* self]}
+  - {name: fire_current, return: int, release_gil: false, arguments: []}
+  - {name: run_current, arguments: []}
+  - {name: by_default, cname: same, return: int, arguments: [{arg: int x, default: company(300)}]}
+  - {name: by_value, cname: same, return: int, release_gil: arg_x > 9, arguments: [{arg: int x, value: company(300)}]}
+  - {name: freed, return: int, release_gil: true, arguments: []}
   - {name: crowded, return: int, arguments: []}

@@ -19,7 +19,7 @@ from cwrap.model.nodes import Option
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.types.callback_holders import Holders, holders_of_callbacks
+from cwrap.plugins.types.stored_callbacks import stores_callbacks
 
 RELEASE_GIL = Key(
     "release_gil",
@@ -38,11 +38,8 @@ def kinds_of(signature: Signature) -> list[Kind]:
 
 def awaits_callbacks(wrapper: Wrapper) -> bool:
     """Whether C may wait for a thread of its own that runs a callback. Any handle may lead to one that stores it."""
-    holders = holders_of_callbacks(wrapper.ctx)
-    if holders is Holders.MODULE:
-        return True
     return any(
-        kind.calls_python or (holders is Holders.HANDLES and is_handle(kind)) for kind in kinds_of(wrapper.signature)
+        kind.calls_python or (is_handle(kind) and stores_callbacks(wrapper.ctx)) for kind in kinds_of(wrapper.signature)
     )
 
 
@@ -53,7 +50,7 @@ def release_of(wrapper: Wrapper) -> bool | str:
     if release is not None:
         return MAY_OVERLAP if release and isinstance(release, str) else bool(release)
     holding = [kind for kind in kinds_of(signature) if kind.holds_gil]
-    if any(not (kind.calls_python or is_handle(kind)) for kind in holding):  # C gets a Python object
+    if any(not (kind.calls_python or kind.owner) for kind in holding):  # C gets a Python object
         return False
     # A method is often too short to pay for a release. But with the GIL held, a callback on C's thread would deadlock.
     return not holding or awaits_callbacks(wrapper)

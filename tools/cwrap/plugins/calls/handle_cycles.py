@@ -27,7 +27,7 @@ class _Hold(NamedTuple):
 
 def _holds(holder: Kind, bindings: Sequence[Binding], signature: Signature) -> Iterator[_Hold]:
     for binding in bindings:
-        if holder.owner and binding.item.owner and is_handle(binding.item) and not binding.consumed:
+        if holder.owner and binding.item.owner and is_handle(binding.item):
             yield _Hold(holder.owner.name, binding.item.owner.name, binding, signature.name)
 
 
@@ -45,6 +45,17 @@ def _stored(signature: Signature) -> Iterator[_Hold]:
         yield from _holds(signature.first_handle.kind, signature.held_by_first, signature)
 
 
+def _after_consuming(hold: _Hold, parents: list[_Hold]) -> list[_Hold]:
+    """A handle that takes another over does not hold it, but holds its parents. It never holds itself."""
+    if not hold.binding.consumed:
+        return [hold]
+    return [
+        hold._replace(held=parent.held)
+        for parent in parents
+        if parent.holder == hold.held and parent.held != hold.holder
+    ]
+
+
 def _reachable(start: str, edges: dict[str, set[str]]) -> set[str]:
     found, pending = {start}, [start]
     while pending:
@@ -57,6 +68,8 @@ def _reachable(start: str, edges: dict[str, set[str]]) -> set[str]:
 def refuse_assumed_cycles(signatures: Sequence[Signature], report: Report) -> None:
     stored = [hold for signature in signatures for hold in _stored(signature)]
     parents = [hold for signature in signatures for hold in _parents(signature)] if stored else []
+    parents = [hold for hold in parents if not hold.binding.consumed]
+    stored = [passed for hold in stored for passed in _after_consuming(hold, parents)]
     assumed = [hold for hold in parents if hold.binding.argument.get(KEEP_ALIVE) is None]
     edges: dict[str, set[str]] = defaultdict(set)
     for hold in (*stored, *parents):

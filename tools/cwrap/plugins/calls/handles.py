@@ -5,7 +5,7 @@ from __future__ import annotations
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, OUTPUT, RAISES, VALUE
-from cwrap.analysis.ownership import frees, given_handles
+from cwrap.analysis.ownership import frees, given_handles, is_handle
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Module, Option
@@ -15,9 +15,10 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.handle_cycles import refuse_assumed_cycles
-from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, slots_of
+from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, role_of, slots_of
 from cwrap.plugins.types.handle_freeing import status_check
 from cwrap.plugins.types.handles import HandleKind
+from cwrap.plugins.types.stored_callbacks import stores_callbacks
 
 
 def _check_status(wrapper: Wrapper, kind: HandleKind) -> None:
@@ -36,8 +37,9 @@ def _check_status(wrapper: Wrapper, kind: HandleKind) -> None:
 
 def _consume(wrapper: Wrapper, handle: Binding) -> None:
     signature, body, slot, at = wrapper.signature, wrapper.body, slot_of(handle), handle.argument.at
-    if frees(signature.option, handle) and not signature.results:
-        if signature.name == "close" and handle.role is Role.SELF:  # as harmless to repeat as the one it replaces
+    is_close = signature.name == "close" and handle.role is Role.SELF
+    if frees(signature.option, handle) and (is_close or not signature.results):
+        if is_close:  # as harmless to repeat as the one it replaces
             body.add(Stage.PREPARE, "if (cwrap::is_closed(self)) Py_RETURN_NONE;", at)
         body.add(Stage.RECHECK, f"if (cwrap::close_if_in_use(call, {slot})) Py_RETURN_NONE;", at)
     body.add(Stage.RECHECK, f"cwrap::expect_consumable(call, {slot});", at)
@@ -47,6 +49,26 @@ def _consume(wrapper: Wrapper, handle: Binding) -> None:
     body.add(Stage.COMMIT, f"cwrap::consume(call, {slot}{ending});", at)
 
 
+def _guarded_before(result: Result, signature: Signature) -> list[Result]:
+    """The other new handles that exist when this one's guard is declared. C's own result comes after the outputs."""
+    outputs = [other for other in signature.results if other.binding and is_handle(other.kind) and not other.given]
+    earlier = outputs[: outputs.index(result)] if result.binding else outputs
+    return [other for other in earlier if not other.borrowed and other.kind.free]
+
+
+def _release(wrapper: Wrapper, result: Result, kind: HandleKind, free: str) -> str:
+    """Frees a new handle when the call fails, unless its pointer is another handle's to free."""
+    signature, release = wrapper.signature, freeing(result, free, kind.pointer)
+    if stores_callbacks(wrapper.ctx):  # `free` may wait for a thread that is in one
+        release = f"cwrap::free_after_failure([&] {{ {release} }});"
+    if kind.has_storage:
+        return release
+    tests = [f"(const void*){result.variable} != {other.variable}" for other in _guarded_before(result, signature)]
+    if given := given_handles(signature.bindings):
+        tests.append(f"!cwrap::has_handle(call, {kind.descriptor}, {result.variable}, {slots_of(given)})")
+    return f"if ({' && '.join(tests)}) {release}" if tests else release
+
+
 def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
     if kind.has_storage and result.binding and result.binding.argument.get(VALUE) is not None:
         raise Error(f"cwrap allocates '{result.name}', so it has no `value`", result.binding.argument.at, "remove it")
@@ -54,12 +76,7 @@ def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
         refuse_null(wrapper, result)
     if not result.borrowed:
         free = kind.free_of(result, wrapper.signature)
-        release = freeing(result, free, kind.pointer) if free else "{}"
-        if free and not kind.has_storage and (given := given_handles(wrapper.signature.bindings)):
-            release = (
-                f"if (!cwrap::has_handle(call, {kind.descriptor}, {result.variable}, {slots_of(given)})) {release}"
-            )
-        guard_with(wrapper, result, release, kind.has_storage)
+        guard_with(wrapper, result, _release(wrapper, result, kind, free) if free else "{}", kind.has_storage)
 
 
 def freeing_on_success(signature: Signature, condition: str) -> list[str]:
@@ -89,7 +106,7 @@ def _hold(wrapper: Wrapper, holder: str, held: tuple[Binding, ...]) -> None:
         body.add(Stage.COMMIT, f"cwrap::keep_alive(call, {holder}, {slots_of(others)});", others[0].argument.at)
     for binding in latest:
         name, at = wrapper.fresh(f"latest_{binding.stem}"), binding.argument.at
-        role = f'"{wrapper.signature.full_name}({binding.name})"'
+        role = role_of(binding, wrapper.signature)
         body.add(Stage.COMMIT, f"cwrap::Latest {name}(call, {holder}, {slot_of(binding)}, {role});", at)
         body.add(Stage.FINISH if wrapper.signature.loop else Stage.SUCCEED, f"{name}.drop_earlier();", at)
 

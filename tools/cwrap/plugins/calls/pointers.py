@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.interface import Result
+from cwrap.analysis.signature import Signature
 from cwrap.model.text import unshadowed
 from cwrap.pipeline.base_kind import guard_of, slot_of
 from cwrap.pipeline.statements import Stage, raising
@@ -19,6 +20,11 @@ def slots_of(bindings: Iterable[Binding]) -> str:
 def free_function(name: str, pointer: str) -> str:
     """A C function that takes `pointer`, as a `void (*)(void*)`."""
     return f"[](void* pointer) {{ (void){unshadowed(name)}(static_cast<{pointer}>(pointer)); }}"
+
+
+def role_of(binding: Binding, signature: Signature) -> str:
+    """The C++ string under which a handle holds an argument with `keep_alive: latest`."""
+    return f'"{signature.full_name}({binding.name})"'
 
 
 def freeing(result: Result, name: str, pointer: str) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cwrap.analysis.keys import CONVENTION
 from cwrap.analysis.signature import Signature
 from cwrap.model.nodes import Option
@@ -12,10 +14,37 @@ from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.fortran import FORTRAN_CONVENTIONS
 from cwrap.plugins.calls.gil import MAY_OVERLAP, RELEASE_GIL, awaits_callbacks, kinds_of, release_of
+from cwrap.plugins.types.stored_callbacks import stores_callbacks
+
+_CALLED = re.compile(r"(\w+)\s*\(")
 
 
-def _declaration(class_name: str, name: str, arguments: list[str]) -> str:
-    return f"cwrap::{class_name} {name}({', '.join(arguments)});" if arguments else f"cwrap::{class_name} {name};"
+def _runs_c_while_unpacking(wrapper: Wrapper) -> bool:
+    defaults = (binding.default for binding in wrapper.signature.bindings.values())
+    called = {
+        name for default in defaults if default and default.literal is None for name in _CALLED.findall(default.text)
+    }
+    has_hook = any(statement.stage is Stage.BEFORE_ARG_ASSIGN for statement in wrapper.body.statements)
+    return has_hook or not called.issubset(BUILT_IN_FUNCTIONS)
+
+
+def _runs_c_before_the_call(wrapper: Wrapper) -> bool:
+    sizes = (size for kind in kinds_of(wrapper.signature) if kind.array for size in kind.array.shape.dimensions)
+    called = {node.function for size in sizes for node in walk(size) if isinstance(node, Call)}
+    has_hook = any(statement.needs_gil and statement.stage < Stage.CALL for statement in wrapper.body.statements)
+    return has_hook or not called.issubset(BUILT_IN_FUNCTIONS) or _runs_c_while_unpacking(wrapper)
+
+
+def _is_gil_enough(wrapper: Wrapper) -> bool:
+    """Whether the wrapper keeps the GIL, and runs no C but the call, which leaves nothing behind for it to read."""
+    signature, ctx = wrapper.signature, wrapper.ctx
+    if ctx.target not in PYTHON_TARGETS or release_of(wrapper) or signature.loop or signature.runs_on_gpu:
+        return False
+    if any(statement.written and statement.stage is not Stage.UNPACK for statement in wrapper.body.statements):
+        return False
+    if stores_callbacks(ctx) or (signature.c_result and not signature.c_result.kind.number):
+        return False
+    return all(kind.number or kind.array for kind in kinds_of(signature)) and not _runs_c_before_the_call(wrapper)
 
 
 def _is_fortran_with_callback(signature: Signature) -> bool:
@@ -23,33 +52,31 @@ def _is_fortran_with_callback(signature: Signature) -> bool:
     return has_callback and signature.option.get(CONVENTION) in FORTRAN_CONVENTIONS
 
 
-def _take_turn(wrapper: Wrapper, stage: Stage, unless: str = "") -> None:
-    ctx, signature = wrapper.ctx, wrapper.signature
-    arguments = [f"/* needed */ !{unless}"] if unless else []
-    if _is_fortran_with_callback(signature):
-        ctx.headers["cwrap/python/reentry.h"] = None
-        wrapper.body.add(stage, _declaration("NoReentry", wrapper.fresh("no_reentry"), arguments), signature.option.at)
-    if ctx.target not in PYTHON_TARGETS:
-        ctx.headers["cwrap/frameworks/turn.h"], turn = None, "KernelTurn"
-    else:
-        ctx.headers["cwrap/python/module_turn.h"], turn = None, "ModuleTurn"
-        if release_of(wrapper) and awaits_callbacks(wrapper):
-            arguments = [*(arguments or ["/* needed */ true"]), "/* awaits callbacks */ true"]
-    wrapper.body.add(stage, _declaration(turn, wrapper.fresh("turn"), arguments), signature.option.at)
+def _declare(wrapper: Wrapper, stage: Stage, class_name: str, hint: str, arguments: list[str]) -> str:
+    name, initialiser = wrapper.fresh(hint), f"({', '.join(arguments)})" if arguments else ""
+    wrapper.body.add(stage, f"cwrap::{class_name} {name}{initialiser};", wrapper.signature.option.at)
+    return name
 
 
-def _is_gil_enough(wrapper: Wrapper) -> bool:
-    """Whether the wrapper keeps the GIL, and runs no C but the call, which leaves nothing behind for it to read."""
-    signature = wrapper.signature
-    if wrapper.ctx.target not in PYTHON_TARGETS or release_of(wrapper) or signature.loop or signature.runs_on_gpu:
-        return False
-    if any(statement.written and statement.stage is not Stage.UNPACK for statement in wrapper.body.statements):
-        return False
-    if signature.c_result and not signature.c_result.kind.number:
-        return False
-    sizes = (size for kind in kinds_of(signature) if kind.array for size in kind.array.shape.dimensions)
-    functions = {node.function for size in sizes for node in walk(size) if isinstance(node, Call)}
-    return all(kind.number or kind.array for kind in kinds_of(signature)) and functions.issubset(BUILT_IN_FUNCTIONS)
+def _keep_others_out_of_fortran(wrapper: Wrapper, stage: Stage, arguments: list[str]) -> None:
+    if _is_fortran_with_callback(wrapper.signature):
+        wrapper.ctx.headers["cwrap/python/reentry.h"] = None
+        _declare(wrapper, stage, "NoReentry", "no_reentry", arguments)
+
+
+def _take_turn(wrapper: Wrapper, stage: Stage, arguments: list[str]) -> str:
+    """Returns the name of its variable."""
+    if wrapper.ctx.target not in PYTHON_TARGETS:
+        wrapper.ctx.headers["cwrap/frameworks/turn.h"] = None
+        return _declare(wrapper, stage, "KernelTurn", "turn", arguments)
+    wrapper.ctx.headers["cwrap/python/module_turn.h"] = None
+    if release_of(wrapper) and awaits_callbacks(wrapper):
+        arguments = [*(arguments or ["/* needed */ true"]), "/* awaits callbacks */ true"]
+    return _declare(wrapper, stage, "ModuleTurn", "turn", arguments)
+
+
+def _first_stage(wrapper: Wrapper) -> Stage:
+    return Stage.PREPARE if _runs_c_while_unpacking(wrapper) else Stage.TAKE_TURN
 
 
 def _wait_until_free(wrapper: Wrapper) -> None:
@@ -59,11 +86,16 @@ def _wait_until_free(wrapper: Wrapper) -> None:
 
 
 def _take_turn_unless(wrapper: Wrapper, condition: str) -> None:
-    """The condition may name what `before_call` has set, so the turn starts after that hook. A loop asks once."""
-    stage = Stage.LOCK if wrapper.signature.loop else Stage.PLAN_LAUNCH
-    code = f"const bool {MAY_OVERLAP} = bool({condition.strip()});"
-    wrapper.body.add(stage, code, wrapper.signature.option.where(RELEASE_GIL), written=condition)
-    _take_turn(wrapper, stage, unless=MAY_OVERLAP)
+    """The condition may name what a hook has set, so any C that comes before it runs in turn. A loop asks once."""
+    body, at = wrapper.body, wrapper.signature.option.where(RELEASE_GIL)
+    stage, needed = Stage.LOCK if wrapper.signature.loop else Stage.PLAN_LAUNCH, [f"/* needed */ !{MAY_OVERLAP}"]
+    turn = _take_turn(wrapper, _first_stage(wrapper), []) if _runs_c_before_the_call(wrapper) else None
+    body.add(stage, f"const bool {MAY_OVERLAP} = bool({condition.strip()});", at, written=condition)
+    _keep_others_out_of_fortran(wrapper, stage, needed)
+    if turn:
+        body.add(stage, f"if ({MAY_OVERLAP}) {turn}.end();", at)
+    else:
+        _take_turn(wrapper, stage, needed)
 
 
 class Turns(Plugin):
@@ -76,5 +108,6 @@ class Turns(Plugin):
         elif _is_gil_enough(wrapper):
             _wait_until_free(wrapper)
         else:
-            has_early_hook = any(statement.stage is Stage.BEFORE_ARG_ASSIGN for statement in wrapper.body.statements)
-            _take_turn(wrapper, Stage.PREPARE if has_early_hook else Stage.TAKE_TURN)
+            stage = _first_stage(wrapper)
+            _keep_others_out_of_fortran(wrapper, stage, [])
+            _take_turn(wrapper, stage, [])

@@ -9,7 +9,7 @@ from cwrap.analysis.arithmetic import with_variables
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import CONVENTION, KEEP_ALIVE
 from cwrap.analysis.kind import Kind, Spellings, is_null_word
-from cwrap.analysis.ownership import is_stored_callback
+from cwrap.analysis.ownership import is_handle, is_stored_callback
 from cwrap.model.ctype import CType, Declarator, parse_type
 from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
@@ -24,8 +24,8 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.fortran import FORTRAN_CONVENTIONS
 from cwrap.plugins.calls.handles import freeing_on_success, holder_of_callbacks
 from cwrap.plugins.calls.pointers import slots_of
-from cwrap.plugins.types.callback_holders import Holders, holders_of_callbacks
 from cwrap.plugins.types.callback_parameters import ParameterReader, parse_parameter
+from cwrap.plugins.types.stored_callbacks import stores_callbacks
 
 CALLBACK = Key("callback", on="type", type=Code, doc="The C signature of a callback: `double(double x, void* data)`.")
 USERDATA = Key(
@@ -57,7 +57,7 @@ def _userdata(entry: TypeEntry, parameters: list[Declarator], variables: dict[st
 
 
 def _check_result(kind: Kind, ctype: CType, convention: str) -> None:
-    if kind.can_be_null and ctype.pointers:
+    if is_handle(kind) or (kind.can_be_null and (ctype.pointers or kind.points_to_host)):
         raise Error(f"a callback cannot return a '{ctype}'", hint="nothing would keep the memory alive")
     if kind.points_to_host:
         hint = "nothing would keep the text alive: leave that field out of `struct`, or make it a `char` array"
@@ -264,7 +264,7 @@ class Callbacks(Plugin):
             code = kind.declaration(binding, signature.name, ticket)
             body.add(Stage.UNPACK, code, at, provides=(binding.variable,), written=kind.written)
             if not is_stored_callback(binding):
+                body.add_first(Stage.INFER, f"callback_{binding.stem}.start();", at)
                 body.add(Stage.CHECK_RESULT, _raising(f"callback_{binding.stem}", wrapper), at)
-        stores_any = holders_of_callbacks(wrapper.ctx) is not Holders.NONE
-        if wrapper.invocation and wrapper.ctx.target in PYTHON_TARGETS and stores_any:
+        if wrapper.invocation and wrapper.ctx.target in PYTHON_TARGETS and stores_callbacks(wrapper.ctx):
             _await_callbacks(wrapper)

@@ -7,6 +7,7 @@ import dataclasses
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.interface import Result
+from cwrap.analysis.keys import KEEP_ALIVE
 from cwrap.analysis.kind import Class, Kind
 from cwrap.analysis.ownership import given_handles, is_handle, is_stored
 from cwrap.analysis.signature import Signature
@@ -15,11 +16,11 @@ from cwrap.model.errors import Error
 from cwrap.model.keys import Code, Key
 from cwrap.model.nodes import Module, TypeEntry
 from cwrap.model.text import python_name
-from cwrap.pipeline.base_kind import ClassKind, descriptor_of, guard_of, type_object_of
+from cwrap.pipeline.base_kind import ClassKind, descriptor_of, guard_of, slot_of, type_object_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.output import ClassStub, Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.calls.pointers import slots_of
+from cwrap.plugins.calls.pointers import role_of, slots_of
 from cwrap.plugins.types.entries import doc_literal
 from cwrap.plugins.types.handle_fields import FIELDS, add_fields
 from cwrap.plugins.types.handle_freeing import FREE_RAISES, check_rules, checked_free
@@ -36,14 +37,19 @@ _MEMBERS = (
 
 def _relatives(result: Result, signature: Signature) -> str:
     """The last argument of the runtime's functions that make a handle: a `cwrap::Relatives`, if there are any."""
+    stored = [binding for binding in result.keeps if is_stored(binding) and not _is_source(binding, result)]
+    latest = [binding for binding in stored if binding.argument.get(KEEP_ALIVE) == "latest"]
     groups = {
         "given": given_handles(signature.bindings),
         "parents": [binding for binding in result.keeps if not is_stored(binding) or _is_source(binding, result)],
-        "stored": [binding for binding in result.keeps if is_stored(binding) and not _is_source(binding, result)],
+        "stored": [binding for binding in stored if binding not in latest],
     }
-    while groups and not list(groups.values())[-1]:
+    while groups and not latest and not list(groups.values())[-1]:
         groups.popitem()
     slots = ", ".join(f"/* {name} */ {slots_of(bindings)}" for name, bindings in groups.items())
+    if latest:
+        pairs = ", ".join(f"{{{slot_of(binding)}, {role_of(binding, signature)}}}" for binding in latest)
+        slots += f", /* latest */ {{{pairs}}}"
     return f", {{{slots}}}" if groups else ""
 
 

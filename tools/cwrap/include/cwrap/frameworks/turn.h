@@ -53,7 +53,8 @@ class MutexGuard {
 
 class KernelTurn : public BasicTurn<MutexGuard> {
  public:
-  explicit KernelTurn(bool is_needed = true) : BasicTurn(/* awaits callbacks */ false) {
+  CWRAP_SHARED ~KernelTurn() {}
+  CWRAP_SHARED explicit KernelTurn(bool is_needed = true) : BasicTurn(/* awaits callbacks */ false) {
     if (!is_needed) return;
     MutexGuard guard;
     if (is_contended()) wait(/* interruptible */ true);

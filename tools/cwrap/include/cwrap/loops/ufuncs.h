@@ -148,7 +148,13 @@ CWRAP_COLD PyObject* make(PyObject*, PyObject* args) try {
   int count = int(tuple_size(entries)), type_count = int(PyBytes_Size(types));
   auto* functions = new numpy::Ufunc::InnerLoop[count];
   auto** contexts = new void*[count]();
-  for (int i = 0; i < count; i++) functions[i] = inner_loop;
+  const char* all_types = lasting_copy(PyBytes_AsString(types), type_count);
+  for (int i = 0; i < count; i++) {  // from 2.6 on, NumPy copies these pointers as it makes the ufunc
+    auto* entry = static_cast<const LoopEntry*>(PyCapsule_GetPointer(tuple_item(entries, i), nullptr));
+    functions[i] = inner_loop;
+    contexts[i] = new Context{entry, nullptr, all_types + i * (type_count / count),
+                              keywords == Py_None ? nullptr : Py_NewRef(keywords)};
+  }
 
   using Make = PyObject*(numpy::Ufunc::InnerLoop*, void**, const char*, int, int, int, int, const char*, const char*,
                          int, const char*);
@@ -156,16 +162,11 @@ CWRAP_COLD PyObject* make(PyObject*, PyObject* args) try {
   void* table = PyCapsule_GetPointer(attribute(numpy::core_module(), "_UFUNC_API").get(), nullptr);
   if (!table) return nullptr;
   Object made = reinterpret_cast<Make*>(static_cast<void**>(table)[kMakeWithSignature])(
-      functions, contexts, lasting_copy(PyBytes_AsString(types), type_count), count, inputs,
-      type_count / count - inputs, kNoIdentity, lasting_copy(name, strlen(name)), lasting_copy(doc, strlen(doc)), 0,
-      cores);
+      functions, contexts, all_types, count, inputs, type_count / count - inputs, kNoIdentity,
+      lasting_copy(name, strlen(name)), lasting_copy(doc, strlen(doc)), 0, cores);
 
   auto* ufunc = reinterpret_cast<numpy::Ufunc*>(made.get());
-  for (int i = 0; i < count; i++) {
-    auto* entry = static_cast<const LoopEntry*>(PyCapsule_GetPointer(tuple_item(entries, i), nullptr));
-    contexts[i] = new Context{entry, ufunc, ufunc->types + i * ufunc->operands,
-                              keywords == Py_None ? nullptr : Py_NewRef(keywords)};
-  }
+  for (int i = 0; i < count; i++) static_cast<Context*>(contexts[i])->ufunc = ufunc;
   numpys_own_call = ufunc->vectorcall;
   ufunc->vectorcall = call;
   if (resolver != Py_None) {

@@ -38,6 +38,9 @@ class Callback {
   // A number, not an address, so that a call that comes too late can be recognised.
   void* userdata() const { return reinterpret_cast<void*>(ticket_); }
 
+  // The wrapper has got its turn. Until then, no thread of C's can mean this callback.
+  void start() { has_started_ = true; }
+
   bool has_failed() const { return bool(error_); }
 
   void raise_pending() {
@@ -72,6 +75,8 @@ class Callback {
 
   template <class Body>
   bool run(Body& body) try {
+    Finally restore([outer = callback_caller] { callback_caller = outer; });
+    callback_caller = &thread_;
     Invocation call(function_, frame_.signature.function, site_.result_name);
     body(call);
     return true;
@@ -88,12 +93,13 @@ class Callback {
     for (Callback* each = active_; each; each = each->next_) {
       if (&each->site_ != &site) continue;
       if (userdata ? each->userdata() == *userdata : is_this_thread(each->thread_)) return each;
+      if (!each->has_started_) continue;
       some = each;
       count++;
     }
     if (count == 1 && !userdata) return some;  // from a thread of C's own, with only one call to choose from
     for (Callback* each = active_; each; each = each->next_) {
-      if (&each->site_ != &site || each->error_) continue;
+      if (&each->site_ != &site || !each->has_started_ || each->error_) continue;
       PyErr_SetString(PyExc_RuntimeError, userdata ? "C called a callback with the wrong userdata"
                                                    : "C called a callback without userdata from a thread of its own, "
                                                      "while several calls were in progress");
@@ -131,6 +137,7 @@ class Callback {
   uintptr_t ticket_;
   Thread thread_ = this_thread();
   SavedError error_;
+  bool has_started_ = false;
 };
 
 }  // namespace cwrap

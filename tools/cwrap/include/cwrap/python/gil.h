@@ -15,6 +15,8 @@ class ModuleLock {
 
  private:
   static inline PyObject guarded_;  // only its mutex is used
+  // In a forked child, the thread that held the mutex is gone.
+  CWRAP_USED static inline int watches_forks_ = in_forked_child([] { guarded_.ob_mutex = PyMutex{}; });
   PyCriticalSection section_;
 #endif
 };

@@ -25,16 +25,24 @@ inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* 
   return PyErr_Format(PyExc_TypeError, "%s has no constructor: a function of the module returns one", kind->name);
 }
 
-inline PyObject* close_handle(PyObject* object, PyObject*) {
-  [[maybe_unused]] ModuleLock lock;
-  Handle* handle = as_handle(object);
-  Closing closing;
+inline void close_in_turn(Handle* handle, bool is_interruptible) {
   // A callback on C's own thread would wait for the call that waits for it. And a call that a fork has cut short
   // never gives its turn up, and keeps C's object.
-  bool has_turn = !Visit::is_in(handle) && take_turn(handle, /* interruptible */ false);
+  bool has_turn = !Visit::is_in(handle) && take_turn(handle, is_interruptible);
   handle->closed = true;
   if (has_turn) end_turn(handle);
+}
+
+inline PyObject* close_handle(PyObject* object, PyObject*) try {
+  [[maybe_unused]] ModuleLock lock;
+  Handle* handle = as_handle(object);
+  // `free` cannot stop waiting for the module, so wait here, where Ctrl-C can still leave the handle open.
+  if (handle->owned && handle->pointer && !handle->users) ModuleTurn::wait_until_free();
+  Closing closing;
+  close_in_turn(handle, /* interruptible */ true);
   return closing.outcome();
+} catch (...) {
+  return raise_current();
 }
 
 inline bool is_closed(PyObject* object) {

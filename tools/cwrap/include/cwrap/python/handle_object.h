@@ -113,9 +113,34 @@ inline int clear_handle(PyObject* object) {
   return 0;
 }
 
+// The collector runs on any thread, even one that the call which has the module's turn is waiting for. So it does not
+// wait. The handle comes back to life, and is freed at the end of that turn.
+class PostponedGarbage {
+ public:
+  static void add(PyObject* handle) {
+    first_ = new Kept{first_, Py_NewRef(handle), nullptr};
+    ModuleTurn::postponed = free_all;
+  }
+
+ private:
+  static void free_all() {
+    ModuleTurn::postponed = nullptr;
+    while (Kept* garbage = first_) {
+      first_ = garbage->next;
+      clear_handle(garbage->object);
+      Py_DecRef(garbage->object);
+      delete garbage;
+    }
+  }
+
+  static inline Kept* first_;
+};
+
 // The collector runs this before it clears anything of a cycle, and so while C can still call its callbacks.
 inline void finalize_handle(PyObject* object) {
+  [[maybe_unused]] ModuleLock lock;
   Handle* handle = reinterpret_cast<Handle*>(object);
+  if (handle->pointer && ModuleTurn::is_with_another_thread()) return PostponedGarbage::add(object);
   if (!handle->has_callbacks) return;
   clear_handle(object);
   handle->is_garbage = true;

@@ -55,6 +55,18 @@ void with_python(Action action) noexcept {
   errno = saved_errno;
 }
 
+// Frees the handle of a call that has failed, with the GIL or without. That failure is the one to report.
+template <class Free>
+void free_after_failure(Free free) {
+  with_python([&] {
+    try {
+      free_in_turn(free);
+    } catch (...) {
+      park_if_ended();
+    }
+  });
+}
+
 template <class Item>
 int64_t count_until_null(const Item* items) {
   int64_t count = 0;
@@ -79,7 +91,7 @@ class LentHandles {
   ~LentHandles() {
     unless_ended([this] {
       for (Py_ssize_t i = 0; i < PyList_Size(handles_.get()); i++)
-        Py_DecRef(close_handle(PyList_GetItem(handles_.get(), i), nullptr));
+        close_in_turn(as_handle(PyList_GetItem(handles_.get(), i)), /* interruptible */ false);
     });
   }
 

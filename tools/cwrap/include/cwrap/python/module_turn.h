@@ -14,6 +14,8 @@ namespace CWRAP_HIDDEN cwrap {
 
 // Whether this is a thread that C started, in the middle of a callback.
 inline thread_local bool is_callback_on_c_thread;
+// In a callback that lasts for one call, the thread that made that call.
+inline thread_local const Thread* callback_caller;
 
 // One call's hold on the turn. There are several at once when calls nest, as when a hook drops a handle.
 template <class Guard>
@@ -21,11 +23,13 @@ class BasicTurn {
  public:
   BasicTurn(const BasicTurn&) = delete;
 
-  CWRAP_SHARED ~BasicTurn() {
+  CWRAP_INLINE ~BasicTurn() { end(); }
+
+  CWRAP_INLINE void end() {
     [[maybe_unused]] Guard guard;
     BasicTurn** link = &holders_;
     while (*link && *link != this) link = &(*link)->next_;
-    if (!*link) return;  // it was not needed
+    if (!*link) return;  // it has ended already, or was not needed
     *link = next_;
     wake_next();
   }
@@ -55,6 +59,11 @@ class BasicTurn {
   CWRAP_INLINE explicit BasicTurn(bool awaits_callbacks) : awaits_callbacks_(awaits_callbacks) {}
 
   static CWRAP_INLINE bool is_taken() { return CWRAP_UNLIKELY(holders_); }
+  static bool is_with_another_thread() {
+    const BasicTurn* turn = holders_;
+    while (turn && is_this_thread(turn->thread_)) turn = turn->next_;
+    return turn;
+  }
   static CWRAP_INLINE bool is_contended() { return CWRAP_UNLIKELY(holders_ || !queue_.is_empty()); }
 
   static CWRAP_INLINE void wake_next() {
@@ -72,8 +81,8 @@ class BasicTurn {
     bool is_nested = false;
     for (const BasicTurn* turn = holders_; turn; turn = turn->next_) is_nested |= is_this_thread(turn->thread_);
     auto is_free = [=] {
-      for (const BasicTurn* turn = holders_; turn; turn = turn->next_)
-        if (!is_this_thread(turn->thread_) && !(is_callback && turn->awaits_callbacks_)) return false;
+      for (BasicTurn* turn = holders_; turn; turn = turn->next_)
+        if (!is_this_thread(turn->thread_) && !(is_callback && turn->may_await_this_callback())) return false;
       return true;
     };
     if (!queue_.template wait_until<Guard>(is_free, {is_interruptible, is_nested || is_callback}))
@@ -87,6 +96,15 @@ class BasicTurn {
   }
 
  private:
+  // Any function could be waiting for the thread of a stored callback, as one that stops a worker does. Few are, so
+  // the callback takes that for the reason only once the call has kept it waiting for a long time.
+  bool may_await_this_callback() {
+    constexpr int64_t kLongTime = 1000;  // milliseconds
+    if (awaits_callbacks_ || callback_caller) return awaits_callbacks_;
+    if (!has_blocked_since_) has_blocked_since_ = coarse_milliseconds();
+    return coarse_milliseconds() - has_blocked_since_ >= kLongTime;
+  }
+
   static BasicTurn* take_out(bool of_this_thread) {
     BasicTurn* taken = nullptr;
     for (BasicTurn** link = &holders_; BasicTurn* turn = *link;) {
@@ -107,6 +125,7 @@ class BasicTurn {
   BasicTurn* next_;
   Thread thread_ = this_thread();
   bool awaits_callbacks_;
+  int64_t has_blocked_since_ = 0;
 };
 
 class ModuleTurn : public BasicTurn<GilGuard> {
@@ -118,6 +137,13 @@ class ModuleTurn : public BasicTurn<GilGuard> {
     if (is_contended()) wait(is_interruptible);
     hold();
   }
+
+  CWRAP_SHARED ~ModuleTurn() {
+    if (CWRAP_UNLIKELY(postponed) && !is_with_another_thread()) unless_ended(postponed);
+  }
+
+  using BasicTurn::is_with_another_thread;
+  static inline void (*postponed)();  // work that could not wait for the turn, and runs as the next one ends
 
   // Where the call is a wrapper's only C and keeps the GIL, no other can start meanwhile. So it need not hold the turn.
   static CWRAP_INLINE void wait_until_free() {

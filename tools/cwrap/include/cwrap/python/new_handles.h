@@ -1,14 +1,21 @@
 // Handles as results: which object Python gets for a pointer, what that holds, and whether it frees the pointer.
 #pragma once
-#include "keeping.h"
+#include "latest.h"
 
 namespace CWRAP_HIDDEN cwrap {
+
+// An argument with `keep_alive: latest`.
+struct LatestSlot {
+  int index;
+  const char* role;
+};
 
 // The arguments that have to do with a result.
 struct Relatives {
   Slots given = {};    // the handles of the call, since C may return one of them
   Slots parents = {};  // those that the result may point into
-  Slots stored = {};   // whatever has `keep_alive` or `consumes`
+  Slots stored = {};   // whatever has `keep_alive: true` or `consumes`
+  std::initializer_list<LatestSlot> latest = {};
 };
 
 // In place of a slot: a handle that the call has made already.
@@ -51,23 +58,26 @@ inline void share_memory_of_earlier_results(const Frame& frame, Handle* made) {
   }
 }
 
+// C has returned a handle that Python has already, as a setter does.
+inline void store_in_known(Frame& frame, Handle* known, const Relatives& relatives) {
+  keep_alive(frame, &known->ob_base, relatives.stored);
+  for (LatestSlot slot : relatives.latest) Latest(frame, &known->ob_base, slot.index, slot.role).drop_earlier();
+}
+
 CWRAP_SHARED PyObject* new_handle(Frame& frame, const HandleClass& kind, const void* pointer, bool is_const,
                                   const Relatives& relatives, bool is_owned, Free free) {
   if (!pointer) return Py_NewRef(Py_None);
   Handle* same = find_handle(frame, kind, pointer, relatives.given);
-  if (same && type_of(&same->ob_base) == kind.type) {
-    keep_alive(frame, &same->ob_base, relatives.stored);
-    return Py_NewRef(&same->ob_base);
-  }
+  if (same) store_in_known(frame, same, relatives);
+  if (same && type_of(&same->ob_base) == kind.type) return Py_NewRef(&same->ob_base);
   Object object = allocate_handle(kind, pointer, is_const);
   Handle* made = reinterpret_cast<Handle*>(object.get());
-  if (same) {  // one C object under two classes, which must not both free it
-    hold_parent(made, same);
-    keep_alive(frame, &same->ob_base, relatives.stored);
-  }
+  if (same) hold_parent(made, same);  // one C object under two classes, which must not both free it
   for (int index : relatives.parents) keep_once(frame, made, index, /* new */ true);
-  if (!same)
+  if (!same) {
     for (int index : relatives.stored) keep_once(frame, made, index, /* new */ true);
+    for (LatestSlot slot : relatives.latest) keep_once(frame, made, slot.index, /* new */ true);
+  }
   share_memory_of_earlier_results(frame, made);
   for_each_parent(made, [&](Handle* parent) {
     if (parent->lender) made->lender = parent->lender;

@@ -21,12 +21,14 @@ class Turn {
     }
     bool is_contended = depth_ ? !is_mine() : !queue_.is_empty();  // a callback may use its own handle
     if (CWRAP_UNLIKELY(is_contended) && !wait(is_interruptible)) return false;
-    holder_ = this_thread();
-    depth_++;
+    if (depth_++ == 0) holder_ = this_thread();
     return true;
   }
 
-  bool is_mine() const { return depth_ && is_this_thread(holder_); }
+  // A callback on C's own thread counts as a part of the call that it was passed to.
+  bool is_mine() const {
+    return depth_ && (is_this_thread(holder_) || (callback_caller && *callback_caller == holder_));
+  }
   bool is_taken() const { return depth_; }
   bool is_nested() const { return depth_ > 1; }
 
