@@ -75,6 +75,7 @@ def test_math_has_the_prototypes_of_c_in_a_c_header(meaning):
 
 def test_cpp_keeps_its_overloads(meaning):
     assert meaning.in_code(100) == meaning.in_cpp_header(100) == meaning.in_hook(100) == math.inf
+    assert meaning.in_a_method(1000) == pytest.approx(1000)
 
 
 def test_such_a_header_is_still_compiled_with_the_wrappers(meaning):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from support import KERNELS, assert_no_leak, failing, module_fixture
 
@@ -87,9 +86,8 @@ def test_trim(m):
 def test_trim_gives_the_rest_back(m):
     x = np.zeros(100_000)
     x[5] = 2
-    kept, tensor = m.positives(x), m.positives(torch.from_numpy(x))
+    kept = m.positives(x)
     assert (kept.tolist(), kept.base) == ([2], None)
-    assert (tensor.tolist(), tensor.untyped_storage().nbytes()) == ([2], 8)
     assert_no_leak(lambda: m.positives(x[:100]), x)
 
 

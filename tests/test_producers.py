@@ -334,3 +334,10 @@ def test_a_gibibyte_adds_no_memory(m):
     kibibytes, value = python(script).split()
     assert int(kibibytes) < (8192 if SANITIZED else 1024)
     assert float(value) == 3
+
+
+def test_trim_gives_the_rest_of_a_tensor_back(m):
+    x = torch.zeros(100_000, dtype=torch.float64)
+    x[5] = 2
+    kept = m.positives(x)
+    assert (kept.tolist(), kept.untyped_storage().nbytes()) == ([2], 8)

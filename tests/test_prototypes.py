@@ -230,3 +230,8 @@ def test_a_length_that_c_is_never_told(tmp_path, arguments, message, mended):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         generated(tmp_path, f"functions: [{{name: f, arguments: [{mended}]}}]")
+
+
+def test_release_gil_tells_c_no_length(tmp_path):
+    with pytest.raises(cwrap.Error, match="C is never told the length 'n'"):
+        generated(tmp_path, 'functions: [{name: f, release_gil: arg_n > 9, arguments: [int len, "float x[n]"]}]')

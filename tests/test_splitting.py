@@ -35,6 +35,7 @@ def planned(folder, header, keys=""):
         ("static int (*handler)(int);", False),
         ("static __attribute__((aligned(16))) float buffer[4];", False),
         ("namespace { int state; }", False),
+        ("static unsigned* const state = (unsigned[]){1};", False),
         ('static const char* const names[] = {"a"}; static const int table[] = {1};', True),
         ("static inline int f(const int a[static 3]) { return *a; } extern int shared;  // static int x;", True),
     ],
@@ -53,6 +54,7 @@ def test_split_true_does_not_copy_the_state_of_code(tmp_path):
     ("header", "expected"),
     [
         ("static inline int next(void) { static int count(1); return count++; }", False),
+        ("#define NEW(T) (T[]){1}\nstatic int* const state = NEW(int);", False),
         ("int defined_once(void) { return 1; }", False),
         ("inline int next(void) { static int count(1); return count++; } static const int table[] = {1};", True),
     ],

@@ -1,5 +1,8 @@
 // Valid in both languages, but C++ would choose its overloads for float.
 #pragma once
+#ifdef __cplusplus
+#include <cstdint>
+#endif
 #include <complex.h>
 #include <math.h>
 #include <stdlib.h>

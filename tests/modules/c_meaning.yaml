@@ -1,4 +1,4 @@
-headers: [c_meaning.h, cpp_meaning.h]
+headers: [c_meaning.h, cpp_meaning.h, cpp_methods.h]
 sources: [{file: wide.cpp, args: [-DLANES=16]}, narrow.cpp]
 code: |
   static double in_code(float x) { return exp(x); }
@@ -13,6 +13,7 @@ functions:
   - {name: is_cpp, return: int}
   - {name: in_code, return: double, arguments: [float x]}
   - {name: in_cpp_header, return: double, arguments: [float x]}
+  - {name: in_a_method, return: double, arguments: [float x]}
   - {name: in_hook, cname: big_macro, return: double, after_call: result = exp(arg_x);, arguments: [float x]}
   - {name: wide, return: int}
   - {name: narrow, return: int}

@@ -19,7 +19,8 @@ _OF_CWRAP = re.compile(rf"{_START}(?:5cwrap|\d+cwrap_)|cwrap_")
 _OF_A_LIBRARY = re.compile(rf"{_START}(?:S[tabsiod]|9__gnu_cxx|8pybind11|4cuda|6thrust|3cub)")
 _OF_THE_COMPILER = re.compile(
     r"_Z(?:GV|T[ISV])"  # the guard of a variable, which is listed itself; type information
-    r"|\.|DW\.ref\.|__+(?:odr_)?[a-z]+san[_.]|__(?:gcov|gnu_lto|prof|covrec|llvm_|sancov|unnamed_|tls_guard|dso_handle|emutls_t)"
+    r"|\.(?!_anon_|compoundliteral)"  # but for the storage of a compound literal, as GCC and Clang name it
+    r"|DW\.ref\.|__+(?:odr_)?[a-z]+san[_.]|__(?:gcov|gnu_lto|prof|covrec|llvm_|sancov|unnamed_|tls_guard|dso_handle|emutls_t)"
 )
 # nvcc registers each kernel through variables of its own, and CUB brings those of NVIDIA's profiler.
 _OF_NVCC = re.compile(r"(?:^|\d)(?:__|_INTERNAL_)|[nN]vtx")

@@ -11,7 +11,7 @@ _EVERYWHERE = {" ": "\\ ", "#": "\\#", "$": "$$", ":": "\\:", ";": "\\$(strip ;)
 _IN_TARGETS = str.maketrans({**_EVERYWHERE, "=": "$(strip =)", "%": "\\%"})
 _IN_PREREQUISITES = str.maketrans({**_EVERYWHERE, "|": "\\|"})
 # After the colon, `=` assigns only within the first word. To make this is an empty word, and ninja skips it. So the
-# prerequisites, which are all that ninja uses, keep their plain `=`.
+# prerequisites, which are all that ninja uses under `deps = gcc`, keep their plain `=`.
 _EMPTY_WORD = "$ "
 
 

@@ -12,6 +12,7 @@ from cwrap.model.shapes import names
 from cwrap.model.text import bare_code, string_literal
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
+from cwrap.plugins.calls.gil import MAY_OVERLAP
 
 ANY_LENGTH = Key(
     "any_length",
@@ -19,7 +20,8 @@ ANY_LENGTH = Key(
     type=bool,
     doc="C is safe with this array at any length, though it is never told the length.",
 )
-# Where a length can reach C, or keep a short array from it. Shape checks and code after the call do neither.
+# Where a length can reach C, or keep a short array from it. Shape checks, `release_gil` and code after the call
+# do neither.
 _TELLING_STAGES = (
     Stage.PREPARE,
     Stage.UNPACK,
@@ -50,6 +52,7 @@ class _Lengths:
     def __init__(self, wrapper: Wrapper) -> None:
         self.wrapper, self.signature = wrapper, wrapper.signature
         statements = [each for each in wrapper.body.statements if each.located and each.stage in _TELLING_STAGES]
+        statements = [statement for statement in statements if MAY_OVERLAP not in statement.provides]
         self.used = wrapper.body.names_used(statements)
         self.written = bare_code("\n".join(statement.written for statement in statements))
 

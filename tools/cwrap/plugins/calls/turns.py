@@ -90,7 +90,9 @@ def _take_turn_unless(wrapper: Wrapper, condition: str) -> None:
     body, at = wrapper.body, wrapper.signature.option.where(RELEASE_GIL)
     stage, needed = Stage.LOCK if wrapper.signature.loop else Stage.PLAN_LAUNCH, [f"/* needed */ !{MAY_OVERLAP}"]
     turn = _take_turn(wrapper, _first_stage(wrapper), []) if _runs_c_before_the_call(wrapper) else None
-    body.add(stage, f"const bool {MAY_OVERLAP} = bool({condition.strip()});", at, written=condition)
+    body.add(
+        stage, f"const bool {MAY_OVERLAP} = bool({condition.strip()});", at, provides=(MAY_OVERLAP,), written=condition
+    )
     _keep_others_out_of_fortran(wrapper, stage, needed)
     if turn:
         body.add(stage, f"if ({MAY_OVERLAP}) {turn}.end();", at)
