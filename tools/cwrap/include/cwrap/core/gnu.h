@@ -17,7 +17,11 @@
 #endif
 
 // For a function, and for a loop in it, that are to get vector instructions however little a wrapper is optimised.
-#ifdef __clang__
+#ifdef __CUDACC__  // nvcc warns of GCC's pragmas, and compiles only launchers
+#define CWRAP_VECTORISED inline
+#define CWRAP_VECTOR_LOOP
+#define CWRAP_UNROLL_TWICE
+#elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"  // as it does under a sanitizer
 #define CWRAP_VECTORISED inline __attribute__((noinline))
 #define CWRAP_VECTOR_LOOP _Pragma("clang loop vectorize(enable) interleave_count(2)")
