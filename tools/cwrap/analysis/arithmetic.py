@@ -10,7 +10,7 @@ from cwrap.analysis.c_names import CNames
 from cwrap.analysis.keys import VALUE
 from cwrap.analysis.signature import Shapes
 from cwrap.model.errors import Error
-from cwrap.model.printing import BUILT_IN_FUNCTIONS
+from cwrap.model.printing import BUILT_IN_FUNCTIONS, calls_c
 from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, operand_spans, parse_dimension, walk
 from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
 
@@ -105,8 +105,7 @@ def _plain_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expressi
         return None
     integers = _integer_dtypes(bindings, shapes)
     dtypes = {integers.get(shapes.variables.get(name, "")) for name in names(tree) if not name.startswith("view_")}
-    calls_c = any(isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS for node in walk(tree))
-    return None if calls_c or None in dtypes else tree
+    return None if calls_c(tree) or None in dtypes else tree
 
 
 def may_exceed_int64(tree: Expression, bindings: Bindings, shapes: Shapes) -> bool:

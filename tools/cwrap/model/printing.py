@@ -19,14 +19,15 @@ def is_checked(expression: Expression) -> bool:
     )
 
 
+def calls_c(expression: Expression) -> bool:
+    """Whether it calls a function or a macro of the user's, anywhere within it."""
+    return any(isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS for node in walk(expression))
+
+
 def _may_fail(expression: Expression) -> bool:
     """Whether merely evaluating it can raise or crash, as an axis that is not there or a null pointer does."""
-    for node in walk(expression):
-        if isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS:
-            return True
-        if isinstance(node, Access) and not node.member.startswith("."):
-            return True
-    return False
+    members = (node.member for node in walk(expression) if isinstance(node, Access))
+    return calls_c(expression) or any(not member.startswith(".") for member in members)
 
 
 def has_bit_operator(expression: Expression) -> bool:

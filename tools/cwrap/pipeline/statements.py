@@ -28,7 +28,7 @@ class Stage(enum.IntEnum):
     CHECK_SHAPES = enum.auto()
     ALLOCATE = enum.auto()
     CHECK_OVERLAP = enum.auto()
-    LOCK = enum.auto()  # in a loop, the last stage before the elements' hooks
+    BEFORE_LOOP = enum.auto()  # in a loop, the last stage before the elements' hooks
     BEFORE_CALL = enum.auto()
     RECHECK = enum.auto()
     CHECK_BOUNDS = enum.auto()

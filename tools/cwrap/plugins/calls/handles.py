@@ -38,14 +38,15 @@ def _check_status(wrapper: Wrapper, kind: HandleKind) -> None:
 def _consume(wrapper: Wrapper, handle: Binding) -> None:
     signature, body, slot, at = wrapper.signature, wrapper.body, slot_of(handle), handle.argument.at
     is_close = signature.name == "close" and handle.role is Role.SELF
-    if frees(signature.option, handle) and (is_close or not signature.results):
+    is_own_free = frees(signature.option, handle)
+    if is_own_free and (is_close or not signature.results):
         if is_close:  # as harmless to repeat as the one it replaces
             body.add(Stage.PREPARE, "if (cwrap::is_closed(self)) Py_RETURN_NONE;", at)
         body.add(Stage.RECHECK, f"if (cwrap::close_if_in_use(call, {slot})) Py_RETURN_NONE;", at)
     body.add(Stage.RECHECK, f"cwrap::expect_consumable(call, {slot});", at)
-    if frees(signature.option, handle) and isinstance(handle.kind, HandleKind):
+    if is_own_free and isinstance(handle.kind, HandleKind):
         _check_status(wrapper, handle.kind)
-    ending = ", /* its own free */ true" if frees(signature.option, handle) else ""
+    ending = ", /* its own free */ true" if is_own_free else ""
     body.add(Stage.COMMIT, f"cwrap::consume(call, {slot}{ending});", at)
 
 

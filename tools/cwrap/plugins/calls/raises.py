@@ -95,7 +95,7 @@ def _add_warning(entry: Mapping[str, Any], wrapper: Wrapper) -> None:
     code = f'if ({rule.when}) cwrap::warn("{rule.type}", cwrap::Text(){rule.message});'
     if wrapper.signature.loop:
         name = wrapper.fresh("warning")
-        body.add(Stage.LOCK, f'cwrap::Warning {name}{{"{rule.type}"}};', rule.at)
+        body.add(Stage.BEFORE_LOOP, f'cwrap::Warning {name}{{"{rule.type}"}};', rule.at)
         body.add(Stage.FINISH, f"loop.warn({name});", rule.at)
         code = f"if (({rule.when}) && {name}.is_first()) {name}.message{rule.message};"
     body.add(Stage.WARN, code, rule.at, written=rule.written)

@@ -7,8 +7,7 @@ import re
 from cwrap.analysis.keys import CONVENTION
 from cwrap.analysis.signature import Signature
 from cwrap.model.nodes import Option
-from cwrap.model.printing import BUILT_IN_FUNCTIONS
-from cwrap.model.shapes import Call, walk
+from cwrap.model.printing import BUILT_IN_FUNCTIONS, calls_c
 from cwrap.pipeline.plugin import PYTHON_TARGETS, Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
@@ -30,9 +29,8 @@ def _runs_c_while_unpacking(wrapper: Wrapper) -> bool:
 
 def _runs_c_before_the_call(wrapper: Wrapper) -> bool:
     sizes = (size for kind in kinds_of(wrapper.signature) if kind.array for size in kind.array.shape.dimensions)
-    called = {node.function for size in sizes for node in walk(size) if isinstance(node, Call)}
     has_hook = any(statement.needs_gil and statement.stage < Stage.CALL for statement in wrapper.body.statements)
-    return has_hook or not called.issubset(BUILT_IN_FUNCTIONS) or _runs_c_while_unpacking(wrapper)
+    return has_hook or any(map(calls_c, sizes)) or _runs_c_while_unpacking(wrapper)
 
 
 def _is_gil_enough(wrapper: Wrapper) -> bool:
@@ -88,7 +86,7 @@ def _wait_until_free(wrapper: Wrapper) -> None:
 def _take_turn_unless(wrapper: Wrapper, condition: str) -> None:
     """The condition may name what a hook has set, so any C that comes before it runs in turn. A loop asks once."""
     body, at = wrapper.body, wrapper.signature.option.where(RELEASE_GIL)
-    stage, needed = Stage.LOCK if wrapper.signature.loop else Stage.PLAN_LAUNCH, [f"/* needed */ !{MAY_OVERLAP}"]
+    stage, needed = Stage.BEFORE_LOOP if wrapper.signature.loop else Stage.PLAN_LAUNCH, [f"/* needed */ !{MAY_OVERLAP}"]
     turn = _take_turn(wrapper, _first_stage(wrapper), []) if _runs_c_before_the_call(wrapper) else None
     body.add(
         stage, f"const bool {MAY_OVERLAP} = bool({condition.strip()});", at, provides=(MAY_OVERLAP,), written=condition

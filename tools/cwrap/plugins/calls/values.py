@@ -9,8 +9,8 @@ from cwrap.analysis.binding import Binding
 from cwrap.analysis.keys import VALUE
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
-from cwrap.model.printing import BUILT_IN_FUNCTIONS
-from cwrap.model.shapes import Call, Name, parse_dimension, walk
+from cwrap.model.printing import calls_c
+from cwrap.model.shapes import Name, parse_dimension, walk
 from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage, variables_in
 from cwrap.pipeline.steps import Compute
@@ -26,11 +26,11 @@ _REAL_LITERAL = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]
 def _is_arithmetic(text: str) -> bool:
     """Whether it is an expression of the wrapper's variables and numbers alone, which cannot reach Python."""
     try:
-        nodes = list(walk(parse_dimension(_REAL_LITERAL.sub("0", text))))
+        tree = parse_dimension(_REAL_LITERAL.sub("0", text))
     except Error:
         return False
-    calls_c = any(isinstance(node, Call) and node.function not in BUILT_IN_FUNCTIONS for node in nodes)
-    return not calls_c and all(node.name.startswith(("arg_", "view_")) for node in nodes if isinstance(node, Name))
+    names = (node.name for node in walk(tree) if isinstance(node, Name))
+    return not calls_c(tree) and all(name.startswith(("arg_", "view_")) for name in names)
 
 
 def _compute_items(wrapper: Wrapper, binding: Binding, kind: ListKind, written: str) -> None:

@@ -20,7 +20,7 @@ _ONCE = {
     Stage.INFER,
     Stage.CHECK_SHAPES,
     Stage.CHECK_OVERLAP,
-    Stage.LOCK,
+    Stage.BEFORE_LOOP,
     Stage.COMMIT,
 }
 _HOOKS = (Stage.VALIDATE, Stage.BEFORE_CALL)

@@ -26,7 +26,7 @@ def _elements_need_python(wrapper: Wrapper) -> bool:
     body = wrapper.body
     if body.objects or any(each.kind.calls_python for each in wrapper.signature.bindings.values()):
         return True
-    # A condition is promised no GIL. One that plainly calls Python gets it all the same.
+    # Unlike a hook, a condition such as that of `raises` runs without the GIL, unless it names Python's C API.
     return any(each.needs_gil or python_api_call(each.written) for each in sort_statements(wrapper).inside)
 
 

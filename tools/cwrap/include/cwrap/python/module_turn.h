@@ -97,7 +97,7 @@ class BasicTurn {
 
  private:
   // Any function could be waiting for the thread of a stored callback, as one that stops a worker does. Few are, so
-  // the callback takes that for the reason only once the call has kept it waiting for a long time.
+  // a call is taken to be one of them only after it has blocked the callback for a second.
   bool may_await_this_callback() {
     constexpr int64_t kLongTime = 1000;  // milliseconds
     if (awaits_callbacks_ || callback_caller) return awaits_callbacks_;
