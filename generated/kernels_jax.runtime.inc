@@ -252,7 +252,7 @@ def match_number(
         return match
     return match if fits(plain_number(value, number_kind(own)), dtype) else OUT_OF_RANGE
 )cwrap_python"},
-{"lists", R"cwrap_python("""A list for an array with `convert` or `copy`: its items are checked like scalars, as in python/convert.h."""
+{"lists", R"cwrap_python("""A list for an array with `convert` or `copy`: its items are checked like scalars, as in python/arrays/convert.h."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 // saxpy and scale for PyTorch's tensors, by hand on the C API: every check, a device guard, the caller's stream,
 // and no GIL during the launch. Of cwrap it uses only DLPack's structs.
 #pragma once
-#include <cwrap/python/dlpack.h>
+#include <cwrap/python/arrays/dlpack.h>
 
 #include "cuda_kernels.h"
 

@@ -1,4 +1,4 @@
-"""A list for an array with `convert` or `copy`: its items are checked like scalars, as in python/convert.h."""
+"""A list for an array with `convert` or `copy`: its items are checked like scalars, as in python/arrays/convert.h."""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ ABI3_PYTHON = (3, 11)  # the oldest that an abi3 module serves
 
 
 def _has_own_unwinder() -> bool:
-    """See the end of python/shutdown.h."""
+    """See the end of python/threads/shutdown.h."""
     return sys.platform == "linux" and is_zig(compiler_command("CXX"))
 
 

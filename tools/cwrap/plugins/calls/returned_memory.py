@@ -28,7 +28,7 @@ def _writable_pointer(c_result: CResult) -> str:
 
 
 def _measure(wrapper: Wrapper, result: Result, shape: Shape) -> None:
-    wrapper.ctx.headers["cwrap/python/memory.h"] = None
+    wrapper.ctx.headers["cwrap/python/arrays/memory.h"] = None
     signature = wrapper.signature
     sizes = [to_cpp(size, signature.shapes.variables, "the result") for size in shape.dimensions]
     is_not_empty = "".join(f" && cwrap::Checked({size}).value" for size in sizes)  # malloc(0) may be null

@@ -26,7 +26,7 @@ def _may_be_new_reference(result: Result, wrapper: Wrapper) -> bool:
 
 
 def _packed_on_every_way_out(result: Result, packed: str, wrapper: Wrapper) -> str:
-    wrapper.ctx.headers["cwrap/python/unreturned.h"] = None
+    wrapper.ctx.headers["cwrap/python/values/unreturned.h"] = None
     name = wrapper.fresh(f"returned_{result.binding.stem}" if result.binding else "returned")
     code = f"cwrap::ReturnedObject {name}({result.variable}, [&]() -> PyObject* {{ return {packed}; }});"
     stage = Stage.COMMIT if result.binding else Stage.RETAKE  # the kernel may fill an output and then throw

@@ -58,7 +58,7 @@ def _declare(wrapper: Wrapper, stage: Stage, class_name: str, hint: str, argumen
 
 def _keep_others_out_of_fortran(wrapper: Wrapper, stage: Stage, arguments: list[str]) -> None:
     if _is_fortran_with_callback(wrapper.signature):
-        wrapper.ctx.headers["cwrap/python/reentry.h"] = None
+        wrapper.ctx.headers["cwrap/python/threads/reentry.h"] = None
         _declare(wrapper, stage, "NoReentry", "no_reentry", arguments)
 
 
@@ -67,7 +67,7 @@ def _take_turn(wrapper: Wrapper, stage: Stage, arguments: list[str]) -> str:
     if wrapper.ctx.target not in PYTHON_TARGETS:
         wrapper.ctx.headers["cwrap/frameworks/turn.h"] = None
         return _declare(wrapper, stage, "KernelTurn", "turn", arguments)
-    wrapper.ctx.headers["cwrap/python/module_turn.h"] = None
+    wrapper.ctx.headers["cwrap/python/threads/module_turn.h"] = None
     if release_of(wrapper) and awaits_callbacks(wrapper):
         arguments = [*(arguments or ["/* needed */ true"]), "/* awaits callbacks */ true"]
     return _declare(wrapper, stage, "ModuleTurn", "turn", arguments)
@@ -78,7 +78,7 @@ def _first_stage(wrapper: Wrapper) -> Stage:
 
 
 def _wait_until_free(wrapper: Wrapper) -> None:
-    wrapper.ctx.headers["cwrap/python/module_turn.h"] = None
+    wrapper.ctx.headers["cwrap/python/threads/module_turn.h"] = None
     code = f"cwrap::ModuleTurn::wait_until_free({'call' if wrapper.signature.arrays else ''});"
     wrapper.body.add(Stage.ENTER, code, wrapper.signature.option.at, runs_no_python=True)
 

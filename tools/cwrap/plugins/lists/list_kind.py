@@ -97,7 +97,7 @@ class Lists(KindSupplier):
         with located_at(argument.where(LIST)):
             if length.lower() in ("true", "false", "yes", "no"):
                 raise Error("`list` gives the number of items", hint="write `list: count`; that need be no argument")
-            return ListKind(item, length, f"cwrap/{'calls' if ctx.conventions.traces else 'python'}/lists.h")
+            return ListKind(item, length, f"cwrap/{'calls' if ctx.conventions.traces else 'python/values'}/lists.h")
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         for binding in wrapper.signature.lists:

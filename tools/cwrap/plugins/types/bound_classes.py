@@ -24,7 +24,7 @@ POLICY = "pybind11::return_value_policy"
 
 
 class BoundKind(ClassKind):
-    headers = ("cwrap/python/pybind11.h",)
+    headers = ("cwrap/python/values/pybind11.h",)
 
     def __init__(self, ctype: CType, name: str) -> None:
         self.ctype = ctype

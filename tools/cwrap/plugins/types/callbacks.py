@@ -79,7 +79,7 @@ def _returned(kind: Kind, convention: str) -> str:
 
 
 class CallbackKind(BaseKind):
-    headers = ("cwrap/python/callbacks.h",)
+    headers = ("cwrap/python/callbacks/callbacks.h",)
     holds_gil = True
     can_be_null = True
     can_be_kept = False
@@ -235,7 +235,7 @@ def _raising(waiter: str, wrapper: Wrapper) -> str:
 def _await_callbacks(wrapper: Wrapper) -> None:
     """C may call a stored callback from any function, which then raises its exception."""
     name, at = wrapper.fresh("in_progress"), wrapper.signature.option.at
-    wrapper.ctx.headers["cwrap/python/stored_callbacks.h"] = None
+    wrapper.ctx.headers["cwrap/python/callbacks/stored_callbacks.h"] = None
     wrapper.body.add(Stage.COMMIT, f"cwrap::CallInProgress {name};", at)
     wrapper.body.add_first(Stage.FINISH if wrapper.signature.loop else Stage.CHECK_RESULT, _raising(name, wrapper), at)
 

@@ -43,7 +43,7 @@ def _members(entry: TypeEntry) -> dict[str, str]:
 
 
 class EnumKind(BaseKind):
-    headers = ("cwrap/python/enums.h",)
+    headers = ("cwrap/python/values/enums.h",)
     travel = Travel("enum", DTYPES["int64"])
 
     def __init__(self, entry: TypeEntry) -> None:

@@ -77,6 +77,6 @@ def add_fields(entry: TypeEntry, owner: Class, pointer: str, out: Output) -> lis
         with located_at(at):
             fields.append(read_field(text, fields, entry, out.ctx))
             _check(fields[-1], owner, out)
-        out.include("cwrap/python/handle_fields.h")
+        out.include("cwrap/python/handles/handle_fields.h")
         out.at_import(_definition(fields[-1], owner, pointer), at)
     return list(map(_stub, fields))

@@ -58,7 +58,7 @@ def _is_source(binding: Binding, result: Result) -> bool:
 
 
 class HandleKind(ClassKind):
-    headers = ("cwrap/python/handles.h",)
+    headers = ("cwrap/python/handles/handles.h",)
     can_be_null = True
     has_storage = False  # the wrapper allocates what it points to
     is_consumed = False

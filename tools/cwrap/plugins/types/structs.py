@@ -36,12 +36,12 @@ class StructKind(BaseKind):
         self.cpp = entry.ctype.cpp
         self.name = class_name(entry)
         self.fields = read_fields(entry, entry.get(STRUCT), ctx)
-        self.headers = ("cwrap/python/structs.h",)
+        self.headers = ("cwrap/python/structs/structs.h",)
         if any(field.lengths for field in self.fields):
-            self.headers += ("cwrap/python/array_fields.h",)
+            self.headers += ("cwrap/python/structs/array_fields.h",)
         if all(field.is_plain for field in self.fields):
             self.record = Scalar(self.cpp, self.name, "struct", 8)
-            self.headers += ("cwrap/python/struct_fields.h",)
+            self.headers += ("cwrap/python/structs/struct_fields.h",)
         self.points_to_host = any(field.kind.points_to_host for field in self.fields)
 
     @property
@@ -157,7 +157,7 @@ def _describe_at_import(entry: TypeEntry, struct: StructKind, users: list[Use], 
     name, cpp = struct.name, struct.cpp
     lines = [f"describe_{name}<{cpp}>();"]
     if any(each.in_array for each in users):
-        out.include(f"cwrap/{'python' if out.ctx.target in PYTHON_TARGETS else 'frameworks'}/records.h")
+        out.include(f"cwrap/{'python/structs' if out.ctx.target in PYTHON_TARGETS else 'frameworks'}/records.h")
         lines.append(f"cwrap::allow_arrays<{cpp}, pack_{name}<{cpp}>>(class_{name});")
     if any(each.converts for each in users):
         lines.append(f"cwrap::allow_tuples<{cpp}, unpack_{name}<{cpp}>>(class_{name});")

@@ -1,7 +1,7 @@
 // What a framework's module gives the Python that it carries.
 #pragma once
 #include "../python/embedding.h"
-#include "../python/labels.h"
+#include "../python/arrays/labels.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,6 +1,6 @@
 // `call` inside a framework's kernel, where there are no Python objects and no GIL.
 #pragma once
-#include "../python/enums.h"
+#include "../python/values/enums.h"
 #include "embedding.h"
 #include "place.h"
 

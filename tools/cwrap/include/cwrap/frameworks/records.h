@@ -1,6 +1,6 @@
 // Arrays of structs in a framework's kernel, where they are bytes.
 #pragma once
-#include "../python/byte_records.h"
+#include "../python/structs/byte_records.h"
 #include "kernel.h"
 
 namespace CWRAP_HIDDEN cwrap {

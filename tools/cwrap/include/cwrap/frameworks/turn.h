@@ -1,6 +1,6 @@
 // The module's turn in a framework's kernel, which runs on any thread and without the GIL.
 #pragma once
-#include "../python/module_turn.h"
+#include "../python/threads/module_turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,7 +1,7 @@
 // Which overload of a function with `vectorize` a call takes. Among `dtypes` it is NumPy's choice: the narrowest type
 // that every array casts to safely, where Python's own numbers count only by their kind.
 #pragma once
-#include "../python/records.h"
+#include "../python/structs/records.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,6 +1,6 @@
 // Loops in a CPython wrapper: operands from Python's objects, the GIL, and Ctrl-C.
 #pragma once
-#include "../python/records.h"
+#include "../python/structs/records.h"
 #include "ufunc_piece.h"
 // After Python.h:
 #include "pace.h"

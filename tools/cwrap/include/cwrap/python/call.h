@@ -1,8 +1,8 @@
 // `call`: how a CPython wrapper reads its arguments. The common cases are inline, and tiny.
 #pragma once
-#include "convert.h"
+#include "arrays/convert.h"
 #include "keywords.h"
-#include "strings.h"
+#include "values/strings.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,6 +1,6 @@
 // Owned references, and the few CPython accessors that differ under the limited API.
 #pragma once
-#include "shutdown.h"
+#include "threads/shutdown.h"
 // After Python.h:
 #include <initializer_list>
 

@@ -1,7 +1,7 @@
 // From C++ exceptions to Python ones.
 #pragma once
 #include "../core/error.h"
-#include "gil.h"
+#include "threads/gil.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

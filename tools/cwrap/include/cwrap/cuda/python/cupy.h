@@ -1,6 +1,6 @@
 // CuPy's arrays, streams and memory. CuPy is reached through Python, never linked.
 #pragma once
-#include "../../python/inputs.h"
+#include "../../python/arrays/inputs.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cupy {

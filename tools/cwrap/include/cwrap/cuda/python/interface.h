@@ -1,6 +1,6 @@
 // Arrays that come through __cuda_array_interface__. It names no GPU, so `Array::gpu` stays unknown.
 #pragma once
-#include "../../python/inputs.h"
+#include "../../python/arrays/inputs.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {

@@ -1,6 +1,6 @@
 // PyTorch's streams and memory on a GPU, for the targets whose wrappers see Python objects.
 #pragma once
-#include "../../python/new_tensors.h"
+#include "../../python/arrays/new_tensors.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace tensors {

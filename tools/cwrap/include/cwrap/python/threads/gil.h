@@ -1,6 +1,6 @@
 // Releasing the GIL around a kernel, and standing in for the GIL where Python has none.
 #pragma once
-#include "object.h"
+#include "../object.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,8 +1,8 @@
 // Array arguments that reach the kernel as they are, never copied.
 #pragma once
-#include "../arrays/copy_in.h"
+#include "../../arrays/copy_in.h"
 #include "producers.h"
-#include "scalars.h"
+#include "../values/scalars.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,8 +1,8 @@
 // C constants as members of an enum.Enum or enum.Flag.
 #pragma once
-#include "module.h"
+#include "../module.h"
 // After Python.h:
-#include "../core/hash_index.h"
+#include "../../core/hash_index.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

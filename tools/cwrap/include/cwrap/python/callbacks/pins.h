@@ -1,6 +1,6 @@
 // What stands around a stored callback: the call that it interrupts, its handle, and Python's exit.
 #pragma once
-#include "handles.h"
+#include "../handles/handles.h"
 // After Python.h:
 #include <atomic>
 

@@ -1,8 +1,8 @@
 // Python's lists and tuples, for `list`.
 #pragma once
-#include "handles.h"
+#include "../handles/handles.h"
 // After Python.h:
-#include "../calls/lists.h"
+#include "../../calls/lists.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,7 +1,7 @@
 // The Python class of a handle type.
 #pragma once
 #include "handle_object.h"
-#include "module.h"
+#include "../module.h"
 // After Python.h:
 #include <structmember.h>
 

@@ -7,7 +7,7 @@
 //   gil.retake();
 //   return pack_Tm(call, *result);
 #pragma once
-#include "tensors.h"
+#include "../arrays/tensors.h"
 #include "turn_queue.h"
 
 namespace CWRAP_HIDDEN cwrap {

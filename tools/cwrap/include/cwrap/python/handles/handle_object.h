@@ -2,7 +2,7 @@
 #pragma once
 #include "handle_status.h"
 #include "holdings.h"
-#include "turn.h"
+#include "../threads/turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

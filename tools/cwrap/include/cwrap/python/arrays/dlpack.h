@@ -1,6 +1,6 @@
 // Arrays that come through DLPack 1.x: its capsules and its C exchange API.
 #pragma once
-#include "frame.h"
+#include "../frame.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace dlpack {

@@ -4,9 +4,9 @@
 // Python code or NumPy happened to be. The unwinding would run our destructors without the GIL, and
 // abort in `catch (...)` or a noexcept function. So such a thread is parked, as 3.14 itself does.
 #pragma once
-#include "c_api.h"
+#include "../c_api.h"
 // After Python.h:
-#include "../core/system.h"
+#include "../../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

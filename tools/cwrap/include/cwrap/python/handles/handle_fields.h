@@ -1,6 +1,6 @@
 // `fields`: members of a handle's struct, as attributes.
 #pragma once
-#include "array_fields.h"
+#include "../structs/array_fields.h"
 #include "handles.h"
 
 namespace CWRAP_HIDDEN cwrap {

@@ -1,6 +1,6 @@
 // What a handle's `free` says of its own success, as `fclose` does of the last bytes of a file.
 #pragma once
-#include "raise.h"
+#include "../raise.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,6 +1,6 @@
 // Where C puts the fields of a struct, and the NumPy dtype that says the same.
 #pragma once
-#include "enums.h"
+#include "../values/enums.h"
 #include "structs.h"
 
 // Finds the member `name`. A bit-field has no size and no address, so this cannot be called for one.

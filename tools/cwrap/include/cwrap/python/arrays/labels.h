@@ -1,6 +1,6 @@
 // pandas and xarray pair elements by label, and C pairs them by position. A call is refused where the two differ.
 #pragma once
-#include "frame.h"
+#include "../frame.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

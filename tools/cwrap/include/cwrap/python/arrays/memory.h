@@ -1,7 +1,7 @@
 // Arrays in memory that C owns: copied, or adopted with the function that frees them.
 #pragma once
-#include "module.h"
-#include "module_turn.h"
+#include "../module.h"
+#include "../threads/module_turn.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,9 +1,9 @@
 // One call of a Python function by C, and what it is lent for that long.
 #pragma once
-#include "handles.h"
-#include "memory.h"
+#include "../handles/handles.h"
+#include "../arrays/memory.h"
 // After Python.h:
-#include "../core/stack.h"
+#include "../../core/stack.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

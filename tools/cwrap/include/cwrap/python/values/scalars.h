@@ -1,9 +1,9 @@
 // Python objects to C numbers and strings: the general paths behind Call's inline ones.
 #pragma once
-#include "../numbers/cast.h"
-#include "../calls/match.h"
-#include "frame.h"
-#include "numpy.h"
+#include "../../numbers/cast.h"
+#include "../../calls/match.h"
+#include "../frame.h"
+#include "../arrays/numpy.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,6 +1,6 @@
 // What a handle keeps alive. This is only the bookkeeping; keeping.h and latest.h decide what goes into it.
 #pragma once
-#include "frame.h"
+#include "../frame.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

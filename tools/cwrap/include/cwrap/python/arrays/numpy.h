@@ -1,9 +1,9 @@
 // NumPy's C API, found at run time, so that a module builds and imports without NumPy.
 // The fields and table entries used here are the same in NumPy 1.x and 2.x.
 #pragma once
-#include "../arrays/array.h"
-#include "../core/error.h"
-#include "object.h"
+#include "../../arrays/array.h"
+#include "../../core/error.h"
+#include "../object.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace numpy {

@@ -3,7 +3,7 @@
 // Many callbacks may share a ticket: under `keep_alive: latest`, each failed call leaves one behind. They form a ring,
 // and only the first of a ring is in the hash table, so that no operation depends on how many there are.
 #pragma once
-#include "../core/config.h"
+#include "../../core/config.h"
 
 namespace CWRAP_HIDDEN cwrap {
 

@@ -1,6 +1,6 @@
 // C structs as named tuples.
 #pragma once
-#include "module.h"
+#include "../module.h"
 
 // Without `&` on the member itself, of which compilers warn in a packed struct.
 #define CWRAP_BYTES_OF(member) const_cast<char*>(&reinterpret_cast<const volatile char&>(member))

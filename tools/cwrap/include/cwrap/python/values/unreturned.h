@@ -1,7 +1,7 @@
 // A Python object that C has returned. Its type's `pack` may take the reference over, so a call that fails after C
 // has run still packs the object, and drops what that gives.
 #pragma once
-#include "raise.h"
+#include "../raise.h"
 // After Python.h:
 #include <exception>
 

@@ -4,8 +4,8 @@
 
 #include <unordered_map>
 
-#include "holdings.h"
-#include "module.h"
+#include "../handles/holdings.h"
+#include "../module.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
