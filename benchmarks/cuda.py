@@ -25,7 +25,7 @@ def _machine() -> Iterator[tuple[Callable[[Path], ModuleType], Callable[[Any], A
     if torch.cuda.is_available():
         yield cwrap.load, lambda array: torch.from_numpy(array).cuda()
         return
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+    sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
     import stand_in
     from stand_in import arrays
 

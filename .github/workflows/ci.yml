@@ -33,7 +33,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: pip install ".[import]" hypothesis numpy pytest
-      - run: python -m pytest tests/test_everywhere.py tests/platforms/test_whole_tool.py
+      - run: python -m pytest tests/building/test_everywhere.py tests/platforms/test_whole_tool.py
 
   msvc:
     runs-on: windows-latest

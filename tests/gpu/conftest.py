@@ -47,7 +47,7 @@ class Subject:
 
     @property
     def gpu(self):
-        return self.library.load(MODULES / "gpu.yaml", self.target)
+        return self.library.load(MODULES / "cuda/gpu.yaml", self.target)
 
     @property
     def kernels(self):

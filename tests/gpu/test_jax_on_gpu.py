@@ -46,7 +46,7 @@ def test_the_cpu_beside_a_gpu(on_jax):
 
 
 def test_cpython_does_not_write_to_a_jax_array(on_jax):
-    saxpy = on_jax.library.load(MODULES / "gpu.yaml", "cpython").saxpy
+    saxpy = on_jax.library.load(MODULES / "cuda/gpu.yaml", "cpython").saxpy
     with pytest.raises(ValueError, match="y must be writable"):
         saxpy(2, jax.numpy.ones(LENGTH), jax.numpy.ones(LENGTH))
 

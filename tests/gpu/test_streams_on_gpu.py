@@ -27,7 +27,7 @@ def is_all(library, array, value):
 
 def hold_back(library, array):
     """Finishes all work, and then keeps the current stream of the array's library busy."""
-    spin = library.load(MODULES / "gpu.yaml", "cpython").spin
+    spin = library.load(MODULES / "cuda/gpu.yaml", "cpython").spin
     spin(0, array)
     library.synchronize()
     spin(HOLD_NANOSECONDS, array)

@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 @CAPTURABLE
 def test_an_output_honours_record_stream(with_tensors, name):
     library = with_tensors.library
-    saxpy = library.load(MODULES / "gpu.yaml", "cpython").saxpy
+    saxpy = library.load(MODULES / "cuda/gpu.yaml", "cpython").saxpy
     x, copy, nines, side = filled(library, 7), filled(library, 0), filled(library, 9), library.new_stream()
     [nines.clone() for _ in range(65)]
     y = getattr(with_tensors.gpu, name)(2, x)

@@ -51,7 +51,7 @@ def for_macos(monkeypatch, tmp_path):
 def test_a_bundle_for_the_architecture_and_the_release_that_are_asked_for(for_macos, monkeypatch, tmp_path):
     monkeypatch.setenv("ARCHFLAGS", "-arch arm64")
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "12.3")
-    binary = build(Generation(MODULES / "everywhere.yaml"), tmp_path / "work").binary
+    binary = build(Generation(MODULES / "building/everywhere.yaml"), tmp_path / "work").binary
     _, processor, _, kind = struct.unpack_from("<4I", binary)
     oldest = struct.unpack_from("<II", dict(load_commands(binary))[BUILD_VERSION])[1]
     assert (processor, kind, oldest) == (ARM64, BUNDLE, 12 << 16 | 3 << 8)
