@@ -55,7 +55,7 @@ CWRAP_COLD XLA_FFI_Error* report_current(XLA_FFI_CallFrame* frame) noexcept {
 
 // Stands for a function on the platform that it lacks, where XLA itself would say only NOT_FOUND.
 template <Device Own>
-CWRAP_COLD XLA_FFI_Error* refuse_platform(XLA_FFI_CallFrame* frame) try {
+CWRAP_COLD_TEMPLATE XLA_FFI_Error* refuse_platform(XLA_FFI_CallFrame* frame) try {
   if (answers_query(frame)) return nullptr;
   fail("ValueError",
        "a cwrap function that runs only on %s was compiled for %s: pass jax.device_put(x, jax.devices('%s')[0])",

@@ -81,7 +81,7 @@ CWRAP_WIDE CWRAP_VECTORISED bool are_within_wide(const Bits* data, int64_t count
 
 // A quick test of a dense array. If it fails, each element gets a look of its own.
 template <class T>
-CWRAP_SHARED bool are_all_in_bounds(const T* data, int64_t count, ValuesWithin<T> values) {
+CWRAP_SHARED_TEMPLATE bool are_all_in_bounds(const T* data, int64_t count, ValuesWithin<T> values) {
   using Bits = std::make_unsigned_t<T>;
   if (values.first > values.last) return false;
   const Bits low = Bits(values.first), last = Bits(Bits(values.last) - low);
@@ -104,7 +104,7 @@ CWRAP_COLD Text element_text(const char* name, Shape shape, bool fortran, int64_
 }
 
 template <class T, int Rank>
-CWRAP_SHARED void expect_in_bounds(const Reporter& call, View<T, Rank> view, Bounds range) {
+CWRAP_SHARED_TEMPLATE void expect_in_bounds(const Reporter& call, View<T, Rank> view, Bounds range) {
   using Number = std::decay_t<decltype(view.get(0))>;
   const ValuesWithin<Number> values(range);
   if constexpr (!View<T, Rank>::element.bits) {

@@ -81,7 +81,7 @@ struct Region {
 };
 
 template <class T, int Rank>
-CWRAP_SHARED Region region_of(const View<T, Rank>& view) {
+CWRAP_SHARED_TEMPLATE Region region_of(const View<T, Rank>& view) {
   uintptr_t start = lowest_address(view);
   int64_t bytes = byte_span(view), itemsize = view.element.bits ? bytes : size_of<T>;
   return {start,    start + bytes, view.shape,     view.stride,        view.element.bits ? 0 : view.ndim,
@@ -98,7 +98,7 @@ CWRAP_COLD bool overlap(const Region& a, const Region& b) {
 }
 
 template <class A, class B>
-CWRAP_COLD bool share_a_byte(A a, B b) {  // by value, so that the views can live in registers
+CWRAP_COLD_TEMPLATE bool share_a_byte(A a, B b) {  // by value, so that the views can live in registers
   return overlap(region_of(a), region_of(b));
 }
 
@@ -110,7 +110,7 @@ CWRAP_INLINE bool overlap(const View<T, Rank>& a, const View<U, OtherRank>& b) {
 }
 
 template <class T, int Rank, size_t Count>
-CWRAP_SHARED bool overlap(const View<T, Rank>& view, const Region (&others)[Count]) {
+CWRAP_SHARED_TEMPLATE bool overlap(const View<T, Rank>& view, const Region (&others)[Count]) {
   for (const Region& other : others)
     if (overlap(region_of(view), other)) return true;
   return false;

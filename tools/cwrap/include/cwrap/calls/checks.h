@@ -57,7 +57,7 @@ class Checks : public Reporter {
   }
 
   template <class U>
-  [[noreturn]] CWRAP_COLD void fail_conversion(const char* what, Element type, U value) const {
+  [[noreturn]] CWRAP_COLD_TEMPLATE void fail_conversion(const char* what, Element type, U value) const {
     double real = double(value);
     if (is_integer(type.kind()) && !is_infinite(real) && (!is_finite(real) || real != whole_part(real)))
       fail("ValueError", "%s must be a whole number to become %s, got %s", what, type.name().c_str(),
@@ -227,7 +227,7 @@ class Checks : public Reporter {
   }
 
   template <class T, int Rank>
-  CWRAP_COLD void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
+  CWRAP_COLD_TEMPLATE void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
     constexpr int bits = Traits<T>::element.bits;
     if (!view.rounded_up || cwrap_packed_size(length, bits) != cwrap_packed_size(view.size, bits))
       fail_shape(view.parameter, Shape{view.shape, view.ndim}, axis, length,
@@ -237,7 +237,7 @@ class Checks : public Reporter {
   }
 
   template <class U>
-  [[noreturn]] CWRAP_COLD void fail_narrow(const char* what, Element type, U value) const {
+  [[noreturn]] CWRAP_COLD_TEMPLATE void fail_narrow(const char* what, Element type, U value) const {
     fail_range(what, type, (Text() << +value).c_str());
   }
 

@@ -134,7 +134,7 @@ struct Comparison {
   CWRAP_INLINE void compare(Exhausted, const Rest&...) const {}
 
   template <class A>
-  [[noreturn]] CWRAP_COLD void fail(int position, Element type, A value) const {
+  [[noreturn]] CWRAP_COLD_TEMPLATE void fail(int position, Element type, A value) const {
     call.fail_conversion(argument_text(texts, position).c_str(), type, value);
   }
 };

@@ -13,6 +13,8 @@
 #endif
 static_assert(sizeof(void*) == 8, "cwrap needs a 64-bit platform");
 
+#include "slow_paths.h"
+
 #if defined(__GNUC__) && !defined(CWRAP_STANDARD_CPP)
 #define CWRAP_HAS_GNU_EXTENSIONS
 #include "gnu.h"

@@ -1,10 +1,10 @@
 // The part of config.h for GCC and Clang. standard.h has the same names.
 #pragma once
 
-// Fast paths are tiny and inlined. The rest exists once a module, which keeps builds quick.
+// Fast paths are tiny and always inlined. slow_paths.h explains the marks for all other functions.
 #define CWRAP_INLINE inline __attribute__((always_inline))
-#define CWRAP_SHARED inline __attribute__((noinline))
-#define CWRAP_COLD inline __attribute__((noinline, cold))
+#define CWRAP_SHARED_TEMPLATE inline __attribute__((noinline))
+#define CWRAP_COLD_TEMPLATE inline __attribute__((noinline, cold))
 #define CWRAP_USED [[gnu::used]]
 #define CWRAP_LIKELY(...) __builtin_expect(!!(__VA_ARGS__), 1)
 #define CWRAP_UNLIKELY(...) __builtin_expect(!!(__VA_ARGS__), 0)

@@ -5,8 +5,8 @@
 #include <atomic>
 
 #define CWRAP_INLINE inline
-#define CWRAP_SHARED inline
-#define CWRAP_COLD inline
+#define CWRAP_SHARED_TEMPLATE inline
+#define CWRAP_COLD_TEMPLATE inline
 #define CWRAP_USED
 #define CWRAP_LIKELY(...) (!!(__VA_ARGS__))
 #define CWRAP_UNLIKELY(...) (!!(__VA_ARGS__))

@@ -66,7 +66,7 @@ class GpuKernel : public OnGpu<Self, Base> {
     return new_view<V>(index, spec, [&](ArraySpec, Array& array) { read_on_gpu(index, spec, array, is_returned); });
   }
 
-  CWRAP_SHARED void read_on_gpu(int index, ArraySpec spec, Array& array, bool is_returned) {
+  CWRAP_SHARED_TEMPLATE void read_on_gpu(int index, ArraySpec spec, Array& array, bool is_returned) {
     bool is_ready = this->describe(index, spec, array);
     own().admit(index);
     if (is_ready) return;

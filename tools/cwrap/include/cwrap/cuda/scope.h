@@ -35,7 +35,7 @@ class OnGpu : public Base {
     return gpu_.stream;
   }
 
-  CWRAP_SHARED void check_launch(const Launch& launch) {
+  CWRAP_SHARED_TEMPLATE void check_launch(const Launch& launch) {
     if (launch.is_empty()) return;
     Limits* limits = Limits::known(launch.kernel, gpu_.device());
     if (CWRAP_UNLIKELY(!limits)) {

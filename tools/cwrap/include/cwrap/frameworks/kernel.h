@@ -69,7 +69,7 @@ class Kernel : public Scope {
     expect_dtype(index, spec, array);
   }
 
-  CWRAP_SHARED void describe_traced(int index, Element type, Device device, Array& array) {
+  CWRAP_SHARED_TEMPLATE void describe_traced(int index, Element type, Device device, Array& array) {
     if (framework().is_none(index)) fail("TypeError", "%s must be given", name(index));
     framework().describe(index, {type, 0, C_order, Convert, device}, array);
     // Without jax_enable_x64, no array can hold a 64-bit number but as its bytes.
@@ -105,7 +105,7 @@ class Kernel : public Scope {
     else if constexpr (type.kind() == Kind::real) return T(number.real);
   }
 
-  CWRAP_SHARED Number load_traced(int index, Element type) {
+  CWRAP_SHARED_TEMPLATE Number load_traced(int index, Element type) {
     Array array;
     describe_traced(index, type, Device::cpu, array);
     Number number = load_number(array, array.data);
@@ -135,7 +135,7 @@ class Kernel : public Scope {
     return view;
   }
 
-  CWRAP_SHARED void allocate_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
+  CWRAP_SHARED_TEMPLATE void allocate_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
     if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
     void* memory = framework().allocate(index, array);

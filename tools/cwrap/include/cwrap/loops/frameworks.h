@@ -30,7 +30,7 @@ class KernelLoop : public Walk {
     return true;
   }
 
-  CWRAP_SHARED void read(Operand& operand) {
+  CWRAP_SHARED_TEMPLATE void read(Operand& operand) {
     call_.describe_operand(operand.parameter, whole_spec(operand), operand.array);
     if (operand.record) fold(call_, operand.parameter, *operand.record, operand.array);
     if (!operand.array.data && operand.array.size()) fail_no_memory(call_, operand.parameter);
@@ -41,7 +41,7 @@ class KernelLoop : public Walk {
     return call_.template array<T, batched(Rank), C_order, Flags>(index);
   }
 
-  CWRAP_SHARED void make(Operand& operand, Shape core) {
+  CWRAP_SHARED_TEMPLATE void make(Operand& operand, Shape core) {
     JoinedShape whole(shape(), core);
     Shape bytes = operand.record ? Shape{&operand.record->size, 1} : Shape{};
     ArraySpec spec = whole_spec(operand);
@@ -59,7 +59,7 @@ class KernelLoop : public Walk {
         [&](ArraySpec spec, Array& array) { call_.allocate_output(operand.parameter, spec, shape(), core, array); });
   }
 
-  CWRAP_SHARED void walk(Piece piece) {
+  CWRAP_SHARED_TEMPLATE void walk(Piece piece) {
     if (!size_) return;
     try {
       if (is_short()) return walk_short_to(size_, piece);

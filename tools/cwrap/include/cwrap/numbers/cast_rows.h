@@ -130,7 +130,7 @@ CWRAP_INLINE int64_t cast_dense(const char* source, To* target, int64_t count) {
 }
 
 template <class From, class To>
-CWRAP_SHARED int64_t cast_native(const char* source, int64_t step, To* target, int64_t count) {
+CWRAP_SHARED_TEMPLATE int64_t cast_native(const char* source, int64_t step, To* target, int64_t count) {
   const int64_t done = step == sizeof(From) ? cast_dense<From>(source, target, count) : 0;
   CWRAP_UNROLL
   for (int64_t i = done; i < count; i++) {
@@ -200,7 +200,8 @@ CWRAP_SHARED int64_t cast_swapped(CastRow cast, Array from, const char* source, 
 }
 
 template <class T>
-CWRAP_SHARED int64_t cast_row(const Array& from, const char* source, int64_t step, char* bytes, int64_t count) {
+CWRAP_SHARED_TEMPLATE int64_t cast_row(const Array& from, const char* source, int64_t step, char* bytes,
+                                       int64_t count) {
   constexpr Element type = Traits<T>::element;
   const DType dtype = from.element.dtype;
   T* target = reinterpret_cast<T*>(bytes);

@@ -86,7 +86,7 @@ class Arguments : public Frame {
       Rank > 0 && !Traits<T>::element.bits && !std::is_void_v<T> && !std::is_same_v<T, const bool>;
 
   template <class T, int Rank, Layout Order, unsigned Flags>
-  CWRAP_SHARED View<T, Rank> general_array(int index) {
+  CWRAP_SHARED_TEMPLATE View<T, Rank> general_array(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     View<T, Rank> view;
     if (Flags & Nullable && is_none(index)) {
@@ -101,7 +101,7 @@ class Arguments : public Frame {
   }
 
   template <class T, int Rank, Layout Order, unsigned Flags>
-  CWRAP_SHARED Output<T, Rank> general_output(int index, Shape batch, Shape rest) {
+  CWRAP_SHARED_TEMPLATE Output<T, Rank> general_output(int index, Shape batch, Shape rest) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
     Output<T, Rank> output;
     if constexpr (is_plain<T, Rank> && Order <= F_order && !asks_alignment(Flags)) {

@@ -84,8 +84,8 @@ CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t n
 
 // The same for exactly Count slots, through the cache.
 template <int Count>
-CWRAP_SHARED void bind_cached(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
-                              PyObject** slots) {
+CWRAP_SHARED_TEMPLATE void bind_cached(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
+                                       PyObject** slots) {
   const KeywordCache* cache = signature.keywords;
   if (CWRAP_UNLIKELY(!cache || !kwnames || cache->kwnames != kwnames || cache->nargs != nargs)) {
     bind(signature, args, nargs, kwnames, slots);

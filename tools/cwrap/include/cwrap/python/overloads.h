@@ -92,7 +92,7 @@ CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject*
 
 // Raises for a keyword that none of the overloads has.
 template <class Overload>
-CWRAP_COLD void refuse_unknown_keywords(const Overload* overloads, const char* name, PyObject* kwnames) {
+CWRAP_COLD_TEMPLATE void refuse_unknown_keywords(const Overload* overloads, const char* name, PyObject* kwnames) {
   for (Py_ssize_t k = 0; kwnames && k < tuple_size(kwnames); k++) {
     bool is_known = false;
     for (const Overload* overload = overloads; overload->function && !is_known; overload++)
@@ -105,8 +105,8 @@ CWRAP_COLD void refuse_unknown_keywords(const Overload* overloads, const char* n
 
 // `overloads` ends with an empty entry.
 template <class Rater, class Overload = OverloadOf<Rater>>
-CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const char* name, PyObject* const* args,
-                                       Py_ssize_t nargs, PyObject* kwnames) {
+CWRAP_SHARED_TEMPLATE Function* choose_overload(const OverloadOf<Rater>* overloads, const char* name,
+                                                PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   [[maybe_unused]] ModuleLock lock;
   Choice<Overload> choice;
   const Overload* last_bound = nullptr;
@@ -137,8 +137,8 @@ CWRAP_SHARED Function* choose_overload(const OverloadOf<Rater>* overloads, const
 }
 
 template <class Rater>
-CWRAP_SHARED PyObject* dispatch(const OverloadOf<Rater>* overloads, const char* name, PyObject* own,
-                                PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+CWRAP_SHARED_TEMPLATE PyObject* dispatch(const OverloadOf<Rater>* overloads, const char* name, PyObject* own,
+                                         PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   return choose_overload(overloads, name, args, nargs, kwnames)(own, args, nargs, kwnames);
 } catch (...) {
   return raise_current();

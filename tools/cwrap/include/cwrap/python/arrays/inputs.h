@@ -52,7 +52,7 @@ CWRAP_SHARED Dense read_dense(Frame& frame, int index, ArraySpec spec) {
 
 // A plain tensor skips the general checks, unless there is something for them to report.
 template <class T, int Rank, Layout Order>
-CWRAP_SHARED Dense read_dense(Frame& frame, int index) {
+CWRAP_SHARED_TEMPLATE Dense read_dense(Frame& frame, int index) {
   dlpack::Tensor tensor;
   if (!std::is_const_v<T> && Py_TYPE(frame.args[index]) == tensors::tensor_type)
     tensors::expect_no_gradient(frame, index, frame.args[index]);

@@ -35,7 +35,7 @@ CWRAP_INLINE uint64_t form_of(const int64_t* lengths) {
 
 // An output with the form of the first tensor. Null if that has changed since it was read.
 template <class T, int Rank, Layout Order>
-CWRAP_SHARED Object allocate_like_first(Frame& frame, const int64_t* lengths, char*& data) {
+CWRAP_SHARED_TEMPLATE Object allocate_like_first(Frame& frame, const int64_t* lengths, char*& data) {
   expect_constant_inputs(frame);
   Object made = allocate_like(frame.first_tensor);
   dlpack::Tensor own;

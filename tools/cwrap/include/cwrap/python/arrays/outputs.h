@@ -107,7 +107,7 @@ CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape bat
 }
 
 template <class T, int Rank>
-CWRAP_SHARED void zero_elements(View<T, Rank> view) {
+CWRAP_SHARED_TEMPLATE void zero_elements(View<T, Rank> view) {
   char* data = static_cast<char*>(static_cast<void*>(view.data));
   constexpr int64_t itemsize = size_of<T>;
   if (view.element.bits || byte_span(view) == view.size * itemsize)

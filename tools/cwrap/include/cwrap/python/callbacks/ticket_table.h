@@ -19,7 +19,7 @@ template <class Entry, class Site>
 class InTicketTable {
  protected:
   // The first of those with this ticket, or null.
-  CWRAP_SHARED static Entry* find(const Site& site, uintptr_t ticket) {
+  CWRAP_SHARED_TEMPLATE static Entry* find(const Site& site, uintptr_t ticket) {
     return bucket_count_ ? static_cast<Entry*>(link_to(site, ticket)) : nullptr;
   }
 
@@ -80,7 +80,7 @@ class InTicketTable {
     before_ = after_ = this;
   }
 
-  CWRAP_COLD static void grow() {
+  CWRAP_COLD_TEMPLATE static void grow() {
     InTicketTable** old = buckets_;
     const size_t old_count = bucket_count_, count = old_count ? 2 * old_count : 64;
     buckets_ = new InTicketTable*[count]();

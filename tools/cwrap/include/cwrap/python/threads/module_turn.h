@@ -76,7 +76,7 @@ class BasicTurn {
   }
 
   // A callback on C's own thread may call the module. It must not wait for a call that may be waiting for it.
-  CWRAP_COLD static void wait(bool is_interruptible) {
+  CWRAP_COLD_TEMPLATE static void wait(bool is_interruptible) {
     const bool is_callback = is_callback_on_c_thread;
     bool is_nested = false;
     for (const BasicTurn* turn = holders_; turn; turn = turn->next_) is_nested |= is_this_thread(turn->thread_);

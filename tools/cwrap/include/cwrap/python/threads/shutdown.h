@@ -20,7 +20,7 @@ CWRAP_SHARED void park_if_ended() {
 // Runs cleanup code that uses Python. It is not inlined, since inside a noexcept function the compiler
 // would drop the guard's destructor.
 template <class Action>
-CWRAP_SHARED void unless_ended(Action action) {
+CWRAP_SHARED_TEMPLATE void unless_ended(Action action) {
   struct Guard {
     ~Guard() { park_if_ended(); }
   } guard;

@@ -117,7 +117,7 @@ CWRAP_SHARED Match match_object(PyObject* object, Element type, Match rule(Given
 }
 
 template <class T>
-CWRAP_SHARED Value<T> read_scalar(const Frame& frame, int index) {
+CWRAP_SHARED_TEMPLATE Value<T> read_scalar(const Frame& frame, int index) {
   constexpr Element type = Traits<T>::element;
   Number number = read_number(frame, frame.name(index), frame.object(index), type);
   if constexpr (type.kind() == Kind::complex)

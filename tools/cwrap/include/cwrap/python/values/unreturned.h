@@ -24,7 +24,7 @@ class ReturnedObject {
   }
 
  private:
-  CWRAP_COLD void drop() {
+  CWRAP_COLD_TEMPLATE void drop() {
     SavedError pending = SavedError::take();
     try {
       Py_DecRef(pack_());
