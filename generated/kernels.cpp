@@ -58,9 +58,7 @@ static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t 
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
-#ifndef axpy_float32
   CWRAP_CHECK_PROTOTYPE(void, axpy_float32, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   axpy_float32(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
@@ -83,9 +81,7 @@ static PyObject* wrap_axpy_float64(PyObject*, PyObject* const* args, Py_ssize_t 
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
-#ifndef axpy_float64
   CWRAP_CHECK_PROTOTYPE(void, axpy_float64, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   axpy_float64(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
@@ -217,10 +213,8 @@ static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t 
   if (view_c.supplied) call.expect_disjoint(view_c, view_a);
   if (view_c.supplied) call.expect_disjoint(view_c, view_b);
 
-#ifndef gemm_float32
   CWRAP_CHECK_PROTOTYPE(void, gemm_float32, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
       arg_ldc));
-#endif
   call.announce_writes();
   call.zero_supplied(view_c);
   cwrap::ReleaseGil gil;
@@ -252,10 +246,8 @@ static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t 
   if (view_c.supplied) call.expect_disjoint(view_c, view_a);
   if (view_c.supplied) call.expect_disjoint(view_c, view_b);
 
-#ifndef gemm_float64
   CWRAP_CHECK_PROTOTYPE(void, gemm_float64, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
       arg_ldc));
-#endif
   call.announce_writes();
   call.zero_supplied(view_c);
   cwrap::ReleaseGil gil;
@@ -304,9 +296,7 @@ static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize
   float* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
-#ifndef softmax_float32
   CWRAP_CHECK_PROTOTYPE(void, softmax_float32, (view_x.batch, arg_n, arg_x, arg_y));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_float32(view_x.batch, arg_n, arg_x, arg_y);
@@ -328,9 +318,7 @@ static PyObject* wrap_softmax_float64(PyObject*, PyObject* const* args, Py_ssize
   double* arg_y = view_y.data;
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
-#ifndef softmax_float64
   CWRAP_CHECK_PROTOTYPE(void, softmax_float64, (view_x.batch, arg_n, arg_x, arg_y));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_float64(view_x.batch, arg_n, arg_x, arg_y);
@@ -455,9 +443,7 @@ static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args,
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
 
-#ifndef softmax_backward_float32
   CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float32, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_backward_float32(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
@@ -485,9 +471,7 @@ static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args,
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
   if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
 
-#ifndef softmax_backward_float64
   CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float64, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   softmax_backward_float64(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
@@ -657,10 +641,8 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   call.expect_room(view_scores, 0, arg_keys);
   call.expect_room(view_y, -2, arg_queries);
   call.expect_room(view_y, -1, arg_width);
-#ifndef attention_float32
   CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
-#endif
   call.announce_writes();
   call.zero_supplied(view_y);
   cwrap::ReleaseGil gil;
@@ -715,10 +697,8 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
   call.expect_room(view_scores, 0, arg_keys);
   call.expect_room(view_y, -2, arg_queries);
   call.expect_room(view_y, -1, arg_width);
-#ifndef attention_float64
   CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
-#endif
   call.announce_writes();
   call.zero_supplied(view_y);
   cwrap::ReleaseGil gil;
@@ -778,9 +758,7 @@ static PyObject* wrap_int4_matvec_cpu(PyObject*, PyObject* const* args, Py_ssize
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
   if (view_y.supplied) call.expect_disjoint(view_y, view_x);
 
-#ifndef int4_matvec
   CWRAP_CHECK_PROTOTYPE(void, int4_matvec, (arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y));
-#endif
   call.announce_writes();
   cwrap::ReleaseGil gil;
   int4_matvec(arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y);

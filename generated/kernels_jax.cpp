@@ -64,9 +64,7 @@ static XLA_FFI_Error* wrap_axpy_float32(XLA_FFI_CallFrame* frame) try {
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
-#ifndef axpy_float32
   CWRAP_CHECK_PROTOTYPE(void, axpy_float32, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
-#endif
   axpy_float32(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
   return nullptr;
 } catch (...) {
@@ -93,9 +91,7 @@ static XLA_FFI_Error* wrap_axpy_float64(XLA_FFI_CallFrame* frame) try {
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
-#ifndef axpy_float64
   CWRAP_CHECK_PROTOTYPE(void, axpy_float64, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
-#endif
   axpy_float64(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
   return nullptr;
 } catch (...) {
@@ -193,10 +189,8 @@ static XLA_FFI_Error* wrap_gemm_float32(XLA_FFI_CallFrame* frame) try {
   float* arg_c = view_c.data;
   int64_t arg_ldc = call.narrow<int64_t>(view_c.ld, "ldc");
 
-#ifndef gemm_float32
   CWRAP_CHECK_PROTOTYPE(void, gemm_float32, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
       arg_ldc));
-#endif
   gemm_float32(arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c, arg_ldc);
   return nullptr;
 } catch (...) {
@@ -230,10 +224,8 @@ static XLA_FFI_Error* wrap_gemm_float64(XLA_FFI_CallFrame* frame) try {
   double* arg_c = view_c.data;
   int64_t arg_ldc = call.narrow<int64_t>(view_c.ld, "ldc");
 
-#ifndef gemm_float64
   CWRAP_CHECK_PROTOTYPE(void, gemm_float64, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
       arg_ldc));
-#endif
   gemm_float64(arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c, arg_ldc);
   return nullptr;
 } catch (...) {
@@ -257,9 +249,7 @@ static XLA_FFI_Error* wrap_softmax_float32(XLA_FFI_CallFrame* frame) try {
       view_x.batch_shape());
   float* arg_y = view_y.data;
 
-#ifndef softmax_float32
   CWRAP_CHECK_PROTOTYPE(void, softmax_float32, (view_x.batch, arg_n, arg_x, arg_y));
-#endif
   softmax_float32(view_x.batch, arg_n, arg_x, arg_y);
   return nullptr;
 } catch (...) {
@@ -283,9 +273,7 @@ static XLA_FFI_Error* wrap_softmax_float64(XLA_FFI_CallFrame* frame) try {
       view_x.batch_shape());
   double* arg_y = view_y.data;
 
-#ifndef softmax_float64
   CWRAP_CHECK_PROTOTYPE(void, softmax_float64, (view_x.batch, arg_n, arg_x, arg_y));
-#endif
   softmax_float64(view_x.batch, arg_n, arg_x, arg_y);
   return nullptr;
 } catch (...) {
@@ -373,9 +361,7 @@ static XLA_FFI_Error* wrap_softmax_backward_float32(XLA_FFI_CallFrame* frame) tr
       view_y.batch_shape());
   float* arg_grad_x = view_grad_x.data;
 
-#ifndef softmax_backward_float32
   CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float32, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
-#endif
   softmax_backward_float32(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
   return nullptr;
 } catch (...) {
@@ -405,9 +391,7 @@ static XLA_FFI_Error* wrap_softmax_backward_float64(XLA_FFI_CallFrame* frame) tr
       view_y.batch_shape());
   double* arg_grad_x = view_grad_x.data;
 
-#ifndef softmax_backward_float64
   CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float64, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
-#endif
   softmax_backward_float64(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
   return nullptr;
 } catch (...) {
@@ -536,10 +520,8 @@ static XLA_FFI_Error* wrap_attention_float32(XLA_FFI_CallFrame* frame) try {
   call.expect_room(view_scores, 0, arg_keys);
   call.expect_room(view_y, -2, arg_queries);
   call.expect_room(view_y, -1, arg_width);
-#ifndef attention_float32
   CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
-#endif
   attention_float32(view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q, arg_k, arg_v, arg_scale,
       arg_causal, arg_window, arg_scores, arg_y);
   return nullptr;
@@ -599,10 +581,8 @@ static XLA_FFI_Error* wrap_attention_float64(XLA_FFI_CallFrame* frame) try {
   call.expect_room(view_scores, 0, arg_keys);
   call.expect_room(view_y, -2, arg_queries);
   call.expect_room(view_y, -1, arg_width);
-#ifndef attention_float64
   CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
-#endif
   attention_float64(view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q, arg_k, arg_v, arg_scale,
       arg_causal, arg_window, arg_scores, arg_y);
   return nullptr;
@@ -635,9 +615,7 @@ static XLA_FFI_Error* wrap_int4_matvec_cpu(XLA_FFI_CallFrame* frame) try {
   auto view_y = call.output<float, 1, cwrap::C_order, cwrap::Uninitialized>(3, {arg_m});
   float* arg_y = view_y.data;
 
-#ifndef int4_matvec
   CWRAP_CHECK_PROTOTYPE(void, int4_matvec, (arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y));
-#endif
   int4_matvec(arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y);
   return nullptr;
 } catch (...) {

@@ -57,9 +57,7 @@ static void wrap_axpy_float32(cwrap::aten::Stack& stack) {
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
-#ifndef axpy_float32
   CWRAP_CHECK_PROTOTYPE(void, axpy_float32, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
-#endif
   axpy_float32(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
   call.finish();
 }
@@ -77,9 +75,7 @@ static void wrap_axpy_float64(cwrap::aten::Stack& stack) {
   call.expect_dimension(view_y, 0, arg_n);
   call.expect_disjoint(view_y, view_x);
 
-#ifndef axpy_float64
   CWRAP_CHECK_PROTOTYPE(void, axpy_float64, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
-#endif
   axpy_float64(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
   call.finish();
 }
@@ -155,10 +151,8 @@ static void wrap_gemm_float32(cwrap::aten::Stack& stack) {
   float* arg_c = view_c.data;
   int64_t arg_ldc = call.narrow<int64_t>(view_c.ld, "ldc");
 
-#ifndef gemm_float32
   CWRAP_CHECK_PROTOTYPE(void, gemm_float32, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
       arg_ldc));
-#endif
   gemm_float32(arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c, arg_ldc);
   call.finish();
 }
@@ -188,10 +182,8 @@ static void wrap_gemm_float64(cwrap::aten::Stack& stack) {
   double* arg_c = view_c.data;
   int64_t arg_ldc = call.narrow<int64_t>(view_c.ld, "ldc");
 
-#ifndef gemm_float64
   CWRAP_CHECK_PROTOTYPE(void, gemm_float64, (arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c,
       arg_ldc));
-#endif
   gemm_float64(arg_m, arg_n, arg_k, arg_alpha, arg_a, arg_lda, arg_b, arg_ldb, arg_c, arg_ldc);
   call.finish();
 }
@@ -211,9 +203,7 @@ static void wrap_softmax_float32(cwrap::aten::Stack& stack) {
       view_x.batch_shape());
   float* arg_y = view_y.data;
 
-#ifndef softmax_float32
   CWRAP_CHECK_PROTOTYPE(void, softmax_float32, (view_x.batch, arg_n, arg_x, arg_y));
-#endif
   softmax_float32(view_x.batch, arg_n, arg_x, arg_y);
   call.finish();
 }
@@ -233,9 +223,7 @@ static void wrap_softmax_float64(cwrap::aten::Stack& stack) {
       view_x.batch_shape());
   double* arg_y = view_y.data;
 
-#ifndef softmax_float64
   CWRAP_CHECK_PROTOTYPE(void, softmax_float64, (view_x.batch, arg_n, arg_x, arg_y));
-#endif
   softmax_float64(view_x.batch, arg_n, arg_x, arg_y);
   call.finish();
 }
@@ -311,9 +299,7 @@ static void wrap_softmax_backward_float32(cwrap::aten::Stack& stack) {
       view_y.batch_shape());
   float* arg_grad_x = view_grad_x.data;
 
-#ifndef softmax_backward_float32
   CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float32, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
-#endif
   softmax_backward_float32(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
   call.finish();
 }
@@ -339,9 +325,7 @@ static void wrap_softmax_backward_float64(cwrap::aten::Stack& stack) {
       view_y.batch_shape());
   double* arg_grad_x = view_grad_x.data;
 
-#ifndef softmax_backward_float64
   CWRAP_CHECK_PROTOTYPE(void, softmax_backward_float64, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
-#endif
   softmax_backward_float64(view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x);
   call.finish();
 }
@@ -458,10 +442,8 @@ static void wrap_attention_float32(cwrap::aten::Stack& stack) {
   call.expect_room(view_scores, 0, arg_keys);
   call.expect_room(view_y, -2, arg_queries);
   call.expect_room(view_y, -1, arg_width);
-#ifndef attention_float32
   CWRAP_CHECK_PROTOTYPE(void, attention_float32, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
-#endif
   attention_float32(view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q, arg_k, arg_v, arg_scale,
       arg_causal, arg_window, arg_scores, arg_y);
   call.finish();
@@ -517,10 +499,8 @@ static void wrap_attention_float64(cwrap::aten::Stack& stack) {
   call.expect_room(view_scores, 0, arg_keys);
   call.expect_room(view_y, -2, arg_queries);
   call.expect_room(view_y, -1, arg_width);
-#ifndef attention_float64
   CWRAP_CHECK_PROTOTYPE(void, attention_float64, (view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q,
       arg_k, arg_v, arg_scale, arg_causal, arg_window, arg_scores, arg_y));
-#endif
   attention_float64(view_q.batch, arg_queries, arg_keys, arg_depth, arg_width, arg_q, arg_k, arg_v, arg_scale,
       arg_causal, arg_window, arg_scores, arg_y);
   call.finish();
@@ -549,9 +529,7 @@ static void wrap_int4_matvec_cpu(cwrap::aten::Stack& stack) {
   auto view_y = call.output<float, 1, cwrap::C_order, cwrap::Uninitialized>(3, {arg_m});
   float* arg_y = view_y.data;
 
-#ifndef int4_matvec
   CWRAP_CHECK_PROTOTYPE(void, int4_matvec, (arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y));
-#endif
   int4_matvec(arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y);
   call.finish();
 }

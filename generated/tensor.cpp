@@ -55,9 +55,7 @@ static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py
   arg_dim0 = wrapped(arg_dim0, arg_self);
   arg_dim1 = wrapped(arg_dim1, arg_self);
 
-#ifndef into_new
-  CWRAP_CHECK_PROTOTYPE(void, into_new<tensor_transpose>, (arg_self, arg_dim0, arg_dim1));
-#endif
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, into_new, into_new<tensor_transpose>, (arg_self, arg_dim0, arg_dim1));
   Tensor* result = into_new<tensor_transpose>(arg_self, arg_dim0, arg_dim1);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "transpose(): into_new<tensor_transpose> returned a null pointer");
@@ -81,9 +79,8 @@ static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ss
   if (arg_start < 0 || arg_length < 0 || arg_length > arg_self->size[arg_dim] - arg_start)
     CWRAP_RAISE(IndexError, "narrow() reaches outside dimension %d", arg_dim);
 
-#ifndef into_new
-  CWRAP_CHECK_PROTOTYPE(void, into_new<tensor_narrow>, (arg_self, arg_dim, arg_start, arg_length));
-#endif
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, into_new, into_new<tensor_narrow>, (arg_self, arg_dim, arg_start,
+      arg_length));
   Tensor* result = into_new<tensor_narrow>(arg_self, arg_dim, arg_start, arg_length);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "narrow(): into_new<tensor_narrow> returned a null pointer");
@@ -104,9 +101,7 @@ static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize
   // before_call
   CWRAP_CHECK(tensor_same_size(arg_self, arg_other), "add() expects tensors of one size");
 
-#ifndef into_new
-  CWRAP_CHECK_PROTOTYPE(void, into_new<tensor_add>, (arg_self, arg_alpha, arg_other));
-#endif
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, into_new, into_new<tensor_add>, (arg_self, arg_alpha, arg_other));
   Tensor* result = into_new<tensor_add>(arg_self, arg_alpha, arg_other);
   cwrap::Finally owned_result([&] { if (result) delete result; });
   if (!result) CWRAP_RAISE(RuntimeError, "add(): into_new<tensor_add> returned a null pointer");
@@ -126,9 +121,7 @@ static PyObject* wrap_Tensor_size(PyObject* self, PyObject* const* args, Py_ssiz
   // before_call
   arg_dim = wrapped(arg_dim, arg_self);
 
-#ifndef tensor_size
   CWRAP_CHECK_PROTOTYPE(int64_t, tensor_size, (arg_self, arg_dim));
-#endif
   int64_t result = call.result<int64_t>(tensor_size(arg_self, arg_dim));
   return cwrap::to_python(result);
 } catch (...) {
@@ -142,9 +135,7 @@ static PyObject* wrap_Tensor_dim(PyObject* self, PyObject* const* args, Py_ssize
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
-#ifndef tensor_dim
   CWRAP_CHECK_PROTOTYPE(int, tensor_dim, (arg_self));
-#endif
   int result = call.result<int>(tensor_dim(arg_self));
   return cwrap::to_python(result);
 } catch (...) {
@@ -158,9 +149,7 @@ static PyObject* wrap_Tensor_numel(PyObject* self, PyObject* const* args, Py_ssi
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
-#ifndef tensor_numel
   CWRAP_CHECK_PROTOTYPE(int64_t, tensor_numel, (arg_self));
-#endif
   int64_t result = call.result<int64_t>(tensor_numel(arg_self));
   return cwrap::to_python(result);
 } catch (...) {
@@ -187,9 +176,7 @@ static PyObject* wrap_Tensor_sum(PyObject* self, PyObject* const* args, Py_ssize
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
-#ifndef tensor_sum
   CWRAP_CHECK_PROTOTYPE(double, tensor_sum, (arg_self));
-#endif
   double result = call.result<double>(tensor_sum(arg_self));
   return cwrap::to_python(result);
 } catch (...) {
@@ -219,9 +206,7 @@ static PyObject* wrap_Tensor_fill_(PyObject* self, PyObject* const* args, Py_ssi
   double arg_value = call.scalar<double>(0);
   cwrap::ModuleTurn turn;
 
-#ifndef tensor_fill
   CWRAP_CHECK_PROTOTYPE(void, tensor_fill, (arg_self, arg_value));
-#endif
   tensor_fill(arg_self, arg_value);
   return Py_NewRef(self);
 } catch (...) {
@@ -236,9 +221,7 @@ static PyObject* wrap_Tensor_mul_(PyObject* self, PyObject* const* args, Py_ssiz
   double arg_factor = call.scalar<double>(0);
   cwrap::ModuleTurn turn;
 
-#ifndef tensor_scale
   CWRAP_CHECK_PROTOTYPE(void, tensor_scale, (arg_self, arg_factor));
-#endif
   tensor_scale(arg_self, arg_factor);
   return Py_NewRef(self);
 } catch (...) {

@@ -187,6 +187,50 @@ def test_macros_overloads_and_templates_build_as_they_are(m):
     assert m.found_by_argument("right", 2) == 3
 
 
+def test_the_check_is_one_line_for_a_function_that_a_header_declares(tmp_path):
+    text = "code: int twice(int x);\nfunctions: [{name: twice, return: int, arguments: [int x]}]"
+    code = generated(tmp_path, text)
+    assert "CWRAP_CHECK_PROTOTYPE(int, twice, (arg_x));" in code
+    assert "#ifndef twice" not in code
+
+
+def test_macros_that_only_the_compiler_sees(tmp_path):
+    """The header declares each function, but not for this build, in which a file that cwrap never reads has macros."""
+    files = {
+        "m.yaml": f"""
+            headers: [k.hpp]
+            compile_args: [-include, "{tmp_path}/unseen.hpp"]
+            functions:
+              - {{name: only_macro, return: long, arguments: [long x]}}
+              - {{name: swapped, return: long, arguments: [long wide, int narrow]}}
+              - {{name: renamed, return: long, arguments: [long x]}}
+              - {{name: from_table, return: long, arguments: [long x]}}
+              - {{name: count_bits, return: int, arguments: [unsigned x]}}
+        """,
+        "k.hpp": """
+            #ifndef UNSEEN
+            long only_macro(long x);
+            long swapped(long wide, int narrow);
+            long renamed(long x);
+            #endif
+        """,
+        "unseen.hpp": """
+            #define UNSEEN
+            #define only_macro(x) ((x) + 1)
+            inline long swapped(int narrow, long wide) { return wide - narrow; }
+            #define swapped(wide, narrow) swapped(narrow, wide)
+            inline long negated(long x) { return -x; }
+            #define renamed negated
+            inline struct { long (*entry)(long); } table{negated};
+            #define from_table table.entry
+            #define count_bits __builtin_popcount
+        """,
+    }
+    m = cwrap.load(write(tmp_path, files))
+    assert (m.only_macro(2**40), m.swapped(2**40, 1)) == (2**40 + 1, 2**40 - 1)
+    assert (m.renamed(3), m.from_table(4), m.count_bits(7)) == (-3, -4, 3)
+
+
 def test_the_command_warns_each_time_and_werror_does_not_fail_it(tmp_path):
     text = "code: static int f(int x) { return x; }\nfunctions:\n  - {name: f, return: int, arguments: [long x]}"
     write(tmp_path, {"m.yaml": text})

@@ -97,6 +97,22 @@ class CNames:
     def has_min_or_max(self) -> bool:
         return _OWN_EXTREME.search(self.code) is not None
 
+    @cached_property
+    def _declared(self) -> set[str]:
+        return set(IDENTIFIER.findall(self._file_scope))
+
+    @cached_property
+    def _pasted_prefixes(self) -> tuple[str, ...]:
+        return tuple(set(re.findall(r"\b(\w+_)\s*##", self.code)))
+
+    @cached_property
+    def _all_macros(self) -> set[str]:
+        return {*re.findall(r"#\s*define\s+(\w+)", self.code), *(define.partition("=")[0] for define in self.defines)}
+
+    def declares(self, name: str) -> bool:
+        """Whether the sources seem to declare `name`, and not as a macro. `axpy_##dtype` declares `axpy_float32`."""
+        return (name in self._declared or name.startswith(self._pasted_prefixes)) and name not in self._all_macros
+
     def is_constant(self, name: str) -> bool:
         """For a name that is no argument. A lower-case one is a constant only if it is listed."""
         if name in self.listed or "::" in name or (name.isupper() and "_" in name):

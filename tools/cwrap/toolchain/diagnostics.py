@@ -17,7 +17,7 @@ _NO_HEADER = re.compile(r"^(.+?:\d+):\d+: fatal error: '?([^':\n]+)'?(?:: No suc
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library|library not found for) -l([^\s:]+)")
 _NO_ARCHITECTURE = re.compile(r"Unsupported gpu architecture '(?:compute|sm)_(\w+)'")
 _MACRO = re.compile(r"^(.*): note: (?:in expansion of|expanded from) macro ['‘](?!CWRAP_|_?Py)(\w+)", re.MULTILINE)
-_PROBE = re.compile(r"CWRAP_CHECK_PROTOTYPE\([^,]*, \(?(?:::)?(?:\w+::)*(?!function,)(\w+)")
+_PROBE = re.compile(r"CWRAP_CHECK_(?:QUALIFIED_)?PROTOTYPE\([^,]*, (?!function,)(\w+)")
 _UNDECLARED = re.compile(r"error: (?:['‘](\w+)['’] was not declared|use of undeclared identifier '(\w+)')")
 
 

@@ -96,17 +96,18 @@ class _Build:
         return result.out
 
     def compile_probing(self, what: str, command: list[str], output: Path, options: list[str]) -> None:
-        """A function that only its arguments find has no prototype to ask for. As a macro, it is not asked."""
+        """A function that only its arguments find has no prototype to ask for. The next try skips its check."""
         unprobed: set[str] = set()
         first: diagnostics.ToolFailure | None = None
         while True:
             try:
-                self.run_step(what, command, output, [*options, *(f"-D{name}={name}" for name in sorted(unprobed))])
+                skips = [f"-DCWRAP_UNPROBED_{name}=CWRAP_SKIP_CHECK" for name in sorted(unprobed)]
+                self.run_step(what, command, output, [*options, *skips])
                 return
             except diagnostics.ToolFailure as failure:
                 first = first or failure
                 if unprobed & failure.undeclared_names():  # misspelt, which the first message says best
-                    raise first from None
+                    raise diagnostics.failure(what, first.said, self.compiler.settings, output.parent) from None
                 failed = failure.failed_probes() | (failure.undeclared_names() & set(self.called))
                 if failed <= unprobed:
                     raise

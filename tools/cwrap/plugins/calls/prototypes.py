@@ -66,9 +66,13 @@ def prototype_check(invocation: Invocation, wrapper: Wrapper) -> str | None:
         return None
     arguments = [text or _stand_in(passed) for text, passed in zip(numbers, invocation.arguments, strict=True)]
     callee = callee_of(invocation, wrapper.signature)
-    function = f"({callee})" if "," in invocation.callee else callee
-    check = wrapped(f"CWRAP_CHECK_PROTOTYPE({returns}, {function}, (", arguments, "));")
-    return f"#ifndef {match['name']}\n{check}\n#endif"
+    name, spelling = match["name"], f"({callee})" if "," in callee else callee
+    if callee == name:
+        check = wrapped(f"CWRAP_CHECK_PROTOTYPE({returns}, {name}, (", arguments, "));")
+    else:
+        check = wrapped(f"CWRAP_CHECK_QUALIFIED_PROTOTYPE({returns}, {name}, {spelling}, (", arguments, "));")
+    # The check copes with a function-like macro, but an object-like one may expand to what only a call can follow.
+    return check if wrapper.ctx.c_names.declares(name) else f"#ifndef {name}\n{check}\n#endif"
 
 
 class Prototypes(Plugin):
