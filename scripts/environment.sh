@@ -1,10 +1,11 @@
-# Sourced by the other scripts: `use_environment FOLDER [pip arguments]` makes a virtual
-# environment with this checkout installed in it, unless that is done already, and activates it.
+# Sourced by the other scripts. It goes to the root of the checkout, and defines the functions that they share.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 unset PYTHONDONTWRITEBYTECODE  # the tests start cwrap hundreds of times
 
-use_environment() {
+# make_environment FOLDER [pip arguments]: makes a virtual environment with this checkout installed in it, unless that
+# is done already.
+make_environment() {
   local folder=$1 wanted
   shift
   wanted=$(echo "$PWD $*" | cat - pyproject.toml requirements-dev.txt benchmarks/requirements.txt | cksum)
@@ -14,12 +15,18 @@ use_environment() {
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --editable . "$@"
     echo "$wanted" > "$folder/installed"
   fi
-  export PATH="$PWD/$folder/bin:$PATH"
+}
+
+# use_environment FOLDER [pip arguments]: makes that environment and activates it. A machine with no compiler gets Zig.
+use_environment() {
+  make_environment "$@"
+  export PATH="$PWD/$1/bin:$PATH"
   if ! python -c 'from cwrap.toolchain.environment import compiler_command; compiler_command("CXX")' 2> /dev/null; then
     python -m pip install --quiet --disable-pip-version-check --editable '.[compiler]'
   fi
 }
 
+# conda_environment FOLDER [micromamba arguments]: makes a new environment from conda-forge.
 conda_environment() {
   command -v micromamba > /dev/null || { echo "$0 needs micromamba" >&2; exit 1; }
   rm -rf "$1"  # it may be left from a failure

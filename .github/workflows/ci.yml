@@ -3,6 +3,9 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 4 * * 1"  # every Monday
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -20,6 +23,17 @@ jobs:
       # requirements-dev.txt pins PyTorch to a stable release.
       - run: .ci/run
 
+  other-pythons:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      CWRAP_FAIL_ON_SKIP: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/test-other-pythons
+
   native:
     strategy:
       fail-fast: false
@@ -33,7 +47,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: pip install ".[import]" hypothesis numpy pytest
-      - run: python -m pytest tests/building/test_everywhere.py tests/platforms/test_whole_tool.py
+      - run: python -m pytest -m "each_platform or whole_tool"
 
   msvc:
     runs-on: windows-latest

@@ -1,3 +1,5 @@
+"""The bindings of Fortran's BLAS, against SciPy and NumPy."""
+
 import inspect
 import re
 from pathlib import Path
@@ -9,6 +11,8 @@ from hypothesis import strategies as st
 from scipy.linalg import blas as scipy_blas
 
 from support import example_fixture
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 blas = example_fixture(HERE / "fblas.yaml", "libopenblas-dev")

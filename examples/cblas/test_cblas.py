@@ -1,3 +1,5 @@
+"""The bindings of CBLAS, against NumPy."""
+
 import itertools
 import tracemalloc
 from pathlib import Path
@@ -6,6 +8,8 @@ import numpy as np
 import pytest
 
 from support import example_fixture
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 blas = example_fixture(HERE / "blas.yaml", "libopenblas-dev")

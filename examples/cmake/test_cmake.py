@@ -1,3 +1,5 @@
+"""Modules and a wheel that CMake builds through `cwrap_add_module`."""
+
 import shutil
 import sys
 import zlib

@@ -1,3 +1,5 @@
+"""The bindings of the GNU Scientific Library: special functions, random numbers, splines and integrals."""
+
 import math
 from pathlib import Path
 
@@ -6,6 +8,8 @@ import pytest
 from scipy import integrate, interpolate, special, stats
 
 from support import example_fixture
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 gsl = example_fixture(HERE / "gsl.yaml", "libgsl-dev")

@@ -1,3 +1,5 @@
+"""The bindings of LAPACKE: linear systems, eigenvalues and singular values."""
+
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support import example_fixture
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 lapack = example_fixture(HERE / "lapack.yaml", "liblapacke-dev")

@@ -1,3 +1,5 @@
+"""A wheel that Meson builds from a declaration."""
+
 from pathlib import Path
 
 from support import python, unpacked_wheel

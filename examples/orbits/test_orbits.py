@@ -1,3 +1,5 @@
+"""The orbits example, against SciPy's integrator."""
+
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ from scipy.integrate import solve_ivp
 from scipy.spatial.distance import pdist
 
 import cwrap
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 

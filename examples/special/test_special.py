@@ -1,3 +1,5 @@
+"""The vectorised special functions, against SciPy."""
+
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ import scipy.special
 from numpy.testing import assert_allclose
 
 from support import example_fixture
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 special = example_fixture(HERE / "special.yaml", "libgsl-dev")

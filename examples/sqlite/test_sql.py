@@ -1,3 +1,5 @@
+"""The bindings of SQLite, against the standard library's `sqlite3`."""
+
 import gc
 import sqlite3
 import weakref
@@ -6,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from support import assert_no_leak, example_fixture, failing
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 sql = example_fixture(HERE / "sql.yaml", "libsqlite3-dev")

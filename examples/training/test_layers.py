@@ -14,6 +14,8 @@ from torch.nn import functional
 
 import cwrap
 
+pytestmark = pytest.mark.sanitized
+
 LAYERS = Path(__file__).with_name("layers.yaml")
 
 

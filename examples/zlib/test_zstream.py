@@ -1,3 +1,5 @@
+"""The bindings of zlib's streams, against the standard library's `zlib`."""
+
 import zlib
 from pathlib import Path
 
@@ -6,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import assert_no_leak, example_fixture, failing
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 zstream = example_fixture(HERE / "zstream.yaml", "zlib1g-dev")

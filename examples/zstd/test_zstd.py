@@ -1,3 +1,5 @@
+"""The bindings of Zstandard, against the `zstandard` package."""
+
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import example_fixture
+
+pytestmark = pytest.mark.sanitized
 
 HERE = Path(__file__).parent
 zstd = example_fixture(HERE / "zstd.yaml", "libzstd-dev")

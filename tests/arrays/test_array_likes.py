@@ -16,6 +16,8 @@ from hypothesis.extra import numpy as arrays
 
 import cwrap.testing
 
+pytestmark = pytest.mark.sanitized
+
 DECLARATION = """
 code: |
   template <class T> static void same(int64_t size, const T* x, T* y) { while (size--) y[size] = x[size]; }

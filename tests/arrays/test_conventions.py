@@ -17,6 +17,8 @@ import cwrap
 from cwrap.testing import build
 from support import MODULES, assert_no_leak, failing, module_fixture
 
+pytestmark = pytest.mark.sanitized
+
 m = module_fixture("arrays/conventions.yaml")
 X = np.arange(5.0) * 10
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]

@@ -9,6 +9,8 @@ import torch
 import cwrap
 from support import MODULES
 
+pytestmark = pytest.mark.sanitized
+
 DTYPES = {"to_e4m3": ml_dtypes.float8_e4m3fn, "to_e5m2": ml_dtypes.float8_e5m2}
 ALL_BITS = np.arange(256, dtype=np.uint8)
 

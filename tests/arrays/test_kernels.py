@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import references
 from support import KERNELS, module_fixture
 
+pytestmark = pytest.mark.sanitized
+
 kernels = module_fixture(KERNELS)
 Operand = collections.namedtuple("Operand", "passed values is_plain")
 

@@ -10,6 +10,8 @@ import cwrap
 from cwrap.testing import build
 from support import assert_no_leak, failing, generated, module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.sanitized]
+
 m = module_fixture("arrays/arrays.yaml")
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 SQUARE = np.arange(36.0).reshape(6, 6)

@@ -12,6 +12,8 @@ from numpy.testing import assert_array_equal
 
 from support import assert_no_leak, failing, module_fixture
 
+pytestmark = pytest.mark.sanitized
+
 m = module_fixture("arrays/lists.yaml")
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from support import KERNELS, assert_no_leak, failing, module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("arrays/arrays.yaml")
 kernels = module_fixture(KERNELS)
 

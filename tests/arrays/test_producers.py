@@ -16,6 +16,8 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from cwrap.testing import build
 from support import MODULES, SANITIZED, assert_no_leak, failing, module_fixture, python
 
+pytestmark = pytest.mark.sanitized
+
 m = module_fixture("arrays/arrays.yaml")
 library = module_fixture("handles/library.yaml")
 NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128"

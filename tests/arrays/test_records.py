@@ -11,6 +11,8 @@ import cwrap
 import cwrap.testing
 from support import assert_no_leak, failing, faults, module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("arrays/records.yaml")
 
 

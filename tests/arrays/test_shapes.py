@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from support import KERNELS, module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("arrays/arrays.yaml")
 kernels = module_fixture(KERNELS)
 ones = np.ones

@@ -1,3 +1,5 @@
+"""Integers of fewer than 8 bits, packed into bytes by Python and by C."""
+
 import jax
 import jax.numpy as jnp
 import ml_dtypes
@@ -8,6 +10,8 @@ from hypothesis import strategies as st
 
 import cwrap
 from support import module_fixture
+
+pytestmark = pytest.mark.sanitized
 
 m = module_fixture("arrays/subbyte.yaml")
 

@@ -9,6 +9,8 @@ import pytest
 
 from support import MODULES, command, module_fixture, python, write
 
+pytestmark = [pytest.mark.each_platform, pytest.mark.each_python]
+
 m = module_fixture("building/everywhere.yaml")
 LONG = np.dtype(ctypes.c_long)
 

@@ -15,6 +15,8 @@ import cwrap
 from cwrap.testing import build
 from support import MODULES, command, module_fixture, python, run
 
+pytestmark = pytest.mark.each_python
+
 m = module_fixture("handles/library.yaml")
 arrays = module_fixture("arrays/arrays.yaml")
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
@@ -72,6 +74,7 @@ def test_the_runtime_agrees_with_numpys_headers():
     assert module.half() == ctypes.sizeof(ctypes.c_uint16)
 
 
+@pytest.mark.abi3
 def test_one_abi3_binary_serves_every_python(tmp_path):
     result = command("build", MODULES / "handles/library.yaml", "--abi3", "-o", tmp_path, check=not FREE_THREADED)
     if FREE_THREADED:

@@ -9,6 +9,8 @@ import pytest
 import cwrap
 from support import command, python, run, write
 
+pytestmark = pytest.mark.oldest_python
+
 GAMMA = "headers: [math.h]\nfunctions: [{name: gamma, return: double, arguments: [double x]}]\n"
 SOURCE = '__attribute__((visibility("default"))) double gamma(double x) { return x + 100; }'
 CC = os.environ.get("CC", "cc")

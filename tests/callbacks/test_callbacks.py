@@ -1,3 +1,5 @@
+"""Python functions that C calls back during a call: their arguments, exceptions and threads."""
+
 import sys
 import threading
 import traceback
@@ -7,6 +9,8 @@ import numpy as np
 import pytest
 
 from support import assert_no_leak, failing, module_fixture
+
+pytestmark = [pytest.mark.each_python, pytest.mark.sanitized]
 
 m = module_fixture("handles/library.yaml")
 

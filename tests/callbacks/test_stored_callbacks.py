@@ -10,6 +10,8 @@ import pytest
 
 from support import MODULES, assert_no_leak, faults, module_fixture, python
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("handles/state.yaml")
 events = module_fixture("callbacks/events.yaml")
 

@@ -6,6 +6,8 @@ import pytest
 
 from support import module_fixture, python
 
+pytestmark = pytest.mark.each_python
+
 m = module_fixture("handles/library.yaml")
 arrays = module_fixture("arrays/arrays.yaml")
 

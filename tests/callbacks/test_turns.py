@@ -15,6 +15,8 @@ import pytest
 
 from support import module_fixture, python
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("callbacks/turns.yaml")
 
 
@@ -134,6 +136,7 @@ def test_a_busy_thread_does_not_starve_another(m):
     assert done == [[1] * 20]
 
 
+@pytest.mark.needs_torch
 def test_a_tensor_outlasts_the_wait_of_a_call_that_keeps_the_gil(m):
     torch = pytest.importorskip("torch")
     x, results = torch.full((1,), 7.0), []

@@ -1,3 +1,5 @@
+"""Constants, enums, flags and structs, as arguments and as results."""
+
 import enum
 import inspect
 import pathlib
@@ -9,6 +11,8 @@ import pytest
 import cwrap
 from cwrap.testing import build
 from support import assert_no_leak, faults, module_fixture
+
+pytestmark = [pytest.mark.each_python, pytest.mark.sanitized]
 
 m = module_fixture("handles/library.yaml")
 

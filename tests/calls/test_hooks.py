@@ -6,6 +6,8 @@ import pytest
 
 from support import MODULES, module_fixture, python
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded]
+
 m = module_fixture("calls/functions.yaml")
 
 

@@ -1,7 +1,11 @@
+"""Which overload a call chooses, and what the error says when none fits."""
+
 import numpy as np
 import pytest
 
 from support import generated, module_fixture
+
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded]
 
 m = module_fixture("calls/functions.yaml")
 

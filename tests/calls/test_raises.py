@@ -9,6 +9,8 @@ import pytest
 
 from support import module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("handles/library.yaml")
 
 

@@ -1,3 +1,5 @@
+"""Which Python values each C number type accepts, and that their values arrive exactly."""
+
 import ctypes
 import decimal
 import fractions
@@ -12,6 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import assert_no_leak, failing, module_fixture
+
+pytestmark = pytest.mark.each_python
 
 m = module_fixture("calls/scalars.yaml")
 

@@ -11,6 +11,8 @@ import pytest
 import cwrap
 from support import MODULES, assert_no_leak, failing, module_fixture
 
+pytestmark = pytest.mark.each_python
+
 m = module_fixture("calls/functions.yaml")
 
 

@@ -18,7 +18,7 @@ from stand_in.arrays import CuPyArray, DLPackArray, InterfaceArray, LegacyArray,
 from stand_in.fixtures import assert_refused, libraries, needs_nvcc, stand_in_fixture, tidy_runtime  # noqa: F401
 from support import KERNELS, MODULES, assert_no_leak, failing
 
-pytestmark = needs_nvcc
+pytestmark = [needs_nvcc, pytest.mark.sanitized]
 gpu = stand_in_fixture(MODULES / "cuda/gpu.yaml")
 kernels = stand_in_fixture(KERNELS)
 LIBRARIES = pytest.mark.parametrize(

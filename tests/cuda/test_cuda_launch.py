@@ -14,7 +14,7 @@ from stand_in.arrays import CuPyArray, tensor
 from stand_in.fixtures import assert_refused, libraries, needs_nvcc, stand_in_fixture, tidy_runtime  # noqa: F401
 from support import MODULES
 
-pytestmark = needs_nvcc
+pytestmark = [needs_nvcc, pytest.mark.sanitized]
 gpu = stand_in_fixture(MODULES / "cuda/gpu.yaml")
 
 

@@ -1,3 +1,5 @@
+"""The `jax` target: values and gradients under `jit`, `vmap` and JAX's other transforms."""
+
 import importlib.util
 import re
 
@@ -10,6 +12,8 @@ from numpy.testing import assert_allclose
 
 from cwrap.testing import build
 from support import KERNELS, module_fixture
+
+pytestmark = pytest.mark.newest_jax
 
 kernels = module_fixture(KERNELS, target="jax")
 m = module_fixture("frameworks/portable.yaml", target="jax")

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 
 from support import module_fixture
 
+pytestmark = pytest.mark.newest_jax
+
 m = module_fixture("frameworks/jax_inputs.yaml", target="jax")
 DAYS = np.array([2451545.123456, 2451546.654321, 2451547.9, 2451548.01])  # 32 bits hold only quarters of a day
 

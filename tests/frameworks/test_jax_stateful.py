@@ -8,6 +8,8 @@ from jax import lax
 
 from support import module_fixture
 
+pytestmark = pytest.mark.newest_jax
+
 m = module_fixture("frameworks/training.yaml", target="jax")
 
 

@@ -1,3 +1,5 @@
+"""The `torch` target: schemas, gradients, function transforms and `torch.compile`."""
+
 import importlib.util
 
 import pytest
@@ -8,6 +10,8 @@ from torch.testing import assert_close
 
 from cwrap.testing import build
 from support import KERNELS, assert_no_leak, failing, module_fixture
+
+pytestmark = pytest.mark.oldest_torch
 
 kernels = module_fixture(KERNELS, target="torch")
 m = module_fixture("frameworks/portable.yaml", target="torch")

@@ -11,6 +11,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from support import MODULES, assert_no_leak, failing, module_fixture, python
 
+pytestmark = [pytest.mark.oldest_torch, pytest.mark.sanitized]
+
 m = module_fixture("frameworks/training.yaml", target="torch")
 BOTH = pytest.mark.parametrize("records", [False, True])
 

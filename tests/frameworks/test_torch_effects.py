@@ -11,6 +11,8 @@ from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_conte
 
 from support import module_fixture
 
+pytestmark = pytest.mark.oldest_torch
+
 m = module_fixture("frameworks/training.yaml", target="torch")
 corners = module_fixture("frameworks/torch_corners.yaml", target="torch")
 ops = torch.ops.training

@@ -7,6 +7,8 @@ import pytest
 
 from support import module_fixture
 
+pytestmark = [pytest.mark.newest_jax, pytest.mark.sanitized]
+
 m = module_fixture("frameworks/training.yaml", target="jax")
 
 

@@ -10,6 +10,8 @@ from torch.utils.checkpoint import checkpoint, create_selective_checkpoint_conte
 
 from support import assert_no_leak, module_fixture
 
+pytestmark = pytest.mark.oldest_torch
+
 m = module_fixture("frameworks/training.yaml", target="torch")
 ops = torch.ops.training
 

@@ -13,6 +13,8 @@ import cwrap
 from random_combinations import HELPERS, PRELUDE, TYPES, WEIGHTS, Function
 from support import write
 
+pytestmark = pytest.mark.sanitized
+
 SEEDS = [int(seed) for seed in os.environ.get("CWRAP_TEST_SEEDS", "0").split(",")]
 COUNT = 40
 

@@ -7,6 +7,8 @@ import pytest
 
 import references
 
+pytestmark = pytest.mark.gpu_on_stand_in
+
 RNG = np.random.default_rng(0)
 
 

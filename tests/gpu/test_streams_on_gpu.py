@@ -9,6 +9,8 @@ import pytest
 
 from support import MODULES
 
+pytestmark = pytest.mark.gpu_on_stand_in
+
 LENGTH, HOLD_NANOSECONDS = 1000, 200_000_000
 FUNCTIONS = pytest.mark.parametrize("name", ["scale", "with_workspace", "without_a_stream"])
 CAPTURABLE = pytest.mark.parametrize("name", ["scale", "with_workspace"])

@@ -1,3 +1,5 @@
+"""The `pybind11` target, with C++ classes that the user has bound with pybind11."""
+
 import array
 import gc
 import inspect

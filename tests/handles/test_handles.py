@@ -1,3 +1,5 @@
+"""Handles wrap C pointers in Python objects, which free them exactly once."""
+
 import array
 import copy
 import gc
@@ -12,6 +14,8 @@ import numpy as np
 import pytest
 
 from support import assert_no_leak, failing, module_fixture
+
+pytestmark = [pytest.mark.each_python, pytest.mark.sanitized]
 
 m = module_fixture("handles/library.yaml")
 

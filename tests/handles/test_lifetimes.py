@@ -11,6 +11,8 @@ import pytest
 
 from support import assert_no_leak, failing, faults, generated, module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("handles/lifetimes.yaml")
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from support import assert_no_leak, failing, module_fixture
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 m = module_fixture("handles/state.yaml")
 
 

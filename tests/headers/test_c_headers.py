@@ -10,6 +10,8 @@ import pytest
 import cwrap
 from support import command, module_fixture, python, run, write
 
+pytestmark = pytest.mark.oldest_python
+
 m = module_fixture("headers/only_c.yaml")
 meaning = module_fixture("headers/c_meaning.yaml")
 A = np.arange(1.0, 10).reshape(3, 3)
@@ -37,6 +39,7 @@ def test_bodies_and_initialisers_are_compiled_as_c(m):
     assert (m.SIDE, m.PRIMES, m.PRIME_BYTES, m.ROUND, m.LETTERS) == (3, 4, 16, 4, "abc")
 
 
+@pytest.mark.zig
 def test_c_says_how_long_a_table_is(m):
     assert (m.SPARSE_BYTES, m.LAST, m.PAIR_BYTES) == (8 * 4, 70, 4 * 4)
 

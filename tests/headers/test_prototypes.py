@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import cwrap
 from support import command, generated, write
 
+pytestmark = pytest.mark.oldest_python
+
 INTEGERS = ("int8_t", "uint8_t", "int", "unsigned", "int64_t", "uint64_t")
 DTYPES = dict(zip(INTEGERS, ("i1", "u1", "i4", "u4", "i8", "u8"), strict=True))
 PAIRS = [(declared, real) for declared in (*INTEGERS, "double") for real in INTEGERS]

@@ -9,6 +9,8 @@ import pytest
 import cwrap
 from support import faults, generated, module_fixture, write
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.sanitized]
+
 m = module_fixture("language/expressions.yaml")
 
 

@@ -1,3 +1,5 @@
+"""The JSON schema and the key reference are current, and the schema agrees with real declarations."""
+
 import json
 
 import jsonschema

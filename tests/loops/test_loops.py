@@ -13,6 +13,8 @@ import cwrap.testing
 from looping import as_tuple, assert_same, bodies, by_python_loop, calls, laid_out, looped, plain
 from support import SANITIZED, assert_no_leak, failing, faults, python, resident_bytes
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 
 @pytest.fixture(scope="module")
 def m():

@@ -9,6 +9,8 @@ from hypothesis import given
 from looping import assert_same, bodies, by_python_loop, calls, looped
 from support import assert_no_leak, python
 
+pytestmark = [pytest.mark.oldest_python, pytest.mark.newest_python, pytest.mark.free_threaded, pytest.mark.sanitized]
+
 
 @pytest.fixture(scope="module")
 def m():

@@ -2,7 +2,11 @@
 
 import os
 
+import pytest
+
 from support import command, run, write
+
+pytestmark = pytest.mark.newest_jax
 
 DECLARATION = """
     code: static void twice(int n, const float* x, float* y) { while (n--) y[n] = 2 * x[n]; }

@@ -13,6 +13,8 @@ from cwrap.workflow.building import build
 from cwrap.workflow.generation import Generation
 from support import MODULES
 
+pytestmark = pytest.mark.macos
+
 LIBC = Path(ziglang.__file__).parent / "lib" / "libc"  # Zig carries Apple's headers
 EMPTY_LIBRARY = """--- !tapi-tbd
 tbd-version: 4

@@ -3,7 +3,11 @@
 import ctypes
 import sys
 
+import pytest
+
 from support import command, python, run, write
+
+pytestmark = pytest.mark.whole_tool
 
 
 def test_from_a_header_to_a_package(tmp_path):

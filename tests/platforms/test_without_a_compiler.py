@@ -2,7 +2,11 @@
 
 import sys
 
+import pytest
+
 from support import ROOT, command, python, run, write
+
+pytestmark = pytest.mark.without_compiler
 
 
 def test_zig_builds_where_there_is_no_other(tmp_path):
@@ -11,8 +15,7 @@ def test_zig_builds_where_there_is_no_other(tmp_path):
     assert built.stderr.startswith("cwrap: building with Zig. The first build"), built.stderr
     assert len(built.stderr.splitlines()) == 1, built.stderr[:2000]
     before = set(ROOT.iterdir())
-    tests = ["tests/building/test_everywhere.py", "tests/headers/test_c_headers.py::test_c_says_how_long_a_table_is"]
-    run(sys.executable, "-m", "pytest", "-q", *tests, cwd=ROOT, env={**bare, "CFLAGS": "-O1"})
+    run(sys.executable, "-m", "pytest", "-q", "-m", "each_platform or zig", cwd=ROOT, env={**bare, "CFLAGS": "-O1"})
     assert not {path for path in ROOT.glob("[!.]*") if path.is_file()} - before
 
 

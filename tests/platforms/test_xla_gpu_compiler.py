@@ -14,6 +14,8 @@ from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 from cwrap.toolchain.environment import nvidia_wheel_folders
 from support import KERNELS, module_fixture
 
+pytestmark = pytest.mark.xla_gpu
+
 kernels = module_fixture(KERNELS, target="jax")
 operands = module_fixture(Path(__file__).parent / "xla_gpu" / "operands.yaml", target="jax")
 
