@@ -20,12 +20,13 @@ use_interpreters() {
 
 # install_interpreter VERSION "CONDA PACKAGES" [pip packages]: does nothing if the same ones are installed already.
 install_interpreter() {
-  local prefix=$PWD/.venv-$1 packages
+  local prefix=$PWD/.venv-$1 packages wanted
   read -ra packages <<< "$2"
-  [ "$(cat "$prefix/installed" 2> /dev/null)" != "$*" ] || return 0
+  wanted=$(echo "$PWD $*" | cat - pyproject.toml | cksum)
+  [ "$(cat "$prefix/installed" 2> /dev/null)" != "$wanted" ] || return 0
   conda_environment "$prefix" "${packages[@]}" pip
   "$prefix/bin/python" -m pip install --quiet --no-compile --root-user-action ignore --editable . hypothesis pytest "${@:3}"
-  echo "$*" > "$prefix/installed"
+  echo "$wanted" > "$prefix/installed"
 }
 
 # pytest_on VERSION [pytest arguments]
