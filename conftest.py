@@ -2,6 +2,7 @@
 
 Each script in scripts/ names markers, as in `pytest -m sanitized`, and pyproject.toml says what each one means. A test
 gets its markers from its folder (FOLDER_MARKERS), from `pytestmark` in its file, or from a decorator.
+Write a marker in full, as `pytest.mark.sanitized`, because pytest_ignore_collect searches for that text.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""What the tests of `vectorize` share: the modules, random operands, and a Python loop to hold them against."""
+"""Helpers for the tests of `vectorize`: the modules, random operands, and a Python loop that gives the right answer."""
 
 import functools
 
@@ -32,18 +32,20 @@ OPERANDS = {
 
 @functools.cache
 def looped(target="cpython"):
+    """Returns the module whose functions are vectorised."""
     return cwrap.load(MODULES / "loops/loops.yaml", target=target)
 
 
 @functools.cache
 def plain():
+    """Returns the same functions without `vectorize`, so that each call handles one element."""
     text = (MODULES / "loops/loops.yaml").read_text().replace("defaults: {vectorize: true}", "")
     return cwrap.testing.build(text, files={"loops.h": (MODULES / "loops/loops.h").read_text()})
 
 
 @st.composite
 def laid_out(draw, array):
-    """The same values in other memory: with gaps, reversed, transposed, or off their alignment."""
+    """Draws a copy of the array with another memory layout: with gaps, reversed, transposed or misaligned."""
     order = draw(st.permutations(range(array.ndim)))
     steps = [draw(st.sampled_from([1, 1, 2, -1])) for _ in order]
     lengths = [array.shape[axis] * abs(step) for axis, step in zip(order, steps, strict=True)]
@@ -56,7 +58,7 @@ def laid_out(draw, array):
 
 @st.composite
 def calls(draw, sides=4):
-    """A function's name, its operands, and the rank of each in one element."""
+    """Draws a call: the function's name, its operands, and how many dimensions of each operand make one element."""
     name = draw(st.sampled_from(sorted(OPERANDS)))
     shapes = mutually_broadcastable_shapes(num_shapes=len(OPERANDS[name]), max_dims=3, min_side=0, max_side=sides)
     lengths = {"m": draw(st.integers(0, 3)), "n": draw(st.integers(0, 4))}
@@ -74,20 +76,22 @@ def as_tuple(results):
 
 
 def by_python_loop(name, operands, ranks):
-    """What the function without `vectorize` gives for each element, as one array a result."""
+    """Calls the plain function once for each element of the broadcast operands. Returns one array for each result."""
     function, core_dtype = getattr(plain(), name), "f4" if name == "total" else "f8"
-    cores = [each.shape[each.ndim - rank :] for each, rank in zip(operands, ranks, strict=True)]
-    shape = np.broadcast_shapes(*(each.shape[: each.ndim - rank] for each, rank in zip(operands, ranks, strict=True)))
+    cores = [array.shape[array.ndim - rank :] for array, rank in zip(operands, ranks, strict=True)]
+    shape = np.broadcast_shapes(
+        *(array.shape[: array.ndim - rank] for array, rank in zip(operands, ranks, strict=True))
+    )
 
     def one(elements):
         return as_tuple(
-            function(*(np.array(each, core_dtype, order="C") if each.ndim else each.item() for each in elements))
+            function(*(np.array(array, core_dtype, order="C") if array.ndim else array.item() for array in elements))
         )
 
-    whole = [np.broadcast_to(each, shape + core) for each, core in zip(operands, cores, strict=True)]
-    rows = [one([each[(*index, ...)] for each in whole]) for index in np.ndindex(shape)]
-    sample = one([np.zeros(core, each.dtype) for each, core in zip(operands, cores, strict=True)])
-    return [np.array([row[i] for row in rows]).reshape(shape + np.shape(each)) for i, each in enumerate(sample)]
+    whole = [np.broadcast_to(array, shape + core) for array, core in zip(operands, cores, strict=True)]
+    rows = [one([array[(*index, ...)] for array in whole]) for index in np.ndindex(shape)]
+    sample = one([np.zeros(core, array.dtype) for array, core in zip(operands, cores, strict=True)])
+    return [np.array([row[i] for row in rows]).reshape(shape + np.shape(result)) for i, result in enumerate(sample)]
 
 
 def assert_same(results, expected):
@@ -98,6 +102,7 @@ def assert_same(results, expected):
 
 
 def bodies(*shape):
+    """Returns an array of `Body` structs of the given shape, each with different values."""
     records = np.zeros(shape, looped().Body.dtype)
     records["mass"] = np.arange(records.size).reshape(shape) + 1
     records["state"] = np.arange(records.size * 6).reshape(*shape, 2, 3)
@@ -105,4 +110,5 @@ def bodies(*shape):
 
 
 def as_bytes(records):
+    """Returns the bytes of an array of structs as a last dimension, which is how PyTorch and JAX pass structs."""
     return np.ascontiguousarray(records).reshape(*records.shape, 1).view("u1")

@@ -37,7 +37,7 @@ WEIGHTS = np.array([[1, 11, 21], [2, 12, 22]])
 
 
 class Ingredient:
-    """One argument. A subclass describes one item of it."""
+    """One argument of a random function, which may be a list. A subclass describes a single item's type and values."""
 
     can_be_listed = can_be_kept = True
     is_written = is_returned = False
@@ -69,7 +69,7 @@ class Ingredient:
         return [f"(*{self.name})" if self.is_fortran and "*" not in self.ctype else self.name]
 
     def make(self, m):
-        """What Python passes, and the number that it stands for."""
+        """Returns a value for Python to pass, and the number that the kernel should add to its sum for that value."""
         values, numbers = zip(*(self.make_item(m) for _ in self.items()), strict=True)
         return self.rng.choice([list, tuple])(values) if self.is_list else values[0], sum(numbers)
 

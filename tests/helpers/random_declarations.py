@@ -193,7 +193,7 @@ class Function:
         )
 
     def good_call(self, n=3):
-        """Arguments by keyword, the factor and the expected y."""
+        """Returns the keyword arguments of a valid call, the factor that its scalars make, and the expected y."""
         rng = self.rng
         dtype = "int32" if "int32" in (self.dtypes or ()) and rng.random() < 0.5 else "float32"
         shape = (*(rng.choice([(), (2,), (2, 1), (0,)]) if self.has_batch else ()), n)
@@ -214,7 +214,7 @@ class Function:
         return {in_python(name): value for name, value in arguments.items()}, factor, (x * factor + w + 1).astype(dtype)
 
     def bad_calls(self):
-        """Arguments by keyword, each with the type of its error."""
+        """Yields the keyword arguments of invalid calls, each with the type of the exception that it must raise."""
         good = self.good_call()[0]
         x = in_python(self.x)
         yield good | {x: good[x].astype("complex64")}, TypeError

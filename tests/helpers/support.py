@@ -1,4 +1,12 @@
-"""What several test files share."""
+"""Helpers that many test files share. pytest puts this folder on the path, so a test imports them by name.
+
+A typical test compiles a declaration from tests/modules, and calls it:
+
+    m = module_fixture("calls/functions.yaml")
+
+    def test_an_angle_wraps(m):
+        assert m.angle(370) == 10
+"""
 
 import gc
 import os
@@ -20,7 +28,10 @@ SANITIZED = "-fsanitize" in os.environ.get("CFLAGS", "")
 
 
 def module_fixture(path, **keywords):
-    """A fixture that builds a declaration file, once for all tests."""
+    """Makes a fixture that builds and imports a declaration file, whose path is absolute or relative to MODULES.
+
+    All tests share one cache, so a file that several of them use is compiled once. Keywords go to `cwrap.load`.
+    """
 
     @pytest.fixture(scope="module")
     def built():
@@ -30,6 +41,7 @@ def module_fixture(path, **keywords):
 
 
 def write(folder, files):
+    """Writes a dict of file names and contents into the folder, and returns the path of the first. Text is dedented."""
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -38,6 +50,7 @@ def write(folder, files):
 
 
 def run(*command, cwd=None, env=None, check=True):
+    """Runs a program and captures its output. Unless `check` is false, a failure fails the test with that output."""
     environment = {**os.environ, **(env or {})}
     result = subprocess.run(
         list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=600
@@ -47,15 +60,17 @@ def run(*command, cwd=None, env=None, check=True):
 
 
 def command(*arguments, **keywords):
+    """Runs the `cwrap` command in a new process."""
     return run(sys.executable, "-m", "cwrap", *arguments, **keywords)
 
 
 def python(code, **keywords):
+    """Runs code in a new Python process, and returns what it printed."""
     return run(sys.executable, "-c", textwrap.dedent(code), **keywords).stdout.strip()
 
 
 def faults(folder, text, name="m.yaml", **keywords):
-    """The faults that generating `text` gives, as one string."""
+    """Generates code for the declaration `text`, which must fail and write nothing. Returns the error's message."""
     with pytest.raises(cwrap.Error) as caught:
         cwrap.generate(write(folder, {name: text}), folder / "out", **keywords)
     assert not (folder / "out").exists()
@@ -63,11 +78,12 @@ def faults(folder, text, name="m.yaml", **keywords):
 
 
 def generated(folder, text, name="m.yaml", **keywords):
+    """Returns the C++ that cwrap generates for the declaration `text`."""
     return cwrap.generate(write(folder, {name: text}), folder / "out", **keywords)[0].read_text()
 
 
 def unpacked_wheel(project, folder):
-    """Builds a copy of the project with the tools of this environment."""
+    """Builds a wheel from a copy of the project, with the installed build tools. Returns the folder of its files."""
     source, path = (
         shutil.copytree(project, folder / "source"),
         f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -91,8 +107,9 @@ def resident_bytes():
 
 
 def _settle():
+    """Frees what Python would free later anyway, so that it does not count as a leak."""
     gc.collect()
-    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # they hold attribute names
+    (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # the caches hold attribute names
 
 
 def assert_no_leak(action, *watched, times=10_000):
@@ -100,17 +117,17 @@ def assert_no_leak(action, *watched, times=10_000):
     for _ in range(200):
         action()
     _settle()
-    counts, blocks, resident = [sys.getrefcount(each) for each in watched], sys.getallocatedblocks(), resident_bytes()
+    counts, blocks, resident = [sys.getrefcount(value) for value in watched], sys.getallocatedblocks(), resident_bytes()
     for _ in range(times):
         action()
     _settle()
-    assert [sys.getrefcount(each) for each in watched] == counts
+    assert [sys.getrefcount(value) for value in watched] == counts
     assert sys.getallocatedblocks() - blocks < 200
     assert SANITIZED or resident_bytes() - resident < 2**20  # a sanitizer holds on to freed memory
 
 
 def failing(function, error, *arguments, **keywords):
-    """An action that expects `function` to raise; lighter than pytest.raises."""
+    """Returns a function that calls `function` and expects `error`. It is cheaper than pytest.raises in a leak test."""
 
     def action():
         try:

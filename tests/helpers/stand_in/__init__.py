@@ -37,7 +37,7 @@ class Settings(ctypes.Structure):
 
 @functools.cache
 def folder():
-    """Where the stand-in's libraries are, which are built on first use."""
+    """Builds the stand-in's shared libraries on first use, and returns their folder."""
     include = Path(cwrap.get_include())
     sources = [*sorted(HERE.rglob("*.cpp")), *sorted(HERE.rglob("*.h")), ROOT / "csrc/kernels.cu"]
     sources += [
@@ -78,7 +78,7 @@ def frameworks():
 
 
 def load(declaration, target="cpython"):
-    """The module of a declaration file, linked to the stand-in and renamed, so that it can stand beside the real one."""
+    """Builds a declaration file against the stand-in. The module gets a new name, so the real one can be loaded too."""
     path = folder() / f"{declaration.stem}_stand_in.yaml"
     keys = {
         "extends": [str(declaration)],
@@ -92,13 +92,13 @@ def load(declaration, target="cpython"):
 
 
 def records():
-    """What the runtime was asked to do since the last call of this."""
+    """Returns the requests that the runtime has received since the last call of this function."""
     lines = runtime().take_records().decode().splitlines()
     return [types.SimpleNamespace(**json.loads(line)) for line in lines]
 
 
 def outline():
-    """Each record in short: what, on which device, and on which stream."""
+    """Returns the new records as tuples of the operation, the device and the stream."""
     return [(each.what, each.device, getattr(each, "stream", None)) for each in records()]
 
 
@@ -109,7 +109,7 @@ def current_device():
 
 
 def cuda(name, *arguments):
-    """Calls one of CUDA's functions, which must succeed. A number goes as wide as a pointer."""
+    """Calls a function of the stand-in runtime, and raises if it fails. An integer is passed as wide as a pointer."""
     wide = [ctypes.c_void_p(argument) if isinstance(argument, int) else argument for argument in arguments]
     status = getattr(runtime(), name)(*wide)
     if status:
@@ -135,7 +135,10 @@ def held(stream):
 
 @contextlib.contextmanager
 def captured(stream):
-    """Gives a function that replays what the block has queued on the stream. A ruined capture raises."""
+    """Captures the block's work on the stream in a graph, and yields a function that replays the graph.
+
+    If the block does something that CUDA forbids during a capture, leaving it raises RuntimeError.
+    """
     graph = ctypes.c_void_p()
     cuda("cudaStreamBeginCapture", stream, 0)
     try:
@@ -155,6 +158,7 @@ def current_settings():
 
 @contextlib.contextmanager
 def changed(**values):
+    """Changes fields of the stand-in's Settings for the duration of the block."""
     settings = current_settings()
     before = {name: getattr(settings, name) for name in values}
     try:

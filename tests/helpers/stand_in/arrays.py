@@ -1,4 +1,4 @@
-"""Arrays on the stand-in's GPUs, each over the memory of an array of the host's. `host(array)` gives that one."""
+"""Arrays that claim to be on the stand-in's GPUs. Each uses the memory of a host array, which `host(array)` returns."""
 
 import contextlib
 import ctypes
@@ -108,7 +108,7 @@ class _Array:
 
 
 class DLPackArray(_Array):
-    """It tells no stream, and makes the one that it is given wait."""
+    """An array with DLPack alone. It does not reveal its stream, and records the one that it was asked to make wait."""
 
     waited = None
 
@@ -121,7 +121,7 @@ class DLPackArray(_Array):
 
 
 class InterfaceArray(_Array):
-    """As Numba's."""
+    """An array with `__cuda_array_interface__` alone, like those of Numba."""
 
     def __init__(self, values, gpu=0, stream=None, **entries):
         super().__init__(values, gpu)
@@ -131,7 +131,10 @@ class InterfaceArray(_Array):
 
 
 class LegacyArray(InterfaceArray):
-    """As Warp's, or if it is read-only, JAX's: an interface without a stream, and a capsule of before DLPack 1.0."""
+    """An array like those of Warp, or of JAX if it is read-only.
+
+    Its `__cuda_array_interface__` names no stream, and its capsule has the format of before DLPack 1.0.
+    """
 
     waited = None
 
@@ -145,7 +148,7 @@ class LegacyArray(InterfaceArray):
 
 
 class CuPyArray(_Array):
-    """With the part of cupy.ndarray that cwrap uses."""
+    """An imitation of the part of cupy.ndarray that cwrap uses."""
 
     stream = stand_in.CUPY_STREAM  # the current one of GPU 0
 
@@ -173,6 +176,8 @@ class CuPyArray(_Array):
 
 @contextlib.contextmanager
 def with_cupy():
+    """Makes `import cupy` give an imitation for the duration of the block."""
+
     def get_current_stream():
         return types.SimpleNamespace(ptr=CuPyArray.stream + stand_in.current_device())
 
@@ -187,7 +192,10 @@ def with_cupy():
 
 @contextlib.contextmanager
 def jax_handlers_on_cpu():
-    """For an import: XLA's CPU runtime gets the handlers that are meant for CUDA, and none of its own."""
+    """Makes a module that is imported in the block register its CUDA handlers with XLA's CPU runtime.
+
+    The module's own CPU handlers are dropped, so a JAX call runs the CUDA ones, over the stand-in.
+    """
     register, as_cpu_handler = jax.ffi.register_ffi_target, stand_in.frameworks().as_cpu_handler
     as_cpu_handler.restype = ctypes.c_void_p
 

@@ -18,7 +18,7 @@ def libraries():
 
 @contextlib.contextmanager
 def tidy():
-    """Whatever a test does, the current device is restored, and no error is left pending."""
+    """Starts the block on GPU 0, and checks that it leaves that device current and no CUDA error pending."""
     stand_in.runtime().bind_context(0)
     stand_in.records()
     yield
@@ -34,6 +34,8 @@ def tidy_runtime(libraries):
 
 
 def stand_in_fixture(declaration, target="cpython"):
+    """Makes a fixture that builds a declaration file against the stand-in, as module_fixture does without it."""
+
     @pytest.fixture(scope="module")
     def built(libraries):
         if target != "jax":
@@ -45,7 +47,7 @@ def stand_in_fixture(declaration, target="cpython"):
 
 
 def assert_refused(error, message, function, *arguments, **keywords):
-    """It raises, and queues no work."""
+    """Checks that the call raises the error, and that it queues no work on a GPU."""
     stand_in.records()
     with pytest.raises(error, match=message):
         function(*arguments, **keywords)

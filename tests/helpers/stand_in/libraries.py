@@ -17,7 +17,7 @@ HOST_TO_DEVICE, DEVICE_TO_DEVICE = 1, 3
 
 @contextlib.contextmanager
 def in_use():
-    """Around a test."""
+    """Sets up the imitations of PyTorch's CUDA support and of CuPy around a test."""
     with arrays.torch_with_cuda(), arrays.with_cupy(), tidy():
         yield
 
@@ -31,7 +31,7 @@ def has_cublas():
 
 
 class _WithStreams:
-    """A subclass has `wrap`, `address`, and the property `stream`."""
+    """The base of the libraries that have streams. A subclass defines `wrap`, `address` and the property `stream`."""
 
     load = staticmethod(functools.cache(stand_in.load))
 
