@@ -62,6 +62,19 @@ def test_a_wide_result_that_does_not_fit_is_refused(m):
         m.affine_8(2**30, 0, False)
 
 
+@pytest.mark.parametrize("wanted", [2**31, 3 * 10**9, 2**32 - 1, 2**32, -(2**31) - 1, -(2**32)])
+def test_a_wide_output_just_beyond_an_int_is_refused(m, wanted):
+    x = -(wanted // 3)
+    with pytest.raises(OverflowError, match=f"wrote {wanted} to y"):
+        m.affine_8(x, wanted + 3 * x, False)
+
+
+def test_an_output_that_the_routine_adds_to_or_a_hook_sets(m):
+    steps = [0, 5, -5, 2**31 - 1, -(2**31)]
+    assert [m.advance(step) for step in steps] == [m.advance_8(step) for step in steps] == steps
+    assert m.halve_hooked_8() == -3
+
+
 def test_each_convention_gets_its_results(m):
     x, y = np.array([1 + 2j, 3j]), np.array([2, 1 - 1j])
     assert [inner(x, y, "ab") for inner in (m.inner, m.inner_intel, m.inner_f2c)] == [2 * np.vdot(x, y)] * 3

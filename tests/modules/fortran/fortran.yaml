@@ -25,6 +25,9 @@ functions:
   - name: halve
     arguments: &halve [{arg: int start, pass: false}, {arg: int n, output: true, value: arg_start}, CONSTANT nullptr]
   - {name: halve_8, cname: wide_halve_, arguments: *halve}
+  - {name: advance, arguments: &advance [{arg: int n, output: true}, int by]}
+  - {name: advance_8, cname: wide_advance_, arguments: *advance}
+  - {name: halve_hooked_8, cname: wide_halve_, before_call: arg_n = -6;, arguments: [{arg: int n, output: true}, CONSTANT nullptr]}
   - name: inner
     return: complex128
     arguments: &inner [int n, "const complex128 x[n]", "const complex128 y[n]", const char* mode]

@@ -41,6 +41,11 @@ subroutine halve(n, by)
   n = n / 2
 end
 
+subroutine advance(n, by)
+  integer :: n, by
+  n = n + by
+end
+
 double complex function inner(n, x, y, mode)
   integer :: n
   double complex :: x(n), y(n)

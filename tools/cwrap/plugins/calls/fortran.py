@@ -6,12 +6,12 @@ import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 
-from cwrap.analysis.binding import Binding, Passing
-from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, LIST, OUTPUT
+from cwrap.analysis.binding import Binding, Passing, Role
+from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, LIST, OUTPUT, VALUE
 from cwrap.model.errors import Error
 from cwrap.model.location import located
 from cwrap.model.nodes import Argument, Declaration, Module, Option
-from cwrap.model.text import unshadowed, wrapped
+from cwrap.model.text import names_in, unshadowed, wrapped
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.invocation import Invocation, Passed
 from cwrap.pipeline.output import Output
@@ -70,12 +70,19 @@ def _text_list(binding: Binding) -> str:
     return f"cwrap::fortran::PaddedBlock(call, {view}.parameter, {binding.variable}, {view}.size).characters()"
 
 
-def _address_argument(binding: Binding, address: str) -> str:
+def _is_only_written(binding: Binding, option: Option) -> bool:
+    """Whether it is an output that gets no first value, neither from `value` nor from a hook."""
+    is_in_hook = binding.variable in names_in(option.get("before_call") or "")
+    return binding.role is Role.OUTPUT and binding.argument.get(VALUE) is None and not is_in_hook
+
+
+def _address_argument(binding: Binding, address: str, option: Option) -> str:
     """One value that the routine may change."""
     if binding.kind.cpp == "char":
         return f"cwrap::fortran::characters({address}, 1)"
     is_integer = binding.integer or (binding.kind.travel and binding.kind.travel.form == "enum")
-    return f'cwrap::fortran::integer({address}, "{binding.name}")' if is_integer else address
+    function = "integer_output" if _is_only_written(binding, option) else "integer"
+    return f'cwrap::fortran::{function}({address}, "{binding.name}")' if is_integer else address
 
 
 def _written_argument(passed: Passed, wrapper: Wrapper) -> tuple[str, Binding | None]:
@@ -83,14 +90,14 @@ def _written_argument(passed: Passed, wrapper: Wrapper) -> tuple[str, Binding | 
     for binding in wrapper.signature.bindings.values():
         if passed.written.replace(" ", "") == f"&{binding.variable}" and not binding.view:
             _refuse_logical(binding._replace(passing=Passing(by_address=True)))
-            return _address_argument(binding, text), binding
+            return _address_argument(binding, text, wrapper.signature.option), binding
     array = next((array for array in wrapper.signature.arrays if array.name == passed.what), None)
     if array is None or not _is_text(array):
         return text, None
     return f"cwrap::fortran::rest_of({array.variable}, {array.view}.size, {text})", array
 
 
-def _variable_argument(binding: Binding) -> str:
+def _variable_argument(binding: Binding, option: Option) -> str:
     _refuse_logical(binding)
     ctype, text = binding.argument.ctype, binding.kind.passed(binding)
     if _is_text(binding) and binding.kind.listed:
@@ -98,15 +105,15 @@ def _variable_argument(binding: Binding) -> str:
     if _is_text(binding) and binding.array:
         return f"cwrap::fortran::characters({text}, {binding.view}.size)"
     if ctype.reference and not ctype.const:
-        return _address_argument(binding, f"&{text}")
-    return _address_argument(binding, text) if binding.passing.by_address else text
+        return _address_argument(binding, f"&{text}", option)
+    return _address_argument(binding, text, option) if binding.passing.by_address else text
 
 
 def _argument(passed: Passed, wrapper: Wrapper) -> tuple[str, Binding | None]:
     """Its C++, and the binding whose variables that names."""
     if passed.binding is None:
         return _written_argument(passed, wrapper)
-    return _variable_argument(passed.binding), passed.binding
+    return _variable_argument(passed.binding, wrapper.signature.option), passed.binding
 
 
 def _template_arguments(invocation: Invocation) -> str:

@@ -68,25 +68,34 @@ struct Widened {
   }
 };
 
+// The first value of a 4-byte output: zero, and then four bytes that no likely result has. Were those zero too, a
+// narrow routine that writes -1 and a wide one that writes 2**32 - 1 would leave the same eight bytes.
+inline constexpr int64_t kUnwritten = -0x5A3C'96E1'0000'0000;
+
 // An integer that goes by address, so that the routine may change it. A null `variable` is an absent OPTIONAL.
 template <class T>
 struct IntegerVariable {
   T* variable;
   const char* name;
-  Widened<std::remove_const_t<T>> before, after;
+  Widened<std::remove_const_t<T>> before, after;  // the routine gets the address of `after`
 
   CWRAP_INLINE void copy_back([[maybe_unused]] const Reporter& reporter) const {
     if constexpr (!std::is_const_v<T>) {
       if (!memcmp(after.bytes, before.bytes, sizeof after.bytes)) return;
       const T value = after.template read<T>();
       const int64_t wide = after.template read<int64_t>();
-      // A routine that writes only the narrow integer leaves the old sign after it.
+      // A routine with narrow integers leaves the bytes after the value as they were.
       const bool wrote_wide = memcmp(after.bytes + sizeof(T), before.bytes + sizeof(T), sizeof wide - sizeof(T));
-      if (CWRAP_UNLIKELY(wrote_wide && wide != int64_t(value)))
+      if (CWRAP_UNLIKELY(wrote_wide && wide != int64_t(value) && !is_offset_by_mark(wide, value)))
         reporter.fail("OverflowError", "the routine wrote %lld to %s, which is too narrow: declare it as int64_t",
                       static_cast<long long>(wide), name);
       *variable = value;
     }
+  }
+
+  // Whether a wide routine has subtracted from an output that it took to be zero, and so borrowed from the mark.
+  bool is_offset_by_mark(int64_t wide, T value) const {
+    return before.template read<int64_t>() == kUnwritten && wide == kUnwritten + int64_t(value);
   }
 };
 
@@ -94,6 +103,17 @@ template <class T>
 CWRAP_INLINE IntegerVariable<T> integer(T* variable, const char* name) {
   const Widened<std::remove_const_t<T>> value(variable ? *variable : T());
   return {variable, name, value, value};
+}
+
+// The same for an output that has no first value, as with INTENT(OUT).
+template <class T>
+CWRAP_INLINE IntegerVariable<T> integer_output(T* variable, const char* name) {
+  IntegerVariable<T> output = integer(variable, name);
+  if constexpr (std::is_signed_v<T> && sizeof(T) == sizeof(int32_t)) {
+    memcpy(output.before.bytes, &kUnwritten, sizeof kUnwritten);
+    output.after = output.before;
+  }
+  return output;
 }
 
 // What the routine gets the address of. A number is a copy, so a routine that writes to it changes nothing here.
