@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSTRUCTOR, CONSUMES, KEEP_ALIVE, OUTPUT, RAISES, VALUE
@@ -17,7 +19,7 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.calls.handle_cycles import refuse_assumed_cycles
 from cwrap.plugins.calls.pointers import freeing, guard_with, refuse_null, role_of, slots_of
 from cwrap.plugins.types.handle_freeing import status_check
-from cwrap.plugins.types.handles import HandleKind
+from cwrap.plugins.types.handles import HandleKind, is_counted
 from cwrap.plugins.types.stored_callbacks import stores_callbacks
 
 
@@ -65,9 +67,20 @@ def _release(wrapper: Wrapper, result: Result, kind: HandleKind, free: str) -> s
     if kind.has_storage:
         return release
     tests = [f"(const void*){result.variable} != {other.variable}" for other in _guarded_before(result, signature)]
-    if given := given_handles(signature.bindings):
+    if (given := given_handles(signature.bindings)) and not is_counted(result, signature):
         tests.append(f"!cwrap::has_handle(call, {kind.descriptor}, {result.variable}, {slots_of(given)})")
     return f"if ({' && '.join(tests)}) {release}" if tests else release
+
+
+def _ask_if_counted(signature: Signature, result: Result, kind: HandleKind) -> None:
+    """Where C counts references, a function that returns its argument may or may not have added one."""
+    if result.binding or is_counted(result, signature) or not re.search(r"(?i)unref|dec_?ref", kind.free or ""):
+        return
+    for binding in given_handles(signature.bindings):
+        if binding.item.owner == kind.owner and not binding.consumed and not binding.argument.ctype.const:
+            message = f"{kind.free} counts references, and {signature.option.cname} may return '{binding.name}' itself"
+            hint = "in `return`, write `borrowed: false` if the caller gets a new reference, or else `borrowed: true`"
+            raise Error(message, signature.place_of(result), hint)
 
 
 def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
@@ -76,6 +89,7 @@ def _adopt(wrapper: Wrapper, result: Result, kind: HandleKind) -> None:
     if not kind.has_storage:
         refuse_null(wrapper, result)
     if not result.borrowed:
+        _ask_if_counted(wrapper.signature, result, kind)
         free = kind.free_of(result, wrapper.signature)
         guard_with(wrapper, result, _release(wrapper, result, kind, free) if free else "{}", kind.has_storage)
 

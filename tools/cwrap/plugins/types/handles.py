@@ -53,6 +53,13 @@ def _relatives(result: Result, signature: Signature) -> str:
     return f", {{{slots}}}" if groups else ""
 
 
+def is_counted(result: Result, signature: Signature) -> bool:
+    """Whether `return` says that the caller frees the result, which then holds even for a handle of the call."""
+    declared = signature.c_result if result.binding is None else None
+    says_so = declared is not None and not result.borrowed and (declared.borrowed is False or bool(declared.free))
+    return says_so and bool(given_handles(signature.bindings))
+
+
 def _is_source(binding: Binding, result: Result) -> bool:
     return result.borrowed and binding.item.owner is not None
 
@@ -116,7 +123,8 @@ class HandleKind(ClassKind):
         name, free = self.free_of(result, signature), f"{self.descriptor}.free"
         if name and name != self.free:
             free = checked_free(name, self.pointer, self.free_rules, is_own=False)
-        made = f"cwrap::owned_handle({start}, {guard_of(result)}, {free}{relatives})"
+        function = "counted_handle" if is_counted(result, signature) else "owned_handle"
+        made = f"cwrap::{function}({start}, {guard_of(result)}, {free}{relatives})"
         return f"storage_{result.binding.stem}.give_to(\n      {made})" if self.has_storage and result.binding else made
 
 

@@ -64,10 +64,17 @@ inline void store_in_known(Frame& frame, Handle* known, const Relatives& relativ
   for (LatestSlot slot : relatives.latest) Latest(frame, &known->ob_base, slot.index, slot.role).drop_earlier();
 }
 
+enum class Ownership {
+  borrowed,  // the pointer stays C's
+  owned,     // it is Python's to free, unless it is a handle of the call
+  counted,   // it is Python's to free even then: C counts references, and has added one
+};
+
+// The Python object for a pointer that C has returned: a new handle, or the one of the call that has this pointer.
 CWRAP_SHARED PyObject* new_handle(Frame& frame, const HandleClass& kind, const void* pointer, bool is_const,
-                                  const Relatives& relatives, bool is_owned, Free free) {
+                                  const Relatives& relatives, Ownership ownership, Free free) {
   if (!pointer) return Py_NewRef(Py_None);
-  Handle* same = find_handle(frame, kind, pointer, relatives.given);
+  Handle* same = ownership == Ownership::counted ? nullptr : find_handle(frame, kind, pointer, relatives.given);
   if (same) store_in_known(frame, same, relatives);
   if (same && type_of(&same->ob_base) == kind.type) return Py_NewRef(&same->ob_base);
   Object object = allocate_handle(kind, pointer, is_const);
@@ -82,21 +89,33 @@ CWRAP_SHARED PyObject* new_handle(Frame& frame, const HandleClass& kind, const v
   for_each_parent(made, [&](Handle* parent) {
     if (parent->lender) made->lender = parent->lender;
   });
-  made->owned = is_owned && !same;
+  made->owned = ownership != Ownership::borrowed && !same;
   made->free = free;
   return object.release();
 }
 
 template <class T>
 PyObject* borrowed_handle(Frame& frame, const HandleClass& kind, T* pointer, const Relatives& relatives = {}) {
-  return new_handle(frame, kind, pointer, std::is_const_v<T>, relatives, /* owned */ false, nullptr);
+  return new_handle(frame, kind, pointer, std::is_const_v<T>, relatives, Ownership::borrowed, nullptr);
 }
 
 // Takes the pointer over from `guard`.
 template <class T, class Guard>
 PyObject* owned_handle(Frame& frame, const HandleClass& kind, T* pointer, Guard& guard, Free free,
                        const Relatives& relatives = {}) {
-  PyObject* object = new_handle(frame, kind, pointer, std::is_const_v<T>, relatives, /* owned */ true, free);
+  PyObject* object = new_handle(frame, kind, pointer, std::is_const_v<T>, relatives, Ownership::owned, free);
+  guard.cancel();
+  return object;
+}
+
+// For a result whose declaration says that the caller must free it, as that of a `ref()` does. If a handle of the call
+// owns the pointer already, Python gets that handle, and `guard` gives the extra reference back.
+template <class T, class Guard>
+PyObject* counted_handle(Frame& frame, const HandleClass& kind, T* pointer, Guard& guard, Free free,
+                         const Relatives& relatives = {}) {
+  const Handle* same = find_handle(frame, kind, pointer, relatives.given);
+  if (same && same->owned) return borrowed_handle(frame, kind, pointer, relatives);
+  PyObject* object = new_handle(frame, kind, pointer, std::is_const_v<T>, relatives, Ownership::counted, free);
   guard.cancel();
   return object;
 }
