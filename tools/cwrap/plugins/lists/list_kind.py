@@ -9,10 +9,12 @@ from cwrap.analysis.keys import COPY, LAUNCH, LIST, VECTORIZE
 from cwrap.analysis.kind import Device, Kind, ListType, Spellings
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Argument, Option
-from cwrap.model.shapes import parse_dimension
+from cwrap.model.shapes import names, parse_dimension
+from cwrap.model.text import string_literal
 from cwrap.pipeline.base_kind import BaseKind, attribute_of
 from cwrap.pipeline.context import Context
 from cwrap.pipeline.plugin import KindSupplier
+from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.plugins.arrays.array_kind import ArrayKind
 from cwrap.plugins.types.handles import HandleKind
@@ -86,6 +88,18 @@ def _item_kind(argument: Argument, role: Role, device: Device, ctx: Context) -> 
     return item
 
 
+def _compare_labels(binding: Binding, wrapper: Wrapper) -> None:
+    """Items that are converted may be pandas or xarray objects, whose labels must agree along a shared dimension."""
+    array = binding.item.array
+    if array is None or not (array.converts or array.copies) or wrapper.ctx.conventions.traces:
+        return
+    per_item = {listed.name for listed in wrapper.signature.lists}
+    dimensions = zip(array.shape.dimensions, array.shape.texts, strict=True)
+    shared = "".join(f"[{text}]" for size, text in dimensions if per_item.isdisjoint(names(size)))
+    code = f"cwrap::expect_aligned_items(call, {binding.slot}, /* shared dimensions */ {string_literal(shared)});"
+    wrapper.body.add(Stage.UNPACK, code, binding.argument.at)
+
+
 class Lists(KindSupplier):
     keys = (LIST,)
 
@@ -111,3 +125,4 @@ class Lists(KindSupplier):
                 raise Error(
                     "a loop cannot take a list of arrays", at, f"write `{VECTORIZE.name}: false` on this function"
                 )
+            _compare_labels(binding, wrapper)

@@ -21,7 +21,11 @@ struct LabelledAxis {
   CWRAP_COLD bool pairs_with(const LabelledAxis& other) const {
     if (length != other.length) return false;  // it broadcasts, or the check of shapes reports it
     if (!dimension || !other.dimension) return !dimension && !other.dimension && from_end == other.from_end;
-    return !strncmp(dimension, other.dimension, size_t(dimension_end(dimension) - dimension));
+    return has_dimension(other.dimension);
+  }
+
+  bool has_dimension(const char* other) const {
+    return dimension && !strncmp(dimension, other, size_t(dimension_end(dimension) - dimension));
   }
 
   CWRAP_COLD bool has_name_of(const LabelledAxis& other) const {
@@ -77,6 +81,18 @@ class Labels {
     return !is_transpose_of(other);
   }
 
+  // Forgets the axes whose dimensions are not among `dimensions`, which is a shape such as "[m][k]".
+  CWRAP_COLD void keep_only(const char* dimensions) {
+    int kept = 0;
+    for (int i = 0; i < count_; i++) {
+      bool is_named = false;
+      for (const char* at = dimensions; *at; at = dimension_end(at)) is_named |= axes_[i].has_dimension(at);
+      if (is_named && kept != i) axes_[kept] = static_cast<LabelledAxis&&>(axes_[i]);
+      if (is_named) kept++;
+    }
+    count_ = kept;
+  }
+
   const LabelledAxis* begin() const { return axes_; }
   const LabelledAxis* end() const { return axes_ + count_; }
 
@@ -108,14 +124,18 @@ class Labels {
   int count_ = 0;
 };
 
+[[noreturn]] CWRAP_COLD void fail_labels(const char* function, const char* first, const char* second) {
+  fail("ValueError",
+       "%s(): %s and %s have different labels, but C pairs their elements by position: align them with "
+       "reindex_like() or transpose(), or pass .to_numpy()",
+       function, first, second);
+}
+
 CWRAP_COLD void expect_aligned_labels(const char* function, Parameter first, PyObject* first_object, Parameter second,
                                       PyObject* second_object) {
   Labels first_labels(first_object, first.shape);
   if (first_labels && !first_labels.is_aligned_with(Labels(second_object, second.shape)))
-    fail("ValueError",
-         "%s(): %s and %s have different labels, but C pairs their elements by position: align them with "
-         "reindex_like() or transpose(), or pass .to_numpy()",
-         function, first.name, second.name);
+    fail_labels(function, first.name, second.name);
 }
 
 // Holds the argument `index` against the arrays before it.

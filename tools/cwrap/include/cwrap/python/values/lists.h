@@ -1,5 +1,6 @@
 // Python's lists and tuples, for `list`.
 #pragma once
+#include "../arrays/labels.h"
 #include "../handles/handles.h"
 // After Python.h:
 #include "../../calls/lists.h"
@@ -38,6 +39,47 @@ class Substitution {
 inline Substitution items_in(Frame& call, int index) { return {call, index}; }
 
 inline bool has_items(const Frame& call, int index) { return is_list_or_tuple(call.object(index)); }
+
+inline Text item_name(const Parameter& list, Py_ssize_t position) {
+  return Text() << list.name << "[" << int64_t(position) << "]";
+}
+
+// Compares one item of the list `index` with every other array: in another list, with the item at its position.
+CWRAP_COLD void expect_item_aligned(const Frame& call, int index, Py_ssize_t position, const Labels& labels) {
+  for (int slot = 0; slot < call.count; slot++) {
+    const Parameter& other = call.parameter(slot);
+    if (slot == index || !other.shape) continue;
+    PyObject* argument = call.object(slot);
+    const bool is_list = is_list_or_tuple(argument);
+    if (is_list && position >= PySequence_Size(argument)) continue;
+    Object array = is_list ? PySequence_GetItem(argument, position) : Py_NewRef(argument);
+    if (numpy::is_array(array.get()) || labels.is_aligned_with(Labels(array.get(), other.shape))) continue;
+    fail_labels(call.signature.function, item_name(call.parameter(index), position).c_str(),
+                is_list ? item_name(other, position).c_str() : other.name);
+  }
+}
+
+// Refuses pandas and xarray objects in the list `index` that C would pair wrongly (see labels.h). `shared` names the
+// dimensions that all its items have in common, as "[n]". Along any other, the items have nothing to do with each
+// other.
+CWRAP_SHARED void expect_aligned_items(const Frame& call, int index, const char* shared) {
+  if (call.is_none(index) || !(loaded_module("pandas") || loaded_module("xarray"))) return;
+  const Parameter& list = call.parameter(index);
+  const Object items = items_of(call.object(index));
+  Py_ssize_t first = -1;  // the position of the first item with labels
+  for (Py_ssize_t i = 0; i < tuple_size(items.get()); i++) {
+    if (numpy::is_array(tuple_item(items.get(), i))) continue;
+    Labels labels(tuple_item(items.get(), i), list.shape);
+    if (!labels) continue;
+    expect_item_aligned(call, index, i, labels);
+    if (first < 0) first = i;
+    Labels first_labels(tuple_item(items.get(), first), list.shape);
+    labels.keep_only(shared);
+    first_labels.keep_only(shared);
+    if (!first_labels.is_aligned_with(labels))
+      fail_labels(call.signature.function, item_name(list, first).c_str(), item_name(list, i).c_str());
+  }
+}
 
 // As Turns, where some of the objects are lists.
 class ManyTurns {
