@@ -140,6 +140,8 @@ class CallbackKind(BaseKind):
         steps.append(wrapped("call.run({", [each.pack for each in self.parameters if each.pack], "});", margin=4))
         if self.result:
             steps.append(f"result = {self.result.read('0')};")
+        elif any(parameter.after for parameter in self.parameters):  # it has arrays to fill
+            steps.append("cwrap::refuse_returned_array(call);")
         steps += [each.after for each in self.parameters]
         lines = [f"{invoke}, [&](cwrap::Invocation& call) {{", *(indent(step) for step in steps if step), "});"]
         if self.result:

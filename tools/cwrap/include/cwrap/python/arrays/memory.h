@@ -29,7 +29,7 @@ PyObject* copy_to_python(const Reporter& reporter, const void* data, Lengths len
 template <class T>
 PyObject* read_only_copy(const Reporter& reporter, const void* data, Lengths lengths) {
   Object copy = copy_to_python<T>(reporter, data, lengths);
-  if constexpr (!std::is_void_v<T>) const_cast<numpy::Fields&>(numpy::fields_of(copy.get())).flags &= ~numpy::kWritable;
+  if constexpr (!std::is_void_v<T>) numpy::make_read_only(copy.get());
   return copy.release();
 }
 
@@ -49,7 +49,7 @@ PyObject* adopt_array(const Reporter& reporter, const void* data, Lengths length
   });
   guard.cancel();
   check_status(numpy::entry<int(PyObject*, PyObject*)>(numpy::kSetBaseObject)(array.get(), owner.release()));
-  if (std::is_const_v<T>) const_cast<numpy::Fields&>(numpy::fields_of(array.get())).flags &= ~numpy::kWritable;
+  if (std::is_const_v<T>) numpy::make_read_only(array.get());
   return array.release();
 }
 

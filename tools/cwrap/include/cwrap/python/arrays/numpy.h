@@ -64,6 +64,8 @@ inline Descr* descrs[kDTypeCount];  // the usual dtype object of each element ty
 
 CWRAP_INLINE const Fields& fields_of(PyObject* array) { return reinterpret_cast<NdArray*>(array)->fields; }
 
+inline void make_read_only(PyObject* array) { reinterpret_cast<NdArray*>(array)->fields.flags &= ~kWritable; }
+
 template <class Function>
 Function* entry(ApiEntry index) {
   return reinterpret_cast<Function*>(api[index]);

@@ -1,6 +1,8 @@
 // Python callables as C function pointers, valid for the length of one call.
 #pragma once
-#include "invocation.h"
+#include "lent_arrays.h"
+#include "lent_pointers.h"
+#include "with_python.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
