@@ -126,3 +126,40 @@ def test_an_edit_reaches_every_dtype(tmp_path, edit, written):
 def test_a_key_that_comes_too_late_is_an_error(tmp_path):
     said = faults(tmp_path, GENERIC, plugins=[editing(with_keys(dtypes=["int32"]))])
     assert re.search(r'(?s)error: .*Editor.*`dtypes` has no effect.*before = \("Dtypes",\)', said)
+
+
+def declaring(make_keys):
+    def process_declarations(self, declarations, ctx):
+        return [*declarations, ctx.editor.function(make_keys(ctx), ctx.module.at)]
+
+    return type("Declarer", (cwrap.Plugin,), {"process_declarations": process_declarations})()
+
+
+def test_a_new_function_inherits_no_defaults(tmp_path):
+    def keys(ctx):
+        pair = {"cname": "add", "arguments": [ctx.argument("int a"), {"arg": "int b", "default": 10}]}
+        return {"name": "twice", "return": "int", "arguments": ["int a"], "options": [{}, pair]}
+
+    path = tmp_path / "m.yaml"
+    path.write_text("""
+        code: "int twice(int a) { return 2 * a; } int add(int a, int b) { return a + b; } int one() { return 1; }"
+        defaults: {after_call: result = -result;}
+        functions: [{name: one, return: int}]
+    """)
+    m = cwrap.load(path, plugins=[declaring(keys)])
+    assert (m.one(), m.twice(4), m.twice(4, 5)) == (-1, 8, 9)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"return": "int"}, "the function has no name"),
+        ({"name": "g", "retrun": "int"}, "unknown function key 'retrun'"),
+        ({"name": "g", "arguments": ["int"]}, "needs both a type and a name"),
+        ({"name": "g", "options": []}, "'options' must be a list"),
+        ({"name": "g", "options": [{"options": [{}]}]}, "an option cannot have options"),
+    ],
+)
+def test_a_new_function_is_checked_as_a_file_is(tmp_path, keys, message):
+    found = faults(tmp_path, TEXT, plugins=[declaring(lambda ctx: keys)])
+    assert re.search(rf"m.yaml:\d+:\d+: error: in the plugin Declarer \(test_plugin_edits.py:\d+\): .*{message}", found)

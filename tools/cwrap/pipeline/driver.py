@@ -45,7 +45,7 @@ def _rewritten(ctx: Context) -> tuple[Declaration, ...]:
         except Error as error:
             ctx.report.add(error, ctx.module.at)
         if entry.built_in and entry.name in ctx.lineup.rewriting:
-            ctx.editor.spent.update(dict.fromkeys(entry.plugin.keys, entry.name))
+            ctx.editor.applied_keys.update(dict.fromkeys(entry.plugin.keys, entry.name))
     return declarations
 
 

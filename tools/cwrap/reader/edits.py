@@ -15,7 +15,7 @@ from cwrap.model.ctype import parse_declarator, parse_type
 from cwrap.model.errors import Error, Fault, Report, located_at
 from cwrap.model.keys import Code, Key, KeyTable, Place
 from cwrap.model.location import Location, is_quoted, place_of
-from cwrap.model.nodes import Argument, Declaration, Module, Node, Option, TypeEntry
+from cwrap.model.nodes import NO_VALUES, Argument, Declaration, Module, Node, Option, TypeEntry
 from cwrap.model.shapes import parse_shape
 from cwrap.model.specialising import as_declared, specialised
 from cwrap.reader.arguments import link_repeats, read_entry
@@ -75,7 +75,8 @@ class Editor:
     def __init__(self, table: KeyTable) -> None:
         self.table = table
         self.author = ""  # the plugin that is running
-        self.spent: dict[Key, str] = {}  # keys that only a rewriting acts on, once that plugin has run
+        # The keys that have had their effect, each with the plugin that applied it. It is too late to change one.
+        self.applied_keys: dict[Key, str] = {}
         self._unplaced: set[Location] = set()  # where new arguments stand until a function takes them
         for keys in table.values():
             keys.revise = self.revise
@@ -90,6 +91,45 @@ class Editor:
         except Error as error:
             raise Error.of(self._signed(error.placed(at).faults)) from None
         return entry
+
+    def function(self, keys: AnyMapping[str, Any], at: Location) -> Declaration:
+        """Makes a new function from keys as a file spells them. It inherits nothing, not even `defaults`."""
+        try:
+            return self._new_function({name: value for name, value in keys.items() if value is not None}, at)
+        except Error as error:
+            raise Error.of(self._signed(error.placed(at).faults)) from None
+
+    def _new_function(self, keys: dict[str, Any], at: Location) -> Declaration:
+        listed = keys.pop("options", [{}])
+        if not isinstance(listed, list | tuple) or not listed:
+            raise Error("'options' must be a list of one or more mappings", at, "give a dict for each overload")
+        shared = self._with_keys(Option(at, NO_VALUES, self.table["function"], "", "", ()), keys)
+        if not shared.name:
+            raise Error("the function has no name", at, "add `name=...`")
+        options = []
+        for option in listed:
+            if isinstance(option, Option):
+                options.append(self._with_keys(option, keys))
+            elif isinstance(option, AnyMapping):
+                options.append(self._with_keys(shared, option))
+            else:
+                raise Error("an option must be a mapping of function keys", at, "give a dict or an Option")
+        return Declaration(at, shared.values, shared.keys, shared.name, tuple(options))
+
+    def _with_keys(self, option: Option, keys: AnyMapping[str, Any]) -> Option:
+        """Sets keys as a file would: attributes are not accepted, and `cname` follows `name` unless it is given."""
+        for name in keys:
+            if name not in option.keys:
+                raise Error(f"unknown function key '{name}'", option.at, unknown_key_hint(name, "function", self.table))
+        if "options" in keys:
+            raise Error("an option cannot have options", option.at, "list them in the function itself")
+        # `_revised` records `name` and `cname` among the values only if they are there already.
+        names = {name: "" for name in ("name", "cname") if name in keys}
+        revised = self._revised(dataclasses.replace(option, values={**option.values, **names}), dict(keys))
+        assert isinstance(revised, Option)
+        if revised.dtype or isinstance(revised.get("cname"), str):
+            return revised
+        return dataclasses.replace(revised, cname=revised.name)
 
     def revise(self, node: Node, changes: dict[str, Any]) -> Node:
         try:
@@ -134,7 +174,7 @@ class Editor:
 
     def _read(self, key: Key, value: Any, node: Node) -> Any:
         at = node.where(key.name)
-        if (owner := self.spent.get(key)) and value != node.get(key):
+        if (owner := self.applied_keys.get(key)) and value != node.get(key):
             raise Error(f"`{key.name}` has no effect, since {owner} has run", at, f'set `before = ("{owner}",)`')
         if _is_untyped(key.type):
             return value
