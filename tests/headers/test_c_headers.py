@@ -76,6 +76,16 @@ def test_math_has_the_prototypes_of_c_in_a_c_header(meaning):
     assert meaning.mixed(single) == math.pow(single, single) + math.sqrt(single) + math.ldexp(single, 200) + 3
 
 
+def test_so_has_a_call_that_is_not_spelled_as_a_plain_one(meaning):
+    assert meaning.bracketed(100) == 2 * math.cosh(100) + math.ldexp(100, 200)
+    assert meaning.bracketed_macro(100) == math.sinh(100)
+    assert meaning.handed_on(100) == 2.0**200 + math.expm1(100)
+
+
+def test_cpp_in_a_branch_that_c_skips_does_not_make_a_header_cpp(meaning):
+    assert meaning.beside_branches(100) == math.exp(100)
+
+
 def test_cpp_keeps_its_overloads(meaning):
     assert meaning.in_code(100) == meaning.in_cpp_header(100) == meaning.in_hook(100) == math.inf
     assert meaning.in_a_method(1000) == pytest.approx(1000)

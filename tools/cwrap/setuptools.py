@@ -17,11 +17,11 @@ from setuptools import Extension
 from setuptools.command.build_ext import build_ext as _build_ext
 from setuptools.errors import CompileError
 
+from cwrap.headers.files import HeaderFiles
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Module
 from cwrap.pipeline.output import Output
 from cwrap.pipeline.plugin import Plugin
-from cwrap.plugins.module.includes import HeaderFiles
 from cwrap.toolchain.cache import locked
 from cwrap.toolchain.compiler import ABI3_PYTHON
 from cwrap.toolchain.environment import module_suffix, remove_other_abi
@@ -89,7 +89,8 @@ class CwrapExtension(Extension):
 
 def _project_files(generation: Generation) -> list[str]:
     settings, root = generation.plan.out.build, Path.cwd().resolve()
-    code = HeaderFiles(settings.include_dirs).with_includes(filter(Path.is_file, settings.sources))
+    headers = HeaderFiles(settings.include_dirs, settings.defines)
+    code = [file.path for file in headers.with_includes(map(headers.read, filter(Path.is_file, settings.sources)))]
     files = {file.resolve() for file in (*generation.inputs, *code)}
     inside = [
         file for file in files if file.is_relative_to(root) and "site-packages" not in file.relative_to(root).parts

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 
 from cwrap.analysis.binding import Binding, Bindings
-from cwrap.analysis.c_names import CNames
 from cwrap.analysis.keys import VALUE
 from cwrap.analysis.signature import Shapes
+from cwrap.headers.c_names import CNames
 from cwrap.model.errors import Error
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, calls_c
 from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, operand_spans, parse_dimension, walk

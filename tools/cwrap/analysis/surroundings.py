@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol
 
 from cwrap.analysis.binding import Role
-from cwrap.analysis.c_names import CNames
 from cwrap.analysis.kind import Device, Kind
+from cwrap.headers.c_names import CNames
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Report
 from cwrap.model.location import Location

@@ -6,9 +6,9 @@ import builtins
 from typing import Any
 
 from cwrap.analysis.binding import Role
-from cwrap.analysis.c_names import CNames
 from cwrap.analysis.kind import Device, Kind
 from cwrap.analysis.surroundings import Conventions
+from cwrap.headers.c_names import CNames
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error, Report, suggest
 from cwrap.model.location import Location

@@ -6,9 +6,9 @@ import re
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.c_names import CNames
 from cwrap.analysis.keys import CONVENTION, PASS
 from cwrap.analysis.signature import CResult, LaunchSize, Signature
+from cwrap.headers.c_names import CNames
 from cwrap.model.location import Location, place_of
 from cwrap.model.text import split_at_commas
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from cwrap.analysis.c_names import names_in_macros
 from cwrap.analysis.signature import Signature
+from cwrap.dialect.c_math import MathCall
+from cwrap.headers.signs import names_in_macros
 from cwrap.model.errors import Error
 from cwrap.model.location import Location, Text
 from cwrap.model.text import names_in
@@ -28,8 +29,8 @@ class Include(NamedTuple):
     uses_restrict: bool = False
     is_local: bool = False  # it lies in one of the module's own folders
     condition: str = ""  # for the preprocessor
-    c_math: tuple[str, ...] = ()  # the functions of math.h that a C header calls, which C++ would overload
-    uses_complex: bool = False  # it includes complex.h
+    c_math: tuple[MathCall, ...] = ()  # the functions of math.h that a C header calls, which C++ would overload
+    before_c_math: tuple[str, ...] = ()  # the standard headers to include before the macros for those calls
 
 
 class Launcher(NamedTuple):

@@ -25,7 +25,7 @@ def include_statements(include: Include) -> list[Statement]:
         lines = ['extern "C" {', *lines, "}"]
     if include.c_math:
         # The standard headers that declare these names must not meet the macros.
-        standard = ["math.h", "stdlib.h", *(["complex"] if include.uses_complex else [])]
+        standard = include.before_c_math
         start = [*(f"#include <{name}>" for name in standard), "// In this C header, math.h has C's prototypes."]
         lines = [*start, *c_math.defines(include.c_math), *lines, *c_math.undefines(include.c_math)]
     if include.condition:

@@ -10,13 +10,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cwrap.headers.own_code import OwnCode
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.scalars import DTYPES, component
 from cwrap.model.text import LITERAL_OR_COMMENT, names_in, split_at_commas
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.plugins.cuda.own_code import OwnCode
 
 _BOUNDARY = re.compile(rf"{LITERAL_OR_COMMENT}|^[ \t]*#.*|[][(){{}};]", re.MULTILINE)
 _BLOCK = re.compile(r"\s*(?:\{|(?:if|else|for|while|do|switch|try|catch)\b)")

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from pathlib import Path
 
 from cwrap.analysis.binding import Binding
-from cwrap.model.errors import Error, suggest
+from cwrap.headers.files import HeaderFiles
+from cwrap.headers.kernels import KernelFiles
+from cwrap.model.errors import Error
 from cwrap.model.location import place_of
 from cwrap.model.scalars import DTYPES, Scalar
-from cwrap.model.text import bare_code, names_in
+from cwrap.model.text import names_in
 from cwrap.pipeline.invocation import bare_name
 from cwrap.pipeline.output import Include, Launcher, LauncherFile, Output
 from cwrap.pipeline.plugin import PYTHON_TARGETS
-from cwrap.plugins.module.includes import HeaderFiles
 
-_KERNEL = re.compile(r"__global__[^;{]*?\b(?!__launch_bounds__|__cluster_dims__)(\w+)\s*\(")
-_DEFINITION_AFTER_NAME = r"\s*(?:<[^<>;{]*>\s*)?\((?:[^(){;]|\([^()]*\))*\)\s*(?:noexcept\s*)?\{"
 _OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
 _HALF_HEADERS = {
     "float16": "cuda_fp16.h",
@@ -43,58 +41,21 @@ def _half_headers(launchers: list[Launcher]) -> list[Include]:
     return [Include(f"<{name}>") for name in sorted(names)]
 
 
-def _pieces_needed(name: str, code: str) -> float:
-    """How many of the names in `code` a macro must paste together to make this one."""
-    pieces = [each for each in {*re.findall(r"\w+", code), "_"} if each in name]
-    fewest = [0.0] + [math.inf] * len(name)
-    for end in range(1, len(name) + 1):
-        counts = (fewest[end - len(each)] + 1 for each in pieces if name.endswith(each, 0, end))
-        fewest[end] = min(counts, default=math.inf)
-    return fewest[-1]
+class _LauncherHomes:
+    """Chooses the source that each launcher's file includes, which is its home, and the headers to go with it."""
 
-
-class _DeviceCode:
     def __init__(self, out: Output) -> None:
-        self.out, self.files = out, HeaderFiles(out.build.include_dirs)
-        sources = [each for each in out.build.sources if each.suffix == ".cu" and each.is_file()]
-        self.sources = {source: self._code(source) for source in sources}
-        declared = {name: each for name, each in (out.includes | out.device_includes).items() if each.at}
-        self.headers = [(include, self._code(self.files.find(name))) for name, include in declared.items()]
-
-    def _code(self, path: Path | None) -> str:
-        """With the headers that it includes."""
-        texts = self.files.with_includes([path]) if path else {}
-        self.out.inputs += texts
-        return "\n".join(map(bare_code, texts.values()))
+        self.out = out
+        declared = {name: include for name, include in (out.includes | out.device_includes).items() if include.at}
+        self.files = KernelFiles(HeaderFiles(out.build.include_dirs, out.build.defines), out.build.sources, declared)
+        self.headers = [(include, self.files.headers[name]) for name, include in declared.items()]
+        out.inputs += self.files.paths
 
     def home_of(self, launcher: Launcher) -> Path | None:
-        """The source that has the callee; None if the headers alone have it."""
+        """The source that has the launcher's callee. None if the headers alone have it."""
         option = launcher.signature.option
-        name, at = bare_name(option.cname), place_of(option.cname, option.at)
-        scopes = set(re.findall(r"(\w+)\s*::", option.cname.partition("<")[0]))
-        sources = {source: code for source, code in self.sources.items() if scopes <= names_in(code)}
-        definition = re.compile(rf"\b{re.escape(name)}{_DEFINITION_AFTER_NAME}")
-        defining = [source for source in sources if definition.search(bare_code(self.files.text(source)))]
-        if len(defining) > 1:
-            message = f"both {defining[0].name} and {defining[1].name} define '{name}'"
-            raise Error(message, at, "rename one, or put it in a namespace")
-        if defining:
-            return defining[0]
-        for is_match in (definition.search, lambda code: name in names_in(code)):
-            if found := [source for source, code in sources.items() if is_match(code)]:
-                return found[0]
-            if any(is_match(code) for _, code in self.headers):
-                return None
-        if pasting := [source for source, code in sources.items() if "##" in code]:  # a macro may make its name
-            return min(pasting, key=lambda source: _pieces_needed(name, sources[source]))
-        if any("##" in code or not code for _, code in self.headers):  # or a header that was not read has it
-            return None
-        everything = "\n".join([*self.sources.values(), *(code for _, code in self.headers)])
-        hint = (
-            suggest(name, _KERNEL.findall(everything))
-            or "list its file under `sources` or `headers`: nvcc never sees `code`"
-        )
-        raise Error(f"no .cu source or header has the kernel '{name}'", at, hint)
+        namespaces = set(re.findall(r"(\w+)\s*::", option.cname.partition("<")[0]))
+        return self.files.source_of(bare_name(option.cname), namespaces, place_of(option.cname, option.at))
 
     def includes_for(self, home: Path | None, launchers: list[Launcher]) -> list[Include]:
         texts = [text for each in launchers for text in (each.header, each.signature.condition or "")]
@@ -112,22 +73,22 @@ class _DeviceCode:
         wanted = written | names_in(" ".join(texts)) & self.out.ctx.c_names.constants
         wanted |= named & {name for each in self.out.ctx.module.types.values() for name in names_in(each.ctype.base)}
         variables = {name for each in launchers for name in each.signature.shapes.variables}
-        lacking = wanted - variables - names_in(self.sources[home]) - _OURS
+        lacking = wanted - variables - names_in(self.files.sources[home]) - _OURS
         more = [include._replace(condition="") for include, code in self.headers if lacking & names_in(code)]
         path = os.path.relpath(home, self.out.build.include_dirs[0])
         return [*own, Include(f'"{Path(path).as_posix()}"'), *more]
 
 
 def launcher_files(launchers: list[Launcher], out: Output) -> dict[Path | None, LauncherFile]:
-    """By the source that each includes."""
-    code = _DeviceCode(out)
+    """Groups the launchers into files, keyed by the source that each file includes."""
+    homes = _LauncherHomes(out)
     by_home: dict[Path | None, list[Launcher]] = {}
     for launcher in launchers:
         try:
-            by_home.setdefault(code.home_of(launcher), []).append(launcher)
+            by_home.setdefault(homes.home_of(launcher), []).append(launcher)
         except Error as error:
             out.ctx.report.add(error)
-    return {home: LauncherFile(code.includes_for(home, own), own) for home, own in by_home.items()}
+    return {home: LauncherFile(homes.includes_for(home, own), own) for home, own in by_home.items()}
 
 
 def _may_have_many_gaps(binding: Binding) -> bool:

@@ -11,6 +11,7 @@ from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.dimensions import counts, operands
 from cwrap.analysis.keys import LAUNCH
 from cwrap.analysis.signature import LaunchSize, Signature
+from cwrap.headers.own_code import OwnCode
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
 from cwrap.model.nodes import Module, Option
@@ -28,7 +29,6 @@ from cwrap.plugins.calls import call
 from cwrap.plugins.calls.prototypes import prototype_check
 from cwrap.plugins.cuda.hook_locals import locals_named
 from cwrap.plugins.cuda.launcher_files import launcher_files, scalar_of, with_zeroing_kernel
-from cwrap.plugins.cuda.own_code import OwnCode
 
 _MEMBER = re.compile(r"(?:\.|->|::)\s*\w+")
 # What `real` is in device code.
@@ -226,7 +226,6 @@ class CudaLaunchers(Plugin):
 
     def __init__(self) -> None:
         self._launchers: dict[str, Launcher] = {}
-        self._own_code: OwnCode | None = None
 
     def _fresh_name(self, verb: str, signature: Signature) -> str:
         parts = ("cwrap", verb, signature.full_name, signature.option.dtype)
@@ -241,7 +240,7 @@ class CudaLaunchers(Plugin):
         invocation = wrapper.invocation
         if invocation is None or not wrapper.signature.runs_on_gpu:
             return
-        own_code = self._own_code = self._own_code or OwnCode(wrapper.ctx)
+        own_code = wrapper.ctx.c_names.own_code
         if _takes_device_halves(invocation, wrapper, own_code):
             invocation = wrapper.invocation = invocation._replace(needs_nvcc=True)
         if not invocation.needs_nvcc:
