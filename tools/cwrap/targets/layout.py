@@ -43,10 +43,15 @@ def _is_ours(name: str, include: Include) -> bool:
     return is_standard or name.startswith("cwrap/")
 
 
+def hidden_macros(defines: Iterable[str]) -> list[str]:
+    """The macros among `defines`, such as `N=3`, that are hidden from the runtime's headers."""
+    names = (IDENTIFIER.match(define) for define in defines)
+    return list(dict.fromkeys(name[0] for name in names if name and _could_clash(name[0])))
+
+
 def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[Statement]:
     """The runtime and the standard library, out of reach of the macros that the command line defines."""
-    names = (IDENTIFIER.match(define) for define in defines)
-    macros = dict.fromkeys(name[0] for name in names if name and _could_clash(name[0]))
+    macros = hidden_macros(defines)
 
     def plain(lines: Iterable[str]) -> list[Statement]:
         return [Statement(Stage.MODULE, line, "", None) for line in lines]
