@@ -13,8 +13,8 @@ from cwrap.model.errors import Error
 from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain import platforms
 from cwrap.toolchain.cuda import Toolkit
-from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from, is_zig
-from cwrap.toolchain.running import joined_flags, run_tool
+from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from, is_clang, is_zig
+from cwrap.toolchain.running import joined_flags
 
 _COMMON = ["-DNDEBUG", "-pipe"]
 _KERNELS = ["-O3"]
@@ -98,8 +98,7 @@ class Compiler:
 
     def keeping_flags(self) -> list[str]:
         """With these, C++ keeps each variable and function, though nothing uses it."""
-        is_clang = "clang" in run_tool([*compiler_command("CXX"), "--version"]).out
-        return ["-O0", "-femit-all-decls"] if is_clang else ["-O0", "-fkeep-inline-functions"]
+        return ["-O0", "-femit-all-decls" if is_clang(compiler_command("CXX")) else "-fkeep-inline-functions"]
 
     def macros_in_flags(self) -> list[str]:
         return [flag[2:] for flag in joined_flags(self.chosen_flags(), ["-D"]) if flag.startswith("-D")]
@@ -129,6 +128,10 @@ class Compiler:
             "-c",
             str(source),
         ]
+
+    def command_for_wrappers(self) -> list[str]:
+        """The compiler and the flags that wrappers get, with no input or output."""
+        return self.compile(Path("wrappers.cpp"), is_wrapper=True)[:-2]
 
     def link(self, objects: list[Path]) -> list[str]:
         settings, compiler = self.settings, compiler_command("CXX")

@@ -14,6 +14,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 from cwrap.model.errors import Error
+from cwrap.toolchain.running import run_tool
 from cwrap.version import VERSION
 
 PACKAGE_FOLDER = Path(__file__).parents[1]
@@ -56,6 +57,10 @@ def _candidates(variable: str) -> Iterator[list[str]]:
 
 def is_zig(command: list[str]) -> bool:
     return "ziglang" in command or Path(command[0]).stem == "zig"
+
+
+def is_clang(command: list[str]) -> bool:
+    return "clang" in run_tool([*command, "--version"]).out
 
 
 def compiler_command(variable: str) -> list[str]:
@@ -107,11 +112,15 @@ def remove_other_abi(module: Path) -> None:
     module.with_name(stem + module_suffix(not is_abi3)).unlink(missing_ok=True)
 
 
-def describe() -> list[str]:
-    """Everything outside the files that can change a build."""
+def describe_compilers() -> list[str]:
+    """Identifies the installed compilers by path, size and time, so that an upgrade of one is noticed."""
     usable = (next((each for each in _candidates(name) if each and shutil.which(each[0])), []) for name in _FALLBACKS)
     found = [shutil.which(word) for command in usable for word in command[:2]]
     found += map(shutil.which, (nvcc_command() or [])[:1])
-    compilers = [f"{path} {os.stat(path).st_size} {os.stat(path).st_mtime_ns}" for path in found if path]
-    cwrap = f"{VERSION} {INCLUDE_FOLDER}"
-    return [cwrap, sys.version, module_suffix(False), *compilers, *(os.environ.get(name, "") for name in VARIABLES)]
+    return [f"{path} {os.stat(path).st_size} {os.stat(path).st_mtime_ns}" for path in found if path]
+
+
+def describe() -> list[str]:
+    """Everything outside the files that can change a build."""
+    variables = [os.environ.get(name, "") for name in VARIABLES]
+    return [f"{VERSION} {INCLUDE_FOLDER}", sys.version, module_suffix(False), *describe_compilers(), *variables]

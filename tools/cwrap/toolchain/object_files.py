@@ -31,6 +31,10 @@ def _format(path: Path) -> bytes:
         return file.read(4)
 
 
+def is_elf(path: Path) -> bool:
+    return _format(path) == _ELF
+
+
 def is_bitcode(path: Path) -> bool:
     """Clang writes that in place of an object file, if it is to optimise when linking."""
     return _format(path) in (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -65,6 +69,13 @@ def symbols_of(path: Path) -> list[Symbol]:
     from cwrap.toolchain import elf  # not at the top: it is slow to import, and most builds read no object file
 
     return list(elf.symbols(path))
+
+
+def undefined_symbols(path: Path) -> list[str]:
+    """The symbols that an ELF object file takes from elsewhere. Running nm is quicker than importing pyelftools."""
+    if not shutil.which("nm"):
+        return [symbol.name for symbol in symbols_of(path) if not symbol.is_defined]
+    return re.findall(r" U (\S+)", _listing(path, "--undefined-only"))
 
 
 def users_of(path: Path, name: str) -> set[str] | None:

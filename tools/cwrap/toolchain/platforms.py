@@ -15,6 +15,7 @@ class Platform:
     """As Linux has it, and the systems like it."""
 
     has_late_symbols = True  # a module links even if one is missing
+    can_precompile = sys.platform == "linux"  # precompiled.py needs a linker that can trim an ELF object file
     suffix = ".so"
     has_libc = True  # and libm, under those names
     library_patterns: tuple[str, ...] = ("lib{}.so", "lib{}.a")

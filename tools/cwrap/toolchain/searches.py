@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ def _named_in_flags(command: Sequence[str]) -> list[str]:
     return [part for flag in flags for part in re.split("[,=@]", flag)[1:] if os.path.isfile(part)]
 
 
-def _dependencies(depfile: Path) -> list[str]:
+def dependencies(depfile: Path) -> list[str]:
     text = os.fsdecode(depfile.read_bytes()).replace("\r\n", "\n").replace("\\\n", " ").partition(": ")[2]
     return [re.sub(r"\\([ #:])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", text)]
 
@@ -58,14 +58,26 @@ def _rivals(headers: Iterable[str], folders: list[str], beside: set[str]) -> Ite
                 yield from (_first_absent(earlier, name) for earlier in (*folders[:position], *beside))
 
 
-def headers_of(command: list[str], depfile: Path, own_folders: Sequence[Path]) -> Found:
+def would_hide(new_folders: Sequence[str], headers: Collection[str], search_path: Sequence[str]) -> bool:
+    """Whether a compiler that searched `new_folders` first would find another file in place of one of `headers`."""
+    candidates = {
+        os.path.join(os.path.abspath(new_folder), header[len(folder) + 1 :])
+        for header in headers
+        for folder in search_path
+        if header.startswith(folder + os.sep)
+        for new_folder in new_folders
+    }
+    return any(os.path.isfile(path) for path in candidates if path not in headers)
+
+
+def headers_of(command: list[str], read: Iterable[str], own_folders: Sequence[Path]) -> Found:
     """`command` ends with `-c SOURCE`. Files in `own_folders` are the user's."""
     *flags, _, source = command
     if source.endswith(".cu"):  # nvcc does not list its folders
         folders, absent = [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")], list[str]()
     else:
         folders, absent = search_list(flags, "c" if source.endswith(".c") else "c++")
-    read = [os.path.abspath(path) for path in _dependencies(depfile)]
+    read = [os.path.abspath(path) for path in read]
     roots = tuple(f"{folder}{os.sep}" for folder in (*own_folders, Path(source).parent))
     own = [path for path in read if path.startswith(roots) and "site-packages" not in path]
     beside = {os.path.dirname(path) for path in own}  # `#include "x.h"` looks there first

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
-from cwrap.toolchain import diagnostics, environment, platforms, searches, symbols
+from cwrap.toolchain import diagnostics, environment, platforms, precompiled, searches, symbols
 from cwrap.toolchain.compiler import Compiler, in_link_order
 from cwrap.toolchain.files import CannotWrite, temporary_name
+from cwrap.toolchain.precompiled import Precompiled, RuntimeHeaders
 from cwrap.toolchain.running import run_tool
-from cwrap.toolchain.searches import Found
 from cwrap.toolchain.stamps import Fingerprints, Stamp, absences, digest, fingerprints
 
 
@@ -26,6 +26,11 @@ class Compiled(NamedTuple):
     source: Path
     path: Path  # of its object file
     is_generated: bool  # the source has wrappers
+
+    @property
+    def slow_paths(self) -> Path:
+        """The object file with the slow paths that it calls. This exists only if the runtime was precompiled."""
+        return self.path.with_suffix(".runtime.o")
 
 
 class Product(NamedTuple):
@@ -54,14 +59,25 @@ class _Progress:
 
 
 class _Build:
-    def __init__(self, compiler: Compiler, steps: int, called: Collection[str], last_flags: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        compiler: Compiler,
+        steps: int,
+        called: Collection[str],
+        last_flags: Sequence[str] = (),
+        runtime: RuntimeHeaders | None = None,
+    ) -> None:
+        self.runtime = runtime
+        self._runtime_lock = threading.Lock()
         self.called = called
         self.last_flags = last_flags  # for the compiler, after the user's own
         self.compiler = compiler
         self.progress = _Progress(steps)
         self.environment = environment.describe()
 
-    def make(self, what: str, command: list[str], output: Path, run: Callable[[Path], Found]) -> Fingerprints:
+    def make(
+        self, what: str, command: list[str], output: Path, run: Callable[[Path, int], Fingerprints]
+    ) -> Fingerprints:
         """Unless `output` is current, has `run` write it under another name, and moves it into place."""
         stamp = Stamp(output.with_suffix(".json"), command + self.environment)
         inputs = stamp.current() if output.exists() else None
@@ -74,8 +90,7 @@ class _Build:
         # Under a name of its own, which a compiler that outlived a killed build cannot be writing to.
         fresh, started = temporary_name(output), time.time_ns()
         try:
-            found = run(fresh)
-            inputs = absences(found.passed_over, started) | fingerprints(found.read, started)
+            inputs = run(fresh, started)
             fresh.replace(output)
         finally:
             fresh.unlink(missing_ok=True)
@@ -119,13 +134,46 @@ class _Build:
             raise Error(f"the source '{source}' does not exist", hint="a path is relative to the file that names it")
         what, command = f"compiling {source.name}", self.compiler.compile(source, is_wrapper, self.last_flags)
 
-        def run(fresh: Path) -> Found:
+        def run(fresh: Path, started: int) -> Fingerprints:
             depfile = fresh.with_suffix(".d")
             options = ["-MD", "-MT", "object", "-MF", str(depfile)]
-            self.compile_probing(what, command, fresh, options)
-            return searches.headers_of(command, depfile, self.compiler.settings.include_dirs)
+            runtime = self.compile_with_runtime(what, command, compiled, fresh, options)
+            if runtime is None:
+                compiled.slow_paths.unlink(missing_ok=True)
+                self.compile_probing(what, command, fresh, options)
+            read = searches.dependencies(depfile)
+            known = runtime.inputs if runtime else {}
+            if runtime:  # evicting it from the cache must not outdate the module
+                read = [*known, *(path for path in read if not path.startswith(str(runtime.folder)))]
+            found = searches.headers_of(command, read, self.compiler.settings.include_dirs)
+            unknown = (path for path in found.read if path not in known)
+            return absences(found.passed_over, started) | fingerprints(unknown, started) | known
 
         return self.make(what, command, output, run)
+
+    @functools.cached_property
+    def precompiled_runtime(self) -> Precompiled | None:
+        return precompiled.find_or_build(self.compiler, self.runtime) if self.runtime else None
+
+    def compile_with_runtime(
+        self, what: str, command: list[str], compiled: Compiled, output: Path, options: list[str]
+    ) -> Precompiled | None:
+        """Tries to compile wrappers against the precompiled runtime, and returns that if it worked.
+
+        After a failure the caller compiles without it, so that an error reads the same whatever the cache holds.
+        """
+        if not compiled.is_generated or compiled.source.suffix != ".cpp":
+            return None
+        with self._runtime_lock:
+            runtime = self.precompiled_runtime
+        if runtime is None:
+            return None
+        try:
+            self.compile_probing(what, command, output, [*options, *runtime.flags])
+            precompiled.extract_slow_paths(self.compiler, runtime, output, compiled.slow_paths)
+        except (Error, precompiled.Unusable):
+            return None
+        return runtime
 
     def compile_all(self, objects: Sequence[Compiled]) -> Fingerprints:
         inputs: Fingerprints = {}
@@ -140,7 +188,7 @@ class _Build:
     def link(self, name: str, objects: list[Path], output: Path) -> Fingerprints:
         what, command = f"linking {name}", self.compiler.link(objects)
 
-        def run(fresh: Path) -> Found:
+        def run(fresh: Path, started: int) -> Fingerprints:
             if environment.is_zig(command):
                 _note_first_link()
             try:
@@ -151,7 +199,8 @@ class _Build:
                 raise
             if platforms.current.has_late_symbols and not symbols.may_be_missing(self.compiler.settings.link_args):
                 symbols.check(fresh, name, command, self.called)
-            return searches.libraries_of(command, trace)
+            found = searches.libraries_of(command, trace)
+            return absences(found.passed_over, started) | fingerprints(found.read, started)
 
         return self.make(what, command, output, run)
 
@@ -174,14 +223,35 @@ def _object_for(source: Path, work: Path, is_generated: bool) -> Compiled:
     return Compiled(source, work / "objects" / f"{source.name}-{digest(bytes(source))[:8]}.o", is_generated)
 
 
-def build_module(name: str, wrappers: list[Path], compiler: Compiler, work: Path, called: Collection[str]) -> Product:
+def _in_link_order(objects: list[Compiled]) -> list[Path]:
+    return [path for compiled in objects for path in (compiled.path, compiled.slow_paths) if path.exists()]
+
+
+def build_module(
+    name: str,
+    wrappers: list[Path],
+    compiler: Compiler,
+    work: Path,
+    called: Collection[str],
+    runtime: RuntimeHeaders | None,
+) -> Product:
     """`called` has the names of the functions that the wrappers call."""
     sources = [*wrappers, *in_link_order(compiler.settings)]
     objects = [_object_for(source, work, source in wrappers) for source in sources]
-    build, module = _Build(compiler, len(objects) + 1, called), work / "objects" / "module"
+    build, module = _Build(compiler, len(objects) + 1, called, runtime=runtime), work / "objects" / "module"
     try:
         inputs = build.compile_all(objects)
-        inputs |= build.link(name, [compiled.path for compiled in objects], module)
+        try:
+            inputs |= build.link(name, _in_link_order(objects), module)
+        except Error as error:
+            # A slow path is missing, as happens if a template in the runtime lacks its _TEMPLATE mark.
+            precompiled_for = [compiled for compiled in objects if compiled.slow_paths.exists()]
+            if not precompiled_for or "cwrap::" not in str(error):
+                raise
+            for compiled in precompiled_for:
+                compiled.path.unlink()
+                compiled.slow_paths.unlink()
+            return build_module(name, wrappers, compiler, work, called, runtime=None)
     finally:
         build.progress.show("")
     return Product(module, inputs, objects)

@@ -11,12 +11,13 @@ from cwrap.analysis.devices import WITH_CUDA
 from cwrap.model.errors import Error, Fault
 from cwrap.pipeline.output import BuildSettings
 from cwrap.pipeline.plan import Plan
-from cwrap.targets.layout import runtime_includes
+from cwrap.targets.layout import hidden_macros, runtime_includes
 from cwrap.toolchain import cuda
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.dependencies import add_dependencies
 from cwrap.toolchain.diagnostics import ToolFailure
 from cwrap.toolchain.files import write_files
+from cwrap.toolchain.precompiled import RuntimeHeaders
 from cwrap.toolchain.stamps import Fingerprints
 from cwrap.toolchain.steps import Compiled, Product, build_module, compile_to_inspect
 from cwrap.workflow.adapting import adapt_headers
@@ -26,6 +27,8 @@ from cwrap.workflow.folder import OutputFolder
 from cwrap.workflow.generation import Generation
 from cwrap.workflow.hidden_state import is_undecided, refuse_hidden_state
 from cwrap.workflow.splitting import split_only_without_state
+
+_PROLOGUE = "#define CWRAP_HAS_DECLARATION_LINES\n"  # tells the runtime that __LINE__ is the declaration's line
 
 
 class Built(NamedTuple):
@@ -83,10 +86,18 @@ def _give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSe
                 settings.source_args[path] = settings.source_args[source]
 
 
+def _runtime_headers(generation: Generation, compiler: Compiler) -> RuntimeHeaders:
+    """The runtime's headers that can be precompiled. One inside an `#if`, as for CUDA, cannot."""
+    includes = generation.plan.out.includes
+    optional = [name for name, include in includes.items() if name.startswith("cwrap/") and not include.condition]
+    names = list(dict.fromkeys([f"cwrap/{generation.target.runtime}", *optional]))
+    return RuntimeHeaders(names, hidden_macros([*compiler.settings.defines, *compiler.macros_in_flags()]), _PROLOGUE)
+
+
 def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) -> Product:
     split_only_without_state(generation, compiler, work)
     plan = generation.plan
-    start = "#define CWRAP_HAS_DECLARATION_LINES\n"
+    start = _PROLOGUE
     if macros := compiler.macros_in_flags():  # the wrappers themselves know only those of `defines`
         includes = runtime_includes(plan, generation.target.runtime, [*compiler.settings.defines, *macros])
         start += "".join(f"{each.code}\n" for each in includes)
@@ -100,7 +111,8 @@ def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) ->
             wrappers[work / "lines" / name] = text.encode()
     OutputFolder(work / "src", [generation]).write(wrappers)
     _give_launchers_their_flags([path for path in wrappers if path.suffix == ".cu"], plan, compiler.settings)
-    return build_module(generation.name, list(wrappers), compiler, work, _called(generation))
+    runtime = _runtime_headers(generation, compiler)
+    return build_module(generation.name, list(wrappers), compiler, work, _called(generation), runtime)
 
 
 def _with_any_headers(generation: Generation, compiler: Compiler, work: Path) -> Product:

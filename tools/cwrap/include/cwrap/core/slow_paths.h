@@ -25,6 +25,7 @@
 #elif defined(CWRAP_EXTERNAL_SLOW_PATHS) && defined(__clang__)
 // gnu_inline says that the function is defined in another object file, and that this body serves only for inlining.
 #pragma clang diagnostic ignored "-Wgnu-inline-cpp-without-extern"
+#pragma clang diagnostic ignored "-Wstatic-local-in-inline"  // in C++, all files share such a variable
 #define CWRAP_SHARED inline __attribute__((gnu_inline, noinline))
 #define CWRAP_COLD inline __attribute__((gnu_inline, noinline, cold))
 #elif defined(CWRAP_EXTERNAL_SLOW_PATHS)
