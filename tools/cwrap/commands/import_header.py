@@ -7,9 +7,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from cwrap.importer import stamp
-from cwrap.importer.rules import Rules
-from cwrap.importer.rules_file import read_rules
+from cwrap.importer.output import stamp
+from cwrap.importer.rules.model import Rules
+from cwrap.importer.rules.reading import read_rules
 from cwrap.importer.settings import Settings
 from cwrap.model.errors import Error
 from cwrap.toolchain.files import write_files
@@ -49,7 +49,7 @@ def _check_output(output: Path, may_replace: bool) -> None:
 
 def run(options: Namespace) -> int:
     try:
-        from cwrap.importer.document import import_header
+        from cwrap.importer.importing import import_header
     except ImportError as error:
         if (error.name or "").partition(".")[0] != "clang":
             raise

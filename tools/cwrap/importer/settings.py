@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cwrap.importer.headers import Header, find_header
-from cwrap.importer.rules import Keys, Rules
+from cwrap.importer.parsing.locating import Header, find_header
+from cwrap.importer.rules.model import Keys, Rules
 from cwrap.model.errors import Error
 from cwrap.model.location import Text, located
 from cwrap.model.text import python_name, unaccented

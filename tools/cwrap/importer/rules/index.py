@@ -6,10 +6,10 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from cwrap.importer.clang_types import type_key
-from cwrap.importer.globs import Globs
+from cwrap.importer.parsing.clang_types import type_key
 from cwrap.importer.prototypes import Passed, Prototype
-from cwrap.importer.rules import Answers, Rule, type_globs
+from cwrap.importer.rules.globs import Globs
+from cwrap.importer.rules.model import Answers, Rule, type_globs
 
 Positions = Sequence[int]  # among the prototypes, in order
 

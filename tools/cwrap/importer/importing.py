@@ -6,28 +6,28 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cwrap.importer import constants
-from cwrap.importer.attributes import read_attributes
-from cwrap.importer.bodies import read_bodies
-from cwrap.importer.called_headers import headers_for_calls
-from cwrap.importer.checking import check
-from cwrap.importer.clang_types import enumerators, kind_of
-from cwrap.importer.contents import Contents
-from cwrap.importer.draft import Draft
-from cwrap.importer.functions import Function
-from cwrap.importer.linking import lacking
+from cwrap.importer.drafting.functions import Function
+from cwrap.importer.drafting.open_types import OpenTypes
+from cwrap.importer.drafting.questions import counted
 from cwrap.importer.names import Clash, Names
-from cwrap.importer.open_types import OpenTypes
-from cwrap.importer.parsing import Parser
+from cwrap.importer.output.checking import check
+from cwrap.importer.output.draft import Draft
+from cwrap.importer.parsing import constants
+from cwrap.importer.parsing.attributes import read_attributes
+from cwrap.importer.parsing.bodies import read_bodies
+from cwrap.importer.parsing.clang_types import enumerators, kind_of
+from cwrap.importer.parsing.contents import Contents
+from cwrap.importer.parsing.functions import read_prototype
+from cwrap.importer.parsing.linking import lacking
+from cwrap.importer.parsing.parser import Parser
+from cwrap.importer.parsing.types import Types
+from cwrap.importer.parsing.value_types import Values
 from cwrap.importer.prototypes import Prototype
-from cwrap.importer.questions import counted
-from cwrap.importer.reading import read_prototype
-from cwrap.importer.rule_index import RuleIndex
-from cwrap.importer.rules import Rules
+from cwrap.importer.rules.called_headers import headers_for_calls
+from cwrap.importer.rules.index import RuleIndex
+from cwrap.importer.rules.model import Rules
+from cwrap.importer.rules.unused import unused_rules
 from cwrap.importer.settings import Settings
-from cwrap.importer.types import Types
-from cwrap.importer.unused_rules import unused_rules
-from cwrap.importer.values import Values
 from cwrap.model.errors import Error, Fault, suggest_or_list
 from cwrap.model.text import CPP_KEYWORDS, names_in
 

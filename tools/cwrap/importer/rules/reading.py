@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cwrap.importer.clang_types import type_key
-from cwrap.importer.rules import ONE, TEXT, GivenType, Rule, Rules, unsets
+from cwrap.importer.parsing.clang_types import type_key
+from cwrap.importer.rules.model import ONE, TEXT, GivenType, Rule, Rules, unsets
 from cwrap.model.ctype import parse_declarator
 from cwrap.model.errors import Error, Report, located_at
 from cwrap.model.keys import Code, Key, Keys, KeyTable, Place

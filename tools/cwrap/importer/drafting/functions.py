@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from cwrap.importer import doubts, yaml_text
-from cwrap.importer.arguments import draft_argument
-from cwrap.importer.open_types import OpenTypes
+from cwrap.importer.drafting import doubts
+from cwrap.importer.drafting.arguments import draft_argument
+from cwrap.importer.drafting.open_types import OpenTypes
+from cwrap.importer.drafting.questions import BLANK, Question
+from cwrap.importer.drafting.results import draft_result
+from cwrap.importer.output import yaml_text
+from cwrap.importer.output.yaml_text import Line, origins_of
 from cwrap.importer.prototypes import Form, Parameter, Prototype
-from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.results import draft_result
-from cwrap.importer.rules import Answers, Keys, is_set, names_used
-from cwrap.importer.yaml_text import Line, origins_of
+from cwrap.importer.rules.model import Answers, Keys, is_set, names_used
 from cwrap.model.location import Location
 
 _SAY_NOTHING_IF_FALSE = ("output", "consumes", "keep_alive")

@@ -6,10 +6,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from cwrap.importer.draft import Draft, Owned
-from cwrap.importer.functions import Function
-from cwrap.importer.questions import BLANK, Question, about, listed
-from cwrap.importer.yaml_text import Line
+from cwrap.importer.drafting.functions import Function
+from cwrap.importer.drafting.questions import BLANK, Question, about, listed
+from cwrap.importer.output.draft import Draft, Owned
+from cwrap.importer.output.yaml_text import Line
 from cwrap.model.errors import Error, Fault
 from cwrap.model.location import Source
 from cwrap.workflow.generation import Generation

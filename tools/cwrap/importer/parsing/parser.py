@@ -9,7 +9,7 @@ from typing import Any
 
 from clang import cindex
 
-from cwrap.importer.headers import Header
+from cwrap.importer.parsing.locating import Header
 from cwrap.model.errors import Error, Fault
 from cwrap.toolchain.environment import compiler_command, flags_from
 from cwrap.toolchain.running import Said, run_tool

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cwrap.importer.clang_types import type_key
-from cwrap.importer.globs import Globs
+from cwrap.importer.parsing.clang_types import type_key
 from cwrap.importer.prototypes import Parameter, Passed, Prototype
+from cwrap.importer.rules.globs import Globs
 from cwrap.model.keys import FLAGS
 from cwrap.model.location import Location, is_quoted
 from cwrap.model.text import names_in

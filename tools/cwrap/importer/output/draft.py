@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cwrap.importer import yaml_text
-from cwrap.importer.functions import Function
-from cwrap.importer.questions import BLANK, Question, ranked, wrapped
-from cwrap.importer.rules import Rules, is_amendment
+from cwrap.importer.drafting.functions import Function
+from cwrap.importer.drafting.questions import BLANK, Question, ranked, wrapped
+from cwrap.importer.output import yaml_text
+from cwrap.importer.output.stamp import MARK, stamped
+from cwrap.importer.output.yaml_text import Line, commented
+from cwrap.importer.rules.model import Rules, is_amendment
 from cwrap.importer.settings import Settings, as_list
-from cwrap.importer.stamp import MARK, stamped
-from cwrap.importer.yaml_text import Line, commented
 
 _TO_EDIT = f"""\
 {MARK} What the header leaves open is commented out, and asked at the end.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cwrap.importer import hints
+from cwrap.importer.drafting import hints
+from cwrap.importer.drafting.questions import BLANK, Question, about
 from cwrap.importer.prototypes import Form, Parameter, Prototype, qualified
-from cwrap.importer.questions import BLANK, Question, about
-from cwrap.importer.rules import ONE, TEXT, Keys, is_set
+from cwrap.importer.rules.model import ONE, TEXT, Keys, is_set
 from cwrap.model.errors import Error
 
 

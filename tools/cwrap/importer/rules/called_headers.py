@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from cwrap.importer.headers import Header
-from cwrap.importer.rules import Rules
+from cwrap.importer.parsing.locating import Header
+from cwrap.importer.rules.model import Rules
 from cwrap.model.errors import Fault
 from cwrap.model.location import Text
 from cwrap.model.text import bare_code

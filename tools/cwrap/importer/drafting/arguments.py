@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 from typing import Any
 
-from cwrap.importer import hints
-from cwrap.importer.pointers import Drafted, draft_pointer
+from cwrap.importer.drafting import hints
+from cwrap.importer.drafting.pointers import Drafted, draft_pointer
+from cwrap.importer.drafting.questions import BLANK, Question, about
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
-from cwrap.importer.questions import BLANK, Question, about
-from cwrap.importer.rules import ONE, TEXT, Keys, is_set
+from cwrap.importer.rules.model import ONE, TEXT, Keys, is_set
 from cwrap.model.location import Text, located
 
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from cwrap.importer.attributes import Attribute
-from cwrap.importer.clang_types import kind_of, parameter_names
-from cwrap.importer.parsing import is_invalid
+from cwrap.importer.parsing.attributes import Attribute
+from cwrap.importer.parsing.clang_types import kind_of, parameter_names
+from cwrap.importer.parsing.parser import is_invalid
+from cwrap.importer.parsing.types import Types
 from cwrap.importer.prototypes import Direction, Form, Parameter, Prototype
-from cwrap.importer.types import Types
 from cwrap.model.text import IDENTIFIER, is_identifier, names_in
 
 _ACCESS: dict[str, Direction] = {"read_only": "in", "write_only": "out", "read_write": "inout"}

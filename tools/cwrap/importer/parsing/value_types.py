@@ -7,11 +7,20 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cwrap.importer.clang_types import COMPLEX, NUMBERS, enumerators, is_char, kind_of, target_of, type_key, typedefs_of
-from cwrap.importer.contents import Contents
 from cwrap.importer.names import Names
-from cwrap.importer.parsing import is_invalid
-from cwrap.importer.rules import Rules
+from cwrap.importer.parsing.clang_types import (
+    COMPLEX,
+    NUMBERS,
+    enumerators,
+    is_char,
+    kind_of,
+    target_of,
+    type_key,
+    typedefs_of,
+)
+from cwrap.importer.parsing.contents import Contents
+from cwrap.importer.parsing.parser import is_invalid
+from cwrap.importer.rules.model import Rules
 from cwrap.model.scalars import SCALARS
 from cwrap.model.text import is_identifier, python_name
 

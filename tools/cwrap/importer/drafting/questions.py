@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from cwrap.importer.output.yaml_text import WIDTH, flow
 from cwrap.importer.prototypes import Parameter, Prototype
-from cwrap.importer.rule_index import RuleIndex
-from cwrap.importer.rules import Keys, Rule
-from cwrap.importer.yaml_text import WIDTH, flow
+from cwrap.importer.rules.index import RuleIndex
+from cwrap.importer.rules.model import Keys, Rule
 
 BLANK = "?"
 _NAMES_SHOWN = 2

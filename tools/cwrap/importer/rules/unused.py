@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
-from cwrap.importer.clang_types import type_key
-from cwrap.importer.globs import Globs
+from cwrap.importer.parsing.clang_types import type_key
 from cwrap.importer.prototypes import Prototype
-from cwrap.importer.rule_index import RuleIndex
-from cwrap.importer.rules import Rule, Rules, is_amendment
+from cwrap.importer.rules.globs import Globs
+from cwrap.importer.rules.index import RuleIndex
+from cwrap.importer.rules.model import Rule, Rules, is_amendment
 from cwrap.model.errors import Fault, suggest
 from cwrap.model.location import Location
 from cwrap.reader.tree import key_location

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cwrap.importer import hints
-from cwrap.importer.pointers import Drafted
+from cwrap.importer.drafting import hints
+from cwrap.importer.drafting.pointers import Drafted
+from cwrap.importer.drafting.questions import BLANK, Question, about
 from cwrap.importer.prototypes import Form, Parameter, Prototype
-from cwrap.importer.questions import BLANK, Question, about
-from cwrap.importer.rules import ONE, Answers, is_set, names_used
+from cwrap.importer.rules.model import ONE, Answers, is_set, names_used
 
 Arguments = dict[str, Drafted]  # by parameter
 _SAY_DIRECTION = {"arg", "shape", "output", "workspace", "copy", "value", "keep_alive"}

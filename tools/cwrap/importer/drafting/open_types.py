@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from cwrap.importer import hints
+from cwrap.importer.drafting import hints
+from cwrap.importer.drafting.pointers import shape_with
+from cwrap.importer.drafting.questions import BLANK, Question, has_blank, listed
 from cwrap.importer.names import Names
-from cwrap.importer.pointers import shape_with
+from cwrap.importer.parsing.types import Types
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
-from cwrap.importer.questions import BLANK, Question, has_blank, listed
-from cwrap.importer.rules import Keys, Rules
-from cwrap.importer.types import Types
+from cwrap.importer.rules.model import Keys, Rules
 
 
 def handle_of(passed: Passed) -> str | None:

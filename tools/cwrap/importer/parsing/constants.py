@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cwrap.importer.clang_types import NUMBERS, is_char, kind_of
 from cwrap.importer.names import Names
-from cwrap.importer.parsing import MAIN, Parser, errors_of, is_invalid
+from cwrap.importer.parsing.clang_types import NUMBERS, is_char, kind_of
+from cwrap.importer.parsing.parser import MAIN, Parser, errors_of, is_invalid
 from cwrap.model.text import bare_code, is_balanced, is_identifier
 
 _PROBE = "cwrap_probe_"

@@ -10,7 +10,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from cwrap.importer.clang_types import kind_of
+from cwrap.importer.parsing.clang_types import kind_of
 
 _PIECE = re.compile(
     rb""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?P<comment>/\*.*?\*/|//[^\n]*)|;""",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dataclasses
 from typing import Any
 
-from cwrap.importer import clang_types
-from cwrap.importer.clang_types import (
+from cwrap.importer.parsing import clang_types
+from cwrap.importer.parsing.clang_types import (
     ARRAYS,
     FUNCTIONS,
     INTEGERS,
@@ -18,9 +18,9 @@ from cwrap.importer.clang_types import (
     type_key,
     typedefs_of,
 )
+from cwrap.importer.parsing.value_types import Values
 from cwrap.importer.prototypes import Form, Parameter, Passed, Prototype
-from cwrap.importer.rules import GivenType, Rules
-from cwrap.importer.values import Values
+from cwrap.importer.rules.model import GivenType, Rules
 
 
 class Types:

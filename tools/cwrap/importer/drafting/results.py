@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 from typing import Any, NamedTuple
 
-from cwrap.importer import hints
-from cwrap.importer.arguments import unsupported
+from cwrap.importer.drafting import hints
+from cwrap.importer.drafting.arguments import unsupported
+from cwrap.importer.drafting.questions import BLANK, Question
 from cwrap.importer.prototypes import Form, Prototype
-from cwrap.importer.questions import BLANK, Question
-from cwrap.importer.rules import Keys, is_set
+from cwrap.importer.rules.model import Keys, is_set
 
 
 class Returned(NamedTuple):

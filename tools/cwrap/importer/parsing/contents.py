@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from cwrap.dialect.preprocessed import is_standard
-from cwrap.importer.clang_types import kind_of
-from cwrap.importer.comments import Comments
-from cwrap.importer.headers import Header
+from cwrap.importer.parsing.clang_types import kind_of
+from cwrap.importer.parsing.comments import Comments
+from cwrap.importer.parsing.locating import Header
 from cwrap.model.text import is_identifier
 
 _NAME = re.compile(rb"\w+")
