@@ -1,6 +1,7 @@
 // What a call holds on to until it ends: buffers, copies, scratch memory.
 #pragma once
 #include "../arrays/accept.h"
+#include "../core/chains.h"
 #include "../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {

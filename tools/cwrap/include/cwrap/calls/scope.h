@@ -44,15 +44,7 @@ class Scope : public Checks {
   // Gives up all that is held for one argument.
   Held* hand_over(int index) {
     Held* taken = nullptr;
-    for (Held** link = &held; Held* item = *link;) {
-      if (item->parameter != index) {
-        link = &item->next;
-        continue;
-      }
-      *link = item->next;
-      item->next = taken;
-      taken = item;
-    }
+    move_nodes(held, taken, [=](const Held& item) { return item.parameter == index; });
     return taken;
   }
 

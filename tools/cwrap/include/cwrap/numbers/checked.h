@@ -7,7 +7,23 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-struct Checked {
+// The operations that choose between two values, which are the same for Checked and for Exact.
+template <class Number>
+struct Choosing {
+  // `condition ? a : b`. As in C, a fault on the side not taken does not count.
+  static Number choose(Number condition, Number a, Number b) {
+    if (condition.fault) return condition;
+    return condition.is_zero() ? b : a;
+  }
+  friend Number operator&&(Number a, Number b) { return choose(a, b != 0, 0); }
+  friend Number operator||(Number a, Number b) { return choose(a, 1, b != 0); }
+
+  // These are not named min and max, which many C headers define as macros.
+  static Number smallest(Number a, Number b) { return choose(a < b, a, b); }
+  static Number largest(Number a, Number b) { return choose(a > b, a, b); }
+};
+
+struct Checked : Choosing<Checked> {
   enum Fault : uint8_t { none, overflow, division_by_zero };
   int64_t value;
   Fault fault;
@@ -17,6 +33,8 @@ struct Checked {
   template <class T, class = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>>
   constexpr Checked(T number)
       : value(int64_t(number)), fault(std::is_unsigned_v<T> && int64_t(number) < 0 ? overflow : none) {}
+
+  constexpr bool is_zero() const { return value == 0; }
 
   static constexpr Checked of(Checked a, Checked b, int64_t result, bool overflowed = false) {
     return {result, a.fault ? a.fault : b.fault ? b.fault : overflowed ? overflow : none};
@@ -64,16 +82,11 @@ inline Checked operator>>(Checked a, Checked b) {
   return b.value < 0 || b.value > 63 ? Checked::of(a, b, 0, true) : Checked::of(a, b, a.value >> b.value);
 }
 
-// `condition ? a : b`. As in C, a fault on the side not taken does not count.
-inline Checked choose(Checked condition, Checked a, Checked b) {
-  return condition.fault ? condition : condition.value ? a : b;
-}
-inline Checked operator&&(Checked a, Checked b) { return choose(a, b != 0, 0); }
-inline Checked operator||(Checked a, Checked b) { return choose(a, 1, b != 0); }
+// Generated code calls these without the name of the class.
+inline constexpr auto choose = Checked::choose;
+inline constexpr auto smallest = Checked::smallest;
+inline constexpr auto largest = Checked::largest;
 
-// Not min, max and abs, which many C headers define as macros.
-inline Checked smallest(Checked a, Checked b) { return choose(a < b, a, b); }
-inline Checked largest(Checked a, Checked b) { return choose(a > b, a, b); }
 inline Checked magnitude(Checked a) { return choose(a < 0, -a, a); }
 
 }  // namespace cwrap

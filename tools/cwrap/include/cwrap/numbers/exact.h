@@ -10,7 +10,7 @@ namespace CWRAP_HIDDEN cwrap {
 template <class T>
 constexpr bool is_exact_operand = sizeof(T) <= 8 && (std::is_integral_v<T> || std::is_enum_v<T>);
 
-struct Exact {
+struct Exact : Choosing<Exact> {
   uint64_t size;     // the absolute value
   bool is_negative;  // never with a size of 0
   Checked::Fault fault;
@@ -29,6 +29,8 @@ struct Exact {
 
   // In two's complement, so right for any integer type that holds the value.
   constexpr uint64_t bits() const { return is_negative ? 0 - size : size; }
+
+  constexpr bool is_zero() const { return size == 0; }
 
   constexpr bool is_below(Exact other) const {
     if (is_negative != other.is_negative) return is_negative;
@@ -76,14 +78,6 @@ struct Exact {
   friend Exact operator!=(Exact a, Exact b) { return of(a, b, a.is_below(b) || b.is_below(a), false); }
   friend Exact operator==(Exact a, Exact b) { return !(a != b); }
 
-  // As those of Checked.
-  static Exact choose(Exact condition, Exact a, Exact b) {
-    return condition.fault ? condition : condition.size ? a : b;
-  }
-  friend Exact operator&&(Exact a, Exact b) { return choose(a, b != 0, 0); }
-  friend Exact operator||(Exact a, Exact b) { return choose(a, 1, b != 0); }
-  static Exact smallest(Exact a, Exact b) { return choose(a < b, a, b); }
-  static Exact largest(Exact a, Exact b) { return choose(a > b, a, b); }
   static Exact magnitude(Exact a) { return {a.size, false, a.fault}; }
 
   // Beside a real number it becomes one, as in C, and a fault becomes NaN. Beside a pointer or a class it is an

@@ -98,7 +98,7 @@ CWRAP_SHARED void expect_no_gradient(Frame& frame, int index, PyObject* tensor) 
 struct WrittenTensor final : HeldForTensor {
   void before_write() override {
     auto increment = [](PyObject* tensors) { return call_directly(increment_version, tensors); };
-    PyObject* result = takes_one_tensor ? increment(object.get()) : with_tuple(object.get(), increment);
+    PyObject* result = with_tuple(object.get(), increment);
     if (!result) throw_python_error();
     Py_DECREF(result);
   }

@@ -12,22 +12,11 @@ inline PyObject *is_neg, *is_conj, *untyped_storage, *is_grad_enabled, *incremen
 
 inline PyObject *forward_ad_globals, *level_name;  // where forward mode keeps its depth
 
-inline bool takes_one_tensor;  // increment_version did, before PyTorch 2.5
-
-CWRAP_COLD bool takes_a_tuple(const Object& function) {
-  PyObject* answer = PyObject_CallFunction(function.get(), "(())");
-  if (!answer) PyErr_Clear();
-  Py_DecRef(answer);
-  return answer;
-}
-
+// The private function costs half as much as the public one, which serves if PyTorch no longer has it.
 CWRAP_COLD Object find_increment_version(PyObject* torch) {
   Object core = optional_attribute(torch, "_C");
-  Object own = core ? optional_attribute(core.get(), "_increment_version") : Object();  // half the cost
-  if (own && takes_a_tuple(own)) return own;
-  Object general = attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version");
-  takes_one_tensor = !takes_a_tuple(general);
-  return general;
+  if (Object own = core ? optional_attribute(core.get(), "_increment_version") : Object()) return own;
+  return attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version");
 }
 
 CWRAP_COLD bool load() {

@@ -116,10 +116,9 @@ class Callback {
 
   // In a forked child their calls never end, and their stacks are used again.
   static void forget_other_threads() {
-    for (Callback** link = &active_; Callback* each = *link;) {
-      if (is_this_thread(each->thread_)) link = &each->next_;
-      else *link = each->next_;
-    }
+    Callback* forgotten = nullptr;
+    move_nodes(
+        active_, forgotten, [](const Callback& other) { return !is_this_thread(other.thread_); }, &Callback::next_);
   }
 
   // One exception stops all the callbacks of the call.

@@ -1,7 +1,8 @@
 // Callbacks that C stores, and may call at any time and from any thread.
 #pragma once
+#include "call_in_progress.h"
 #include "callbacks.h"
-#include "pins.h"
+#include "exit_gate.h"
 #include "ticket_table.h"
 // After Python.h:
 #include <utility>
@@ -51,7 +52,7 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
     PyObject* function = frame.object(index);
     if (function == Py_None && site.nullable) return nullptr;
     if (!PyCallable_Check(function)) frame.fail_type(index, "callable", function);
-    Visitors::watch();
+    ExitGate::watch();
     c_has_stored_callbacks = true;
     Stored* known = may_share ? find(site, ticket) : nullptr;
     if (known && known->holder_ && known->function_.get() == function) return known;
@@ -92,7 +93,7 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
   template <class Key, class Body>
   static bool invoke(StoredSite& site, Key thunk_or_userdata, Body body) noexcept {
     bool has_run = false;
-    if (Visitors visitor; visitor.is_admitted()) {
+    if (ExitGate gate; gate.is_admitted()) {
       with_python([&] {
         if constexpr (std::is_same_v<Key, int>) has_run = run(find(site, site.by_thunk[thunk_or_userdata]), site, body);
         else has_run = run(find(site, uintptr_t(thunk_or_userdata)), site, body);
@@ -115,7 +116,7 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
   static bool run(const Stored* stored, const StoredSite& site, Body& body) {
     CallInProgress* waiting = CallInProgress::innermost;
     if ((waiting && waiting->has_failed()) || (stored && stored->holder_ && stored->holder_->is_garbage)) return false;
-    Pin pin(stored ? stored->holder_ : nullptr);
+    StoredCallbackScope scope(stored ? stored->holder_ : nullptr);
     Object function = Object::borrow(stored ? stored->function_.get() : Py_None);
     try {
       if (!stored)

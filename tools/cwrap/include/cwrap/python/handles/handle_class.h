@@ -1,6 +1,6 @@
 // The Python class of a handle type.
 #pragma once
-#include "handle_object.h"
+#include "handle_turns.h"
 #include "../module.h"
 // After Python.h:
 #include <structmember.h>
@@ -28,7 +28,7 @@ inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* 
 inline void close_in_turn(Handle* handle, bool is_interruptible) {
   // A callback on C's own thread would wait for the call that waits for it. And a call that a fork has cut short
   // never gives its turn up, and keeps C's object.
-  bool has_turn = !Visit::is_in(handle) && take_turn(handle, is_interruptible);
+  bool has_turn = !RunningCallback::is_held_by(handle) && take_turn(handle, is_interruptible);
   handle->closed = true;
   if (has_turn) end_turn(handle);
 }

@@ -29,16 +29,17 @@ struct Handle {
 };
 
 // A stored callback that this thread is running, and the handle that holds it.
-struct Visit {
+struct RunningCallback {
   const Handle* handle;
-  const Visit* outer;
+  const RunningCallback* outer;
 
-  static inline thread_local const Visit* innermost;
+  static inline thread_local const RunningCallback* innermost;
 
-  static bool is_in(const Handle* wanted) {
-    const Visit* visit = innermost;
-    while (visit && visit->handle != wanted) visit = visit->outer;
-    return visit;
+  // Whether this thread is inside a callback that `wanted` holds.
+  static bool is_held_by(const Handle* wanted) {
+    const RunningCallback* running = innermost;
+    while (running && running->handle != wanted) running = running->outer;
+    return running;
   }
 };
 
@@ -165,61 +166,5 @@ inline void deallocate_handle(PyObject* object) {
   PyObject_GC_Del(object);
   Py_DecRef(type);
 }
-
-// Ctrl-C ends an interruptible wait, which then throws.
-CWRAP_SHARED bool take_turn(Handle* handle, bool is_interruptible = true) {
-  if (!handle->turn.take(is_interruptible)) return false;
-  handle->users++;
-  return true;
-}
-
-CWRAP_SHARED void end_turn(Handle* handle) noexcept {
-  park_if_ended();
-  if (handle->holdings.replaced && !handle->turn.is_nested()) unless_ended([=] { release_replaced(handle); });
-  handle->users--;
-  handle->turn.end();
-  free_if_unused(handle);
-}
-
-[[noreturn]] CWRAP_COLD void fail_abandoned(Handle* handle) {
-  if (!Py_IsInitialized())
-    fail("RuntimeError", "this %s is in a call on a thread that Python has stopped, so it cannot be used",
-         type_name(&handle->ob_base).c_str());
-  fail("RuntimeError", "this %s was in the middle of a call when the process forked, so it cannot be used here",
-       type_name(&handle->ob_base).c_str());
-}
-
-// Has the handles among some objects to itself. It waits in the order of their addresses, so that
-// f(a, b) and f(b, a) cannot deadlock.
-template <int Count>
-class Turns {
- public:
-  template <class... Objects>
-  explicit Turns(Objects*... objects) : Turns() {  // delegating, so that a failure runs the destructor
-    int count = 0;
-    for (Handle* handle : {as_handle(objects)...}) {
-      if (!handle) continue;
-      int at = count++;
-      for (; Count > 1 && at > 0 && handles_[at - 1] > handle; at--) handles_[at] = handles_[at - 1];
-      handles_[at] = handle;
-    }
-    for (; taken_ < count; taken_++)
-      if (!take_turn(handles_[taken_])) fail_abandoned(handles_[taken_]);
-  }
-  Turns(const Turns&) = delete;
-
-  ~Turns() {
-    while (taken_) end_turn(handles_[--taken_]);
-  }
-
- private:
-  Turns() = default;
-
-  Handle* handles_[Count] = {};
-  int taken_ = 0;
-};
-
-template <class... Objects>
-Turns(Objects*...) -> Turns<sizeof...(Objects)>;
 
 }  // namespace cwrap

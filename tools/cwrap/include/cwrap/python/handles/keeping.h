@@ -44,20 +44,6 @@ inline bool is_part_of(Handle* holder, Handle* handle) {
   return handle == holder || (holder->users && holder_of(handle) == holder);  // a part uses its holder
 }
 
-// Moves the items that `matches` from one chain to the front of another.
-template <class Matches>
-void move_held(Held*& from, Held*& to, Matches matches) {
-  for (Held** link = &from; Held* item = *link;) {
-    if (!matches(*item)) {
-      link = &item->next;
-      continue;
-    }
-    *link = item->next;
-    item->next = to;
-    to = item;
-  }
-}
-
 // Makes `holder` hold an argument, and whatever memory C was given for it, in one of its chains.
 CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chain) {
   PyObject* object = frame.object(index);
@@ -65,7 +51,7 @@ CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chai
   bool is_list_of_handles = false;
   for (const Held* item = memory; item; item = item->next) is_list_of_handles |= handle_in(*item) != nullptr;
   if (is_list_of_handles) {  // neither the list nor its copy is needed, and either may have the holder in it
-    move_held(memory, frame.held, [=](const Held& item) {
+    move_nodes(memory, frame.held, [=](const Held& item) {
       return item.referent() && (!handle_in(item) || is_part_of(holder, handle_in(item)));
     });
   }
@@ -84,7 +70,7 @@ CWRAP_SHARED void inherit_kept(Handle* holder, Handle* consumed) {
   while (Kept* kept = inherited) {
     inherited = kept->next;
     Held* parts = nullptr;
-    move_held(kept->memory, parts, [=](const Held& item) { return is_part_of(holder, handle_in(item)); });
+    move_nodes(kept->memory, parts, [=](const Held& item) { return is_part_of(holder, handle_in(item)); });
     if (parts) needless = new Kept{needless, Py_NewRef(Py_None), parts};
     bool is_needed = kept->memory ||
                      (!is_part_of(holder, as_handle(kept->object)) && holder->holdings.record(kept_key(kept->object)));

@@ -116,13 +116,10 @@ class Fields : public Arguments {
     for (int i = 0; i < Count; i++) items_[i] = tuple_item(object, i);
   }
 
-  ~Fields() {  // a field may point into these
-    while (Held* item = held) {
-      held = item->next;
-      item->parameter = index_;
-      item->next = outer_.held;
-      outer_.held = item;
-    }
+  // A field may point into what was held for it, such as encoded text, so the outer call takes that over.
+  ~Fields() {
+    for (Held* item = held; item; item = item->next) item->parameter = index_;
+    move_nodes(held, outer_.held, [](const Held&) { return true; });
   }
 
   // An element of a structured array brings along the members that were not declared.

@@ -107,15 +107,8 @@ class BasicTurn {
 
   static BasicTurn* take_out(bool of_this_thread) {
     BasicTurn* taken = nullptr;
-    for (BasicTurn** link = &holders_; BasicTurn* turn = *link;) {
-      if (is_this_thread(turn->thread_) != of_this_thread) {
-        link = &turn->next_;
-        continue;
-      }
-      *link = turn->next_;
-      turn->next_ = taken;
-      taken = turn;
-    }
+    auto matches = [=](const BasicTurn& turn) { return is_this_thread(turn.thread_) == of_this_thread; };
+    move_nodes(holders_, taken, matches, &BasicTurn::next_);
     return taken;
   }
 

@@ -81,39 +81,46 @@ CWRAP_SHARED void expect_aligned_items(const Frame& call, int index, const char*
   }
 }
 
-// As Turns, where some of the objects are lists.
-class ManyTurns {
+// Any number of handles. It holds a reference to each, since another thread may take one out of the caller's list.
+class HandleTable {
  public:
-  explicit ManyTurns(std::initializer_list<PyObject*> objects) : ManyTurns() {
-    held_ = PyList_New(0);
-    for (PyObject* object : objects) {
-      Object items = is_list_or_tuple(object) ? items_of(object) : Object(PyTuple_Pack(1, object));
-      for (Py_ssize_t i = 0; i < tuple_size(items.get()); i++)
-        if (as_handle(tuple_item(items.get(), i))) check_status(PyList_Append(held_.get(), tuple_item(items.get(), i)));
-    }
-    const Py_ssize_t count = PyList_Size(held_.get());
-    handles_ = new Handle*[count + 1];
-    for (Py_ssize_t i = 0; i < count; i++) handles_[i] = as_handle(PyList_GetItem(held_.get(), i));
-    qsort(handles_, count, sizeof *handles_, [](const void* a, const void* b) {
+  HandleTable() : objects_(PyList_New(0)) {}
+  HandleTable(const HandleTable&) = delete;
+  ~HandleTable() { delete[] sorted_; }
+
+  void add_if_handle(PyObject* object) {
+    if (as_handle(object)) check_status(PyList_Append(objects_.get(), object));
+  }
+
+  // Sorts the handles by address, and returns how many there are. Only then can they be indexed.
+  int sort() {
+    const int count = int(PyList_Size(objects_.get()));
+    sorted_ = new Handle*[count + 1];
+    for (int i = 0; i < count; i++) sorted_[i] = as_handle(PyList_GetItem(objects_.get(), i));
+    qsort(sorted_, count, sizeof *sorted_, [](const void* a, const void* b) {
       uintptr_t first = *static_cast<const uintptr_t*>(a), second = *static_cast<const uintptr_t*>(b);
       return (first > second) - (first < second);
     });
-    for (; taken_ < count; taken_++)
-      if (!take_turn(handles_[taken_])) fail_abandoned(handles_[taken_]);
+    return count;
   }
-  ManyTurns(const ManyTurns&) = delete;
 
-  ~ManyTurns() {
-    while (taken_) end_turn(handles_[--taken_]);
-    delete[] handles_;
-  }
+  Handle* operator[](int position) const { return sorted_[position]; }
 
  private:
-  ManyTurns() = default;
+  Object objects_;
+  Handle** sorted_ = nullptr;
+};
 
-  Object held_;
-  Handle** handles_ = nullptr;
-  Py_ssize_t taken_ = 0;
+// Does what Turns does, for a call in which some of the objects may be lists of handles.
+class ManyTurns : OrderedTurns<HandleTable> {
+ public:
+  explicit ManyTurns(std::initializer_list<PyObject*> objects) {
+    for (PyObject* object : objects) {
+      Object items = is_list_or_tuple(object) ? items_of(object) : Object(PyTuple_Pack(1, object));
+      for (Py_ssize_t i = 0; i < tuple_size(items.get()); i++) handles_.add_if_handle(tuple_item(items.get(), i));
+    }
+    take(handles_.sort());
+  }
 };
 
 // What keeps a list of handles keeps each from being freed.
