@@ -1,4 +1,8 @@
-// Holds a producer's array against what the declaration asks for.
+// Checks an array against its declaration, and plans the arrays that a call makes.
+//
+// accept() is for an array that exists: it checks the rank, the layout, the alignment and whether it may be written. A
+// new array takes three steps. plan_array() works out its shape and size, the target allocates the memory, and
+// place_array() attaches it. Either way the Array is then ready for View::set.
 #pragma once
 #include "../core/reporter.h"
 #include "../numbers/checked.h"
@@ -55,6 +59,7 @@ inline int64_t contiguous_bytes(const Array& array) {
   return array.size() * array.itemsize;
 }
 
+// For `void x[n]`, which takes any contiguous array as its bytes.
 inline void flatten_to_bytes(const Reporter& reporter, int index, Array& array) {
   int64_t bytes = contiguous_bytes(array);
   if (bytes < 0) fail_layout(reporter, index, C_order, array);
@@ -64,7 +69,7 @@ inline void flatten_to_bytes(const Reporter& reporter, int index, Array& array) 
   array.set_shape(1, &bytes, nullptr, 1);
 }
 
-// The bytes that the last dimension of a packed array takes; `array` counts elements.
+// How many bytes the last dimension of a packed array takes. The shape of `array` counts elements.
 inline int64_t packed_row_bytes(const Reporter& reporter, int index, int bits, const Array& array) {
   int64_t length = array.shape[array.ndim - 1];
   if (array.ndim > 1 && length % 8 * bits % 8)
@@ -73,7 +78,7 @@ inline int64_t packed_row_bytes(const Reporter& reporter, int index, int bits, c
   return int64_t(cwrap_packed_size(length, bits));
 }
 
-// Makes the last dimension of an array of packed bytes count elements.
+// Changes the last dimension of a packed array from bytes to elements.
 inline void count_packed(const Reporter& reporter, int index, int bits, Array& array) {
   int64_t& length = array.shape[array.ndim - 1];
   if (array.ndim > 1 && length % bits * 8 % bits)
@@ -134,7 +139,7 @@ CWRAP_SHARED int64_t plan_array(const Reporter& reporter, int index, ArraySpec s
   return array.size() * array.itemsize;
 }
 
-// For memory that a framework has allocated.
+// Checks the declared alignment of memory that a framework has allocated, where cwrap had no say.
 inline void expect_aligned(const Reporter& reporter, int index, ArraySpec spec, const Array& array) {
   if (spec.alignment_bits && array.size() && !is_aligned(array, spec)) fail_alignment(reporter, index, spec, array);
 }

@@ -1,4 +1,8 @@
-// An array of any element type, as a producer describes it, and the layouts that kernels ask for.
+// The two descriptions that meet when an array is passed.
+//
+// An Array is what the caller gave, as its producer describes it, with any element type, rank and strides. An ArraySpec
+// is what the declaration asks for. accept.h compares them, and the result becomes a typed View (view.h). Neither is a
+// template, so a module has the code that checks them only once.
 #pragma once
 #include "../numbers/dtype.h"
 #include "device.h"
@@ -7,14 +11,16 @@ namespace CWRAP_HIDDEN cwrap {
 
 constexpr int kMaxRank = 64;
 
-// The rank of `x[...]` followed by `trailing` more dimensions.
+// The rank of `x[...]` followed by `trailing` more dimensions. It is negative, to tell it from a fixed rank.
 constexpr int batched(int trailing) { return -1 - trailing; }
 constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
 
+// The values of `layout`. A padded one has dense rows or columns with gaps between them, as BLAS's `ld` allows.
 enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided, any_strides };
 enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
 
-// Among a request's flags: the first element lies at a multiple of `bytes`, which is a power of two.
+// A template's `Flags` hold the ArrayFlags in their first byte, the device in the second, and log2 of the alignment
+// above that. This gives the last of those: the first element must lie at a multiple of `bytes`, a power of two.
 constexpr unsigned aligned_to(unsigned bytes) { return bytes > 1 ? aligned_to(bytes / 2) + (1 << 16) : 0; }
 constexpr bool asks_alignment(unsigned flags) { return flags >> 16; }
 
@@ -29,7 +35,7 @@ struct ArraySpec {
 
   constexpr int64_t alignment() const { return int64_t(1) << alignment_bits; }
   constexpr bool fortran() const { return layout == F_order || layout == F_padded; }
-  // Spare bits are never left to chance.
+  // A packed array always does, so that the spare bits of its last byte are never left to chance.
   constexpr bool starts_as_zeros() const { return !(flags & Uninitialized) || element.bits; }
 };
 
@@ -73,7 +79,7 @@ struct Array {
     }
   }
 
-  // For strides that count elements.
+  // Whether the elements lie side by side in C or Fortran order. The strides must count elements.
   CWRAP_SHARED bool has_dense_strides(bool fortran) const {
     int64_t step = 1;
     for (int i = 0; i < ndim; i++) {
@@ -93,8 +99,8 @@ struct Array {
     for (int axis = 0; axis < ndim; axis++) stride[axis] = int64_t(uint64_t(strides[axis]) * unit);
   }
 
-  // Whether the strides suit `layout`. If so they become element counts, and those that say
-  // nothing (a dimension of length 0 or 1 may have any stride) become the ones BLAS accepts.
+  // Whether the strides suit `layout`. If they do, they are changed from bytes to elements. An axis of length 0 or 1
+  // may come with any stride, and gets the one that BLAS accepts.
   CWRAP_SHARED bool conform(Layout layout) {
     bool fortran = layout == F_order || layout == F_padded, empty = size() == 0;
     bool may_pad = layout == C_padded || layout == F_padded;
@@ -120,7 +126,8 @@ struct Array {
     return true;
   }
 
-  // Whether some stride fails to clear all the smaller ones.
+  // Whether two elements may share memory. They cannot if each stride is longer than all that the smaller strides reach
+  // together.
   bool may_overlap_itself() const {
     for (int axis = 0; axis < ndim; axis++) {
       int64_t reach = 0, step = unsigned_step(stride[axis]);

@@ -1,9 +1,13 @@
-// `bounds`: holds an integer, or each element of an array, to a range before C can use it as an index.
+// `bounds`: checks that an integer, or each element of an array, lies in a range before C can use it as an index.
+//
+// An array of indices may be as large as the data, so a dense one is first tested with vector instructions. Only if
+// that test fails are the elements looked at one by one, to name the culprit.
 #pragma once
 #include "../calls/checks.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
+// From `low` up to but not including `high`.
 struct Bounds {
   Exact low, high;
   const char* text;  // as declared; empty if that says no more than the numbers do
@@ -45,7 +49,8 @@ CWRAP_INLINE void expect_in_bounds(const Reporter& call, const char* what, T val
   if (CWRAP_UNLIKELY(!range.hold(value))) fail_bounds(call, what, range, Text() << +value);
 }
 
-// True only if no element less `low` exceeds `last`. All arithmetic wraps.
+// True only if every `element - low` is at most `last`. The arithmetic wraps, so an element below `low` becomes a large
+// number, and one comparison tests both ends.
 template <class Bits>
 CWRAP_INLINE bool are_within(const Bits* data, int64_t count, Bits low, Bits last) {
   const int64_t half = (count + 1) / 2;  // two chains, which a processor can work on side by side
@@ -69,6 +74,7 @@ CWRAP_INLINE bool are_within(const Bits* data, int64_t count, Bits low, Bits las
   }
 }
 
+// are_within() is compiled twice: here for the vectors that every processor has, and below for wider ones.
 template <class Bits>
 CWRAP_VECTORISED bool are_within_narrow(const Bits* data, int64_t count, Bits low, Bits last) {
   return are_within(data, count, low, last);
@@ -79,7 +85,7 @@ CWRAP_WIDE CWRAP_VECTORISED bool are_within_wide(const Bits* data, int64_t count
   return are_within(data, count, low, last);
 }
 
-// A quick test of a dense array. If it fails, each element gets a look of its own.
+// The quick test of a dense array. False means only that each element must be looked at.
 template <class T>
 CWRAP_SHARED_TEMPLATE bool are_all_in_bounds(const T* data, int64_t count, ValuesWithin<T> values) {
   using Bits = std::make_unsigned_t<T>;

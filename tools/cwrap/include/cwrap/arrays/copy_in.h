@@ -1,4 +1,5 @@
-// The part of `convert` and `copy` that is the same on every target: from one array to another.
+// Copies one array into another that suits a declaration, for `convert` and `copy`. The copy is dense, and may have
+// another dtype, byte order or layout. The target allocates it, so this file serves them all.
 #pragma once
 #include "../calls/match.h"
 #include "../numbers/cast_rows.h"
@@ -6,6 +7,7 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// What a message says that the argument must be, as in "an array of float32".
 inline Text expected_array(ArraySpec spec) {
   Text expected;
   if (spec.element.dtype == DType::bytes) expected << "a bytes-like object";
@@ -18,6 +20,7 @@ inline Text element_name(const Reporter& reporter, int index) {
   return Text() << "each element of " << reporter.name(index);
 }
 
+// Whether the kernel cannot, or must not, use `source` itself.
 inline bool needs_copy(Array source, ArraySpec spec) {
   if (spec.flags & Copy || !has_dtype(source.element, spec)) return true;
   if (spec.element.dtype == DType::bytes)
@@ -33,8 +36,9 @@ inline bool can_be_written(Array array, ArraySpec spec) {
   return spec.layout < strided || !(array.conform(spec.layout) && array.may_overlap_itself());
 }
 
-// Calls visit(offset, index, length, step) for each row of `to`, which is dense, with the place of that row in `from`.
-// Rows are as long as they can be. `from` has strides in bytes, and `to` in elements.
+// Calls visit(offset, index, length, step) for each row of `to`, which is dense. `index` is where the row starts in
+// `to`, in elements. `offset` and `step` say where it lies in `from`, in bytes. Axes are joined wherever the strides
+// allow, so that rows are as long as they can be.
 template <class Visit>
 void for_each_row(const Array& from, const Array& to, Visit visit) {
   if (from.size() == 0) return;
@@ -66,14 +70,14 @@ void for_each_row(const Array& from, const Array& to, Visit visit) {
   }
 }
 
-// Between arrays of one shape and element size.
+// Copies between two arrays of one shape and element size.
 CWRAP_SHARED void copy_elements(const Array& from, const Array& to) {
   for_each_row(from, to, [&](int64_t offset, int64_t index, int64_t length, int64_t step) {
     copy_row(from.data + offset, step, to.data + index * from.itemsize, from.itemsize, length, from.itemsize);
   });
 }
 
-// `cast` is null for packed elements.
+// Copies and converts to `type`, and raises at the first element that does not fit. `cast` is null for packed elements.
 CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array& from, Element type, CastRow cast,
                                 const Array& to) {
   const bool is_same = from.element.dtype == type.dtype && !type.bits && !from.swapped;
@@ -88,7 +92,8 @@ CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array
   });
 }
 
-// Makes `array` the `source` itself if that will do, else a copy. `allocate(spec, shape)` gives it its memory.
+// Makes `array` describe `source` itself if that will do, and otherwise a copy. `allocate(spec, shape)` must give
+// `array` the memory for that copy.
 template <class Allocate>
 void copy_in(const Reporter& reporter, int index, ArraySpec spec, CastRow cast, const Array& source, Array& array,
              Allocate allocate) {

@@ -6,7 +6,7 @@ namespace CWRAP_HIDDEN cwrap {
 
 enum class Device : uint8_t { cpu, cuda };
 
-// Among a request's flags. Without it, the array is on the CPU.
+// One of a template's `Flags` for an array. Without it, the array is on the CPU.
 constexpr unsigned OnCuda = unsigned(Device::cuda) << 8;
 
 constexpr const char* place_of(Device device) { return device == Device::cpu ? "the CPU" : "a GPU"; }

@@ -1,9 +1,15 @@
-// Asks the compiler whether a capitalised name in a shape, as in `x[Width]`, is one of C's constants.
+// Asks the compiler whether a capitalised name in a shape is one of C's constants.
+//
+// In `x[Width]`, Width may be an enumerator of some header, which fixes the length. Or it may be a dimension like `n`,
+// which the array itself determines. The generator cannot always tell, so it writes code that compiles either way. The
+// difficulty is that C++ has no test for whether a name is declared. The macros get round that with argument-dependent
+// lookup, which may fail without an error.
 #pragma once
 #include "../numbers/checked.h"
 
-// At file scope, unless Name is a macro. If nothing else declares Name, a call of it finds this function
-// by its argument, and the result is a class that declares Name.
+// Goes at file scope, unless Name is a macro. It declares a function Name that only argument-dependent lookup finds. If
+// nothing else declares Name, the call `Name(CallProbe())` finds this function, and its result is a class that has a
+// stand-in for Name. The probe below derives from that class, so there Name is always declared.
 #define CWRAP_DIMENSION(Name)             \
   namespace CWRAP_HIDDEN cwrap {          \
   namespace dimension_names {             \
@@ -45,6 +51,7 @@ struct Nothing {};
 struct CallProbe {};
 struct ValueProbe {};
 
+// The type of declaring(probe, 0) is the class with the stand-in if the name needs one, and otherwise Nothing.
 template <class Lambda, class Found = decltype(std::declval<Lambda>()(CallProbe()))>
 std::enable_if_t<std::is_base_of_v<Undeclared, Found>, Found> declaring(Lambda, int);
 template <class Lambda>
@@ -56,6 +63,7 @@ constexpr bool is_whole = (std::is_integral_v<T> && !std::is_same_v<T, bool>) ||
 // A literal, an enumerator or a const variable.
 template <class T, class = std::enable_if_t<is_whole<std::decay_t<T>> &&
                                             (!std::is_reference_v<T> || std::is_const_v<std::remove_reference_t<T>>)>>
+// `name + ValueProbe()` compiles only if the name is an integer literal, an enumerator or a const integer variable.
 int64_t operator+(T&& constant, ValueProbe) {
   return int64_t(constant);
 }

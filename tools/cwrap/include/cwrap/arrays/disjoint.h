@@ -1,4 +1,9 @@
-// Finds two that overlap among many regions, in time n log n.
+// Finds two regions that overlap among many, without comparing every pair. A `list` may hold thousands of arrays.
+//
+// The regions are sorted by address, and only those whose ranges meet are compared. That fails for the columns of one
+// matrix, whose ranges all meet. But modulo the length of a row, each column has a short range of its own. So a crowded
+// group is "folded": its ranges are taken modulo some period, and it is sorted and split again. For the usual layouts
+// the time is n log n.
 #pragma once
 #include "overlap.h"
 
@@ -8,7 +13,7 @@ struct RegionPair {
   const Region *written, *other;
 };
 
-// Of regions that are sorted by `low`, tries each two whose ranges meet.
+// Compares each pair of regions whose ranges meet, if at least one is written. They must be sorted by `low`.
 inline RegionPair compare_neighbours(Region* regions, size_t count) {
   const Region *const end = regions + count, *written = end;
   for (size_t i = count; i-- > 0;) {
@@ -38,7 +43,7 @@ CWRAP_COLD size_t count_neighbours(Region* regions, size_t count) {
     written += regions[i].is_written;
   }
   for (size_t i = 0; i < count; i++) {
-    size_t last = i;  // that starts within this one's range
+    size_t last = i;  // bisects for the last region that starts within this one's range
     for (size_t beyond = count; last + 1 < beyond;) {
       size_t middle = last + (beyond - last) / 2;
       (regions[middle].low < regions[i].high ? last : beyond) = middle;
@@ -49,7 +54,7 @@ CWRAP_COLD size_t count_neighbours(Region* regions, size_t count) {
   return pairs;
 }
 
-// In bytes; zero for an axis of one element.
+// The stride of an axis in bytes, or zero if it has only one element.
 inline uintptr_t step_of(const Region& region, int axis) {
   return region.shape[axis] > 1 ? uintptr_t(unsigned_step(region.stride[axis]) * region.unit) : 0;
 }
@@ -74,8 +79,8 @@ CWRAP_COLD void fold_ranges(Region* regions, size_t count, uintptr_t period) {
   sort_by_low(regions, count);
 }
 
-// The columns of a matrix all span the same addresses, but not modulo the length of a row. Their strides are multiples
-// of that length, so the candidates are a few regions' strides, and the divisors that those share with the others'.
+// The periods that are worth trying. The strides of a matrix's columns are multiples of the length of its rows. So the
+// candidates are the strides of a few regions, and the divisors that those share with the strides of the others.
 class Periods {
  public:
   CWRAP_COLD Periods(const Region* regions, size_t count) {
@@ -135,7 +140,7 @@ CWRAP_COLD void fold_best(Region* regions, size_t count) {
   fold_ranges(regions, count, best);
 }
 
-// For regions that are sorted by `low`. Each run of ranges that meet is searched on its own.
+// Splits regions that are sorted by `low` into runs whose ranges meet, and searches each run on its own.
 CWRAP_SHARED RegionPair search_runs(Region* regions, size_t count, int folds_left) {
   for (size_t first = 0, end = 0; first < count; first = end) {
     for (uintptr_t reach = 0; end < count && (end == first || regions[end].low < reach); end++)

@@ -1,4 +1,8 @@
-// Whether two views share a byte. Blocks of one matrix interleave without sharing any.
+// Finds out whether two views share a byte.
+//
+// Most pairs lie in separate ranges of addresses, which one inline comparison shows. But views may interleave without
+// sharing anything, as `a[::2]` and `a[1::2]` do, or two blocks of one matrix. Those must be accepted, so where the
+// ranges meet, OverlapSearch gives the exact answer.
 #pragma once
 #include <initializer_list>
 
@@ -6,9 +10,12 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// Views overlap if `offset = sum(step * count)` has a solution with each count within its limit.
+// Two views share a byte if some element of one lies at the address of some element of the other. That is the equation
+// `offset = sum(step * count)`, with one term for each axis of either view, and each count from 0 to its limit. This
+// searches for a solution, largest step first.
 class OverlapSearch {
  public:
+  // Adds a term. The terms stay sorted by step, and those with equal steps are merged.
   void add(int64_t step, int64_t limit) {
     if (limit <= 0 || step == 0) return;
     int at = 0;
@@ -20,7 +27,8 @@ class OverlapSearch {
     terms_[at].limit += limit;
   }
 
-  // `slack` is how many bytes the two elements allow the sum to fall short.
+  // Whether the terms from `first` on can add up to `offset`. The sum may fall short by `slack` bytes, since two
+  // elements also overlap when they start a few bytes apart.
   CWRAP_SHARED bool solvable(int64_t offset, int64_t slack, int first = 0) {
     int64_t reach = slack, divisor = 0;
     for (int i = first; i < count_; i++) {
@@ -45,6 +53,7 @@ class OverlapSearch {
   int patience_ = 100000;  // the problem is NP-hard; when this runs out, the answer is "they may"
 };
 
+// The bytes from the view's lowest address to its highest, gaps included.
 template <class T, int Rank>
 CWRAP_INLINE int64_t byte_span(const View<T, Rank>& view) {
   if constexpr (View<T, Rank>::element.bits != 0) return cwrap_packed_size(view.size, view.element.bits);
@@ -54,7 +63,7 @@ CWRAP_INLINE int64_t byte_span(const View<T, Rank>& view) {
   return view.size ? (last + 1) * size_of<T> : 0;
 }
 
-// With a negative stride, that is not the address of the first element.
+// The lowest address of the view, which with a negative stride is not that of its first element.
 template <class T, int Rank>
 CWRAP_INLINE uintptr_t lowest_address(const View<T, Rank>& view) {
   uintptr_t address = uintptr_t(view.data);
@@ -63,7 +72,7 @@ CWRAP_INLINE uintptr_t lowest_address(const View<T, Rank>& view) {
   return address;
 }
 
-// A view of any type, for as long as that view lasts.
+// The memory of a view, without its type. It points into the view, and so must not outlast it.
 struct Region {
   uintptr_t start, end;
   const int64_t *shape, *stride;
@@ -74,7 +83,7 @@ struct Region {
   bool is_written;
   int64_t item = -1;  // its position, if the parameter is a list
 
-  // These are find_overlap's.
+  // The rest is working space for find_overlap() in disjoint.h.
   uintptr_t low = start, high = end;
   size_t written_before = 0;
   const Region* next_written = nullptr;

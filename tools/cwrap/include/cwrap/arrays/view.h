@@ -1,4 +1,8 @@
-// `view_<name>`: a typed array with its shape, as hooks see it.
+// `view_x`: an array with its element type, shape and strides, once it has passed its checks. Hooks see this struct,
+// and its `data` is the pointer that C gets.
+//
+// Where the rank is fixed, a view is small enough for the compiler to keep in registers. The set functions stand in for
+// constructors, so that nothing is initialised twice.
 #pragma once
 #include "../subbyte.h"
 #include "array.h"
@@ -31,6 +35,7 @@ struct View {
     else return data[offset_of(index)];
   }
 
+  // Where the element `index` lies, in elements from `data`.
   int64_t offset_of(int64_t index) const {
     if (is_dense) return index;
     int64_t offset = 0;
@@ -42,11 +47,13 @@ struct View {
     return offset;
   }
 
-  // Axes after `...` count from the end, from -1.
+  // The length of an axis. The axes after `...` count from the end, so -1 is the last.
   CWRAP_INLINE int64_t length(int axis) const { return shape[axis < 0 ? ndim + axis : axis]; }
 
+  // The lengths that `...` stands for.
   Shape batch_shape() const { return {shape, ndim - fixed_dimensions(Rank)}; }
 
+  // Describes a contiguous array in the slot `index`.
   CWRAP_INLINE void set_dense(int index, void* address, Shape given, bool fortran) {
     data = static_cast<Stored*>(address);
     batch = 1;
@@ -74,7 +81,7 @@ struct View {
     }
   }
 
-  // From an array whose strides count elements.
+  // Describes an Array whose strides count elements.
   void set(int index, const Array& array, bool fortran) {
     data = static_cast<Stored*>(static_cast<void*>(array.data));
     ndim = Rank < 0 ? array.ndim : Rank;
@@ -92,6 +99,7 @@ struct View {
     ld = ndim > 1 ? array.stride[fortran ? 1 : ndim - 2] : size ? size : 1;
   }
 
+  // Describes a nullable array that is None: no data, and every length zero.
   void set_none(int index) {
     data = nullptr;
     ndim = fixed_dimensions(Rank);

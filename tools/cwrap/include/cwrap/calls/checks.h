@@ -1,4 +1,13 @@
-// The checks of dimensions and values that a wrapper makes, the same on every target.
+// The checks of dimensions and values that a wrapper makes through `call`. They need no Python, and so are the same on
+// every target.
+//
+// A dimension gets its value from the first array that has it, and every later array is checked against that value:
+//
+//   int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+//   call.expect_dimension(view_y, 0, arg_n);
+//
+// Each check throws an Error that names the function and the argument. The test is inline, and the message is built out
+// of line.
 #pragma once
 #include "../arrays/accept.h"
 #include "../arrays/disjoint.h"
@@ -30,13 +39,14 @@ class Checks : public Reporter {
     }
   }
 
-  // Afterwards the value fits int64_t or uint64_t.
+  // Raises unless the value was computed without a fault, and fits int64_t or uint64_t.
   CWRAP_INLINE void expect_no_fault(Exact value, const char* what) const {
     if (CWRAP_UNLIKELY(value.fault || value.is_below(INT64_MIN)))
       fail_arithmetic("", what, {0, value.fault ? value.fault : Checked::overflow});
   }
 
-  // What the C function gave, as the declared type.
+  // Converts what the C function returned to the declared type, and raises if that would change it. The second overload
+  // serves where no value can change.
   template <class T, class U, class = std::enable_if_t<may_change(number_type<U>(), number_type<T>())>>
   CWRAP_INLINE T result(U value) const {
     if (CWRAP_UNLIKELY(!survives<T>(value))) fail_conversion("the result", Traits<T>::element, value);
@@ -47,7 +57,8 @@ class Checks : public Reporter {
     return value;
   }
 
-  // The same for a result that only `raises` or `trim` reads, where another sign loses nothing.
+  // The same for a result that only `raises` or `trim` reads. There, an integer of the same size and another sign will
+  // do.
   template <class T, class U>
   CWRAP_INLINE T status(U&& value) const {
     if constexpr (std::is_integral_v<T> && std::is_integral_v<std::decay_t<U>> && sizeof(T) == sizeof(U))
@@ -56,6 +67,7 @@ class Checks : public Reporter {
     else return result<T>(value);
   }
 
+  // Raises ValueError for a fraction that was to become an integer, and otherwise OverflowError.
   template <class U>
   [[noreturn]] CWRAP_COLD_TEMPLATE void fail_conversion(const char* what, Element type, U value) const {
     double real = double(value);
@@ -65,9 +77,10 @@ class Checks : public Reporter {
     fail_narrow(what, type, value);
   }
 
+  // Generated code writes `a / call.unless_zero("x") / b` for `a / b`; see numbers/expressions.h.
   DivisionGuard unless_zero(const char* what) const { return {*this, what}; }
 
-  // An integer on its way into a C function, whose parameter must be able to hold it.
+  // An integer that a dimension's expression passes to a C function. It converts to the parameter's type, or raises.
   struct Operand : Checked {
     const Checks* checks;
     const char* what;
@@ -78,6 +91,7 @@ class Checks : public Reporter {
     }
   };
 
+  // Wraps an integer as an Operand, and passes anything else through.
   template <class U>
   decltype(auto) operand(U&& value, const char* what) const {
     using T = std::decay_t<U>;
@@ -86,7 +100,7 @@ class Checks : public Reporter {
     else return static_cast<U&&>(value);
   }
 
-  // For a type that travels as a scalar and has no `unpack`.
+  // For a type with `via` and no `unpack`: converts the scalar to that type.
   template <class T, class U>
   T converted(U value, const char* what) const {
     if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<U>) return narrow<T>(value, what);
@@ -112,7 +126,7 @@ class Checks : public Reporter {
     return view.stride[axis_of(view, axis)];
   }
 
-  // For `x[index]` in an expression.
+  // For `x[index]` in an expression: the offset of that element, or an IndexError.
   template <class V>
   int64_t offset_in(const V& view, Checked index) const {
     if (index.fault || index.value < 0 || index.value >= view.size)
@@ -120,7 +134,8 @@ class Checks : public Reporter {
     return view.offset_of(index.value);
   }
 
-  // The x for which the axis is `factor * x + offset` long.
+  // Finds a dimension from an axis that is declared as, say, `2 * n + 1`: the x for which `factor * x + offset` is its
+  // length.
   template <class T, class V>
   Value<T> solve(const V& view, int axis, Checked factor, Checked offset, const char* what) const {
     Checked rest = view.length(axis) - offset, x = choose(factor, rest / factor, 0);
@@ -132,7 +147,7 @@ class Checks : public Reporter {
     return narrow<T>(x.value, what);
   }
 
-  // A declared length of the array `index`, now that it is computed.
+  // Returns a computed length of the array `index`, or raises if it overflowed or is negative.
   CWRAP_INLINE int64_t extent(int index, Checked length) const {
     if (CWRAP_UNLIKELY(length.fault || length.value < 0)) fail_arithmetic("a dimension of ", name(index), length);
     return length.value;
@@ -160,6 +175,7 @@ class Checks : public Reporter {
     expect_dimension(view, axis, extent(view.parameter, length));
   }
 
+  // For a dimension that is declared with `>=`.
   template <class T, int Rank>
   CWRAP_INLINE void expect_at_least(const View<T, Rank>& view, int axis, Checked length) const {
     if (CWRAP_UNLIKELY(extent(view.parameter, length) > view.length(axis)))
@@ -171,6 +187,7 @@ class Checks : public Reporter {
     if (!holds) fail("ValueError", "%s is not valid: %s must hold", name(index), condition);
   }
 
+  // Checks that `...` stands for the same lengths in both arrays.
   template <class V, class W>
   void expect_batch(const V& view, const W& like) const {
     Shape actual = view.batch_shape(), wanted = like.batch_shape();
@@ -180,7 +197,7 @@ class Checks : public Reporter {
     fail_shape(view.parameter, Shape{view.shape, view.ndim}, 0, -1, remark.c_str());
   }
 
-  // After a hook that may have changed a dimension.
+  // Checks that the array is still large enough, after a hook that may have changed a dimension.
   template <class T, int Rank>
   CWRAP_INLINE void expect_room(const View<T, Rank>& view, int axis, Checked length) const {
     if (CWRAP_UNLIKELY(extent(view.parameter, length) > view.length(axis)))
@@ -188,6 +205,7 @@ class Checks : public Reporter {
                  " or larger after before_call or a plugin");
   }
 
+  // Refuses an array that is written and shares memory with another.
   template <class V, class W>
   CWRAP_INLINE void expect_disjoint(const V& written, const W& other) const {
     if (CWRAP_UNLIKELY(overlap(written, other))) fail_overlap(written.parameter, other.parameter);
@@ -197,14 +215,14 @@ class Checks : public Reporter {
     fail("ValueError", "%s is written to, so it must not overlap %s", name(written), name(other));
   }
 
-  // The same for every pair of many arrays.
+  // The same for every pair among many arrays.
   template <size_t Count>
   void expect_disjoint(Region (&regions)[Count]) const {
     if (auto [written, other] = find_overlap(regions, Count); written)
       fail_overlap(written->parameter, other->parameter);
   }
 
-  // How much of a one-dimensional output the kernel says that it filled.
+  // For `trim`: returns the length that the kernel says it filled, or raises if the output has no such length.
   template <class V, class U>
   int64_t trimmed(const V& view, U length) const {
     if constexpr (std::is_same_v<U, Checked>) {
@@ -226,6 +244,8 @@ class Checks : public Reporter {
     return axis.value;
   }
 
+  // Bytes do not tell how many packed elements they hold: 2 bytes are 3 or 4 of int4. If `length` is one of the
+  // possible counts, the view takes it. Otherwise this raises.
   template <class T, int Rank>
   CWRAP_COLD_TEMPLATE void settle_packed(View<T, Rank>& view, int axis, int64_t length) const {
     constexpr int bits = Traits<T>::element.bits;

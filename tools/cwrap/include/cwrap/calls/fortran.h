@@ -1,4 +1,11 @@
-// Calls a Fortran routine, as compilers do on Unix.
+// Calls a Fortran routine from C++, by the conventions that compilers use on Unix.
+//
+// A routine has no prototype, so the call is built from the declared arguments. Each goes by address, and the length of
+// each text follows them all as a hidden argument. So
+//
+//   cwrap::fortran::call(call, dpotrf_, arg_uplo, arg_n, ...);
+//
+// calls `dpotrf_(&uplo, &n, ..., size_t(1))`. fortran_arguments.h has the rules for each type of argument.
 #pragma once
 #include <stdio.h>
 
@@ -16,7 +23,8 @@ enum class Convention {
   f2c,            // the same, and a REAL comes back as a double
 };
 
-// STOP calls exit(), often with no message and status 0. Nothing can prevent that, but the user can be told.
+// Lasts while a routine runs. Fortran's STOP calls exit(), often with no message and status 0. Nothing can prevent
+// that, but an `atexit` function can tell the user which routine it was.
 class Running {
  public:
   CWRAP_INLINE explicit Running(const char* function) : outer_(function_) {
@@ -41,9 +49,11 @@ struct Pair {
   Part real, imag;
 };
 
+// T, once for each type of a parameter pack.
 template <class, class T>
 using Each = T;
 
+// Makes the call itself: the address of each argument, and then the hidden lengths.
 template <class R, size_t... Text, class... A>
 CWRAP_INLINE R call_with_lengths(const Reporter& reporter, void (*routine)(), std::index_sequence<Text...>,
                                  [[maybe_unused]] const size_t* lengths, A&... arguments) {
@@ -53,6 +63,7 @@ CWRAP_INLINE R call_with_lengths(const Reporter& reporter, void (*routine)(), st
   return unknown(address_of(arguments)..., lengths[Text]...);
 }
 
+// Takes the arguments as stored() gives them, and copies back the integers that the routine may have changed.
 template <class R, class... A>
 CWRAP_INLINE R call_stored(const Reporter& reporter, void (*routine)(), A... arguments) {
   size_t lengths[sizeof...(A) + 1] = {};
@@ -69,6 +80,7 @@ CWRAP_INLINE R call_stored(const Reporter& reporter, void (*routine)(), A... arg
   }
 }
 
+// Calls `routine`, and fetches its result of type R as the convention says.
 template <class R = void, Convention Rules = Convention::fortran, class Routine, class... A>
 CWRAP_INLINE R call(const Reporter& reporter, Routine* routine, A... arguments) {
   auto* erased = reinterpret_cast<void (*)()>(routine);

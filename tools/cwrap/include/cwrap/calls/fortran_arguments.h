@@ -1,4 +1,7 @@
-// The arguments of a Fortran routine: everything goes by address, and text has a hidden length.
+// How each type of argument reaches a Fortran routine. Everything goes by address, and text also has a hidden length.
+//
+// An integer needs care, since cwrap cannot know whether the library was built with 4-byte or 8-byte integers. So the
+// routine gets the address of an 8-byte copy that suits both.
 #pragma once
 #include <string.h>
 

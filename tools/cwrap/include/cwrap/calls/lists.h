@@ -1,16 +1,23 @@
-// `list`: tables of numbers, text, handles or arrays, which last as long as the call.
+// `list`: C gets a table of numbers, text, handles or pointers to arrays, which lasts as long as the call.
+//
+// An item is read by the same code that would read a single such argument, which the wrapper passes as a lambda:
+//
+//   auto view_size = cwrap::read_list<int>(call, 0, [&] { return call.scalar<int>(0); });
+//
+// Each target supplies items_in(), which puts one item at a time into the list's slot.
 #pragma once
 #include "match.h"
 #include "scope.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// `data` is the table that C gets. A zero follows its last item, which ends a list of text.
+// A list of values. `data` is the table that C gets. A zero follows its last item, as in `argv`.
 template <class T>
 struct List : View<T, 1> {
   T& item(int64_t i) const { return this->data[i]; }
 };
 
+// A list of arrays. `data` is the table of their addresses, and `views` has their shapes.
 template <class T, int Rank>
 struct ArrayList : View<typename Traits<T>::Stored*, 1> {
   View<T, Rank>* views;
@@ -18,13 +25,15 @@ struct ArrayList : View<typename Traits<T>::Stored*, 1> {
   View<T, Rank>& item(int64_t i) const { return views[i]; }
 };
 
+// Zeroed memory for `count` items and one more, which the call holds.
 template <class T>
 T* allocate_items(Scope& call, int index, int64_t count) {
   int64_t bytes = call.extent("a list", (Checked(count) + 1) * sizeof(T));
   return reinterpret_cast<T*>(call.hold<HeldMemory>(index).allocate(call, bytes, true, alignof(T)));
 }
 
-// Puts `g[2]` for the first `g` in the message, where that is its subject.
+// Throws `error` again with the item's position. "g has shape" becomes "g[2] has shape", and a message that does not
+// start with the list's name gets "(at g[2])".
 [[noreturn]] CWRAP_COLD void fail_at_item(const Error& error, const char* function, const char* name, int64_t item) {
   const char* text = error.message.c_str();
   const size_t length = strlen(name), start = strlen(function) + strlen("(): ");
@@ -38,7 +47,7 @@ T* allocate_items(Scope& call, int index, int64_t count) {
   fail(error.type, message, error.error_number);
 }
 
-// Calls `visit(i)` for each item of the list `name`, which an error then names.
+// Calls `visit(i)` for each position in the list `name`. An error from that is made to name the item.
 template <class Visit>
 void for_positions(const Reporter& call, const char* name, int64_t count, Visit visit) {
   int64_t i = 0;
@@ -58,8 +67,7 @@ struct ListOf<View<T, Rank>> {
   using Type = ArrayList<T, Rank>;
 };
 
-// `read()` gives the value, or the view, of the argument `index`. Each target has items_in(call, index), whose
-// turn_to(i) puts an item in the place of its list.
+// Reads the list in the slot `index`. `read()` gives the value or the view of whatever is in that slot.
 template <class Item, bool IsNullable = false, class Call, class Read>
 auto read_list(Call& call, int index, Read read) {
   typename ListOf<Item>::Type list;
@@ -104,7 +112,7 @@ Match match_items(Call& call, int index, Rate match) {
             actual == 1 ? "" : "s", wanted.c_str(), static_cast<long long>(expected));
 }
 
-// With `or_more`, after a hook that may have changed the length.
+// Checks the number of items. `or_more` is for the check after a hook that may have changed the count.
 template <class L>
 void expect_items(const Checks& call, const char* name, const L& list, const char* declared, Checked count,
                   bool or_more = false) {
@@ -120,7 +128,7 @@ void for_items(const Checks& call, const char* name, Visit visit, const First& f
   for_positions(call, name, first.size, [&](int64_t i) { visit(first.item(i), others.item(i)...); });
 }
 
-// A list that Python does not pass, of what `make` gives for the items of some others.
+// A list that Python does not pass. At each position, `make` computes its item from those of the other lists.
 template <class T, class Make, class... Lists>
 List<T> make_list(Scope& call, const char* name, Checked length, Make make, const Lists&... lists) {
   const int64_t count = call.extent(name, length);
@@ -145,7 +153,7 @@ CWRAP_INLINE T** without_const(const T** table) {
   return const_cast<T**>(table);
 }
 
-// Refuses an array or an item that is written and overlaps another.
+// Its constructor refuses any array or item that is written and overlaps another.
 class Disjoint {
  public:
   template <class... Arguments>

@@ -1,4 +1,12 @@
-// The part of `call` that all targets share: checks, and memory that lasts as long as the call.
+// The part of `call` that every target shares: the checks, and memory that lasts as long as the call.
+//
+// A wrapper's body talks only to an object named `call`, whose class each target builds up in layers:
+//
+//   Reporter  core/reporter.h  errors that name the function and the argument
+//   Checks    checks.h         dimensions, ranges and overlap
+//   Scope     this file        what the call holds, and workspaces
+//
+// On CPython, python/frame.h and python/call.h add the Python objects. The frameworks add their own arrays.
 #pragma once
 #include "../arrays/dimension_names.h"
 #include "../core/finally.h"
@@ -32,6 +40,7 @@ class Scope : public Checks {
     if (CWRAP_UNLIKELY(held)) release_all(held);
   }
 
+  // Makes a new H, a subclass of Held, which lasts until the call ends and belongs to the argument `index`.
   template <class H>
   H& hold(int index) {
     H* item = new H;
@@ -41,7 +50,7 @@ class Scope : public Checks {
     return *item;
   }
 
-  // Gives up all that is held for one argument.
+  // Removes all that is held for one argument, and returns it as a chain, which the caller then owns.
   Held* hand_over(int index) {
     Held* taken = nullptr;
     move_nodes(held, taken, [=](const Held& item) { return item.parameter == index; });
@@ -54,6 +63,7 @@ class Scope : public Checks {
     place_array(spec, rest, memory, array);
   }
 
+  // Scratch memory for the kernel, which Python never sees.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
     return new_view<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, [&](ArraySpec spec, Array& array) {

@@ -1,4 +1,7 @@
-// The exception that checks and hooks throw. It needs no GIL; each target translates it.
+// The one exception that checks and hooks throw.
+//
+// An Error names its Python class as text, so it can be thrown without the GIL, and in a framework's kernel. Each
+// target turns it into its own kind of failure at the end of the wrapper.
 #pragma once
 #include <errno.h>
 
@@ -58,6 +61,7 @@ CWRAP_COLD Error current_error() {
 
 }  // namespace cwrap
 
+// For hooks. Both take a printf format: CWRAP_RAISE(IndexError, "no row %d", row).
 #define CWRAP_RAISE(type, ...) ::cwrap::fail(#type, __VA_ARGS__)
 #define CWRAP_CHECK(condition, ...)                                         \
   do {                                                                      \

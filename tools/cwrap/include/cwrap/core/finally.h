@@ -1,4 +1,4 @@
-// Code that runs once: at run(), or else when an exception leaves the scope.
+// A scope guard. Its action runs once: at run(), or else when the scope is left in any way, unless cancel() came first.
 #pragma once
 #include "config.h"
 

@@ -11,9 +11,10 @@ constexpr uint32_t hash_text(const char* text, size_t length) {
   return hash;
 }
 
+// A hash table with open addressing, which holds only positions in somebody else's array.
 class HashIndex {
  public:
-  // It lasts as long as the process.
+  // Makes room for `count` items. Call it once: the memory is never freed.
   void reserve(int count) {
     bits_ = 1;
     while ((1 << bits_) < 2 * count) bits_++;

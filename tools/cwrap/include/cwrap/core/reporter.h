@@ -1,4 +1,7 @@
-// Errors that name the function and the argument.
+// Throws errors that name the function and the argument, such as "gemm(): b has shape (4, 2), expected (k=3, n)".
+//
+// A Reporter is the base of every `call`. It has only a reference to the wrapper's Signature, so it costs nothing until
+// something fails.
 #pragma once
 #include <string.h>
 
@@ -8,6 +11,7 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// A shape as Python prints it, such as "(3,)". With `has_more_before` it starts with "...".
 inline Text tuple_text(const int64_t* numbers, int count, bool has_more_before = false) {
   Text text;
   text << (has_more_before ? "(..., " : "(");

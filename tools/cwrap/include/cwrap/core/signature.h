@@ -1,4 +1,9 @@
-// What a wrapper tells the runtime about its function, for binding keywords and for messages.
+// What a wrapper tells the runtime about its parameters, for binding keywords and for messages:
+//
+//   static cwrap::Signature signature_axpy{"axpy", "alpha, x[n], y[n]"};
+//
+// The position of a parameter in that text is its slot, by which the wrapper and the runtime refer to it. A positional
+// call that succeeds seldom needs more than that, so the text is parsed only on first use.
 #pragma once
 #include <string.h>
 
@@ -79,12 +84,13 @@ CWRAP_COLD Parameters* parse_parameters(const char* text) {
 
 struct KeywordCache;
 
-// The last arrays to be read, if from then on the wrapper runs no Python code and keeps the GIL until C returns.
+// A run of array slots after whose reading the wrapper runs no Python code, and keeps the GIL, until C returns. Nothing
+// can then change a tensor's storage, so python/arrays/tensors.h need not hold it.
 struct QuietSlots {
   int16_t first = -1, last = -1;
 };
 
-// Text, since a table of pointers for each function would be a fifth of a module's size.
+// The parameters are text, since a table of pointers for each function would be a fifth of a module's size.
 struct Signature {
   const char* function;
   const char* text;
@@ -105,7 +111,7 @@ struct Signature {
     return *known;
   }
 
-  // These parameters, in messages about another function.
+  // A signature with these parameters, whose messages name the function of `other`. It serves for a struct's fields.
   Signature on_behalf_of(const Signature& other, const char* argument = nullptr) {
     parameters();
     return {other.function, text, {}, nullptr, argument, parsed};

@@ -1,4 +1,5 @@
-// How much is left of this thread's C stack. Python's recursion limit counts calls, and a loop's frame is large.
+// Tells when this thread's C stack is nearly full, so that nested callbacks end in a RecursionError and not a crash.
+// Python's own recursion limit is not enough: it counts calls, and the frame of a vectorised wrapper is large.
 #pragma once
 #include "system.h"
 
@@ -10,7 +11,7 @@ extern "C" __declspec(dllimport) void __stdcall GetCurrentThreadStackLimits(uint
 
 namespace CWRAP_HIDDEN cwrap {
 
-// The addresses that only a call which is too deep uses. It is empty where the system does not tell.
+// The last part of the stack, which only a call that is too deep reaches. It is empty where the system does not tell.
 struct StackReserve {
   uintptr_t start, size;
 };

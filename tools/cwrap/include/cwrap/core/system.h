@@ -1,4 +1,7 @@
-// What the runtime needs of the operating system: from POSIX, whose headers compile far sooner, or else from C++.
+// What the runtime needs of the operating system: threads, a clock, aligned memory and a mutex.
+//
+// Each is written twice. The version in standard C++ serves Windows. The POSIX version serves everywhere else, since
+// its headers compile much faster.
 #pragma once
 #include <stdlib.h>
 
@@ -9,7 +12,8 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// As NumPy does. The first write to a large block otherwise spends most of its time on page faults.
+// Asks Linux for huge pages, as NumPy does. The first write to a large block otherwise spends most of its time on page
+// faults.
 inline void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr size_t kPage = 4096, kLarge = 4 << 20;
@@ -75,6 +79,8 @@ using Thread = pthread_t;
 inline Thread this_thread() { return pthread_self(); }
 inline bool is_this_thread(Thread thread) { return pthread_equal(thread, this_thread()); }
 #endif
+// Registers a function to run in the child of each fork. The result is there so that a static variable can make the
+// call.
 inline int in_forked_child(void (*action)()) { return pthread_atfork(nullptr, nullptr, action); }
 inline void sleep_a_millisecond() { usleep(1000); }
 

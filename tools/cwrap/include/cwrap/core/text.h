@@ -19,6 +19,8 @@ class Text {
 
   const char* c_str() const { return data_ ? data_ : ""; }
 
+  // Appends as vprintf would print. If memory runs out, the text stays as it was, since an error is being reported
+  // already.
   CWRAP_COLD Text& add_list(const char* format, va_list values) noexcept {
     va_list again;
     va_copy(again, values);

@@ -65,6 +65,7 @@ class Driver {
   int (*get_primary_state_)(int, unsigned*, int*);
 };
 
+// Makes a device current, and at its end restores the thread's earlier context, or the lack of one.
 class DeviceGuard {
  public:
   DeviceGuard() = default;
@@ -77,7 +78,7 @@ class DeviceGuard {
   // Negative until `enter`.
   int device() const { return device_; }
 
-  // Without a device, it is that which is current already.
+  // If `wanted` is negative, it keeps the current device, but still makes sure that the thread has a context.
   CWRAP_INLINE void enter(const Reporter& reporter, int wanted) {
     int current;
     check(reporter, cudaGetDevice(&current));

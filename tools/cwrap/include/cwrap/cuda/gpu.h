@@ -1,4 +1,5 @@
-// The GPU and the stream of one call, and the one way in which its memory is zeroed and copied. Nothing here waits.
+// The GPU and the stream on which one call runs. Every target zeroes and copies GPU memory through this class. Its
+// operations are queued on the stream, and none waits for the GPU.
 #pragma once
 #include "context.h"
 #include "runs.h"
@@ -19,20 +20,20 @@ class Gpu {
   bool is_entered() const { return device() >= 0; }
   int device() const { return guard_.device(); }
 
-  // Makes a device current until the call ends. Without one, it is that which is current already.
+  // Makes a device current until the call ends. If `wanted` is negative, it keeps the current one.
   void enter(const Reporter& reporter, int wanted = -1) {
     guard_.enter(reporter, wanted);
     may_have_failed_ = true;
   }
 
-  // After a call into PyTorch, whose own guard may have gone back to a device that it had yet to make current.
+  // Makes the call's device current again after a call into PyTorch, whose own guard may have switched to another.
   void stay(const Reporter& reporter) const {
     int current;
     check(reporter, cudaGetDevice(&current));
     if (CWRAP_UNLIKELY(is_entered() && current != device())) check(reporter, cudaSetDevice(device()));
   }
 
-  // The first array chooses the device, and the others must be on it. True for the first.
+  // Checks that the array `index` is on the call's GPU. The first array chooses that GPU, and for it this returns true.
   bool admit(const Reporter& reporter, int index, int gpu) {
     if (is_entered()) {
       if (CWRAP_UNLIKELY(gpu != device()))
@@ -45,7 +46,7 @@ class Gpu {
     return true;
   }
 
-  // A launch that host code made may have failed without anybody asking.
+  // Raises CUDA's pending error, which is how a launch in the user's host code reports that it failed.
   void check_pending(const Reporter& reporter) {
     may_have_failed_ = false;
     check(reporter, cudaGetLastError());
@@ -57,7 +58,7 @@ class Gpu {
     if (bytes) check(reporter, cudaMemsetAsync(memory, 0, size_t(bytes), stream));
   }
 
-  // Its elements alone, not what lies between them.
+  // Zeroes an array's elements, and leaves any gaps between them alone.
   CWRAP_SHARED void zero(const Reporter& reporter, const Region& region) const {
     if (region.start == region.end) return;
     Runs layout = runs_of(region);
@@ -66,10 +67,11 @@ class Gpu {
     else zero_runs(reporter, start, layout.runs, layout.count);
   }
 
-  // Puts a number on the GPU. CUDA stages so few bytes before it returns, and does not wait for the stream.
+  // Copies a number to the GPU. CUDA takes its own copy of so few bytes before it returns, and does not wait for the
+  // stream.
   void fill(const Reporter& reporter, void* memory, const void* value, size_t size) const {
     if (!is_capturing(reporter)) return copy(reporter, memory, value, int64_t(size), cudaMemcpyHostToDevice);
-    // A graph would make that copy again at each replay, from memory that is gone.
+    // A graph would repeat that copy at each replay, from memory that is gone. So each run of equal bytes is a memset.
     auto* bytes = static_cast<const unsigned char*>(value);
     for (size_t start = 0, end = 0; start < size; start = end) {
       while (end < size && bytes[end] == bytes[start]) end++;
@@ -84,6 +86,7 @@ class Gpu {
   cudaStream_t stream = nullptr;
 
  private:
+  // Launches the kernel of zeroing.h, with the widest stores that the addresses allow.
   void zero_by_kernel(const Reporter& reporter, char* start, Runs& layout) const {
     constexpr int64_t kThreads = 256, kMostBlocks = 65535;
     uint64_t misaligned = 8 | uintptr_t(start) | uint64_t(layout.runs[0].length);
@@ -98,6 +101,7 @@ class Gpu {
     check(reporter, cudaLaunchKernelExC(&config, zeroing_kernel, arguments));
   }
 
+  // Zeroes with memsets, each of which covers up to two dimensions.
   void zero_runs(const Reporter& reporter, char* start, const Run* runs, int count) const {
     const Run& outer = runs[count - 1];
     if (count == 1) return zero(reporter, start, outer.length);

@@ -1,6 +1,7 @@
-// The `jax` target: CUDA handlers. XLA has all their memory: a workspace or a private copy is one more result,
-// which it plans with the rest. No handler offers itself for a command buffer: one whose grid is empty would fail
-// there.
+// `call` in a CUDA handler of the `jax` target.
+//
+// XLA owns all the memory, so a workspace or a private copy is one more result, which XLA plans with the rest. No
+// handler says that it suits a command buffer, since one whose grid is empty would fail there.
 #pragma once
 #include "../jax.h"
 // After Python.h:
@@ -13,7 +14,8 @@ class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
  public:
   using GpuKernel::GpuKernel;
 
-  // CUDA stages so few bytes before it returns, so they may lie on the stack.
+  // Copies a number to its result on the GPU. CUDA takes its own copy of so few bytes before it returns, so they may
+  // lie on the stack.
   template <class T>
   void set_result(int position, T value) {
     char bytes[16];
@@ -40,7 +42,7 @@ class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
     gpu_.stream = static_cast<cudaStream_t>(asked.stream);
   }
 
-  // Scratch is a run of bytes, which needs no jax_enable_x64.
+  // A workspace is a result of plain bytes, so that one of 64-bit numbers needs no jax_enable_x64.
   void* new_array(int index, const Array& planned, int64_t bytes, bool is_returned) const {
     if (is_returned) return allocate(index, planned);
     const XLA_FFI_Buffer& buffer = result_buffer(places_[index].result);

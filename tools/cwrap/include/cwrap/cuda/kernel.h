@@ -1,4 +1,5 @@
-// `call` inside a framework's kernel, in a function with `device: cuda`.
+// `call` inside a JAX or PyTorch kernel, for a function with `device: cuda`. An array with the flag OnCuda is read or
+// made on the GPU, and any other goes to the framework's ordinary `call`.
 #pragma once
 #include "../frameworks/kernel.h"
 #include "scope.h"
@@ -6,8 +7,9 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
-// Beyond what OnGpu asks, Self has admit(index) for an input, and two functions that give an address on the GPU:
-// new_array(index, planned, bytes, is_returned) and new_copy(index, source, planned, is_returned).
+// Self is the framework's subclass. Besides what OnGpu needs, it has admit(index), which checks an input's device, and
+// two functions that return an address on the GPU: new_array(index, planned, bytes, is_returned) and new_copy(index,
+// source, planned, is_returned).
 template <class Self, class Base>
 class GpuKernel : public OnGpu<Self, Base> {
  public:
@@ -40,7 +42,7 @@ class GpuKernel : public OnGpu<Self, Base> {
     else return Base::template workspace<T, Rank, Order, Flags>(index, lengths, batch);
   }
 
-  // The Python function has put a number there, and cast an array.
+  // For `traced`. The Python function has already put a number on the GPU, or cast an array to T.
   template <class T>
   const T* number_on_gpu(int index) {
     constexpr Element type = Traits<T>::element;

@@ -1,4 +1,7 @@
-// One launch of a __global__ function. A launcher, which nvcc compiles, fills it in; the wrapper checks and runs it.
+// One launch of a __global__ function: the kernel, its sizes and its arguments.
+//
+// Only nvcc can name a kernel, so a generated launcher in a .cu file fills in the Launch. The wrapper, which the
+// ordinary compiler builds, checks it before anything is written, and then runs it.
 #pragma once
 #include "../calls/checks.h"
 #include "limits.h"
@@ -30,7 +33,7 @@ class Launch {
 
   bool is_empty() const { return !grid_.x || !grid_.y || !grid_.z; }
 
-  // Against what this kernel can do on this GPU.
+  // Checks the sizes against what this kernel can do on this GPU.
   CWRAP_INLINE void check(const Limits& limits) const {
     if (CWRAP_UNLIKELY(count_of(block_) > limits.threads))
       call.fail("ValueError", "the block has %lld threads, but this kernel can have at most %d",

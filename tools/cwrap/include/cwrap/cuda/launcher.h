@@ -1,4 +1,8 @@
-// All that a generated .cu file needs: it holds a kernel's arguments against its parameters.
+// The one header that a generated .cu file needs. It converts the declared arguments to the types of a kernel's
+// parameters, and stores them in a Launch.
+//
+// CUDA copies a launch's arguments as raw bytes, so nothing else would notice a wrong type. Here a type that cannot
+// convert is a compile error, and a number that its parameter cannot hold raises.
 #pragma once
 #include <utility>
 
@@ -46,6 +50,7 @@ struct Native<T*> {
   using Type = typename Native<T>::Type*;
 };
 
+// The same bytes as the type N, which by default is CUDA's spelling of T.
 template <class T, class N = typename Native<T>::Type>
 N native(T value) {
   static_assert(sizeof(N) == sizeof(T));
@@ -54,14 +59,14 @@ N native(T value) {
   return same;
 }
 
-// A complex number, or an array of them, as a template gets it that is named with `real`.
+// Passes a complex number, or a pointer to some, as the type Real. That is what a template named with `real` expects.
 template <class Real, class T>
 auto as_real(T value) {
   if constexpr (!std::is_pointer_v<T>) return native<T, Real>(value);
   else return native<T, std::conditional_t<std::is_const_v<std::remove_pointer_t<T>>, const Real*, Real*>>(value);
 }
 
-// What an argument of the type T goes as.
+// Takes the const off a pointer under `cast_const`, and leaves any other argument as it is.
 template <bool CastsConst, class T>
 struct Cast {
   using Type = T;
@@ -90,7 +95,8 @@ constexpr bool is_vector_pointer<A*, P*, std::void_t<decltype(P::y)>> =
     same_layout<std::remove_const_t<A>, decltype(P::y)>() && !is_complex<std::remove_const_t<A>> &&
     (std::is_const_v<P> || !std::is_const_v<A>);
 
-// `texts` is that of all the arguments. The build reads the template's arguments out of a compiler's error.
+// Converts one argument to the parameter type P. `texts` is the source text of all the arguments, for messages. If this
+// does not compile, the build reads the template's arguments from the compiler's error, to say which argument is wrong.
 template <int Position, class P, class A>
 P as_parameter(const Checks& call, const char* texts, A value) {
   if constexpr (may_change(number_type<A>(), number_type<P>())) {
@@ -121,6 +127,8 @@ P as_parameter(const Checks& call, const char* texts, A value) {
   }
 }
 
+// Holds the arguments until to() names the kernel. The overloads of to() let the compiler choose among a kernel's
+// overloads or instances.
 template <bool CastsConst, class Fill, class... A>
 class KernelCall {
  public:
@@ -145,6 +153,7 @@ class KernelCall {
   Fill fill_;
 };
 
+// The first step of CWRAP_KERNEL. It is called with the arguments, and returns a KernelCall.
 template <bool CastsConst>
 struct Passing {
   Launch& launch;

@@ -1,4 +1,5 @@
-// What a kernel can do on a GPU. CUDA is asked once for each pair, by whichever thread gets there.
+// What one kernel can do on one GPU, such as its most threads in a block. CUDA is asked once for each pair, and the
+// answer is kept in a table that needs no lock.
 #pragma once
 #include "status.h"
 
@@ -14,7 +15,7 @@ class Limits {
     return nullptr;
   }
 
-  // This loads the kernel, which may wait for the GPU as a first launch does.
+  // Asks CUDA, and records the answer. This loads the kernel, which may wait for the GPU as a first launch does.
   static CWRAP_COLD Limits* ask(const Reporter& reporter, const void* kernel, int device) {
     cudaFuncAttributes own = {};
     int most_shared = 0, has_clusters = 0;
@@ -37,7 +38,7 @@ class Limits {
     return made;
   }
 
-  // The attribute is a cap that binds every thread's launches, so it goes straight to the most.
+  // The attribute is a cap on every thread's launches of the kernel, so it is raised straight to the most there is.
   void allow_much_shared_memory(const Reporter& reporter) {
     set_once(reporter, allows_much_shared_memory_, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shared));
   }

@@ -1,4 +1,5 @@
-// What a module keeps on each GPU for the life of the process. The GPU must be current, and not be capturing.
+// What a module keeps on each GPU for the life of the process: a memory pool and a spare stream. Each is made on first
+// use, when its GPU must be current and no graph may be capturing.
 #pragma once
 #include "status.h"
 
@@ -46,7 +47,7 @@ inline cudaMemPool_t scratch_pool(const Reporter& reporter, int device) {
   return once_per_device<cudaMemPool_t, create_pool>(reporter, device);
 }
 
-// No work of the program's waits for this stream.
+// A stream that none of the program's work waits for, so a host function on it stalls nothing.
 inline cudaStream_t side_stream(const Reporter& reporter, int device) {
   return once_per_device<cudaStream_t, create_side_stream>(reporter, device);
 }

@@ -1,4 +1,5 @@
-// The bytes of an array with gaps, in the form in which they are zeroed.
+// Describes an array with gaps as nested loops over runs of bytes, so that it can be zeroed in as few operations as
+// possible.
 #pragma once
 #include "../arrays/overlap.h"
 
@@ -15,7 +16,7 @@ struct Runs {
   int count;
 };
 
-// As few as will do.
+// Sorts the axes by their steps, and merges those that continue each other.
 inline Runs runs_of(const Region& region) {
   Runs result = {{{region.itemsize, 1}}, 1};
   Run* runs = result.runs;
@@ -35,7 +36,7 @@ inline Runs runs_of(const Region& region) {
   return result;
 }
 
-// The kernel of zeroing.h, in a module that has an output which may need it.
+// The kernel of zeroing.h. It is null unless the module has an output that may need it.
 inline const void* zeroing_kernel;
 
 }  // namespace cuda

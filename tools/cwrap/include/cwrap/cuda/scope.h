@@ -1,4 +1,5 @@
-// The part of `call` that all targets share in a function with `device: cuda`.
+// The part of `call` that every target shares in a function with `device: cuda`. It has the call's GPU and stream,
+// checks a launch, and plans the arrays that the target then allocates.
 #pragma once
 #include "../arrays/copy_in.h"
 #include "../calls/scope.h"
@@ -35,6 +36,7 @@ class OnGpu : public Base {
     return gpu_.stream;
   }
 
+  // Checks the launch against the kernel's limits, and asks CUDA for any that it allows only on request.
   CWRAP_SHARED_TEMPLATE void check_launch(const Launch& launch) {
     if (launch.is_empty()) return;
     Limits* limits = Limits::known(launch.kernel, gpu_.device());
@@ -50,7 +52,8 @@ class OnGpu : public Base {
   void check_pending() { gpu_.check_pending(*this); }
 
  protected:
-  // As `accept`. A GPU loads a complex number in one piece, and a misaligned load ruins the whole process's context.
+  // Does what accept() does, and also checks that complex numbers are aligned to their whole size. A GPU loads one in a
+  // single piece, and a misaligned load ruins the context for the whole process.
   void accept_on_gpu(int index, ArraySpec spec, Array& array) const {
     accept(*this, index, spec, array);
     if (spec.element.kind() == Kind::complex && uintptr_t(array.data) % array.itemsize)
@@ -58,7 +61,8 @@ class OnGpu : public Base {
                  int(array.itemsize), static_cast<void*>(array.data));
   }
 
-  // Makes `array`, which describes a source, its copy. `make(planned)` allocates and fills one, and gives its address.
+  // `array` describes a source, and afterwards its copy. `make(planned)` must allocate and fill the copy, and return
+  // its address.
   template <class Make>
   void copy_on_gpu(int index, ArraySpec spec, Array& array, Make make) const {
     bool keeps_dtype = spec.element.dtype == DType::bytes;
@@ -76,7 +80,8 @@ class OnGpu : public Base {
     array = planned;
   }
 
-  // `make(planned, bytes)` allocates it, and gives its address.
+  // Plans a new array, and zeroes it if the declaration says so. `make(planned, bytes)` must allocate it, and return
+  // its address.
   template <class Make>
   void allocate_on_gpu(int index, ArraySpec spec, Shape batch, Shape rest, Array& array, Make make) {
     enter_device();

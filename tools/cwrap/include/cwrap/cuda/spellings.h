@@ -1,4 +1,5 @@
-// CUDA's own names for half and complex numbers, without the cost of their headers.
+// Tells numbers/spelling.h that CUDA's half and complex types have the layouts of cwrap's. They are only declared here,
+// since their headers are slow to compile.
 #pragma once
 #include "../numbers/spelling.h"
 

@@ -1,4 +1,4 @@
-// CUDA's errors as cwrap's.
+// Turns a cudaError_t into an Error. For the failures that are a matter of setup, the message also says what to do.
 #pragma once
 #include <cuda_runtime_api.h>
 
@@ -7,7 +7,7 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
-// As `archs` has it, such as 90; zero if CUDA cannot say.
+// The current GPU's compute capability as `archs` spells it, such as 90. It is zero if CUDA cannot say.
 CWRAP_COLD int current_architecture() {
   int device = 0, major = 0, minor = 0;
   if (cudaGetDevice(&device) || cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) ||
@@ -46,7 +46,7 @@ struct IfStatus {
 inline IfStatus check_if_status(const Reporter& reporter) { return {reporter}; }
 inline void operator,(cudaError_t status, IfStatus then) { check(then.reporter, status); }
 
-// For destructors, which have nobody to tell.
+// For destructors, which cannot raise. It clears a failure, so that the next launch is not blamed for it.
 inline bool succeeds(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();
   return status == cudaSuccess;

@@ -1,11 +1,13 @@
-// Orders the work of two streams.
+// Orders the work of two streams. A function without a stream argument works on the default stream, while the caller's
+// arrays may be in use on another. Each must then wait for the other, and events let them do so without blocking the
+// host.
 #pragma once
 #include "status.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
-// Makes one stream wait for what is queued on another. The host does not wait.
+// Makes `second` wait for what is queued on `first`. The host does not wait.
 inline cudaError_t order(cudaStream_t first, cudaStream_t second) {
   cudaEvent_t event;
   if (cudaError_t status = cudaEventCreateWithFlags(&event, cudaEventDisableTiming)) return status;
@@ -23,7 +25,8 @@ inline bool is_capturing(const Reporter& reporter, cudaStream_t stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-// Around a function that works on another stream than the caller's: each of the two waits for the other.
+// Surrounds a function that works on another stream than the caller's. That stream first waits for the caller's, and at
+// join() the caller's waits for it.
 class OtherStream {
  public:
   OtherStream(const Reporter& reporter, cudaStream_t callers, cudaStream_t other)
@@ -38,7 +41,7 @@ class OtherStream {
   }
   OtherStream(const OtherStream&) = delete;
 
-  // C has thrown, and what it queued before that may still use the call's scratch memory.
+  // If join() was not reached, C has thrown. What it queued before that may still be using the call's scratch memory.
   ~OtherStream() {
     if (is_apart_) succeeds(order(other_, callers_));
   }

@@ -1,4 +1,5 @@
-// The `torch` target: CUDA kernels of custom ops. PyTorch's allocator has all their memory.
+// `call` in a CUDA kernel of the `torch` target. It runs on PyTorch's current stream, and all its memory comes from
+// PyTorch's allocator.
 #pragma once
 #include "../torch.h"
 // After Python.h:
@@ -22,7 +23,8 @@ CWRAP_COLD CurrentStream* find_current_stream(const Reporter& reporter) {
   return reinterpret_cast<CurrentStream*>(function);
 }
 
-// It may go as soon as the launch is queued: PyTorch gives its memory only to later work on the same stream.
+// A workspace. It may be freed as soon as the launch is queued, since PyTorch gives its memory only to later work on
+// the same stream.
 struct HeldScratch : Held {
   TensorHandle tensor = nullptr;
   ~HeldScratch() override {

@@ -1,4 +1,5 @@
-// For nvcc: zeroes an array with gaps in one pass, where a memset would do only two of its dimensions at a time.
+// A kernel that zeroes an array with gaps in one pass, where a memset covers only two dimensions at a time. Only nvcc
+// compiles this file.
 #pragma once
 #include "runs.h"
 
@@ -22,6 +23,7 @@ static __global__ void zero_pieces(char* start, int64_t pieces, Runs layout) {
   }
 }
 
+// Tells the wrappers, which nvcc does not compile, where the kernel is.
 [[maybe_unused]] static const void* const offered_kernel = zeroing_kernel = reinterpret_cast<const void*>(zero_pieces);
 
 }  // namespace cuda

@@ -1,4 +1,4 @@
-// The operands of one call: their common leading shape, and whether they share memory.
+// Broadcasts a loop's operands by NumPy's rules, and checks that none which is written shares memory with another.
 #pragma once
 #include "../calls/scope.h"
 #include "operand.h"
@@ -15,7 +15,7 @@ class Broadcast {
 
   Shape shape() const { return {shape_, ndim_}; }
 
-  // Of an element, counted in C order, as Python would write it.
+  // The index of an element as Python would write it, such as "(1, 2)". `position` counts in C order.
   CWRAP_COLD Text index_text(int64_t position) const {
     int64_t index[kMaxRank];
     for (int axis = ndim_ - 1; axis >= 0; position /= shape_[axis--]) index[axis] = position % shape_[axis];
@@ -23,6 +23,7 @@ class Broadcast {
   }
 
  protected:
+  // Finds the common shape of the leading dimensions. An array that is written in place must have all of that shape.
   CWRAP_SHARED void find_shape() {
     for (const Operand& operand : *this) ndim_ = operand.leading() > ndim_ ? operand.leading() : ndim_;
     for (int axis = 0; axis < ndim_; axis++) {
@@ -48,8 +49,9 @@ class Broadcast {
     return length_along(operand, axis) == 1 ? 0 : operand.array.stride[axis - (ndim_ - operand.leading())];
   }
 
-  // Refuses an operand that is written and overlaps another. An output may be exactly an input, as in NumPy.
-  CWRAP_SHARED void separate(bool may_alias, bool refuses) {
+  // Refuses an operand that is written and overlaps another. An output may be exactly an input, as in NumPy, and that
+  // input is then buffered if need be. Without `refuses`, this only does the buffering.
+  CWRAP_SHARED void refuse_overlap(bool may_alias, bool refuses) {
     for (Operand& written : *this) {
       if (!is_callers_memory(written) || !written.is_written()) continue;
       OperandRegion region(written);
@@ -59,14 +61,15 @@ class Broadcast {
       for (Operand& other : *this) {
         if (&other == &written || !is_callers_memory(other) || (may_alias && !written.is_output && !other.is_output))
           continue;
-        if (written.is_output && !other.is_written() && are_the_same(written, other) && read_first(other)) continue;
+        if (written.is_output && !other.is_written() && are_the_same(written, other) && copy_before_writing(other))
+          continue;
         if (refuses && overlap(region, OperandRegion(other))) scope_.fail_overlap(written.parameter, other.parameter);
       }
     }
   }
 
-  // The same for an array that is one value a call.
-  CWRAP_SHARED void separate_from(const Region& whole, bool may_alias) const {
+  // Refuses overlap between the operands and an array that is not looped over.
+  CWRAP_SHARED void refuse_overlap_with(const Region& whole, bool may_alias) const {
     for (const Operand& operand : *this) {
       if (!is_callers_memory(operand) || (may_alias && !operand.is_output)) continue;
       if (!(whole.is_written || operand.is_written()) || !overlap(whole, OperandRegion(operand))) continue;
@@ -99,13 +102,14 @@ class Broadcast {
     return same;
   }
 
-  // Whether C can have a copy of each element from before the output's is written. A number is one anyway.
-  static bool read_first(Operand& input) {
+  // Arranges that C gets a copy of each element of `input`, made before the output's element is written. A number or a
+  // struct is copied anyway. It returns false if that cannot be done.
+  static bool copy_before_writing(Operand& input) {
     if (input.is_buffered || (input.spec.rank == 0 && (input.cast || input.record))) return true;
     Array element;
     element.itemsize = input.itemsize;
     element.set_shape(input.spec.rank, input.core().lengths, input.array.stride + input.leading(), 1);
-    return input.is_buffered = element.conform(input.spec.fortran() ? F_order : C_order);  // its view must stay true
+    return input.is_buffered = element.conform(input.spec.fortran() ? F_order : C_order);  // so the view fits a buffer
   }
 
   void expect_full_shape(const Operand& operand) const {

@@ -1,4 +1,6 @@
-// Moves a few elements between an operand's array and the dense buffer that C uses in its place.
+// Moves elements between an operand's array and its buffer. An operand has a buffer when C cannot use the array as it
+// is, because of its dtype, byte order, alignment or layout. The buffer holds only one piece, so a large array is never
+// copied whole.
 #pragma once
 #include "../core/reporter.h"
 #include "operand.h"
@@ -11,6 +13,7 @@ struct Buffer {
   const Reporter& reporter;
   int64_t& done;  // grows by the elements before one that does not fit
 
+  // Copies elements into the buffer, and converts them to C's type.
   CWRAP_SHARED void fill(int64_t step, int64_t count) const {
     if (!operand.spec.rank) {
       if (int64_t fitting = convert(operand.position, step, operand.buffer, count); fitting < count)
@@ -27,7 +30,8 @@ struct Buffer {
     }
   }
 
-  // Here an element is a row of `length` numbers, `inner_step` apart, which need no cast.
+  // The same for Walk::plan_whole_rows(), where an element is a row of `length` numbers, `inner_step` bytes apart. They
+  // need no cast.
   CWRAP_SHARED void fill_rows(int64_t step, int64_t count, int64_t inner_step, int64_t length) const {
     const int64_t size = operand.itemsize;
     for (int64_t column = 0; column < length; column++)
@@ -35,9 +39,10 @@ struct Buffer {
                size);
   }
 
-  CWRAP_SHARED void empty(int64_t step, int64_t count) const {
+  // Copies what C has written from the buffer to the array.
+  CWRAP_SHARED void write_back(int64_t step, int64_t count) const {
     const int64_t size = operand.itemsize;
-    if (!operand.has_c_type()) return empty_narrowing(step, count);
+    if (!operand.has_c_type()) return write_back_narrowing(step, count);
     if (!operand.spec.rank) return copy_row(operand.buffer, size, operand.position, step, count, size);
     for (int64_t i = 0; i < count; i++) {
       operand.for_each_line([&](int64_t offset, int64_t index, int64_t length, int64_t line_step) {
@@ -61,7 +66,7 @@ struct Buffer {
   }
 
   // Unless JAX has 64-bit types on, it asks for results in 32 bits.
-  void empty_narrowing(int64_t step, int64_t count) const {
+  void write_back_narrowing(int64_t step, int64_t count) const {
     Element from = operand.spec.element, type = operand.array.element;
     for (int64_t i = 0; i < count; i++) {
       Number number = load_native(from, operand.buffer + i * operand.itemsize);

@@ -1,4 +1,5 @@
-// Loops in a framework's kernel, where an operand is nearly always an array.
+// The loop of a JAX or PyTorch kernel. It does what loops/python.h does, but is simpler: the framework supplies every
+// array, there is no GIL to release, and an operand is seldom a plain number.
 #pragma once
 #include "../frameworks/records.h"
 #include "../python/warnings.h"
@@ -88,7 +89,8 @@ Loop<KernelLoop<Framework>, Count> start_loop(Kernel<Framework>& call) {
   return Loop<KernelLoop<Framework>, Count>(static_cast<Framework&>(call));
 }
 
-// For an op that is called directly. The Python function has a finer rule, and calls an op with one overload.
+// Rates the operands of an op that is called directly. The Python function has a finer rule, and calls an op that has
+// only the overload which it chose.
 template <class T, class Stack>
 Match match_each(const Stack& call, std::initializer_list<int> slots, bool = false) {
   Match lowest = Match::exact;

@@ -1,10 +1,20 @@
-// `loop`: what the wrapper of a function with `vectorize` talks to. Only the innermost loop depends on the kernel.
+// The object named `loop` in the wrapper of a function with `vectorize`.
+//
+// Such a wrapper declares its operands, broadcasts them, and hands the code for one element to run() as a lambda. The
+// loop calls that lambda for a piece at a time: a run of elements with one step for each operand. Only that innermost
+// loop depends on the kernel, and so is a template. The rest is compiled once, in layers:
+//
+//   Broadcast   broadcast.h   the common shape, and overlap
+//   Walk        walk.h        cuts the elements into pieces, with buffers where C cannot use an array as it is
+//   PythonLoop  python.h      reads and makes Python's arrays; frameworks.h has the same for a framework's
+//   Loop        this file     gives the operands their C types
 #pragma once
 #include "walk.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// The elements of a piece, as the body takes them: numbers and structs by reference, and arrays by pointer.
+// One operand's elements within a piece, as the body takes them: numbers and structs by reference, and arrays by
+// pointer.
 template <class T, bool IsArray>
 struct Cursor {
   static constexpr bool is_array = IsArray;
@@ -18,7 +28,7 @@ struct Cursor {
   CWRAP_INLINE T& dense_at(int64_t i) const { return reinterpret_cast<T*>(data)[i]; }
 };
 
-// A number or a struct of each element.
+// An operand that has one number or struct for each element.
 template <class T>
 struct Each {
   Operand& operand;
@@ -27,7 +37,7 @@ struct Each {
   CWRAP_INLINE Cursor<T, false> cursor() const { return {operand.data, operand.step}; }
 };
 
-// An array of each element. `view` has the shape and the strides that C gets.
+// An operand that has an array for each element. `view` has the shape and the strides with which C gets that array.
 template <class T, int Rank>
 struct EachArray {
   using Stored = typename Traits<T>::Stored;
@@ -43,13 +53,13 @@ struct EachArray {
   }
 };
 
-// For a workspace, before each element.
+// Clears a workspace before each element.
 template <class T, int Rank>
 CWRAP_INLINE void fill_with_zeros(const View<T, Rank>& dense) {
   memset(static_cast<void*>(dense.data), 0, byte_span(dense));
 }
 
-// For `copy` with `output`, after each element.
+// For `copy` with `output`: stores the private copy in the output after each element.
 template <class T, int Rank>
 CWRAP_INLINE void copy_element(typename Traits<T>::Stored* target, const View<T, Rank>& dense) {
   memcpy(static_cast<void*>(target), dense.data, byte_span(dense));
@@ -68,6 +78,7 @@ CWRAP_COLD Text with_count(const Text& message, int64_t count, int64_t total) {
   return Text(message) << " (" << count << " of " << total << (total == 1 ? " element)" : " elements)");
 }
 
+// The innermost loop, into which the kernel is inlined. If the body throws, this adds the finished elements to `done`.
 template <class Body, class... Cursors>
 CWRAP_INLINE void run_elements(Body body, int64_t count, bool is_dense, int64_t& done, Cursors... cursors) {
   int64_t i = 0;
@@ -85,14 +96,15 @@ CWRAP_INLINE void run_elements(Body body, int64_t count, bool is_dense, int64_t&
   }
 }
 
-// A Target derives from Walk, and has is_absent, read_number, read, read_packed, make, make_packed and walk.
+// A loop with Count operands. Target derives from Walk, and supplies is_absent, read_number, read, read_packed, make,
+// make_packed and walk.
 template <class Target, int Count>
 class Loop : public Target {
  public:
   template <class Call>
   CWRAP_INLINE explicit Loop(Call& call) : Target(call, operands_) {}
 
-  // An input that is left out, or is None, is `fallback`.
+  // Adds an input that is a number for each element. If it is left out, it is `fallback` for them all.
   template <class T>
   CWRAP_INLINE Each<const T> each(int index, T fallback = T()) {
     Operand& operand = add<const T, 0, C_order, Convert>(index);
@@ -107,6 +119,7 @@ class Loop : public Target {
     return {operand};
   }
 
+  // Adds an input that is a struct for each element.
   template <class T, unsigned Flags = 0>
   Each<const T> each(int index, StructClass& record) {
     Operand& operand = add<const T, 0, C_order, Convert>(index, &record);
@@ -117,6 +130,7 @@ class Loop : public Target {
     return {operand};
   }
 
+  // Adds an argument that is an array of rank Rank for each element.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   EachArray<T, Rank> each_array(int index, StructClass* record = nullptr) {
     constexpr unsigned converts = std::is_const_v<T> ? Convert : 0;
@@ -138,6 +152,7 @@ class Loop : public Target {
     return each;
   }
 
+  // Adds an output that is a number or a struct for each element. The inputs must have been broadcast first.
   template <class T, bool IsCharacter = false>
   CWRAP_INLINE Each<T> each_output(int index, StructClass* record = nullptr) {
     Operand& operand = add<T, 0, C_order, Uninitialized>(index, record);
@@ -166,11 +181,12 @@ class Loop : public Target {
     return each;
   }
 
-  // `whole` are the arrays that are one value a call.
+  // Refuses overlap between anything that is written and anything else. `whole` are the arrays that are not looped
+  // over.
   template <bool MayAlias = false, class... Views>
   CWRAP_INLINE void expect_disjoint(const Views&... whole) {
-    if (this->has_written_memory()) this->separate(MayAlias, this->refuses_overlap());
-    (this->separate_from(region_of(whole), MayAlias), ...);
+    if (this->has_written_memory()) this->refuse_overlap(MayAlias, this->refuses_overlap());
+    (this->refuse_overlap_with(region_of(whole), MayAlias), ...);
   }
 
   // Calls `body` for each element, with that element of each of `eaches`.
@@ -199,6 +215,7 @@ class Loop : public Target {
     return operand;
   }
 
+  // Decides whether the operand needs a buffer, and sets the view that C gets for one element.
   template <class T, int Rank>
   static void settle(EachArray<T, Rank>& each) {
     Array element;

@@ -1,4 +1,5 @@
-// One input or output of a loop: an array whose last dimensions, its core, are what C gets for one element.
+// One input or output of a loop. Its last dimensions, called its core, are what C gets for one element. Those before
+// them are its leading dimensions, which are broadcast and looped over. A number has a core of rank 0.
 #pragma once
 #include "../arrays/bools.h"
 #include "../arrays/overlap.h"
@@ -36,7 +37,8 @@ struct Operand {
   bool is_written() const { return spec.flags & Writable && !(spec.flags & Copy); }
   bool has_c_type() const { return !cast || (array.element.dtype == spec.element.dtype && !array.swapped); }
 
-  // It becomes one value, at `memory`.
+  // Points the operand at `memory`, with C's own element type. It is one value, unless the caller then gives it a
+  // shape.
   CWRAP_INLINE void set_single(void* memory) {
     array.data = static_cast<char*>(memory);
     array.element = spec.element;
@@ -50,14 +52,14 @@ struct Operand {
     return ((starts | items) & (alignment - 1)) == 0 && (starts & (spec.alignment() - 1)) == 0;
   }
 
-  // Decides whether C can use the array itself.
+  // Decides whether C can use the array itself, or needs a buffer.
   CWRAP_INLINE void settle() {
     is_buffered =
         spec.flags & Copy || !has_c_type() || !is_aligned() || (!is_fed_back && reads_invalid_bools(spec, array));
     core_bytes = itemsize * Array::size_of(core());
   }
 
-  // The same, and describes one element as C gets it, with strides that count items.
+  // The same for an operand with a core. It also describes one element as C gets it, with strides that count items.
   CWRAP_SHARED void settle(Array& element) {
     settle();
     element.data = array.data ? array.data : no_elements;
@@ -104,7 +106,7 @@ struct OperandRegion : Region {
   }
   OperandRegion(const OperandRegion&) = delete;
 
-  // Whether some stride fails to clear all the smaller ones.
+  // Whether two elements may share memory; see Array::may_overlap_itself. Here the strides are in bytes.
   bool may_overlap_itself() const {
     for (int axis = 0; axis < ndim && start != end; axis++) {
       int64_t reach = itemsize;

@@ -1,10 +1,11 @@
-// When a loop stops to look for Ctrl-C. Nothing is known of how long an element takes.
+// Decides when a long loop stops to look for Ctrl-C. That needs the GIL, so it should happen only every 50 ms or so.
+// Nothing is known of how long an element takes, and even reading the clock costs more than a quick element does.
 #pragma once
 #include "../core/system.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// Looks at the clock after 1, 8, 64 ... elements, for as long as those are quick.
+// Reads the clock after 1 element, then 8, 64 and so on, for as long as those are quick.
 class Pace {
  public:
   static constexpr int64_t kQuick = 10, kBetweenSignals = 50;  // milliseconds

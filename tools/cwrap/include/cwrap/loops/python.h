@@ -1,4 +1,8 @@
-// Loops in a CPython wrapper: operands from Python's objects, the GIL, and Ctrl-C.
+// The loop of a CPython wrapper. It reads the operands from Python objects, makes the outputs, releases the GIL while
+// the elements run, and stops now and then for Ctrl-C.
+//
+// The same wrapper also serves as the inner loop of a NumPy ufunc. Its arguments are then all one UfuncPiece, from
+// which the operands are read in their place.
 #pragma once
 #include "../python/structs/records.h"
 #include "ufunc_piece.h"
@@ -28,13 +32,14 @@ class PythonLoop : public Walk {
 
   void release_gil(bool condition = true) { releases_gil_ = condition; }
 
+  // Issues a rule's warning once for the whole loop. Under a ufunc it is only counted, since more pieces may follow.
   void warn(const Warning& warning) {
     if (ufunc_ && ufunc_->tally) return ufunc_->tally->add(rules_++, warning, size_);
     if (warning.count)
       cwrap::warn(warning.type, ndim_ ? with_count(warning.message, warning.count, size_) : warning.message);
   }
 
-  // A new reference. Without leading dimensions a number is no array, and `pack` makes its object.
+  // A new reference to an output. If there were no leading dimensions it is a single value, whose object `pack` makes.
   template <class T, class Pack>
   CWRAP_INLINE PyObject* to_python(const Each<T>& output, Pack pack) {
     PyObject* array = take_object(output.operand);
@@ -49,6 +54,7 @@ class PythonLoop : public Walk {
     });
   }
 
+  // An output of `char`: a str for a single value, and otherwise an array of dtype S1.
   PyObject* to_characters(const Each<uint8_t>& output) {
     Object codes = to_python(output, [](uint8_t code) { return character_to_python(char(code)); });
     if (output.operand.is_supplied || !numpy::is_array(codes.get())) return codes.release();
@@ -65,8 +71,9 @@ class PythonLoop : public Walk {
     return nullable ? call_.is_none(index) : !call_.given(index);
   }
   bool has_written_memory() const { return has_written_memory_; }
-  bool refuses_overlap() const { return !ufunc_; }  // NumPy has seen to it, and `reduce` means to overlap
+  bool refuses_overlap() const { return !ufunc_; }  // NumPy has checked, and `reduce` overlaps on purpose
 
+  // Reads the argument if it is a single number. It returns false if it must be read as an array.
   template <class T>
   CWRAP_INLINE bool read_number(int index, T& value) const {
     PyTypeObject* type = Py_TYPE(call_.args[index]);
@@ -96,6 +103,7 @@ class PythonLoop : public Walk {
     return whole;
   }
 
+  // Gives an output its memory: that of `out=`, a new array, or room for a single value.
   CWRAP_SHARED void make(Operand& operand, Shape core) {
     PyObject*& object = objects_[outputs_++] = nullptr;
     const int index = operand.parameter;
@@ -146,7 +154,7 @@ class PythonLoop : public Walk {
   }
 
  private:
-  // After one quick element, the others go at once.
+  // Runs one element at a time, and looks for Ctrl-C after each. As soon as one is quick, the rest run together.
   CWRAP_INLINE void walk_short(Piece piece) {
     while (true) {
       int64_t start = size_ > 1 ? coarse_milliseconds() : 0;
@@ -186,7 +194,8 @@ class PythonLoop : public Walk {
     }
   }
 
-  // `none` for one struct, which is no array.
+  // Reads any operand but a plain NumPy array of C's own dtype. It returns `none` for a single struct, which is no
+  // array.
   CWRAP_SHARED Producer read_other(Operand& operand, PyObject* object) {
     const int index = operand.parameter;
     ArraySpec spec = operand.spec;
@@ -215,6 +224,7 @@ class PythonLoop : public Walk {
     return producer;
   }
 
+  // Reads an array that the kernel writes to. It must have C's own dtype.
   CWRAP_SHARED Producer read_written(Operand& operand, PyObject* object) {
     const int index = operand.parameter;
     Array& array = operand.array;
@@ -244,6 +254,7 @@ class PythonLoop : public Walk {
       call_.fail("TypeError", "out must have the dtype S1 for %s", call_.name(operand.parameter));
   }
 
+  // The slot of `out`, which comes just before the outputs. `output` must be the one that is being made.
   int out_slot(const Operand& output) const { return output.parameter - outputs_; }
 
   // A new reference to what `out=` holds for this output, or null.
@@ -264,13 +275,15 @@ class PythonLoop : public Walk {
     return object;
   }
 
-  // Then an input that does not move is also the output.
+  // Whether NumPy is reducing along this piece. An input that does not move is then also the output, and must not be
+  // spread into a buffer.
   bool is_reduction() const {
     for (const Operand& operand : *this)
       if (operand.is_output && !operand.array.stride[0]) return true;
     return false;
   }
 
+  // Adds the index of the element to the exception that is being handled, in its message or as a note.
   CWRAP_COLD void rethrow_with_index() const {
     Text where = Text() << "at index " << index_text(done_);
     try {

@@ -1,4 +1,6 @@
-// What NumPy hands to a ufunc's inner loop. It reaches the wrapper as the object of every argument.
+// What NumPy hands to a ufunc's inner loop: an address and steps for each operand. It is wrapped as a Python object,
+// and that one object is passed as every argument of the ordinary wrapper. So a ufunc needs no second copy of the
+// wrapper's code.
 #pragma once
 #include "../python/warnings.h"
 #include "loop.h"
@@ -27,7 +29,8 @@ struct Ufunc {
 
 }  // namespace numpy
 
-// NumPy splits a call into pieces, and each warning is to come once for all of them.
+// Counts the warnings of one call of a ufunc. NumPy splits the call into pieces, and each warning must come once for
+// them all.
 class WarningTally {
  public:
   explicit WarningTally(const void* ufunc) : ufunc_(ufunc), outer_(current_) { current_ = this; }
@@ -42,7 +45,7 @@ class WarningTally {
 
   static WarningTally* of(const void* ufunc) { return current_ && current_->ufunc_ == ufunc ? current_ : nullptr; }
 
-  // For each rule in turn, after each piece.
+  // After each piece, the wrapper calls this for every rule in order.
   void add(int rule, const Warning& warning, int64_t total) {
     Entry** link = &first_;
     while (rule--) link = &(*link)->next;
@@ -85,7 +88,8 @@ struct UfuncPiece {
            uintptr_t(data[0]) + steps[0] == uintptr_t(data[2]);
   }
 
-  // Outputs come after the slot of `out`.
+  // Fills the operand's array from NumPy's piece. An output's slot is one more than its position, because of the slot
+  // of `out`.
   void describe(Operand& operand) const {
     int position = operand.parameter - operand.is_output;
     Array& array = operand.array;

@@ -1,4 +1,8 @@
-// Goes through the elements in C order, a piece of a row at a time, with buffers for what C cannot take as it is.
+// Goes through a loop's elements in C order, and hands them to the kernel's loop a piece at a time.
+//
+// A piece is a part of the last axis, so each operand has one step within it. Axes are first joined wherever every
+// operand's strides allow, so that contiguous arrays make one long row. If some operand needs a buffer, the pieces are
+// kept short enough for the buffers to stay in the processor's first cache.
 #pragma once
 #include "broadcast.h"
 #include "buffer.h"
@@ -10,8 +14,8 @@ class Walk : public Broadcast {
   using Broadcast::Broadcast;
 
  protected:
-  // Runs the body for `count` elements, at each operand's `data` and `step`. If that throws, it adds
-  // those before to `done`.
+  // The wrapper's innermost loop, without its type. `run` calls the body for `count` elements, at each operand's `data`
+  // and `step`. If the body throws, it adds the finished elements to `done`.
   struct Piece {
     void (*run)(const void* body, int64_t count, bool is_dense, int64_t& done);
     const void* body;
@@ -24,6 +28,7 @@ class Walk : public Broadcast {
     return ndim_ <= 1 && size_ <= kLongestShort && !is_buffered;
   }
 
+  // Goes on until `end` elements are done, in a loop that is_short().
   CWRAP_INLINE void walk_short_to(int64_t end, Piece piece) {
     bool is_dense = true;
     for (Operand& operand : *this) {
@@ -36,8 +41,8 @@ class Walk : public Broadcast {
     done_ = end;
   }
 
-  // Joins the axes that it can, and gives the buffers their memory. `spreads` lets a repeated number become a dense
-  // row.
+  // Joins the axes, decides how long a piece is, and allocates the buffers. With `spreads`, a number that is the same
+  // for a whole row is repeated in a buffer, so that every operand is dense and the loop can use vector instructions.
   CWRAP_SHARED void plan(bool spreads) {
     join_axes();
     if (spreads && has_short_rows()) return plan_whole_rows();
@@ -96,10 +101,12 @@ class Walk : public Broadcast {
 
   static bool is_zeroed(const Operand& operand) { return operand.is_output && operand.spec.starts_as_zeros(); }
 
+  // Whether one copy in the buffer serves a whole piece, because the operand does not move along the row.
   bool is_held_once(const Operand& operand) const {
     return !is_dense_ && row_step(operand) == 0 && !(operand.spec.flags & Writable);
   }
 
+  // Drops the axes of length 1, and merges neighbours along which every operand has an even step.
   void join_axes() {
     rank_ = 0;
     for (int axis = 0; axis < ndim_; axis++) {
@@ -131,7 +138,8 @@ class Walk : public Broadcast {
     return is_so;
   }
 
-  // A piece for each short row would cost more than its elements. So a row counts as one, and a piece has many.
+  // A piece for each short row would cost more than its elements do. So a whole row counts as one element, and a piece
+  // has many rows. An input whose rows do not follow each other is gathered into a buffer.
   void plan_whole_rows() {
     unit_ = lengths_[rank_ - 1];
     piece_limit_ = kPieceBytes / (unit_ * count_ * int64_t(sizeof(double))) + 1;
@@ -151,6 +159,7 @@ class Walk : public Broadcast {
     operand.repeated = nullptr;
   }
 
+  // Moves every operand on by `count` elements, and carries into the outer axes at the end of a row.
   void advance(int64_t count) {
     for (int axis = rank_ - 1;; axis--, count = 1) {
       bool wraps = counters_[axis] + count == lengths_[axis];
@@ -161,6 +170,7 @@ class Walk : public Broadcast {
     }
   }
 
+  // Points the operand's `data` at the next `count` elements, in its array or in its buffer.
   CWRAP_INLINE void prepare(Operand& operand, int64_t count) {
     operand.data = operand.position;
     operand.step = unit_ == 1 ? row_step(operand) : operand.itemsize;
@@ -189,15 +199,17 @@ class Walk : public Broadcast {
     else buffer.fill_rows(step, count, operand.steps[rank_], unit_);
   }
 
+  // Writes the first `count` elements of each written buffer back to its array.
   CWRAP_INLINE void finish(int64_t count) {
     for (const Operand& operand : *this)
-      if (operand.is_buffered && operand.is_written()) Buffer{operand, scope_, done_}.empty(row_step(operand), count);
+      if (operand.is_buffered && operand.is_written())
+        Buffer{operand, scope_, done_}.write_back(row_step(operand), count);
   }
 
   int rank_;  // of the joined axes
   int64_t lengths_[kMaxRank];
   int64_t counters_[kMaxRank];
-  int64_t unit_ = 1;  // the elements that count as one along the last of them
+  int64_t unit_ = 1;  // how many elements count as one: a whole row, after plan_whole_rows()
   int64_t piece_limit_;
   bool is_dense_;  // every operand is a row of single items without gaps
 };

@@ -1,4 +1,5 @@
-// Safe casts between element types, one number at a time.
+// Converts one number at a time between element types that are known only at run time. Any element can be loaded as a
+// Number, and a Number stored as any element. That is general but slow, so cast_rows.h has loops for the common pairs.
 #pragma once
 #include <string.h>
 
@@ -43,6 +44,7 @@ T load_as(const char* bytes) {
   return value;
 }
 
+// Reads an element in the machine's own byte order. It need not be aligned.
 CWRAP_INLINE Number load_native(Element element, const char* at) {
   auto whole = [](auto value) { return Number{int64_t(value), double(value), 0}; };
   switch (element.dtype) {
@@ -71,6 +73,7 @@ CWRAP_INLINE Number load_native(Element element, const char* at) {
   }
 }
 
+// Reads an element of `array`, whatever its byte order.
 CWRAP_SHARED Number load_number(const Array& array, const char* at) {
   char reversed[16];
   if (array.swapped) {  // each part of a complex number is reversed on its own
@@ -81,6 +84,7 @@ CWRAP_SHARED Number load_number(const Array& array, const char* at) {
   return load_native(array.element, at);
 }
 
+// Writes the element `index` of `data`. The caller must have checked that the number fits.
 CWRAP_SHARED void store_number(Element type, char* data, int64_t index, const Number& number) {
   auto put = [&](auto value, int64_t at) { memcpy(data + at * sizeof value, &value, sizeof value); };
   auto put_parts = [&](auto real, auto imag) {

@@ -1,4 +1,8 @@
 // Converts a row of numbers at a time, with vector instructions where the row is dense.
+//
+// The type that C wants is known when the wrapper is compiled, but the caller's dtype only at run time. So cast_row<T>
+// switches on the dtype, to a loop for each common pair. A wrapper hands that function to the general code as a
+// CastRow, so a module compiles only the conversions to the types that it uses.
 #pragma once
 #include "../calls/match.h"
 #include "conversion.h"
@@ -16,6 +20,7 @@ CWRAP_VECTORISED void copy_items(const char* source, int64_t source_step, char* 
   for (; count > 0; count--, source += source_step, target += target_step) memcpy(target, source, Size);
 }
 
+// Copies `count` items of any size between two strided rows. The steps are in bytes.
 CWRAP_SHARED void copy_row(const char* source, int64_t source_step, char* target, int64_t target_step, int64_t count,
                            int64_t itemsize) {
   if (source_step == itemsize && target_step == itemsize) return void(memcpy(target, source, count * itemsize));
@@ -61,7 +66,8 @@ CWRAP_SHARED void swap_row(const Array& from, const char* source, int64_t step, 
   else swap(uint64_t());
 }
 
-// For the rarest types. It stores from the element `first` of `target` on.
+// The slow way, for pairs of types without a loop of their own. It stores from the element `first` of `target` on, and
+// returns what a CastRow does.
 CWRAP_SHARED int64_t cast_one_by_one(const Array& from, const char* source, int64_t step, Element type, char* target,
                                      int64_t first, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
@@ -72,7 +78,8 @@ CWRAP_SHARED int64_t cast_one_by_one(const Array& from, const char* source, int6
   return count;
 }
 
-// The integers that two types share are 2^k in a row. So they all fit if their distances from the lowest do, or-ed.
+// The integers that two types have in common are a run whose length is a power of two. So all the numbers of a row fit
+// if the bitwise or of their distances from the lowest is at most `span`.
 template <class From, class To>
 struct SharedRange {
   using Bits = std::make_unsigned_t<From>;
@@ -84,7 +91,8 @@ struct SharedRange {
 template <class From, class To>
 constexpr bool may_not_fit = std::is_integral_v<To> && may_change(number_type<From>(), number_type<To>());
 
-// `source` may be misaligned. With two Parts, each number is followed by a zero.
+// Converts numbers that are sure to fit. `source` may be misaligned. With two Parts the target is complex, and each
+// number gets an imaginary part of zero.
 template <class From, int Parts, class To>
 CWRAP_VECTORISED void widen_dense(const char* CWRAP_RESTRICT source, To* CWRAP_RESTRICT target, int64_t count) {
   CWRAP_VECTOR_LOOP
@@ -96,7 +104,8 @@ CWRAP_VECTORISED void widen_dense(const char* CWRAP_RESTRICT source, To* CWRAP_R
   }
 }
 
-// False unless all of them fit. It goes through two halves, so that a processor can work on them side by side.
+// Converts integers that may not fit, and returns whether all of them did. It goes through the two halves of the row at
+// once, so that a processor can work on them side by side.
 template <class From, class To>
 CWRAP_VECTORISED bool narrow_dense(const char* CWRAP_RESTRICT source, To* CWRAP_RESTRICT first,
                                    To* CWRAP_RESTRICT second, int64_t half) {
@@ -116,7 +125,7 @@ CWRAP_VECTORISED bool narrow_dense(const char* CWRAP_RESTRICT source, To* CWRAP_
   return Bits(distances[0] | distances[1]) <= Range::span;
 }
 
-// Returns how many it has done.
+// Converts as much of a dense row as vector instructions can, and returns how many numbers that was.
 template <class From, class To>
 CWRAP_INLINE int64_t cast_dense(const char* source, To* target, int64_t count) {
   if constexpr (may_not_fit<From, To>)
@@ -163,7 +172,7 @@ CWRAP_VECTORISED int64_t cast_bools(const char* CWRAP_RESTRICT source, int64_t s
   return count;
 }
 
-// Whether some call can ask for this cast. Any other would only slow the build.
+// Whether some call can ask for this cast. A loop for any other would only slow the build.
 template <class From, class To>
 constexpr bool is_asked_for() {
   constexpr Element to = Traits<To>::element;
@@ -174,7 +183,7 @@ constexpr bool is_asked_for() {
   else return room >= 32 && 8 * sizeof(From) <= room;
 }
 
-// -1 if `dtype` is none of the types From.
+// Finds `dtype` among From and the Others, and casts from that type. It returns -1 if there is no loop for it.
 template <class To, class From, class... Others>
 CWRAP_INLINE int64_t cast_from(DType dtype, const char* source, int64_t step, To* target, int64_t count) {
   if constexpr (is_asked_for<From, To>()) {
@@ -184,7 +193,7 @@ CWRAP_INLINE int64_t cast_from(DType dtype, const char* source, int64_t step, To
   else return -1;
 }
 
-// Through a small buffer in the native byte order.
+// Casts a byte-swapped row, a piece at a time, through a small buffer in the native byte order.
 CWRAP_SHARED int64_t cast_swapped(CastRow cast, Array from, const char* source, int64_t step, char* target,
                                   int64_t target_size, int64_t count) {
   constexpr int64_t kPiece = 256;
@@ -199,6 +208,7 @@ CWRAP_SHARED int64_t cast_swapped(CastRow cast, Array from, const char* source, 
   return count;
 }
 
+// The CastRow whose target is T.
 template <class T>
 CWRAP_SHARED_TEMPLATE int64_t cast_row(const Array& from, const char* source, int64_t step, char* bytes,
                                        int64_t count) {
@@ -227,7 +237,7 @@ CWRAP_SHARED_TEMPLATE int64_t cast_row(const Array& from, const char* source, in
   return fitting >= 0 ? fitting : cast_one_by_one(from, source, step, type, bytes, 0, count);
 }
 
-// For an array of T, as the runtime's templates name it. Null for bytes, structs and packed integers.
+// The CastRow for an array that is declared with T. It is null for bytes, structs and packed integers.
 template <class T>
 constexpr CastRow row_cast_to() {
   constexpr Element element = Traits<T>::element;

@@ -1,5 +1,8 @@
-// Integer arithmetic for dimensions. A fault sticks to the value, so that whoever uses the
-// value can name the argument that it belongs to.
+// Integer arithmetic for dimensions, which detects overflow and division by zero.
+//
+// A shape such as `y[2 * n + 1]` is computed from the caller's numbers, and a length that had wrapped around would let
+// C run past an array. An operation on Checked does not throw. It records a fault in its result, and the fault passes
+// on to every later result. Whoever uses the final value then raises, since only they can name the argument.
 #pragma once
 #include <type_traits>
 
@@ -36,6 +39,7 @@ struct Checked : Choosing<Checked> {
 
   constexpr bool is_zero() const { return value == 0; }
 
+  // The result of an operation, with the first fault of its operands.
   static constexpr Checked of(Checked a, Checked b, int64_t result, bool overflowed = false) {
     return {result, a.fault ? a.fault : b.fault ? b.fault : overflowed ? overflow : none};
   }

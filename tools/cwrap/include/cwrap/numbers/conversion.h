@@ -1,10 +1,13 @@
-// What C's conversions between numbers can do to a value.
+// Tells whether C's conversion from one number type to another changes a value.
+//
+// may_change() compares two types at compile time, so that a conversion which is always safe costs nothing. For the
+// others, survives() tests the value itself.
 #pragma once
 #include "dtype.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// These read the bits, since under -ffast-math a compiler takes every number for finite.
+// These tests read the bits, since under -ffast-math a compiler assumes that every number is finite.
 inline uint64_t magnitude_bits(double value) {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
@@ -52,12 +55,13 @@ CWRAP_INLINE bool fits(U value) {
   }
 }
 
-// A real number or an integer; anything else is of the kind `other`.
+// A C type as far as conversion is concerned. Anything but a real number or an integer has the kind `other`.
 struct NumberType {
   Kind kind = Kind::other;
   uint8_t size = 0;
   bool is_char = false;  // a byte of either sign
 
+  // How many binary digits the type holds.
   constexpr int digits() const {
     if (kind != Kind::real) return 8 * size - (kind == Kind::signed_integer);
     return size == 1 ? 3 : size == 2 ? 8 : size == 4 ? 24 : size == 8 ? 53 : 64;

@@ -1,4 +1,7 @@
-// Element types: their run-time names and sizes, and the C++ types that stand for them.
+// The element types that cwrap knows, at run time and at compile time.
+//
+// A DType names a type at run time, as NumPy's dtype does. An Element is a DType or a sub-byte integer such as int4.
+// Traits<T> leads from a C++ type to its Element.
 #pragma once
 #include <string.h>
 
@@ -33,6 +36,7 @@ enum class DType : uint8_t {
 };
 constexpr int kDTypeCount = int(DType::other) + 1;
 
+// In the order of promotion: a number of one kind can become one of a later kind.
 enum class Kind : uint8_t { boolean, unsigned_integer, signed_integer, real, complex, other };
 
 struct DTypeInfo {
@@ -69,7 +73,8 @@ constexpr bool is_integer(Kind kind) { return kind == Kind::signed_integer || ki
 
 constexpr bool is_float8(DType dtype) { return dtype == DType::float8_e4m3fn || dtype == DType::float8_e5m2; }
 
-// Types match on kind and size, so `long` and `long long` are one dtype. A float8 is known only by its name.
+// Types match on kind and size, so `long` and `long long` are one dtype where their sizes agree. This never gives a
+// float8, since size cannot tell those apart.
 constexpr DType find_dtype(Kind kind, size_t size) {
   for (int i = 0; i <= int(DType::complex128); i++)
     if (kDTypes[i].kind == kind && kDTypes[i].size == size) return DType(i);
@@ -91,6 +96,7 @@ struct Element {
   constexpr Kind kind() const {
     return !bits ? info(dtype).kind : is_signed ? Kind::signed_integer : Kind::unsigned_integer;
   }
+  // In bits.
   constexpr int width() const { return bits ? bits : 8 * info(dtype).size; }
   constexpr int64_t lowest() const { return kind() == Kind::signed_integer ? -int64_t(highest()) - 1 : 0; }
   constexpr uint64_t highest() const { return UINT64_MAX >> (64 - width()) >> (kind() == Kind::signed_integer); }
@@ -130,6 +136,7 @@ constexpr DType dtype_of() {
   else return find_dtype(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T));
 }
 
+// What the runtime needs to know of a declared type T, which may be const or Packed.
 template <class T>
 struct Traits {
   using Stored = T;  // what an array's pointer points to
@@ -154,6 +161,7 @@ constexpr int64_t size_of = sizeof(std::conditional_t<std::is_void_v<T>, char, t
 template <class T>
 using Value = typename Traits<T>::Value;
 
+// Whether a library's own name for a number has the same kind and size as the declared type.
 template <class Alias, class Declared>
 constexpr bool is_alias_of = dtype_of<Alias>() == dtype_of<Declared>() && dtype_of<Alias>() != DType::other;
 

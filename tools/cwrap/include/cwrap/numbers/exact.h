@@ -1,5 +1,8 @@
-// Integer arithmetic on signed and unsigned 64-bit operands alike, which never wraps. Checked is its quicker
-// counterpart for lengths, which fit int64_t.
+// Integer arithmetic that is exact over both int64_t and uint64_t, for `value`, `default` and `bounds`.
+//
+// In C, `n - 1` wraps around if `n` is an unsigned zero. An Exact holds a sign and a 64-bit magnitude, so it gives -1,
+// which then fails to fit the argument. Faults pass from result to result as they do in Checked, which is the quicker
+// type for lengths.
 #pragma once
 #include <limits>
 
@@ -80,8 +83,8 @@ struct Exact : Choosing<Exact> {
 
   static Exact magnitude(Exact a) { return {a.size, false, a.fault}; }
 
-  // Beside a real number it becomes one, as in C, and a fault becomes NaN. Beside a pointer or a class it is an
-  // int64_t.
+  // This value as the operand beside an `Other` that is no integer. Beside a real number it becomes one, as in C, and a
+  // fault becomes NaN. Beside a pointer or a class it is an int64_t.
   template <class Other>
   auto beside() const {
     if constexpr (!std::is_floating_point_v<Other>) return int64_t(bits());
@@ -94,6 +97,7 @@ template <class Left, class Right>
 using IfExactAndOther = std::enable_if_t<std::is_same_v<Left, Exact> && !std::is_same_v<Right, Exact> &&
                                          !is_exact_operand<Right> && !std::is_same_v<Right, Checked>>;
 
+// Defines an operator between an Exact and something that is no integer, in either order.
 #define CWRAP_MIXED(op)                                                    \
   template <class A, class B, class = IfExactAndOther<A, B>>               \
   auto operator op(A a, B b)->decltype(a.template beside<B>() op b) {      \

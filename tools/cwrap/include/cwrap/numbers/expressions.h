@@ -1,4 +1,5 @@
-// For expressions that are not plain integer arithmetic, and so stay as they were written.
+// Helpers for a user's expression that is not plain integer arithmetic, and so cannot be computed as Checked. It stays
+// as it was written, but a division in it must not crash the process, and `min` and `max` must exist.
 #pragma once
 #include "../core/reporter.h"
 
@@ -10,7 +11,9 @@ using IfNumber = std::enable_if_t<std::is_arithmetic_v<T> || std::is_enum_v<T>, 
 template <class T>
 using UnlessNumber = std::enable_if_t<!std::is_arithmetic_v<T> && !std::is_enum_v<T>, bool>;
 
-// `a / guard / b` is `a / b`, and `a / guard % b` is `a % b`, but raises where integers would trap.
+// `a / guard / b` is `a / b`, and `a / guard % b` is `a % b`, but each raises where integers would trap. The generator
+// need only insert `/ guard` before the operator: precedence then finds the operands, and the compiler knows their
+// types.
 struct DivisionGuard {
   const Reporter& reporter;
   const char* what;
@@ -61,7 +64,7 @@ struct DivisionGuard {
   }
 };
 
-// For real numbers, where no header has a min or a max of its own.
+// min and max for any numbers, used where no header has its own. The brackets keep a macro of that name from expanding.
 namespace extremes {
 
 template <class First, class... Others, IfNumber<First> = true>

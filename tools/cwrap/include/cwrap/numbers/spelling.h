@@ -1,4 +1,9 @@
-// Lets a value reach a parameter that has the same layout under another name, and no other.
+// Lets a value reach a C parameter that has the same layout under another name.
+//
+// C libraries spell one type in many ways. A complex number may be `double _Complex`, `double[2]` or a struct, and a
+// 64-bit integer `long` or `long long`. A cast would accept all of those, but also a type that is really wrong. So the
+// wrapper passes `respell(arg_x)`, an object that converts only to types of the same layout, and any other mismatch is
+// still a compile error.
 #pragma once
 #include <string.h>
 
@@ -28,6 +33,7 @@ inline constexpr bool is_pair_of<double, CWRAP_C_COMPLEX(double)> = true;
 template <class T, class U>
 constexpr bool is_foreign_half = false;
 
+// Whether memory that holds the declared type T may be used as a U.
 template <class T, class U>
 constexpr bool same_layout() {
   if constexpr (std::is_void_v<T>) return is_byte<U>;
@@ -42,11 +48,13 @@ constexpr bool same_layout() {
   else return dtype_of<T>() == dtype_of<U>();
 }
 
-// In a namespace of their own, or a call would look for the kernel's name among cwrap's too.
+// These have a namespace of their own, or argument-dependent lookup would search for the kernel's name among cwrap's
+// functions too.
 namespace spellings {
 
-// A compiler that can see the kernel assumes that what it writes under another name is no T. As a default argument,
-// this lasts until the kernel has returned.
+// Guards against strict aliasing: a compiler that can see the kernel would assume that what it writes under another
+// name is no T. A Fence makes it forget what it knows of the memory, before the call and after it. Being a default
+// argument, it lasts until the kernel has returned.
 template <class T, bool = std::is_const_v<T> || std::is_void_v<T> || is_byte<T>>
 struct Fence {
   T* pointer = nullptr;
@@ -59,7 +67,8 @@ struct Fence<T, true> {
   CWRAP_INLINE void around(T*) {}
 };
 
-// It is no more than a pointer, so that it also passes for one through `...`.
+// Converts to a pointer to any type with T's layout. It holds nothing but the pointer, so that it can also be passed to
+// a variadic function.
 template <class T>
 struct AnyPointer {
   T* pointer;
@@ -82,7 +91,7 @@ struct Nested<T, Outer, Inner...> {
   using Type = typename Nested<T, Inner...>::Type[Outer];
 };
 
-// A C-contiguous array with rows of a fixed shape is also a pointer to rows.
+// Also converts to a pointer to rows, such as `double (*)[3]`, for a C-contiguous array whose rows have a fixed shape.
 template <class T, size_t... Lengths>
 struct AnyRows : AnyPointer<T> {
   using Row = typename Nested<T, Lengths...>::Type;
@@ -112,7 +121,7 @@ constexpr bool is_passed_alike() {
   else return std::is_same_v<T, U>;
 }
 
-// A function of complex numbers, which C spells in its own way.
+// A callback with complex numbers, which converts to a function pointer that spells them in C's own way.
 template <class R, class... A>
 struct AnyFunction {
   template <class S, class... B>
@@ -168,7 +177,7 @@ T* pointer_result(U* pointer) {
   return static_cast<T*>(const_cast<void*>(static_cast<const void*>(pointer)));
 }
 
-// To a field, however its struct spells the type.
+// Assigns a complex number to a field, however its struct spells the type.
 template <class U, class T>
 void assign_complex(U& field, T value) {
   if constexpr (is_pair_of<typename T::value_type, U>) memcpy(static_cast<void*>(&field), &value, sizeof field);

@@ -1,4 +1,5 @@
-// Python.h, as every module needs it.
+// Includes Python.h with the settings that every module needs. Python.h must come before any standard header, which is
+// why other files mark their includes with "After Python.h".
 #pragma once
 #ifndef PY_SSIZE_T_CLEAN
 #define PY_SSIZE_T_CLEAN

@@ -1,4 +1,14 @@
-// `call`: how a CPython wrapper reads its arguments. The common cases are inline, and tiny.
+// The object named `call` in a CPython wrapper, through which the wrapper reads its arguments and makes its outputs.
+//
+// Each argument has a slot, which is its position in the function's Signature. Reading a slot checks the Python object
+// and gives a C value, or throws an Error that names the argument:
+//
+//   cwrap::Call<2> call(signature_scale, args, nargs, kwnames);
+//   double arg_factor = call.scalar<double>(0);
+//   auto view_x = call.array<double, 1>(1);
+//
+// The common cases, such as an exact float or a contiguous NumPy array, are a few inline instructions. Everything else
+// goes to a general function that a module has only once.
 #pragma once
 #include "arrays/convert.h"
 #include "keywords.h"
@@ -6,6 +16,8 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// Reads the slots of a Frame as C values. The fields of a struct and the result of a callback are read through this
+// too.
 class Arguments : public Frame {
  public:
   using Frame::Frame;
@@ -30,9 +42,11 @@ class Arguments : public Frame {
     return read_scalar<T>(*this, index);
   }
 
+  // The text stays valid until the call ends.
   const char* string(int index) { return read_string(*this, index); }
   char character(int index) const { return read_character(*this, index); }
 
+  // An array that the kernel gets. T is const unless the kernel writes to it, and Flags are ArrayFlags.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE View<T, Rank> array(int index) {
     if constexpr (is_plain<T, Rank> && Order <= F_order && !Flags) {
@@ -45,7 +59,8 @@ class Arguments : public Frame {
     }
   }
 
-  // `copy` with `output`. Unless it must, it does not copy an array that the kernel can write to as it is.
+  // An input with `copy` and `output`: the kernel writes to a copy, which Python gets back. Unless `must_copy` is true,
+  // an array that the kernel can write to as it is serves in place of that copy.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   Output<T, Rank> returned_copy(int index, bool must_copy = true) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
@@ -68,7 +83,8 @@ class Arguments : public Frame {
     if (CWRAP_UNLIKELY(output.supplied) && !(overlap(output, inputs) || ...)) zero_elements<T, Rank>(output);
   }
 
-  // Every check has passed: tells the owners of the arrays that are about to be written.
+  // Tells the owners of the arrays that are about to be written, so that PyTorch can bump their versions. The wrapper
+  // calls this once every check has passed.
   CWRAP_INLINE void announce_writes() {
     for (Held* item = held; CWRAP_UNLIKELY(item); item = item->next) item->before_write();
   }
@@ -81,10 +97,12 @@ class Arguments : public Frame {
   }
 
  protected:
+  // Whether the fast paths apply to such an array: it has a fixed rank and ordinary elements.
   template <class T, int Rank>
   static constexpr bool is_plain =  // the bytes of bools that C reads need a check
       Rank > 0 && !Traits<T>::element.bits && !std::is_void_v<T> && !std::is_same_v<T, const bool>;
 
+  // Reads an array in any case that array() does not handle inline.
   template <class T, int Rank, Layout Order, unsigned Flags>
   CWRAP_SHARED_TEMPLATE View<T, Rank> general_array(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
@@ -100,6 +118,7 @@ class Arguments : public Frame {
     return view;
   }
 
+  // Makes an output in any case that Call::output() does not handle inline, such as a tensor or an `out=` array.
   template <class T, int Rank, Layout Order, unsigned Flags>
   CWRAP_SHARED_TEMPLATE Output<T, Rank> general_output(int index, Shape batch, Shape rest) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
@@ -121,7 +140,8 @@ class Arguments : public Frame {
   }
 };
 
-// Count slots. A call with no keywords and Least to Most arguments needs no binding.
+// Binds Python's arguments to the slots of `Base`, and holds the module's lock where Python has no GIL. See Call for
+// the three numbers.
 template <class Base, int Count, int Least, int Most>
 class Bound : ModuleLock, public Base {
   static_assert(Count <= kMaxParameters);
@@ -135,6 +155,7 @@ class Bound : ModuleLock, public Base {
     this->count = Count;
   }
 
+  // For a method, whose object is `own`.
   CWRAP_INLINE Bound(Signature& described, PyObject* own, PyObject* const* objects, Py_ssize_t nargs, PyObject* kwnames)
       : Bound(described, objects, nargs, kwnames) {
     this->self_object = own;
@@ -144,11 +165,20 @@ class Bound : ModuleLock, public Base {
   PyObject* slots_[Count ? Count : 1];
 };
 
+// `call` for an ordinary function. Its template arguments describe the Python signature:
+//
+//   Count  how many parameters there are, the keyword-only ones and `out` included
+//   Least  how many positional arguments make a complete call; Most + 1 if a keyword is required, so that none do
+//   Most   how many arguments may be passed by position
+//
+// So `f(a, b, c=0, *, d=1, out=None)` has a Call<5, 2, 3>. A call with no keywords and with Least to Most arguments is
+// read straight from Python's own array. Any other is first put in order by bind(), which also reports what is wrong.
 template <int Count, int Least = Count, int Most = Count>
 class Call : public Bound<Arguments, Count, Least, Most> {
  public:
   using Bound<Arguments, Count, Least, Most>::Bound;
 
+  // A new array of the given shape, or the one that `out=` supplies. `batch` has the lengths that `...` stands for.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   CWRAP_INLINE Output<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (Arguments::is_plain<T, Rank> && !asks_alignment(Flags)) {

@@ -1,4 +1,8 @@
-// Binds positional and keyword arguments to a signature's slots.
+// Puts a call's positional and keyword arguments in the order of the function's parameters.
+//
+// Python's vectorcall protocol passes one array, `args`, with `nargs` positional arguments and then the values of the
+// keywords. The tuple `kwnames` has the names of those. Binding turns this into one slot for each parameter, which is
+// null where the argument was left out.
 #pragma once
 #include "frame.h"
 
@@ -6,7 +10,8 @@ namespace CWRAP_HIDDEN cwrap {
 
 constexpr int kMaxParameters = 254;
 
-// A call site passes the same `kwnames` tuple every time, so the last binding is remembered.
+// A function's last binding. A call site passes the same `kwnames` tuple every time, so the next call can usually reuse
+// it.
 struct KeywordCache {
   static constexpr uint8_t absent = 255;
   PyObject* kwnames;
@@ -22,6 +27,7 @@ CWRAP_COLD void intern_names(Signature& signature, int count) {
   signature.keywords = new KeywordCache{nullptr, 0, {}, names};
 }
 
+// The position of `key` among the names, or -1. Keywords are nearly always interned, so it compares addresses first.
 inline int find_keyword(PyObject* const* names, int count, PyObject* key) {
   for (int i = 0; i < count; i++)
     if (names[i] == key) return i;
@@ -36,7 +42,8 @@ CWRAP_COLD bool has_parameter(Signature& signature, PyObject* name) {
   return find_keyword(signature.keywords->names, count, name) >= 0;
 }
 
-// Fills `slots`. If the arguments do not fit, raises, or with `quiet` returns false.
+// Fills `slots`, and remembers the binding. If the arguments do not fit, it raises TypeError, or with `quiet` returns
+// false.
 CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
                        PyObject** slots, bool quiet = false) {
   Reporter reporter(signature);
@@ -82,7 +89,7 @@ CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t n
   return true;
 }
 
-// The same for exactly Count slots, through the cache.
+// Fills exactly Count slots from the cache if that matches this call, and otherwise calls bind().
 template <int Count>
 CWRAP_SHARED_TEMPLATE void bind_cached(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
                                        PyObject** slots) {

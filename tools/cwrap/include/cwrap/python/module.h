@@ -1,4 +1,5 @@
-// Filling a module at import: functions, methods, constants and exception classes.
+// What a module does when it is imported: it adds its functions, methods, constants and exception classes. The
+// generator writes a function that makes those calls, and hands it to define_module().
 #pragma once
 #include "overloads.h"
 
@@ -22,6 +23,7 @@ inline void add_methods(PyObject* type, PyMethodDef* methods) {
   }
 }
 
+// "module.name", which is what Python wants as the name of a new class.
 inline Text qualified_name(PyObject* module, const char* name) {
   return python_text("%U.", Object(PyModule_GetNameObject(module)).get()) << name;
 }
@@ -36,6 +38,7 @@ inline void add_exception(PyObject* module, const char* name, const char* base) 
   add_object(module, name, exception_class(name));
 }
 
+// The module's Py_mod_exec slot.
 template <void (*fill)(PyObject* module)>
 int execute_module(PyObject* module) try {
   [[maybe_unused]] ModuleLock lock;

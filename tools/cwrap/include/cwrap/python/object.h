@@ -1,4 +1,10 @@
-// Owned references, and the few CPython accessors that differ under the limited API.
+// Python references in C++: an owning pointer, and helpers that throw where the C API would return null or -1.
+//
+// Failure is always an exception here, so most calls of the C API need no check of their own:
+//
+//   Object shape = PyObject_GetAttrString(array, "shape");  // throws PythonError if that is null
+//
+// This file also hides the few accessors that differ under the limited API.
 #pragma once
 #include "threads/shutdown.h"
 // After Python.h:
@@ -13,15 +19,18 @@ struct PythonError {};
 
 [[noreturn]] CWRAP_COLD void throw_python_error() { throw PythonError{}; }
 
+// For a function of the C API that returns a negative number on failure.
 inline int check_status(int status) {
   if (status < 0) throw_python_error();
   return status;
 }
 
+// Py_DECREF, made safe for a thread that Python ends meanwhile; see threads/shutdown.h.
 inline void drop_reference(PyObject* object) {
   unless_ended([=] { Py_DecRef(object); });
 }
 
+// Owns one reference to a Python object, or is empty.
 class Object {
  public:
   Object() = default;
@@ -40,11 +49,13 @@ class Object {
     if (object_) drop_reference(object_);
   }
 
+  // Makes a reference of its own from a borrowed one.
   static Object borrow(PyObject* object) { return Py_NewRef(object); }
 
   PyObject* get() const { return object_; }
   explicit operator bool() const { return object_; }
 
+  // Gives the reference to the caller, and becomes empty.
   PyObject* release() {
     PyObject* object = object_;
     object_ = nullptr;
@@ -93,7 +104,7 @@ CWRAP_INLINE PyObject* call_one(PyObject* function, PyObject* argument) {
 #endif
 }
 
-// For a new reference to a bool.
+// Whether `answer` is True. It takes over that reference, and throws if it is null.
 inline bool is_yes(PyObject* answer) {
   if (!answer) throw_python_error();
   const bool yes = answer == Py_True;
@@ -138,9 +149,10 @@ CWRAP_COLD Text type_name(PyObject* object) {
   return python_text("%U", Object(PyType_GetName(Py_TYPE(object))).get());
 }
 
-// A Python exception, put aside.
+// A Python exception that has been put aside, so that other Python code can run before it is raised.
 class SavedError {
  public:
+  // Clears Python's current exception and keeps it. The result is empty if there is none.
   static SavedError take() {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
@@ -156,6 +168,7 @@ class SavedError {
   explicit operator bool() const { return bool(exception_); }
   PyObject* get() const { return exception_.get(); }
 
+  // Makes it Python's current exception again. If this is empty, nothing happens.
   void restore() {
     if (PyObject* value = exception_.release())
       PyErr_Restore(Py_NewRef(type_of(value)), value, PyException_GetTraceback(value));

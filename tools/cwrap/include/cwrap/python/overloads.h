@@ -1,4 +1,8 @@
 // Chooses among the overloads of a CPython function.
+//
+// Each overload has a wrapper of its own, and a small generated function that rates the arguments without converting
+// them. dispatch() binds the arguments to each overload in turn, rates them, and calls the best wrapper. The rule that
+// compares the ratings is in calls/match.h, since every target shares it.
 #pragma once
 #include "call.h"
 
@@ -6,7 +10,8 @@ namespace CWRAP_HIDDEN cwrap {
 
 using Function = PyObject*(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames);
 
-// `call` as an overload's test sees it. An argument that was left out matches exactly.
+// `call` in an overload's rating function. It has the methods of Arguments, but each returns a Match in place of a
+// value. An argument that was left out matches exactly.
 class Candidate : public Frame {
  public:
   using Frame::Frame;
@@ -30,6 +35,7 @@ class Candidate : public Frame {
     return match_producer(index, args[index], spec);
   }
 
+  // Rates an argument that is no list, for an array with `convert` or `copy`.
   CWRAP_SHARED Match match_converted(int index, ArraySpec spec) {
     Array array;
     if (is_from_arrow(args[index])) return match_array(element_of_array_like(args[index]), spec);
@@ -40,6 +46,7 @@ class Candidate : public Frame {
     return Match::none;
   }
 
+  // Rates an object for an array parameter that takes only real arrays.
   CWRAP_SHARED Match match_producer(int index, PyObject* object, ArraySpec spec) {
     Array array;
     if (numpy::is_scalar(object) || describe_array(*this, index, object, array) == Producer::none) return Match::none;
@@ -53,22 +60,25 @@ class Candidate : public Frame {
     return item == Py_None ? Match::exact : match_producer(index, item, spec_of<T, 1, C_order, 0>);
   }
 
+  // The array that `out=` holds for one output, or None.
   PyObject* out_item(int index, int position, int outputs) const {
     PyObject* out = object(index);
     if (PyTuple_Check(out)) return tuple_size(out) == outputs ? tuple_item(out, position) : Py_None;
     return outputs > 1 ? Py_None : out;
   }
 
+  // The Match for a test that is only true or false, such as the `check` of a declared type.
   static Match passes(bool check) {
     if (PyErr_Occurred()) throw_python_error();
     return check ? Match::exact : Match::none;
   }
 
-  bool tries_array_likes = false;  // only once nothing else matches, since making an array can be work
-  bool has_array_likes = false;
-  int cost = 0;
+  bool tries_array_likes = false;  // set on a second pass, since making an array of one can be slow
+  bool has_array_likes = false;    // the first pass has skipped such an argument
+  int cost = 0;                    // breaks ties between the overloads of a loop; see loops/promotion.h
 };
 
+// One entry of a function's table of overloads. `text` is its signature for messages, and `match` its rating function.
 template <class Rater>
 struct OverloadOf {
   Signature* signature;
@@ -78,6 +88,7 @@ struct OverloadOf {
 };
 using Overload = OverloadOf<Candidate>;
 
+// The types of the arguments, as in "float, ndarray[int32], axis=int".
 CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   Text text;
   for (Py_ssize_t i = 0; i < nargs + (kwnames ? tuple_size(kwnames) : 0); i++) {
@@ -103,7 +114,7 @@ CWRAP_COLD_TEMPLATE void refuse_unknown_keywords(const Overload* overloads, cons
   }
 }
 
-// `overloads` ends with an empty entry.
+// Returns the wrapper of the best overload, or raises TypeError. `overloads` ends with an empty entry.
 template <class Rater, class Overload = OverloadOf<Rater>>
 CWRAP_SHARED_TEMPLATE Function* choose_overload(const OverloadOf<Rater>* overloads, const char* name,
                                                 PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
@@ -144,7 +155,8 @@ CWRAP_SHARED_TEMPLATE PyObject* dispatch(const OverloadOf<Rater>* overloads, con
   return raise_current();
 }
 
-// The dtype of a positional argument that is a plain NumPy array, else `other`.
+// The dtype of a positional argument that is a plain NumPy array, or else `other`. Where overloads differ only in their
+// dtype, a dispatcher tries this before it rates them.
 CWRAP_INLINE DType numpy_dtype_at(int index, PyObject* const* args, Py_ssize_t nargs) {
   if (CWRAP_UNLIKELY(index >= nargs || args[index]->ob_type != numpy::array_type)) return DType::other;
   unsigned number = unsigned(numpy::fields_of(args[index]).descr->type_number);

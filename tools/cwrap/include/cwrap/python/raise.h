@@ -1,4 +1,9 @@
-// From C++ exceptions to Python ones.
+// Turns C++ exceptions into Python ones. The runtime, hooks and kernels all report failure by throwing, and each
+// wrapper ends with:
+//
+//   } catch (...) {
+//     return cwrap::raise_current();
+//   }
 #pragma once
 #include "../core/error.h"
 #include "threads/gil.h"
@@ -11,6 +16,7 @@ inline PyObject* own_exceptions;
 // Set where pybind11 is in use: raises for pybind11's exceptions, and rethrows any other.
 inline void (*raise_foreign)();
 
+// Finds a class by name: one of the module's own, a built-in one, or a dotted name such as `numpy.linalg.LinAlgError`.
 CWRAP_COLD Object exception_class(const char* name) {
   if (PyObject* own = own_exceptions ? PyDict_GetItemString(own_exceptions, name) : nullptr) return Object::borrow(own);
   const char* dot = strrchr(name, '.');

@@ -1,4 +1,4 @@
-// `warns`: a Python warning, from a wrapper or from a framework's kernel.
+// Issues the Python warning of a `warns` rule. It takes the GIL itself, so a framework's kernel can use it too.
 #pragma once
 #include "raise.h"
 

@@ -1,4 +1,8 @@
-// `call` in a CPython wrapper with `device: cuda`. The arrays' library gives the stream and the memory.
+// `call` in a CPython wrapper with `device: cuda`.
+//
+// The first array on a GPU decides the call's library and device, and the others must agree with it. With PyTorch and
+// CuPy, the call runs on the library's current stream and allocates through the library. Any other library's arrays
+// need more care, which ordering.h provides, and their outputs must come through `out=`.
 #pragma once
 #include "../../python/module.h"
 // After Python.h:
@@ -20,6 +24,8 @@ struct StreamMemory : Held {
   }
 };
 
+// Has the methods of Arguments. An array with the flag OnCuda is read or made on the GPU, and any other is passed on to
+// Arguments.
 class GpuArguments : public OnGpu<GpuArguments, Arguments> {
  public:
   using OnGpu::OnGpu;
@@ -137,7 +143,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
       tensors::prepare_write(*this, index, object);
   }
 
-  // Describes an array, and holds it to the library and the GPU of the first.
+  // Describes an array, and checks that it has the library and the GPU of the first.
   void admit(int index, PyObject* object, Array& array) {
     Library library = library_of(object);
     if (library == Library::other) return admit_other(index, object, array);
@@ -146,7 +152,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     join(index, object, library, array.gpu);
   }
 
-  // For PyTorch and CuPy, which have a current stream.
+  // Adds an array of PyTorch or CuPy to the call. The first one also gives the call its library's current stream.
   CWRAP_SHARED void join(int index, PyObject* object, Library library, int gpu) {
     expect_library(index, object, library);
     if (gpu < 0 || !gpu_.admit(*this, index, gpu)) return;
@@ -161,6 +167,8 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     find_gpu(index, array);
   }
 
+  // Adds an array of any other library, and makes sure that its memory is ready for the call and outlasts the GPU's
+  // work.
   CWRAP_SHARED void admit_other(int index, PyObject* object, Array& array) {
     if (!is_on_gpu(object)) {
       if (describe_array(*this, index, object, array) == Producer::none) fail_type(index, "an array on a GPU", object);
@@ -179,7 +187,8 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     waits_ = true;
   }
 
-  // For an array on another stream than the call's.
+  // For an array on another stream than the call's. The call waits for that stream, and that stream then waits for the
+  // call.
   void borrow_from(int index, cudaStream_t own) {
     if (gpu_.is_capturing(*this) != is_capturing(*this, own))  // CUDA would refuse too, and ruin the capture
       fail("RuntimeError", "%s and %s are on two streams, of which a graph is capturing only one: put both on that",
@@ -190,7 +199,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     back.own = own;
   }
 
-  // An empty array has no address, and so is on no GPU in particular.
+  // Asks CUDA which GPU has the array's address. An empty array has none, and so is on no GPU in particular.
   void find_gpu(int index, Array& array) const {
     if (!array.data || !array.size()) return;
     cudaPointerAttributes attributes;
@@ -200,6 +209,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     array.gpu = attributes.device;
   }
 
+  // Holds the array, and whatever was exported from it, until the GPU has finished the call.
   void keep_in_flight(int index, PyObject* object) {
     if (!in_flight_) {
       InFlight::release_finished();
@@ -216,7 +226,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
         check_status(PyList_Append(in_flight_->objects.get(), static_cast<PyObject*>(item->referent())));
   }
 
-  // Two libraries have two current streams, and neither allocator knows of the other's.
+  // Refuses arrays of two libraries. They would have two current streams, and neither allocator knows of the other's.
   CWRAP_INLINE void expect_library(int index, PyObject* object, Library library) {
     if (!first_) {
       library_ = library;
@@ -236,7 +246,8 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
            own.c_str(), name(first_index_), other.c_str());
   }
 
-  // No input was on a GPU. An array of `out=` may be; else the call goes where the program's other work does.
+  // Chooses the GPU and the stream when no input was on a GPU. An array in `out=` decides, if there is one. Otherwise
+  // the call goes where PyTorch or CuPy would put its own work.
   CWRAP_SHARED void enter_without_arrays() {
     const Parameters& all = signature.parameters();
     for (int index = all.visible; index < all.count && !gpu_.is_entered(); index++) {
@@ -270,7 +281,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     });
   }
 
-  // Gives its address.
+  // Allocates an array of the call's library as `made`, and returns its address.
   void* new_array(int index, const Array& planned, bool fortran, Object& made) {
     if (library_ == Library::torch) {
       made = tensors::allocate_beside(first_, planned);
@@ -280,7 +291,8 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     return cupy::data_of(made.get());
   }
 
-  // PyTorch keeps for a graph what was freed while it was captured. CuPy would give it to another array.
+  // Whether scratch memory can come from the library. Under capture, PyTorch keeps freed memory for the graph, but CuPy
+  // would give it to another array.
   bool has_library_scratch() const {
     return library_ == Library::torch || (library_ == Library::cupy && !gpu_.is_capturing(*this));
   }
@@ -324,6 +336,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
   bool waits_ = false;
 };
 
+// The three numbers are those of cwrap::Call, in python/call.h.
 template <int Count, int Least = Count, int Most = Count>
 using Call = Bound<GpuArguments, Count, Least, Most>;
 

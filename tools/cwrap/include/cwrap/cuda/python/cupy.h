@@ -34,7 +34,7 @@ inline Element element_of(PyObject* array) {
   return numpy::element_of(reinterpret_cast<numpy::Descr*>(dtype.get()));
 }
 
-// Asking for no ordering is right, since the call runs on CuPy's own stream.
+// Calls `__dlpack__`. It asks for no ordering of streams, since the call runs on CuPy's own.
 inline PyObject* export_capsule(PyObject* array) {
 #ifdef Py_LIMITED_API
   Object keywords = Py_BuildValue("{sOsO}", "stream", no_ordering, "max_version", version);
@@ -46,8 +46,8 @@ inline PyObject* export_capsule(PyObject* array) {
 #endif
 }
 
-// False if this CuPy is too old for DLPack 1.x, or the dtype has no place in it.
-// The array keeps its memory for life, so the capsule is not held.
+// Describes the array through DLPack. It returns false if this CuPy is too old for DLPack 1.x, or the dtype has no
+// place in it. A CuPy array keeps its memory for life, so the capsule need not be held.
 inline bool describe(const Frame& frame, int index, PyObject* object, Array& array) {
   PyObject* exported = export_capsule(object);
   if (!exported) {
@@ -62,19 +62,19 @@ inline bool describe(const Frame& frame, int index, PyObject* object, Array& arr
   return true;
 }
 
-// Of a stream, or of memory.
+// The `ptr` of a stream or of a piece of memory.
 inline void* address_of(const Object& object) {
   void* address = PyLong_AsVoidPtr(Object(PyObject_GetAttr(object.get(), ptr_name)).get());
   if (!address && PyErr_Occurred()) throw_python_error();
   return address;
 }
 
-// That of the current device.
+// CuPy's current stream on the current device.
 inline void* current_stream() { return address_of(PyObject_CallNoArgs(get_current_stream)); }
 
 inline void* data_of(PyObject* array) { return address_of(PyObject_GetAttr(array, data_name)); }
 
-// On the current device.
+// A new array on the current device.
 inline Object allocate(const Array& planned, bool fortran) {
   DType dtype = planned.element.dtype;
   numpy::Descr* descr = numpy::descrs[int(dtype)] ? numpy::descrs[int(dtype)] : numpy::import_descr(dtype);

@@ -1,4 +1,5 @@
-// Arrays that come through __cuda_array_interface__. It names no GPU, so `Array::gpu` stays unknown.
+// Reads an array through `__cuda_array_interface__`, a dict that Numba and others offer. It does not say which GPU has
+// the array, so `Array::gpu` stays unknown.
 #pragma once
 #include "../../python/arrays/inputs.h"
 
@@ -7,7 +8,7 @@ namespace cuda {
 
 class ArrayInterface {
  public:
-  // A producer that has DLPack too may refuse this way, as JAX does for bfloat16.
+  // The result is false if the object has no such dict, or refuses to give it, as JAX does for bfloat16.
   explicit ArrayInterface(PyObject* object) {
     if (PyObject* found = PyObject_GetAttrString(object, "__cuda_array_interface__")) entries_ = found;
     else if (PyErr_ExceptionMatches(PyExc_Exception)) PyErr_Clear();
@@ -23,7 +24,8 @@ class ArrayInterface {
     return reinterpret_cast<void*>(whole(frame, index, "stream", entry("stream")));
   }
 
-  // The address tells that DLPack has given this very memory, and no copy.
+  // Whether the dict says that the array is writable and lies at `address`. The address shows that DLPack gave this
+  // very memory, and not a copy.
   bool allows_writes_at(const void* address) const {
     PyObject* data = entry("data");
     if (!PyTuple_Check(data) || tuple_size(data) != 2 || tuple_item(data, 1) != Py_False) return false;
@@ -66,7 +68,7 @@ class ArrayInterface {
     return value;
   }
 
-  // Gives their count.
+  // Reads the tuple of integers under `key`, and returns their count.
   int numbers(const Frame& frame, int index, const char* key, int64_t* values) const {
     if (!PyTuple_Check(entry(key)) && !PyList_Check(entry(key))) fail_entry(frame, index, key);
     Object items = PySequence_Tuple(entry(key));

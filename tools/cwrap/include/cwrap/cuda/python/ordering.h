@@ -1,4 +1,6 @@
-// What an array of neither PyTorch nor CuPy needs, since its library knows nothing of the call's stream.
+// Keeps a GPU array safe when it comes from neither PyTorch nor CuPy. Its library knows nothing of the call's stream,
+// and so could read, change or free the array while the kernel is still queued. Each class here is held by the call,
+// and does its work when the call ends.
 #pragma once
 #include "../../python/frame.h"
 // After Python.h:
@@ -7,13 +9,14 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
-// When the call ends, the array's own stream waits for it.
+// Makes the array's own stream wait for the stream that the call used.
 struct HandBack : Held {
   cudaStream_t used, own;
   ~HandBack() override { succeeds(order(used, own)); }
 };
 
-// The producer may go on with the array on any stream, and DLPack has no way to make that wait. So the host does.
+// For a writable array whose stream is unknown. The producer may go on with it on any stream, and DLPack has no way to
+// make that wait, so the host waits.
 struct WaitForGpu : Held {
   cudaStream_t stream;
   ~WaitForGpu() override {
@@ -22,7 +25,7 @@ struct WaitForGpu : Held {
   }
 };
 
-// Holds objects until the GPU has done the call, or their library would give their memory to another array.
+// Holds objects until the GPU has finished the call. Their library could otherwise give their memory to another array.
 class InFlight : public Held {
  public:
   ~InFlight() override {
@@ -31,7 +34,8 @@ class InFlight : public Held {
     if (!succeeds(order(stream, side)) || !succeeds(cudaLaunchHostFunc(side, finish, batch))) delete batch;
   }
 
-  // Python's main thread is asked to run this. In case that is busy, each such call does too.
+  // Drops the objects of the calls that have finished. Python's main thread is asked to run this. In case that is busy,
+  // every call that needs an InFlight runs it too.
   static int release_finished(void* = nullptr) {
     for (Batch* batch = __atomic_exchange_n(&finished_, nullptr, __ATOMIC_ACQ_REL); batch;) {
       Batch* next = batch->next;
@@ -50,7 +54,8 @@ class InFlight : public Held {
     Batch* next;
   };
 
-  // On a thread of CUDA's, which must neither take the GIL nor free a GPU's memory.
+  // Runs on a thread of CUDA's, which must neither take the GIL nor free a GPU's memory. So it only puts the batch on a
+  // list.
   static void finish(void* done) {
     Batch *batch = static_cast<Batch*>(done), *others = nullptr;
     do batch->next = others;

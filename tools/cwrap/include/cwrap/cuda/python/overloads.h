@@ -1,4 +1,5 @@
-// Chooses among the overloads of a CPython function that has some for a GPU.
+// Chooses among the overloads of a CPython function that has some for a GPU. It adds the device to the ratings of
+// python/overloads.h, so that arrays on a GPU go to a CUDA overload, and others to one for the CPU.
 #pragma once
 #include "../../python/overloads.h"
 #include "producers.h"

@@ -22,7 +22,7 @@ CWRAP_SHARED Text library_name(PyObject* object) {
   return Text().add("%.*s", int(strcspn(module.c_str(), ".")), module.c_str());
 }
 
-// Zero if it does not say.
+// What `__dlpack_device__` says, or zero if the object does not say.
 inline int dlpack_device_type(PyObject* object) {
   Object method = optional_attribute(object, "__dlpack_device__");
   PyObject* answer = method ? PyObject_CallNoArgs(method.get()) : nullptr;
@@ -49,7 +49,8 @@ struct OwnStream {
   void* handle = nullptr;
 };
 
-// An array of neither PyTorch nor CuPy. A producer that tells no stream of its own makes `stream` wait for the array.
+// Describes an array of neither PyTorch nor CuPy. If its producer names no stream of its own, it is asked to make
+// `stream` wait for the array.
 CWRAP_SHARED OwnStream describe_other(Frame& frame, int index, PyObject* object, void* stream, Array& array) {
   constexpr intptr_t legacy_default = 1;  // DLPack's name for stream 0
   dlpack::Request request{Device::cuda, stream ? intptr_t(stream) : legacy_default};
@@ -73,7 +74,7 @@ CWRAP_SHARED OwnStream describe_other(Frame& frame, int index, PyObject* object,
   return {true, interface.has_stream() ? interface.stream(frame, index) : nullptr};  // Numba's default one is None
 }
 
-// For an object that is_on_gpu.
+// The element type of an object for which is_on_gpu() is true.
 CWRAP_SHARED Element element_on_gpu(Frame& frame, int index, PyObject* object) {
   Library library = library_of(object);
   if (library == Library::cupy) return cupy::element_of(object);

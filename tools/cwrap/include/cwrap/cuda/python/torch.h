@@ -10,7 +10,7 @@ inline bool has_started_cuda() {
          is_true(PyObject_CallMethod(torch_attribute("cuda").get(), "is_initialized", nullptr));
 }
 
-// PyTorch makes a device current only once it has work for it, so CUDA may name another.
+// PyTorch's current device. It makes a device current in CUDA only once it has work for it, so CUDA may name another.
 inline int current_gpu() {
   return int(
       PyLong_AsLong(Object(PyObject_CallMethod(torch_attribute("cuda").get(), "current_device", nullptr)).get()));
@@ -39,7 +39,7 @@ inline bool is_laid_out_as(PyObject* tensor, const Array& planned) {
          !memcmp(own.strides, planned.stride, bytes);
 }
 
-// On the device of `other`. The exchange API's own allocator would make a tensor that ignores record_stream.
+// A new tensor on the device of `other`. The exchange API's own allocator would make one that ignores record_stream.
 CWRAP_SHARED Object allocate_beside(PyObject* other, const Array& planned) {
   static PyObject *method_name, *keywords[kDTypeCount];
   if (is_laid_out_as(other, planned)) return allocate_like(other);

@@ -1,4 +1,5 @@
-// What NumPy can make an array of, though it exports no memory: a pandas Series, a PIL image, a deque.
+// Objects that NumPy can make an array of, though they export no memory themselves, such as a pandas Series, a PIL
+// image or a deque. Only an argument that may be copied takes them.
 #pragma once
 #include "labels.h"
 #include "producers.h"
@@ -19,7 +20,7 @@ inline bool is_from_arrow(PyObject* object) {
   return !numpy::is_array(object) && loaded_module("pyarrow") && optional_attribute(object, "null_count");
 }
 
-// As describe_array, but `object` may become the array that NumPy makes of it.
+// Does what describe_array() does, but also takes an array-like. `object` then becomes the array that NumPy made of it.
 CWRAP_SHARED Producer describe_array_like(Frame& frame, int index, PyObject*& object, Array& array) {
   Producer producer = is_from_arrow(object) ? Producer::none : describe_array(frame, index, object, array);
   if (producer != Producer::none || !is_array_like(object)) return producer;
@@ -28,7 +29,8 @@ CWRAP_SHARED Producer describe_array_like(Frame& frame, int index, PyObject*& ob
   return describe_array(frame, index, object, array);
 }
 
-// Without making the array, where the object can tell. `other` if it is not like an array of numbers.
+// The element type that NumPy would give the object, or `other` if it is not like an array of numbers. If the object
+// has a `dtype`, this makes no array.
 CWRAP_COLD Element element_of_array_like(PyObject* object) {
   if (!is_array_like(object)) return {DType::other};
   Object dtype = optional_attribute(object, "dtype");

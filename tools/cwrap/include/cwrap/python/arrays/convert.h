@@ -1,17 +1,21 @@
-// `convert` and `copy`: the only ways in which an array argument is ever copied.
+// `convert` and `copy` for Python objects. These keys are the only ways in which an array argument is ever copied.
+//
+// This file finds out what the argument is, and fills a copy from nested lists. arrays/copy_in.h copies from one array
+// to another, on every target.
 #pragma once
 #include "array_likes.h"
 #include "outputs.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// A list, tuple or range; below the top, an array may stand for a row.
+// Whether it is a list, a tuple or a range.
 inline bool is_list(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object) || PyRange_Check(object); }
+// Whether it may be a row inside a list, where a NumPy array will do too.
 inline bool is_row(PyObject* object) {
   return is_list(object) || (numpy::is_array(object) && numpy::fields_of(object).ndim > 0);
 }
 
-// The shape that the first items give; fill_from_list holds the rest to it.
+// Sets the shape of `array` from the first item at each depth. fill_from_list() checks the other items against it.
 inline void measure_list(const Frame& frame, int index, PyObject* list, Array& array) {
   for (Object item = Object::borrow(list); is_row(item.get()); item = PySequence_GetItem(item.get(), 0)) {
     if (array.ndim == kMaxRank) frame.fail("ValueError", "%s is nested more than %d deep", frame.name(index), kMaxRank);
@@ -32,15 +36,17 @@ CWRAP_SHARED void fill_from_list(const Frame& frame, int index, PyObject* item, 
                    offset + i * to.stride[axis]);
 }
 
-// JAX can hand its sub-byte arrays to NumPy only.
-inline PyObject* exportable(Frame& frame, int index, PyObject* object) {
+// An object that describe_array() can read. JAX hands its sub-byte arrays only to NumPy, so those go through
+// `__array__`.
+inline PyObject* readable_array(Frame& frame, int index, PyObject* object) {
   Object dtype = numpy::is_array(object) ? Object() : optional_attribute(object, "dtype");
   bool is_numpy_dtype = dtype && numpy::is_descr(dtype.get());
   if (!is_numpy_dtype || !numpy::element_of(reinterpret_cast<numpy::Descr*>(dtype.get())).bits) return object;
   return frame.keep(index, PyObject_CallMethod(object, "__array__", nullptr));
 }
 
-// With `returned`, a copy is a Python array; otherwise it is memory that the call holds.
+// Makes `array` describe the argument itself if that suits `spec`, and otherwise a copy. With `returned`, the copy is a
+// Python array; without, it is memory that the call holds.
 CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, CastRow cast, Array& array,
                                 Returned* returned = nullptr) {
   auto allocate = [&](ArraySpec stored, Shape shape) {
@@ -50,7 +56,7 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, CastRow
   PyObject* object = frame.object(index);
   Array source;
   if (!is_list(object)) {
-    if (spec.element.bits) object = exportable(frame, index, object);
+    if (spec.element.bits) object = readable_array(frame, index, object);
     if (Producer producer = describe_array_like(frame, index, object, source); producer != Producer::none) {
       if (match_array(source.element, spec) == Match::none) fail_dtype(frame, index, object, spec, &source);
       note_producer(frame, index, producer);
@@ -84,7 +90,7 @@ CWRAP_SHARED bool share_array(Frame& frame, int index, ArraySpec spec, Array& ar
   return true;
 }
 
-// A number, or anything else that is neither an array nor a list.
+// Rates a number, or anything else that is neither an array nor a list, for an array that converts.
 CWRAP_COLD Match match_array_like(PyObject* object, ArraySpec spec) {
   GivenNumber number{};
   number.kind = kind_of(object, number.dtype);

@@ -1,10 +1,14 @@
-// Arrays that come through DLPack 1.x: its capsules and its C exchange API.
+// Reads arrays through DLPack 1.x, the protocol by which PyTorch, JAX, CuPy and others share memory.
+//
+// There are two ways in. Every producer has `__dlpack__`, which returns a capsule. Some also have a C exchange API,
+// which is much quicker. The structs here mirror those of dlpack.h, so that a module builds without that header.
 #pragma once
 #include "../frame.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace dlpack {
 
+// DLTensor. Its strides count elements, and may be null for C order.
 struct Tensor {
   char* data;
   int32_t device_type, device_id, ndim;
@@ -14,6 +18,7 @@ struct Tensor {
   uint64_t byte_offset;
 };
 
+// DLManagedTensorVersioned.
 struct Versioned {
   uint32_t major, minor;
   void* context;
@@ -22,6 +27,7 @@ struct Versioned {
   Tensor tensor;
 };
 
+// DLPackExchangeAPI. `export_borrowed` describes an array without taking a reference to it.
 struct ExchangeApi {
   uint32_t major, minor;
   const ExchangeApi* previous;
@@ -63,6 +69,7 @@ struct Request {
   intptr_t stream = kNoOrdering;  // on a GPU: the one that is to wait for the array
 };
 
+// An exported array, which is given back to its producer when the call ends.
 struct HeldTensor : Held {
   Versioned* tensor = nullptr;
   ~HeldTensor() override {
@@ -105,6 +112,7 @@ CWRAP_INLINE bool is_dense(const Tensor& tensor, bool fortran, DeviceType device
   return true;
 }
 
+// Fills `array`. It raises if the tensor is not on `device`.
 CWRAP_SHARED void describe(const Frame& frame, int index, const Tensor& tensor, uint64_t flags, Device device,
                            Array& array) {
   if (!is_on(device, tensor.device_type)) frame.fail_device(index, device, device_text(tensor));
@@ -134,6 +142,7 @@ inline void describe(const Frame& frame, int index, const Versioned& versioned, 
              place_of(device), int(strcspn(reason.c_str(), "\n")), reason.c_str());
 }
 
+// The exchange API of a Python class, or null if it has none of version 1.
 CWRAP_SHARED const ExchangeApi* exchange_api(PyObject* type) {
   Object capsule = optional_attribute(type, "__dlpack_c_exchange_api__");
   if (!capsule || !PyCapsule_IsValid(capsule.get(), "dlpack_exchange_api")) return nullptr;
@@ -142,7 +151,8 @@ CWRAP_SHARED const ExchangeApi* exchange_api(PyObject* type) {
   return api;
 }
 
-// Null, with Python's error set, if the producer refuses.
+// Calls `__dlpack__`, and tries again without `max_version` for a producer that does not know that keyword. It returns
+// null, with Python's error set, if the producer refuses.
 inline PyObject* export_capsule(PyObject* method, Request request) {
   Object none = PyTuple_New(0), keywords = Py_BuildValue("{s(ii)}", "max_version", 1, 1);
   if (request.device != Device::cpu)
@@ -154,7 +164,7 @@ inline PyObject* export_capsule(PyObject* method, Request request) {
   return PyObject_Call(method, none.get(), keywords.get());
 }
 
-// False if the object knows nothing of DLPack.
+// Describes an array, and holds its memory until the call ends. It returns false if the object knows nothing of DLPack.
 CWRAP_SHARED bool read(Frame& frame, int index, PyObject* object, Array& array, Request request = {}) {
   Device device = request.device;
   if (const ExchangeApi* api = exchange_api(type_of(object))) {

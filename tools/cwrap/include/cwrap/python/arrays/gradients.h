@@ -14,7 +14,8 @@ inline bool needs_gradient(PyObject* tensor) {
   return is_yes(PyObject_GetAttrString(tensor, "requires_grad"));
 }
 
-// The depth is a private name of PyTorch's. Without it, each tensor is asked for its tangent.
+// Whether forward-mode differentiation may be on. This reads a private name of PyTorch's. If that is gone, the answer
+// is yes, and each tensor is asked for its tangent.
 inline bool may_be_in_forward_mode() {
   PyObject* level = PyDict_GetItemWithError(forward_ad_globals, level_name);
   int64_t depth = 0;
@@ -32,7 +33,7 @@ class DerivativeSearch {
  public:
   explicit DerivativeSearch(Frame& frame) : frame_(frame), asks_for_tangents_(may_be_in_forward_mode()) {}
 
-  // Once a call, however many tensors it makes or writes.
+  // Raises if an argument carries a derivative. It searches once a call, however many tensors that makes or writes.
   CWRAP_INLINE void visit_arguments(PyObject* skipped = nullptr) const {
     if (frame_.has_constant_inputs) return;
     for (int index = 0; index < frame_.count; index++)
@@ -47,7 +48,7 @@ class DerivativeSearch {
   }
 
  private:
-  // False once it is deeper than any array, as in a list that holds itself.
+  // It returns false, which ends the search, once it is deeper than any array can be, as in a list that holds itself.
   CWRAP_INLINE bool visit(int index, PyObject* object, int depth = 0) const {
     if (Py_TYPE(object) != tensor_type) return visit_other(index, object, depth);
     expect_constant(index, object, depth);
@@ -95,6 +96,8 @@ CWRAP_SHARED void expect_no_gradient(Frame& frame, int index, PyObject* tensor) 
   search.visit_arguments(tensor);
 }
 
+// A tensor that the kernel will write to. Its version is bumped, so that autograd notices if it had saved the old
+// values.
 struct WrittenTensor final : HeldForTensor {
   void before_write() override {
     auto increment = [](PyObject* tensors) { return call_directly(increment_version, tensors); };

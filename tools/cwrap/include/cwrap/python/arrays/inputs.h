@@ -1,4 +1,8 @@
-// Array arguments that reach the kernel as they are, never copied.
+// Reads an array argument that reaches the kernel as it is, without a copy.
+//
+// A contiguous array takes the quickest of three paths that applies. find_dense() is inline, and accepts a plain NumPy
+// array. The template read_dense() accepts a plain tensor. read_array() accepts any array, and is the only one that
+// reports what is wrong.
 #pragma once
 #include "../../arrays/copy_in.h"
 #include "producers.h"
@@ -6,6 +10,7 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// `array` is null if the object is no array at all.
 [[noreturn]] CWRAP_COLD void fail_dtype(const Frame& frame, int index, PyObject* object, ArraySpec spec,
                                         const Array* array) {
   Text expected = expected_array(spec), actual;
@@ -15,7 +20,7 @@ namespace CWRAP_HIDDEN cwrap {
   frame.fail("TypeError", "%s must be %s, got dtype %s", frame.name(index), expected.c_str(), actual.c_str());
 }
 
-// Outputs are tensors if the first array that the caller gave is one.
+// Remembers whether the first array that the caller gave is a tensor, because then the outputs are tensors too.
 inline void note_producer(Frame& frame, int index, Producer producer, uint64_t form = 0) {
   if (producer != Producer::torch || frame.first_tensor || index >= frame.count) return;  // `out=` has no say
   for (int earlier = 0; earlier < index; earlier++) {
@@ -26,6 +31,7 @@ inline void note_producer(Frame& frame, int index, Producer producer, uint64_t f
   frame.first_form = form;
 }
 
+// Describes the object, checks it against `spec`, and leaves `array` ready for View::set.
 CWRAP_SHARED void read_array(Frame& frame, int index, PyObject* object, ArraySpec spec, Array& array) {
   if (spec.flags & Writable) numpy::warn_of_shared_memory(object, frame.name(index));
   Producer producer = describe_array(frame, index, object, array);
@@ -36,7 +42,7 @@ CWRAP_SHARED void read_array(Frame& frame, int index, PyObject* object, ArraySpe
   note_producer(frame, index, producer);
 }
 
-// The address and shape of a dense array of fixed rank; the shape is valid until the next call.
+// The address and the shape of a dense array of fixed rank. The shape is valid only until the next array is read.
 struct Dense {
   char* data;
   const int64_t* shape;

@@ -18,6 +18,7 @@ struct LabelledAxis {
   int from_end;           // of a leading axis: how many more of those follow it
   int64_t length;
 
+  // Whether C may pair the elements of the two axes: both have one declared dimension, or they broadcast together.
   CWRAP_COLD bool pairs_with(const LabelledAxis& other) const {
     if (length != other.length) return false;  // it broadcasts, or the check of shapes reports it
     if (!dimension || !other.dimension) return !dimension && !other.dimension && from_end == other.from_end;
@@ -37,6 +38,7 @@ struct LabelledAxis {
     return !index || !other.index || is_true(PyObject_CallMethod(index.get(), "equals", "(O)", other.index.get()));
   }
 
+  // Whether the two have the same labels in another order.
   CWRAP_COLD bool is_shuffle_of(const LabelledAxis& other) const {
     if (!index || !other.index || has_labels_of(other) || !has_name_of(other)) return false;
     Object missing = PyObject_CallMethod(index.get(), "difference", "(OO)", other.index.get(), Py_False);
@@ -47,10 +49,10 @@ struct LabelledAxis {
   bool has_literal_length() const { return dimension && dimension[1] >= '0' && dimension[1] <= '9'; }
 };
 
-// An argument's axes. It has none unless it is labelled.
+// The axes of an argument. It has none unless it is a pandas or xarray object.
 class Labels {
  public:
-  // `shape` is as a Parameter has it.
+  // `shape` is the declared one, such as "[m][n]".
   CWRAP_COLD Labels(PyObject* object, const char* shape) {
     const bool is_xarray = is_instance_of(object, "xarray", "DataArray");
     if (!is_xarray && !is_instance_of(object, "pandas", "Series") && !is_instance_of(object, "pandas", "DataFrame"))
@@ -97,7 +99,8 @@ class Labels {
   const LabelledAxis* end() const { return axes_ + count_; }
 
  private:
-  // Which axes of `a[n][n]` meet those of `b[n]` only C knows, so one pair that agrees will do.
+  // Whether one of our axes agrees with the axes of `other`. Only C knows which axis of `a[n][n]` meets that of `b[n]`,
+  // so one pair that agrees will do.
   CWRAP_COLD bool suits(const LabelledAxis& axis, const Labels& other) const {
     bool is_paired = false, has_match = false;
     for (const LabelledAxis& theirs : other) {
@@ -109,6 +112,7 @@ class Labels {
     return !is_paired || has_match || axis.has_literal_length();
   }
 
+  // Whether two of the axes have each other's labels, which suits() would let pass.
   CWRAP_COLD bool is_transpose_of(const Labels& other) const {
     for (int i = 0; i < count_ && count_ == other.count_; i++) {
       if (!axes_[i].pairs_with(other.axes_[i]) || axes_[i].has_labels_of(other.axes_[i])) continue;
@@ -138,7 +142,7 @@ CWRAP_COLD void expect_aligned_labels(const char* function, Parameter first, PyO
     fail_labels(function, first.name, second.name);
 }
 
-// Holds the argument `index` against the arrays before it.
+// Compares the argument `index` with each array before it.
 CWRAP_COLD void expect_aligned_labels(const Frame& frame, int index) {
   for (int earlier = 0; earlier < index && frame.parameter(index).shape; earlier++)
     if (frame.parameter(earlier).shape)

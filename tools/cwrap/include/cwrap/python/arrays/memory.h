@@ -1,4 +1,5 @@
-// Arrays in memory that C owns: copied, or adopted with the function that frees them.
+// Makes NumPy arrays of memory that C has returned. The array is a copy, unless the declaration names a `free`: then it
+// takes the memory over.
 #pragma once
 #include "../module.h"
 #include "../threads/module_turn.h"
@@ -16,6 +17,7 @@ CWRAP_SHARED Object array_over(const Reporter& reporter, Element element, Length
   return numpy::new_array(dtype, array.ndim, array.shape, false, false, const_cast<void*>(data));
 }
 
+// A new array, or `bytes` if T is void.
 template <class T>
 PyObject* copy_to_python(const Reporter& reporter, const void* data, Lengths lengths) {
   if constexpr (std::is_void_v<T>) return PyBytes_FromStringAndSize(static_cast<const char*>(data), *lengths.begin());
@@ -25,7 +27,7 @@ PyObject* copy_to_python(const Reporter& reporter, const void* data, Lengths len
   return array.release();
 }
 
-// For `borrowed`. It is a copy, which a write would change in place of C's memory, so it is read-only.
+// For `borrowed`. A write to the copy would never reach C's memory, so it is read-only.
 template <class T>
 PyObject* read_only_copy(const Reporter& reporter, const void* data, Lengths lengths) {
   Object copy = copy_to_python<T>(reporter, data, lengths);
@@ -33,7 +35,8 @@ PyObject* read_only_copy(const Reporter& reporter, const void* data, Lengths len
   return copy.release();
 }
 
-// Takes the memory over from `guard`; the array calls `Free` when its last view is gone.
+// Makes an array over C's memory, and cancels the `guard` that would have freed it. The array calls `free` when its
+// last view is gone.
 template <class T, class Guard>
 PyObject* adopt_array(const Reporter& reporter, const void* data, Lengths lengths, Guard& guard, void (*free)(void*)) {
   int64_t bytes;

@@ -1,4 +1,6 @@
-// Outputs that are PyTorch tensors.
+// Allocates outputs as PyTorch tensors, which they are when the call's first array is one. Allocating is most of the
+// time of a small call, so an output with the shape and dtype of that first tensor takes the quicker
+// `torch.empty_like`.
 #pragma once
 #include "gradients.h"
 
@@ -9,7 +11,7 @@ CWRAP_COLD Object torch_attribute(const char* name) {
   return attribute(Object(PyImport_ImportModule("torch")).get(), name);
 }
 
-// The quickest way to a new tensor.
+// Calls `torch.empty_like`, through its C function where that can be had.
 inline Object allocate_like(PyObject* other) {
   static PyObject* empty_like;
   if (!empty_like) empty_like = torch_attribute("empty_like").release();
@@ -25,7 +27,7 @@ inline Object allocate_like(PyObject* other) {
   return call_one(empty_like, other);
 }
 
-// Equal for dense arrays of one type and shape, and hardly ever for others.
+// A hash of a dense array's dtype, order and shape, which is called its form.
 template <class T, int Rank, Layout Order>
 CWRAP_INLINE uint64_t form_of(const int64_t* lengths) {
   uint64_t form = 1 + (int(Traits<T>::element.dtype) << 8 | Rank << 1 | (Order == F_order));
@@ -33,7 +35,8 @@ CWRAP_INLINE uint64_t form_of(const int64_t* lengths) {
   return form;
 }
 
-// An output with the form of the first tensor. Null if that has changed since it was read.
+// An output with the form of the first tensor. The result is empty if it turns out to have another, because two forms
+// collided or the tensor has changed since it was read.
 template <class T, int Rank, Layout Order>
 CWRAP_SHARED_TEMPLATE Object allocate_like_first(Frame& frame, const int64_t* lengths, char*& data) {
   expect_constant_inputs(frame);
@@ -52,7 +55,7 @@ inline void zero(PyObject* tensor, char* data, int64_t bytes) {
   else if (bytes) memset(data, 0, bytes);
 }
 
-// On the CPU. The exchange API's own allocator would make a tensor that cannot be resized.
+// A new tensor on the CPU. The exchange API's own allocator would make one that cannot be resized.
 CWRAP_SHARED Object allocate(const Array& planned) {
   static PyObject *empty_strided, *keywords[kDTypeCount];
   PyObject*& options = keywords[int(planned.element.dtype)];
@@ -83,7 +86,7 @@ inline char* data_of(const Frame& frame, int index, PyObject* tensor, bool is_em
 
 constexpr int kOwnAlignment = 64;
 
-// For an alignment beyond that: a part of a longer tensor.
+// For an alignment beyond PyTorch's own. The result is a view into a longer tensor.
 CWRAP_COLD Object allocate_aligned(const Array& planned, int64_t alignment) {
   Array flat = planned;
   flat.ndim = 1;

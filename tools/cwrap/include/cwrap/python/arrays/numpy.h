@@ -8,6 +8,7 @@
 namespace CWRAP_HIDDEN cwrap {
 namespace numpy {
 
+// The start of PyArray_Descr, which is a dtype.
 struct Descr {
   PyObject_HEAD
   PyTypeObject* scalar_type;
@@ -15,6 +16,7 @@ struct Descr {
   int type_number;
 };
 
+// The start of PyArrayObject_fields, after its header. The strides are in bytes.
 struct Fields {
   char* data;
   int ndim;
@@ -33,6 +35,7 @@ struct NdArray {
 enum Flags { kCContiguous = 0x1, kFContiguous = 0x2, kAligned = 0x100, kWritable = 0x400 };
 constexpr unsigned kWarnOnWrite = 1u << 31;
 
+// Positions in NumPy's table of functions and types, `_ARRAY_API`.
 enum ApiEntry {
   kAbiVersion = 0,
   kArrayType = 2,
@@ -108,7 +111,7 @@ inline bool is_descr(PyObject* object) {
   return in_use() && PyObject_TypeCheck(object, static_cast<PyTypeObject*>(api[kDescrType]));
 }
 
-// NumPy's own warning, for a write to what np.broadcast_arrays gave.
+// Gives NumPy's own warning if the array came from np.broadcast_arrays, and so should not be written to.
 inline void warn_of_shared_memory(PyObject* object, const char* name) {
   constexpr unsigned flags = kWarnOnWrite | kWritable;
   if (is_array(object) && (fields_of(object).flags & flags) == flags)
@@ -120,6 +123,7 @@ inline bool is_masked(PyObject* array) {
   return module && check_status(PyObject_IsInstance(array, attribute(module, "MaskedArray").get()));
 }
 
+// The dtypes that NumPy has only through ml_dtypes.
 inline constexpr DType kRegistered[] = {DType::bfloat16, DType::float8_e4m3fn, DType::float8_e5m2};
 
 // ml_dtypes registers its types at run time, so only their names tell them apart.
@@ -150,6 +154,7 @@ inline Element scalar_element(PyObject* scalar) {
   return element_of(reinterpret_cast<Descr*>(descr.get()));
 }
 
+// Fills `array`, with strides in bytes.
 inline void describe(PyObject* object, Array& array) {
   const Fields& fields = fields_of(object);
   array.data = fields.data;
@@ -161,8 +166,10 @@ inline void describe(PyObject* object, Array& array) {
   array.set_shape(fields.ndim, fields.shape, fields.strides, 1);
 }
 
+// An attribute of `numpy`, which this imports.
 CWRAP_COLD Object function(const char* name) { return attribute(Object(PyImport_ImportModule("numpy")).get(), name); }
 
+// A borrowed reference to a dtype. This imports NumPy, and ml_dtypes if the dtype needs it.
 CWRAP_COLD Descr* import_descr(DType dtype) {
   Object module = PyImport_ImportModule("numpy");
   if (!in_use()) fail("ImportError", "NumPy's C API was not found");
@@ -191,7 +198,7 @@ CWRAP_INLINE PyObject* new_array(DType dtype, int ndim, const int64_t* shape, bo
   return entry<NewFromDescr>(kNewFromDescr)(array_type, descr, ndim, shape, nullptr, data, flags, nullptr);
 }
 
-// For an alignment beyond that of NumPy's own memory.
+// For an alignment beyond that of NumPy's own memory. The result is a view into a longer array of bytes.
 CWRAP_SHARED Object new_aligned_array(Object descr, Shape shape, bool fortran, bool zeroed, int64_t bytes,
                                       int64_t alignment) {
   int64_t room = bytes + alignment;

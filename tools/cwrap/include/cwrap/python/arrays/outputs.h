@@ -1,10 +1,11 @@
-// Arrays that go back to Python: newly allocated, or supplied through `out=`.
+// The arrays that go back to Python. An output is the caller's own array if `out=` supplies one, and otherwise a new
+// NumPy array, tensor or `bytes`. Under `trim`, Python gets only the part that the kernel filled.
 #pragma once
 #include "inputs.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// The object behind an output's view.
+// The Python object behind an output's view.
 struct Returned {
   Object object;
   Device device = Device::cpu;
@@ -16,12 +17,13 @@ struct Returned {
 template <class T, int Rank>
 struct Output : View<T, Rank>, Returned {};
 
-// What `out=` holds for the output `index`, or null.
+// The object that `out=` holds for the output `index`, or null. `out` is the last visible parameter, and the outputs
+// have the slots after it.
 CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
   const Parameters& all = frame.signature.parameters();
   int out = all.visible - 1, position = index - all.visible, count = 0;
   for (int i = all.visible; i < all.count; i++) count += bool(all.entries[i].flags & FromOut);
-  if (position < 0 || frame.is_none(out)) return nullptr;  // the first: an input with `default: zeros`
+  if (position < 0 || frame.is_none(out)) return nullptr;  // negative for an input with `default: zeros`
   PyObject* object = frame.object(out);
   if (count == 1 && !PyTuple_Check(object)) return object;
   if (!PyTuple_Check(object) || tuple_size(object) != count)
@@ -30,6 +32,7 @@ CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
   return tuple_item(object, position) == Py_None ? nullptr : tuple_item(object, position);
 }
 
+// A new array, whose shape is `batch` and then `rest`. It leaves `array` ready for View::set.
 CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   int64_t bytes = plan_array(frame, index, spec, batch, rest, array);
   bool zeroed = spec.starts_as_zeros();
@@ -81,7 +84,7 @@ CWRAP_SHARED void expect_out_shape(const Frame& frame, int index, const Array& a
   frame.fail_shape(index, {array.shape, array.ndim}, 0, -1, (Text() << ", so out must have shape " << shape).c_str());
 }
 
-// Holds an array of `out=` to the shape that a new one would have.
+// Checks that an array from `out=` has the shape that a new one would have.
 CWRAP_SHARED void check_supplied(const Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   Array wanted;
   plan_array(frame, index, spec, batch, rest, wanted);
@@ -106,6 +109,7 @@ CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape bat
   }
 }
 
+// Zeroes the elements, and leaves any gaps between them alone.
 template <class T, int Rank>
 CWRAP_SHARED_TEMPLATE void zero_elements(View<T, Rank> view) {
   char* data = static_cast<char*>(static_cast<void*>(view.data));
@@ -116,7 +120,7 @@ CWRAP_SHARED_TEMPLATE void zero_elements(View<T, Rank> view) {
   walk({view.shape, view.ndim}, view.stride, view.stride, 0, 0, zero);
 }
 
-// A copy of a dense vector that cwrap has made, of the same type and alignment.
+// A copy of the first `length` elements of a dense vector that cwrap has made, with the same type and alignment.
 CWRAP_SHARED PyObject* copy_vector(PyObject* vector, const void* data, int64_t length, int64_t itemsize,
                                    Element element) {
   constexpr uintptr_t kLargestAlignment = 65536;
@@ -141,7 +145,7 @@ CWRAP_SHARED PyObject* copy_vector(PyObject* vector, const void* data, int64_t l
   return PyObject_CallMethod(tensors::allocate_aligned(planned, int64_t(alignment)).get(), "copy_", "O", part.get());
 }
 
-// A view would hold on to all of the memory.
+// Whether a trimmed output should be a copy, because a view would hold on to much unused memory.
 inline bool is_worth_copying(int64_t used_bytes, int64_t bytes) {
   constexpr int64_t kLeastWaste = 256;
   return bytes - used_bytes > kLeastWaste && bytes - used_bytes > bytes / 4;

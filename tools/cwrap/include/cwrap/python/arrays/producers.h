@@ -1,4 +1,6 @@
-// Describes an array, whoever made it: NumPy, PyTorch, the buffer protocol or DLPack.
+// Describes any Python array as an Array. The library that made the array is called its producer: NumPy, PyTorch, or
+// anything with the buffer protocol or DLPack. Nothing here compares the array with the declaration; arrays/accept.h
+// does that.
 #pragma once
 #include "numpy.h"
 #include "new_tensors.h"
@@ -25,7 +27,8 @@ inline Kind buffer_kind(const char* format) {
                                       : Kind::other;
 }
 
-// The name of a field stands between colons, as in "T{<i:GPIO:}".
+// Whether a buffer's format has Python objects in it. The name of a field stands between colons, as in "T{<i:GPIO:}",
+// and does not count.
 inline bool holds_objects(const char* format) {
   for (bool in_name = false; *format; format++) {
     if (*format == ':') in_name = !in_name;
@@ -34,6 +37,7 @@ inline bool holds_objects(const char* format) {
   return false;
 }
 
+// It returns false, with Python's error set, if the object refuses to export a buffer.
 inline bool describe_buffer(Frame& frame, int index, PyObject* object, Array& array) {
   HeldBuffer& held = frame.hold<HeldBuffer>(index);
   Py_buffer& buffer = held.buffer;
@@ -56,7 +60,7 @@ inline bool describe_buffer(Frame& frame, int index, PyObject* object, Array& ar
 
 enum class Producer { none, numpy, torch, other };
 
-// Whatever must outlive the description is held by the frame.
+// Fills `array`, or returns `none` if the object is no array. The frame holds whatever keeps the memory valid.
 CWRAP_SHARED Producer describe_array(Frame& frame, int index, PyObject* object, Array& array) {
   if (Py_TYPE(object) != tensors::tensor_type) {
     if (!PyBytes_CheckExact(object) && numpy::is_array(object)) {

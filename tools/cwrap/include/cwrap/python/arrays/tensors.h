@@ -1,4 +1,9 @@
-// What PyTorch tensors need beyond DLPack. PyTorch is reached through Python, never linked.
+// Reads PyTorch tensors. PyTorch is reached through Python and DLPack, and is never linked.
+//
+// DLPack alone is not enough, for two reasons. A tensor may have a pending negation or conjugation, which DLPack does
+// not show. And Python code can give a tensor another storage, and so free the memory that C is using. The call
+// therefore holds the storage itself. That takes time, so it is skipped for the signature's QuietSlots, after which no
+// Python code runs until C returns.
 #pragma once
 #include "dlpack.h"
 
@@ -19,6 +24,7 @@ CWRAP_COLD Object find_increment_version(PyObject* torch) {
   return attribute(Object(PyImport_ImportModule("torch.autograd.graph")).get(), "increment_version");
 }
 
+// Looks up what is needed of PyTorch. It returns false if the program has not imported it.
 CWRAP_COLD bool load() {
   PyObject* torch = loaded_module("torch");
   Object type = torch ? optional_attribute(torch, "Tensor") : Object();
@@ -39,6 +45,7 @@ CWRAP_COLD bool load() {
 
 inline bool is_tensor(PyObject* object) { return (tensor_type || load()) && PyObject_TypeCheck(object, tensor_type); }
 
+// Calls an unbound method that takes no arguments.
 inline PyObject* call_method(PyObject* method, PyObject* tensor) {
 #ifndef Py_LIMITED_API
   if (Py_IS_TYPE(method, &PyMethodDescr_Type)) {  // these run for every tensor, so skip the general call
@@ -49,6 +56,7 @@ inline PyObject* call_method(PyObject* method, PyObject* tensor) {
   return call_one(method, tensor);
 }
 
+// Calls a function with one argument, through its C function where that can be had.
 inline PyObject* call_directly(PyObject* function, PyObject* argument) {
 #ifndef Py_LIMITED_API
   if (PyCFunction_CheckExact(function) && PyCFunction_GET_FLAGS(function) == METH_O)
@@ -82,9 +90,10 @@ inline PyObject* with_tuple(PyObject* item, Function function) {
   return result;
 }
 
-inline bool asks(PyObject* method, PyObject* tensor) { return is_yes(call_method(method, tensor)); }
+// Calls a method that returns a bool.
+inline bool method_says(PyObject* method, PyObject* tensor) { return is_yes(call_method(method, tensor)); }
 
-// Every tensor of every call needs one of these, so they are used again.
+// Nearly every tensor of every call needs one of these, so their memory is kept on a free list.
 struct HeldForTensor : HeldObject {
 #ifndef Py_GIL_DISABLED
   static inline void* spare;
@@ -124,7 +133,7 @@ struct HeldStorage final : HeldForTensor {
   }
 };
 
-// False, with Python's error set, if the tensor has no storage.
+// Holds the tensor's storage until the call ends. It returns false, with Python's error set, if there is none.
 inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
   PyObject* storage = call_method(untyped_storage, tensor);
   if (!storage) return false;
@@ -134,37 +143,41 @@ inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
   return true;
 }
 
-// Asking lets other threads run, so all are asked before any is borrowed.
+// Whether all the quiet slots hold plain tensors without a pending negation. PyTorch lets other threads run while it
+// answers, so all are asked before any is borrowed.
 inline bool are_quiet_slots_ordinary([[maybe_unused]] const Frame& frame) {
 #ifdef Py_GIL_DISABLED
   return false;
 #else
   QuietSlots quiet = frame.signature.quiet;
   for (int slot = quiet.first; slot <= quiet.last; slot++)
-    if (Py_TYPE(frame.args[slot]) != tensor_type || asks(is_neg, frame.args[slot])) return false;
+    if (Py_TYPE(frame.args[slot]) != tensor_type || method_says(is_neg, frame.args[slot])) return false;
   return true;
 #endif
 }
 
-// The tensor `index` takes a path on which Python may run after all.
+// Holds the storage of the quiet slots before `index`, because Python code may run after all.
 CWRAP_COLD void hold_quiet_slots(Frame& frame, int index) {
   frame.quiet_tensors = false;
   for (int slot = frame.signature.quiet.first; slot < index; slot++)
     if (!hold_storage(frame, slot, frame.args[slot])) throw_python_error();
 }
 
-// False if it is anything but an ordinary tensor. Its description lasts until Python next runs.
+// The quick way to describe a tensor. It returns false for anything but an ordinary one. The shape and strides in
+// `borrowed` last only until Python code next runs.
 inline bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tensor& borrowed) {
   PyObject* object = frame.args[index];
   if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
   if (index == frame.signature.quiet.first) frame.quiet_tensors = are_quiet_slots_ordinary(frame);
-  if (!frame.quiet_tensors && (asks(is_neg, object) || (is_complex && asks(is_conj, object)))) return false;
+  if (!frame.quiet_tensors && (method_says(is_neg, object) || (is_complex && method_says(is_conj, object))))
+    return false;
   bool is_safe = frame.quiet_tensors || hold_storage(frame, index, object);
   if (is_safe && exchange->export_borrowed(object, &borrowed) == 0) return true;
   PyErr_Clear();
   return false;
 }
 
+// The general way to describe a tensor, which raises if it cannot be used.
 inline void describe(Frame& frame, int index, PyObject* tensor, Array& array, Device device = Device::cpu) {
   if (exchange && exchange->export_borrowed) {
     dlpack::Tensor borrowed;
@@ -178,8 +191,8 @@ inline void describe(Frame& frame, int index, PyObject* tensor, Array& array, De
     array.readonly = false;
   }
   // DLPack would hand over the stored values, without the pending sign change.
-  bool conjugated = array.element.kind() == Kind::complex && asks(is_conj, tensor);
-  if (conjugated || asks(is_neg, tensor)) {
+  bool conjugated = array.element.kind() == Kind::complex && method_says(is_conj, tensor);
+  if (conjugated || method_says(is_neg, tensor)) {
     const char* bit = conjugated ? "conj" : "neg";
     frame.fail("ValueError", "%s has PyTorch's %s bit set: pass %s.resolve_%s()", frame.name(index), bit,
                frame.name(index), bit);

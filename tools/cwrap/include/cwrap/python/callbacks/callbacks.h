@@ -1,4 +1,11 @@
-// Python callables as C function pointers, valid for the length of one call.
+// Lets C call a Python callable for the length of one call, as `qsort` calls its comparison.
+//
+// A C function pointer cannot carry a Python object. So C gets a generated function, the trampoline, and the wrapper
+// puts a Callback on a list of those that are active. When C calls the trampoline, invoke() finds the Callback on that
+// list, by the userdata that C passes back or else by the thread. An exception cannot pass through C, so it is saved,
+// and the wrapper raises it when C returns.
+//
+// For callbacks that C keeps after the call, see stored_callbacks.h.
 #pragma once
 #include "lent_arrays.h"
 #include "lent_pointers.h"
@@ -6,15 +13,17 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// One callback argument of one wrapper. Its address tells C's calls apart where there is no userdata.
+// Describes one callback argument of one wrapper. It is a static variable, whose address tells which trampoline C
+// called.
 struct CallbackSite {
   const char* result_name;
   bool nullable;
 };
 
+// One Python callable, active from when the wrapper reads it until the wrapper returns.
 class Callback {
  public:
-  // `ticket` is that of the call's stored callbacks, if it has any.
+  // A ticket is the number that C gets as its userdata. If the call also stores callbacks, `ticket` is theirs.
   Callback(const Frame& frame, int index, const CallbackSite& site, uintptr_t ticket = 0)
       : frame_(frame),
         site_(site),
@@ -37,14 +46,16 @@ class Callback {
     *link = next_;
   }
 
-  // A number, not an address, so that a call that comes too late can be recognised.
+  // This is a number and not an address, so that a call that comes too late is an error and not a crash.
   void* userdata() const { return reinterpret_cast<void*>(ticket_); }
 
-  // The wrapper has got its turn. Until then, no thread of C's can mean this callback.
+  // The wrapper calls this once it has the module's turn. Until then, a call from a thread of C's cannot be meant for
+  // it.
   void start() { has_started_ = true; }
 
   bool has_failed() const { return bool(error_); }
 
+  // Raises what the callable raised, if anything.
   void raise_pending() {
     if (error_) {
       error_.restore();
@@ -52,7 +63,8 @@ class Callback {
     }
   }
 
-  // Finds the call that C means, and runs `body` for it with the GIL. False unless that ran to its end.
+  // Finds the Callback that C means, and runs `body` for it with the GIL. It returns false if `body` raised or did not
+  // run.
   template <class Body>
   static bool invoke(const CallbackSite& site, const void* userdata, Body body) noexcept {
     return invoke_found(site, &userdata, body);
@@ -89,6 +101,8 @@ class Callback {
     return false;
   }
 
+  // `userdata` is null for a type that has none. If C's call fits no single Callback, this gives an error to each that
+  // it might have meant, and returns null.
   CWRAP_SHARED static Callback* find(const CallbackSite& site, const void* const* userdata) {
     Callback* some = nullptr;
     int count = 0;
@@ -114,14 +128,14 @@ class Callback {
     return nullptr;
   }
 
-  // In a forked child their calls never end, and their stacks are used again.
+  // In a forked child, other threads' calls never end, and the stacks that hold their Callbacks are used again.
   static void forget_other_threads() {
     Callback* forgotten = nullptr;
     move_nodes(
         active_, forgotten, [](const Callback& other) { return !is_this_thread(other.thread_); }, &Callback::next_);
   }
 
-  // One exception stops all the callbacks of the call.
+  // Whether any callback of this call has raised, after which none of them runs again.
   bool stopped() const {
     for (const Callback* each = active_; each; each = each->next_)
       if (&each->frame_ == &frame_ && each->error_) return true;

@@ -1,4 +1,11 @@
-// Callbacks that C stores, and may call at any time and from any thread.
+// Callbacks with `keep_alive`, which C stores and may call at any time and from any thread.
+//
+// Each Python callable is a Stored, which a handle holds. C's userdata is a number, called a ticket, by which the
+// trampoline finds the Stored in a table. A call that comes after the handle has let go finds nothing, and so is an
+// error and not a crash.
+//
+// Some C APIs have no userdata. There each callable gets a C function of its own, a thunk, from a fixed pool, and the
+// number of the thunk leads to the ticket.
 #pragma once
 #include "call_in_progress.h"
 #include "callbacks.h"
@@ -9,45 +16,46 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// One callback argument of one wrapper. Without userdata, each of its callables needs a C function of its own.
+// Describes one callback argument of one wrapper. It is a static variable.
 struct StoredSite {
   static constexpr int kThunks = 128;
 
   const char* function;
   const char* result_name;
   bool nullable;
-  uintptr_t by_thunk[kThunks] = {};  // tickets
+  uintptr_t by_thunk[kThunks] = {};  // the ticket of each thunk; zero if it is free
   int last_thunk = -1;
 };
 
-// The userdata of a call's callbacks. It is a number, not an address, so that a call that comes too late can be
-// recognised.
+// A ticket that no other call has.
 inline uintptr_t new_ticket() {
   static uintptr_t count;
-  return mixed(0, ++count);
+  return mix_hash(0, ++count);
 }
 
-// The same whenever one pointer is given the same `callbacks` again, so that they are held once. One with
-// `keep_alive: latest` is not among those: it takes over the ticket of the one before it, and any call under way.
+// A ticket that is the same whenever one function gives one pointer the same `callbacks` again, so that they are held
+// only once. A callback with `keep_alive: latest` is left out of `callbacks`. Its successor therefore gets the same
+// ticket, and answers any call that was on its way to it.
 inline uintptr_t ticket_for(const Frame& frame, PyObject* owner, Slots callbacks) {
   Handle *handle = as_handle(owner), *holder = holder_of(handle);
   if (!holder->serial) holder->serial = new_ticket();
-  uintptr_t ticket = mixed(holder->serial, mixed(uintptr_t(&frame.signature), uintptr_t(handle ? handle->pointer : 0)));
-  for (int index : callbacks) ticket = mixed(ticket, uintptr_t(frame.object(index)));
+  uintptr_t ticket =
+      mix_hash(holder->serial, mix_hash(uintptr_t(&frame.signature), uintptr_t(handle ? handle->pointer : 0)));
+  for (int index : callbacks) ticket = mix_hash(ticket, uintptr_t(frame.object(index)));
   return ticket;
 }
 
-// Where C is given no userdata, its context is the handle's own pointer, and the newest callable is the one meant.
+// For a library that passes the handle's own pointer as the context of all its callbacks, as expat can.
 inline uintptr_t pointer_as_ticket(PyObject* holder) {
   const Handle* handle = as_handle(holder);
   return handle ? uintptr_t(handle->pointer) : 0;
 }
 
-// The call holds it at first, and then hands it over with the rest of `keep_alive`. Of those with one ticket, the
-// first is the one that runs.
-class Stored : public Held, public InTicketTable<Stored, StoredSite> {
+// One stored callable. The call holds it at first, and then hands it to a handle, as it does any argument with
+// `keep_alive`. If several have one ticket, the first in the table is the one that runs.
+class Stored : public Held, public TicketTableEntry<Stored, StoredSite> {
  public:
-  // Null for None. With `may_share`, it may be one that the holder has already.
+  // Reads the argument, and returns null for None. With `may_share`, the result may be one that the holder has already.
   CWRAP_SHARED static Stored* make(Frame& frame, int index, StoredSite& site, uintptr_t ticket, bool may_share) {
     PyObject* function = frame.object(index);
     if (function == Py_None && site.nullable) return nullptr;
@@ -73,11 +81,13 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
     else withdraw();
   }
 
+  // The setter has failed, so C presumably still wants the earlier callable.
   void was_refused() override {
     if (site_) move_last();
   }
 
-  // One for each ticket. In turn, so that a call that comes too late is unlikely to reach another callable.
+  // The number of this ticket's thunk. Free thunks are taken in rotation, so that a call that comes too late is
+  // unlikely to reach another callable.
   CWRAP_SHARED int thunk(const Reporter& reporter) {
     for (Stored* other = next_with_ticket(); other != this && thunk_ < 0; other = other->next_with_ticket())
       thunk_ = other->thunk_;
@@ -89,7 +99,7 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
                   StoredSite::kThunks, reporter.name(parameter));
   }
 
-  // Runs `body` for the callable that C means, with the GIL. False unless that ran to its end.
+  // Runs `body` with the GIL, for the callable that C means. It returns false if `body` raised or did not run.
   template <class Key, class Body>
   static bool invoke(StoredSite& site, Key thunk_or_userdata, Body body) noexcept {
     bool has_run = false;
@@ -133,6 +143,7 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
     return false;
   }
 
+  // Leaves the table, and frees the thunk unless another Stored has the same ticket.
   void withdraw() {
     StoredSite* site = site_;
     if (!site) return;
@@ -145,7 +156,8 @@ class Stored : public Held, public InTicketTable<Stored, StoredSite> {
   int thunk_ = -1;
 };
 
-// C functions that each tell `body` their number.
+// A pool of C functions with one signature, each of which calls `body` with its own number. `Tag` makes a separate pool
+// for each site.
 template <class Tag, class R, class... A>
 struct Thunks {
   static inline R (*body)(int, A...);
@@ -169,6 +181,7 @@ auto thunk_of(const Reporter& reporter, Stored* stored, R (*body)(int, A...)) ->
   return stored ? Pool::at(stored->thunk(reporter), std::make_integer_sequence<int, StoredSite::kThunks>()) : nullptr;
 }
 
+// The function pointer that C gets for `stored`, or null if that is null. `body` is a lambda without captures.
 template <class Body>
 auto thunk_for(const Reporter& reporter, Stored* stored, Body body) {
   return thunk_of<Body>(reporter, stored, +body);

@@ -1,4 +1,5 @@
-// The Python class of a handle type.
+// The Python class of a handle type, with close(), `closed`, `with` and repr(). The generator adds the declared methods
+// to it.
 #pragma once
 #include "handle_turns.h"
 #include "../module.h"
@@ -7,17 +8,19 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// One declared handle type. Each is a static variable of the module, which add_handle_class() fills.
 struct HandleClass {
   const char* name;
   PyObject* type;
   Free free;
   PyMethodDef* constructor;  // null, or a table of at most one function
-  PyObject* construct;
+  PyObject* construct;       // the constructor as a Python function, or null
   const HandleClass* next;
 };
 
-inline const HandleClass* handle_classes;
+inline const HandleClass* handle_classes;  // a chain of all the module's
 
+// The tp_new slot, which calls the function that has `constructor: true`.
 inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* keywords) {
   const HandleClass* kind = handle_classes;
   while (as_type(kind->type) != type) kind = kind->next;
@@ -25,9 +28,10 @@ inline PyObject* construct_handle(PyTypeObject* type, PyObject* args, PyObject* 
   return PyErr_Format(PyExc_TypeError, "%s has no constructor: a function of the module returns one", kind->name);
 }
 
+// Marks the handle as closed once no other thread is in a call on it. The pointer is freed when its last user is gone.
 inline void close_in_turn(Handle* handle, bool is_interruptible) {
-  // A callback on C's own thread would wait for the call that waits for it. And a call that a fork has cut short
-  // never gives its turn up, and keeps C's object.
+  // In two cases it must not wait. The handle's own callback, on C's thread, would wait for the call that is waiting
+  // for it. And a call that a fork has cut short never gives up its turn, so there the pointer is never freed.
   bool has_turn = !RunningCallback::is_held_by(handle) && take_turn(handle, is_interruptible);
   handle->closed = true;
   if (has_turn) end_turn(handle);
@@ -55,7 +59,7 @@ inline PyObject* enter_handle(PyObject* object, PyObject*) {
   return PyErr_Format(PyExc_ValueError, "cannot use %R in a with statement", object);
 }
 
-// By name, since a declared function may have taken the place of close().
+// `__exit__` looks close() up by name, since a declared function may have taken its place.
 inline PyObject* exit_handle(PyObject* object, PyObject*) {
   PyObject* result = is_closed(object) ? Py_NewRef(Py_None) : PyObject_CallMethod(object, "close", nullptr);
   Py_DecRef(result);
@@ -101,6 +105,7 @@ CWRAP_COLD void create_handle_class(PyObject* module, HandleClass& kind, const c
   handle_classes = &kind;
 }
 
+// The class is made once a process, so a module that is imported again shares it.
 inline void add_handle_class(PyObject* module, HandleClass& kind, const char* name, const char* doc, Free free) {
   if (!kind.type) {
     kind.name = name;

@@ -1,11 +1,12 @@
-// `fields`: members of a handle's struct, as attributes.
+// `fields`: presents members of a handle's struct as Python attributes. The generator writes a function that gets each
+// member, and one that sets it.
 #pragma once
 #include "../structs/array_fields.h"
 #include "handles.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// To set a field, `call` has the new value in slot 0.
+// One attribute. To set it, `call` has the new value in slot 0.
 struct HandleField {
   using Get = PyObject*(Arguments& call, void* pointer);
   using Set = void(Arguments& call, void* pointer);
@@ -48,7 +49,8 @@ inline int set_field(PyObject* object, PyObject* value, void* closure) try {
   return -1;
 }
 
-// Without `set`, it is read-only. It lasts as long as its class, and so as the process.
+// Adds an attribute to the class, which is read-only without `set`. The HandleField is never deleted, and nor is the
+// class.
 CWRAP_COLD void add_field(const HandleClass& kind, const char* name, HandleField::Get* get,
                           HandleField::Set* set = nullptr) {
   auto* field = new HandleField{kind, {kind.name, name}, get, set, {}};

@@ -1,4 +1,8 @@
-// The life of a handle: its pointer is freed once, when it is closed and nothing uses it.
+// The Python object behind a handle, and the rules for freeing its C pointer.
+//
+// Closing and freeing are two steps. close(), `with` and the garbage collector only mark a handle as closed. The
+// pointer is freed once it is closed and has no users, which are the calls in progress on it and the handles that hold
+// it. So C never sees a pointer that has been freed, and never frees one twice.
 #pragma once
 #include "handle_status.h"
 #include "holdings.h"
@@ -13,7 +17,7 @@ struct Handle {
   void* pointer;
   Free free;
   void* storage;  // what `pointer` points to, if cwrap has allocated that
-  bool owned;
+  bool owned;     // Python is to free the pointer; false if it is borrowed, or C has taken it over
   bool closed;
   bool has_callbacks;  // C may call Python through it at any time
   bool is_const;       // C gave a pointer to const, which may lie in read-only memory
@@ -21,14 +25,14 @@ struct Handle {
   bool is_garbage;     // the collector is about to clear what it keeps
   Handle* lender;      // set if it is valid only while that handle, which it keeps, is lent to a callback
   Py_ssize_t users;    // calls in progress, and handles that keep this one alive
-  Holdings holdings;
+  Holdings holdings;   // what it keeps alive
   PyObject* weak_references;
-  Turn turn;
+  Turn turn;  // see handle_turns.h
 
   bool is_closed() const { return closed || (lender && lender->closed); }
 };
 
-// A stored callback that this thread is running, and the handle that holds it.
+// A stored callback that this thread is running, and the handle that holds it. Nested ones form a chain.
 struct RunningCallback {
   const Handle* handle;
   const RunningCallback* outer;
@@ -45,6 +49,7 @@ struct RunningCallback {
 
 inline void deallocate_handle(PyObject* object);
 
+// Null unless the object is one of this module's handles, whose classes all share one deallocator.
 inline Handle* as_handle(PyObject* object) {
   bool is_handle =
       object != Py_None && PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) == reinterpret_cast<void*>(deallocate_handle);
@@ -53,13 +58,14 @@ inline Handle* as_handle(PyObject* object) {
 
 inline void free_if_unused(Handle* handle) noexcept;
 
-// Lets go of a chain of them. By a queue, not by recursion: a chain of handles may be longer than the stack is deep.
+// Lets go of everything in a chain. That may free a handle which holds others in turn, and such a line of handles may
+// be longer than the stack is deep. So the work goes through a queue, and not through recursion.
 inline void release_kept(Kept* first) {
   static thread_local Kept* queue;
   static thread_local bool draining;
   while (Kept* kept = first) {
     first = kept->next;
-    kept->tell(nullptr);
+    kept->set_holder(nullptr);
     kept->next = queue;
     queue = kept;
   }
@@ -78,12 +84,14 @@ inline void release_kept(Kept* first) {
   draining = false;
 }
 
+// Lets go of what `keep_alive: latest` has replaced, now that no call can be using it.
 CWRAP_SHARED void release_replaced(Handle* holder) {
   Kept* replaced = holder->holdings.replaced;
   holder->holdings.replaced = nullptr;
   release_kept(replaced);
 }
 
+// Frees the pointer, and then lets go of what the handle holds. A failure goes to Closing::report().
 inline void free_now(Handle* handle) {
   void* pointer = handle->pointer;
   handle->pointer = nullptr;
@@ -106,6 +114,7 @@ inline void free_if_unused(Handle* handle) noexcept {
   if (handle->closed && !handle->users && handle->pointer) unless_ended([=] { free_now(handle); });
 }
 
+// The tp_clear slot, which closes the handle.
 inline int clear_handle(PyObject* object) {
   [[maybe_unused]] ModuleLock lock;
   Handle* handle = reinterpret_cast<Handle*>(object);
@@ -137,7 +146,8 @@ class PostponedGarbage {
   static inline Kept* first_;
 };
 
-// The collector runs this before it clears anything of a cycle, and so while C can still call its callbacks.
+// The tp_finalize slot. The collector runs it before it clears anything of a cycle. A handle with callbacks is freed
+// here, while C can still call them from its `free`.
 inline void finalize_handle(PyObject* object) {
   [[maybe_unused]] ModuleLock lock;
   Handle* handle = reinterpret_cast<Handle*>(object);
@@ -147,6 +157,7 @@ inline void finalize_handle(PyObject* object) {
   handle->is_garbage = true;
 }
 
+// The tp_traverse slot, through which the collector finds cycles, such as a callback that refers to its own handle.
 inline int traverse_handle(PyObject* object, visitproc visit, void* arg) {
   Py_VISIT(type_of(object));
   int status = 0;

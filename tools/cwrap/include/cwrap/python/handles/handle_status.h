@@ -1,4 +1,5 @@
-// What a handle's `free` says of its own success, as `fclose` does of the last bytes of a file.
+// Raises when a handle's `free` fails. `fclose`, for example, writes a file's last bytes, and only its result says
+// whether it could. The error comes out of close(); when the object is merely collected, it is unraisable.
 #pragma once
 #include "../raise.h"
 
@@ -14,7 +15,7 @@ void free_and_check(Free free, [[maybe_unused]] Check check) {
   else free();
 }
 
-// The check of a type without `raises`.
+// The check for a type that has no `raises`: a negative result is a failure.
 struct NegativeFails {
   const char* function;
 

@@ -7,13 +7,15 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// Ctrl-C ends an interruptible wait, which then throws.
+// Waits until no other thread is in a call on the handle, and then counts as one of its users. It returns false if that
+// call will never end. Ctrl-C ends an interruptible wait, which then throws.
 CWRAP_SHARED bool take_turn(Handle* handle, bool is_interruptible = true) {
   if (!handle->turn.take(is_interruptible)) return false;
   handle->users++;
   return true;
 }
 
+// Undoes take_turn(), and frees the handle if it was closed meanwhile.
 CWRAP_SHARED void end_turn(Handle* handle) noexcept {
   park_if_ended();
   if (handle->holdings.replaced && !handle->turn.is_nested()) unless_ended([=] { release_replaced(handle); });

@@ -1,10 +1,19 @@
-// Handles as arguments. It includes all else that a wrapper needs for handles.
+// Reads handles as arguments. This is the header that generated code includes for handles. The others in this folder
+// are:
+//
+//   handle_object.h  the object, and when its pointer is freed
+//   handle_turns.h   keeps two calls from using one handle at once
+//   handle_class.h   the Python class, and handle_fields.h its attributes
+//   handle_status.h  raises when `free` fails
+//   new_handles.h    handles as results
+//   keeping.h        `keep_alive`, with latest.h and holdings.h
 #pragma once
 #include "latest.h"
 #include "new_handles.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
+// Raises unless the argument is an open handle of the class `kind`. With `may_change`, it must not be read-only.
 CWRAP_SHARED void* read_pointer(const Frame& frame, int index, const HandleClass& kind, bool may_change) {
   PyObject* object = frame.object(index);
   if (type_of(object) != kind.type) {
@@ -22,19 +31,21 @@ CWRAP_SHARED void* read_pointer(const Frame& frame, int index, const HandleClass
   return handle->pointer;
 }
 
-// What Python owns it may hand over or free, even if C gave it as a const pointer.
+// A consumed handle may be read-only: Python can hand over or free what it owns, even if C gave it as a const pointer.
 template <class Pointer>
 Pointer read_handle(const Frame& frame, int index, const HandleClass& kind, bool is_consumed = false) {
   const bool may_change = !std::is_const_v<std::remove_pointer_t<Pointer>> && !is_consumed;
   return static_cast<Pointer>(read_pointer(frame, index, kind, may_change));
 }
 
-// For a wrapper of the handle's own `free`: if others still use it, closing will have to do.
+// For a wrapper of the handle's own `free`. If others still use the handle, this only closes it and returns true, and
+// the last of them will free it.
 inline bool close_if_in_use(const Frame& frame, int index) {
   Handle* handle = as_handle(frame.object(index));
   return handle && handle->owned && handle->users > 1 && (handle->closed = true);
 }
 
+// For `consumes`: Python must own the pointer, and this call must be its only user.
 CWRAP_SHARED void expect_consumable(const Frame& frame, int index) {
   Handle* handle = as_handle(frame.object(index));
   if (handle && (!handle->owned || handle->users > 1))
@@ -44,7 +55,8 @@ CWRAP_SHARED void expect_consumable(const Frame& frame, int index) {
                    : "borrowed");
 }
 
-// Unless the function is the handle's own `free`, C may go on using any storage of cwrap's, or free it.
+// Closes the handle without freeing it, since C is taking it over. If cwrap allocated the struct, C takes that memory
+// too, unless the function is the handle's own `free`.
 inline void consume(const Frame& frame, int index, bool is_own_free = false) {
   if (Handle* handle = as_handle(frame.object(index))) {
     if (!is_own_free) handle->storage = nullptr;

@@ -1,4 +1,5 @@
-// What a handle keeps alive. This is only the bookkeeping; keeping.h and latest.h decide what goes into it.
+// The record of what a handle keeps alive, such as its parent, or an array whose address C has stored. This is only the
+// bookkeeping: keeping.h and latest.h decide what goes into it.
 #pragma once
 #include "../frame.h"
 
@@ -10,7 +11,8 @@ struct Kept {
   PyObject* object;
   Held* memory;
 
-  void tell(void* handle) const {
+  // Tells each held item which handle now holds it. Null means that none does any more.
+  void set_holder(void* handle) const {
     for (Held* item = memory; item; item = item->next) item->kept_by(handle);
   }
 };
@@ -33,7 +35,8 @@ struct Setting {
   uint64_t calls_started = 0;
 };
 
-// The same bytes for the same object with the same memory. Only what `held` has for the argument `index` counts.
+// A key that identifies an argument together with the memory that C was given for it, so that it is kept only once. The
+// key is the addresses of the object and of the items in `held` that belong to the slot `index`.
 CWRAP_SHARED Object kept_key(PyObject* object, const Held* held = nullptr, int index = 0) {
   Py_ssize_t count = 1;
   for (const Held* item = held; item; item = item->next) count += item->parameter == index;
@@ -44,20 +47,21 @@ CWRAP_SHARED Object kept_key(PyObject* object, const Held* held = nullptr, int i
   return key;
 }
 
-// False if the set has it already.
+// Adds `key` to the set `keys`. It returns false if that had it already.
 inline bool add_new_key(PyObject* keys, const Object& key) {
   Py_ssize_t before = PySet_Size(keys);
   check_status(PySet_Add(keys, key.get()));
   return PySet_Size(keys) > before;
 }
 
-// It lives in zeroed memory that Python allocated, so it has no constructor or destructor.
+// Everything that one handle keeps alive. It lies in zeroed memory that Python allocated, so it has no constructor or
+// destructor.
 struct Holdings {
   Kept* lasting;      // until the handle is freed; newest first
   Kept* replaced;     // until no call uses the handle
   Setting* settings;  // newest first
-  PyObject* keys;     // a set, or null
-  PyObject* index;    // a dict of settings, or null
+  PyObject* keys;     // a set with the kept_key() of each lasting one, or null
+  PyObject* index;    // a dict that finds a setting by its setting_key(), or null
 
   // False if it was recorded before, so that nothing is kept twice.
   bool record(const Object& key) {
@@ -65,7 +69,8 @@ struct Holdings {
     return add_new_key(keys, key);
   }
 
-  // Most handles have one setting at most, so the index has only those that are not the newest.
+  // Finds or makes the setting for this role and pointer. Most handles have one at most, so the newest is checked
+  // directly, and the dict is made only when there is a second.
   CWRAP_SHARED Setting& setting(const char* role, const void* target) {
     if (settings && settings->target == target && !strcmp(settings->role, role)) return *settings;
     if (settings) {
@@ -86,7 +91,7 @@ struct Holdings {
       for (const Kept* kept = first; kept; kept = kept->next) visit(*kept);
   }
 
-  // Gives all of it as one chain, and forgets it.
+  // Removes everything, and returns it as one chain.
   Kept* take_all() {
     Kept* all = lasting;
     prepend(replaced, all);

@@ -1,12 +1,17 @@
-// `keep_alive`: which handle holds what C has stored, and for how long.
+// `keep_alive`: keeps an argument alive for as long as C may use the pointer that it was given.
+//
+// The argument is held by a handle, its holder, until that handle's pointer is freed. The holder also takes over
+// whatever the call made for the argument, such as a converted copy, since that is the memory which C really has. A
+// handle must never hold itself, directly or through a pointer borrowed from it, or it could never be freed.
 #pragma once
 #include "handle_class.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
+// The slots of some arguments, as in `{0, 2}`.
 using Slots = std::initializer_list<int>;
 
-// Holds what has no handle to hold it. It is no Python object, and is never freed.
+// The holder of last resort, for a function without a handle. It is no Python object, and is never freed.
 inline Handle module_holder;
 
 // The handle from a list that `item` holds, or null.
@@ -15,7 +20,7 @@ inline Handle* handle_in(const Held& item) {
   return object ? as_handle(object) : nullptr;
 }
 
-// The handles that it keeps, those from lists too.
+// Visits each handle that `handle` holds, including those that came in lists.
 template <class Visit>
 void for_each_parent(const Handle* handle, Visit visit) {
   handle->holdings.for_each([&](const Kept& kept) {
@@ -25,7 +30,8 @@ void for_each_parent(const Handle* handle, Visit visit) {
   });
 }
 
-// A borrowed pointer outlives its Python object, so the handle that it came from holds for it, or else the module.
+// The handle that must hold what C stores in `handle`. That is the handle itself if Python owns it. A borrowed pointer
+// outlives its Python object, so there it is the handle that the pointer came from, or else the module.
 CWRAP_SHARED Handle* holder_of(Handle* handle) {
   if (handle && handle->closed) return handle;  // C has taken it over
   while (handle && !handle->owned) {
@@ -38,7 +44,7 @@ CWRAP_SHARED Handle* holder_of(Handle* handle) {
   return handle ? handle : &module_holder;
 }
 
-// Whether it is the holder or a part of that, which must not hold itself.
+// Whether `handle` is the holder itself, or was borrowed from it.
 inline bool is_part_of(Handle* holder, Handle* handle) {
   if (!handle || holder == &module_holder) return false;
   return handle == holder || (holder->users && holder_of(handle) == holder);  // a part uses its holder
@@ -59,12 +65,12 @@ CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chai
   Kept* kept = chain = new Kept{chain, object, memory};
   Py_INCREF(object);
   if (Handle* parent = as_handle(object)) parent->users++;
-  kept->tell(holder);
+  kept->set_holder(holder);
   outlast_call(kept->memory);
   return kept;
 }
 
-// C's object lives on in the holder, and so does what it needs.
+// C has built a consumed handle's object into the holder's. So the holder takes over what that handle kept alive.
 CWRAP_SHARED void inherit_kept(Handle* holder, Handle* consumed) {
   Kept *inherited = consumed->holdings.take_all(), *needless = nullptr;
   while (Kept* kept = inherited) {
@@ -77,14 +83,15 @@ CWRAP_SHARED void inherit_kept(Handle* holder, Handle* consumed) {
     Kept*& chain = is_needed ? holder->holdings.lasting : needless;
     kept->next = chain;
     chain = kept;
-    if (is_needed) kept->tell(holder);
+    if (is_needed) kept->set_holder(holder);
   }
   release_kept(needless);
 }
 
 inline bool was_consumed(const Handle* handle) { return handle && handle->closed && !handle->owned; }
 
-// A new handle holds nothing yet, so it can skip the search for what it holds already.
+// Makes `holder` hold an argument, unless it does already. With `is_new` it holds nothing yet, so the search is
+// skipped.
 CWRAP_SHARED void keep_once(Frame& frame, Handle* holder, int index, bool is_new = false) {
   PyObject* object = frame.object(index);
   if (was_consumed(as_handle(object))) return inherit_kept(holder, as_handle(object));
@@ -95,6 +102,7 @@ CWRAP_SHARED void keep_once(Frame& frame, Handle* holder, int index, bool is_new
     add_kept(frame, holder, index, holder->holdings.lasting);
 }
 
+// Refuses to keep a handle that C has only lent to a callback, unless `owner` is such a handle too.
 inline void expect_lasting(const Frame& frame, const Handle* owner, int index) {
   if (owner && owner->lender) return;
   const Handle* given = as_handle(frame.object(index));

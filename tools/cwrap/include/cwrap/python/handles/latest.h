@@ -1,4 +1,11 @@
-// `keep_alive: latest`. C may use either object until it has returned, and the earlier one if it fails.
+// `keep_alive: latest`, for a setter whose argument replaces the one that C stored before.
+//
+// C may use either object until the setter has returned, and it still has the earlier one if the setter fails. So the
+// wrapper holds the new one first, and lets the earlier ones go only after success:
+//
+//   cwrap::Latest latest_f(call, self, 0, "Bell.listen(f)");
+//   bell_listen(arg_self, arg_f);
+//   latest_f.drop_earlier();
 #pragma once
 #include "keeping.h"
 
@@ -17,6 +24,7 @@ class Latest {
   }
   Latest(const Latest&) = delete;
 
+  // Without drop_earlier(), the call has failed. Both objects then stay, since either may be the one that C has.
   ~Latest() {
     park_if_ended();
     if (!own_) return;
@@ -24,7 +32,8 @@ class Latest {
     for (Held* item = own_->memory; item; item = item->next) item->was_refused();
   }
 
-  // Unless another call overlapped this one, and may have had the last word. They then go with the next call's.
+  // Lets go of what earlier calls stored. If another call overlapped this one, either may have been C's last.
+  // Everything then stays until the next call.
   void drop_earlier() {
     Kept* own = own_;
     own_ = nullptr;
@@ -32,8 +41,8 @@ class Latest {
     if (!started_alone_ || number_ != setting_.calls_started) return;
     Kept* earlier = own->next;
     own->next = nullptr;
-    bool answers_for_them = PyCallable_Check(own->object);  // C's calls of an earlier callback reach this one
-    if (holder_->turn.is_taken() && !answers_for_them) prepend(earlier, holder_->holdings.replaced);
+    bool is_callback = PyCallable_Check(own->object);  // a late call of an earlier callback reaches this one
+    if (holder_->turn.is_taken() && !is_callback) prepend(earlier, holder_->holdings.replaced);
     else release_kept(earlier);
   }
 
@@ -41,8 +50,8 @@ class Latest {
   Handle* holder_;
   Setting& setting_;
   Kept* own_;
-  bool started_alone_;
-  uint64_t number_;
+  bool started_alone_;  // no other call of this setter was in progress
+  uint64_t number_;     // if `calls_started` has moved on from this, another has started since
 };
 
 }  // namespace cwrap

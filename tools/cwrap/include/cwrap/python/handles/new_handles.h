@@ -1,4 +1,8 @@
-// Handles as results: which object Python gets for a pointer, what that holds, and whether it frees the pointer.
+// Makes the Python object for a pointer that C has returned.
+//
+// Three things must be decided. If the pointer is that of a handle of the call, Python gets that very object, so that
+// it is not freed twice. Otherwise a new handle holds the arguments that it may point into. And the declaration says
+// whether Python is to free it.
 #pragma once
 #include "latest.h"
 
@@ -10,7 +14,7 @@ struct LatestSlot {
   const char* role;
 };
 
-// The arguments that have to do with a result.
+// The arguments that a new handle may be equal to, or must keep alive.
 struct Relatives {
   Slots given = {};    // the handles of the call, since C may return one of them
   Slots parents = {};  // those that the result may point into
@@ -18,9 +22,10 @@ struct Relatives {
   std::initializer_list<LatestSlot> latest = {};
 };
 
-// In place of a slot: a handle that the call has made already.
+// Stands in place of a slot, to mark a handle that this call has made already.
 constexpr int kEarlierResult = self - 1;
 
+// A handle that owns and holds nothing yet.
 CWRAP_SHARED Object allocate_handle(const HandleClass& kind, const void* pointer, bool is_const = false) {
   Object object = PyType_GenericAlloc(as_type(kind.type), 0);
   Handle* handle = reinterpret_cast<Handle*>(object.get());
@@ -58,7 +63,7 @@ inline void share_memory_of_earlier_results(const Frame& frame, Handle* made) {
   }
 }
 
-// C has returned a handle that Python has already, as a setter does.
+// C has returned a handle that Python has already, as a setter does. That handle then holds the stored arguments.
 inline void store_in_known(Frame& frame, Handle* known, const Relatives& relatives) {
   keep_alive(frame, &known->ob_base, relatives.stored);
   for (LatestSlot slot : relatives.latest) Latest(frame, &known->ob_base, slot.index, slot.role).drop_earlier();
@@ -99,7 +104,7 @@ PyObject* borrowed_handle(Frame& frame, const HandleClass& kind, T* pointer, con
   return new_handle(frame, kind, pointer, std::is_const_v<T>, relatives, Ownership::borrowed, nullptr);
 }
 
-// Takes the pointer over from `guard`.
+// `guard` frees the pointer if the call fails. It is cancelled once a handle has taken the pointer over.
 template <class T, class Guard>
 PyObject* owned_handle(Frame& frame, const HandleClass& kind, T* pointer, Guard& guard, Free free,
                        const Relatives& relatives = {}) {
@@ -143,6 +148,7 @@ class Storage {
 
   Pointer get() const { return static_cast<Pointer>(block_); }
 
+  // Makes the handle own the memory, and returns it.
   PyObject* give_to(PyObject* handle) {
     as_handle(handle)->storage = block_;
     block_ = nullptr;

@@ -1,21 +1,23 @@
-// The fields of a struct that are arrays: nested tuples in Python, or text if they hold `char`.
+// Converts the fields of a struct that are fixed arrays. `double state[2][3]` is a nested tuple in Python, and an array
+// of `char` is text.
 #pragma once
 #include "structs.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
+// Whether the C member is an array with exactly the declared lengths.
 template <class Member, size_t... Lengths>
 constexpr bool has_extents = !std::is_array_v<Member>;
 template <class Member, size_t First, size_t... Others>
 constexpr bool has_extents<Member, First, Others...> =
     std::extent_v<Member> == First && has_extents<std::remove_extent_t<Member>, Others...>;
 
-// A member of type `char` may also be declared as bytes, which need no NUL.
+// Whether the C member's items have the declared type. A `char` may also be declared as a byte, and then needs no NUL.
 template <class Item, class Declared>
 constexpr bool is_item_of =
     is_alias_of<Item, Declared> || (std::is_same_v<Item, char> && std::is_same_v<Declared, uint8_t>);
 
-// `call` for one item of an argument. It is slot 0, under that argument's name.
+// `call` for one item of an argument. The item is slot 0, and messages give it that argument's name.
 class Item : public Arguments {
  public:
   Item(const Frame& outer, int index, PyObject* item)
@@ -32,7 +34,8 @@ class Item : public Arguments {
   Signature own_;
 };
 
-// A member of a packed struct may be misaligned, so these go by its bytes.
+// Makes the nested tuple, with `pack` for each item; for text, `pack` is null. It reads by bytes, since a member of a
+// packed struct may be misaligned.
 template <class Member, class Pack>
 PyObject* pack_items(const char* bytes, Pack pack) {
   using Inner = std::remove_cv_t<std::remove_extent_t<Member>>;
@@ -48,7 +51,7 @@ PyObject* pack_items(const char* bytes, Pack pack) {
   }
 }
 
-// `read` is null for text.
+// Fills the member from the argument `index`, with `read` for each item; for text, `read` is null.
 template <class Member, class Read>
 void unpack_items(Arguments& call, int index, char* bytes, Read read) {
   using Inner = std::remove_extent_t<Member>;

@@ -1,11 +1,14 @@
-// Arrays of structs, from arrays of uint8 whose last dimension is one struct. That is the only form that a
-// framework or a GPU has.
+// Reads an array of structs from an array of uint8 whose last dimension is the size of one struct. A framework or a GPU
+// has no structured dtypes, so that is the only form there. Removing that last dimension is called folding.
+//
+// This file also clears the padding of the structs that C writes, so that an output does not show what was on C's
+// stack.
 #pragma once
 #include "record_checks.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
-// Makes an array of bytes, with strides in bytes, one of structs.
+// Turns an array of bytes into one of structs. Its strides are in bytes, before and after.
 CWRAP_SHARED void fold(const Reporter& reporter, int index, const StructClass& kind, Array& array) {
   int last = array.ndim - 1;
   if (last < 0 || array.shape[last] != kind.size)
@@ -19,7 +22,7 @@ CWRAP_SHARED void fold(const Reporter& reporter, int index, const StructClass& k
   array.alignment = kind.alignment;
 }
 
-// The lengths of `...`, and then the others.
+// Two shapes in a row: the lengths that `...` stands for, and then the others.
 struct JoinedShape {
   int64_t lengths[2 * kMaxRank];
   int ndim = 0;
@@ -55,7 +58,7 @@ V<T, Rank> folded(const Reporter& reporter, const StructClass& kind, V<Byte, bat
   return view;
 }
 
-// Stands for `call` where an array of structs is asked of it.
+// Stands in for `call` where the wrapper asks for an array of structs. It asks `call` for bytes, and folds them.
 template <class Call>
 struct ByteRecords {
   Call& call;
@@ -92,7 +95,8 @@ ByteRecords<Call> byte_records(Call& call, const StructClass& kind) {
   return {call, kind};
 }
 
-// Where C's members are all declared, whatever lies between them is padding.
+// Zeroes the bytes between the fields, but only in a struct whose members are all declared, since only there are they
+// sure to be padding.
 CWRAP_SHARED void clear_gaps(const StructClass& kind, char* record) {
   for (int i = 0; i < kind.count; i++) {
     const Field& field = kind.fields[i];
@@ -103,7 +107,7 @@ CWRAP_SHARED void clear_gaps(const StructClass& kind, char* record) {
   }
 }
 
-// A struct that C assigns as a whole brings along whatever was on its stack.
+// Zeroes the padding, with the compiler's own function if it has one.
 template <class T>
 CWRAP_INLINE void clear_padding(T& record, [[maybe_unused]] const StructClass& kind) {
 #ifdef CWRAP_CLEAR_PADDING
@@ -113,7 +117,7 @@ CWRAP_INLINE void clear_padding(T& record, [[maybe_unused]] const StructClass& k
 #endif
 }
 
-// By its bytes, since a member may be const.
+// Assigns a struct by its bytes, since a member may be const.
 template <class T>
 CWRAP_INLINE void store_struct(T& target, const T& value, const StructClass& kind) {
   memcpy(static_cast<void*>(&target), &value, sizeof value);
@@ -125,7 +129,7 @@ void clear_paddings(const View<T, Rank>& view, const StructClass& kind) {
   for (int64_t i = 0; i < view.size; i++) clear_padding(view.data[view.offset_of(i)], kind);
 }
 
-// For a struct that is the element of an array or of a loop.
+// Registers the function that packs a struct which is the element of an array or of a loop.
 template <class CStruct, PyObject* (*Pack)(Frame&, const CStruct&)>
 void allow_arrays(StructClass& kind) {
   static_assert(std::is_trivially_copyable_v<CStruct>, "the element of an array must be a plain struct");
@@ -133,7 +137,7 @@ void allow_arrays(StructClass& kind) {
   kind.pack = [](Frame& call, const void* value) { return Pack(call, *static_cast<const CStruct*>(value)); };
 }
 
-// For one that Python may also give as tuples.
+// Registers the function that unpacks such a struct, so that Python may also give it as a tuple.
 template <class CStruct, CStruct (*Unpack)(Frame&, int)>
 void allow_tuples(StructClass& kind) {
   kind.unpack = [](Frame& call, int index, void* target) {

@@ -13,6 +13,7 @@ struct RecordRun {
   int64_t count;
   int64_t stride;  // in bytes
 
+  // `first` is the address of the first struct of the run.
   CWRAP_SHARED void expect_valid(const StructClass& kind, const char* first) const {
     for (int i = 0; i < kind.count; i++) {
       const Field& field = kind.fields[i];
@@ -43,7 +44,7 @@ struct RecordRun {
       if (uint8_t(*byte) > 1) refuse(kind, field, i, Text() << "is a bool, got the byte " << int(uint8_t(*byte)));
   }
 
-  // The field need not have the sign of the enum's own C type.
+  // Checks an enum. The field need not have the sign of the enum's own C type, so a value is tried both ways.
   template <class Signed>
   void expect_members(const StructClass& kind, const Field& field, const char* bytes) const {
     const EnumClass& members = *field.members;
@@ -63,6 +64,7 @@ struct RecordRun {
   }
 };
 
+// Checks a whole array, a run at a time.
 template <class T, int Rank>
 void expect_valid_records(const Reporter& call, const char* name, const StructClass& kind, const View<T, Rank>& view) {
   constexpr int64_t kLongestRun = 256;  // so that they stay in the cache from one field to the next

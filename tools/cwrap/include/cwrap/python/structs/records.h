@@ -1,4 +1,8 @@
-// Arrays of structs on the CPU: NumPy's structured arrays, and bytes from anybody.
+// Arrays of structs, called records, in a CPython wrapper.
+//
+// The usual form is a NumPy structured array with exactly the struct's dtype, which C uses in place. An array of bytes
+// from any library will do too (see byte_records.h). Under `convert`, lists of tuples and other structured dtypes are
+// copied in.
 #pragma once
 #include "array_fields.h"
 #include "byte_records.h"
@@ -15,6 +19,7 @@ inline bool has_struct_dtype(PyObject* array, StructClass& kind) {
   return are_equal(&numpy::fields_of(array).descr->ob_base, struct_dtype(kind));
 }
 
+// A new structured array of zeros.
 inline Object new_records(StructClass& kind, Shape shape, int64_t alignment = 1) {
   if (alignment < kind.alignment) alignment = kind.alignment;
   if (alignment > numpy::kOwnAlignment)
@@ -35,13 +40,14 @@ inline void describe_structured(PyObject* object, const StructClass& kind, Array
   array.set_shape(fields.ndim, fields.shape, fields.strides, 1);
 }
 
-// In any order. Fields for members that were not declared do not count.
+// Whether two dtypes have the same fields, in any order. Fields for members that were not declared do not count.
 CWRAP_COLD bool has_same_names(PyObject* dtype, PyObject* other) {
   return are_equal(Object(PySet_New(declared_names(dtype).get())).get(),
                    Object(PySet_New(declared_names(other).get())).get());
 }
 
-// Fields go by name, where NumPy's own cast would go by position. Each converts as an array of numbers does.
+// Copies one structured array to another by the names of the fields, where NumPy's own cast would go by position. Each
+// field converts as an array of numbers does. `path` names the field in messages.
 CWRAP_COLD void copy_fields(const Frame& frame, int index, const char* path, PyObject* from, PyObject* to) {
   Object given = attribute(from, "dtype"), wanted = attribute(to, "dtype");
   Object names = attribute(wanted.get(), "names"), given_names = attribute(given.get(), "names");
@@ -107,7 +113,8 @@ CWRAP_COLD Object records_from_list(Frame& frame, int index, StructClass& kind, 
   return records;
 }
 
-// The strides are left in bytes. With Convert or Copy, lists and other structured dtypes are copied in.
+// Describes an argument as an array of structs, with strides in bytes, or raises. With Convert or Copy, lists and other
+// structured dtypes are copied in.
 CWRAP_SHARED Producer describe_records(Frame& frame, int index, PyObject* object, StructClass& kind, ArraySpec spec,
                                        Array& array) {
   bool converts = spec.flags & (Convert | Copy), is_written = spec.flags & Writable && !converts;
@@ -140,7 +147,8 @@ CWRAP_SHARED Producer describe_records(Frame& frame, int index, PyObject* object
   return Producer::numpy;
 }
 
-// Zeros, with strides in bytes: a structured array, or where the outputs are tensors, one of bytes.
+// A new array of zeros, with strides in bytes. It is a structured array, or where the outputs are tensors, a tensor of
+// bytes.
 CWRAP_SHARED Object allocate_records(Frame& frame, int index, StructClass& kind, ArraySpec spec, Shape shape,
                                      Array& array) {
   ArraySpec bytes = spec_of<uint8_t, batched(0), C_order, 0>;
@@ -157,7 +165,7 @@ CWRAP_SHARED Object allocate_records(Frame& frame, int index, StructClass& kind,
   return object;
 }
 
-// Stands for `call` where an array of structs is asked of it.
+// Stands in for `call` where the wrapper asks for an array of structs.
 class Records {
  public:
   Records(Frame& frame, StructClass& kind) : frame_(frame), kind_(kind) {}
@@ -189,6 +197,7 @@ class Records {
   }
 
  private:
+  // For `copy: if_needed`: whether the kernel can write to the caller's own array.
   CWRAP_SHARED bool fits_in_place(int index, ArraySpec spec) {
     PyObject* object = frame_.object(index);
     Array array;

@@ -1,15 +1,19 @@
-// Where C puts the fields of a struct, and the NumPy dtype that says the same.
+// Finds out where C puts the fields of a struct, and makes the NumPy dtype with the same layout.
+//
+// A declaration lists only names and types, and may leave members out. So the offsets come from the compiler, through
+// the macros below, and are recorded at import.
 #pragma once
 #include "../values/enums.h"
 #include "structs.h"
 
-// Finds the member `name`. A bit-field has no size and no address, so this cannot be called for one.
+// A lambda that describes the member `name` of the struct that it is given. A bit-field has no size and no address, so
+// the lambda is not callable for one.
 #define CWRAP_MEMBER(name)                                                                                      \
   [](auto& value) -> decltype(void(sizeof value.name), ::cwrap::Field()) {                                      \
     return ::cwrap::Field::of<decltype(value.name)>(#name, CWRAP_BYTES_OF(value.name) - CWRAP_BYTES_OF(value)); \
   }
 
-// Can be called if a struct takes these initialisers.
+// A lambda that is callable only with a struct which takes these initialisers. It tells whether members were left out.
 // clang-format off
 #define CWRAP_TAKES(...)                                                             \
   CWRAP_ALLOW_FEW_INITIALISERS                                                       \
@@ -19,6 +23,7 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
+// The place and the type of one member.
 struct Field {
   static constexpr int kMostDimensions = 8;
   const char* name = nullptr;  // in C
@@ -32,7 +37,7 @@ struct Field {
   int64_t item_size = 0;
 
   bool is_text() const { return dtype == DType::bytes && ndim; }
-  // Whether some bytes are no value of it.
+  // Whether some patterns of bytes are not valid in this field, so that record_checks.h must look at it.
   bool is_restricted() const {
     return members || is_text() || dtype == DType::boolean || (nested && nested->has_restricted_fields);
   }
@@ -45,6 +50,7 @@ struct Field {
     return field;
   }
 
+  // Sets the shape and the dtype from the member's C type.
   template <class T>
   void measure() {
     if constexpr (std::is_array_v<T>) {
@@ -58,7 +64,8 @@ struct Field {
   }
 };
 
-// `dtype` and `nested` say what C's type cannot: that it is text, a library's complex number, or a declared struct.
+// Describes a member, given its CWRAP_MEMBER. `dtype` and `nested` say what C's type cannot: that it is text, a
+// library's complex number, or a declared struct.
 template <class CStruct, class Member>
 Field field(Member member, DType dtype = DType::other, StructClass* nested = nullptr) {
   Field found;
@@ -79,7 +86,7 @@ Field field(Member member, const EnumClass& members) {
   return found;
 }
 
-// Where the bytes from `offset` on that belong to no declared field end.
+// The offset of the next declared field at or after `offset`, or else the size of the struct.
 inline int64_t end_of_gap(const StructClass& kind, int64_t offset) {
   int64_t end = kind.size;
   for (int i = 0; i < kind.count; i++)
@@ -88,7 +95,7 @@ inline int64_t end_of_gap(const StructClass& kind, int64_t offset) {
   return end > offset ? end : offset;
 }
 
-// `item` is given for a nested struct.
+// The field's entry in a dtype's `formats`. For a nested struct, `item` is the dtype of that.
 CWRAP_COLD Object field_format(const Field& field, Object item) {
   int ndim = field.ndim;
   if (field.dtype == DType::bytes) item = PyUnicode_FromFormat("S%d", ndim ? int(field.shape[--ndim]) : 1);
@@ -96,7 +103,7 @@ CWRAP_COLD Object field_format(const Field& field, Object item) {
   return Py_BuildValue("(OO)", item.get(), integer_tuple(field.shape, ndim).get());
 }
 
-// A borrowed reference.
+// A borrowed reference to the struct's dtype, which is made on first use.
 CWRAP_COLD PyObject* struct_dtype(StructClass& kind) {
   if (kind.dtype) return kind.dtype;
   if (!kind.fields) fail("TypeError", "%s has a bit-field, or is no plain struct, so it has no dtype", kind.name);
@@ -128,7 +135,8 @@ CWRAP_COLD PyObject* struct_dtype(StructClass& kind) {
   return kind.dtype = Object(call_one(make.get(), layout.get())).release();
 }
 
-// `Body.dtype`. It imports NumPy only when asked, and an instance has none, or it would pass for an array.
+// The descriptor behind the `dtype` of a struct's class. It imports NumPy only when asked. An instance has no `dtype`,
+// or it would pass for an array.
 struct DtypeAttribute {
   PyObject_HEAD
   StructClass* kind;
@@ -143,6 +151,7 @@ struct DtypeAttribute {
   }
 };
 
+// Records the layout, and gives the class its `dtype`. It does neither if some field has no address or no dtype.
 CWRAP_COLD void set_fields(StructClass& kind, std::initializer_list<Field> fields) {
   if (kind.fields) return;
   for (const Field& field : fields) {
@@ -165,7 +174,8 @@ CWRAP_COLD void set_fields(StructClass& kind, std::initializer_list<Field> field
   add_object(kind.type, "dtype", dtype);
 }
 
-// `one_more` can be called if the struct takes one initialiser more than it has `fields`.
+// Records what the compiler knows of the struct. OneMore is a CWRAP_TAKES with one initialiser more than there are
+// `fields`.
 template <class CStruct, class OneMore>
 void describe_struct(StructClass& kind, OneMore, std::initializer_list<Field> fields) {
   kind.size = sizeof(CStruct);

@@ -1,8 +1,16 @@
-// C structs as named tuples.
+// Presents a C struct as a named tuple. The generator writes a function that packs each struct, and one that unpacks it
+// through Fields.
+//
+// A struct can also be an array's element, which the runtime calls a record. The other files here serve that:
+//
+//   struct_fields.h  where C puts each field, and the matching NumPy dtype
+//   records.h        arrays of structs on the CPU
+//   byte_records.h   the same as arrays of bytes, for the frameworks and the GPU
+//   record_checks.h  checks the enums, text and bools in such an array
 #pragma once
 #include "../module.h"
 
-// Without `&` on the member itself, of which compilers warn in a packed struct.
+// The address of a member. It avoids `&` on the member itself, of which compilers warn in a packed struct.
 #define CWRAP_BYTES_OF(member) const_cast<char*>(&reinterpret_cast<const volatile char&>(member))
 
 // The type of a member, or of its items.
@@ -13,6 +21,7 @@ namespace CWRAP_HIDDEN cwrap {
 
 struct Field;
 
+// One declared struct. Each is a static variable of the module, which add_struct() fills.
 struct StructClass {
   const char* name;
   PyObject* type;
@@ -23,7 +32,7 @@ struct StructClass {
   int alignment = 0;
   const Field* fields = nullptr;
   bool has_other_members = false;      // beyond those that were declared
-  bool has_restricted_fields = false;  // not all bytes are a value of theirs
+  bool has_restricted_fields = false;  // see Field::is_restricted
   PyObject* dtype = nullptr;           // made on first use
   PyObject* (*pack)(Frame& call, const void* value) = nullptr;
   void (*unpack)(Frame& call, int index, void* value) = nullptr;
@@ -31,7 +40,7 @@ struct StructClass {
 
 constexpr char kTextWithoutNul[] = ". If C needs no NUL there, declare the field as an array of uint8_t";
 
-// `fields` are separated by commas, and last as long as the process.
+// Makes the named tuple. `fields` has the names, separated by commas, and must last as long as the process.
 CWRAP_COLD void add_struct(PyObject* module, StructClass& kind, const char* name, const char* doc, const char* fields) {
   if (!kind.type) {
     Object type = PyObject_Call(attribute(Object(PyImport_ImportModule("collections")).get(), "namedtuple").get(),
@@ -52,7 +61,7 @@ inline PyObject* new_struct(const StructClass& kind, std::initializer_list<Objec
 // A dtype has a field such as `_bytes_8` for each run of bytes that may hold members which were not declared.
 constexpr char kUndeclared[] = "_bytes_";
 
-// A list of the names of a dtype's other fields.
+// A list of the names of a dtype's fields, without those that start with kUndeclared.
 CWRAP_COLD Object declared_names(PyObject* dtype) {
   Object all = attribute(dtype, "names"), declared = PyList_New(0), prefix = PyUnicode_FromString(kUndeclared);
   for (Py_ssize_t i = 0; all.get() != Py_None && i < tuple_size(all.get()); i++) {
@@ -63,7 +72,7 @@ CWRAP_COLD Object declared_names(PyObject* dtype) {
   return declared;
 }
 
-// One element of a structured array with the struct's fields.
+// Whether the object is one element of a structured array that has the struct's fields.
 CWRAP_COLD bool is_record_scalar(PyObject* object, const StructClass& kind) {
   if (!numpy::is_scalar(object)) return false;
   Object names = PyList_AsTuple(declared_names(attribute(object, "dtype").get()).get());
@@ -87,7 +96,7 @@ CWRAP_COLD Object fields_of_record(PyObject* record, const StructClass& kind) {
   return fields;
 }
 
-// Copies its bytes, if it has the struct's own dtype.
+// Copies the bytes of such an element to `target`, if it has the struct's own dtype.
 CWRAP_COLD void copy_record(PyObject* record, const StructClass& kind, void* target) {
   if (!kind.dtype || !check_status(PyObject_RichCompareBool(attribute(record, "dtype").get(), kind.dtype, Py_EQ)))
     return;
@@ -99,7 +108,7 @@ CWRAP_COLD void copy_record(PyObject* record, const StructClass& kind, void* tar
   call.fail("OverflowError", "%s must fit its bit-field, got %lld", call.name(index), value);
 }
 
-// `call` for the fields of a struct argument.
+// `call` for the fields of a struct argument. Each field is a slot, and so is read and checked as an argument is.
 template <int Count>
 class Fields : public Arguments {
  public:

@@ -1,4 +1,7 @@
-// Releasing the GIL around a kernel, and standing in for the GIL where Python has none.
+// Releases the GIL around a kernel, and stands in for the GIL on a Python that has none.
+//
+// The runtime's static variables are all guarded by the GIL. On free-threaded Python, ModuleLock guards them in its
+// place. With a GIL, ModuleLock and ModuleUnlock are empty classes that cost nothing.
 #pragma once
 #include "../object.h"
 
@@ -39,7 +42,8 @@ class ModuleUnlock {
 #endif
 };
 
-// As unless_ended, but free of cost unless Python does end the thread.
+// Takes the GIL back. If Python ends the thread instead, the guard parks it (see shutdown.h). Unlike unless_ended(),
+// this makes no check of its own, since every call that releases the GIL comes through here.
 CWRAP_SHARED void restore_thread(PyThreadState* state) {
   struct Guard {
     bool restored = false;
@@ -51,6 +55,7 @@ CWRAP_SHARED void restore_thread(PyThreadState* state) {
   guard.restored = true;
 }
 
+// Releases the GIL until retake() or the end of its scope.
 class ReleaseGil {
  public:
   CWRAP_INLINE ReleaseGil() : state_(PyEval_SaveThread()) {}

@@ -17,7 +17,8 @@ inline thread_local bool is_callback_on_c_thread;
 // In a callback that lasts for one call, the thread that made that call.
 inline thread_local const Thread* callback_caller;
 
-// One call's hold on the turn. There are several at once when calls nest, as when a hook drops a handle.
+// One call's hold on the module's turn. The holds form a chain, since one thread has several when calls nest, as when a
+// hook drops a handle. `Guard` is the lock that protects the chain; see turn_queue.h.
 template <class Guard>
 class BasicTurn {
  public:
@@ -25,6 +26,7 @@ class BasicTurn {
 
   CWRAP_INLINE ~BasicTurn() { end(); }
 
+  // Gives up this hold. It does no harm to call this twice.
   CWRAP_INLINE void end() {
     [[maybe_unused]] Guard guard;
     BasicTurn** link = &holders_;
@@ -75,7 +77,8 @@ class BasicTurn {
     holders_ = this;
   }
 
-  // A callback on C's own thread may call the module. It must not wait for a call that may be waiting for it.
+  // Waits until no other thread has the turn. There is one exception: a callback on C's own thread does not wait for a
+  // call that may be waiting for that callback, and so runs beside it.
   CWRAP_COLD_TEMPLATE static void wait(bool is_interruptible) {
     const bool is_callback = is_callback_on_c_thread;
     bool is_nested = false;
@@ -96,8 +99,9 @@ class BasicTurn {
   }
 
  private:
-  // Any function could be waiting for the thread of a stored callback, as one that stops a worker does. Few are, so
-  // a call is taken to be one of them only after it has blocked the callback for a second.
+  // Whether this hold's call may be waiting for the callback that the current thread is running. Any function could be
+  // waiting for the thread of a stored callback, as one that stops a worker does. Few are, so an ordinary call is taken
+  // to be one of them only after it has blocked the callback for a second.
   bool may_await_this_callback() {
     constexpr int64_t kLongTime = 1000;  // milliseconds
     if (awaits_callbacks_ || callback_caller) return awaits_callbacks_;
@@ -105,6 +109,7 @@ class BasicTurn {
     return coarse_milliseconds() - has_blocked_since_ >= kLongTime;
   }
 
+  // Removes the holds of this thread, or else those of all the others, and returns them as a chain.
   static BasicTurn* take_out(bool of_this_thread) {
     BasicTurn* taken = nullptr;
     auto matches = [=](const BasicTurn& turn) { return is_this_thread(turn.thread_) == of_this_thread; };
@@ -121,6 +126,7 @@ class BasicTurn {
   int64_t has_blocked_since_ = 0;
 };
 
+// The turn as a CPython wrapper holds it, from its constructor to its destructor.
 class ModuleTurn : public BasicTurn<GilGuard> {
  public:
   // `awaits_callbacks`: C may wait for a thread of its own, which may be running a callback.
@@ -138,12 +144,14 @@ class ModuleTurn : public BasicTurn<GilGuard> {
   using BasicTurn::is_with_another_thread;
   static inline void (*postponed)();  // work that could not wait for the turn, and runs as the next one ends
 
-  // Where the call is a wrapper's only C and keeps the GIL, no other can start meanwhile. So it need not hold the turn.
+  // For a wrapper that keeps the GIL and runs no C but its one call. No other call can start meanwhile, so it need not
+  // hold the turn, only wait for it.
   static CWRAP_INLINE void wait_until_free() {
     if (is_taken()) wait_and_pass_on();
   }
 
-  // Such a wrapper has borrowed its tensors in the belief that no other thread will run.
+  // The same for a wrapper with arrays. It has not held its tensors' storage, since no other thread was to run. Waiting
+  // lets them run, so it must hold that storage first.
   static CWRAP_INLINE void wait_until_free(Frame& call) {
     if (is_taken()) hold_tensors_and_wait(call);
   }
@@ -162,6 +170,7 @@ class ModuleTurn : public BasicTurn<GilGuard> {
   CWRAP_USED static inline int watches_forks_ = in_forked_child(forget_other_threads);
 };
 
+// Set once any callback has been stored, after which any `free` may wait for one.
 inline bool c_has_stored_callbacks;
 
 // Runs one of C's functions that free something, outside any wrapper.

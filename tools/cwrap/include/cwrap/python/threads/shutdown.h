@@ -12,6 +12,8 @@ namespace CWRAP_HIDDEN cwrap {
 
 inline Thread exiting_thread;  // the one that may go on using Python
 
+// Never returns if Python has shut down and this is not the thread that did so. Destructors that use Python call this
+// first.
 CWRAP_SHARED void park_if_ended() {
   if (CWRAP_LIKELY(Py_IsInitialized()) || is_this_thread(exiting_thread)) return;
   sleep_for_ever();

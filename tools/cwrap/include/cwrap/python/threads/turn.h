@@ -1,4 +1,5 @@
-// The lock with which calls on one handle take turns. All of it is used with the GIL held.
+// The lock with which calls on one handle take turns. One thread may take it several times, since a callback may use
+// the handle of its own call. All of it is used with the GIL held.
 #pragma once
 #include "module_turn.h"
 
@@ -12,7 +13,8 @@ class Turn {
     forks_seen_ = forks_;
   }
 
-  // False if the call that has it will never end: the process has forked meanwhile, or Python is exiting.
+  // Waits for the turn and takes it. It returns false if the call that has it will never end, because the process has
+  // forked meanwhile or Python is exiting.
   bool take(bool is_interruptible) {
     if (CWRAP_UNLIKELY(forks_seen_ != forks_)) {
       if (depth_) return false;
@@ -45,11 +47,11 @@ class Turn {
     return true;
   }
 
-  static inline unsigned forks_;  // between the first process and this one
+  static inline unsigned forks_;  // how many forks lie between the first process and this one
 
   TurnQueue queue_;
   Thread holder_;
-  int depth_;
+  int depth_;  // how many times `holder_` has taken it
   unsigned forks_seen_;
 };
 

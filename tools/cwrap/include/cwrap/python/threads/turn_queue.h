@@ -8,7 +8,7 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// Wakes one sleeping thread.
+// Lets one thread sleep until another wakes it. It is a Python lock that stays acquired until it is rung.
 class Bell {
  public:
   Bell() : lock_(PyThread_allocate_lock()) {
@@ -26,7 +26,7 @@ class Bell {
     PyThread_release_lock(lock_);
   }
 
-  // Returns soon enough to look for Ctrl-C, even if nobody rings.
+  // Sleeps until the bell rings, but no longer than 50 ms, so that the caller can look for Ctrl-C.
   void listen() {
     constexpr int kMicroseconds = 50'000;
     if (lock_) PyThread_acquire_lock_timed(lock_, kMicroseconds, /* signals interrupt it */ 0);
@@ -76,7 +76,7 @@ class TurnQueue {
     return true;
   }
 
-  // The turn has become free.
+  // Wakes the first waiter, and any that may jump the queue, because the turn has become free.
   CWRAP_COLD void wake() const {
     for (Waiter* waiter = first_; waiter; waiter = waiter->next)
       if (waiter == first_ || waiter->jumps_queue) waiter->bell->ring();

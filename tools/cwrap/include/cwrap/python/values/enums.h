@@ -1,4 +1,7 @@
-// C constants as members of an enum.Enum or enum.Flag.
+// Presents C constants as the members of an enum.Enum or an enum.Flag.
+//
+// A C enum may be an integer or a pointer, so the runtime holds each value as 64 "bits". The class is made at import,
+// when the values are known. It has hash indexes, so that a call takes the same time however many members there are.
 #pragma once
 #include "../module.h"
 // After Python.h:
@@ -25,12 +28,14 @@ struct Member {
   PyObject* object;
 };
 
+// A member as generated code lists it for add_enum().
 template <class T>
 struct TypedMember {
   const char* name;
   T value;
 };
 
+// One declared enum. Each is a static variable of the module, which add_enum() fills.
 struct EnumClass {
   const char* name;
   PyObject* type;
@@ -59,6 +64,7 @@ struct EnumClass {
   const Member* at(int position) const { return position < 0 ? nullptr : members + position; }
 };
 
+// Makes the Python class from `kind.members`, and builds the indexes.
 CWRAP_COLD void create_enum(PyObject* module, EnumClass& kind, const char* doc) {
   Object enum_module = PyImport_ImportModule("enum"), pairs = PyList_New(0);
   for (const Member& member : kind)
@@ -100,7 +106,7 @@ void add_enum(PyObject* module, EnumClass& kind, const char* name, const char* d
   add_object(module, name, Object::borrow(kind.type));
 }
 
-// A member's name; one that is a Python keyword also goes without its underscore.
+// Finds a member by name. One whose name is a Python keyword, such as `in_`, is also found without its underscore.
 inline const Member* find_member(const EnumClass& kind, const char* name, size_t length) {
   if (const Member* member = kind.with_name(name, length)) return member;
   Text longer;
@@ -137,6 +143,7 @@ inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits
                 actual.c_str());
 }
 
+// Takes a member or its name. A struct's field also takes an integer.
 CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumClass& kind) {
   PyObject* object = frame.object(index);
   if (const Member* member = kind.with_object(object)) return member->bits;
@@ -165,7 +172,8 @@ inline Match match_enum(const Frame& frame, int index, const EnumClass& kind) {
   return parse_members(kind, frame.object(index), bits) ? Match::promoted : Match::out_of_range;
 }
 
-// The `value` that Python's member has.
+// The `value` of the Python member for what C gave. It also sets `*object`, unless the bits are a combination of flags
+// that no member names.
 CWRAP_SHARED int64_t enum_value(const EnumClass& kind, int64_t bits, PyObject** object = nullptr) {
   if (kind.is_flag) bits &= kind.mask;  // enum.Flag would take a negative value for a complement
   if (const Member* member = kind.with_bits(bits)) {

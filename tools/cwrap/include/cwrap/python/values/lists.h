@@ -1,4 +1,7 @@
-// Python's lists and tuples, for `list`.
+// How a CPython wrapper reads an argument with `list`.
+//
+// calls/lists.h builds the table that C gets, on every target. This file gives it the items of a Python list or tuple,
+// and adds what only Python objects need: comparing their labels, and taking the turns of handles.
 #pragma once
 #include "../arrays/labels.h"
 #include "../handles/handles.h"
@@ -9,21 +12,22 @@ namespace CWRAP_HIDDEN cwrap {
 
 inline bool is_list_or_tuple(PyObject* object) { return PyList_Check(object) || PyTuple_Check(object); }
 
-// A copy, since reading one item may run code that changes the list.
+// The items as a tuple. A list is copied, since reading one item may run code that changes it.
 inline Object items_of(PyObject* list) { return PyList_Check(list) ? PyList_AsTuple(list) : Py_NewRef(list); }
 
-// Puts each item in the place of its list, so that `call` reads it as it would such an argument.
-class Substitution {
+// While this exists, one item at a time takes the place of its list in the call's slots. So the code that reads a
+// single argument can read an item too.
+class ItemInSlot {
  public:
-  Substitution(Frame& call, int index) : call_(call), index_(index), own_(call.args) {
+  ItemInSlot(Frame& call, int index) : call_(call), index_(index), own_(call.args) {
     if (!is_list_or_tuple(call.object(index))) call.fail_type(index, "a list or a tuple", call.object(index));
     items_ = call.keep(index, items_of(call.object(index)));
     slots_ = allocate_items<PyObject*>(call, index, call.count);
     memcpy(slots_, call.args, call.count * sizeof *slots_);
     call.args = slots_;
   }
-  Substitution(const Substitution&) = delete;
-  ~Substitution() { call_.args = own_; }
+  ItemInSlot(const ItemInSlot&) = delete;
+  ~ItemInSlot() { call_.args = own_; }
 
   int64_t count() const { return tuple_size(items_); }
   void turn_to(int64_t i) { slots_[index_] = tuple_item(items_, i); }
@@ -36,7 +40,7 @@ class Substitution {
   PyObject** slots_;
 };
 
-inline Substitution items_in(Frame& call, int index) { return {call, index}; }
+inline ItemInSlot items_in(Frame& call, int index) { return {call, index}; }
 
 inline bool has_items(const Frame& call, int index) { return is_list_or_tuple(call.object(index)); }
 
@@ -123,7 +127,8 @@ class ManyTurns : OrderedTurns<HandleTable> {
   }
 };
 
-// What keeps a list of handles keeps each from being freed.
+// A handle from a list, counted as one of that handle's users. If C stores the list, this passes to the holder, and
+// keeps the handle from being freed.
 struct HeldHandle : HeldObject {
   ~HeldHandle() override {
     park_if_ended();
@@ -132,6 +137,7 @@ struct HeldHandle : HeldObject {
   }
 };
 
+// Reads one item of a list of handles. ManyTurns has taken its turn, unless the list has changed since.
 template <class Pointer>
 Pointer read_listed_handle(Frame& call, int index, const HandleClass& kind) {
   Pointer pointer = read_handle<Pointer>(call, index, kind);

@@ -1,4 +1,5 @@
-// Objects of classes that pybind11 has bound.
+// Passes and returns objects of classes that pybind11 has bound. Only a module that has such a type includes this file,
+// since pybind11 is slow to compile.
 #pragma once
 #include <pybind11/pybind11.h>
 
@@ -24,6 +25,7 @@ inline void use_pybind11_exceptions() {
   };
 }
 
+// A borrowed reference to the Python class that pybind11 has made for T.
 template <class T>
 PyObject* bound_class(const char* name) {
   PyObject* type = pybind11::detail::get_type_handle(typeid(T), false).ptr();
@@ -52,7 +54,7 @@ PyObject* bound_to_python(T&& value, pybind11::return_value_policy policy) {
   return pybind11::cast(static_cast<T&&>(value), policy).release().ptr();
 }
 
-// Takes the pointer over from `guard`.
+// Makes a Python object that owns the pointer, and cancels the `guard` that would have deleted it.
 template <class T, class Guard>
 PyObject* adopt_bound(T* pointer, Guard& guard) {
   Object object = bound_to_python(pointer, pybind11::return_value_policy::take_ownership);
@@ -86,6 +88,7 @@ CWRAP_SHARED void hold_in_bound(Frame& frame, PyObject* owner, int index) {
   outlast_call(memory);
 }
 
+// The same for an `owner` that the call has just made, which it returns.
 inline PyObject* keep_alive_bound(Frame& frame, Object owner, int index) {
   hold_in_bound(frame, owner.get(), index);
   return owner.release();

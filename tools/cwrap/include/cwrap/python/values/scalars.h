@@ -1,4 +1,8 @@
-// Python objects to C numbers and strings: the general paths behind Call's inline ones.
+// Converts between Python objects and C numbers.
+//
+// Arguments::scalar() reads an exact int, float or bool inline. This file handles everything else that counts as a
+// number: NumPy's scalars, arrays and tensors of rank 0, and objects with `__index__` or `__float__`. A number may be
+// promoted, as from int to double, but one that its C type cannot hold raises.
 #pragma once
 #include "../../numbers/cast.h"
 #include "../../calls/match.h"
@@ -7,7 +11,8 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// Arrays have __index__ and __float__ too, but only those of rank 0 are numbers.
+// kind_of() for an object that is neither one of Python's numbers nor a NumPy scalar. Arrays have `__index__` and
+// `__float__` too, but only those of rank 0 are numbers.
 CWRAP_SHARED Kind kind_of_other(PyObject* object, DType& own) {
   if (numpy::is_array(object)) {
     const numpy::Fields& fields = numpy::fields_of(object);
@@ -58,6 +63,7 @@ inline bool is_number(PyObject* object) {
   return kind_of(object, own) != Kind::other;
 }
 
+// False if `type` cannot hold the number. A uint64_t keeps its bits in `value`.
 inline bool read_integer(PyObject* object, Kind kind, Element type, int64_t& value) {
   if (kind == Kind::boolean) {
     value = check_status(PyObject_IsTrue(object));
@@ -92,6 +98,7 @@ CWRAP_SHARED bool convert_number(PyObject* object, Kind kind, Element type, Numb
   return real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
 }
 
+// Raises TypeError if the object is the wrong kind of number, and OverflowError if it does not fit. `what` names it.
 CWRAP_SHARED Number read_number(const Reporter& reporter, const char* what, PyObject* object, Element type) {
   DType own;
   Kind kind = kind_of(object, own), wanted = type.kind();
@@ -108,7 +115,7 @@ CWRAP_SHARED Number read_number(const Reporter& reporter, const char* what, PyOb
   return number;
 }
 
-// `rule` is match_number or match_item.
+// Rates an object as a number of `type`, by the `rule` match_number or match_item.
 CWRAP_SHARED Match match_object(PyObject* object, Element type, Match rule(GivenNumber, Element, bool)) {
   GivenNumber given{};
   given.kind = kind_of(object, given.dtype);
@@ -126,6 +133,7 @@ CWRAP_SHARED_TEMPLATE Value<T> read_scalar(const Frame& frame, int index) {
   else return Value<T>(number.integer);
 }
 
+// A new reference, or null if Python has raised.
 template <class T>
 CWRAP_INLINE PyObject* to_python(T value) {
   if constexpr (std::is_same_v<T, bool>) return Py_NewRef(value ? Py_True : Py_False);

@@ -1,4 +1,5 @@
-// `const char*` and `char`, in both directions.
+// Converts text in both directions: a `const char*` is a Python str, and a `char` is a str of one character. An
+// argument may also be bytes, and a `const char*` may be a path.
 #pragma once
 #include "scalars.h"
 
@@ -9,7 +10,8 @@ inline Match match_string(PyObject* object) {
   return PyBytes_Check(object) || optional_attribute(type_of(object), "__fspath__") ? Match::promoted : Match::none;
 }
 
-// UTF-8. Bytes that are not UTF-8 survive a round trip as lone surrogates, as in file names.
+// The argument as UTF-8, valid until the call ends. Bytes that are not UTF-8 survive a round trip as lone surrogates,
+// as they do in file names.
 CWRAP_SHARED const char* read_string(Frame& frame, int index) {
   PyObject* object = frame.object(index);
   if (match_string(object) == Match::none) frame.fail_type(index, "a str, bytes or a path", object);

@@ -1,5 +1,7 @@
-// A Python object that C has returned. Its type's `pack` may take the reference over, so a call that fails after C
-// has run still packs the object, and drops what that gives.
+// Keeps a Python object that C has returned from leaking when the call fails afterwards, as when `raises` fires.
+//
+// cwrap cannot know whether the pointer is a new reference: only the `pack` of its type says so. A failing call
+// therefore still packs the object, and then drops the result.
 #pragma once
 #include "../raise.h"
 // After Python.h:
