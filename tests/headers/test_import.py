@@ -135,6 +135,14 @@ def test_odd_headers_pass_check(tmp_path, text):
     assert command("check", tmp_path / "class.yaml").stderr == ""
 
 
+def test_a_comment_that_is_not_utf8_is_kept_and_noted(tmp_path):
+    for encoding, doc in (("utf-8", "Café."), ("latin-1", "Caf\ufffd.")):
+        header = write(tmp_path, {"m.h": "/** Café. */\nint f(void);\n".encode(encoding)})
+        draft = command("import", header).stdout
+        assert f'doc: "{doc}"' in draft
+        assert ("'m.h' is not UTF-8" in draft) == (encoding != "utf-8")
+
+
 @pytest.mark.parametrize(
     ("header", "output", "message"),
     [

@@ -23,6 +23,7 @@ SAVED_AS = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-le"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "trailing spaces": lambda text: text.replace("[[\n", "[[ \n").replace("]]\n", " ]]\t\n").encode(),
 }
 

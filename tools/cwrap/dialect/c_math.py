@@ -35,6 +35,7 @@ class MathCall(NamedTuple):
 
 
 def _macro(call: MathCall) -> str:
+    """The `#define` that converts a call's arguments as C's prototype would."""
     name = call.name
     if name == "abs":  # only the C compiler may cut off a fraction, in case the header is C++ after all
         parameters, arguments = "n", ["(n) | 0"]

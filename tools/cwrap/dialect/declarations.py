@@ -1,4 +1,8 @@
-"""C's declarations, taken apart as far as C++ needs them respelled."""
+"""Takes C's declarations apart, as far as is needed to respell them for C++. The words are those of C's grammar:
+
+static const int   *first = 0,   second[3];
+specifiers         declarator    declarator
+"""
 
 from __future__ import annotations
 
@@ -19,6 +23,8 @@ _TYPES_WITH_BRACKETS = ("typeof", "__typeof__", "__typeof", "_Atomic")
 
 
 class Declarator(NamedTuple):
+    """The part of a declaration that belongs to one name, such as `*first`."""
+
     items: list[Item]
     initialiser: list[Item] | None = None
 
@@ -29,21 +35,24 @@ class Declarator(NamedTuple):
 
     @property
     def is_function(self) -> bool:
+        """Whether it declares a function, as `f(int)` and `(f)(int)` do, and `(*f)(int)` does not."""
         found = find_name(self.items)
         if found is None:
             return False
         level, position = found
-        following = self.items[1:] if level == [self.name] and level is not self.items else level[position + 1 :]
+        is_in_brackets = level == [self.name] and level is not self.items
+        following = self.items[1:] if is_in_brackets else level[position + 1 :]
         return is_group(next(iter(following), None), "(")
 
 
 class Declaration(NamedTuple):
     specifiers: list[Item]
     declarators: list[Declarator]
-    has_body: bool = False
+    has_body: bool = False  # it defines a function; the body itself is not kept
 
 
 def without_attributes(items: list[Item]) -> list[Item]:
+    """Drops each word such as `__attribute__`, and the brackets that follow it."""
     kept = []
     for position, item in enumerate(items):
         if item not in ATTRIBUTES and not (position and items[position - 1] in ATTRIBUTES):
@@ -52,15 +61,15 @@ def without_attributes(items: list[Item]) -> list[Item]:
 
 
 def is_nested_declarator(items: list[Item], position: int) -> bool:
-    """Whether the brackets there only group, as in `(*f)(int)`, and hold no parameters."""
+    """Whether the brackets at `position` only group, as the first pair in `(*f)(int)` does."""
     item, before = items[position], without_attributes(items[: position + 1])
     if not isinstance(item, Group) or item.opener != "(" or not before or before[-1] is not item:
         return False
-    return all(each == "*" or (isinstance(each, str) and each in QUALIFIERS) for each in before[:-1])
+    return all(word == "*" or (isinstance(word, str) and word in QUALIFIERS) for word in before[:-1])
 
 
 def find_name(items: list[Item]) -> tuple[list[Item], int] | None:
-    """The list in a declarator that has its name, and where."""
+    """Finds a declarator's name. Returns the list that holds it, which may be a nested one, and its position there."""
     for position, item in enumerate(items):
         if isinstance(item, Group):
             if is_nested_declarator(items, position):
@@ -73,11 +82,12 @@ def find_name(items: list[Item]) -> tuple[list[Item], int] | None:
 
 
 def end_of_tag(items: list[Item], start: int) -> int:
-    """Where `struct name {...}` ends."""
+    """The position just after the `struct name {...}`, union or enum that begins at `start`."""
     position = start + 1
     while position < len(items) and items[position] in ATTRIBUTES:
         position += 2
-    position += position < len(items) and is_name(items[position])
+    if position < len(items) and is_name(items[position]):
+        position += 1
     if position < len(items) and is_group(items[position], "{"):
         position += 1
         while position < len(items) and items[position] in ATTRIBUTES:
@@ -86,7 +96,10 @@ def end_of_tag(items: list[Item], start: int) -> int:
 
 
 def _end_of_specifiers(items: list[Item]) -> int:
-    """A name is a type's, unless there has been a type already. So no table of typedefs is needed."""
+    """The position at which the first declarator begins.
+
+    A name is taken for a type's unless a type has come already. That rule spares us a table of typedefs.
+    """
     position, has_type = 0, False
     while position < len(items) and isinstance(word := items[position], str):
         has_brackets = position + 1 < len(items) and is_group(items[position + 1], "(")
@@ -104,6 +117,7 @@ def _end_of_specifiers(items: list[Item]) -> int:
 
 
 def parse(items: list[Item], has_body: bool = False) -> Declaration:
+    """Parses one declaration, given without its semicolon or its body."""
     end = _end_of_specifiers(items)
     declarators = []
     for part in split(items[end:], ","):
@@ -113,11 +127,15 @@ def parse(items: list[Item], has_body: bool = False) -> Declaration:
 
 
 def _starts_a_body(before: list[Item]) -> bool:
+    """Whether a brace after these tokens opens a function's body, and not a struct or an initialiser."""
     return "=" not in before and bool(before) and _end_of_specifiers([*before, Group("{", [])]) < len(before)
 
 
 def parse_all(items: list[Item]) -> Iterator[Declaration]:
-    """Those of a file or of a struct. A pragma is one too. Assertions are left out, since C has made them."""
+    """Parses the declarations of a file or of a struct.
+
+    A pragma counts as a declaration. Static assertions are left out, since the C compiler has checked them.
+    """
     current: list[Item] = []
     for item in items:
         if isinstance(item, str) and item.startswith("#") and not current:

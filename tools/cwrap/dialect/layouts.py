@@ -15,11 +15,15 @@ from cwrap.dialect.tokens import Group, Item, is_group, is_name
 
 
 class Measure(NamedTuple):
+    """A size, an alignment or an offset to compare between the two languages."""
+
     expression: list[Item]  # in C
     what: str  # for a message
 
 
 class _Definition(NamedTuple):
+    """A struct, a union or an enum with its body."""
+
     keyword: str
     tag: str  # empty if it has none
     members: list[Declaration]
@@ -30,14 +34,14 @@ def _definition_in(declaration: Declaration) -> _Definition | None:
     for position, item in enumerate(specifiers):
         if isinstance(item, Group) and item.opener == "{":
             tag = "" if specifiers[position - 1] in TAGS else str(specifiers[position - 1])
-            keyword = str(specifiers[position - 1 - bool(tag)])
+            keyword = str(specifiers[position - 2 if tag else position - 1])
             members = [] if keyword == "enum" else list(declarations.parse_all(item.items))
             return _Definition(keyword, tag, members) if keyword in TAGS else None
     return None
 
 
 def _member_paths(members: list[Declaration]) -> Iterator[list[Item]]:
-    """Each as `offsetof` takes it. A bit field has no offset."""
+    """Yields each member as `offsetof` takes it, such as `a.b`. A bit field has no offset, and is left out."""
     for member in members:
         inner = _definition_in(member)
         is_inline = inner is not None and not inner.tag and "_Atomic" not in member.specifiers
@@ -52,7 +56,7 @@ def _member_paths(members: list[Declaration]) -> Iterator[list[Item]]:
 
 
 def _type_named_by(declaration: Declaration, definition: _Definition) -> tuple[list[Item], str] | None:
-    """How code spells the type, and how a message does."""
+    """How code spells the defined type, and how a message does. None if it has no name of any kind."""
     if definition.tag:
         return [definition.keyword, definition.tag], f"{definition.keyword} {definition.tag}"
     if "typedef" not in declaration.specifiers or "_Atomic" in declaration.specifiers:
@@ -68,6 +72,7 @@ def _type_named_by(declaration: Declaration, definition: _Definition) -> tuple[l
 
 
 def measures(all_declarations: Iterable[Declaration]) -> Iterator[Measure]:
+    """Yields the size, the alignment and the members' offsets of every type that the declarations define."""
     for declaration in all_declarations:
         definition = _definition_in(declaration)
         if definition is None:

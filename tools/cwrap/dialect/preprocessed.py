@@ -1,4 +1,7 @@
-"""Splits what `cc -E -dD -dI` prints into a library's own code, its macros, and the standard headers that it needs."""
+"""Splits what `cc -E -dD -dI` prints into a library's own code, its macros, and the standard headers that it needs.
+
+Only the library's code is translated. A standard header is included again by name, since C++ has its own version.
+"""
 
 from __future__ import annotations
 
@@ -22,37 +25,47 @@ _OF_THE_WRAPPERS = re.compile(r"Python\.h|cwrap/.*")
 class Preprocessed(NamedTuple):
     code: str  # with its pragmas
     macros: dict[str, str]  # each with its parameters and body, as they follow its name
-    includes: list[str]
+    includes: list[str]  # the headers that the translation includes as they are
 
 
 def is_standard(name: str) -> bool:
+    """Whether this is the name of a header of C, POSIX or the compiler."""
     return _STANDARD.fullmatch(name) is not None
 
 
 def read(text: str) -> Preprocessed:
+    """Reads the preprocessor's output.
+
+    A line marker such as `# 1 "zlib.h" 1 3` tells which file the next lines come from. Its flag 1 means that the file
+    is entered, 2 that it is returned to, and 3 that it is a system header.
+    """
     code: list[str] = []
     macros: dict[str, str] = {}
     includes: dict[str, None] = {}
-    is_own = [False]  # for each file that is open; the first only includes the others
-    named = ""  # by the last #include
+    is_translated = [False]  # for each file that is open; the first only includes the others
+    last_included = ""  # the name in the last #include
     for line in text.split("\n"):
-        is_read = is_own[-1] or len(is_own) == 1
+        follows_includes = is_translated[-1] or len(is_translated) == 1
         if marker := _MARKER.fullmatch(line):
             flags = marker["flags"].split()
             if "1" in flags:
-                is_system = "3" in flags or marker["path"] == f"/usr/include/{named}"
-                stays = bool(_OF_THE_WRAPPERS.fullmatch(named)) or (is_system and is_standard(named))
-                if is_read and stays:
-                    includes[named] = None
-                is_own.append(is_read and bool(named) and not stays)
-                named = ""
-            elif "2" in flags and len(is_own) > 1:
-                is_own.pop()
+                is_system = "3" in flags or marker["path"] == f"/usr/include/{last_included}"
+                stays_an_include = bool(_OF_THE_WRAPPERS.fullmatch(last_included)) or (
+                    is_system and is_standard(last_included)
+                )
+                if follows_includes and stays_an_include:
+                    includes[last_included] = None
+                is_translated.append(follows_includes and bool(last_included) and not stays_an_include)
+                last_included = ""
+            elif "2" in flags and len(is_translated) > 1:
+                is_translated.pop()
         elif include := _INCLUDE.match(line):
-            named = include["name"]
-            if is_read and include["opener"] == "<" and is_standard(named):  # C may have it already, and C++ not
-                includes[named] = None
-        elif not is_own[-1]:
+            last_included = include["name"]
+            if (
+                follows_includes and include["opener"] == "<" and is_standard(last_included)
+            ):  # C may have it already, and C++ not
+                includes[last_included] = None
+        elif not is_translated[-1]:
             continue
         elif macro := _MACRO.match(line):
             macros.pop(macro["name"], None)

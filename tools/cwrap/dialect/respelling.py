@@ -1,4 +1,7 @@
-"""One declaration of C's as C++ takes it, with the same layout and the same way of being called."""
+"""Rewrites a C declaration so that C++ accepts it, with the same layout and the same calling convention.
+
+void f(int new, double a[restrict new][3]);   becomes   void f(int new_, double a[]);
+"""
 
 from __future__ import annotations
 
@@ -26,15 +29,21 @@ constexpr decltype(sizeof 0) cwrap_atomic_alignment =
 
 
 class Respelling:
+    """Respells the declarations of one translation, in their order.
+
+    `keywords` are the keywords of C++ that the header uses as names. Each gains an underscore.
+    """
+
     def __init__(self, keywords: Collection[str], clashing_tags: Collection[str]) -> None:
         self.words = WORDS | {word: f"{word}_" for word in keywords}
         self.clashing_tags = clashing_tags  # a typedef of another type has each of these names
         self.hoisted: list[list[Item]] = []  # definitions that C gives file scope, to go before the declaration
         self.has_atomic_members = False
         self._atomic_types: set[str] = set()  # the typedefs whose `_Atomic` has been dropped
-        self._unnamed = 0
+        self._unnamed = 0  # counts the names that we have made up
 
     def plain(self, items: list[Item]) -> list[Item]:
+        """Replaces words one by one. That is enough for an expression, or for a type without a body."""
         result: list[Item] = []
         for position, item in enumerate(items):
             before = items[position - 1] if position else None
@@ -48,8 +57,11 @@ class Respelling:
         return result
 
     def declaration(self, declaration: Declaration, within: str = "") -> list[Item]:
-        """`within` is "struct" for a member, and "call" for a parameter. It has no initialisers and no semicolon."""
-        declarators = [self._declarator(each.items, within) for each in declaration.declarators]
+        """Respells a declaration, leaving out its initialisers and its semicolon.
+
+        `within` is "struct" for a member, "call" for a parameter, and empty at file scope.
+        """
+        declarators = [self._declarator(declarator.items, within) for declarator in declaration.declarators]
         is_unnamed_member = within == "struct" and not declarators
         specifiers = self._specifiers(
             declaration.specifiers, is_inner=bool(within), is_unnamed_member=is_unnamed_member
@@ -58,7 +70,9 @@ class Respelling:
             if within == "struct":
                 return self._atomic_member(specifiers, declarators)
             if "typedef" in specifiers:
-                self._atomic_types.update(each.name for each in declaration.declarators if _is_bare(each))
+                self._atomic_types.update(
+                    declarator.name for declarator in declaration.declarators if _is_bare(declarator)
+                )
         return [*specifiers, *joined(declarators, ",")]
 
     def _is_atomic(self, declaration: Declaration) -> bool:
@@ -68,6 +82,7 @@ class Respelling:
         return is_atomic and any("*" not in flat(declarator.items) for declarator in declaration.declarators)
 
     def _atomic_member(self, specifiers: list[Item], declarators: list[list[Item]]) -> list[Item]:
+        """Declares an `_Atomic` member as a plain one, with the alignment that C gives it."""
         own_alignment: list[Item] = []
         while specifiers[0] == "alignas":
             own_alignment, specifiers = [*own_alignment, *specifiers[:2]], specifiers[2:]
@@ -94,11 +109,17 @@ class Respelling:
         ]
 
     def _tagged(self, items: list[Item], is_inner: bool, is_unnamed_member: bool) -> list[Item]:
+        """Respells `struct name {...}`, a union or an enum.
+
+        C gives a nested definition file scope, where C++ would call it `outer::name`. So it is moved to `hoisted`.
+        """
         at = next((position for position, item in enumerate(items) if is_group(item, "{")), None)
         if at is None or not isinstance(body := items[at], Group):
             return self.plain(items)
         keyword, has_name = items[0], at > 1 and is_name(items[at - 1])
-        head = [*self.plain(items[: at - has_name]), *(self.plain([keyword, items[at - 1]])[1:] if has_name else ())]
+        head = self.plain(items[: at - 1] if has_name else items[:at])
+        if has_name:  # `plain` renames a clashing tag only right after its keyword, and attributes may come between
+            head += self.plain([keyword, items[at - 1]])[1:]
         if is_inner and keyword == "enum" and not has_name:
             self._unnamed += 1
             head.append(f"cwrap_enum_{self._unnamed}")
@@ -110,13 +131,14 @@ class Respelling:
         return [] if is_unnamed_member else [keyword, head[-1]]
 
     def _members(self, items: list[Item]) -> list[Item]:
+        """Respells the body of a struct or a union."""
         members = list(declarations.parse_all(items))
-        names = {each.name for member in members for each in member.declarators}
+        names = {declarator.name for member in members for declarator in member.declarators}
         result: list[Item] = []
         for member in members:
             specifiers = list(member.specifiers)
             for position, item in enumerate(specifiers):  # a member hides a type of its name
-                if isinstance(item, str) and item in names and not any(each in TAGS for each in specifiers):
+                if isinstance(item, str) and item in names and not any(specifier in TAGS for specifier in specifiers):
                     specifiers[position] = f"::{self.words.get(item, item)}"
             spelled = self.declaration(member._replace(specifiers=specifiers), "struct")
             is_pragma = len(spelled) == 1 and str(spelled[0]).startswith("#")
@@ -124,11 +146,11 @@ class Respelling:
         return result if members else ["char", "cwrap_empty", Group("[", ["0"]), ";"]  # C gives it no size
 
     def _parameters(self, group: Group) -> Group:
-        parameters = [self.declaration(declarations.parse(each), "call") for each in split(group.items, ",")]
+        parameters = [self.declaration(declarations.parse(parameter), "call") for parameter in split(group.items, ",")]
         return Group("(", joined(parameters, ","))
 
     def _declarator(self, items: list[Item], within: str) -> list[Item]:
-        """An array parameter becomes a pointer to its first number, whatever C says of its lengths."""
+        """Respells a declarator. An array parameter becomes a pointer to its first number, whatever its lengths."""
         result: list[Item] = []
         is_pointer = False
         for position, item in enumerate(items):
@@ -152,28 +174,31 @@ class Respelling:
 
 
 def _is_parameter_list(group: Group, within: str) -> bool:
-    """For brackets at the start of a declarator. Only a parameter may lack a name, as `int (int)` does."""
+    """Whether brackets at the start of a declarator hold parameters, as in the unnamed parameter `int (int)`."""
     return within == "call" and declarations.without_attributes(group.items)[:1] != ["*"]
 
 
 def keywords_among(words: Collection[str]) -> frozenset[str]:
-    """Those of C++ that C has used as names."""
+    """The keywords of C++ among these words, which C has therefore used as names."""
     return CPP_KEYWORDS.intersection(words) - BUILT_IN
 
 
 def clashing_tags(all_declarations: Collection[Declaration]) -> set[str]:
-    """In C++, `typedef struct list* list` gives one name to two types."""
+    """The names that a tag may not keep. In C++, `typedef struct list* list` gives one name to two types."""
     clashing = set()
     for declaration in all_declarations:
         if "typedef" not in declaration.specifiers:
             continue
         specifiers = declarations.without_attributes(declaration.specifiers)
-        for each in declaration.declarators:
-            is_same = _is_bare(each) and any(a in TAGS and b == each.name for a, b in itertools.pairwise(specifiers))
+        for declarator in declaration.declarators:
+            is_same = _is_bare(declarator) and any(
+                a in TAGS and b == declarator.name for a, b in itertools.pairwise(specifiers)
+            )
             if not is_same or "const" in specifiers:
-                clashing.add(each.name)
+                clashing.add(declarator.name)
     return clashing
 
 
 def _is_bare(declarator: Declarator) -> bool:
+    """Whether a declarator is only a name, with no `*` or brackets."""
     return declarations.without_attributes(declarator.items) == [declarator.name]

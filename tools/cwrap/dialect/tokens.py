@@ -1,4 +1,7 @@
-"""C as tokens, nested by their brackets."""
+"""Splits C into tokens, and nests them by their brackets.
+
+nested("int f(int x[3]);") == ["int", "f", Group("(", ["int", "x", Group("[", ["3"])]), ";"]
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,8 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Group(NamedTuple):
+    """A pair of brackets, with what stands between them."""
+
     opener: str
     items: list[Item]
 
@@ -23,7 +28,7 @@ Item = str | Group
 
 
 def nested(code: str) -> list[Item]:
-    """For code that a C compiler has accepted."""
+    """Tokenises code. It expects balanced brackets, as in code that a C compiler has accepted."""
     open_lists: list[list[Item]] = [[]]
     for token in TOKEN.findall(code):
         if token in _CLOSERS:
@@ -46,6 +51,7 @@ def is_name(item: Item | None) -> bool:
 
 
 def split(items: list[Item], separator: str) -> list[list[Item]]:
+    """Splits at a separator that is outside any brackets, and drops empty parts."""
     parts: list[list[Item]] = [[]]
     for item in items:
         if item == separator:
@@ -56,10 +62,12 @@ def split(items: list[Item], separator: str) -> list[list[Item]]:
 
 
 def joined(parts: list[list[Item]], separator: str) -> list[Item]:
+    """The reverse of `split`."""
     return [item for part in parts for item in (separator, *part)][1:]
 
 
 def flat(items: list[Item]) -> Iterator[str]:
+    """The tokens in their order, with the brackets as tokens again."""
     for item in items:
         if isinstance(item, Group):
             yield from (item.opener, *flat(item.items), _CLOSERS[item.opener])
@@ -68,6 +76,7 @@ def flat(items: list[Item]) -> Iterator[str]:
 
 
 def text_of(items: list[Item]) -> str:
+    """Prints tokens as C, with spaces where a person would put them. A pragma gets a line of its own."""
     parts, before = [], "("
     for token in flat(items):
         if token.startswith("#"):

@@ -47,6 +47,8 @@ class Header(NamedTuple):
 
 
 class ModuleHeaders:
+    """Reads a module's headers, sources and `code` once, and answers what the rest of cwrap asks about them."""
+
     def __init__(self, inputs: ModuleInputs) -> None:
         self._inputs = inputs
         self._files = files = HeaderFiles(inputs.folders, inputs.defines)
@@ -73,6 +75,7 @@ class ModuleHeaders:
 
     @property
     def code_may_have_variable(self) -> bool:
+        """Whether the key `code` may define a variable, of which each part of a split module would get a copy."""
         return any(signs.may_have_variable(bare_code(code)) for code in self._inputs.code)
 
     def describe(self, name: str, sources: Sequence[Path]) -> Header:
@@ -113,6 +116,7 @@ class ModuleHeaders:
         return [part.text for header in self._found.values() for part in self._files.with_library(header)]
 
     def _names_only_for_nvcc(self) -> set[str]:
+        """The names that the wrappers' compiler cannot use, because only device code has them."""
         for_host = [file for name, file in self._found.items() if not self._cuda[name].nvcc]
         host_names = names_in(joined_code(self._files.with_includes(for_host))) | names_in(self._own_code)
         libraries = {name.partition("/")[0] for name, needs in self._cuda.items() if needs.nvcc}  # cub, never read here
@@ -135,6 +139,7 @@ class ModuleHeaders:
         ]
 
     def _surely_uses(self, source: SourceFile, header: SourceFile) -> bool:
+        """Like `_sources_using`, but an #include under an #if that may be false does not count."""
         return source.path.stem == header.path.stem or header in preprocess(source, self._files, "c++").certain_files
 
     @cached_property
@@ -146,6 +151,7 @@ class ModuleHeaders:
         return macros, {call.name: call for call in sorted(call for math in found for call in math.calls)}
 
     def _math_in(self, name: str) -> MathInHeader:
+        """The calls of math.h in a header. There are none to protect in a standard header or in C++."""
         header = self._files.find(name) if name.endswith(".h") else None
         if header is None or (is_standard(name) and not self._files.find_own(name)):
             return MathInHeader()

@@ -130,6 +130,7 @@ class HeaderFiles:
         return self._reachable([header], library=header)
 
     def _reachable(self, roots: Iterable[SourceFile], library: SourceFile | None) -> list[SourceFile]:
+        """Follows every #include, in every branch. With `library`, also follows those into that header's library."""
         found = list(dict.fromkeys(roots))
         computed: list[tuple[SourceFile, str]] = []  # each computed include, with the file that has it
 
@@ -153,6 +154,7 @@ class HeaderFiles:
         return found
 
     def _computed_names(self, operand: str, files: Sequence[SourceFile]) -> list[HeaderName]:
+        """The headers that `#include operand` may mean, by the macros of these files and of `defines`."""
         from cwrap.headers.macros import possible_expansions  # pcpp is slow to import, and rarely needed
 
         directives = (directive for file in files for directive in file.directives)

@@ -45,6 +45,7 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
 
 
 def _definitions_reached(expression: str, definitions: Sequence[str]) -> list[str]:
+    """The definitions of the macros that expanding `expression` could use."""
     bodies: dict[str, set[str]] = {}
     for definition in definitions:
         bodies.setdefault(macro_name(definition), set()).update(IDENTIFIER.findall(definition))
@@ -53,6 +54,8 @@ def _definitions_reached(expression: str, definitions: Sequence[str]) -> list[st
 
 
 class ConditionEvaluator:
+    """Evaluates any number of conditions with one pcpp, which takes milliseconds to set up."""
+
     def __init__(self) -> None:
         self._preprocessor = _Preprocessor()
 

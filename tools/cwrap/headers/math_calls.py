@@ -32,6 +32,8 @@ _CUDA_QUALIFIERS = {"__device__", "__global__"}
 
 
 class MathInHeader(NamedTuple):
+    """What a C header needs so that math.h keeps C's meaning in it."""
+
     calls: tuple[MathCall, ...] = ()
     standard_headers: tuple[str, ...] = ()  # these use the same names, so they must come before the macros
     macros: Mapping[str, set[str]] = {}  # the header's own, each with the names in its body
@@ -42,6 +44,7 @@ def _text_before(position: int, code: str) -> str:
 
 
 def _calls_in(code: str, macros: Collection[str]) -> Iterator[MathCall]:
+    """Yields the functions of math.h that the code may call. `macros` are the names of the header's macros."""
     yield from map(MathCall, _PLAIN_CALL.findall(code))
     yield from map(MathCall, _AS_MACRO_BODY.findall(code))  # as in `#define GROW exp`
     for match in _AS_ARGUMENT.finditer(code):  # as in `APPLY(exp, x)`

@@ -75,6 +75,7 @@ def preprocess(file: SourceFile, files: HeaderFiles, language: Language, *, with
 
 
 def _code_of(directive: Directive) -> str:
+    """The code from one directive up to the next. A condition is left out, since it is not compiled."""
     is_kept = directive.keyword == "define" or directive.keyword in INCLUDE_KEYWORDS
     line = f"#{directive.keyword} {directive.operand}" if is_kept else ""
     return bare_code(line + directive.following_code)
@@ -110,6 +111,8 @@ class _Conditional:
 
 
 class _Run:
+    """Walks the directives of a file and its includes in order, and sorts the code by the branches that it is in."""
+
     def __init__(self, files: HeaderFiles, language: Language, library: SourceFile | None) -> None:
         self._files, self._library = files, library
         self._definitions = {macro_name(definition): definition for definition in files.definitions}
@@ -132,6 +135,7 @@ class _Run:
         return ConditionEvaluator()
 
     def read(self, file: SourceFile, around: Branches) -> None:
+        """Reads a file that is included inside the undecided branches `around`."""
         if file in self._closed or self._readings[file] == _MOST_READINGS:
             return
         self._closed.add(file)
@@ -170,6 +174,7 @@ class _Run:
         return (*conditional.outer, self._branch_count)
 
     def _holds(self, directives: Sequence[Directive]) -> bool | None:
+        """Whether the condition of the first directive is true, or None if that is unknown."""
         if directives[0].keyword == "else":
             return True
         if guard := _include_guard(directives):
@@ -178,6 +183,7 @@ class _Run:
         return self._evaluator.value(_condition_of(directives[0]), self._definitions, self._undefined)
 
     def _obey(self, directive: Directive, file: SourceFile, branches: Branches) -> None:
+        """Carries out an `#include`, a `#define` or an `#undef` that may be compiled."""
         if directive.keyword in INCLUDE_KEYWORDS:
             self._include(directive.operand, file, branches)
         elif directive.keyword in ("define", "undef"):

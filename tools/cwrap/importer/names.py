@@ -1,4 +1,4 @@
-"""The names that Python sees."""
+"""Chooses the names that Python sees: C's, without the prefixes of `strip`, and all different."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ from cwrap.model.text import is_identifier, python_name
 
 
 class Clash(NamedTuple):
+    """A name that could not be had, because something else has taken it."""
+
     in_c: str
     wanted: str  # without its prefix
     given: str
 
 
-class Names:
-    """One Python namespace. C has several, and `from` and `from_` differ there."""
+class PythonNames:
+    """One Python namespace. Names can clash here that differ in C, such as `struct stat` and `stat`."""
 
     def __init__(self, prefixes: Iterable[str] = ()) -> None:
         self._prefixes = sorted(prefixes, key=len, reverse=True)
@@ -23,14 +25,15 @@ class Names:
         self.clashes: list[Clash] = []
 
     def stripped(self, name: str) -> str:
-        shorter = (name.removeprefix(each) for each in self._prefixes if name.startswith(each))
+        """The name without its longest prefix that leaves an identifier."""
+        shorter = (name.removeprefix(prefix) for prefix in self._prefixes if name.startswith(prefix))
         return next(filter(is_identifier, shorter), name)
 
     def reserve(self, name: str) -> None:
         self._taken.add(python_name(name))
 
     def claim(self, name: str) -> str:
-        """`name` without its prefix if that is free, or else with underscores until Python would see a new name."""
+        """Takes and returns a free name. It tries the stripped name, then C's own, and then adds underscores."""
         given = wanted = self.stripped(name)
         if python_name(wanted) in self._taken:
             given = name
@@ -41,11 +44,11 @@ class Names:
         return given
 
     def claim_all(self, names: Iterable[str]) -> dict[str, str]:
-        """Those without a prefix have no other name to fall back on, so they go first."""
+        """Claims many names. Those without a prefix go first, since they have no second choice."""
         return {name: self.claim(name) for name in sorted(names, key=lambda name: self.stripped(name) != name)}
 
-    def inner(self) -> Names:
-        """The namespace of an enum's members. Its clashes are listed with this one's."""
-        names = Names()
+    def inner(self) -> PythonNames:
+        """A new namespace, for an enum's members. Its clashes are listed with this one's."""
+        names = PythonNames()
         names._prefixes, names.clashes = self._prefixes, self.clashes
         return names

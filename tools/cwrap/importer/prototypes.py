@@ -1,4 +1,4 @@
-"""What a header states of a function, with nothing guessed."""
+"""The importer's model of a function: what its header states, with nothing guessed."""
 
 from __future__ import annotations
 
@@ -15,43 +15,48 @@ def qualified(name: str, const: bool) -> str:
 
 
 class Form(enum.Enum):
+    """The kinds of C type that a declaration must treat differently."""
+
     VOID = enum.auto()
     VALUE = enum.auto()  # a number, an enum, a plain struct, or whatever an entry of `types` describes
     TEXT = enum.auto()  # a `const char*`, which may also be counted bytes
     POINTER = enum.auto()  # to values or bytes
     HANDLE = enum.auto()
     CALLBACK = enum.auto()
-    TABLE = enum.auto()  # a pointer to text, handles or pointers
+    POINTER_TO_POINTER = enum.auto()  # a pointer to text, handles or pointers
     UNKNOWN = enum.auto()
 
 
 @dataclass(frozen=True)
-class Passed:
-    """A C type, as a declaration would take it."""
+class PassedType:
+    """The C type of a parameter or a result, described by how a declaration would take it."""
 
     form: Form
-    name: str  # of the type, or for TEXT and POINTER, of the element
+    name: str  # the type's name, or for TEXT and POINTER, the element's
     written: str  # as in the header, with an array as a pointer
     synonyms: frozenset[str] = frozenset()  # what a rule's `type` may say, each as `type_key` gives it
-    const: bool = False  # what it points to
+    const: bool = False  # what it points to is const
     dimensions: tuple[str | None, ...] = ()  # of an array parameter; None for one that is not stated
-    is_declared: bool = True  # else it lacks its entry of `types`
-    is_integer: bool = False  # it, or its element
-    is_struct: bool = False
+    is_declared: bool = True  # False for a handle or a callback that still needs an entry of `types`
+    is_integer: bool = False  # it is an integer, or points to integers wider than a byte
+    is_struct: bool = False  # it points to a plain struct
     is_narrow: bool = False  # its element is a byte, so it is hardly ever one value
-    inner: Passed | None = None  # of a TABLE
+    inner: PassedType | None = None  # what a POINTER_TO_POINTER points to
     has_userdata: bool = False  # a CALLBACK gets a context back
 
     @property
     def is_memory(self) -> bool:
+        """Whether it points to numbers, structs, bytes or text."""
         return self.form in (Form.TEXT, Form.POINTER)
 
     @property
     def has_length(self) -> bool:
-        return self.is_memory or self.form is Form.TABLE
+        """Whether it could point to many things, so that a length may belong to it."""
+        return self.is_memory or self.form is Form.POINTER_TO_POINTER
 
     @property
     def element(self) -> str:
+        """The type that it points to, with any `const`."""
         return qualified(self.name, self.const)
 
     @property
@@ -61,9 +66,11 @@ class Passed:
 
 @dataclass(eq=False)
 class Parameter:
+    """One parameter. `shape`, `direction` and `nullable` are None unless the header states them."""
+
     name: str
-    passed: Passed
-    is_named: bool = True
+    passed: PassedType
+    is_named: bool = True  # False if the header gives no name, and `name` is made up
     shape: str | None = None
     direction: Direction | None = None
     nullable: bool | None = None
@@ -75,18 +82,20 @@ class Parameter:
 
 @dataclass
 class Prototype:
+    """One function of the header, or the signature of a callback."""
+
     name: str  # as a C program writes it
     cname: str  # once macros have renamed it
     doc: str
-    result: Passed
+    result: PassedType
     parameters: list[Parameter]
     is_variadic: bool = False
     doubt: str | None = None  # a question that only a whole list of arguments can answer
-    deprecation: str | None = None  # the message, which may be empty
-    allocates: bool = False
-    deallocator: str | None = None
+    deprecation: str | None = None  # the message of its `deprecated` attribute, which may be empty
+    allocates: bool = False  # it has the `malloc` attribute
+    deallocator: str | None = None  # the function that this attribute names to free the result
     body_does: dict[str, Direction] = field(default_factory=dict)  # by parameter: what a source seems to do with it
-    body_uses_one: set[str] = field(default_factory=set)  # those that it only ever writes as `*x`
+    body_uses_one: set[str] = field(default_factory=set)  # the parameters that a source only ever uses as `*x`
 
     def __post_init__(self) -> None:
         pointers = [parameter.name for parameter in self.parameters if parameter.passed.has_length]
@@ -95,4 +104,5 @@ class Prototype:
 
     @property
     def names(self) -> tuple[str, str]:
+        """The names by which a rule may select it."""
         return self.name, self.cname

@@ -1,4 +1,10 @@
-"""Reads a list of arguments."""
+"""Reads a list of arguments. Each item has one of these forms:
+
+- double x[n]                       a declarator
+- {arg: double x, default: 1}       a declarator with keys; `type` and `name` may replace `arg`
+- CONSTANT 1                        C++ that is passed to C as it stands
+- argument 0                        the argument at that position, passed again
+"""
 
 from __future__ import annotations
 
@@ -6,7 +12,7 @@ import dataclasses
 import re
 from collections.abc import Mapping as AnyMapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from cwrap.model.ctype import CType, parse_declarator
 from cwrap.model.errors import Error, Report
@@ -20,17 +26,24 @@ from cwrap.reader.values import read_values
 
 CONSTANT = CType("CONSTANT")
 _REFERENCE = re.compile(r"argument\s+(\d{1,9})")
-_SPELLING = ("arg", "type", "name")
+_DECLARATOR_KEYS = ("arg", "type", "name")
+
+
+class Reference(NamedTuple):
+    """An item `argument N`."""
+
+    position: int
+    at: Location
 
 
 def read_arguments(node: Tree, table: KeyTable, report: Report) -> tuple[Argument, ...] | None:
-    """None if one of them could not be read."""
+    """Reads the value of `arguments`. If an item has a fault, reports it and returns None."""
     if not isinstance(node, Sequence):
         if is_empty(node):
             return ()
         report.error("'arguments' must be a list", node.at, "put each argument on its own line, after `- `")
         return None
-    entries: list[Argument | tuple[int, Location]] = []
+    entries: list[Argument | Reference] = []
     for item in node:
         try:
             entries.append(read_entry(item, table, report))
@@ -45,8 +58,8 @@ def read_arguments(node: Tree, table: KeyTable, report: Report) -> tuple[Argumen
         return None
 
 
-def read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple[int, Location]:
-    """An argument, or for `argument N`, N and its place."""
+def read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | Reference:
+    """Reads one item. `argument N` stays a `Reference` until `link_repeats` has the whole list."""
     values: AnyMapping[str, Any] = NO_VALUES
     if isinstance(node, Scalar):
         traps.check_code(node)
@@ -54,7 +67,7 @@ def read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple[
     elif isinstance(node, Mapping):
         read = read_values(node, "argument", table, report)
         text, at = _declarator_text(read, node)
-        values = MappingProxyType({name: value for name, value in read.items() if name not in _SPELLING})
+        values = MappingProxyType({name: value for name, value in read.items() if name not in _DECLARATOR_KEYS})
     else:
         raise Error("an argument is a declarator or a mapping, not a list", node.at, "remove the brackets")
 
@@ -67,7 +80,7 @@ def read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple[
         if word == "CONSTANT":
             return Argument(at, NO_VALUES, table["argument"], "", CONSTANT, constant=located(rest[0], at))
         if match := _REFERENCE.fullmatch(text):
-            return int(match[1]), at
+            return Reference(int(match[1]), at)
 
     try:
         ctype, name, shape = parse_declarator(text)
@@ -82,7 +95,7 @@ def read_entry(node: Tree, table: KeyTable, report: Report) -> Argument | tuple[
 
 
 def _declarator_text(values: dict[str, Any], node: Mapping) -> tuple[str, Location]:
-    given = [name for name in _SPELLING if name in values]
+    given = [name for name in _DECLARATOR_KEYS if name in values]
     if given == ["arg"]:
         return values["arg"].strip(), values["arg"].at
     if given == ["type", "name"]:
@@ -91,7 +104,8 @@ def _declarator_text(values: dict[str, Any], node: Mapping) -> tuple[str, Locati
     raise Error("an argument needs either `arg`, or both `type` and `name`", node.at, "write `arg: double x`")
 
 
-def link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argument, ...]:
+def link_repeats(entries: list[Argument | Reference]) -> tuple[Argument, ...]:
+    """Resolves each `argument N`, and marks a name that is declared again as a repeat of the first."""
     declared: dict[str, Argument] = {}
     linked = []
     for entry in entries:
@@ -104,7 +118,7 @@ def link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argume
                 )
             entry = _repeat(target, at)
         elif entry.repeats:
-            pass
+            pass  # a plugin has handed back a list that was linked before
         elif entry.name in declared:
             first = declared[entry.name]
             if (first.ctype, first.shape) != (entry.ctype, entry.shape) or entry.values not in ({}, first.values):
@@ -118,5 +132,6 @@ def link_repeats(entries: list[Argument | tuple[int, Location]]) -> tuple[Argume
 
 
 def _repeat(argument: Argument, at: Location) -> Argument:
+    """A further use of an argument. It keeps only `assign_name`, so that the other keys take effect once."""
     values = {name: value for name, value in argument.values.items() if name == "assign_name"}
     return dataclasses.replace(argument, at=at, values=MappingProxyType(values), repeats=argument.constant is None)

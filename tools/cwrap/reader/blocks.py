@@ -1,4 +1,11 @@
-"""Splits a .cwrap file into C++ passages, `[[ ]]` blocks and includes."""
+"""Splits a .cwrap file into C++ passages, `[[ ]]` blocks of YAML, and `!!inc` lines.
+
+static int twice(int x) { return 2 * x; }   <- a passage, which is copied to the output
+[[
+name: twice                                 <- a block
+]]
+!!inc more.cwrap                            <- an include
+"""
 
 from __future__ import annotations
 
@@ -15,13 +22,14 @@ INCLUDE = "!!inc"
 
 class Piece(NamedTuple):
     kind: Literal["passage", "block", "include"]
-    text: Text  # a block's starts on the line after its `[[`
+    text: Text  # for a block, what stands between its brackets; for an include, the path
 
 
 def scan(source: Source, report: Report) -> Iterator[Piece]:
+    """Yields the pieces in the file's order. A passage that is only white space is dropped."""
     lines = source.text.split("\n")
-    start = 0
-    opened: Location | None = None
+    start = 0  # the index of the first line that belongs to no piece yet
+    opened: Location | None = None  # the `[[` of the block that we are in
 
     def since_start(end: int) -> Text:
         return located("\n".join(lines[start:end]) + "\n", Location(source, start + 1, 1))

@@ -1,4 +1,7 @@
-"""Follows `extends` and `!!inc`, and sorts what the files hold, with no key interpreted yet."""
+"""The first step of reading: follows `extends` and `!!inc`, and collects what the files hold.
+
+Only `version`, `extends` and `plugins` are interpreted here. The other keys must wait until the plugins are loaded.
+"""
 
 from __future__ import annotations
 
@@ -20,23 +23,24 @@ _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.MULTILINE)
 
 
 class Block(NamedTuple):
-    """A function, not yet read."""
+    """The YAML of one function, whose keys are not checked yet."""
 
     node: Tree
-    conditional: bool = False
+    conditional: bool = False  # a passage has opened an #if around it
 
 
 @dataclass(eq=False)
 class Document:
-    """A declaration file with its includes."""
+    """A declaration file, together with the files that it includes with `!!inc`."""
 
     source: Source
     header: Mapping | None = None  # the module's keys
     items: list[Block | Text] = field(default_factory=list)  # functions and C++ passages, in order
-    bases: list[Document] = field(default_factory=list)
-    open_conditions: int = 0
+    bases: list[Document] = field(default_factory=list)  # the files that it extends
+    open_conditions: int = 0  # how many #if the passages so far have left open
 
     def core_value(self, name: str, default: Any) -> Any:
+        """The value of a module key that belongs to no plugin, and so can be read in this first step."""
         if self.header is None or name not in self.header or is_empty(self.header[name]):
             return default
         return read_value(_MODULE_KEYS[name], self.header[name])
@@ -44,12 +48,12 @@ class Document:
 
 class Documents(NamedTuple):
     ordered: list[Document]  # each after its bases; the file that was asked for is last
-    plugins: list[Text]
-    files: list[Path]
+    plugins: list[Text]  # the items of `plugins`, from all the documents
+    files: list[Path]  # every file that was read
 
 
 def read_documents(path: Path, report: Report) -> Documents:
-    """Raises if a file cannot be read at all; reports every lesser fault."""
+    """Reads a file and its bases. Raises if one cannot be read at all, and reports every lesser fault."""
     reader = _Reader(report)
     try:
         reader.document(path, None, ())
@@ -67,6 +71,7 @@ class _Reader:
         self.plugins: list[Text] = []
 
     def document(self, path: Path, named_at: Location | None, parents: tuple[Source, ...]) -> Document:
+        """Reads one file and then its bases. `parents` are the files that led here, by which a cycle is found."""
         source = self.sources.read(path, named_at, parents)
         if path.resolve() in self.finished:  # two bases share this one
             return self.finished[path.resolve()]
@@ -85,6 +90,7 @@ class _Reader:
         return document
 
     def set_header(self, document: Document, node: Tree | None) -> None:
+        """Takes `node` as the module's keys: a whole .yaml file, or the block of a .cwrap file that has `module`."""
         if not isinstance(node, Mapping):
             at = Location(document.source, 1, 1) if node is None else node.at
             problem = "the file is empty" if node is None else "expected a mapping of module keys"
@@ -102,6 +108,7 @@ class _Reader:
             self.report.error("'functions' must be a list", functions.at, "start each function with `- name:`")
 
     def add_blocks(self, document: Document, source: Source, parents: tuple[Source, ...]) -> None:
+        """Adds the pieces of a .cwrap file, and of the files that it includes."""
         for kind, text in blocks.scan(source, self.report):
             if kind == "passage":
                 document.items.append(text)

@@ -1,4 +1,10 @@
-"""What plugins hand to `replace` and `ctx.argument`, read and checked as a file's text is."""
+"""Checks what plugins add to the model or change in it, just as a file's text is checked.
+
+    option.replace(with_gil=False, arguments=["int n", ctx.argument("double x[n]", output=True)])
+
+Each Python value is turned into the tree that YAML would have given, and goes through the ordinary reader. A fault is
+located in the declaration file, and names the plugin and the line of it that made the edit.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +24,7 @@ from cwrap.model.location import Location, is_quoted, place_of
 from cwrap.model.nodes import NO_VALUES, Argument, Declaration, Module, Node, Option, TypeEntry
 from cwrap.model.shapes import parse_shape
 from cwrap.model.specialising import as_declared, specialised
-from cwrap.reader.arguments import link_repeats, read_entry
+from cwrap.reader.arguments import Reference, link_repeats, read_entry
 from cwrap.reader.tree import Mapping, Scalar, Sequence, Tree
 from cwrap.reader.values import INDENT_IT, read_value, unknown_key_hint
 
@@ -32,7 +38,7 @@ _PLACES: dict[type, Place] = {
 
 
 def _as_tree(value: Any, at: Location) -> Tree:
-    """A Python value as YAML would have given it."""
+    """Turns a Python value into the tree that YAML would have given for it."""
     tree: Tree
     if isinstance(value, AnyMapping):
         tree = Mapping({_as_scalar(key, at): _as_tree(item, at) for key, item in value.items() if item is not None})
@@ -54,10 +60,12 @@ def _as_scalar(value: Any, at: Location) -> Scalar:
 
 
 def _is_untyped(hint: Any) -> bool:
+    """Whether a key's type leaves some part open. A plugin may store any object under such a key."""
     return hint in (object, list, dict) or any(map(_is_untyped, typing.get_args(hint)))
 
 
 def _is_same(given: Any, read: Any) -> bool:
+    """Whether reading has changed nothing in a value but to make its containers immutable."""
     if isinstance(given, AnyMapping) and isinstance(read, AnyMapping):
         return given.keys() == read.keys() and all(_is_same(given[key], read[key]) for key in given)
     if isinstance(given, list | tuple) and isinstance(read, tuple):
@@ -66,12 +74,15 @@ def _is_same(given: Any, read: Any) -> bool:
 
 
 def _calling_line() -> str:
+    """The file and line of the innermost caller outside cwrap, which is the plugin's."""
     ours = str(Path(__file__).parents[1])
-    frame = next((each for each in reversed(traceback.extract_stack()) if not each.filename.startswith(ours)), None)
+    frame = next((frame for frame in reversed(traceback.extract_stack()) if not frame.filename.startswith(ours)), None)
     return f" ({Path(frame.filename).name}:{frame.lineno})" if frame else ""
 
 
 class Editor:
+    """Makes and revises nodes for plugins. Creating one makes `Node.replace` work for the nodes of its table."""
+
     def __init__(self, table: KeyTable) -> None:
         self.table = table
         self.author = ""  # the plugin that is running
@@ -82,6 +93,7 @@ class Editor:
             keys.revise = self.revise
 
     def argument(self, declarator: Any, keys: dict[str, Any], at: Location) -> Argument:
+        """Makes a new argument. It stands at `at` until a function takes it, and then at that function."""
         self._unplaced.add(at)
         given = {name: value for name, value in keys.items() if value is not None}
         try:
@@ -89,7 +101,7 @@ class Editor:
             if not isinstance(entry, Argument):
                 raise Error(f"'{declarator}' has a meaning only in a list", at, "put it in `arguments` as text")
         except Error as error:
-            raise Error.of(self._signed(error.placed(at).faults)) from None
+            raise Error.of(self._attributed(error.placed(at).faults)) from None
         return entry
 
     def function(self, keys: AnyMapping[str, Any], at: Location) -> Declaration:
@@ -97,7 +109,7 @@ class Editor:
         try:
             return self._new_function({name: value for name, value in keys.items() if value is not None}, at)
         except Error as error:
-            raise Error.of(self._signed(error.placed(at).faults)) from None
+            raise Error.of(self._attributed(error.placed(at).faults)) from None
 
     def _new_function(self, keys: dict[str, Any], at: Location) -> Declaration:
         listed = keys.pop("options", [{}])
@@ -132,25 +144,27 @@ class Editor:
         return dataclasses.replace(revised, cname=revised.name)
 
     def revise(self, node: Node, changes: dict[str, Any]) -> Node:
+        """Implements `Node.replace`. A change names a key or an attribute, and None removes a key."""
         try:
             return self._revised(node, changes)
         except Error as error:
-            raise Error.of(self._signed(error.placed(node.at).faults)) from None
+            raise Error.of(self._attributed(error.placed(node.at).faults)) from None
 
-    def _signed(self, faults: Iterable[Fault]) -> list[Fault]:
-        signature = f"in the plugin {self.author}{_calling_line()}"
+    def _attributed(self, faults: Iterable[Fault]) -> list[Fault]:
+        """Adds the running plugin's name and line to each fault."""
+        culprit = f"in the plugin {self.author}{_calling_line()}"
         return [
             fault._replace(
-                message=f"{signature}: {fault.message}", hint=fault.hint and fault.hint.removesuffix(INDENT_IT)
+                message=f"{culprit}: {fault.message}", hint=fault.hint and fault.hint.removesuffix(INDENT_IT)
             )
             for fault in faults
         ]
 
     def _revised(self, node: Node, changes: dict[str, Any]) -> Node:
         if isinstance(node, Declaration):
-            changes = self._inherited(node, changes)
+            changes = self._with_options_revised(node, changes)
         elif isinstance(node, Argument):
-            changes = self._respelled(node, changes)
+            changes = self._with_declarator_parsed(node, changes)
         attributes, values = {}, dict(node.values)
         for name, value in changes.items():
             is_attribute = name in node.__dataclass_fields__
@@ -159,7 +173,9 @@ class Editor:
                 raise Error(f"unknown {place} key '{name}'", node.at, unknown_key_hint(name, place, self.table))
             if name in node.keys and name not in ("arguments", "options") and value is not None:
                 value = self._read(node.keys[name], value, node)
-            if name == "cname" and isinstance(value, AnyMapping):  # one a dtype
+            if name == "cname" and isinstance(
+                value, AnyMapping
+            ):  # a name for each dtype, which stays a key until `dtypes` picks one
                 is_attribute = False
             if is_attribute:
                 attributes[name] = self._attribute(node, name, value)
@@ -173,6 +189,7 @@ class Editor:
         return specialised(revised, revised.dtype) if isinstance(revised, Option) and revised.dtype else revised
 
     def _read(self, key: Key, value: Any, node: Node) -> Any:
+        """Checks the new value of a key, and returns what to store."""
         at = node.where(key.name)
         if (owner := self.applied_keys.get(key)) and value != node.get(key):
             raise Error(f"`{key.name}` has no effect, since {owner} has run", at, f'set `before = ("{owner}",)`')
@@ -182,27 +199,30 @@ class Editor:
             return False if value == 0 else _as_scalar(value, at)  # Python has flags of its own, so "true" is C++
         with located_at(at):
             read = read_value(key, _as_tree(value, at))
+        # A plugin gets its own list or dict back from `get`. Text is replaced, since the copy has a location.
         return value if not isinstance(value, str) and _is_same(value, read) else read
 
     def _attribute(self, node: Node, name: str, value: Any) -> Any:
+        """Converts the new value of an attribute, for which a plugin may give text as a file would."""
         if name == "arguments":
             return self._arguments(value, node.at)
         if name == "ctype" and isinstance(value, str):
             return parse_type(value)
         if name == "shape" and isinstance(value, str | list | tuple):
-            return parse_shape(value if isinstance(value, str) else "".join(f"[{each}]" for each in value) or "[]")
+            return parse_shape(value if isinstance(value, str) else "".join(f"[{length}]" for length in value) or "[]")
         return tuple(value) if isinstance(value, list) else value
 
-    def _read_argument(self, item: Any, at: Location) -> Argument | tuple[int, Location]:
+    def _read_argument(self, item: Any, at: Location) -> Argument | Reference:
         report = Report()
         entry = read_entry(_as_tree(item, at), self.table, report)
         report.raise_errors()
         return entry
 
     def _arguments(self, items: Any, at: Location) -> tuple[Argument, ...]:
+        """Reads a list that may mix `Argument` objects with declarators and mappings."""
         if isinstance(items, str | AnyMapping) or not isinstance(items, Iterable):
             raise Error("'arguments' must be a list", at, "put even one argument in brackets")
-        entries: list[Argument | tuple[int, Location]] = []
+        entries: list[Argument | Reference] = []
         for item in items:
             if not isinstance(item, Argument):
                 entries.append(self._read_argument(item, at))
@@ -210,23 +230,25 @@ class Editor:
                 entries.append(dataclasses.replace(item, at=at) if item.at in self._unplaced else item)
         return link_repeats(entries)
 
-    def _respelled(self, argument: Argument, changes: dict[str, Any]) -> dict[str, Any]:
-        """`arg` and `type` as the attributes that they spell."""
+    def _with_declarator_parsed(self, argument: Argument, changes: dict[str, Any]) -> dict[str, Any]:
+        """Replaces a change of `arg` or `type` by changes of the attributes that the declarator spells."""
         changes = dict(changes)
         for key in ("type", "arg"):
             if (text := changes.pop(key, None)) is not None:
                 ctype, name, shape = parse_declarator(str(text))
-                if key == "type" and shape is None and not ctype.pointers and argument.shape:  # that of its elements
+                if (
+                    key == "type" and shape is None and not ctype.pointers and argument.shape
+                ):  # it names the elements' type
                     ctype, shape = dataclasses.replace(ctype, pointers=1), argument.shape
                 changes = {"ctype": ctype, "shape": shape, "name": name or argument.name, **changes}
         return changes
 
-    def _inherited(self, declaration: Declaration, changes: dict[str, Any]) -> dict[str, Any]:
-        """The options inherit a function's keys, as they do in a file."""
+    def _with_options_revised(self, declaration: Declaration, changes: dict[str, Any]) -> dict[str, Any]:
+        """Extends the changes of a function to its options, which inherit its keys as they do in a file."""
         inherited = {name: value for name, value in changes.items() if name in declaration.keys and name != "options"}
         if "arguments" in inherited:
             arguments = self._arguments(inherited["arguments"], declaration.at)
-            if all(each.dtype for each in declaration.options):  # they may come from the option of one dtype
+            if all(option.dtype for option in declaration.options):  # they may come from the option of one dtype
                 arguments = tuple(map(as_declared, arguments))
             inherited["arguments"] = arguments
         options = []
@@ -241,6 +263,7 @@ class Editor:
 
 
 def _blank_option(declaration: Declaration) -> Option:
+    """The starting point for an option that a plugin gives as a mapping."""
     cname = declaration.get("cname")
     cname = cname if isinstance(cname, str) else declaration.name
     arguments = declaration.options[0].arguments if len(declaration.options) == 1 else ()

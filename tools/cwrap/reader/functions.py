@@ -1,4 +1,4 @@
-"""Reads one function with its options."""
+"""Reads one function. It inherits keys from `defaults`, and hands them on to its options, which are its overloads."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ class Inherited(NamedTuple):
     """What `defaults` hands to a function, and a function to its options."""
 
     values: dict[str, Any]
-    arguments: tuple[Argument, ...] | None = ()  # None: they have a fault
+    arguments: tuple[Argument, ...] | None = ()  # None if one of them has a fault
 
     def extended(self, node: Tree, what: str, table: KeyTable, report: Report) -> Inherited:
+        """Returns these keys with those of `node` on top. `what` names the node in messages."""
         if not isinstance(node, Mapping):
             raise Error(f"{what} must be a mapping of function keys", node.at, "write `key: value`, such as `name: f`")
         if "options" in node and what != "a function":
@@ -36,6 +37,7 @@ class Inherited(NamedTuple):
 
 
 def read_function(block: Block, defaults: Inherited, passages: int, table: KeyTable, report: Report) -> Declaration:
+    """Reads a function that follows this many C++ `passages`. One without `options` gets a single option."""
     node, keys = block.node, table["function"]
     function = defaults.extended(node, "a function", table, report)
     assert isinstance(node, Mapping)

@@ -1,4 +1,4 @@
-"""Merges documents into one Module."""
+"""The second step of reading: checks the keys of all the documents, and merges them into one `Module`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ _NOT_INHERITED = ("module", "doc")
 
 
 def build_module(documents: Documents, table: KeyTable, report: Report, is_named: bool = True) -> Module:
-    """Without `is_named`, the file's stem need not be fit for a module."""
+    """Builds the module, leaving out whatever has a fault.
+
+    A module without the key `module` is named after its file. A rules file is never imported, so it passes
+    `is_named=False`, and its file name need not be an identifier.
+    """
     main = documents.ordered[-1]
     values: dict[str, Any] = {}
     types: dict[str, TypeEntry] = {}
@@ -66,7 +70,7 @@ def build_module(documents: Documents, table: KeyTable, report: Report, is_named
 
 
 def _merged(base: Any, own: Any) -> Any:
-    """Lists and mappings add up; for anything else the later file wins."""
+    """Merges a key's value with that of a base. Lists and mappings add up; otherwise the later file wins."""
     if isinstance(base, tuple) and isinstance(own, tuple):
         return base + own
     if isinstance(base, AnyMapping) and isinstance(own, AnyMapping):
@@ -75,6 +79,7 @@ def _merged(base: Any, own: Any) -> Any:
 
 
 def _defaults(header: Mapping, bases: list[Inherited], table: KeyTable, report: Report) -> Inherited:
+    """The `defaults` of a document, on top of those of its bases."""
     inherited = Inherited({})
     for base in bases:
         inherited = Inherited(inherited.values | base.values, base.arguments or inherited.arguments)
@@ -87,6 +92,7 @@ def _defaults(header: Mapping, bases: list[Inherited], table: KeyTable, report: 
 
 
 def _add_types(node: Tree, types: dict[str, TypeEntry], table: KeyTable, report: Report) -> None:
+    """Reads the key `types`. An entry such as `blasint: int` is short for `blasint: {alias: int}`."""
     if not isinstance(node, Mapping):
         report.error("'types' must be a mapping", node.at, "write `blasint: int`, without a dash")
         return

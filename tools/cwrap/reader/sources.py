@@ -1,8 +1,8 @@
-"""Files to text."""
+"""Turns declaration files into text, within limits on their size, number and depth."""
 
 from __future__ import annotations
 
-import codecs
+import json
 from pathlib import Path
 
 from cwrap.model.errors import Error
@@ -11,29 +11,16 @@ from cwrap.model.location import Location, Source
 MAX_BYTES = 64 * 2**20  # of all the files of one module
 MAX_FILES = 10_000
 MAX_INCLUDE_DEPTH = 64
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) >= 4 and 0 in data[:2] and 0 in data[2:4]:  # UTF-16 without a mark
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
 
 
 def _with_plain_newlines(text: str) -> str:
+    """The first replacement is for a file whose line ends were converted to Windows' twice."""
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode(path: Path, data: bytes) -> Source:
-    encoding = _encoding(data)
+    # YAML allows the same encodings as JSON: UTF-8, UTF-16 and UTF-32, with or without a byte-order mark.
+    encoding = json.detect_encoding(data)
     try:
         return Source(path, _with_plain_newlines(data.decode(encoding)).lstrip("\ufeff"))
     except UnicodeDecodeError as error:
@@ -44,6 +31,7 @@ def decode(path: Path, data: bytes) -> Source:
 
 
 def location_at(source: Source, offset: int) -> Location:
+    """The line and the column of the character at `offset`."""
     return Location(source, source.text.count("\n", 0, offset) + 1, offset - source.text.rfind("\n", 0, offset))
 
 
@@ -55,7 +43,9 @@ class SourceReader:
         self._bytes_left = MAX_BYTES
 
     def read(self, path: Path, named_at: Location | None, parents: tuple[Source, ...]) -> Source:
-        """`parents` are the files that led here, outermost first."""
+        """Reads one file. `named_at` is the `extends` or `!!inc` that names it, and `parents` are the files that led
+        here, outermost first.
+        """
         at = named_at or Location(Source(path, ""), 1, 1)
         try:
             if parents and any(path.samefile(parent.path) for parent in parents):

@@ -1,7 +1,8 @@
-"""YAML as a tree of located source text.
+"""Parses YAML into a tree in which every node knows its location.
 
-The tree is built from libyaml's events, not with its `compose`, which recurses in C, forgets
-anchors and cannot tell `! x` from `x`.
+Every scalar stays text, since only its key can say whether `no` or `010` is a flag, a number or C++. The tree is built
+from libyaml's events. Its `compose` would be shorter, but it recurses in C, forgets anchors, and cannot tell `! x` from
+`x`.
 """
 
 from __future__ import annotations
@@ -26,6 +27,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
 
 class Scalar(Text):
+    """A piece of text, with what `traps.py` needs to find it in the file."""
+
     __slots__ = ("end", "style")
     end: tuple[int, int]  # the line and the column just after it
     style: str  # "" if plain, else the character that opened it
@@ -37,7 +40,7 @@ class Sequence(list["Tree"]):
 
 
 class Mapping(dict[str, "Tree"]):
-    """Its keys are Scalars."""
+    """A mapping whose keys are `Scalar`s, so that they too have locations."""
 
     __slots__ = ("at",)
     at: Location
@@ -47,6 +50,7 @@ Tree = Scalar | Sequence | Mapping
 
 
 def is_empty(node: Tree) -> bool:
+    """Whether nothing was written for this value, as in `headers:`. A quoted empty string is a value."""
     return isinstance(node, Scalar) and not node and not node.style
 
 
@@ -74,10 +78,11 @@ def parse_yaml(source: Source, text: str, first_line: int, report: Report) -> Tr
 
 
 def _syntax_hint(at: Location, message: str) -> str:
+    """Guesses the cause of a syntax error, since libyaml's messages speak only of its own grammar."""
     line = at.source.line(at.line)
     if "\t" in line[: at.column]:
         return "YAML indents with spaces, not tabs"
-    if fence := next((number for number, each in enumerate(at.source.lines, 1) if each.startswith(FENCES)), None):
+    if fence := next((number for number, text in enumerate(at.source.lines, 1) if text.startswith(FENCES)), None):
         return f"line {fence} is a Markdown fence: remove the fences"
     if "depth" in message:  # libyaml's own limit, met while it looks ahead
         return f"YAML may not be nested more than {MAX_NESTING} deep"
@@ -87,17 +92,20 @@ def _syntax_hint(at: Location, message: str) -> str:
 
 
 class _Builder:
+    """Builds the tree of one YAML document, and reports YAML syntax that was probably meant as C++."""
+
     def __init__(self, source: Source, first_line: int, report: Report) -> None:
         self.source, self.first_line, self.report = source, first_line, report
         self.anchors: dict[str, tuple[Tree, int, int]] = {}  # the node, its size and its height
-        self.unused: dict[str, Location] = {}
-        self.aliased = 0
+        self.unused_anchors: dict[str, Location] = {}  # the anchors that no alias has named yet
+        self.aliased_nodes = 0  # how many nodes the aliases so far expand to
 
     def build(self, loader: Any) -> Tree | None:
+        """Consumes the loader's events. This loop is the reader's hot spot, so it binds what it needs to locals."""
         source, first_line, next_event = self.source, self.first_line, loader.get_event
         new_location, scalar_event = tuple.__new__, events.ScalarEvent
-        items: list[Tree] = []
-        open_nodes: list[tuple[Any, Location, list[Tree]]] = []
+        items: list[Tree] = []  # the children so far of the innermost open node
+        open_nodes: list[tuple[Any, Location, list[Tree]]] = []  # each with its start event and its earlier siblings
         node: Tree
         while (event := next_event()) is not None:
             kind, mark = type(event), event.start_mark
@@ -134,13 +142,15 @@ class _Builder:
         return self.finish(items[0], None, loader) if items else None
 
     def finish(self, root: Tree, second_document: Location | None, loader: Any) -> Tree | None:
+        """Reports what can be known only at the end, and returns the root. A trailing `---` is harmless."""
         if second_document and getattr(loader.get_event(), "value", None) != "":
             self.report.error("a second YAML document", second_document, "one file describes one module")
-        for name, at in self.unused.items():
+        for name, at in self.unused_anchors.items():
             self.report.error(f"YAML reads '&{name}' as an anchor, and nothing uses it", at, f'quote it: "&{name}"')
         return None if is_empty(root) else root
 
     def block_start(self, header: Location) -> Location:
+        """Where the text of a block starts, given the location of its `|` or `>`."""
         line = self.source.line(header.line + 1)
         return Location(self.source, header.line + 1, len(line) - len(line.lstrip()) + 1)
 
@@ -150,25 +160,28 @@ class _Builder:
             raise Error(f"YAML is nested more than {MAX_NESTING} deep", at, "declarations need a few levels at most")
 
     def note_properties(self, event: Any, node: Tree, at: Location) -> None:
+        """Refuses a tag, which is usually C's `!`, and remembers an anchor, which may be C's `&`."""
         if event.tag:
             hint = "`!!inc` belongs in .cwrap files; use `extends`" if event.tag.endswith(":inc") else QUOTE_IT
             self.report.error("YAML reads a leading '!' as a tag, and drops it", at, hint)
         if event.anchor:
             self.anchors[event.anchor] = (node, *_measure(node, {}))
-            self.unused.setdefault(event.anchor, at)
+            self.unused_anchors.setdefault(event.anchor, at)
 
     def alias(self, name: str, at: Location, depth: int) -> Tree:
+        """The node that `*name` stands for. The limit stops a small file from expanding without bound."""
         if name not in self.anchors:
             raise Error(f"YAML reads '*{name}' as an alias, and no anchor has that name", at, f'quote it: "*{name}"')
         node, size, height = self.anchors[name]
-        self.unused.pop(name, None)
+        self.unused_anchors.pop(name, None)
         self.check_nesting(depth + height, at)
-        self.aliased += size
-        if self.aliased > MAX_ALIASED_NODES:
+        self.aliased_nodes += size
+        if self.aliased_nodes > MAX_ALIASED_NODES:
             raise Error(f"aliases expand to more than {MAX_ALIASED_NODES:,} nodes", at, "use `defaults` or `dtypes`")
         return node
 
     def mapping(self, items: list[Tree], flow: bool) -> Mapping:
+        """Pairs keys with values, and applies `<<`. `flow` says that the mapping was written in braces."""
         result = Mapping()
         merged: list[Tree] = []
         pairs = iter(items)
@@ -201,18 +214,21 @@ class _Builder:
         return result
 
     def lacks_colon(self, key: Scalar, value: Tree) -> bool:
+        """Whether a key stands alone in braces, as `b)` does in `{value: f(a, b)}`."""
         return is_empty(value) and not self.source.line(key.end[0])[key.end[1] - 1 :].lstrip().startswith(":")
 
     @staticmethod
     def is_cut(node: Tree) -> bool:
+        """Whether an unquoted value ends inside a bracket or a string, as `f(a` does."""
         return isinstance(node, Scalar) and not node.style and ("(" in node or '"' in node) and not is_balanced(node)
 
     def report_split(self, node: Tree) -> None:
         self.report.error("YAML has split this value at a comma", node.at, "inside [ ] or { }, put it in quotes")
 
     def without_split_values(self, items: list[Tree]) -> list[Tree]:
+        """Reports each value of a list in brackets that YAML has split at a comma, and drops its pieces."""
         kept: list[Tree] = []
-        pieces = ""
+        pieces = ""  # of a split value, until its brackets balance
         for item in items:
             if pieces and isinstance(item, Scalar):
                 pieces = "" if is_balanced(pieces + item) else pieces + item
@@ -225,7 +241,7 @@ class _Builder:
 
 
 def _measure(node: Tree, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
-    """The size and the height of a node with its aliases expanded."""
+    """The size and the height of a node with its aliases expanded. `known` caches them by the node's id."""
     if isinstance(node, Scalar):
         return 1 + len(node) // 100, 0
     if id(node) not in known:

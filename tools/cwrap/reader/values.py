@@ -1,4 +1,9 @@
-"""Gives YAML's text the type that its key declares."""
+"""Gives a YAML value the type that its key declares.
+
+For `Key("headers", type=list[str])`, both `headers: a.h` and `headers: [a.h]` become `("a.h",)`, and a mapping is an
+error. `form_of` turns the annotation into a `_Form`, which does that. Values come back immutable, and text keeps its
+location.
+"""
 
 from __future__ import annotations
 
@@ -20,11 +25,14 @@ INDENT_IT = "; check the indentation"
 
 
 class _Form(NamedTuple):
-    description: str
-    suits: Callable[[Tree], bool]
-    convert: Callable[[Any, str], Any]  # the node, and the key's name for messages
+    """How to read the values of one type."""
+
+    description: str  # for messages, such as "a list"
+    suits: Callable[[Tree], bool]  # whether a node has the right outward shape
+    convert: Callable[[Any, str], Any]  # takes the node, and the key's name for messages
 
     def read(self, node: Tree, name: str) -> Any:
+        """Converts the node, or raises an error that says what the key `name` takes."""
         if self.suits(node):
             return self.convert(node, name)
         if isinstance(node, Scalar):
@@ -51,6 +59,8 @@ def _is_float(node: Tree) -> bool:
 
 
 def _checked_by(check: Callable[[Scalar], None]) -> _Form:
+    """The form of text that must also pass `check`."""
+
     def convert(node: Scalar, name: str) -> Scalar:
         check(node)
         if "\0" in node:
@@ -63,23 +73,28 @@ def _checked_by(check: Callable[[Scalar], None]) -> _Form:
 
 
 def _frozen(node: Tree, name: str) -> Any:
+    """Makes an immutable copy, for a key whose type does not say what is inside."""
     if isinstance(node, Mapping):
         return MappingProxyType({key: _frozen(value, name) for key, value in node.items()})
     return tuple(_frozen(item, name) for item in node) if isinstance(node, Sequence) else node
 
 
 _SIMPLE = {
-    bool: _Form("true or false", lambda n: isinstance(n, Scalar) and n.lower() in FLAGS, lambda n, _: FLAGS[n.lower()]),
+    bool: _Form(
+        "true or false",
+        lambda node: isinstance(node, Scalar) and node.lower() in FLAGS,
+        lambda node, _: FLAGS[node.lower()],
+    ),
     int: _Form(
         "an integer",
-        lambda n: isinstance(n, Scalar) and integer_literal(n) is not None,
-        lambda n, _: integer_literal(n),
+        lambda node: isinstance(node, Scalar) and integer_literal(node) is not None,
+        lambda node, _: integer_literal(node),
     ),
-    float: _Form("a number", _is_float, lambda n, _: float(n)),
+    float: _Form("a number", _is_float, lambda node, _: float(node)),
     str: _checked_by(lambda _: None),
     Code: _checked_by(traps.check_code),
     Prose: _checked_by(traps.check_prose),
-    list: _Form("a list", lambda n: isinstance(n, Sequence), _frozen),
+    list: _Form("a list", lambda node: isinstance(node, Sequence), _frozen),
     dict: _Form("a mapping", _is_mapping, _frozen),
     object: _Form("any value", lambda _: True, _frozen),
 }
@@ -88,19 +103,20 @@ _SIMPLE = {
 def _list_of(item: _Form) -> _Form:
     def convert(node: Tree, name: str) -> tuple[Any, ...]:
         items = node if isinstance(node, Sequence) else [node]  # one item needs no brackets
-        return tuple(item.read(each, name) for each in items)
+        return tuple(item.read(element, name) for element in items)
 
-    return _Form("a list", lambda n: isinstance(n, Sequence) or item.suits(n), convert)
+    return _Form("a list", lambda node: isinstance(node, Sequence) or item.suits(node), convert)
 
 
 def _mapping_of(value: _Form) -> _Form:
     def convert(node: Mapping, _: str) -> AnyMapping[str, Any]:
-        return MappingProxyType({key: value.read(each, key) for key, each in node.items()})
+        return MappingProxyType({key: value.read(child, key) for key, child in node.items()})
 
     return _Form("a mapping", _is_mapping, convert)
 
 
 def _record(record: Any) -> _Form:
+    """The form of a TypedDict: a mapping with fixed keys."""
     fields = {name: form_of(hint) for name, hint in typing.get_type_hints(record).items()}
 
     def convert(node: Mapping, name: str) -> AnyMapping[str, Any]:
@@ -116,11 +132,12 @@ def _record(record: Any) -> _Form:
 
 
 def required_fields(record: Any) -> list[str]:
+    """The keys that a TypedDict requires. `__required_keys__` is wrong where annotations are strings."""
     hints = typing.get_type_hints(record, include_extras=True)
     marks = {name: typing.get_origin(hint) for name, hint in hints.items()}
     return [
-        n
-        for n, mark in marks.items()
+        name
+        for name, mark in marks.items()
         if mark is typing.Required or (record.__total__ and mark is not typing.NotRequired)
     ]
 
@@ -135,6 +152,7 @@ def _choice(choices: tuple[str, ...]) -> _Form:
 
 
 def _union(forms: list[_Form]) -> _Form:
+    """The form of `A | B`. The first alternative that suits the node reads it."""
     return _Form(
         " or ".join(form.description for form in forms),
         lambda node: any(form.suits(node) for form in forms),
@@ -144,6 +162,7 @@ def _union(forms: list[_Form]) -> _Form:
 
 @cache
 def form_of(hint: Any) -> _Form:
+    """The form for a key's type annotation."""
     origin, parameters = typing.get_origin(hint), typing.get_args(hint)
     if hint in _SIMPLE:
         return _SIMPLE[hint]
@@ -161,13 +180,14 @@ def form_of(hint: Any) -> _Form:
 
 
 def read_value(key: Key, node: Tree) -> Any:
+    """Reads the value of one key, and raises for a fault."""
     return form_of(key.type).read(node, key.name)
 
 
 def read_values(
     node: Mapping, place: Place, table: KeyTable, report: Report, skip: Iterable[str] = ()
 ) -> dict[str, Any]:
-    """The typed values of a mapping, less the keys in `skip`. A faulty one is reported and left out."""
+    """Reads all the keys of a mapping but those in `skip`. A faulty one is reported and left out."""
     keys, values = table[place], {}
     for name, value in node.items():
         if name in skip:
@@ -187,7 +207,7 @@ def read_values(
 
 
 def _check_empty(key: Key, value: Scalar, name: str) -> None:
-    """A list, a mapping or a docstring may be left empty; anything else has lost its value."""
+    """Refuses a key without a value, unless it takes a list, a mapping or a docstring."""
     traps.check_code(value)
     if key.type is not Prose and (typing.get_origin(key.type) or key.type) not in (list, dict):
         if key.on == "module" or "&" in value.at.source.line(value.at.line):  # an anchor has its own error
@@ -196,6 +216,7 @@ def _check_empty(key: Key, value: Scalar, name: str) -> None:
 
 
 def unknown_key_hint(name: str, place: Place, table: KeyTable) -> str:
+    """Says what was probably meant by a key that this place does not have."""
     if " " in name:
         return f"YAML reads `: ` as the end of a key; {QUOTE_IT}"
     if elsewhere := [other for other, keys in table.items() if name in keys]:

@@ -1,17 +1,21 @@
-"""What could still go wrong in a call whose every argument has a declarator. The names decide what to ask."""
+"""Asks about what could still go wrong in a call, even when every argument has a declarator.
+
+`f(double x[3], int n)` can be declared as it stands. But if `n` is the length of `x`, a caller could send C past the
+end. The names decide which such questions are asked.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from cwrap.importer.drafting import hints
-from cwrap.importer.drafting.pointers import Drafted
-from cwrap.importer.drafting.questions import BLANK, Question, about
+from cwrap.importer.drafting.pointers import DraftedArgument
+from cwrap.importer.drafting.questions import BLANK, Question, question_about
 from cwrap.importer.prototypes import Form, Parameter, Prototype
 from cwrap.importer.rules.model import ONE, Answers, is_set, names_used
 
-Arguments = dict[str, Drafted]  # by parameter
-_SAY_DIRECTION = {"arg", "shape", "output", "workspace", "copy", "value", "keep_alive"}
+Arguments = dict[str, DraftedArgument]  # by parameter
+_KEYS_THAT_SETTLE_DIRECTION = {"arg", "shape", "output", "workspace", "copy", "value", "keep_alive"}
 
 
 def _is_in_a_shape(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
@@ -19,16 +23,16 @@ def _is_in_a_shape(number: Parameter, drafted: Arguments, answers: Answers) -> b
     return any(name in names_used({"arg": arg.declarator, **arg.keys}, ("arg", "list")) for arg in drafted.values())
 
 
-def _is_free(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
-    """Whether a caller could give it any value, whatever the arrays are."""
+def _is_unchecked(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
+    """Whether a caller could give this number any value, whatever the arrays are."""
     given = answers.arguments[number.name]
     if {"value", "bounds", "arg", "pass"} & given.keys() or given.get("shape") == ONE:
         return False
     return not _is_in_a_shape(number, drafted, answers)
 
 
-def _is_free_by_address(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
-    """The same for a `lda` or `lwork` that a Fortran routine takes through a pointer."""
+def _is_unchecked_by_address(number: Parameter, drafted: Arguments, answers: Answers) -> bool:
+    """Like `_is_unchecked`, for an `lda` or `lwork` that a Fortran routine takes through a pointer."""
     given = answers.arguments[number.name]
     if not hints.points_to_extent(number) or given.get("shape") != ONE or is_set(given, "output"):
         return False
@@ -36,7 +40,7 @@ def _is_free_by_address(number: Parameter, drafted: Arguments, answers: Answers)
 
 
 def _stride_in(array: Parameter, stride: Parameter, drafted: Arguments, answers: Answers) -> str:
-    """The `value` to suggest. Only a matrix has a leading dimension."""
+    """The `value` to suggest for an array's stride. Only a matrix has a leading dimension."""
     argument, view = drafted[array.name], f"view_{answers.arguments[array.name].get('name', array.name)}"
     rank = None if argument.question else argument.declarator.count("[")
     if array.passed.is_bytes or rank == 0 or "list" in argument.keys:
@@ -46,37 +50,40 @@ def _stride_in(array: Parameter, stride: Parameter, drafted: Arguments, answers:
     return f"{view}.stride[0]"
 
 
-def of_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> Iterator[Question]:
-    """A length or a stride that no shape accounts for would let C past the end of an array."""
+def ask_about_lengths(prototype: Prototype, drafted: Arguments, answers: Answers) -> Iterator[Question]:
+    """Asks about each length or stride that no shape accounts for, since it could take C past an array's end."""
     parameters = prototype.parameters
-    pointers = [each for each in parameters if each.passed.is_memory and is_given_memory(drafted[each.name])]
+    pointers = [
+        parameter for parameter in parameters if parameter.passed.is_memory and is_given_memory(drafted[parameter.name])
+    ]
     otherwise = f"If it is neither, write `shape: {ONE}`."
     for stride in filter(hints.is_stride, parameters):
-        array = next((each for each in pointers if hints.stride_of(each, parameters) == stride), None)
-        if any(each.passed.form is Form.POINTER for each in pointers) and _is_free(stride, drafted, answers):
+        array = next((pointer for pointer in pointers if hints.stride_of(pointer, parameters) == stride), None)
+        if any(pointer.passed.form is Form.POINTER for pointer in pointers) and _is_unchecked(stride, drafted, answers):
             value = _stride_in(array, stride, drafted, answers) if array else BLANK
             text = f"Is `{stride}` the stride or the leading dimension of an array? {otherwise}"
-            yield about(stride, text, {"value": value})
+            yield question_about(stride, text, {"value": value})
     for length in _lengths_of(pointers, prototype, drafted, answers):
-        if _is_free(length, drafted, answers):
+        if _is_unchecked(length, drafted, answers):
             text = f"Is `{length}` a length or a capacity? No shape names it, so it needs a `value`. {otherwise}"
-            yield about(length, text, {"value": BLANK})
-    if any("[" in drafted[each.name].declarator for each in pointers):
+            yield question_about(length, text, {"value": BLANK})
+    if any("[" in drafted[pointer.name].declarator for pointer in pointers):
         for number in parameters:
-            if _is_free_by_address(number, drafted, answers):
+            if _is_unchecked_by_address(number, drafted, answers):
                 text = f"Is `{number}` the length or the stride of an array? Give it a `value`, or else `bounds`."
-                yield about(number, text, {"value": BLANK})
-        for each in filter(hints.points_to_length, pointers):
-            if (given := drafted[each.name].companion) and "bounds" not in given:
-                text = f"Does `{each}` tell C how much room an array has? Then Python must not choose it."
-                yield about(each, text, {"shape": "~", "output": True, "value": BLANK})
+                yield question_about(number, text, {"value": BLANK})
+        for pointer in filter(hints.points_to_length, pointers):
+            if (given := drafted[pointer.name].companion) and "bounds" not in given:
+                text = f"Does `{pointer}` tell C how much room an array has? Then Python must not choose it."
+                yield question_about(pointer, text, {"shape": "~", "output": True, "value": BLANK})
 
 
 def _lengths_of(
     pointers: list[Parameter], prototype: Prototype, drafted: Arguments, answers: Answers
 ) -> list[Parameter]:
+    """The parameters that may be lengths of these pointers."""
     parameters, found = prototype.parameters, []
-    if any(each.passed.is_memory and drafted[each.name].question for each in parameters):
+    if any(parameter.passed.is_memory and drafted[parameter.name].question for parameter in parameters):
         return []  # its answer may name them
     for pointer in pointers:
         argument = drafted[pointer.name]
@@ -84,12 +91,12 @@ def _lengths_of(
         if not is_text or answers.arguments[pointer.name].keys() & {"shape", "arg"}:
             found.append(hints.length_of(pointer, parameters))
         if "[" in argument.declarator or not (is_text or hints.is_one_value(pointer) or "list" in argument.keys):
-            found += [each for each in parameters if hints.is_spare_length(each, parameters)]
-    return [each for each in dict.fromkeys(found) if each]
+            found += [parameter for parameter in parameters if hints.is_spare_length(parameter, parameters)]
+    return [length for length in dict.fromkeys(found) if length]
 
 
-def of_userdata(pointer: Parameter, prototype: Prototype, answers: Answers) -> Question | None:
-    """For a `void*` that is still open, in place of the question of its length."""
+def ask_about_userdata(pointer: Parameter, prototype: Prototype, answers: Answers) -> Question | None:
+    """Asks whether a `void*` is a callback's userdata. This replaces the question of its length."""
     parameters = prototype.parameters
     callbacks = [callback for callback in parameters if hints.userdata_of(callback, parameters) is pointer]
     if not callbacks:
@@ -98,18 +105,18 @@ def of_userdata(pointer: Parameter, prototype: Prototype, answers: Answers) -> Q
     for callback in callbacks:
         given = answers.arguments[callback.name]
         if not given.keys() & {"value", "arg"}:
-            return about(pointer, text, {"arg": f"CONSTANT userdata_{given.get('name', callback.name)}"})
+            return question_about(pointer, text, {"arg": f"CONSTANT userdata_{given.get('name', callback.name)}"})
     is_declared_anew = any("arg" in answers.arguments[callback.name] for callback in callbacks)
-    return about(pointer, text, {"arg": BLANK} if is_declared_anew else {"value": "nullptr"})
+    return question_about(pointer, text, {"arg": BLANK} if is_declared_anew else {"value": "nullptr"})
 
 
-def of_directions(prototype: Prototype, answers: Answers) -> Iterator[Question]:
-    """Among several arrays without any `const`, some are inputs and some outputs, and the header does not say which."""
+def ask_about_directions(prototype: Prototype, answers: Answers) -> Iterator[Question]:
+    """Asks which arrays are inputs, if there are several and the function uses no `const` at all."""
     parameters = prototype.parameters
     arrays = [parameter for parameter in parameters if parameter.shape and parameter.passed.form is Form.POINTER]
     if len(arrays) < 2 or any(parameter.passed.is_memory and parameter.passed.const for parameter in parameters):
         return
-    if any(array.direction or answers.arguments[array.name].keys() & _SAY_DIRECTION for array in arrays):
+    if any(array.direction or answers.arguments[array.name].keys() & _KEYS_THAT_SETTLE_DIRECTION for array in arrays):
         return
     text = (
         "Which of these arrays, none of them `const`, does C read and which does it write? One that it only reads is"
@@ -119,18 +126,19 @@ def of_directions(prototype: Prototype, answers: Answers) -> Iterator[Question]:
         direction = prototype.body_does.get(array.name) or hints.direction_of(array)
         if direction == "in":
             element = "void" if array.passed.is_bytes else array.passed.name
-            yield about(array, text, {"arg": f"const {element} $name{array.shape}"})
+            yield question_about(array, text, {"arg": f"const {element} $name{array.shape}"})
         else:
-            yield about(array, text, {"output": direction == "out" if direction else BLANK})
+            yield question_about(array, text, {"output": direction == "out" if direction else BLANK})
 
 
-def is_given_memory(argument: Drafted) -> bool:
+def is_given_memory(argument: DraftedArgument) -> bool:
+    """Whether the argument is a real one, and not a `CONSTANT` or a fixed `value`."""
     is_computed = "value" in argument.keys and not is_set(argument.keys, "output")
     return not argument.declarator.startswith("CONSTANT") and not is_computed
 
 
-def can_be_kept(parameter: Parameter, argument: Drafted) -> bool:
-    """Whether C gets memory of the caller's, which could outlast the call."""
+def can_be_kept(parameter: Parameter, argument: DraftedArgument) -> bool:
+    """Whether C gets something of the caller's that it could go on using after the call."""
     if any(is_set(argument.keys, key) for key in ("output", "workspace", "value", "consumes", "list", "pass")):
         return False
     is_memory = parameter.passed.is_memory and ("[" in argument.declarator or "char*" in argument.declarator)
@@ -141,8 +149,11 @@ def _suggests_callers_memory(question: Question) -> bool:
     return question.keys.keys() <= {"shape", "layout"} and question.keys.get("shape") != ONE
 
 
-def of_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
-    """For a function that makes no handle. Without one to hold it, only a callback can be kept."""
+def ask_about_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
+    """Asks whether C keeps an argument, in a function that makes no handle.
+
+    The first handle among the arguments would hold it. Without one, only a callback can be kept.
+    """
     can_hold = bool(handles) and not handles[0].passed.const
     for parameter in prototype.parameters:
         argument, is_callback = drafted[parameter.name], parameter.passed.form is Form.CALLBACK
@@ -160,10 +171,11 @@ def of_keeping(prototype: Prototype, drafted: Arguments, handles: list[Parameter
             yield Question("its callback", text, {"keep_alive": True}, {"type": parameter.passed.written})
         else:
             text = f"Does C still use `{parameter}` after the call? If not, write `keep_alive: false`."
-            yield about(parameter, text, {"keep_alive": True if can_be_kept(parameter, argument) else BLANK})
+            yield question_about(parameter, text, {"keep_alive": True if can_be_kept(parameter, argument) else BLANK})
 
 
-def of_freeing(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
+def ask_about_freeing(prototype: Prototype, drafted: Arguments, handles: list[Parameter]) -> Iterator[Question]:
+    """Asks whether a function that is named like a destructor frees its handles."""
     for parameter in handles if hints.frees(prototype.name) else ():
         if "consumes" not in drafted[parameter.name].keys:
             written = parameter.passed.written
@@ -172,13 +184,16 @@ def of_freeing(prototype: Prototype, drafted: Arguments, handles: list[Parameter
             yield Question(str(parameter), text, {"consumes": True if is_likely else BLANK}, {"type": written})
 
 
-def of_freeing_memory(prototype: Prototype, drafted: Arguments) -> Question | None:
-    """Whatever shape a rule gives it, the memory would be Python's."""
-    pointers = [each for each in prototype.parameters if each.passed.has_length]
-    first = next((each for each in pointers if is_given_memory(drafted[each.name])), None)
+def ask_about_freeing_memory(prototype: Prototype, drafted: Arguments) -> Question | None:
+    """Asks whether C frees a plain pointer. Whatever shape a rule gave it, that memory would be Python's."""
+    pointers = [parameter for parameter in prototype.parameters if parameter.passed.has_length]
+    first = next((pointer for pointer in pointers if is_given_memory(drafted[pointer.name])), None)
     if first is None or not hints.frees_memory(prototype.name, first) or "consumes" in drafted[first.name].keys:
         return None
-    if any(each.passed.form is Form.HANDLE for each in prototype.parameters) and first.passed.written != "void*":
+    if (
+        any(parameter.passed.form is Form.HANDLE for parameter in prototype.parameters)
+        and first.passed.written != "void*"
+    ):
         return None
     text = "Does C free a pointer that it is given? Python has none to give. If not, give that `consumes: false`."
     return Question(str(first), text)

@@ -1,4 +1,4 @@
-"""A prototype as an entry of `functions`. Whatever the header and the rules leave open is a question and a `?`."""
+"""Drafts a prototype as an entry of `functions`. Whatever is still open becomes a question, and a `?` in the entry."""
 
 from __future__ import annotations
 
@@ -17,26 +17,30 @@ from cwrap.importer.prototypes import Form, Parameter, Prototype
 from cwrap.importer.rules.model import Answers, Keys, is_set, names_used
 from cwrap.model.location import Location
 
-_SAY_NOTHING_IF_FALSE = ("output", "consumes", "keep_alive")
+_OMITTED_IF_FALSE = ("output", "consumes", "keep_alive")
 
 
 def _name_in(declarator: str) -> str:
+    """The name that a declarator declares."""
     return "".join(re.findall(r"\w+", declarator.partition("[")[0])[-1:])
 
 
 def _has_handles(parameter: Parameter) -> bool:
+    """Whether it is a handle, or a pointer to handles."""
     return (parameter.passed.inner or parameter.passed).form is Form.HANDLE
 
 
-class Function:
+class DraftedFunction:
+    """One function of the draft. It is ready to build if it has no `questions`."""
+
     def __init__(self, prototype: Prototype, answers: Answers, defaults: Keys, types: OpenTypes) -> None:
         self.prototype, self._answers, self._types = prototype, answers, types
         self.keys = dict(answers.function)
         self.questions: list[Question] = []
         self._arguments: doubts.Arguments = {}
-        self._is_declared_whole = bool({"arguments", "options"} & self.keys.keys())
+        self._rules_give_arguments = bool({"arguments", "options"} & self.keys.keys())
         self._draft_result()
-        if not self._is_declared_whole:
+        if not self._rules_give_arguments:
             self._draft_arguments()
         if prototype.deprecation is not None:
             self._warn_of_deprecation({**defaults, **self.keys})
@@ -44,11 +48,12 @@ class Function:
     @property
     def is_method(self) -> bool:
         return is_set(self.keys, "constructor") or any(
-            each.declarator.endswith(" self") for each in self._arguments.values()
+            argument.declarator.endswith(" self") for argument in self._arguments.values()
         )
 
     @property
     def last_rule(self) -> Location | None:
+        """Where the last rule that reaches it stands. A fault is reported there if no better place is known."""
         given = [self._answers.function, *self._answers.arguments.values()]
         places = [at for keys in given for at in origins_of(keys).values()]
         return max(places, key=lambda at: at.line, default=None)
@@ -71,7 +76,7 @@ class Function:
         for parameter in prototype.parameters:
             given = self._answers.arguments[parameter.name]
             argument = draft_argument(parameter, given, prototype)
-            if argument.question and (as_userdata := doubts.of_userdata(parameter, prototype, self._answers)):
+            if argument.question and (as_userdata := doubts.ask_about_userdata(parameter, prototype, self._answers)):
                 argument = argument._replace(question=as_userdata)
             self._arguments[parameter.name] = argument
             if doubts.is_given_memory(argument) and "arg" not in given and parameter.passed.form is not Form.UNKNOWN:
@@ -86,21 +91,24 @@ class Function:
             )
         elif prototype.is_variadic:
             self._ask(Question("...", "Which arguments stand for `...`? List them all.", {"arguments": [BLANK]}))
-        self.questions += doubts.of_lengths(prototype, self._arguments, self._answers)
-        self.questions += doubts.of_directions(prototype, self._answers)
+        self.questions += doubts.ask_about_lengths(prototype, self._arguments, self._answers)
+        self.questions += doubts.ask_about_directions(prototype, self._answers)
         self._follow_handles()
-        if question := doubts.of_freeing_memory(prototype, self._arguments):
+        if question := doubts.ask_about_freeing_memory(prototype, self._arguments):
             self.questions = [question]  # no other is worth an answer
 
     def _makes_handle(self) -> bool:
+        """Whether the caller gets a new handle, as the result or through an output."""
         result, returned = self.prototype.result, self._returned
         is_borrowed = result.const or (isinstance(returned, dict) and is_set(returned, "borrowed"))
         if result.form is Form.HANDLE and result.name in str(returned) and not is_borrowed:
             return True
         outputs = [
-            each.passed for each in self.prototype.parameters if is_set(self._arguments[each.name].keys, "output")
+            parameter.passed
+            for parameter in self.prototype.parameters
+            if is_set(self._arguments[parameter.name].keys, "output")
         ]
-        return any((each.inner or each).form is Form.HANDLE for each in outputs)
+        return any((output.inner or output).form is Form.HANDLE for output in outputs)
 
     def _is_given_handle(self, parameter: Parameter) -> bool:
         argument = self._arguments[parameter.name]
@@ -108,14 +116,15 @@ class Function:
         return parameter.passed.form is Form.HANDLE and is_given
 
     def _follow_handles(self) -> None:
+        """Sets `consumes` and `keep_alive` where that is certain or harmless, and asks where it is not."""
         prototype, arguments = self.prototype, self._arguments
         handles = list(filter(self._is_given_handle, prototype.parameters))
         for handle in handles:
             if self._types.free_of(handle.passed) in prototype.names:
                 arguments[handle.name].keys.setdefault("consumes", True)
-        self.questions += doubts.of_freeing(prototype, arguments, handles)
+        self.questions += doubts.ask_about_freeing(prototype, arguments, handles)
         if not self._makes_handle():
-            self.questions += doubts.of_keeping(prototype, arguments, handles)
+            self.questions += doubts.ask_about_keeping(prototype, arguments, handles)
             return
         for parameter in prototype.parameters:  # a new handle may point into any of them, and to hold them is safe
             is_list_of_handles = _has_handles(parameter) and "list" in arguments[parameter.name].keys
@@ -123,6 +132,7 @@ class Function:
                 arguments[parameter.name].keys.setdefault("keep_alive", True)
 
     def _warn_of_deprecation(self, keys: Keys) -> None:
+        """Adds a DeprecationWarning to whatever `warns` the function has in `keys`."""
         message = ": ".join(filter(None, [f"{self.prototype.name} is deprecated", self.prototype.deprecation]))
         warning: Keys = {
             "when": True,
@@ -135,26 +145,32 @@ class Function:
         self.keys["warns"] = [*(given if isinstance(given, list) else [given]), warning] if given else warning
 
     def _companions(self) -> Iterator[Keys]:
-        """With a length for Python to give, where only an output's shape and a `value` name one."""
+        """Yields the arguments that Python gives but C does not get.
+
+        One is the first value of a number that C reads and changes. Another is a length that only an output's shape and
+        a `value` name, so that no input can supply it.
+        """
         arguments = self._arguments.values()
-        yield from (each.companion for each in arguments if each.companion)
-        of_outputs: set[str] = set()
-        of_inputs: set[str] = set()
-        for each in arguments:
-            is_made = (is_set(each.keys, "output") or is_set(each.keys, "workspace")) and "copy" not in each.keys
-            (of_outputs if is_made else of_inputs).update(names_used({"arg": each.declarator}))
-        values = {str(each.keys.get("value")) for each in arguments}
-        known = {_name_in(each.declarator) for each in arguments} | self._arguments.keys()
-        for name in sorted((of_outputs & values) - of_inputs - known):
+        yield from (argument.companion for argument in arguments if argument.companion)
+        output_lengths: set[str] = set()
+        input_lengths: set[str] = set()
+        for argument in arguments:
+            is_made = (
+                is_set(argument.keys, "output") or is_set(argument.keys, "workspace")
+            ) and "copy" not in argument.keys
+            (output_lengths if is_made else input_lengths).update(names_used({"arg": argument.declarator}))
+        values = {str(argument.keys.get("value")) for argument in arguments}
+        known = {_name_in(argument.declarator) for argument in arguments} | self._arguments.keys()
+        for name in sorted((output_lengths & values) - input_lengths - known):
             if name.islower():
                 yield {"arg": f"size_t {name}", "pass": False}
 
     def _argument_line(self, parameter: Parameter) -> Line:
         argument, given = self._arguments[parameter.name], self._answers.arguments[parameter.name]
-        silent = {key for key in _SAY_NOTHING_IF_FALSE if not is_set(argument.keys, key)}
+        omitted = {key for key in _OMITTED_IF_FALSE if not is_set(argument.keys, key)}
         if _has_handles(parameter):  # a new handle holds them unless they say otherwise
-            silent.discard("keep_alive")
-        keys = {key: value for key, value in argument.keys.items() if key not in silent}
+            omitted.discard("keep_alive")
+        keys = {key: value for key, value in argument.keys.items() if key not in omitted}
         text = (
             f"- {yaml_text.flow({'arg': argument.declarator, **keys})}"
             if keys
@@ -163,20 +179,25 @@ class Function:
         return Line(text, origins_of(given))
 
     def parameter_on(self, line: Line) -> Parameter | None:
-        """For one of this function's own lines, however it has been indented."""
-        parameters = [] if self._is_declared_whole else self.prototype.parameters
-        return next((each for each in parameters if self._argument_line(each).text == line.text.strip()), None)
+        """The parameter that one of this function's lines declares, however the line has been indented."""
+        parameters = [] if self._rules_give_arguments else self.prototype.parameters
+        return next(
+            (parameter for parameter in parameters if self._argument_line(parameter).text == line.text.strip()), None
+        )
 
     def unknown_lengths(self) -> Iterator[tuple[str, Location]]:
-        """Names in a rule's shape that nothing else in the function has, each with the place of that shape."""
+        """Yields each name in a rule's shape that the function has nowhere else, with that shape's location."""
         arguments = self._arguments.values()
-        known = {_name_in(each.declarator) for each in arguments}
-        known |= {name for each in arguments for name in names_used(each.keys, ("value", "bounds", "pass", "list"))}
+        known = {_name_in(argument.declarator) for argument in arguments}
+        known |= {
+            name for argument in arguments for name in names_used(argument.keys, ("value", "bounds", "pass", "list"))
+        }
         for shape in (given["shape"] for given in self._answers.arguments.values() if "shape" in given):
             names = names_used({"shape": shape}) - known - set(re.findall(r"(\w+)\s*\(", shape))
             yield from ((name, shape.at) for name in sorted(names) if name.islower() and self.questions)
 
     def lines(self, python_name: str) -> list[Line]:
+        """The entry as YAML."""
         prototype = self.prototype
         start: dict[str, Any] = {"name": prototype.name}
         if python_name != prototype.name:
@@ -188,8 +209,12 @@ class Function:
         if self._returned:
             start["return"] = self._returned
         lines = yaml_text.item({**start, **self.keys}, in_rows=True)
-        arguments = [] if self._is_declared_whole else list(map(self._argument_line, prototype.parameters))
-        arguments += [Line(f"- {yaml_text.flow(each)}") for each in self._companions()]
-        if prototype.is_variadic and not self._is_declared_whole:
+        arguments = [] if self._rules_give_arguments else list(map(self._argument_line, prototype.parameters))
+        arguments += [Line(f"- {yaml_text.flow(companion)}") for companion in self._companions()]
+        if prototype.is_variadic and not self._rules_give_arguments:
             arguments.append(Line(f"- {BLANK}"))
-        return [*lines, *([Line("  arguments:")] if arguments else []), *(each.indented("    ") for each in arguments)]
+        return [
+            *lines,
+            *([Line("  arguments:")] if arguments else []),
+            *(argument.indented("    ") for argument in arguments),
+        ]

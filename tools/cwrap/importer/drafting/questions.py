@@ -1,4 +1,4 @@
-"""What a header leaves open. Each question is asked once, with the rule that would answer it."""
+"""The questions of an import. Each is asked once, for all its functions, with the rule that would answer it."""
 
 from __future__ import annotations
 
@@ -21,54 +21,63 @@ _NAMES_SHOWN = 2
 
 @dataclass
 class Question:
-    """Two are the same question if their `text` is, whatever they suggest."""
+    """Something that the header leaves open. Two with the same `text` are one question, whatever they suggest."""
 
-    subject: str
+    subject: str  # a few words for the "OPEN:" line above the function, or the name of the type
     text: str
     keys: Keys = field(default_factory=dict)  # the suggested answer
-    selectors: Mapping[str, str] = field(default_factory=dict)  # of its rule, beside `function`
+    selectors: Mapping[str, str] = field(default_factory=dict)  # the suggested rule's selectors, other than `function`
     is_about_type: bool = False  # then `keys` are its entry of `types`
 
 
-Asked = dict[str, list[Question]]  # one question, by function. A function may have it for several arguments.
+QuestionsByFunction = dict[
+    str, list[Question]
+]  # one question, by function. A function may have it for several arguments.
 
 
-def about(parameter: Parameter, text: str, keys: Keys) -> Question:
+def question_about(parameter: Parameter, text: str, keys: Keys) -> Question:
+    """A question whose suggested rule selects this parameter by its type and its name."""
     selectors = {"type": parameter.passed.written, "argument": parameter.name}
     return Question(str(parameter), text, keys, selectors)
 
 
 def has_blank(keys: Keys) -> bool:
+    """Whether a suggestion has a `?`, so that it cannot be pasted as it is."""
     return any(value == BLANK or f"[{BLANK}]" in str(value) for value in keys.values())
 
 
-def listed(names: Sequence[str], shown: int = _NAMES_SHOWN) -> str:
+def short_list(names: Sequence[str], shown: int = _NAMES_SHOWN) -> str:
+    """Lists the first few names, and counts the rest."""
     rest = len(names) - shown
     return f"{', '.join(names[:shown])} and {rest} more" if rest > 1 else ", ".join(names)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def wrapped(text: str) -> list[str]:
+    """Breaks text into lines, but never inside backquotes."""
     whole = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), text)
     lines = textwrap.wrap(whole, WIDTH, break_on_hyphens=False, break_long_words=False)
     return [line.replace("\0", " ") for line in lines]
 
 
-def _in_order(open_questions: Mapping[str, Sequence[Question]]) -> Iterator[tuple[Asked, int]]:
-    """Each with the functions that it frees once those before it are answered. The next is what frees the most."""
-    groups: dict[str, Asked] = {}
+def _in_order(open_questions: Mapping[str, Sequence[Question]]) -> Iterator[tuple[QuestionsByFunction, int]]:
+    """Yields each question with the number of functions that it completes, once those before it are answered.
+
+    The order is greedy: the next question is always the one that completes the most.
+    """
+    groups: dict[str, QuestionsByFunction] = {}
     for function, questions in open_questions.items():
         for question in questions:
             groups.setdefault(question.text, {}).setdefault(function, []).append(question)
-    waiting = {function: {each.text for each in questions} for function, questions in open_questions.items()}
-    frees = Counter(min(texts) for texts in waiting.values() if len(texts) == 1)
+    waiting = {function: {question.text for question in questions} for function, questions in open_questions.items()}
+    completes = Counter(min(texts) for texts in waiting.values() if len(texts) == 1)
     numbers = {text: number for number, text in enumerate(groups)}
 
     def rank(text: str) -> tuple[int, int, int, str]:
-        return -frees[text], -len(groups[text]), numbers[text], text
+        return -completes[text], -len(groups[text]), numbers[text], text
 
     heap = sorted(map(rank, groups))
     while heap:
@@ -76,17 +85,17 @@ def _in_order(open_questions: Mapping[str, Sequence[Question]]) -> Iterator[tupl
         if text not in groups:  # an entry from before its rank rose
             continue
         asked = groups.pop(text)
-        yield asked, frees[text]
+        yield asked, completes[text]
         for function in asked:
             waiting[function].remove(text)
             if len(waiting[function]) == 1:
                 (last,) = waiting[function]
-                frees[last] += 1
+                completes[last] += 1
                 heapq.heappush(heap, rank(last))
 
 
-def _answers(asked: Asked, index: RuleIndex) -> Iterator[str]:
-    """A rule names its functions only if it would otherwise change more of them for good."""
+def _answers(asked: QuestionsByFunction, index: RuleIndex) -> Iterator[str]:
+    """Yields the lines to paste for one question. A rule names its functions only if it would reach too many."""
     alike: dict[str, dict[str, Question]] = {}  # by the suggested rule, and then by function
     remaining: dict[str, dict[str, Keys]] = {}  # what is still to be suggested: by selectors, and then by function
     for function, questions in asked.items():
@@ -109,9 +118,10 @@ def _answers(asked: Asked, index: RuleIndex) -> Iterator[str]:
 
 
 def _may_be_general(question: Question, functions: list[str], pending: Mapping[str, Keys], index: RuleIndex) -> bool:
-    """Whether its rule reaches these functions, and only such others as a later suggestion overrules.
+    """Whether a suggested rule is safe without a `function` selector.
 
-    One with a blank does not count, since it may never be pasted.
+    It is if every other function that it reaches gets a later suggestion that overrules it. One with a `?` does not
+    count, since it may never be pasted.
     """
     selectors: dict[str, Any] = {name: [value] for name, value in question.selectors.items()}
     reached = set()
@@ -127,13 +137,13 @@ def _may_be_general(question: Question, functions: list[str], pending: Mapping[s
 def ranked(
     open_questions: Mapping[str, Sequence[Question]], prototypes: Sequence[Prototype], all_arguments: set[str]
 ) -> list[list[str]]:
-    """The lines of each question. `open_questions` are by function."""
+    """The lines of each question, with the most useful question first. `open_questions` are keyed by function."""
     index = RuleIndex(prototypes, (), all_arguments)
     blocks = []
-    for asked, frees in _in_order(open_questions):
+    for asked, completes in _in_order(open_questions):
         first = next(iter(asked.values()))[0]
         section = "types" if first.is_about_type else "rules" if first.keys else "skip"
-        effect = f"Completes {frees} of {counted(len(asked), 'function')}: {listed(list(asked))}."
+        effect = f"Completes {completes} of {counted(len(asked), 'function')}: {short_list(list(asked))}."
         start = [*wrapped(f"QUESTION: {first.text}"), *wrapped(f"{effect} Under `{section}`:")]
         blocks.append([*start, *_answers(asked, index)])
     return blocks

@@ -1,4 +1,4 @@
-"""Holds a draft to `cwrap check`, and traces each fault back to the rule that caused it."""
+"""Runs `cwrap check` on a draft, and traces each fault back to the rule that caused it."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from cwrap.importer.drafting.functions import Function
-from cwrap.importer.drafting.questions import BLANK, Question, about, listed
-from cwrap.importer.output.draft import Draft, Owned
+from cwrap.importer.drafting.functions import DraftedFunction
+from cwrap.importer.drafting.questions import BLANK, Question, question_about, short_list
+from cwrap.importer.output.draft import Draft, OwnedLine
 from cwrap.importer.output.yaml_text import Line
 from cwrap.model.errors import Error, Fault
 from cwrap.model.location import Source
@@ -18,7 +18,8 @@ from cwrap.workflow.generation import Generation
 _OPEN_CHOICE = re.compile(r"`(any_length): true`|`(keep_alive): false`")
 
 
-def _faults(lines: list[Owned], path: Path) -> list[Fault]:
+def _faults(lines: list[OwnedLine], path: Path) -> list[Fault]:
+    """Writes the lines to a scratch file, and returns the errors and warnings of generating it."""
     path.write_text("".join(f"{line.text}\n" for line, _ in lines), encoding="utf-8")
     try:
         return Generation(path).warnings
@@ -26,18 +27,19 @@ def _faults(lines: list[Owned], path: Path) -> list[Fault]:
         return error.faults
 
 
-def _as_question(fault: Fault, function: Function, line: Line, is_from_rule: bool) -> Question | None:
+def _as_question(fault: Fault, function: DraftedFunction, line: Line, is_from_rule: bool) -> Question | None:
+    """Turns an error into a question, unless it is a rule's mistake, which the user must mend."""
     choice = _OPEN_CHOICE.search(fault.hint or "")
     if fault.severity != "error" or (is_from_rule and not choice):
         return None
-    said = f"`cwrap check` says: {fault.message}."
+    report = f"`cwrap check` says: {fault.message}."
     if choice and (parameter := function.parameter_on(line)):
-        return about(parameter, f"{said} Its hint: {fault.hint}.", {choice[1] or choice[2]: BLANK})
-    return Question("its arguments", f"{said} What are the arguments?", {"arguments": [BLANK]})
+        return question_about(parameter, f"{report} Its hint: {fault.hint}.", {choice[1] or choice[2]: BLANK})
+    return Question("its arguments", f"{report} What are the arguments?", {"arguments": [BLANK]})
 
 
 def _check_once(draft: Draft, path: Path) -> list[Fault] | None:
-    """None if that has opened a question, so that the draft has changed."""
+    """Returns the faults, located in the rules. None if one became a question, so that the draft has changed."""
     lines, has_changed = draft.lines(path.parent), False
     traced: dict[Fault, list[str]] = {}  # with the functions in which each arises
     for fault in _faults(lines, path):
@@ -57,20 +59,20 @@ def _check_once(draft: Draft, path: Path) -> list[Fault] | None:
             names = traced.setdefault(fault._replace(message=message, at=at), [])
             names += [function.prototype.name] if function else []
     located = [
-        each._replace(
-            message=f"in {listed(names)}: {each.message}" if names else each.message,
-            hint=each.hint or "select less, or change the key",
+        fault._replace(
+            message=f"in {short_list(names)}: {fault.message}" if names else fault.message,
+            hint=fault.hint or "select less, or change the key",
         )
-        for each, names in traced.items()
+        for fault, names in traced.items()
     ]
     return None if has_changed else located
 
 
 def check(draft: Draft) -> list[Fault]:
-    """Raises for a fault in the rules, and gives the warnings. What is wrong without a rule becomes a question."""
+    """Raises for an error in the rules, and returns the warnings. An error that no rule caused becomes a question."""
     with tempfile.TemporaryDirectory() as folder:
         while (faults := _check_once(draft, Path(folder).resolve() / "draft.yaml")) is None:
             pass
-    if any(each.severity == "error" for each in faults):
+    if any(fault.severity == "error" for fault in faults):
         raise Error.of(faults)
     return faults

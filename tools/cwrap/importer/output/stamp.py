@@ -9,13 +9,16 @@ _STAMP = "# `cwrap import --rules` replaces this file only while it has this che
 
 
 def stamped(text: str) -> str:
+    """Appends the checksum line."""
     return f"{text}\n{_STAMP}{hashlib.sha256(text.encode()).hexdigest()[:16]}\n"
 
 
 def is_draft(data: bytes) -> bool:
+    """Whether a file starts as the importer's drafts do."""
     return data.startswith(MARK.encode())
 
 
 def is_unedited(data: bytes) -> bool:
+    """Whether a draft still ends with the checksum of its text."""
     text = data.decode(errors="replace").replace("\r\n", "\n")  # Git may have changed the line ends
     return text == stamped(text.rpartition(f"\n{_STAMP}")[0])

@@ -1,4 +1,7 @@
-"""Reads attributes from the build's own preprocessor: libclang lacks some, and headers hide those from it."""
+"""Reads the attributes of functions from the output of the build's own preprocessor.
+
+libclang cannot be asked: it lacks some of GCC's attributes, and headers hide those from it.
+"""
 
 from __future__ import annotations
 
@@ -9,20 +12,23 @@ from cwrap.dialect.tokens import Group, Item, flat, is_group, nested, split
 
 
 class Attribute(NamedTuple):
+    """One attribute. `__access__(read_only, 1)` is `Attribute("access", ["read_only", "1"])`."""
+
     name: str
     arguments: list[str]
 
 
 def _declarations(items: list[Item]) -> Iterator[list[Item]]:
+    """Splits a file at each semicolon and each function body."""
     start = 0
-    for position, each in enumerate(items):
-        if each == ";" or (is_group(each, "{") and is_group(items[position - 1], "(")):
+    for position, item in enumerate(items):
+        if item == ";" or (is_group(item, "{") and is_group(items[position - 1], "(")):
             yield items[start:position]
             start = position + 1
 
 
 def _listed(before: Item | None, group: Item) -> list[Item]:
-    """What stands in `__attribute__((...))` or `[[...]]`."""
+    """What stands inside `__attribute__((...))` or `[[...]]`. Empty if `group` is neither."""
     if not isinstance(group, Group) or len(group.items) != 1 or not isinstance(inner := group.items[0], Group):
         return []
     return inner.items if before in ("__attribute__", "__attribute") or group.opener == inner.opener == "[" else []
@@ -31,12 +37,13 @@ def _listed(before: Item | None, group: Item) -> list[Item]:
 def _attributes(items: list[Item]) -> Iterator[Attribute]:
     for before, group in zip([None, *items], items, strict=False):
         for parts in split(_listed(before, group), ","):
-            name = [each for each in parts if isinstance(each, str)][-1:]  # after any `gnu::`
+            name = [part for part in parts if isinstance(part, str)][-1:]  # after any `gnu::`
             given = parts[-1].items if isinstance(parts[-1], Group) else []
-            yield Attribute("".join(name).strip("_"), [" ".join(flat(each)) for each in split(given, ",")])
+            yield Attribute("".join(name).strip("_"), [" ".join(flat(argument)) for argument in split(given, ",")])
 
 
 def read_attributes(preprocessed: str, functions: Collection[str]) -> dict[str, list[Attribute]]:
+    """Maps each of these functions to its attributes, gathered from all its declarations."""
     found: dict[str, list[Attribute]] = {}
     for declaration in _declarations(nested(preprocessed)):
         shared: list[Item] | None = None  # what stands before the first of several declarators

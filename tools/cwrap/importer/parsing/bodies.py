@@ -1,4 +1,7 @@
-"""What a function's source seems to do through its pointers. Macros can hide anything, so it is only a hint."""
+"""Guesses from a function's source what it does through its pointers.
+
+A macro can hide anything, so the result only shapes the answer that a question suggests.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ _FILLS = ("memcpy", "memmove", "memset", "strcpy", "strncpy", "snprintf")
 
 
 def _use(items: list[Item], position: int) -> str:
-    """Of the name at this position: read, set, changed, or lost from sight."""
+    """How the pointer at this position is used: "read", "set", "changed", or "lost" if it is handed on."""
     before, end = items[position - 1] if position else None, position + 1
     earlier = items[position - 2] if position > 1 else None
     is_starred = before == "*" and (earlier == "return" or not is_name(earlier))
@@ -32,17 +35,19 @@ def _use(items: list[Item], position: int) -> str:
 
 
 def _uses(name: str, items: list[Item], callee: Item | None = None) -> Iterator[str]:
-    for position, each in enumerate(items):
+    """Yields each use of a pointer. The first argument of `memcpy` and its like counts as set."""
+    for position, item in enumerate(items):
         before = items[position - 1] if position else None
-        if isinstance(each, Group):
-            yield from _uses(name, each.items, before)
-        elif each == name and before not in (".", "->"):
+        if isinstance(item, Group):
+            yield from _uses(name, item.items, before)
+        elif item == name and before not in (".", "->"):
             yield "set" if callee in _FILLS and not position else _use(items, position)
 
 
 def _is_only_starred(name: str, body: list[Item]) -> bool:
+    """Whether the body only ever writes `*name`, which suggests one value and not an array."""
     tokens = ["{", *flat(body), "}"]
-    places = [position for position, each in enumerate(tokens) if each == name]
+    places = [position for position, token in enumerate(tokens) if token == name]
     return all(tokens[i - 1] == "*" and tokens[i + 1] not in ("++", "--", "[") for i in places)
 
 
@@ -55,16 +60,17 @@ def _direction(uses: set[str]) -> Direction | None:
 
 
 def read_bodies(sources: Sequence[Path], prototypes: Sequence[Prototype]) -> None:
-    by_name = {name: each for each in prototypes for name in each.names}
+    """Fills in `body_does` and `body_uses_one` for the prototypes that these sources define."""
+    by_name = {name: prototype for prototype in prototypes for name in prototype.names}
     for source in sources:
         items = nested(bare_code(source.read_text(errors="replace")))
-        for name, listed, body in zip(items, items[1:], items[2:], strict=False):
+        for name, parameter_list, body in zip(items, items[1:], items[2:], strict=False):
             prototype = by_name.get(name) if isinstance(name, str) else None
-            if not (prototype and isinstance(listed, Group) and isinstance(body, Group) and body.opener == "{"):
+            if not (prototype and isinstance(parameter_list, Group) and isinstance(body, Group) and body.opener == "{"):
                 continue
-            for parameter, declarator in zip(prototype.parameters, split(listed.items, ","), strict=False):
-                own = [each for each in declarator if is_name(each)][-1:]  # the source may call it something else
-                if own and (direction := _direction(set(_uses(str(own[0]), body.items)))):
+            for parameter, declarator in zip(prototype.parameters, split(parameter_list.items, ","), strict=False):
+                last_name = [item for item in declarator if is_name(item)][-1:]  # the source may call it something else
+                if last_name and (direction := _direction(set(_uses(str(last_name[0]), body.items)))):
                     prototype.body_does[parameter.name] = direction
-                    if _is_only_starred(str(own[0]), body.items) and not parameter.passed.is_narrow:
+                    if _is_only_starred(str(last_name[0]), body.items) and not parameter.passed.is_narrow:
                         prototype.body_uses_one.add(parameter.name)

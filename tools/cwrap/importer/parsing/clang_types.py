@@ -1,4 +1,4 @@
-"""Small facts about libclang's types."""
+"""Helpers for libclang's types and cursors, which its Python bindings leave untyped."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from cwrap.importer.names import Names
+from cwrap.importer.names import PythonNames
 from cwrap.model.ctype import parse_type
 from cwrap.model.errors import Error
 from cwrap.model.text import is_identifier
@@ -33,6 +33,7 @@ _QUALIFIERS = re.compile(r"\b(?:_*restrict_*|volatile|_Nullable|_Nonnull|_Null_u
 
 
 def kind_of(type_or_cursor: Any) -> str:
+    """The name of libclang's kind, such as "POINTER" or "FUNCTION_DECL"."""
     try:
         return str(type_or_cursor.kind.name)
     except ValueError:  # the bindings lack some kinds, such as _Float16 and the attribute flag_enum
@@ -40,16 +41,17 @@ def kind_of(type_or_cursor: Any) -> str:
 
 
 def enumerators(enum: Any) -> list[Any]:
-    """An enum's attributes are among its children too."""
+    """The members of an enum. Its attributes are among its children too, and are left out."""
     return [child for child in enum.get_children() if kind_of(child) == "ENUM_CONSTANT_DECL"]
 
 
 def is_char(ctype: Any) -> bool:
+    """Whether it is plain `char`, which is text. `signed char` and `unsigned char` are numbers."""
     return kind_of(ctype.get_canonical()) in ("CHAR_S", "CHAR_U")
 
 
 def typedefs_of(ctype: Any) -> Iterator[Any]:
-    """The typedef that `ctype` is written as, the one that this is written as, and so on."""
+    """Yields the typedef that `ctype` is written as, then the one behind that, and so on."""
     while kind_of(declaration := ctype.get_declaration()) == "TYPEDEF_DECL":
         yield declaration
         ctype = declaration.underlying_typedef_type
@@ -59,20 +61,21 @@ def target_of(ctype: Any) -> Any:
     """What a pointer or an array points to, with its typedef if it has one. None for any other type."""
     canonical = ctype.get_canonical()
     kind = kind_of(canonical)
-    spellings = [ctype, *(each.underlying_typedef_type for each in typedefs_of(ctype)), canonical]
-    written = next(each for each in spellings if kind_of(each) == kind)
+    spellings = [ctype, *(typedef.underlying_typedef_type for typedef in typedefs_of(ctype)), canonical]
+    written = next(spelling for spelling in spellings if kind_of(spelling) == kind)
     if kind == "POINTER":
         return written.get_pointee()
     return written.element_type if kind in ARRAYS else canonical if kind in FUNCTIONS else None
 
 
 def is_target_const(ctype: Any) -> bool:
+    """Whether a pointer or an array has `const` elements."""
     canonical = ctype.get_canonical()
     return bool((canonical.get_pointee() if kind_of(canonical) == "POINTER" else canonical).is_const_qualified())
 
 
 def first_length(array: Any) -> str | None:
-    """As written, with any `static`."""
+    """An array's first length as it is written, with any `static`. None for `[]`."""
     text = _QUALIFIERS.sub("", array.get_canonical().spelling)
     match = re.search(r"\[([^][]*)\]", text)
     length = match[1].strip() if match else ""
@@ -80,6 +83,7 @@ def first_length(array: Any) -> str | None:
 
 
 def as_written(ctype: Any) -> str:
+    """Spells a type as rules and questions do: an array as a pointer, and no qualifier but a target's `const`."""
     text = _QUALIFIERS.sub("", ctype.spelling).strip()
     if kind_of(ctype) in ARRAYS and text.count("[") == 1 and "(" not in text:
         text = text.partition("[")[0].strip() + "*"
@@ -88,7 +92,7 @@ def as_written(ctype: Any) -> str:
 
 @cache
 def type_key(text: str) -> str:
-    """The same for all the spellings of one type."""
+    """A key that is the same for all spellings of one type, such as `unsigned` and `unsigned int`."""
     try:
         ctype = parse_type(text)
     except Error:
@@ -97,8 +101,9 @@ def type_key(text: str) -> str:
 
 
 def parameter_names(given: Sequence[str]) -> list[str]:
-    names = Names()
+    """Gives each parameter a distinct name that cwrap accepts. An unnamed one becomes `arg0`, `arg1` and so on."""
+    names = PythonNames()
     for word in _TYPE_WORDS:
         names.reserve(word)
-    claimed = [names.claim(name) if is_identifier(name := each.lstrip("_")) else "" for each in given]
+    claimed = [names.claim(name) if is_identifier(name := spelling.lstrip("_")) else "" for spelling in given]
     return [name or names.claim(f"arg{position}") for position, name in enumerate(claimed)]

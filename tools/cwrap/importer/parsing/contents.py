@@ -1,4 +1,8 @@
-"""Which declarations are the header's: its own, or for an umbrella header, its library's."""
+"""Decides which declarations belong to the imported header, out of all that it includes.
+
+A header that declares functions stands for itself. An umbrella header, such as sodium.h, declares none, and stands for
+the headers of its library.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,10 @@ def file_of(cursor: Any) -> Path | None:
 
 
 def _is_part_of(library: Path, path: Path, system_dirs: list[Path], is_listed: bool) -> bool:
-    """`library` is its header. A header that only lists others also brings in those of its folder."""
+    """Whether the header at `path` belongs to the same library as the header `library`.
+
+    `is_listed` says that a header without functions includes it. Sharing the library's folder is then enough.
+    """
     roots = [folder for folder in system_dirs if path.is_relative_to(folder)]
     if not any(map(library.is_relative_to, system_dirs)) or not roots:
         return not roots
@@ -36,87 +43,102 @@ def _is_part_of(library: Path, path: Path, system_dirs: list[Path], is_listed: b
     return (is_beside and is_listed) or any(part.startswith(library.stem) for part in parts)
 
 
-class Contents:
+class HeaderContents:
+    """The files, declarations and comments of the imported header."""
+
     def __init__(self, header: Header, unit: Any) -> None:
-        placed = [(each, file_of(each)) for each in unit.cursor.get_children()]
-        self.everything = [each for each, _ in placed]
+        placed = [(cursor, file_of(cursor)) for cursor in unit.cursor.get_children()]
+        self.everything = [cursor for cursor, _ in placed]
+        self.not_utf8: set[str] = set()  # the files in whose comments `doc` has met other bytes
         self.files = {header.path.resolve(): header.path.read_bytes()}
-        self._declaring = {path for each, path in placed if kind_of(each) == "FUNCTION_DECL"}
+        self._files_with_functions = {path for cursor, path in placed if kind_of(cursor) == "FUNCTION_DECL"}
         self._gather(header, unit)
-        self.own = [each for each, path in placed if path in self.files]
+        self.own = [cursor for cursor, path in placed if path in self.files]
         self.functions: dict[str, Any] = {}  # the first declaration of each
-        for each in self.own:
-            if kind_of(each) == "FUNCTION_DECL":
-                self.functions.setdefault(each.spelling, each)
+        for cursor in self.own:
+            if kind_of(cursor) == "FUNCTION_DECL":
+                self.functions.setdefault(cursor.spelling, cursor)
         by_file: dict[Path | None, list[Any]] = {}
-        for each in self.functions.values():
-            by_file.setdefault(file_of(each), []).append(each)
+        for cursor in self.functions.values():
+            by_file.setdefault(file_of(cursor), []).append(cursor)
         self._comments = {path: Comments(text, by_file.get(path, [])) for path, text in self.files.items()}
 
     def _gather(self, header: Header, unit: Any) -> None:
+        """If the header is an umbrella, adds the headers that it stands for to `files`."""
         start = header.path.resolve()
-        if start in self._declaring:
+        if start in self._files_with_functions:
             return
         includes = [
-            (_resolved(each.source.name), _resolved(each.include.name), each.location.offset)
-            for each in unit.get_includes()
+            (_resolved(include.source.name), _resolved(include.include.name), include.location.offset)
+            for include in unit.get_includes()
         ]
         self._add_library(start, includes, header.system_dirs)
-        if self._declaring.isdisjoint(self.files):  # then it stands for the libraries that it includes
+        if self._files_with_functions.isdisjoint(self.files):  # then it stands for the libraries that it includes
             for source, path, offset in includes:
                 spelled = re.match(rb'[<"]([^>"]*)', self.files[start][offset:]) if source == start else None
                 if spelled and not is_standard(spelled[1].decode(errors="replace")):
                     self.files[path] = path.read_bytes()
-                    self._add_library(path, includes if path not in self._declaring else [], header.system_dirs)
+                    self._add_library(
+                        path, includes if path not in self._files_with_functions else [], header.system_dirs
+                    )
 
     def _add_library(self, library: Path, includes: list[tuple[Path, Path, int]], system_dirs: list[Path]) -> None:
+        """Adds the included headers that belong to `library`. An include is a file, its target, and an offset."""
         for source, path, offset in includes:
             if source in self.files and path not in self.files:
                 is_quoted = self.files[source].startswith(b'"', offset) and path.parent == source.parent
-                if is_quoted or _is_part_of(library, path, system_dirs, source not in self._declaring):
+                if is_quoted or _is_part_of(library, path, system_dirs, source not in self._files_with_functions):
                     self.files[path] = path.read_bytes()
 
     def doc(self, cursor: Any) -> str:
+        """The comment of a declaration, as a docstring."""
         path = file_of(cursor)
         text = self._comments[path].doc(cursor) if path in self._comments else ""
+        if path and "\ufffd" in text and "\ufffd".encode() not in self.files[path]:
+            self.not_utf8.add(path.name)
         return f"{text}\n" if "\n" in text else text
 
     def _text_of(self, cursor: Any) -> bytes:
         return self.files.get(file_of(cursor) or Path(), b"")
 
     def source(self, cursor: Any) -> str:
+        """The text of a declaration up to its semicolon, with any comments inside it."""
         text = self._text_of(cursor)
         end = text.find(b";", cursor.extent.end.offset)
         return text[cursor.extent.start.offset : end].decode(errors="replace")
 
     def _written_name(self, cursor: Any) -> str:
+        """The word at the place of a function's name. It differs from libclang's if a macro has renamed it."""
         match = _NAME.match(self._text_of(cursor), cursor.location.offset)
         return match[0].decode() if match else ""
 
     def public_names(self) -> dict[str, str]:
-        """Each name by which C programs call a function, with the one that macros make of it."""
+        """Maps each name by which C programs call a function to the function's real name.
+
+        They differ under a macro such as zlib's `#define gzopen gzopen64`.
+        """
         macros: dict[str, str] = {}  # those without parameters
-        for each in self.own:
-            if kind_of(each) == "MACRO_DEFINITION":
-                rest = self._text_of(each)[each.extent.start.offset : each.extent.end.offset]
-                if not (body := rest.decode(errors="replace").removeprefix(each.spelling)).startswith("("):
-                    macros[each.spelling] = re.sub(r"^\((\w+)\)$", r"\1", body.strip(" \t\r\n\\"))
-        aliases: dict[str, list[str]] = {}
+        for cursor in self.own:
+            if kind_of(cursor) == "MACRO_DEFINITION":
+                rest = self._text_of(cursor)[cursor.extent.start.offset : cursor.extent.end.offset]
+                if not (body := rest.decode(errors="replace").removeprefix(cursor.spelling)).startswith("("):
+                    macros[cursor.spelling] = re.sub(r"^\((\w+)\)$", r"\1", body.strip(" \t\r\n\\"))
+        aliases: dict[str, list[str]] = {}  # the macros that end up at each name
         for name, target in macros.items():
-            for _ in range(len(macros)):
+            for _ in range(len(macros)):  # bounded, since macros may form a cycle
                 if macros.get(target, target) == target:
                     break
                 target = macros[target]
             if target != name and is_identifier(name):
                 aliases.setdefault(target, []).append(name)
-        written = {cname: self._written_name(each) for cname, each in self.functions.items()}
-        defined = {each.spelling for each in self.everything if kind_of(each) == "MACRO_INSTANTIATION"}
+        written = {cname: self._written_name(cursor) for cname, cursor in self.functions.items()}
+        defined = {cursor.spelling for cursor in self.everything if kind_of(cursor) == "MACRO_INSTANTIATION"}
         names: dict[str, str] = {}
         for cname, name in written.items():
             others = aliases.get(cname, [])
             if name != cname and name in defined and (name in others or name in cname):
                 names[name] = cname
-            elif not any(cname.startswith(each) for each in others):  # else it is a version of that one
+            elif not any(cname.startswith(alias) for alias in others):  # else it is a version of that one
                 names.setdefault(cname, cname)
-            names.update({each: cname for each in others if cname.startswith(each) or each[0] != "_"})
+            names.update({alias: cname for alias in others if cname.startswith(alias) or alias[0] != "_"})
         return names

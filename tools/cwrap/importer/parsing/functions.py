@@ -1,4 +1,4 @@
-"""From libclang's cursors, attributes and Doxygen's marks to prototypes."""
+"""Builds a `Prototype` from libclang's cursor, the function's attributes, and Doxygen's `[in]` and `[out]` marks."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 from cwrap.importer.parsing.attributes import Attribute
 from cwrap.importer.parsing.clang_types import kind_of, parameter_names
 from cwrap.importer.parsing.parser import is_invalid
-from cwrap.importer.parsing.types import Types
+from cwrap.importer.parsing.types import TypeClassifier
 from cwrap.importer.prototypes import Direction, Form, Parameter, Prototype
 from cwrap.model.text import IDENTIFIER, is_identifier, names_in
 
@@ -21,20 +21,25 @@ _BESIDE = re.compile(rf"(?P<names>\w+)(?:\[[^]]*\])*\s*[,)]?\s*/[*/][*!/]<\s*{_M
 
 
 def _stated_shape(dimensions: Sequence[str | None], names: dict[str, str]) -> str | None:
-    """`names` are the parameters', by C's. An array of one is how C says only that a pointer is not null."""
+    """The shape of an array parameter, if the header gives all its lengths.
+
+    `names` maps C's parameter names to the draft's. A length of 1 gives no shape, since `[static 1]` is how C says only
+    that a pointer is not null.
+    """
     if not dimensions or None in dimensions or list(dimensions) in (["1"], ["static 1"]):
         return None
     shape = ""
-    for each in map(str, dimensions):
-        length = each.removeprefix("static ")
+    for dimension in map(str, dimensions):
+        length = dimension.removeprefix("static ")
         if not names_in(length) <= names.keys() or not re.fullmatch(r"[\w +*/()-]+", length) or length[0] == "*":
             return None
-        is_least = length != each and length.isdigit()
+        is_least = length != dimension and length.isdigit()
         shape += f"[{'>= ' * is_least}{IDENTIFIER.sub(lambda name: names.get(name[0], name[0]), length)}]"
     return shape
 
 
 def _follow_doxygen(texts: Sequence[str], by_name: dict[str, Parameter]) -> None:
+    """Sets the direction of each parameter that a comment marks, as `@param[out] x` does."""
     for pattern in (_DOCUMENTED, _DOCUMENTED_AFTER, _BESIDE):
         for match in pattern.finditer("\n".join(texts)):
             is_read, is_written = "in" in match["mark"], "out" in match["mark"]
@@ -43,9 +48,10 @@ def _follow_doxygen(texts: Sequence[str], by_name: dict[str, Parameter]) -> None
 
 
 def _follow_attribute(attribute: Attribute, prototype: Prototype) -> None:
+    """Records in the prototype what one attribute states. Attributes count parameters from 1."""
     name, given = attribute
     numbered = dict(enumerate(prototype.parameters, 1))
-    named = [numbered[int(each)] for each in given if each.isdigit() and int(each) in numbered]
+    named = [numbered[int(argument)] for argument in given if argument.isdigit() and int(argument) in numbered]
     if name == "access" and named and given[0].strip("_") in _ACCESS:
         pointer, *length = named
         pointer.direction = _ACCESS[given[0].strip("_")]
@@ -53,8 +59,8 @@ def _follow_attribute(attribute: Attribute, prototype: Prototype) -> None:
         if length and len(pointer.passed.dimensions) < 2:
             pointer.shape = f"[{length[0].name}]"
     elif name == "nonnull":
-        for each in named if given else prototype.parameters:
-            each.nullable = False
+        for parameter in named if given else prototype.parameters:
+            parameter.nullable = False
     elif name == "malloc":
         prototype.allocates = True
         if given and given[1:] in ([], ["1"]):
@@ -66,6 +72,7 @@ def _follow_attribute(attribute: Attribute, prototype: Prototype) -> None:
 
 
 def _doubt(cursor: Any) -> str | None:
+    """The question to ask about a function whose prototype cannot be taken at its word."""
     if is_invalid(cursor):
         return "libclang does not know one of its types. What are its arguments and its result?"
     if not is_identifier(cursor.spelling):
@@ -76,25 +83,28 @@ def _doubt(cursor: Any) -> str | None:
 
 
 def read_prototype(
-    name: str, cursor: Any, types: Types, attributes: Sequence[Attribute], doc: str, source: str
+    name: str, cursor: Any, types: TypeClassifier, attributes: Sequence[Attribute], doc: str, source: str
 ) -> Prototype:
+    """Reads the function that C programs call `name`. `doc` and `source` are searched for Doxygen's marks."""
     cursors = list(cursor.get_arguments())
-    own_names = parameter_names([each.spelling for each in cursors])
-    renamed = {each.spelling: own for each, own in zip(cursors, own_names, strict=True) if each.spelling}
+    draft_names = parameter_names([child.spelling for child in cursors])
+    renamed = {child.spelling: drafted for child, drafted in zip(cursors, draft_names, strict=True) if child.spelling}
     parameters = []
-    for each, own in zip(cursors, own_names, strict=True):
-        passed = types.passed(each.type, each, f"{name}_{own}")
+    for child, drafted in zip(cursors, draft_names, strict=True):
+        passed = types.classify(child.type, child, f"{name}_{drafted}")
         shape = _stated_shape(passed.dimensions, renamed)
-        nullable = True if "_Nullable" in each.type.spelling.rpartition("*")[2] else None
-        parameters.append(Parameter(own, passed, each.spelling in renamed, shape, nullable=nullable))
+        nullable = True if "_Nullable" in child.type.spelling.rpartition("*")[2] else None
+        parameters.append(Parameter(drafted, passed, child.spelling in renamed, shape, nullable=nullable))
     whole = cursor.type.get_canonical()
     is_variadic = kind_of(whole) == "FUNCTIONPROTO" and whole.is_function_variadic()
-    result = types.passed(cursor.result_type, None, f"{name}_result")
+    result = types.classify(cursor.result_type, None, f"{name}_result")
     prototype = Prototype(name, cursor.spelling, doc, result, parameters, is_variadic, _doubt(cursor))
-    _follow_doxygen([doc, source], {each.spelling: own for each, own in zip(cursors, parameters, strict=True)})
+    _follow_doxygen(
+        [doc, source], {child.spelling: drafted for child, drafted in zip(cursors, parameters, strict=True)}
+    )
     for attribute in attributes:
         _follow_attribute(attribute, prototype)
     for parameter in parameters:
-        if parameter.passed.const or parameter.passed.form not in (Form.POINTER, Form.TABLE):
+        if parameter.passed.const or parameter.passed.form not in (Form.POINTER, Form.POINTER_TO_POINTER):
             parameter.direction = None
     return prototype

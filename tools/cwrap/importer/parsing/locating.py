@@ -1,4 +1,4 @@
-"""Finds a header as the compiler would."""
+"""Finds the header to import, as the compiler would."""
 
 from __future__ import annotations
 
@@ -21,14 +21,15 @@ class Header(NamedTuple):
 
 
 def _system_dirs() -> list[Path]:
-    """libclang ships no stddef.h, and without one it takes size_t for int."""
+    """Asks the C compiler for its include folders. libclang ships no stddef.h, and would take size_t for int."""
     command = [*compiler_command("CC"), *flags_from("CPPFLAGS")]
     if not (folders := search_list(command, "c")[0]):
         raise Error(f"'{command[0]} -E -v' did not list its include directories", hint="set CC to gcc or clang")
-    return [Path(each).resolve() for each in folders]
+    return [Path(folder).resolve() for folder in folders]
 
 
 def find_header(name: str, include_dirs: Sequence[Path]) -> Header:
+    """Finds a header by its path or its name, and works out the shortest way for the draft to include it."""
     for folder in include_dirs:
         if not folder.is_dir():
             raise Error(f"the include directory '{folder}' does not exist")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cwrap.importer.names import Names
+from cwrap.importer.names import PythonNames
 from cwrap.importer.parsing.clang_types import (
     COMPLEX,
     NUMBERS,
@@ -18,7 +18,7 @@ from cwrap.importer.parsing.clang_types import (
     type_key,
     typedefs_of,
 )
-from cwrap.importer.parsing.contents import Contents
+from cwrap.importer.parsing.contents import HeaderContents
 from cwrap.importer.parsing.parser import is_invalid
 from cwrap.importer.rules.model import Rules
 from cwrap.model.scalars import SCALARS
@@ -34,6 +34,7 @@ def _is_usable(name: str) -> bool:
 
 
 def _lengths_and_element(ctype: Any) -> tuple[list[int], Any]:
+    """Takes an array type apart: `float[2][3]` gives `[2, 3]` and `float`. Any other type has no lengths."""
     lengths = []
     while kind_of(ctype.get_canonical()) == "CONSTANTARRAY":
         lengths.append(ctype.get_canonical().element_count)
@@ -42,9 +43,9 @@ def _lengths_and_element(ctype: Any) -> tuple[list[int], Any]:
 
 
 def _complex_dtype(ctype: Any) -> str | None:
-    """Of two reals of one type, as an array or as all of a struct."""
+    """The complex dtype with this type's layout, if it is an array or a struct of two equal reals."""
     canonical = ctype.get_canonical()
-    members = [each.type for each in canonical.get_fields()] if kind_of(canonical) == "RECORD" else [canonical]
+    members = [field.type for field in canonical.get_fields()] if kind_of(canonical) == "RECORD" else [canonical]
     parts = []
     for lengths, element in map(_lengths_and_element, members):
         parts += [kind_of(element.get_canonical())] * min(math.prod(lengths), 3)
@@ -52,46 +53,49 @@ def _complex_dtype(ctype: Any) -> str | None:
     return COMPLEX.get(parts[0]) if len(parts) == 2 and parts[0] == parts[1] and not is_union else None
 
 
-class Values:
-    def __init__(self, contents: Contents, names: Names, rules: Rules) -> None:
+class ValueTypes:
+    """Names the types that are passed by value. Naming one drafts its entry of `types`, in `entries`."""
+
+    def __init__(self, contents: HeaderContents, names: PythonNames, rules: Rules) -> None:
         self.entries: dict[str, Any] = {}  # by spelling: an alias, or type keys
-        self.may_be_flags: set[str] = set()
+        self.may_be_flags: set[str] = set()  # the enums to ask about
         self._contents, self._names, self._rules = contents, names, rules
         self._keys: set[str] = set()  # of `entries`, as `type_key` gives them
         self._spellings: dict[str, str | None] = {}
-        self._typedefs: dict[str, list[Any]] = {}  # those that name each struct or enum
-        self._pointers: dict[str, list[str]] = {}  # and a pointer to it
-        for each in contents.everything:
-            if kind_of(each) == "TYPEDEF_DECL":
-                target = each.underlying_typedef_type.get_canonical()
+        self._typedefs: dict[str, list[Any]] = {}  # the typedefs of each struct or enum, by libclang's id for it
+        self._pointers: dict[str, list[str]] = {}  # the names of the typedefs for a pointer to each struct
+        for cursor in contents.everything:
+            if kind_of(cursor) == "TYPEDEF_DECL":
+                target = cursor.underlying_typedef_type.get_canonical()
                 if kind_of(target) in ("RECORD", "ENUM") and not target.is_const_qualified():
-                    self._typedefs.setdefault(target.get_declaration().get_usr(), []).append(each)
+                    self._typedefs.setdefault(target.get_declaration().get_usr(), []).append(cursor)
                 elif kind_of(target) == "POINTER" and kind_of(target.get_pointee()) == "RECORD":
                     self._pointers.setdefault(target.get_pointee().get_declaration().get_usr(), []).append(
-                        each.spelling
+                        cursor.spelling
                     )
 
     def names_of(self, declaration: Any) -> list[str]:
-        """How C may name a struct, a union or an enum."""
-        names = [str(each.spelling) for each in self._typedefs.get(declaration.get_usr(), ())]
+        """The ways in which C may name a struct, a union or an enum, with the public typedefs first."""
+        names = [str(typedef.spelling) for typedef in self._typedefs.get(declaration.get_usr(), ())]
         names.sort(key=lambda name: name.startswith("_"))
         tag = f"{kind_of(declaration).removesuffix('_DECL').lower()} {declaration.spelling}"
         return [*names, tag] if declaration.type.spelling == tag and is_identifier(declaration.spelling) else names
 
     def pointer_names_of(self, declaration: Any) -> list[str]:
+        """The ways in which C may name a pointer to a struct."""
         return [*(f"{name}*" for name in self.names_of(declaration)), *self._pointers.get(declaration.get_usr(), ())]
 
     def declare(self, cursor: Any) -> None:
-        """A type of the header's, which no function may use."""
+        """Drafts the entry for a type of the header, even if no function uses it."""
         if target_of(cursor.type) is None:
             self.spelling(cursor.type)
 
     def spelling(self, ctype: Any) -> str | None:
-        """None for a type that is no number, character, enum or plain struct."""
+        """The type's name in a declaration. None unless it is a number, a character, an enum or a plain struct."""
         canonical, typedefs = ctype.get_canonical(), list(typedefs_of(ctype))
         kind = kind_of(canonical)
         own = self.names_of(canonical.get_declaration()) if kind in ("ENUM", "RECORD") else []
-        if given := self._rules.type_among([*(each.spelling for each in typedefs), *own]):
+        if given := self._rules.type_among([*(typedef.spelling for typedef in typedefs), *own]):
             return given.name
         if any(map(is_invalid, typedefs)):
             return None
@@ -99,7 +103,7 @@ class Values:
             return self._number(typedefs, NUMBERS[kind])
         if kind == "COMPLEX":
             return COMPLEX.get(kind_of(canonical.element_type))
-        name = next(filter(_NAMES_COMPLEX.search, [*own, *(each.spelling for each in typedefs)]), None)
+        name = next(filter(_NAMES_COMPLEX.search, [*own, *(typedef.spelling for typedef in typedefs)]), None)
         if name and kind in ("RECORD", "CONSTANTARRAY") and (dtype := _complex_dtype(ctype)):
             if name not in SCALARS:
                 self._add(name, dtype)
@@ -112,6 +116,7 @@ class Values:
         return "char" if is_char(ctype) else None
 
     def _number(self, typedefs: list[Any], built_in: str) -> str:
+        """Keeps a number's typedef, as an alias, where cwrap can. Otherwise returns the built-in type."""
         name = str(typedefs[0].spelling) if typedefs else ""
         if name in SCALARS and name.endswith("_t"):
             return name
@@ -122,11 +127,12 @@ class Values:
         return name if self._add(name, built_in) == built_in else built_in
 
     def _add(self, name: str, entry: Any) -> Any:
-        """Gives the entry that the name has, which may be an earlier one."""
+        """Adds an entry unless the name has one, and returns the entry that it then has."""
         self._keys.add(type_key(name))
         return self.entries.setdefault(name, entry)
 
     def _declare(self, declaration: Any) -> str | None:
+        """Drafts the entry for an enum or a struct, and returns its name. None if cwrap cannot convert it."""
         names, definition = self.names_of(declaration), declaration.get_definition()
         if not names or not definition or is_invalid(definition) or not _is_usable(name := names[0].split()[-1]):
             return None
@@ -143,38 +149,43 @@ class Values:
         return names[0]
 
     def _doc(self, definition: Any) -> str:
-        """A comment on a forward declaration is about that."""
+        """The comment of a type's typedef or definition. A forward declaration's comment is about something else."""
         typedefs = self._typedefs.get(definition.get_usr(), [])[:1]
-        later = [each for each in typedefs if each.extent.end.offset >= definition.extent.end.offset]
+        later = [typedef for typedef in typedefs if typedef.extent.end.offset >= definition.extent.end.offset]
         return next(filter(None, map(self._contents.doc, [*later, definition])), "")
 
     def _field(self, field: Any) -> str | None:
+        """The declarator of a field. None for a pointer, a const field or a long array, which no tuple should hold."""
         lengths, element = _lengths_and_element(field.type)
         if lengths and not 1 < math.prod(lengths) <= (8 if is_char(element) else 1) * _LONGEST_FIELD:
             return None
         is_plain = kind_of(element.get_canonical()) != "POINTER" and not field.type.get_canonical().is_const_qualified()
         ctype = self.spelling(element) if is_plain else None
-        return ctype and f"{ctype} {field.spelling}{''.join(f'[{each}]' for each in lengths)}"
+        return ctype and f"{ctype} {field.spelling}{''.join(f'[{length}]' for length in lengths)}"
 
     def _struct(self, definition: Any) -> dict[str, Any]:
+        """The keys of a plain struct's entry. Empty for a union, or if some field cannot be converted."""
         fields = list(definition.type.get_fields())
-        python = {python_name(each.spelling.lstrip("_")) for each in fields}
+        python = {python_name(field.spelling.lstrip("_")) for field in fields}
         if kind_of(definition) != "STRUCT_DECL" or len(python) < len(fields) or not all(map(is_identifier, python)):
             return {}
         declarators = list(map(self._field, fields))
         return {"struct": declarators} if declarators and all(declarators) else {}
 
     def _enum(self, definition: Any, spelling: str) -> dict[str, Any]:
+        """The keys of an enum's entry. Also notes an enum whose members are all single bits."""
         members = enumerators(definition)
-        if not members or not all(is_identifier(each.spelling) for each in members):
+        if not members or not all(is_identifier(member.spelling) for member in members):
             return {}
         names = self._names.inner()
-        names.reserve("mro")
+        names.reserve("mro")  # Python's Enum refuses a member of this name
         pairs: Mapping[str, str] = {
-            names.claim(name if (name := each.spelling.lstrip("_"))[:1].isalpha() else f"value_{name}"): each.spelling
-            for each in members
+            names.claim(
+                name if (name := member.spelling.lstrip("_"))[:1].isalpha() else f"value_{name}"
+            ): member.spelling
+            for member in members
         }
-        values = {each.enum_value for each in members} - {0}
+        values = {member.enum_value for member in members} - {0}
         if len(values) > 2 and all(value > 0 and value.bit_count() == 1 for value in values):
             self.may_be_flags.add(spelling)
         return {"enum": list(pairs) if all(name == cname for name, cname in pairs.items()) else pairs}

@@ -1,4 +1,7 @@
-"""Finds the header for a function of the library that the rules call, as they do gsl_strerror beside gsl_sf.h."""
+"""Finds the header for a function that the rules call, but that the imported header does not declare.
+
+Rules for gsl_sf.h may call `gsl_strerror` in a message. The draft then needs gsl_errno.h too.
+"""
 
 from __future__ import annotations
 
@@ -17,14 +20,16 @@ _CALL = re.compile(r"(?<![\w.>:])([A-Za-z]+_\w+)\s*\(")
 
 
 def _texts(value: Any) -> Iterator[Text]:
+    """Yields all the text in a value of the rules, except for docstrings."""
     if isinstance(value, Text):
         yield value
     elif isinstance(value, dict | list):
-        for each in [each for key, each in value.items() if key != "doc"] if isinstance(value, dict) else value:
-            yield from _texts(each)
+        for child in [child for key, child in value.items() if key != "doc"] if isinstance(value, dict) else value:
+            yield from _texts(child)
 
 
 def _declaring(name: str, header: Header) -> list[str]:
+    """The headers in the imported one's folder that have a prototype for `name`."""
     if header.path.parent in header.system_dirs:  # which holds every library's
         return []
     prototype = re.compile(rf"(?m)^[A-Za-z][\w *\n]*\b{name}\s*\([^;{{}}]*\)\s*;")
@@ -36,9 +41,12 @@ def _declaring(name: str, header: Header) -> list[str]:
 def headers_for_calls(
     rules: Rules, header: Header, declared: set[str], prefixes: set[str]
 ) -> tuple[list[str], list[Fault]]:
-    """Only a name that starts as the library's do is looked for: the wrappers have many others."""
+    """Returns the headers to add, and a warning for each call that no single header declares.
+
+    Only a name with one of the library's `prefixes` is looked for, since the rules may call the standard library too.
+    """
     texts = [
-        *_texts([each.keys for each in rules.rules]),
+        *_texts([rule.keys for rule in rules.rules]),
         *_texts([rules.module.get(key) for key in ("init", "defaults")]),
     ]
     called = {name: text.at for text in texts for name in _CALL.findall(text) if name not in declared}

@@ -11,7 +11,7 @@ _WILDCARD = re.compile(r"\[!?\]?[^]]*\]|[*?]")
 
 
 class Globs:
-    """Each glob is filed under the rarest of its literal parts, and is tried only on a name that contains that part."""
+    """A set of globs. Each is filed under its rarest literal part, and tried only on names that contain that part."""
 
     def __init__(self, globs: Iterable[str] = ()) -> None:
         parts = {glob: _WILDCARD.split(glob) for glob in globs}
@@ -25,9 +25,11 @@ class Globs:
         self._lengths = {len(part) for part in self._by_part}
 
     def has_exactly(self, *names: str) -> bool:
+        """Whether one of these names is itself in the set, without any wildcard."""
         return not self._exact.isdisjoint(names)
 
     def matching(self, name: str) -> Iterator[str]:
+        """Yields the globs that match a name."""
         if name in self._exact:
             yield name
         for part in {
@@ -36,7 +38,9 @@ class Globs:
             yield from (glob for glob in self._by_part.get(part, ()) if fnmatchcase(name, glob))
 
     def match(self, *names: str) -> bool:
+        """Whether any glob matches any of these names."""
         return any(True for name in names for _ in self.matching(name))
 
     def used_by(self, names: Iterable[str]) -> set[str]:
+        """The globs that match at least one of these names."""
         return {glob for name in names for glob in self.matching(name)}

@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from cwrap.importer.parsing.clang_types import type_key
-from cwrap.importer.prototypes import Passed, Prototype
+from cwrap.importer.prototypes import PassedType, Prototype
 from cwrap.importer.rules.globs import Globs
 from cwrap.importer.rules.model import Answers, Rule, type_globs
 
 Positions = Sequence[int]  # among the prototypes, in order
 
 
-def _filed(prototypes: Sequence[Prototype], keys_of: Callable[[Prototype], Iterable[str]]) -> Mapping[str, Positions]:
+def _positions_by_key(
+    prototypes: Sequence[Prototype], keys_of: Callable[[Prototype], Iterable[str]]
+) -> Mapping[str, Positions]:
+    """Maps each key that `keys_of` gives to the positions of the prototypes that have it."""
     filed: dict[str, list[int]] = {}
     for position, prototype in enumerate(prototypes):
         for key in keys_of(prototype):
@@ -23,9 +26,11 @@ def _filed(prototypes: Sequence[Prototype], keys_of: Callable[[Prototype], Itera
 
 
 class _NameIndex:
+    """Finds prototypes by a name, or by one of the globs that it was built with."""
+
     def __init__(self, by_name: Mapping[str, Positions], globs: Iterable[str]) -> None:
         self._by_name = by_name
-        self._names: dict[str, list[str]] = {}  # that each glob matches
+        self._names: dict[str, list[str]] = {}  # the names that each glob matches
         matcher = Globs(globs)
         for name in by_name:
             for glob in matcher.matching(name):
@@ -33,6 +38,7 @@ class _NameIndex:
         self._by_glob: dict[str, Positions] = {}
 
     def find(self, globs: Iterable[str]) -> list[Positions]:
+        """For each glob, the positions of the prototypes that it matches."""
         return [self._by_name.get(glob) or self._of_glob(glob) for glob in globs]
 
     def _of_glob(self, glob: str) -> Positions:
@@ -44,11 +50,17 @@ class _NameIndex:
 
 
 class _TypeIndex:
+    """Finds prototypes by the types that `types_of` gives: those of their parameters, or of their result."""
+
     def __init__(
-        self, prototypes: Sequence[Prototype], types_of: Callable[[Prototype], list[Passed]], wanted: Sequence[str]
+        self, prototypes: Sequence[Prototype], types_of: Callable[[Prototype], list[PassedType]], wanted: Sequence[str]
     ) -> None:
-        self._by_key = _filed(prototypes, lambda prototype: {key for t in types_of(prototype) for key in t.synonyms})
-        by_spelling = _filed(prototypes, lambda prototype: {passed.written for passed in types_of(prototype)})
+        self._by_key = _positions_by_key(
+            prototypes, lambda prototype: {key for passed in types_of(prototype) for key in passed.synonyms}
+        )
+        by_spelling = _positions_by_key(
+            prototypes, lambda prototype: {passed.written for passed in types_of(prototype)}
+        )
         self._by_spelling = _NameIndex(by_spelling, type_globs(wanted))
 
     def find(self, wanted: Sequence[str]) -> list[Positions]:
@@ -56,16 +68,16 @@ class _TypeIndex:
 
 
 class RuleIndex:
-    """It can look up `rules`, and any other rule that has no glob."""
+    """Knows which functions each of `rules` reaches. It can also look up any other rule that has no glob."""
 
     def __init__(self, prototypes: Sequence[Prototype], rules: Sequence[Rule], all_arguments: set[str]) -> None:
         self._prototypes, self.all_arguments = prototypes, all_arguments
         self._functions = _NameIndex(
-            _filed(prototypes, lambda prototype: set(prototype.names)),
+            _positions_by_key(prototypes, lambda prototype: set(prototype.names)),
             (glob for rule in rules for glob in rule.function),
         )
         self._arguments = _NameIndex(
-            _filed(prototypes, lambda prototype: [parameter.name for parameter in prototype.parameters]),
+            _positions_by_key(prototypes, lambda prototype: [parameter.name for parameter in prototype.parameters]),
             (glob for rule in rules for glob in rule.argument),
         )
         self._types = _TypeIndex(
@@ -83,7 +95,10 @@ class RuleIndex:
                 self._rules_of.setdefault(prototype.name, []).append(rule)
 
     def reach(self, rule: Rule) -> Iterator[Prototype]:
-        """In the header's order. Only those that pass the rule's narrowest selector are tried."""
+        """Yields the functions that a rule changes, in the header's order.
+
+        Only those that pass the rule's narrowest selector are tried.
+        """
         selectors: list[tuple[_NameIndex | _TypeIndex, Sequence[str]]] = [
             (self._functions, rule.function),
             (self._arguments, rule.argument),
@@ -99,4 +114,5 @@ class RuleIndex:
                 yield self._prototypes[position]
 
     def answers(self, prototype: Prototype) -> Answers:
+        """All that the rules say about one function."""
         return Answers.of(prototype, self._rules_of.get(prototype.name, ()), self.all_arguments)

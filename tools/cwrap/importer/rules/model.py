@@ -1,4 +1,4 @@
-"""A file of rules: module keys for the draft, and answers to the questions that a header leaves open."""
+"""What a rules file says: module keys for the draft, and answers to the questions that a header leaves open."""
 
 from __future__ import annotations
 
@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cwrap.importer.parsing.clang_types import type_key
-from cwrap.importer.prototypes import Parameter, Passed, Prototype
+from cwrap.importer.prototypes import Parameter, PassedType, Prototype
 from cwrap.importer.rules.globs import Globs
 from cwrap.model.keys import FLAGS
 from cwrap.model.location import Location, is_quoted
 from cwrap.model.text import names_in
 
-Keys = dict[str, Any]  # a value from the rules has `at`
-ONE, TEXT = "one", "text"  # the shapes that are no array's
+Keys = dict[str, Any]  # a value that came from the rules has its location in `at`
+ONE, TEXT = "one", "text"  # the values of `shape` for a pointer that is not an array
 _NAMING_KEYS = ("shape", "arg", "value", "bounds", "trim", "pass", "list")
 _VARIABLE = re.compile(r"^(?:arg|view|userdata)_")
 
 
 def names_used(keys: Mapping[str, Any], among: Iterable[str] = _NAMING_KEYS) -> set[str]:
-    """Those that could be arguments'."""
+    """The names in the values of these keys that could be arguments. `arg_n` and `view_n` count as `n`."""
     texts = []
     for key in keys.keys() & among:
         value = keys[key]
@@ -36,6 +36,7 @@ def names_used(keys: Mapping[str, Any], among: Iterable[str] = _NAMING_KEYS) -> 
 
 
 def is_set(keys: Keys, name: str) -> bool:
+    """Whether a key is given and is not false. A value from the rules is still text."""
     value = keys.get(name, False)
     return bool(FLAGS.get(value.lower(), True) if isinstance(value, str) else value)
 
@@ -46,30 +47,36 @@ def is_amendment(entry: Any) -> bool:
 
 
 def unsets(value: Any) -> bool:
+    """Whether a value is YAML's `~`, by which a rule takes back a key that an earlier rule has set."""
     return value == "~" and not is_quoted(value)
 
 
 def _overrule(keys: Keys, later: Keys) -> None:
+    """Applies a later rule's keys on top of `keys`."""
     keys.update(later)
     for name in [name for name, value in later.items() if unsets(value)]:
         del keys[name]
 
 
 def type_globs(wanted: Iterable[str]) -> list[str]:
-    """A `*` before a letter cannot make a pointer, so it makes a glob."""
+    """The selectors that are globs, such as `XML_*Handler`. A `*` before a letter cannot be a pointer's."""
     return [text for text in wanted if re.search(r"\*\w", text) and " " not in text]
 
 
 class TypeSelector:
+    """Matches types against a rule's `type` or `result`."""
+
     def __init__(self, wanted: Sequence[str]) -> None:
         self._keys, self._globs = set(map(type_key, wanted)), Globs(type_globs(wanted))
 
-    def match(self, passed: Passed) -> bool:
+    def match(self, passed: PassedType) -> bool:
         return not self._keys.isdisjoint(passed.synonyms) or self._globs.match(passed.written)
 
 
 @dataclass(eq=False)
 class Rule:
+    """One item of `rules`: the keys to set, and four selectors that must all hold. An empty selector always holds."""
+
     keys: Keys
     function: Sequence[str] = ()
     result: Sequence[str] = ()
@@ -84,36 +91,51 @@ class Rule:
 
     @property
     def is_for_arguments(self) -> bool:
+        """Whether it sets the keys of arguments, and not of functions."""
         return bool(self.argument or self.type)
 
     def selects(self, prototype: Prototype) -> bool:
+        """Whether the selectors `function` and `result` hold."""
         if self.function and not self.function_globs.match(*prototype.names):
             return False
         return not self.result or self.result_types.match(prototype.result)
 
     def selected(self, prototype: Prototype) -> list[Parameter]:
+        """The parameters for which all the selectors hold."""
         if not self.is_for_arguments or not self.selects(prototype):
             return []
-        named = [each for each in prototype.parameters if not self.argument or self.argument_globs.match(each.name)]
-        return [each for each in named if not self.type or self.argument_types.match(each.passed)]
+        named = [
+            parameter
+            for parameter in prototype.parameters
+            if not self.argument or self.argument_globs.match(parameter.name)
+        ]
+        return [parameter for parameter in named if not self.type or self.argument_types.match(parameter.passed)]
 
     def lacking(self, prototype: Prototype, all_arguments: set[str]) -> set[str]:
-        """The names in this rule that are other functions' arguments. Here they would be lengths that C is not told."""
+        """The names that this rule uses, which are arguments of other functions but not of this one.
+
+        `shape: "[n]"` must not reach a function without an `n`: there it would invent a length that C is never told. A
+        rule that names the function exactly is trusted.
+        """
         if self.function_globs.has_exactly(*prototype.names):
             return set()
-        return (self.mentioned & all_arguments) - {each.name for each in prototype.parameters}
+        return (self.mentioned & all_arguments) - {parameter.name for parameter in prototype.parameters}
 
     def applied_to(self, prototype: Prototype, all_arguments: set[str]) -> list[Parameter]:
+        """The parameters that get this rule's keys: the selected ones for which the keys make sense."""
         selected = self.selected(prototype)
         if self.keys.get("shape", ONE) != ONE:
-            selected = [each for each in selected if each.passed.has_length]
+            selected = [parameter for parameter in selected if parameter.passed.has_length]
         return selected if selected and not self.lacking(prototype, all_arguments) else []
 
     def reaches(self, prototype: Prototype, all_arguments: set[str]) -> bool:
+        """Whether the rule changes this function."""
         return bool(self.applied_to(prototype, all_arguments)) if self.is_for_arguments else self.selects(prototype)
 
 
 class GivenType(NamedTuple):
+    """An entry of `types` in the rules."""
+
     name: str
     keys: Mapping[str, Any]
 
@@ -126,7 +148,7 @@ class Answers(NamedTuple):
 
     @staticmethod
     def of(prototype: Prototype, rules: Iterable[Rule], all_arguments: set[str]) -> Answers:
-        """`rules` are those that reach the function, in the file's order."""
+        """Merges the rules that reach a function, which are given in the file's order. Later ones win."""
         answers = Answers({}, {parameter.name: {} for parameter in prototype.parameters})
         for rule in rules:
             if not rule.is_for_arguments:
@@ -141,8 +163,10 @@ class Answers(NamedTuple):
 
 @dataclass
 class Rules:
+    """A whole rules file. Without one, every field is empty."""
+
     path: Path | None = None
-    module: Keys = field(default_factory=dict)
+    module: Keys = field(default_factory=dict)  # the module keys that this file itself has, to copy into the draft
     strip: Sequence[str] = ()
     skip: Sequence[str] = ()
     only: Sequence[str] = ()
@@ -156,13 +180,15 @@ class Rules:
         return (self.types[key] for key in map(type_key, names) if key in self.types) if self.types else iter(())
 
     def type_among(self, names: Iterable[str]) -> GivenType | None:
-        return next((each for each in self._entries(names) if not is_amendment(each.keys)), None)
+        """The entry that fully declares a type with one of these names, if the rules have one."""
+        return next((entry for entry in self._entries(names) if not is_amendment(entry.keys)), None)
 
     @cached_property
     def _own_types(self) -> dict[str, Any]:
         return {type_key(name): value for name, value in self.module.get("types", {}).items()}
 
     def amendments(self, names: Iterable[str]) -> Keys:
+        """The keys that the rules add to the drafted entry of a type with one of these names."""
         entries = (self._own_types.get(type_key(given.name), {}) for given in self._entries(names))
         return {key: value for entry in entries for key, value in entry.items()}
 

@@ -1,4 +1,4 @@
-"""Reads a file of rules."""
+"""Reads a rules file. It is a declaration file with a few more keys, so the ordinary reader does most of the work."""
 
 from __future__ import annotations
 
@@ -26,16 +26,18 @@ _EXAMPLE = 'write one as `- {argument: x, shape: "[n]"}`'
 
 
 def _with_keys(table: KeyTable, place: Place, types: dict[str, Any]) -> KeyTable:
+    """A copy of the table, with further keys of these types for one place."""
     return {
         **table,
-        place: Keys(table[place] | {name: Key(name, on=place, type=each, doc="") for name, each in types.items()}),
+        place: Keys(table[place] | {name: Key(name, on=place, type=hint, doc="") for name, hint in types.items()}),
     }
 
 
 def _blanks(node: Tree) -> Iterator[Tree]:
+    """Yields each `?` that was pasted from a question and never filled in."""
     if isinstance(node, Mapping | List):
-        for each in node.values() if isinstance(node, Mapping) else node:
-            yield from _blanks(each)
+        for child in node.values() if isinstance(node, Mapping) else node:
+            yield from _blanks(child)
     elif node == "?" or "[?]" in node:
         yield node
 
@@ -59,6 +61,7 @@ def _check_declarator(text: Scalar) -> None:
 
 
 def _read_rule(node: Tree, table: KeyTable, report: Report) -> Rule:
+    """Checks one rule. Its values stay as they were written, because they are copied into the draft."""
     if not isinstance(node, Mapping):
         raise Error("a rule must be a mapping", node.at, _EXAMPLE)
     selectors = {}
@@ -95,6 +98,7 @@ def _read_rule(node: Tree, table: KeyTable, report: Report) -> Rule:
 
 
 def read_rules(path: Path) -> Rules:
+    """Reads the file, with any that it extends, and raises with all its faults. An empty file is valid."""
     if not path.is_file():
         raise Error(f"the rules '{path}' were not found", hint="start with an empty file")
     source, report = SourceReader().read(path, None, ()), Report()
@@ -121,9 +125,9 @@ def read_rules(path: Path) -> Rules:
             report.error(f"'{text}' is not a constant", text.at, "write a type and a name: `int Z_OK`")
     rules.module = {name: value for name, value in header.items() if name not in _OWN_KEYS and not is_empty(value)}
     rules.types = {
-        type_key(each.ctype.identity): GivenType(each.ctype.name, each.values) for each in module.types.values()
+        type_key(entry.ctype.identity): GivenType(entry.ctype.name, entry.values) for entry in module.types.values()
     }
-    for option in (option for each in module.declarations for option in each.options):
+    for option in (option for declaration in module.declarations for option in declaration.options):
         rules.by_hand[option.cname] = option.python_name
     listed = header.get("rules")
     for node in listed if isinstance(listed, List) else ():

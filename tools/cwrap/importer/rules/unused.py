@@ -1,4 +1,4 @@
-"""Warnings of what in the rules matches nothing."""
+"""Warns of each rule, glob or prefix that matches nothing, which is usually a misspelling."""
 
 from __future__ import annotations
 
@@ -19,20 +19,21 @@ Unused = tuple[str, Location | None, Callable[[], str]]  # a message, its place,
 
 
 def _why_unused(rule: Rule, prototypes: Sequence[Prototype], all_arguments: set[str]) -> str:
-    names = [each.name for each in prototypes]
-    if rule.function and not any(rule.function_globs.match(*each.names) for each in prototypes):
+    """The hint for a rule that matches nothing. It tries the selectors one by one, to find the one at fault."""
+    names = [prototype.name for prototype in prototypes]
+    if rule.function and not any(rule.function_globs.match(*prototype.names) for prototype in prototypes):
         return suggest(rule.function[0], names) or "`function` is a glob on C's whole name, with its prefix"
     if rule.argument and not rule.argument_globs.match(*all_arguments):
         return suggest(rule.argument[0], sorted(all_arguments)) or "no function has such an argument"
     passed = (
-        [each.result for each in prototypes]
+        [prototype.result for prototype in prototypes]
         if rule.result
-        else [p.passed for each in prototypes for p in each.parameters]
+        else [parameter.passed for prototype in prototypes for parameter in prototype.parameters]
     )
     wanted = rule.result or rule.type
     if wanted and not any(map((rule.result_types if rule.result else rule.argument_types).match, passed)):
         return (
-            suggest(wanted[0], sorted({each.written for each in passed})) or "no function has that type; `const` counts"
+            suggest(wanted[0], sorted({used.written for used in passed})) or "no function has that type; `const` counts"
         )
     for prototype in filter(rule.selected, prototypes):
         if lacking := sorted(rule.lacking(prototype, all_arguments)):
@@ -42,10 +43,11 @@ def _why_unused(rule: Rule, prototypes: Sequence[Prototype], all_arguments: set[
 
 
 def _nearest(word: str, choices: Collection[str], otherwise: str) -> Callable[[], str]:
+    """Defers the search for a similar word, since only the first few warnings get a hint."""
     return lambda: suggest(word, choices) or otherwise
 
 
-def _of_rules(index: RuleIndex, prototypes: Sequence[Prototype]) -> Iterator[Unused]:
+def _unused_in_rules(index: RuleIndex, prototypes: Sequence[Prototype]) -> Iterator[Unused]:
     functions = [prototype.name for prototype in prototypes]
     for rule, reached in index.reached.items():
         if not reached:
@@ -57,7 +59,8 @@ def _of_rules(index: RuleIndex, prototypes: Sequence[Prototype]) -> Iterator[Unu
             yield f"this rule matches nothing in '{glob}'", at, _nearest(glob, functions, "remove it")
 
 
-def _of_other_keys(rules: Rules, names: Sequence[str], drafted_types: Collection[str]) -> Iterator[Unused]:
+def _unused_in_other_keys(rules: Rules, names: Sequence[str], drafted_types: Collection[str]) -> Iterator[Unused]:
+    """Yields what is unused in `skip`, `only`, `types` and `strip`."""
     used = Globs([*rules.skip, *rules.only]).used_by(names)
     for glob in (glob for glob in (*rules.skip, *rules.only) if glob not in used):
         hint = _nearest(glob, names, "it is a glob on C's whole name, with its prefix")
@@ -79,7 +82,7 @@ def unused_rules(
     names: Sequence[str],
     drafted_types: Collection[str],
 ) -> Iterator[Fault]:
-    """`prototypes` include those that are left out, and `names` are of everything that the header declares."""
-    unused = [*_of_rules(index, prototypes), *_of_other_keys(rules, names, drafted_types)]
+    """Yields the warnings. `prototypes` include those left out, and `names` are all that the header declares."""
+    unused = [*_unused_in_rules(index, prototypes), *_unused_in_other_keys(rules, names, drafted_types)]
     for number, (message, at, hint) in enumerate(unused):
         yield Fault(message, at, hint() if number < _MOST_HINTS else None, "warning")

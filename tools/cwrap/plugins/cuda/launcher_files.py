@@ -17,7 +17,21 @@ from cwrap.pipeline.invocation import bare_name
 from cwrap.pipeline.output import Include, Launcher, LauncherFile, Output
 from cwrap.pipeline.plugin import PYTHON_TARGETS
 
-_OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
+_BUILT_IN_NAMES = {
+    "real",
+    "real_part",
+    "size",
+    "shape",
+    "stride",
+    "batch",
+    "ld",
+    "ndim",
+    "data",
+    "min",
+    "max",
+    "abs",
+    "sizeof",
+}
 _HALF_HEADERS = {
     "float16": "cuda_fp16.h",
     "bfloat16": "cuda_bf16.h",
@@ -27,7 +41,7 @@ _HALF_HEADERS = {
 
 
 def scalar_of(binding: Binding) -> Scalar | None:
-    """Its number, or the element of its array or of its list's items."""
+    """The number type of an argument, or of the elements of its array or its list."""
     travel = binding.item.travel
     return travel.scalar if travel else None
 
@@ -58,8 +72,10 @@ class _LauncherHomes:
         return self.files.source_of(bare_name(option.cname), namespaces, place_of(option.cname, option.at))
 
     def includes_for(self, home: Path | None, launchers: list[Launcher]) -> list[Include]:
-        texts = [text for each in launchers for text in (each.header, each.signature.condition or "")]
-        named = names_in(" ".join([*texts, *(statement.code for each in launchers for statement in each.statements)]))
+        """The includes of the file for these launchers: cwrap's own, their home, and the headers that they need."""
+        statements = [statement for launcher in launchers for statement in launcher.statements]
+        texts = [text for launcher in launchers for text in (launcher.header, launcher.signature.condition or "")]
+        named = names_in(" ".join([*texts, *(statement.code for statement in statements)]))
         own = [Include("<cwrap/cuda/launcher.h>")]
         if any(launcher.signature.lists for launcher in launchers):
             own.append(Include("<cwrap/calls/lists.h>"))
@@ -68,12 +84,13 @@ class _LauncherHomes:
             own += [Include("<complex>"), Include("<cuda/std/complex>")]
         if home is None:
             return [*own, *(include._replace(condition="") for include, _ in self.headers)]
-        # A header may have no guard, so only those that have something which the source lacks follow it.
-        written = names_in(" ".join(statement.written for each in launchers for statement in each.statements))
+        # A header without a guard cannot be included twice. So one follows the source only if it has a name that the
+        # launchers need and the source lacks.
+        written = names_in(" ".join(statement.written for statement in statements))
         wanted = written | names_in(" ".join(texts)) & self.out.ctx.c_names.constants
-        wanted |= named & {name for each in self.out.ctx.module.types.values() for name in names_in(each.ctype.base)}
-        variables = {name for each in launchers for name in each.signature.shapes.variables}
-        lacking = wanted - variables - names_in(self.files.sources[home]) - _OURS
+        wanted |= named & {name for entry in self.out.ctx.module.types.values() for name in names_in(entry.ctype.base)}
+        variables = {name for launcher in launchers for name in launcher.signature.shapes.variables}
+        lacking = wanted - variables - names_in(self.files.sources[home]) - _BUILT_IN_NAMES
         more = [include._replace(condition="") for include, code in self.headers if lacking & names_in(code)]
         path = os.path.relpath(home, self.out.build.include_dirs[0])
         return [*own, Include(f'"{Path(path).as_posix()}"'), *more]
@@ -100,7 +117,7 @@ def _may_have_many_gaps(binding: Binding) -> bool:
 
 
 def with_zeroing_kernel(files: list[LauncherFile], out: Output) -> list[LauncherFile]:
-    """One of the files gets cwrap's own kernel, if the module can use it."""
+    """Adds cwrap's kernel for zeroing a strided `out=` to the first file, if some function may need it."""
     arrays = (array for signature in out.signatures if signature.runs_on_gpu for array in signature.arrays)
     if out.ctx.target not in PYTHON_TARGETS or not any(map(_may_have_many_gaps, arrays)):
         return files
