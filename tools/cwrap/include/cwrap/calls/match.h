@@ -1,4 +1,8 @@
-// The one rule by which every target chooses among overloads. Each only describes its arguments to it.
+// The one rule by which every target chooses among a function's overloads.
+//
+// Each argument gets a Match for each overload, which says how well it suits that parameter. An overload suits as well
+// as its worst argument does, and the first of the best overloads wins. A target only describes its arguments to these
+// functions, so a call chooses the same overload on CPython, JAX and PyTorch.
 #pragma once
 #include <initializer_list>
 
@@ -12,11 +16,11 @@ enum class Match : uint8_t {
   none,
   other_device,
   out_of_range,
-  narrowed_to_8,  // each value is checked when it is read; the widest type is the likeliest to hold them
+  narrowed_to_8,  // these four: integers for a narrower type. The widest is the likeliest to hold them
   narrowed_to_16,
   narrowed_to_32,
   narrowed_to_64,
-  like_promoted,  // these two: it is only like an array
+  like_promoted,  // these two: an array-like, such as a Series, of which an array must be made
   like_exact,
   by_value_in_16,  // these two: the items of a list, each of which is checked and may be rounded
   by_value,
@@ -48,6 +52,7 @@ struct GivenNumber {
 
 inline bool promotes(Kind from, Kind to) { return from <= to || (is_integer(from) && is_integer(to)); }
 
+// Rates a number for a scalar parameter of `type`.
 inline Match match_number(GivenNumber given, Element type, bool is_in_range) {
   if (!promotes(given.kind, type.kind())) return Match::none;
   if (!is_in_range) return Match::out_of_range;
@@ -60,7 +65,7 @@ inline Match match_number(GivenNumber given, Element type, bool is_in_range) {
   return given.kind == type.kind() && has_dtype && !is_float8(given.dtype) ? Match::same_kind : Match::promoted;
 }
 
-// An item of a list, for an array that converts. It is `promoted` at best, where it loses nothing.
+// Rates a number in a Python list, for an array that converts. If it loses nothing it is `promoted`, and never better.
 inline Match match_item(GivenNumber given, Element type, bool is_in_range) {
   Match match = match_number(given, type, is_in_range);
   if (match < Match::rounded_to_8) return match;
@@ -69,6 +74,7 @@ inline Match match_item(GivenNumber given, Element type, bool is_in_range) {
   return match < Match::rounded_to_32 ? Match::by_value_in_16 : Match::by_value;
 }
 
+// Rates an array by its dtype alone. Shapes and layouts have no say in the choice.
 inline Match match_array(Element given, ArraySpec spec) {
   if (has_dtype(given, spec)) return Match::exact;
   if (!(spec.flags & (Convert | Copy))) return Match::none;
@@ -80,7 +86,7 @@ inline Match match_array(Element given, ArraySpec spec) {
   return narrows ? narrowed_to(spec.element) : Match::none;
 }
 
-// For what is only like an array, from the match of the array that NumPy makes of it.
+// The Match of an array-like, given that of the array which NumPy would make of it.
 inline Match as_array_like(Match match) {
   return match == Match::exact ? Match::like_exact : match == Match::promoted ? Match::like_promoted : match;
 }
@@ -138,7 +144,8 @@ CWRAP_SHARED Rating rating_of(std::initializer_list<Match> arguments) {
   return rating;
 }
 
-// The first of the overloads that suit best. Among those, a loop over `dtypes` has a cost, and the lowest wins.
+// Finds the best overload, as consider() is shown each in order. Among those that suit equally well, the lowest cost
+// wins, and then the one that rounds least. Only a loop over `dtypes` has a cost.
 template <class Overload>
 struct Choice {
   const Overload* best = nullptr;

@@ -50,7 +50,8 @@ class Protocols {
     return true;
   }
 
-  // Asking a type for what it lacks is slow, so the last few such types are remembered.
+  // Whether the object has `__array_ufunc__` and is no plain ndarray. Asking a type for an attribute that it lacks is
+  // slow, so the last few such types are remembered.
   bool is_foreign(PyObject* object) {
     PyObject* type = type_of(object);
     if (Py_TYPE(object) == numpy::array_type || !numpy::in_use()) return false;

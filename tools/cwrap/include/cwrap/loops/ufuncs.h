@@ -27,7 +27,7 @@ struct LoopEntry {
 
 namespace ufuncs {
 
-// These last as long as the process, since NumPy keeps pointers to them.
+// What NumPy passes to inner_loop() for one of a ufunc's loops. It is never freed, since NumPy keeps a pointer to it.
 struct Context {
   const LoopEntry* entry;
   const numpy::Ufunc* ufunc;
@@ -37,6 +37,7 @@ struct Context {
 
 inline decltype(numpy::Ufunc::vectorcall) numpys_own_call;
 
+// Runs the ordinary wrapper on one piece; see ufunc_piece.h.
 inline void call_wrapper(const Context& context, UfuncPiece& piece) {
   PyObject* args[kMaxParameters];
   for (int i = 0; i < context.ufunc->inputs; i++) args[i] = &piece.ob_base;
@@ -44,8 +45,9 @@ inline void call_wrapper(const Context& context, UfuncPiece& piece) {
   Py_DecRef(context.entry->wrapper(nullptr, args, positional, context.keywords));
 }
 
-// Each result must be in NumPy's memory before the next element reads it, so the first input cannot go through a buffer
-// in bulk. It needs one where NumPy has int64 for a narrower integer.
+// Runs a piece of `reduce` or `accumulate`. Each result must be in NumPy's memory before the next element reads it, so
+// the first input cannot go through a buffer in bulk. It does need a buffer where NumPy has int64 for a narrower
+// integer, and then the elements go one at a time.
 CWRAP_SHARED void run_reduction(const Context& context, UfuncPiece piece) {
   const DType declared = context.entry->types.begin()->dtype;
   if (declared == DType::boolean) *piece.data[0] = *piece.data[0] != 0;  // NumPy's own copy of the first element
@@ -68,14 +70,16 @@ inline void run_piece(const Context& context, char** data, const int64_t* length
   else call_wrapper(context, piece);
 }
 
-// NumPy may have released the GIL. It goes on after an error, and raises that at the end.
+// The function that NumPy calls. NumPy may have released the GIL. It also goes on calling after an error, and raises
+// that only at the end, so later pieces are skipped here.
 inline void inner_loop(char** data, const int64_t* lengths, const int64_t* steps, void* context) {
   PyGILState_STATE before = PyGILState_Ensure();
   if (!PyErr_Occurred() && PyErr_CheckSignals() == 0) run_piece(*static_cast<Context*>(context), data, lengths, steps);
   PyGILState_Release(before);
 }
 
-// What NumPy would get wrong: it takes a struct's tuple for a row, and lays a mask over core dimensions.
+// Deals with two inputs that NumPy would get wrong. It would take a struct's tuple for a row of numbers, so that
+// becomes a structured array. And it would lay a mask over core dimensions, so that is refused.
 CWRAP_COLD PyObject* prepared_input(Frame& frame, const Context& context, int index) {
   [[maybe_unused]] ModuleLock lock;
   PyObject* object = frame.args[index];
@@ -94,6 +98,7 @@ CWRAP_SHARED void refuse_text_output(const Frame& frame, PyObject* out) {
     frame.fail("TypeError", "a ufunc gives numbers, and for a char its code: pass out.view('u1')");
 }
 
+// Replaces the ufunc's vectorcall, to prepare the inputs before NumPy's own runs, and to issue the warnings afterwards.
 inline PyObject* call(PyObject* own, PyObject* const* args, size_t nargs_and_flag, PyObject* kwnames) try {
   const auto& ufunc = *reinterpret_cast<numpy::Ufunc*>(own);
   const auto& context = *static_cast<Context*>(ufunc.contexts[0]);
@@ -114,7 +119,8 @@ inline PyObject* call(PyObject* own, PyObject* const* args, size_t nargs_and_fla
   return raise_current();
 }
 
-// NumPy's own rule takes every structured dtype for the same, so the function in `owner` chooses.
+// Chooses the loop of a ufunc over structs. NumPy's own rule takes every structured dtype for the same, so the Python
+// function in `owner` chooses.
 inline int resolve_types(PyObject* own, int, PyObject** operands, PyObject* wanted, PyObject** dtypes) try {
   const auto& ufunc = *reinterpret_cast<numpy::Ufunc*>(own);
   Object given = PyTuple_New(ufunc.operands);
@@ -178,7 +184,7 @@ CWRAP_COLD PyObject* make(PyObject*, PyObject* args) try {
   return raise_current();
 }
 
-// dtype_of(capsule, position): that of one of an entry's operands.
+// Python calls this as dtype_of(capsule, position). It returns the dtype of one of a LoopEntry's operands.
 CWRAP_COLD PyObject* dtype_of_operand(PyObject*, PyObject* args) try {
   [[maybe_unused]] ModuleLock lock;
   PyObject* capsule;
