@@ -17,8 +17,8 @@ _TOOLKIT_LIBRARY = re.compile(
     r"cuda|cudart(?:_static)?|cudadevrt|cu(?:blas|fft|rand|solver|sparse|dnn|tensor|file|pti)\w*"
     r"|nccl|npp[cis]\w*|nv(?:rtc|jpeg|JitLink)\w*"
 )
-_SETTING = re.compile(r"^#\$ (\w+)=(.*)", re.MULTILINE)
-_SHARED_FLAG = re.compile(r"-[DUI].+|-std=c\+\+(?:17|2\d)|-g")  # of the host compiler's, those that nvcc takes too
+_DRY_RUN_SETTING = re.compile(r"^#\$ (\w+)=(.*)", re.MULTILINE)
+_SHARED_FLAG = re.compile(r"-[DUI].+|-std=c\+\+(?:17|2\d)|-g")  # the host compiler's flags that nvcc takes too
 _TAKES_A_VALUE = ("-D", "-U", "-I", "-isystem", "-include")
 _RUNTIMES = {"static": ["cudart_static", "dl", "rt", "pthread"], "shared": ["cudart"], "none": []}
 _HOW_TO_GET_NVCC = "install the extra cwrap-codegen[cuda], or set CUDA_HOME or CUDACXX"
@@ -28,29 +28,37 @@ def is_needed(settings: BuildSettings) -> bool:
     return settings.cuda.is_used or any(source.suffix == ".cu" for source in settings.sources)
 
 
-def _absence() -> str:
+def _why_nvcc_is_missing() -> str:
     chosen = flags_from("CUDACXX")
     return f"'{chosen[0]}', which CUDACXX names, was not found" if chosen else "nvcc was not found"
 
 
 def leave_out(settings: BuildSettings, module: str) -> Fault:
-    """For a machine without nvcc. Gives the warning that says so."""
+    """Removes the CUDA parts from a module for a machine without nvcc, and returns a warning that says so.
+
+    Raises an error unless the declaration calls those parts optional.
+    """
     if not settings.cuda.is_optional:
         hint = f"{_HOW_TO_GET_NVCC}; with `cuda: {{optional: true}}` it would build without"
-        raise Error(f"the module {module} needs CUDA, but {_absence()}", hint=hint)
+        raise Error(f"the module {module} needs CUDA, but {_why_nvcc_is_missing()}", hint=hint)
     settings.sources = [source for source in settings.sources if source.suffix != ".cu"]
     settings.libraries = [name for name in settings.libraries if not _TOOLKIT_LIBRARY.fullmatch(name)]
-    return Fault(f"{_absence()}, so {module} is built without its CUDA parts", None, _HOW_TO_GET_NVCC, "warning")
+    return Fault(
+        f"{_why_nvcc_is_missing()}, so {module} is built without its CUDA parts", None, _HOW_TO_GET_NVCC, "warning"
+    )
 
 
 def _architecture_flags(archs: Sequence[str]) -> Iterator[str]:
-    """Code for each, and PTX of the newest for the GPUs that come after it."""
+    """Yields nvcc's flags for architectures that are written as in CMake, such as `80` or `90-virtual`.
+
+    Each gets machine code. The newest also gets PTX, which the driver can compile for later GPUs.
+    """
     matches = []
     for text in archs:
         if (match := ARCHITECTURE.fullmatch(text)) is None:
             raise Error(f"'{text}' in CUDAARCHS is not a GPU architecture", hint="write CUDAARCHS='80;90'")
         matches.append(match)
-    portable = [int(each["number"]) for each in matches if (each["number"] or "").isdigit() and not each["only"]]
+    portable = [int(match["number"]) for match in matches if (match["number"] or "").isdigit() and not match["only"]]
     for match in matches:
         number = match["number"]
         if number is None:
@@ -63,6 +71,7 @@ def _architecture_flags(archs: Sequence[str]) -> Iterator[str]:
 
 
 def _shared_flags(flags: Sequence[str]) -> Iterator[str]:
+    """Picks those of the host compiler's flags that nvcc should get too, such as macros and folders."""
     for flag, following in zip(flags, [*flags[1:], ""], strict=False):
         if flag in _TAKES_A_VALUE:
             yield from (flag, _as_one_value(following))
@@ -73,30 +82,34 @@ def _shared_flags(flags: Sequence[str]) -> Iterator[str]:
 
 
 def _as_one_value(text: str) -> str:
-    """nvcc splits the value of an option at its commas."""
+    """Escapes commas, at which nvcc would split an option's value."""
     return text.replace(",", "\\,")
 
 
 class Toolkit:
+    """An installed CUDA toolkit: its nvcc, and the folders of its headers and libraries."""
+
     def __init__(self, nvcc: list[str]) -> None:
         self.nvcc = nvcc
-        # Asked, since `nvcc` may be a script or a link that lies far from the rest.
+        # A dry run prints the toolkit's folders. nvcc's own path cannot tell them, since it may be a script or a link.
         command = [*nvcc, "--dryrun", "-x", "cu", "-c", os.devnull]
         result = run_tool(command)
         if result.status:
             raise Error(f"{nvcc[0]} does not work: {result.errors.strip()[-300:]}", hint=_HOW_TO_GET_NVCC)
-        said = dict(_SETTING.findall(result.errors))
+        settings = dict(_DRY_RUN_SETTING.findall(result.errors))
         major = re.search(r"__CUDACC_VER_MAJOR__=(\d+)", result.errors)
         # Libraries such as cuBLAS may have come as wheels, with PyTorch, even where nvcc has not.
-        wheels = [each for each in nvidia_wheel_folders() if major and each.name == f"cu{major[1]}"]
-        homes = [*([Path(said["TOP"].strip())] if "TOP" in said else []), *wheels]
-        headers = shlex.split(f"{said.get('INCLUDES', '')} {said.get('SYSTEM_INCLUDES', '')}")
-        libraries = [flag[2:] for flag in shlex.split(said.get("LIBRARIES", ""))]
-        self.include_dirs = _folders(
-            [*(flag.removeprefix("-I") for flag in headers), *(each / "include" for each in wheels)]
+        wheels = [folder for folder in nvidia_wheel_folders() if major and folder.name == f"cu{major[1]}"]
+        homes = [*([Path(settings["TOP"].strip())] if "TOP" in settings else []), *wheels]
+        headers = shlex.split(f"{settings.get('INCLUDES', '')} {settings.get('SYSTEM_INCLUDES', '')}")
+        libraries = [flag[2:] for flag in shlex.split(settings.get("LIBRARIES", ""))]
+        self.include_dirs = _existing_folders(
+            [*(flag.removeprefix("-I") for flag in headers), *(wheel / "include" for wheel in wheels)]
         )
-        self.library_dirs = _folders([*libraries, *(each / name for each in homes for name in ("lib64", "lib"))])
-        self.library_dirs.sort(key=lambda folder: folder.name == "stubs")
+        self.library_dirs = _existing_folders(
+            [*libraries, *(home / name for home in homes for name in ("lib64", "lib"))]
+        )
+        self.library_dirs.sort(key=lambda folder: folder.name == "stubs")  # a real library beats its stub
 
     @classmethod
     def find(cls) -> Toolkit | None:
@@ -104,38 +117,46 @@ class Toolkit:
         return cls(nvcc) if nvcc else None
 
     def add_to(self, settings: BuildSettings, module: str) -> None:
-        """The toolkit's headers for the host compiler, and its libraries for the linker."""
-        settings.sources = [each for each in settings.sources if each not in settings.cuda.included_sources]
+        """Changes the settings so that the host compiler finds the toolkit's headers, and the linker its libraries."""
+        settings.sources = [source for source in settings.sources if source not in settings.cuda.included_sources]
         settings.compile_args += [flag for folder in self.include_dirs for flag in ("-isystem", str(folder))]
-        runtime = re.findall(r"-?-cudart[= ](static|shared|none)\b", " ".join(_own_flags(settings))) or ["static"]
-        own = [name for name in settings.libraries if _TOOLKIT_LIBRARY.fullmatch(name)]
-        settings.libraries = [name for name in settings.libraries if name not in own]
-        for name in dict.fromkeys([*own, *_RUNTIMES[runtime[-1]]]):
-            settings.link_args += self._linking(name, settings.library_dirs, module)
+        runtime = re.findall(r"-?-cudart[= ](static|shared|none)\b", " ".join(_users_nvcc_flags(settings))) or [
+            "static"
+        ]
+        from_toolkit = [name for name in settings.libraries if _TOOLKIT_LIBRARY.fullmatch(name)]
+        settings.libraries = [name for name in settings.libraries if name not in from_toolkit]
+        for name in dict.fromkeys([*from_toolkit, *_RUNTIMES[runtime[-1]]]):
+            settings.link_args += self._link_args(name, settings.library_dirs, module)
 
-    def _library(self, name: str, own_folders: list[Path]) -> Path | None:
-        """A wheel has no link without the version."""
-        for folder in (*own_folders, *self.library_dirs):
+    def _find_library(self, name: str, users_folders: list[Path]) -> Path | None:
+        """Finds the file of a library. In a wheel, it has only a name with a version, which `-l` would not find."""
+        for folder in (*users_folders, *self.library_dirs):
             for pattern in (f"lib{name}.so", f"lib{name}.so.*", f"lib{name}.a"):
                 if found := sorted(folder.glob(pattern)):
                     return found[0]
         return None
 
-    def _linking(self, name: str, own_folders: list[Path], module: str) -> list[str]:
-        path = self._library(name, own_folders) if _TOOLKIT_LIBRARY.fullmatch(name) else None
+    def _link_args(self, name: str, users_folders: list[Path], module: str) -> list[str]:
+        """The arguments that link one library, and that let the loader find it later."""
+        path = self._find_library(name, users_folders) if _TOOLKIT_LIBRARY.fullmatch(name) else None
         if path is None:
             return [f"-l{name}"]
         folders = [] if path.suffix == ".a" or path.parent.name == "stubs" else [str(path.parent)]
-        if folders and path.parents[2].name == "nvidia":  # once installed, the module finds the same wheel beside it
+        if folders and path.parents[2].name == "nvidia":
+            # The library is from a wheel. Wherever the module is installed, that wheel is in the same site-packages.
             folders.insert(0, "/".join(["$ORIGIN", *[".."] * module.count("."), *path.parts[-4:-1]]))
         return [str(path), *(flag for folder in folders for flag in ("-Xlinker", "-rpath", "-Xlinker", folder))]
 
     def compile(self, source: Path, settings: BuildSettings, host_flags: list[str]) -> list[str]:
-        """The command, less its outputs. nvcc refuses an option that it gets twice, so the user's replace ours."""
-        own, shared = _own_flags(settings), list(_shared_flags(host_flags))
+        """The command that compiles a .cu file, without `-o`.
+
+        nvcc refuses an option that it gets twice, so each of our defaults is left out if the user has given that
+        option.
+        """
+        users_flags, shared = _users_nvcc_flags(settings), list(_shared_flags(host_flags))
 
         def unless_given(pattern: str, flags: Sequence[str]) -> Sequence[str]:
-            return () if any(re.match(f"--?(?:{pattern})", flag) for flag in own) else flags
+            return () if any(re.match(f"--?(?:{pattern})", flag) for flag in users_flags) else flags
 
         archs = re.findall(r"[^;,\s]+", os.environ.get("CUDAARCHS", "")) or settings.cuda.archs or ["all-major"]
         standard = [flag for flag in shared if flag.startswith("-std=")][-1:] or ["-std=c++17"]
@@ -145,21 +166,21 @@ class Toolkit:
             *unless_given("std", standard),
             *unless_given(r"O\d|optimize", ["-O3"]),
             *unless_given("arch|gpu-architecture|gencode|generate-code", list(_architecture_flags(archs))),
-            *unless_given("ccbin|compiler-bindir", [f"-ccbin={each}" for each in host_compiler]),
+            *unless_given("ccbin|compiler-bindir", [f"-ccbin={name}" for name in host_compiler]),
             "-Xcompiler=-fPIC,-fvisibility=hidden",
             "-DNDEBUG",
             *(_as_one_value(f"-I{folder}") for folder in dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER])),
             *(_as_one_value(f"-D{define}") for define in settings.defines),
             *(flag for flag in shared if not flag.startswith("-std=")),
-            *own,
+            *users_flags,
             "-c",
             str(source),
         ]
 
 
-def _own_flags(settings: BuildSettings) -> list[str]:
+def _users_nvcc_flags(settings: BuildSettings) -> list[str]:
     return [*flags_from("CUDAFLAGS"), *settings.cuda.args]
 
 
-def _folders(candidates: Sequence[str | Path]) -> list[Path]:
-    return list(dict.fromkeys(Path(each).resolve() for each in candidates if os.path.isdir(each)))
+def _existing_folders(candidates: Sequence[str | Path]) -> list[Path]:
+    return list(dict.fromkeys(Path(path).resolve() for path in candidates if os.path.isdir(path)))

@@ -15,7 +15,10 @@ from cwrap.pipeline.output import BuildSettings
 
 
 def _package_folder(package: str, extra: str = "") -> Path:
-    """Found without importing it, which takes seconds for a framework."""
+    """Finds a Python package without importing it, which takes seconds for a framework.
+
+    `extra` is the extra of cwrap that installs it, for the error message.
+    """
     try:
         spec = importlib.util.find_spec(package)
     except (ImportError, ValueError):
@@ -27,7 +30,8 @@ def _package_folder(package: str, extra: str = "") -> Path:
 
 
 def _pkg_config(package: str, option: str) -> list[str]:
-    at = getattr(package, "at", None)
+    """Asks pkg-config for the `--cflags` or `--libs` of a package."""
+    at = getattr(package, "at", None)  # a name from a declaration knows where it was written
     try:
         result = subprocess.run(
             [os.environ.get("PKG_CONFIG", "pkg-config"), option, package], capture_output=True, text=True
@@ -41,6 +45,7 @@ def _pkg_config(package: str, option: str) -> list[str]:
 
 
 def add_dependencies(declared: BuildSettings, target: str, uses_pybind11: bool) -> BuildSettings:
+    """Returns a copy of the declaration's settings, with the flags of its packages and its target added."""
     settings = BuildSettings(**{name: copy.copy(value) for name, value in vars(declared).items()})
     for package in declared.pkg_config:
         settings.compile_args += _pkg_config(package, "--cflags")

@@ -32,7 +32,7 @@ class Diagnostic:
     line: int = 0
     message: str = ""
     is_error: bool = False
-    function: str = ""  # in which it arose; only GCC says
+    function: str = ""  # the function in which it arose, which only GCC names
     lines: list[str] = field(default_factory=list)  # as printed, with any colour
 
     @property
@@ -44,11 +44,15 @@ class Diagnostic:
         return self.is_error and bool(_SYNTAX_ERROR.match(self.message))
 
 
-def parse(said: str) -> list[Diagnostic]:
-    """The first holds whatever precedes the diagnostics, or all of an output in another format."""
+def parse(output: str) -> list[Diagnostic]:
+    """Splits the output of GCC, Clang or nvcc into diagnostics.
+
+    The first one returned has no location. It holds any lines before the first real diagnostic, and so the whole of an
+    output in another format, such as a linker's.
+    """
     found, function = [Diagnostic()], ""
-    leading: list[str] = []  # belongs to the next diagnostic, or to the next note
-    for line in said.rstrip().splitlines():
+    leading: list[str] = []  # lines such as "In file included from", which belong to whatever comes next
+    for line in output.rstrip().splitlines():
         plain = without_colour(line)
         if heading := _HEADING.match(plain):
             number = int(heading["line"] or heading["cuda_line"])
@@ -69,7 +73,7 @@ def parse(said: str) -> list[Diagnostic]:
 
 
 def up_to_syntax_error(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """After a syntax error a compiler has lost its place, and most of what it says is a consequence."""
+    """Drops what follows the first syntax error. The compiler has lost its place, so the rest is mostly noise."""
     for position, diagnostic in enumerate(diagnostics):
         if diagnostic.is_syntax_error:
             return diagnostics[: position + 1]
@@ -77,9 +81,12 @@ def up_to_syntax_error(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 
 def worth_reading(diagnostics: list[Diagnostic], work: Path) -> list[str]:
-    """Their lines, without consequences, and without the chain of cwrap's own headers."""
+    """Returns the lines to show to the user.
+
+    It leaves out errors that only follow from earlier ones, and the chains of #include through cwrap's own files.
+    """
     kept = up_to_syntax_error(diagnostics)
-    # What fails in the check of a prototype fails again in the call, which has the declaration's line.
+    # An error in a prototype check recurs in the call itself, and there it points at the declaration's line.
     outside_checks = [diagnostic for diagnostic in kept if "CWRAP_CHECK_PROTOTYPE" not in diagnostic.text]
     if any(diagnostic.is_error for diagnostic in outside_checks):
         kept = outside_checks

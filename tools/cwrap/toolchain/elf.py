@@ -1,4 +1,4 @@
-"""The part of object_files.py for ELF, which is the format of Linux."""
+"""Reads ELF files with pyelftools, for the functions of the same names in object_files.py."""
 
 from __future__ import annotations
 
@@ -15,18 +15,18 @@ from elftools.elf.sections import SymbolTableSection
 
 from cwrap.toolchain.object_files import Symbol
 
-# Only the loader writes to these sections. The first has constant tables of addresses.
+# These sections are marked writable, but only the loader writes to them. `.data.rel.ro` has constant pointers.
 _CONSTANT_ONCE_LOADED = re.compile(r"\.l?data\.rel\.ro(?:\.|$)|\.(?:init|fini)_array|\.[cd]tors")
 
 
-def _opened(path: Path) -> ELFFile:
+def _open(path: Path) -> ELFFile:
     return ELFFile(io.BytesIO(path.read_bytes()))
 
 
 def symbols(path: Path) -> Iterator[Symbol]:
-    elf = _opened(path)
+    elf = _open(path)
     table = elf.get_section_by_name(".symtab")
-    writable: dict[int | str, bool] = {"SHN_COMMON": True}
+    writable: dict[int | str, bool] = {"SHN_COMMON": True}  # by the index of the section
     for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
         index, binding = symbol["st_shndx"], symbol["st_info"]["bind"]
         if index == "SHN_UNDEF":
@@ -42,29 +42,30 @@ def symbols(path: Path) -> Iterator[Symbol]:
 
 
 def users_of(path: Path, name: str) -> set[str]:
-    elf = _opened(path)
+    """Finds each relocation for the symbol, and the function whose bytes contain it."""
+    elf = _open(path)
     table = elf.get_section_by_name(".symtab")
     assert isinstance(table, SymbolTableSection)
-    listed = list(table.iter_symbols())
-    functions = [symbol for symbol in listed if symbol["st_info"]["type"] == "STT_FUNC"]
+    all_symbols = list(table.iter_symbols())
+    functions = [symbol for symbol in all_symbols if symbol["st_info"]["type"] == "STT_FUNC"]
     users = set()
     for section in elf.iter_sections():
         if not isinstance(section, RelocationSection) or "debug" in section.name or "eh_frame" in section.name:
             continue
         for relocation in section.iter_relocations():
-            if listed[relocation["r_info_sym"]].name == name:
-                around = (
+            if all_symbols[relocation["r_info_sym"]].name == name:
+                enclosing = (
                     function.name
                     for function in functions
                     if function["st_shndx"] == section["sh_info"]
                     and 0 <= relocation["r_offset"] - function["st_value"] < function["st_size"]
                 )
-                users.add(next(around, ""))
+                users.add(next(enclosing, ""))
     return users
 
 
 def unversioned_imports(path: Path) -> list[str]:
-    elf = _opened(path)
+    elf = _open(path)
     table, versions = elf.get_section_by_name(".dynsym"), elf.get_section_by_name(".gnu.version")
     names = []
     for index, symbol in enumerate(table.iter_symbols() if isinstance(table, SymbolTableSection) else ()):

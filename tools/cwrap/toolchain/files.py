@@ -10,7 +10,7 @@ from cwrap.model.errors import Error
 
 
 class CannotWrite(Error):
-    pass
+    """A file could not be written, as in a folder that is read-only."""
 
 
 def read_if_present(path: Path) -> bytes | None:
@@ -21,11 +21,12 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 def temporary_name(path: Path) -> Path:
+    """An unused, hidden name in the same folder, from which a finished file can be renamed atomically."""
     return path.with_name(f".{os.urandom(4).hex()}.{path.name[-100:]}.tmp")
 
 
 def is_writable(folder: Path) -> bool:
-    """By trying, since os.access calls every folder writable on Windows."""
+    """Finds out by creating a file, since os.access calls every folder writable on Windows."""
     probe = temporary_name(folder / "probe")
     try:
         probe.touch()
@@ -36,7 +37,10 @@ def is_writable(folder: Path) -> bool:
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:
-    """Stages every file that differs, then renames them all into place."""
+    """Writes each file under a temporary name, and renames them only once all are complete.
+
+    A file that already has the right content is left alone, so that its time does not make other tools rebuild.
+    """
     staged: dict[Path, Path] = {}
     path = Path()
     try:

@@ -13,21 +13,22 @@ _imported: dict[Path, ModuleType] = {}
 
 
 def import_binary(path: Path) -> ModuleType:
+    """Imports a published module, once for each path, and protects its entry in the cache from eviction."""
     name = path.stem
     if path not in _imported:
-        eviction.claim(path.parents[2])
+        eviction.claim(path.parents[2])  # the path is <entry>/published/<hash>/<module>
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec and spec.loader
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         _imported[path] = module
-    if _is_free(name):  # pickle finds functions through sys.modules
+    if _may_register(name):  # pickle finds functions through sys.modules
         sys.modules[name] = _imported[path]
     return _imported[path]
 
 
-def _is_free(name: str) -> bool:
-    """Whether registering the name would hide no other module."""
+def _may_register(name: str) -> bool:
+    """Whether putting this name in sys.modules would hide no module but an earlier build of `cwrap.load`."""
     if name in sys.modules:
         return sys.modules[name] in _imported.values()
     return "." in name or importlib.util.find_spec(name) is None

@@ -20,8 +20,8 @@ optimisation: whenever a step fails, the caller compiles the wrappers on their o
 from __future__ import annotations
 
 import os
+import platform
 import re
-import socket
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -32,7 +32,7 @@ from cwrap.toolchain import cache, environment, eviction, object_files, platform
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.files import temporary_name, write_files
 from cwrap.toolchain.running import joined_flags, run_tool
-from cwrap.toolchain.stamps import Fingerprints, Stamp, digest, fingerprints
+from cwrap.toolchain.stamps import ABSENT, Fingerprints, Stamp, digest, fingerprints
 
 # A smaller cache would evict the precompiled header, which takes about 40 MB, before it had paid for itself.
 _SMALLEST_CACHE = 200 * 2**20
@@ -60,7 +60,11 @@ class Precompiled(NamedTuple):
     folder: Path
     flags: list[str]  # these make the compiler use it
     objects: list[Path]  # the slow paths
-    inputs: Fingerprints  # the headers that it was made from
+    inputs: Fingerprints  # the headers that it was made from, and the places where a new header would hide one of them
+
+    @property
+    def headers(self) -> set[str]:
+        return {path for path, (status, _) in self.inputs.items() if status != ABSENT}
 
 
 class Unusable(Exception):
@@ -72,18 +76,13 @@ def find_or_build(compiler: Compiler, headers: RuntimeHeaders) -> Precompiled | 
     command, module_folders = _without_module_folders(compiler.command_for_wrappers())
     if not _is_wanted(command):
         return None
-    entry = _CacheEntry(command, headers)
+    entry = _RuntimeEntry(command, headers)
     try:
-        with cache.locked(entry.folder):
-            try:
-                precompiled = entry.bring_up_to_date()
-            finally:
-                eviction.note_use(entry.folder, entry.has_changed)
-            if entry.has_changed:
-                eviction.keep_under(eviction.size_limit(), entry.folder)
+        with entry.opened():
+            precompiled = entry.bring_up_to_date()
     except (Unusable, Error, OSError):  # the cache may be read-only or full
         return None
-    if searches.would_hide(module_folders, precompiled.inputs, entry.search_path):
+    if searches.would_hide(module_folders, precompiled.headers, entry.search_path):
         return None
     return precompiled
 
@@ -98,6 +97,7 @@ def extract_slow_paths(compiler: Compiler, precompiled: Precompiled, wrappers: P
 
 
 def _is_wanted(command: list[str]) -> bool:
+    """Whether the environment, the platform and the flags allow precompiling."""
     # The bytes of a module depend on whether the runtime was precompiled, which a reproducible build cannot allow.
     if os.environ.get("CWRAP_PRECOMPILE") == "0" or "SOURCE_DATE_EPOCH" in os.environ:
         return False
@@ -137,18 +137,17 @@ def _link_partially(command: list[str], objects: Sequence[Path], roots: Iterable
     _run([*command, *flags, *map(str, objects)], output)
 
 
-class _CacheEntry:
+class _RuntimeEntry(cache.Entry):
     """The folder for one compiler, set of flags and target. Its methods need the folder's lock."""
 
     def __init__(self, command: list[str], headers: RuntimeHeaders) -> None:
         self.command, self.headers = command, headers
         self.search_path = searches.search_list(command, "c++")[0]
         # -march=native means something else on each machine that shares the cache.
-        machine = [socket.gethostname()] if any(flag.endswith("=native") for flag in command) else []
+        machine = [platform.node()] if any(flag.endswith("=native") for flag in command) else []
         target = self._source(headers.names[0], "CWRAP_EXTERNAL_SLOW_PATHS")
         self.recipe = [*command, *self.search_path, *machine, target, *environment.describe_compilers()]
-        self.folder = cache.cache_folder() / f"runtime-{digest(repr(self.recipe).encode())}"
-        self.has_changed = False
+        super().__init__(cache.cache_folder() / f"runtime-{digest(repr(self.recipe).encode())}")
 
     def bring_up_to_date(self) -> Precompiled:
         """Compiles each of the headers that has been asked for before. The others stay ordinary headers."""
@@ -164,6 +163,7 @@ class _CacheEntry:
         return Precompiled(self.folder, flags, [self._path(name, ".o") for name in due], inputs)
 
     def _path(self, name: str, suffix: str) -> Path:
+        """The file in this entry that belongs to the header `name`."""
         return self.folder / (name.removesuffix(".h").replace("/", "-") + suffix)
 
     def _note_request(self, name: str) -> bool:
@@ -202,15 +202,15 @@ class _CacheEntry:
         stamp.clear()
         started = time.time_ns()
         try:
-            read = self._compile(name)
+            search = self._compile(name)
         except Unusable:
             failure.record(fingerprints(environment.INCLUDE_FOLDER.rglob("*.h"), started))
             raise
-        inputs = fingerprints(read, started) | target_inputs  # a compiler need not list what a precompiled header read
+        inputs = search.fingerprints(started, known=target_inputs)  # a depfile omits what a precompiled header read
         stamp.record(inputs)
         return inputs
 
-    def _compile(self, name: str) -> list[str]:
+    def _compile(self, name: str) -> searches.Search:
         """Compiles the header's slow paths, and precompiles it if it is the target's. Returns the headers read."""
         header, source, depfile, slow_paths = (self._path(name, suffix) for suffix in (".h", ".cpp", ".d", ".o"))
         target = self.headers.names[0]
@@ -220,13 +220,14 @@ class _CacheEntry:
         is_clang = environment.is_clang(self.command)
         if is_clang:  # it would otherwise emit just one of the two symbols that each constructor and destructor has
             flags += ["-Xclang", "-mno-constructor-aliases"]
-        if name != target:  # which has an object file for its own slow paths
+        if name != target:  # An optional header builds on the target's, whose slow paths are compiled already.
             flags += ["-include", str(self._path(target, ".h"))]
         _run([*self.command, *flags, "-MD", "-MT", "object", "-MF", str(depfile), "-c", str(source)], slow_paths)
         if name == target:
             self._check_linker(slow_paths)
             self._precompile(header, is_clang)
-        return [path for path in searches.dependencies(depfile) if not path.startswith(str(self.folder))]
+        read = [path for path in searches.read_depfile(depfile) if not path.startswith(str(self.folder))]
+        return searches.headers_of([*self.command, "-c", str(source)], read, users_folders=[])
 
     def _check_linker(self, slow_paths: Path) -> None:
         """Finds out now, and not in every build, if `extract_slow_paths` cannot work with this toolchain."""

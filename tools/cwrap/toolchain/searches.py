@@ -1,116 +1,144 @@
-"""The files that a compiler or a linker found, and those that it would have preferred had they existed."""
+"""Works out which files a compiler or a linker depended on, including files that do not exist.
+
+A depfile lists the headers that were read. That is not enough: if `#include <v.h>` found `second/v.h`, then creating
+`first/v.h` changes the build too. So each search also yields the places where a new file would take precedence.
+"""
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cwrap.toolchain import platforms
+from cwrap.toolchain import platforms, stamps
 from cwrap.toolchain.environment import is_zig
 from cwrap.toolchain.running import joined_flags, run_tool
 
 _SEARCH_LIST = re.compile(r"search starts here:\n((?: .*\n)*)")
-_NO_FOLDER = re.compile(r'ignoring nonexistent directory "(.*)"')
+_MISSING_FOLDER = re.compile(r'ignoring nonexistent directory "(.*)"')
 _HAS_INCLUDE = re.compile(rb'__has_include\s*\(\s*["<]([^">\n]+)')
 _LINKERS_OWN_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
 
 
-class Found(NamedTuple):
-    read: list[str]
-    passed_over: list[str]  # places where a file would have been taken in place of one of those
+class Search(NamedTuple):
+    """The outcome of one tool's search for headers or libraries."""
+
+    read: list[str]  # the files that it used
+    passed_over: list[str]  # the places where a file would have been used instead, had there been one
+
+    def fingerprints(self, started_ns: int, known: stamps.Fingerprints | None = None) -> stamps.Fingerprints:
+        """Records the state of all those paths. Those in `known` were recorded earlier, and are not read again."""
+        known = known or {}
+        absent = stamps.absences((path for path in self.passed_over if path not in known), started_ns)
+        return absent | stamps.fingerprints((path for path in self.read if path not in known), started_ns) | known
 
 
 def search_list(compiler: list[str], language: str) -> tuple[list[str], list[str]]:
-    """The folders in which it looks for headers, and those that it would if they existed."""
-    said = run_tool([*platforms.for_one_architecture(compiler), "-E", "-v", "-x", language, os.devnull]).errors
-    folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(said) for line in lines.splitlines()]
-    return folders, _NO_FOLDER.findall(said)
+    """Asks a compiler for the folders in which it looks for headers, and for those it skips as they do not exist."""
+    output = run_tool([*platforms.for_one_architecture(compiler), "-E", "-v", "-x", language, os.devnull]).errors
+    folders = [os.path.abspath(line.strip()) for lines in _SEARCH_LIST.findall(output) for line in lines.splitlines()]
+    return folders, _MISSING_FOLDER.findall(output)
 
 
-def _named_in_flags(command: Sequence[str]) -> list[str]:
-    """Such as a response file or a version script."""
-    flags = [word for word in command if word.startswith(("-", "@"))]
-    return [part for flag in flags for part in re.split("[,=@]", flag)[1:] if os.path.isfile(part)]
-
-
-def dependencies(depfile: Path) -> list[str]:
+def read_depfile(depfile: Path) -> list[str]:
+    """Returns the prerequisites of the one make rule that a compiler wrote for -MD."""
     text = os.fsdecode(depfile.read_bytes()).replace("\r\n", "\n").replace("\\\n", " ").partition(": ")[2]
     return [re.sub(r"\\([ #:])", r"\1", word).replace("$$", "$") for word in re.findall(r"(?:\\ |\S)+", text)]
 
 
-def _first_absent(folder: str, name: str) -> str:
-    """One absent folder stands for all the headers that it would hold."""
-    path = folder
-    for part in re.split(r"[/\\]", name):
-        if not os.path.isdir(path := os.path.join(path, part)):
-            break
-    return path
-
-
-def _rivals(headers: Iterable[str], folders: list[str], beside: set[str]) -> Iterator[str]:
-    for header in headers:
-        for position, folder in enumerate(folders):
-            if header.startswith(folder + os.sep):
-                name = header[len(folder) + 1 :]
-                yield from (_first_absent(earlier, name) for earlier in (*folders[:position], *beside))
-
-
-def would_hide(new_folders: Sequence[str], headers: Collection[str], search_path: Sequence[str]) -> bool:
-    """Whether a compiler that searched `new_folders` first would find another file in place of one of `headers`."""
-    candidates = {
-        os.path.join(os.path.abspath(new_folder), header[len(folder) + 1 :])
-        for header in headers
-        for folder in search_path
-        if header.startswith(folder + os.sep)
-        for new_folder in new_folders
-    }
-    return any(os.path.isfile(path) for path in candidates if path not in headers)
-
-
-def headers_of(command: list[str], read: Iterable[str], own_folders: Sequence[Path]) -> Found:
-    """`command` ends with `-c SOURCE`. Files in `own_folders` are the user's."""
+def headers_of(command: list[str], read: Iterable[str], users_folders: Sequence[Path]) -> Search:
+    """Describes the search of a compile command, which ends with `-c SOURCE`, and which read the files `read`."""
     *flags, _, source = command
+    missing_folders: list[str] = []
     if source.endswith(".cu"):  # nvcc does not list its folders
-        folders, absent = [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")], list[str]()
+        folders = [os.path.abspath(flag[2:]) for flag in flags if flag.startswith("-I")]
     else:
-        folders, absent = search_list(flags, "c" if source.endswith(".c") else "c++")
-    read = [os.path.abspath(path) for path in read]
-    roots = tuple(f"{folder}{os.sep}" for folder in (*own_folders, Path(source).parent))
-    own = [path for path in read if path.startswith(roots) and "site-packages" not in path]
-    beside = {os.path.dirname(path) for path in own}  # `#include "x.h"` looks there first
-    asked = {os.fsdecode(name) for path in own for name in _HAS_INCLUDE.findall(Path(path).read_bytes())}
-    passed_over = {
-        *_rivals(read, folders, beside),
-        *absent,
-        *(_first_absent(folder, name) for name in asked for folder in (*folders, *beside)),
-    }
-    return Found([*read, *_named_in_flags(flags)], sorted(passed_over))
+        folders, missing_folders = search_list(flags, "c" if source.endswith(".c") else "c++")
+    headers = [os.path.abspath(path) for path in read]
+
+    roots = tuple(f"{folder}{os.sep}" for folder in (*users_folders, Path(source).parent))
+    users_files = [path for path in headers if path.startswith(roots) and "site-packages" not in path]
+    beside = {os.path.dirname(path) for path in users_files}  # `#include "x.h"` looks beside the including file first
+    # A depfile does not mention a header that `__has_include` failed to find.
+    tested = {os.fsdecode(name) for path in users_files for name in _HAS_INCLUDE.findall(Path(path).read_bytes())}
+
+    places = {(folder, name) for name in tested for folder in (*folders, *beside)}
+    for position, name in _include_names(headers, folders):
+        places.update((earlier, name) for earlier in (*folders[:position], *beside))
+    passed_over = {*missing_folders, *_shortest_absent_paths(places)}
+    return Search([*headers, *_files_named_in_flags(flags)], sorted(passed_over))
 
 
-def libraries_of(command: list[str], trace: str) -> Found:
-    """`trace` is what the linker printed for `-t`: a line a file, with an archive's member in brackets."""
+def would_hide(new_folders: Sequence[str], headers: Collection[str], folders: Sequence[str]) -> bool:
+    """Whether searching `new_folders` before `folders` would find another file in place of one of `headers`."""
+    names = {name for _, name in _include_names(headers, folders)}
+    places = [(folder, name) for folder in map(os.path.abspath, new_folders) for name in names]
+    return any(os.path.isfile(path) and path not in headers for path in _shortest_absent_paths(places))
+
+
+def libraries_of(command: list[str], trace: str) -> Search:
+    """Describes the search of a link command.
+
+    `trace` is what the linker printed for `-t`: one file on each line, with an archive's member in brackets.
+    """
     candidates = (part for line in trace.splitlines() for part in (line, *re.split("[()]", line)))
     read = [path for path in dict.fromkeys([*candidates, *command[1:]]) if os.path.isfile(path)]
-    names = [flag[2:] for flag in command if flag.startswith("-l")]
-    folders = [flag[2:] for flag in joined_flags(command, ["-L"]) if flag.startswith("-L")]
-    said = run_tool([*command, "-print-search-dirs"]).out if names and not is_zig(command) else ""  # Zig would link
-    if listed := re.search(r"^libraries: =?(.*)", said, re.MULTILINE):
-        folders += [
-            *listed[1].split(os.pathsep),
-            *os.environ.get("LIBRARY_PATH", "").split(os.pathsep),
-            *_LINKERS_OWN_FOLDERS,
-        ]
-    files = [
-        file
-        for name in names
-        for file in (
-            [name[1:]] if name[:1] == ":" else [each.format(name) for each in platforms.current.library_patterns]
-        )
-    ]
-    passed_over = {os.path.abspath(os.path.join(folder, file)) for folder in folders if folder for file in files}
-    if is_zig(command):  # it names no files, so each one that it may have taken counts
+    files = [file for flag in command if flag.startswith("-l") for file in _library_file_names(flag[2:])]
+    folders = _library_folders(command) if files else []
+    passed_over = {os.path.abspath(os.path.join(folder, file)) for folder in folders for file in files}
+    if is_zig(command):  # Zig prints no trace, so every library that it may have taken counts as read.
         read += sorted(filter(os.path.isfile, passed_over))
-    return Found([*read, *_named_in_flags(command)], sorted(passed_over))
+    return Search([*read, *_files_named_in_flags(command)], sorted(passed_over))
+
+
+def _include_names(headers: Iterable[str], folders: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yields each way in which a header may have been found: the position of a folder, and the name within it."""
+    prefixes = list(enumerate(folder + os.sep for folder in folders))
+    for header in headers:
+        for position, prefix in prefixes:
+            if header.startswith(prefix):
+                yield position, header.removeprefix(prefix)
+
+
+def _shortest_absent_paths(places: Iterable[tuple[str, str]]) -> set[str]:
+    """Joins each folder and header name, but stops at the first part that is not a folder.
+
+    One absent folder, such as `include/bits`, then stands for the hundred headers that it would hold.
+    """
+    is_folder = functools.cache(os.path.isdir)
+    paths = set()
+    for folder, name in places:
+        path = folder
+        for part in name.replace("\\", "/").split("/"):
+            path += os.sep + part
+            if not is_folder(path):
+                break
+        paths.add(path)
+    return paths
+
+
+def _files_named_in_flags(command: Sequence[str]) -> list[str]:
+    """Finds the inputs that stand inside a flag, such as a response file or a version script."""
+    flags = [word for word in command if word.startswith(("-", "@"))]
+    return [part for flag in flags for part in re.split("[,=@]", flag)[1:] if os.path.isfile(part)]
+
+
+def _library_file_names(library: str) -> list[str]:
+    """The files that `-l<library>` may stand for. After a colon, it names one exactly."""
+    if library.startswith(":"):
+        return [library[1:]]
+    return [pattern.format(library) for pattern in platforms.current.library_patterns]
+
+
+def _library_folders(command: list[str]) -> list[str]:
+    """The folders in which a link command looks for libraries."""
+    folders = [flag[2:] for flag in joined_flags(command, ["-L"]) if flag.startswith("-L")]
+    output = "" if is_zig(command) else run_tool([*command, "-print-search-dirs"]).out  # Zig would start to link
+    if listed := re.search(r"^libraries: =?(.*)", output, re.MULTILINE):
+        folders += listed[1].split(os.pathsep)
+        folders += os.environ.get("LIBRARY_PATH", "").split(os.pathsep)
+        folders += _LINKERS_OWN_FOLDERS
+    return [folder for folder in folders if folder]

@@ -1,4 +1,8 @@
-"""Gives a module C++ in place of headers that only C accepts, and a C file for what they define."""
+"""Lets a module use headers that only C accepts.
+
+Such a header may name a parameter `new`, or use `_Generic`. The wrappers then include `<module>.headers.h`, a
+translation to C++, in its place. What cannot be translated is compiled as C, in `<module>.headers.c`.
+"""
 
 from __future__ import annotations
 
@@ -18,35 +22,41 @@ from cwrap.toolchain import probing
 from cwrap.toolchain.compiler import Compiler
 from cwrap.workflow.generation import Generation
 
-_ASSUMED = ["#include <stddef.h>", "#include <stdint.h>"]  # the wrappers give every header these
+_IMPLIED_INCLUDES = ["#include <stddef.h>", "#include <stdint.h>"]  # wrappers have these before any header
 _COMPLEX = {"complex64": "float _Complex", "complex128": "double _Complex"}
 
 
 class Adapted(NamedTuple):
-    source: str  # the C file among the generated ones
-    is_needed: bool  # else C++ accepts the headers, and only the calls of their macros have moved to C
+    """The outcome of translating the headers."""
+
+    source: str  # the name of the generated C file
+    is_needed: bool  # False if C++ accepts the headers, and only the calls of their macros have moved to C
 
 
 def _c_headers(plan: Plan, compiler: Compiler) -> dict[str, Include]:
-    """Those of `headers` that compile as C, each after the earlier ones."""
-    listed = {name: each for name, each in plan.out.includes.items() if each.at and name.endswith(".h")}
-    listed = {name: each for name, each in listed.items() if not each.condition and not name.startswith("cwrap/")}
-    if all(preprocessed.is_standard(name) and not each.is_local for name, each in listed.items()):
+    """Picks those of the declaration's `headers` that compile as C, each after the ones picked before it."""
+    listed = {
+        name: include
+        for name, include in plan.out.includes.items()
+        if include.at and name.endswith(".h") and not include.condition and not name.startswith("cwrap/")
+    }
+    if all(preprocessed.is_standard(name) and not include.is_local for name, include in listed.items()):
         return {}
-    if probing.is_c(compiler, _lines(listed)):
+    if probing.is_c(compiler, _include_lines(listed)):
         return listed
     found: dict[str, Include] = {}
     for name, include in listed.items():
-        if len(listed) > 1 and probing.is_c(compiler, _lines({**found, name: include})):
+        if len(listed) > 1 and probing.is_c(compiler, _include_lines({**found, name: include})):
             found[name] = include
     return found
 
 
-def _lines(headers: dict[str, Include]) -> list[str]:
-    return [*_ASSUMED, *(f"#include {each.spelling}" for each in headers.values())]
+def _include_lines(headers: dict[str, Include]) -> list[str]:
+    return [*_IMPLIED_INCLUDES, *(f"#include {include.spelling}" for include in headers.values())]
 
 
-def _in_c(ctype: CType) -> str | None:
+def _type_in_c(ctype: CType) -> str | None:
+    """Spells a type as C does. Returns None for one that only C++ has."""
     base, scalar = ctype.base, SCALARS.get(ctype.base)
     if scalar:
         base = _COMPLEX.get(scalar.dtype) or ("_Bool" if scalar.kind == "bool" else scalar.tag)
@@ -56,44 +66,52 @@ def _in_c(ctype: CType) -> str | None:
 
 
 def _macro_calls(plan: Plan, translation: Translation) -> Iterator[MacroCall]:
-    """Where C has a type for each argument of each call. `_Generic` needs that, and it is what C++ lacks."""
+    """Yields the wrappers' calls of function-like macros that can move to the C file.
+
+    A macro may use `_Generic`, which C++ lacks. Its calls move only if C has a type for every argument of all of them.
+    """
     calls: dict[str, list[MacroCall | None]] = {}
     for wrapper in plan.wrappers:
         invocation = wrapper.invocation
         if invocation is None or not invocation.is_plain:
             continue
         callee = invocation.callee
+        # A name that is a keyword of C++, such as `new`, has been respelled as `new_`.
         name = callee[:-1] if callee[:-1] in translation.keywords and callee.endswith("_") else callee
         if not translation.is_function_macro(name):
             continue
-        bindings = [each.binding for each in invocation.arguments]
+        bindings = [passed.binding for passed in invocation.arguments]
         types = [
-            _in_c(each.argument.ctype) if each and not each.kind.calls_python and not each.kind.listed else None
-            for each in bindings
+            _type_in_c(binding.argument.ctype)
+            if binding and not binding.kind.calls_python and not binding.kind.listed
+            else None
+            for binding in bindings
         ]
-        result = _in_c(invocation.result.ctype) if invocation.result else "void"
+        result = _type_in_c(invocation.result.ctype) if invocation.result else "void"
         is_known = result and all(types) and not wrapper.signature.condition
         calls.setdefault(name, []).append(MacroCall(name, result or "", tuple(map(str, types))) if is_known else None)
-    for each in calls.values():
-        if all(each):
-            yield from {call.parameters: call for call in each if call}.values()
+    for calls_of_macro in calls.values():
+        if all(calls_of_macro):
+            yield from {call.parameters: call for call in calls_of_macro if call}.values()
 
 
 def adapt_headers(generation: Generation, compiler: Compiler) -> Adapted | None:
-    """None, with nothing changed, if that could mend nothing."""
+    """Changes the generated files to use translated headers. Returns None, and changes nothing, if that cannot help."""
     headers = _c_headers(generation.plan, compiler)
     if not headers:
         return None
-    as_cpp = [each.code for include in headers.values() for each in include_statements(include)]
-    is_needed = not probing.is_cpp(compiler, ["#include <stdbool.h>", *_ASSUMED, *as_cpp])
-    translation = Translation(preprocessed.read(probing.preprocess_c(compiler, _lines(headers))))
+    as_cpp = [statement.code for include in headers.values() for statement in include_statements(include)]
+    is_needed = not probing.is_cpp(compiler, ["#include <stdbool.h>", *_IMPLIED_INCLUDES, *as_cpp])
+    translation = Translation(preprocessed.read(probing.preprocess_c(compiler, _include_lines(headers))))
     if not is_needed and not any(_macro_calls(generation.plan, translation)):
         return None
     if translation.keywords:
         generation.respell(translation.keywords)
-    wrappers = "\n".join(str(each) for name, each in generation.listings.items() if name.endswith(".cpp"))
+    wrappers = "\n".join(str(listing) for name, listing in generation.listings.items() if name.endswith(".cpp"))
     calls = list(_macro_calls(generation.plan, translation))
-    cpp, c = translation.files(_lines(headers), wrappers, calls, functools.partial(probing.values_in_c, compiler))
+    cpp, c = translation.files(
+        _include_lines(headers), wrappers, calls, functools.partial(probing.values_in_c, compiler)
+    )
     banner = f"// {BANNER} from {', '.join(headers)}, for this platform. Do not edit.\n"
     header, source = f"{generation.name}.headers.h", f"{generation.name}.headers.c"
     generation.replace_headers(headers, header, {header: banner + cpp, source: banner + c})

@@ -1,4 +1,4 @@
-"""From generated text to a linked module."""
+"""Builds a module from its generated files, and runs the checks that need a compiler."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from cwrap.toolchain.diagnostics import ToolFailure
 from cwrap.toolchain.files import write_files
 from cwrap.toolchain.precompiled import RuntimeHeaders
 from cwrap.toolchain.stamps import Fingerprints
-from cwrap.toolchain.steps import Compiled, Product, build_module, compile_to_inspect
+from cwrap.toolchain.steps import ObjectFile, Product, build_module, compile_to_inspect
 from cwrap.workflow.adapting import adapt_headers
-from cwrap.workflow.compiler_faults import explained
+from cwrap.workflow.compiler_faults import explain_failure
 from cwrap.workflow.conversions import conversion_warnings
 from cwrap.workflow.folder import OutputFolder
 from cwrap.workflow.generation import Generation
@@ -32,9 +32,11 @@ _PROLOGUE = "#define CWRAP_HAS_DECLARATION_LINES\n"  # tells the runtime that __
 
 
 class Built(NamedTuple):
+    """A finished module."""
+
     binary: bytes
     inputs: Fingerprints  # every file that went into it
-    warnings: list[Fault]  # those that only a compiler could find
+    warnings: list[Fault]  # the warnings that generation alone could not find
 
 
 def _uses_pybind11(generation: Generation) -> bool:
@@ -42,15 +44,18 @@ def _uses_pybind11(generation: Generation) -> bool:
 
 
 def wrappers_hold_kernels(generation: Generation) -> bool:
+    """Whether kernels may be compiled in the wrappers' own file, from `code` or from a header."""
     plan = generation.plan
     return plan.out.has_inline_code or bool(plan.out.sections["preamble"] or plan.module.passages)
 
 
 def settings_of(generation: Generation) -> BuildSettings:
+    """The declaration's build settings, with the flags that its packages and its target need."""
     return add_dependencies(generation.plan.out.build, generation.target_name, _uses_pybind11(generation))
 
 
 def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fault]]:
+    """Sets up the compiler for a module. Also returns a warning if its optional CUDA parts are left out."""
     if abi3 and _uses_pybind11(generation):
         raise Error("pybind11 does not support the stable ABI", hint="build without abi3")
     settings = settings_of(generation)
@@ -65,7 +70,10 @@ def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fa
 
 
 def adapt(generation: Generation) -> None:
-    """For another build system: does what a build would about headers that only C accepts, or that have state."""
+    """Adapts the generated files to the headers, as a build would, for another build system to compile.
+
+    It translates headers that only C accepts, and keeps a large module in one file if its headers have state.
+    """
     compiler = _compiler_for(generation, abi3=False)[0]
     adapt_headers(generation, compiler)
     with tempfile.TemporaryDirectory() as work:
@@ -73,12 +81,12 @@ def adapt(generation: Generation) -> None:
         split_only_without_state(generation, compiler, Path(work))
 
 
-def _called(generation: Generation) -> set[str]:
+def _called_functions(generation: Generation) -> set[str]:
     return {signature.option.cname for signature in generation.plan.out.signatures}
 
 
 def _give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSettings) -> None:
-    """A source with kernels is compiled as a part of the launcher file that includes it."""
+    """Copies the `args` of a CUDA source to the launcher file that includes it, since nvcc compiles only that."""
     for path, file in zip(paths, plan.out.launcher_files, strict=False):
         for include in file.includes:
             source = (settings.include_dirs[0] / include.spelling.strip('"')).resolve()
@@ -95,28 +103,32 @@ def _runtime_headers(generation: Generation, compiler: Compiler) -> RuntimeHeade
 
 
 def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) -> Product:
+    """Writes the generated files into `work`, and builds them as they are."""
     split_only_without_state(generation, compiler, work)
     plan = generation.plan
-    start = _PROLOGUE
-    if macros := compiler.macros_in_flags():  # the wrappers themselves know only those of `defines`
+    prologue = _PROLOGUE
+    if macros := compiler.macros_in_flags():  # The wrappers hide only the macros of `defines` from the runtime.
         includes = runtime_includes(plan, generation.target.runtime, [*compiler.settings.defines, *macros])
-        start += "".join(f"{each.code}\n" for each in includes)
-    # The compiler reads copies with #line, which point at the plain ones and at the declaration.
+        prologue += "".join(f"{statement.code}\n" for statement in includes)
+    # The compiler reads copies with #line, so that its messages point at the declaration or at the plain file.
     wrappers = {}
     for name, listing in generation.listings.items():
         text = listing.with_line_directives(work / "src" / name)
         if not name.endswith(".cu"):
-            wrappers[work / "lines" / name] = (start + text).encode()
+            wrappers[work / "lines" / name] = (prologue + text).encode()
         elif compiler.toolkit:
             wrappers[work / "lines" / name] = text.encode()
     OutputFolder(work / "src", [generation]).write(wrappers)
     _give_launchers_their_flags([path for path in wrappers if path.suffix == ".cu"], plan, compiler.settings)
     runtime = _runtime_headers(generation, compiler)
-    return build_module(generation.name, list(wrappers), compiler, work, _called(generation), runtime)
+    return build_module(generation.name, list(wrappers), compiler, work, _called_functions(generation), runtime)
 
 
-def _with_any_headers(generation: Generation, compiler: Compiler, work: Path) -> Product:
-    """The headers are looked into only once the wrappers have failed, so those that C++ accepts cost nothing."""
+def _build_adapting_headers(generation: Generation, compiler: Compiler, work: Path) -> Product:
+    """Builds the module, and if that fails, tries again with its C headers translated to C++.
+
+    Trying first costs nothing for the usual headers, which C++ accepts. Testing them first would slow every build.
+    """
     mark, first_failure = work / "src" / "headers-are-c", None
     if not mark.exists():
         try:
@@ -133,29 +145,30 @@ def _with_any_headers(generation: Generation, compiler: Compiler, work: Path) ->
     try:
         product = _compile_and_link(generation, compiler, work)
     except ToolFailure as failure:
+        # If C++ accepted the headers, the fault lies elsewhere, and the first message is about the user's own code.
         raise (first_failure if first_failure and not adapted.is_needed else failure) from None
-    write_files({mark: b""})  # the next build need not fail first
+    write_files({mark: b""})  # tells the next build to translate the headers at once
     return product
 
 
-def _inspect(generation: Generation, compiler: Compiler, objects: list[Compiled]) -> None:
-    def recompile(compiled: Compiled, flags: Sequence[str]) -> Compiled:
-        return compile_to_inspect(compiled, compiler, flags, _called(generation))
+def _check_hidden_state(generation: Generation, compiler: Compiler, objects: list[ObjectFile]) -> None:
+    def recompile(object_file: ObjectFile, flags: Sequence[str]) -> ObjectFile:
+        return compile_to_inspect(object_file, compiler, flags, _called_functions(generation))
 
     if compiler.optimises_when_linking:
-        objects = [recompile(compiled, []) for compiled in objects]
+        objects = [recompile(object_file, []) for object_file in objects]
     refuse_hidden_state(generation, objects, recompile)
 
 
 def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
-    """Brings the module in `work` up to date. The caller holds the folder's lock."""
+    """Brings the module in the folder `work` up to date. The caller must hold that folder's lock."""
     compiler, warnings = _compiler_for(generation, abi3)
     compiler.settings.include_dirs.append(work / "src")  # for headers that plugins write
     try:
-        product = _with_any_headers(generation, compiler, work)
+        product = _build_adapting_headers(generation, compiler, work)
     except ToolFailure as failure:
-        raise explained(failure, generation.plan, generation.listings) from None
+        raise explain_failure(failure, generation.plan, generation.listings) from None
     if is_undecided(generation):
-        _inspect(generation, compiler, product.objects)
+        _check_hidden_state(generation, compiler, product.objects)
     binary = product.path.read_bytes()
     return Built(binary, product.inputs, [*warnings, *conversion_warnings(generation.plan, binary)])

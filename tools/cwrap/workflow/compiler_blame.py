@@ -26,11 +26,12 @@ class Line(NamedTuple):
     """One line of a generated file."""
 
     text: str
-    statement: Statement | None  # None for the target's own
-    offset: int = 0  # within the statement
+    statement: Statement | None  # None for a line of the target's template
+    offset: int = 0  # the number of this line within its statement
 
 
 def _lines(listing: Listing) -> list[Line]:
+    """Splits a generated file into lines, and notes which statement made each."""
     lines: list[Line] = []
     unfinished = ""
     for piece in listing.pieces:
@@ -41,11 +42,11 @@ def _lines(listing: Listing) -> list[Line]:
 
 
 def _place_in_plugin(entry: Entry, code: str) -> Location | None:
-    """The line of the plugin's Python that has this C++. If it was put together, the plugin's class."""
+    """Finds a piece of C++ in a plugin's Python source. If it is not there verbatim, finds the plugin's class."""
     try:
         path = Path(inspect.getsourcefile(type(entry.plugin)) or "")
         source = Source(path, path.read_text(encoding="utf-8"))
-    except (OSError, TypeError, UnicodeDecodeError):  # such as one that was typed into a notebook
+    except (OSError, TypeError, UnicodeDecodeError):  # The plugin has no file, as in a notebook.
         return entry.at
     for wanted in filter(None, (code.strip(), f"class {entry.name}")):
         for number, line in enumerate(source.lines, 1):
@@ -55,20 +56,26 @@ def _place_in_plugin(entry: Entry, code: str) -> Location | None:
 
 
 class Blame:
+    """Traces errors in the generated files of one module back to their authors."""
+
     def __init__(self, plan: Plan, listings: Mapping[str, Listing]) -> None:
         self._out = plan.out
         self._files = {name: _lines(listing) for name, listing in listings.items()}
         self._plugins = {entry.name: entry for entry in plan.out.ctx.active if not entry.built_in}
 
-    def _generated(self, error: Diagnostic) -> list[Line]:
-        """The file that the error names, if it is a generated one."""
+    def _generated_file(self, error: Diagnostic) -> list[Line]:
+        """The lines of the file that the error names, or no lines if cwrap did not generate that file."""
         path = Path(error.file)
         lines = self._files.get(path.name, []) if path.parent.name == "src" else []
         return lines if 0 < error.line <= len(lines) else []
 
     def _suspects(self, error: Diagnostic) -> list[Line]:
-        """Several statements may answer for one line of a declaration, so the names in the message help to choose."""
-        if lines := self._generated(error):
+        """The generated lines that may have caused an error.
+
+        An error may point at a line of the declaration, from which several statements were made. The first name that
+        the message quotes then helps to choose among them.
+        """
+        if lines := self._generated_file(error):
             return [lines[error.line - 1]]
         found = []
         for line in (line for lines in self._files.values() for line in lines):
@@ -79,7 +86,7 @@ class Blame:
         return [line for line in found if quoted & names_in(line.text)] or found
 
     def _author(self, line: Line) -> tuple[str, str] | None:
-        """The plugin that wrote this line, and the C++ as the plugin has it."""
+        """Returns the third-party plugin that wrote a line, and the C++ as that plugin spelled it."""
         statement = line.statement
         if statement and statement.plugin in self._plugins and not isinstance(statement.written, Text):
             parts = [part for part in statement.written.split("\n") if part.strip() and part.strip() in line.text]
@@ -90,13 +97,17 @@ class Blame:
         return None
 
     def _type_templates(self) -> Iterator[tuple[str, str]]:
-        """A built-in plugin prints the C++ of another's `Type`."""
+        """Yields each third-party plugin with each line of C++ in the `Type`s that it supplies.
+
+        A built-in prints those lines, so their statements do not name the real author.
+        """
         for plugin, spec in self._out.ctx.kinds.supplied:
             for code in (spec.check, spec.unpack, spec.pack, spec.allocate) if plugin in self._plugins else ():
                 lines = (line.strip() for line in (code or "").split("\n"))
                 yield from ((plugin, line) for line in lines if names_in(_PLACEHOLDER.sub("", line)))
 
     def in_plugin(self, error: Diagnostic) -> Fault | None:
+        """Returns a fault in a plugin's source, if every line that may have caused the error is that plugin's."""
         written = (plugin for name, (_, plugin) in self._out.files.items() if error.file.endswith(f"/src/{name}"))
         authors: list[tuple[str, str] | None] = [(plugin, "") for plugin in written]
         authors = authors or list(map(self._author, self._suspects(error)))
@@ -112,8 +123,11 @@ class Blame:
         )
 
     def unfinished(self, error: Diagnostic) -> Fault | None:
-        """If a header or `code` lacks its last `;`, the compiler stumbles over the generated line that follows."""
-        earlier = self._generated(error)[: error.line - 1] if error.is_syntax_error else []
+        """Returns a fault at a header or at `code` if its last `;` seems to be missing.
+
+        The compiler reports that as a syntax error in the generated line that follows.
+        """
+        earlier = self._generated_file(error)[: error.line - 1] if error.is_syntax_error else []
         previous = next((line for line in reversed(earlier) if bare_code(line.text).strip() not in _FILLERS), None)
         statement = previous.statement if previous else None
         if not statement or statement.stage is not Stage.MODULE or not statement.located:

@@ -1,4 +1,8 @@
-"""Faults of a declaration that only a compiler finds, put at the argument that has them."""
+"""Turns a compiler's errors into faults at the place in the declaration that caused them.
+
+If an argument is declared as `float` where C has `double*`, the compiler can point only at the whole call. The
+functions here read its notes to find the argument, and add a hint. What they cannot trace is shown as it is.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +19,9 @@ from cwrap.toolchain.diagnostic_blocks import Diagnostic
 from cwrap.toolchain.diagnostics import ToolFailure
 from cwrap.workflow.compiler_blame import Blame
 
-_MOST_TRACED = 10  # errors. One mistake in a plugin or in `defaults` is repeated in every wrapper.
-# From nvcc's trace through cuda/launcher.h.
+# Only the first errors are traced, since one mistake in a plugin or in `defaults` recurs in every wrapper.
+_MOST_TRACED = 10
+# These three match nvcc's account of a failed instantiation in cuda/launcher.h.
 _WRONG_PARAMETER = re.compile(
     r"as_parameter<.*\[with Position=(?P<position>\d+), P=(?P<own>.*), A=(?P<declared>.*)\]\".*"
     r"(?:\n +instantiation of.*)*? at line (?P<line>\d+) of (?P<file>.*\.(?!h$)\w+)$",
@@ -42,7 +47,7 @@ _LOSES_CONST = re.compile(r"would lose const|conversion from ['‘]const (.*?)['
 
 
 def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
-    """The compiler gives the line of the call, where the fault is in the text of one argument."""
+    """Finds the arguments whose C++ text, as in `CONSTANT x`, uses a name that the compiler does not know."""
     unknown = failure.undeclared_names()
     for wrapper in plan.wrappers:
         variables = wrapper.signature.shapes.variables
@@ -53,7 +58,7 @@ def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault
 
 
 def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
-    """The calls of C that may be on the error's line. Those of each dtype share one, as may a `cname`."""
+    """The calls of C that an error may be about. Several wrappers can share one line, such as one for each dtype."""
     instantiated = _INSTANTIATED_AT.search(error.text)
     file, line = (instantiated["file"], int(instantiated["line"])) if instantiated else (error.file, error.line)
     found: dict[str, Invocation] = {}  # by the C++ function that makes the call
@@ -63,14 +68,14 @@ def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
             call = "".join(statement.code for statement in wrapper.body.statements if statement.stage is Stage.CALL)
             if 0 <= line - invocation.at.line <= call.count("\n"):
                 found[f"wrap_{wrapper.symbol}"] = invocation
-    if error.function in found and not instantiated:  # GCC does not name the wrapper for those
+    if error.function in found and not instantiated:  # inside a template, GCC names another function
         return [found[error.function]]
-    named = names_in(error.text.replace("'", " "))  # the compiler's quotes are no literals
+    named = names_in(error.text.replace("'", " "))  # else a quoted name would be skipped as a literal
     return [call for call in found.values() if bare_name(call.callee) in named] or list(found.values())
 
 
-def _unlike_the_prototype(error: Diagnostic, plan: Plan) -> Fault | None:
-    """The compiler gives the line of the call, and only a note has the position of the argument."""
+def _wrong_argument_type(error: Diagnostic, plan: Plan) -> Fault | None:
+    """Returns a fault at an argument that C's prototype does not accept. Only a note gives its position."""
     notes = [note for pattern in _WRONG_ARGUMENT for note in pattern.finditer(error.text)]
     if len(notes) != 1 or error.text.count("note: candidate") > 1:  # among overloads, any argument may be the fault
         return None
@@ -85,7 +90,8 @@ def _unlike_the_prototype(error: Diagnostic, plan: Plan) -> Fault | None:
     return Fault(f"{what} does not have the type of argument {position} of {calls[0].callee}", passed.at, hint)
 
 
-def _unlike_the_result(error: Diagnostic, plan: Plan) -> Fault | None:
+def _wrong_result_type(error: Diagnostic, plan: Plan) -> Fault | None:
+    """Returns a fault at `return`, if the error is about converting what the C function returns."""
     if not _WRONG_RESULT.search(error.message) or re.search(r"note: .*argument", error.text):
         return None
     calls = _calls_at(error, plan)
@@ -96,6 +102,7 @@ def _unlike_the_result(error: Diagnostic, plan: Plan) -> Fault | None:
 
 
 def _only_in_device_code(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
+    """Finds names that the wrappers use, but that are declared only in a file which nvcc alone compiles."""
     for name in sorted(failure.undeclared_names() & plan.out.ctx.c_names.only_for_nvcc):
         yield Fault(
             f"the wrappers need '{name}', which only nvcc sees", None, "declare it in a header without device code"
@@ -103,52 +110,53 @@ def _only_in_device_code(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
 
 
 def _launch_at(place: re.Match[str], plan: Plan) -> Invocation | None:
-    """A long statement's last line lies below that of its declaration."""
-    launches = [each.invocation for each in plan.wrappers if each.invocation and each.invocation.launch]
-    in_file = [each for each in launches if place["file"].endswith(each.at.source.path.name)]
-    return max(
-        (each for each in in_file if each.at.line <= int(place["line"])), key=lambda each: each.at.line, default=None
-    )
+    """Finds the nearest kernel launch that is declared at or above a line. nvcc reports a statement's last line."""
+    launches = [wrapper.invocation for wrapper in plan.wrappers if wrapper.invocation and wrapper.invocation.launch]
+    in_file = [launch for launch in launches if place["file"].endswith(launch.at.source.path.name)]
+    above = [launch for launch in in_file if launch.at.line <= int(place["line"])]
+    return max(above, key=lambda launch: launch.at.line, default=None)
 
 
-def _unlike_the_kernel(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
-    for match in _WRONG_PARAMETER.finditer(failure.said):
+def _wrong_kernel_parameters(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
+    """Finds the launches whose declared arguments differ from the kernel's parameters, in type or in number."""
+    for match in _WRONG_PARAMETER.finditer(failure.output):
         launch, position = _launch_at(match, plan), int(match["position"])
         if launch and position < len(launch.arguments):
             message = (
                 f"this is a `{match['declared']}`, but argument {position + 1} of {launch.callee} is `{match['own']}`"
             )
             yield Fault(message, launch.arguments[position].at, "declare the type that the kernel has")
-    for match in _WRONG_COUNT.finditer(failure.said):
+    for match in _WRONG_COUNT.finditer(failure.output):
         if launch := _launch_at(match, plan):
             message = f"{launch.callee} does not have the {len(launch.arguments)} parameters that are declared"
             yield Fault(message, launch.at, "declare each one, even if it has a default in C++")
-    for match in _NO_INSTANCE.finditer(failure.said):
+    for match in _NO_INSTANCE.finditer(failure.output):
         if launch := _launch_at(match, plan):
             hint = f"declare its very types, or give a template its arguments, as in `cname: {launch.callee}<real>`"
             yield Fault(f"no kernel '{launch.callee}' has parameters of the declared types", launch.at, hint)
 
 
-def _traced(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Iterator[Fault]:
+def _traced_faults(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Iterator[Fault]:
+    """Yields at most one fault for each of the compiler's errors, from the first check that recognises it."""
     blame = Blame(plan, listings)
     for error in failure.errors()[:_MOST_TRACED]:
         if (
             fault := blame.unfinished(error)
             or blame.in_plugin(error)
-            or _unlike_the_prototype(error, plan)
-            or _unlike_the_result(error, plan)
+            or _wrong_argument_type(error, plan)
+            or _wrong_result_type(error, plan)
         ):
             yield fault
 
 
-def explained(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Error:
-    """The faults that can be traced to their cause, and after them what the compiler said."""
+def explain_failure(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Error:
+    """Returns an error with the faults that could be traced to their cause, and then the compiler's own messages."""
     found = dict.fromkeys(
         [
-            *_traced(failure, plan, listings),
+            *_traced_faults(failure, plan, listings),
             *_undeclared_in_arguments(failure, plan),
             *_only_in_device_code(failure, plan),
-            *_unlike_the_kernel(failure, plan),
+            *_wrong_kernel_parameters(failure, plan),
         ]
     )
     return Error.of([*found, *failure.faults])

@@ -1,7 +1,8 @@
-"""Numbers that C would change, from the notes that prototype.h leaves in a module.
+"""Reports numbers whose declared type differs from the one in C's prototype.
 
-Such a number is a warning, since a call raises rather than lose anything. It is an error where it may stand in
-another argument's place.
+Only the compiler knows the prototype. calls/prototype.h makes it leave a note of each difference in the module's data,
+and this file reads those notes. A difference is normally a warning, since a call raises an exception rather than lose a
+value. It is an error if it suggests that two arguments were swapped.
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ _KINDS = {1: "uint", 2: "int", 3: "float"}
 
 
 class _Number(NamedTuple):
+    """A numeric type as a note describes it. `kind` is a key of _KINDS, and `size` is in bytes."""
+
     kind: int
     size: int
     is_char: bool
@@ -30,37 +33,48 @@ class _Number(NamedTuple):
         return "char" if self.is_char else f"{_KINDS[self.kind]}{8 * self.size}"
 
 
-def _hash(text: str) -> int:
-    """As hash_index.h has it."""
+def _fnv1a(text: str) -> int:
+    """The hash that core/hash_index.h computes."""
     value = 2166136261
     for byte in text.encode():
         value = (value ^ byte) * 16777619 % 2**32
     return value
 
 
-def _notes(binary: bytes) -> Iterator[tuple[int, int, _Number, _Number]]:
-    """The wrapper's hash, the position with the result as 0, the declared type and C's."""
+def _read_notes(binary: bytes) -> Iterator[tuple[int, int, _Number, _Number]]:
+    """Yields each difference: the hash of the wrapper's name, the position, the declared type and C's type.
+
+    Position 0 is the result, and the arguments count from 1.
+    """
     for mark in _MARK.finditer(binary):
-        wrapper, count = _HEADER.unpack_from(binary, mark.end())
+        wrapper_hash, count = _HEADER.unpack_from(binary, mark.end())
         start = mark.end() + _HEADER.size
         for position, item in enumerate(_ITEM.iter_unpack(binary[start : start + count * _ITEM.size])):
-            if item[1]:
-                yield wrapper, position, _Number(*item[:3]), _Number(*item[3:])
+            declared, in_c = _Number(*item[:3]), _Number(*item[3:])
+            if declared.size:  # the item is empty if the conversion is safe
+                yield wrapper_hash, position, declared, in_c
 
 
 def _is_declared_wrongly(passed: Passed, declared: _Number, in_c: _Number) -> bool:
-    """Written text has no declared type to correct, and a length is never negative."""
+    """Whether the user could correct a difference.
+
+    An argument given as C++ text has no declared type. An inferred length is never negative, so for it only a narrower
+    type in C matters.
+    """
     return passed.binding is not None and (not passed.binding.inferred or in_c.size < declared.size)
 
 
 def _may_be_misplaced(invocation: Invocation, declared: _Number, in_c: _Number) -> bool:
-    """With `alpha` and `n` swapped, C would take `alpha` for a count or a length whenever it is a whole number."""
+    """Whether a real number is passed for an integer, in a function that has counts or lengths.
+
+    With `alpha` and `n` swapped, C would take `alpha` for a length whenever it is a whole number.
+    """
     bindings = [passed.binding for passed in invocation.arguments if passed.binding]
     has_count = any(binding.integer or binding.array or binding.kind.listed for binding in bindings)
     return has_count and _KINDS[declared.kind] == "float" and _KINDS[in_c.kind] != "float"
 
 
-def _report(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
+def _report_difference(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
     cname = invocation.callee
     hint = "declare the type that C has; until then, a value out of range or a lost fraction raises"
     if position == 0 and invocation.result:
@@ -74,10 +88,11 @@ def _report(invocation: Invocation, position: int, declared: _Number, in_c: _Num
 
 
 def conversion_warnings(plan: Plan, binary: bytes) -> list[Fault]:
-    notes, report = list(_notes(binary)), Report()
-    invocations = {_hash(f"wrap_{each.symbol}"): each.invocation for each in plan.wrappers} if notes else {}
-    for wrapper, position, declared, in_c in notes:
-        if invocation := invocations.get(wrapper):
-            _report(invocation, position, declared, in_c, report)
+    """Returns the warnings for a linked module, or raises if any difference is an error."""
+    notes, report = list(_read_notes(binary)), Report()
+    invocations = {_fnv1a(f"wrap_{wrapper.symbol}"): wrapper.invocation for wrapper in plan.wrappers} if notes else {}
+    for wrapper_hash, position, declared, in_c in notes:
+        if invocation := invocations.get(wrapper_hash):
+            _report_difference(invocation, position, declared, in_c, report)
     report.raise_errors()
     return report.faults

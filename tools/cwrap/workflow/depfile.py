@@ -1,4 +1,4 @@
-"""The inputs of generation as a rule, which both make and ninja read."""
+"""Writes the inputs of generation as a depfile, which both make and ninja read."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ def _escaped(path: Path | str, escapes: dict[int, str]) -> str:
 
 
 def make_rules(outputs: Collection[Path], inputs: Iterable[Path]) -> str:
-    """Make compares names as text, so each output stands in full, and as the command line has it."""
+    """Returns the text of the depfile.
+
+    make compares names as text, so each output is named twice: by its absolute path, and as the command line gave it.
+    """
     names = dict.fromkeys([*map(os.path.abspath, outputs), *map(str, outputs)])
     sources = list(dict.fromkeys(map(os.path.abspath, inputs)))
     targets = [_escaped(name, _IN_TARGETS) for name in names]

@@ -1,4 +1,4 @@
-"""The generated files of some modules, as they should stand in one folder."""
+"""Writes generated files into an output folder, or compares them with what the folder holds."""
 
 from __future__ import annotations
 
@@ -19,11 +19,21 @@ def _is_generated(data: bytes) -> bool:
 
 
 class OutputFolder:
+    """The files that some modules should have in one folder.
+
+    Creating it writes nothing, but raises an error if writing would destroy an input or somebody's own file, or if two
+    modules clash.
+    """
+
     def __init__(self, folder: Path, generations: Sequence[Generation]) -> None:
         self.folder = folder
         self.files: dict[Path, bytes] = {}
-        self.leftovers: list[Path] = []  # parts of a module that was once larger
-        self._inputs = {file.resolve() for each in generations for file in (*each.inputs, *each.plan.out.build.sources)}
+        self.leftovers: list[Path] = []  # generated parts of a module that has since become smaller
+        self._inputs = {
+            file.resolve()
+            for generation in generations
+            for file in (*generation.inputs, *generation.plan.out.build.sources)
+        }
         source_folders = {file.parent for file in self._inputs}
         for generation in generations:
             at = generation.plan.module.where("module")
@@ -44,10 +54,12 @@ class OutputFolder:
                     self.leftovers.append(path)
 
     def refuse_input(self, path: Path, at: Location | None = None) -> None:
+        """Raises an error if `path`, which is about to be written, is one of the inputs."""
         if path.resolve() in self._inputs:
             raise Error(f"the output '{path}' would overwrite an input", at, "choose another place for it")
 
     def write(self, also: dict[Path, bytes] | None = None) -> None:
+        """Writes the generated files together with those of `also`, and deletes the leftovers."""
         write_files(self.files | (also or {}))
         for path in self.leftovers:
             path.unlink()

@@ -13,12 +13,12 @@ from cwrap.model.errors import Error
 from cwrap.pipeline.plan import Plan
 from cwrap.toolchain import state
 from cwrap.toolchain.object_files import symbols_of
-from cwrap.toolchain.steps import Compiled
+from cwrap.toolchain.steps import ObjectFile
 from cwrap.workflow.generation import Generation
 
-MOST_NAMED = 8
+MOST_NAMED = 8  # an error lists at most this many findings
 
-Recompile = Callable[[Compiled, Sequence[str]], Compiled]  # with further flags, into another object file
+Recompile = Callable[[ObjectFile, Sequence[str]], ObjectFile]  # compiles the same source again, with more flags
 
 
 def is_undecided(generation: Generation) -> bool:
@@ -29,43 +29,49 @@ def is_undecided(generation: Generation) -> bool:
     return all(signature.option.get(STATEFUL) is None for signature in signatures)
 
 
-def _own_variables(plan: Plan) -> list[str]:
-    """Those of the generated files' variables that are not in cwrap's namespace, and lack its prefix."""
+def _generated_variables(plan: Plan) -> list[str]:
+    """The variables of the generated files that have neither cwrap's namespace nor its prefix."""
     shared = [declaration.split()[-1] for declaration in plan.out.variables]
     return [*shared, *(f"signature_{wrapper.symbol}" for wrapper in plan.wrappers)]
 
 
-def _without_constants(variables: list[str], compiled: Compiled, recompile: Recompile) -> list[str]:
-    symbols = {symbol.name for symbol in symbols_of(compiled.path)}
+def _without_constants(variables: list[str], object_file: ObjectFile, recompile: Recompile) -> list[str]:
+    """Drops the variables that are really constants. Telling them apart takes a build with debugging information."""
+    symbols = {symbol.name for symbol in symbols_of(object_file.path)}
     in_doubt = {name for name in variables if state.may_be_computed_constant(name, symbols)}
     if not in_doubt:
         return variables
     from cwrap.toolchain import constant_tables  # not at the top: it is slow to import, and seldom needed
 
-    constants = constant_tables.constant_names(recompile(compiled, constant_tables.DEBUG_FLAGS).path)
+    constants = constant_tables.constant_names(recompile(object_file, constant_tables.DEBUG_FLAGS).path)
     return [name for name in variables if name not in in_doubt or not state.is_named(name, constants)]
 
 
-def _findings(compiled: Compiled, plan: Plan, recompile: Recompile | None) -> Iterator[tuple[str, str, str]]:
-    """Each as what it is, its symbol and its place."""
-    is_cuda = compiled.source.suffix == ".cu"
-    is_in_header = compiled.is_generated or compiled.source.name.endswith(".headers.c")
-    place = "a header or the declaration's C++" if is_in_header and not is_cuda else compiled.source.name
-    variables = list(state.variables_in(compiled.path, _own_variables(plan) if compiled.is_generated else (), is_cuda))
+def _findings(object_file: ObjectFile, plan: Plan, recompile: Recompile | None) -> Iterator[tuple[str, str, str]]:
+    """Yields each piece of state in an object file, as a description, a symbol and a place."""
+    is_cuda = object_file.source.suffix == ".cu"
+    is_in_header = object_file.is_generated or object_file.source.name.endswith(".headers.c")
+    place = "a header or the declaration's C++" if is_in_header and not is_cuda else object_file.source.name
+    variables = list(
+        state.variables_in(object_file.path, _generated_variables(plan) if object_file.is_generated else (), is_cuda)
+    )
     if variables and recompile and not is_cuda:
-        variables = _without_constants(variables, compiled, recompile)
+        variables = _without_constants(variables, object_file, recompile)
     for name in variables:
         yield "the static variable", name, place
-    for name in state.impure_calls_in(compiled.path, has_runtime=compiled.is_generated):
+    for name in state.impure_calls_in(object_file.path, has_runtime=object_file.is_generated):
         yield "a call of", name, place
 
 
 def refuse_hidden_state(
-    generation: Generation, objects: Iterable[Compiled], recompile: Recompile | None = None
+    generation: Generation, objects: Iterable[ObjectFile], recompile: Recompile | None = None
 ) -> None:
-    """Without `recompile`, a constant that C++ computes at run time counts as state."""
+    """Raises an error if the object files have state.
+
+    Without `recompile`, a constant that C++ computes at run time counts as state too.
+    """
     plan = generation.plan
-    found = [finding for compiled in objects for finding in _findings(compiled, plan, recompile)]
+    found = [finding for object_file in objects for finding in _findings(object_file, plan, recompile)]
     if not found:
         return
     lines = list(dict.fromkeys(f"{what} '{state.readable(name)}', in {at}" for what, name, at in found[:MOST_NAMED]))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cwrap.model.errors import Error
 from cwrap.toolchain.object_files import is_bitcode
-from cwrap.toolchain.steps import Compiled
+from cwrap.toolchain.steps import ObjectFile
 from cwrap.workflow.generation import Generation
 from cwrap.workflow.hidden_state import is_undecided, refuse_hidden_state
 
@@ -21,8 +21,8 @@ def main(declaration: str, target: str, *objects: str) -> None:
         if is_undecided(generation):
             paths = [path for path in map(Path, objects) if not is_bitcode(path)]
             # CMake names the object file of m.cpp m.cpp.o.
-            compiled = [Compiled(Path(path.stem), path, path.stem == f"{generation.name}.cpp") for path in paths]
-            refuse_hidden_state(generation, compiled)
+            object_files = [ObjectFile(Path(path.stem), path, path.stem == f"{generation.name}.cpp") for path in paths]
+            refuse_hidden_state(generation, object_files)
     except Error as error:
         sys.exit(str(error))
 

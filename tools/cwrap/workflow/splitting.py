@@ -18,9 +18,9 @@ _BASICS = ["#include <stdbool.h>", "#include <stddef.h>", "#include <stdint.h>"]
 
 
 def _may_be_repeated(lines: list[str], compiler: Compiler) -> bool | None:
-    """Whether several files of one module may all have this code. None if it does not compile."""
+    """Whether several files of one module may all have this code. Returns None if it does not compile."""
     try:
-        with probing.object_file(compiler, "c++", lines, compiler.keeping_flags()) as path:
+        with probing.object_file(compiler, "c++", lines, compiler.flags_to_keep_unused_code()) as path:
             symbols = state.users_symbols(path)
     except probing.Refused:
         return None
@@ -28,6 +28,7 @@ def _may_be_repeated(lines: list[str], compiler: Compiler) -> bool | None:
 
 
 def split_only_without_state(generation: Generation, compiler: Compiler, work: Path) -> None:
+    """If the module is split, asks the compiler whether that is safe, and puts it back in one file if not."""
     generation.keep_whole(False)
     if sum(name.endswith(".cpp") for name in generation.listings) == 1:
         return

@@ -12,7 +12,7 @@ from clang import cindex
 from cwrap.importer.parsing.locating import Header
 from cwrap.model.errors import Error, Fault
 from cwrap.toolchain.environment import compiler_command, flags_from
-from cwrap.toolchain.running import Said, run_tool
+from cwrap.toolchain.running import ToolOutput, run_tool
 
 MAIN = "cwrap_import.c"
 SHOWN_ERRORS = 5
@@ -71,7 +71,7 @@ class Parser:
         except cindex.TranslationUnitLoadError:
             raise Error(f"libclang cannot read '{self.header.path}'") from None
 
-    def _run(self, language: str, lines: Sequence[str], *options: str) -> Said:
+    def _run(self, language: str, lines: Sequence[str], *options: str) -> ToolOutput:
         """Runs the build's compiler for "c" or "c++" on these lines."""
         compiler = compiler_command("CC" if language == "c" else "CXX")
         flags = [flag for flag in self.flags if language == "c" or not flag.startswith("-std=")]
