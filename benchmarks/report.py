@@ -14,6 +14,7 @@ from cwrap.version import VERSION
 PACKAGES = {
     "calls": ("NumPy", "torch", "nanobind", "pybind11", "Cython", "apache-tvm-ffi"),
     "build": ("NumPy", "nanobind", "pybind11", "Cython"),
+    "editing": (),
     "copies": ("NumPy",),
     "importing": ["libclang"],
     "loops": ("NumPy",),
