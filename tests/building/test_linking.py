@@ -37,7 +37,9 @@ def test_a_shared_librarys_function_that_libm_would_take_is_an_error(folder):
 
 def test_so_is_one_that_only_a_source_calls_even_without_binutils(folder, monkeypatch):
     run(CC, "-shared", "own.o", "-o", "libown.so", cwd=folder)
-    monkeypatch.setattr(shutil, "which", lambda name, which=shutil.which: None if name in ("nm", "readelf") else which(name))
+    monkeypatch.setattr(
+        shutil, "which", lambda name, which=shutil.which: None if name in ("nm", "readelf") else which(name)
+    )
     text = "sources: [user.c]\nlibraries: [own]\nlibrary_dirs: [.]\ncompile_args: [-fno-builtin]"
     with pytest.raises(cwrap.Error, match=r"(?s)'gamma' would be taken from.*if either one will do"):
         cwrap.load(
