@@ -114,6 +114,20 @@ inline Match worst(std::initializer_list<Match> matches) {
 
 // An overload suits as well as its worst argument. Rounding a number counts as a promotion, so that `2` beside an array
 // of float32 does not get that array converted. It only breaks ties.
+inline Match overall_match(Match worst_argument) {
+  return is_rounded(worst_argument) ? Match::promoted : worst_argument;
+}
+
+// How one argument fares in two overloads that tie. The highest value among the arguments decides the tie, so an
+// overload wins if it keeps more digits of some number, and needs no conversion that the other is spared.
+enum class Comparison : uint8_t { equal, keeps_more_digits, converts_more };
+
+inline Comparison compare_matches(Match ours, Match theirs) {
+  if (ours < theirs && ours < Match::same_kind) return Comparison::converts_more;
+  const bool theirs_rounds = theirs >= Match::by_value_in_16 && theirs < Match::promoted;
+  return ours > theirs && theirs_rounds ? Comparison::keeps_more_digits : Comparison::equal;
+}
+
 struct Rating {
   static constexpr int kMostCompared = 30;
 
@@ -121,15 +135,13 @@ struct Rating {
   uint8_t count = 0;
   Match arguments[kMostCompared] = {};  // the last stands for all further ones too
 
-  // Whether it keeps more digits of some number than `other` does, and needs no conversion that `other` is spared.
   CWRAP_SHARED bool rounds_less_than(const Rating& other) const {
-    bool is_better = false;
+    Comparison highest = Comparison::equal;
     for (int i = 0; i < count && count == other.count; i++) {
-      const Match ours = arguments[i], theirs = other.arguments[i];
-      if (ours < theirs && ours < Match::same_kind) return false;
-      is_better |= ours > theirs && theirs >= Match::by_value_in_16 && theirs < Match::promoted;
+      const Comparison comparison = compare_matches(arguments[i], other.arguments[i]);
+      if (comparison > highest) highest = comparison;
     }
-    return is_better;
+    return highest == Comparison::keeps_more_digits;
   }
 };
 
@@ -139,8 +151,7 @@ CWRAP_SHARED Rating rating_of(std::initializer_list<Match> arguments) {
     if (rating.count < Rating::kMostCompared) rating.arguments[rating.count++] = match;
     else rating.arguments[rating.count - 1] = worst({rating.arguments[rating.count - 1], match});
   }
-  const Match lowest = worst(arguments);
-  rating.overall = is_rounded(lowest) ? Match::promoted : lowest;
+  rating.overall = overall_match(worst(arguments));
   return rating;
 }
 

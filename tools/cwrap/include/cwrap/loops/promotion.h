@@ -1,18 +1,9 @@
-// Which overload of a function with `vectorize` a call takes. Among `dtypes` it is NumPy's choice: the narrowest type
-// that every array casts to safely, where Python's own numbers count only by their kind.
+// Describes the Python objects of a call with `vectorize` to the rule in calls/promotion_rule.h.
 #pragma once
+#include "../calls/promotion_rule.h"
 #include "../python/structs/records.h"
 
 namespace CWRAP_HIDDEN cwrap {
-
-// Integers of both signs are one category.
-constexpr int category_of(Kind kind) { return kind == Kind::unsigned_integer ? int(Kind::signed_integer) : int(kind); }
-
-struct GivenOperand {
-  enum Form { absent, pythons_number, other_number, list, array } form = absent;
-  Kind kind = Kind::other;
-  Element element{DType::other};
-};
 
 CWRAP_SHARED Kind widest_kind(PyObject* item, int depth = 0) {
   DType own;
@@ -46,33 +37,20 @@ CWRAP_SHARED GivenOperand given_operand(Frame& frame, int index) {
 
 CWRAP_SHARED Match match_operands(Candidate& call, std::initializer_list<int> slots, Element type, bool promotes_type) {
   GivenOperand given[kMaxParameters];
-  int count = 0, top_category = -1;
+  int count = 0, highest_category = GivenOperand::kNoCategory;
   bool has_array = false;
   for (int index : slots) {
-    const GivenOperand& each = given[count++] = given_operand(call, index);
-    has_array |= each.form >= GivenOperand::list;
-    if (each.form >= GivenOperand::other_number && category_of(each.kind) > top_category)
-      top_category = category_of(each.kind);
+    const GivenOperand& operand = given[count++] = given_operand(call, index);
+    has_array |= operand.counts_as_array();
+    if (operand.category() > highest_category) highest_category = operand.category();
   }
   Match lowest = Match::exact;
   for (int i = 0; i < count; i++) {
-    const GivenOperand& each = given[i];
-    PyObject* object = call.object(slots.begin()[i]);
-    bool is_weak = category_of(each.kind) <= top_category || top_category == int(Kind::real);
-    Match match;
-    if (each.form == GivenOperand::absent) match = Match::exact;
-    else if (!has_array) match = match_object(object, type, match_number);
-    else if (each.form == GivenOperand::pythons_number && is_weak)
-      match = promotes(each.kind, type.kind()) ? Match::exact : Match::none;
-    else if (each.form == GivenOperand::pythons_number || each.form == GivenOperand::list)
-      match = match_numbers(each.kind, type);
-    else match = match_array(each.element, {type, 0, C_order, Convert});
-    lowest = worst({lowest, match});
+    if (has_array) lowest = worst({lowest, match_operand(given[i], highest_category, type)});
+    else if (given[i].form != GivenOperand::absent)
+      lowest = worst({lowest, match_object(call.object(slots.begin()[i]), type, match_number)});
   }
-  if (promotes_type) {
-    call.cost += (int(Match::exact) - int(lowest)) << 12;
-    if (has_array) call.cost += category_of(type.kind()) << 8 | type.width();
-  }
+  if (promotes_type) call.cost += promotion_cost(lowest, has_array, type);
   return lowest;
 }
 
