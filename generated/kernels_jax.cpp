@@ -689,6 +689,7 @@ static XLA_FFI_Error* wrap_swap_pairs(XLA_FFI_CallFrame* frame) try {
 }
 #endif
 
+// The functions that the embedded Python registers with JAX.
 static const cwrap::KernelEntry cwrap_kernels[] = {
     {"axpy_float32", reinterpret_cast<void*>(&wrap_axpy_float32)},
     {"axpy_float64", reinterpret_cast<void*>(&wrap_axpy_float64)},
@@ -733,12 +734,14 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
 
 #include "kernels_jax.runtime.inc"
 
-// Run at import, as one more module of that package.
+// This module's own Python. It runs at import, after the modules in the file above, which all jax modules share.
 static const char cwrap_functions[] = R"cwrap_python(
+# Each function has three parts. `shapes_f` checks the arrays' shapes and gives those of the outputs while tracing.
+# `registry.define` gets a plan of each overload, whose fields shared/plan.py explains. `function_f` is what users call.
 from . import MODULE
-from .overloads import Overload, Parameter, Result
-from .jax_registry import Registry
-from .tracing import divide, largest, remainder, smallest
+from .shared.plan import Backward, Gradient, Overload, Parameter, Result, Source
+from .shared.shapes import divide, largest, remainder, smallest
+from .jax.registry import Registry
 
 registry = Registry("kernels")
 
@@ -751,7 +754,7 @@ def shapes_axpy(call):
     return {}
 
 
-entry_axpy = registry.define("axpy", [
+call_axpy = registry.define("axpy", [
     Overload(
         "axpy_float32",
         'axpy(alpha: float, x: float32[n], y: float32[n]) -> float32[n]',
@@ -807,7 +810,7 @@ entry_axpy = registry.define("axpy", [
 
 @registry.export("axpy", 'Add alpha * x to y, in place.')
 def function_axpy(alpha, x, y):
-    return entry_axpy(alpha, x, y)
+    return call_axpy(alpha, x, y)
 
 
 def shapes_gemm(call):
@@ -821,7 +824,7 @@ def shapes_gemm(call):
     return {"c": shape_c}
 
 
-entry_gemm = registry.define("gemm", [
+call_gemm = registry.define("gemm", [
     Overload(
         "gemm_float32",
         'gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0) -> float32[m, n]',
@@ -851,7 +854,7 @@ entry_gemm = registry.define("gemm", [
 
 @registry.export("gemm", 'The matrix product alpha * a @ b.')
 def function_gemm(a, b, alpha=1.0):
-    return entry_gemm(a, b, alpha)
+    return call_gemm(a, b, alpha)
 
 
 def shapes_softmax(call):
@@ -861,7 +864,7 @@ def shapes_softmax(call):
     return {"y": shape_y}
 
 
-entry_softmax = registry.define("softmax", [
+call_softmax = registry.define("softmax", [
     Overload(
         "softmax_float32",
         'softmax(x: float32[..., n]) -> float32[..., n]',
@@ -870,7 +873,14 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_float32',
+        backward=Backward(
+            "softmax_backward_float32",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
     Overload(
         "softmax_float64",
@@ -880,7 +890,14 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_float64',
+        backward=Backward(
+            "softmax_backward_float64",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
     Overload(
         "softmax_cuda_float32",
@@ -890,8 +907,15 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_cuda_float32',
         on_gpu=True,
+        backward=Backward(
+            "softmax_backward_cuda_float32",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
     Overload(
         "softmax_cuda_float64",
@@ -901,15 +925,22 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_cuda_float64',
         on_gpu=True,
+        backward=Backward(
+            "softmax_backward_cuda_float64",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
 ])
 
 
 @registry.export("softmax", 'Softmax over the last axis.')
 def function_softmax(x):
-    return entry_softmax(x)
+    return call_softmax(x)
 
 
 def shapes_softmax_backward(call):
@@ -922,7 +953,7 @@ def shapes_softmax_backward(call):
     return {"grad_x": shape_grad_x}
 
 
-entry_softmax_backward = registry.define("softmax_backward", [
+call_softmax_backward = registry.define("softmax_backward", [
     Overload(
         "softmax_backward_float32",
         'softmax_backward(y: float32[..., n], grad_y: float32[..., n]) -> float32[..., n]',
@@ -978,7 +1009,7 @@ entry_softmax_backward = registry.define("softmax_backward", [
 
 @registry.export("softmax_backward", 'The gradient of softmax, from its result.')
 def function_softmax_backward(y, grad_y):
-    return entry_softmax_backward(y, grad_y)
+    return call_softmax_backward(y, grad_y)
 
 
 def shapes_attention(call):
@@ -997,7 +1028,7 @@ def shapes_attention(call):
     return {"y": shape_y}
 
 
-entry_attention = registry.define("attention", [
+call_attention = registry.define("attention", [
     Overload(
         "attention_float32",
         'attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, '
@@ -1044,7 +1075,7 @@ entry_attention = registry.define("attention", [
     'keys.',
 )
 def function_attention(q, k, v, *, scale=..., causal=False, window=0):
-    return entry_attention(q, k, v, scale=scale, causal=causal, window=window)
+    return call_attention(q, k, v, scale=scale, causal=causal, window=window)
 
 
 def shapes_int4_matvec(call):
@@ -1059,7 +1090,7 @@ def shapes_int4_matvec(call):
     return {"y": shape_y}
 
 
-entry_int4_matvec = registry.define("int4_matvec", [
+call_int4_matvec = registry.define("int4_matvec", [
     Overload(
         "int4_matvec_cpu",
         'int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n]) -> float32[m]',
@@ -1090,7 +1121,7 @@ entry_int4_matvec = registry.define("int4_matvec", [
 
 @registry.export("int4_matvec", 'The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x.')
 def function_int4_matvec(w, scales, x):
-    return entry_int4_matvec(w, scales, x)
+    return call_int4_matvec(w, scales, x)
 
 
 def shapes_swap_pairs(call):
@@ -1102,7 +1133,7 @@ def shapes_swap_pairs(call):
     return {"y": shape_y}
 
 
-entry_swap_pairs = registry.define("swap_pairs", [
+call_swap_pairs = registry.define("swap_pairs", [
     Overload(
         "swap_pairs",
         'swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]',
@@ -1121,7 +1152,7 @@ entry_swap_pairs = registry.define("swap_pairs", [
     '9.0.',
 )
 def function_swap_pairs(x):
-    return entry_swap_pairs(x)
+    return call_swap_pairs(x)
 )cwrap_python";
 
 static void cwrap_fill(PyObject* module) {

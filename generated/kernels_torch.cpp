@@ -788,6 +788,7 @@ static cwrap::aten::Failure op_swap_pairs(uint64_t* values) try {
 }
 #endif
 
+// The functions that the embedded Python registers with PyTorch.
 static const cwrap::KernelEntry cwrap_kernels[] = {
     {"axpy_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
     {"axpy_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
@@ -837,17 +838,19 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
 
 #include "kernels_torch.runtime.inc"
 
-// Run at import, as one more module of that package.
+// This module's own Python. It runs at import, after the modules in the file above, which all torch modules share.
 static const char cwrap_functions[] = R"cwrap_python(
+# Each function has three parts. `shapes_f` checks the arrays' shapes and gives those of the outputs while tracing.
+# `registry.define` gets a plan of each overload, whose fields shared/plan.py explains. `function_f` is what users call.
 from torch.compiler import is_dynamo_compiling
 
 from . import MODULE
-from .overloads import Overload, Parameter, Result
-from .torch_op import Schema
-from .torch_registry import Registry
-from .tracing import divide, largest, remainder, smallest
+from .shared.plan import Backward, Gradient, Overload, Parameter, Result, Source
+from .shared.shapes import divide, largest, remainder, smallest
+from .torch.ops import Schema
+from .torch.registry import Registry
 
-# Each op's schema, and the overloads behind it.
+# Each op in torch.ops.kernels: its schema, and the overloads that it chooses among.
 SCHEMAS = {
     "axpy": Schema(
         '(float alpha, Tensor x, Tensor(a2!) y) -> ()',
@@ -890,7 +893,7 @@ def shapes_axpy(call):
     return {}
 
 
-entry_axpy = registry.define("axpy", [
+call_axpy = registry.define("axpy", [
     Overload(
         "axpy_float32",
         'axpy(alpha: float, x: float32[n], y: float32[n]) -> None',
@@ -947,8 +950,8 @@ entry_axpy = registry.define("axpy", [
 @registry.export("axpy", 'Add alpha * x to y, in place.')
 def function_axpy(alpha, x, y):
     if is_dynamo_compiling():
-        return entry_axpy(alpha, x, y)
-    return eager_axpy(alpha, x, y)
+        return call_axpy(alpha, x, y)
+    return fast_axpy(alpha, x, y)
 
 
 def shapes_gemm(call):
@@ -962,7 +965,7 @@ def shapes_gemm(call):
     return {"c": shape_c}
 
 
-entry_gemm = registry.define("gemm", [
+call_gemm = registry.define("gemm", [
     Overload(
         "gemm_float32",
         'gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0) -> float32[m, n]',
@@ -993,8 +996,8 @@ entry_gemm = registry.define("gemm", [
 @registry.export("gemm", 'The matrix product alpha * a @ b.')
 def function_gemm(a, b, alpha=1.0):
     if is_dynamo_compiling():
-        return entry_gemm(a, b, alpha)
-    return eager_gemm(a, b, alpha)
+        return call_gemm(a, b, alpha)
+    return fast_gemm(a, b, alpha)
 
 
 def shapes_softmax(call):
@@ -1004,7 +1007,7 @@ def shapes_softmax(call):
     return {"y": shape_y}
 
 
-entry_softmax = registry.define("softmax", [
+call_softmax = registry.define("softmax", [
     Overload(
         "softmax_float32",
         'softmax(x: float32[..., n]) -> float32[..., n]',
@@ -1013,7 +1016,14 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_float32',
+        backward=Backward(
+            "softmax_backward_float32",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
     Overload(
         "softmax_float64",
@@ -1023,7 +1033,14 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_float64',
+        backward=Backward(
+            "softmax_backward_float64",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
     Overload(
         "softmax_cuda_float32",
@@ -1033,8 +1050,15 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_cuda_float32',
         on_gpu=True,
+        backward=Backward(
+            "softmax_backward_cuda_float32",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
     Overload(
         "softmax_cuda_float64",
@@ -1044,8 +1068,15 @@ entry_softmax = registry.define("softmax", [
         returns=['y'],
         shapes=shapes_softmax,
         batched=True,
-        backward='softmax_backward_cuda_float64',
         on_gpu=True,
+        backward=Backward(
+            "softmax_backward_cuda_float64",
+            sources={
+                'y': Source('result', 'y'),
+                'grad_y': Source('gradient', 'y'),
+            },
+            gradients={'grad_x': Gradient('x')},
+        ),
     ),
 ])
 
@@ -1053,8 +1084,8 @@ entry_softmax = registry.define("softmax", [
 @registry.export("softmax", 'Softmax over the last axis.')
 def function_softmax(x):
     if is_dynamo_compiling():
-        return entry_softmax(x)
-    return eager_softmax(x)
+        return call_softmax(x)
+    return fast_softmax(x)
 
 
 def shapes_softmax_backward(call):
@@ -1067,7 +1098,7 @@ def shapes_softmax_backward(call):
     return {"grad_x": shape_grad_x}
 
 
-entry_softmax_backward = registry.define("softmax_backward", [
+call_softmax_backward = registry.define("softmax_backward", [
     Overload(
         "softmax_backward_float32",
         'softmax_backward(y: float32[..., n], grad_y: float32[..., n]) -> float32[..., n]',
@@ -1124,8 +1155,8 @@ entry_softmax_backward = registry.define("softmax_backward", [
 @registry.export("softmax_backward", 'The gradient of softmax, from its result.')
 def function_softmax_backward(y, grad_y):
     if is_dynamo_compiling():
-        return entry_softmax_backward(y, grad_y)
-    return eager_softmax_backward(y, grad_y)
+        return call_softmax_backward(y, grad_y)
+    return fast_softmax_backward(y, grad_y)
 
 
 def shapes_attention(call):
@@ -1144,7 +1175,7 @@ def shapes_attention(call):
     return {"y": shape_y}
 
 
-entry_attention = registry.define("attention", [
+call_attention = registry.define("attention", [
     Overload(
         "attention_float32",
         'attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, '
@@ -1192,8 +1223,8 @@ entry_attention = registry.define("attention", [
 )
 def function_attention(q, k, v, *, scale=..., causal=False, window=0):
     if is_dynamo_compiling():
-        return entry_attention(q, k, v, scale=scale, causal=causal, window=window)
-    return eager_attention(q, k, v, scale=scale, causal=causal, window=window)
+        return call_attention(q, k, v, scale=scale, causal=causal, window=window)
+    return fast_attention(q, k, v, scale=scale, causal=causal, window=window)
 
 
 def shapes_int4_matvec(call):
@@ -1208,7 +1239,7 @@ def shapes_int4_matvec(call):
     return {"y": shape_y}
 
 
-entry_int4_matvec = registry.define("int4_matvec", [
+call_int4_matvec = registry.define("int4_matvec", [
     Overload(
         "int4_matvec_cpu",
         'int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n]) -> float32[m]',
@@ -1240,8 +1271,8 @@ entry_int4_matvec = registry.define("int4_matvec", [
 @registry.export("int4_matvec", 'The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x.')
 def function_int4_matvec(w, scales, x):
     if is_dynamo_compiling():
-        return entry_int4_matvec(w, scales, x)
-    return eager_int4_matvec(w, scales, x)
+        return call_int4_matvec(w, scales, x)
+    return fast_int4_matvec(w, scales, x)
 
 
 def shapes_swap_pairs(call):
@@ -1253,7 +1284,7 @@ def shapes_swap_pairs(call):
     return {"y": shape_y}
 
 
-entry_swap_pairs = registry.define("swap_pairs", [
+call_swap_pairs = registry.define("swap_pairs", [
     Overload(
         "swap_pairs",
         'swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]',
@@ -1273,18 +1304,19 @@ entry_swap_pairs = registry.define("swap_pairs", [
 )
 def function_swap_pairs(x):
     if is_dynamo_compiling():
-        return entry_swap_pairs(x)
-    return eager_swap_pairs(x)
+        return call_swap_pairs(x)
+    return fast_swap_pairs(x)
 
 
-# Last, since a function may come before its `backward`.
-eager_axpy = registry.eager("axpy", entry_axpy)
-eager_gemm = registry.eager("gemm", entry_gemm)
-eager_softmax = registry.eager("softmax", entry_softmax)
-eager_softmax_backward = registry.eager("softmax_backward", entry_softmax_backward)
-eager_attention = registry.eager("attention", entry_attention)
-eager_int4_matvec = registry.eager("int4_matvec", entry_int4_matvec)
-eager_swap_pairs = registry.eager("swap_pairs", entry_swap_pairs)
+# The fast route of each function, which hands any unusual call to the general one. These come last, since a fast route
+# needs the function's `backward`, which may be declared after it.
+fast_axpy = registry.fast_route("axpy", call_axpy)
+fast_gemm = registry.fast_route("gemm", call_gemm)
+fast_softmax = registry.fast_route("softmax", call_softmax)
+fast_softmax_backward = registry.fast_route("softmax_backward", call_softmax_backward)
+fast_attention = registry.fast_route("attention", call_attention)
+fast_int4_matvec = registry.fast_route("int4_matvec", call_int4_matvec)
+fast_swap_pairs = registry.fast_route("swap_pairs", call_swap_pairs)
 )cwrap_python";
 
 static void cwrap_fill(PyObject* module) {

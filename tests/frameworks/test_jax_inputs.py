@@ -46,6 +46,29 @@ def test_every_digit_reaches_backward_and_each_row(m):
     assert_allclose(m.weigh(rows, DAYS), x * (DAYS % 1), rtol=1e-6)
 
 
+def test_a_float64_array_takes_the_float64_overload_without_x64(m):
+    x, fractions = jnp.arange(4.0), DAYS % 1
+    for days in (DAYS, DAYS.tolist()):
+        assert_allclose(m.weigh_any(x, days), x * fractions, rtol=1e-6)
+        assert_allclose(jax.jit(jax.grad(lambda x, days=days: m.weigh_any(x, days).sum()))(x), fractions, rtol=1e-6)
+    for result in (m.first_fraction(DAYS[:1]), m.listed_fraction([DAYS[:1]]), m.fraction_of(np.array(DAYS[0]))):
+        assert_allclose(result, fractions[0], rtol=1e-6)
+    assert_allclose(m.weigh_any(1, DAYS.astype("f4")), DAYS.astype("f4") % 1)
+
+
+@pytest.mark.parametrize("name", ["strict_fraction", "fractions"])
+def test_digits_are_not_lost_where_the_float64_overload_cannot_run(m, name):
+    function = getattr(m, name)
+    with pytest.raises(TypeError, match=r"would round x from float64.*jax_enable_x64, or pass x.astype\('float32'\)"):
+        function(DAYS[:1])
+    assert function(DAYS[:1].astype("f4")) == DAYS[:1].astype("f4") % 1
+    assert function(np.array([2.25])) == 0.25  # a float32 holds every digit of this one
+
+
+def test_a_function_of_float32_alone_still_takes_a_float64_array(m):
+    assert_allclose(m.doubled(DAYS), 2 * DAYS, rtol=1e-6)
+
+
 def test_a_wide_argument_that_is_returned_is_narrowed_like_any_result(m):
     assert m.same(DAYS[:1]).tobytes() == DAYS[:1].astype("f4").tobytes()
     with pytest.raises(OverflowError, match="x is returned, and has elements that need jax_enable_x64"):

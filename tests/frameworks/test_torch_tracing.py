@@ -138,6 +138,21 @@ def test_autocast_under_vmap(training, is_op):
         torch.vmap(product, (0, None))(a, b)
 
 
+def test_symbolic_trace_records_the_op_where_nothing_is_converted(training):
+    graph = torch.fx.symbolic_trace(lambda a, b: training.scale_into(training.product(a, b), 2, b))
+    targets = [node.target for node in graph.graph.nodes if node.op == "call_function"]
+    assert targets == [torch.ops.training.product.default, torch.ops.training.scale_into.default]
+
+
+def test_a_length_that_is_passed_on_stays_unbounded_in_a_strict_export(portable):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return x + portable.range(x.shape[0])
+
+    program = torch.export.export(Model(), (torch.ones(3),), dynamic_shapes=[{0: torch.export.Dim("n")}], strict=True)
+    assert_close(program.module()(torch.ones(5)), 1 + portable.range(5))
+
+
 def test_symbolic_trace(training, portable, loops):
     def function(x, rate):
         y = portable.converted(x)

@@ -15,6 +15,12 @@ code: |
     for (int i = 0; i < n; i++) scratch[2 * n - i] = 2 * x[i];
     for (int i = 0; i < n; i++) y[i] = scratch[2 * n - i];
   }
+  template <class T> static T fraction_of(T x) { return x - floor(x); }
+  template <class T> static T first_fraction(const T* x) { return fraction_of(*x); }
+  template <class T> static T listed_fraction(const T** x) { return fraction_of(**x); }
+  template <class T> static void fractions(int n, const T* x, T* y) { while (n--) y[n] = fraction_of(x[n]); }
+  template <class T> static T weigh_any(T x, T day) { return x * fraction_of(day); }
+  template <class T> static void weigh_any_backward(T day, T grad_result, T* grad_x) { *grad_x = grad_result * fraction_of(day); }
 functions:
   - {name: weigh, vectorize: true, return: double, backward: weigh_backward, arguments: [double x, double day]}
   - {name: weigh_backward, vectorize: true, arguments: [double day, double grad_result, {arg: double* grad_x, output: true}]}
@@ -37,3 +43,12 @@ functions:
     backward: doubled_backward
     arguments: [int n, {arg: "const float x[n]", convert: true}, &scratch {arg: "float scratch[room_for(n)]", workspace: true}, {arg: "float y[n]", output: true}]
   - {name: doubled_backward, cname: doubled, arguments: [int n, "const float grad_y[n]", *scratch, {arg: "float grad_x[n]", output: true}]}
+
+  # These have an overload for each width.
+  - {name: weigh_any, dtypes: &widths [float32, float64], vectorize: true, return: real, backward: weigh_any_backward, arguments: [real x, real day]}
+  - {name: weigh_any_backward, dtypes: *widths, vectorize: true, arguments: [real day, real grad_result, {arg: real* grad_x, output: true}]}
+  - {name: fraction_of, dtypes: *widths, return: real, arguments: [real x]}
+  - {name: first_fraction, dtypes: *widths, return: real, arguments: [{arg: "const real x[1]", convert: true}]}
+  - {name: listed_fraction, dtypes: *widths, return: real, arguments: [{arg: "const real x[1]", list: 1, convert: true}]}
+  - {name: strict_fraction, cname: first_fraction, dtypes: *widths, return: real, arguments: ["const real x[1]"]}
+  - {name: fractions, dtypes: *widths, arguments: [int n, {arg: "const real x[n]", convert: true}, {arg: "real y[n]", output: true}]}

@@ -1,7 +1,20 @@
-"""The package that a module carries as text, and runs at import. cwrap itself never imports it.
+"""The Python that a generated module carries as text, and runs when it is imported. cwrap itself never imports it.
 
-A jax or torch module has one, and so does a module with `vectorize`. Its C++ supplies the names below, and then calls
-`start`.
+A module must work where cwrap is not installed, so each one has a private copy of the files that it needs:
+
+| folder    | carried by                  | job                                                            |
+| --------- | --------------------------- | -------------------------------------------------------------- |
+| `jax/`    | a `jax` module              | makes FFI calls, with their rules for grad, vmap and sharding  |
+| `torch/`  | a `torch` module            | registers ops, with their kernels for autograd, vmap and so on |
+| `shared/` | both of those               | reads a function's plan, chooses its overload, checks shapes   |
+| `loops/`  | a module with `vectorize`   | makes ufuncs, and serves pandas, xarray and Dask               |
+
+targets/embedding.py finds those files by following the imports, so write each import of another embedded module as
+`from .name import ...` at the top of the file. Importing `kernels_torch` then goes like this:
+
+1. python/embedding.h makes an empty package with a name of its own, and puts in it the names that are declared below.
+2. It runs this file in that package, and calls `start` with the other files.
+3. The last of those is `functions`, which was generated for the module. It defines the functions that users call.
 """
 
 from __future__ import annotations
@@ -14,16 +27,18 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-OLDEST = {"jax": (0, 10), "torch": (2, 10)}
+OLDEST_VERSIONS = {"jax": (0, 10), "torch": (2, 10)}
 
 MODULE: ModuleType  # the extension module
 BUILD: int  # differs between two builds of it
 
-# For the frameworks.
-KERNELS: dict[str, Any]  # capsules, by symbol
-rate: Callable[[str, str, str], int]
+# For both frameworks, from frameworks/embedding.h.
+KERNELS: dict[str, Any]  # capsules with the addresses of C++ functions, by symbol
 check_labels: Callable[[str, tuple[str, str, Any], tuple[str, str, Any]], None]
-implement: Callable[[str, str, str, str, Any], None]  # these three are for PyTorch alone
+OVERLOAD_RULE: Any  # has the functions of frameworks/overload_rule.h
+
+# For PyTorch alone, from torch.h.
+implement: Callable[[str, str, str, str, Any], None]
 on_replay: Callable[[Callable[[str], str | None]], None]
 shortcut: Callable[[str, Any], Callable[..., Any]]
 
@@ -34,21 +49,26 @@ dtype_of: Callable[[Any, int], Any]
 
 
 def start(framework: str | None, sources: dict[str, str]) -> None:
-    try:
-        if framework:
-            importlib.import_module(framework)
-    except ModuleNotFoundError:
-        message = f"{MODULE.__name__} needs {framework}: install it, or the extra cwrap-codegen[{framework}]"
-        raise ModuleNotFoundError(message, name=framework) from None
-    version = str(getattr(sys.modules.get(framework or ""), "__version__", ""))
-    found = tuple(map(int, re.findall(r"\d+", version)[:2]))
-    if framework and found and found < OLDEST[framework]:
-        oldest = ".".join(map(str, OLDEST[framework]))
-        raise ImportError(f"{MODULE.__name__} needs {framework} {oldest} or later, not {version}", name=framework)
+    """Runs each source as a module of this package. Each comes after those that it imports."""
+    if framework:
+        _import_framework(framework)
     for name, source in sources.items():
-        file = f"cwrap:{MODULE.__name__}/{name}.py"
-        linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)  # for tracebacks
+        file = f"cwrap:{MODULE.__name__}/{name.replace('.', '/')}.py"
+        linecache.cache[file] = (0, None, source.splitlines(keepends=True), file)  # so that tracebacks show the code
         module = ModuleType(f"{__name__}.{name}")
-        module.__package__ = __name__
-        sys.modules[module.__name__] = globals()[name] = module  # tracers look functions up by module
+        module.__package__ = module.__name__.rpartition(".")[0]
+        sys.modules[module.__name__] = module  # where later imports find it, and so does torch.compile
         exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+
+
+def _import_framework(name: str) -> None:
+    try:
+        framework = importlib.import_module(name)
+    except ModuleNotFoundError:
+        message = f"{MODULE.__name__} needs {name}: install it, or the extra cwrap-codegen[{name}]"
+        raise ModuleNotFoundError(message, name=name) from None
+    version = str(getattr(framework, "__version__", ""))
+    found = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    if found and found < OLDEST_VERSIONS[name]:
+        oldest = ".".join(map(str, OLDEST_VERSIONS[name]))
+        raise ImportError(f"{MODULE.__name__} needs {name} {oldest} or later, not {version}", name=name)

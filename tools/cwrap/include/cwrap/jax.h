@@ -64,13 +64,16 @@ CWRAP_COLD_TEMPLATE XLA_FFI_Error* refuse_platform(XLA_FFI_CallFrame* frame) try
   return report_current(frame);
 }
 
+// Where a function was declared, for the errors of those who call its handler by hand.
 struct Origin {
   const char* file;
   int line;  // 0 if unknown
 };
 
+// The `call` of a wrapper. embedded/jax/ffi.py makes the call frame that it reads.
 class Call : public Kernel<Call> {
  public:
+  // With `or_more`, the items of lists or a token may follow so many operands and results.
   CWRAP_INLINE Call(Signature& described, XLA_FFI_CallFrame* frame, Origin origin, const Place* places, int operands,
                     int results, bool or_more = false)
       : Kernel(described), frame_(*frame), origin_(origin), places_(places) {
@@ -82,12 +85,14 @@ class Call : public Kernel<Call> {
 
   CWRAP_INLINE bool given(int index) const { return find(index) >= 0; }
 
-  // A string that is None is left out; an array that is None is a placeholder and an attribute of its name.
+  // None travels as a scalar attribute with the argument's name. An array then has a placeholder as its operand. A
+  // string may also just be left out.
   bool is_none(int index) const {
     int at = find(index);
     return at >= 0 ? frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR : places_[index].operand < 0;
   }
 
+  // Whether nobody needs this gradient. The attribute `_skipped` is a mask with a bit for each result.
   bool is_skipped(int index) const {
     int at = find(Span{"_skipped", 8});
     auto* mask = at >= 0 && frame_.attrs.types[at] == XLA_FFI_AttrType_SCALAR ? frame_.attrs.attrs[at] : nullptr;
@@ -205,6 +210,7 @@ class Call : public Kernel<Call> {
     return *static_cast<XLA_FFI_Buffer*>(frame_.rets.rets[position]);
   }
 
+  // The buffer of an array that is written in place, which XLA must have given as both an operand and a result.
   const XLA_FFI_Buffer& written(int index) const {
     const XLA_FFI_Buffer &before = operand_buffer(index), &after = result_buffer(places_[index].result);
     if (before.data != after.data && Array::size_of({before.dims, int(before.rank)}))
@@ -225,6 +231,7 @@ class Call : public Kernel<Call> {
     return same;
   }
 
+  // The position of an argument's attribute, or -1.
   CWRAP_INLINE int find(int index) const { return find(places_[index].name); }
 
   CWRAP_INLINE int find(Span wanted) const {

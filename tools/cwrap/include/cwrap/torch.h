@@ -13,6 +13,8 @@ inline PyMethodDef helpers[] = {{"implement", implement, METH_VARARGS, nullptr},
                                 {"shortcut", Shortcut::make, METH_VARARGS, nullptr},
                                 {}};
 
+// The `call` of a wrapper. It owns the tensors that it makes for the results, and frees them unless the wrapper
+// finishes.
 class Call : public Kernel<Call> {
  public:
   // `places` is needed if an array is among the op's `results`.
@@ -29,12 +31,12 @@ class Call : public Kernel<Call> {
   bool given(int index) const { return stack_.given(index); }
   bool is_none(int index) const { return !given(index); }
 
-  // The last argument has a bit for each result.
+  // Whether nobody needs this gradient. The last argument is a mask with a bit for each result.
   bool is_skipped(int index) const { return is_among(stack_.get<int64_t>(stack_.count() - 1), places_[index]); }
 
   friend Stack::Items items_in(const Call& call, int index) { return {call.stack_, index}; }
 
-  // As a tensor of rank 0.
+  // Returns a scalar, as a tensor of rank 0.
   template <class T>
   void set_result(int position, T value) {
     Array array;

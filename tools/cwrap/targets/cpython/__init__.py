@@ -39,7 +39,7 @@ class CPython(Target):
     def included_files(self, plan: Plan, name: str) -> dict[str, str]:
         if not any(map(loops.has_loop, plan.functions)):
             return {}
-        return runtime_file(name, ("loop_entries", "foreign_arrays", "ufuncs"), "module with `vectorize`")
+        return runtime_file(name, ("loops.foreign_arrays", "loops.ufuncs"), "module with `vectorize`")
 
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
         items = [item for item in views.of_items(in_file_order(plan, functions)) if item.kind != "passage"]

@@ -1,7 +1,24 @@
 """What the `jax` and `torch` targets share.
 
-Such a module has C++ kernels, and Python that registers them with the framework. The Python is embedded in the C++,
-so that the module is one binary and needs nothing of cwrap at run time.
+A framework's module has two halves. The kernels are C++ wrappers, as on `cpython`, but without Python objects. The
+Python in embedded/ registers those kernels with the framework, and gives it their shapes and gradients. That Python is
+the same for every module, and this package prints a plan of each function for it to read:
+
+    Overload(
+        "softmax_float32",
+        'softmax(x: float32[n]) -> float32[n]',
+        parameters=[Parameter('x', 'array', 'float32', shape=('n',))],
+        results=[Result('y', 'float32', shape=('n',))],
+        returns=['y'],
+        shapes=shapes_softmax,
+    )
+
+Both halves go into one C++ file, so that the module is one binary and needs nothing of cwrap at run time.
+
+- `rules.py` refuses what a framework cannot express.
+- `kernels.py` says what a kernel takes and gives, which both halves must agree on.
+- `plans.py` prints the plans, and `shapes.py` the functions such as `shapes_softmax`.
+- `stubs.py` gives the annotations of the `.pyi` file.
 """
 
 from __future__ import annotations
@@ -17,92 +34,88 @@ from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.base import Target
 from cwrap.targets.embedding import runtime_file
-from cwrap.targets.frameworks import descriptions
-from cwrap.targets.frameworks.kernels import is_array, kernel_results
+from cwrap.targets.frameworks.kernels import is_array, kernel_results, pairing_of
+from cwrap.targets.frameworks.plans import function_plan
 from cwrap.targets.frameworks.rules import FrameworkRules
-from cwrap.targets.frameworks.shapes import shape_rule
+from cwrap.targets.frameworks.shapes import ShapeRule
 from cwrap.targets.frameworks.stubs import FrameworkStubs
 from cwrap.targets.layout import condition, file_context, in_file_order, marker
 from cwrap.targets.listing import Listing, body, render, traced
 
-_SHARED_MODULES = (
-    "dtypes",
-    "conditions",
-    "ratings",
-    "numbers",
-    "lists",
-    "promotion",
-    "overloads",
-    "flattening",
-    "array_likes",
-    "tracing",
-    "errors",
-    "registry",
-)
-
 
 class Kernel(NamedTuple):
-    key: str
-    function: str
-    wrappers: list[Wrapper]  # it exists if one of them does
+    """A C++ function whose address the embedded Python gets, to register it with the framework."""
+
+    key: str  # under which Python finds it in KERNELS
+    function: str  # its name in C++
+    wrappers: list[Wrapper]  # it is compiled if the preprocessor keeps any of these
 
 
 class Framework(Target):
+    """A subclass says how a kernel reaches its arguments, and which kernels there are."""
+
     plugins = (FrameworkRules,)
-    name: str  # of the target and its folder
-    array_type: str  # in stubs
-    accepted_array_type: str
-    modules: tuple[str, ...]  # its own in embedded/, each after those that it imports
+    name: str  # of the target, of its folder of templates, and of its folder in embedded/
+    array_type: str  # the annotation of an array that a function returns
+    accepted_array_type: str  # the annotation of one that it takes
 
     @abc.abstractmethod
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
-        """They declare `call`."""
+        """The statements that open a kernel. They declare `call`, through which the wrapper's body reads and writes."""
 
     @abc.abstractmethod
     def entries(self, plan: Plan) -> dict[str, Any]:
-        """Template variables: `kernels`, the functions that the embedded Python gets, and any others."""
+        """Variables for the templates: `kernels`, a list of `Kernel`, and any that the target's own templates need."""
 
     def schemas(self, function: Function) -> list[str]:
-        """How the framework itself sees the function."""
+        """The function's signatures in the framework's own notation, for `cwrap show`."""
         return []
 
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:
         context = {**file_context(plan, self.runtime), **self.entries(plan), "target": self.name}
-        functions = [descriptions.describe(function, plan) for function in plan.functions]
+        functions = [function_plan(function, plan.wrappers) for function in plan.functions]
         namespace = plan.module.name.replace(".", "_")
         python = render("frameworks/functions.py.j2", **context, functions=functions, namespace=namespace)
         context.update(items=self._items(plan, plan.functions), name=name, storage="static", python=python)
         return {f"{name}.cpp": render("frameworks/module.cpp.j2", **context, condition=condition)}
 
     def included_files(self, plan: Plan, name: str) -> dict[str, str]:
-        return runtime_file(name, (*_SHARED_MODULES, *self.modules), f"module of the {self.name} target")
+        return runtime_file(name, [f"{self.name}.registry"], f"module of the {self.name} target")
 
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
-        items = [item for item in self._items(plan, functions) if not isinstance(item, str)]
-        rules: dict[tuple[str, ...], list[str]] = {}
+        kernels = [item for item in self._items(plan, functions) if not isinstance(item, str)]
+        users_by_rule: dict[tuple[str, ...], list[str]] = {}
         for function in functions:
             for wrapper in function.wrappers:
-                rules.setdefault(tuple(shape_rule(wrapper, plan.wrappers).lines), []).append(f"wrap_{wrapper.symbol}")
+                rule = ShapeRule(wrapper, pairing_of(wrapper, plan.wrappers))
+                users_by_rule.setdefault(tuple(rule.lines), []).append(f"wrap_{wrapper.symbol}")
         schemas = [schema for function in functions for schema in self.schemas(function)]
-        return render("frameworks/shown.cpp.j2", items=items, target=self.name, schemas=schemas, rules=rules)
+        return render("frameworks/shown.cpp.j2", items=kernels, target=self.name, schemas=schemas, rules=users_by_rule)
 
     def stub(self, plan: Plan) -> str:
         return FrameworkStubs(plan, self.array_type, self.accepted_array_type).render()
 
     def _items(self, plan: Plan, functions: Sequence[Function]) -> Iterator[str | dict[str, Any]]:
+        """What wrappers.cpp.j2 prints: the C++ that stands between declarations as text, and each kernel's parts."""
         for item in in_file_order(plan, functions):
             if isinstance(item, Statement):
                 yield traced(item)
             elif isinstance(item, Wrapper):
-                results = enumerate(kernel_results(item.signature, self.conventions))
-                yield {
-                    "symbol": item.symbol,
-                    "guard": item.signature.condition,
-                    "marker": marker(item),
-                    "comment": signatures.heading(item.signature),
-                    "signature": signatures.runtime_signature(item),
-                    "body": body([*self.call_statements(item), *item.body.statements]),
-                    "scalars": [
-                        (at, each.kind.travelling(each.variable)) for at, each in results if not is_array(each)
-                    ],
-                }
+                yield self._kernel_parts(item)
+
+    def _kernel_parts(self, wrapper: Wrapper) -> dict[str, Any]:
+        results = enumerate(kernel_results(wrapper.signature, self.conventions))
+        return {
+            "symbol": wrapper.symbol,
+            "guard": wrapper.signature.condition,
+            "marker": marker(wrapper),
+            "comment": signatures.heading(wrapper.signature),
+            "signature": signatures.runtime_signature(wrapper),
+            "body": body([*self.call_statements(wrapper), *wrapper.body.statements]),
+            # C writes an array straight into the framework's memory, but a scalar result must be stored afterwards.
+            "scalars": [
+                (position, result.kind.travelling(result.variable))
+                for position, result in results
+                if not is_array(result)
+            ],
+        }

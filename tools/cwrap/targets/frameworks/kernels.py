@@ -1,25 +1,30 @@
-"""What a framework's kernel gives, and where it finds each entry of its signature."""
+"""What a framework's kernel takes and gives. The C++ and the plan are both printed from these answers."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.gradients import Pairing, made_results, pair_gradients
 from cwrap.analysis.interface import Result
 from cwrap.analysis.kind import Kind, Travel
 from cwrap.analysis.signature import Signature
 from cwrap.analysis.surroundings import Conventions
 from cwrap.pipeline.statements import Stage, Statement
+from cwrap.pipeline.wrapper import Wrapper
 
-SKIPPED = "_skipped"  # a last argument, with a bit for each result that nobody needs
+# A backward kernel with `nullable` gradients has this last argument. Each bit stands for a result that nobody needs.
+SKIPPED = "_skipped"
 
 
 def travel_of(kind: Kind) -> Travel:
-    """For a function that FrameworkRules has let through."""
+    """How a value crosses into the kernel. FrameworkRules has already refused the kinds that cannot."""
     assert kind.travel
     return kind.travel
 
 
 def form_of(binding: Binding) -> str:
-    """What a loop goes through is an array, whatever one element has of it."""
+    """What the framework sees: "array", "list", "int" and so on. A number that is looped or traced is an array."""
     if binding.kind.listed:
         return "list"
     return "array" if binding.looped or binding.is_traced else travel_of(binding.kind).form
@@ -30,51 +35,61 @@ def is_array(result: Result) -> bool:
 
 
 def is_batched(signature: Signature, conventions: Conventions) -> bool:
-    """A loop's rows are independent, unless they all write to one array. Lists and effects go row by row."""
-    if signature.stateful or any(each.item.array for each in signature.lists):
+    """Whether vmap can pass all its rows to one call. Otherwise it calls the kernel once for each row."""
+    if signature.stateful or any(listed.item.array for listed in signature.lists):
         return False
     if signature.loop is None:
         return signature.batched
-    shares_writes = any(each.in_place and not each.looped for each in signature.arrays)
-    return not shares_writes and bool(kernel_results(signature, conventions) or not conventions.returns_written)
-
-
-def made_results(signature: Signature) -> list[Result]:
-    return [*(each for each in signature.results if not each.given), *signature.saved]
+    # The elements of a loop are independent, unless they all write to one array.
+    if any(array.in_place and not array.looped for array in signature.arrays):
+        return False
+    return bool(kernel_results(signature, conventions)) or not conventions.returns_written
 
 
 def kernel_results(signature: Signature, conventions: Conventions) -> list[Result]:
-    """Where an array cannot change, the kernel also gives those that it writes."""
+    """The kernel's results, in order. In JAX, where arrays cannot change, they include the arrays that it writes."""
     if not conventions.returns_written:
         return made_results(signature)
-    own = [each for each in signature.results if not each.given or (each.binding and each.binding.in_place)]
-    return [*own, *signature.saved]
+    returned = [
+        result for result in signature.results if not result.given or (result.binding and result.binding.in_place)
+    ]
+    return [*returned, *signature.saved]
 
 
 def can_skip(signature: Signature) -> bool:
-    """Whether the kernel takes SKIPPED."""
-    return any(each.skippable for each in signature.arrays)
+    """Whether the kernel takes the argument SKIPPED."""
+    return any(array.skippable for array in signature.arrays)
 
 
 def scratch_results(signature: Signature, conventions: Conventions) -> list[Binding]:
-    """The workspaces and private copies that follow the kernel's own results."""
+    """An XLA handler cannot allocate on a GPU, so its workspaces and private copies are further, hidden results."""
     if not conventions.returns_gpu_scratch:
         return []
-    returned = {each.variable for each in (*signature.results, *signature.saved)}
-    private = (each for each in signature.arrays if each.is_on_gpu and each.variable not in returned)
-    return [each for each in private if each.role is Role.WORKSPACE or (each.array and each.array.copies)]
+    returned = {result.variable for result in (*signature.results, *signature.saved)}
+    private = [binding for binding in signature.arrays if binding.is_on_gpu and binding.variable not in returned]
+    return [
+        binding for binding in private if binding.role is Role.WORKSPACE or (binding.array and binding.array.copies)
+    ]
+
+
+def pairing_of(wrapper: Wrapper, wrappers: Sequence[Wrapper]) -> Pairing | None:
+    """None for a function without `backward`. `wrappers` are all those of the module."""
+    if not wrapper.signature.backward:
+        return None
+    return pair_gradients(wrapper.signature, [other.signature for other in wrappers])
 
 
 def call_class(signature: Signature) -> str:
+    """The C++ class of the kernel's `call`."""
     return "CudaCall" if signature.runs_on_gpu else "Call"
 
 
-def entries_of(signature: Signature) -> list[Binding]:
-    """In the order of their slots."""
-    return [*(each.binding for each in signature.parameters if each.binding), *signature.hidden]
+def bindings_by_slot(signature: Signature) -> list[Binding]:
+    """The parameters, and then the outputs and workspaces. A wrapper's body refers to each by its index here."""
+    return [*(parameter.binding for parameter in signature.parameters if parameter.binding), *signature.hidden]
 
 
 def places_table(places: list[str]) -> Statement:
-    """Each of `places` is a call of a function of place.h."""
+    """The table that tells `call` where each slot's value is. Each of `places` calls a function of place.h."""
     rows = "".join(f"\n    cwrap::place::{place}," for place in places)
     return Statement(Stage.PREPARE, f"static constexpr cwrap::Place places[] = {{{rows}\n}};", "", None)

@@ -1,4 +1,7 @@
-"""Refuses, at its line, what a framework cannot express."""
+"""Refuses, at its line, what a framework cannot express.
+
+A framework's kernel has no Python objects, and the framework must know the shape of each result before the kernel runs.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.gradients import made_results
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
@@ -18,11 +22,11 @@ from cwrap.pipeline.plugin import Plugin
 from cwrap.pipeline.statements import Stage
 from cwrap.pipeline.steps import Assign
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.backward import check_backward
-from cwrap.targets.frameworks.kernels import made_results
-from cwrap.targets.frameworks.shapes import ShapeRule, shape_rule
+from cwrap.targets.frameworks.kernels import pairing_of
+from cwrap.targets.frameworks.shapes import ShapeRule
 
-Refusal = tuple[str, Location]
+Refusal = tuple[str, Location]  # what the target cannot express, and where it was declared
+# An assignment to an argument's variable, such as `arg_n += 1` or `--arg_n`.
 _ASSIGNED = re.compile(r"\b(arg_\w+)\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(arg_\w+)")
 
 
@@ -44,8 +48,8 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
             yield from _refused_list(binding, wrapper.ctx.target)
         elif binding.kind.travel is None and binding.role is not Role.COMPUTED and not binding.looped:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at
-        is_exempt = wrapper.signature.runs_on_gpu and binding.item.array and not binding.is_on_gpu
-        if wrapper.ctx.target == "jax" and is_exempt and binding.role is not Role.WORKSPACE:
+        stays_on_cpu = wrapper.signature.runs_on_gpu and binding.item.array and not binding.is_on_gpu
+        if wrapper.ctx.target == "jax" and stays_on_cpu and binding.role is not Role.WORKSPACE:
             yield "`device: cpu`, since XLA puts all the arrays of a call on one device", binding.argument.at
         if wrapper.ctx.target == "torch" and binding.nullable and binding.default and not binding.default.is_none:
             yield "`nullable` with a default other than None", binding.argument.at
@@ -58,10 +62,11 @@ def _refused_code(wrapper: Wrapper) -> Iterator[Refusal]:
 
 
 def _refused_results(signature: Signature) -> Iterator[Refusal]:
+    names = [result.name for result in made_results(signature)]
     for result in made_results(signature):
         kind, at = result.kind, signature.place_of(result)
         if result.gathered:
-            if [each.name for each in made_results(signature)].count(result.name) > 1 and result.binding:
+            if names.count(result.name) > 1 and result.binding:
                 yield "an output called `result` beside C's own result", at
         elif kind.travel is None or kind.travel.scalar is None:
             yield f"a result of type '{kind.cpp}'", at
@@ -72,7 +77,10 @@ def _refused_results(signature: Signature) -> Iterator[Refusal]:
 
 
 def _refuse_untraced(wrapper: Wrapper, rule: ShapeRule) -> None:
-    """Tracing would promise an output of one shape, and the kernel would make another."""
+    """Refuses a plugin's C++ that changes a number which sizes an output.
+
+    The shape rule cannot see that change, so tracing would promise one shape, and the kernel would make another.
+    """
     for statement in wrapper.body.statements:
         if statement.stage is Stage.VALIDATE:
             assigned = {before or after for before, after in _ASSIGNED.findall(bare_code(statement.written))}
@@ -82,37 +90,43 @@ def _refuse_untraced(wrapper: Wrapper, rule: ShapeRule) -> None:
 
 
 def _check_batched(wrapper: Wrapper) -> None:
+    """Checks that vmap can add an axis to `...`, and get a result for each of its rows."""
     signature = wrapper.signature
     at = signature.option.where("batched")
     if signature.batch_source is None:
         raise Error("`batched` needs an input with `...`", at, "write `const real x[...][n]`")
-    with_rows = [each for each in signature.arrays if each.array and each.array.shape.batched]
-    ranks = [Access(".ndim", (Name(each.view),)) for each in with_rows]
+    with_rows = [binding for binding in signature.arrays if binding.array and binding.array.shape.batched]
+    ranks = [Access(".ndim", (Name(array.view),)) for array in with_rows]
     for statement in wrapper.body.statements:
         if isinstance(statement.step, Assign) and any(node in ranks for node in walk(statement.step.expression)):
             message = f"under vmap, the axis '{statement.step.binding.name}' would shift"
             raise Error(message, at, "remove `batched`, or the key that counts the axes, such as `wrap_dim`")
-    written = [each.name for each in signature.arrays if each.in_place]
-    for name in [*(each.name for each in made_results(signature)), *written]:
-        if all(each.name != name for each in with_rows):
+    written = [array.name for array in signature.arrays if array.in_place]
+    for name in [*(result.name for result in made_results(signature)), *written]:
+        if all(array.name != name for array in with_rows):
             raise Error(f"with `batched`, '{name}' must have a value for each row", at, "give it the shape `[...]`")
 
 
-def _check_autocast(signatures: list[Signature]) -> None:
-    """They are the overloads of one function."""
-    for signature in filter(lambda each: each.autocast, signatures):
-        own = [each for each in signatures if each.device is signature.device]
-        inputs = [binding for each in own for binding in each.bindings.values() if binding.is_given]
-        elements = [each.item.element for each in inputs if each.item.array or each.looped]
+def _check_autocast(overloads: list[Signature]) -> None:
+    """Checks that on each device, one of a function's overloads takes the dtype that `autocast` names."""
+    for signature in overloads:
+        if not signature.autocast:
+            continue
+        on_device = [overload for overload in overloads if overload.device is signature.device]
+        inputs = [binding for overload in on_device for binding in overload.bindings.values() if binding.is_given]
+        elements = [binding.item.element for binding in inputs if binding.item.array or binding.looped]
         floating = {element.dtype for element in elements if element and element.kind == "float"}
-        if floating and signature.autocast not in floating:  # with none, `defaults` may have brought the key
+        # A function without floating inputs ignores the key, so that it can stand in `defaults`.
+        if floating and signature.autocast not in floating:
             message = f"{signature.name} takes no array of {signature.autocast} to cast to"
             raise Error(message, signature.option.where("autocast"), "add it to `dtypes`, or name one of those")
 
 
 class FrameworkRules(Plugin):
+    """It runs after all other plugins, so that it sees finished wrappers."""
+
     def __init__(self) -> None:
-        self.wrappers: list[Wrapper] = []
+        self.wrappers: list[Wrapper] = []  # those in which nothing was refused
 
     def process_option(self, option: Option, wrapper: Wrapper) -> None:
         refused = list(_refused_arguments(wrapper)) or list(_refused_code(wrapper))
@@ -128,18 +142,18 @@ class FrameworkRules(Plugin):
             _check_batched(wrapper)
 
     def process_module(self, module: Module, out: Output) -> None:
-        if out.ctx.report.error_count:
+        if out.ctx.report.error_count:  # a function that was left out would cause false errors below
             return
-        cast = {each.signature.name for each in self.wrappers if each.signature.autocast and out.ctx.target == "torch"}
-        for name in sorted(cast):
+        signatures = [wrapper.signature for wrapper in self.wrappers]
+        autocast = {signature.name for signature in signatures if signature.autocast and out.ctx.target == "torch"}
+        for name in sorted(autocast):
             try:
-                _check_autocast([each.signature for each in self.wrappers if each.signature.name == name])
+                _check_autocast([signature for signature in signatures if signature.name == name])
             except Error as error:
                 out.ctx.report.add(error)
         for wrapper in self.wrappers:
             if wrapper.signature.backward:
-                try:
-                    check_backward(wrapper.signature, self.wrappers)
-                    shape_rule(wrapper, self.wrappers)
+                try:  # each raises if the two functions do not fit
+                    ShapeRule(wrapper, pairing_of(wrapper, self.wrappers))
                 except Error as error:
                     out.ctx.report.add(error, wrapper.signature.option.where("backward"))

@@ -1,12 +1,29 @@
-"""A wrapper's steps as Python, which checks a call's shapes and computes those of its outputs while tracing."""
+"""Prints a wrapper's shape rule: Python that checks the shapes of a call, and computes those of its outputs.
+
+A framework needs both while it traces, when no kernel runs and a length may be a symbol. Each C++ statement that checks
+or changes a dimension also carries a step (pipeline/steps.py), and the rule has those steps in the same order:
+
+    def shapes_gemm(call):
+        view_a = call.view("a")
+        view_b = call.view("b")
+        arg_m = view_a.shape[0]
+        arg_k = view_a.shape[1]
+        arg_n = view_b.shape[1]
+        call.expect(view_b, 0, arg_k)
+        shape_c = [arg_m, arg_n]
+        return {"c": shape_c}
+
+A check that only C++ can make is left to the kernel. An output whose shape only C++ can compute is an error.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.gradients import Pairing, gradient_name
 from cwrap.analysis.signature import Axis, Inference
 from cwrap.model.errors import Error
 from cwrap.model.printing import OnlyInCpp, to_python
@@ -15,19 +32,21 @@ from cwrap.pipeline.context import BUILT_IN_EXCEPTIONS
 from cwrap.pipeline.statements import in_order
 from cwrap.pipeline.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.backward import backward_of, dimensions_taken
 from cwrap.targets.frameworks.kernels import scratch_results
 
 
 class _Line(NamedTuple):
     text: str
-    reads: frozenset[str]
-    sets: str = ""  # such a line is dropped unless a later one reads that
+    reads: frozenset[str]  # the variables that it uses
+    sets: str = ""  # the variable that it assigns, if the line is needed only when a later one reads that
     step: Step | None = None
 
 
 def _needed(lines: list[_Line]) -> list[_Line]:
-    """A plugin's check is traced only where it guards an assignment; the kernel makes it in any case."""
+    """Drops the assignments that nothing reads, and most of the plugins' checks, which the kernel makes anyway.
+
+    A plugin's check stays if it guards a later assignment, as the range check of `wrap_dim` does.
+    """
     kept, live, assigned = [], set[str](), set[str]()
     for line in reversed(lines):
         if line.sets and line.sets not in live:
@@ -42,6 +61,7 @@ def _needed(lines: list[_Line]) -> list[_Line]:
 
 
 def _is_plain_scalar(binding: Binding) -> bool:
+    """Whether it is a number that Python knows while tracing. An enum and a character count as their values."""
     kind = binding.item
     is_number = kind.number or kind.enum or (kind.travel and kind.travel.form == "char" and not kind.may_be_number)
     is_known = not binding.looped and not kind.is_traced
@@ -49,24 +69,28 @@ def _is_plain_scalar(binding: Binding) -> bool:
 
 
 class ShapeRule:
-    """`lines` is the body of `def shapes(call)`, where `call` is the Shapes of embedded/tracing.py."""
+    """`lines` is the body of `def shapes(call)`, where `call` is a `Shapes` of embedded/shared/shapes.py.
 
-    def __init__(self, wrapper: Wrapper, dimensions: Sequence[Binding] = ()) -> None:
-        """It also gives the `dimensions`, which are parameters of the function's `backward`."""
+    `variables` are those on which the outputs' shapes depend.
+    """
+
+    def __init__(self, wrapper: Wrapper, pairing: Pairing | None = None) -> None:
+        """With a `pairing`, the rule also returns the dimensions that the backward function takes."""
         self._signature, self._ctx = wrapper.signature, wrapper.ctx
         self._lines: list[_Line] = []
-        self._reads: set[str] = set()
+        self._reads: set[str] = set()  # the variables that the line being printed has used so far
         self._known: set[str] = set()  # the variables and views that Python has
-        self._culprits: dict[str, str] = {}  # for some of the others, what only C++ can compute
+        self._cpp_only: dict[str, str] = {}  # for a variable that Python lacks, the expression that is to blame
         self._outputs: list[str] = []
-        self._items: list[Binding] | None = None  # in a line that goes through lists, those that it has named
+        self._items: list[Binding] | None = None  # the lists named so far, in a line that loops over their items
         self._scratch = scratch_results(wrapper.signature, wrapper.ctx.conventions)
         self._read_inputs()
         for statement in in_order(wrapper.body.statements):
             if statement.step:
                 self._follow(statement.step)
         self._reads = set()
-        entries = [*(f'"{name}": shape_{name}' for name in self._outputs), *map(self._dimension, dimensions)]
+        entries = [f'"{name}": shape_{name}' for name in self._outputs]
+        entries += map(self._dimension, pairing.dimensions if pairing else ())
         self._add(f"return {{{', '.join(entries)}}}")
         needed = _needed(self._lines)
         self.lines = [text for line in needed for text in line.text.split("\n")]
@@ -88,6 +112,7 @@ class ShapeRule:
                 self._known.add(binding.variable)
 
     def _follow(self, step: Step) -> None:
+        """Adds the Python for one step of the wrapper."""
         self._reads = set()
         match step:
             case Infer(inference) if listed := self._list_named(inference.variable):
@@ -120,12 +145,13 @@ class ShapeRule:
                 self._outputs.append(array.name)
 
     def _set(self, variable: str, value: Callable[[], str], step: Step) -> None:
+        """Assigns the variable. If only C++ can compute it, that is an error later, and only if a shape needs it."""
         try:
             self._add(f"{variable} = {value()}", variable, step)
             self._known.add(variable)
         except OnlyInCpp as error:
             self._known.discard(variable)
-            self._culprits[variable] = str(error)
+            self._cpp_only[variable] = str(error)
 
     def _expected(self, axis: Axis) -> str:
         array = self._signature.bindings[axis.array]
@@ -137,17 +163,17 @@ class ShapeRule:
         return f"{start}, {self._python(axis.size)})"
 
     def _list_named(self, name: str) -> Binding | None:
-        return next((each for each in self._signature.lists if name in (each.variable, each.view)), None)
+        return next((listed for listed in self._signature.lists if name in (listed.variable, listed.view)), None)
 
     def _for_items(self, subject: Binding, value: Callable[[], str]) -> str:
-        """As in C++, the name of a list stands for its item in `value`."""
+        """A loop that evaluates `value` for each item of `subject`. In it, a list's name means its item, as in C++."""
         lists = self._items = [subject]
         try:
             text = value()
         finally:
             self._items = None
-        names = ", ".join(each.view if each.item.array else each.variable for each in lists)
-        return f"call.for_items(lambda {names}: {text}, {', '.join(each.view for each in lists)})"
+        names = ", ".join(listed.view if listed.item.array else listed.variable for listed in lists)
+        return f"call.for_items(lambda {names}: {text}, {', '.join(listed.view for listed in lists)})"
 
     def _length(self, view: str, source: Axis, inference: Inference) -> str:
         if inference.linear:
@@ -161,13 +187,18 @@ class ShapeRule:
         return f'call.made_list("{listed.name}", {lengths})'
 
     def _inferred(self, inference: Inference) -> str:
+        """The length of the first source that is there. A source may be None, or a list without items."""
         value = "0"
         for source in reversed(inference.sources):
             array = self._signature.bindings[source.array]
             view = self._resolve(array.view)
             length = self._length(f"{view}.items[0]" if source.of_items else view, source, inference)
-            condition = "items" if source.of_items else "given" if array.nullable else ""
-            value = f"{length} if {view}.{condition} else {value}" if condition else length
+            if source.of_items:
+                value = f"{length} if {view}.items else {value}"
+            elif array.nullable:
+                value = f"{length} if {view}.given else {value}"
+            else:
+                value = length
         return value
 
     def _dimension(self, taken: Binding) -> str:
@@ -186,8 +217,9 @@ class ShapeRule:
         return f"if not ({condition}):\n    raise {check.error}({message})"
 
     def _output(self, binding: Binding) -> str:
+        """The shape of an array that the wrapper allocates."""
         assert binding.array
-        shape, first = binding.array.shape, self._signature.batch_source
+        shape, batch_source = binding.array.shape, self._signature.batch_source
         try:
             lengths = [self._python(size) for size in shape.dimensions]
         except OnlyInCpp as error:
@@ -195,33 +227,33 @@ class ShapeRule:
             hint = "list a C constant under `constants`, or leave the function out with `targets: [cpython]`"
             if binding in self._scratch:  # on a GPU, XLA plans that memory
                 hint = f"write an upper bound as arithmetic, {hint}"
-            elif str(error).isidentifier() and any(each.name.startswith("grad_") for each in self._signature.arrays):
+            elif str(error).isidentifier() and self._looks_like_backward():
                 hint = f"for a dimension of the forward function, add `{{arg: int {error}, pass: false}}`; else {hint}"
             raise Error(f"{message}, but only C++ can compute '{error}'", binding.argument.at, hint) from None
-        if shape.batched and first:
-            lengths.insert(0, f"*{first.view}.batch_shape")
+        if shape.batched and batch_source:
+            lengths.insert(0, f"*{batch_source.view}.batch_shape")
         return f"[{', '.join(lengths)}]"
+
+    def _looks_like_backward(self) -> bool:
+        return any(array.name.startswith(gradient_name("")) for array in self._signature.arrays)
 
     def _python(self, expression: Expression) -> str:
         return to_python(expression, self._resolve)
 
     def _resolve(self, name: str) -> str:
+        """The Python for a name in an expression. Raises OnlyInCpp if Python does not have its value."""
         variable = self._signature.shapes.variables.get(name, name)
-        listed = None if self._items is None or name.endswith("[]") else self._list_named(variable)
-        if listed and self._items and listed.view in self._known and (listed.item.array or variable != listed.view):
-            self._items += [] if listed in self._items else [listed]
-            self._reads.add(listed.view)
-            return variable
+        if self._items and not name.endswith("[]"):  # `size[]` is the whole list, even in a loop over items
+            listed = self._list_named(variable)
+            if listed and listed.view in self._known and (listed.item.array or variable != listed.view):
+                if listed not in self._items:
+                    self._items.append(listed)
+                self._reads.add(listed.view)
+                return variable
         if variable in self._known:
             self._reads.add(variable)
             return variable
-        is_argument = any(each.variable == variable for each in self._signature.bindings.values())
+        is_argument = any(binding.variable == variable for binding in self._signature.bindings.values())
         if is_argument or name not in self._ctx.c_names.listed:
-            raise OnlyInCpp(self._culprits.get(variable, name))
+            raise OnlyInCpp(self._cpp_only.get(variable, name))
         return f"call.constant(MODULE.{self._ctx.c_names.listed[name]})"
-
-
-def shape_rule(wrapper: Wrapper, wrappers: list[Wrapper]) -> ShapeRule:
-    """With the dimensions that its `backward`, which is among `wrappers`, takes."""
-    backward = backward_of(wrapper.signature, wrappers)
-    return ShapeRule(wrapper, dimensions_taken(wrapper.signature, backward.signature) if backward else ())

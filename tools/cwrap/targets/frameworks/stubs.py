@@ -1,4 +1,4 @@
-"""The annotations of a framework's module."""
+"""The annotations in the `.pyi` file of a framework's module, where even a scalar result is an array."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class FrameworkStubs(Stubs):
 
     def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
         for wrapper in wrappers:
-            inputs = [each.binding for each in wrapper.signature.parameters if each.binding]
-            annotations = [optional(self._accepted(each), each.nullable) for each in inputs]
-            results = [optional(self._returned(each), each.optional) for each in wrapper.signature.results]
+            inputs = [parameter.binding for parameter in wrapper.signature.parameters if parameter.binding]
+            annotations = [optional(self._accepted(binding), binding.nullable) for binding in inputs]
+            results = [optional(self._returned(result), result.optional) for result in wrapper.signature.results]
             yield Variant(wrapper, annotations, combined(results))

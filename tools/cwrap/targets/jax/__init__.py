@@ -1,4 +1,17 @@
-"""The `jax` target: each function is an XLA FFI custom call."""
+"""The `jax` target: each overload is a handler for XLA's foreign function interface (FFI).
+
+XLA gives a handler three things: operands, which are the input arrays; attributes, which are the scalars, by name; and
+result buffers, which it has already allocated. So each handler opens with a table that says where its values are.
+For `axpy(alpha, x, y)`, which writes to `y`:
+
+    static constexpr cwrap::Place places[] = {
+        cwrap::place::argument("alpha"),
+        cwrap::place::operand("x", 0),
+        cwrap::place::operand_and_result("y", 1, 0),
+    };
+
+include/cwrap/jax.h reads that table, and embedded/jax/ makes the calls.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +26,8 @@ from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.kernels import (
+    bindings_by_slot,
     call_class,
-    entries_of,
     form_of,
     is_array,
     kernel_results,
@@ -24,8 +37,9 @@ from cwrap.targets.frameworks.kernels import (
 
 
 def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
+    """The binding's row in the table of places. `operands` and `results` are names, in XLA's order."""
     name = binding.name
-    label = string_literal("ctx.value" if name == "ctx" else name)  # as in embedded/jax_ffi.py
+    label = string_literal("ctx.value" if name == "ctx" else name)  # see attribute_name in embedded/jax/ffi.py
     if form_of(binding) != "array":
         return f"argument({label})"
     if name in operands and name in results:
@@ -39,30 +53,17 @@ class Jax(Framework):
     name, suffix, runtime = "jax", "_jax", "jax.h"
     conventions = Conventions(has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True)
     array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
-    modules = (
-        "stack",
-        "jax_sharding",
-        "jax_lists",
-        "jax_arguments",
-        "jax_devices",
-        "jax_hoisting",
-        "jax_control_flow",
-        "jax_effects",
-        "jax_ffi",
-        "jax_eager",
-        "jax_gradients",
-        "jax_registry",
-    )
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         signature, at = wrapper.signature, wrapper.signature.option.at
-        operands = [each.name for each in signature.parameters if each.binding and form_of(each.binding) == "array"]
-        results = [each.name if is_array(each) else "" for each in kernel_results(signature, self.conventions)]
-        results += [each.name for each in scratch_results(signature, self.conventions)]
-        places = [_place(binding, operands, results) for binding in entries_of(signature)]
+        inputs = [parameter.binding for parameter in signature.parameters if parameter.binding]
+        operands = [binding.name for binding in inputs if form_of(binding) == "array"]
+        results = [result.name if is_array(result) else "" for result in kernel_results(signature, self.conventions)]
+        results += [array.name for array in scratch_results(signature, self.conventions)]
+        places = [_place(binding, operands, results) for binding in bindings_by_slot(signature)]
         origin = f"CWRAP_DECLARED_IN({string_literal(at.source.name)})"
         counts = f"/* operands */ {len(operands)}, /* results */ {len(results)}"
-        if signature.lists or signature.stateful:
+        if signature.lists or signature.stateful:  # the items of lists, and the token that orders calls, come last
             counts += ", /* or more */ true"
         table = "places" if places else "nullptr"
         start = f"cwrap::xla::{call_class(signature)} call(signature_{wrapper.symbol}, frame, {origin},"
@@ -71,11 +72,12 @@ class Jax(Framework):
         return [places_table(places), call] if places else [call]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
-        kernels = [Kernel(each.symbol, f"wrap_{each.symbol}", [each]) for each in plan.wrappers]
+        kernels = [Kernel(wrapper.symbol, f"wrap_{wrapper.symbol}", [wrapper]) for wrapper in plan.wrappers]
+        # On the platform that an overload lacks, it gets a handler that says so. XLA would say only NOT_FOUND.
         for device in Device:
-            if own := [each for each in plan.wrappers if each.signature.device is device]:
+            if wrappers := [wrapper for wrapper in plan.wrappers if wrapper.signature.device is device]:
                 refusal = f"cwrap::xla::refuse_platform<cwrap::Device::{device.value}>"
-                kernels.append(Kernel(f"only on {device.value}", refusal, own))
+                kernels.append(Kernel(f"only on {device.value}", refusal, wrappers))
         return {"kernels": kernels}
 
 

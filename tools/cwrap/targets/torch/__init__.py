@@ -1,28 +1,40 @@
-"""The `torch` target: each function is a custom op, on PyTorch's stable ABI."""
+"""The `torch` target: each function is a custom op, on PyTorch's stable ABI.
+
+An op has a schema, which `schemas.py` works out. A schema does not state dtypes, so one op serves several overloads:
+
+    // axpy(float alpha, Tensor x, Tensor(a2!) y) -> ()
+    op_axpy_float32(values)  ->  wrap_axpy_float32(stack), or wrap_axpy_float64(stack)
+
+The op's C++ function takes PyTorch's stack of arguments, chooses an overload, and calls its wrapper.
+include/cwrap/torch.h reads the stack, and embedded/torch/ registers the ops.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
 from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.gradients import made_results
 from cwrap.analysis.surroundings import Conventions
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
 from cwrap.pipeline.statements import Stage, Statement
 from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
-from cwrap.targets.frameworks.kernels import call_class, entries_of, is_array, made_results, places_table
+from cwrap.targets.frameworks.kernels import bindings_by_slot, call_class, is_array, places_table
 from cwrap.targets.overloads import overload_entry
 from cwrap.targets.torch.schemas import ops_of
 
 
 def _place(binding: Binding, results: list[str]) -> str:
+    """The binding's row in the table of places. `results` are the names of the op's results."""
     if binding.name in results:
         return f'result("{binding.name}", {results.index(binding.name)})'
     return f'workspace("{binding.name}")' if binding.role is Role.WORKSPACE else f'argument("{binding.name}")'
 
 
 def _boxed(symbol: str) -> str:
+    """The function that PyTorch calls for an op's C++ function."""
     return f"cwrap::aten::boxed<{symbol}>"
 
 
@@ -34,23 +46,6 @@ class Torch(Framework):
     name, suffix, runtime = "torch", "_torch", "torch.h"
     conventions = Conventions(has_out=False, traces=True)
     array_type = accepted_array_type = "torch.Tensor"
-    modules = (
-        "stack",
-        "torch_private",
-        "torch_numbers",
-        "torch_arguments",
-        "torch_compile",
-        "torch_dispatch",
-        "torch_effects",
-        "torch_autograd",
-        "torch_autocast",
-        "torch_fx",
-        "torch_vmap",
-        "torch_op",
-        "torch_recording",
-        "torch_eager",
-        "torch_registry",
-    )
 
     def call_statements(self, wrapper: Wrapper) -> list[Statement]:
         statements = self._declare_call(wrapper)
@@ -59,18 +54,19 @@ class Torch(Framework):
         return statements
 
     def _declare_call(self, wrapper: Wrapper) -> list[Statement]:
-        results = [each.name if is_array(each) else "" for each in made_results(wrapper.signature)]
+        results = [result.name if is_array(result) else "" for result in made_results(wrapper.signature)]
         call = f"cwrap::aten::{call_class(wrapper.signature)} call"
         code = f"{call}(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
-        if not any(results):
+        if not any(results):  # the table is needed only to find an output array among the results
             return [Statement(Stage.PREPARE, f"{code});", "", None)]
-        places = [_place(binding, results) for binding in entries_of(wrapper.signature)]
+        places = [_place(binding, results) for binding in bindings_by_slot(wrapper.signature)]
         return [places_table(places), Statement(Stage.PREPARE, f"{code}, places);", "", None)]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
         ops = [op for function in plan.functions for op in ops_of(function)]
-        last_op = {id(wrapper): op for op in ops for wrapper in op.wrappers}
-        kernels = [Kernel(each.symbol, _boxed(last_op[id(each)].symbol), [each]) for each in plan.wrappers]
+        op_symbols = {wrapper.symbol: op.symbol for op in ops for wrapper in op.wrappers}
+        # Python registers only the ops. An overload's own entry tells it that the preprocessor has kept the overload.
+        kernels = [Kernel(wrapper.symbol, _boxed(op_symbols[wrapper.symbol]), [wrapper]) for wrapper in plan.wrappers]
         kernels += [Kernel(f"::{op.name}", _boxed(op.symbol), op.wrappers) for op in ops]
         return {"ops": ops, "kernels": kernels, "overload_entry": _overload_entry}
 

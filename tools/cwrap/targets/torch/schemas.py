@@ -1,21 +1,27 @@
-"""The schemas of a function's ops. Overloads that differ only in dtype share one."""
+"""Groups a function's overloads into PyTorch ops, and writes the schema of each.
+
+Overloads that differ only in the dtypes of their arrays have the same schema, and share an op. The first op is named
+after the function, and any others are `name.overload1` and so on.
+"""
 
 from __future__ import annotations
 
 import re
 from typing import NamedTuple
 
+from cwrap.analysis.binding import Binding
 from cwrap.analysis.devices import may_leave_the_stream
+from cwrap.analysis.gradients import made_results
 from cwrap.analysis.interface import Parameter, parameter_list
 from cwrap.analysis.keys import STATEFUL
 from cwrap.analysis.signature import Signature
 from cwrap.model.text import python_literals
 from cwrap.pipeline.functions import Function
 from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.kernels import SKIPPED, can_skip, form_of, made_results
+from cwrap.targets.frameworks.kernels import SKIPPED, can_skip, form_of
 
-# Each kind's type in a schema, and its letter for the runtime's Stack. A C++ `float` could not
-# be read from the stack, and a plain `int` would recompile for every value.
+# For each form of argument, its type in a schema, and its letter for the Stack of frameworks/torch_stack.h. Any other
+# form travels as text. An integer is a SymInt, since torch.compile would compile again for each value of an `int`.
 _TYPES = {
     "array": ("Tensor", "T"),
     "bool": ("bool", "b"),
@@ -23,15 +29,16 @@ _TYPES = {
     "float": ("float", "f"),
     "complex": ("float", "c"),
 }
+# The defaults that a schema can hold.
 _PLAIN_LITERAL = re.compile(r"True|False|-?\d{1,18}(\.\d+)?(e[-+]?\d{1,2})?|'[\w |]*'", re.ASCII)
-_NAMESPACES_OWN = ("name", "_dir")  # attributes of torch.ops.<module>
+_RESERVED_NAMES = ("name", "_dir")  # torch.ops.<module> already has these attributes
 
 
 class Op(NamedTuple):
     name: str
     schema: str
-    kinds: str
-    wrappers: list[Wrapper]
+    kinds: str  # a letter for each argument, from which the C++ knows how to read the stack
+    wrappers: list[Wrapper]  # the overloads that it chooses among
     symbol: str  # of its C++ function
 
     @property
@@ -48,14 +55,17 @@ class Op(NamedTuple):
 
 
 def _has_effect(signature: Signature) -> bool:
-    """A function that neither returns nor writes can be called only for an effect, such as a check that raises."""
+    """Whether a compiled graph must keep every call.
+
+    A function that neither returns nor writes can be called only for an effect, such as a check that raises.
+    """
     writes = any(binding.in_place or binding.items_in_place for binding in signature.bindings.values())
     is_silent = not writes and not made_results(signature)
     return signature.stateful or (is_silent and signature.option.get(STATEFUL) is None)
 
 
 def _is_capturable(signature: Signature) -> bool:
-    """A CUDA graph replays only what was queued on the caller's stream, and none of the host's own work."""
+    """Whether a CUDA graph may replay the call. A graph has only what was queued on the caller's stream."""
     if _has_effect(signature) or may_leave_the_stream(signature):
         return False
     if not signature.runs_on_gpu:
@@ -66,7 +76,7 @@ def _is_capturable(signature: Signature) -> bool:
 
 
 def _argument(parameter: Parameter) -> tuple[str, str]:
-    """Its text in the schema, and in `kinds`. A default that a schema cannot hold is None there."""
+    """The parameter's text in the schema, and its part of `Op.kinds`. A default that a schema cannot hold is None."""
     binding, default = parameter.binding, parameter.default
     assert binding
     item = binding._replace(kind=binding.item)
@@ -84,27 +94,39 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
 
 
 def _may_choose_otherwise(op: Op) -> bool:
-    """Whether the op, which forgets that a number was a float32 or an array a list, could overturn Python's choice."""
+    """Whether the op could choose another overload than the Python function did.
+
+    A schema cannot tell `np.float32(1)` from `1.0`, and a list has become a tensor by the time that the op sees it.
+    That does not matter if a tensor that is never converted has another dtype in each overload: that tensor decides.
+    """
     if len(op.wrappers) == 1:
         return False
-    differ = False
+    may_differ = False
     for column in zip(*(wrapper.signature.parameters for wrapper in op.wrappers), strict=True):
-        count = len({parameter.identity for parameter in column})
+        type_count = len({parameter.identity for parameter in column})
         bindings = [parameter.binding for parameter in column if parameter.binding]
-        is_strict = all(each.item.array and not each.item.array.converts and not each.looped for each in bindings)
-        if is_strict and not bindings[0].nullable and count == len(column):
+        is_strict = all(map(_is_strict_array, bindings))
+        if is_strict and not bindings[0].nullable and type_count == len(column):
             return False
-        differ |= count > 1 and not is_strict
-    return differ
+        may_differ |= type_count > 1 and not is_strict
+    return may_differ
+
+
+def _is_strict_array(binding: Binding) -> bool:
+    """Whether it takes only tensors of its own dtype."""
+    array = binding.item.array
+    return array is not None and not array.converts and not binding.looped
 
 
 def _schema(signature: Signature) -> str:
-    listed = [text for text in parameter_list(signature.parameters, lambda each: _argument(each)[0]) if text != "/"]
-    keywords = [each for each in signature.parameters if each.keyword_only]
-    becomes_tensor = signature.loop or any(each.binding and each.binding.is_traced for each in keywords)
-    defaults = [each.default is not None for each in signature.parameters]
-    if becomes_tensor and keywords and defaults == sorted(defaults):
-        listed.remove("*")  # PyTorch has no vmap rules for a tensor that is given by keyword only
+    texts = parameter_list(signature.parameters, lambda parameter: _argument(parameter)[0])
+    listed = [text for text in texts if text != "/"]
+    keywords = [parameter.binding for parameter in signature.parameters if parameter.keyword_only and parameter.binding]
+    keyword_becomes_tensor = any(signature.loop or binding.is_traced for binding in keywords)
+    has_default = [parameter.default is not None for parameter in signature.parameters]
+    # PyTorch has no vmap rules for a tensor that is given by keyword only. Without `*`, the defaults must come last.
+    if keyword_becomes_tensor and has_default == sorted(has_default):
+        listed.remove("*")
     if can_skip(signature):
         listed.append(f"int {SKIPPED}=0")
     arguments = ", ".join(listed)
@@ -113,24 +135,39 @@ def _schema(signature: Signature) -> str:
 
 
 def ops_of(function: Function) -> list[Op]:
-    """The Python function calls the last op that has the overload which it chose."""
-    ops: dict[object, Op] = {}
-    packet = f"{function.name}_op" if function.name in _NAMESPACES_OWN else function.name
+    """The function's ops. Where several have an overload, the Python function calls the last of them for it."""
+    packet = f"{function.name}_op" if function.name in _RESERVED_NAMES else function.name
+    shared: dict[object, Op] = {}
     for wrapper in function.wrappers:
         signature = wrapper.signature
-        schema, kinds = _schema(signature), "".join(_argument(each)[1] for each in signature.parameters)
-        kinds += "i" * can_skip(signature)
-        # A schema has one integer and one real type, so only the Python function can tell other widths apart.
-        numbers = [each for each in signature.parameters if each.binding and not each.binding.item.array]
-        widths = [each.identity for each in numbers if not signature.option.dtype]
-        name = f"{packet}.overload{len(ops)}" if ops else packet
-        op = ops.setdefault(
-            (schema, kinds, len(signature.saved), *widths), Op(name, schema, kinds, [], f"op_{wrapper.symbol}")
-        )
-        op.wrappers.append(wrapper)
-    shared = list(ops.values())
-    alone = [(op, wrapper) for op in shared if _may_choose_otherwise(op) for wrapper in op.wrappers]
-    return shared + [
-        Op(f"{packet}.overload{number}", op.schema, op.kinds, [wrapper], f"cwrap_only_{wrapper.symbol}")
-        for number, (op, wrapper) in enumerate(alone, len(shared))
+        schema, kinds = _schema(signature), _kinds(signature)
+        key = (schema, kinds, len(signature.saved), *_scalar_types(signature))
+        if key not in shared:
+            name = f"{packet}.overload{len(shared)}" if shared else packet
+            shared[key] = Op(name, schema, kinds, [], f"op_{wrapper.symbol}")
+        shared[key].wrappers.append(wrapper)
+
+    # Where a shared op might overturn Python's choice, each of its overloads also gets an op of its own.
+    ops = list(shared.values())
+    for op in filter(_may_choose_otherwise, shared.values()):
+        for wrapper in op.wrappers:
+            ops.append(
+                Op(f"{packet}.overload{len(ops)}", op.schema, op.kinds, [wrapper], f"cwrap_only_{wrapper.symbol}")
+            )
+    return ops
+
+
+def _kinds(signature: Signature) -> str:
+    kinds = "".join(_argument(parameter)[1] for parameter in signature.parameters)
+    return f"{kinds}i" if can_skip(signature) else kinds
+
+
+def _scalar_types(signature: Signature) -> list[object]:
+    """A schema has one integer type and one real type, so overloads that are written for other widths get other ops."""
+    if signature.option.dtype:
+        return []
+    return [
+        parameter.identity
+        for parameter in signature.parameters
+        if parameter.binding and not parameter.binding.item.array
     ]

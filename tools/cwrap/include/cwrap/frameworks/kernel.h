@@ -6,8 +6,16 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-// A Framework has given(index), is_none(index), number(index, element), text(index),
-// describe(index, spec, array), dtype_name(index, array) and allocate(index, planned array).
+// What the `call` of both frameworks has in common. An `index` is an argument's slot in the wrapper's Signature.
+// Framework is the class that derives from this one, and has these members:
+//
+//   given(index), is_none(index)   whether the caller passed the argument, and whether that is None
+//   number(index, element)         a scalar, as a Number
+//   text(index)                    a string, as a Span
+//   describe(index, spec, array)   fills in an Array for an input, and returns true if it needs no further check
+//   dtype_name(index, array)       that input's dtype, for a message
+//   allocate(index, planned)       the memory of an output
+//   kNarrows                       whether the framework may lack 64-bit arrays
 template <class Framework>
 class Kernel : public Scope {
  public:
@@ -63,12 +71,13 @@ class Kernel : public Scope {
   template <class>
   friend class KernelLoop;
 
-  // With strides in bytes, and no check but of the dtype.
+  // For a loop's operand, which may have any layout. Its strides are in bytes, and only its dtype is checked.
   void describe_operand(int index, ArraySpec spec, Array& array) {
     framework().describe(index, spec, array);
     expect_dtype(index, spec, array);
   }
 
+  // For a `traced` number, which arrives as an array of rank 0.
   CWRAP_SHARED_TEMPLATE void describe_traced(int index, Element type, Device device, Array& array) {
     if (framework().is_none(index)) fail("TypeError", "%s must be given", name(index));
     framework().describe(index, {type, 0, C_order, Convert, device}, array);
@@ -114,6 +123,7 @@ class Kernel : public Scope {
     return number;
   }
 
+  // An input array. If it must be converted or copied, `allocate` supplies the memory for that.
   template <class T, int Rank, unsigned Flags, class Allocate>
   View<T, Rank> read(int index, ArraySpec spec, Allocate allocate) {
     View<T, Rank> view;
@@ -154,7 +164,8 @@ View<T, Rank> skip_output(Call& call, int index, Shape batch = {}) {
   return view;
 }
 
-// A framework makes an exception of its own from a text, so that carries the type; embedded/errors.py reads it.
+// A framework makes an exception of its own from a text, so that carries the type; embedded/shared/errors.py
+// reads it.
 CWRAP_COLD Text current_error_text() {
   Error error = current_error();
   Text text;

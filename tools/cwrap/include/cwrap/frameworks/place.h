@@ -1,4 +1,4 @@
-// Where a framework's kernel finds each entry of its signature.
+// Where a framework's kernel finds each entry of its signature. A generated kernel opens with a table of these.
 #pragma once
 #include "../core/config.h"
 
@@ -11,10 +11,10 @@ struct Span {
 
 struct Place {
   Span name;
-  int operand, result;  // its position among each, or kNowhere
+  int operand, result;  // its position among the operands and among the results, or kNowhere
 };
 
-// For a mask with a bit for each result.
+// Whether the place's result has its bit set in a mask, such as that of the gradients which nobody needs.
 constexpr bool is_among(int64_t results, const Place& place) {
   return place.result < 63 && results >> place.result & 1;
 }

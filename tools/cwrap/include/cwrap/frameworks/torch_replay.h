@@ -1,4 +1,4 @@
-// Keeps a checkpoint from running a stateful kernel again. embedded/torch_effects.py says why this is asked here.
+// Keeps a checkpoint from running a stateful kernel again. embedded/torch/effects.py says why this is asked here.
 #pragma once
 #include "torch_shim.h"
 
@@ -13,8 +13,8 @@ inline PyObject* on_replay(PyObject*, PyObject* function) {
   Py_RETURN_NONE;
 }
 
-// Spares other calls the GIL. torch::autograd::get_current_graph_task_id is no part of the stable ABI, so it may be
-// gone.
+// Only a backward pass can replay a call, so any other call need not take the GIL to ask Python. This uses
+// torch::autograd::get_current_graph_task_id, which is no part of the stable ABI. Without it, every call asks.
 inline bool may_be_in_backward() {
   static const auto current_task =
       reinterpret_cast<int (*)()>(dlsym(shim.library, "_ZN5torch8autograd25get_current_graph_task_idEv"));

@@ -86,7 +86,8 @@ inline void check(Status status) {
   if (CWRAP_UNLIKELY(status)) fail("RuntimeError", "a call into PyTorch failed");
 }
 
-// implement(library path, namespace, dispatch key, op name, capsule), for the embedded Python.
+// implement(library path, namespace, dispatch key, op name, capsule) makes the function in the capsule a kernel of
+// the op. The embedded Python calls it, and its first call looks up the ABI.
 inline PyObject* implement(PyObject*, PyObject* args) try {
   const char *path, *space, *key, *op;
   PyObject* capsule;

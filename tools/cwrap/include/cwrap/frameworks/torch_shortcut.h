@@ -1,5 +1,5 @@
-// An eager call of an op, where nothing is to be converted and nothing but the dispatcher is watching.
-// embedded/torch_eager.py supplies PyTorch's functions, and says why this is safe.
+// The fast route of an eager call: one whose arguments need no converting, and which only the dispatcher is watching.
+// embedded/torch/fast_route.py supplies PyTorch's functions, and says why this is safe.
 #pragma once
 #include "../python/module.h"
 // After Python.h:
@@ -10,8 +10,8 @@ namespace aten {
 
 class Shortcut {
  public:
-  // shortcut(kinds, parts). `kinds` are those of a Stack, with W for a tensor that is written, and F for a float
-  // that no int may stand for.
+  // shortcut(kinds, parts) returns a Python function. `kinds` has a letter for each argument, as for a Stack, with W
+  // for a tensor that is written, and F for a float that no int may stand for. `parts` has an attribute for each Part.
   static PyObject* make(PyObject*, PyObject* args) try {
     static PyMethodDef method = {"shortcut", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(enter)),
                                  METH_FASTCALL | METH_KEYWORDS, nullptr};
@@ -25,6 +25,7 @@ class Shortcut {
   }
 
  private:
+  // A call goes to the general route, or straight to the dispatcher, or is recorded for autograd.
   enum Route { general, plain, recording };
 
   Shortcut(const char* kinds, PyObject* parts) : kinds_(Text() << kinds) {
@@ -41,7 +42,7 @@ class Shortcut {
     return raise_current();
   }
 
-  // Keywords may also come by position, in their order.
+  // Every argument must be there. Those that are keyword-only come by position, or as keywords in their own order.
   Object call(PyObject* const* values, Py_ssize_t count, PyObject* kwnames) {
     if (count != count_ || (kwnames && !check_status(PyObject_RichCompareBool(kwnames, get(keywords), Py_EQ))))
       return pass_on(get(general_path), nullptr, values, count, kwnames);
@@ -60,16 +61,17 @@ class Shortcut {
     bool are_ordinary = for_each(values, [&](char kind, PyObject* value) {
       if (kind != 'T' && kind != 'W') return true;
       records |= is_yes(PyObject_GetAttr(value, get(requires_grad_name)));
-      PyObject* address = call_one(get(address_of), value);  // which a tensor that wraps another has not
+      PyObject* address = call_one(get(address_of), value);  // fails for a wrapper that has escaped from torch.func
       if (!address) PyErr_Clear();
       Py_XDECREF(address);
       return address != nullptr;
     });
-    if (!are_ordinary || (records && (get(record) == Py_None || is_yes(PyObject_CallNoArgs(get(has_autocast))))))
-      return general;
+    // Autocast stands above autograd, which must record its casts too.
+    if (!are_ordinary || (records && is_yes(PyObject_CallNoArgs(get(has_autocast))))) return general;
     return records ? recording : plain;
   }
 
+  // Whether PyTorch reads the value as the general route would. It would take a float for a bool, say.
   bool is_plain(char kind, PyObject* value) const {
     PyObject* type = type_of(value);
     switch (kind) {
@@ -117,7 +119,8 @@ class Shortcut {
     Object(call_one(get(increment_version), written.get()));
   }
 
-  // Making a guard costs more than using one, so one is kept for whichever thread comes first.
+  // Calls the op inside a guard that makes the dispatcher skip the Autograd and version kernels. Making a guard costs
+  // more than using one, so one is kept for whichever thread comes first.
   Object below_autograd(PyObject* const* values) {
     const bool has_own = !is_guard_taken_.exchange(true, std::memory_order_acquire);
     Finally giving_back([&] {
@@ -160,6 +163,18 @@ class Shortcut {
     return false;
   }
 
+  // What Python supplies:
+  //   general_path                 takes any call that this class does not
+  //   record                       calls the op and records the call for autograd; it takes all arguments by position
+  //   pick                         drops the saved outputs from the op's results, or is None
+  //   explain                      is called with an exception and the arguments, and raises a better one
+  //   keywords                     the names of the last arguments, which are keyword-only
+  //   handle, call_boxed           the op, and PyTorch's function that dispatches it
+  //   watchers                     functions that say whether a mode, a transform or a tracer is active
+  //   forward_ad, level_name       a module and its attribute, which is -1 outside forward mode
+  //   guard, new_guard             the `__enter__` and `__exit__` of a guard, and a function that gives another pair
+  //   no_exception                 the arguments for that `__exit__`
+  // The others are PyTorch's own types, functions and attribute names.
   // clang-format off
 #define CWRAP_PARTS(X)                                                                                            \
   X(address_of) X(call_boxed) X(explain) X(forward_ad) X(general_path) X(guard) X(handle) X(increment_version)    \

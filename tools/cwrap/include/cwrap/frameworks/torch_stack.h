@@ -34,6 +34,7 @@ class Stack {
     }
   }
 
+  // Goes through a list. After turn_to(i), the list's slot reads as if its item i were the argument.
   class Items {
    public:
     Items(const Stack& stack, int index) : list_(stack.slots_[index].list), item_(stack.slots_[index].parts) {}
@@ -125,7 +126,7 @@ class Stack {
     return text;
   }
 
-  Boxed* const results;
+  Boxed* const results;  // an op leaves its results where its arguments were
 
  private:
   void release(int index) {
@@ -168,7 +169,7 @@ struct Overload {
   Rating (*match)(const Stack& call);
 };
 
-// `overloads` ends with an empty entry.
+// Calls the overload that suits the stack best. `overloads` ends with an empty entry.
 inline void dispatch(const Overload* overloads, const char* name, Stack& stack) {
   if (!overloads[1].function) return overloads->function(stack);  // it is alone, and its own error says more
   Choice<Overload> choice;

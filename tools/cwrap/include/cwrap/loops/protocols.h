@@ -1,4 +1,4 @@
-// Hands a call with pandas, xarray, Dask or masked arrays to embedded/foreign_arrays.py.
+// Hands a call with pandas, xarray, Dask or masked arrays to embedded/loops/foreign_arrays.py.
 #pragma once
 #include "promotion.h"
 #include "ufuncs.h"
@@ -15,7 +15,7 @@ class Protocols {
     add_object(package.get(), "LOOPS", described);
     add_functions(package.get(), ufuncs::helpers);
     start_package(package.get(), nullptr, runtime, nullptr);
-    call_ = attribute(attribute(package.get(), "foreign_arrays").get(), "call").release();
+    call_ = attribute(embedded_module(package.get(), "loops.foreign_arrays").get(), "call").release();
   }
 
   // True if an argument's own library has taken the call. `result` is then a new reference, or null after an error.

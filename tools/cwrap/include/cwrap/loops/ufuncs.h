@@ -1,4 +1,4 @@
-// Makes real numpy.ufuncs, whose inner loops call the wrappers. embedded/ufuncs.py decides what goes into each.
+// Makes real numpy.ufuncs, whose inner loops call the wrappers. embedded/loops/ufuncs.py chooses the loops.
 #pragma once
 #include "../python/embedding.h"
 #include "python.h"
@@ -199,7 +199,7 @@ CWRAP_COLD PyObject* dtype_of_operand(PyObject*, PyObject* args) try {
 inline PyMethodDef helpers[] = {
     {"make_ufunc", make, METH_VARARGS, nullptr}, {"dtype_of", dtype_of_operand, METH_VARARGS, nullptr}, {}};
 
-// The arguments of Entry, in embedded/loop_entries.py.
+// The arguments of Entry, in embedded/loops/entries.py.
 CWRAP_COLD Object describe(const LoopEntry& entry) {
   Object constants = integer_tuple(entry.constants.begin(), int(entry.constants.size()));
   return Py_BuildValue("(ssOzOO)", entry.name, entry.signature->text, entry.writes_in_place ? Py_True : Py_False,

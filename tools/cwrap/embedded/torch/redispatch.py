@@ -1,0 +1,43 @@
+"""Passes a call on from a kernel that is written in Python to the next kernel of its op.
+
+The dispatcher gives each kernel the call's set of dispatch keys. To pass the call on, a kernel removes its own key and
+those above it, and switches its layer off for whatever ops the later kernels call.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..shared.plan import Arguments
+from .private import private
+
+
+class Layer(NamedTuple):
+    keys_below: Any  # None if PyTorch lacks the name
+    switched_off: Callable[[], Any]  # makes a context manager
+
+
+AUTOGRAD = Layer(
+    private("torch._C:_after_autograd_keyset"),
+    private("torch._C:_AutoDispatchBelowAutograd", contextlib.nullcontext),
+)
+VERSIONS = Layer(
+    private("torch._C:_after_ADInplaceOrView_keyset"),
+    private("torch._C:_AutoDispatchBelowADInplaceOrView", contextlib.nullcontext),
+)
+
+
+def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Arguments], Any]:
+    """A function of `(keyset, args, kwargs)` that calls the op's kernel below `layer`."""
+    keys_below, switched_off = layer
+    # The public method cannot pass on an argument that is called `keyset`.
+    redispatch = getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
+
+    def call(keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        remaining = keyset.remove(keyset.highestPriorityTypeId()) if keys_below is None else keyset & keys_below
+        with switched_off():
+            return redispatch(remaining, *args, **kwargs)
+
+    return call
