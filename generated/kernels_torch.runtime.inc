@@ -1899,9 +1899,16 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
             return _tensor_from_numbers(overload, parameter, value) if parameter.converts else value
         return _scalar(overload, parameter, value)
 
+    def refuse_labels(item: Parameter, value: Any) -> None:
+        """Nothing here compares the labels of a list's items, so C could pair their elements wrongly."""
+        if item.kind == "array" and hasattr(type(value), "reindex_like"):  # pandas and xarray
+            raise TypeError(f"{overload.name}(): {item.name} has labels: align the items, and pass .to_numpy()")
+
     args: list[Any] = []
     kwargs: Arguments = {}
     for parameter in overload.parameters:
+        if parameter.kind == "list":
+            map_items(refuse_labels, parameter, arguments[parameter.name])
         value = map_items(convert, parameter, arguments[parameter.name])
         named = {parameter.name: value}
         if parameter.kind == "complex":

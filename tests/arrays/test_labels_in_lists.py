@@ -67,5 +67,12 @@ def test_items_with_their_own_lengths_are_unrelated(m):
     assert m.dots([SERIES, OTHER, SERIES[::-1]], [SERIES, OTHER, ONES]) == SERIES @ SERIES + OTHER @ OTHER + 6
 
 
+def test_torch_refuses_items_with_labels():
+    m = cwrap.testing.build(DECLARATION, target="torch")
+    with pytest.raises(TypeError, match=r"x\[1\] has labels"):
+        m.weigh([ONES, SERIES], ONES)
+    assert m.weigh([ONES, SERIES.to_numpy()], ONES) == 9
+
+
 def test_the_check_leaks_nothing(m):
     assert_no_leak(failing(m.weigh, ValueError, [SERIES, OTHER], ONES), SERIES, times=100)
