@@ -108,7 +108,7 @@ struct WrittenTensor final : HeldForTensor {
 };
 static_assert(sizeof(HeldStorage) == sizeof(WrittenTensor), "they share their spare blocks");
 
-inline void note_write(Frame& frame, int index, PyObject* tensor) {
+CWRAP_SHARED void note_write(Frame& frame, int index, PyObject* tensor) {
   frame.hold<WrittenTensor>(index).object = Object::borrow(tensor);
 }
 

@@ -165,7 +165,7 @@ CWRAP_COLD void hold_quiet_slots(Frame& frame, int index) {
 
 // The quick way to describe a tensor. It returns false for anything but an ordinary one. The shape and strides in
 // `borrowed` last only until Python code next runs.
-inline bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tensor& borrowed) {
+CWRAP_SHARED bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tensor& borrowed) {
   PyObject* object = frame.args[index];
   if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
   if (index == frame.signature.quiet.first) frame.quiet_tensors = are_quiet_slots_ordinary(frame);
