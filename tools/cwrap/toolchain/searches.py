@@ -6,10 +6,9 @@ A depfile lists the headers that were read. That is not enough: if `#include <v.
 
 from __future__ import annotations
 
-import functools
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,18 +64,19 @@ def headers_of(command: list[str], read: Iterable[str], users_folders: Sequence[
     # A depfile does not mention a header that `__has_include` failed to find.
     tested = {os.fsdecode(name) for path in users_files for name in _HAS_INCLUDE.findall(Path(path).read_bytes())}
 
-    places = {(folder, name) for name in tested for folder in (*folders, *beside)}
-    for position, name in _include_names(headers, folders):
-        places.update((earlier, name) for earlier in (*folders[:position], *beside))
-    passed_over = {*missing_folders, *_shortest_absent_paths(places)}
+    found_in = {folder: _names_within(folder, headers) for folder in folders}
+    passed_over = set(missing_folders)
+    for folder in {*folders, *beside}:
+        later_folders = folders if folder in beside else folders[folders.index(folder) + 1 :]
+        passed_over |= _shortest_absent_paths(folder, tested.union(*(found_in[later] for later in later_folders)))
     return Search([*headers, *_files_named_in_flags(flags)], sorted(passed_over))
 
 
 def would_hide(new_folders: Sequence[str], headers: Collection[str], folders: Sequence[str]) -> bool:
     """Whether searching `new_folders` before `folders` would find another file in place of one of `headers`."""
-    names = {name for _, name in _include_names(headers, folders)}
-    places = [(folder, name) for folder in map(os.path.abspath, new_folders) for name in names]
-    return any(os.path.isfile(path) and path not in headers for path in _shortest_absent_paths(places))
+    names = {name for folder in folders for name in _names_within(folder, headers)}
+    paths = (path for folder in new_folders for path in _shortest_absent_paths(os.path.abspath(folder), names))
+    return any(os.path.isfile(path) and path not in headers for path in paths)
 
 
 def libraries_of(command: list[str], trace: str) -> Search:
@@ -94,29 +94,28 @@ def libraries_of(command: list[str], trace: str) -> Search:
     return Search([*read, *_files_named_in_flags(command)], sorted(passed_over))
 
 
-def _include_names(headers: Iterable[str], folders: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yields each way in which a header may have been found: the position of a folder, and the name within it."""
-    prefixes = list(enumerate(folder + os.sep for folder in folders))
-    for header in headers:
-        for position, prefix in prefixes:
-            if header.startswith(prefix):
-                yield position, header.removeprefix(prefix)
+def _names_within(folder: str, headers: Iterable[str]) -> set[str]:
+    """The names by which `#include` finds those of the headers that lie below a folder, such as `sys/types.h`."""
+    prefix = folder + os.sep
+    return {header.removeprefix(prefix).replace(os.sep, "/") for header in headers if header.startswith(prefix)}
 
 
-def _shortest_absent_paths(places: Iterable[tuple[str, str]]) -> set[str]:
-    """Joins each folder and header name, but stops at the first part that is not a folder.
+def _shortest_absent_paths(folder: str, names: Iterable[str]) -> set[str]:
+    """Joins a folder with each header's name, but stops at the first part of the name that is not a folder.
 
     One absent folder, such as `include/bits`, then stands for the hundred headers that it would hold.
     """
-    is_folder = functools.cache(os.path.isdir)
+    by_first_part: dict[str, list[str]] = {}
+    for name in names:
+        first_part, _, rest = name.partition("/")
+        by_first_part.setdefault(first_part, []).append(rest)
     paths = set()
-    for folder, name in places:
-        path = folder
-        for part in name.replace("\\", "/").split("/"):
-            path += os.sep + part
-            if not is_folder(path):
-                break
-        paths.add(path)
+    for first_part, rests in by_first_part.items():
+        path = folder + os.sep + first_part
+        if any(rests) and os.path.isdir(path):
+            paths |= _shortest_absent_paths(path, filter(None, rests))
+        else:
+            paths.add(path)
     return paths
 
 

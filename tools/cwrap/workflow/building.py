@@ -20,8 +20,6 @@ from cwrap.toolchain.files import write_files
 from cwrap.toolchain.precompiled import RuntimeHeaders
 from cwrap.toolchain.stamps import Fingerprints
 from cwrap.toolchain.steps import ObjectFile, Product, build_module, compile_to_inspect
-from cwrap.workflow.adapting import adapt_headers
-from cwrap.workflow.compiler_faults import explain_failure
 from cwrap.workflow.conversions import conversion_warnings
 from cwrap.workflow.folder import OutputFolder
 from cwrap.workflow.generation import Generation
@@ -74,6 +72,8 @@ def adapt(generation: Generation) -> None:
 
     It translates headers that only C accepts, and keeps a large module in one file if its headers have state.
     """
+    from cwrap.workflow.adapting import adapt_headers  # not at the top, since most builds do not need it
+
     compiler = _compiler_for(generation, abi3=False)[0]
     adapt_headers(generation, compiler)
     with tempfile.TemporaryDirectory() as work:
@@ -135,6 +135,8 @@ def _build_adapting_headers(generation: Generation, compiler: Compiler, work: Pa
             return _compile_and_link(generation, compiler, work)
         except ToolFailure as failure:
             first_failure = failure
+    from cwrap.workflow.adapting import adapt_headers  # not at the top, since most builds do not get this far
+
     adapted = adapt_headers(generation, compiler)
     if adapted is None and first_failure:
         raise first_failure
@@ -167,6 +169,8 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
     try:
         product = _build_adapting_headers(generation, compiler, work)
     except ToolFailure as failure:
+        from cwrap.workflow.compiler_faults import explain_failure  # not at the top, since most builds succeed
+
         raise explain_failure(failure, generation.plan, generation.listings) from None
     if is_undecided(generation):
         _check_hidden_state(generation, compiler, product.objects)
