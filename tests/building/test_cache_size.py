@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from cwrap.toolchain import eviction
+from cwrap.toolchain.cache import cache_folder
 from support import command, python, write
 
 
@@ -52,3 +53,13 @@ def test_the_size(monkeypatch, tmp_path, text, size):
     else:
         said = command("build", write(tmp_path, {"m.yaml": declaration(0)}), "-o", tmp_path, check=False).stderr
         assert "CWRAP_CACHE_SIZE is 'lots'" in said
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="each system has its own place for caches")
+def test_the_default_folder(monkeypatch, tmp_path):
+    monkeypatch.delenv("CWRAP_CACHE_DIR")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert cache_folder() == tmp_path / ".cache" / "cwrap"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "elsewhere"))
+    assert cache_folder() == tmp_path / "elsewhere" / "cwrap"

@@ -50,7 +50,7 @@ class _ExtensionKeywords(Plugin):
         settings.libraries += given.libraries
         settings.defines += [name if value is None else f"{name}={value}" for name, value in given.define_macros]
         settings.compile_args += [*(f"-U{name}" for name in given.undef_macros), *given.extra_compile_args]
-        settings.link_args += [*given.extra_objects, *(f"-Wl,-rpath,{each}" for each in given.runtime_library_dirs)]
+        settings.link_args += [*given.extra_objects, *(f"-Wl,-rpath,{path}" for path in given.runtime_library_dirs)]
         settings.link_args += given.extra_link_args
 
 
@@ -88,6 +88,7 @@ class CwrapExtension(Extension):
 
 
 def _project_files(generation: Generation) -> list[str]:
+    """The files inside the project that the module is built from, which belong in its sdist."""
     settings, root = generation.plan.out.build, Path.cwd().resolve()
     headers = HeaderFiles(settings.include_dirs, settings.defines)
     code = [file.path for file in headers.with_includes(map(headers.read, filter(Path.is_file, settings.sources)))]
@@ -104,7 +105,7 @@ class build_ext(_build_ext):
     # Else a subclass of another name, such as scikit-build-core makes, loses its options when bdist_wheel resets it.
     command_name = "build_ext"
 
-    def _own(self) -> list[CwrapExtension]:
+    def _cwrap_extensions(self) -> list[CwrapExtension]:
         return [extension for extension in self.extensions if isinstance(extension, CwrapExtension)]
 
     def finalize_options(self) -> None:
@@ -112,6 +113,8 @@ class build_ext(_build_ext):
         super().finalize_options()
 
     def _options_as_keywords(self) -> dict[str, Any]:
+        """Turns this command's options, such as -I and -D, into the keywords of an Extension."""
+
         def listed(option: str, separators: str) -> list[Any]:
             value = getattr(self, option) or []
             return list(filter(None, re.split(separators, value))) if isinstance(value, str) else list(value)
@@ -122,22 +125,28 @@ class build_ext(_build_ext):
             "runtime_library_dirs": listed("rpath", os.pathsep),
             "libraries": listed("libraries", r"[,\s]+"),
             "extra_objects": listed("link_objects", r"[,\s]+"),
-            "define_macros": [(each, None) if isinstance(each, str) else each for each in listed("define", ",")],
+            "define_macros": [(macro, None) if isinstance(macro, str) else macro for macro in listed("define", ",")],
             "undef_macros": listed("undef", ","),
         }
         return {name: values for name, values in keywords.items() if values}
 
     def get_ext_filename(self, fullname: str) -> str:
         """From 3.15 on, setuptools' own suffix for abi3 names the platform, and older Pythons do not know it."""
-        names = [self.get_ext_fullname(each.name) for each in self._own() if each.py_limited_api]
+        names = [self.get_ext_fullname(ext.name) for ext in self._cwrap_extensions() if ext.py_limited_api]
         if any(fullname in (name, name.rpartition(".")[2]) for name in names):  # it asks by either
             return os.path.join(*fullname.split(".")) + module_suffix(abi3=True)
         return str(super().get_ext_filename(fullname))  # type: ignore[no-untyped-call]
 
     def run(self) -> None:
+        """Builds the extensions, and tags the wheel as abi3 if all of them use the stable ABI."""
         super().run()
         wheel: Any = self.distribution.command_obj.get("bdist_wheel")
-        if wheel and not wheel.py_limited_api and self._own() and all(each.py_limited_api for each in self.extensions):
+        if (
+            wheel
+            and not wheel.py_limited_api
+            and self._cwrap_extensions()
+            and all(ext.py_limited_api for ext in self.extensions)
+        ):
             wheel.py_limited_api = "cp{}{}".format(*ABI3_PYTHON)
 
     def build_extension(self, ext: Extension) -> None:
@@ -165,10 +174,10 @@ class build_ext(_build_ext):
         except Error as error:
             raise CompileError(f"building {ext.name} failed\n{error}") from None
 
-    def _places(self) -> Iterator[tuple[Path, Path]]:
-        """Each module in the build folder, and its place beside the sources."""
+    def _inplace_paths(self) -> Iterator[tuple[Path, Path]]:
+        """Yields each module's path in the build folder, with the path that it gets beside the sources."""
         build_py: Any = self.get_finalized_command("build_py")
-        for extension in self._own():
+        for extension in self._cwrap_extensions():
             name = self.get_ext_fullname(extension.name)
             built = Path(self.build_lib, self.get_ext_filename(name))
             yield built, Path(build_py.get_package_dir(name.rpartition(".")[0]), built.name)
@@ -179,17 +188,19 @@ class build_ext(_build_ext):
         return [Path(self.build_lib, f"{name}-stubs", "__init__.pyi") for name in names if "." not in name]
 
     def _stub_mapping(self) -> dict[str, str]:
-        return {str(_stub_beside(built)): str(_stub_beside(placed)) for built, placed in self._places()}
+        return {str(_stub_beside(built)): str(_stub_beside(placed)) for built, placed in self._inplace_paths()}
 
     def copy_extensions_to_source(self) -> None:
         super().copy_extensions_to_source()
-        for built, placed in self._places():
+        for built, placed in self._inplace_paths():
             if built.exists():  # an optional extension may have failed
                 write_files({_stub_beside(placed): _stub_beside(built).read_bytes()})
                 remove_other_abi(placed)
 
     def get_outputs(self) -> list[str]:
-        return sorted({*super().get_outputs(), *self._stub_mapping(), *map(str, self._stub_packages(self._own()))})
+        return sorted(
+            {*super().get_outputs(), *self._stub_mapping(), *map(str, self._stub_packages(self._cwrap_extensions()))}
+        )
 
     def get_output_mapping(self) -> dict[str, str]:
         return super().get_output_mapping() | (self._stub_mapping() if self.inplace else {})

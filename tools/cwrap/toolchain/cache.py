@@ -34,7 +34,10 @@ def cache_folder() -> Path:
         return Path(chosen).absolute()
     import platformdirs  # not at the top, since importing it takes a hundredth of a second
 
-    return platformdirs.user_cache_path("cwrap", appauthor=False).absolute()
+    try:
+        return platformdirs.user_cache_path("cwrap", appauthor=False).absolute()
+    except RuntimeError:
+        raise Error("there is no home folder to keep the cache in", hint="set CWRAP_CACHE_DIR") from None
 
 
 @contextmanager

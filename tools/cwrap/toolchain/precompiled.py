@@ -76,11 +76,11 @@ def find_or_build(compiler: Compiler, headers: RuntimeHeaders) -> Precompiled | 
     command, module_folders = _without_module_folders(compiler.command_for_wrappers())
     if not _is_wanted(command):
         return None
-    entry = _RuntimeEntry(command, headers)
     try:
+        entry = _RuntimeEntry(command, headers)
         with entry.opened():
             precompiled = entry.bring_up_to_date()
-    except (Unusable, Error, OSError):  # the cache may be read-only or full
+    except (Unusable, Error, OSError):  # the cache may be missing, read-only or full
         return None
     if searches.would_hide(module_folders, precompiled.headers, entry.search_path):
         return None
