@@ -728,7 +728,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..shared.plan import Arguments
-from .private import private
+from .private import private, private_group
 
 
 class Layer(NamedTuple):
@@ -746,6 +746,18 @@ VERSIONS = Layer(
 )
 
 
+def _ordinary_keysets() -> list[tuple[Any, Any]]:
+    """The keysets with nothing between autograd and the C++ kernel, each with what remains of it below autograd."""
+    dispatcher = private_group(Key="torch._C:DispatchKey", KeySet="torch._C:DispatchKeySet")
+    if dispatcher is None:
+        return []
+    cpu, cuda = dispatcher.KeySet(dispatcher.Key.CPU), dispatcher.KeySet(dispatcher.Key.CUDA)
+    return [(cpu.add(dispatcher.Key.AutogradCPU), cpu), (cuda.add(dispatcher.Key.AutogradCUDA), cuda)]
+
+
+ORDINARY_KEYSETS = _ordinary_keysets()
+
+
 def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Arguments], Any]:
     """A function of `(keyset, args, kwargs)` that calls the op's kernel below `layer`."""
     keys_below, switched_off = layer
@@ -753,6 +765,10 @@ def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Argument
     redispatch = getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
 
     def call(keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        # Each op of a compiled graph comes this way, so it is worth sparing the context manager here.
+        for ordinary, device_alone in ORDINARY_KEYSETS:
+            if keyset == ordinary:
+                return redispatch(device_alone, *args, **kwargs)
         remaining = keyset.remove(keyset.highestPriorityTypeId()) if keys_below is None else keyset & keys_below
         with switched_off():
             return redispatch(remaining, *args, **kwargs)
@@ -2530,7 +2546,8 @@ def _autograd_function(op: Op, below_autograd: Callable[..., Any]) -> Any:
         keyset, spread = call
         values = spread.nested(flat)
         # `apply` has turned both modes of autograd off, but an outer transform of torch.func needs them.
-        with torch.enable_grad(), RECORDING.set_forward_grad(True):
+        # This level must still not record the ops that a kernel calls, such as a copy on a GPU.
+        with torch.enable_grad(), RECORDING.set_forward_grad(True), AUTOGRAD.switched_off():
             returned = below_autograd(keyset, *split_keywords(op.handle, values))
         _save(op, ctx, values, as_tuple(returned))
         return returned
@@ -3232,6 +3249,8 @@ class Registry(BaseRegistry):
                 overload, arguments = choose(overloads, given, named, checks_range)
                 return overload.returned(arguments, self.call_overload(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
+                if torch.compiler.is_dynamo_compiling():  # it could not trace the making of an exception's class
+                    raise
                 if better := better_error(self.errors, error, overloads, args, kwargs):
                     raise better from None
                 raise

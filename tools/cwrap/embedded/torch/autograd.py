@@ -87,7 +87,8 @@ def _autograd_function(op: Op, below_autograd: Callable[..., Any]) -> Any:
         keyset, spread = call
         values = spread.nested(flat)
         # `apply` has turned both modes of autograd off, but an outer transform of torch.func needs them.
-        with torch.enable_grad(), RECORDING.set_forward_grad(True):
+        # This level must still not record the ops that a kernel calls, such as a copy on a GPU.
+        with torch.enable_grad(), RECORDING.set_forward_grad(True), AUTOGRAD.switched_off():
             returned = below_autograd(keyset, *split_keywords(op.handle, values))
         _save(op, ctx, values, as_tuple(returned))
         return returned

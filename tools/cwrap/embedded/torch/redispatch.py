@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..shared.plan import Arguments
-from .private import private
+from .private import private, private_group
 
 
 class Layer(NamedTuple):
@@ -29,6 +29,18 @@ VERSIONS = Layer(
 )
 
 
+def _ordinary_keysets() -> list[tuple[Any, Any]]:
+    """The keysets with nothing between autograd and the C++ kernel, each with what remains of it below autograd."""
+    dispatcher = private_group(Key="torch._C:DispatchKey", KeySet="torch._C:DispatchKeySet")
+    if dispatcher is None:
+        return []
+    cpu, cuda = dispatcher.KeySet(dispatcher.Key.CPU), dispatcher.KeySet(dispatcher.Key.CUDA)
+    return [(cpu.add(dispatcher.Key.AutogradCPU), cpu), (cuda.add(dispatcher.Key.AutogradCUDA), cuda)]
+
+
+ORDINARY_KEYSETS = _ordinary_keysets()
+
+
 def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Arguments], Any]:
     """A function of `(keyset, args, kwargs)` that calls the op's kernel below `layer`."""
     keys_below, switched_off = layer
@@ -36,6 +48,10 @@ def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Argument
     redispatch = getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
 
     def call(keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        # Each op of a compiled graph comes this way, so it is worth sparing the context manager here.
+        for ordinary, device_alone in ORDINARY_KEYSETS:
+            if keyset == ordinary:
+                return redispatch(device_alone, *args, **kwargs)
         remaining = keyset.remove(keyset.highestPriorityTypeId()) if keys_below is None else keyset & keys_below
         with switched_off():
             return redispatch(remaining, *args, **kwargs)

@@ -60,6 +60,8 @@ class Registry(BaseRegistry):
                 overload, arguments = choose(overloads, given, named, checks_range)
                 return overload.returned(arguments, self.call_overload(overload, arguments))
             except (RuntimeError, TypeError, ValueError, OverflowError) as error:
+                if torch.compiler.is_dynamo_compiling():  # it could not trace the making of an exception's class
+                    raise
                 if better := better_error(self.errors, error, overloads, args, kwargs):
                     raise better from None
                 raise
