@@ -8,47 +8,10 @@ extern "C" {
 #include "kernels.h"
 }
 
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
-    const float* arg_x, const cwrap::View<const float, 1>& view_x, float* arg_y,
-    const cwrap::View<float, 1>& view_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
-    const cwrap::View<double, 1>& view_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
-    float* arg_grad_x);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
-    double* arg_grad_x);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
-    const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_x, float* arg_y, int64_t arg_pairs);
-#endif
-
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
 static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<3> call(signature_axpy_float32, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 3> call(signature_axpy_float32, args, nargs, kwnames);
   float arg_alpha = call.scalar<float>(0);
   auto view_x = call.array<const float, 1, cwrap::strided>(1);
   const float* arg_x = view_x.data;
@@ -71,7 +34,7 @@ static PyObject* wrap_axpy_float32(PyObject*, PyObject* const* args, Py_ssize_t 
 // axpy(alpha: float, x: float64[n], y: float64[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float64{"axpy", "alpha, x[n], y[n]"};
 static PyObject* wrap_axpy_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<3> call(signature_axpy_float64, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 3> call(signature_axpy_float64, args, nargs, kwnames);
   double arg_alpha = call.scalar<double>(0);
   auto view_x = call.array<const double, 1, cwrap::strided>(1);
   const double* arg_x = view_x.data;
@@ -91,111 +54,12 @@ static PyObject* wrap_axpy_float64(PyObject*, PyObject* const* args, Py_ssize_t 
   return cwrap::raise_current();
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None    kernels.yaml
-static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
-static PyObject* wrap_axpy_cuda_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<3> call(signature_axpy_cuda_float32, args, nargs, kwnames);
-  float arg_alpha = call.scalar<float>(0);
-  auto view_x = call.array<const float, 1, cwrap::strided, cwrap::OnCuda>(1);
-  const float* arg_x = view_x.data;
-  auto view_y = call.array<float, 1, cwrap::strided, cwrap::OnCuda>(2);
-  float* arg_y = view_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
-  call.expect_dimension(view_y, 0, arg_n);
-  call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_axpy_float32(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
-  call.check_launch(launch);
-  call.announce_writes();
-  cwrap::ReleaseGil gil;
-  launch.run(call.stream());
-  gil.retake();
-  Py_RETURN_NONE;
-} catch (...) {
-  return cwrap::raise_current();
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None    kernels.yaml
-static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
-static PyObject* wrap_axpy_cuda_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<3> call(signature_axpy_cuda_float64, args, nargs, kwnames);
-  double arg_alpha = call.scalar<double>(0);
-  auto view_x = call.array<const double, 1, cwrap::strided, cwrap::OnCuda>(1);
-  const double* arg_x = view_x.data;
-  auto view_y = call.array<double, 1, cwrap::strided, cwrap::OnCuda>(2);
-  double* arg_y = view_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
-  call.expect_dimension(view_y, 0, arg_n);
-  call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_axpy_float64(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
-  call.check_launch(launch);
-  call.announce_writes();
-  cwrap::ReleaseGil gil;
-  launch.run(call.stream());
-  gil.retake();
-  Py_RETURN_NONE;
-} catch (...) {
-  return cwrap::raise_current();
-}
-#endif
-
-// axpy: chooses an overload
-static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(1, args, nargs)) {
-    case cwrap::DType::float32: return wrap_axpy_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_axpy_float64(self, args, nargs, kwnames);
-    default: break;
-  }
-#if defined(CWRAP_WITH_CUDA)
-  switch (cwrap::cuda::dtype_at(1, args, nargs)) {
-    case cwrap::DType::float32: return wrap_axpy_cuda_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_axpy_cuda_float64(self, args, nargs, kwnames);
-    default: break;
-  }
-#endif
-  static const cwrap::cuda::Overload overloads[] = {
-      {&signature_axpy_float32, wrap_axpy_float32,
-       "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
-       }},
-      {&signature_axpy_float64, wrap_axpy_float64,
-       "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
-       }},
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_axpy_cuda_float32, wrap_axpy_cuda_float32,
-       "axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
-             call.array<float, cwrap::OnCuda>(2)});
-       }},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_axpy_cuda_float64, wrap_axpy_cuda_float64,
-       "axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
-             call.array<double, cwrap::OnCuda>(2)});
-       }},
-#endif
-      {}};
-  return cwrap::dispatch(overloads, "axpy", self, args, nargs, kwnames);
-}
-
-// gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None) -> float32[m, n]    kernels.yaml
+// gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0, *, out: float32[m, n] | None = None)
+//     -> float32[m, n]    kernels.yaml
 static cwrap::Signature signature_gemm_float32{"gemm", "a[m][k], b[k][n], alpha=, *, out= -> c[m][n]"};
 static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<4, 2, 3> call(signature_gemm_float32, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_gemm_float32, args, nargs, kwnames);
   float arg_alpha = call.given(2) ? call.scalar<float>(2) : 1;
   auto view_a = call.array<const float, 2, cwrap::C_padded>(0);
   const float* arg_a = view_a.data;
@@ -225,10 +89,12 @@ static PyObject* wrap_gemm_float32(PyObject*, PyObject* const* args, Py_ssize_t 
   return cwrap::raise_current();
 }
 
-// gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None) -> float64[m, n]    kernels.yaml
+// gemm(a: float64[m, k], b: float64[k, n], alpha: float = 1.0, *, out: float64[m, n] | None = None)
+//     -> float64[m, n]    kernels.yaml
 static cwrap::Signature signature_gemm_float64{"gemm", "a[m][k], b[k][n], alpha=, *, out= -> c[m][n]"};
 static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<4, 2, 3> call(signature_gemm_float64, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_gemm_float64, args, nargs, kwnames);
   double arg_alpha = call.given(2) ? call.scalar<double>(2) : 1;
   auto view_a = call.array<const double, 2, cwrap::C_padded>(0);
   const double* arg_a = view_a.data;
@@ -287,7 +153,8 @@ static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nar
 // softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_float32{"softmax", "x[...][n], *, out= -> y[...][n]"};
 static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<2, 1, 1> call(signature_softmax_float32, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_softmax_float32, args, nargs, kwnames);
   auto view_x = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_x = view_x.data;
   int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
@@ -309,7 +176,8 @@ static PyObject* wrap_softmax_float32(PyObject*, PyObject* const* args, Py_ssize
 // softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_float64{"softmax", "x[...][n], *, out= -> y[...][n]"};
 static PyObject* wrap_softmax_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<2, 1, 1> call(signature_softmax_float64, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_softmax_float64, args, nargs, kwnames);
   auto view_x = call.array<const double, cwrap::batched(1)>(0);
   const double* arg_x = view_x.data;
   int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
@@ -328,108 +196,14 @@ static PyObject* wrap_softmax_float64(PyObject*, PyObject* const* args, Py_ssize
   return cwrap::raise_current();
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// softmax(x: cuda float32[..., n], *, out: cuda float32[..., n] | None = None) -> cuda float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n], *, out= -> y[...][n]"};
-static PyObject* wrap_softmax_cuda_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<2, 1, 1> call(signature_softmax_cuda_float32, args, nargs, kwnames);
-  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const float* arg_x = view_x.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
-      {arg_n}, view_x.batch_shape());
-  float* arg_y = view_y.data;
-  if (view_y.supplied) call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_float32(call, launch, arg_n, arg_x, view_x, arg_y);
-  call.check_launch(launch);
-  call.announce_writes();
-  cwrap::ReleaseGil gil;
-  launch.run(call.stream());
-  gil.retake();
-  return view_y.to_python();
-} catch (...) {
-  return cwrap::raise_current();
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// softmax(x: cuda float64[..., n], *, out: cuda float64[..., n] | None = None) -> cuda float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n], *, out= -> y[...][n]"};
-static PyObject* wrap_softmax_cuda_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<2, 1, 1> call(signature_softmax_cuda_float64, args, nargs, kwnames);
-  auto view_x = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const double* arg_x = view_x.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
-      {arg_n}, view_x.batch_shape());
-  double* arg_y = view_y.data;
-  if (view_y.supplied) call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_float64(call, launch, arg_n, arg_x, view_x, arg_y);
-  call.check_launch(launch);
-  call.announce_writes();
-  cwrap::ReleaseGil gil;
-  launch.run(call.stream());
-  gil.retake();
-  return view_y.to_python();
-} catch (...) {
-  return cwrap::raise_current();
-}
-#endif
-
-// softmax: chooses an overload
-static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_softmax_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_softmax_float64(self, args, nargs, kwnames);
-    default: break;
-  }
-#if defined(CWRAP_WITH_CUDA)
-  switch (cwrap::cuda::dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_softmax_cuda_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_softmax_cuda_float64(self, args, nargs, kwnames);
-    default: break;
-  }
-#endif
-  static const cwrap::cuda::Overload overloads[] = {
-      {&signature_softmax_float32, wrap_softmax_float32,
-       "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<float>(0), call.out<float>(1, 0, 1)});
-       }},
-      {&signature_softmax_float64, wrap_softmax_float64,
-       "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<double>(0), call.out<double>(1, 0, 1)});
-       }},
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_softmax_cuda_float32, wrap_softmax_cuda_float32,
-       "softmax(x: cuda float32[..., n], *, out: cuda float32[..., n] | None = None) -> cuda float32[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.out<float, cwrap::OnCuda>(1, 0, 1)});
-       }},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_softmax_cuda_float64, wrap_softmax_cuda_float64,
-       "softmax(x: cuda float64[..., n], *, out: cuda float64[..., n] | None = None) -> cuda float64[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.out<double, cwrap::OnCuda>(1, 0, 1)});
-       }},
-#endif
-      {}};
-  return cwrap::dispatch(overloads, "softmax", self, args, nargs, kwnames);
-}
-
-// softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]    kernels.yaml
+// softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None)
+//     -> float32[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_backward_float32{"softmax_backward",
     "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
-static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<3, 2, 2> call(signature_softmax_backward_float32, args, nargs, kwnames);
+static PyObject* wrap_softmax_backward_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 3, /* positional from */ 2, /* to */ 2> call(
+      signature_softmax_backward_float32, args, nargs, kwnames);
   auto view_y = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_y = view_y.data;
   auto view_grad_y = call.array<const float, cwrap::batched(1)>(1);
@@ -453,11 +227,14 @@ static PyObject* wrap_softmax_backward_float32(PyObject*, PyObject* const* args,
   return cwrap::raise_current();
 }
 
-// softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]    kernels.yaml
+// softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None)
+//     -> float64[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_backward_float64{"softmax_backward",
     "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
-static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<3, 2, 2> call(signature_softmax_backward_float64, args, nargs, kwnames);
+static PyObject* wrap_softmax_backward_float64(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 3, /* positional from */ 2, /* to */ 2> call(
+      signature_softmax_backward_float64, args, nargs, kwnames);
   auto view_y = call.array<const double, cwrap::batched(1)>(0);
   const double* arg_y = view_y.data;
   auto view_grad_y = call.array<const double, cwrap::batched(1)>(1);
@@ -481,129 +258,15 @@ static PyObject* wrap_softmax_backward_float64(PyObject*, PyObject* const* args,
   return cwrap::raise_current();
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n], *, out: cuda float32[..., n] | None = None) -> cuda float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
-    "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
-static PyObject* wrap_softmax_backward_cuda_float32(PyObject*,
-    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<3, 2, 2> call(signature_softmax_backward_cuda_float32, args, nargs, kwnames);
-  auto view_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const float* arg_y = view_y.data;
-  auto view_grad_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
-  const float* arg_grad_y = view_grad_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
-  call.expect_batch(view_grad_y, view_y);
-  call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(3,
-      {arg_n}, view_y.batch_shape());
-  float* arg_grad_x = view_grad_x.data;
-  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
-  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_backward_float32(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
-  call.check_launch(launch);
-  call.announce_writes();
-  cwrap::ReleaseGil gil;
-  launch.run(call.stream());
-  gil.retake();
-  return view_grad_x.to_python();
-} catch (...) {
-  return cwrap::raise_current();
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n], *, out: cuda float64[..., n] | None = None) -> cuda float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
-    "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
-static PyObject* wrap_softmax_backward_cuda_float64(PyObject*,
-    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<3, 2, 2> call(signature_softmax_backward_cuda_float64, args, nargs, kwnames);
-  auto view_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const double* arg_y = view_y.data;
-  auto view_grad_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
-  const double* arg_grad_y = view_grad_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
-  call.expect_batch(view_grad_y, view_y);
-  call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(3,
-      {arg_n}, view_y.batch_shape());
-  double* arg_grad_x = view_grad_x.data;
-  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
-  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
-  call.check_launch(launch);
-  call.announce_writes();
-  cwrap::ReleaseGil gil;
-  launch.run(call.stream());
-  gil.retake();
-  return view_grad_x.to_python();
-} catch (...) {
-  return cwrap::raise_current();
-}
-#endif
-
-// softmax_backward: chooses an overload
-static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_softmax_backward_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_softmax_backward_float64(self, args, nargs, kwnames);
-    default: break;
-  }
-#if defined(CWRAP_WITH_CUDA)
-  switch (cwrap::cuda::dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_softmax_backward_cuda_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_softmax_backward_cuda_float64(self, args, nargs, kwnames);
-    default: break;
-  }
-#endif
-  static const cwrap::cuda::Overload overloads[] = {
-      {&signature_softmax_backward_float32, wrap_softmax_backward_float32,
-       "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> "
-       "float32[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)});
-       }},
-      {&signature_softmax_backward_float64, wrap_softmax_backward_float64,
-       "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> "
-       "float64[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)});
-       }},
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_softmax_backward_cuda_float32, wrap_softmax_backward_cuda_float32,
-       "softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n], *, out: cuda float32[..., n] | "
-       "None = None) -> cuda float32[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
-             call.out<float, cwrap::OnCuda>(2, 0, 1)});
-       }},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_softmax_backward_cuda_float64, wrap_softmax_backward_cuda_float64,
-       "softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n], *, out: cuda float64[..., n] | "
-       "None = None) -> cuda float64[..., n]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1),
-             call.out<double, cwrap::OnCuda>(2, 0, 1)});
-       }},
-#endif
-      {}};
-  return cwrap::dispatch(overloads, "softmax_backward", self, args, nargs, kwnames);
-}
-
-// attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None) -> float32[..., queries, width]    kernels.yaml
+// attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *,
+//     scale: float = ..., causal: bool = False, window: int = 0, out: float32[..., queries, width] | None = None)
+//     -> float32[..., queries, width]    kernels.yaml
 static cwrap::Signature signature_attention_float32{"attention",
     "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> "
     "y[...][queries][width]; scores[keys]"};
 static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<7, 3, 3> call(signature_attention_float32, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_attention_float32, args, nargs, kwnames);
   auto view_q = call.array<const float, cwrap::batched(2)>(0);
   const float* arg_q = view_q.data;
   auto view_k = call.array<const float, cwrap::batched(2)>(1);
@@ -654,12 +317,15 @@ static PyObject* wrap_attention_float32(PyObject*, PyObject* const* args, Py_ssi
   return cwrap::raise_current();
 }
 
-// attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None) -> float64[..., queries, width]    kernels.yaml
+// attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *,
+//     scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None = None)
+//     -> float64[..., queries, width]    kernels.yaml
 static cwrap::Signature signature_attention_float64{"attention",
     "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window=, out= -> "
     "y[...][queries][width]; scores[keys]"};
 static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<7, 3, 3> call(signature_attention_float64, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_attention_float64, args, nargs, kwnames);
   auto view_q = call.array<const double, cwrap::batched(2)>(0);
   const double* arg_q = view_q.data;
   auto view_k = call.array<const double, cwrap::batched(2)>(1);
@@ -738,10 +404,12 @@ static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_
   return cwrap::dispatch(overloads, "attention", self, args, nargs, kwnames);
 }
 
-// int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None) -> float32[m]    kernels.yaml
+// int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None)
+//     -> float32[m]    kernels.yaml
 static cwrap::Signature signature_int4_matvec_cpu{"int4_matvec", "w[m][n], scales[m], x[n], *, out= -> y[m]"};
 static PyObject* wrap_int4_matvec_cpu(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<4, 3, 3> call(signature_int4_matvec_cpu, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 4, /* positional from */ 3, /* to */ 3> call(
+      signature_int4_matvec_cpu, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::Int<4>, 2>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const float, 1>(1);
@@ -769,10 +437,204 @@ static PyObject* wrap_int4_matvec_cpu(PyObject*, PyObject* const* args, Py_ssize
 }
 
 #if defined(CWRAP_WITH_CUDA)
-// int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | None = None) -> cuda float32[m]    kernels.yaml
+// axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None    kernels.yaml
+void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
+    const float* arg_x, const cwrap::View<const float, 1>& view_x, float* arg_y,
+    const cwrap::View<float, 1>& view_y);
+static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
+static PyObject* wrap_axpy_cuda_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 3> call(signature_axpy_cuda_float32, args, nargs, kwnames);
+  float arg_alpha = call.scalar<float>(0);
+  auto view_x = call.array<const float, 1, cwrap::strided, cwrap::OnCuda>(1);
+  const float* arg_x = view_x.data;
+  auto view_y = call.array<float, 1, cwrap::strided, cwrap::OnCuda>(2);
+  float* arg_y = view_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+  call.expect_dimension(view_y, 0, arg_n);
+  call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_axpy_float32(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  Py_RETURN_NONE;
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None    kernels.yaml
+void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
+    const cwrap::View<double, 1>& view_y);
+static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
+static PyObject* wrap_axpy_cuda_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 3> call(signature_axpy_cuda_float64, args, nargs, kwnames);
+  double arg_alpha = call.scalar<double>(0);
+  auto view_x = call.array<const double, 1, cwrap::strided, cwrap::OnCuda>(1);
+  const double* arg_x = view_x.data;
+  auto view_y = call.array<double, 1, cwrap::strided, cwrap::OnCuda>(2);
+  double* arg_y = view_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+  call.expect_dimension(view_y, 0, arg_n);
+  call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_axpy_float64(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  Py_RETURN_NONE;
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// softmax(x: cuda float32[..., n], *, out: cuda float32[..., n] | None = None)
+//     -> cuda float32[..., n]    kernels.yaml
+void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y);
+static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n], *, out= -> y[...][n]"};
+static PyObject* wrap_softmax_cuda_float32(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_softmax_cuda_float32, args, nargs, kwnames);
+  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_x = view_x.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
+      {arg_n}, view_x.batch_shape());
+  float* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_float32(call, launch, arg_n, arg_x, view_x, arg_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// softmax(x: cuda float64[..., n], *, out: cuda float64[..., n] | None = None)
+//     -> cuda float64[..., n]    kernels.yaml
+void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y);
+static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n], *, out= -> y[...][n]"};
+static PyObject* wrap_softmax_cuda_float64(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_softmax_cuda_float64, args, nargs, kwnames);
+  auto view_x = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const double* arg_x = view_x.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
+  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
+      {arg_n}, view_x.batch_shape());
+  double* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_float64(call, launch, arg_n, arg_x, view_x, arg_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n], *,
+//     out: cuda float32[..., n] | None = None) -> cuda float32[..., n]    kernels.yaml
+void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
+    float* arg_grad_x);
+static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
+    "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
+static PyObject* wrap_softmax_backward_cuda_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 3, /* positional from */ 2, /* to */ 2> call(
+      signature_softmax_backward_cuda_float32, args, nargs, kwnames);
+  auto view_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_y = view_y.data;
+  auto view_grad_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const float* arg_grad_y = view_grad_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
+  call.expect_batch(view_grad_y, view_y);
+  call.expect_dimension(view_grad_y, -1, arg_n);
+  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(3,
+      {arg_n}, view_y.batch_shape());
+  float* arg_grad_x = view_grad_x.data;
+  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
+  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_backward_float32(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_grad_x.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n], *,
+//     out: cuda float64[..., n] | None = None) -> cuda float64[..., n]    kernels.yaml
+void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
+    double* arg_grad_x);
+static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
+    "y[...][n], grad_y[...][n], *, out= -> grad_x[...][n]"};
+static PyObject* wrap_softmax_backward_cuda_float64(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 3, /* positional from */ 2, /* to */ 2> call(
+      signature_softmax_backward_cuda_float64, args, nargs, kwnames);
+  auto view_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const double* arg_y = view_y.data;
+  auto view_grad_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const double* arg_grad_y = view_grad_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
+  call.expect_batch(view_grad_y, view_y);
+  call.expect_dimension(view_grad_y, -1, arg_n);
+  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(3,
+      {arg_n}, view_y.batch_shape());
+  double* arg_grad_x = view_grad_x.data;
+  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_y);
+  if (view_grad_x.supplied) call.expect_disjoint(view_grad_x, view_grad_y);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_grad_x.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *,
+//     out: cuda float32[m] | None = None) -> cuda float32[m]    kernels.yaml
+void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
+    const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
 static cwrap::Signature signature_int4_matvec_cuda{"int4_matvec", "w[m][n], scales[m], x[n], *, out= -> y[m]"};
 static PyObject* wrap_int4_matvec_cuda(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<4, 3, 3> call(signature_int4_matvec_cuda, args, nargs, kwnames);
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 3, /* to */ 3> call(
+      signature_int4_matvec_cuda, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::Int<4>, 2, cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const float, 1, cwrap::C_order, cwrap::OnCuda>(1);
@@ -801,46 +663,15 @@ static PyObject* wrap_int4_matvec_cuda(PyObject*, PyObject* const* args, Py_ssiz
 } catch (...) {
   return cwrap::raise_current();
 }
-#endif
 
-// int4_matvec: chooses an overload
-static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::uint8: return wrap_int4_matvec_cpu(self, args, nargs, kwnames);
-    default: break;
-  }
-#if defined(CWRAP_WITH_CUDA)
-  switch (cwrap::cuda::dtype_at(0, args, nargs)) {
-    case cwrap::DType::uint8: return wrap_int4_matvec_cuda(self, args, nargs, kwnames);
-    default: break;
-  }
-#endif
-  static const cwrap::cuda::Overload overloads[] = {
-      {&signature_int4_matvec_cpu, wrap_int4_matvec_cpu,
-       "int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None) -> "
-       "float32[m]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2),
-             call.out<float>(3, 0, 1)});
-       }},
-#if defined(CWRAP_WITH_CUDA)
-      {&signature_int4_matvec_cuda, wrap_int4_matvec_cuda,
-       "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | "
-       "None = None) -> cuda float32[m]",
-       [](cwrap::cuda::Candidate& call) {
-         return cwrap::rating_of({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
-             call.array<float, cwrap::OnCuda>(2), call.out<float, cwrap::OnCuda>(3, 0, 1)});
-       }},
-#endif
-      {}};
-  return cwrap::dispatch(overloads, "int4_matvec", self, args, nargs, kwnames);
-}
-
-#if defined(CWRAP_WITH_CUDA)
-// swap_pairs(x: cuda float32[pairs, 2, n], *, out: cuda float32[pairs, 2, n] | None = None) -> cuda float32[pairs, 2, n]    kernels.yaml
+// swap_pairs(x: cuda float32[pairs, 2, n], *, out: cuda float32[pairs, 2, n] | None = None)
+//     -> cuda float32[pairs, 2, n]    kernels.yaml
+void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_x, float* arg_y, int64_t arg_pairs);
 static cwrap::Signature signature_swap_pairs{"swap_pairs", "x[pairs][2][n], *, out= -> y[pairs][2][n]"};
 static PyObject* wrap_swap_pairs(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::cuda::Call<2, 1, 1> call(signature_swap_pairs, args, nargs, kwnames);
+  cwrap::cuda::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_swap_pairs, args, nargs, kwnames);
   auto view_x = call.array<const float, 3, cwrap::C_order, cwrap::OnCuda>(0);
   const float* arg_x = view_x.data;
   call.enter_device();
@@ -862,7 +693,155 @@ static PyObject* wrap_swap_pairs(PyObject*, PyObject* const* args, Py_ssize_t na
 } catch (...) {
   return cwrap::raise_current();
 }
-#endif
+#endif  // defined(CWRAP_WITH_CUDA)
+
+// axpy: chooses an overload
+static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::numpy_dtype_at(1, args, nargs)) {
+    case cwrap::DType::float32: return wrap_axpy_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_axpy_float64(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(1, args, nargs)) {
+    case cwrap::DType::float32: return wrap_axpy_cuda_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_axpy_cuda_float64(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_axpy_float32, wrap_axpy_float32,
+       "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.scalar<float>(0), call.array<float>(1), call.array<float>(2)});
+       }},
+      {&signature_axpy_float64, wrap_axpy_float64,
+       "axpy(alpha: float, x: float64[n], y: float64[n]) -> None",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
+       }},
+      CWRAP_IF_CUDA({&signature_axpy_cuda_float32, wrap_axpy_cuda_float32,
+       "axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
+             call.array<float, cwrap::OnCuda>(2)});
+       }},)
+      CWRAP_IF_CUDA({&signature_axpy_cuda_float64, wrap_axpy_cuda_float64,
+       "axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
+             call.array<double, cwrap::OnCuda>(2)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "axpy", self, args, nargs, kwnames);
+}
+
+// softmax: chooses an overload
+static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_softmax_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_softmax_float64(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_softmax_cuda_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_softmax_cuda_float64(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_softmax_float32, wrap_softmax_float32,
+       "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float>(0), call.out<float>(1, 0, 1)});
+       }},
+      {&signature_softmax_float64, wrap_softmax_float64,
+       "softmax(x: float64[..., n], *, out: float64[..., n] | None = None) -> float64[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<double>(0), call.out<double>(1, 0, 1)});
+       }},
+      CWRAP_IF_CUDA({&signature_softmax_cuda_float32, wrap_softmax_cuda_float32,
+       "softmax(x: cuda float32[..., n], *, out: cuda float32[..., n] | None = None) -> cuda float32[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.out<float, cwrap::OnCuda>(1, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_softmax_cuda_float64, wrap_softmax_cuda_float64,
+       "softmax(x: cuda float64[..., n], *, out: cuda float64[..., n] | None = None) -> cuda float64[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.out<double, cwrap::OnCuda>(1, 0, 1)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "softmax", self, args, nargs, kwnames);
+}
+
+// softmax_backward: chooses an overload
+static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_softmax_backward_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_softmax_backward_float64(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_softmax_backward_cuda_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_softmax_backward_cuda_float64(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_softmax_backward_float32, wrap_softmax_backward_float32,
+       "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> "
+       "float32[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.out<float>(2, 0, 1)});
+       }},
+      {&signature_softmax_backward_float64, wrap_softmax_backward_float64,
+       "softmax_backward(y: float64[..., n], grad_y: float64[..., n], *, out: float64[..., n] | None = None) -> "
+       "float64[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<double>(0), call.array<double>(1), call.out<double>(2, 0, 1)});
+       }},
+      CWRAP_IF_CUDA({&signature_softmax_backward_cuda_float32, wrap_softmax_backward_cuda_float32,
+       "softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n], *, out: cuda float32[..., n] | "
+       "None = None) -> cuda float32[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+             call.out<float, cwrap::OnCuda>(2, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_softmax_backward_cuda_float64, wrap_softmax_backward_cuda_float64,
+       "softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n], *, out: cuda float64[..., n] | "
+       "None = None) -> cuda float64[..., n]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1),
+             call.out<double, cwrap::OnCuda>(2, 0, 1)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "softmax_backward", self, args, nargs, kwnames);
+}
+
+// int4_matvec: chooses an overload
+static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
+    case cwrap::DType::uint8: return wrap_int4_matvec_cpu(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
+    case cwrap::DType::uint8: return wrap_int4_matvec_cuda(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_int4_matvec_cpu, wrap_int4_matvec_cpu,
+       "int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None) -> "
+       "float32[m]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2),
+             call.out<float>(3, 0, 1)});
+       }},
+      CWRAP_IF_CUDA({&signature_int4_matvec_cuda, wrap_int4_matvec_cuda,
+       "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | "
+       "None = None) -> cuda float32[m]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+             call.array<float, cwrap::OnCuda>(2), call.out<float, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "int4_matvec", self, args, nargs, kwnames);
+}
 
 static PyMethodDef cwrap_functions[] = {
     CWRAP_FUNCTION("axpy", wrap_axpy,
@@ -920,12 +899,10 @@ static PyMethodDef cwrap_functions[] = {
         "float32[m]\n"
         "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | "
         "None = None) -> cuda float32[m]"),
-#if defined(CWRAP_WITH_CUDA)
-    CWRAP_FUNCTION("swap_pairs", wrap_swap_pairs,
+    CWRAP_IF_CUDA(CWRAP_FUNCTION("swap_pairs", wrap_swap_pairs,
         "swap_pairs($module, /, x, *, out=None)\n"
         "--\n\n"
-        "Swap the two rows of each pair, through the shared memory of a cluster. It needs compute capability 9.0."),
-#endif
+        "Swap the two rows of each pair, through the shared memory of a cluster. It needs compute capability 9.0."),)
     {}};
 
 static void cwrap_fill(PyObject* module) {

@@ -7,43 +7,6 @@ extern "C" {
 #include "kernels.h"
 }
 
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
-    const float* arg_x, const cwrap::View<const float, 1>& view_x, float* arg_y,
-    const cwrap::View<float, 1>& view_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
-    const cwrap::View<double, 1>& view_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
-    float* arg_grad_x);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
-    double* arg_grad_x);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
-    const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_x, float* arg_y, int64_t arg_pairs);
-#endif
-
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> float32[n]    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
 static XLA_FFI_Error* wrap_axpy_float32(XLA_FFI_CallFrame* frame) try {
@@ -97,70 +60,6 @@ static XLA_FFI_Error* wrap_axpy_float64(XLA_FFI_CallFrame* frame) try {
 } catch (...) {
   return cwrap::xla::report_current(frame);
 }
-
-#if defined(CWRAP_WITH_CUDA)
-// axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> cuda float32[n]    kernels.yaml
-static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
-static XLA_FFI_Error* wrap_axpy_cuda_float32(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame)) return nullptr;
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::argument("alpha"),
-      cwrap::place::operand("x", 0),
-      cwrap::place::operand_and_result("y", 1, 0),
-  };
-  cwrap::xla::CudaCall call(signature_axpy_cuda_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
-      places, /* operands */ 2, /* results */ 1);
-  float arg_alpha = call.scalar<float>(0);
-  auto view_x = call.array<const float, 1, cwrap::strided, cwrap::OnCuda>(1);
-  const float* arg_x = view_x.data;
-  auto view_y = call.array<float, 1, cwrap::strided, cwrap::OnCuda>(2);
-  float* arg_y = view_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
-  call.expect_dimension(view_y, 0, arg_n);
-  call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_axpy_float32(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  return nullptr;
-} catch (...) {
-  return cwrap::xla::report_current(frame);
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> cuda float64[n]    kernels.yaml
-static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
-static XLA_FFI_Error* wrap_axpy_cuda_float64(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame)) return nullptr;
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::argument("alpha"),
-      cwrap::place::operand("x", 0),
-      cwrap::place::operand_and_result("y", 1, 0),
-  };
-  cwrap::xla::CudaCall call(signature_axpy_cuda_float64, frame, CWRAP_DECLARED_IN("kernels.yaml"),
-      places, /* operands */ 2, /* results */ 1);
-  double arg_alpha = call.scalar<double>(0);
-  auto view_x = call.array<const double, 1, cwrap::strided, cwrap::OnCuda>(1);
-  const double* arg_x = view_x.data;
-  auto view_y = call.array<double, 1, cwrap::strided, cwrap::OnCuda>(2);
-  double* arg_y = view_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
-  call.expect_dimension(view_y, 0, arg_n);
-  call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_axpy_float64(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  return nullptr;
-} catch (...) {
-  return cwrap::xla::report_current(frame);
-}
-#endif
 
 // gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0) -> float32[m, n]    kernels.yaml
 static cwrap::Signature signature_gemm_float32{"gemm", "a[m][k], b[k][n], alpha= -> c[m][n]"};
@@ -280,64 +179,6 @@ static XLA_FFI_Error* wrap_softmax_float64(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// softmax(x: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n] -> y[...][n]"};
-static XLA_FFI_Error* wrap_softmax_cuda_float32(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame)) return nullptr;
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::operand("x", 0),
-      cwrap::place::result("y", 0),
-  };
-  cwrap::xla::CudaCall call(signature_softmax_cuda_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
-      places, /* operands */ 1, /* results */ 1);
-  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const float* arg_x = view_x.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
-      {arg_n}, view_x.batch_shape());
-  float* arg_y = view_y.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_float32(call, launch, arg_n, arg_x, view_x, arg_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  return nullptr;
-} catch (...) {
-  return cwrap::xla::report_current(frame);
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// softmax(x: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n] -> y[...][n]"};
-static XLA_FFI_Error* wrap_softmax_cuda_float64(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame)) return nullptr;
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::operand("x", 0),
-      cwrap::place::result("y", 0),
-  };
-  cwrap::xla::CudaCall call(signature_softmax_cuda_float64, frame, CWRAP_DECLARED_IN("kernels.yaml"),
-      places, /* operands */ 1, /* results */ 1);
-  auto view_x = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const double* arg_x = view_x.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
-      {arg_n}, view_x.batch_shape());
-  double* arg_y = view_y.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_float64(call, launch, arg_n, arg_x, view_x, arg_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  return nullptr;
-} catch (...) {
-  return cwrap::xla::report_current(frame);
-}
-#endif
-
 // softmax_backward(y: float32[..., n], grad_y: float32[..., n]) -> float32[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_backward_float32{"softmax_backward",
     "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
@@ -398,77 +239,8 @@ static XLA_FFI_Error* wrap_softmax_backward_float64(XLA_FFI_CallFrame* frame) tr
   return cwrap::xla::report_current(frame);
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
-    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
-static XLA_FFI_Error* wrap_softmax_backward_cuda_float32(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame)) return nullptr;
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::operand("y", 0),
-      cwrap::place::operand("grad_y", 1),
-      cwrap::place::result("grad_x", 0),
-  };
-  cwrap::xla::CudaCall call(signature_softmax_backward_cuda_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
-      places, /* operands */ 2, /* results */ 1);
-  auto view_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const float* arg_y = view_y.data;
-  auto view_grad_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
-  const float* arg_grad_y = view_grad_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
-  call.expect_batch(view_grad_y, view_y);
-  call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
-      {arg_n}, view_y.batch_shape());
-  float* arg_grad_x = view_grad_x.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_backward_float32(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  return nullptr;
-} catch (...) {
-  return cwrap::xla::report_current(frame);
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
-    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
-static XLA_FFI_Error* wrap_softmax_backward_cuda_float64(XLA_FFI_CallFrame* frame) try {
-  if (cwrap::xla::answers_query(frame)) return nullptr;
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::operand("y", 0),
-      cwrap::place::operand("grad_y", 1),
-      cwrap::place::result("grad_x", 0),
-  };
-  cwrap::xla::CudaCall call(signature_softmax_backward_cuda_float64, frame, CWRAP_DECLARED_IN("kernels.yaml"),
-      places, /* operands */ 2, /* results */ 1);
-  auto view_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const double* arg_y = view_y.data;
-  auto view_grad_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
-  const double* arg_grad_y = view_grad_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
-  call.expect_batch(view_grad_y, view_y);
-  call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
-      {arg_n}, view_y.batch_shape());
-  double* arg_grad_x = view_grad_x.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  return nullptr;
-} catch (...) {
-  return cwrap::xla::report_current(frame);
-}
-#endif
-
-// attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0) -> float32[..., queries, width]    kernels.yaml
+// attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *,
+//     scale: float = ..., causal: bool = False, window: int = 0) -> float32[..., queries, width]    kernels.yaml
 static cwrap::Signature signature_attention_float32{"attention",
     "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window= -> "
     "y[...][queries][width]; scores[keys]"};
@@ -529,7 +301,8 @@ static XLA_FFI_Error* wrap_attention_float32(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
-// attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0) -> float64[..., queries, width]    kernels.yaml
+// attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *,
+//     scale: float = ..., causal: bool = False, window: int = 0) -> float64[..., queries, width]    kernels.yaml
 static cwrap::Signature signature_attention_float64{"attention",
     "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window= -> "
     "y[...][queries][width]; scores[keys]"};
@@ -623,7 +396,205 @@ static XLA_FFI_Error* wrap_int4_matvec_cpu(XLA_FFI_CallFrame* frame) try {
 }
 
 #if defined(CWRAP_WITH_CUDA)
+// axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> cuda float32[n]    kernels.yaml
+void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
+    const float* arg_x, const cwrap::View<const float, 1>& view_x, float* arg_y,
+    const cwrap::View<float, 1>& view_y);
+static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
+static XLA_FFI_Error* wrap_axpy_cuda_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("alpha"),
+      cwrap::place::operand("x", 0),
+      cwrap::place::operand_and_result("y", 1, 0),
+  };
+  cwrap::xla::CudaCall call(signature_axpy_cuda_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 2, /* results */ 1);
+  float arg_alpha = call.scalar<float>(0);
+  auto view_x = call.array<const float, 1, cwrap::strided, cwrap::OnCuda>(1);
+  const float* arg_x = view_x.data;
+  auto view_y = call.array<float, 1, cwrap::strided, cwrap::OnCuda>(2);
+  float* arg_y = view_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+  call.expect_dimension(view_y, 0, arg_n);
+  call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_axpy_float32(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> cuda float64[n]    kernels.yaml
+void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
+    const cwrap::View<double, 1>& view_y);
+static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
+static XLA_FFI_Error* wrap_axpy_cuda_float64(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("alpha"),
+      cwrap::place::operand("x", 0),
+      cwrap::place::operand_and_result("y", 1, 0),
+  };
+  cwrap::xla::CudaCall call(signature_axpy_cuda_float64, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 2, /* results */ 1);
+  double arg_alpha = call.scalar<double>(0);
+  auto view_x = call.array<const double, 1, cwrap::strided, cwrap::OnCuda>(1);
+  const double* arg_x = view_x.data;
+  auto view_y = call.array<double, 1, cwrap::strided, cwrap::OnCuda>(2);
+  double* arg_y = view_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+  call.expect_dimension(view_y, 0, arg_n);
+  call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_axpy_float64(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// softmax(x: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
+void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y);
+static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n] -> y[...][n]"};
+static XLA_FFI_Error* wrap_softmax_cuda_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("x", 0),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::xla::CudaCall call(signature_softmax_cuda_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 1, /* results */ 1);
+  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_x = view_x.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
+      {arg_n}, view_x.batch_shape());
+  float* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_float32(call, launch, arg_n, arg_x, view_x, arg_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// softmax(x: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
+void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y);
+static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n] -> y[...][n]"};
+static XLA_FFI_Error* wrap_softmax_cuda_float64(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("x", 0),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::xla::CudaCall call(signature_softmax_cuda_float64, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 1, /* results */ 1);
+  auto view_x = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const double* arg_x = view_x.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
+  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
+      {arg_n}, view_x.batch_shape());
+  double* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_float64(call, launch, arg_n, arg_x, view_x, arg_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
+void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
+    float* arg_grad_x);
+static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
+    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
+static XLA_FFI_Error* wrap_softmax_backward_cuda_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("y", 0),
+      cwrap::place::operand("grad_y", 1),
+      cwrap::place::result("grad_x", 0),
+  };
+  cwrap::xla::CudaCall call(signature_softmax_backward_cuda_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 2, /* results */ 1);
+  auto view_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_y = view_y.data;
+  auto view_grad_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const float* arg_grad_y = view_grad_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
+  call.expect_batch(view_grad_y, view_y);
+  call.expect_dimension(view_grad_y, -1, arg_n);
+  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
+      {arg_n}, view_y.batch_shape());
+  float* arg_grad_x = view_grad_x.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_backward_float32(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
+void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
+    double* arg_grad_x);
+static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
+    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
+static XLA_FFI_Error* wrap_softmax_backward_cuda_float64(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("y", 0),
+      cwrap::place::operand("grad_y", 1),
+      cwrap::place::result("grad_x", 0),
+  };
+  cwrap::xla::CudaCall call(signature_softmax_backward_cuda_float64, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 2, /* results */ 1);
+  auto view_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const double* arg_y = view_y.data;
+  auto view_grad_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const double* arg_grad_y = view_grad_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
+  call.expect_batch(view_grad_y, view_y);
+  call.expect_dimension(view_grad_y, -1, arg_n);
+  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
+      {arg_n}, view_y.batch_shape());
+  double* arg_grad_x = view_grad_x.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
 // int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]    kernels.yaml
+void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
+    const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
 static cwrap::Signature signature_int4_matvec_cuda{"int4_matvec", "w[m][n], scales[m], x[n] -> y[m]"};
 static XLA_FFI_Error* wrap_int4_matvec_cuda(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
@@ -657,10 +628,10 @@ static XLA_FFI_Error* wrap_int4_matvec_cuda(XLA_FFI_CallFrame* frame) try {
 } catch (...) {
   return cwrap::xla::report_current(frame);
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]    kernels.yaml
+void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_x, float* arg_y, int64_t arg_pairs);
 static cwrap::Signature signature_swap_pairs{"swap_pairs", "x[pairs][2][n] -> y[pairs][2][n]"};
 static XLA_FFI_Error* wrap_swap_pairs(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
@@ -687,49 +658,31 @@ static XLA_FFI_Error* wrap_swap_pairs(XLA_FFI_CallFrame* frame) try {
 } catch (...) {
   return cwrap::xla::report_current(frame);
 }
-#endif
+#endif  // defined(CWRAP_WITH_CUDA)
 
 // The functions that the embedded Python registers with JAX.
 static const cwrap::KernelEntry cwrap_kernels[] = {
-    {"axpy_float32", reinterpret_cast<void*>(&wrap_axpy_float32)},
-    {"axpy_float64", reinterpret_cast<void*>(&wrap_axpy_float64)},
-#if defined(CWRAP_WITH_CUDA)
-    {"axpy_cuda_float32", reinterpret_cast<void*>(&wrap_axpy_cuda_float32)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"axpy_cuda_float64", reinterpret_cast<void*>(&wrap_axpy_cuda_float64)},
-#endif
-    {"gemm_float32", reinterpret_cast<void*>(&wrap_gemm_float32)},
-    {"gemm_float64", reinterpret_cast<void*>(&wrap_gemm_float64)},
-    {"softmax_float32", reinterpret_cast<void*>(&wrap_softmax_float32)},
-    {"softmax_float64", reinterpret_cast<void*>(&wrap_softmax_float64)},
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_cuda_float32", reinterpret_cast<void*>(&wrap_softmax_cuda_float32)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_cuda_float64", reinterpret_cast<void*>(&wrap_softmax_cuda_float64)},
-#endif
-    {"softmax_backward_float32", reinterpret_cast<void*>(&wrap_softmax_backward_float32)},
-    {"softmax_backward_float64", reinterpret_cast<void*>(&wrap_softmax_backward_float64)},
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_backward_cuda_float32", reinterpret_cast<void*>(&wrap_softmax_backward_cuda_float32)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_backward_cuda_float64", reinterpret_cast<void*>(&wrap_softmax_backward_cuda_float64)},
-#endif
-    {"attention_float32", reinterpret_cast<void*>(&wrap_attention_float32)},
-    {"attention_float64", reinterpret_cast<void*>(&wrap_attention_float64)},
-    {"int4_matvec_cpu", reinterpret_cast<void*>(&wrap_int4_matvec_cpu)},
-#if defined(CWRAP_WITH_CUDA)
-    {"int4_matvec_cuda", reinterpret_cast<void*>(&wrap_int4_matvec_cuda)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"swap_pairs", reinterpret_cast<void*>(&wrap_swap_pairs)},
-#endif
-    {"only on cpu", reinterpret_cast<void*>(&cwrap::xla::refuse_platform<cwrap::Device::cpu>)},
-#if defined(CWRAP_WITH_CUDA)
-    {"only on cuda", reinterpret_cast<void*>(&cwrap::xla::refuse_platform<cwrap::Device::cuda>)},
-#endif
+    CWRAP_KERNEL("axpy_float32", wrap_axpy_float32),
+    CWRAP_KERNEL("axpy_float64", wrap_axpy_float64),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float32", wrap_axpy_cuda_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float64", wrap_axpy_cuda_float64),)
+    CWRAP_KERNEL("gemm_float32", wrap_gemm_float32),
+    CWRAP_KERNEL("gemm_float64", wrap_gemm_float64),
+    CWRAP_KERNEL("softmax_float32", wrap_softmax_float32),
+    CWRAP_KERNEL("softmax_float64", wrap_softmax_float64),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float32", wrap_softmax_cuda_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float64", wrap_softmax_cuda_float64),)
+    CWRAP_KERNEL("softmax_backward_float32", wrap_softmax_backward_float32),
+    CWRAP_KERNEL("softmax_backward_float64", wrap_softmax_backward_float64),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float32", wrap_softmax_backward_cuda_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float64", wrap_softmax_backward_cuda_float64),)
+    CWRAP_KERNEL("attention_float32", wrap_attention_float32),
+    CWRAP_KERNEL("attention_float64", wrap_attention_float64),
+    CWRAP_KERNEL("int4_matvec_cpu", wrap_int4_matvec_cpu),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("int4_matvec_cuda", wrap_int4_matvec_cuda),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("swap_pairs", wrap_swap_pairs),)
+    CWRAP_KERNEL("only on cpu", cwrap::xla::refuse_platform<cwrap::Device::cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("only on cuda", cwrap::xla::refuse_platform<cwrap::Device::cuda>),)
     {}};
 
 #include "kernels_jax.runtime.inc"

@@ -7,43 +7,6 @@ extern "C" {
 #include "kernels.h"
 }
 
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
-    const float* arg_x, const cwrap::View<const float, 1>& view_x, float* arg_y,
-    const cwrap::View<float, 1>& view_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
-    const cwrap::View<double, 1>& view_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
-    float* arg_grad_x);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
-    double* arg_grad_x);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
-    const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
-#endif
-#if defined(CWRAP_WITH_CUDA)
-void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
-    const float* arg_x, float* arg_y, int64_t arg_pairs);
-#endif
-
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
 static void wrap_axpy_float32(cwrap::aten::Stack& stack) {
@@ -79,52 +42,6 @@ static void wrap_axpy_float64(cwrap::aten::Stack& stack) {
   axpy_float64(arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]);
   call.finish();
 }
-
-#if defined(CWRAP_WITH_CUDA)
-// axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None    kernels.yaml
-static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
-static void wrap_axpy_cuda_float32(cwrap::aten::Stack& stack) {
-  cwrap::aten::CudaCall call(signature_axpy_cuda_float32, stack, /* results */ 0);
-  float arg_alpha = call.scalar<float>(0);
-  auto view_x = call.array<const float, 1, cwrap::strided, cwrap::OnCuda>(1);
-  const float* arg_x = view_x.data;
-  auto view_y = call.array<float, 1, cwrap::strided, cwrap::OnCuda>(2);
-  float* arg_y = view_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
-  call.expect_dimension(view_y, 0, arg_n);
-  call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_axpy_float32(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  call.finish();
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None    kernels.yaml
-static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
-static void wrap_axpy_cuda_float64(cwrap::aten::Stack& stack) {
-  cwrap::aten::CudaCall call(signature_axpy_cuda_float64, stack, /* results */ 0);
-  double arg_alpha = call.scalar<double>(0);
-  auto view_x = call.array<const double, 1, cwrap::strided, cwrap::OnCuda>(1);
-  const double* arg_x = view_x.data;
-  auto view_y = call.array<double, 1, cwrap::strided, cwrap::OnCuda>(2);
-  double* arg_y = view_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
-  call.expect_dimension(view_y, 0, arg_n);
-  call.expect_disjoint(view_y, view_x);
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_axpy_float64(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  call.finish();
-}
-#endif
 
 // gemm(a: float32[m, k], b: float32[k, n], alpha: float = 1.0) -> float32[m, n]    kernels.yaml
 static cwrap::Signature signature_gemm_float32{"gemm", "a[m][k], b[k][n], alpha= -> c[m][n]"};
@@ -228,56 +145,6 @@ static void wrap_softmax_float64(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// softmax(x: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n] -> y[...][n]"};
-static void wrap_softmax_cuda_float32(cwrap::aten::Stack& stack) {
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::argument("x"),
-      cwrap::place::result("y", 0),
-  };
-  cwrap::aten::CudaCall call(signature_softmax_cuda_float32, stack, /* results */ 1, places);
-  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const float* arg_x = view_x.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
-      {arg_n}, view_x.batch_shape());
-  float* arg_y = view_y.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_float32(call, launch, arg_n, arg_x, view_x, arg_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  call.finish();
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// softmax(x: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n] -> y[...][n]"};
-static void wrap_softmax_cuda_float64(cwrap::aten::Stack& stack) {
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::argument("x"),
-      cwrap::place::result("y", 0),
-  };
-  cwrap::aten::CudaCall call(signature_softmax_cuda_float64, stack, /* results */ 1, places);
-  auto view_x = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const double* arg_x = view_x.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
-  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
-      {arg_n}, view_x.batch_shape());
-  double* arg_y = view_y.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_float64(call, launch, arg_n, arg_x, view_x, arg_y);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  call.finish();
-}
-#endif
-
 // softmax_backward(y: float32[..., n], grad_y: float32[..., n]) -> float32[..., n]    kernels.yaml
 static cwrap::Signature signature_softmax_backward_float32{"softmax_backward",
     "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
@@ -330,69 +197,8 @@ static void wrap_softmax_backward_float64(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-#if defined(CWRAP_WITH_CUDA)
-// softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
-    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
-static void wrap_softmax_backward_cuda_float32(cwrap::aten::Stack& stack) {
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::argument("y"),
-      cwrap::place::argument("grad_y"),
-      cwrap::place::result("grad_x", 0),
-  };
-  cwrap::aten::CudaCall call(signature_softmax_backward_cuda_float32, stack, /* results */ 1, places);
-  auto view_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const float* arg_y = view_y.data;
-  auto view_grad_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
-  const float* arg_grad_y = view_grad_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
-  call.expect_batch(view_grad_y, view_y);
-  call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
-      {arg_n}, view_y.batch_shape());
-  float* arg_grad_x = view_grad_x.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_backward_float32(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  call.finish();
-}
-#endif
-
-#if defined(CWRAP_WITH_CUDA)
-// softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
-static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
-    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
-static void wrap_softmax_backward_cuda_float64(cwrap::aten::Stack& stack) {
-  static constexpr cwrap::Place places[] = {
-      cwrap::place::argument("y"),
-      cwrap::place::argument("grad_y"),
-      cwrap::place::result("grad_x", 0),
-  };
-  cwrap::aten::CudaCall call(signature_softmax_backward_cuda_float64, stack, /* results */ 1, places);
-  auto view_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
-  const double* arg_y = view_y.data;
-  auto view_grad_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
-  const double* arg_grad_y = view_grad_y.data;
-  call.enter_device();
-  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
-  call.expect_batch(view_grad_y, view_y);
-  call.expect_dimension(view_grad_y, -1, arg_n);
-  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
-      {arg_n}, view_y.batch_shape());
-  double* arg_grad_x = view_grad_x.data;
-
-  cwrap::cuda::Launch launch(call);
-  cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
-  call.check_launch(launch);
-  launch.run(call.stream());
-  call.finish();
-}
-#endif
-
-// attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0) -> float32[..., queries, width]    kernels.yaml
+// attention(q: float32[..., queries, depth], k: float32[..., keys, depth], v: float32[..., keys, width], *,
+//     scale: float = ..., causal: bool = False, window: int = 0) -> float32[..., queries, width]    kernels.yaml
 static cwrap::Signature signature_attention_float32{"attention",
     "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window= -> "
     "y[...][queries][width]; scores[keys]"};
@@ -449,7 +255,8 @@ static void wrap_attention_float32(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-// attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *, scale: float = ..., causal: bool = False, window: int = 0) -> float64[..., queries, width]    kernels.yaml
+// attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], *,
+//     scale: float = ..., causal: bool = False, window: int = 0) -> float64[..., queries, width]    kernels.yaml
 static cwrap::Signature signature_attention_float64{"attention",
     "q[...][queries][depth], k[...][keys][depth], v[...][keys][width], *, scale=, causal=, window= -> "
     "y[...][queries][width]; scores[keys]"};
@@ -535,7 +342,171 @@ static void wrap_int4_matvec_cpu(cwrap::aten::Stack& stack) {
 }
 
 #if defined(CWRAP_WITH_CUDA)
+// axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None    kernels.yaml
+void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
+    const float* arg_x, const cwrap::View<const float, 1>& view_x, float* arg_y,
+    const cwrap::View<float, 1>& view_y);
+static cwrap::Signature signature_axpy_cuda_float32{"axpy", "alpha, x[n], y[n]"};
+static void wrap_axpy_cuda_float32(cwrap::aten::Stack& stack) {
+  cwrap::aten::CudaCall call(signature_axpy_cuda_float32, stack, /* results */ 0);
+  float arg_alpha = call.scalar<float>(0);
+  auto view_x = call.array<const float, 1, cwrap::strided, cwrap::OnCuda>(1);
+  const float* arg_x = view_x.data;
+  auto view_y = call.array<float, 1, cwrap::strided, cwrap::OnCuda>(2);
+  float* arg_y = view_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+  call.expect_dimension(view_y, 0, arg_n);
+  call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_axpy_float32(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None    kernels.yaml
+void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
+    const cwrap::View<double, 1>& view_y);
+static cwrap::Signature signature_axpy_cuda_float64{"axpy", "alpha, x[n], y[n]"};
+static void wrap_axpy_cuda_float64(cwrap::aten::Stack& stack) {
+  cwrap::aten::CudaCall call(signature_axpy_cuda_float64, stack, /* results */ 0);
+  double arg_alpha = call.scalar<double>(0);
+  auto view_x = call.array<const double, 1, cwrap::strided, cwrap::OnCuda>(1);
+  const double* arg_x = view_x.data;
+  auto view_y = call.array<double, 1, cwrap::strided, cwrap::OnCuda>(2);
+  double* arg_y = view_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, 0, "n");
+  call.expect_dimension(view_y, 0, arg_n);
+  call.expect_disjoint(view_y, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_axpy_float64(call, launch, arg_n, arg_alpha, arg_x, view_x, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// softmax(x: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
+void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y);
+static cwrap::Signature signature_softmax_cuda_float32{"softmax", "x[...][n] -> y[...][n]"};
+static void wrap_softmax_cuda_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("x"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_softmax_cuda_float32, stack, /* results */ 1, places);
+  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_x = view_x.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
+      {arg_n}, view_x.batch_shape());
+  float* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_float32(call, launch, arg_n, arg_x, view_x, arg_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// softmax(x: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
+void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y);
+static cwrap::Signature signature_softmax_cuda_float64{"softmax", "x[...][n] -> y[...][n]"};
+static void wrap_softmax_cuda_float64(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("x"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_softmax_cuda_float64, stack, /* results */ 1, places);
+  auto view_x = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const double* arg_x = view_x.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_x, -1, "n");
+  auto view_y = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(1,
+      {arg_n}, view_x.batch_shape());
+  double* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_float64(call, launch, arg_n, arg_x, view_x, arg_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
+void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
+    float* arg_grad_x);
+static cwrap::Signature signature_softmax_backward_cuda_float32{"softmax_backward",
+    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
+static void wrap_softmax_backward_cuda_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("y"),
+      cwrap::place::argument("grad_y"),
+      cwrap::place::result("grad_x", 0),
+  };
+  cwrap::aten::CudaCall call(signature_softmax_backward_cuda_float32, stack, /* results */ 1, places);
+  auto view_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_y = view_y.data;
+  auto view_grad_y = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const float* arg_grad_y = view_grad_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
+  call.expect_batch(view_grad_y, view_y);
+  call.expect_dimension(view_grad_y, -1, arg_n);
+  auto view_grad_x = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
+      {arg_n}, view_y.batch_shape());
+  float* arg_grad_x = view_grad_x.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_backward_float32(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
+void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
+    double* arg_grad_x);
+static cwrap::Signature signature_softmax_backward_cuda_float64{"softmax_backward",
+    "y[...][n], grad_y[...][n] -> grad_x[...][n]"};
+static void wrap_softmax_backward_cuda_float64(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("y"),
+      cwrap::place::argument("grad_y"),
+      cwrap::place::result("grad_x", 0),
+  };
+  cwrap::aten::CudaCall call(signature_softmax_backward_cuda_float64, stack, /* results */ 1, places);
+  auto view_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const double* arg_y = view_y.data;
+  auto view_grad_y = call.array<const double, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const double* arg_grad_y = view_grad_y.data;
+  call.enter_device();
+  int64_t arg_n = call.dimension<int64_t>(view_y, -1, "n");
+  call.expect_batch(view_grad_y, view_y);
+  call.expect_dimension(view_grad_y, -1, arg_n);
+  auto view_grad_x = call.output<double, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(2,
+      {arg_n}, view_y.batch_shape());
+  double* arg_grad_x = view_grad_x.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
 // int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]    kernels.yaml
+void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
+    const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
 static cwrap::Signature signature_int4_matvec_cuda{"int4_matvec", "w[m][n], scales[m], x[n] -> y[m]"};
 static void wrap_int4_matvec_cuda(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
@@ -565,10 +536,10 @@ static void wrap_int4_matvec_cuda(cwrap::aten::Stack& stack) {
   launch.run(call.stream());
   call.finish();
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]    kernels.yaml
+void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
+    const float* arg_x, float* arg_y, int64_t arg_pairs);
 static cwrap::Signature signature_swap_pairs{"swap_pairs", "x[pairs][2][n] -> y[pairs][2][n]"};
 static void wrap_swap_pairs(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
@@ -591,7 +562,7 @@ static void wrap_swap_pairs(cwrap::aten::Stack& stack) {
   launch.run(call.stream());
   call.finish();
 }
-#endif
+#endif  // defined(CWRAP_WITH_CUDA)
 
 // axpy(float alpha, Tensor x, Tensor(a2!) y) -> ()
 static cwrap::aten::Failure op_axpy_float32(uint64_t* values) try {
@@ -606,22 +577,18 @@ static cwrap::aten::Failure op_axpy_float32(uint64_t* values) try {
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.scalar<double>(0), call.array<double>(1), call.array<double>(2)});
        }},
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_axpy_cuda_float32,
+      CWRAP_IF_CUDA({wrap_axpy_cuda_float32,
        "axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.scalar<float>(0), call.array<float, cwrap::OnCuda>(1),
              call.array<float, cwrap::OnCuda>(2)});
-       }},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_axpy_cuda_float64,
+       }},)
+      CWRAP_IF_CUDA({wrap_axpy_cuda_float64,
        "axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.scalar<double>(0), call.array<double, cwrap::OnCuda>(1),
              call.array<double, cwrap::OnCuda>(2)});
-       }},
-#endif
+       }},)
       {}};
   cwrap::aten::Stack stack(values, "fTT");
   cwrap::aten::dispatch(overloads, "axpy", stack);
@@ -664,20 +631,16 @@ static cwrap::aten::Failure op_softmax_float32(uint64_t* values) try {
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<double>(0)});
        }},
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_softmax_cuda_float32,
+      CWRAP_IF_CUDA({wrap_softmax_cuda_float32,
        "softmax(x: cuda float32[..., n]) -> cuda float32[..., n]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0)});
-       }},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_softmax_cuda_float64,
+       }},)
+      CWRAP_IF_CUDA({wrap_softmax_cuda_float64,
        "softmax(x: cuda float64[..., n]) -> cuda float64[..., n]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0)});
-       }},
-#endif
+       }},)
       {}};
   cwrap::aten::Stack stack(values, "T");
   cwrap::aten::dispatch(overloads, "softmax", stack);
@@ -699,20 +662,16 @@ static cwrap::aten::Failure op_softmax_backward_float32(uint64_t* values) try {
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<double>(0), call.array<double>(1)});
        }},
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_softmax_backward_cuda_float32,
+      CWRAP_IF_CUDA({wrap_softmax_backward_cuda_float32,
        "softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1)});
-       }},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_softmax_backward_cuda_float64,
+       }},)
+      CWRAP_IF_CUDA({wrap_softmax_backward_cuda_float64,
        "softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<double, cwrap::OnCuda>(0), call.array<double, cwrap::OnCuda>(1)});
-       }},
-#endif
+       }},)
       {}};
   cwrap::aten::Stack stack(values, "TT");
   cwrap::aten::dispatch(overloads, "softmax_backward", stack);
@@ -754,14 +713,12 @@ static cwrap::aten::Failure op_int4_matvec_cpu(uint64_t* values) try {
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::Int<4>>(0), call.array<float>(1), call.array<float>(2)});
        }},
-#if defined(CWRAP_WITH_CUDA)
-      {wrap_int4_matvec_cuda,
+      CWRAP_IF_CUDA({wrap_int4_matvec_cuda,
        "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::Int<4>, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
              call.array<float, cwrap::OnCuda>(2)});
-       }},
-#endif
+       }},)
       {}};
   cwrap::aten::Stack stack(values, "TTT");
   cwrap::aten::dispatch(overloads, "int4_matvec", stack);
@@ -786,54 +743,36 @@ static cwrap::aten::Failure op_swap_pairs(uint64_t* values) try {
 } catch (...) {
   return cwrap::aten::current_failure();
 }
-#endif
+#endif  // defined(CWRAP_WITH_CUDA)
 
 // The functions that the embedded Python registers with PyTorch.
 static const cwrap::KernelEntry cwrap_kernels[] = {
-    {"axpy_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
-    {"axpy_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
-#if defined(CWRAP_WITH_CUDA)
-    {"axpy_cuda_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"axpy_cuda_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
-#endif
-    {"gemm_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_gemm_float32>)},
-    {"gemm_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_gemm_float32>)},
-    {"softmax_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
-    {"softmax_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_cuda_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_cuda_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
-#endif
-    {"softmax_backward_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
-    {"softmax_backward_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_backward_cuda_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"softmax_backward_cuda_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
-#endif
-    {"attention_float32", reinterpret_cast<void*>(&cwrap::aten::boxed<op_attention_float32>)},
-    {"attention_float64", reinterpret_cast<void*>(&cwrap::aten::boxed<op_attention_float32>)},
-    {"int4_matvec_cpu", reinterpret_cast<void*>(&cwrap::aten::boxed<op_int4_matvec_cpu>)},
-#if defined(CWRAP_WITH_CUDA)
-    {"int4_matvec_cuda", reinterpret_cast<void*>(&cwrap::aten::boxed<op_int4_matvec_cpu>)},
-#endif
-#if defined(CWRAP_WITH_CUDA)
-    {"swap_pairs", reinterpret_cast<void*>(&cwrap::aten::boxed<op_swap_pairs>)},
-#endif
-    {"::axpy", reinterpret_cast<void*>(&cwrap::aten::boxed<op_axpy_float32>)},
-    {"::gemm", reinterpret_cast<void*>(&cwrap::aten::boxed<op_gemm_float32>)},
-    {"::softmax", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_float32>)},
-    {"::softmax_backward", reinterpret_cast<void*>(&cwrap::aten::boxed<op_softmax_backward_float32>)},
-    {"::attention", reinterpret_cast<void*>(&cwrap::aten::boxed<op_attention_float32>)},
-    {"::int4_matvec", reinterpret_cast<void*>(&cwrap::aten::boxed<op_int4_matvec_cpu>)},
-#if defined(CWRAP_WITH_CUDA)
-    {"::swap_pairs", reinterpret_cast<void*>(&cwrap::aten::boxed<op_swap_pairs>)},
-#endif
+    CWRAP_KERNEL("axpy_float32", cwrap::aten::boxed<op_axpy_float32>),
+    CWRAP_KERNEL("axpy_float64", cwrap::aten::boxed<op_axpy_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float32", cwrap::aten::boxed<op_axpy_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float64", cwrap::aten::boxed<op_axpy_float32>),)
+    CWRAP_KERNEL("gemm_float32", cwrap::aten::boxed<op_gemm_float32>),
+    CWRAP_KERNEL("gemm_float64", cwrap::aten::boxed<op_gemm_float32>),
+    CWRAP_KERNEL("softmax_float32", cwrap::aten::boxed<op_softmax_float32>),
+    CWRAP_KERNEL("softmax_float64", cwrap::aten::boxed<op_softmax_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float32", cwrap::aten::boxed<op_softmax_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float64", cwrap::aten::boxed<op_softmax_float32>),)
+    CWRAP_KERNEL("softmax_backward_float32", cwrap::aten::boxed<op_softmax_backward_float32>),
+    CWRAP_KERNEL("softmax_backward_float64", cwrap::aten::boxed<op_softmax_backward_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float32", cwrap::aten::boxed<op_softmax_backward_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float64", cwrap::aten::boxed<op_softmax_backward_float32>),)
+    CWRAP_KERNEL("attention_float32", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL("attention_float64", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL("int4_matvec_cpu", cwrap::aten::boxed<op_int4_matvec_cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("int4_matvec_cuda", cwrap::aten::boxed<op_int4_matvec_cpu>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL("swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
+    CWRAP_KERNEL("::axpy", cwrap::aten::boxed<op_axpy_float32>),
+    CWRAP_KERNEL("::gemm", cwrap::aten::boxed<op_gemm_float32>),
+    CWRAP_KERNEL("::softmax", cwrap::aten::boxed<op_softmax_float32>),
+    CWRAP_KERNEL("::softmax_backward", cwrap::aten::boxed<op_softmax_backward_float32>),
+    CWRAP_KERNEL("::attention", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL("::int4_matvec", cwrap::aten::boxed<op_int4_matvec_cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL("::swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     {}};
 
 #include "kernels_torch.runtime.inc"

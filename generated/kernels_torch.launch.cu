@@ -12,9 +12,7 @@ void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& lau
   launch.block(kThreads);
   CWRAP_KERNEL(launch, axpy_kernel, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None    kernels.yaml
 void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     double arg_alpha, const double* arg_x, const cwrap::View<const double, 1>& view_x, double* arg_y,
@@ -23,9 +21,7 @@ void cwrap_plan_axpy_float64(const cwrap::Checks& call, cwrap::cuda::Launch& lau
   launch.block(kThreads);
   CWRAP_KERNEL(launch, axpy_kernel, (arg_n, arg_alpha, arg_x, view_x.stride[0], arg_y, view_y.stride[0]));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // softmax(x: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
 void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     const float* arg_x, const cwrap::View<const float, cwrap::batched(1)>& view_x, float* arg_y) {
@@ -33,9 +29,7 @@ void cwrap_plan_softmax_float32(const cwrap::Checks& call, cwrap::cuda::Launch& 
   launch.block(kThreads);
   CWRAP_KERNEL(launch, softmax_kernel, (view_x.batch, arg_n, arg_x, arg_y));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // softmax(x: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
 void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     const double* arg_x, const cwrap::View<const double, cwrap::batched(1)>& view_x, double* arg_y) {
@@ -43,9 +37,7 @@ void cwrap_plan_softmax_float64(const cwrap::Checks& call, cwrap::cuda::Launch& 
   launch.block(kThreads);
   CWRAP_KERNEL(launch, softmax_kernel, (view_x.batch, arg_n, arg_x, arg_y));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // softmax_backward(y: cuda float32[..., n], grad_y: cuda float32[..., n]) -> cuda float32[..., n]    kernels.yaml
 void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     const float* arg_y, const cwrap::View<const float, cwrap::batched(1)>& view_y, const float* arg_grad_y,
@@ -54,9 +46,7 @@ void cwrap_plan_softmax_backward_float32(const cwrap::Checks& call, cwrap::cuda:
   launch.block(kThreads);
   CWRAP_KERNEL(launch, softmax_backward_kernel, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // softmax_backward(y: cuda float64[..., n], grad_y: cuda float64[..., n]) -> cuda float64[..., n]    kernels.yaml
 void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     const double* arg_y, const cwrap::View<const double, cwrap::batched(1)>& view_y, const double* arg_grad_y,
@@ -65,9 +55,7 @@ void cwrap_plan_softmax_backward_float64(const cwrap::Checks& call, cwrap::cuda:
   launch.block(kThreads);
   CWRAP_KERNEL(launch, softmax_backward_kernel, (view_y.batch, arg_n, arg_y, arg_grad_y, arg_grad_x));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]    kernels.yaml
 void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
     const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y) {
@@ -75,9 +63,7 @@ void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& laun
   launch.block(kThreads);
   CWRAP_KERNEL(launch, int4_matvec_kernel, (arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y));
 }
-#endif
 
-#if defined(CWRAP_WITH_CUDA)
 // swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]    kernels.yaml
 void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     const float* arg_x, float* arg_y, int64_t arg_pairs) {
@@ -87,4 +73,4 @@ void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launc
   launch.shared(cwrap::Checked(arg_n) * sizeof(float));
   CWRAP_KERNEL(launch, swap_pairs_kernel, (arg_n, arg_x, arg_y));
 }
-#endif
+#endif  // defined(CWRAP_WITH_CUDA)

@@ -28,7 +28,7 @@ static Tensor* into_new(Arguments... arguments) {
 // Tensor.t_() -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_t_{"t_", ""};
 static PyObject* wrap_Tensor_t_(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<0> call(signature_Tensor_t_, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 0> call(signature_Tensor_t_, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
@@ -45,7 +45,7 @@ static PyObject* wrap_Tensor_t_(PyObject* self, PyObject* const* args, Py_ssize_
 // Tensor.transpose(dim0: int, dim1: int) -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_transpose{"transpose", "dim0, dim1"};
 static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<2> call(signature_Tensor_transpose, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 2> call(signature_Tensor_transpose, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   int arg_dim0 = call.scalar<int>(0);
   int arg_dim1 = call.scalar<int>(1);
@@ -67,7 +67,7 @@ static PyObject* wrap_Tensor_transpose(PyObject* self, PyObject* const* args, Py
 // Tensor.narrow(dim: int, start: int, length: int) -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_narrow{"narrow", "dim, start, length"};
 static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<3> call(signature_Tensor_narrow, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 3> call(signature_Tensor_narrow, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   int arg_dim = call.scalar<int>(0);
   int64_t arg_start = call.scalar<int64_t>(1);
@@ -92,7 +92,8 @@ static PyObject* wrap_Tensor_narrow(PyObject* self, PyObject* const* args, Py_ss
 // Tensor.add(other: Tensor, alpha: float = 1.0) -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_add{"add", "other, alpha="};
 static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<2, 1> call(signature_Tensor_add, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 2, /* positional from */ 1, /* to */ 2> call(
+      signature_Tensor_add, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   double arg_alpha = call.given(1) ? call.scalar<double>(1) : 1;
   const Tensor* arg_other = cwrap::read_bound<Tensor>(call, 0, "Tensor");
@@ -113,7 +114,7 @@ static PyObject* wrap_Tensor_add(PyObject* self, PyObject* const* args, Py_ssize
 // Tensor.size(dim: int) -> int    tensor.cwrap
 static cwrap::Signature signature_Tensor_size{"size", "dim"};
 static PyObject* wrap_Tensor_size(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<1> call(signature_Tensor_size, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 1> call(signature_Tensor_size, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   int arg_dim = call.scalar<int>(0);
   cwrap::ModuleTurn turn;
@@ -131,7 +132,7 @@ static PyObject* wrap_Tensor_size(PyObject* self, PyObject* const* args, Py_ssiz
 // Tensor.dim() -> int    tensor.cwrap
 static cwrap::Signature signature_Tensor_dim{"dim", ""};
 static PyObject* wrap_Tensor_dim(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<0> call(signature_Tensor_dim, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 0> call(signature_Tensor_dim, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
@@ -145,7 +146,7 @@ static PyObject* wrap_Tensor_dim(PyObject* self, PyObject* const* args, Py_ssize
 // Tensor.numel() -> int    tensor.cwrap
 static cwrap::Signature signature_Tensor_numel{"numel", ""};
 static PyObject* wrap_Tensor_numel(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<0> call(signature_Tensor_numel, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 0> call(signature_Tensor_numel, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
@@ -158,8 +159,9 @@ static PyObject* wrap_Tensor_numel(PyObject* self, PyObject* const* args, Py_ssi
 
 // Tensor.is_contiguous() -> bool    tensor.cwrap
 static cwrap::Signature signature_Tensor_is_contiguous{"is_contiguous", ""};
-static PyObject* wrap_Tensor_is_contiguous(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<0> call(signature_Tensor_is_contiguous, self, args, nargs, kwnames);
+static PyObject* wrap_Tensor_is_contiguous(PyObject* self,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 0> call(signature_Tensor_is_contiguous, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
@@ -172,7 +174,7 @@ static PyObject* wrap_Tensor_is_contiguous(PyObject* self, PyObject* const* args
 // Tensor.sum() -> float    tensor.cwrap
 static cwrap::Signature signature_Tensor_sum{"sum", ""};
 static PyObject* wrap_Tensor_sum(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<0> call(signature_Tensor_sum, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 0> call(signature_Tensor_sum, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
@@ -186,7 +188,7 @@ static PyObject* wrap_Tensor_sum(PyObject* self, PyObject* const* args, Py_ssize
 // Tensor.clone() -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_clone{"clone", ""};
 static PyObject* wrap_Tensor_clone(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<0> call(signature_Tensor_clone, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 0> call(signature_Tensor_clone, self, args, nargs, kwnames);
   const Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   cwrap::ModuleTurn turn;
 
@@ -201,7 +203,7 @@ static PyObject* wrap_Tensor_clone(PyObject* self, PyObject* const* args, Py_ssi
 // Tensor.fill_(value: float) -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_fill_{"fill_", "value"};
 static PyObject* wrap_Tensor_fill_(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<1> call(signature_Tensor_fill_, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 1> call(signature_Tensor_fill_, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   double arg_value = call.scalar<double>(0);
   cwrap::ModuleTurn turn;
@@ -216,7 +218,7 @@ static PyObject* wrap_Tensor_fill_(PyObject* self, PyObject* const* args, Py_ssi
 // Tensor.mul_(factor: float) -> Tensor    tensor.cwrap
 static cwrap::Signature signature_Tensor_mul_{"mul_", "factor"};
 static PyObject* wrap_Tensor_mul_(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
-  cwrap::Call<1> call(signature_Tensor_mul_, self, args, nargs, kwnames);
+  cwrap::Call</* parameters */ 1> call(signature_Tensor_mul_, self, args, nargs, kwnames);
   Tensor* arg_self = cwrap::read_bound<Tensor>(call, cwrap::self, "Tensor");
   double arg_factor = call.scalar<double>(0);
   cwrap::ModuleTurn turn;

@@ -130,7 +130,7 @@ def test_a_key_that_comes_too_late_is_an_error(tmp_path):
 
 def declaring(make_keys):
     def process_declarations(self, declarations, ctx):
-        return [*declarations, ctx.editor.function(make_keys(ctx), ctx.module.at)]
+        return [*declarations, ctx.function(**make_keys(ctx))]
 
     return type("Declarer", (cwrap.Plugin,), {"process_declarations": process_declarations})()
 

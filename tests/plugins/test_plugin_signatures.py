@@ -23,7 +23,8 @@ class Collector(Plugin):
 def signatures_of(path, folder, **keywords):
     collector = Collector()
     cpp = cwrap.generate(path, folder / "out", plugins=[collector], **keywords)[0].read_text()
-    assert all(f"// {each}    " in cpp for each in collector.signatures)
+    unwrapped = cpp.replace("\n//     ", " ")
+    assert all(f"// {signature}    " in unwrapped for signature in collector.signatures)
     return collector.signatures
 
 

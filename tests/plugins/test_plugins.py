@@ -254,7 +254,6 @@ def test_every_released_name_places_a_plugin(tmp_path):
 
 
 def many_functions(faulty):
-    """More than fit in a batch."""
     lines = ["functions:"]
     for number in range(150):
         extra = faulty.get(number, "")
@@ -273,7 +272,7 @@ def test_plugins_finish_one_wrapper_before_the_next(tmp_path):
     assert seen == [(f"f{number}", name) for number in range(150) for name in ("Early", "Late")]
 
 
-def test_faults_in_a_batch_are_those_of_each_function_alone(tmp_path):
+def test_each_faulty_function_is_reported_in_order(tmp_path):
     text = many_functions(
         {
             3: ", signature: (y)",

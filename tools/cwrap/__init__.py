@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from cwrap.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from cwrap.analysis.interface import Parameter, Result
     from cwrap.analysis.signature import Signature
     from cwrap.api import generate, get_include, load
     from cwrap.model.ctype import CType
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
     from cwrap.pipeline.context import Context
     from cwrap.pipeline.output import Output
     from cwrap.pipeline.plugin import Plugin
-    from cwrap.pipeline.statements import Phase
-    from cwrap.pipeline.types import Type
     from cwrap.pipeline.wrapper import Wrapper
+    from cwrap.tree.stages import Phase
+    from cwrap.types.custom import Type
 
 __all__ = [
     "Argument",
@@ -36,8 +37,10 @@ __all__ = [
     "Module",
     "Option",
     "Output",
+    "Parameter",
     "Phase",
     "Plugin",
+    "Result",
     "Signature",
     "Type",
     "Wrapper",
@@ -50,6 +53,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "analysis.interface": ("Parameter", "Result"),
     "analysis.signature": ("Signature",),
     "api": ("generate", "get_include", "load"),
     "model.ctype": ("CType",),
@@ -60,9 +64,9 @@ _HOMES = {
     "pipeline.context": ("Context",),
     "pipeline.output": ("Output",),
     "pipeline.plugin": ("Plugin",),
-    "pipeline.statements": ("Phase",),
-    "pipeline.types": ("Type",),
     "pipeline.wrapper": ("Wrapper",),
+    "tree.stages": ("Phase",),
+    "types.custom": ("Type",),
 }
 
 if not TYPE_CHECKING:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cwrap.model.errors import Error
-from cwrap.pipeline.plugin import TARGETS
+from cwrap.model.targets import TARGETS
 from cwrap.toolchain.environment import CMAKE_FOLDER, INCLUDE_FOLDER
 from cwrap.version import VERSION
 
@@ -32,7 +32,12 @@ def _parser() -> argparse.ArgumentParser:
             nargs = "+" if files == "files" else None
             sub.add_argument(files, nargs=nargs, type=Path, metavar="FILE", help="a .yaml or .cwrap file")
             sub.add_argument("--target", choices=TARGETS, default="cpython", help="default: cpython")
+            accept_plugins(sub)
         return sub
+
+    def accept_plugins(sub: argparse.ArgumentParser) -> None:
+        text = "also run this plugin: file.py:Class or package.module:Class; may be repeated"
+        sub.add_argument("--plugin", dest="plugins", action="append", default=[], metavar="PLUGIN", help=text)
 
     generate = command("generate", "write the C++ wrappers and the stub", "files")
     build = command("build", "write an importable module, its stub and its wrappers", "files")
@@ -71,6 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--cuda", action="store_true", help="give its function a kernel for a GPU too")
     schema = command("schema", "print a JSON Schema of declaration files, for editors")
     schema.add_argument("file", nargs="?", type=Path, metavar="FILE", help="include the keys of this file's plugins")
+    accept_plugins(schema)
     return parser
 
 

@@ -63,7 +63,9 @@ def _property(key: Key) -> Schema:
 
 
 def json_schema(table: KeyTable) -> str:
-    places = {place: _mapping({name: _property(key) for name, key in keys.items()}) for place, keys in table.items()}
+    places = {
+        place: _mapping({name: _property(key) for name, key in sorted(keys.items())}) for place, keys in table.items()
+    }
     for place in ("argument", "type"):
         places[place]["type"] = ["string", "object"]
     module = places.pop("module")

@@ -35,23 +35,23 @@ __all__ = ["CwrapExtension", "build_ext"]
 
 
 class _ExtensionKeywords(Plugin):
-    """Adds the keywords of an Extension to the declaration's, in time for the search for headers."""
-
-    before = ("Headers",)
+    """Adds the keywords of an Extension to the declaration's."""
 
     def __init__(self, extension: Extension) -> None:
         self.extension = extension
 
     def process_module(self, module: Module, out: Output) -> None:
-        given, settings = self.extension, out.build
-        settings.sources += [Path(source).resolve() for source in given.sources]
-        settings.include_dirs += [Path(folder).resolve() for folder in given.include_dirs]
-        settings.library_dirs += [Path(folder).resolve() for folder in given.library_dirs]
-        settings.libraries += given.libraries
-        settings.defines += [name if value is None else f"{name}={value}" for name, value in given.define_macros]
-        settings.compile_args += [*(f"-U{name}" for name in given.undef_macros), *given.extra_compile_args]
-        settings.link_args += [*given.extra_objects, *(f"-Wl,-rpath,{path}" for path in given.runtime_library_dirs)]
-        settings.link_args += given.extra_link_args
+        given = self.extension
+        run_paths = [f"-Wl,-rpath,{folder}" for folder in given.runtime_library_dirs]
+        out.link(
+            sources=[Path(source).resolve() for source in given.sources],
+            include_dirs=[Path(folder).resolve() for folder in given.include_dirs],
+            library_dirs=[Path(folder).resolve() for folder in given.library_dirs],
+            libraries=given.libraries,
+            defines=[name if value is None else f"{name}={value}" for name, value in given.define_macros],
+            compile_args=[*(f"-U{name}" for name in given.undef_macros), *given.extra_compile_args],
+            link_args=[*given.extra_objects, *run_paths, *given.extra_link_args],
+        )
 
 
 class CwrapExtension(Extension):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from cwrap.analysis.binding import Binding, Bindings
 from cwrap.analysis.keys import VALUE
@@ -12,26 +13,16 @@ from cwrap.headers.c_names import CNames
 from cwrap.model.errors import Error
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, calls_c
 from cwrap.model.shapes import Access, Call, Expression, Name, Operation, names, operand_spans, parse_dimension, walk
-from cwrap.model.text import LITERAL_OR_COMMENT, bare_code
+from cwrap.model.text import bare_code, free_names, with_variables
 
-_NAME = re.compile(rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*)\b(?!\s*(?:\(|::))")
 _BIT_PATTERN = re.compile(r"[~^]|(?<![&|])[&|](?![&|])|\b\d\w*[uU]")  # seeds and masks mean to wrap, as in C
 _CAST_OR_DECREMENT = re.compile(r"(?<!\w)\(\s*[\w:]+\s*\)\s*[-*]|--")
 EXACT = "cwrap::exact"
 
 
-def _names(text: str) -> list[str]:
-    return [match["name"] for match in _NAME.finditer(text) if match["name"]]
-
-
 def bare_names(text: str, variables: Mapping[str, str], c_names: CNames) -> list[str]:
     """The arguments and dimensions that `text` names without their `arg_`."""
-    return [name for name in _names(text) if variables.get(name, name) != name and name not in c_names.listed]
-
-
-def with_variables(text: str, variables: Mapping[str, str]) -> str:
-    """`text` with `arg_` put before the bare name of each argument and dimension."""
-    return _NAME.sub(lambda match: variables.get(match["name"] or "", match[0]), text.strip())
+    return [name for name in free_names(text) if variables.get(name, name) != name and name not in c_names.listed]
 
 
 def may_be_other_than_a_value(name: str, text: str) -> bool:
@@ -146,7 +137,7 @@ def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNam
             text = default_with_variables(default.text, binding, shapes, c_names)
         except Error:  # reported when the argument is unpacked
             return None
-        names_c_constant = any(shapes.variables.get(name, name) != name for name in _names(text))
+        names_c_constant = any(shapes.variables.get(name, name) != name for name in free_names(text))
         return None if names_c_constant else _plain_arithmetic(text, bindings, shapes)
     text = binding.argument.get(VALUE)
     if text and binding.integer:
@@ -157,6 +148,6 @@ def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNam
 def with_formulas(bindings: Bindings, shapes: Shapes, c_names: CNames) -> Bindings:
     result = dict(bindings)
     for name, binding in bindings.items():
-        if binding.argument.values and binding.kind.number and (tree := _formula(binding, bindings, shapes, c_names)):
-            result[name] = binding._replace(formula=tree)
+        if binding.argument.values and binding.number and (tree := _formula(binding, bindings, shapes, c_names)):
+            result[name] = replace(binding, formula=tree)
     return result

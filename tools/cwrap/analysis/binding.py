@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cwrap.analysis.kind import ArrayType, Kind
 from cwrap.model.nodes import Argument
-from cwrap.model.scalars import Scalar
 from cwrap.model.shapes import Expression
+from cwrap.types.arrays import ArrayType
+from cwrap.types.base import ValueType, ViewedType
+from cwrap.types.compounds import ListType, OptionalType
+from cwrap.types.has_type import HasType
+from cwrap.types.traced import GpuNumberType, TracedType
 
 
 class Role(enum.Enum):
-    """Where an argument's value comes from."""
+    """Where an argument's value comes from. Error messages quote the values."""
 
     INPUT = "the caller"
     SELF = "the method's object"
@@ -24,40 +28,40 @@ class Role(enum.Enum):
 
 
 class Passing(NamedTuple):
-    """What C gets for an argument."""
+    """What C is called with for an argument. By default, that is its variable."""
 
     by_address: bool = False
-    instead: str | None = None  # the text of `pass`; empty if C gets nothing
+    instead: str | None = None  # the C++ of the key `pass`; empty if C gets nothing
 
 
 class Default(NamedTuple):
-    text: str  # as declared
-    literal: str | None  # in Python; None if only C++ can compute it
+    text: str  # as it was declared
+    literal: str | None  # as a Python literal, or None if only C++ can compute it
 
     @property
     def is_none(self) -> bool:
         return self.literal == "None"
 
 
-class Binding(NamedTuple):
-    """One declared argument."""
+@dataclass(frozen=True, slots=True)
+class Binding(HasType):
+    """One declared argument, bound to a type, a role and a variable of the wrapper."""
 
     name: str  # in Python
-    variable: str  # arg_x
+    variable: str  # in C++, such as arg_x
     argument: Argument
     role: Role
-    kind: Kind
+    type: ValueType
     passing: Passing
-    nullable: bool = False
+    nullable: bool = False  # Python may pass None
     default: Default | None = None
     keyword_only: bool = False
     positional_only: bool = False
-    inferred: bool = False  # it names a dimension of an input array
-    formula: Expression | None = None  # its `value` or default, where that is integer arithmetic
-    consumed: bool = False  # C takes it over
-    slot: int | None = None  # its position among the parameters, and then among what the wrapper makes
-    looped: bool = False  # under `vectorize`, each element has its own
-    skippable: bool = False  # a gradient for which C gets a null pointer unless it is needed
+    inferred: bool = False  # the shape of an input array gives its first value
+    formula: Expression | None = None  # its `value` or default as a tree, if that is integer arithmetic
+    slot: int | None = None  # its position in `call`: the parameters come first, then what the wrapper allocates
+    looped: bool = False  # under `vectorize`, each element of the loop has its own
+    skippable: bool = False  # it is a gradient, and C gets a null pointer unless somebody needs it
 
     @property
     def stem(self) -> str:
@@ -66,60 +70,63 @@ class Binding(NamedTuple):
 
     @property
     def view(self) -> str:
-        return f"view_{self.argument.stem}" if self.kind.array or self.kind.listed else ""
+        """The variable with the lengths of an array or a list, such as view_x. Empty for any other argument."""
+        return f"view_{self.argument.stem}" if isinstance(self.type, ViewedType) else ""
 
     @property
-    def array(self) -> ArrayType | None:
-        return self.kind.array
+    def slot_in_cpp(self) -> str:
+        return "cwrap::self" if self.role is Role.SELF else str(self.slot)
 
     @property
-    def item(self) -> Kind:
-        """The kind of each of a list's items; of anything else, its own."""
-        return self.kind.listed.item if self.kind.listed else self.kind
+    def accepted(self) -> ValueType:
+        """The type of what Python may pass."""
+        return OptionalType(self.type) if self.nullable else self.type
 
     @property
-    def is_on_gpu(self) -> bool:
-        return self.item.is_on_gpu
-
-    @property
-    def is_traced(self) -> bool:
-        """What a loop goes through is an array anyway."""
-        return self.kind.is_traced and not self.looped
-
-    @property
-    def integer(self) -> Scalar | None:
-        number = self.kind.number
-        return number if number and number.is_integer else None
-
-    @property
-    def is_real(self) -> bool:
-        return self.kind.number is not None and self.kind.number.kind in ("float", "complex")
+    def item(self) -> Binding:
+        """For a list, this binding as if it were one of the items. Any other argument is its own item."""
+        return replace(self, type=self.type.item) if isinstance(self.type, ListType) else self
 
     @property
     def is_given(self) -> bool:
+        """Whether the caller gives it."""
         return self.role is Role.INPUT or self.role is Role.SELF
+
+    @property
+    def consumed(self) -> bool:
+        """Whether it is a handle that C takes over."""
+        return self.handle is not None and self.handle.is_consumed
+
+    @property
+    def is_on_gpu(self) -> bool:
+        """Whether C gets an address in a GPU's memory for it, or for each of its items."""
+        item = self.item.type
+        return isinstance(item, GpuNumberType) or (isinstance(item, ArrayType) and item.is_on_gpu)
+
+    @property
+    def is_traced(self) -> bool:
+        """Whether it is a number that a framework passes as an array of rank 0. In a loop it is any array anyway."""
+        return isinstance(self.type, TracedType | GpuNumberType) and self.type.arrives_as_array and not self.looped
 
     @property
     def in_place(self) -> bool:
         """Whether the kernel writes to the caller's own array."""
-        array = self.kind.array
+        array = self.array
         return self.role is Role.INPUT and array is not None and array.writable and not array.copies
 
     @property
     def items_in_place(self) -> bool:
-        """The same, for the arrays of a list."""
-        array = self.item.array
-        return self.kind.listed is not None and array is not None and array.writable and not array.copies
+        """Whether the kernel writes to the caller's own arrays in a list."""
+        return self.listed is not None and self.item.in_place
 
     @property
     def may_be_in_place(self) -> bool:
-        """Also under `copy: if_needed`."""
-        array = self.kind.array
-        return self.in_place or (array is not None and array.copies_if is not None)
+        """Like `in_place`, but also true for an array that is copied only on a condition."""
+        return self.in_place or (self.array is not None and self.array.copies_if is not None)
 
     @property
     def defaults_to_zeros(self) -> bool:
-        return self.kind.array is not None and self.kind.array.defaults_to_zeros
+        return self.array is not None and self.array.defaults_to_zeros
 
     @property
     def may_be_null(self) -> bool:
@@ -127,17 +134,17 @@ class Binding(NamedTuple):
         return (self.nullable and not self.defaults_to_zeros) or self.skippable
 
     @property
-    def summary(self) -> str:
-        """Its type in comments and messages."""
-        element = self.kind.element if self.looped else None
-        if element is None:
-            return self.kind.summary
-        return f"{element.dtype}[{', '.join(['...', *(self.array.shape.parts if self.array else ())])}]"
+    def from_out(self) -> bool:
+        """Whether it is an output that the caller can supply with `out=`."""
+        return self.role is Role.OUTPUT and (self.looped or self.type.can_be_supplied)
 
     @property
-    def from_out(self) -> bool:
-        """Whether `out=` can supply it."""
-        return self.role is Role.OUTPUT and (self.kind.array is not None or self.kind.allocates or self.looped)
+    def summary(self) -> str:
+        """Its type, for comments and messages. In a loop, the caller passes an array of such values."""
+        element = self.element if self.looped else None
+        if element is None:
+            return self.type.summary
+        return f"{element.dtype}[{', '.join(['...', *(self.array.shape.parts if self.array else ())])}]"
 
 
-Bindings = Mapping[str, Binding]  # by declared name, in C's order
+Bindings = Mapping[str, Binding]  # by the declared name, in C's order

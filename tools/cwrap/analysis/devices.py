@@ -1,13 +1,11 @@
-"""Which device and stream a function runs on, where each of its arrays is, and the sizes of its launch."""
+"""Which device and which stream a function runs on, where each of its arrays is, and the sizes of its launch."""
 
 from __future__ import annotations
 
-from cwrap.analysis.binding import Binding
-from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH, VALUE
-from cwrap.analysis.kind import Device
+from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH, SETS_STREAM, VALUE
 from cwrap.analysis.signature import CResult, LaunchSize, Signature
+from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
-from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, Module, Option
 from cwrap.model.shapes import parse_dimension
@@ -16,12 +14,6 @@ WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
 MOST_LAUNCH_DIMENSIONS = 3
 STREAM_TYPES = ("cudaStream_t", "CUstream")
 CALLERS_STREAM = "call.stream()"
-SETS_STREAM = Key(
-    "sets_stream",
-    on="function",
-    type=bool,
-    doc="With `device: cuda` and no `cudaStream_t` argument: a hook or a `CONSTANT` gives C the caller's `stream`.",
-)
 
 
 def device_of(option: Option) -> Device:
@@ -30,54 +22,47 @@ def device_of(option: Option) -> Device:
 
 def device_of_argument(argument: Argument, of_function: Device) -> Device:
     declared = argument.get(ARGUMENT_DEVICE)
-    if declared == "cuda" and not argument.shape:
-        hint = f"for one value there, write `{argument.name}[1]`"
-        raise Error(
-            f"only an array can be on a GPU, and '{argument.name}' is none", argument.where(ARGUMENT_DEVICE), hint
-        )
-    if declared == "cuda" and of_function is Device.CPU:
-        hint = "put `device: cuda` on the function, and `device: cpu` on the arrays that it does not cover"
-        raise Error(f"'{argument.name}' is on a GPU, but its function is not", argument.where(ARGUMENT_DEVICE), hint)
+    if declared == "cuda":
+        at = argument.where(ARGUMENT_DEVICE)
+        if not argument.shape:
+            hint = f"for one value there, write `{argument.name}[1]`"
+            raise Error(f"only an array can be on a GPU, and '{argument.name}' is none", at, hint)
+        if of_function is Device.CPU:
+            hint = "put `device: cuda` on the function, and `device: cpu` on the arrays that it does not cover"
+            raise Error(f"'{argument.name}' is on a GPU, but its function is not", at, hint)
     return Device.CPU if declared == "cpu" else of_function
 
 
-def _stream_arguments(signature: Signature) -> list[Binding]:
-    """Those that reach C."""
-    streams = (binding for binding in signature.bindings.values() if binding.argument.ctype.name in STREAM_TYPES)
-    return [binding for binding in streams if binding.passing.instead != ""]
-
-
 def other_streams(signature: Signature) -> list[str]:
-    """C++ for each stream that C works on in place of the caller's. The call is ordered with those.
+    """C++ for each stream that C works on in place of the caller's. The wrapper orders the caller's stream with those.
 
-    Only the declaration can say that C has the caller's stream: a hook that names `stream` may merely print it.
+    A function that is given no stream works on the default one. Only the declaration can say otherwise, with
+    `sets_stream`, since a hook that names `stream` may merely print it.
     """
     if not signature.runs_on_gpu or signature.launch or signature.option.get(SETS_STREAM):
         return []
-    streams = _stream_arguments(signature)
+    streams = [
+        binding
+        for binding in signature.bindings.values()
+        if binding.argument.ctype.name in STREAM_TYPES and binding.passing.instead != ""
+    ]
     if not streams:
         return ["nullptr"]
-    computed = (binding for binding in streams if not binding.argument.ctype.pointers)
     return [
         f"cudaStream_t({binding.variable})"
-        for binding in computed
+        for binding in streams
         if binding.argument.get(VALUE, CALLERS_STREAM) not in (CALLERS_STREAM, "stream")
     ]
 
 
-def may_leave_the_stream(signature: Signature) -> bool:
-    """Whether C may work on the default stream, which a CUDA graph cannot capture."""
-    return bool(other_streams(signature))
-
-
 def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
+    """Parses the key `launch`."""
     launch = option.get(LAUNCH)
     if not launch:
         return ()
     if option.get(DEVICE) == "cpu":
-        raise Error(
-            "a launch runs on a GPU", option.where(DEVICE), "remove `device: cpu`, or write `device: cuda` beside it"
-        )
+        hint = "remove `device: cpu`, or write `device: cuda` beside it"
+        raise Error("a launch runs on a GPU", option.where(DEVICE), hint)
     sizes = []
     for key in ("grid", "block", "cluster", "shared"):
         if key not in launch:
@@ -93,13 +78,14 @@ def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
     return tuple(sizes)
 
 
-def is_optional(module: Module) -> bool:
+def is_cuda_optional(module: Module) -> bool:
+    """Whether the module also builds without CUDA, and then lacks the functions that need it."""
     return bool(module.get(CUDA, {}).get("optional"))
 
 
 def with_cuda_condition(condition: str | None, device: Device, c_result: CResult | None, module: Module) -> str | None:
-    """Where CUDA is optional, a function that needs it exists only with it."""
-    needs_cuda = device is Device.CUDA or (c_result is not None and c_result.kind.needs_cuda)
-    if not needs_cuda or not is_optional(module):
+    """Adds to a function's preprocessor condition, if it needs CUDA and that is optional."""
+    needs_cuda = device is Device.CUDA or (c_result is not None and c_result.is_cuda_status)
+    if not needs_cuda or not is_cuda_optional(module):
         return condition
     return f"defined({WITH_CUDA}) && ({condition})" if condition else f"defined({WITH_CUDA})"

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from types import MappingProxyType
 
 from cwrap.analysis import keys
 from cwrap.analysis.binding import Binding, Bindings, Role
+from cwrap.analysis.scope import Scope
 from cwrap.analysis.signature import Axis, Inference, Shapes
 from cwrap.analysis.solver import forget, infer_bare, infer_linear
-from cwrap.analysis.surroundings import Surroundings
 from cwrap.model.errors import Error, suggest
 from cwrap.model.nodes import Option
-from cwrap.model.printing import BUILT_IN_FUNCTIONS
+from cwrap.model.printing import is_checked
 from cwrap.model.shapes import Call, Expression, Name, Operation, names
 from cwrap.model.text import names_in
 
@@ -20,7 +21,7 @@ from cwrap.model.text import names_in
 def axes_of(bindings: Iterable[Binding]) -> list[Axis]:
     axes = []
     for binding in bindings:
-        name, listed, array = binding.argument.name, binding.kind.listed, binding.item.array
+        name, listed, array = binding.argument.name, binding.listed, binding.item.array
         if listed:
             axes.append(Axis(name, 0, listed.length))
         if array:
@@ -32,30 +33,27 @@ def operands(expression: Expression) -> Iterator[str]:
     """The names that are used as numbers, not just handed to C."""
     if isinstance(expression, Name):
         yield expression.name
-    elif isinstance(expression, Operation) or (
-        isinstance(expression, Call) and expression.function in BUILT_IN_FUNCTIONS
-    ):
+    elif isinstance(expression, Operation | Call) and is_checked(expression):
         for operand in expression.operands:
             yield from operands(operand)
 
 
 def counts(binding: Binding) -> bool:
     """Whether the argument can be an operand of integer arithmetic, as far as is known here."""
-    kind = binding.kind
-    if binding.view or kind.record or kind.cpp == "const char*":
+    if binding.view or binding.is_record or binding.type.cpp == "const char*":
         return False
-    return kind.number is None or kind.number.is_whole
+    return binding.number is None or binding.number.is_whole
 
 
 def is_integer_list(binding: Binding) -> bool:
     number = binding.item.number
-    return binding.kind.listed is not None and number is not None and number.is_integer
+    return binding.listed is not None and number is not None and number.is_integer
 
 
 class _Dimensions:
-    def __init__(self, option: Option, bindings: Bindings, variables: dict[str, str], around: Surroundings) -> None:
-        self.option, self.bindings, self.variables, self.around = option, bindings, variables, around
-        self.c_names = around.c_names
+    def __init__(self, option: Option, bindings: Bindings, variables: dict[str, str], scope: Scope) -> None:
+        self.option, self.bindings, self.variables, self.scope = option, bindings, variables, scope
+        self.c_names = scope.c_names
         self.by_variable = {binding.variable: binding for binding in bindings.values()}
 
     def trust(self, axis: Axis) -> tuple[bool, int]:
@@ -114,7 +112,7 @@ class _Dimensions:
         """Whether the compiler must say if a dimension that is no argument is one of C's constants."""
         if inference.variable in self.by_variable:
             return False
-        name, source, report = inference.name, self.bindings[inference.sources[0].array], self.around.report
+        name, source, report = inference.name, self.bindings[inference.sources[0].array], self.scope.report
         list_or_rename = f"if it is that constant, write `constants: [int {name}]`; if not, rename the dimension"
         if name.islower():
             if name in self.c_names.constants:
@@ -127,7 +125,7 @@ class _Dimensions:
             message = f"'{name}' takes any length here, though C++ has something else of that name"
             report.warn(message, source.argument.at, "rename the dimension")
             return False
-        if self.around.conventions.traces and source.nullable and name in self.c_names.mentioned:
+        if self.scope.conventions.traces and source.nullable and name in self.c_names.mentioned:
             message = f"while tracing, '{name}' is 0 when its arrays are None, even if it is a constant of C's"
             report.error(message, source.argument.at, list_or_rename)
         return True
@@ -137,11 +135,11 @@ class _Dimensions:
         binding = self.bindings[axis.array]
         if not axis.of_items and any(map(self.is_list, operands(axis.size))):
             return False
-        return not binding.defaults_to_zeros and not (binding.kind.listed and binding.variable in in_items)
+        return not binding.defaults_to_zeros and not (binding.listed and binding.variable in in_items)
 
     def is_list(self, name: str) -> bool:
         binding = self.by_variable.get(self.variables.get(name, ""))
-        return binding is not None and binding.kind.listed is not None
+        return binding is not None and binding.listed is not None
 
     def check_name(self, name: str, axis: Axis, inferred: set[str]) -> None:
         array = self.bindings[axis.array]
@@ -167,7 +165,7 @@ class _Dimensions:
 
 
 def _batch_source(arrays: list[Binding]) -> str | None:
-    batched = [each for each in arrays if each.kind.array and each.kind.array.shape.batched]
+    batched = [each for each in arrays if each.array and each.array.shape.batched]
     for binding in batched:
         if binding.role is Role.INPUT and not binding.nullable:
             return binding.argument.name
@@ -177,22 +175,22 @@ def _batch_source(arrays: list[Binding]) -> str | None:
     return None
 
 
-def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
+def solve(option: Option, bindings: Bindings, scope: Scope) -> Shapes:
     variables = {}
     for name, binding in bindings.items():
         variables[name] = variables[binding.variable] = binding.variable
-        if binding.kind.listed and is_integer_list(binding):
+        if binding.listed and is_integer_list(binding):
             variables[f"{name}[]"] = variables[f"{binding.variable}[]"] = binding.view
         elif binding.array and not binding.array.element.is_packed:
             variables[f"{name}[:]"] = variables[f"{binding.variable}[:]"] = binding.view
-    arrays = [each for each in bindings.values() if each.kind.array or each.kind.listed]
+    arrays = [each for each in bindings.values() if each.array or each.listed]
     if not arrays:
         return Shapes(MappingProxyType(variables))
 
-    dimensions = _Dimensions(option, bindings, variables, around)
+    dimensions = _Dimensions(option, bindings, variables, scope)
     all_axes = axes_of(arrays)
     input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
-    constants = dimensions.computed_constants(all_axes) if around.c_names.computed else ()
+    constants = dimensions.computed_constants(all_axes) if scope.c_names.computed else ()
     in_items = {variables.get(name, "") for axis in input_axes if axis.of_items for name in operands(axis.size)}
     inferences = dimensions.infer([axis for axis in input_axes if dimensions.may_give(axis, in_items)])
     inferred = {each.variable for each in inferences}
@@ -203,9 +201,9 @@ def solve(option: Option, bindings: Bindings, around: Surroundings) -> Shapes:
                 dimensions.check_name(name, axis, inferred)
         batch_source = _batch_source(arrays)
     except Error as error:
-        around.report.add(error)
+        scope.report.add(error)
     exact = {id(each.sources[0]) for each in inferences if not each.linear and not each.in_doubt}
-    made = {name for name, each in bindings.items() if each.kind.listed and each.variable in inferred}
+    made = {name for name, each in bindings.items() if each.listed and each.variable in inferred}
     checks = tuple(axis for axis in input_axes if (axis.of_items or id(axis) not in exact) and axis.array not in made)
     return Shapes(MappingProxyType(variables), tuple(inferences), checks, batch_source, constants)
 
@@ -219,5 +217,5 @@ def with_inferred(bindings: Bindings, shapes: Shapes) -> Bindings:
     for name, binding in bindings.items():
         if binding.variable in inferred:
             role = Role.INFERRED if binding.role is Role.INPUT else binding.role
-            result[name] = binding._replace(role=role, inferred=True)
+            result[name] = replace(binding, role=role, inferred=True)
     return result

@@ -100,14 +100,14 @@ def _offers(forward: Signature) -> dict[str, _Offer]:
     """What a backward function may take, by the name that it must use."""
     offers = {}
     for result in made_results(forward):
-        offers[result.name] = _Offer(Source(Origin.RESULT, result.name), result.kind.element)
+        offers[result.name] = _Offer(Source(Origin.RESULT, result.name), result.element)
         if has_gradient(result, forward):
-            offers[gradient_name(result.name)] = _Offer(Source(Origin.GRADIENT, result.name), result.kind.element)
+            offers[gradient_name(result.name)] = _Offer(Source(Origin.GRADIENT, result.name), result.element)
     for parameter in forward.parameters:
         name, binding = parameter.name, parameter.binding
         # An argument with `copy` and `output` is also a result, and its bare name means the input.
         if name not in offers or offers[name].source.origin is Origin.RESULT:
-            element = binding.kind.element if binding and _is_array(binding) else None
+            element = binding.element if binding and _is_array(binding) else None
             offers[name] = _Offer(Source(Origin.ARGUMENT, name), element)
     return offers
 
@@ -137,7 +137,7 @@ def _choose_backward(
     def has_same_types(backward: Signature) -> bool:
         for binding in filter(_is_array, backward.bindings.values()):
             offered = offers[binding.name].element if binding.name in offers else None
-            if offered and binding.kind.element and offered.dtype != binding.kind.element.dtype:
+            if offered and binding.element and offered.dtype != binding.element.dtype:
                 return False
         return backward.device is forward.device
 
@@ -211,10 +211,10 @@ def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, _Offe
 
 def _check_declared_alike(taken: Binding, namesake: Binding, forward: Signature) -> None:
     name, at = taken.name, taken.argument.at
-    if namesake.is_traced and not (taken.is_traced and taken.kind.identity == namesake.kind.identity):
-        message = f"'{name}' is a traced {namesake.kind.identity} in {forward.name}, so it must be here too"
+    if namesake.is_traced and not (taken.is_traced and taken.type.identity == namesake.type.identity):
+        message = f"'{name}' is a traced {namesake.type.identity} in {forward.name}, so it must be here too"
         raise Error(message, at, "add `traced: true`")
-    if (namesake.kind.listed is None) != (taken.kind.listed is None):
+    if (namesake.listed is None) != (taken.listed is None):
         raise Error(f"'{name}' must be a {namesake.summary}, as {forward.name} has it", at, "declare it alike in both")
 
 
@@ -260,7 +260,7 @@ def _guarded_outputs(forward: Signature, sources: dict[str, Source], gradients: 
         return ()
     guarded = []
     for saved in forward.saved:
-        is_floating = saved.kind.element is not None and saved.kind.element.kind in ("float", "complex")
+        is_floating = saved.element is not None and saved.element.kind in ("float", "complex")
         if is_floating and Source(Origin.RESULT, saved.name) in taken:
             guarded.append(saved.name)
     return tuple(guarded)

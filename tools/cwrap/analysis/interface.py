@@ -1,4 +1,4 @@
-"""What Python sees of an overload: its parameters and results, and how they are written."""
+"""What Python sees of an overload: its parameters and its results. Plugins get both classes."""
 
 from __future__ import annotations
 
@@ -7,62 +7,69 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.kind import Kind
 from cwrap.model.location import Location
 from cwrap.model.shapes import Expression
+from cwrap.types.arrays import ArrayType
+from cwrap.types.base import ValueType
+from cwrap.types.enums import EnumType
+from cwrap.types.has_type import HasType
 
 
 class Trim(NamedTuple):
+    """The key `trim`: the length to which an output is cut after the call."""
+
     text: str
-    formula: Expression | None
+    formula: Expression | None  # the text as a tree, if it is integer arithmetic
     at: Location
 
 
 class _Described:
-    """The public side of a parameter or a result."""
+    """The public attributes that a parameter and a result share."""
 
     __slots__ = ()
 
-    def _kind(self) -> Kind | None:
+    def _described_type(self) -> ValueType | None:
         raise NotImplementedError
 
     @property
     def dtype(self) -> str | None:
-        """Of a number or an array's elements, such as "float32"."""
-        kind = self._kind()
-        if kind is None or kind.enum or kind.travel is None or kind.travel.scalar is None:
-            return None
-        return kind.travel.scalar.dtype
+        """The dtype of a number or of an array's elements, such as "float32"."""
+        described = self._described_type()
+        form = described.framework_form if described and not isinstance(described, EnumType) else None
+        return form.scalar.dtype if form and form.scalar else None
 
     @property
     def shape(self) -> tuple[str, ...] | None:
         """An array's dimensions as they were declared, such as ("...", "n")."""
-        kind = self._kind()
-        return kind.array.shape.parts if kind and kind.array else None
+        described = self._described_type()
+        return described.shape.parts if isinstance(described, ArrayType) else None
 
     @property
     def device(self) -> str | None:
         """Where an array's memory is: "cpu" or "cuda"."""
-        kind = self._kind()
-        return kind.array.device.value if kind and kind.array else None
+        described = self._described_type()
+        return described.device.value if isinstance(described, ArrayType) else None
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Parameter(_Described):
-    """What Python passes. Public: `name`, `dtype`, `shape`, `device`, `default`, the two `_only` and `str()`."""
+    """One value that Python passes.
+
+    Plugins may use `name`, `dtype`, `shape`, `device`, `default`, `keyword_only`, `positional_only` and `str()`.
+    """
 
     name: str
-    binding: Binding | None  # None for `out`
-    outputs: tuple[Binding, ...] = ()  # what `out` supplies
+    binding: Binding | None  # None for the parameter `out`
+    outputs: tuple[Binding, ...] = ()  # the outputs that `out` supplies
 
-    def _kind(self) -> Kind | None:
+    def _described_type(self) -> ValueType | None:
         if self.binding:
-            return self.binding.kind
-        return self.outputs[0].kind if len(self.outputs) == 1 else None
+            return self.binding.type
+        return self.outputs[0].type if len(self.outputs) == 1 else None
 
     @property
     def default(self) -> str | None:
-        """As Python source, which is "..." where only C++ knows the value. None if it is required."""
+        """As Python source, which is "..." where only C++ knows the value. None if the parameter is required."""
         if self.binding is None:
             return "None"
         default = self.binding.default
@@ -80,18 +87,21 @@ class Parameter(_Described):
 
     @property
     def summary(self) -> str:
+        """Its type, for comments and messages."""
         if self.binding is None:
-            return f"{combined([each.summary for each in self.outputs])} | None"
+            return f"{tuple_of([output.summary for output in self.outputs])} | None"
         return f"{self.binding.summary} | None" if self.binding.nullable else self.binding.summary
 
     @property
     def identity(self) -> Hashable:
-        """Equal for parameters that accept the same objects equally well."""
+        """Equal for two parameters that accept the same objects equally well."""
         if self.binding is None:
-            return tuple((each.array.element.stored_dtype, each.array.device) for each in self.outputs if each.array)
-        return self.binding.kind.identity, self.binding.nullable, self.binding.looped
+            arrays = filter(None, (output.array for output in self.outputs))
+            return tuple((array.element.stored_dtype, array.device) for array in arrays)
+        return self.binding.accepted.identity, self.binding.looped
 
     def annotated(self, annotation: str) -> str:
+        """As in a `def`, with its default."""
         default = self.default
         return f"{self.name}: {annotation}" if default is None else f"{self.name}: {annotation} = {default}"
 
@@ -103,20 +113,20 @@ class Parameter(_Described):
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
-class Result(_Described):
-    """One value that Python gets back. Public: `name`, `dtype`, `shape`, `device`, `default` and `str()`."""
+class Result(_Described, HasType):
+    """One value that Python gets back. Plugins may use `name`, `dtype`, `shape`, `device`, `default` and `str()`."""
 
-    kind: Kind
+    type: ValueType
     binding: Binding | None = None  # None for C's own result
     optional: bool = False  # it may be None
     given: bool = False  # it is the very object that the caller passed
     trim: Trim | None = None
-    borrowed: bool = False  # it stays C's to free
-    keeps: tuple[Binding, ...] = ()  # the arguments that it holds
-    gathered: Binding | None = None  # under `vectorize`, the output that has it for each element
+    borrowed: bool = False  # it is an object that stays C's to free
+    keeps: tuple[Binding, ...] = ()  # the arguments that this new object keeps alive
+    gathered: Binding | None = None  # under `vectorize`, the output array that collects it from each element
 
-    def _kind(self) -> Kind:
-        return self.kind
+    def _described_type(self) -> ValueType:
+        return self.type
 
     @property
     def name(self) -> str:
@@ -131,7 +141,7 @@ class Result(_Described):
         return None
 
     def __str__(self) -> str:
-        summary = self.gathered.summary if self.gathered else self.kind.summary
+        summary = self.gathered.summary if self.gathered else self.type.summary
         return f"{summary} | None" if self.optional else summary
 
     def __repr__(self) -> str:
@@ -141,25 +151,23 @@ class Result(_Described):
 def parameter_list(parameters: Iterable[Parameter], show: Callable[[Parameter], str]) -> list[str]:
     """Each parameter as `show` gives it, with `/` after the positional-only ones, and `*` before the keyword-only."""
     shown: list[str] = []
-    starred = False
     for parameter in parameters:
         if parameter.positional_only:
-            shown[-1:] = [show(parameter), "/"]
+            shown[-1:] = [show(parameter), "/"]  # they come first, so the last item so far can only be that mark
             continue
-        if parameter.keyword_only and not starred:
+        if parameter.keyword_only and "*" not in shown:
             shown.append("*")
-            starred = True
         shown.append(show(parameter))
     return shown
 
 
 def after_self(own: str, shown: list[str]) -> list[str]:
-    """A method's or a module's own object is positional-only."""
+    """Puts a method's or a module's own object, which is positional-only, before a `parameter_list`."""
     return [own, *shown] if "/" in shown else [f"{own}, /", *shown]
 
 
-def combined(types: Sequence[str]) -> str:
-    """The type of none, one or several values."""
+def tuple_of(types: Sequence[str]) -> str:
+    """The annotation for none, one or several values that are returned together."""
     if len(types) > 1:
         return f"tuple[{', '.join(types)}]"
     return types[0] if types else "None"

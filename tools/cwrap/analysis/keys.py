@@ -1,10 +1,10 @@
-"""The keys that decide a signature. Each is in force while a plugin lists it."""
+"""The keys that decide a signature. A key that only adds statements is defined beside its pass or its plugin."""
 
 from __future__ import annotations
 
 from typing import Literal, Required, TypedDict
 
-from cwrap.model.keys import Code, Key, Prose
+from cwrap.model.keys import Code, Key, Rule
 
 
 class ReturnKeys(TypedDict, total=False):
@@ -12,14 +12,6 @@ class ReturnKeys(TypedDict, total=False):
     free: Code
     nullable: bool
     borrowed: bool
-
-
-class Rule(TypedDict, total=False):
-    when: Required[Code]
-    type: str
-    message: Prose
-    errno: bool
-    keep_result: bool
 
 
 class LaunchKeys(TypedDict, total=False):
@@ -68,6 +60,7 @@ NULLABLE = Key(
 )
 
 LIST = Key("list", on="argument", type=Code, doc="Python passes a list or a tuple of this many; C gets their address.")
+TRACED = Key("traced", on="argument", type=bool, doc="The frameworks also take this number as an array of rank 0.")
 
 # Arrays.
 LAYOUT = Key(
@@ -175,4 +168,18 @@ LAUNCH = Key(
     on="function",
     type=LaunchKeys,
     doc="Calls a `__global__` function: a mapping of `grid`, `block`, `cluster` and `shared`. Implies `device: cuda`.",
+)
+SETS_STREAM = Key(
+    "sets_stream",
+    on="function",
+    type=bool,
+    doc="With `device: cuda` and no `cudaStream_t` argument: a hook or a `CONSTANT` gives C the caller's `stream`.",
+)
+
+# A pass of the lowering lists each of the other keys as its own. Only the analysis and the targets act on these.
+WITHOUT_PASS = (
+    *(PASS, SIGNATURE, DEFAULT, KWARG_ONLY, NULLABLE, RETURN, KEEP_ALIVE),
+    *(LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED),
+    *(DEFINED_IF, ONLY_REGISTER, METHOD_FLAGS, ALL_METHOD_FLAGS),
+    *(BACKWARD, BATCHED, SAVED, STATEFUL, AUTOCAST),
 )

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from cwrap.analysis.arithmetic import with_variables
 from cwrap.analysis.binding import Binding, Bindings, Passing, Role
 from cwrap.analysis.devices import device_of
 from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSUMES, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
-from cwrap.analysis.kind import Device
 from cwrap.analysis.results import Results
+from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import CResult, Loop, Shapes
-from cwrap.analysis.surroundings import Conventions
+from cwrap.model.devices import Device
 from cwrap.model.errors import Error
 from cwrap.model.nodes import NO_VALUES, Argument, Option
-from cwrap.model.text import names_in
+from cwrap.model.text import names_in, with_variables
 
 WITHOUT = "write `vectorize: false` on this function"
 _READS_ELEMENTS = re.compile(r"\bview_(\w+)\s*\.\s*(?:get|data)\b")
@@ -25,8 +24,7 @@ _READS_ELEMENTS = re.compile(r"\bview_(\w+)\s*\.\s*(?:get|data)\b")
 
 def _can_vary(binding: Binding) -> bool:
     """Bytes are like text: any buffer is one value."""
-    kind = binding.kind
-    return kind.array.element.kind != "bytes" if kind.array else bool(kind.number or kind.record)
+    return not binding.array.is_bytes if binding.array else bool(binding.number or binding.is_record)
 
 
 def _expression_of(binding: Binding) -> str:
@@ -40,7 +38,7 @@ def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
     """Those whose values size an array or a list, and so cannot differ between elements."""
     by_variable = {each.variable: each for each in bindings.values()}
     texts = [text for each in bindings.values() if each.item.array for text in each.item.array.shape.texts]
-    texts += [each.kind.listed.text for each in bindings.values() if each.kind.listed]
+    texts += [each.listed.length_text for each in bindings.values() if each.listed]
     found: set[str] = set()
     for text in texts:  # it grows
         named = names_in(with_variables(text, shapes.variables))
@@ -97,7 +95,7 @@ def with_looped(option: Option, bindings: Bindings, shapes: Shapes) -> Bindings:
     if not inputs:
         return bindings
     result = {
-        name: each._replace(looped=name in inputs or each.role is Role.OUTPUT, skippable=False)
+        name: replace(each, looped=name in inputs or each.role is Role.OUTPUT, skippable=False)
         for name, each in bindings.items()
     }
     for error in _refusals(result):
@@ -107,13 +105,13 @@ def with_looped(option: Option, bindings: Bindings, shapes: Shapes) -> Bindings:
 
 def _check_result(option: Option, result: Result) -> None:
     at = result.binding.argument.at if result.binding else option.where("return")
-    element = result.kind.element
+    element = result.element
     if result.trim:
         raise Error("with `vectorize`, all elements have one length, so `trim` cannot apply", result.trim.at, WITHOUT)
     if result.optional:
         raise Error(f"with `vectorize`, '{result.name}' cannot be None for some elements", at, WITHOUT)
-    if element is None or element.kind == "bytes" or (result.kind.array and not result.binding):
-        what = "an array that C returns" if result.kind.array and not result.binding else f"'{result.kind.summary}'"
+    if element is None or element.kind == "bytes" or (result.array and not result.binding):
+        what = "an array that C returns" if result.array and not result.binding else f"'{result.type.summary}'"
         raise Error(
             f"`vectorize` gathers numbers, `char`, enums, plain structs and output arrays, not {what}", at, WITHOUT
         )
@@ -121,10 +119,10 @@ def _check_result(option: Option, result: Result) -> None:
 
 def _output_for(result: Result, slot: int, c_result: CResult | None) -> Binding:
     if result.binding:
-        return result.binding._replace(role=Role.OUTPUT, slot=slot, looped=True, default=None, keyword_only=False)
+        return replace(result.binding, role=Role.OUTPUT, slot=slot, looped=True, default=None, keyword_only=False)
     assert c_result
     argument = Argument(c_result.at, NO_VALUES, {}, "result", c_result.ctype)
-    return Binding("result", "result", argument, Role.OUTPUT, result.kind, Passing(), slot=slot, looped=True)
+    return Binding("result", "result", argument, Role.OUTPUT, result.type, Passing(), slot=slot, looped=True)
 
 
 def with_outputs(
@@ -136,7 +134,7 @@ def with_outputs(
     if not inputs:
         return bindings, results, None
     # A number that is handed back is gathered too, since a hook or a default may have made it.
-    is_made = [not each.given or bool(each.binding and each.binding.looped and not each.kind.array) for each in results]
+    is_made = [not each.given or bool(each.binding and each.binding.looped and not each.array) for each in results]
     slot = len(given) + (conventions.has_out and any(is_made))
     revised, gathered, outputs = dict(bindings), [], []
     for result, made in zip(results, is_made, strict=True):
@@ -146,11 +144,11 @@ def with_outputs(
             binding = result.binding
             if binding and binding.role is Role.OUTPUT:
                 binding = revised[binding.argument.name] = output
-            result = dataclasses.replace(result, binding=binding, given=False, gathered=output)
+            result = replace(result, binding=binding, given=False, gathered=output)
             outputs.append(output)
             slot += 1
         gathered.append(result)
     workspaces = [name for name, each in bindings.items() if each.role is Role.WORKSPACE]
     for number, name in enumerate(workspaces, slot):
-        revised[name] = revised[name]._replace(slot=number)
+        revised[name] = replace(revised[name], slot=number)
     return revised, tuple(gathered), Loop(inputs, tuple(outputs))

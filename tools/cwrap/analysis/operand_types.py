@@ -13,7 +13,7 @@ from cwrap.analysis.keys import DEFAULT, TRIM, VALUE
 from cwrap.analysis.signature import CResult, Shapes
 from cwrap.model.errors import Error, Report, suggest_or_list
 from cwrap.model.location import Location
-from cwrap.model.printing import BUILT_IN_FUNCTIONS
+from cwrap.model.printing import is_checked
 from cwrap.model.scalars import Scalar
 from cwrap.model.shapes import Access, Call, Expression, Name, Number, Operation, Shape, names, parse_dimension
 
@@ -77,7 +77,7 @@ class OperandTypes:
             raise _misused(node, found, "where an integer is needed")
 
     def expect_number(self, node: Expression) -> None:
-        if (binding := self._binding(node)) and binding.kind.listed:
+        if (binding := self._binding(node)) and binding.listed:
             message = f"'{_spelled(node)}' is a whole list, where a number is needed"
             raise Error(message, hint=f"for one of its items, write `{_spelled(node)}[0]`")
         found = self._type_of(node, integers_only=False)
@@ -94,9 +94,8 @@ class OperandTypes:
             case Access(member, (owner,)):
                 return self._type_of_member(owner, member)
             case Operation(_, operands) | Call(_, operands):
-                is_arithmetic = isinstance(node, Operation) or node.function in BUILT_IN_FUNCTIONS
                 for operand in operands:
-                    if integers_only and is_arithmetic:
+                    if integers_only and is_checked(node):
                         self.expect_integer(operand)
                     else:
                         self._type_of(operand, integers_only=False)
@@ -111,12 +110,11 @@ class OperandTypes:
         binding = self._binding(Name(name))
         if binding is None:
             return _Type.INTEGER if name in self._variables else _Type.UNKNOWN
-        kind = binding.kind
-        if kind.array:
+        if binding.array:
             return _Type.ARRAY
-        if kind.record:
+        if binding.is_record:
             return _Type.STRUCT
-        return _Type.TEXT if kind.cpp == "const char*" else _type_of_number(kind.number)
+        return _Type.TEXT if binding.type.cpp == "const char*" else _type_of_number(binding.number)
 
     def _type_of_item(self, owner: Expression) -> _Type:
         found, binding = self._type_of(owner, integers_only=False), self._binding(owner)
@@ -145,8 +143,8 @@ def _shapes_of(bindings: Bindings, c_result: CResult | None) -> Iterator[tuple[S
     for binding in bindings.values():
         if array := binding.item.array:
             yield array.shape, binding.argument.at, binding
-    if c_result and c_result.kind.array:
-        yield c_result.kind.array.shape, c_result.at, None
+    if c_result and c_result.array:
+        yield c_result.array.shape, c_result.at, None
 
 
 def _numeric_expressions(bindings: Bindings) -> Iterator[tuple[Expression, Location]]:
@@ -173,8 +171,8 @@ def check(bindings: Bindings, shapes: Shapes, c_result: CResult | None, report: 
         if binding and binding.role is not Role.INPUT and any(binding.view in names(size) for size in sizes):
             report.error(f"the shape of '{binding.name}' depends on itself", at, "name a dimension or another array")
     for binding in bindings.values():
-        if binding.kind.listed and not isinstance(binding.kind.listed.length, Name | Number):
-            integers.append((binding.kind.listed.length, binding.argument.at))
+        if binding.listed and not isinstance(binding.listed.length, Name | Number):
+            integers.append((binding.listed.length, binding.argument.at))
     numbers = list(_numeric_expressions(bindings))
     if not integers and not numbers:
         return

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding, Bindings, Role
@@ -82,7 +83,7 @@ def _marked(binding: Binding, parameters: tuple[str, ...]) -> Binding:
     is_keyword = "*" in parameters[:place]
     if binding.keyword_only and not is_keyword:
         raise Error(f"'{binding.name}' has `kwarg_only`, but `signature` does not agree", hint="list it after `*`")
-    return binding._replace(keyword_only=is_keyword, positional_only="/" in parameters[place:])
+    return replace(binding, keyword_only=is_keyword, positional_only="/" in parameters[place:])
 
 
 def with_marks(option: Option, bindings: Bindings, order: Order) -> Bindings:

@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from operator import attrgetter
 
 from cwrap.analysis.binding import Binding, Bindings, Default, Role
 from cwrap.analysis.interface import Parameter
 from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
-from cwrap.analysis.kind import NULL_WORDS, is_null_word
 from cwrap.analysis.order import Order
+from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import Loop
-from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, Report
 from cwrap.model.location import is_quoted
 from cwrap.model.nodes import Option
+from cwrap.types.base import NULL_WORDS, is_null_word
 
 MAX_PARAMETERS = 254  # the runtime's kMaxParameters
 _SLOT = attrgetter("slot")
 
 
 def _default(binding: Binding, text: str) -> Default:
-    kind = binding.kind
-    if not text.strip() and kind.number:
+    if not text.strip() and binding.number:
         raise Error("'default' is empty", hint="give a number, or remove the key")
     if binding.defaults_to_zeros:
         return Default(text, "None")
-    if is_null_word(text) and (binding.nullable or kind.by_address):
+    if is_null_word(text) and (binding.nullable or binding.struct):
         return Default(text, "None")
-    takes_only_none = kind.array or (kind.can_be_null and not kind.can_be_kept)
+    takes_only_none = binding.array or binding.callback
     if text in NULL_WORDS and is_quoted(text) and takes_only_none:
         raise Error(f"in quotes, '{text}' is text", hint=f"remove the quotes: `default: {text}`")
-    return Default(text, kind.default(text).python)
+    return Default(text, binding.type.default(text).python)
 
 
 def _refuse_keys(binding: Binding) -> None:
@@ -53,10 +53,10 @@ def _with_keys(binding: Binding) -> Binding:
         except Error as error:
             raise error.placed(argument.where(DEFAULT)) from None
     nullable = binding.nullable or (default is not None and default.is_none)
-    if nullable and not (binding.kind.can_be_null or binding.passing.by_address):
+    if nullable and not (binding.type.can_be_null or binding.passing.by_address):
         message = f"'{binding.name}' is not a pointer, so it cannot be None"
         raise Error(message, argument.where(NULLABLE), "remove `nullable`")
-    return binding._replace(default=default, nullable=nullable, keyword_only=bool(argument.get(KWARG_ONLY)))
+    return replace(binding, default=default, nullable=nullable, keyword_only=bool(argument.get(KWARG_ONLY)))
 
 
 def with_defaults(bindings: Bindings, report: Report) -> Bindings:
@@ -94,7 +94,7 @@ def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bi
     first_made = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
     result = dict(bindings)
     for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_made)):
-        result[binding.argument.name] = binding._replace(slot=slot)
+        result[binding.argument.name] = replace(binding, slot=slot)
     return result
 
 

@@ -6,25 +6,25 @@ import re
 from dataclasses import replace
 
 from cwrap.analysis.arguments import binding_at
-from cwrap.analysis.arithmetic import integer_expression, with_variables
+from cwrap.analysis.arithmetic import integer_expression
 from cwrap.analysis.binding import Binding, Bindings, Role
-from cwrap.analysis.c_result import declared_return, is_status, names_arguments
+from cwrap.analysis.c_result import declared_return, names_arguments
 from cwrap.analysis.interface import Result, Trim
 from cwrap.analysis.keys import KEEP_RESULT, OUTPUT, RAISES, RETURN, SAVED, TRIM, WARNS
+from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import CResult, Shapes
-from cwrap.analysis.surroundings import Conventions
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Option
-from cwrap.model.text import names_in
+from cwrap.model.text import names_in, with_variables
 
 Results = tuple[Result, ...]
 
 
 def made_by_kernel(bindings: Bindings, c_result: CResult | None) -> Results:
-    results = [Result(c_result.kind, None, bool(c_result.nullable))] if c_result else []
+    results = [Result(c_result.type, None, bool(c_result.nullable))] if c_result else []
     for binding in bindings.values():
         if binding.argument.values and binding.argument.get(OUTPUT):
-            results.append(Result(binding.kind, binding, binding.may_be_null and not binding.skippable))
+            results.append(Result(binding.type, binding, binding.may_be_null and not binding.skippable))
     return tuple(results)
 
 
@@ -32,13 +32,13 @@ def is_changed_struct(binding: Binding) -> bool:
     """Whether C gets the address of a copy, and may write to it."""
     ctype = binding.argument.ctype
     is_writable = not ctype.const and (ctype.pointers > 0 or ctype.reference)
-    return binding.role is Role.INPUT and binding.kind.by_address and is_writable
+    return binding.role is Role.INPUT and binding.struct is not None and is_writable
 
 
 def _handed_back(binding: Binding) -> Result:
     if binding.role is Role.WORKSPACE:
         raise Error(f"'{binding.name}' cannot be returned", hint="make it an `output`")
-    return Result(binding.kind, binding, binding.nullable, given=binding.is_given and not is_changed_struct(binding))
+    return Result(binding.type, binding, binding.nullable, given=binding.is_given and not is_changed_struct(binding))
 
 
 def with_arguments(option: Option, results: Results, bindings: Bindings) -> Results:
@@ -64,15 +64,15 @@ def with_arguments(option: Option, results: Results, bindings: Bindings) -> Resu
 
 def without_status(option: Option, results: Results, c_result: CResult | None) -> Results:
     rules = option.get(RAISES, ()) + option.get(WARNS, ())
-    is_dropped = bool(c_result and c_result.kind.needs_cuda)
-    if rules and not is_dropped and is_status(c_result):
+    is_dropped = bool(c_result and c_result.is_cuda_status)
+    if rules and not is_dropped and c_result and c_result.may_be_status:
         is_dropped = not option.get(KEEP_RESULT) and not any(rule.get("keep_result") for rule in rules)
     return tuple(each for each in results if each.binding) if is_dropped else results
 
 
 def trimmed(option: Option, results: Results, bindings: Bindings, shapes: Shapes, c_result: CResult | None) -> Results:
     """The result or the scalar output that gives a length is not returned."""
-    number = c_result.kind.number if c_result else None
+    number = c_result.number if c_result else None
     for binding in bindings.values():
         text = binding.argument.get(TRIM) if binding.argument.values else None
         if text is None:

@@ -1,59 +1,87 @@
-"""Signature: the frozen facts of one overload. It holds no statement of the wrapper."""
+"""Signature: all that the analysis has found out about one overload. It is frozen, and holds no statement."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cwrap.analysis.binding import Binding, Bindings, Role
-from cwrap.analysis.interface import Parameter, Result, combined, parameter_list
-from cwrap.analysis.kind import Class, Device, Kind
+from cwrap.analysis.interface import Parameter, Result, parameter_list, tuple_of
 from cwrap.model.ctype import CType
+from cwrap.model.devices import Device
 from cwrap.model.location import Location
 from cwrap.model.nodes import NO_VALUES, Option
 from cwrap.model.shapes import Expression
+from cwrap.types.base import PythonClass, ValueType
+from cwrap.types.cuda_status import CudaStatusType
+from cwrap.types.has_type import HasType
+
+if TYPE_CHECKING:
+    from cwrap.analysis.prototype import CPrototype
 
 
 class Axis(NamedTuple):
-    array: str  # its declared name
-    number: int  # after `...`, counted from the end
+    """One dimension of one array's declared shape. A list's own length counts as its axis 0."""
+
+    array: str  # the declared name
+    number: int  # after `...` it is negative, and counts from the end
     size: Expression
-    at_least: bool = False  # it may be longer
-    of_items: bool = False  # it is that of each array in a list. A list's own length is its axis 0
+    at_least: bool = False  # the array may be longer
+    of_items: bool = False  # it is an axis of each array in a list
 
 
 class Inference(NamedTuple):
-    """A dimension, taken from the first of `sources` that is not None."""
+    """How the wrapper learns a dimension: from the first of `sources` whose array is not None."""
 
     name: str
     variable: str
     sources: tuple[Axis, ...]
     linear: tuple[Expression, Expression] | None = None  # the axis is `factor * name + offset` long
-    in_doubt: bool = False  # only the compiler can tell it from a constant
+    in_doubt: bool = False  # the name may be a constant of C's, which only the compiler can tell
 
 
 class Shapes(NamedTuple):
     """What the input arrays say about the dimensions, and what they must then agree with."""
 
-    # What a name in a dimension stands for. `size[]` has the view of a list of integers, and `x[:]` that of an array.
+    # The C++ for each name that a dimension may use: both `n` and `arg_n` give arg_n. For indexing, `sizes[]` gives the
+    # view of a list of integers, and `x[:]` that of an array.
     variables: Mapping[str, str]
     inferences: tuple[Inference, ...] = ()
-    checks: tuple[Axis, ...] = ()
-    batch_source: str | None = None  # the array that gives `...`
-    constants: tuple[str, ...] = ()  # those that `constants` computes and a dimension names
+    checks: tuple[Axis, ...] = ()  # the axes whose lengths must be compared with their declared sizes
+    batch_source: str | None = None  # the array that gives the shape of `...`
+    constants: tuple[str, ...] = ()  # the names in dimensions that the module's `constants` define by an expression
 
 
-class CResult(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class CResult(HasType):
     """What the C function returns."""
 
     ctype: CType
-    kind: Kind
+    type: ValueType
     at: Location
-    by_address: bool = False  # it points to a value of its kind
-    free: str = ""
+    by_address: bool = False  # C returns a pointer to a value of that type
+    free: str = ""  # the C function that frees it
     nullable: bool | None = None  # these two are None where the declaration does not say
     borrowed: bool | None = None
+
+    @property
+    def is_cuda_status(self) -> bool:
+        return isinstance(self.type, CudaStatusType)
+
+    @property
+    def may_be_status(self) -> bool:
+        """Whether its type is one that may say no more than whether the call failed."""
+        return self.is_cuda_status or self.enum is not None or (self.number is not None and self.number.is_whole)
+
+
+class Holding(NamedTuple):
+    """Which existing objects keep the call's arguments alive afterwards. What a new object keeps is in its Result."""
+
+    by_self: tuple[Binding, ...] = ()
+    by_first_handle: tuple[Binding, ...] = ()  # if there is neither `self` nor a new object; never a callback
+    callbacks: tuple[Binding, ...] = ()  # stored callbacks that neither `self` nor a new object holds
+    first_handle: Binding | None = None  # it holds the last two. Without it, the module holds the callbacks
 
 
 class LaunchSize(NamedTuple):
@@ -64,48 +92,46 @@ class LaunchSize(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """What `vectorize` goes through. Both are in the order of their slots."""
+    """The operands of a function with `vectorize`, in the order of their slots."""
 
     inputs: tuple[Binding, ...]
     outputs: tuple[Binding, ...]  # one for each result that is not the caller's own object
 
 
 class Registered(NamedTuple):
-    """A function that is written by hand."""
+    """How to register a function that is written by hand, for `only_register`."""
 
     flags: str
-    are_all: bool  # else they are added to METH_VARARGS
+    are_all: bool  # otherwise they are added to METH_VARARGS
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Signature:
-    """Public: `name`, `full_name`, `doc`, `parameters`, `results`, `arguments`, `option` and `str()`."""
+    """Plugins may use `name`, `full_name`, `doc`, `parameters`, `results`, `arguments`, `option`, `c_prototype` and
+    `str()`. The rest is cwrap's own."""
 
     name: str
     parameters: tuple[Parameter, ...]
     results: tuple[Result, ...]
     option: Option
-    condition: str | None = None  # for the preprocessor
+    condition: str | None = None  # for the preprocessor; the function exists only where it holds
     registered: Registered | None = None
     bindings: Bindings = field(default_factory=lambda: NO_VALUES)
     arrays: tuple[Binding, ...] = ()
     lists: tuple[Binding, ...] = ()
     shapes: Shapes = Shapes(NO_VALUES)  # noqa: RUF009 (a tuple)
     c_result: CResult | None = None
-    has_result: bool = False  # hooks may name `result`, which under `return: argument N` has no declared type
-    owner: Class | None = None
+    has_result: bool = False  # hooks may name `result`. Under `return: argument N` it exists without a `c_result`
+    owner: PythonClass | None = None  # the class whose method or constructor this is
     is_constructor: bool = False
-    held_by_self: tuple[Binding, ...] = ()
-    held_by_first: tuple[Binding, ...] = ()  # other than callbacks, where there is no `self` and no such result
-    first_handle: Binding | None = None  # it holds those and `stored_callbacks`, which without it the module holds
-    stored_callbacks: tuple[Binding, ...] = ()  # those that neither `self` nor a result holds
-    backward: str | None = None  # the function that computes its gradients
+    holding: Holding = Holding()  # noqa: RUF009 (a tuple)
+    backward: str | None = None  # the name of the function that computes its gradients
     batched: bool = False
-    saved: tuple[Result, ...] = ()  # what a framework keeps for that function, and Python does not get
+    saved: tuple[Result, ...] = ()  # outputs that a framework keeps for `backward`, and that Python does not get
     stateful: bool = False
     autocast: str | None = None
     device: Device = Device.CPU
-    launch: tuple[LaunchSize, ...] = ()  # not empty if it calls a __global__ function
+    launch: tuple[LaunchSize, ...] = ()  # not empty if the callee is a __global__ function
     loop: Loop | None = None
 
     @property
@@ -123,30 +149,41 @@ class Signature:
 
     @property
     def arguments(self) -> Mapping[str, Parameter]:
-        """Every declared argument, those that Python does not see too, by its declared name."""
+        """Describes every declared argument by its declared name, also those that Python does not see."""
         return {name: Parameter(binding.name, binding) for name, binding in self.bindings.items()}
 
     @property
-    def hidden(self) -> list[Binding]:
-        """What the wrapper makes and has a slot for: outputs, then workspaces."""
-        made = [each for each in self.bindings.values() if each.slot is not None and each.role is not Role.INPUT]
+    def c_prototype(self) -> CPrototype | None:
+        """The C function as the wrapper calls it. None for a function with `only_register`, which calls nothing."""
+        from cwrap.analysis.prototype import prototype_of  # which imports this module
+
+        return None if self.registered else prototype_of(self)
+
+    @property
+    def allocated(self) -> list[Binding]:
+        """The outputs and then the workspaces that have slots, which follow those of the parameters."""
+        made = [binding for binding in self.bindings.values() if binding.role is not Role.INPUT]
         if self.loop:
-            made = [*self.loop.outputs, *(each for each in made if each.role is Role.WORKSPACE)]
-        return sorted(made, key=lambda each: each.slot or 0)
+            made = [*self.loop.outputs, *(binding for binding in made if binding.role is Role.WORKSPACE)]
+        return sorted((binding for binding in made if binding.slot is not None), key=lambda binding: binding.slot or 0)
 
     @property
     def batch_source(self) -> Binding | None:
         return self.bindings[self.shapes.batch_source] if self.shapes.batch_source else None
 
+    def binding_of(self, variable: str) -> Binding | None:
+        """The argument whose variable this is, if any."""
+        return next((binding for binding in self.bindings.values() if binding.variable == variable), None)
+
     def place_of(self, result: Result) -> Location:
         return result.binding.argument.at if result.binding else self.option.where("return")
 
     def __str__(self) -> str:
-        """`axpy(alpha: float, x: float64[n], y: float64[n]) -> None`"""
+        """As in `axpy(alpha: float, x: float64[n], y: float64[n]) -> None`."""
         if self.registered:
             return f"{self.name}(*args, **kwargs)"
         parameters = ", ".join(parameter_list(self.parameters, str))
-        return f"{self.full_name}({parameters}) -> {combined([str(each) for each in self.results])}"
+        return f"{self.full_name}({parameters}) -> {tuple_of([str(result) for result in self.results])}"
 
     def __repr__(self) -> str:
         return f"<Signature {self}>"

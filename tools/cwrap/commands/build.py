@@ -14,7 +14,7 @@ from cwrap.workflow.folder import OutputFolder
 
 
 def run(options: Namespace) -> int:
-    generations = plan_all(options.files, options.target)
+    generations = plan_all(options.files, options.target, options.plugins)
     OutputFolder(options.output, generations)  # refuses a clash of names before anything is compiled
     modules: dict[Path, bytes] = {}
     for generation in generations:

@@ -8,6 +8,6 @@ from cwrap.commands.planning import plan_all
 
 
 def run(options: Namespace) -> int:
-    for generation in plan_all(options.files, options.target):
+    for generation in plan_all(options.files, options.target, options.plugins):
         generation.check_file_names()
     return 0

@@ -14,7 +14,7 @@ from cwrap.workflow.folder import OutputFolder
 
 
 def run(options: Namespace) -> int:
-    generations = plan_all(options.files, options.target)
+    generations = plan_all(options.files, options.target, options.plugins)
     if options.adapt_headers:
         from cwrap.workflow.building import adapt  # not at the top: it brings the whole toolchain
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cwrap.model.errors import Error, Report
 from cwrap.workflow.generation import Generation
 
 
-def plan_all(files: Iterable[Path], target: str) -> list[Generation]:
+def plan_all(files: Iterable[Path], target: str, plugin_specs: Sequence[str]) -> list[Generation]:
     """Prints the warnings; raises the faults of all the files at once."""
     report, generations = Report(), []
     for file in dict.fromkeys(files):
         try:
-            generations.append(Generation(file, target))
+            generations.append(Generation(file, target, plugin_specs=plugin_specs))
         except Error as error:
             report.add(error)
         else:

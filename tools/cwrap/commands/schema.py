@@ -9,5 +9,5 @@ from cwrap.workflow.generation import declared_keys
 
 
 def run(options: Namespace) -> int:
-    print(json_schema(declared_keys(options.file)), end="")
+    print(json_schema(declared_keys(options.file, options.plugins)), end="")
     return 0

@@ -8,9 +8,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from cwrap.commands.planning import plan_all
+from cwrap.lowering.functions import Function
 from cwrap.model.errors import Error, suggest_or_list
-from cwrap.pipeline.functions import Function
-from cwrap.targets.cpython.views import tables
+from cwrap.targets.cpython.tables import method_entry
 from cwrap.targets.launchers import launchers_of
 from cwrap.targets.listing import Listing
 from cwrap.workflow.generation import Generation
@@ -25,7 +25,7 @@ def _registration(functions: list[Function]) -> Iterator[str]:
     for function in functions:
         if function.signatures[0].registered:
             yield f"\n// {function.full_name} is written by hand (only_register), so it has only this entry:\n"
-            yield from (f"{entry.text}\n" for table in tables([function]) for entry in table.entries)
+            yield f"{method_entry(function)}\n"
 
 
 def _listings(generation: Generation, name: str | None) -> list[Listing]:
@@ -37,7 +37,7 @@ def _listings(generation: Generation, name: str | None) -> list[Listing]:
     if not found:
         hint = suggest_or_list(name, [each.full_name for each in functions][:200])
         raise Error(f"the module {generation.name} has no function '{name}'", hint=hint)
-    wrappers, launchers = generation.target.wrappers(generation.plan, found), launchers_of(generation.plan, found)
+    wrappers, launchers = generation.target.wrappers(generation.plan, found), launchers_of(found)
     return [Listing([*wrappers.pieces, *launchers.pieces, *_registration(found)])]
 
 
@@ -52,7 +52,7 @@ def _highlighted(code: str) -> str:
 
 
 def run(options: Namespace) -> int:
-    (generation,) = plan_all([options.file], options.target)
+    (generation,) = plan_all([options.file], options.target, options.plugins)
     for listing in _listings(generation, options.function):
         lines, origins = _highlighted(str(listing)).split("\n"), list(listing.origins())
         width = max(map(len, origins), default=0)

@@ -11,10 +11,10 @@ from typing import Any
 
 from cwrap.importer.parsing.locating import Header, find_header
 from cwrap.importer.rules.model import Keys, Rules
+from cwrap.model.build_settings import BuildSettings
 from cwrap.model.errors import Error
 from cwrap.model.location import Text, located
 from cwrap.model.text import python_name, unaccented
-from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain.dependencies import add_dependencies
 from cwrap.toolchain.running import joined_flags
 

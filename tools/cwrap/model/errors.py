@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from cwrap.model.location import Location
@@ -108,6 +109,14 @@ class Report:
         for fault in error.placed(fallback).faults:
             self._faults[fault] = None
             self.error_count += 1
+
+    @contextmanager
+    def collecting(self, fallback: Location | None = None) -> Iterator[None]:
+        """Adds an Error that its block raises, and goes on after the block."""
+        try:
+            yield
+        except Error as error:
+            self.add(error, fallback)
 
     @property
     def faults(self) -> list[Fault]:

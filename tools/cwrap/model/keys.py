@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Required, TypedDict, get_args
 
 Place = Literal["module", "function", "argument", "type"]
 PLACES: tuple[Place, ...] = get_args(Place)
 FORMAT_VERSION = 1
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+FORTRAN_CONVENTIONS = ("fortran", "intel_fortran", "f2c")  # they differ only in how a function returns its result
 
 
 class Code(str):
@@ -20,6 +21,16 @@ class Code(str):
 
 class Prose(str):
     """As a key's type: text for people, in which a `#` is more likely content than a comment."""
+
+
+class Rule(TypedDict, total=False):
+    """As a key's type: one item of `raises` or `warns`, on a function or on a handle."""
+
+    when: Required[Code]
+    type: str
+    message: Prose
+    errno: bool
+    keep_result: bool
 
 
 @dataclass(frozen=True, eq=False)

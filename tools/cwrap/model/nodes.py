@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -55,6 +55,7 @@ class Argument(Node):
     constant: str | None = None
     repeats: bool = False  # it passes the argument of this name again
     generic: CType | None = None  # its type as declared, if that had `real`
+    original_ctype: CType | None = None  # its type before a plugin gave it another one, along with a `pass`
 
     @property
     def stem(self) -> str:
@@ -99,6 +100,11 @@ class TypeEntry(Node):
 
     ctype: CType
 
+    @property
+    def class_name(self) -> str:
+        """The name in Python of an enum or a struct."""
+        return python_name(self.get("python_name") or self.ctype.identity.rstrip("*").rpartition("::")[2])
+
 
 @dataclass(frozen=True, slots=True)
 class Module(Node):
@@ -107,3 +113,8 @@ class Module(Node):
     types: Mapping[str, TypeEntry]  # by CType.identity
     passages: tuple[Text, ...]  # the C++ between the blocks of a .cwrap file
     files: tuple[Path, ...] = field(compare=False)  # every declaration file that was read
+
+    @property
+    def options(self) -> Iterator[Option]:
+        """The overloads of all its functions."""
+        return (option for declaration in self.declarations for option in declaration.options)

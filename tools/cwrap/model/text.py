@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 import unicodedata
+from collections.abc import Container, Mapping
 
 BLOCK_START, BLOCK_END = "[[", "]]"  # in a .cwrap file, each on a line of its own
 LINE_WIDTH = 116  # of a statement in a wrapper
@@ -15,6 +16,8 @@ LITERAL_OR_COMMENT = (
     r"""|"(?:[^"\\\n]|\\(?s:.))*"|(?<![0-9])'(?:[^'\\\n]|\\.)+'|//[^\n]*|/\*(?s:.*?)\*/"""
 )
 _OPAQUE = re.compile(LITERAL_OR_COMMENT)
+# A name that is neither a member, a function nor a namespace.
+_FREE_NAME = re.compile(rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*)\b(?!\s*(?:\(|::))")
 _BRACKET_OR_COMMA = re.compile(rf"{LITERAL_OR_COMMENT}|[][(){{}},]")
 _PYTHON_API = re.compile(r"\b(Py(?:[A-Z][A-Za-z]*)?_\w+)(?<!Py_ssize_t)\s*\(")
 _TEMPLATE_WITH_COMMA = re.compile(r"\w<[^()<>]*,[^()]*>")
@@ -56,6 +59,16 @@ def python_name(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+def unique_name(wanted: str, taken: Container[str]) -> str:
+    """A C++ identifier like `wanted` that is not `taken`, such as `start_2`."""
+    name = stem = re.sub(r"\W|^(?=\d|$)", "_", wanted, flags=re.ASCII)
+    count = 1
+    while name in taken:
+        count += 1
+        name = f"{stem}_{count}"
+    return name
+
+
 def unaccented(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
 
@@ -67,6 +80,16 @@ def bare_code(code: str) -> str:
 
 def names_in(code: str) -> set[str]:
     return set(IDENTIFIER.findall(bare_code(code)))
+
+
+def free_names(code: str) -> list[str]:
+    """The names in `code` that could be variables, in their order."""
+    return [match["name"] for match in _FREE_NAME.finditer(code) if match["name"]]
+
+
+def with_variables(code: str, variables: Mapping[str, str]) -> str:
+    """Replaces each name that is among `variables`, so that `n + 1` becomes `arg_n + 1`."""
+    return _FREE_NAME.sub(lambda match: variables.get(match["name"] or "", match[0]), code.strip())
 
 
 def python_api_call(code: str) -> str | None:

@@ -1,92 +1,42 @@
-"""What a plugin can ask about the run that it is part of."""
+"""Context: what a plugin can ask about the module, while it rewrites declarations or supplies a type."""
 
 from __future__ import annotations
 
-import builtins
+from dataclasses import replace
 from typing import Any
 
-from cwrap.analysis.binding import Role
-from cwrap.analysis.kind import Device, Kind
-from cwrap.analysis.surroundings import Conventions
-from cwrap.headers.c_names import CNames
+from cwrap.lowering.compilation import Compilation
 from cwrap.model.ctype import CType
-from cwrap.model.errors import Error, Report, suggest
 from cwrap.model.location import Location
-from cwrap.model.nodes import Argument, Module, TypeEntry
-from cwrap.pipeline.base_kind import OpaqueKind
-from cwrap.pipeline.kind_table import KindTable
-from cwrap.pipeline.lineup import Entry, Lineup
-from cwrap.pipeline.plugin import KindSupplier
-from cwrap.reader.edits import Editor
-
-BUILT_IN_EXCEPTIONS = frozenset(
-    name for name, value in vars(builtins).items() if isinstance(value, type) and issubclass(value, BaseException)
-)
+from cwrap.model.nodes import Argument, Declaration, Module, TypeEntry
 
 
 class Context:
-    """Public: `module`, `target`, `argument`, `entry_for` and `warn`."""
+    def __init__(self, compilation: Compilation, named_at: Location | None) -> None:
+        self._compilation = compilation
+        # What a plugin makes has no line of its own, so errors point to the line of `plugins:` that names the plugin.
+        self._at = named_at or compilation.module.at
 
-    def __init__(self, module: Module, target: str, conventions: Conventions, lineup: Lineup, report: Report) -> None:
-        self.module = module
-        self.target = target
-        self.conventions = conventions
-        self.lineup = lineup
-        self.report = report
-        self.active = [each for each in lineup.entries if each.plugin.targets is None or target in each.plugin.targets]
-        self.editor = Editor(lineup.keys)
-        self.kinds = KindTable(self)
-        self.c_names = CNames()
-        self.exceptions: set[str] = set()  # the module's own
-        self.headers: dict[str, None] = {}  # that wrappers need, beyond those of the kinds of C types
-        self._running: Entry | None = None
-        self._kind_suppliers = [each.plugin for each in self.active if isinstance(each.plugin, KindSupplier)]
+    @property
+    def module(self) -> Module:
+        return self._compilation.module
+
+    @property
+    def target(self) -> str:
+        return self._compilation.target
 
     def argument(self, declarator: str, /, **keys: Any) -> Argument:
         """A new argument, with its keys as a file spells them."""
-        named_at = self._running.at if self._running else None
-        return self.editor.argument(declarator, keys, named_at or self.module.at)
+        return self._compilation.editor.argument(declarator, keys, self._at)
+
+    def function(self, /, **keys: Any) -> Declaration:
+        """A new function, with its keys as a file spells them. It inherits nothing, not even `defaults`."""
+        function = self._compilation.editor.function(keys, self._at)
+        return replace(function, passages_before=len(self.module.passages))  # it sees all the C++ of a .cwrap file
 
     def entry_for(self, ctype: CType) -> TypeEntry | None:
         """The entry of `types` that declares a C type."""
-        return self.module.types.get(ctype.identity)
+        return self._compilation.types.entry_for(ctype)
 
     def warn(self, message: str, at: Location | None = None, hint: str | None = None) -> None:
-        self.report.warn(message, at, hint)
-
-    def turn_to(self, entry: Entry) -> None:
-        """What is added or changed from here on is this plugin's work."""
-        self._running = entry
-        self.editor.author = entry.name
-
-    @property
-    def running(self) -> str:
-        return self.editor.author
-
-    def check_exception(self, name: str, at: Location | None) -> None:
-        is_dotted = "." in name and all(part.isidentifier() for part in name.split("."))
-        if name not in BUILT_IN_EXCEPTIONS and name not in self.exceptions and not is_dotted:
-            hint = suggest(name, sorted(BUILT_IN_EXCEPTIONS | self.exceptions))
-            hint = hint or "name a built-in or dotted class, or declare it under `exceptions:`"
-            raise Error(f"unknown exception '{name}'", at, hint)
-
-    # What analysis asks of its Surroundings.
-
-    def declared_kind(self, argument: Argument, role: Role, device: Device) -> Kind | None:
-        found = None
-        for plugin in self._kind_suppliers:
-            if kind := plugin.get_kind(argument, role, device, self):
-                if found:
-                    raise Error(f"the shape and the keys of '{argument.name}' do not go together", argument.at)
-                self.headers.update(dict.fromkeys(kind.headers))
-                found = kind
-        return found
-
-    def find_kind(self, ctype: CType, at: Location) -> Kind | None:
-        return self.kinds.find(ctype, at)
-
-    def kind(self, ctype: CType, at: Location) -> Kind:
-        return self.kinds.require(ctype, at)
-
-    def opaque_kind(self, ctype: CType) -> Kind:
-        return OpaqueKind(ctype)
+        self._compilation.report.warn(message, at, hint)

@@ -8,17 +8,14 @@ import sys
 import traceback
 import types
 import zlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
 
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.keys import Key
 from cwrap.model.location import Location, Text
-from cwrap.pipeline.helpers import Helpers
-from cwrap.pipeline.plugin import HOOKS, TARGETS, Plugin, name_of
-
-T = TypeVar("T")
+from cwrap.model.targets import TARGETS
+from cwrap.pipeline.plugin import HOOKS, Plugin, name_of
+from cwrap.pipeline.plugin_imports import PluginImports
 
 # The hooks of PyTorch's 2017 tool, and what does their work here.
 HOOKS_OF_2017 = {
@@ -44,7 +41,7 @@ HOOKS_OF_2017 = {
 
 
 def crash(who: str, error: BaseException, at: Location | None) -> Error:
-    """A plugin's own exception as a fault, with the line that raised it in place of a traceback."""
+    """Turns an unexpected exception into a fault. In place of a traceback, it gives the plugin's line that raised."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<frozen")]
     ours = str(Path(__file__).parents[1])
     frame = next((frame for frame in reversed(frames) if not frame.filename.startswith(ours)), frames[-1])
@@ -52,37 +49,33 @@ def crash(who: str, error: BaseException, at: Location | None) -> Error:
     return Error(f"{who} raised {type(error).__name__}: {error}", at, hint)
 
 
-def run_hook(plugin: Plugin, at: Location, hook: Callable[..., T], *arguments: Any) -> T:
-    try:
-        return hook(*arguments)
-    except Error:
-        raise
-    except Exception as error:
-        raise crash(f"the plugin {name_of(plugin)}", error, at) from None
-
-
 class PluginLoader:
+    """Finds the class that `file.py:Class` or `package.module:Class` names, and remembers the files that it read."""
+
     def __init__(self) -> None:
         self.files: dict[Path, types.ModuleType] = {}
-        self.helpers = Helpers()
+        self.imports = PluginImports()
 
-    def load(self, spec: Text) -> type[Plugin]:
+    def load(self, spec: str) -> type[Plugin]:
+        """A file is relative to the declaration that names it, or for a command line, to the current folder."""
+        at = spec.at if isinstance(spec, Text) else None
+        folder = at.source.folder if at else Path.cwd()
         where, _, class_name = spec.rpartition(":")
         if not where or not class_name.isidentifier():
-            raise Error(f"'{spec}' names no plugin", spec.at, "write `my_plugin.py:Class` or `package.module:Class`")
+            raise Error(f"'{spec}' names no plugin", at, "write `my_plugin.py:Class` or `package.module:Class`")
         try:
-            module = self._run_file(spec.at.source.folder / where) if where.endswith(".py") else self._import(where)
+            module = self._run_file(folder / where) if where.endswith(".py") else self._import(where)
         except Error as error:
-            raise error.placed(spec.at) from None
+            raise error.placed(at) from None
         except (Exception, SystemExit) as error:
-            raise crash(f"loading the plugin '{spec}'", error, spec.at) from None
+            raise crash(f"loading the plugin '{spec}'", error, at) from None
         found = getattr(module, class_name, None)
         if not (isinstance(found, type) and issubclass(found, Plugin)):
             plugins = [
                 name for name, value in vars(module).items() if isinstance(value, type) and issubclass(value, Plugin)
             ]
             message = f"'{where}' has no subclass of cwrap.Plugin named '{class_name}'"
-            raise Error(message, spec.at, suggest_or_list(class_name, plugins))
+            raise Error(message, at, suggest_or_list(class_name, plugins))
         return found
 
     def _import(self, name: str) -> types.ModuleType:
@@ -97,9 +90,10 @@ class PluginLoader:
         if path not in self.files:
             if not path.is_file():
                 raise Error(
-                    f"the plugin file '{path}' does not exist", hint="a path is relative to the file that names it"
+                    f"the plugin file '{path}' does not exist",
+                    hint="a path is relative to the file that names it, or to the current folder",
                 )
-            self.helpers.search(path.parent)
+            self.imports.search(path.parent)
             module = types.ModuleType(f"_cwrap_plugin_{zlib.crc32(bytes(path)):08x}")
             module.__file__ = str(path)
             sys.modules[module.__name__] = module  # dataclasses and type hints look their module up there
@@ -109,6 +103,7 @@ class PluginLoader:
 
 
 def instantiate(plugin: object, at: Location | None) -> Plugin:
+    """Takes a plugin or its class, and gives a plugin whose form has been checked."""
     if isinstance(plugin, type) and issubclass(plugin, Plugin):
         try:
             plugin = plugin()
@@ -121,6 +116,7 @@ def instantiate(plugin: object, at: Location | None) -> Plugin:
 
 
 def _check_form(plugin: Plugin, at: Location | None) -> None:
+    """A misspelt hook would never be called, and nobody would notice, so that is an error."""
     name = name_of(plugin)
     for attribute in dir(type(plugin)):
         if attribute in HOOKS_OF_2017:
@@ -132,7 +128,7 @@ def _check_form(plugin: Plugin, at: Location | None) -> None:
                 raise Error(message, at, f"did you mean `{hook}`? Start a helper's name with `_`")
     for attribute, item in (("keys", Key), ("before", str), ("after", str), ("replaces", str)):
         value = getattr(plugin, attribute)
-        if not isinstance(value, tuple | list) or not all(isinstance(each, item) for each in value):
+        if not isinstance(value, tuple | list) or not all(isinstance(found, item) for found in value):
             raise Error(f"{name}.{attribute} must be a tuple of {item.__name__}", at, "a tuple of one needs a comma")
     for target in plugin.targets or ():
         if target not in TARGETS:

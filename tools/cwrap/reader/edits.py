@@ -185,6 +185,8 @@ class Editor:
         attributes.setdefault("values", MappingProxyType(kept))
         if isinstance(node, Argument) and "ctype" in attributes:
             attributes["generic"] = None
+            if changes.get("pass"):  # Python passes the new type, and `pass` makes the old one of it for C
+                attributes["original_ctype"] = node.original_ctype or node.ctype
         revised = dataclasses.replace(node, **attributes)
         return specialised(revised, revised.dtype) if isinstance(revised, Option) and revised.dtype else revised
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 
 from cwrap.model.errors import Error, suggest_or_list
-from cwrap.pipeline.plugin import TARGETS
+from cwrap.model.targets import TARGETS
 from cwrap.targets.base import Target
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import abc
 from collections.abc import Sequence
 
-from cwrap.analysis.surroundings import Conventions
-from cwrap.pipeline.functions import Function
+from cwrap.analysis.scope import Conventions
+from cwrap.lowering.functions import Function
+from cwrap.lowering.passes import Pass
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.plugin import Plugin
 from cwrap.targets.listing import Listing
 
 
@@ -16,7 +16,7 @@ class Target(abc.ABC):
     runtime: str  # its header
     conventions = Conventions()
     suffix = ""  # added to the module's name
-    plugins: tuple[type[Plugin], ...] = ()  # run last, to refuse what the target cannot express
+    passes: tuple[Pass, ...] = ()  # they run last, to refuse what the target cannot express
 
     @abc.abstractmethod
     def sources(self, plan: Plan, name: str) -> dict[str, Listing]:

@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from cwrap.pipeline.functions import Function
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import Launcher, WrapperBuilder
 from cwrap.pipeline.plan import Plan
+from cwrap.targets.conditions import sections
 from cwrap.targets.layout import include_statements
 from cwrap.targets.listing import Listing, render
 from cwrap.targets.signatures import heading
 
 
+def launcher_prototype(wrapper: WrapperBuilder) -> str:
+    """What declares the wrapper's launcher in the wrapper's own file, or "" if it has none."""
+    return f"{wrapper.launcher.header};" if wrapper.launcher else ""
+
+
+def _sections(launchers: Iterable[Launcher]) -> list[tuple[str, list[Launcher]]]:
+    return sections(launchers, lambda launcher: launcher.signature.condition)
+
+
 def launcher_sources(plan: Plan, name: str) -> dict[str, Listing]:
+    """The .cu files of the module `name`, by their names."""
     files = {}
     for number, file in enumerate(plan.out.launcher_files, 1):
-        includes = [statement for include in file.includes for statement in include_statements(include)]
         files[f"{name}.launch{number if number > 1 else ''}.cu"] = render(
             "launch.cu.j2",
             source=plan.module.at.source.name,
-            includes=includes,
-            launchers=file.launchers,
+            includes=[statement for include in file.includes for statement in include_statements(include)],
+            sections=_sections(file.launchers),
             heading=heading,
         )
     return files
 
 
-def launchers_of(plan: Plan, functions: Sequence[Function]) -> Listing:
-    """Those of some functions alone."""
-    wanted = {id(signature) for function in functions for signature in function.signatures}
-    launchers = [each for file in plan.out.launcher_files for each in file.launchers if id(each.signature) in wanted]
-    return render("launchers.cu.j2", launchers=launchers, heading=lambda _: "// For nvcc:")
+def launchers_of(functions: Sequence[Function]) -> Listing:
+    """The launchers of some functions alone, for `cwrap show`."""
+    launchers = filter(None, (wrapper.launcher for function in functions for wrapper in function.wrappers))
+    return render("launchers.cu.j2", sections=_sections(launchers), heading=lambda _: "// For nvcc:")

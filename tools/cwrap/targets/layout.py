@@ -6,14 +6,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cwrap.dialect import c_math
+from cwrap.lowering.functions import Function
+from cwrap.lowering.module_builder import Include
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import IDENTIFIER
-from cwrap.pipeline.functions import Function
-from cwrap.pipeline.output import Include
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.statements import Stage, Statement
-from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.conditions import IF_CUDA, condition
+from cwrap.tree.nodes import Statement
 
-Item = Statement | Wrapper | Function  # a Function stands for what chooses among its overloads
+Item = Statement | WrapperBuilder | Function  # a Function stands for what chooses among its overloads
 
 
 def include_statements(include: Include) -> list[Statement]:
@@ -30,7 +31,7 @@ def include_statements(include: Include) -> list[Statement]:
         lines = [*start, *c_math.defines(include.c_math), *lines, *c_math.undefines(include.c_math)]
     if include.condition:
         lines = [f"#if {include.condition}", *lines, "#endif"]
-    return [Statement(Stage.MODULE, code, "Headers", include.at, located=code is line) for code in lines]
+    return [Statement(code, "Headers", include.at, blames_declaration=code is line) for code in lines]
 
 
 def _could_clash(macro: str) -> bool:
@@ -54,7 +55,7 @@ def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[S
     macros = hidden_macros(defines)
 
     def plain(lines: Iterable[str]) -> list[Statement]:
-        return [Statement(Stage.MODULE, line, "", None) for line in lines]
+        return [Statement(line) for line in lines]
 
     statements = plain(
         [*(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros), f"#include <cwrap/{runtime}>"]
@@ -75,22 +76,37 @@ def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
     module, out = plan.module, plan.out
     includes = runtime_includes(plan, runtime, out.build.defines)  # first, where no C header's macro reaches them
     includes += users_includes(plan)
-    return {"source": module.at.source.name, "doc": module.get("doc", "").strip(), "includes": includes, "out": out}
+    return {
+        "source": module.at.source.name,
+        "doc": module.get("doc", "").strip(),
+        "includes": includes,
+        "out": out,
+    }
 
 
-def in_file_order(plan: Plan, functions: Sequence[Function]) -> list[Item]:
-    """Each wrapper where its block stood; with no passages, overloads stay together."""
+def _cuda_rank(item: WrapperBuilder | Function) -> int:
+    """Sorting by this puts all that needs an optional CUDA together, and then the dispatchers that name any of it."""
+    wrappers = item.wrappers if isinstance(item, Function) else [item]
+    if condition(wrappers) == IF_CUDA:
+        return 1
+    return 2 if any(condition([wrapper]) == IF_CUDA for wrapper in wrappers) else 0
+
+
+def _by_function(functions: Sequence[Function]) -> list[Item]:
+    items: list[WrapperBuilder | Function] = []
+    for function in functions:
+        items += function.wrappers
+        if len(function.wrappers) > 1:
+            items.append(function)
+    return [*sorted(items, key=_cuda_rank)]
+
+
+def _among_passages(plan: Plan, functions: Sequence[Function]) -> list[Item]:
     passages = [
-        Statement(Stage.MODULE, text.rstrip(), "", text.at, True, written=text) for text in plan.module.passages
+        Statement(text.rstrip(), at=text.at, blames_declaration=True, user_code=text) for text in plan.module.passages
     ]
-    items: list[Item] = []
-    if not passages:
-        for function in functions:
-            items += function.wrappers
-            if len(function.wrappers) > 1:
-                items.append(function)
-        return items
     wanted = {id(wrapper) for function in functions for wrapper in function.wrappers}
+    items: list[Item] = []
     placed = 0
     for wrapper in sorted(plan.wrappers, key=lambda wrapper: wrapper.declaration.passages_before):
         if id(wrapper) in wanted:
@@ -100,18 +116,6 @@ def in_file_order(plan: Plan, functions: Sequence[Function]) -> list[Item]:
     return items + passages[placed:] + [function for function in functions if len(function.wrappers) > 1]
 
 
-def marker(wrapper: Wrapper) -> str:
-    """A macro that records whether the wrapper was compiled, where the passages around it have a say."""
-    in_doubt = wrapper.declaration.conditional or (wrapper.signature.condition and wrapper.ctx.module.passages)
-    return f"CWRAP_HAS_{wrapper.symbol}" if in_doubt else ""
-
-
-def condition(wrappers: Sequence[Wrapper]) -> str:
-    """The preprocessor condition under which one of the wrappers exists; empty if one always does."""
-    conditions = []
-    for wrapper in wrappers:
-        if not wrapper.signature.condition and not wrapper.declaration.conditional:
-            return ""
-        conditions.append(f"defined({name})" if (name := marker(wrapper)) else str(wrapper.signature.condition))
-    unique = list(dict.fromkeys(conditions))
-    return unique[0] if len(unique) == 1 else " || ".join(f"({each})" for each in unique)
+def in_file_order(plan: Plan, functions: Sequence[Function]) -> list[Item]:
+    """In a .cwrap file each wrapper stands where its block stood. Otherwise a function's overloads stay together."""
+    return _among_passages(plan, functions) if plan.module.passages else _by_function(functions)

@@ -8,11 +8,12 @@ from cwrap.analysis.binding import Binding
 from cwrap.analysis.interface import Parameter
 from cwrap.analysis.signature import Signature
 from cwrap.model.text import indent, long_string_literal, wrapped
-from cwrap.pipeline.base_kind import EXACT
+from cwrap.types.base import EXACT_MATCH
+from cwrap.types.compounds import match_or_none
 
 
 def _is_looped_number(binding: Binding) -> bool:
-    element = binding.kind.element
+    element = binding.element
     return binding.looped and element is not None and not element.is_struct and not element.is_packed
 
 
@@ -23,9 +24,9 @@ def is_promoted(binding: Binding) -> bool:
 
 
 def _match(binding: Binding) -> str:
-    slot, element = str(binding.slot), binding.kind.element
+    slot, element = str(binding.slot), binding.element
     if not binding.looped or binding.in_place or element is None:
-        return binding.kind.match(slot)
+        return binding.type.match(slot)
     if element.is_struct:
         return f"cwrap::match_each_struct(call, {slot}, class_{element.dtype})"
     if element.is_packed:
@@ -34,18 +35,18 @@ def _match(binding: Binding) -> str:
 
 
 def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
-    if (binding := parameter.binding) and not is_promoted(binding) and (match := _match(binding)) != EXACT:
-        yield f"call.is_none({slot}) ? {EXACT} : {match}" if binding.nullable else match
+    if (binding := parameter.binding) and not is_promoted(binding) and (match := _match(binding)) != EXACT_MATCH:
+        yield match_or_none(str(slot), match) if binding.nullable else match
     for position, output in enumerate(parameter.outputs):
-        element = output.kind.element if output.array or output.looped else None
-        if element and not element.is_struct and output.kind.cpp != "char":  # a loop's `char`s are S1, not uint8
+        element = output.element if output.array or output.looped else None
+        if element and not element.is_struct and output.type.cpp != "char":  # a loop's `char`s are S1, not uint8
             flags = ", cwrap::OnCuda" if output.is_on_gpu else ""
             yield f"call.out<{element.tag}{flags}>({slot}, {position}, {len(parameter.outputs)})"
 
 
 def _promotion(signature: Signature) -> Iterator[str]:
     promoted = list(filter(is_promoted, signature.loop.inputs if signature.loop else ()))
-    if promoted and (element := promoted[0].kind.element):
+    if promoted and (element := promoted[0].element):
         slots = ", ".join(str(each.slot) for each in promoted)
         yield f"cwrap::match_each<{element.tag}>(call, {{{slots}}}, /* promotes */ true)"
 

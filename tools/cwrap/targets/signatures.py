@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.interface import Parameter, after_self, parameter_list
+from cwrap.analysis.interface import Parameter, after_self, parameter_list, tuple_of
 from cwrap.analysis.signature import Signature
-from cwrap.model.text import LINE_WIDTH, long_string_literal, string_literal
-from cwrap.pipeline.functions import Function
-from cwrap.pipeline.wrapper import Wrapper
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.text import LINE_WIDTH, long_string_literal, string_literal, wrapped
 
 ANY_PARAMETERS = "*args, **kwargs"
 
@@ -53,10 +53,10 @@ def _parameter_entry(parameter: Parameter) -> str:
     return text if parameter.default is None else f"{text}="
 
 
-def runtime_signature(wrapper: Wrapper, quiet: range = range(0)) -> str:
+def runtime_signature(wrapper: WrapperBuilder, quiet: range = range(0)) -> str:
     """The definition of the wrapper's cwrap::Signature; signature.h describes the text."""
     signature = wrapper.signature
-    text, hidden = ", ".join(parameter_list(signature.parameters, _parameter_entry)), signature.hidden
+    text, hidden = ", ".join(parameter_list(signature.parameters, _parameter_entry)), signature.allocated
     for mark, role in ((" ->", Role.OUTPUT), (";", Role.WORKSPACE)):
         if made := [_entry(binding) for binding in hidden if binding.role is role]:
             text += f"{mark} {', '.join(made)}"
@@ -69,4 +69,14 @@ def runtime_signature(wrapper: Wrapper, quiet: range = range(0)) -> str:
 
 def heading(signature: Signature) -> str:
     """The comment above a wrapper. It names no line, which would change with every edit above it."""
-    return f"// {signature}    {signature.option.at.source.name}"
+    source = f"    {signature.option.at.source.name}"
+    if len(one_line := f"// {signature}{source}") <= LINE_WIDTH or signature.registered:
+        return one_line
+    start, results = f"{signature.full_name}(", tuple_of([str(result) for result in signature.results])
+    lines = wrapped(start, parameter_list(signature.parameters, str), ")", margin=3).split("\n")
+    ending = f"-> {results}{source}"
+    if len(lines[-1] + ending) + 4 <= LINE_WIDTH:
+        lines[-1] += f" {ending}"
+    else:
+        lines.append(f"    {ending}")
+    return "\n".join(f"// {line}" for line in lines)

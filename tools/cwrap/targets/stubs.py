@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cwrap.analysis.interface import after_self, parameter_list
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import LINE_WIDTH
-from cwrap.pipeline.functions import Function
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.listing import render
 from cwrap.targets.shadowing import without_shadowing
@@ -30,7 +30,7 @@ _BREADTH = {"bool": 0, "int": 1, "float": 2, "complex": 3}
 class Variant(NamedTuple):
     """One `def`: the annotation of each parameter, and of the result."""
 
-    wrapper: Wrapper
+    wrapper: WrapperBuilder
     annotations: list[str]
     result: str
 
@@ -44,18 +44,18 @@ def optional(annotation: str, may_be_none: bool) -> str:
     return f"{annotation} | None" if may_be_none and not annotation.endswith("| None") else annotation
 
 
-def _breadth(wrapper: Wrapper) -> int:
+def _breadth(wrapper: WrapperBuilder) -> int:
     """A type checker takes the first overload that fits, so those that take fewer numbers go first."""
     return sum(
-        _BREADTH.get(each.binding.kind.summary, 0)
+        _BREADTH.get(each.binding.type.summary, 0)
         for each in wrapper.signature.parameters
         if each.binding and not each.binding.nullable
     )
 
 
 def _defined_by_plugins(plan: Plan) -> Iterator[str]:
-    for statement in plan.out.sections["stub"]:
-        for match in _DEFINITION.finditer(statement.code):
+    for text in plan.out.stub_text:
+        for match in _DEFINITION.finditer(text):
             yield from re.findall(r"\w+", match[1] or match[2] or match[3])
 
 
@@ -68,7 +68,7 @@ class Stubs(abc.ABC):
         self._names = StubNames({*(stub.name for stub in plan.out.classes), *_defined_by_plugins(plan)})
 
     @abc.abstractmethod
-    def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
+    def variants(self, wrappers: list[WrapperBuilder]) -> Iterator[Variant]:
         """The overloads that describe these wrappers."""
 
     def further_blocks(self) -> list[str]:
@@ -90,11 +90,14 @@ class Stubs(abc.ABC):
                 lines.insert(0, quoted(stub.doc))
             classes.append("\n".join([stub.header, *(indent_python(line) for line in lines or ["..."])]))
             self.annotations.update((stub.header, *(_SETTER.sub("", line) for line in body)))
-        extra = [statement.code for statement in out.sections["stub"]] + self.further_blocks()
+        extra = out.stub_text + self.further_blocks()
         helpers = self.helpers if any(map(_HELPER.search, self.annotations)) else ""
         local = {stub.name for stub in out.classes} - {"enum", "typing", "numpy", "os"}
         imports = {
-            name for each in self.annotations | out.stub_types for name in _DOTTED.findall(each) if name not in local
+            name
+            for each in self.annotations | out.stub_annotations
+            for name in _DOTTED.findall(each)
+            if name not in local
         }
         if helpers:
             imports |= {"array", "builtins", "numpy", "numpy.typing", "typing"}
@@ -160,7 +163,7 @@ class Stubs(abc.ABC):
             header = f"def {_name(function)}(\n{lines}) -> {result}:"
         return self._decorators(variant.wrapper) + header
 
-    def _decorators(self, wrapper: Wrapper) -> str:
+    def _decorators(self, wrapper: WrapperBuilder) -> str:
         self.annotations.update(decorator.partition("(")[0] for decorator in wrapper.decorators)
         return "".join(f"@{decorator}\n" for decorator in wrapper.decorators)
 

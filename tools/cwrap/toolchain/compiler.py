@@ -9,8 +9,8 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
+from cwrap.model.build_settings import BuildSettings
 from cwrap.model.errors import Error
-from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain import platforms
 from cwrap.toolchain.cuda import Toolkit
 from cwrap.toolchain.environment import INCLUDE_FOLDER, compiler_command, flags_from, is_clang, is_zig

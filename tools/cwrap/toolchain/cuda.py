@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cwrap.model.build_settings import ARCHITECTURE, BuildSettings
 from cwrap.model.errors import Error, Fault
-from cwrap.pipeline.output import ARCHITECTURE, BuildSettings
 from cwrap.toolchain.environment import INCLUDE_FOLDER, flags_from, nvcc_command, nvidia_wheel_folders
 from cwrap.toolchain.running import run_tool
 

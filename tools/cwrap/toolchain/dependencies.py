@@ -10,8 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cwrap.model.build_settings import BuildSettings
 from cwrap.model.errors import Error
-from cwrap.pipeline.output import BuildSettings
 
 
 def _package_folder(package: str, extra: str = "") -> Path:

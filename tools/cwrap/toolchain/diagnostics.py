@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from cwrap.model.build_settings import BuildSettings
 from cwrap.model.errors import Error
-from cwrap.pipeline.output import BuildSettings
 from cwrap.toolchain import diagnostic_blocks
 from cwrap.toolchain.diagnostic_blocks import Diagnostic, without_colour
 from cwrap.toolchain.environment import INCLUDE_FOLDER

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from cwrap.dialect import preprocessed
 from cwrap.dialect.translation import MacroCall, Translation
+from cwrap.lowering.module_builder import Include
 from cwrap.model.ctype import CType
 from cwrap.model.scalars import SCALARS
-from cwrap.pipeline.output import Include
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.layout import include_statements
 from cwrap.targets.listing import BANNER
@@ -82,9 +82,7 @@ def _macro_calls(plan: Plan, translation: Translation) -> Iterator[MacroCall]:
             continue
         bindings = [passed.binding for passed in invocation.arguments]
         types = [
-            _type_in_c(binding.argument.ctype)
-            if binding and not binding.kind.calls_python and not binding.kind.listed
-            else None
+            _type_in_c(binding.argument.ctype) if binding and not binding.callback and not binding.listed else None
             for binding in bindings
         ]
         result = _type_in_c(invocation.result.ctype) if invocation.result else "void"

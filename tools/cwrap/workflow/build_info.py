@@ -28,6 +28,7 @@ def _absolute_paths(paths: Iterable[Path]) -> list[str]:
 def build_info(generation: Generation, folder: Path) -> str:
     """Returns the JSON for `cwrap generate --build-info`. `folder` is where the generated files are written."""
     settings = settings_of(generation)
+    settings.locate_generated_sources(folder)
     if cuda.is_needed(settings):
         if not settings.cuda.is_optional:
             hint = "build it with setuptools or `cwrap build`, or write `cuda: {optional: true}` to leave CUDA out"

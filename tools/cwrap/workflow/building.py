@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cwrap.analysis.devices import WITH_CUDA
+from cwrap.model.build_settings import BuildSettings
 from cwrap.model.errors import Error, Fault
-from cwrap.pipeline.output import BuildSettings
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.layout import hidden_macros, runtime_includes
 from cwrap.toolchain import cuda
@@ -44,7 +44,7 @@ def _uses_pybind11(generation: Generation) -> bool:
 def wrappers_hold_kernels(generation: Generation) -> bool:
     """Whether kernels may be compiled in the wrappers' own file, from `code` or from a header."""
     plan = generation.plan
-    return plan.out.has_inline_code or bool(plan.out.sections["preamble"] or plan.module.passages)
+    return plan.out.has_inline_code or bool(plan.out.preamble or plan.module.passages)
 
 
 def settings_of(generation: Generation) -> BuildSettings:
@@ -166,6 +166,7 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
     """Brings the module in the folder `work` up to date. The caller must hold that folder's lock."""
     compiler, warnings = _compiler_for(generation, abi3)
     compiler.settings.include_dirs.append(work / "src")  # for headers that plugins write
+    compiler.settings.locate_generated_sources(work / "src")
     try:
         product = _build_adapting_headers(generation, compiler, work)
     except ToolFailure as failure:

@@ -11,11 +11,12 @@ from typing import NamedTuple
 from cwrap.model.errors import Fault
 from cwrap.model.location import Location, Source, Text
 from cwrap.model.text import bare_code, names_in
-from cwrap.pipeline.lineup import Entry
+from cwrap.pipeline.entries import Entry
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.statements import Stage, Statement
 from cwrap.targets.listing import Listing, Traced
 from cwrap.toolchain.diagnostic_blocks import Diagnostic
+from cwrap.tree.nodes import Statement
+from cwrap.tree.stages import Stage
 
 _QUOTED_NAME = re.compile(r"""['‘"](\w+)['’"]""")
 _PLACEHOLDER = re.compile(r"\$\{?\w+\}?")
@@ -61,7 +62,7 @@ class Blame:
     def __init__(self, plan: Plan, listings: Mapping[str, Listing]) -> None:
         self._out = plan.out
         self._files = {name: _lines(listing) for name, listing in listings.items()}
-        self._plugins = {entry.name: entry for entry in plan.out.ctx.active if not entry.built_in}
+        self._plugins = {entry.name: entry for entry in plan.outside_plugins}
 
     def _generated_file(self, error: Diagnostic) -> list[Line]:
         """The lines of the file that the error names, or no lines if cwrap did not generate that file."""
@@ -79,7 +80,7 @@ class Blame:
             return [lines[error.line - 1]]
         found = []
         for line in (line for lines in self._files.values() for line in lines):
-            at = line.statement.at if line.statement and line.statement.located else None
+            at = line.statement.at if line.statement and line.statement.blames_declaration else None
             if at and at.line + line.offset == error.line and str(at.source.path) == error.file:
                 found.append(line)
         quoted = set(_QUOTED_NAME.findall(error.message)[:1])
@@ -88,9 +89,9 @@ class Blame:
     def _author(self, line: Line) -> tuple[str, str] | None:
         """Returns the third-party plugin that wrote a line, and the C++ as that plugin spelled it."""
         statement = line.statement
-        if statement and statement.plugin in self._plugins and not isinstance(statement.written, Text):
-            parts = [part for part in statement.written.split("\n") if part.strip() and part.strip() in line.text]
-            return statement.plugin, max(parts, key=len, default="")
+        if statement and statement.author in self._plugins and not isinstance(statement.user_code, Text):
+            parts = [part for part in statement.user_code.split("\n") if part.strip() and part.strip() in line.text]
+            return statement.author, max(parts, key=len, default="")
         for plugin, template in self._type_templates():
             if re.search(".+".join(map(re.escape, _PLACEHOLDER.split(template))), line.text):
                 return plugin, template
@@ -101,7 +102,7 @@ class Blame:
 
         A built-in prints those lines, so their statements do not name the real author.
         """
-        for plugin, spec in self._out.ctx.kinds.supplied:
+        for plugin, spec in self._out.ctx.types.custom:
             for code in (spec.check, spec.unpack, spec.pack, spec.allocate) if plugin in self._plugins else ():
                 lines = (line.strip() for line in (code or "").split("\n"))
                 yield from ((plugin, line) for line in lines if names_in(_PLACEHOLDER.sub("", line)))
@@ -130,7 +131,7 @@ class Blame:
         earlier = self._generated_file(error)[: error.line - 1] if error.is_syntax_error else []
         previous = next((line for line in reversed(earlier) if bare_code(line.text).strip() not in _FILLERS), None)
         statement = previous.statement if previous else None
-        if not statement or statement.stage is not Stage.MODULE or not statement.located:
+        if not statement or statement.stage is not Stage.FILE_SCOPE or not statement.blames_declaration:
             return None
         what = statement.code.removeprefix("#include ") if statement.code.startswith("#include ") else "this code"
         return Fault(

@@ -9,14 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
+from cwrap.analysis.invocation import Invocation, bare_name
 from cwrap.model.errors import Error, Fault
 from cwrap.model.text import names_in
-from cwrap.pipeline.invocation import Invocation, bare_name
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.statements import Stage
 from cwrap.targets.listing import Listing
 from cwrap.toolchain.diagnostic_blocks import Diagnostic
 from cwrap.toolchain.diagnostics import ToolFailure
+from cwrap.tree.stages import Stage
 from cwrap.workflow.compiler_blame import Blame
 
 # Only the first errors are traced, since one mistake in a plugin or in `defaults` recurs in every wrapper.
@@ -52,7 +52,7 @@ def _undeclared_in_arguments(failure: ToolFailure, plan: Plan) -> Iterator[Fault
     for wrapper in plan.wrappers:
         variables = wrapper.signature.shapes.variables
         for passed in wrapper.invocation.arguments if wrapper.invocation else ():
-            for name in sorted(unknown & names_in(passed.written)):
+            for name in sorted(unknown & names_in(passed.user_code)):
                 hint = f"write {variables[name]}" if name in variables else None
                 yield Fault(f"'{name}' is not declared in C", passed.at, hint)
 
@@ -65,7 +65,7 @@ def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
     for wrapper in plan.wrappers:
         invocation = wrapper.invocation
         if invocation and str(invocation.at.source.path) == file:
-            call = "".join(statement.code for statement in wrapper.body.statements if statement.stage is Stage.CALL)
+            call = "".join(statement.code for statement in wrapper.statements if statement.stage is Stage.CALL)
             if 0 <= line - invocation.at.line <= call.count("\n"):
                 found[f"wrap_{wrapper.symbol}"] = invocation
     if error.function in found and not instantiated:  # inside a template, GCC names another function
@@ -86,7 +86,7 @@ def _wrong_argument_type(error: Diagnostic, plan: Plan) -> Fault | None:
     passed, hint = calls[0].arguments[position - 1], f"declare the type that it has at {notes[0]['place']}"
     if _LOSES_CONST.search(error.text):
         hint = "remove `const`; if C only reads it, add `cast_const: true` to the function instead"
-    what = f"'{passed.binding.name}'" if passed.binding else f"`{passed.written}`"
+    what = f"'{passed.binding.name}'" if passed.binding else f"`{passed.user_code}`"
     return Fault(f"{what} does not have the type of argument {position} of {calls[0].callee}", passed.at, hint)
 
 

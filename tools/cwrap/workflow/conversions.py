@@ -12,8 +12,8 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cwrap.analysis.invocation import CallArgument, Invocation
 from cwrap.model.errors import Fault, Report
-from cwrap.pipeline.invocation import Invocation, Passed
 from cwrap.pipeline.plan import Plan
 
 _MARK = re.compile(b"cwrap-prototype\0")
@@ -55,7 +55,7 @@ def _read_notes(binary: bytes) -> Iterator[tuple[int, int, _Number, _Number]]:
                 yield wrapper_hash, position, declared, in_c
 
 
-def _is_declared_wrongly(passed: Passed, declared: _Number, in_c: _Number) -> bool:
+def _is_declared_wrongly(passed: CallArgument, declared: _Number, in_c: _Number) -> bool:
     """Whether the user could correct a difference.
 
     An argument given as C++ text has no declared type. An inferred length is never negative, so for it only a narrower
@@ -70,7 +70,7 @@ def _may_be_misplaced(invocation: Invocation, declared: _Number, in_c: _Number) 
     With `alpha` and `n` swapped, C would take `alpha` for a length whenever it is a whole number.
     """
     bindings = [passed.binding for passed in invocation.arguments if passed.binding]
-    has_count = any(binding.integer or binding.array or binding.kind.listed for binding in bindings)
+    has_count = any(binding.integer or binding.array or binding.listed for binding in bindings)
     return has_count and _KINDS[declared.kind] == "float" and _KINDS[in_c.kind] != "float"
 
 

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from cwrap.lowering.module_builder import ExtraFile, Include
 from cwrap.model.errors import Error, Report
 from cwrap.model.keys import KeyTable
 from cwrap.model.location import Text
 from cwrap.model.renaming import with_respelled_names
 from cwrap.pipeline.driver import make_plan
-from cwrap.pipeline.lineup import Entry, Lineup
+from cwrap.pipeline.entries import Entry, entry_of
+from cwrap.pipeline.lineup import Lineup
 from cwrap.pipeline.loading import PluginLoader, instantiate
-from cwrap.pipeline.output import Include
-from cwrap.pipeline.plugin import Plugin, name_of
-from cwrap.plugins import BUILT_INS
+from cwrap.pipeline.plugin import Plugin
+from cwrap.plugins import SHIPPED
 from cwrap.reader.documents import read_documents
 from cwrap.reader.modules import build_module
 from cwrap.targets import get_target
@@ -39,38 +40,42 @@ def _without_garbage_collection() -> Iterator[None]:
 
 
 def _lineup(
-    specs: Iterable[Text], given: Iterable[object], target: Target, loader: PluginLoader, report: Report
+    specs: Iterable[str], given: Iterable[object], target: Target, loader: PluginLoader, report: Report
 ) -> Lineup:
-    """The built-in plugins, then those of `plugins:`, then those of `plugins=`."""
+    """The built-in plugins, then those that `specs` name, as in `file.py:Class`, and then the `given` objects."""
     named: dict[type[Plugin], Entry] = {}  # two files of one module may both name a plugin
     errors_before = report.error_count
     for spec in specs:
         try:
             if (plugin := loader.load(spec)) not in named:
-                named[plugin] = Entry(instantiate(plugin, spec.at), plugin.__name__, at=spec.at)
+                at = spec.at if isinstance(spec, Text) else None  # one from a command line has no place
+                named[plugin] = entry_of(instantiate(plugin, at), at=at)
         except Error as error:
             report.add(error)
     if report.error_count > errors_before:  # without the plugin, each of its keys would be a fault too
         report.raise_errors()
     passed = [instantiate(plugin, None) for plugin in given]
-    outside = [*named.values(), *(Entry(plugin, name_of(plugin)) for plugin in passed)]
-    return Lineup(BUILT_INS._replace(last=(*BUILT_INS.last, *target.plugins)), outside, report)
+    outside = [*named.values(), *map(entry_of, passed)]
+    return Lineup((plugin() for plugin in SHIPPED), outside, target.passes, report)
 
 
-def declared_keys(path: Path | None = None) -> KeyTable:
-    """The built-in keys, and those of the plugins that a declaration file names."""
+def declared_keys(path: Path | None = None, plugin_specs: Sequence[str] = ()) -> KeyTable:
+    """The built-in keys, and those of the plugins that a declaration file or the command line names."""
     report, loader = Report(), PluginLoader()
     specs = read_documents(path, report).plugins if path else []
-    with loader.helpers.tracked():
-        return _lineup(specs, (), get_target("cpython"), loader, report).keys
+    with loader.imports.tracked():
+        return _lineup([*specs, *plugin_specs], (), get_target("cpython"), loader, report).keys
 
 
 class Generation:
     """A module, planned for one target. Raises cwrap.Error with every fault that it finds."""
 
-    def __init__(self, path: Path, target: str = "cpython", plugins: Iterable[object] = ()) -> None:
+    def __init__(
+        self, path: Path, target: str = "cpython", plugins: Iterable[object] = (), plugin_specs: Sequence[str] = ()
+    ) -> None:
+        """`plugins` are objects or classes. `plugin_specs` name further ones, as `--plugin` does."""
         self.target_name, self.target = target, get_target(target)
-        self._path, self._plugins = path, list(plugins)
+        self._path, self._plugins, self._plugin_specs = path, list(plugins), plugin_specs
         self._make_plan(())
 
     def _make_plan(self, keywords: Collection[str]) -> None:
@@ -78,8 +83,9 @@ class Generation:
         report, loader = Report(), PluginLoader()
         with _without_garbage_collection():
             documents = read_documents(path, report)
-            with loader.helpers.tracked() if documents.plugins else nullcontext():
-                lineup = _lineup(documents.plugins, plugins, self.target, loader, report)
+            specs = [*documents.plugins, *self._plugin_specs]
+            with loader.imports.tracked() if specs else nullcontext():
+                lineup = _lineup(specs, plugins, self.target, loader, report)
                 module = build_module(documents, lineup.keys, report)
                 if keywords:
                     module = with_respelled_names(module, keywords)
@@ -89,10 +95,8 @@ class Generation:
         self._text_has_static_data = self.plan.out.has_static_data
         self.name = self.plan.module.name + self.target.suffix
         # What a plugin writes, or pkg-config says, can change while no input does.
-        self.depends_on_inputs_alone = (
-            all(each.built_in for each in lineup.entries) and not self.plan.out.build.pkg_config
-        )
-        self.inputs = [*self.plan.module.files, *loader.files, *loader.helpers.files, *self.plan.out.inputs]
+        self.depends_on_inputs_alone = not self.plan.outside_plugins and not self.plan.out.build.pkg_config
+        self.inputs = [*self.plan.module.files, *loader.files, *loader.imports.files, *self.plan.out.inputs]
 
     def respell(self, keywords: Collection[str]) -> None:
         """Plans it again, for headers in which these words of C++ are names."""
@@ -104,7 +108,7 @@ class Generation:
         out = self.plan.out
         others = {name: each for name, each in out.includes.items() if name not in names}
         out.includes = {by: Include(f'"{by}"'), **others}
-        out.files.update({name: (text, "cwrap") for name, text in files.items()})
+        out.files.update({name: ExtraFile(text, "cwrap") for name, text in files.items()})
         self._forget_texts()
 
     def keep_whole(self, has_state: bool) -> None:

@@ -35,7 +35,7 @@ def split_only_without_state(generation: Generation, compiler: Compiler, work: P
     plan = generation.plan
     write_files({work / "src" / name: text.encode() for name, (text, _) in plan.out.files.items()})
     includes = [statement.code for statement in users_includes(plan)]
-    preamble = [statement.code for statement in plan.out.sections["preamble"]]
+    preamble = [statement.code for statement in plan.out.preamble]
     # Most headers need nothing of cwrap's runtime, which takes seconds to compile in this way.
     verdict = _may_be_repeated([*_BASICS, *includes, *preamble], compiler)
     if verdict is None:

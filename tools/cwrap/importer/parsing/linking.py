@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from cwrap.pipeline.output import BuildSettings
+from cwrap.model.build_settings import BuildSettings
 from cwrap.toolchain import diagnostics, platforms, symbols
 from cwrap.toolchain.compiler import Compiler
 from cwrap.toolchain.running import run_tool

@@ -6,13 +6,15 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from cwrap.pipeline.functions import Function
+from cwrap.lowering.functions import Function
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.base import Target
-from cwrap.targets.cpython import loops, stubs, views
+from cwrap.targets.cpython import loops, stubs, tables
+from cwrap.targets.cpython.wrappers import sections_of
 from cwrap.targets.embedding import runtime_file
 from cwrap.targets.layout import file_context, in_file_order
 from cwrap.targets.listing import Listing, render
+from cwrap.tree.nodes import Statement
 
 WRAPPERS_PER_FILE = 400
 
@@ -42,20 +44,21 @@ class CPython(Target):
         return runtime_file(name, ("loops.foreign_arrays", "loops.ufuncs"), "module with `vectorize`")
 
     def wrappers(self, plan: Plan, functions: Sequence[Function]) -> Listing:
-        items = [item for item in views.of_items(in_file_order(plan, functions)) if item.kind != "passage"]
-        return render("cpython/wrappers.cpp.j2", items=items)
+        items = [item for item in in_file_order(plan, functions) if not isinstance(item, Statement)]
+        return render("cpython/wrappers.cpp.j2", sections=sections_of(items))
 
     def stub(self, plan: Plan) -> str:
         return stubs.CPythonStubs(plan).render()
 
     def contents(self, plan: Plan, functions: Sequence[Function]) -> dict[str, Any]:
-        items = views.of_items(in_file_order(plan, functions))
-        return {"items": items, "tables": views.tables(functions), "loops": views.loop_table(functions)}
+        """The variables of body.cpp.j2, for a file that has these functions."""
+        sections = sections_of(in_file_order(plan, functions))
+        return {"sections": sections, "tables": tables.method_tables(functions), "loops": tables.loop_rows(functions)}
 
     def _split(self, plan: Plan) -> list[list[Function]]:
         """The functions of the main file, then those of each further one."""
         # Every file repeats the preamble, which would multiply its definitions and its state.
-        allowed = plan.module.get("split", not plan.out.sections["preamble"]) and not plan.module.passages
+        allowed = plan.module.get("split", not plan.out.preamble) and not plan.module.passages
         if not allowed or plan.out.has_static_data or len(plan.wrappers) <= WRAPPERS_PER_FILE:
             return [plan.functions]
         count = 1 << (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()

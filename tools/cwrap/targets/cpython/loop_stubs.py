@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.interface import Parameter, Result, combined
-from cwrap.pipeline.wrapper import Wrapper
+from cwrap.analysis.interface import Parameter, Result, tuple_of
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.targets.stubs import Variant, optional
 
 # Not the protocols of an ordinary function's stub, which arrays have too.
@@ -19,14 +19,14 @@ _NUMBERS = {
 
 
 def _one(binding: Binding) -> str:
-    number = binding.kind.number
-    return _NUMBERS[number.python_type] if number else f"{binding.kind.annotation} | numpy.void"
+    number = binding.number
+    return _NUMBERS[number.python_type] if number else f"{binding.type.annotation} | numpy.void"
 
 
 def _array_of(binding: Binding) -> str:
-    element = binding.kind.element
+    element = binding.element
     assert element
-    if binding.kind.cpp == "char":
+    if binding.type.cpp == "char":
         return "numpy.typing.NDArray[numpy.bytes_]"
     return f"numpy.typing.NDArray[{element.in_stubs}]"
 
@@ -52,7 +52,7 @@ def _for_numpy(binding: Binding) -> str:
 
 
 def _variant(
-    wrapper: Wrapper,
+    wrapper: WrapperBuilder,
     accepted: Callable[[Parameter], str],
     looped: Callable[[Binding], str],
     out: Callable[[Binding], str] | None,
@@ -64,23 +64,23 @@ def _variant(
             annotations.append(optional(looped(binding), binding.nullable) if binding.looped else accepted(parameter))
         elif out:
             outputs = [optional(out(each), len(parameter.outputs) > 1) for each in parameter.outputs]
-            annotations.append(f"{combined(outputs)} | None")
+            annotations.append(f"{tuple_of(outputs)} | None")
         else:
             annotations.append("None")
     results = [gathered(each, each.gathered) if each.gathered else "typing.Any" for each in signature.results]
-    return Variant(wrapper, annotations, combined(results))
+    return Variant(wrapper, annotations, tuple_of(results))
 
 
 def _single(result: Result, output: Binding) -> str:
-    return _array_of(output) if output.array else result.kind.result_annotation
+    return _array_of(output) if output.array else result.type.result_annotation
 
 
-def _inputs(wrapper: Wrapper) -> Sequence[Binding]:
+def _inputs(wrapper: WrapperBuilder) -> Sequence[Binding]:
     assert wrapper.signature.loop
     return wrapper.signature.loop.inputs
 
 
-def _untyped(wrapper: Wrapper, accepted: Callable[[Parameter], str], other: Binding | None) -> Variant:
+def _untyped(wrapper: WrapperBuilder, accepted: Callable[[Parameter], str], other: Binding | None) -> Variant:
     """A variant with a result of any type, where `other` is another library's array."""
 
     def looped(binding: Binding) -> str:
@@ -89,7 +89,7 @@ def _untyped(wrapper: Wrapper, accepted: Callable[[Parameter], str], other: Bind
     return _variant(wrapper, accepted, looped, lambda _: "typing.Any", lambda *_: "typing.Any")
 
 
-def loop_variants(wrappers: list[Wrapper], accepted: Callable[[Parameter], str]) -> Iterator[Variant]:
+def loop_variants(wrappers: list[WrapperBuilder], accepted: Callable[[Parameter], str]) -> Iterator[Variant]:
     """A type checker takes the first that fits. Other libraries' arrays come back in their own types."""
     scalar = [each for each in wrappers if not any(binding.array for binding in _inputs(each))]
     for wrapper in scalar:

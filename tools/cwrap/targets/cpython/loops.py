@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.signature import Loop, Signature
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.printing import BUILT_IN_FUNCTIONS
 from cwrap.model.shapes import AT_LEAST, Call, Expression, Name, Number, names, walk
 from cwrap.model.text import indent, string_literal, wrapped
-from cwrap.pipeline.functions import Function
-from cwrap.pipeline.wrapper import Wrapper
 
 
 def has_loop(function: Function) -> bool:
@@ -18,7 +18,7 @@ def has_loop(function: Function) -> bool:
 class _Cores:
     """NumPy's signature, such as `(m,3),(3)->(m)`. Each `{}` in it is one of `constants`, which only C++ knows."""
 
-    def __init__(self, wrapper: Wrapper, loop: Loop) -> None:
+    def __init__(self, wrapper: WrapperBuilder, loop: Loop) -> None:
         self.shapes, self.computed = wrapper.signature.shapes, wrapper.ctx.c_names.computed
         self.constants: list[str] = []
         self.names: dict[object, str] = {}
@@ -53,17 +53,17 @@ class _Cores:
         return self.names.setdefault(key, key.removeprefix("arg_") if isinstance(key, str) else f"_{len(self.names)}")
 
 
-def _may_be_ufunc(wrapper: Wrapper, loop: Loop) -> bool:
+def _may_be_ufunc(wrapper: WrapperBuilder, loop: Loop) -> bool:
     signature = wrapper.signature
-    elements = [each.kind.element for each in (*loop.inputs, *loop.outputs)]
+    elements = [each.element for each in (*loop.inputs, *loop.outputs)]
     if any(each is None or each.is_packed or each.needs_ml_dtypes for each in elements):  # NumPy has no such types
         return False
     takes_all = all(each.looped and not each.in_place for each in signature.bindings.values() if each.is_given)
     gives_all = len(loop.outputs) == len(signature.results) > 0
-    return takes_all and gives_all and not wrapper.body.objects
+    return takes_all and gives_all and not wrapper.named_objects
 
 
-def _cores(wrapper: Wrapper) -> _Cores | None:
+def _cores(wrapper: WrapperBuilder) -> _Cores | None:
     loop = wrapper.signature.loop
     cores = _Cores(wrapper, loop) if loop and _may_be_ufunc(wrapper, loop) else None
     return cores if cores and cores.is_complete else None
@@ -74,7 +74,7 @@ def has_ufunc(function: Function) -> bool:
 
 
 def _operand_type(binding: Binding) -> str:
-    element = binding.kind.element
+    element = binding.element
     assert element
     if element.is_struct:
         return f"cwrap::struct_operand(class_{element.dtype})"
@@ -85,7 +85,7 @@ def _writes_in_place(signature: Signature) -> bool:
     return any(each.in_place for each in signature.arrays)
 
 
-def table_entry(wrapper: Wrapper) -> str:
+def table_entry(wrapper: WrapperBuilder) -> str:
     signature, cores = wrapper.signature, _cores(wrapper)
     assert signature.loop
     start = f'{{"{signature.full_name}", &signature_{wrapper.symbol}, wrap_{wrapper.symbol},'

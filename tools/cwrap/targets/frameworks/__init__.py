@@ -24,23 +24,26 @@ Both halves go into one C++ file, so that the module is one binary and needs not
 from __future__ import annotations
 
 import abc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from cwrap.pipeline.functions import Function
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.statements import Statement
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.base import Target
+from cwrap.targets.conditions import condition, marker, only_if, sections
 from cwrap.targets.embedding import runtime_file
 from cwrap.targets.frameworks.kernels import is_array, kernel_results, pairing_of
 from cwrap.targets.frameworks.plans import function_plan
-from cwrap.targets.frameworks.rules import FrameworkRules
+from cwrap.targets.frameworks.rules import FRAMEWORK_RULES
 from cwrap.targets.frameworks.shapes import ShapeRule
 from cwrap.targets.frameworks.stubs import FrameworkStubs
-from cwrap.targets.layout import condition, file_context, in_file_order, marker
-from cwrap.targets.listing import Listing, body, render, traced
+from cwrap.targets.launchers import launcher_prototype
+from cwrap.targets.layout import file_context, in_file_order
+from cwrap.targets.listing import Listing, render, traced
+from cwrap.targets.tree_printing import printed_body
+from cwrap.tree.nodes import Statement
 
 
 class Kernel(NamedTuple):
@@ -48,19 +51,28 @@ class Kernel(NamedTuple):
 
     key: str  # under which Python finds it in KERNELS
     function: str  # its name in C++
-    wrappers: list[Wrapper]  # it is compiled if the preprocessor keeps any of these
+    wrappers: list[WrapperBuilder]  # it is compiled if the preprocessor keeps any of these
+
+    @property
+    def row(self) -> str:
+        """Its row in the table of kernels."""
+        return only_if(f'    CWRAP_KERNEL("{self.key}", {self.function}),', condition(self.wrappers))
+
+
+def _sections(items: Iterable[str | dict[str, Any]]) -> list[tuple[str, list[str | dict[str, Any]]]]:
+    return sections(items, lambda item: None if isinstance(item, str) else item["guard"])
 
 
 class Framework(Target):
     """A subclass says how a kernel reaches its arguments, and which kernels there are."""
 
-    plugins = (FrameworkRules,)
+    passes = (FRAMEWORK_RULES,)
     name: str  # of the target, of its folder of templates, and of its folder in embedded/
     array_type: str  # the annotation of an array that a function returns
     accepted_array_type: str  # the annotation of one that it takes
 
     @abc.abstractmethod
-    def call_statements(self, wrapper: Wrapper) -> list[Statement]:
+    def call_statements(self, wrapper: WrapperBuilder) -> list[Statement]:
         """The statements that open a kernel. They declare `call`, through which the wrapper's body reads and writes."""
 
     @abc.abstractmethod
@@ -76,8 +88,10 @@ class Framework(Target):
         functions = [function_plan(function, plan.wrappers) for function in plan.functions]
         namespace = plan.module.name.replace(".", "_")
         python = render("frameworks/functions.py.j2", **context, functions=functions, namespace=namespace)
-        context.update(items=self._items(plan, plan.functions), name=name, storage="static", python=python)
-        return {f"{name}.cpp": render("frameworks/module.cpp.j2", **context, condition=condition)}
+        context.update(
+            sections=_sections(self._items(plan, plan.functions)), name=name, storage="static", python=python
+        )
+        return {f"{name}.cpp": render("frameworks/module.cpp.j2", **context)}
 
     def included_files(self, plan: Plan, name: str) -> dict[str, str]:
         return runtime_file(name, [f"{self.name}.registry"], f"module of the {self.name} target")
@@ -90,7 +104,13 @@ class Framework(Target):
                 rule = ShapeRule(wrapper, pairing_of(wrapper, plan.wrappers))
                 users_by_rule.setdefault(tuple(rule.lines), []).append(f"wrap_{wrapper.symbol}")
         schemas = [schema for function in functions for schema in self.schemas(function)]
-        return render("frameworks/shown.cpp.j2", items=kernels, target=self.name, schemas=schemas, rules=users_by_rule)
+        return render(
+            "frameworks/shown.cpp.j2",
+            sections=_sections(kernels),
+            target=self.name,
+            schemas=schemas,
+            rules=users_by_rule,
+        )
 
     def stub(self, plan: Plan) -> str:
         return FrameworkStubs(plan, self.array_type, self.accepted_array_type).render()
@@ -100,21 +120,22 @@ class Framework(Target):
         for item in in_file_order(plan, functions):
             if isinstance(item, Statement):
                 yield traced(item)
-            elif isinstance(item, Wrapper):
+            elif isinstance(item, WrapperBuilder):
                 yield self._kernel_parts(item)
 
-    def _kernel_parts(self, wrapper: Wrapper) -> dict[str, Any]:
+    def _kernel_parts(self, wrapper: WrapperBuilder) -> dict[str, Any]:
         results = enumerate(kernel_results(wrapper.signature, self.conventions))
         return {
             "symbol": wrapper.symbol,
             "guard": wrapper.signature.condition,
             "marker": marker(wrapper),
             "comment": signatures.heading(wrapper.signature),
+            "launcher": launcher_prototype(wrapper),
             "signature": signatures.runtime_signature(wrapper),
-            "body": body([*self.call_statements(wrapper), *wrapper.body.statements]),
+            "body": printed_body([*self.call_statements(wrapper), *wrapper.tree]),
             # C writes an array straight into the framework's memory, but a scalar result must be stored afterwards.
             "scalars": [
-                (position, result.kind.travelling(result.variable))
+                (position, result.type.to_element(result.variable))
                 for position, result in results
                 if not is_array(result)
             ],

@@ -7,31 +7,31 @@ from collections.abc import Sequence
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.gradients import Pairing, made_results, pair_gradients
 from cwrap.analysis.interface import Result
-from cwrap.analysis.kind import Kind, Travel
+from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import Signature
-from cwrap.analysis.surroundings import Conventions
-from cwrap.pipeline.statements import Stage, Statement
-from cwrap.pipeline.wrapper import Wrapper
+from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.tree.nodes import Statement
 
 # A backward kernel with `nullable` gradients has this last argument. Each bit stands for a result that nobody needs.
 SKIPPED = "_skipped"
 
 
-def travel_of(kind: Kind) -> Travel:
-    """How a value crosses into the kernel. FrameworkRules has already refused the kinds that cannot."""
-    assert kind.travel
-    return kind.travel
+def category_of(binding: Binding) -> str:
+    """The category of an argument's `FrameworkForm`. rules.py has already refused the types that have none."""
+    form = binding.type.framework_form
+    assert form
+    return form.category
 
 
 def form_of(binding: Binding) -> str:
     """What the framework sees: "array", "list", "int" and so on. A number that is looped or traced is an array."""
-    if binding.kind.listed:
+    if binding.listed:
         return "list"
-    return "array" if binding.looped or binding.is_traced else travel_of(binding.kind).form
+    return "array" if binding.looped or binding.is_traced else category_of(binding)
 
 
 def is_array(result: Result) -> bool:
-    return bool(result.kind.array or result.gathered)
+    return bool(result.array or result.gathered)
 
 
 def is_batched(signature: Signature, conventions: Conventions) -> bool:
@@ -72,7 +72,7 @@ def scratch_results(signature: Signature, conventions: Conventions) -> list[Bind
     ]
 
 
-def pairing_of(wrapper: Wrapper, wrappers: Sequence[Wrapper]) -> Pairing | None:
+def pairing_of(wrapper: WrapperBuilder, wrappers: Sequence[WrapperBuilder]) -> Pairing | None:
     """None for a function without `backward`. `wrappers` are all those of the module."""
     if not wrapper.signature.backward:
         return None
@@ -86,10 +86,10 @@ def call_class(signature: Signature) -> str:
 
 def bindings_by_slot(signature: Signature) -> list[Binding]:
     """The parameters, and then the outputs and workspaces. A wrapper's body refers to each by its index here."""
-    return [*(parameter.binding for parameter in signature.parameters if parameter.binding), *signature.hidden]
+    return [*(parameter.binding for parameter in signature.parameters if parameter.binding), *signature.allocated]
 
 
 def places_table(places: list[str]) -> Statement:
     """The table that tells `call` where each slot's value is. Each of `places` calls a function of place.h."""
     rows = "".join(f"\n    cwrap::place::{place}," for place in places)
-    return Statement(Stage.PREPARE, f"static constexpr cwrap::Place places[] = {{{rows}\n}};", "", None)
+    return Statement(f"static constexpr cwrap::Place places[] = {{{rows}\n}};")

@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.gradients import Pairing, has_gradient
 from cwrap.analysis.interface import Parameter, Result
-from cwrap.analysis.kind import Kind
 from cwrap.analysis.signature import Signature
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import python_literals
-from cwrap.pipeline.functions import Function
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets import signatures
 from cwrap.targets.frameworks.kernels import (
     SKIPPED,
@@ -30,6 +29,7 @@ from cwrap.targets.frameworks.kernels import (
 )
 from cwrap.targets.frameworks.shapes import ShapeRule
 from cwrap.targets.overloads import is_promoted
+from cwrap.types.has_type import HasType
 
 # In these three classes, which functions.py.j2 prints, a list of strings is Python source with one item for each line.
 
@@ -63,7 +63,7 @@ class FunctionPlan(NamedTuple):
     overloads: list[OverloadPlan]
 
 
-def function_plan(function: Function, wrappers: Sequence[Wrapper]) -> FunctionPlan:
+def function_plan(function: Function, wrappers: Sequence[WrapperBuilder]) -> FunctionPlan:
     """`wrappers` are all those of the module, among which are the backward functions."""
     # An op without CUDA overloads takes any device's tensors while tracing, since its user may register more kernels.
     is_torch = function.wrappers[0].ctx.target == "torch"
@@ -96,7 +96,7 @@ def function_plan(function: Function, wrappers: Sequence[Wrapper]) -> FunctionPl
     )
 
 
-def _overload(wrapper: Wrapper, shapes: str, backward: BackwardPlan | None, names_devices: bool) -> OverloadPlan:
+def _overload(wrapper: WrapperBuilder, shapes: str, backward: BackwardPlan | None, names_devices: bool) -> OverloadPlan:
     signature, conventions = wrapper.signature, wrapper.ctx.conventions
     parameters = [_parameter(parameter, names_devices) for parameter in signature.parameters]
     if can_skip(signature):
@@ -115,12 +115,12 @@ def _overload(wrapper: Wrapper, shapes: str, backward: BackwardPlan | None, name
         returns=[result.name for result in signature.results],
         shapes=shapes,
         keywords=[f"{name}={value!a}" for name, value in keywords.items() if value],
-        scratch=[_result(Result(array.kind, array), signature) for array in scratch_results(signature, conventions)],
+        scratch=[_result(Result(array.type, array), signature) for array in scratch_results(signature, conventions)],
         backward=backward,
     )
 
 
-def _backward(forward: Signature, pairing: Pairing, wrappers: Sequence[Wrapper]) -> BackwardPlan:
+def _backward(forward: Signature, pairing: Pairing, wrappers: Sequence[WrapperBuilder]) -> BackwardPlan:
     sources = [
         f"{name!a}: {_call('Source', source.origin.value, source.name)}" for name, source in pairing.sources.items()
     ]
@@ -138,25 +138,25 @@ def _backward(forward: Signature, pairing: Pairing, wrappers: Sequence[Wrapper])
 def _parameter(parameter: Parameter, names_device: bool) -> str:
     binding = parameter.binding
     assert binding  # only `out` has no binding, and a framework's function has no `out`
-    item = binding._replace(kind=binding.item)  # of a list; anything else is its own item
+    item = binding.item  # of a list; anything else is its own item
     dtype, details = _dtype_and_details(item, names_device)
-    if binding.kind.listed:
+    if binding.listed:
         item_plan = _call("Parameter", parameter.name, form_of(item), dtype, **details)
-        details = {"shape": ascii((binding.kind.listed.text,)), "item": item_plan}
+        details = {"shape": ascii((binding.listed.length_text,)), "item": item_plan}
     passing = {"default": parameter.default, "keyword_only": parameter.keyword_only, "nullable": binding.nullable}
     return _call("Parameter", parameter.name, form_of(binding), dtype, **passing, **details)
 
 
 def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[str, Any]]:
     """The dtype of a parameter that is no list, and the keywords of `Parameter` that describe its type."""
-    kind, array = binding.kind, binding.array
+    array = binding.array
     number_dtype = Parameter(binding.name, binding).dtype or ""
     if form_of(binding) != "array":
-        return number_dtype, {"enum": kind.enum and f"MODULE.{kind.enum}"}
+        return number_dtype, {"enum": binding.enum and f"MODULE.{binding.enum.name}"}
     place = {"on_gpu": binding.is_on_gpu, "device": names_device and ascii("cuda" if binding.is_on_gpu else "cpu")}
     if binding.is_traced:
         return number_dtype, {"traced": True, **place}
-    dtype, storage = _dtype_and_storage(kind, binding.looped)
+    dtype, storage = _dtype_and_storage(binding, binding.looped)
     converts = (binding.looped and not binding.in_place) or (array and array.converts)
     generic = binding.argument.generic
     return dtype, {
@@ -171,9 +171,9 @@ def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[
     }
 
 
-def _dtype_and_storage(kind: Kind, is_looped: bool) -> tuple[str, dict[str, Any]]:
+def _dtype_and_storage(value: HasType, is_looped: bool) -> tuple[str, dict[str, Any]]:
     """An array's dtype, and the keywords that say how it lies in memory. An array of structs is one of bytes."""
-    element, array = kind.element, kind.array
+    element, array = value.element, value.array
     assert element
     dimensions = array.shape.parts if array else ()
     storage = {
@@ -188,9 +188,9 @@ def _result(result: Result, signature: Signature) -> str:
     binding = result.binding
     gradient = {"differentiable": None if has_gradient(result, signature) else "False"}
     if not is_array(result):
-        assert result.kind.element
-        return _call("Result", result.name, result.kind.element.dtype, **gradient)
-    dtype, storage = _dtype_and_storage(result.kind, bool(result.gathered or (binding and binding.looped)))
+        assert result.element
+        return _call("Result", result.name, result.element.dtype, **gradient)
+    dtype, storage = _dtype_and_storage(result, bool(result.gathered or (binding and binding.looped)))
     is_skippable = binding and binding.skippable
     return _call(
         "Result", result.name, dtype, **storage, on_gpu=result.device == "cuda", skippable=is_skippable, **gradient

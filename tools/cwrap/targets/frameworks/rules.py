@@ -10,20 +10,20 @@ from collections.abc import Iterator
 
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.gradients import made_results
+from cwrap.analysis.keys import ONLY_REGISTER
 from cwrap.analysis.signature import Signature
+from cwrap.lowering.module_builder import ModuleBuilder
+from cwrap.lowering.passes import Pass
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
-from cwrap.model.nodes import Module, Option
 from cwrap.model.shapes import Access, Name, walk
+from cwrap.model.targets import unsupported
 from cwrap.model.text import bare_code, python_api_call
-from cwrap.pipeline.driver import unsupported
-from cwrap.pipeline.output import Output
-from cwrap.pipeline.plugin import Plugin
-from cwrap.pipeline.statements import Stage
-from cwrap.pipeline.steps import Assign
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.kernels import pairing_of
 from cwrap.targets.frameworks.shapes import ShapeRule
+from cwrap.tree.stages import Stage
+from cwrap.tree.steps import Assign
 
 Refusal = tuple[str, Location]  # what the target cannot express, and where it was declared
 # An assignment to an argument's variable, such as `arg_n += 1` or `--arg_n`.
@@ -32,7 +32,8 @@ _ASSIGNED = re.compile(r"\b(arg_\w+)\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(
 
 def _refused_list(binding: Binding, target: str) -> Iterator[Refusal]:
     item, at = binding.item, binding.argument.where("list")
-    if binding.is_given and (item.travel is None or item.travel.form == "complex"):
+    form = item.type.framework_form
+    if binding.is_given and (form is None or form.category == "complex"):
         yield f"a list of '{binding.argument.ctype}'", at
     if target == "jax" and binding.is_on_gpu and item.array and item.array.copies:
         yield "`copy` on a list of arrays on a GPU", at
@@ -40,13 +41,13 @@ def _refused_list(binding: Binding, target: str) -> Iterator[Refusal]:
         yield "a list that is written to and may be None", at
 
 
-def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
-    for named in wrapper.body.objects:
+def _refused_arguments(wrapper: WrapperBuilder) -> Iterator[Refusal]:
+    for named in wrapper.named_objects:
         yield named.text, named.at
     for binding in wrapper.signature.bindings.values():
-        if binding.kind.listed:
+        if binding.listed:
             yield from _refused_list(binding, wrapper.ctx.target)
-        elif binding.kind.travel is None and binding.role is not Role.COMPUTED and not binding.looped:
+        elif binding.type.framework_form is None and binding.role is not Role.COMPUTED and not binding.looped:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at
         stays_on_cpu = wrapper.signature.runs_on_gpu and binding.item.array and not binding.is_on_gpu
         if wrapper.ctx.target == "jax" and stays_on_cpu and binding.role is not Role.WORKSPACE:
@@ -55,41 +56,41 @@ def _refused_arguments(wrapper: Wrapper) -> Iterator[Refusal]:
             yield "`nullable` with a default other than None", binding.argument.at
 
 
-def _refused_code(wrapper: Wrapper) -> Iterator[Refusal]:
-    for statement in wrapper.body.statements:
-        if statement.at and (name := python_api_call(statement.written)):
+def _refused_code(wrapper: WrapperBuilder) -> Iterator[Refusal]:
+    for statement in wrapper.statements:
+        if statement.at and (name := python_api_call(statement.user_code)):
             yield f"a call of {name}, since its kernels run without the GIL", statement.at
 
 
 def _refused_results(signature: Signature) -> Iterator[Refusal]:
     names = [result.name for result in made_results(signature)]
     for result in made_results(signature):
-        kind, at = result.kind, signature.place_of(result)
+        form, at = result.type.framework_form, signature.place_of(result)
         if result.gathered:
             if names.count(result.name) > 1 and result.binding:
                 yield "an output called `result` beside C's own result", at
-        elif kind.travel is None or kind.travel.scalar is None:
-            yield f"a result of type '{kind.cpp}'", at
-        elif kind.array and result.binding is None:
+        elif form is None or form.scalar is None:
+            yield f"a result of type '{result.type.cpp}'", at
+        elif result.array and result.binding is None:
             yield "an array that C returns", at
-        elif kind.array and result.optional:
+        elif result.array and result.optional:
             yield "an output that may be None", at
 
 
-def _refuse_untraced(wrapper: Wrapper, rule: ShapeRule) -> None:
+def _refuse_untraced(wrapper: WrapperBuilder, rule: ShapeRule) -> None:
     """Refuses a plugin's C++ that changes a number which sizes an output.
 
     The shape rule cannot see that change, so tracing would promise one shape, and the kernel would make another.
     """
-    for statement in wrapper.body.statements:
+    for statement in wrapper.statements:
         if statement.stage is Stage.VALIDATE:
-            assigned = {before or after for before, after in _ASSIGNED.findall(bare_code(statement.written))}
+            assigned = {before or after for before, after in _ASSIGNED.findall(bare_code(statement.user_code))}
             for variable in sorted(assigned & rule.variables):
-                message = f"the plugin {statement.plugin} changes {variable} in C++ alone, but tracing needs it too"
+                message = f"the plugin {statement.author} changes {variable} in C++ alone, but tracing needs it too"
                 wrapper.ctx.report.error(message, statement.at, "use `wrapper.assign`")
 
 
-def _check_batched(wrapper: Wrapper) -> None:
+def _check_batched(wrapper: WrapperBuilder) -> None:
     """Checks that vmap can add an axis to `...`, and get a result for each of its rows."""
     signature = wrapper.signature
     at = signature.option.where("batched")
@@ -97,7 +98,7 @@ def _check_batched(wrapper: Wrapper) -> None:
         raise Error("`batched` needs an input with `...`", at, "write `const real x[...][n]`")
     with_rows = [binding for binding in signature.arrays if binding.array and binding.array.shape.batched]
     ranks = [Access(".ndim", (Name(array.view),)) for array in with_rows]
-    for statement in wrapper.body.statements:
+    for statement in wrapper.statements:
         if isinstance(statement.step, Assign) and any(node in ranks for node in walk(statement.step.expression)):
             message = f"under vmap, the axis '{statement.step.binding.name}' would shift"
             raise Error(message, at, "remove `batched`, or the key that counts the axes, such as `wrap_dim`")
@@ -122,38 +123,34 @@ def _check_autocast(overloads: list[Signature]) -> None:
             raise Error(message, signature.option.where("autocast"), "add it to `dtypes`, or name one of those")
 
 
-class FrameworkRules(Plugin):
-    """It runs after all other plugins, so that it sees finished wrappers."""
+def _check_wrapper(wrapper: WrapperBuilder) -> None:
+    refused = list(_refused_arguments(wrapper)) or list(_refused_code(wrapper))
+    places = [at for _, at in refused]
+    refused += [(what, at) for what, at in _refused_results(wrapper.signature) if at not in places]
+    if wrapper.signature.registered:
+        refused.append(("`only_register`", wrapper.option.where(ONLY_REGISTER)))
+    for what, at in refused:
+        wrapper.ctx.report.add(unsupported(what, wrapper.ctx.target), at)
+    if refused:
+        return
+    _refuse_untraced(wrapper, ShapeRule(wrapper))
+    if wrapper.signature.batched and not wrapper.signature.loop:
+        _check_batched(wrapper)
 
-    def __init__(self) -> None:
-        self.wrappers: list[Wrapper] = []  # those in which nothing was refused
 
-    def process_option(self, option: Option, wrapper: Wrapper) -> None:
-        refused = list(_refused_arguments(wrapper)) or list(_refused_code(wrapper))
-        places = [at for _, at in refused]
-        refused += [(what, at) for what, at in _refused_results(wrapper.signature) if at not in places]
-        for what, at in refused:
-            wrapper.ctx.report.add(unsupported(what, wrapper.ctx.target), at)
-        if refused:
-            return
-        self.wrappers.append(wrapper)
-        _refuse_untraced(wrapper, ShapeRule(wrapper))
-        if wrapper.signature.batched and not wrapper.signature.loop:
-            _check_batched(wrapper)
+def _check_module(out: ModuleBuilder) -> None:
+    report = out.ctx.report
+    if report.error_count:  # a function that was left out would cause false errors below
+        return
+    autocast = {signature.name for signature in out.signatures if signature.autocast and out.ctx.target == "torch"}
+    for name in sorted(autocast):
+        with report.collecting():
+            _check_autocast([signature for signature in out.signatures if signature.name == name])
+    for wrapper in out.wrappers:
+        if wrapper.signature.backward:
+            with report.collecting(wrapper.option.where("backward")):
+                ShapeRule(wrapper, pairing_of(wrapper, out.wrappers))  # each raises if the two functions do not fit
 
-    def process_module(self, module: Module, out: Output) -> None:
-        if out.ctx.report.error_count:  # a function that was left out would cause false errors below
-            return
-        signatures = [wrapper.signature for wrapper in self.wrappers]
-        autocast = {signature.name for signature in signatures if signature.autocast and out.ctx.target == "torch"}
-        for name in sorted(autocast):
-            try:
-                _check_autocast([signature for signature in signatures if signature.name == name])
-            except Error as error:
-                out.ctx.report.add(error)
-        for wrapper in self.wrappers:
-            if wrapper.signature.backward:
-                try:  # each raises if the two functions do not fit
-                    ShapeRule(wrapper, pairing_of(wrapper, self.wrappers))
-                except Error as error:
-                    out.ctx.report.add(error, wrapper.signature.option.where("backward"))
+
+# It runs after all other passes, so that it sees finished wrappers.
+FRAMEWORK_RULES = Pass("FrameworkRules", lower=_check_wrapper, finish=_check_module)

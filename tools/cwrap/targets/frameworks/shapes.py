@@ -25,14 +25,14 @@ from typing import NamedTuple
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.gradients import Pairing, gradient_name
 from cwrap.analysis.signature import Axis, Inference
+from cwrap.lowering.compilation import BUILT_IN_EXCEPTIONS
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.printing import OnlyInCpp, to_python
 from cwrap.model.shapes import Expression
-from cwrap.pipeline.context import BUILT_IN_EXCEPTIONS
-from cwrap.pipeline.statements import in_order
-from cwrap.pipeline.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.kernels import scratch_results
+from cwrap.tree.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step
+from cwrap.types.text import CharacterType
 
 
 class _Line(NamedTuple):
@@ -62,9 +62,9 @@ def _needed(lines: list[_Line]) -> list[_Line]:
 
 def _is_plain_scalar(binding: Binding) -> bool:
     """Whether it is a number that Python knows while tracing. An enum and a character count as their values."""
-    kind = binding.item
-    is_number = kind.number or kind.enum or (kind.travel and kind.travel.form == "char" and not kind.may_be_number)
-    is_known = not binding.looped and not kind.is_traced
+    item = binding.item
+    is_number = item.number or item.enum or isinstance(item.type, CharacterType)
+    is_known = not binding.looped and not item.is_traced
     return bool(is_number) and is_known and (binding.default is None or binding.default.literal is not None)
 
 
@@ -74,7 +74,7 @@ class ShapeRule:
     `variables` are those on which the outputs' shapes depend.
     """
 
-    def __init__(self, wrapper: Wrapper, pairing: Pairing | None = None) -> None:
+    def __init__(self, wrapper: WrapperBuilder, pairing: Pairing | None = None) -> None:
         """With a `pairing`, the rule also returns the dimensions that the backward function takes."""
         self._signature, self._ctx = wrapper.signature, wrapper.ctx
         self._lines: list[_Line] = []
@@ -85,7 +85,7 @@ class ShapeRule:
         self._items: list[Binding] | None = None  # the lists named so far, in a line that loops over their items
         self._scratch = scratch_results(wrapper.signature, wrapper.ctx.conventions)
         self._read_inputs()
-        for statement in in_order(wrapper.body.statements):
+        for statement in wrapper.statements:
             if statement.step:
                 self._follow(statement.step)
         self._reads = set()
@@ -101,7 +101,7 @@ class ShapeRule:
 
     def _read_inputs(self) -> None:
         for binding in self._signature.bindings.values():
-            if binding.role is Role.INPUT and binding.kind.listed:
+            if binding.role is Role.INPUT and binding.listed:
                 self._add(f'{binding.view} = call.listed("{binding.name}")')
                 self._known.add(binding.view)
             elif binding.role is Role.INPUT and binding.array and not binding.defaults_to_zeros:
@@ -123,7 +123,7 @@ class ShapeRule:
                 self._set(binding.variable, lambda: self._python(formula), step)
             case Assign(binding, expression):
                 self._set(binding.variable, lambda: self._python(expression), step)
-            case ExpectBatch(array, like) if array.kind.listed:
+            case ExpectBatch(array, like) if array.listed:
                 self._add(
                     self._for_items(array, lambda: f"call.expect_batch({array.view}, {self._resolve(like.view)})")
                 )
@@ -155,7 +155,7 @@ class ShapeRule:
 
     def _expected(self, axis: Axis) -> str:
         array = self._signature.bindings[axis.array]
-        if array.kind.listed and not axis.of_items:
+        if array.listed and not axis.of_items:
             return f"call.expect_items({self._resolve(array.view)}, {self._python(axis.size)})"
         start = f"call.{'expect_at_least' if axis.at_least else 'expect'}({array.view}, {axis.number}"
         if axis.of_items:

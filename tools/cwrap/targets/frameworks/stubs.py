@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.interface import Result, combined
+from cwrap.analysis.interface import Result, tuple_of
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.wrapper import Wrapper
-from cwrap.targets.frameworks.kernels import travel_of
+from cwrap.targets.frameworks.kernels import category_of
 from cwrap.targets.stubs import Stubs, Variant, optional
+from cwrap.types.arrays import ArrayType
 
 
 class FrameworkStubs(Stubs):
@@ -18,26 +19,26 @@ class FrameworkStubs(Stubs):
         self.array_type, self.accepted_array_type = array_type, accepted_array_type
 
     def _accepted(self, binding: Binding) -> str:
-        if binding.kind.listed:
-            return f"collections.abc.Sequence[{self._accepted(binding._replace(kind=binding.item))}]"
+        if binding.listed:
+            return f"collections.abc.Sequence[{self._accepted(binding.item)}]"
         if binding.is_traced:
-            return f"{travel_of(binding.kind).form} | {self.accepted_array_type}"
+            return f"{category_of(binding)} | {self.accepted_array_type}"
         if binding.array or binding.looped:
             converts = not binding.in_place and (binding.looped or (binding.array and binding.array.converts))
             return "typing.Any" if converts else self.accepted_array_type
-        if binding.kind.enum:
-            return binding.kind.annotation
-        form = travel_of(binding.kind).form
-        return "str" if form == "char" else form
+        if binding.enum:
+            return binding.type.annotation
+        category = category_of(binding)
+        return "str" if category == "char" else category
 
     def _returned(self, result: Result) -> str:
-        if result.kind.listed and result.kind.listed.item.array:
+        if result.listed and isinstance(result.listed.item, ArrayType):
             return f"list[{self.array_type}]"
-        return result.kind.result_annotation if result.given and not result.kind.array else self.array_type
+        return result.type.result_annotation if result.given and not result.array else self.array_type
 
-    def variants(self, wrappers: list[Wrapper]) -> Iterator[Variant]:
+    def variants(self, wrappers: list[WrapperBuilder]) -> Iterator[Variant]:
         for wrapper in wrappers:
             inputs = [parameter.binding for parameter in wrapper.signature.parameters if parameter.binding]
             annotations = [optional(self._accepted(binding), binding.nullable) for binding in inputs]
             results = [optional(self._returned(result), result.optional) for result in wrapper.signature.results]
-            yield Variant(wrapper, annotations, combined(results))
+            yield Variant(wrapper, annotations, tuple_of(results))

@@ -18,12 +18,11 @@ from __future__ import annotations
 from typing import Any
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.kind import Device
-from cwrap.analysis.surroundings import Conventions
+from cwrap.analysis.scope import Conventions
+from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.devices import Device
 from cwrap.model.text import string_literal
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.statements import Stage, Statement
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.kernels import (
     bindings_by_slot,
@@ -34,6 +33,8 @@ from cwrap.targets.frameworks.kernels import (
     places_table,
     scratch_results,
 )
+from cwrap.tree.nodes import Statement
+from cwrap.tree.stages import Stage
 
 
 def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
@@ -54,7 +55,7 @@ class Jax(Framework):
     conventions = Conventions(has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True)
     array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
 
-    def call_statements(self, wrapper: Wrapper) -> list[Statement]:
+    def call_statements(self, wrapper: WrapperBuilder) -> list[Statement]:
         signature, at = wrapper.signature, wrapper.signature.option.at
         inputs = [parameter.binding for parameter in signature.parameters if parameter.binding]
         operands = [binding.name for binding in inputs if form_of(binding) == "array"]
@@ -68,7 +69,7 @@ class Jax(Framework):
         table = "places" if places else "nullptr"
         start = f"cwrap::xla::{call_class(signature)} call(signature_{wrapper.symbol}, frame, {origin},"
         code = f"{start}\n    {table}, {counts});"
-        call = Statement(Stage.PREPARE, code, "", at, located=True)
+        call = Statement(code, at=at, stage=Stage.PREPARE, blames_declaration=True)
         return [places_table(places), call] if places else [call]
 
     def entries(self, plan: Plan) -> dict[str, Any]:

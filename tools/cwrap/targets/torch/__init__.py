@@ -15,15 +15,16 @@ from typing import Any
 
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.gradients import made_results
-from cwrap.analysis.surroundings import Conventions
-from cwrap.pipeline.functions import Function
+from cwrap.analysis.scope import Conventions
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.pipeline.plan import Plan
-from cwrap.pipeline.statements import Stage, Statement
-from cwrap.pipeline.wrapper import Wrapper
+from cwrap.targets.conditions import IF_CUDA, condition, further_condition, only_if, sections
 from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.kernels import bindings_by_slot, call_class, is_array, places_table
 from cwrap.targets.overloads import overload_entry
-from cwrap.targets.torch.schemas import ops_of
+from cwrap.targets.torch.schemas import Op, ops_of
+from cwrap.tree.nodes import Statement
 
 
 def _place(binding: Binding, results: list[str]) -> str:
@@ -38,8 +39,9 @@ def _boxed(symbol: str) -> str:
     return f"cwrap::aten::boxed<{symbol}>"
 
 
-def _overload_entry(wrapper: Wrapper) -> str:
-    return overload_entry(f"wrap_{wrapper.symbol}", wrapper.signature, "const cwrap::aten::Stack&")
+def _overload_row(wrapper: WrapperBuilder, op: Op) -> str:
+    row = overload_entry(f"wrap_{wrapper.symbol}", wrapper.signature, "const cwrap::aten::Stack&")
+    return only_if(row, further_condition(wrapper, op.wrappers))
 
 
 class Torch(Framework):
@@ -47,20 +49,20 @@ class Torch(Framework):
     conventions = Conventions(has_out=False, traces=True)
     array_type = accepted_array_type = "torch.Tensor"
 
-    def call_statements(self, wrapper: Wrapper) -> list[Statement]:
+    def call_statements(self, wrapper: WrapperBuilder) -> list[Statement]:
         statements = self._declare_call(wrapper)
         if wrapper.signature.stateful:
-            statements.append(Statement(Stage.PREPARE, f'cwrap::aten::refuse_replay("{wrapper.symbol}");', "", None))
+            statements.append(Statement(f'cwrap::aten::refuse_replay("{wrapper.symbol}");'))
         return statements
 
-    def _declare_call(self, wrapper: Wrapper) -> list[Statement]:
+    def _declare_call(self, wrapper: WrapperBuilder) -> list[Statement]:
         results = [result.name if is_array(result) else "" for result in made_results(wrapper.signature)]
         call = f"cwrap::aten::{call_class(wrapper.signature)} call"
         code = f"{call}(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
         if not any(results):  # the table is needed only to find an output array among the results
-            return [Statement(Stage.PREPARE, f"{code});", "", None)]
+            return [Statement(f"{code});")]
         places = [_place(binding, results) for binding in bindings_by_slot(wrapper.signature)]
-        return [places_table(places), Statement(Stage.PREPARE, f"{code}, places);", "", None)]
+        return [places_table(places), Statement(f"{code}, places);")]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
         ops = [op for function in plan.functions for op in ops_of(function)]
@@ -68,7 +70,9 @@ class Torch(Framework):
         # Python registers only the ops. An overload's own entry tells it that the preprocessor has kept the overload.
         kernels = [Kernel(wrapper.symbol, _boxed(op_symbols[wrapper.symbol]), [wrapper]) for wrapper in plan.wrappers]
         kernels += [Kernel(f"::{op.name}", _boxed(op.symbol), op.wrappers) for op in ops]
-        return {"ops": ops, "kernels": kernels, "overload_entry": _overload_entry}
+        cuda_last = sorted(ops, key=lambda op: condition(op.wrappers) == IF_CUDA)
+        op_sections = sections(cuda_last, lambda op: condition(op.wrappers))
+        return {"ops": ops, "op_sections": op_sections, "kernels": kernels, "overload_row": _overload_row}
 
     def schemas(self, function: Function) -> list[str]:
         return [op.name + op.schema for op in ops_of(function)]

@@ -10,14 +10,14 @@ import re
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.devices import may_leave_the_stream
+from cwrap.analysis.devices import other_streams
 from cwrap.analysis.gradients import made_results
 from cwrap.analysis.interface import Parameter, parameter_list
 from cwrap.analysis.keys import STATEFUL
 from cwrap.analysis.signature import Signature
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import python_literals
-from cwrap.pipeline.functions import Function
-from cwrap.pipeline.wrapper import Wrapper
 from cwrap.targets.frameworks.kernels import SKIPPED, can_skip, form_of
 
 # For each form of argument, its type in a schema, and its letter for the Stack of frameworks/torch_stack.h. Any other
@@ -38,7 +38,7 @@ class Op(NamedTuple):
     name: str
     schema: str
     kinds: str  # a letter for each argument, from which the C++ knows how to read the stack
-    wrappers: list[Wrapper]  # the overloads that it chooses among
+    wrappers: list[WrapperBuilder]  # the overloads that it chooses among
     symbol: str  # of its C++ function
 
     @property
@@ -66,7 +66,7 @@ def _has_effect(signature: Signature) -> bool:
 
 def _is_capturable(signature: Signature) -> bool:
     """Whether a CUDA graph may replay the call. A graph has only what was queued on the caller's stream."""
-    if _has_effect(signature) or may_leave_the_stream(signature):
+    if _has_effect(signature) or other_streams(signature):
         return False
     if not signature.runs_on_gpu:
         return True  # PyTorch sees from its tensors that it is not for a GPU
@@ -79,14 +79,14 @@ def _argument(parameter: Parameter) -> tuple[str, str]:
     """The parameter's text in the schema, and its part of `Op.kinds`. A default that a schema cannot hold is None."""
     binding, default = parameter.binding, parameter.default
     assert binding
-    item = binding._replace(kind=binding.item)
+    item = binding.item
     kind = form_of(item)
     type_name, letter = _TYPES.get(kind, ("str", "s"))
     is_plain = default is not None and kind not in ("complex", "array") and _PLAIN_LITERAL.fullmatch(default)
     mark = "?" if binding.nullable or (default is not None and not is_plain) else ""
     if item.in_place:
         type_name += f"(a{binding.slot}!)"
-    if binding.kind.listed:
+    if binding.listed:
         type_name, letter = f"{type_name}[]", f"[{letter}"
     ending = "" if default is None else f"={default if is_plain else None}"
     names = [f"{parameter.name}_{part}" for part in ("real", "imag")] if kind == "complex" else [parameter.name]

@@ -113,6 +113,7 @@ template <class T>
 CWRAP_INLINE IntegerVariable<T> integer_output(T* variable, const char* name) {
   IntegerVariable<T> output = integer(variable, name);
   if constexpr (std::is_signed_v<T> && sizeof(T) == sizeof(int32_t)) {
+    if (variable && *variable) return output;  // a macro in a hook has given it a value after all
     memcpy(output.before.bytes, &kUnwritten, sizeof kUnwritten);
     output.after = output.before;
   }

@@ -22,6 +22,13 @@ static_assert(sizeof(void*) == 8, "cwrap needs a 64-bit platform");
 #include "standard.h"
 #endif
 
+// Keeps a row of a table, or a statement, only in a build that has CUDA.
+#ifdef CWRAP_WITH_CUDA
+#define CWRAP_IF_CUDA(...) __VA_ARGS__
+#else
+#define CWRAP_IF_CUDA(...)
+#endif
+
 // Every compiler has these two, though no standard does.
 #define CWRAP_RESTRICT __restrict
 #if defined(_MSC_VER) && !defined(__clang__)

@@ -1,0 +1,119 @@
+"""Finds the locals that hooks declare, so that a launcher can take those which its arguments and sizes name.
+
+A launcher is compiled apart from its wrapper, so their types must be spelled. The compiler holds each against the
+real one, so a wrong guess gives a compiler error, never a wrong result.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cwrap.headers.own_code import OwnCode
+from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.errors import Error
+from cwrap.model.location import Location
+from cwrap.model.scalars import DTYPES, component
+from cwrap.model.text import LITERAL_OR_COMMENT, names_in, split_at_commas
+from cwrap.tree.stages import Stage
+
+_BOUNDARY = re.compile(rf"{LITERAL_OR_COMMENT}|^[ \t]*#.*|[][(){{}};]", re.MULTILINE)
+_BLOCK = re.compile(r"\s*(?:\{|(?:if|else|for|while|do|switch|try|catch)\b)")
+_NO_DECLARATION = re.compile(r"(?:if|else|for|while|do|return|throw|delete|goto|using|typedef|case)\b")
+_DECLARATOR = (
+    r"(?P<pointers>(?:\*\s*(?:const\b\s*)?)*)(?P<reference>&{0,2})\s*(?P<name>[A-Za-z_]\w*)\s*"
+    r"(?P<extent>\[[^]]*\])?\s*(?P<value>[=({].*)?"
+)
+_FIRST_DECLARATOR = re.compile(rf"(?P<type>[\w:<>,\s]*[\w>])(?=[\s*&])\s*{_DECLARATOR}", re.DOTALL)
+_NEXT_DECLARATOR = re.compile(_DECLARATOR, re.DOTALL)
+_STORAGE = re.compile(r"\b(?:static|thread_local)\s+")
+_ATTRIBUTE = re.compile(r"\[\[.*?\]\]")
+
+
+class HookLocal(NamedTuple):
+    name: str
+    cpp: str  # the type of the launcher's parameter
+    is_array: bool
+    at: Location
+
+
+def _statements(code: str) -> Iterator[str]:
+    """The statements of a hook that are outside any block, without comments and preprocessor directives."""
+    depth, start, text = 0, 0, ""
+    for match in _BOUNDARY.finditer(code):
+        token = match[0].strip()
+        text += code[start : match.start()] + (" " if token[0] in "/#" else token)
+        start = match.end()
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if not depth and token == ";":
+            yield text[:-1]
+            text = ""
+        elif not depth and token == "}" and _BLOCK.match(text):
+            text = ""
+
+
+def _parameter_type(base: str, declarator: re.Match[str]) -> str:
+    """The launcher takes a reference, so that C may be given the local's address. An `auto` is deduced again."""
+    pointers = declarator["pointers"].replace(" ", "").replace("const", " const")
+    if "auto" in base.split():
+        value = (declarator["value"] or "").removeprefix("=").strip()
+        if value.startswith("{"):
+            value = value[1:-1]
+        deduced = f"std::decay_t<decltype({value})>"
+        if declarator["reference"]:
+            deduced = f"std::remove_reference_t<decltype(({value}))>"
+        elif pointers:
+            deduced = f"std::remove_pointer_t<{deduced}>"
+        base = base.replace("auto", deduced)
+    return f"{base}{pointers}{'*' if declarator['extent'] else '&'}"
+
+
+def _declared_by(statement: str, at: Location) -> Iterator[HookLocal]:
+    """The locals of one statement, if it is a declaration such as `int rows = n / 4, *first = p`."""
+    statement = _STORAGE.sub("", _ATTRIBUTE.sub("", statement)).strip()
+    if not statement or _NO_DECLARATION.match(statement):
+        return
+    first, *others = split_at_commas(statement)
+    match = _FIRST_DECLARATOR.fullmatch(first)
+    if match is None or match["type"].count("<") != match["type"].count(">"):
+        return
+    base = " ".join(match["type"].split())
+    base = re.sub(r"\bconstexpr\b", "" if "const" in base.split() else "const", base).strip()
+    for declarator in filter(None, (match, *map(_NEXT_DECLARATOR.fullmatch, others))):
+        yield HookLocal(declarator["name"], _parameter_type(base, declarator), bool(declarator["extent"]), at)
+
+
+def _without_real(cpp: str, dtype: str | None) -> str:
+    """`real` is an alias inside the wrapper, and the launcher is declared outside it."""
+    if dtype is None:
+        return cpp
+    cpp = re.sub(r"\breal_part\b", DTYPES[component(dtype)].cpp, cpp)
+    return re.sub(r"(?<![.:>])\breal\b", DTYPES[dtype].cpp, cpp)
+
+
+def _refuse_hidden_type(local: HookLocal, own_code: OwnCode) -> None:
+    if hidden := sorted(names_in(local.cpp) & own_code.defined):
+        message = f"nvcc needs the type of '{local.name}', but never sees '{hidden[0]}', which is in `code`"
+        hint = f"write the type in place of `auto`, or move '{hidden[0]}' to a header"
+        raise Error(message, local.at, hint)
+
+
+def locals_named(names: set[str], wrapper: WrapperBuilder) -> list[HookLocal]:
+    """The hooks' locals that have these names, in their order. One that the type of an `auto` needs comes too."""
+    option = wrapper.signature.option
+    declared = [
+        local
+        for hook in sorted(wrapper.body, key=lambda statement: statement.stage)
+        if hook.stage <= Stage.BEFORE_CALL and ";" in hook.user_code
+        for statement in _statements(hook.user_code)
+        for local in _declared_by(statement, hook.at or option.at)
+    ]
+    wanted = set(names)
+    found: list[HookLocal] = []
+    for local in reversed(declared):
+        if local.name in wanted and all(other.name != local.name for other in found):
+            _refuse_hidden_type(local, wrapper.ctx.c_names.own_code)
+            wanted |= names_in(local.cpp)
+            found.append(local._replace(cpp=_without_real(local.cpp, option.dtype)))
+    return found[::-1]

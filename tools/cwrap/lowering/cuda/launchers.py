@@ -1,0 +1,213 @@
+"""Writes the launcher of one wrapper, for a kernel with `launch` or for a host function that only nvcc can see.
+
+A launcher is compiled apart from its wrapper. So it takes, as parameters, each of the wrapper's variables that the call
+or the launch's sizes name.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import replace
+
+from cwrap.analysis.binding import Role
+from cwrap.analysis.dimensions import counts, operands
+from cwrap.analysis.invocation import CallArgument, Invocation, bare_name
+from cwrap.analysis.signature import LaunchSize, Signature
+from cwrap.lowering.calls import c_call
+from cwrap.lowering.calls.prototypes import prototype_check
+from cwrap.lowering.cuda.device_types import device_cpp, scalar_of, scalars_of
+from cwrap.lowering.cuda.hook_locals import locals_named
+from cwrap.lowering.wrapper import Launcher, WrapperBuilder
+from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.location import Location
+from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
+from cwrap.model.scalars import component
+from cwrap.model.shapes import Call, Expression, Number, Operation, indexed_names
+from cwrap.model.text import GPU_LOCALS, names_in, unique_name, with_variables, wrapped
+from cwrap.tree.body import Region
+from cwrap.tree.nodes import BlockKind, Statement
+from cwrap.tree.stages import Stage
+
+_MEMBER = re.compile(r"(?:\.|->|::)\s*\w+")
+
+
+def _parameter_types(signature: Signature) -> dict[str, str]:
+    """Every variable of the wrapper that a launcher may take, with the type of that parameter."""
+    types = {}
+    for binding in signature.bindings.values():
+        cpp = binding.type.cpp
+        is_referred_to = binding.passing.by_address or (binding.role is Role.OUTPUT and not binding.array)
+        types[binding.variable] = f"{cpp.removesuffix('&')}&" if is_referred_to else cpp
+        if array := binding.item.array:
+            types[binding.view] = f"const cwrap::{'ArrayList' if binding.listed else 'View'}<{array.view_arguments}>&"
+        elif binding.listed:
+            types[binding.view] = f"const cwrap::List<{binding.listed.item.cpp}>&"
+    for variable in signature.shapes.variables.values():
+        types.setdefault(variable, "int64_t")
+    return types | GPU_LOCALS
+
+
+def _indexed_views(signature: Signature) -> set[str]:
+    """A size such as `counts[0]` needs the view of that array, to check the index."""
+    variables = signature.shapes.variables
+    indexed = (name for size in signature.launch for tree in size.expressions for name in indexed_names(tree))
+    return {variables[f"{name}[:]"] for name in indexed if f"{name}[:]" in variables}
+
+
+def _check_size(size: LaunchSize, wrapper: WrapperBuilder, hook_locals: Container[str]) -> None:
+    signature, variables = wrapper.signature, wrapper.signature.shapes.variables
+    for name in (name for expression in size.expressions for name in operands(expression)):
+        binding = signature.binding_of(variables.get(name, ""))
+        if binding and not counts(binding):
+            hint = f"write {binding.view}.size for its length" if binding.array else "a size is integer arithmetic"
+            raise Error(f"`{size.key}` uses '{name}', which is not an integer", size.at, hint)
+        if name in variables or name in hook_locals or not name.islower() or "::" in name:
+            continue
+        if name not in names_in(wrapper.ctx.c_names.code):
+            known = [other for other in variables if not other.startswith("arg_")]
+            raise Error(f"`{size.key}` uses '{name}', which is unknown here", size.at, suggest_or_list(name, known))
+
+
+def _with_plain_operands(expression: Expression, templates: set[str]) -> Expression:
+    """A template such as `ceil_div(T, T)` can deduce its type only if all operands have one. Adding 0 gives int64_t."""
+    if not isinstance(expression, Call | Operation):
+        return expression
+    parts = tuple(_with_plain_operands(operand, templates) for operand in expression.operands)
+    if isinstance(expression, Call) and expression.function in templates - set(BUILT_IN_FUNCTIONS):
+        return Call(f"::{expression.function}", tuple(Operation("+", (part, Number(0, "0"))) for part in parts))
+    return replace(expression, operands=parts)
+
+
+def _is_template(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
+    return "<" in invocation.callee or c_call.deduces_types(invocation, wrapper)
+
+
+def takes_device_halves(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
+    """Whether the callee is a template that must get CUDA's own half types, whose headers only a launcher includes."""
+    if not wrapper.signature.runs_on_gpu or not invocation.is_plain or not _is_template(invocation, wrapper):
+        return False
+    has_halves = any(scalar.is_small_float for scalar in scalars_of(wrapper.signature))
+    return has_halves and bare_name(invocation.callee) not in wrapper.ctx.c_names.own_code.mentioned
+
+
+class _LauncherWriter:
+    def __init__(self, wrapper: WrapperBuilder, invocation: Invocation) -> None:
+        signature = wrapper.signature
+        self._wrapper, self._invocation, self._signature = wrapper, invocation, signature
+        self._statements: list[Statement] = []
+        sizes = [with_variables(text, signature.shapes.variables) for size in invocation.launch for text in size.texts]
+        self._user_code = " , ".join([*invocation.user_code, *sizes])
+        named = names_in(self._user_code) | {binding.variable for binding in invocation.bindings}
+        named |= _indexed_views(signature)
+
+        types = _parameter_types(signature)
+        self._locals = locals_named(named - types.keys(), wrapper)
+        self._local_types = " , ".join(local.cpp for local in self._locals)
+        taken = named | names_in(self._local_types)
+        self._parameters = {name: cpp for name, cpp in types.items() if name in taken}
+        self._parameters |= {local.name: local.cpp for local in self._locals}
+        self._refuse_names_from_code()
+        self._declare_real(named | names_in(invocation.callee))
+
+    def _refuse_names_from_code(self) -> None:
+        hidden = self._wrapper.ctx.c_names.own_code.defined - self._parameters.keys()
+        variables = self._signature.shapes.variables
+        texts = [(argument.user_code, argument.at) for argument in self._invocation.arguments]
+        texts += [(with_variables(" , ".join(size.texts), variables), size.at) for size in self._invocation.launch]
+        for text, at in texts:
+            if names := sorted(names_in(_MEMBER.sub("", text)) & hidden):
+                hint = "move it to a header, or compute the value in `before_call` and name that local here"
+                raise Error(f"nvcc compiles this, and never sees '{names[0]}', which is in `code`", at, hint)
+
+    def _refuse_addresses_of_locals(self) -> None:
+        addresses = {local.name if local.is_array else f"&{local.name}": local.name for local in self._locals}
+        for argument in self._invocation.arguments:
+            if name := addresses.get(argument.user_code.replace(" ", "")):
+                message = f"a kernel cannot reach '{name}', which is in the host's memory"
+                raise Error(message, argument.at, "pass its numbers, or a struct of them, by value")
+
+    def _add(self, code: str, at: Location, user_code: str = "") -> None:
+        """Adds a statement to the launcher."""
+        self._statements.append(Statement(code, self._wrapper.ctx.author, at, Stage.CALL, True, user_code))
+
+    def _add_call(self, code: str) -> None:
+        user_code = " , ".join(filter(None, [self._invocation.callee, self._user_code, self._local_types]))
+        self._add(code, self._invocation.at, user_code)
+
+    def _declare_real(self, named: set[str]) -> None:
+        if dtype := self._signature.option.dtype:
+            for name, meant in (("real", dtype), ("real_part", component(dtype))):
+                if name in named:
+                    self._add(f"using {name} = {device_cpp(meant)};", self._signature.option.at)
+
+    def _calling(self, start: str, own_arguments: Iterable[str]) -> Statement:
+        """The wrapper's statement that calls the launcher."""
+        code = wrapped(f"{start}(", [*own_arguments, *self._parameters], ");")
+        needs, at = self._parameters, self._invocation.at
+        return self._wrapper.statement(
+            Stage.CALL, code, at, needs=needs, user_code=self._user_code, blames_declaration=True
+        )
+
+    def _launcher(self, start: str, own_parameters: Iterable[str]) -> Launcher:
+        parameters = [*own_parameters, *(f"{cpp} {name}" for name, cpp in self._parameters.items())]
+        return Launcher(self._signature, wrapped(f"{start}(", parameters, ")"), tuple(self._statements))
+
+    def launch_kernel(self, name: str) -> Launcher:
+        """The launcher only fills in a cwrap::cuda::Launch. The wrapper checks that, and later runs it."""
+        wrapper, invocation, variables = self._wrapper, self._invocation, self._signature.shapes.variables
+        launch, templates = wrapper.fresh("launch"), wrapper.ctx.c_names.function_templates
+        for size in invocation.launch:
+            _check_size(size, wrapper, [local.name for local in self._locals])
+            trees = (_with_plain_operands(expression, templates) for expression in size.expressions)
+            sizes = [to_cpp(tree, variables, f"`{size.key}`") for tree in trees]
+            self._add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
+        self._refuse_addresses_of_locals()
+        arguments = [
+            argument.binding.variable if argument.binding else c_call.user_argument(argument, wrapper)
+            for argument in invocation.arguments
+        ]
+        kernel = c_call.callee_of(invocation, self._signature)
+        macro = "CWRAP_KERNEL_CASTING_CONST" if wrapper.option.get(c_call.CAST_CONST) else "CWRAP_KERNEL"
+        self._add_call(wrapped(f"{macro}({launch}, {f'({kernel})' if ',' in kernel else kernel}, (", arguments, "));"))
+
+        planning = (
+            wrapper.statement(Stage.CALL, f"cwrap::cuda::Launch {launch}(call);", invocation.at),
+            self._calling(name, ["call", launch]),
+            wrapper.statement(Stage.CALL, f"call.check_launch({launch});", invocation.at),
+        )
+        wrapper.body.enclose(Region(BlockKind.LAUNCH, Stage.COMMIT, Stage.ADOPT, planning))
+        wrapper.add(Stage.CALL, f"{launch}.run(call.stream());", invocation.at)
+        return self._launcher(f"void {name}", ["const cwrap::Checks& call", f"cwrap::cuda::Launch& {launch}"])
+
+    def _host_argument(self, argument: CallArgument) -> str:
+        """A template gets CUDA's own half and complex types, in place of the wrapper's."""
+        binding, invocation, signature = argument.binding, self._invocation, self._signature
+        if binding and _is_template(invocation, self._wrapper) and (scalar := scalar_of(binding)):
+            if scalar.is_small_float:
+                return f"cwrap::cuda::native({c_call.exact_argument(binding, signature)})"
+            is_real = scalar.kind == "complex" and scalar.dtype == signature.option.dtype
+            if is_real and not binding.listed and "real" in names_in(invocation.callee):
+                return f"cwrap::cuda::as_real<real>({c_call.exact_argument(binding, signature)})"
+        return c_call.argument_text(argument, invocation, self._wrapper)
+
+    def call_host_function(self, name: str) -> Launcher:
+        wrapper, invocation = self._wrapper, self._invocation
+        if check := prototype_check(invocation, wrapper):
+            self._add(check, invocation.at)
+        start, end = c_call.around_arguments(invocation, self._signature)
+        arguments = [self._host_argument(argument) for argument in invocation.arguments]
+        self._add_call(wrapped(f"return {start}" if invocation.result else start, arguments, end))
+
+        result = c_call.result_declaration(wrapper) if invocation.result else ""
+        wrapper.body.add(self._calling(f"{result}{name}", ["call"]))
+        returns = c_call.result_cpp(invocation.result) if invocation.result else "void"
+        return self._launcher(f"{returns} {name}", ["const cwrap::Checks& call"])
+
+
+def call_through_launcher(wrapper: WrapperBuilder, invocation: Invocation) -> None:
+    writer, taken = _LauncherWriter(wrapper, invocation), wrapper.ctx.launcher_names
+    parts = ("cwrap", "plan" if invocation.launch else "call", wrapper.signature.full_name, wrapper.option.dtype)
+    name = unique_name("_".join(filter(None, parts)), taken)
+    taken.add(name)
+    wrapper.launcher = writer.launch_kernel(name) if invocation.launch else writer.call_host_function(name)

@@ -1,0 +1,90 @@
+"""The key `headers`. The pass Headers reads them early, since the analysis asks what C's names are.
+
+The pass Includes writes their `#include`s late, since a plugin may add a folder or a source that changes how.
+`cwrap.headers` finds out what each header needs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from cwrap.analysis.devices import WITH_CUDA, device_of, is_cuda_optional
+from cwrap.analysis.keys import CUDA
+from cwrap.dialect import c_math
+from cwrap.headers.contents import ModuleHeaders, ModuleInputs
+from cwrap.lowering.compilation import Compilation
+from cwrap.lowering.module.linking import cuda_sources, include_dirs, source_names
+from cwrap.lowering.module_builder import Include, ModuleBuilder
+from cwrap.lowering.passes import Pass
+from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.devices import Device
+from cwrap.model.errors import Error
+from cwrap.model.keys import Key
+from cwrap.model.location import place_of
+from cwrap.model.nodes import Declaration
+from cwrap.tree.nodes import BlockKind
+from cwrap.tree.stages import Stage
+
+HEADERS = Key("headers", on="module", type=list[str], doc='Headers to include. A C header needs no `extern "C"` guard.')
+
+
+def _read_headers(declarations: Sequence[Declaration], ctx: Compilation) -> Sequence[Declaration]:
+    module = ctx.module
+    code = module.get("code")  # by name, since the key is a plugin's, and another plugin may have taken it
+    devices = (device_of(option) for declaration in declarations for option in declaration.options)
+    inputs = ModuleInputs(
+        header_names=[header.strip('<>"') for header in module.get(HEADERS, ())],
+        folders=include_dirs(module),
+        defines=module.get("defines", ()),
+        code=[text for text in code if isinstance(text, str)] if isinstance(code, tuple) else [],
+        passages=module.passages,
+        uses_cuda=bool(module.get(CUDA) or cuda_sources(module) or Device.CUDA in devices),
+        cuda_sources=cuda_sources(module),
+        has_c_sources=any(name.endswith(".c") for name in source_names(module)),
+    )
+    ctx.headers = ModuleHeaders(inputs)
+    ctx.headers.add_names_to(ctx.c_names)
+    return declarations
+
+
+def _keep_c_math(wrapper: WrapperBuilder) -> None:
+    """A C header's macro expands in the wrapper that calls it, so math.h needs C's prototypes there too."""
+    headers = wrapper.ctx.headers
+    if headers and (calls := headers.math_in_macro(wrapper.option.cname)):
+        defines, undefines = "\n".join(c_math.defines(calls)), "\n".join(c_math.undefines(calls))
+        wrapper.enclose(BlockKind.BRACKET, Stage.CALL, Stage.CALL, defines, undefines, runs_no_python=True)
+
+
+def _write_includes(out: ModuleBuilder) -> None:
+    headers, module = out.ctx.headers, out.module
+    if headers is None:  # a plugin has replaced the pass Headers
+        return
+    headers.search_in(out.build.include_dirs)
+    out.has_static_data |= headers.code_may_have_variable
+    includes = {}
+    for declared in module.get(HEADERS, ()):
+        name, at = declared.strip('<>"'), place_of(declared, module.at)
+        if not name or re.search(r'["<>\n]', name):
+            raise Error(f"'{declared}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
+        header = headers.describe(name, out.build.sources)
+        out.inputs += header.paths
+        out.has_unread_headers |= header.is_unread
+        out.has_inline_code |= header.may_define_functions
+        out.has_static_data |= header.may_have_variable
+        spelling = f"<{name}>" if declared[0] == "<" or "." not in name else f'"{name}"'
+        include = Include(spelling, at, uses_restrict=header.uses_restrict, is_local=header.is_local)
+        if header.cuda.nvcc:
+            out.device_includes[name] = include
+            continue
+        includes[name] = include._replace(
+            c_linkage=header.needs_c_linkage,
+            condition=f"defined({WITH_CUDA})" if header.cuda.toolkit and is_cuda_optional(module) else "",
+            c_math=header.math.calls,
+            before_c_math=header.math.standard_headers,
+        )
+    out.includes = includes | out.includes | includes  # the declaration's headers come first, and its spelling wins
+
+
+READ_HEADERS = Pass("Headers", keys=(HEADERS,), rewrite=_read_headers, lower=_keep_c_math)
+INCLUDES = Pass("Includes", finish=_write_includes, is_essential=True)

@@ -1,0 +1,94 @@
+"""The Python class of each struct: a named tuple, which for plain data also has a NumPy `dtype`.
+
+An entry of `types` need not be true of every build, since its functions may stand under an `#if`. So a struct's layout
+is asked for only where some function shows that C has the type.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cwrap.analysis.signature import Signature
+from cwrap.lowering.module.class_parts import doc_literal, member_stub
+from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
+from cwrap.model.nodes import TypeEntry
+from cwrap.types.structs import StructType
+
+
+class _Use(NamedTuple):
+    """One place where a function takes or returns a plain struct."""
+
+    condition: str | None  # the function's, for the preprocessor
+    in_array: bool = False
+    converts: bool = False  # Python may give tuples in place of that array
+
+
+def _uses(signature: Signature) -> Iterator[tuple[str, _Use]]:
+    """The uses in one function, each with the name of its struct."""
+    for binding in (*signature.bindings.values(), *(signature.loop.outputs if signature.loop else ())):
+        element, array = binding.item.element, binding.item.array
+        if element and element.is_struct:
+            converts = (binding.looped and not binding.in_place) or bool(array and array.converts)
+            yield element.dtype, _Use(signature.condition, bool(array or binding.looped), binding.is_given and converts)
+    if signature.c_result and signature.c_result.is_record:
+        yield signature.c_result.type.result_annotation, _Use(signature.condition)
+
+
+def _has_known_layout(uses: list[_Use], out: ModuleBuilder) -> bool:
+    """The C++ between the blocks of a .cwrap file may hide a function. Then only an array is worth the risk."""
+    return any(use.in_array or not out.module.passages for use in uses)
+
+
+def _describe_at_import(entry: TypeEntry, struct: StructType, uses: list[_Use], out: ModuleBuilder) -> None:
+    name, cpp = struct.name, struct.cpp
+    lines = [f"describe_{name}<{cpp}>();"]
+    if any(use.in_array for use in uses):
+        out.include(f"cwrap/{'python/structs' if out.ctx.has_python else 'frameworks'}/records.h")
+        lines.append(f"cwrap::allow_arrays<{cpp}, pack_{name}<{cpp}>>({struct.descriptor});")
+    if any(use.converts for use in uses):
+        lines.append(f"cwrap::allow_tuples<{cpp}, unpack_{name}<{cpp}>>({struct.descriptor});")
+    conditions = dict.fromkeys(use.condition for use in uses)
+    if None not in conditions:
+        lines = [f"#if {' || '.join(f'({condition})' for condition in conditions)}", *lines, "#endif"]
+    out.at_import("\n".join(lines), entry.at)
+
+
+def _stubs(entry: TypeEntry, struct: StructType, has_dtype: bool) -> list[ClassStub]:
+    name, doc, fields = struct.name, entry.get("doc", ""), struct.fields
+    body = tuple(
+        member_stub(f"{field.name}: {field.result_annotation}", hasattr(tuple, field.name)) for field in fields
+    )
+    if not has_dtype or any(field.name == "dtype" for field in fields):
+        return [ClassStub(name, f"class {name}(typing.NamedTuple):", body, doc)]
+    return [  # in the NamedTuple itself, `dtype` would be one more field
+        ClassStub(f"_{name}Fields", f"@typing.type_check_only\nclass _{name}Fields(typing.NamedTuple):", body),
+        ClassStub(name, f"class {name}(_{name}Fields):", ("__slots__ = ()", "dtype: typing.ClassVar[typing.Any]"), doc),
+    ]
+
+
+def _define(entry: TypeEntry, struct: StructType, has_dtype: bool, out: ModuleBuilder) -> None:
+    out.export(struct.name, entry.at)
+    out.variables.append(f"cwrap::StructClass {struct.descriptor}")
+    for header, body in struct.functions():  # defined last, since a .cwrap file may declare the C type late
+        out.prototypes.append(f"template <class CStruct> {header};")
+        code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
+        out.epilogue.append(out.statement(code, entry.at))
+    fields = ", ".join(field.name for field in struct.fields)
+    arguments = f'module, {struct.descriptor}, "{struct.name}", {doc_literal(entry)}, "{fields}"'
+    out.at_import(f"cwrap::add_struct({arguments});", entry.at)
+    out.classes += _stubs(entry, struct, has_dtype)
+
+
+def define_structs(out: ModuleBuilder) -> None:
+    structs = out.ctx.types.declared(StructType)
+    uses: dict[str, list[_Use]] = {struct.name: [] for _, struct in structs}
+    for signature in out.signatures if structs else ():
+        for name, use in _uses(signature):
+            uses[name].append(use)
+    described = [(entry, struct) for entry, struct in structs if _has_known_layout(uses[struct.name], out)]
+    with_dtype = {nested.name for _, struct in described for nested in struct.with_nested()}
+    for entry, struct in structs:
+        _define(entry, struct, struct.name in with_dtype, out)
+    for entry, struct in described:
+        _describe_at_import(entry, struct, uses[struct.name], out)

@@ -1,0 +1,67 @@
+"""The local variables of a wrapper: what they are called, and how an argument's are declared and used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from cwrap.analysis.binding import Binding, Role
+from cwrap.model.text import LINE_WIDTH, LOCALS, string_literal
+from cwrap.types.base import ViewedType
+from cwrap.types.custom import ObjectType
+
+# An argument `x` may have a local with each of these prefixes, such as `view_x`.
+ARGUMENT_PREFIXES = ("arg", "view", "userdata", "callback", "site", "object", "owned", "length", "storage")
+OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "result_shape", "owned_result"}
+
+
+def attribute_of(binding: Binding) -> str:
+    """What the declaration of `arg_x` starts with. With `pass`, the call may never name the variable."""
+    return "" if binding.passing.instead is None else "[[maybe_unused]] "
+
+
+def declared_by(binding: Binding) -> tuple[str, ...]:
+    """The variables that `declaration` declares."""
+    return (binding.view, binding.variable) if binding.view else (binding.variable,)
+
+
+def declaration(binding: Binding, value: str) -> str:
+    """Declares `arg_x` as `value`. For an array or a list, `value` is the view, and `arg_x` gets its pointer."""
+    start = f"{attribute_of(binding)}{binding.type.cpp} {binding.variable} ="
+    if not isinstance(binding.type, ViewedType):
+        return f"{start} {value};"
+    view, first_line = f"auto {binding.view} =", value.partition("\n")[0]
+    separator = " " if len(view + first_line) < LINE_WIDTH else "\n    "
+    return f"{view}{separator}{value};\n{start} {binding.type.pointer(binding.view)};"
+
+
+def passed(binding: Binding) -> str:
+    """What C is called with for an argument, in its declared type."""
+    variable = binding.variable
+    if not binding.passing.by_address:
+        return binding.type.passed(variable)
+    if binding.nullable and binding.is_given:
+        return f"(call.is_none({binding.slot_in_cpp}) ? nullptr : &{variable})"
+    return f"&{variable}"
+
+
+def python_object(binding: Binding) -> str | None:
+    """C++ for an argument's `PyObject*`, or None if it has none."""
+    if binding.role is Role.SELF:
+        return "self"
+    if binding.role is Role.INPUT:
+        return f"call.object({binding.slot})"
+    if binding.from_out and isinstance(binding.type, ObjectType):
+        return f"object_{binding.stem}.get()"
+    if binding.from_out and binding.array and not binding.looped:
+        return f"{binding.view}.object.get()"
+    return None
+
+
+def slots_of(bindings: Iterable[Binding]) -> str:
+    """A C++ list of slots, such as `{cwrap::self, 1}`."""
+    return f"{{{', '.join(binding.slot_in_cpp for binding in bindings)}}}"
+
+
+def raising(error: str, message: str) -> str:
+    """A statement that raises with `message` as it stands, though the macro takes a format."""
+    return f"CWRAP_RAISE({error}, {string_literal(message.replace('%', '%%'))});"

@@ -1,1 +1,0 @@
-"""Arrays: their kind, and the statements that check, allocate and trim them."""

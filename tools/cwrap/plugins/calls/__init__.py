@@ -1,1 +1,0 @@
-"""The statements of a call, from unpacking its arguments to packing its results."""

@@ -1,1 +1,0 @@
-"""Plugins that rewrite or check declarations before they are analysed."""

@@ -1,1 +1,0 @@
-"""`list`: its kind, and the statements that go through its items."""

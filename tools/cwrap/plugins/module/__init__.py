@@ -1,1 +1,0 @@
-"""The module as a whole: its headers, code, constants, exceptions and build."""

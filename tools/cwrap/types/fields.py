@@ -1,0 +1,132 @@
+"""A member of a C struct, as declared under a struct's `struct` or a handle's `fields`.
+
+The C++ here runs where a variable named `value` is the struct, and `CStruct` is its type. A field leaves all that
+concerns its value to its type, so any type that can be returned can be a field.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cwrap.model.ctype import parse_declarator
+from cwrap.model.errors import Error, located_at
+from cwrap.model.location import Location, place_of
+from cwrap.model.text import CPP_KEYWORDS, python_name
+from cwrap.types.base import ValueType
+from cwrap.types.table import TypeTable
+
+MOST_DIMENSIONS = 8  # the runtime's Field::kMostDimensions
+
+
+class Field(NamedTuple):
+    member: str  # its name in C++
+    name: str  # its name in Python
+    type: ValueType  # for an array such as `double p[3]`, the type of one item
+    lengths: tuple[str, ...]  # of such an array, which Python sees as nested tuples
+    is_const: bool
+    at: Location
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it is an array of `char`, whose last dimension Python sees as a str."""
+        return bool(self.lengths) and self.type.cpp == "char"
+
+    @property
+    def is_bytes(self) -> bool:
+        """Whether it is an array of uint8_t, which C may well have as one of `char`."""
+        return bool(self.lengths) and self.type.number is not None and self.type.number.dtype == "uint8"
+
+    @property
+    def has_invalid_bytes(self) -> bool:
+        """Text may lack its NUL. This agrees with the runtime's `Field::is_restricted`."""
+        return self.is_text or self.type.has_invalid_bytes
+
+    def _nested(self, item: str, template: str) -> str:
+        for _ in self.lengths[1:] if self.is_text else self.lengths:
+            item = template.format(item)
+        return item
+
+    @property
+    def annotation(self) -> str:
+        return self._nested(self.type.annotation, "collections.abc.Iterable[{}]")
+
+    @property
+    def result_annotation(self) -> str:
+        return self._nested(self.type.result_annotation, "tuple[{}, ...]")
+
+    @property
+    def in_struct(self) -> str:
+        return f"value.{self.member}"
+
+    @property
+    def item_cpp(self) -> str:
+        """The type that C gives the member, or one item of it."""
+        return f"CWRAP_ITEM_OF(CStruct, {self.member})"
+
+    def assertion(self) -> str | None:
+        """A static_assert that C's member has the declared lengths and number type, if there is anything to assert."""
+        tests, in_c, number = [], f"decltype({self.in_struct})", self.type.number
+        if self.lengths:
+            tests.append(f"cwrap::has_extents<{in_c}, {', '.join(f'({length})' for length in self.lengths)}>")
+        if self.is_text:
+            tests.append(f"sizeof({self.item_cpp}) == 1")
+        if number and number.kind != "complex" and self.lengths:
+            tests.append(f"cwrap::is_item_of<{self.item_cpp}, {self.type.cpp}>")
+        elif number and number.kind != "complex":
+            tests.append(f"cwrap::is_alias_of<std::decay_t<{in_c}>, {self.type.cpp}>")
+        if not tests:
+            return None
+        return f'static_assert({" && ".join(tests)}, "the field {self.member} is not declared as C has it");'
+
+    def pack(self) -> str:
+        """An expression that makes a Python object of the member."""
+        if not self.lengths:
+            return self.type.pack_member(self.in_struct)
+        item = self.type.pack_member("uint8_t(item)" if self.is_bytes else "item")
+        pack_item = "nullptr" if self.is_text else f"[&](const auto& item) {{ return {item}; }}"
+        return f"cwrap::pack_items<decltype({self.in_struct})>(CWRAP_BYTES_OF({self.in_struct}), {pack_item})"
+
+    def unpack_items(self, slot: int, target: str) -> str:
+        """For an array, a statement that reads the argument in `slot` into the zeroed bytes at `target`."""
+        read_item = "nullptr" if self.is_text else f"[](cwrap::Arguments& call) {{ return {self.type.read('0')}; }}"
+        return f"cwrap::unpack_items<decltype({self.in_struct})>(call, {slot}, {target}, {read_item});"
+
+    def unpack(self, slot: int) -> str:
+        """The statements that read the argument in `slot` into the member."""
+        if self.lengths:
+            return f"{self.assertion()}\n  {self.unpack_items(slot, f'CWRAP_BYTES_OF({self.in_struct})')}"
+        return self.type.assign_member(self.in_struct, str(slot))
+
+    def describe(self) -> str:
+        """An expression that tells the runtime where the member lies, and what its dtype is."""
+        further = ("cwrap::DType::uint8",) if self.is_bytes else self.type.field_arguments
+        return f"cwrap::field<CStruct>({', '.join([f'CWRAP_MEMBER({self.member})', *further])})"
+
+
+def _read_field(text: str, taken: set[str], at: Location, types: TypeTable) -> Field:
+    ctype, member, shape = parse_declarator(text)
+    name = python_name(member.lstrip("_"))
+    if not name.isidentifier() or name in taken:
+        raise Error(f"'{text}' cannot be a field", hint="a field has a type and a name of its own")
+    if shape and (shape.batched or not shape.is_exact or len(shape.texts) > MOST_DIMENSIONS):
+        raise Error(f"the field '{member}' needs a fixed shape", hint=f"write up to {MOST_DIMENSIONS} constant lengths")
+    field_type = types.require(ctype.pointee if shape else ctype, at)
+    if field_type.holds_python_object:
+        raise Error(f"a struct cannot hold a '{ctype}'", hint="fields are numbers, text, enums and structs")
+    field_type.pack("")  # raises if the type cannot be returned
+    if shape and not field_type.is_plain_data:
+        hint = "its items are numbers, `char`, enums or plain structs"
+        raise Error(f"the field '{member}' cannot hold '{ctype.pointee}'", hint=hint)
+    if member in CPP_KEYWORDS:  # dialect/ has given it an underscore in the header
+        member += "_"
+    return Field(member, name, field_type, shape.texts if shape else (), ctype.const, at)
+
+
+def read_fields(declarators: Iterable[str], entry_at: Location, types: TypeTable) -> list[Field]:
+    fields: list[Field] = []
+    for text in declarators:
+        at = place_of(text, entry_at)
+        with located_at(at):
+            fields.append(_read_field(text, {field.name for field in fields}, at, types))
+    return fields
