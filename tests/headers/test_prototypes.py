@@ -278,6 +278,24 @@ def test_a_length_that_c_is_never_told(tmp_path, arguments, message, mended):
         generated(tmp_path, f"functions: [{{name: f, arguments: [{mended}]}}]")
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "arguments: ['const double x[n]', {arg: int count, default: n}]",
+        "arguments: ['const double x[n]', int count], before_call: 'CWRAP_CHECK(arg_n > 0, \"x is empty\");'",
+    ],
+)
+def test_a_length_is_not_told_by_what_leaves_the_count_free(tmp_path, keys):
+    with pytest.raises(cwrap.Error, match="C is never told the length 'n'"):
+        generated(tmp_path, f"functions: [{{name: f, {keys}}}]")
+
+
+def test_a_check_that_ties_the_count_to_the_length_tells_it(tmp_path):
+    check = 'CWRAP_CHECK(arg_count <= arg_n, "x is too short");'
+    text = f"functions: [{{name: f, arguments: ['const double x[n]', int count], before_call: '{check}'}}]"
+    assert check in generated(tmp_path, text)
+
+
 def test_release_gil_tells_c_no_length(tmp_path):
     with pytest.raises(cwrap.Error, match="C is never told the length 'n'"):
         generated(tmp_path, 'functions: [{name: f, release_gil: arg_n > 9, arguments: [int len, "float x[n]"]}]')

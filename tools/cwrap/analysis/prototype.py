@@ -68,8 +68,11 @@ def _in_c(ctype: CType) -> CType:
 def _type_of_variable(binding: Binding) -> str:
     """The C type of a parameter that gets the argument's own variable."""
     ctype = _in_c(binding.argument.ctype)
-    if binding.item.array and binding.item.array.writable:  # a private copy is writable, whatever was declared
-        ctype = replace(ctype, const=False)
+    if array := binding.item.array:
+        if array.element.is_packed:  # C gets the bytes that hold the bits
+            ctype = replace(ctype, base=array.pointee)
+        if array.writable:  # a private copy is writable, whatever was declared
+            ctype = replace(ctype, const=False)
     return f"{ctype}*" if binding.listed else str(ctype)
 
 
