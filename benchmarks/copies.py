@@ -38,7 +38,9 @@ def _measure() -> dict[tuple[str, str], float]:
     ours, times = cwrap.load(recipes.SOURCES / "copies.yaml"), {}
     for row, (name, a, numpys) in _cases().items():
         functions = {"cwrap": getattr(ours, name), "NumPy": numpys}
-        subjects = {(row, tool): Calls(["function(a)"], {"function": each, "a": a}) for tool, each in functions.items()}
+        subjects = {
+            (row, tool): Calls(["function(a)"], {"function": function, "a": a}) for tool, function in functions.items()
+        }
         times.update(nanoseconds_per_call(subjects))
     return times
 

@@ -24,7 +24,7 @@ LOOPED = "JAX: in a compiled loop, against a hand-written handler"
 
 def _pair(label: str, expression: str, ours: Any, other: Any, **variables: Any) -> Subjects:
     """`expression` calls `f`, and gives the same with both."""
-    answers = [eval(expression, {"f": each, **variables}) for each in (ours, other)]
+    answers = [eval(expression, {"f": function, **variables}) for function in (ours, other)]
     torch.testing.assert_close(answers[0], answers[1])
     return {
         (label, side): Calls([expression], {"f": f, **variables}) for side, f in (("cwrap", ours), ("other", other))

@@ -40,9 +40,11 @@ def assert_agree(blas, name, dtype, *arguments, **keywords):
     """On the result, on whether it is one of the arguments, and on what becomes of those."""
     outcomes = []
     for function in (getattr(blas, name), scipys(name, dtype)):
-        given = [each.copy("K") if isinstance(each, np.ndarray) else each for each in arguments]
+        given = [argument.copy("K") if isinstance(argument, np.ndarray) else argument for argument in arguments]
         result = function(*given, **keywords)
-        outcomes.append([result, [result is each for each in given if isinstance(each, np.ndarray)], *given])
+        outcomes.append(
+            [result, [result is argument for argument in given if isinstance(argument, np.ndarray)], *given]
+        )
     for ours, theirs in zip(*outcomes, strict=True):
         if theirs is not None:
             np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5, strict=True)

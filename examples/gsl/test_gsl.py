@@ -43,10 +43,10 @@ def test_gaussian(gsl):
 def test_spline(gsl):
     x, points = np.array([0, 1, 2.5, 3, 5]), np.linspace(0, 5, 11)
     cubic, linear = gsl.Spline(x, np.sin(x)), gsl.Spline(x, np.sin(x), gsl.Kind.linear)
-    assert [cubic(each) for each in points] == pytest.approx(
+    assert [cubic(point) for point in points] == pytest.approx(
         interpolate.CubicSpline(x, np.sin(x), bc_type="natural")(points)
     )
-    assert [linear(each) for each in points] == pytest.approx(np.interp(points, x, np.sin(x)))
+    assert [linear(point) for point in points] == pytest.approx(np.interp(points, x, np.sin(x)))
     with pytest.raises(gsl.GslError, match="domain"):
         cubic(6)
     for wrong, message in (([0, 2, 1], "must increase"), ([0], "too few")):

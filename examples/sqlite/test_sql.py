@@ -35,7 +35,7 @@ def rows(connection, query):
 def on_values(function):
     def adapter(context, values):
         result = function(
-            *(None if each.type().name == "null" else getattr(each, each.type().name)() for each in values)
+            *(None if value.type().name == "null" else getattr(value, value.type().name)() for value in values)
         )
         if result is not None:
             context.result(result)

@@ -9,7 +9,7 @@ def first_parameters():
     random = np.random.default_rng(0)
     shapes = (WORDS, WIDTH), (WIDTH, WIDTH), (WIDTH, WORDS)
     table, first, second = (random.normal(0, WIDTH**-0.5, shape) for shape in shapes)
-    return [np.float32(each) for each in (table, first, np.ones(WIDTH), np.zeros(WIDTH), second)]
+    return [np.float32(array) for array in (table, first, np.ones(WIDTH), np.zeros(WIDTH), second)]
 
 
 def batches():

@@ -10,8 +10,8 @@ import cwrap
 
 
 def train(layers, compile=lambda function: function):
-    parameters = [jnp.asarray(each) for each in first_parameters()]
-    means = squares = [jnp.zeros_like(each) for each in parameters]
+    parameters = [jnp.asarray(parameter) for parameter in first_parameters()]
+    means = squares = [jnp.zeros_like(parameter) for parameter in parameters]
 
     def loss_of(parameters, tokens, targets):
         chances = jax.nn.log_softmax(logits(layers, parameters, tokens))

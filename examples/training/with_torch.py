@@ -9,8 +9,8 @@ import cwrap
 
 
 def train(layers, compile=lambda function: function, autocast=False):
-    parameters = [torch.nn.Parameter(torch.from_numpy(each)) for each in first_parameters()]
-    means, squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
+    parameters = [torch.nn.Parameter(torch.from_numpy(parameter)) for parameter in first_parameters()]
+    means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
 
     @compile
     def loss_of(tokens, targets):

@@ -85,7 +85,7 @@ def test_array_likes_and_numbers(m, like):
 
 
 def test_the_dtype_of_an_array_like_chooses(cpython):
-    assert [cpython.reals(pd.Series([1], dtype=each)).dtype for each in ("f4", "f8", "i8")] == ["f4", "f8", "f8"]
+    assert [cpython.reals(pd.Series([1], dtype=dtype)).dtype for dtype in ("f4", "f8", "i8")] == ["f4", "f8", "f8"]
     assert (cpython.reals(1.5).dtype, cpython.reals(np.float32(1)).dtype, cpython.single(0.5)) == ("f8", "f4", 0.5)
 
 
@@ -96,7 +96,7 @@ def test_the_dtype_of_an_array_like_chooses(cpython):
 )
 def test_wider_integers_fit_or_raise(cpython, values):
     for function, limits in ((cpython.short_, np.iinfo("i2")), (cpython.unsigned_, np.iinfo("u4"))):
-        if all(limits.min <= each <= limits.max for each in values.ravel().tolist()):
+        if all(limits.min <= value <= limits.max for value in values.ravel().tolist()):
             assert function(values).tolist() == values.tolist()
         else:
             with pytest.raises(OverflowError, match="each element of x must fit"):
@@ -119,7 +119,7 @@ def test_they_are_tried_last(cpython):
         def __float__(self):
             return 1.0
 
-    assert [cpython.earlier(each) for each in (np.ones(2, "i8"), 3, Unwilling(), pd.Series([1], dtype="i4"))] == [
+    assert [cpython.earlier(value) for value in (np.ones(2, "i8"), 3, Unwilling(), pd.Series([1], dtype="i4"))] == [
         2,
         3,
         3,

@@ -27,7 +27,7 @@ INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 @pytest.fixture(scope="module", params=["cpython", "torch", "jax"])
 def target(request):
     jax.config.update("jax_enable_x64", True)
-    array = {"cpython": np.array, "torch": lambda each: torch.from_numpy(np.array(each)), "jax": jnp.array}
+    array = {"cpython": np.array, "torch": lambda values: torch.from_numpy(np.array(values)), "jax": jnp.array}
     yield cwrap.load(MODULES / "arrays/conventions.yaml", target=request.param), array[request.param]
     jax.config.update("jax_enable_x64", False)
 
@@ -62,7 +62,7 @@ def test_a_csr_matrix_cannot_read_out_of_range(m):
     np.testing.assert_allclose(m.spmv(*parts), matrix @ X)
     out = np.ones(6)
     for position, wrong in ((0, matrix.nnz + 1), (1, 5), (1, -1)):
-        broken = [each.copy() for each in parts]
+        broken = [array.copy() for array in parts]
         broken[position][-1] = wrong
         with pytest.raises(IndexError, match=f"got {wrong}"):
             m.spmv(*broken, out=out)
@@ -75,7 +75,7 @@ def test_bounds_agree_with_python(m, data, dtype, count):
     edges = st.sampled_from([int(limits.min), int(limits.max), limits.max // 2, 0, 2**63 - 1, -(2**63)])
     near = st.builds(lambda edge, by: max(-(2**63), min(edge + by, 2**63 - 1)), edges, st.integers(-3, 3))
     low, high = data.draw(near), data.draw(near)
-    values = [max(int(limits.min), min(each, int(limits.max))) for each in (low, high - 1, (low + high) // 2)]
+    values = [max(int(limits.min), min(bound, int(limits.max))) for bound in (low, high - 1, (low + high) // 2)]
     at = np.resize(np.array(values, dtype), count)
     if count and data.draw(st.booleans()):
         odd = st.sampled_from([low - 1, high, int(limits.min), int(limits.max)])
@@ -223,7 +223,7 @@ def test_rows_of_several_fixed_dimensions(m):
 def test_a_signature_orders_parameters_and_results(target):
     m, _ = target
     assert str(inspect.signature(m.mix)).replace(", out=None", "") == "(x, /, n=2, *, a)"
-    assert [np.asarray(each).tolist() for each in m.mix(0.5, a=7)] == [[7, 7], 2, [0.5, 0.5], -7]
+    assert [np.asarray(result).tolist() for result in m.mix(0.5, a=7)] == [[7, 7], 2, [0.5, 0.5], -7]
     for wrong in (lambda: m.mix(x=0.5, a=7), lambda: m.mix(0.5, 2, 7), lambda: m.mix(0.5)):
         with pytest.raises(TypeError):
             wrong()
@@ -287,7 +287,7 @@ def test_copies_agree_with_numpy(converter, data):
     if shape:
         x = data.draw(st.sampled_from([x, x, x.T, x[::-1], x[..., ::2], np.broadcast_to(x[..., :1], shape)]))
     function = getattr(converter, f"{wanted.name}_{order}")
-    if narrows and any(not np.iinfo(wanted).min <= each <= np.iinfo(wanted).max for each in x.ravel().tolist()):
+    if narrows and any(not np.iinfo(wanted).min <= value <= np.iinfo(wanted).max for value in x.ravel().tolist()):
         with pytest.raises(OverflowError, match="each element of x must fit"):
             function(x)
         return

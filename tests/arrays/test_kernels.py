@@ -60,13 +60,13 @@ def operands(draw, shape, dtype):
 
 
 def check(function, reference, arguments, **keywords):
-    before = [each.values.copy() for each in arguments]
+    before = [argument.values.copy() for argument in arguments]
     try:
-        result = function(*(each.passed for each in arguments), **keywords)
+        result = function(*(argument.passed for argument in arguments), **keywords)
     except (TypeError, ValueError) as error:
-        assert not all(each.is_plain for each in arguments), error
+        assert not all(argument.is_plain for argument in arguments), error
         assert "(): " in str(error)
-        assert all(np.array_equal(each.values, old) for each, old in zip(arguments, before, strict=True))
+        assert all(np.array_equal(argument.values, old) for argument, old in zip(arguments, before, strict=True))
     else:
         expected = reference(*before, **keywords)
         result = arguments[-1].values if result is None or result is arguments[-1].passed else result
@@ -116,7 +116,7 @@ def test_attention(kernels, data, batch, sizes, dtype, causal, window):
 @many
 @given(data=st.data(), m=SIZE, pairs=SIZE)
 def test_int4_matvec(kernels, data, m, pairs):
-    arguments = [data.draw(operands(*each)) for each in (((m, pairs), "u1"), ((m,), "f4"), ((2 * pairs,), "f4"))]
+    arguments = [data.draw(operands(*spec)) for spec in (((m, pairs), "u1"), ((m,), "f4"), ((2 * pairs,), "f4"))]
     check(kernels.int4_matvec, references.int4_matvec, arguments)
 
 

@@ -65,7 +65,7 @@ def test_enums_and_structs(m):
 def test_each_array_has_its_own_length(m, lengths, dtype):
     p, g = [np.ones(n, dtype) for n in lengths], [np.arange(n, dtype=dtype) for n in lengths]
     m.step(p, g, 0.5)
-    assert [each.tolist() for each in p] == [(1 - each / 2).tolist() for each in g]
+    assert [array.tolist() for array in p] == [(1 - array / 2).tolist() for array in g]
 
 
 def test_errors_name_the_item(m):
@@ -78,7 +78,7 @@ def test_errors_name_the_item(m):
         m.step(p, [np.ones(4)[::2], np.ones(3)], 1)
     with pytest.raises(ValueError, match=r"g\[0\] has shape \(2, 1\).* as in p"):
         m.step_any_rank([np.ones((1, 2))], [np.ones((2, 1))], 1)
-    assert [each.tolist() for each in p] == [[1, 1], [1, 1, 1]]
+    assert [array.tolist() for array in p] == [[1, 1], [1, 1, 1]]
 
 
 def test_written_items_must_not_overlap(m):
@@ -110,7 +110,7 @@ def test_overlap_among_many_tiles_is_numpys(m, others, random):
             m.touch(tiles)
     else:
         m.touch(tiles)
-        assert matrix.sum() == sum(each.size > 0 for each in tiles)
+        assert matrix.sum() == sum(array.size > 0 for array in tiles)
 
 
 @given(st.randoms(), st.integers(0, 2))
@@ -138,8 +138,8 @@ def test_many_columns_with_mixed_strides(m):
 
 def test_tensors_of_any_rank(m):
     p = [torch.ones(2, 3, dtype=torch.float64), torch.ones((), dtype=torch.float64)]
-    m.step_any_rank(p, [each.clone() for each in p], 3)
-    assert ([each.sum() for each in p], [each._version for each in p]) == ([-12, -2], [1, 1])
+    m.step_any_rank(p, [array.clone() for array in p], 3)
+    assert ([array.sum() for array in p], [array._version for array in p]) == ([-12, -2], [1, 1])
     assert isinstance(m.total([p[0][0]]), torch.Tensor)
 
 

@@ -57,7 +57,7 @@ def test_the_dtype_is_cs_layout(m):
 
 def test_which_structs_have_a_dtype(m):
     assert m.Partly("a", 2.0).dtype == 2
-    assert not any(hasattr(each, "dtype") for each in (m.Bits, m.Text, m.Absent, m.Point(1, 2)))
+    assert not any(hasattr(thing, "dtype") for thing in (m.Bits, m.Text, m.Absent, m.Point(1, 2)))
     assert (m.same_bits((5, 1)), m.same_text(("a",))) == ((5, 1), ("a",))
 
 
@@ -226,13 +226,13 @@ def test_exactly_the_structs_of_a_view_are_checked(m, row, column, step, is_tran
 
 def test_wide_alignment_and_const_members(m):
     results = [m.spread([(range(16),)] * count) for count in range(1, 9)]
-    assert [(each.ctypes.data % 64, each["lanes"][-1, -1]) for each in results] == [(0, 15)] * 8
+    assert [(result.ctypes.data % 64, result["lanes"][-1, -1]) for result in results] == [(0, 15)] * 8
     assert m.fixed([1, 3]).tolist() == [(1, 2), (3, 2)]
 
 
 def test_overloads_by_struct(m):
     blocks = np.zeros(3, m.Block.dtype)
-    assert [m.which(each) for each in (points(m, 1), blocks, [m.Block(0, 1, range(4))], [m.Point(1, 2)])] == [
+    assert [m.which(argument) for argument in (points(m, 1), blocks, [m.Block(0, 1, range(4))], [m.Point(1, 2)])] == [
         1,
         -3,
         -1,

@@ -21,7 +21,7 @@ def test_builds_and_loads(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def entries():
-        return sorted(each.parent.name[0] for each in cache.glob("*/used"))
+        return sorted(stamp.parent.name[0] for stamp in cache.glob("*/used"))
 
     script = "import cwrap, os, sys; cwrap.load('a.yaml'); os.fork() and sys.exit(); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as user:
@@ -42,7 +42,7 @@ def test_an_entry_that_is_being_built_stays(tmp_path):
     foreign = write(tmp_path, {f"photos-{'0' * 24}/used.txt": "mine"})
     with eviction.lock_of(busy):
         eviction.keep_under(0, newest)
-    assert [(each / "used").exists() for each in (busy, idle, newest)] == [True, False, True] and foreign.exists()
+    assert [(folder / "used").exists() for folder in (busy, idle, newest)] == [True, False, True] and foreign.exists()
 
 
 @pytest.mark.parametrize(("text", "size"), [("", 2 << 30), ("1.5 GiB", 3 << 29), ("500m", 500 << 20), ("lots", None)])

@@ -102,7 +102,7 @@ def test_the_call_in_progress_raises_its_exception(m, unraisable):
         m.fire_globally([1, 0, 1])
     bus.fire_and_wait()
     bus.close()
-    assert [type(each) for each in unraisable] == [ZeroDivisionError]
+    assert [type(report) for report in unraisable] == [ZeroDivisionError]
 
 
 def test_a_call_that_comes_too_late_is_an_error(m):

@@ -23,13 +23,13 @@ def test_constants(m):
 
 def test_an_enum_is_a_real_one(m):
     assert issubclass(m.Color, enum.Enum)
-    assert [(each.name, each.value) for each in m.Color] == [("red", 1), ("green", 2), ("None_", 40)]
+    assert [(member.name, member.value) for member in m.Color] == [("red", 1), ("green", 2), ("None_", 40)]
     assert pickle.loads(pickle.dumps(m.Color.red)) is m.Color.red
     assert m.Color.__doc__ == "An ink."
 
 
 def test_an_argument_takes_a_member_or_its_name(m):
-    assert [m.color_value(each) for each in (m.Color.red, "red", "None", "None_")] == [1, 1, 40, 40]
+    assert [m.color_value(color) for color in (m.Color.red, "red", "None", "None_")] == [1, 1, 40, 40]
     assert (m.color_value(), str(inspect.signature(m.color_value))) == (2, "(c='green')")
     for name in ("pink", "", "red\0", "red|green"):
         with pytest.raises(ValueError, match="c must be a Color or one of 'red', 'green', 'None_', got '"):
@@ -55,7 +55,7 @@ def test_flags(m):
 
 def test_members_that_are_addresses(m):
     assert m.same_algorithm("slow") is m.Algorithm.slow
-    assert [each.value for each in m.Algorithm] == [1, 2]
+    assert [member.value for member in m.Algorithm] == [1, 2]
 
 
 def test_structs(m):
@@ -78,7 +78,7 @@ def test_wrong_structs(m):
 
 def test_overloads_by_declared_type(m):
     values = (m.Color.red, "green", m.Mode.read, "write", m.Point(0, 0), (0, 0), m.Node(0), print)
-    assert [m.describe(each) for each in values] == [1, 1, 2, 2, 3, 3, 4, 5]
+    assert [m.describe(value) for value in values] == [1, 1, 2, 2, 3, 3, 4, 5]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_the_gil_is_released_around_the_call_alone(m):
 
 def test_two_threads_are_in_a_kernel_at_once(m):
     with ThreadPoolExecutor(2) as pool:
-        assert [each.result() for each in [pool.submit(m.meet), pool.submit(m.meet)]] == [True, True]
+        assert [future.result() for future in [pool.submit(m.meet), pool.submit(m.meet)]] == [True, True]
 
 
 def test_a_daemon_thread_in_a_kernel_does_not_abort_the_exit(m):

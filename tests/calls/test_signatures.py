@@ -64,7 +64,7 @@ def test_defaults_are_read_as_typed(m):
     for function, value in zip(
         (m.octal, m.tiny, m.unbounded, m.text_default, m.null_default, m.char_default), found, strict=True
     ):
-        assert [each.default for each in inspect.signature(function).parameters.values()] == [value]
+        assert [parameter.default for parameter in inspect.signature(function).parameters.values()] == [value]
         assert function(value) == value
 
 

@@ -52,7 +52,7 @@ def test_one_function_serves_both_devices(gpu, on_gpu, stream):
     assert records() == []
     gpu.scale(2, on_gpu(floats(dtype="f8")))
     gpu.scale(x=on_gpu(floats()), a=2)
-    assert [each.what for each in records()] == ["memset", "add_scaled<double>", "memset", "add_scaled<float>"]
+    assert [record.what for record in records()] == ["memset", "add_scaled<double>", "memset", "add_scaled<float>"]
 
 
 @LIBRARIES
@@ -170,13 +170,13 @@ def test_an_array_interface_names_the_stream(gpu):
     x, y = InterfaceArray(floats(), 1, stream=7), InterfaceArray(floats(), 1, stream=9)
     assert gpu.with_workspace(2, x, out=y) is y
     steps = records()
-    assert [each.what for each in steps if each.what != "add_scaled<float>"] == [
+    assert [record.what for record in steps if record.what != "add_scaled<float>"] == [
         *("set_device", "malloc", "memset", "wait", "memset", "wait", "free", "wait", "host_function", "set_device")
     ]
     side = steps[-2].stream  # a host function would stall the call's own
     assert side not in (0, 7, 9)
-    assert [(each.stream, each.after) for each in steps if each.what == "wait"] == [(7, 9), (9, 7), (side, 7)]
-    assert {each.stream for each in steps if each.what not in ("wait", "set_device", "host_function")} == {7}
+    assert [(record.stream, record.after) for record in steps if record.what == "wait"] == [(7, 9), (9, 7), (side, 7)]
+    assert {record.stream for record in steps if record.what not in ("wait", "set_device", "host_function")} == {7}
     assert steps[1].pool_keeps_it
     assert np.array_equal(y.values, 2 * floats())
     assert_refused(TypeError, "pass out= for y", gpu.scale, 2, x)
@@ -241,7 +241,7 @@ def test_a_legacy_capsule_is_writable_only_if_the_interface_says_so_of_that_memo
 
 def test_an_array_interface_without_a_stream_is_on_the_default_one(gpu):
     gpu.saxpy(2, InterfaceArray(floats(), stream=8), InterfaceArray(floats()))
-    assert [(each.stream, each.after) for each in records() if each.what == "wait"][:2] == [(8, 0), (0, 8)]
+    assert [(record.stream, record.after) for record in records() if record.what == "wait"][:2] == [(8, 0), (0, 8)]
 
 
 def test_array_interfaces_under_capture(gpu):
@@ -294,7 +294,7 @@ def test_a_stream_that_the_declaration_computes_is_ordered_too(gpu):
     with stand_in.held(TORCH_STREAM):
         y = gpu.on_own_stream(x, own)
     assert np.array_equal(host(y), 2 * floats())
-    waits = [(each.stream, each.after) for each in records() if each.what == "wait"]
+    waits = [(record.stream, record.after) for record in records() if record.what == "wait"]
     assert waits == [(own, TORCH_STREAM), (TORCH_STREAM, own)]
     with stand_in.captured(TORCH_STREAM) as replay:  # which takes in the other stream
         y = gpu.on_own_stream(x, own)
@@ -332,7 +332,7 @@ def test_a_failure_is_raised_once(gpu):
         assert_refused(RuntimeError, message, gpu.never_loaded)
     gpu.launch_unchecked(1, x)
     gpu.never_loaded()
-    assert [each.what for each in records() if each.what != "set_device"] == ["take<float>", "never_loaded"]
+    assert [record.what for record in records() if record.what != "set_device"] == ["take<float>", "never_loaded"]
 
 
 @LIBRARIES
@@ -389,6 +389,6 @@ def test_a_traced_number_is_filled_in_on_the_stream_or_is_an_array(gpu, on_gpu, 
 def test_a_list_of_arrays(gpu, on_gpu, stream):
     x, y = [on_gpu(floats(3, "i2")), on_gpu(floats())], [on_gpu(floats(3)), on_gpu(floats())]
     gpu.add_each(x, y)
-    assert [host(each).tolist() for each in y] == [(2 * floats(n)).tolist() for n in (3, 40)]
+    assert [host(array).tolist() for array in y] == [(2 * floats(n)).tolist() for n in (3, 40)]
     assert outline()[-2:] == [("add_scaled<float>", 0, stream)] * 2
     assert_refused(ValueError, r"y\[1\] is on cuda:1", gpu.add_each, [x[1]] * 2, [y[1], on_gpu(floats(), 1)])

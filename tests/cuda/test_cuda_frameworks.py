@@ -70,7 +70,7 @@ def test_fake_kernels_give_each_result_its_device(ops):
         x = torch.empty(4, device="cuda:1")
         assert ops.scale(2, x).device == x.device
         assert ops.zeros(1, 2, 3).device.type == "cuda"
-        assert [each.device.type for each in ops.hidden_launcher(x)] == ["cpu", "cpu"]
+        assert [result.device.type for result in ops.hidden_launcher(x)] == ["cpu", "cpu"]
         assert ops.with_host_array(torch.empty(4, dtype=torch.int32), x).device.type == "cpu"
         assert_refused(ValueError, "y must be on a GPU", ops.saxpy, 2, x, torch.empty(4))
         assert_refused(
@@ -82,7 +82,7 @@ def test_fake_kernels_give_each_result_its_device(ops):
 def test_an_op_takes_the_backward_of_its_own_device(torch_kernels):
     y = torch_kernels.softmax(tensor(ROWS).requires_grad_())
     gradient = y.grad_fn.apply(tensor(WEIGHTS))[-1]  # autograd's engine would need a PyTorch with CUDA
-    assert [each.what for each in records()] == ["softmax_kernel<float>", "softmax_backward_kernel<float>"]
+    assert [record.what for record in records()] == ["softmax_kernel<float>", "softmax_backward_kernel<float>"]
     np.testing.assert_allclose(host(gradient), references.softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
 
 
@@ -90,7 +90,7 @@ def test_vmap_of_an_op_is_one_call(torch_kernels):
     with FakeTensorMode():
         graph = make_fx(torch.vmap(torch_kernels.softmax))(torch.empty(3, 4, device="cuda"))
     calls = [node.meta["val"] for node in graph.graph.nodes if "softmax" in str(node.target)]
-    assert [(each.shape, each.device.type) for each in calls] == [((3, 4), "cuda")]
+    assert [(call.shape, call.device.type) for call in calls] == [((3, 4), "cuda")]
 
 
 def on_gpu(function, *arguments):
@@ -111,7 +111,7 @@ def test_a_handler_writes_converts_and_copies(handlers):
     assert np.array_equal(on_gpu(lambda x, y: handlers.saxpy(2, x, y), X, X), 3 * X)
     assert np.array_equal(on_gpu(handlers.converting, X.astype("i2").reshape(5, 8), X.reshape(5, 8)).ravel(), 2 * X)
     assert np.array_equal(on_gpu(handlers.private_copy, X, X), 2 * X)
-    assert {each[1:] for each in outline()} == {(0, XLA_STREAM)}
+    assert {step[1:] for step in outline()} == {(0, XLA_STREAM)}
     assert on_gpu(handlers.where, X) == XLA_STREAM
     assert outline() == [("memcpy", 0, XLA_STREAM)]
     with pytest.raises(Exception, match="block.x must be from 1 to 1024, got 0"):
@@ -129,11 +129,11 @@ def test_the_platform_chooses_the_handler(jax_kernels):
 def test_gradients_vmap_and_sharding_of_a_handler(jax_kernels):
     gradient = on_gpu(jax.vmap(jax.grad(lambda x, w: jax_kernels.softmax(x) @ w)), ROWS, WEIGHTS)
     np.testing.assert_allclose(gradient, references.softmax_gradient(ROWS, WEIGHTS), atol=1e-6)
-    assert [each.arguments[0] for each in records()] == [8, 8]
+    assert [record.arguments[0] for record in records()] == [8, 8]
     mesh = jax.make_mesh((4,), ("rows",), axis_types=(jax.sharding.AxisType.Auto,))
     sharded = jax.device_put(ROWS, NamedSharding(mesh, PartitionSpec("rows")))
     np.testing.assert_allclose(on_gpu(jax_kernels.softmax, sharded), references.softmax(ROWS), atol=1e-6)
-    assert [each.arguments[0] for each in records()] == [2] * 4
+    assert [record.arguments[0] for record in records()] == [2] * 4
 
 
 def test_a_jax_array_on_the_cpu_is_not_moved(handlers):
@@ -174,7 +174,7 @@ def test_an_op_with_a_traced_number(ops):
 def test_an_op_with_lists(ops):
     y = [tensor(X[:3].copy()), tensor(X.copy())]
     ops.add_each([tensor(X[:3].astype("i2")), tensor(X)], y)
-    assert [(host(each).tolist(), each._version) for each in y] == [((2 * X[:n]).tolist(), 1) for n in (3, 40)]
+    assert [(host(array).tolist(), array._version) for array in y] == [((2 * X[:n]).tolist(), 1) for n in (3, 40)]
     assert outline()[-2:] == [("add_scaled<float>", 0, TORCH_STREAM)] * 2
     assert_refused(ValueError, r"y\[0\] must be on a GPU", ops.add_each, [tensor(X)], [torch.ones(40)])
 
@@ -186,8 +186,8 @@ def test_a_handler_with_a_traced_number_or_lists(handlers):
         assert np.array_equal(on_gpu(handlers.scaled_by, x), 0.1 * x)
         assert on_gpu(jax.grad(lambda x: handlers.scaled_by(x, 3).sum()), x).tolist() == [3] * 40
     result = on_gpu(handlers.add_each, [X[:3].astype("i2"), X], [X[:3], X])
-    assert [each.tolist() for each in result] == [(2 * X[:n]).tolist() for n in (3, 40)]
-    assert {each[1:] for each in outline()} == {(0, XLA_STREAM)}
+    assert [item.tolist() for item in result] == [(2 * X[:n]).tolist() for n in (3, 40)]
+    assert {step[1:] for step in outline()} == {(0, XLA_STREAM)}
 
 
 def test_an_op_that_a_graph_cannot_replay_is_tagged(ops):

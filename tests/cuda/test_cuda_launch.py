@@ -37,7 +37,7 @@ def test_the_kernel_gets_its_sizes_and_arguments(gpu):
 )
 def test_elements_reach_a_kernel_as_cudas_own_types(gpu, dtype, kernel):
     gpu.take(tensor(torch.ones(2, dtype=dtype)))
-    assert [(each.what, each.grid[0]) for each in records()] == [(kernel, 6)]
+    assert [(record.what, record.grid[0]) for record in records()] == [(kernel, 6)]
 
 
 def test_a_kernel_may_take_vectors_and_halves(gpu):
@@ -90,7 +90,7 @@ def test_cuda_never_sees_a_bad_or_truncated_size(gpu, sizes):
     except ValueError:
         assert records() == []
     else:
-        launched = [[*each.grid, *each.block, each.shared] for each in records() if each.what == "idle"]
+        launched = [[*record.grid, *record.block, record.shared] for record in records() if record.what == "idle"]
         assert launched == ([sizes] if all(sizes[:3]) else [])
 
 
@@ -99,7 +99,7 @@ def test_much_shared_memory_is_allowed_once_a_device(gpu):
     for shared in (1000, 100_000, 232448, 50_000):
         gpu.sized(shared=shared)
     stand_in.runtime().cudaSetDevice(0)
-    steps = [getattr(each, "shared", each.what) for each in records()[1:-1]]
+    steps = [getattr(record, "shared", record.what) for record in records()[1:-1]]
     assert steps == [1000, "set_attribute", 100_000, 232448, 50_000]
 
 
@@ -107,7 +107,7 @@ def test_clusters(gpu):
     gpu.clustered(6, 3)
     gpu.clustered(8, 4, 4)
     gpu.in_pairs(4, 2)
-    assert [each.cluster for each in records() if hasattr(each, "cluster")] == [[3, 1, 1], [4, 4, 1], [2, 1, 1]]
+    assert [record.cluster for record in records() if hasattr(record, "cluster")] == [[3, 1, 1], [4, 4, 1], [2, 1, 1]]
     assert_refused(ValueError, "cluster.x must be from 1 to 16, got 0", gpu.clustered, 4, 0)
     assert_refused(ValueError, r"the cluster \(3, 1, 1\) must divide the grid \(4, 4, 1\)", gpu.clustered, 4, 3)
     assert_refused(ValueError, r"the cluster \(8, 4, 1\) has more than 16 blocks", gpu.clustered, 8, 8, 4)
@@ -131,8 +131,10 @@ def test_cast_const(gpu):
     gpu.take_unmarked(x, y)
     gpu.take_writable(x)
     launches = records()
-    assert [each.what.partition("<")[0] for each in launches] == ["take", "take_unmarked", "take"]
-    assert {(each.what.partition("<")[2], each.arguments[1]) for each in launches} == {("__nv_bfloat16>", x.data_ptr())}
+    assert [launch.what.partition("<")[0] for launch in launches] == ["take", "take_unmarked", "take"]
+    assert {(launch.what.partition("<")[2], launch.arguments[1]) for launch in launches} == {
+        ("__nv_bfloat16>", x.data_ptr())
+    }
 
 
 def test_a_host_template_on_complex_numbers(gpu):

@@ -187,8 +187,8 @@ def outcome(function, *arguments):
 @pytest.mark.parametrize("framework", ["jax", "torch"])
 def test_every_target_chooses_the_same_overload(framework):
     dtypes = ["?", "i1", "i2", "i4", "i8", "u1", "f2", "f4", "f8", "c8"]
-    scalars = [True, 1, 2**20, 0.5, 1e300, 1j, *(np.dtype(each).type(1) for each in dtypes)]
-    arrays = [[1], [2**20], [0.5], *(np.ones(1, each) for each in dtypes)]
+    scalars = [True, 1, 2**20, 0.5, 1e300, 1j, *(np.dtype(dtype).type(1) for dtype in dtypes)]
+    arrays = [[1], [2**20], [0.5], *(np.ones(1, dtype) for dtype in dtypes)]
     ours, theirs = load("cpython").picked, load(framework).picked
     with jax.enable_x64():
         for x in arrays:

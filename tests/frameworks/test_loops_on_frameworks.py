@@ -119,7 +119,9 @@ def reference(r, p, gain):
 @pytest.mark.parametrize("shapes", SHAPES)
 def test_gradients_are_summed_back(shapes):
     arrays = [RANDOM.random(shape) for shape in shapes]
-    assert torch.autograd.gradcheck(looped("torch").rotate, [torch.tensor(each, requires_grad=True) for each in arrays])
+    assert torch.autograd.gradcheck(
+        looped("torch").rotate, [torch.tensor(array, requires_grad=True) for array in arrays]
+    )
     ours, theirs = (
         jax.grad(lambda *a, f=f: (f(*a) ** 2).sum(), (0, 1, 2))(*map(jnp.asarray, arrays))
         for f in (looped("jax").rotate, reference)
@@ -130,7 +132,9 @@ def test_gradients_are_summed_back(shapes):
 def test_gradients_of_what_the_elements_share():
     c, x = RANDOM.random(3), RANDOM.random((2, 4))
     wanted = [(x**power).sum() for power in range(3)]
-    assert torch.autograd.gradcheck(looped("torch").horner, [torch.tensor(each, requires_grad=True) for each in (c, x)])
+    assert torch.autograd.gradcheck(
+        looped("torch").horner, [torch.tensor(array, requires_grad=True) for array in (c, x)]
+    )
     np.testing.assert_allclose(jax.grad(lambda c: looped("jax").horner(c, x).sum())(jnp.asarray(c)), wanted)
     np.testing.assert_allclose(jax.grad(looped("jax").horner, 1)(jnp.asarray(c), 2.0), c[1] + 4 * c[2])
     p = torch.ones(3, dtype=torch.float64, requires_grad=True)

@@ -51,7 +51,7 @@ def assert_close(actual, expected):
 def test_the_reference_kernels(t, dtype):
     a, b, q, k, v, g = random(3, 4), random(4, 5), random(2, 3, 4), random(2, 5, 4), random(2, 5, 6), random(3, 4) + 1
     with jax.enable_x64(dtype == "f8"):
-        ta, tb, tq, tk, tv, tg = (t.array(each, dtype) for each in (a, b, q, k, v, g))
+        ta, tb, tq, tk, tv, tg = (t.array(array, dtype) for array in (a, b, q, k, v, g))
         assert_close(t.kernels.gemm(ta, tb, alpha=2), 2 * a @ b)
         assert_close(t.kernels.softmax(tq), references.softmax(q))
         assert_close(t.kernels.softmax_backward(ta, tg), a * (g - (a * g).sum(-1, keepdims=True)))

@@ -121,7 +121,7 @@ def test_compile_with_dynamic_shapes(kernels, m, backend):
         x, a = random(rows, columns, requires_grad=True), random(2, rows)
         results = [f(x, a) for f in (compiled, model)]
         assert_close(*results)
-        assert_close(*(torch.autograd.grad(each.square().sum(), x) for each in results))
+        assert_close(*(torch.autograd.grad(result.square().sum(), x) for result in results))
 
 
 def test_export(kernels):

@@ -48,5 +48,5 @@ def test_on_cpython_what_is_saved_is_returned_and_the_other_keys_do_nothing():
     x = np.float32([1, 3])
     y, mean = m.centre(x, x)
     assert (y.tolist(), mean, m.scale(x, 3).tolist()) == ([-1, 3], 2, [3, 9])
-    assert [each.shape for each in m.product_backward(x, x, x)] == [(2,), (2,)]
+    assert [gradient.shape for gradient in m.product_backward(x, x, x)] == [(2,), (2,)]
     assert m.split(0.5, whole=1).tobytes() == np.float64(0.5).tobytes() + np.int64(1).tobytes()

@@ -72,7 +72,7 @@ def test_a_list_that_is_written_comes_back(m, way):
     assert isinstance(result, list)
     for new, old, gradient in zip(result, p, g, strict=True):
         np.testing.assert_allclose(new, old - 0.5 * gradient)
-    assert [each.tolist() for each in WAYS[way](m.bump)([jnp.zeros(1)] * 2)] == [[1], [1]]
+    assert [array.tolist() for array in WAYS[way](m.bump)([jnp.zeros(1)] * 2)] == [[1], [1]]
 
 
 def test_lists_of_every_kind(m):
@@ -103,7 +103,7 @@ def test_no_gradient_is_dropped(m):
 @pytest.mark.parametrize("way", ["eager", "scan"])
 def test_gradients_of_one_cached_call_do_not_disturb_each_other(m, way):
     def gradient(function, argnum, *inputs):
-        return jax.grad(lambda *args: WAYS[way](lambda *each: function(*each))(*args).sum(), argnum)(*inputs)
+        return jax.grad(lambda *args: WAYS[way](lambda *arguments: function(*arguments))(*args).sum(), argnum)(*inputs)
 
     a, b = jnp.full(7, 2.0), jnp.full(7, 3.0)
     assert [gradient(m.product, argnum, a, b)[0] for argnum in (0, 1, 0, 1)] == [3, 2, 3, 2]

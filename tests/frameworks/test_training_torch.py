@@ -39,10 +39,10 @@ def random(*shape, dtype=torch.float32, grad=True):
 
 
 def assert_same_gradients(ours, theirs, *inputs):
-    wanted = [each for each in inputs if each.requires_grad]
+    wanted = [tensor for tensor in inputs if tensor.requires_grad]
     results = [function(*inputs) for function in (ours, theirs)]
     torch.testing.assert_close(*results)
-    torch.testing.assert_close(*(torch.autograd.grad((each * each).sum(), wanted) for each in results))
+    torch.testing.assert_close(*(torch.autograd.grad((result * result).sum(), wanted) for result in results))
 
 
 def native_centre(x, w):
@@ -56,7 +56,7 @@ def test_what_is_saved_reaches_only_backward(m, way):
 
 def test_what_is_saved_passes_pytorchs_checks(m):
     x, w = random(3, 4, dtype=torch.float64), random(4, dtype=torch.float64)
-    assert [each.requires_grad for each in ops.centre(x, w)] == [True, False]
+    assert [result.requires_grad for result in ops.centre(x, w)] == [True, False]
     torch.library.opcheck(ops.centre.default, (x, w))
     assert torch.autograd.gradcheck(m.centre, (x, w))
     torch.testing.assert_close(
@@ -76,7 +76,7 @@ def test_it_is_left_out_under_vmap_and_made_in_a_plain_call(m):
     a, b = random(3, 2), random(3, 2, grad=False) + 1
     torch.testing.assert_close(torch.vmap(torch.func.grad(lambda a, b: m.product(a, b).sum()))(a, b), b)
     assert m.last_computed() == 1
-    assert [each.shape for each in m.product_backward(b, b, b)] == [b.shape] * 2
+    assert [gradient.shape for gradient in m.product_backward(b, b, b)] == [b.shape] * 2
     torch.library.opcheck(ops.product_backward.default, (b, b, b, 2))
 
 
@@ -98,7 +98,7 @@ def test_a_list_that_is_written(m, way, dtype):
     expected = [a - 0.5 * b for a, b in zip(p, g, strict=True)]
     assert WAYS[way](m.descend)(p, tuple(g), torch.tensor(0.5)) is None
     torch.testing.assert_close(p, expected)
-    assert all(each._version for each in p) and not any(each._version for each in g)
+    assert all(tensor._version for tensor in p) and not any(tensor._version for tensor in g)
 
 
 def test_the_schemas_of_lists(m):

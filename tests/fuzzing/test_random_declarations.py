@@ -27,8 +27,8 @@ PYBIND11_MODULE({0}, m) {{ cwrap_bind_{0}(m); }}
 
 def declare(folder, name, functions, target):
     module = {
-        "code": "".join(each.code() for each in functions),
-        "functions": [d for each in functions for d in each.declarations()],
+        "code": "".join(function.code() for function in functions),
+        "functions": [d for function in functions for d in function.declarations()],
     }
     module["sources"] = ["bind.cpp"] * (target == "pybind11")
     return write(folder, {f"{name}.yaml": yaml.safe_dump(module), "bind.cpp": MODULE.format(name)})
@@ -49,12 +49,14 @@ def is_accepted(folder, function, target):
 def built(request, tmp_path_factory):
     seed, target = request.param
     folder = tmp_path_factory.mktemp("random")
-    functions = [each for each in random_functions(random.Random(seed), 16) if is_accepted(folder, each, target)]
+    functions = [
+        function for function in random_functions(random.Random(seed), 16) if is_accepted(folder, function, target)
+    ]
     assert len(functions) >= 4
     path = declare(folder, f"random{seed}", functions, target)
     module = cwrap.load(path, target=target)
     stub = cwrap.generate(path, folder / "out", target=target)[1]
-    return target, [(each, getattr(module, in_python(each.name))) for each in functions], stub
+    return target, [(function, getattr(module, in_python(function.name))) for function in functions], stub
 
 
 def converted(arguments, target):

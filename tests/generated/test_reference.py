@@ -48,7 +48,7 @@ def test_the_committed_wrappers_are_current():
 
 def test_setup_writes_the_same_wrappers(checkout):
     made, committed = (
-        {file.name: file.read_text() for file in (each / "generated").iterdir()} for each in (checkout, ROOT)
+        {file.name: file.read_text() for file in (root / "generated").iterdir()} for root in (checkout, ROOT)
     )
     assert len(made) == 5
     assert made.items() <= committed.items()

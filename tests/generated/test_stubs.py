@@ -68,8 +68,8 @@ def test_a_stub_can_be_run(folder, path):
         if not name.startswith("_"):
             assert (getattr(stub, name).__module__, getattr(stub, name).__name__) == (path.stem, name)
         if members := getattr(member, "__members__", None):
-            assert [each.name for each in getattr(stub, name)] == list(members)
-            assert {repr(each.value) for each in getattr(stub, name)} == {"..."}  # no made-up number
+            assert [member.name for member in getattr(stub, name)] == list(members)
+            assert {repr(member.value) for member in getattr(stub, name)} == {"..."}  # no made-up number
 
 
 def test_a_stub_whose_names_hide_pythons_own_can_be_run(tmp_path):
@@ -122,7 +122,7 @@ def test_a_type_checker_sees_dtypes_enums_and_classes(folder):
     ).stdout
     revealed = re.findall('Revealed type is "(.*)"', printed)
     assert re.search("ndarray.*(32Bit|float32)", revealed[0])
-    assert [each.removeprefix("builtins.") for each in revealed[1:]] == ["library.Node | None", "library.Color", "int"]
+    assert [text.removeprefix("builtins.") for text in revealed[1:]] == ["library.Node | None", "library.Color", "int"]
     assert re.findall(r"^(\S+:\d+): error", printed, re.MULTILINE) == [f"use.py:{line}" for line in (9, 10, 11, 12)]
 
 
@@ -158,7 +158,7 @@ def test_a_loop_gives_a_number_for_numbers_and_an_array_for_arrays(folder):
     printed = run(
         sys.executable, "-m", "mypy", "--strict", write(folder, {"loop.py": use}).name, cwd=folder, check=False
     ).stdout
-    revealed = [each.replace("builtins.", "") for each in re.findall('Revealed type is "(.*)"', printed)]
+    revealed = [text.replace("builtins.", "") for text in re.findall('Revealed type is "(.*)"', printed)]
     assert revealed[:4] == ["float", "tuple[int, float]", "tuple[tuple[float, ...], ...]", "numpy.ufunc"]
-    assert [bool(re.search("ndarray.*(64Bit|float64)", each)) for each in revealed[4:]] == [True] * 5
+    assert [bool(re.search("ndarray.*(64Bit|float64)", text)) for text in revealed[4:]] == [True] * 5
     assert re.findall(r"^(\S+:\d+): error", printed, re.MULTILINE) == ["loop.py:13", "loop.py:14"]

@@ -117,7 +117,7 @@ def test_keep_alive_holds_the_memory_that_c_was_given(m):
 @pytest.mark.parametrize("make", [lambda x: array.array("d", [x]), lambda x: np.array([x], float)])
 def test_a_setter_holds_each_array_once(m, make):
     node, arrays = m.Node(0), [make(x) for x in range(20)]
-    assert_no_leak(lambda: [node.watch(each) for each in arrays], *arrays, times=2000)
+    assert_no_leak(lambda: [node.watch(array) for array in arrays], *arrays, times=2000)
     assert node.first() == 19
 
 

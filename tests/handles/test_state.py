@@ -85,15 +85,15 @@ def test_a_closed_handle_has_no_fields(m):
 
 def test_latest_holds_only_the_last_that_c_took(m):
     counter, arrays = m.Counter(), [np.full(1, float(i)) for i in range(3)]
-    alive = [weakref.ref(each) for each in arrays]
+    alive = [weakref.ref(array) for array in arrays]
     counter.use(arrays.pop(0))
     counter.use(arrays.pop(0))
-    assert [each() is not None for each in alive] == [False, True, True]
+    assert [ref() is not None for ref in alive] == [False, True, True]
     with pytest.raises(RuntimeError):
         counter.use(arrays.pop(0), fails=1)
     assert counter.first() == 1
     counter.use(None)
-    assert [each() for each in alive] == [None] * 3
+    assert [ref() for ref in alive] == [None] * 3
     assert_no_leak(lambda: counter.use(np.ones(1)), counter)
 
 

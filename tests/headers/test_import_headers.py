@@ -147,7 +147,7 @@ def test_attributes_that_only_gcc_has(m):
 
 def test_headings_and_forward_declarations_are_no_docs(imported):
     draft = yaml.load(imported[0].read_text(), yaml.BaseLoader)
-    docs = {each["name"]: each["doc"] for each in draft["functions"] if "doc" in each}
+    docs = {entry["name"]: entry["doc"] for entry in draft["functions"] if "doc" in entry}
     assert (docs.keys(), docs["third"]) == ({"third", "negate"}, "The third of them.")
     assert draft["types"]["pair"] == {"struct": ["int both[2]"]}
 

@@ -139,7 +139,7 @@ def test_a_value_arrives_whole_or_raises(built, pair, value):
     declared, real = pair
     function = getattr(built[0], f"{declared}_to_{real}")
     value = float(value) if declared == "double" else value
-    if all(np.iinfo(DTYPES[each]).min <= value <= np.iinfo(DTYPES[each]).max for each in pair if each in DTYPES):
+    if all(np.iinfo(DTYPES[ctype]).min <= value <= np.iinfo(DTYPES[ctype]).max for ctype in pair if ctype in DTYPES):
         assert function(value) == value
     else:
         with pytest.raises(OverflowError, match=r"_to_\w+\(\): x must fit u?int"):

@@ -112,7 +112,7 @@ class Scalar:
 class Function:
     def __init__(self, rng, name, kernel):
         self.name, self.kernel = name, kernel
-        self.x, self.y, self.w, self.n, *others = rng.sample([each for each in NAMES if each != "result"], 7)
+        self.x, self.y, self.w, self.n, *others = rng.sample([word for word in NAMES if word != "result"], 7)
         self.dtypes = rng.choice([None, ["float32"], ["float32", "float64"], ["int32", "float32"]])
         self.has_batch = rng.random() < 0.6
         self.writes = rng.choice(["output", "output", "output", "in place", "copy"])
@@ -123,7 +123,7 @@ class Function:
         self.returns_count = rng.random() < 0.3
         self.has_hook = rng.random() < 0.4
         self.has_workspace = rng.random() < 0.2
-        self.scalars = [self._scalar(rng, each) for each in others[: rng.randrange(4)]]
+        self.scalars = [self._scalar(rng, name) for name in others[: rng.randrange(4)]]
         self.backward = rng.random() < 0.5 and "int32" not in (self.dtypes or ())
         self.batched = self.has_batch and rng.random() < 0.6
         self.rng = rng
@@ -150,7 +150,7 @@ class Function:
         element = "real" if self.dtypes else "float"
         arguments = [f"CONSTANT view_{first}.batch", f"int {self.n}", *arrays]
         w = {"arg": f"const {element} {self.w}[{self.n}]", **self.w_keys} if with_w else "CONSTANT nullptr"
-        arguments += [w, *({"arg": f"{each.ctype} {each.name}", **each.keys} for each in self.scalars)]
+        arguments += [w, *({"arg": f"{scalar.ctype} {scalar.name}", **scalar.keys} for scalar in self.scalars)]
         declaration = {"name": name, "cname": f"{self.kernel}<{element}>", "arguments": arguments}
         return (
             declaration | ({"dtypes": self.dtypes} if self.dtypes else {}) | ({"batched": True} if self.batched else {})
@@ -183,7 +183,7 @@ class Function:
         return [forward | {"backward": backward["name"]}, backward]
 
     def code(self):
-        parameters = "".join(f", {each.ctype} s{i}" for i, each in enumerate(self.scalars))
+        parameters = "".join(f", {scalar.ctype} s{i}" for i, scalar in enumerate(self.scalars))
         factor = "".join(f" + s{i}" for i in range(len(self.scalars)))
         return (
             f"template <class E, bool forward = true>\n"
@@ -204,12 +204,12 @@ class Function:
             w = 0 if is_none else np.arange(n, dtype=dtype)
             if not is_none or "nullable" in self.w_keys:
                 arguments[self.w] = None if is_none else w
-        for each in self.scalars:
-            if each.fixed and (not each.is_visible or rng.random() < 0.5):
-                factor += each.fixed(n)
+        for scalar in self.scalars:
+            if scalar.fixed and (not scalar.is_visible or rng.random() < 0.5):
+                factor += scalar.fixed(n)
                 continue
-            value = rng.random() < 0.5 if each.ctype == "bool" else rng.randrange(5)
-            arguments[each.name] = rng.choice([value, np.dtype(SCALARS[each.ctype]).type(value)])
+            value = rng.random() < 0.5 if scalar.ctype == "bool" else rng.randrange(5)
+            arguments[scalar.name] = rng.choice([value, np.dtype(SCALARS[scalar.ctype]).type(value)])
             factor += value
         return {in_python(name): value for name, value in arguments.items()}, factor, (x * factor + w + 1).astype(dtype)
 
@@ -226,15 +226,15 @@ class Function:
             yield good | {in_python(self.w): np.zeros(7, good[x].dtype)}, ValueError
         if self.has_hook and (four := self.good_call(4))[2].size:
             yield four[0], ValueError
-        for each in filter(lambda each: each.is_visible, self.scalars):
+        for scalar in filter(lambda scalar: scalar.is_visible, self.scalars):
             wrong = [("text", TypeError), (1j, TypeError), (None, TypeError)]
             wrong += {
                 "bool": [(1, TypeError)],
                 "float": [(1e300, OverflowError)],
                 "double": [(10**400, OverflowError)],
-            }.get(each.ctype, [(1.5, TypeError), (2**63, OverflowError), (-(2**70), OverflowError)])
+            }.get(scalar.ctype, [(1.5, TypeError), (2**63, OverflowError), (-(2**70), OverflowError)])
             for value, error in wrong:
-                yield good | {in_python(each.name): value}, error
+                yield good | {in_python(scalar.name): value}, error
 
 
 def random_functions(rng, count):

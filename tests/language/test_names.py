@@ -47,9 +47,9 @@ static inline void scaled(int n, const T* x, T* y, int a, int b) { while (n--) y
 )
 def test_awkward_names(tmp_path, target, array):
     m = cwrap.load(write(tmp_path, {"awkward.yaml": PORTABLE, "k.h": HEADER}), target=target)
-    assert [float(each) for each in (m.stack(1), m.result(1), m.result(1, "put"), m.places)] == [2, 1, 2, 25]
+    assert [float(number) for number in (m.stack(1), m.result(1), m.result(1, "put"), m.places)] == [2, 1, 2, 25]
     assert [int(m.name(1, ctx=4)), int(m.angle(self=365))] == [4, 5]
-    assert [each.tolist() for each in m.torch(array(np.ones((1, 2), "f4")))[1:]] == [[1]]
+    assert [result.tolist() for result in m.torch(array(np.ones((1, 2), "f4")))[1:]] == [[1]]
     if target != "cpython":
         vmap = jax.vmap if target == "jax" else torch.vmap
         assert vmap(lambda x: m.scaled(x, op=2, keyset=3))(array(np.ones((2, 1), "f4"))).tolist() == [[6], [6]]

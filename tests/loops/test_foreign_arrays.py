@@ -27,7 +27,7 @@ def test_pandas(m):
     pd.testing.assert_series_equal(m.horner(np.array([1.0, 2]), a), 1 + 2 * a)
     pd.testing.assert_frame_equal(m.blend(a.to_frame(), 4), 0.25 * a.to_frame() + 3)
     assert m.sign_of(a, "negative").to_dict() == {"x": -1, "y": -1}
-    assert [each.to_dict() for each in m.split(a / 8)] == [{"x": 0, "y": 1}, {"x": 0.5, "y": 0}]
+    assert [result.to_dict() for result in m.split(a / 8)] == [{"x": 0, "y": 1}, {"x": 0.5, "y": 0}]
     assert m.blend(pd.Series([4, None], dtype="Int64"), 0).tolist() == [1, pd.NA]
     assert m.weighted(pd.DataFrame({"a": [1, 2], "b": [3, 4]})).tolist() == [4, 6]
     assert m.make_body(a, b.astype(int)).map(lambda body: body["id"]).to_dict() == {"x": 4, "y": 0}
@@ -113,7 +113,7 @@ def test_dask_stays_lazy(m):
         assert (type(result), result.dtype) == (da.Array, expected.dtype)
         np.testing.assert_array_equal(result.compute(), expected)
     assert m.scaled(lazy.astype("f4"), 2.0).dtype == "f4"
-    assert_same(tuple(each.compute() for each in m.reverse(lazy)), list(m.reverse(x)))
+    assert_same(tuple(result.compute() for result in m.reverse(lazy)), list(m.reverse(x)))
     np.testing.assert_array_equal(m.momentum(da.from_array(bodies(4), 2), 0).compute(), m.momentum(bodies(4), 0))
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -137,7 +137,7 @@ if __name__ == "__main__":
     with Client(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
         x = da.ones((4, 3), chunks=2)
         lazy = m.rotate(np.eye(3), x, 2), m.sign_of(x, m.Sign.negative), m.ufuncs.blend(x, 5)
-        print([float(each.sum().compute()) for each in lazy])
+        print([float(result.sum().compute()) for result in lazy])
 """)
     assert python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')") == "[24.0, -12.0, 48.0]"
 

@@ -68,7 +68,7 @@ def stateful():
 @given(calls())
 def test_agrees_with_a_python_loop(m, call):
     name, operands, ranks = call
-    before = [each.copy() for each in operands]
+    before = [operand.copy() for operand in operands]
     assert_same(getattr(m, name)(*operands), by_python_loop(name, operands, ranks))
     assert all(map(np.array_equal, operands, before))
 
@@ -76,7 +76,7 @@ def test_agrees_with_a_python_loop(m, call):
 @given(calls(), st.data())
 def test_out_takes_arrays_of_any_strides(m, call, data):
     name, operands, ranks = call
-    made = as_tuple(getattr(m, name)(*(each[None] for each in operands)))
+    made = as_tuple(getattr(m, name)(*(operand[None] for operand in operands)))
     expected = by_python_loop(name, operands, ranks)
     out = tuple(data.draw(laid_out(np.full(e.shape, 1, r.dtype))) for e, r in zip(expected, made, strict=True))
     results = getattr(m, name)(*operands, out=out)
@@ -152,13 +152,13 @@ def test_packed_rows(m):
     )
 )
 def test_dtypes_follow_numpys_promotion(m, given_types):
-    a, x = (np.ones(2, each) if isinstance(each, str) else each for each in given_types)
+    a, x = (np.ones(2, given) if isinstance(given, str) else given for given in given_types)
     if np.ndim(a) or np.ndim(x):
         common = np.result_type(a, x)
-        wanted = next(each for each in ("i2", "i8", "f4", "f8", "c16") if np.can_cast(common, each))
-        if all(isinstance(each, str) for each in given_types):
+        wanted = next(dtype for dtype in ("i2", "i8", "f4", "f8", "c16") if np.can_cast(common, dtype))
+        if all(isinstance(given, str) for given in given_types):
             wanted = next(
-                each for each in ("i2", "i8", "f4", "f8", "c16") if np.can_cast(a, each) and np.can_cast(x, each)
+                dtype for dtype in ("i2", "i8", "f4", "f8", "c16") if np.can_cast(a, dtype) and np.can_cast(x, dtype)
             )
         result = m.scaled(a, x)
         assert result.dtype == wanted
@@ -249,7 +249,7 @@ def test_one_warning_a_call_with_a_count(m, stateful):
     with pytest.warns(RuntimeWarning) as caught:
         whole, _ = m.split(np.arange(20_000))
         m.split(200)
-    assert [str(each.message) for each in caught] == ["101 is high (19899 of 20000 elements)", "200 is high"]
+    assert [str(warning.message) for warning in caught] == ["101 is high (19899 of 20000 elements)", "200 is high"]
     assert caught[0].filename == __file__
     assert whole.tolist() == list(range(20_000))
     with pytest.warns(stateful.Loss, match=r"lossy\(\) warns: arg_x > 4"):

@@ -60,14 +60,14 @@ def test_numpys_machinery(m):
     with pytest.raises(OverflowError, match="x must fit int8"):
         m.ufuncs.twice(np.array([1, 200]))
     shift = np.arange(1)
-    assert [m.ufuncs.scaled(np.ones(1, each), np.ones(1, each), shift).dtype for each in "bfd"] == ["i2", "f4", "f8"]
+    assert [m.ufuncs.scaled(np.ones(1, dtype), np.ones(1, dtype), shift).dtype for dtype in "bfd"] == ["i2", "f4", "f8"]
 
 
 def test_errors_and_warnings_of_a_ufunc(m):
     pieces = np.arange(40_000, dtype="f4").reshape(200, 200)[:, :150]
     with pytest.warns(RuntimeWarning) as caught:
         m.ufuncs.split(pieces)
-    assert [str(each.message) for each in caught] == [f"101 is high ({(pieces > 100).sum()} of 30000 elements)"]
+    assert [str(warning.message) for warning in caught] == [f"101 is high ({(pieces > 100).sum()} of 30000 elements)"]
     with pytest.raises(ValueError, match="^-101 is too low$"):
         m.ufuncs.split(-pieces)
     x = np.ones(4)

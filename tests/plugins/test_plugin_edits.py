@@ -17,7 +17,7 @@ functions:
 
 def editing(edit, **members):
     def process_declarations(self, declarations, ctx):
-        return [edit(each, ctx) for each in declarations]
+        return [edit(declaration, ctx) for declaration in declarations]
 
     return type("Editor", (cwrap.Plugin,), {"process_declarations": process_declarations, **members})()
 
@@ -27,15 +27,19 @@ def arguments_of(declaration):
 
 
 def with_argument(declarator, **keys):
-    return lambda each, ctx: each.replace(arguments=[*arguments_of(each), ctx.argument(declarator, **keys)])
+    return lambda declaration, ctx: declaration.replace(
+        arguments=[*arguments_of(declaration), ctx.argument(declarator, **keys)]
+    )
 
 
 def with_x(**keys):
-    return lambda each, ctx: each.replace(arguments=[arguments_of(each)[0], arguments_of(each)[1].replace(**keys)])
+    return lambda declaration, ctx: declaration.replace(
+        arguments=[arguments_of(declaration)[0], arguments_of(declaration)[1].replace(**keys)]
+    )
 
 
 def with_keys(**keys):
-    return lambda each, ctx: each.replace(**keys)
+    return lambda declaration, ctx: declaration.replace(**keys)
 
 
 @pytest.mark.parametrize(

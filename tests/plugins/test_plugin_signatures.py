@@ -29,7 +29,7 @@ def signatures_of(path, folder, **keywords):
 
 
 def described(values):
-    return [(each.name, each.dtype, each.shape, each.default) for each in values]
+    return [(value.name, value.dtype, value.shape, value.default) for value in values]
 
 
 def test_a_signature_is_in_pythons_order(tmp_path):
@@ -67,8 +67,8 @@ def test_signatures_say_what_the_built_module_does(tmp_path, target):
     signatures = signatures_of(KERNELS, tmp_path, target=target)
     for signature in signatures:
         parameters = inspect.signature(getattr(module, signature.name)).parameters
-        assert [each.name for each in signature.parameters] == list(parameters)
-    assert [each.name for each in signatures[0].results] == (["y"] if target == "jax" else [])
+        assert [parameter.name for parameter in signature.parameters] == list(parameters)
+    assert [result.name for result in signatures[0].results] == (["y"] if target == "jax" else [])
 
 
 class OneBased(Plugin):

@@ -28,7 +28,7 @@ CUPY_STREAM, TORCH_STREAM, XLA_STREAM = 100, 200, 300  # the first two have thei
 _RUNTIME_SOURCES = ("devices", "streams", "memory", "kernels", "cublas")
 TOOLKIT = Toolkit.find()
 has_nvcc = TOOLKIT is not None
-has_cublas = has_nvcc and any((each / "cublas_v2.h").exists() for each in TOOLKIT.include_dirs)
+has_cublas = has_nvcc and any((folder / "cublas_v2.h").exists() for folder in TOOLKIT.include_dirs)
 
 
 class Settings(ctypes.Structure):
@@ -46,7 +46,7 @@ def folder():
         include / "cwrap/cuda/runs.h",
     ]
     built = cache_folder() / f"stand-in-{digest(b''.join(map(Path.read_bytes, sources)))}"
-    toolkit = [f"-isystem{each}" for each in TOOLKIT.include_dirs]
+    toolkit = [f"-isystem{folder}" for folder in TOOLKIT.include_dirs]
     home = Path(torch.__file__).parent
     c10 = ["-std=c++20", f"-isystem{home / 'include'}", home / "lib/libc10.so"]
     libraries = {
@@ -99,7 +99,7 @@ def records():
 
 def outline():
     """Returns the new records as tuples of the operation, the device and the stream."""
-    return [(each.what, each.device, getattr(each, "stream", None)) for each in records()]
+    return [(record.what, record.device, getattr(record, "stream", None)) for record in records()]
 
 
 def current_device():

@@ -51,4 +51,4 @@ def assert_refused(error, message, function, *arguments, **keywords):
     stand_in.records()
     with pytest.raises(error, match=message):
         function(*arguments, **keywords)
-    assert {each.what for each in stand_in.records()} <= {"set_device", "wait", "host_function", "synchronize"}
+    assert {record.what for record in stand_in.records()} <= {"set_device", "wait", "host_function", "synchronize"}
