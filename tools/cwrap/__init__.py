@@ -1,6 +1,12 @@
 """cwrap: declare C kernels in YAML, and call them from Python.
 
-Names load on first use, so that importing the package costs next to nothing.
+`load` generates, builds and imports the module that a declaration file describes:
+
+    kernels = cwrap.load("kernels.yaml")
+    kernels.axpy(2.0, x, y)
+
+`generate` only writes the C++. The classes here are for writing plugins. Each name is imported on first use, so that
+importing the package costs next to nothing.
 """
 
 from __future__ import annotations
@@ -52,6 +58,7 @@ __all__ = [
     "unpack",
 ]
 
+# The module that defines each public name.
 _HOMES = {
     "analysis.interface": ("Parameter", "Result"),
     "analysis.signature": ("Signature",),

@@ -1,4 +1,4 @@
-"""The functions of the Python API."""
+"""`generate`, `load` and `get_include`: what the command line does, for a Python program."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def _planned(path: str | os.PathLike[str], target: str, plugins: Iterable[Plugin]) -> Generation:
+    """Plans the module, and issues its warnings at the line that called `generate` or `load`."""
     from cwrap.workflow.generation import Generation  # not at the top: a cached `load` needs neither YAML nor Jinja
 
     generation = Generation(Path(path), target, plugins)
@@ -49,7 +50,7 @@ def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iter
     """Builds a declaration file into the per-user cache, unless it is current there, and imports it."""
     plugins = list(plugins)
     with cache.workspace(Path(path), target, *(type(plugin).__qualname__ for plugin in plugins)) as workspace:
-        if plugins or not workspace.is_current():
+        if plugins or not workspace.is_current():  # the cache cannot tell whether a plugin object has changed
             from cwrap.workflow.building import build
 
             generation = _planned(path, target, plugins)
@@ -62,15 +63,20 @@ def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iter
 
 
 class _LoadedName(str):
-    """The name of a module of `load`. A pickle holds that name, and so loads the module wherever it is opened."""
+    """The `__name__` of a module that `load` imported.
 
-    origin: tuple[str, str | None, str]
+    A pickle refers to a function by its module's name, but another process could not import this module by name. So
+    this string pickles as a call that first loads the module, and then gives the name.
+    """
+
+    origin: tuple[str, str | None, str]  # the arguments of `_unpickle_name`
 
     def __reduce__(self) -> tuple[object, ...]:
         return _unpickle_name, self.origin
 
 
 def _import(binary: str, declaration: str | None, target: str) -> ModuleType:
+    """Imports a built module, and makes its functions and classes picklable."""
     module = import_binary(Path(binary))
     if not isinstance(module.__name__, _LoadedName):
         name = module.__name__ = _LoadedName(module.__name__)
@@ -82,7 +88,7 @@ def _import(binary: str, declaration: str | None, target: str) -> ModuleType:
 
 
 def _unpickle_name(binary: str, declaration: str | None, target: str) -> str:
-    """Pickles name this function, so it keeps its name and its arguments."""
+    """Loads the module, and returns its name. Saved pickles call this, so its name and parameters must not change."""
     if os.path.exists(binary):
         _import(binary, declaration, target)
     elif declaration and os.path.exists(declaration):

@@ -1,4 +1,4 @@
-"""The `cwrap` command."""
+"""The `cwrap` command: parses the arguments, runs one of commands/, and turns its errors into an exit status."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str, files: str | None = None) -> argparse.ArgumentParser:
+        """Adds a subcommand. `files` is "file" or "files" if it takes one or several declaration files."""
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if files:
             nargs = "+" if files == "files" else None
@@ -81,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
     parser = _parser()
     options = parser.parse_args(arguments)
     if options.include_dir or options.cmake_dir:
@@ -96,21 +98,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(error, file=sys.stderr)
         return 1
     except BrokenPipeError:  # as in `cwrap show ... | head`
+        # Python flushes stdout again at exit, which would print a second error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:
         print(f"cwrap: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 130  # what a shell reports for SIGINT
     return status
 
 
 def run_process() -> int:
-    """`main`, for a process that ends with it: collecting the model's cycles would only cost time."""
+    """Runs `main` in a process that ends with it, where collecting garbage would only cost time."""
     gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a declaration may hold text that the locale cannot show
         sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
-    gc.freeze()
+    gc.freeze()  # Python collects at exit, even when collection is disabled
     return status

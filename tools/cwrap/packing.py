@@ -1,4 +1,8 @@
-"""Packs sub-byte integers into bytes and back, along the last axis."""
+"""Packs integers that are narrower than a byte into bytes and back, along the last axis.
+
+The low bits come first, so `pack([1, 2, 3], "uint4")` gives the bytes 0x21 and 0x03. NumPy is imported inside each
+function, since the generator itself does not need it.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,7 @@ def _scalar(dtype: str) -> Scalar:
 
 
 def _byte_count(count: int, scalar: Scalar, ndim: int) -> int:
+    """How many bytes a row of `count` elements takes. Only an array of one dimension may end in spare bits."""
     if ndim == 0:
         raise ValueError("expected an array of one or more dimensions, got a scalar")
     if ndim > 1 and count * scalar.bits % 8:
@@ -28,23 +33,27 @@ def _byte_count(count: int, scalar: Scalar, ndim: int) -> int:
 
 
 def _regroup(values: NDArray[np.uint8], given_bits: int, wanted_bits: int, bits: int) -> NDArray[np.uint8]:
-    """Joins fields of `given_bits` into words, low bits first, and cuts those into fields of `wanted_bits`."""
+    """Joins fields of `given_bits` into words, low bits first, and cuts those into fields of `wanted_bits`.
+
+    One of the two is 8, and the other is the element's `bits`. A word is the shortest run that both divide.
+    """
     import numpy as np
 
     word_bits = int(np.lcm(bits, 8))
     word: Any = np.uint8 if word_bits == 8 else np.uint64
-    given, wanted = word_bits // given_bits, word_bits // wanted_bits
-    words = np.zeros((*values.shape[:-1], -(-values.shape[-1] // given)), word)
-    for position in range(given):
-        field = values[..., position::given]
+    given_per_word, wanted_per_word = word_bits // given_bits, word_bits // wanted_bits
+    words = np.zeros((*values.shape[:-1], -(-values.shape[-1] // given_per_word)), word)
+    for position in range(given_per_word):
+        field = values[..., position::given_per_word]
         words[..., : field.shape[-1]] |= field.astype(word, copy=False) << word(position * given_bits)
-    result = np.empty((*words.shape[:-1], words.shape[-1] * wanted), np.uint8)
-    for position in range(wanted):
-        result[..., position::wanted] = (words >> word(position * wanted_bits)) & word(2**wanted_bits - 1)
+    result = np.empty((*words.shape[:-1], words.shape[-1] * wanted_per_word), np.uint8)
+    for position in range(wanted_per_word):
+        result[..., position::wanted_per_word] = (words >> word(position * wanted_bits)) & word(2**wanted_bits - 1)
     return result
 
 
 def _integers(values: ArrayLike) -> NDArray[Any]:
+    """Converts `values` to an array, and raises TypeError unless they are integers."""
     import numpy as np
 
     if np.ma.isMaskedArray(values):
@@ -89,5 +98,8 @@ def unpack(packed: ArrayLike | bytes, dtype: str, n: int) -> NDArray[np.int8] | 
     if (size := _byte_count(n, scalar, array.ndim)) != array.shape[-1]:
         raise ValueError(f"{n} elements of {dtype} take {size} bytes, got {array.shape[-1]}")
     fields = np.ascontiguousarray(_regroup(array, 8, scalar.bits, scalar.bits)[..., :n])
+    if scalar.kind == "uint":
+        return fields
+    # Moving each field to the top of its byte, and shifting it back as a signed number, extends its sign.
     spare = 8 - scalar.bits
-    return fields if scalar.kind == "uint" else (fields << np.uint8(spare)).view(np.int8) >> np.int8(spare)
+    return (fields << np.uint8(spare)).view(np.int8) >> np.int8(spare)

@@ -1,4 +1,7 @@
-"""The declared keys, as a JSON Schema for editors and as the manual's reference."""
+"""Describes the declared keys, as a JSON Schema for editors and as the manual's page docs/keys.md.
+
+Both come from each `Key`'s `type` and `doc`, so neither can drift from what the reader accepts.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,8 @@ from cwrap.model.keys import FLAGS, Code, Key, KeyTable, Prose
 from cwrap.reader.values import required_fields
 
 Schema = dict[str, Any]
-_TEXT: Schema = {"type": ["string", "number", "boolean", "null"]}  # an editor types scalars; cwrap reads their text
+# An editor takes `1` for a number and `true` for a boolean, where cwrap reads both as text.
+_TEXT: Schema = {"type": ["string", "number", "boolean", "null"]}
 _FLAG: Schema = {"enum": [True, False, *(form for word in FLAGS for form in (word, word.title(), word.upper()))]}
 _SIMPLE: dict[object, tuple[Schema, str]] = {
     bool: ({"$ref": "#/definitions/flag"}, "flag"),
@@ -25,7 +29,7 @@ _SIMPLE: dict[object, tuple[Schema, str]] = {
     object: ({}, "any"),
 }
 _FUNCTION: Schema = {"$ref": "#/definitions/function"}
-# What the reader itself takes apart.
+# The keys that hold further nodes. Their `type` says only `list` or `dict`, since the reader itself takes them apart.
 _NESTED: dict[tuple[str, str], Schema] = {
     ("module", "defaults"): _FUNCTION,
     ("module", "functions"): {"type": ["array", "null"], "items": _FUNCTION},
@@ -46,11 +50,12 @@ def _describe(hint: Any) -> tuple[Schema, str]:
     if origin is dict:
         return {"type": "object", "additionalProperties": _describe(parameters[1])[0]}, "mapping"
     if origin is Literal:
-        return {"enum": list(parameters)}, ", ".join(f"`{each}`" for each in parameters)
+        return {"enum": list(parameters)}, ", ".join(f"`{choice}`" for choice in parameters)
     if origin in (typing.Union, types.UnionType):
         schemas, phrases = zip(*map(_describe, parameters), strict=True)
         return {"anyOf": list(schemas)}, " or ".join(phrases)
-    fields = {name: _describe(each)[0] for name, each in typing.get_type_hints(hint).items()}
+    # Only a TypedDict is left.
+    fields = {name: _describe(field)[0] for name, field in typing.get_type_hints(hint).items()}
     return {**_mapping(fields), "required": required_fields(hint)}, "mapping"
 
 
@@ -66,7 +71,7 @@ def json_schema(table: KeyTable) -> str:
     places = {
         place: _mapping({name: _property(key) for name, key in sorted(keys.items())}) for place, keys in table.items()
     }
-    for place in ("argument", "type"):
+    for place in ("argument", "type"):  # these have a short form, such as `int n`
         places[place]["type"] = ["string", "object"]
     module = places.pop("module")
     schema = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "cwrap declarations", **module}

@@ -1,4 +1,9 @@
-"""Which of a declaration's expressions are integer arithmetic, which cwrap can check and trace."""
+"""Decides which of a declaration's C++ expressions are integer arithmetic.
+
+`value: n * m` could overflow in plain C++. If cwrap knows that every operand is an integer, it keeps the expression as
+a tree, the binding's `formula`. A wrapper computes a formula with overflow checks, and a framework can repeat it in
+Python while tracing. Any other expression, such as `0.5 * n` or `seed ^ 0xFF`, stays text for the C++ compiler.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +38,10 @@ def may_be_other_than_a_value(name: str, text: str) -> bool:
 
 
 def default_with_variables(text: str, binding: Binding, shapes: Shapes, c_names: CNames) -> str:
-    """As with_variables, except that a listed constant is C's, and so is the name of the argument itself."""
+    """Rewrites a `default` to use the wrapper's variables, so that `n + 1` becomes `arg_n + 1`.
+
+    Two kinds of name keep their meaning in C: a listed constant, and the name of the argument that has the default.
+    """
     variables = {
         name: shapes.variables[name]
         for name in bare_names(text, shapes.variables, c_names)
@@ -47,37 +55,43 @@ def default_with_variables(text: str, binding: Binding, shapes: Shapes, c_names:
     return with_variables(text, variables) if variables else text
 
 
-def _root(node: Expression) -> str:
-    return _root(node.operands[0]) if isinstance(node, Access) else getattr(node, "name", "")
+def _root_name(node: Expression) -> str:
+    """The `a` of `a`, `a.b` or `a[0].b`. It is empty for any other expression."""
+    while isinstance(node, Access):
+        node = node.operands[0]
+    return node.name if isinstance(node, Name) else ""
 
 
 def _integer_dtypes(bindings: Bindings, shapes: Shapes) -> dict[str, str]:
-    """By variable. A length counts as signed, however it is declared."""
-    dtypes = {each.variable: each.integer.dtype for each in bindings.values() if each.integer}
-    lengths = [*(each.variable for each in shapes.inferences), *(shapes.variables[name] for name in shapes.constants)]
+    """Maps each integer variable to its dtype. A length counts as int64, however it is declared."""
+    dtypes = {binding.variable: binding.integer.dtype for binding in bindings.values() if binding.integer}
+    lengths = [inference.variable for inference in shapes.inferences]
+    lengths += [shapes.variables[name] for name in shapes.constants]
     return dtypes | dict.fromkeys(lengths, "int64")
 
 
 def integer_expression(text: str, bindings: Bindings, shapes: Shapes, also: tuple[str, ...] = ()) -> Expression | None:
-    """`text` as a tree, if it is arithmetic on what are known to be integers, `also` among them."""
+    """Parses `text`, or returns None unless it is arithmetic on integers. `also` names further integer variables."""
     integers, variables = _integer_dtypes(bindings, shapes), shapes.variables
 
-    def is_integer(node: Expression, trusted: bool) -> bool:
+    def is_integer(node: Expression, trusts_c: bool) -> bool:
+        """With `trusts_c`, a name or a function of C's is taken for an integer."""
         match node:
             case Name(name):
-                return name in also or variables.get(name) in integers or (trusted and name not in variables)
+                return name in also or variables.get(name) in integers or (trusts_c and name not in variables)
             case Call(function, operands) if function in BUILT_IN_FUNCTIONS:
-                return all(is_integer(operand, True) for operand in operands)  # C++ has no such functions here
+                # `min` and its like are cwrap's own, so the text would not compile as plain C++ anyway.
+                return all(is_integer(operand, trusts_c=True) for operand in operands)
             case Call():
-                return trusted
-            case Access("", (Name(name), _)) if f"{name}[]" in variables:
+                return trusts_c
+            case Access("", (Name(name), _)) if f"{name}[]" in variables:  # an item of a list of integers
                 return True
-            case Access(_, (owner, *_)):
-                return isinstance(owner, Access | Name) and _root(owner).startswith("view_") and ".data" not in text
+            case Access(_, (owner, *_)):  # as in `view_x.shape[0]`
+                return _root_name(owner).startswith("view_") and ".data" not in text
             case Operation("?", (_, yes, no)):
-                return is_integer(yes, trusted) and is_integer(no, trusted)
+                return is_integer(yes, trusts_c) and is_integer(no, trusts_c)
             case Operation(_, operands):
-                return all(is_integer(operand, trusted) for operand in operands)
+                return all(is_integer(operand, trusts_c) for operand in operands)
         return True
 
     if _BIT_PATTERN.search(text):
@@ -86,13 +100,13 @@ def integer_expression(text: str, bindings: Bindings, shapes: Shapes, also: tupl
         tree = parse_dimension(text)
     except Error:
         return None
-    return tree if is_integer(tree, False) else None
+    return tree if is_integer(tree, trusts_c=False) else None
 
 
-def _plain_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expression | None:
-    """As integer_expression, but only of the wrapper's own integers, since one of C's names may be a real number."""
+def _own_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expression | None:
+    """Like `integer_expression`, but allows only the wrapper's own integers. A name of C's may be a real number."""
     tree = integer_expression(text, bindings, shapes)
-    if tree is None or not names(tree) or ".get" in text:  # `1 << 31` is meant as C has it
+    if tree is None or not names(tree) or ".get" in text:  # literals alone, as in `1 << 31`, keep C's meaning
         return None
     integers = _integer_dtypes(bindings, shapes)
     dtypes = {integers.get(shapes.variables.get(name, "")) for name in names(tree) if not name.startswith("view_")}
@@ -100,7 +114,7 @@ def _plain_arithmetic(text: str, bindings: Bindings, shapes: Shapes) -> Expressi
 
 
 def may_exceed_int64(tree: Expression, bindings: Bindings, shapes: Shapes) -> bool:
-    """Whether an operand is a uint64_t, or is C's own, as SIZE_MAX is."""
+    """Whether an operand is a uint64_t, or a name of C's whose type is unknown, such as SIZE_MAX."""
     integers = _integer_dtypes(bindings, shapes)
     own_names = [name for name in names(tree) if not name.startswith("view_")]
     return any(integers.get(shapes.variables.get(name, ""), "uint64") == "uint64" for name in own_names)
@@ -113,14 +127,17 @@ def _is_sum_or_product(node: Expression) -> bool:
 
 
 def with_exact_operands(text: str) -> str:
-    """Makes `strlen(arg_s) - MARGIN` exact, whatever types the compiler finds. Other text stays as it is."""
+    """Wraps each operand of `strlen(arg_s) - MARGIN` in `cwrap::exact`, so that the arithmetic cannot wrap around.
+
+    This serves where only the compiler knows the operands' types. Text that is no such arithmetic stays as it is.
+    """
     if _BIT_PATTERN.search(text) or _CAST_OR_DECREMENT.search(text):
         return text
     try:
         tree = parse_dimension(text)
     except Error:
         return text
-    varies = any(isinstance(node, Call) or _root(node).startswith(("arg_", "view_")) for node in walk(tree))
+    varies = any(isinstance(node, Call) or _root_name(node).startswith(("arg_", "view_")) for node in walk(tree))
     if not varies or not isinstance(tree, Operation) or not _is_sum_or_product(tree):
         return text
     for start, end in reversed(list(operand_spans(text))):
@@ -131,6 +148,7 @@ def with_exact_operands(text: str) -> str:
 
 
 def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNames) -> Expression | None:
+    """The tree of a number's `default` or `value`, if that is integer arithmetic."""
     default = binding.default
     if default and default.literal is None:
         try:
@@ -138,14 +156,17 @@ def _formula(binding: Binding, bindings: Bindings, shapes: Shapes, c_names: CNam
         except Error:  # reported when the argument is unpacked
             return None
         names_c_constant = any(shapes.variables.get(name, name) != name for name in free_names(text))
-        return None if names_c_constant else _plain_arithmetic(text, bindings, shapes)
+        return None if names_c_constant else _own_arithmetic(text, bindings, shapes)
     text = binding.argument.get(VALUE)
-    if text and binding.integer:
+    if not text:
+        return None
+    if binding.integer:
         return integer_expression(text, bindings, shapes)
-    return _plain_arithmetic(text, bindings, shapes) if text and binding.is_real else None
+    return _own_arithmetic(text, bindings, shapes) if binding.is_real else None
 
 
 def with_formulas(bindings: Bindings, shapes: Shapes, c_names: CNames) -> Bindings:
+    """Sets `formula` on each binding that has one."""
     result = dict(bindings)
     for name, binding in bindings.items():
         if binding.argument.values and binding.number and (tree := _formula(binding, bindings, shapes, c_names)):

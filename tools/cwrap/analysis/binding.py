@@ -1,4 +1,8 @@
-"""Binding: what the analysis finds out about one declared argument."""
+"""Binding: what the analysis finds out about one declared argument.
+
+An `Argument` has what the file says, such as `int n`. Its Binding adds what follows from the whole declaration: that
+the variable is `arg_n`, and that an array's shape gives its value. Each step of the analysis returns revised copies.
+"""
 
 from __future__ import annotations
 
@@ -35,6 +39,8 @@ class Passing(NamedTuple):
 
 
 class Default(NamedTuple):
+    """The key `default` of one argument."""
+
     text: str  # as it was declared
     literal: str | None  # as a Python literal, or None if only C++ can compute it
 

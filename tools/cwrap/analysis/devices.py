@@ -11,7 +11,7 @@ from cwrap.model.nodes import Argument, Module, Option
 from cwrap.model.shapes import parse_dimension
 
 WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
-MOST_LAUNCH_DIMENSIONS = 3
+MAX_LAUNCH_DIMENSIONS = 3
 STREAM_TYPES = ("cudaStream_t", "CUstream")
 CALLERS_STREAM = "call.stream()"
 
@@ -21,6 +21,7 @@ def device_of(option: Option) -> Device:
 
 
 def device_of_argument(argument: Argument, of_function: Device) -> Device:
+    """An array is on its function's device, unless it has `device: cpu`."""
     declared = argument.get(ARGUMENT_DEVICE)
     if declared == "cuda":
         at = argument.where(ARGUMENT_DEVICE)
@@ -69,7 +70,7 @@ def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
             continue
         texts = (launch[key],) if key == "shared" else launch[key]
         at = place_of(texts[0], option.where(LAUNCH)) if texts else option.where(LAUNCH)
-        if not 1 <= len(texts) <= MOST_LAUNCH_DIMENSIONS:
+        if not 1 <= len(texts) <= MAX_LAUNCH_DIMENSIONS:
             raise Error(f"`{key}` has one to three sizes, got {len(texts)}", at, f"write `{key}: [x, y]`")
         if texts[0].startswith("dim3"):
             raise Error(f"`{key}` is a list of sizes, not a dim3", at, f"write `{key}: [x, y]`")

@@ -1,4 +1,9 @@
-"""Decides which dimensions the input arrays give, and which axes are then to be checked."""
+"""Decides which dimensions the input arrays give, and which axes must then be checked.
+
+For `[int n, "const double x[n]", "const double y[n + 1]"]`, the length of `x` gives `n`, so Python does not pass it.
+The length of `y` is then compared with `n + 1`. A name in a shape may be an argument, a constant of C's, or neither, in
+which case it is a dimension that only ties lengths together. solver.py does the algebra.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +15,7 @@ from cwrap.analysis import keys
 from cwrap.analysis.binding import Binding, Bindings, Role
 from cwrap.analysis.scope import Scope
 from cwrap.analysis.signature import Axis, Inference, Shapes
-from cwrap.analysis.solver import forget, infer_bare, infer_linear
+from cwrap.analysis.solver import Doubt, Unknowns, forget, infer_bare, infer_linear
 from cwrap.model.errors import Error, suggest
 from cwrap.model.nodes import Option
 from cwrap.model.printing import is_checked
@@ -19,27 +24,29 @@ from cwrap.model.text import names_in
 
 
 def axes_of(bindings: Iterable[Binding]) -> list[Axis]:
+    """All the axes of these arrays and lists."""
     axes = []
     for binding in bindings:
         name, listed, array = binding.argument.name, binding.listed, binding.item.array
         if listed:
             axes.append(Axis(name, 0, listed.length))
         if array:
-            axes += [Axis(name, *axis, of_items=listed is not None) for axis in array.shape.axes]
+            for number, size, at_least in array.shape.axes:
+                axes.append(Axis(name, number, size, at_least, of_items=listed is not None))
     return axes
 
 
-def operands(expression: Expression) -> Iterator[str]:
-    """The names that are used as numbers, not just handed to C."""
+def operand_names(expression: Expression) -> Iterator[str]:
+    """The names that cwrap itself computes with. In `n + rows(p)` that is `n`, since `p` is only handed to C."""
     if isinstance(expression, Name):
         yield expression.name
     elif isinstance(expression, Operation | Call) and is_checked(expression):
         for operand in expression.operands:
-            yield from operands(operand)
+            yield from operand_names(operand)
 
 
-def counts(binding: Binding) -> bool:
-    """Whether the argument can be an operand of integer arithmetic, as far as is known here."""
+def may_be_integer(binding: Binding) -> bool:
+    """Whether the argument can be an operand of integer arithmetic. A type that only C++ knows passes."""
     if binding.view or binding.is_record or binding.type.cpp == "const char*":
         return False
     return binding.number is None or binding.number.is_whole
@@ -51,65 +58,79 @@ def is_integer_list(binding: Binding) -> bool:
 
 
 class _Dimensions:
+    """Infers and checks the dimensions of one overload. It adds each new dimension to `variables`."""
+
     def __init__(self, option: Option, bindings: Bindings, variables: dict[str, str], scope: Scope) -> None:
         self.option, self.bindings, self.variables, self.scope = option, bindings, variables, scope
         self.c_names = scope.c_names
         self.by_variable = {binding.variable: binding for binding in bindings.values()}
 
-    def trust(self, axis: Axis) -> tuple[bool, int]:
-        """A run of packed bytes may end in spare bits, the fewer the wider its elements."""
+    def doubt(self, axis: Axis) -> Doubt:
         binding = self.bindings[axis.array]
         array = binding.item.array if axis.of_items else binding.array
-        is_vague = array and array.element.is_packed and len(array.shape.dimensions) == 1
-        doubt = 8 - array.element.bits if array and is_vague else 0
-        return binding.nullable or axis.of_items, doubt + 8 * binding.nullable  # a list may be empty
+        penalty = 8 if binding.nullable else 0  # worse than any packed array
+        if array and array.element.is_packed and len(array.shape.dimensions) == 1:
+            # Its last byte may have spare bits, so its length is vague. The narrower the element, the more so.
+            penalty += 8 - array.element.bits
+        return Doubt(may_be_absent=binding.nullable or axis.of_items, penalty=penalty)
 
     def may_be_constant(self, name: str) -> bool:
         return name not in self.bindings and self.c_names.may_be_constant(name)
 
-    def computed_constants(self, axes: list[Axis]) -> tuple[str, ...]:
+    def add_computed_constants(self, axes: list[Axis]) -> tuple[str, ...]:
+        """Gives a variable to each name in the axes that `constants` defines by an expression, and returns them."""
         named = dict.fromkeys(name for axis in axes for name in names(axis.size))
         found = tuple(name for name in named if name in self.c_names.computed and name not in self.variables)
         self.variables.update({name: f"arg_{name}" for name in found})
         return found
 
-    def unknown_names(self, axes: list[Axis]) -> dict[str, str]:
+    def unknowns(self, axes: list[Axis]) -> Unknowns:
+        """The names that these axes may give: integer arguments without a `value`, and names that nothing defines."""
         unknown = {}
         for axis in axes:
-            for name in operands(axis.size):
+            for name in operand_names(axis.size):
                 variable = self.variables.get(name, name if name.startswith("arg_") else f"arg_{name}")
                 if binding := self.by_variable.get(variable):
                     is_integer = binding.integer is not None or (axis.of_items and is_integer_list(binding))
-                    is_open = is_integer and binding.argument.get(keys.VALUE) is None
+                    is_unknown = is_integer and binding.argument.get(keys.VALUE) is None
                 else:
-                    is_open = not self.c_names.is_constant(name)
-                if is_open:
+                    is_unknown = not self.c_names.is_constant(name)
+                if is_unknown:
                     unknown[name] = variable
         return unknown
 
     def infer(self, axes: list[Axis]) -> list[Inference]:
-        """What the caller need not give is solved first, and what may be a constant last."""
-        unknown = self.unknown_names(axes)
-        found = infer_bare(axes, unknown, self.trust)
+        unknown = self.unknowns(axes)
+        found = infer_bare(axes, unknown, self.doubt)
         if unknown:
-            arguments = [self.by_variable[each] for each in set(unknown.values()) if each in self.by_variable]
-            for binding in arguments:
-                if binding.argument.get(keys.DEFAULT) is not None or binding.argument.get(keys.KWARG_ONLY):
-                    forget(unknown, binding.variable)
-            found += infer_linear(axes, unknown, self.trust, any_factor=False)
-            for binding in arguments:
-                forget(unknown, binding.variable)
-            found += infer_linear(axes, unknown, self.trust, any_factor=True)
-            for name in list(filter(self.may_be_constant, unknown)):
-                del unknown[name]
-            found += infer_linear(axes, unknown, self.trust, any_factor=True)
+            found += self.infer_from_expressions(axes, unknown)
         for inference in found:
             self.variables[inference.variable] = inference.variable
             self.variables.setdefault(inference.name, inference.variable)
-        return [each._replace(in_doubt=True) if self.is_in_doubt(each) else each for each in found]
+        return [inference._replace(in_doubt=self.is_in_doubt(inference)) for inference in found]
+
+    def infer_from_expressions(self, axes: list[Axis], unknown: Unknowns) -> list[Inference]:
+        """An axis such as `m * n` has too many unknowns. So each round takes more names as given, and tries again."""
+        arguments = [self.by_variable[variable] for variable in set(unknown.values()) if variable in self.by_variable]
+        # An argument with a default or `kwarg_only` is meant for the caller.
+        for binding in arguments:
+            if binding.argument.get(keys.DEFAULT) is not None or binding.argument.get(keys.KWARG_ONLY):
+                forget(unknown, binding.variable)
+        found = infer_linear(axes, unknown, self.doubt, any_factor=False)
+        # The caller passes the arguments that are still unknown.
+        for binding in arguments:
+            forget(unknown, binding.variable)
+        found += infer_linear(axes, unknown, self.doubt, any_factor=True)
+        # What looks like a constant of C's is taken for one.
+        for name in list(filter(self.may_be_constant, unknown)):
+            del unknown[name]
+        return found + infer_linear(axes, unknown, self.doubt, any_factor=True)
 
     def is_in_doubt(self, inference: Inference) -> bool:
-        """Whether the compiler must say if a dimension that is no argument is one of C's constants."""
+        """Whether an inferred name may really be a constant of C's, which only the compiler can tell.
+
+        Where the name clashes with one of C's and the compiler will not be asked, this reports the clash.
+        """
         if inference.variable in self.by_variable:
             return False
         name, source, report = inference.name, self.bindings[inference.sources[0].array], self.scope.report
@@ -131,9 +152,12 @@ class _Dimensions:
         return True
 
     def may_give(self, axis: Axis, in_items: set[str]) -> bool:
-        """Whether a dimension may be inferred from it. `in_items` are the variables in the shapes of lists' arrays."""
+        """Whether a dimension may be inferred from the axis.
+
+        `in_items` has the variables in the shapes of arrays in lists. A list among them is itself inferred.
+        """
         binding = self.bindings[axis.array]
-        if not axis.of_items and any(map(self.is_list, operands(axis.size))):
+        if not axis.of_items and any(map(self.is_list, operand_names(axis.size))):
             return False
         return not binding.defaults_to_zeros and not (binding.listed and binding.variable in in_items)
 
@@ -142,6 +166,7 @@ class _Dimensions:
         return binding is not None and binding.listed is not None
 
     def check_name(self, name: str, axis: Axis, inferred: set[str]) -> None:
+        """Raises an Error unless a name in the axis's size will have an integer value before the call."""
         array = self.bindings[axis.array]
         at = array.argument.at
         if name not in self.variables:
@@ -157,7 +182,7 @@ class _Dimensions:
             raise Error(f"the dimension '{name}' of '{array.name}' is a whole list", at, hint)
         if binding is None or binding.variable in inferred or is_integer_list(binding):
             return
-        if not counts(binding):
+        if not may_be_integer(binding):
             raise Error(f"the dimension '{name}' of '{array.name}' is not an integer", at, "give it another name")
         if binding.role is Role.OUTPUT and binding.argument.get(keys.VALUE) is None:
             hint = f"give '{name}' a `value`, and shorten the array with `trim: {name}`"
@@ -165,7 +190,8 @@ class _Dimensions:
 
 
 def _batch_source(arrays: list[Binding]) -> str | None:
-    batched = [each for each in arrays if each.array and each.array.shape.batched]
+    """The name of the input that gives the shape of `...`. A lone optional input with `...` needs no source."""
+    batched = [binding for binding in arrays if binding.array and binding.array.shape.batched]
     for binding in batched:
         if binding.role is Role.INPUT and not binding.nullable:
             return binding.argument.name
@@ -175,42 +201,60 @@ def _batch_source(arrays: list[Binding]) -> str | None:
     return None
 
 
-def solve(option: Option, bindings: Bindings, scope: Scope) -> Shapes:
+def _variables(bindings: Bindings) -> dict[str, str]:
+    """The arguments' part of `Shapes.variables`."""
     variables = {}
     for name, binding in bindings.items():
         variables[name] = variables[binding.variable] = binding.variable
-        if binding.listed and is_integer_list(binding):
+        if is_integer_list(binding):
             variables[f"{name}[]"] = variables[f"{binding.variable}[]"] = binding.view
         elif binding.array and not binding.array.element.is_packed:
             variables[f"{name}[:]"] = variables[f"{binding.variable}[:]"] = binding.view
-    arrays = [each for each in bindings.values() if each.array or each.listed]
+    return variables
+
+
+def _axes_to_check(input_axes: list[Axis], inferences: list[Inference], bindings: Bindings) -> tuple[Axis, ...]:
+    """The axes of the inputs, less those that are right by construction."""
+    inferred = {inference.variable for inference in inferences}
+    inferred_lists = {name for name, binding in bindings.items() if binding.listed and binding.variable in inferred}
+    copied_from = {id(inference.sources[0]) for inference in inferences if not (inference.linear or inference.in_doubt)}
+    # Even if one array of a list gave the dimension, the others must be checked.
+    return tuple(
+        axis
+        for axis in input_axes
+        if (axis.of_items or id(axis) not in copied_from) and axis.array not in inferred_lists
+    )
+
+
+def solve(option: Option, bindings: Bindings, scope: Scope) -> Shapes:
+    """Works out the overload's `Shapes`. Faults go to the scope's report."""
+    variables = _variables(bindings)
+    arrays = [binding for binding in bindings.values() if binding.array or binding.listed]
     if not arrays:
         return Shapes(MappingProxyType(variables))
 
     dimensions = _Dimensions(option, bindings, variables, scope)
     all_axes = axes_of(arrays)
     input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
-    constants = dimensions.computed_constants(all_axes) if scope.c_names.computed else ()
-    in_items = {variables.get(name, "") for axis in input_axes if axis.of_items for name in operands(axis.size)}
+    constants = dimensions.add_computed_constants(all_axes) if scope.c_names.computed else ()
+    in_items = {variables.get(name, "") for axis in input_axes if axis.of_items for name in operand_names(axis.size)}
     inferences = dimensions.infer([axis for axis in input_axes if dimensions.may_give(axis, in_items)])
-    inferred = {each.variable for each in inferences}
+    inferred = {inference.variable for inference in inferences}
     batch_source = None
     try:
         for axis in all_axes:
-            for name in operands(axis.size):
+            for name in operand_names(axis.size):
                 dimensions.check_name(name, axis, inferred)
         batch_source = _batch_source(arrays)
     except Error as error:
         scope.report.add(error)
-    exact = {id(each.sources[0]) for each in inferences if not each.linear and not each.in_doubt}
-    made = {name for name, each in bindings.items() if each.listed and each.variable in inferred}
-    checks = tuple(axis for axis in input_axes if (axis.of_items or id(axis) not in exact) and axis.array not in made)
+    checks = _axes_to_check(input_axes, inferences, bindings)
     return Shapes(MappingProxyType(variables), tuple(inferences), checks, batch_source, constants)
 
 
 def with_inferred(bindings: Bindings, shapes: Shapes) -> Bindings:
-    """An integer that an array gives is hidden from Python."""
-    inferred = {each.variable for each in shapes.inferences}
+    """Marks the arguments that an array's shape gives, which hides them from Python."""
+    inferred = {inference.variable for inference in shapes.inferences}
     if not inferred:
         return bindings
     result = dict(bindings)

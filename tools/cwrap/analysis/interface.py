@@ -69,7 +69,7 @@ class Parameter(_Described):
 
     @property
     def default(self) -> str | None:
-        """As Python source, which is "..." where only C++ knows the value. None if the parameter is required."""
+        """The default as Python source: "..." if only C++ knows the value, and None if the parameter is required."""
         if self.binding is None:
             return "None"
         default = self.binding.default
@@ -101,7 +101,7 @@ class Parameter(_Described):
         return self.binding.accepted.identity, self.binding.looped
 
     def annotated(self, annotation: str) -> str:
-        """As in a `def`, with its default."""
+        """The parameter as a `def` writes it, such as `alpha: float = 1.0`."""
         default = self.default
         return f"{self.name}: {annotation}" if default is None else f"{self.name}: {annotation} = {default}"
 
@@ -153,7 +153,9 @@ def parameter_list(parameters: Iterable[Parameter], show: Callable[[Parameter], 
     shown: list[str] = []
     for parameter in parameters:
         if parameter.positional_only:
-            shown[-1:] = [show(parameter), "/"]  # they come first, so the last item so far can only be that mark
+            if shown:
+                shown.pop()  # the `/` after the previous parameter, which was positional-only too
+            shown += [show(parameter), "/"]
             continue
         if parameter.keyword_only and "*" not in shown:
             shown.append("*")

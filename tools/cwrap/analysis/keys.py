@@ -176,7 +176,7 @@ SETS_STREAM = Key(
     doc="With `device: cuda` and no `cudaStream_t` argument: a hook or a `CONSTANT` gives C the caller's `stream`.",
 )
 
-# A pass of the lowering lists each of the other keys as its own. Only the analysis and the targets act on these.
+# A key becomes known to the reader because some pass lists it. No pass acts on these, so they are listed here.
 WITHOUT_PASS = (
     *(PASS, SIGNATURE, DEFAULT, KWARG_ONLY, NULLABLE, RETURN, KEEP_ALIVE),
     *(LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED),

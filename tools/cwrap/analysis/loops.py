@@ -1,4 +1,9 @@
-"""`vectorize`: which arguments each element has its own of, and the outputs that gather the results."""
+"""Analyses `vectorize`, which calls the C function once for each element of its broadcast arguments.
+
+With it, `double hypot(double x, double y)` takes arrays for `x` and `y`. Both are then *looped*: each element of the
+loop has its own value. C's result is *gathered* into a new output array. An argument that sizes an array cannot be
+looped, since all elements must have one shape.
+"""
 
 from __future__ import annotations
 
@@ -18,16 +23,17 @@ from cwrap.model.errors import Error
 from cwrap.model.nodes import NO_VALUES, Argument, Option
 from cwrap.model.text import names_in, with_variables
 
-WITHOUT = "write `vectorize: false` on this function"
+TURN_IT_OFF = "write `vectorize: false` on this function"
 _READS_ELEMENTS = re.compile(r"\bview_(\w+)\s*\.\s*(?:get|data)\b")
 
 
 def _can_vary(binding: Binding) -> bool:
-    """Bytes are like text: any buffer is one value."""
+    """Whether the argument's type can be looped over. Any buffer of bytes is a single value, as text is."""
     return not binding.array.is_bytes if binding.array else bool(binding.number or binding.is_record)
 
 
 def _expression_of(binding: Binding) -> str:
+    """The C++ of the argument's `default` or `value`. It is empty if there is none, or only a literal default."""
     if binding.default and binding.default.literal is None:
         return binding.default.text
     text: str = binding.argument.get(VALUE) or ""
@@ -35,50 +41,55 @@ def _expression_of(binding: Binding) -> str:
 
 
 def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
-    """Those whose values size an array or a list, and so cannot differ between elements."""
-    by_variable = {each.variable: each for each in bindings.values()}
-    texts = [text for each in bindings.values() if each.item.array for text in each.item.array.shape.texts]
-    texts += [each.listed.length_text for each in bindings.values() if each.listed]
+    """The variables whose values size an array or a list, directly or through another argument's expression."""
+    by_variable = {binding.variable: binding for binding in bindings.values()}
+    pending: list[str] = []
+    for binding in bindings.values():
+        if array := binding.item.array:
+            pending += array.shape.texts
+        if binding.listed:
+            pending.append(binding.listed.length_text)
     found: set[str] = set()
-    for text in texts:  # it grows
+    while pending:
+        text = pending.pop()
         named = names_in(with_variables(text, shapes.variables))
         named.update(f"arg_{stem}" for stem in _READS_ELEMENTS.findall(text))
-        for variable in sorted(named & by_variable.keys() - found):
+        for variable in (named & by_variable.keys()) - found:
             found.add(variable)
-            texts.append(_expression_of(by_variable[variable]))
+            pending.append(_expression_of(by_variable[variable]))
     return found
 
 
-def _is_looped_input(binding: Binding, needed_once: set[str]) -> bool:
-    wish = binding.argument.get(VECTORIZE_ARGUMENT)
-    is_possible = binding.role is Role.INPUT and _can_vary(binding) and binding.variable not in needed_once
+def _is_looped_input(binding: Binding, sizing: set[str]) -> bool:
+    """Whether the loop goes through this argument. Raises an Error if its own `vectorize` key cannot be obeyed."""
+    declared = binding.argument.get(VECTORIZE_ARGUMENT)
+    is_possible = binding.role is Role.INPUT and _can_vary(binding) and binding.variable not in sizing
     at = binding.argument.where(VECTORIZE_ARGUMENT)
-    if wish and not is_possible and binding.role is not Role.OUTPUT:
-        reason = (
-            "sizes an array" if binding.variable in needed_once else "is no number, struct or array of the caller's"
-        )
+    if declared and not is_possible and binding.role is not Role.OUTPUT:
+        reason = "sizes an array" if binding.variable in sizing else "is no number, struct or array of the caller's"
         raise Error(f"'{binding.name}' {reason}, so it is one value a call", at, "remove `vectorize`")
-    if wish is False and binding.role is Role.OUTPUT:
+    if declared is False and binding.role is Role.OUTPUT:
         hint = "for an array that all elements share, remove `output`, and let the caller pass it"
         raise Error(f"each element has its own output '{binding.name}'", at, hint)
-    return is_possible and wish is not False
+    return is_possible and declared is not False
 
 
 def _refusals(bindings: Bindings) -> Iterator[Error]:
+    """Yields an Error for each key of an argument that cannot work in a loop."""
     for binding in bindings.values():
         argument = binding.argument
         if binding.array and binding.array.shape.batched:
-            yield Error("`vectorize` does not combine with `...`", argument.at, f"remove `[...]`, or {WITHOUT}")
+            yield Error("`vectorize` does not combine with `...`", argument.at, f"remove `[...]`, or {TURN_IT_OFF}")
         if binding.array and binding.array.copies and not binding.looped:
-            hint = f"let '{binding.name}' vary, so that each has its own copy, or {WITHOUT}"
+            hint = f"let '{binding.name}' vary, so that each has its own copy, or {TURN_IT_OFF}"
             yield Error(f"all elements would write to one copy of '{binding.name}'", argument.where(COPY), hint)
         if binding.array and binding.array.copies_if is not None:
-            hint = f"write `copy: true`, or {WITHOUT}"
+            hint = f"write `copy: true`, or {TURN_IT_OFF}"
             yield Error(f"in a loop, '{binding.name}' is always copied", argument.where(COPY), hint)
         if binding.defaults_to_zeros:
-            yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), WITHOUT)
+            yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), TURN_IT_OFF)
         if binding.consumed:
-            yield Error(f"C can take '{binding.name}' over only once", argument.where(CONSUMES), WITHOUT)
+            yield Error(f"C can take '{binding.name}' over only once", argument.where(CONSUMES), TURN_IT_OFF)
         if binding.looped and argument.get(KEEP_ALIVE):
             hint = "write `vectorize: false` on this argument"
             yield Error(
@@ -87,37 +98,42 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
 
 
 def with_looped(option: Option, bindings: Bindings, shapes: Shapes) -> Bindings:
-    """A function that has nothing to loop over stays as it is."""
+    """Marks the looped inputs, and all outputs. If no input can be looped over, `vectorize` has no effect."""
     if device_of(option) is Device.CUDA:
-        raise Error("`vectorize` loops on the CPU, and cannot read a GPU's memory", option.where(VECTORIZE), WITHOUT)
-    needed_once = sizing_variables(bindings, shapes)
-    inputs = [name for name, each in bindings.items() if _is_looped_input(each, needed_once)]
+        message = "`vectorize` loops on the CPU, and cannot read a GPU's memory"
+        raise Error(message, option.where(VECTORIZE), TURN_IT_OFF)
+    sizing = sizing_variables(bindings, shapes)
+    inputs = [name for name, binding in bindings.items() if _is_looped_input(binding, sizing)]
     if not inputs:
         return bindings
-    result = {
-        name: replace(each, looped=name in inputs or each.role is Role.OUTPUT, skippable=False)
-        for name, each in bindings.items()
+    marked = {
+        name: replace(binding, looped=name in inputs or binding.role is Role.OUTPUT, skippable=False)
+        for name, binding in bindings.items()
     }
-    for error in _refusals(result):
+    if error := next(_refusals(marked), None):
         raise error
-    return result
+    return marked
 
 
 def _check_result(option: Option, result: Result) -> None:
+    """Raises an Error unless the result can be gathered into an array."""
     at = result.binding.argument.at if result.binding else option.where("return")
     element = result.element
     if result.trim:
-        raise Error("with `vectorize`, all elements have one length, so `trim` cannot apply", result.trim.at, WITHOUT)
+        raise Error(
+            "with `vectorize`, all elements have one length, so `trim` cannot apply", result.trim.at, TURN_IT_OFF
+        )
     if result.optional:
-        raise Error(f"with `vectorize`, '{result.name}' cannot be None for some elements", at, WITHOUT)
+        raise Error(f"with `vectorize`, '{result.name}' cannot be None for some elements", at, TURN_IT_OFF)
     if element is None or element.kind == "bytes" or (result.array and not result.binding):
         what = "an array that C returns" if result.array and not result.binding else f"'{result.type.summary}'"
         raise Error(
-            f"`vectorize` gathers numbers, `char`, enums, plain structs and output arrays, not {what}", at, WITHOUT
+            f"`vectorize` gathers numbers, `char`, enums, plain structs and output arrays, not {what}", at, TURN_IT_OFF
         )
 
 
 def _output_for(result: Result, slot: int, c_result: CResult | None) -> Binding:
+    """The output array that gathers a result."""
     if result.binding:
         return replace(result.binding, role=Role.OUTPUT, slot=slot, looped=True, default=None, keyword_only=False)
     assert c_result
@@ -125,30 +141,39 @@ def _output_for(result: Result, slot: int, c_result: CResult | None) -> Binding:
     return Binding("result", "result", argument, Role.OUTPUT, result.type, Passing(), slot=slot, looped=True)
 
 
+def _is_gathered(result: Result) -> bool:
+    """A looped number that is handed back is gathered too, since a hook or a default may have made it."""
+    return not result.given or bool(result.binding and result.binding.looped and not result.array)
+
+
 def with_outputs(
     option: Option, bindings: Bindings, results: Results, c_result: CResult | None, conventions: Conventions
 ) -> tuple[Bindings, Results, Loop | None]:
-    """`out=` takes the results in their order, so the slots after the parameters are given out again."""
-    given = sorted((each for each in bindings.values() if each.role is Role.INPUT), key=lambda each: each.slot or 0)
-    inputs = tuple(each for each in given if each.looped)
+    """Gives each gathered result an output array.
+
+    `out=` supplies those arrays in the order of the results, so the slots after the parameters are numbered again.
+    """
+    parameters = [binding for binding in bindings.values() if binding.role is Role.INPUT]
+    parameters.sort(key=lambda binding: binding.slot or 0)
+    inputs = tuple(binding for binding in parameters if binding.looped)
     if not inputs:
         return bindings, results, None
-    # A number that is handed back is gathered too, since a hook or a default may have made it.
-    is_made = [not each.given or bool(each.binding and each.binding.looped and not each.array) for each in results]
-    slot = len(given) + (conventions.has_out and any(is_made))
-    revised, gathered, outputs = dict(bindings), [], []
-    for result, made in zip(results, is_made, strict=True):
-        if made:
+    slot = len(parameters)
+    if conventions.has_out and any(map(_is_gathered, results)):
+        slot += 1  # for `out` itself
+    new_bindings, new_results, outputs = dict(bindings), [], []
+    for result in results:
+        if _is_gathered(result):
             _check_result(option, result)
             output = _output_for(result, slot, c_result)
             binding = result.binding
             if binding and binding.role is Role.OUTPUT:
-                binding = revised[binding.argument.name] = output
+                binding = new_bindings[binding.argument.name] = output
             result = replace(result, binding=binding, given=False, gathered=output)
             outputs.append(output)
             slot += 1
-        gathered.append(result)
-    workspaces = [name for name, each in bindings.items() if each.role is Role.WORKSPACE]
-    for number, name in enumerate(workspaces, slot):
-        revised[name] = replace(revised[name], slot=number)
-    return revised, tuple(gathered), Loop(inputs, tuple(outputs))
+        new_results.append(result)
+    workspaces = [name for name, binding in bindings.items() if binding.role is Role.WORKSPACE]
+    for workspace_slot, name in enumerate(workspaces, slot):
+        new_bindings[name] = replace(new_bindings[name], slot=workspace_slot)
+    return new_bindings, tuple(new_results), Loop(inputs, tuple(outputs))

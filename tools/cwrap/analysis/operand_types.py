@@ -1,6 +1,7 @@
-"""Finds the faults in an expression that the declaration's own types show, such as `x.size` for `view_x.size`.
+"""A small type checker for the expressions in a declaration.
 
-What only C++ knows, such as a constant or a struct's member, passes.
+`double y[x.size]` should have been `view_x.size`. The C++ compiler would say so in terms of generated code, so cwrap
+reports it first, with a hint. It knows only the declared arguments. A constant or a struct's member always passes.
 """
 
 from __future__ import annotations
@@ -17,11 +18,15 @@ from cwrap.model.printing import is_checked
 from cwrap.model.scalars import Scalar
 from cwrap.model.shapes import Access, Call, Expression, Name, Number, Operation, Shape, names, parse_dimension
 
-_COUNTS, _PER_AXIS = ("ndim", "size", "batch", "ld"), ("shape", "stride")
+# The members of a cwrap::View.
+_COUNTS = ("ndim", "size", "batch", "ld")
+_PER_AXIS = ("shape", "stride")
 _OTHER_MEMBERS = ("data", "is_dense", "is_fortran")
 
 
 class _Type(enum.Enum):
+    """The type of an expression, as far as it matters here. Error messages quote the values."""
+
     INTEGER = "an integer"
     REAL = "a real number"
     ARRAY = "an array"
@@ -42,6 +47,7 @@ _HOW_TO_USE = {
 
 
 def _spelled(node: Expression) -> str:
+    """The expression as an error message shows it."""
     match node:
         case Name(name):
             return name
@@ -66,6 +72,8 @@ def _misused(node: Expression, found: _Type, problem: str) -> Error:
 
 
 class OperandTypes:
+    """Checks the expressions of one overload. Each `expect_` method raises an Error that has no location yet."""
+
     def __init__(self, bindings: Bindings, shapes: Shapes) -> None:
         self._variables = shapes.variables
         self._bindings = {binding.variable: binding for binding in bindings.values()}
@@ -85,6 +93,7 @@ class OperandTypes:
             raise _misused(node, found, "where a number is needed")
 
     def _type_of(self, node: Expression, integers_only: bool) -> _Type:
+        """Also checks the node's parts. With `integers_only`, the operands of arithmetic must be integers."""
         match node:
             case Name(name):
                 return self._type_of_name(name)
@@ -129,7 +138,9 @@ class OperandTypes:
         if found is _Type.VIEW:
             if member[0] != "." or name not in (*_COUNTS, *_PER_AXIS, *_OTHER_MEMBERS):
                 raise Error(f"a view has no `{member}`", hint=suggest_or_list(name, (*_COUNTS, *_PER_AXIS)))
-            return _Type.INTEGER if name in _COUNTS else _Type.PER_AXIS if name in _PER_AXIS else _Type.UNKNOWN
+            if name in _COUNTS:
+                return _Type.INTEGER
+            return _Type.PER_AXIS if name in _PER_AXIS else _Type.UNKNOWN
         is_like_a_view = isinstance(owner, Name) and owner.name.startswith("view_") and name in (*_COUNTS, *_PER_AXIS)
         if found is _Type.UNKNOWN and is_like_a_view and _spelled(owner) not in {*self._views, *self._variables}:
             message = f"there is no {_spelled(owner)}: only an array or a list has a view"
@@ -140,6 +151,7 @@ class OperandTypes:
 
 
 def _shapes_of(bindings: Bindings, c_result: CResult | None) -> Iterator[tuple[Shape, Location, Binding | None]]:
+    """Every declared shape, with its place and its argument. The shape of C's result has no argument."""
     for binding in bindings.values():
         if array := binding.item.array:
             yield array.shape, binding.argument.at, binding
@@ -148,6 +160,7 @@ def _shapes_of(bindings: Bindings, c_result: CResult | None) -> Iterator[tuple[S
 
 
 def _numeric_expressions(bindings: Bindings) -> Iterator[tuple[Expression, Location]]:
+    """Each `value`, `default` and `trim` that should give a number, and that cwrap can parse."""
     for binding in bindings.values():
         if not binding.argument.values:
             continue
@@ -158,14 +171,15 @@ def _numeric_expressions(bindings: Bindings) -> Iterator[tuple[Expression, Locat
                     tree = parse_dimension(text)
                 except Error:  # it is other C++
                     continue
-                if binding.argument.name not in names(tree):  # which in a default is C's own
+                if binding.argument.name not in names(tree):  # in its own default, that name means something of C's
                     yield tree, binding.argument.where(key)
 
 
 def check(bindings: Bindings, shapes: Shapes, c_result: CResult | None, report: Report) -> None:
-    """A shape of bare names is left to the pass that infers dimensions, unless it is the result's."""
+    """Reports the type errors in an overload's shapes, list lengths and numeric keys."""
     integers: list[tuple[Expression, Location]] = []
     for shape, at, binding in _shapes_of(bindings, c_result):
+        # dimensions.py has already checked the bare names in an argument's shape.
         sizes = [size for size in shape.dimensions if binding is None or not isinstance(size, Name | Number)]
         integers += [(size, at) for size in sizes]
         if binding and binding.role is not Role.INPUT and any(binding.view in names(size) for size in sizes):

@@ -1,4 +1,8 @@
-"""`signature`: the order of Python's parameters and results, where it is not C's."""
+"""Reads and applies the key `signature`, which orders Python's parameters and results where C's order does not suit.
+
+In `signature: (x, /, n, *, a) -> (w, return)`, the first half lists the parameters as a `def` would. The second half
+lists the results, with `return` for C's own. Either half may be left out.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ _EXAMPLE = "write `(x, y, /, n, *, a) -> (w, return)`, or either half"
 
 
 class Order(NamedTuple):
-    """Each half is None if it is left out."""
+    """A parsed `signature`. A half that was left out is None."""
 
     parameters: tuple[str, ...] | None = None  # with `/` and `*`
     results: tuple[str, ...] | None = None
@@ -34,14 +38,16 @@ class Order(NamedTuple):
 
 
 def _place(name: str, names: tuple[str, ...] | None) -> int:
+    """A sort key. An unlisted name gets 0, so that a stable sort keeps C's order if there is no list."""
     return names.index(name) if names and name in names else 0
 
 
 def _names(text: str | None, marks: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Splits one half into Python names. `marks` are the other items that this half may have."""
     if text is None:
         return None
-    written = [each.strip() for each in text.strip().removesuffix(",").split(",")] if text.strip() else []
-    names = [each if each in marks else python_name(each) for each in written]
+    written = [item.strip() for item in text.strip().removesuffix(",").split(",")] if text.strip() else []
+    names = [item if item in marks else python_name(item) for item in written]
     for name in names:
         if name not in marks and not name.isidentifier():
             hint = "a default or a type goes on the argument itself" if re.search("[=: ]", name) else _EXAMPLE
@@ -52,6 +58,7 @@ def _names(text: str | None, marks: tuple[str, ...]) -> tuple[str, ...] | None:
 
 
 def declared(option: Option) -> Order:
+    """Parses the overload's `signature`."""
     text = option.get(SIGNATURE)
     if text is None:
         return Order()
@@ -67,7 +74,7 @@ def declared(option: Option) -> Order:
 
 
 def _expect_all(listed: list[str], wanted: list[str], what: str, hints: Mapping[str, str]) -> None:
-    """`hints` says why a name that the function has is not among the `wanted`."""
+    """Raises an Error unless `listed` has exactly the `wanted` names. `hints` says why some others are unwanted."""
     missing = [name for name in wanted if name not in listed]
     for name in listed:
         if name not in wanted:
@@ -75,7 +82,8 @@ def _expect_all(listed: list[str], wanted: list[str], what: str, hints: Mapping[
             raise Error(f"`signature` lists '{name}', which is no {what}", hint=hint)
     if missing:
         names = ", ".join(f"'{name}'" for name in missing)
-        raise Error(f"`signature` leaves out the {what}{'s' * (len(missing) > 1)} {names}", hint="list each once")
+        noun = f"{what}s" if len(missing) > 1 else what
+        raise Error(f"`signature` leaves out the {noun} {names}", hint="list each once")
 
 
 def _marked(binding: Binding, parameters: tuple[str, ...]) -> Binding:
@@ -87,32 +95,36 @@ def _marked(binding: Binding, parameters: tuple[str, ...]) -> Binding:
 
 
 def with_marks(option: Option, bindings: Bindings, order: Order) -> Bindings:
-    """Checks the first half, and says which parameters go by position or by keyword only."""
+    """Checks the listed parameters, and marks those before `/` as positional-only and after `*` as keyword-only."""
     parameters = order.parameters
     if parameters is None:
         return bindings
-    inputs = {each.name: each for each in bindings.values() if each.role is Role.INPUT}
-    own = [each.name for each in bindings.values() if each.role is Role.SELF and parameters[:1] == (each.name,)]
-    listed = [name for name in parameters if name not in ("/", "*", *own)]
-    hints = {each.name: f"remove it: it comes from {each.role.value}" for each in bindings.values()}
+    inputs = {binding.name: binding for binding in bindings.values() if binding.role is Role.INPUT}
+    listed = [name for name in parameters if name not in ("/", "*")]
+    # A method may list its `self` first, as a `def` does.
+    if any(binding.role is Role.SELF and parameters[:1] == (binding.name,) for binding in bindings.values()):
+        del listed[0]
+    hints = {binding.name: f"remove it: it comes from {binding.role.value}" for binding in bindings.values()}
     with located_at(option.where(SIGNATURE)):
         _expect_all(listed, list(inputs), "parameter", {"out": "remove it: `out` always goes last", **hints})
         marked = [_marked(inputs[name], parameters) for name in listed]
-        positional = [each for each in marked if not each.keyword_only]
+        positional = [binding for binding in marked if not binding.keyword_only]
         for before, after in itertools.pairwise(positional):
             if before.default and not after.default:
                 message = f"in `signature`, '{after.name}' has no default, but follows '{before.name}', which has"
                 raise Error(message, hint="list it earlier, or after `*`")
-    return {**bindings, **{each.argument.name: each for each in marked}}
+    return {**bindings, **{binding.argument.name: binding for binding in marked}}
 
 
 def ordered_results(
     option: Option, results: tuple[Result, ...], bindings: Bindings, order: Order
 ) -> tuple[Result, ...]:
+    """Checks the listed results, and puts them in that order."""
     if order.results is None:
         return results
-    by_name = {each.name if each.binding else C_RESULT: each for each in results}
-    hints = {each.name: "to get it back, give it `output`, or write `return: argument N`" for each in bindings.values()}
+    by_name = {result.name if result.binding else C_RESULT: result for result in results}
+    how_to_return = "to get it back, give it `output`, or write `return: argument N`"
+    hints = {binding.name: how_to_return for binding in bindings.values()}
     hints[C_RESULT] = "give the function a `return`; beside `raises` or `warns`, also `keep_result: true`"
     with located_at(option.where(SIGNATURE)):
         _expect_all(list(order.results), list(by_name), "result", hints)

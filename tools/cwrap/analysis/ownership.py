@@ -94,7 +94,7 @@ def _results_hold_stored(results: Results, bindings: Bindings) -> bool:
 
 
 def _is_parent(binding: Binding, child: PythonClass) -> bool:
-    """A new handle may point into the handles of other types that it was made from, unless `keep_alive` denies it."""
+    """Whether a new handle keeps this argument alive by default. It may point into a handle of another type."""
     if not child.is_handle or not binding.is_given or not binding.item.handle:
         return False
     return binding.item.owner != child and binding.argument.get(KEEP_ALIVE) is None
@@ -117,7 +117,7 @@ def _kept_by(result: Result, bindings: Bindings, holds_stored: bool) -> tuple[Bi
 
 
 def _with_borrowed(result: Result, c_result: CResult | None) -> Result:
-    """What the declaration says of C's own result wins. Otherwise the type decides, by `const`."""
+    """Sets `borrowed`. The declaration may say it of C's own result. Otherwise the type decides, by `const`."""
     assert isinstance(result.type, InstanceType)
     declared = c_result if result.binding is None else None
     if declared and declared.borrowed is not None:
@@ -143,6 +143,7 @@ def with_owners(results: Results, bindings: Bindings, c_result: CResult | None) 
 
 
 def _held_by_self(owner: PythonClass, results: Results, bindings: Bindings) -> tuple[Binding, ...]:
+    """The stored arguments of a method that no new object holds, and that `self` must therefore hold."""
     stored = tuple(binding for binding in _storable_in(owner, bindings) if binding.role is not Role.SELF)
     new = [result for result in _new_objects(results) if bool(result.handle) == owner.is_handle]
     if not new or not _results_hold_stored(results, bindings):
@@ -158,18 +159,20 @@ def holding(results: Results, bindings: Bindings) -> Holding:
         return Holding()
     if owner := class_of_self(bindings):
         return Holding(by_self=_held_by_self(owner, results, bindings))
-    first, callbacks, others = first_handle(bindings), [], []
+    first = first_handle(bindings)
+    callbacks, others = [], []
     if all(result.borrowed for result in _new_objects(results)):
         callbacks = [binding for binding in stored if binding.callback]
     if first and not _results_hold_stored(results, bindings):
         others = [
             binding for binding in stored if binding.argument.values and binding is not first and not binding.callback
         ]
-    return Holding((), tuple(others), tuple(callbacks), first if others or callbacks else None)
+    holder = first if others or callbacks else None
+    return Holding(by_first_handle=tuple(others), callbacks=tuple(callbacks), first_handle=holder)
 
 
 def _check_parents(results: Results, bindings: Bindings) -> None:
-    """Between handles of one type, no default is safe.
+    """Requires `keep_alive` on a handle from which a new one of the same type is made, since no default is safe.
 
     A child needs its parent. But if a copy held its original, `x = x.copy()` would keep every earlier `x`.
     """
@@ -182,6 +185,7 @@ def _check_parents(results: Results, bindings: Bindings) -> None:
 
 
 def _check_kept(binding: Binding, results: Results, bindings: Bindings) -> None:
+    """Raises an Error if nothing can hold this `keep_alive` argument, or if holding it would not help C."""
     at, new = binding.argument.where(KEEP_ALIVE), _new_objects(results)
     holder = new[0].owner if new else class_of_self(bindings)
     if binding.callback and binding.is_given:

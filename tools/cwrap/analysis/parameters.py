@@ -1,4 +1,8 @@
-"""Python's parameters: which arguments the caller gives, in what order, with what defaults."""
+"""Works out Python's parameters: their defaults, their order, and their slots.
+
+A slot is a position in the wrapper's `call`. The parameters come first, and then what the wrapper allocates. So for
+`f(x, a=1.0, *, out=None)` with an output `y` and a workspace `w`, the slots 0 to 4 are `x`, `a`, `out`, `y` and `w`.
+"""
 
 from __future__ import annotations
 
@@ -21,6 +25,7 @@ _SLOT = attrgetter("slot")
 
 
 def _default(binding: Binding, text: str) -> Default:
+    """Interprets the text of a `default` key."""
     if not text.strip() and binding.number:
         raise Error("'default' is empty", hint="give a number, or remove the key")
     if binding.defaults_to_zeros:
@@ -34,6 +39,7 @@ def _default(binding: Binding, text: str) -> Default:
 
 
 def _refuse_keys(binding: Binding) -> None:
+    """Raises an Error if an argument that the caller does not pass has a key that is only for parameters."""
     argument = binding.argument
     refused = [DEFAULT] if binding.role is Role.OUTPUT else [DEFAULT, KWARG_ONLY]  # `out` is a keyword anyway
     for key in refused:
@@ -43,12 +49,13 @@ def _refuse_keys(binding: Binding) -> None:
 
 
 def _with_keys(binding: Binding) -> Binding:
+    """Applies `default`, `nullable` and `kwarg_only` to one argument."""
     argument, default = binding.argument, None
     if binding.role is not Role.INPUT:
         _refuse_keys(binding)
         return binding
     if (text := argument.get(DEFAULT)) is not None:
-        try:  # located_at would look for the place of every default, faulty or not
+        try:  # not `located_at`, which would take time to find the place of a sound default too
             default = _default(binding, text)
         except Error as error:
             raise error.placed(argument.where(DEFAULT)) from None
@@ -60,6 +67,7 @@ def _with_keys(binding: Binding) -> Binding:
 
 
 def with_defaults(bindings: Bindings, report: Report) -> Bindings:
+    """Applies `_with_keys` to every argument. One with a fault is reported, and stays as it was."""
     result = dict(bindings)
     for name, binding in bindings.items():
         if binding.argument.values:
@@ -84,23 +92,24 @@ def _by_origin(bindings: Bindings) -> tuple[list[Binding], list[Binding], list[B
 
 
 def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bindings:
-    """Unless their order is declared, inputs keep C's, except that those with a default, and then keywords, go last."""
+    """Numbers the slots. Without `signature`, required inputs go first, then optional ones, then keyword-only ones."""
     inputs, outputs, workspaces = _by_origin(bindings)
     if order.parameters is None:
-        inputs.sort(key=lambda each: (each.keyword_only, each.default is not None))
+        inputs.sort(key=lambda binding: (binding.keyword_only, binding.default is not None))
     else:
         inputs.sort(key=order.place_of_parameter)
     outputs.sort(key=order.place_of_result)
-    first_made = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
+    first_allocated = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
     result = dict(bindings)
-    for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_made)):
+    for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_allocated)):
         result[binding.argument.name] = replace(binding, slot=slot)
     return result
 
 
 def in_order(bindings: Bindings, loop: Loop | None, conventions: Conventions) -> tuple[Parameter, ...]:
+    """Python's parameters: the inputs by slot, and then `out` if there is an output that it can supply."""
     inputs, made, _ = _by_origin(bindings)
-    parameters = [Parameter(each.name, each) for each in sorted(inputs, key=_SLOT)]
+    parameters = [Parameter(binding.name, binding) for binding in sorted(inputs, key=_SLOT)]
     outputs = loop.outputs if loop else tuple(sorted(made, key=_SLOT))
     if conventions.has_out and outputs:
         parameters.append(Parameter("out", None, outputs))
@@ -108,9 +117,11 @@ def in_order(bindings: Bindings, loop: Loop | None, conventions: Conventions) ->
 
 
 def check(option: Option, parameters: tuple[Parameter, ...]) -> None:
+    """Refuses two parameters with one name, and more parameters than the runtime can bind."""
     names = [parameter.name for parameter in parameters]
     if len(set(names)) < len(names):
-        clash = next(each.binding for each in parameters if each.binding and names.count(each.name) > 1)
+        repeated = [parameter for parameter in parameters if names.count(parameter.name) > 1]
+        clash = next(parameter.binding for parameter in repeated if parameter.binding)
         hint = "`out` is taken by outputs, and `from` becomes `from_`"
         raise Error(f"two arguments have one name in Python: '{clash.name}'", clash.argument.at, hint)
     if len(parameters) > MAX_PARAMETERS:

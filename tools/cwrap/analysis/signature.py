@@ -71,7 +71,7 @@ class CResult(HasType):
 
     @property
     def may_be_status(self) -> bool:
-        """Whether its type is one that may say no more than whether the call failed."""
+        """Whether it could be a mere status code: an integer, a bool, an enum or CUDA's error."""
         return self.is_cuda_status or self.enum is not None or (self.number is not None and self.number.is_whole)
 
 
@@ -85,6 +85,8 @@ class Holding(NamedTuple):
 
 
 class LaunchSize(NamedTuple):
+    """One entry of the key `launch`, such as `grid: [m, n]`, both parsed and as written."""
+
     key: str  # grid, block, cluster or shared
     expressions: tuple[Expression, ...]
     texts: tuple[str, ...]
@@ -102,20 +104,23 @@ class Registered(NamedTuple):
     """How to register a function that is written by hand, for `only_register`."""
 
     flags: str
-    are_all: bool  # otherwise they are added to METH_VARARGS
+    is_complete: bool  # if not, `flags` are added to METH_VARARGS
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Signature:
-    """Plugins may use `name`, `full_name`, `doc`, `parameters`, `results`, `arguments`, `option`, `c_prototype` and
-    `str()`. The rest is cwrap's own."""
+    """One analysed overload.
+
+    Plugins may use `name`, `full_name`, `doc`, `parameters`, `results`, `arguments`, `option`, `c_prototype` and
+    `str()`. The rest is cwrap's own.
+    """
 
     name: str
     parameters: tuple[Parameter, ...]
     results: tuple[Result, ...]
     option: Option
     condition: str | None = None  # for the preprocessor; the function exists only where it holds
-    registered: Registered | None = None
+    registered: Registered | None = None  # set if the function is written by hand, and so has no wrapper
     bindings: Bindings = field(default_factory=lambda: NO_VALUES)
     arrays: tuple[Binding, ...] = ()
     lists: tuple[Binding, ...] = ()
@@ -126,13 +131,13 @@ class Signature:
     is_constructor: bool = False
     holding: Holding = Holding()  # noqa: RUF009 (a tuple)
     backward: str | None = None  # the name of the function that computes its gradients
-    batched: bool = False
+    batched: bool = False  # the rows along `...` are independent of each other
     saved: tuple[Result, ...] = ()  # outputs that a framework keeps for `backward`, and that Python does not get
-    stateful: bool = False
-    autocast: str | None = None
+    stateful: bool = False  # a framework may not merge, drop or reorder its calls
+    autocast: str | None = None  # the dtype of its floating inputs inside `torch.autocast`
     device: Device = Device.CPU
     launch: tuple[LaunchSize, ...] = ()  # not empty if the callee is a __global__ function
-    loop: Loop | None = None
+    loop: Loop | None = None  # set if `vectorize` has something to loop over
 
     @property
     def runs_on_gpu(self) -> bool:

@@ -1,17 +1,35 @@
-"""Decides which dimensions the shapes of the input arrays give."""
+"""Solves for dimensions, given the axes of the input arrays.
+
+An axis such as `x[n]` gives `n` directly. One such as `x[2 * n + 1]` is linear in `n`, so the wrapper can compute `n`
+from the length too. `x[n * n]` gives nothing. dimensions.py decides which names to solve for, and in what order.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from cwrap.analysis.signature import Axis, Inference
 from cwrap.model.shapes import Expression, Name, Number, Operation, names
 
-Trust = Callable[[Axis], tuple[bool, int]]  # lowest for the best source; it starts with whether it may be None
 ZERO, ONE = Number(0, "0"), Number(1, "1")
+
+# Maps each spelling of a name that is still to be solved for to its variable: `n` and `arg_n` both give arg_n.
+Unknowns = dict[str, str]
+
+
+class Doubt(NamedTuple):
+    """How poor an axis is as the source of a dimension. The axis with the least doubt is used."""
+
+    may_be_absent: bool  # its array may be None, or its list empty
+    penalty: int  # decides among the rest
+
+
+DoubtOf = Callable[[Axis], Doubt]
 
 
 def _combine(operator: str, left: Expression, right: Expression) -> Expression:
+    """Builds `left operator right`, with constants folded and without `+ 0` or `* 1`."""
     if isinstance(left, Number) and isinstance(right, Number):
         a, b = left.value, right.value
         value = {"+": a + b, "-": a - b, "*": a * b}[operator]
@@ -28,7 +46,7 @@ def _combine(operator: str, left: Expression, right: Expression) -> Expression:
 
 
 def linear(expression: Expression, name: str) -> tuple[Expression, Expression] | None:
-    """The factor and offset for which `expression` is `factor * name + offset`."""
+    """The factor and offset for which `expression` is `factor * name + offset`, or None if it is not linear."""
     if name not in names(expression):
         return ZERO, expression
     match expression:
@@ -37,50 +55,64 @@ def linear(expression: Expression, name: str) -> tuple[Expression, Expression] |
         case Operation("-", (only,)):
             return linear(Operation("-", (ZERO, only)), name)
         case Operation("+" | "-" | "*" as operator, (left, right)):
-            a, b = linear(left, name), linear(right, name)
-            if a and b and operator != "*":
-                return _combine(operator, a[0], b[0]), _combine(operator, a[1], b[1])
-            if a and b and ZERO in (a[0], b[0]):
-                scale, (factor, offset) = (a[1], b) if a[0] == ZERO else (b[1], a)
-                return _combine("*", scale, factor), _combine("*", scale, offset)
+            left_parts, right_parts = linear(left, name), linear(right, name)
+            if not left_parts or not right_parts:
+                return None
+            (left_factor, left_offset), (right_factor, right_offset) = left_parts, right_parts
+            if operator != "*":
+                return _combine(operator, left_factor, right_factor), _combine(operator, left_offset, right_offset)
+            # A product is linear only if one side does not depend on `name`.
+            if left_factor == ZERO:
+                return _combine("*", left_offset, right_factor), _combine("*", left_offset, right_offset)
+            if right_factor == ZERO:
+                return _combine("*", right_offset, left_factor), _combine("*", right_offset, left_offset)
     return None
 
 
-def infer_bare(axes: list[Axis], unknown: dict[str, str], trust: Trust) -> list[Inference]:
-    """`unknown` maps each spelling of a name that may be inferred to its variable; those found leave it."""
-    sources: dict[str, list[Axis]] = {}
+def infer_bare(axes: list[Axis], unknown: Unknowns, doubt: DoubtOf) -> list[Inference]:
+    """Infers each unknown that is the whole size of some axis, and removes it from `unknown`."""
+    axes_by_variable: dict[str, list[Axis]] = {}
     for axis in axes:
         if isinstance(axis.size, Name) and axis.size.name in unknown:
-            sources.setdefault(unknown[axis.size.name], []).append(axis)
+            axes_by_variable.setdefault(unknown[axis.size.name], []).append(axis)
     found = []
-    for variable, places in sources.items():
-        if len(places) > 1:
-            places.sort(key=trust)
-        may_be_none = trust(places[0])[0]
-        found.append(Inference(variable.removeprefix("arg_"), variable, tuple(places if may_be_none else places[:1])))
+    for variable, sources in axes_by_variable.items():
+        if len(sources) > 1:
+            sources.sort(key=doubt)
+        if not doubt(sources[0]).may_be_absent:
+            del sources[1:]  # the wrapper will never need to fall back on them
+        found.append(Inference(variable.removeprefix("arg_"), variable, tuple(sources)))
         forget(unknown, variable)
     return found
 
 
-def _solve_one(axes: list[Axis], unknown: dict[str, str], any_factor: bool) -> Inference | None:
+def _solve_one(axes: list[Axis], unknown: Unknowns, any_factor: bool) -> Inference | None:
+    """Solves the first axis that has exactly one unknown, and is linear in it."""
     for axis in axes:
-        open_names = {name for name in names(axis.size) if name in unknown}
-        parts = linear(axis.size, *open_names) if len(open_names) == 1 else None
-        if parts and parts[0] != ZERO and (any_factor or isinstance(parts[0], Number)):
-            variable = unknown[open_names.pop()]
-            return Inference(variable.removeprefix("arg_"), variable, (axis,), parts)
+        unsolved = {name for name in names(axis.size) if name in unknown}
+        if len(unsolved) != 1:
+            continue
+        (name,) = unsolved
+        factor, offset = linear(axis.size, name) or (ZERO, ZERO)
+        if factor != ZERO and (any_factor or isinstance(factor, Number)):
+            variable = unknown[name]
+            return Inference(variable.removeprefix("arg_"), variable, (axis,), (factor, offset))
     return None
 
 
-def infer_linear(axes: list[Axis], unknown: dict[str, str], trust: Trust, any_factor: bool) -> list[Inference]:
-    """Solves each dimension that has one unknown name, for as long as that finds more."""
+def infer_linear(axes: list[Axis], unknown: Unknowns, doubt: DoubtOf, any_factor: bool) -> list[Inference]:
+    """Solves linear axes until none is left, and removes what it finds from `unknown`.
+
+    Without `any_factor` the factor must be a literal, as in `2 * n`. With it, `m * n` gives `n` once `m` is known.
+    """
     found = []
-    while unknown and (inference := _solve_one(sorted(axes, key=trust), unknown, any_factor)):
+    while unknown and (inference := _solve_one(sorted(axes, key=doubt), unknown, any_factor)):
         found.append(inference)
         forget(unknown, inference.variable)
     return found
 
 
-def forget(unknown: dict[str, str], variable: str) -> None:
+def forget(unknown: Unknowns, variable: str) -> None:
+    """Removes every spelling of a variable."""
     for name in [name for name, value in unknown.items() if value == variable]:
         del unknown[name]

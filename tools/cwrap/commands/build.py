@@ -1,4 +1,4 @@
-"""`cwrap build`."""
+"""`cwrap build`: compiles each declaration file in the cache, and then writes all the modules to the output folder."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`cwrap check`."""
+"""`cwrap check`: reports the faults and warnings that `cwrap generate` would, and writes nothing."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""`cwrap import`: starter declarations for a C header."""
+"""`cwrap import`: drafts the declarations of a C header. importer/ does the work, and this file writes the draft.
+
+A user may have edited an earlier draft by hand, so a file is replaced only if its checksum shows that nobody has.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,7 @@ from cwrap.toolchain.files import write_files
 
 
 def _create(path: Path, data: bytes) -> None:
-    """Opening with "x" refuses even a file that appeared while the header was parsed."""
+    """Writes a new file. Opening with "x" refuses even one that appeared while the header was being parsed."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("xb")
@@ -31,6 +34,7 @@ def _create(path: Path, data: bytes) -> None:
 
 
 def _check_output(output: Path, may_replace: bool) -> None:
+    """Raises an Error unless the draft may be written to `output`."""
     if output.suffix not in (".yaml", ".yml"):
         raise Error(f"'{output}' is not a .yaml file", hint=f"write `-o {output.stem}.yaml`")
     if not os.path.lexists(output):
@@ -68,7 +72,7 @@ def run(options: Namespace) -> int:
     else:
         _create(output, document.text.encode())
     name = settings.header.name
-    if options.rules:  # without them, the draft alone has these
+    if options.rules:  # without rules, the questions and the notes are only in the draft
         for lines in document.questions:
             print(*lines, "", sep="\n", file=sys.stderr)
         for line in (*document.warnings, *(f"{name}: note: {note}" for note in document.notes)):

@@ -1,4 +1,4 @@
-"""`cwrap init`."""
+"""`cwrap init`: writes a small package, from the templates in scaffold/."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ from cwrap.workflow.generation import Generation
 
 
 def plan_all(files: Iterable[Path], target: str, plugin_specs: Sequence[str]) -> list[Generation]:
-    """Prints the warnings; raises the faults of all the files at once."""
+    """Plans each file and prints its warnings. If any has errors, it raises those of all the files at once."""
     report, generations = Report(), []
     for file in dict.fromkeys(files):
         try:

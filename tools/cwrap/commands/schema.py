@@ -1,4 +1,4 @@
-"""`cwrap schema`."""
+"""`cwrap schema`: prints the JSON Schema with which an editor checks and completes declaration files."""
 
 from __future__ import annotations
 

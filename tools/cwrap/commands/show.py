@@ -1,4 +1,4 @@
-"""`cwrap show`."""
+"""`cwrap show`: prints the generated C++ of a module or of one function. `--trace` says what made each line."""
 
 from __future__ import annotations
 
@@ -29,19 +29,21 @@ def _registration(functions: list[Function]) -> Iterator[str]:
 
 
 def _listings(generation: Generation, name: str | None) -> list[Listing]:
+    """The C++ of the function `name`, or with None, of the whole module. A name in Python wins over a name in C."""
     if name is None:
         return list(generation.listings.values())
     functions = generation.plan.functions
-    found = [each for each in functions if name in (each.name, each.full_name)]
-    found = found or [each for each in functions if name in _declared_names(each)]
+    found = [function for function in functions if name in (function.name, function.full_name)]
+    found = found or [function for function in functions if name in _declared_names(function)]
     if not found:
-        hint = suggest_or_list(name, [each.full_name for each in functions][:200])
+        hint = suggest_or_list(name, [function.full_name for function in functions][:200])
         raise Error(f"the module {generation.name} has no function '{name}'", hint=hint)
     wrappers, launchers = generation.target.wrappers(generation.plan, found), launchers_of(found)
     return [Listing([*wrappers.pieces, *launchers.pieces, *_registration(found)])]
 
 
 def _highlighted(code: str) -> str:
+    """Colours the code, if it goes to a terminal."""
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
         return code
     from pygments import highlight
@@ -56,7 +58,7 @@ def run(options: Namespace) -> int:
     for listing in _listings(generation, options.function):
         lines, origins = _highlighted(str(listing)).split("\n"), list(listing.origins())
         width = max(map(len, origins), default=0)
-        start = int(str(listing).startswith("\n"))
+        start = 1 if str(listing).startswith("\n") else 0  # skip the blank line that precedes a wrapper
         for origin, line in zip(origins[start:], lines[start:], strict=False):
             print(f"{origin:<{width}} | {line}".rstrip() if options.trace else line)
     return 0

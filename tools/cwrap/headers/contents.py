@@ -16,6 +16,7 @@ from cwrap.headers.files import HeaderFiles, SourceFile, joined_code
 from cwrap.headers.math_calls import MathInHeader, math_in
 from cwrap.headers.own_code import OwnCode
 from cwrap.headers.preprocessor import preprocess
+from cwrap.model.graphs import reachable
 from cwrap.model.text import bare_code, names_in
 
 
@@ -110,7 +111,7 @@ class ModuleHeaders:
         macros, calls = self._math_macros
         if name not in macros or name in c_math.NAMES:
             return []
-        return [calls[reached] for reached in sorted(signs.reached_from(name, macros)) if reached in calls]
+        return [calls[reached] for reached in sorted(reachable(name, macros)) if reached in calls]
 
     def _library_texts(self) -> list[str]:
         return [part.text for header in self._found.values() for part in self._files.with_library(header)]

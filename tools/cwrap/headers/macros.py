@@ -11,7 +11,8 @@ from typing import Any
 
 import pcpp
 
-from cwrap.headers.signs import macro_name, reached_from
+from cwrap.headers.signs import macro_name
+from cwrap.model.graphs import reachable
 from cwrap.model.text import IDENTIFIER
 
 
@@ -49,7 +50,7 @@ def _definitions_reached(expression: str, definitions: Sequence[str]) -> list[st
     bodies: dict[str, set[str]] = {}
     for definition in definitions:
         bodies.setdefault(macro_name(definition), set()).update(IDENTIFIER.findall(definition))
-    reached = {name for start in IDENTIFIER.findall(expression) for name in reached_from(start, bodies)}
+    reached = {name for start in IDENTIFIER.findall(expression) for name in reachable(start, bodies)}
     return [definition for definition in definitions if macro_name(definition) in reached]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 
 from cwrap.model.text import IDENTIFIER
 
@@ -76,14 +75,3 @@ def macros_in(code: str) -> dict[str, set[str]]:
 def names_in_macros(code: str) -> set[str]:
     """The names that the code's macros could bring into a wrapper."""
     return {name for body in macros_in(code).values() for name in body}
-
-
-def reached_from(name: str, macros: Mapping[str, set[str]]) -> set[str]:
-    """The names that a macro expands to, directly or through other macros."""
-    found: set[str] = set()
-    waiting = [name]
-    for macro in waiting:
-        more = macros.get(macro, set()) - found
-        found |= more
-        waiting += more
-    return found

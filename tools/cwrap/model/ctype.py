@@ -1,7 +1,12 @@
-"""C types and declarators: parsed, and printed back in one spelling."""
+"""Parses C types and declarators, such as `const double x[m][n]`.
+
+C has many spellings for one type, and cwrap looks types up by name. So the parser settles on one spelling:
+`long unsigned int const *` comes out as `const unsigned long*`. It does not parse pointers to functions.
+"""
 
 from __future__ import annotations
 
+import itertools
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -16,12 +21,15 @@ _TOKEN = re.compile(r"\s*((?:::)?[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*|[*&<])", re.ASC
 _BUILT_IN = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "_Complex"}
 _IGNORED = {"volatile", "restrict", "__restrict", "__restrict__", "register"}
 _TAGS = {"struct", "enum", "union", "class"}
+_MARKS = ("*", "&")
+# What may follow the base type, with a space after each token.
+_AFTER_BASE = re.compile(r"(?P<pointers>(?:\* )*)(?P<reference>& )?(?:(?P<name>[A-Za-z_]\w*) )?")
 _EXAMPLE = "write it as in C: `int n`, `const char* s`, `const double x[n]`"
 
 
 @dataclass(frozen=True)
 class CType:
-    """A C type. `const` is that of the base: of what a pointer points to."""
+    """A C type. `const` belongs to the base type, so for a pointer it describes what is pointed to."""
 
     base: str
     const: bool = False
@@ -36,7 +44,7 @@ class CType:
 
     @cached_property
     def cpp(self) -> str:
-        """The name, for use inside a wrapper."""
+        """Like `name`, but spelled so that none of a wrapper's local variables can hide it."""
         return replace(self, base=unshadowed(self.base)).name
 
     @cached_property
@@ -45,7 +53,7 @@ class CType:
 
     @cached_property
     def identity(self) -> str:
-        """What the spellings of one declared type have in common."""
+        """The key under which `types` has this type. It lacks `const`, and tags such as `struct`."""
         tag, _, rest = self.base.partition(" ")
         return (rest if tag in _TAGS else self.base) + "*" * self.pointers + "&" * self.reference
 
@@ -67,6 +75,7 @@ class Declarator(NamedTuple):
 
 
 def _tokens(text: str) -> list[str]:
+    """Splits a declarator into names, `*` and `&`. A name keeps its template arguments, as in `std::array<int, 3>`."""
     tokens: list[str] = []
     position = 0
     while position < len(text):
@@ -87,9 +96,13 @@ def _tokens(text: str) -> list[str]:
 
 
 def _template_arguments(text: str, start: int) -> tuple[str, int]:
+    """Reads from just after a `<`. Returns the whole `<...>` with regular spacing, and the position after it."""
     depth = 1
     for end in range(start, len(text)):
-        depth += (text[end] == "<") - (text[end] == ">")
+        if text[end] == "<":
+            depth += 1
+        elif text[end] == ">":
+            depth -= 1
         if depth == 0:
             inside = re.sub(r" ?([<>*&,]) ?", r"\1", " ".join(text[start:end].split()))
             return f"<{inside.replace(',', ', ')}>", end + 1
@@ -97,7 +110,7 @@ def _template_arguments(text: str, start: int) -> tuple[str, int]:
 
 
 def _built_in_name(words: list[str]) -> str:
-    """One spelling for `long unsigned int` and its like."""
+    """The usual spelling of a built-in type, such as `unsigned long` for `long unsigned int`."""
     size = [word for word in words if word not in ("signed", "unsigned", "_Complex")]
     if "int" in size and ("long" in size or "short" in size):
         size.remove("int")
@@ -109,32 +122,43 @@ def _built_in_name(words: list[str]) -> str:
     return " ".join([*parts, "_Complex"] if "_Complex" in words else parts)
 
 
+def _base_tokens(tokens: list[str]) -> list[str]:
+    """The first tokens, which name the base type: `unsigned long`, `struct Point` or `size_t`. Empty if none do."""
+    if not tokens or tokens[0] in _MARKS:
+        return []
+    if tokens[0] in _BUILT_IN:
+        return list(itertools.takewhile(lambda token: token in _BUILT_IN, tokens))
+    if tokens[0] in _TAGS:
+        return tokens[:2] if len(tokens) > 1 and tokens[1] not in _MARKS else []
+    return tokens[:1]
+
+
 @lru_cache(maxsize=4096)
 def parse_declarator(text: str) -> Declarator:
+    """Parses a type, with an optional name and an optional shape."""
     head, bracket, rest = text.partition("[")
     tokens = [token for token in _tokens(head.strip()) if token not in _IGNORED]
-    if {"float", "double"} & set(tokens):
-        tokens = ["_Complex" if token == "complex" and token is not tokens[-1] else token for token in tokens]
-    first_mark = next((i for i, token in enumerate(tokens) if token in "*&"), len(tokens))
-    const = "const" in tokens[:first_mark]
+    if "float" in tokens or "double" in tokens:
+        # `complex` is complex.h's macro, except as the last token, where it may be the argument's name.
+        tokens[:-1] = ["_Complex" if token == "complex" else token for token in tokens[:-1]]
+    const = "const" in itertools.takewhile(lambda token: token not in _MARKS, tokens)
     tokens = [token for token in tokens if token != "const"]
-    if not tokens or tokens[0] in "*&" or (tokens[0] in _TAGS and (len(tokens) < 2 or tokens[1] in "*&")):
+    base_tokens = _base_tokens(tokens)
+    if not base_tokens:
         raise Error(f"'{text[:80]}' has no type", hint=_EXAMPLE)
-    if tokens[0] in _BUILT_IN:
-        length = next((i for i, token in enumerate(tokens) if token not in _BUILT_IN), len(tokens))
-        base = _built_in_name(tokens[:length])
-    else:
-        length = 2 if tokens[0] in _TAGS and len(tokens) > 1 else 1
-        base = " ".join(tokens[:length])
-    match = re.fullmatch(r"((?:\* )*)(& )?(?:([A-Za-z_]\w*) )?", "".join(f"{token} " for token in tokens[length:]))
-    if not match or match[3] in _BUILT_IN or (bracket and match[2]):
+    base = _built_in_name(base_tokens) if base_tokens[0] in _BUILT_IN else " ".join(base_tokens)
+    match = _AFTER_BASE.fullmatch("".join(f"{token} " for token in tokens[len(base_tokens) :]))
+    if not match or match["name"] in _BUILT_IN or (bracket and match["reference"]):
         raise Error(f"'{text[:80]}' is not a declarator", hint=_EXAMPLE)
     shape = parse_shape(bracket + rest) if bracket else None
-    return Declarator(CType(base, const, len(match[1]) // 2 + bool(bracket), bool(match[2])), match[3] or "", shape)
+    pointers = match["pointers"].count("*")
+    if shape:
+        pointers += 1  # C receives an array as a pointer
+    return Declarator(CType(base, const, pointers, bool(match["reference"])), match["name"] or "", shape)
 
 
 def parse_unnamed(text: str) -> Declarator:
-    """Where no name is due, the `complex` of `double complex` is none."""
+    """Parses a declarator that should have no name, so that `double complex` is a type and not a double's name."""
     declarator = parse_declarator(text)
     return parse_declarator(text.replace("complex", "_Complex", 1)) if declarator.name == "complex" else declarator
 

@@ -1,4 +1,13 @@
-"""Faults, and the one exception that carries them."""
+"""Reports what is wrong with a user's input, in the manner of a compiler:
+
+    hello.yaml:4:5: error: unknown key 'argumnts'
+            argumnts: [int n]
+            ^
+      hint: did you mean 'arguments'?
+
+One such message is a `Fault`. Code that cannot go on raises an `Error`, and code that can adds to a `Report`, so that
+one run shows all the faults. The functions at the end write the "did you mean" hints.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +26,8 @@ _INVISIBLE = re.compile("[\xa0\u2000-\u200d\u202f\u2060\u3000]")
 
 
 class Fault(NamedTuple):
+    """One error or warning."""
+
     message: str
     at: Location | None = None
     hint: str | None = None
@@ -34,7 +45,10 @@ class Fault(NamedTuple):
 
 
 def _invisible_characters(at: Location) -> list[str]:
-    """Text from a web page has them. YAML may stumble only on the line after one."""
+    """A hint about a no-break space or its like, which text pasted from a web page often has.
+
+    The line before is searched too, since YAML may fail only on the line after such a character.
+    """
     for number in (at.line, at.line - 1):
         if match := _INVISIBLE.search(at.source.line(number)):
             name = unicodedata.name(match[0]).lower()
@@ -43,6 +57,7 @@ def _invisible_characters(at: Location) -> list[str]:
 
 
 def _excerpt(at: Location) -> list[str]:
+    """The line at fault, with a caret under the column."""
     start = max(0, at.column - EXCERPT_WIDTH)
     line = at.source.line(at.line)[start : start + EXCERPT_WIDTH + 40]
     if not line.strip():
@@ -79,7 +94,10 @@ class Error(Exception):
 
 
 class located_at:
-    """Gives a place to an Error that is raised without one. A class is several times quicker than a generator."""
+    """A context manager that gives a place to an Error that is raised without one.
+
+    It is a class because `contextmanager` is several times slower, and this is entered very often.
+    """
 
     def __init__(self, at: Location) -> None:
         self.at = at
@@ -96,7 +114,7 @@ class Report:
     """Collects faults, so that one run shows them all."""
 
     def __init__(self) -> None:
-        self._faults: dict[Fault, None] = {}  # ordered, and each dtype's copy of a fault counts once
+        self._faults: dict[Fault, None] = {}  # an ordered set, since each of a function's dtypes repeats its faults
         self.error_count = 0
 
     def error(self, message: str, at: Location | None, hint: str | None = None) -> None:
@@ -120,7 +138,12 @@ class Report:
 
     @property
     def faults(self) -> list[Fault]:
-        return sorted(self._faults, key=lambda f: (str(f.at.source.path), *f.at[1:]) if f.at else ("", 0, 0))
+        """All the errors and warnings, in the order of their places."""
+
+        def place(fault: Fault) -> tuple[str, int, int]:
+            return (str(fault.at.source.path), fault.at.line, fault.at.column) if fault.at else ("", 0, 0)
+
+        return sorted(self._faults, key=place)
 
     def raise_errors(self) -> None:
         if self.error_count:
@@ -128,7 +151,7 @@ class Report:
 
 
 def _abbreviates(word: str, choice: str) -> bool:
-    """As `args` does `arguments`."""
+    """Whether `word` is a shortened plural of `choice`, as `args` is of `arguments`."""
     return word.endswith("s") and choice.endswith("s") and choice.startswith(word[:-1])
 
 
@@ -141,21 +164,22 @@ def suggest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def suggest_type(word: str, choices: Iterable[str]) -> str | None:
-    """As suggest, but only for a misspelling: `int128_t` and `ulong` are types of their own."""
+    """Like `suggest`, but only for a clear misspelling. `int128_t` and `ulong` are types of their own."""
     bits = _DIGITS.findall(word)
     alike = [choice for choice in choices if _DIGITS.findall(choice) == bits]
-    return suggest(word, [choice for choice in alike if _is_one_slip(word.lower(), choice.lower())])
+    return suggest(word, [choice for choice in alike if _is_typo(word.lower(), choice.lower())])
 
 
-def _is_one_slip(word: str, choice: str) -> bool:
-    """Whether they differ by a letter or two, or by a swap. A first letter more or less says another sign or width."""
+def _is_typo(word: str, choice: str) -> bool:
+    """Whether the two differ by no more than two letters, or by a swap."""
     if word != choice and (word.endswith(choice) or choice.endswith(word)):
-        return False
+        return False  # a prefix, such as the `u` of `uint`, means another sign or width
     shared = sum(block.size for block in difflib.SequenceMatcher(None, word[:80], choice).get_matching_blocks())
     has_same_start = word[:1] == choice[:1] or word[:2] == choice[1::-1]
     return has_same_start and len(word) + len(choice) - 2 * shared <= 2
 
 
 def suggest_or_list(word: str, choices: Iterable[str]) -> str:
+    """A hint that names the nearest choice, or else lists them all."""
     names = list(choices)
     return suggest(word, names) or (f"choose from: {', '.join(names)}" if names else "there are none to choose from")

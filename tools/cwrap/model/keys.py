@@ -1,4 +1,8 @@
-"""Keys of the declaration language, and the ones that the reader itself interprets."""
+"""Key, which describes one key of the declaration language, and the keys that the reader itself interprets.
+
+The reader accepts only keys that are declared, and checks each value against its key's `type`. The JSON Schema and the
+manual's reference are made from the same objects. The other keys are in analysis/keys.py, or beside a pass or a plugin.
+"""
 
 from __future__ import annotations
 

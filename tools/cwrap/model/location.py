@@ -1,4 +1,4 @@
-"""Places in declaration files."""
+"""Places in declaration files. A string from a file is a `Text`, which carries its place along for error messages."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 
 class Source:
-    """A decoded file."""
+    """The path and the text of one file."""
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
@@ -55,13 +55,14 @@ class Text(str):
 
 
 def located(text: str, at: Location) -> Text:
+    """Makes a Text of a string that cwrap has built, so that an error about it points to `at`."""
     result = Text(text)
     result.at, result.quoted = at, False
     return result
 
 
 def place_of(value: object, fallback: Location) -> Location:
-    """Plugins may put plain strings where the reader put Text."""
+    """Where a value was written. A plugin may have put a plain string in place of a Text, which gives `fallback`."""
     return value.at if isinstance(value, Text) else fallback
 
 

@@ -1,4 +1,13 @@
-"""The frozen model: what a declaration file says, whichever form it was written in."""
+"""The frozen nodes that say what a declaration file says, whether it was a .yaml or a .cwrap file.
+
+    Module
+      Declaration       one for each item of `functions`
+        Option          one for each overload
+          Argument
+      TypeEntry         one for each item of `types`
+
+Plugins see these classes. To change a node, they make a copy with `replace`.
+"""
 
 from __future__ import annotations
 
@@ -19,19 +28,21 @@ NO_VALUES: Mapping[str, Any] = MappingProxyType({})
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """What all nodes have: a place, the `values` of the keys that were given, and the `keys` that are allowed here."""
+
     at: Location = field(repr=False, compare=False)
     values: Mapping[str, Any]
     keys: Mapping[str, Key] = field(repr=False, compare=False)
 
     def get(self, key: str | Key, default: Any = None) -> Any:
-        """The value of a key. Asked by Key, it is absent if another plugin has taken the name."""
+        """The value of a key. Given a Key, it returns `default` if another plugin's key has taken that name."""
         if isinstance(key, Key):
             name = key.name
             return self.values[name] if name in self.values and self.keys.get(name) is key else default
         return self.values.get(key, default)
 
     def where(self, key: str | Key | None = None) -> Location:
-        """Where the value of `key` stands, or else this node."""
+        """The place of a key's value, or of the node itself if it lacks that key."""
         name = key.name if isinstance(key, Key) else key
         for written, value in self.values.items():
             if written == name:
@@ -39,7 +50,7 @@ class Node:
         return self.at
 
     def replace(self, /, **changes: Any) -> Self:
-        """A copy with other attributes, or keys as a file spells them. None removes a key."""
+        """A copy with some attributes or keys changed. Give a key's value as a file would, or None to remove it."""
         assert isinstance(self.keys, Keys)
         revised: Self = self.keys.revise(self, changes)
         return revised
@@ -59,11 +70,13 @@ class Argument(Node):
 
     @property
     def stem(self) -> str:
+        """The `x` of `arg_x` and `view_x`."""
         stem: str = self.values.get("assign_name", self.name)
         return stem
 
     @property
     def var(self) -> str:
+        """The C++ for the argument in a wrapper: its variable, or the text of a `CONSTANT`."""
         return self.constant or f"arg_{self.stem}"
 
     @property
@@ -88,9 +101,11 @@ class Option(Node):
 
 @dataclass(frozen=True, slots=True)
 class Declaration(Node):
+    """One item of `functions`, with its overloads."""
+
     name: str
     options: tuple[Option, ...]
-    passages_before: int = 0  # its place among the module's passages
+    passages_before: int = 0  # how many of the module's `passages` precede it in a .cwrap file
     conditional: bool = False  # a passage has opened an #if around it
 
 
@@ -108,6 +123,8 @@ class TypeEntry(Node):
 
 @dataclass(frozen=True, slots=True)
 class Module(Node):
+    """A declaration file, merged with those that it extends."""
+
     name: str
     declarations: tuple[Declaration, ...]
     types: Mapping[str, TypeEntry]  # by CType.identity

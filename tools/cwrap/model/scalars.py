@@ -1,4 +1,7 @@
-"""The built-in numbers: how C spells them, how wide they are and what NumPy calls them."""
+"""The built-in numbers: how C spells them, how wide they are and what NumPy calls them.
+
+`DTYPES` has them by dtype, such as "float64". `SCALARS` also has every C spelling, such as "double" and "size_t".
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,8 @@ Kind = Literal["bool", "int", "uint", "float", "complex", "bytes", "struct"]
 
 
 class Scalar(NamedTuple):
+    """A type of number, or more generally the type of an array's element."""
+
     tag: str  # its name as a template argument of the runtime
     dtype: str
     kind: Kind
@@ -20,24 +25,27 @@ class Scalar(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
+        """Whether it is an integer or a bool."""
         return self.is_integer or self.kind == "bool"
 
     @property
     def is_struct(self) -> bool:
-        """Then `dtype` is the name of its Python class."""
+        """Whether it is the element of an array of structs. `dtype` is then the name of the struct's Python class."""
         return self.kind == "struct"
 
     @property
     def is_small_float(self) -> bool:
-        """C has no such type, and CUDA one of its own."""
+        """Whether it is a float of 16 bits or fewer. C has no such type, and CUDA has its own."""
         return self.kind == "float" and self.bits <= 16
 
     @property
     def needs_ml_dtypes(self) -> bool:
+        """Whether NumPy lacks the dtype, so that it comes from the package ml_dtypes."""
         return self.is_small_float and self.dtype != "float16"
 
     @property
     def is_packed(self) -> bool:
+        """Whether it is narrower than a byte, as int4 is, so that an array packs its elements together."""
         return self.bits < 8
 
     @property
@@ -47,19 +55,22 @@ class Scalar(NamedTuple):
 
     @property
     def stored_dtype(self) -> str:
+        """The dtype of the array that holds the memory."""
         return "uint8" if self.is_packed or self.kind in ("bytes", "struct") else self.dtype
 
     @property
     def in_stubs(self) -> str:
-        """The element type of a NumPy array of them."""
+        """The type that a stub puts inside `NDArray[...]`."""
         if self.needs_ml_dtypes or self.kind == "bytes":
             return "typing.Any"
         return {"bool": "numpy.bool_", "struct": "numpy.void"}.get(self.kind, f"numpy.{self.stored_dtype}")
 
     @property
     def limits(self) -> tuple[int, int]:
-        signed = self.kind == "int"
-        return -(2 ** (self.bits - 1)) * signed, 2 ** (self.bits - signed) - 1
+        """The least and the greatest value of an integer."""
+        if self.kind == "int":
+            return -(2 ** (self.bits - 1)), 2 ** (self.bits - 1) - 1
+        return 0, 2**self.bits - 1
 
     @property
     def python_type(self) -> str:
@@ -71,12 +82,14 @@ def _integer(tag: str, signed: bool, bits: int) -> Scalar:
     return Scalar(tag, f"{kind}{bits}", kind, bits)
 
 
-# Widths are this platform's. They name things in stubs and messages; C++ measures for itself.
+# These are the widths where cwrap runs. Only stubs and messages use them, since the C++ measures each type itself.
 _C_INTEGERS = {"signed char": 8, "short": 16, "int": 32, "long": 8 * struct.calcsize("l"), "long long": 64}
+_C_UNSIGNED = {f"unsigned {name.removeprefix('signed ')}": bits for name, bits in _C_INTEGERS.items()}
 
 DTYPES: dict[str, Scalar] = {
     "bool": Scalar("bool", "bool", "bool", 8),
-    **{f"{u}int{bits}": _integer(f"{u}int{bits}_t", not u, bits) for u in ("", "u") for bits in (8, 16, 32, 64)},
+    **{f"int{bits}": _integer(f"int{bits}_t", True, bits) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": _integer(f"uint{bits}_t", False, bits) for bits in (8, 16, 32, 64)},
     "float8_e4m3fn": Scalar("cwrap::float8_e4m3fn", "float8_e4m3fn", "float", 8),
     "float8_e5m2": Scalar("cwrap::float8_e5m2", "float8_e5m2", "float", 8),
     "float16": Scalar("cwrap::float16", "float16", "float", 16),
@@ -94,10 +107,7 @@ SCALARS: dict[str, Scalar] = {
     **{scalar.tag: scalar for scalar in DTYPES.values() if not scalar.is_packed},
     **{f"std::{scalar.tag}": scalar for scalar in DTYPES.values() if scalar.tag.endswith("_t")},
     **{name: _integer(name, True, bits) for name, bits in _C_INTEGERS.items()},
-    **{
-        (unsigned := f"unsigned {name.removeprefix('signed ')}"): _integer(unsigned, False, bits)
-        for name, bits in _C_INTEGERS.items()
-    },
+    **{name: _integer(name, False, bits) for name, bits in _C_UNSIGNED.items()},
     **{name: _integer(name, True, 64) for name in ("ptrdiff_t", "ssize_t", "Py_ssize_t", "intptr_t", "intmax_t")},
     **{name: _integer(name, False, 64) for name in ("size_t", "uintptr_t", "uintmax_t")},
     "std::size_t": _integer("size_t", False, 64),

@@ -1,4 +1,9 @@
-"""Dimensions: C integer expressions as trees, and their parser."""
+"""Shapes such as `[...][m][n + 1]`, and the parser for the C integer expressions in them.
+
+An expression is kept as a tree, so that cwrap can solve it for a name (analysis/solver.py), and print it as checked C++
+(printing.py) or as Python (python_printing.py). `n + 1` is `Operation("+", (Name("n"), Number(1, "1")))`. The same
+parser reads other integer expressions, such as a `value` or the size of a launch.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +13,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from cwrap.model.errors import Error
-from cwrap.model.text import integer_literal
+from cwrap.model.text import depth_change, integer_literal
 
 MAX_TOKENS = 200  # also bounds the depth of a tree, which is walked recursively
 MAX_RANK = 64
-AT_LEAST = ">="
+AT_LEAST = ">="  # `x[>= n]` may be longer than n
+# C's binary operators, from the loosest to the tightest.
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 PRECEDENCE = {operator: level for level, group in enumerate(_LEVELS, 1) for operator in group.split()}
 _TOKEN = re.compile(
@@ -51,7 +57,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Access:
-    """`owner.member`, `owner->member`, or with a second operand, `owner[index]`."""
+    """`owner.member` or `owner->member`, where `member` includes the `.` or `->`.
+
+    For `owner[index]`, `member` is empty, and the index is the second operand.
+    """
 
     member: str
     operands: tuple[Expression, ...]
@@ -62,15 +71,18 @@ Expression = Number | Name | Operation | Call | Access
 
 @dataclass(frozen=True)
 class Shape:
+    """An array's declared dimensions, both as trees and as written."""
+
     dimensions: tuple[Expression, ...]
     texts: tuple[str, ...]
     batched: bool  # `...` comes before the dimensions
 
     @cached_property
     def axes(self) -> tuple[tuple[int, Expression, bool], ...]:
-        """Each dimension's axis, which after `...` counts from the end; its size; and whether it may be longer."""
-        sizes = enumerate(zip(self.dimensions, self.texts, strict=True), -len(self.texts) if self.batched else 0)
-        return tuple((axis, size, text.startswith(AT_LEAST)) for axis, (size, text) in sizes)
+        """For each dimension: the number of its axis, its size, and whether the array may be longer."""
+        first = -len(self.texts) if self.batched else 0  # after `...`, axes count from the end
+        dimensions = enumerate(zip(self.dimensions, self.texts, strict=True), first)
+        return tuple((axis, size, text.startswith(AT_LEAST)) for axis, (size, text) in dimensions)
 
     @cached_property
     def is_exact(self) -> bool:
@@ -85,41 +97,46 @@ class Shape:
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
+    """The expression and all its parts, at any depth."""
     yield expression
     for operand in getattr(expression, "operands", ()):
         yield from walk(operand)
 
 
 def names(expression: Expression) -> list[str]:
+    """The names in an expression, other than those of functions and members."""
     if isinstance(expression, Name):
         return [expression.name]
     return [node.name for node in walk(expression) if isinstance(node, Name)]
 
 
 def indexed_names(expression: Expression) -> list[str]:
-    """The `size` of each `size[i]`."""
+    """The names that are indexed, such as `sizes` in `sizes[0] + 1`."""
     owners = [node.operands[0] for node in walk(expression) if isinstance(node, Access) and not node.member]
-    return [each.name for each in owners if isinstance(each, Name)]
+    return [owner.name for owner in owners if isinstance(owner, Name)]
 
 
 def operand_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where each number, name, call or member stands in a dimension, but for those inside a call or an index."""
-    start = end = depth = 0
+    """The start and the end of each outermost operand. In `f(a + 1) * p->n`, those are `f(a + 1)` and `p->n`."""
+    start = end = depth = 0  # `end` is 0 between operands
     for match in _TOKEN.finditer(text):
         token = match[1]
-        if end and (depth or token in ("(", "[") or token.startswith((".", "->"))):
-            depth += (token in ("(", "[")) - (token in (")", "]"))
+        if not end:
+            if token[0].isalnum() or token[0] in "_'":
+                start, end = match.span(1)
+        elif depth or token in ("(", "[") or token.startswith((".", "->")):  # the operand goes on
+            depth += depth_change(token)
             end = match.end()
-        elif end:
+        else:
             yield start, end
             end = 0
-        elif token[0].isalnum() or token[0] in "_'":
-            start, end = match.span(1)
     if end:
         yield start, end
 
 
 class _Parser:
+    """A recursive-descent parser, with precedence climbing for the binary operators."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.tokens: list[str] = []
@@ -132,13 +149,14 @@ class _Parser:
                 raise Error(f"a dimension has more than {MAX_TOKENS} tokens", hint="compute it in a C function")
             self.tokens.append(match[1])
             position = match.end()
-        self.tokens = ["", *reversed(self.tokens)]
+        self.tokens = ["", *reversed(self.tokens)]  # a stack: the next token is the last, and "" marks the end
 
     def unexpected(self, token: str) -> Error:
         found = f"'{token}'" if token else "end"
         return Error(f"unexpected {found} in the dimension '{self.text[:80]}'", hint=_HINT)
 
     def take(self, token: str) -> bool:
+        """Consumes the next token if it is this one. The end marker is never consumed."""
         found = self.tokens[-1] == token
         if found and token:
             self.tokens.pop()
@@ -149,6 +167,7 @@ class _Parser:
             raise self.unexpected(self.tokens[-1])
 
     def enclosed(self, closer: str) -> Expression:
+        """Parses a whole expression and the `closer` after it. For ",", the caller reads what follows."""
         inside = self.binary(1)
         if self.take("?"):
             return Operation("?", (inside, self.enclosed(":"), self.enclosed(closer)))
@@ -157,6 +176,7 @@ class _Parser:
         return inside
 
     def binary(self, lowest: int) -> Expression:
+        """Parses a chain of binary operators whose precedence is at least `lowest`."""
         left = self.operand()
         while PRECEDENCE.get(self.tokens[-1], 0) >= lowest:
             operator = self.tokens.pop()
@@ -181,16 +201,18 @@ class _Parser:
         return self.accessed(self.call(token) if self.take("(") else Name(token))
 
     def call(self, function: str) -> Call:
+        """Parses a call's arguments, from just after its `(`."""
         operands: list[Expression] = []
         while not self.take(")"):
             if operands:
                 self.expect(",")
             operands.append(self.enclosed(","))
-        if len(operands) < {"min": 2, "max": 2}.get(function, 0) or (function == "abs" and len(operands) != 1):
+        if (function in ("min", "max") and len(operands) < 2) or (function == "abs" and len(operands) != 1):
             raise Error(f"wrong number of arguments to {function} in '{self.text[:80]}'", hint=_HINT)
         return Call(function, tuple(operands))
 
     def accessed(self, owner: Expression) -> Expression:
+        """Parses any indices and members that follow `owner`."""
         while True:
             if self.take("["):
                 owner = Access("", (owner, self.enclosed("]")))
@@ -202,25 +224,39 @@ class _Parser:
 
 @lru_cache(maxsize=4096)
 def parse_dimension(text: str) -> Expression:
+    """Parses a C integer expression. Raises an Error, without a place, for any other text."""
     return _Parser(text.strip()).enclosed("")
 
 
 def _bracketed(text: str) -> Iterator[str]:
+    """The text inside each outermost pair of square brackets."""
     depth = start = 0
     for position, character in enumerate(text):
         if depth == 0 and character != "[" and not character.isspace():
             raise Error(f"unexpected '{text[position:][:20]}' after a dimension", hint="write `double a[m][n]`")
-        depth += (character == "[") - (character == "]")
-        if character == "[" and depth == 1:
-            start = position + 1
-        elif character == "]" and depth == 0:
-            yield " ".join(text[start:position].split())
+        if character == "[":
+            depth += 1
+            if depth == 1:
+                start = position + 1
+        elif character == "]":
+            depth -= 1
+            if depth == 0:
+                yield " ".join(text[start:position].split())
     if depth:
         raise Error(f"'[' is never closed in '{text[:80]}'", hint="write `double a[m][n]`")
 
 
+def _without_qualifiers(text: str) -> str:
+    """Drops C's qualifiers from a dimension. `static` means "at least", so `static 3` becomes `>= 3`."""
+    match = _QUALIFIERS.match(text)
+    if not match:
+        return text
+    size = text[match.end() :]
+    return f"{AT_LEAST} {size}" if "static" in match[0] else size
+
+
 def _size(text: str) -> Expression:
-    """No name can be solved for through `max`, so a least length infers nothing."""
+    """Parses one dimension. `>= n` becomes `max(0, n)`, which also keeps the solver from inferring `n` from it."""
     if text.startswith(AT_LEAST):
         return Call("max", (Number(0, "0"), parse_dimension(text.removeprefix(AT_LEAST))))
     return parse_dimension(text)
@@ -228,9 +264,10 @@ def _size(text: str) -> Expression:
 
 def parse_shape(text: str) -> Shape:
     """Parses `[...][m][n + 1]`."""
-    texts = [_QUALIFIERS.sub(lambda words: f"{AT_LEAST} " * ("static" in words[0]), each) for each in _bracketed(text)]
+    texts = [_without_qualifiers(dimension) for dimension in _bracketed(text)]
     batched = texts[0] == "..."
-    texts = texts[batched:]
+    if batched:
+        del texts[0]
     if "..." in texts:
         raise Error("`...` must be the first dimension", hint="write `x[...][n]`")
     if "" in texts:

@@ -1,4 +1,7 @@
-"""One overload of a function with `dtypes`."""
+"""Makes one overload of a function with `dtypes`, by putting a concrete type in place of `real`.
+
+For float32, `real x[n]` becomes `float x[n]`, and `cname: axpy_$dtype` becomes `axpy_float32`.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ from cwrap.model.nodes import Argument, Option
 
 
 def _cname(option: Option, dtype: str) -> str:
+    """The C function for this dtype. `cname` is either a mapping by dtype, or text that may have `$dtype`."""
     cname = option.get("cname")
     if not isinstance(cname, Mapping):
         return located(re.sub(r"\$dtype|\$\{dtype\}", dtype, option.cname), place_of(option.cname, option.at))
@@ -27,11 +31,11 @@ def _concrete(argument: Argument, dtype: str) -> Argument:
 
 
 def as_declared(argument: Argument) -> Argument:
-    """With `real` again."""
+    """Undoes the specialisation of one argument, so that its type has `real` again."""
     return dataclasses.replace(argument, ctype=argument.generic, generic=None) if argument.generic else argument
 
 
 def specialised(option: Option, dtype: str) -> Option:
-    """With `real`, and the kernel's name, made concrete."""
-    arguments = tuple(_concrete(each, dtype) for each in option.arguments)
+    """The overload for one dtype."""
+    arguments = tuple(_concrete(argument, dtype) for argument in option.arguments)
     return dataclasses.replace(option, dtype=dtype, arguments=arguments, cname=_cname(option, dtype))

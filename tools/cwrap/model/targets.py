@@ -9,4 +9,5 @@ PYTHON_TARGETS = frozenset({"cpython", "pybind11"})  # those whose wrappers hand
 
 
 def unsupported(what: str, target: str) -> Error:
+    """The error for a feature that a target lacks."""
     return Error(f"the {target} target cannot express {what}", hint="leave the function out with `targets: [cpython]`")

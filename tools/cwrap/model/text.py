@@ -1,4 +1,8 @@
-"""Small facts about C++ and Python source text."""
+"""Helpers for C++ and Python source text: first for names, then for searching C++, and then for writing it.
+
+cwrap does not parse the C++ in hooks and expressions. These searches only step over its literals and comments, so that
+`names_in('f(x, "y")')` has `f` and `x`, but not `y`.
+"""
 
 from __future__ import annotations
 
@@ -25,13 +29,14 @@ _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), 127)} | str.maketrans
     {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 )
 _INTEGER = re.compile(r"([-+]?)(0[xX][0-9a-fA-F]{1,40}|0[bB][01]{1,99}|0[0-7]{0,60}|[1-9][0-9]{0,400})[uUlL]{0,3}")
+# The names that a wrapper uses for itself.
 WRAPPER_LOCALS = frozenset(
     {"call", "args", "nargs", "kwnames", "self", "result", "gil", "turns", "stack", "frame", "places"}
 )
 GPU_LOCALS = {"device": "int", "stream": "cudaStream_t"}  # with their types
-# With those of the other functions that cwrap writes.
+# Those, and the locals of the other functions that cwrap writes.
 LOCALS = WRAPPER_LOCALS | {"module", "importing", "pointer", "value", "given", "outer", "index", "fields", "overloads"}
-# Those of C++17 that C lacks, and so may use as names.
+# The keywords of C++17 that C lacks, so that a C header may use them as names.
 _KEYWORDS = """
     alignas alignof and and_eq bitand bitor bool catch char16_t char32_t class compl const_cast constexpr decltype
     delete dynamic_cast explicit export false friend mutable namespace new noexcept not not_eq nullptr operator or or_eq
@@ -42,7 +47,7 @@ CPP_KEYWORDS = frozenset(_KEYWORDS.split())
 
 
 def unshadowed(name: str) -> str:
-    """A C name, or a template with its arguments, spelled so that no local of cwrap's can hide it."""
+    """Puts `::` before a C name that one of cwrap's locals would hide, such as a function named `result`."""
     return f"::{name}" if name.partition("<")[0].strip() in LOCALS else name
 
 
@@ -56,6 +61,7 @@ def is_identifier(text: str) -> bool:
 
 
 def python_name(name: str) -> str:
+    """Appends an underscore to a keyword of Python's, as in `lambda_`."""
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
@@ -70,7 +76,8 @@ def unique_name(wanted: str, taken: Container[str]) -> str:
 
 
 def unaccented(text: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    decomposed = unicodedata.normalize("NFKD", text)
+    return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 
 def bare_code(code: str) -> str:
@@ -79,6 +86,7 @@ def bare_code(code: str) -> str:
 
 
 def names_in(code: str) -> set[str]:
+    """Every identifier in `code`, outside its literals and comments."""
     return set(IDENTIFIER.findall(bare_code(code)))
 
 
@@ -104,13 +112,20 @@ def is_balanced(code: str) -> bool:
     return '"' not in bare and all(bare.count(pair[0]) == bare.count(pair[1]) for pair in ("()", "[]", "{}"))
 
 
+def depth_change(token: str) -> int:
+    """1 for an opening bracket of any kind, -1 for a closing one, and 0 for any other token."""
+    if token in ("(", "[", "{"):
+        return 1
+    return -1 if token in (")", "]", "}") else 0
+
+
 def split_at_commas(code: str) -> list[str]:
-    """The parts of a list of arguments. One that may hold a template's stays whole."""
+    """Splits a list of arguments. The code stays whole if a comma may be a template's, or if it has a `//` comment."""
     if "," not in code or "//" in code or _TEMPLATE_WITH_COMMA.search(code):
         return [code] if code else []
     parts, start, depth = [], 0, 0
     for match in _BRACKET_OR_COMMA.finditer(code):
-        depth += (match[0] in ("(", "[", "{")) - (match[0] in (")", "]", "}"))
+        depth += depth_change(match[0])
         if match[0] == "," and not depth:
             parts.append(code[start : match.start()].strip())
             start = match.end()
@@ -118,7 +133,7 @@ def split_at_commas(code: str) -> list[str]:
 
 
 def string_literal(text: str) -> str:
-    """`text` as a C++ string literal. The last replacement keeps trigraphs from forming."""
+    """`text` as a C++ string literal. `??` could start a trigraph, and `???` takes two passes to break up."""
     return '"' + text.translate(_ESCAPES).replace("??", "?\\?").replace("??", "?\\?") + '"'
 
 
@@ -133,12 +148,12 @@ def pieces_of(text: str, room: int) -> list[str]:
 
 
 def python_literals(text: str) -> list[str]:
-    """Adjacent literals, each for a line."""
+    """`text` as adjacent Python literals, each short enough for a line."""
     return [ascii(piece) for piece in pieces_of(text, 100)]
 
 
 def long_string_literal(text: str, indentation: int) -> str:
-    """As adjacent literals, each on a line."""
+    """`text` as adjacent C++ literals, one on each line. `indentation` is that of the lines after the first."""
     return f"\n{' ' * indentation}".join(map(string_literal, pieces_of(text, LINE_WIDTH - 4 - indentation)))
 
 
@@ -156,7 +171,7 @@ def integer_literal(text: str) -> int | None:
 
 
 def indent(code: str, prefix: str = "  ") -> str:
-    """Indents `code`, unless that could change a string that spans lines."""
+    """Indents `code`, apart from preprocessor directives. If a string spans lines, only the first line is indented."""
     if "\n" not in code:
         return prefix + code if code and code[0] != "#" else code
     has_quotes = '"' in code or "'" in code
@@ -166,15 +181,20 @@ def indent(code: str, prefix: str = "  ") -> str:
 
 
 def wrapped(start: str, arguments: list[str], end: str, margin: int = 0) -> str:
-    """A call or a list, over several lines if it is long. It will be indented by `margin` more than usual."""
+    """Joins `start`, the comma-separated `arguments` and `end`, over several lines if they are long.
+
+    `margin` is how much further than a wrapper's statements the caller will indent the text.
+    """
     room = LINE_WIDTH - margin
-    if len(one_line := start + ", ".join(arguments) + end) <= room:
+    one_line = start + ", ".join(arguments) + end
+    if len(one_line) <= room or not arguments:
         return one_line
-    lines = [start]
-    for number, argument in enumerate(arguments):
-        piece = argument + ("," if number < len(arguments) - 1 else end)
-        if len(lines[-1]) + len(piece) >= room and (number or "\n" not in piece):
-            lines.append(f"    {piece}")
+    first, *others = [*(f"{argument}," for argument in arguments[:-1]), arguments[-1] + end]
+    # A first argument that has several lines of its own, such as a lambda, starts on the first line anyway.
+    lines = [start + first] if len(start) + len(first) < room or "\n" in first else [start, f"    {first}"]
+    for piece in others:
+        if len(lines[-1]) + len(piece) < room:
+            lines[-1] += f" {piece}"
         else:
-            lines[-1] += f" {piece}" if number else piece
-    return "\n".join(lines) if arguments else one_line
+            lines.append(f"    {piece}")
+    return "\n".join(lines)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.dimensions import counts, operands
+from cwrap.analysis.dimensions import may_be_integer, operand_names
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.variables import raising
 from cwrap.lowering.wrapper import WrapperBuilder
@@ -153,7 +153,7 @@ class Wrapper:
                 array = signature.binding_of(variables.get(owner.name, ""))
                 if array and array.view:
                     raise Error(f"{start} '{owner.name}{node.member}'", hint=f"write {array.view}{node.member}")
-        for name in operands(tree):
-            if (binding := signature.binding_of(variables.get(name, ""))) and not counts(binding):
+        for name in operand_names(tree):
+            if (binding := signature.binding_of(variables.get(name, ""))) and not may_be_integer(binding):
                 raise Error(f"{start} '{name}', which is not an integer", hint="use `wrapper.add` for real arithmetic")
         return tree

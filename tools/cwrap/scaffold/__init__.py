@@ -1,4 +1,10 @@
-"""The files of a new package."""
+"""The files of a new package, which `cwrap init` writes.
+
+Each comes from a Jinja template in this folder, and the package is named after its own folder:
+
+    >>> "src/fast_math/__init__.py" in package_files(package_name(Path("Fast-Math")))
+    True
+"""
 
 from __future__ import annotations
 
@@ -15,6 +21,7 @@ from cwrap.model.errors import Error
 from cwrap.model.text import is_identifier, unaccented
 
 DISTRIBUTION = "cwrap-codegen"
+# Each file of the package, with the name of its template, less the `.j2`.
 _TEMPLATES = {
     ".gitignore": "gitignore",
     "README.md": "README.md",
@@ -29,6 +36,7 @@ _TEMPLATES = {
 
 
 def package_name(folder: Path) -> str:
+    """The import name for a package in this folder. Raises an Error if the folder's name gives no usable one."""
     given = folder.resolve().name
     name = re.sub(r"[-.\s_]+", "_", unaccented(given)).strip("_").lower()
     if not is_identifier(name) or keyword.iskeyword(name):
@@ -43,7 +51,10 @@ def package_name(folder: Path) -> str:
 
 
 def build_requirement(extras: str = "") -> str:
-    """This very cwrap, by the address that pip installed it from, if it recorded one."""
+    """The requirement with which the new package gets this same cwrap.
+
+    cwrap is not on PyPI, so this has the address that pip installed it from, if pip recorded one.
+    """
     try:
         origin = json.loads(importlib.metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
     except importlib.metadata.PackageNotFoundError:
@@ -56,6 +67,7 @@ def build_requirement(extras: str = "") -> str:
 
 
 def package_files(name: str, cuda: bool = False) -> dict[str, str]:
+    """The text of each file, by its path in the package's folder."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), keep_trailing_newline=True, trim_blocks=True
     )

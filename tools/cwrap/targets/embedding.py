@@ -41,7 +41,7 @@ def _source(module: str) -> str:
 
 @functools.cache
 def _imports(module: str) -> list[str]:
-    """The other embedded modules that this one imports. It names each in a relative `from ... import` at its top."""
+    """The embedded modules that this one imports, all of which it names in a relative `from ... import` at its top."""
     package = f"embedded.{module}".rpartition(".")[0]
     return [
         importlib.util.resolve_name("." * node.level + node.module, package).removeprefix("embedded.")

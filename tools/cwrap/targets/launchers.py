@@ -1,4 +1,7 @@
-"""The .cu files of a module, which are the same on every target."""
+"""Prints a module's .cu files, which are the same on every target.
+
+Only nvcc can compile a kernel's launch, so a wrapper calls a *launcher* in such a file. lowering/cuda/ writes those.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from cwrap.targets.signatures import heading
 
 
 def launcher_prototype(wrapper: WrapperBuilder) -> str:
-    """What declares the wrapper's launcher in the wrapper's own file, or "" if it has none."""
+    """The declaration of the wrapper's launcher, for the wrapper's own file. Empty if it has no launcher."""
     return f"{wrapper.launcher.header};" if wrapper.launcher else ""
 
 

@@ -1,4 +1,8 @@
-"""The parts of a C++ file that all targets share, and the order of wrappers and passages in it."""
+"""The parts of a C++ file that all targets share: its includes, and the order of its wrappers.
+
+cwrap's runtime is included first, and the user's headers after it, so that no macro of theirs can break the runtime.
+A macro from the command line, such as `N=3`, exists from the start, and so is undefined while the runtime is read.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +18,11 @@ from cwrap.pipeline.plan import Plan
 from cwrap.targets.conditions import IF_CUDA, condition
 from cwrap.tree.nodes import Statement
 
-Item = Statement | WrapperBuilder | Function  # a Function stands for what chooses among its overloads
+Item = Statement | WrapperBuilder | Function  # a Function stands for the dispatcher that chooses its overload
 
 
 def include_statements(include: Include) -> list[Statement]:
+    """An `#include`, inside whatever lets C++ read that header. Each step below wraps the lines so far."""
     line = f"#include {include.spelling}"
     lines = [line]
     if include.uses_restrict:
@@ -35,11 +40,15 @@ def include_statements(include: Include) -> list[Statement]:
 
 
 def _could_clash(macro: str) -> bool:
-    """Not one like USE_SIMD, nor one that is meant for Python's or the system's headers."""
+    """Whether the macro could be a name in the runtime, as `N` could.
+
+    One like USE_SIMD cannot, and one like _GNU_SOURCE is meant for Python's or the system's headers.
+    """
     return not (macro.startswith(("_", "Py")) or macro == "NDEBUG" or (macro.isupper() and "_" in macro))
 
 
 def _is_ours(name: str, include: Include) -> bool:
+    """Whether the header is cwrap's or the C++ standard library's, rather than the user's."""
     is_standard = name.isidentifier() and name.islower() and not include.is_local
     return is_standard or name.startswith("cwrap/")
 
@@ -53,17 +62,12 @@ def hidden_macros(defines: Iterable[str]) -> list[str]:
 def runtime_includes(plan: Plan, runtime: str, defines: Iterable[str]) -> list[Statement]:
     """The runtime and the standard library, out of reach of the macros that the command line defines."""
     macros = hidden_macros(defines)
-
-    def plain(lines: Iterable[str]) -> list[Statement]:
-        return [Statement(line) for line in lines]
-
-    statements = plain(
-        [*(f'#pragma push_macro("{name}")\n#undef {name}' for name in macros), f"#include <cwrap/{runtime}>"]
-    )
+    statements = [Statement(f'#pragma push_macro("{name}")\n#undef {name}') for name in macros]
+    statements.append(Statement(f"#include <cwrap/{runtime}>"))
     for name, include in plan.out.includes.items():
         if _is_ours(name, include):
             statements += include_statements(include)
-    return statements + plain(f'#pragma pop_macro("{name}")' for name in macros)
+    return statements + [Statement(f'#pragma pop_macro("{name}")') for name in macros]
 
 
 def users_includes(plan: Plan) -> list[Statement]:
@@ -74,7 +78,7 @@ def users_includes(plan: Plan) -> list[Statement]:
 def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
     """The variables of the shared templates. `runtime` is the target's own header."""
     module, out = plan.module, plan.out
-    includes = runtime_includes(plan, runtime, out.build.defines)  # first, where no C header's macro reaches them
+    includes = runtime_includes(plan, runtime, out.build.defines)
     includes += users_includes(plan)
     return {
         "source": module.at.source.name,
@@ -85,7 +89,7 @@ def file_context(plan: Plan, runtime: str) -> dict[str, Any]:
 
 
 def _cuda_rank(item: WrapperBuilder | Function) -> int:
-    """Sorting by this puts all that needs an optional CUDA together, and then the dispatchers that name any of it."""
+    """A sort key that lets one `#if` hold all that needs an optional CUDA. Dispatchers that name any of it follow."""
     wrappers = item.wrappers if isinstance(item, Function) else [item]
     if condition(wrappers) == IF_CUDA:
         return 1
@@ -93,6 +97,7 @@ def _cuda_rank(item: WrapperBuilder | Function) -> int:
 
 
 def _by_function(functions: Sequence[Function]) -> list[Item]:
+    """Each function's wrappers, followed by its dispatcher if it has several."""
     items: list[WrapperBuilder | Function] = []
     for function in functions:
         items += function.wrappers
@@ -102,6 +107,7 @@ def _by_function(functions: Sequence[Function]) -> list[Item]:
 
 
 def _among_passages(plan: Plan, functions: Sequence[Function]) -> list[Item]:
+    """The wrappers between the passages of C++ of a .cwrap file, and then all the dispatchers."""
     passages = [
         Statement(text.rstrip(), at=text.at, blames_declaration=True, user_code=text) for text in plan.module.passages
     ]

@@ -36,6 +36,8 @@ def traced(statement: Statement, prefix: str = "") -> Traced:
 
 
 class Listing:
+    """The text of a C++ file, as pieces. A piece that came from a statement is a `Traced`."""
+
     def __init__(self, pieces: Iterable[str]) -> None:
         self.pieces = list(pieces)
 
@@ -43,7 +45,11 @@ class Listing:
         return "".join(self.pieces)
 
     def with_line_directives(self, plain_copy: Path) -> str:
-        """For the compiler: errors in written C++ point at the declaration, others at `plain_copy`."""
+        """The text for the compiler.
+
+        An error in the user's C++ then points at the declaration, and any other at `plain_copy`, which has this text
+        without the directives.
+        """
         own = string_literal(str(plain_copy))
         parts, line = [f"#line 1 {own}\n"], 1
         for piece in self.pieces:
@@ -54,7 +60,7 @@ class Listing:
         return "".join(parts)
 
     def origins(self) -> Iterator[str]:
-        """For each line, the plugin and declaration line that made it; empty for the target's own."""
+        """For each line, the pass or plugin and the declaration's line that made it. Empty for a template's own."""
         for piece in self.pieces:
             count = piece.count("\n")
             if not isinstance(piece, Traced):
@@ -85,4 +91,5 @@ def _environment() -> jinja2.Environment:
 
 
 def render(template: str, **context: Any) -> Listing:
+    """Renders a Jinja template, given its path within targets/."""
     return Listing(_environment().get_template(template).generate(context))

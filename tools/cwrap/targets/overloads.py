@@ -1,4 +1,9 @@
-"""An overload's entry in the table from which the runtime chooses, by the rule in match.h."""
+"""Writes an overload's entry in the table from which the runtime chooses, by the rule in match.h.
+
+The entry has a function that rates a call without converting anything. For `axpy(alpha, x)` its body is:
+
+    return cwrap::rating_of({call.scalar<double>(0), call.array<double>(1)});
+"""
 
 from __future__ import annotations
 
@@ -18,12 +23,13 @@ def _is_looped_number(binding: Binding) -> bool:
 
 
 def is_promoted(binding: Binding) -> bool:
-    """Whether it is among the arguments whose common type chooses one of a loop's `dtypes`."""
+    """Whether the argument takes part in NumPy's type promotion, which chooses one of a loop's `dtypes`."""
     generic = binding.argument.generic
     return _is_looped_number(binding) and not binding.in_place and generic is not None and generic.base == "real"
 
 
 def _match(binding: Binding) -> str:
+    """C++ that rates one argument."""
     slot, element = str(binding.slot), binding.element
     if not binding.looped or binding.in_place or element is None:
         return binding.type.match(slot)
@@ -35,8 +41,12 @@ def _match(binding: Binding) -> str:
 
 
 def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
-    if (binding := parameter.binding) and not is_promoted(binding) and (match := _match(binding)) != EXACT_MATCH:
-        yield match_or_none(str(slot), match) if binding.nullable else match
+    """C++ for each rating of a parameter. It has none if anything matches, and `out` has one for each output."""
+    binding = parameter.binding
+    if binding and not is_promoted(binding):
+        match = _match(binding)
+        if match != EXACT_MATCH:
+            yield match_or_none(str(slot), match) if binding.nullable else match
     for position, output in enumerate(parameter.outputs):
         element = output.element if output.array or output.looped else None
         if element and not element.is_struct and output.type.cpp != "char":  # a loop's `char`s are S1, not uint8
@@ -45,9 +55,10 @@ def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
 
 
 def _promotion(signature: Signature) -> Iterator[str]:
+    """C++ that rates the promoted arguments together, if there are any."""
     promoted = list(filter(is_promoted, signature.loop.inputs if signature.loop else ()))
     if promoted and (element := promoted[0].element):
-        slots = ", ".join(str(each.slot) for each in promoted)
+        slots = ", ".join(str(binding.slot) for binding in promoted)
         yield f"cwrap::match_each<{element.tag}>(call, {{{slots}}}, /* promotes */ true)"
 
 
@@ -60,13 +71,17 @@ def _rating(signature: Signature, call_type: str, margin: int) -> tuple[str, str
 
 
 def rating_function(name: str, signature: Signature, call_type: str) -> str:
-    """For an overload whose `check` must be compiled where its wrapper is, with the macros that hold there."""
+    """The rating as a function of its own, to stand beside the wrapper. A type's `check` may need the macros there."""
     parameter, body = _rating(signature, call_type, 0)
     return f"static cwrap::Rating {name}({parameter}) {{\n{body}\n}}"
 
 
 def overload_entry(functions: str, signature: Signature, call_type: str, rated_by: str = "") -> str:
-    """`functions` are the first fields of the entry; `call_type` rates the arguments, unless `rated_by` does."""
+    """One entry of the table.
+
+    `functions` is C++ for its first fields, and `call_type` is the class that rates arguments. `rated_by` names a
+    `rating_function` to use in place of a lambda.
+    """
     if not rated_by:
         parameter, body = _rating(signature, call_type, 7)
         rated_by = f"[]({parameter}) {{\n{body}\n       }}"

@@ -1,4 +1,11 @@
-"""A function's signature in the forms that all targets print."""
+"""Prints a function's signature in the three forms that targets need.
+
+For `axpy`, they are:
+
+    axpy($module, /, alpha, x, y)                                 `docstring`, for `inspect.signature`
+    {"axpy", "alpha, x[n], y[n]"}                                 `runtime_signature`, for keywords and errors
+    // axpy(alpha: float, x: float64[n], y: float64[n]) -> None   `heading`, for a reader of the C++
+"""
 
 from __future__ import annotations
 
@@ -12,18 +19,20 @@ from cwrap.model.text import LINE_WIDTH, long_string_literal, string_literal, wr
 ANY_PARAMETERS = "*args, **kwargs"
 
 
-def plain(parameter: Parameter) -> str:
+def _unannotated(parameter: Parameter) -> str:
     default = parameter.default
     return parameter.name if default is None else f"{parameter.name}={default}"
 
 
 def docs(function: Function) -> list[str]:
-    return [doc for doc in dict.fromkeys(each.doc for each in function.signatures) if doc]
+    """The distinct docstrings of a function's overloads."""
+    return list(dict.fromkeys(signature.doc for signature in function.signatures if signature.doc))
 
 
 def _common_list(function: Function) -> list[str]:
-    lists = [parameter_list(signature.parameters, plain) for signature in function.signatures]
-    return lists[0] if lists.count(lists[0]) == len(lists) else [ANY_PARAMETERS]
+    """The parameters that all the overloads have, or `*args, **kwargs` if they differ."""
+    first, *others = (parameter_list(signature.parameters, _unannotated) for signature in function.signatures)
+    return first if all(other == first for other in others) else [ANY_PARAMETERS]
 
 
 def common_parameters(function: Function) -> str:
@@ -31,7 +40,7 @@ def common_parameters(function: Function) -> str:
 
 
 def docstring(function: Function) -> str:
-    """With the first line that `inspect.signature` reads."""
+    """A function's docstring, headed by the line from which CPython makes its `__text_signature__`."""
     signatures, paragraphs = function.signatures, docs(function)
     if signatures[0].registered:
         return "\n\n".join(paragraphs)
@@ -43,32 +52,33 @@ def docstring(function: Function) -> str:
     return f"{function.name}({', '.join(parameters)})\n--\n\n" + "\n\n".join(paragraphs)
 
 
-def _entry(binding: Binding) -> str:
+def _name_and_shape(binding: Binding) -> str:
     name = f"{binding.name}[*]" if binding.looped else binding.name
     return f"{name}{binding.item.array.shape}" if binding.item.array else name
 
 
 def _parameter_entry(parameter: Parameter) -> str:
-    text = _entry(parameter.binding) if parameter.binding else parameter.name
+    text = _name_and_shape(parameter.binding) if parameter.binding else parameter.name
     return text if parameter.default is None else f"{text}="
 
 
-def runtime_signature(wrapper: WrapperBuilder, quiet: range = range(0)) -> str:
-    """The definition of the wrapper's cwrap::Signature; signature.h describes the text."""
+def runtime_signature(wrapper: WrapperBuilder, quiet_slots: range = range(0)) -> str:
+    """The definition of the wrapper's cwrap::Signature. core/signature.h explains its text and its quiet slots."""
     signature = wrapper.signature
-    text, hidden = ", ".join(parameter_list(signature.parameters, _parameter_entry)), signature.allocated
+    text = ", ".join(parameter_list(signature.parameters, _parameter_entry))
+    allocated = signature.allocated
     for mark, role in ((" ->", Role.OUTPUT), (";", Role.WORKSPACE)):
-        if made := [_entry(binding) for binding in hidden if binding.role is role]:
+        if made := [_name_and_shape(binding) for binding in allocated if binding.role is role]:
             text += f"{mark} {', '.join(made)}"
     start = f'static cwrap::Signature signature_{wrapper.symbol}{{"{signature.name}",'
-    end = f", /* quiet slots */ {{{quiet[0]}, {quiet[-1]}}}}};" if quiet else "};"
+    end = f", /* quiet slots */ {{{quiet_slots[0]}, {quiet_slots[-1]}}}}};" if quiet_slots else "};"
     if len(start) + len(text) + len(end) < LINE_WIDTH:
         return f"{start} {string_literal(text)}{end}"
     return f"{start}\n    {long_string_literal(text, 4)}{end}"
 
 
 def heading(signature: Signature) -> str:
-    """The comment above a wrapper. It names no line, which would change with every edit above it."""
+    """The comment above a wrapper. It names the file but no line, which would change with every edit above it."""
     source = f"    {signature.option.at.source.name}"
     if len(one_line := f"// {signature}{source}") <= LINE_WIDTH or signature.registered:
         return one_line

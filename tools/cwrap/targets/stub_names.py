@@ -1,4 +1,8 @@
-"""Keeps names that a stub does not define out of its annotations. They come from `python_type`, which is free text."""
+"""Keeps undefined names out of a stub's annotations.
+
+A custom type's `python_type` is free text, such as `Sequence[Matrix]`. A type checker would reject both names, so this
+becomes `collections.abc.Sequence[typing.Any]`.
+"""
 
 from __future__ import annotations
 
@@ -12,12 +16,14 @@ ANY = "typing.Any"
 
 
 class StubNames:
+    """Rewrites annotations, given the names that the stub defines."""
+
     def __init__(self, defined: Collection[str]) -> None:
         self._defined = defined
         self._resolved: dict[str, str] = {}
 
     def resolved(self, annotation: str) -> str:
-        """`Sequence` gains its module, and a name like `Matrix`, or text that is no type, becomes Any."""
+        """Qualifies each standard name. An unknown name, or text that is no type, becomes Any."""
         if annotation not in self._resolved:
             self._resolved[annotation] = self._resolve(annotation)
         return self._resolved[annotation]
@@ -28,7 +34,7 @@ class StubNames:
         except (SyntaxError, ValueError):
             return ANY
         text = self._spelled(tree)
-        return annotation if text == ast.unparse(tree) else text
+        return annotation if text == ast.unparse(tree) else text  # keep the user's own spelling if nothing changed
 
     def _spelled(self, node: ast.expr) -> str:
         match node:

@@ -1,4 +1,12 @@
-"""From a declaration file to generated text: the reader, the plugins and a target, joined."""
+"""Generation: the whole way from a declaration file to generated text, in memory.
+
+It joins the reader, the pipeline and a target:
+
+    Generation(Path("kernels.yaml"), "cpython").files     # {"kernels.cpp": "...", "kernels.pyi": "..."}
+
+A build may then learn more about the headers from the compiler. It revises the Generation with `respell`,
+`replace_headers` or `set_has_state`, and the text is printed again.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +37,7 @@ from cwrap.targets.listing import Listing
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """Nearly all that a run allocates lives to its end; collecting would more than double its time."""
+    """Nearly all that a run allocates lives to its end, so collecting finds little, and would double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -42,12 +50,13 @@ def _without_garbage_collection() -> Iterator[None]:
 def _lineup(
     specs: Iterable[str], given: Iterable[object], target: Target, loader: PluginLoader, report: Report
 ) -> Lineup:
-    """The built-in plugins, then those that `specs` name, as in `file.py:Class`, and then the `given` objects."""
+    """Lines up the shipped plugins, then those that `specs` name, as in `file.py:Class`, then the `given` objects."""
     named: dict[type[Plugin], Entry] = {}  # two files of one module may both name a plugin
     errors_before = report.error_count
     for spec in specs:
         try:
-            if (plugin := loader.load(spec)) not in named:
+            plugin = loader.load(spec)
+            if plugin not in named:
                 at = spec.at if isinstance(spec, Text) else None  # one from a command line has no place
                 named[plugin] = entry_of(instantiate(plugin, at), at=at)
         except Error as error:
@@ -79,6 +88,7 @@ class Generation:
         self._make_plan(())
 
     def _make_plan(self, keywords: Collection[str]) -> None:
+        """Reads and plans the module. `keywords` are the words of C++ that its headers use as names."""
         path, target, plugins = self._path, self.target_name, self._plugins
         report, loader = Report(), PluginLoader()
         with _without_garbage_collection():
@@ -99,31 +109,39 @@ class Generation:
         self.inputs = [*self.plan.module.files, *loader.files, *loader.imports.files, *self.plan.out.inputs]
 
     def respell(self, keywords: Collection[str]) -> None:
-        """Plans it again, for headers in which these words of C++ are names."""
+        """Plans the module again, for headers that use these keywords of C++ as names (model/renaming.py)."""
         self._make_plan(keywords)
         self._forget_texts()
 
     def replace_headers(self, names: Collection[str], by: str, files: dict[str, str]) -> None:
-        """`by` is one of `files`. It goes first, so that the other headers find what they share with it defined."""
+        """Includes the header `by`, which is one of the new `files`, in place of the headers `names`.
+
+        It goes first, so that the other headers find what they share with it already defined.
+        """
         out = self.plan.out
-        others = {name: each for name, each in out.includes.items() if name not in names}
+        others = {name: include for name, include in out.includes.items() if name not in names}
         out.includes = {by: Include(f'"{by}"'), **others}
         out.files.update({name: ExtraFile(text, "cwrap") for name, text in files.items()})
         self._forget_texts()
 
-    def keep_whole(self, has_state: bool) -> None:
-        """Takes the compiler's word on whether the headers have state, unless their text already says so."""
+    def set_has_state(self, has_state: bool) -> None:
+        """Records whether the compiler found state in the headers. A module with state is never split into files.
+
+        If the headers' text already showed state, that stands.
+        """
         has_static_data = has_state or self._text_has_static_data
         if self.plan.out.has_static_data != has_static_data:
             self.plan.out.has_static_data = has_static_data
             self._forget_texts()
 
     def _forget_texts(self) -> None:
+        """Clears the cached properties, so that the revised plan is printed again."""
         for name in ("listings", "files"):
             vars(self).pop(name, None)
 
     @cached_property
     def listings(self) -> dict[str, Listing]:
+        """The .cpp and .cu files, by name."""
         with _without_garbage_collection():
             return self.target.sources(self.plan, self.name) | launcher_sources(self.plan, self.name)
 
@@ -147,6 +165,7 @@ class Generation:
         return files | {name: text for name, (text, _) in self.plan.out.files.items()}
 
     def check_file_names(self) -> None:
+        """Raises an Error if a plugin writes a file with the name of one of the target's."""
         for name, (_, plugin) in self.plan.out.files.items():
             if name == self.stub_path or name in self.listings or name in self._included_files:
                 message = f"both the {self.target_name} target and {plugin} write '{name}'"

@@ -29,7 +29,7 @@ def _may_be_repeated(lines: list[str], compiler: Compiler) -> bool | None:
 
 def split_only_without_state(generation: Generation, compiler: Compiler, work: Path) -> None:
     """If the module is split, asks the compiler whether that is safe, and puts it back in one file if not."""
-    generation.keep_whole(False)
+    generation.set_has_state(False)
     if sum(name.endswith(".cpp") for name in generation.listings) == 1:
         return
     plan = generation.plan
@@ -43,4 +43,4 @@ def split_only_without_state(generation: Generation, compiler: Compiler, work: P
         declared = [*(f"inline {variable};" for variable in plan.out.variables), *plan.out.prototypes]
         lines = [*(statement.code for statement in runtime), *includes, *declared, *preamble]
         verdict = _may_be_repeated(lines, compiler)
-    generation.keep_whole(not verdict)
+    generation.set_has_state(not verdict)

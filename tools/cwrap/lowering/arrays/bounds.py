@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.dimensions import counts, is_integer_list, operands
+from cwrap.analysis.dimensions import is_integer_list, may_be_integer, operand_names
 from cwrap.analysis.operand_types import OperandTypes
 from cwrap.lowering.arrays.list_items import for_items, lists_among
 from cwrap.lowering.arrays.recheck import arbitrary_hooks, named_by_hooks
@@ -42,12 +42,12 @@ def _parse_limit(text: str, subject: Binding, wrapper: WrapperBuilder) -> Expres
         return Number(value, f"{value}u")
     signature, tree = wrapper.signature, parse_dimension(text)
     variables = signature.shapes.variables
-    for name in operands(tree):
+    for name in operand_names(tree):
         if name not in variables and name.islower() and not wrapper.ctx.c_names.is_constant(name):
             known = [other for other in variables if other.isidentifier() and not other.startswith("arg_")]
             raise Error(f"nothing gives the bound '{name}'", hint=suggest_or_list(name, known))
         binding = signature.binding_of(variables.get(name, ""))
-        if binding and not counts(binding) and not (subject.listed and is_integer_list(binding)):
+        if binding and not may_be_integer(binding) and not (subject.listed and is_integer_list(binding)):
             raise Error(f"the bound '{name}' is not an integer", hint="a bound is a dimension expression")
     OperandTypes(signature.bindings, signature.shapes).expect_integer(tree)
     return tree

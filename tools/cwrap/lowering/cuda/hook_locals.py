@@ -1,7 +1,8 @@
-"""Finds the locals that hooks declare, so that a launcher can take those which its arguments and sizes name.
+"""Finds the local variables that hooks declare, so that a launcher can take them as parameters.
 
-A launcher is compiled apart from its wrapper, so their types must be spelled. The compiler holds each against the
-real one, so a wrong guess gives a compiler error, never a wrong result.
+With `before_call: int rows = arg_n / 4;` and `grid: [rows]`, the launcher needs a parameter `int& rows`. It is compiled
+apart from its wrapper, so the type must be spelled out, and this file reads it from the hook's text. The compiler
+checks that type against the real one, so a wrong guess gives a compiler error, never a wrong result.
 """
 
 from __future__ import annotations
@@ -15,12 +16,12 @@ from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.scalars import DTYPES, component
-from cwrap.model.text import LITERAL_OR_COMMENT, names_in, split_at_commas
+from cwrap.model.text import LITERAL_OR_COMMENT, depth_change, names_in, split_at_commas
 from cwrap.tree.stages import Stage
 
 _BOUNDARY = re.compile(rf"{LITERAL_OR_COMMENT}|^[ \t]*#.*|[][(){{}};]", re.MULTILINE)
 _BLOCK = re.compile(r"\s*(?:\{|(?:if|else|for|while|do|switch|try|catch)\b)")
-_NO_DECLARATION = re.compile(r"(?:if|else|for|while|do|return|throw|delete|goto|using|typedef|case)\b")
+_OTHER_STATEMENT = re.compile(r"(?:if|else|for|while|do|return|throw|delete|goto|using|typedef|case)\b")
 _DECLARATOR = (
     r"(?P<pointers>(?:\*\s*(?:const\b\s*)?)*)(?P<reference>&{0,2})\s*(?P<name>[A-Za-z_]\w*)\s*"
     r"(?P<extent>\[[^]]*\])?\s*(?P<value>[=({].*)?"
@@ -43,18 +44,22 @@ def _statements(code: str) -> Iterator[str]:
     depth, start, text = 0, 0, ""
     for match in _BOUNDARY.finditer(code):
         token = match[0].strip()
-        text += code[start : match.start()] + (" " if token[0] in "/#" else token)
+        is_comment_or_directive = token[0] in "/#"
+        text += code[start : match.start()] + (" " if is_comment_or_directive else token)
         start = match.end()
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        depth += depth_change(token)
         if not depth and token == ";":
             yield text[:-1]
             text = ""
-        elif not depth and token == "}" and _BLOCK.match(text):
+        elif not depth and token == "}" and _BLOCK.match(text):  # the end of a block, and not of an initialiser
             text = ""
 
 
 def _parameter_type(base: str, declarator: re.Match[str]) -> str:
-    """The launcher takes a reference, so that C may be given the local's address. An `auto` is deduced again."""
+    """The type of the launcher's parameter for one local. `base` is the declaration's type, such as `const auto`.
+
+    It is a reference, so that C may be given the local's address. An `auto` is deduced again, with `decltype`.
+    """
     pointers = declarator["pointers"].replace(" ", "").replace("const", " const")
     if "auto" in base.split():
         value = (declarator["value"] or "").removeprefix("=").strip()
@@ -72,7 +77,7 @@ def _parameter_type(base: str, declarator: re.Match[str]) -> str:
 def _declared_by(statement: str, at: Location) -> Iterator[HookLocal]:
     """The locals of one statement, if it is a declaration such as `int rows = n / 4, *first = p`."""
     statement = _STORAGE.sub("", _ATTRIBUTE.sub("", statement)).strip()
-    if not statement or _NO_DECLARATION.match(statement):
+    if not statement or _OTHER_STATEMENT.match(statement):
         return
     first, *others = split_at_commas(statement)
     match = _FIRST_DECLARATOR.fullmatch(first)
@@ -85,7 +90,7 @@ def _declared_by(statement: str, at: Location) -> Iterator[HookLocal]:
 
 
 def _without_real(cpp: str, dtype: str | None) -> str:
-    """`real` is an alias inside the wrapper, and the launcher is declared outside it."""
+    """Spells out `real` and `real_part`, which are aliases only inside the wrapper."""
     if dtype is None:
         return cpp
     cpp = re.sub(r"\breal_part\b", DTYPES[component(dtype)].cpp, cpp)
@@ -93,6 +98,7 @@ def _without_real(cpp: str, dtype: str | None) -> str:
 
 
 def _refuse_hidden_type(local: HookLocal, own_code: OwnCode) -> None:
+    """Raises an Error if the local's type needs a name from `code`, which the launcher's file lacks."""
     if hidden := sorted(names_in(local.cpp) & own_code.defined):
         message = f"nvcc needs the type of '{local.name}', but never sees '{hidden[0]}', which is in `code`"
         hint = f"write the type in place of `auto`, or move '{hidden[0]}' to a header"
@@ -100,7 +106,10 @@ def _refuse_hidden_type(local: HookLocal, own_code: OwnCode) -> None:
 
 
 def locals_named(names: set[str], wrapper: WrapperBuilder) -> list[HookLocal]:
-    """The hooks' locals that have these names, in their order. One that the type of an `auto` needs comes too."""
+    """The hooks' locals that have these names, in the order of their declarations.
+
+    If `auto b = a + 1` is wanted, then so is `a`, since the type of `b` is spelled with it.
+    """
     option = wrapper.signature.option
     declared = [
         local

@@ -1,4 +1,12 @@
-"""Writes the launcher of one wrapper, for a kernel with `launch` or for a host function that only nvcc can see.
+"""Writes the launcher of one wrapper: the function in a .cu file through which it reaches code that needs nvcc.
+
+That code is a kernel with `launch`, or a host function that only nvcc can see. For a kernel, the launcher is like this:
+
+    void cwrap_plan_scale(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int arg_n, float* arg_x) {
+      launch.grid((cwrap::Checked(arg_n) + 255) / 256);
+      launch.block(256);
+      CWRAP_KERNEL(launch, scale, (arg_n, arg_x));
+    }
 
 A launcher is compiled apart from its wrapper. So it takes, as parameters, each of the wrapper's variables that the call
 or the launch's sizes name.
@@ -11,7 +19,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from cwrap.analysis.binding import Role
-from cwrap.analysis.dimensions import counts, operands
+from cwrap.analysis.dimensions import may_be_integer, operand_names
 from cwrap.analysis.invocation import CallArgument, Invocation, bare_name
 from cwrap.analysis.signature import LaunchSize, Signature
 from cwrap.lowering.calls import c_call
@@ -40,26 +48,28 @@ def _parameter_types(signature: Signature) -> dict[str, str]:
         is_referred_to = binding.passing.by_address or (binding.role is Role.OUTPUT and not binding.array)
         types[binding.variable] = f"{cpp.removesuffix('&')}&" if is_referred_to else cpp
         if array := binding.item.array:
-            types[binding.view] = f"const cwrap::{'ArrayList' if binding.listed else 'View'}<{array.view_arguments}>&"
+            template = "ArrayList" if binding.listed else "View"
+            types[binding.view] = f"const cwrap::{template}<{array.view_arguments}>&"
         elif binding.listed:
             types[binding.view] = f"const cwrap::List<{binding.listed.item.cpp}>&"
-    for variable in signature.shapes.variables.values():
+    for variable in signature.shapes.variables.values():  # adds the dimensions that are no arguments
         types.setdefault(variable, "int64_t")
     return types | GPU_LOCALS
 
 
 def _indexed_views(signature: Signature) -> set[str]:
-    """A size such as `counts[0]` needs the view of that array, to check the index."""
+    """The views of the arrays that a size indexes, as in `counts[0]`. The launcher checks the index against them."""
     variables = signature.shapes.variables
     indexed = (name for size in signature.launch for tree in size.expressions for name in indexed_names(tree))
     return {variables[f"{name}[:]"] for name in indexed if f"{name}[:]" in variables}
 
 
 def _check_size(size: LaunchSize, wrapper: WrapperBuilder, hook_locals: Container[str]) -> None:
+    """Raises an Error if a size uses an argument that is no integer, or a lower-case name that nothing defines."""
     signature, variables = wrapper.signature, wrapper.signature.shapes.variables
-    for name in (name for expression in size.expressions for name in operands(expression)):
+    for name in (name for expression in size.expressions for name in operand_names(expression)):
         binding = signature.binding_of(variables.get(name, ""))
-        if binding and not counts(binding):
+        if binding and not may_be_integer(binding):
             hint = f"write {binding.view}.size for its length" if binding.array else "a size is integer arithmetic"
             raise Error(f"`{size.key}` uses '{name}', which is not an integer", size.at, hint)
         if name in variables or name in hook_locals or not name.islower() or "::" in name:
@@ -70,7 +80,10 @@ def _check_size(size: LaunchSize, wrapper: WrapperBuilder, hook_locals: Containe
 
 
 def _with_plain_operands(expression: Expression, templates: set[str]) -> Expression:
-    """A template such as `ceil_div(T, T)` can deduce its type only if all operands have one. Adding 0 gives int64_t."""
+    """Makes each argument of a call to one of `templates` an int64_t, so that `ceil_div(T, T)` can deduce its `T`.
+
+    `to_cpp` does that for arithmetic, if the function's name has `::`. Hence the `+ 0` and the `::`.
+    """
     if not isinstance(expression, Call | Operation):
         return expression
     parts = tuple(_with_plain_operands(operand, templates) for operand in expression.operands)
@@ -92,6 +105,8 @@ def takes_device_halves(invocation: Invocation, wrapper: WrapperBuilder) -> bool
 
 
 class _LauncherWriter:
+    """Writes one launcher, and the statements with which its wrapper calls it."""
+
     def __init__(self, wrapper: WrapperBuilder, invocation: Invocation) -> None:
         signature = wrapper.signature
         self._wrapper, self._invocation, self._signature = wrapper, invocation, signature
@@ -101,6 +116,7 @@ class _LauncherWriter:
         named = names_in(self._user_code) | {binding.variable for binding in invocation.bindings}
         named |= _indexed_views(signature)
 
+        # Each variable that is named becomes a parameter. So does one that the type of a hook's local needs.
         types = _parameter_types(signature)
         self._locals = locals_named(named - types.keys(), wrapper)
         self._local_types = " , ".join(local.cpp for local in self._locals)
@@ -111,6 +127,7 @@ class _LauncherWriter:
         self._declare_real(named | names_in(invocation.callee))
 
     def _refuse_names_from_code(self) -> None:
+        """Raises an Error for a name that `code` defines, since that text is only in the wrapper's file."""
         hidden = self._wrapper.ctx.c_names.own_code.defined - self._parameters.keys()
         variables = self._signature.shapes.variables
         texts = [(argument.user_code, argument.at) for argument in self._invocation.arguments]
@@ -129,13 +146,15 @@ class _LauncherWriter:
 
     def _add(self, code: str, at: Location, user_code: str = "") -> None:
         """Adds a statement to the launcher."""
-        self._statements.append(Statement(code, self._wrapper.ctx.author, at, Stage.CALL, True, user_code))
+        author = self._wrapper.ctx.author
+        self._statements.append(Statement(code, author, at, Stage.CALL, blames_declaration=True, user_code=user_code))
 
     def _add_call(self, code: str) -> None:
         user_code = " , ".join(filter(None, [self._invocation.callee, self._user_code, self._local_types]))
         self._add(code, self._invocation.at, user_code)
 
     def _declare_real(self, named: set[str]) -> None:
+        """Repeats the wrapper's aliases `real` and `real_part` where they are used, with CUDA's own types."""
         if dtype := self._signature.option.dtype:
             for name, meant in (("real", dtype), ("real_part", component(dtype))):
                 if name in named:
@@ -169,7 +188,9 @@ class _LauncherWriter:
         ]
         kernel = c_call.callee_of(invocation, self._signature)
         macro = "CWRAP_KERNEL_CASTING_CONST" if wrapper.option.get(c_call.CAST_CONST) else "CWRAP_KERNEL"
-        self._add_call(wrapped(f"{macro}({launch}, {f'({kernel})' if ',' in kernel else kernel}, (", arguments, "));"))
+        if "," in kernel:  # the comma of `f<A, B>` would split the macro's argument
+            kernel = f"({kernel})"
+        self._add_call(wrapped(f"{macro}({launch}, {kernel}, (", arguments, "));"))
 
         planning = (
             wrapper.statement(Stage.CALL, f"cwrap::cuda::Launch {launch}(call);", invocation.at),
@@ -192,6 +213,7 @@ class _LauncherWriter:
         return c_call.argument_text(argument, invocation, self._wrapper)
 
     def call_host_function(self, name: str) -> Launcher:
+        """The launcher calls the function, and returns its result to the wrapper."""
         wrapper, invocation = self._wrapper, self._invocation
         if check := prototype_check(invocation, wrapper):
             self._add(check, invocation.at)
@@ -206,6 +228,7 @@ class _LauncherWriter:
 
 
 def call_through_launcher(wrapper: WrapperBuilder, invocation: Invocation) -> None:
+    """Gives the wrapper a launcher, and makes it call that in place of the C function."""
     writer, taken = _LauncherWriter(wrapper, invocation), wrapper.ctx.launcher_names
     parts = ("cwrap", "plan" if invocation.launch else "call", wrapper.signature.full_name, wrapper.option.dtype)
     name = unique_name("_".join(filter(None, parts)), taken)

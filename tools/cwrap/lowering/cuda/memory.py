@@ -1,4 +1,9 @@
-"""CudaMemory: refuses, at its line, what would touch a GPU's memory from the host, or the host's from a kernel."""
+"""CudaMemory: refuses a declaration that would touch a GPU's memory from the host, or the host's from a kernel.
+
+A hook runs on the host, so `before_call: CWRAP_CHECK(arg_x[0] > 0, "...")` would crash if `x` is on a GPU. The compiler
+cannot see that, since both kinds of address are plain pointers. This pass searches the user's C++ for the usual forms
+of such a read, so it can miss an unusual one.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +24,7 @@ _UNEVALUATED = re.compile(r"\b(?:sizeof|alignof|decltype)\s*(?:\([^()]*\)|\*\s*\
 _ON_THE_CPU = "read it in the kernel, or keep the array off the GPU with `device: cpu`"
 
 
-def _reads(array: Binding) -> re.Pattern[str]:
+def _read_pattern(array: Binding) -> re.Pattern[str]:
     """Matches C++ that reads an element of the array: `arg_x[0]`, `*arg_x`, `*(arg_x + 1)` or `view_x.get(0)`.
 
     It does not match `&arg_x[1]`, which only computes an address, nor a list's own table, which is on the host.
@@ -27,6 +32,7 @@ def _reads(array: Binding) -> re.Pattern[str]:
     item = r"\s*\[[^][]*\]" if array.listed else ""
     view = rf"{array.view}\s*\.\s*item\s*\([^()]*\)" if array.listed else array.view
     pointer = rf"(?:{array.variable}\b{item}|{view}\s*\.\s*data\b)"
+    # What comes before the pointer tells a read from `&arg_x[1]`, and a dereference from a multiplication.
     indexed = rf"(?:^|&&|[^&\s])\s*\b{pointer}\s*(?:\[|->)"
     starred = rf"(?:^|[^\w\s]|\b(?:return|else))\s*\*\s*{pointer}"
     starred_sum = rf"(?:^|[^\w\s)\]]|\b(?:return|else))\s*\*\s*\(\s*{pointer}"
@@ -34,7 +40,7 @@ def _reads(array: Binding) -> re.Pattern[str]:
 
 
 def _uses_number(code: str, number: Binding, is_call: bool) -> bool:
-    """Whether the code takes a traced number on a GPU for an ordinary one, though its variable is an address.
+    """Whether the code treats a traced number as a plain one, although on a GPU its variable holds an address.
 
     Any use counts, except handing that address to C, as an argument or in a struct's member.
     """
@@ -60,9 +66,10 @@ def _host_code(wrapper: WrapperBuilder) -> Iterator[tuple[str, Location, bool]]:
 
 
 def _host_reads(wrapper: WrapperBuilder) -> Iterator[Error]:
+    """Yields an Error for each place where the host would read a GPU's memory."""
     signature = wrapper.signature
     on_gpu = [binding for binding in signature.bindings.values() if binding.is_on_gpu]
-    patterns = {binding.name: _reads(binding) for binding in on_gpu if binding.item.array}
+    patterns = {binding.name: _read_pattern(binding) for binding in on_gpu if binding.item.array}
     numbers = [binding for binding in on_gpu if not binding.item.array]
     for text, at, is_call in _host_code(wrapper):
         code = _UNEVALUATED.sub("0", bare_code(text))
@@ -76,6 +83,10 @@ def _host_reads(wrapper: WrapperBuilder) -> Iterator[Error]:
                     f"read it in the kernel, or remove `traced`; for its address, declare an array `{number.name}[1]`"
                 )
                 yield Error(message, at, hint)
+
+
+def _result_faults(signature: Signature) -> Iterator[Error]:
+    """Yields an Error for each result that a function on a GPU cannot give."""
     for result in signature.results:
         if result.trim and result.binding and result.binding.is_on_gpu:
             hint = "return the length as an array of one, and slice in Python"
@@ -101,6 +112,7 @@ def _hint_for_host_address(binding: Binding) -> str | None:
 
 
 def _kernel_faults(signature: Signature) -> Iterator[Error]:
+    """Yields an Error for each thing that a __global__ function cannot take or return."""
     if signature.c_result:
         yield Error("a __global__ function returns nothing", signature.option.where(RETURN), "write `return: void`")
     for binding in signature.bindings.values():
@@ -112,9 +124,13 @@ def _kernel_faults(signature: Signature) -> Iterator[Error]:
 
 def _lower(wrapper: WrapperBuilder) -> None:
     signature = wrapper.signature
-    if signature.runs_on_gpu:
-        for error in (*_host_reads(wrapper), *(_kernel_faults(signature) if signature.launch else ())):
-            wrapper.ctx.report.add(error)
+    if not signature.runs_on_gpu:
+        return
+    errors = [*_host_reads(wrapper), *_result_faults(signature)]
+    if signature.launch:
+        errors += _kernel_faults(signature)
+    for error in errors:
+        wrapper.ctx.report.add(error)
 
 
 CUDA_MEMORY = Pass("CudaMemory", lower=_lower)

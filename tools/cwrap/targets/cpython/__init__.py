@@ -1,4 +1,12 @@
-"""The `cpython` target: an extension module on vectorcall."""
+"""The `cpython` target: an ordinary extension module, whose functions use the vectorcall convention.
+
+Each overload becomes one C++ function (wrappers.py):
+
+    static PyObject* wrap_axpy(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try { ... }
+
+A function with several overloads also gets a dispatcher (dispatchers.py), and tables.py lists the functions for Python.
+A large module is split over several files, so that they compile in parallel.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +35,7 @@ class CPython(Target):
         shared = {
             **file_context(plan, self.runtime),
             "name": name,
-            "storage": "inline" if parts else "static",
+            "storage": "inline" if parts else "static",  # all the files must share the module's variables
         }
         files = {
             f"{name}.cpp": render("cpython/module.cpp.j2", **shared, **self.contents(plan, main), parts=len(parts))
@@ -61,11 +69,13 @@ class CPython(Target):
         allowed = plan.module.get("split", not plan.out.preamble) and not plan.module.passages
         if not allowed or plan.out.has_static_data or len(plan.wrappers) <= WRAPPERS_PER_FILE:
             return [plan.functions]
-        count = 1 << (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()
+        # A hash of its name chooses each function's file, and the count is a power of two, which seldom changes. So
+        # adding or editing a function recompiles only one file.
+        count = 2 ** (len(plan.wrappers) // WRAPPERS_PER_FILE).bit_length()
         files: list[list[Function]] = [[] for _ in range(count)]
-        for function in plan.functions:  # by name, so that an edit touches one file
-            stays = function.owner or function.wrappers[0].signature.registered or loops.has_loop(function)
-            files[0 if stays else zlib.crc32(function.name.encode()) % count].append(function)
+        for function in plan.functions:
+            stays_in_main = function.owner or function.wrappers[0].signature.registered or loops.has_loop(function)
+            files[0 if stays_in_main else zlib.crc32(function.name.encode()) % count].append(function)
         return files
 
 

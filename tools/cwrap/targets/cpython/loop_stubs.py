@@ -1,4 +1,13 @@
-"""The annotations of a function with `vectorize`: numbers give a number, and arrays an array."""
+"""The annotations of a function with `vectorize`, whose result has a type that depends on its arguments.
+
+A type checker takes the first overload that fits, so they come in this order:
+
+1. Numbers give a number.
+2. Another library's array, such as a pandas Series, gives Any, since the result is of that library too.
+3. Anything else that NumPy can convert gives a NumPy array.
+
+`_Operand` and `_OtherArray` are defined in arrays.pyi.j2.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +18,7 @@ from cwrap.analysis.interface import Parameter, Result, tuple_of
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.targets.stubs import Variant, optional
 
-# Not the protocols of an ordinary function's stub, which arrays have too.
+# An ordinary function's stub uses protocols such as SupportsFloat. Those would not do here, since arrays have them too.
 _NUMBERS = {
     "bool": "bool | numpy.bool_",
     "int": "int | numpy.integer[typing.Any]",
@@ -18,7 +27,8 @@ _NUMBERS = {
 }
 
 
-def _one(binding: Binding) -> str:
+def _single_value(binding: Binding) -> str:
+    """The annotation for one number or struct."""
     number = binding.number
     return _NUMBERS[number.python_type] if number else f"{binding.type.annotation} | numpy.void"
 
@@ -31,24 +41,24 @@ def _array_of(binding: Binding) -> str:
     return f"numpy.typing.NDArray[{element.in_stubs}]"
 
 
-def _numpys_own(binding: Binding) -> str:
+def _numpy_operand(binding: Binding) -> str:
+    """The annotation for what is surely no other library's: a NumPy array, a list or a single value."""
     if binding.in_place:
         return _array_of(binding)
-    anything = "_Operand"
-    return anything if binding.array else f"{anything} | {_one(binding)}"
+    return "_Operand" if binding.array else f"_Operand | {_single_value(binding)}"
 
 
 def _array_like(binding: Binding) -> str:
-    return _numpys_own(binding) if binding.in_place else f"{_numpys_own(binding)} | numpy.typing.ArrayLike"
+    return _numpy_operand(binding) if binding.in_place else f"{_numpy_operand(binding)} | numpy.typing.ArrayLike"
 
 
 def _anything(binding: Binding) -> str:
     return f"{_array_like(binding)} | _OtherArray"
 
 
-def _for_numpy(binding: Binding) -> str:
+def _in_numpy_variant(binding: Binding) -> str:
     """ArrayLike also covers other libraries' arrays, so it is used only where an earlier variant has taken those."""
-    return _numpys_own(binding) if binding.default else _array_like(binding)
+    return _numpy_operand(binding) if binding.default else _array_like(binding)
 
 
 def _variant(
@@ -58,20 +68,25 @@ def _variant(
     out: Callable[[Binding], str] | None,
     gathered: Callable[[Result, Binding], str],
 ) -> Variant:
+    """Makes one overload. Each function annotates one kind of thing.
+
+    `accepted` is for a parameter that is not looped, `looped` for one that is, and `gathered` for a result. `out` is
+    for each array of `out=`, and is None if this overload takes none.
+    """
     signature, annotations = wrapper.signature, []
     for parameter in signature.parameters:
         if binding := parameter.binding:
             annotations.append(optional(looped(binding), binding.nullable) if binding.looped else accepted(parameter))
         elif out:
-            outputs = [optional(out(each), len(parameter.outputs) > 1) for each in parameter.outputs]
+            outputs = [optional(out(output), len(parameter.outputs) > 1) for output in parameter.outputs]
             annotations.append(f"{tuple_of(outputs)} | None")
         else:
             annotations.append("None")
-    results = [gathered(each, each.gathered) if each.gathered else "typing.Any" for each in signature.results]
+    results = [gathered(result, result.gathered) if result.gathered else "typing.Any" for result in signature.results]
     return Variant(wrapper, annotations, tuple_of(results))
 
 
-def _single(result: Result, output: Binding) -> str:
+def _single_result(result: Result, output: Binding) -> str:
     return _array_of(output) if output.array else result.type.result_annotation
 
 
@@ -81,7 +96,7 @@ def _inputs(wrapper: WrapperBuilder) -> Sequence[Binding]:
 
 
 def _untyped(wrapper: WrapperBuilder, accepted: Callable[[Parameter], str], other: Binding | None) -> Variant:
-    """A variant with a result of any type, where `other` is another library's array."""
+    """An overload that returns Any. It requires the argument `other`, if given, to be another library's array."""
 
     def looped(binding: Binding) -> str:
         return "_OtherArray" if binding is other else _anything(binding)
@@ -89,27 +104,32 @@ def _untyped(wrapper: WrapperBuilder, accepted: Callable[[Parameter], str], othe
     return _variant(wrapper, accepted, looped, lambda _: "typing.Any", lambda *_: "typing.Any")
 
 
+def _takes_only_numbers(wrapper: WrapperBuilder) -> bool:
+    """Whether one element of the loop is a single number or struct, for every looped input."""
+    return not any(binding.array for binding in _inputs(wrapper))
+
+
+def _numpy_variant(wrapper: WrapperBuilder, accepted: Callable[[Parameter], str], has_one_dtype: bool) -> Variant:
+    def returned(result: Result, output: Binding) -> str:
+        if not output.array and not _takes_only_numbers(wrapper):
+            return "typing.Any"  # an input's rank decides between a number and an array, and a checker cannot see it
+        # Nor can it work out the dtype that NumPy promotes to.
+        return _array_of(output) if has_one_dtype else "numpy.typing.NDArray[typing.Any]"
+
+    return _variant(wrapper, accepted, _in_numpy_variant, _array_of, returned)
+
+
 def loop_variants(wrappers: list[WrapperBuilder], accepted: Callable[[Parameter], str]) -> Iterator[Variant]:
-    """A type checker takes the first that fits. Other libraries' arrays come back in their own types."""
-    scalar = [each for each in wrappers if not any(binding.array for binding in _inputs(each))]
-    for wrapper in scalar:
-        yield _variant(wrapper, accepted, _one, None, _single)
-    # One for each argument, since a variant that took NumPy's arrays alone too would make a checker give up on those.
+    """The overloads of these wrappers. `accepted` annotates a parameter that is not looped."""
+    for wrapper in filter(_takes_only_numbers, wrappers):
+        yield _variant(wrapper, accepted, _single_value, None, _single_result)
+    # Each argument gets an overload of its own. A single one for all would also match a call with NumPy's arrays alone.
     for wrapper in wrappers:
         for other in _inputs(wrapper):
             if not other.default:
                 yield _untyped(wrapper, accepted, other)
-    # The dtype that NumPy promotes to is beyond a type checker, and so is the rank that decides a number or an array.
-    has_one_dtype = len(wrappers) == 1
     for wrapper in wrappers:
-        is_certain = wrapper in scalar
-
-        def returned(result: Result, output: Binding, is_certain: bool = is_certain) -> str:
-            if not (is_certain or output.array):
-                return "typing.Any"
-            return _array_of(output) if has_one_dtype else "numpy.typing.NDArray[typing.Any]"
-
-        yield _variant(wrapper, accepted, _for_numpy, _array_of, returned)
+        yield _numpy_variant(wrapper, accepted, has_one_dtype=len(wrappers) == 1)
     # An argument with a default cannot be required to be another library's array, so its variant comes last.
     for wrapper in wrappers:
         if any(binding.default for binding in _inputs(wrapper)):

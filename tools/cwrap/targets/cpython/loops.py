@@ -1,4 +1,8 @@
-"""The table from which a module makes its ufuncs, and learns which arguments a loop goes through."""
+"""Writes the table of a module's loops, which has a row for each wrapper with `vectorize`.
+
+The runtime learns from a row which operands the loop has. If NumPy can express the loop as a ufunc, the row also has
+its core signature, such as `(m,3),(3)->(m)`, and the module offers the ufunc in its namespace `ufuncs`.
+"""
 
 from __future__ import annotations
 
@@ -12,19 +16,19 @@ from cwrap.model.text import indent, string_literal, wrapped
 
 
 def has_loop(function: Function) -> bool:
-    return any(each.signature.loop for each in function.wrappers)
+    return any(wrapper.signature.loop for wrapper in function.wrappers)
 
 
-class _Cores:
-    """NumPy's signature, such as `(m,3),(3)->(m)`. Each `{}` in it is one of `constants`, which only C++ knows."""
+class _CoreSignature:
+    """The shapes of one element's operands, in NumPy's notation. Each `{}` in `text` is one of `constants`."""
 
     def __init__(self, wrapper: WrapperBuilder, loop: Loop) -> None:
         self.shapes, self.computed = wrapper.signature.shapes, wrapper.ctx.c_names.computed
-        self.constants: list[str] = []
-        self.names: dict[object, str] = {}
-        self.is_complete = True
-        inputs = [self._core(each, is_input=True) for each in loop.inputs]
-        outputs = [self._core(each, is_input=False) for each in loop.outputs]
+        self.constants: list[str] = []  # C++ for the sizes that only the compiler knows
+        self.names: dict[object, str] = {}  # the name of each distinct size
+        self.is_determined = True  # the inputs have every size that the outputs need, as NumPy requires
+        inputs = [self._core(binding, is_input=True) for binding in loop.inputs]
+        outputs = [self._core(binding, is_input=False) for binding in loop.outputs]
         self.text = f"{','.join(inputs)}->{','.join(outputs)}"
 
     def _core(self, binding: Binding, is_input: bool) -> str:
@@ -40,37 +44,45 @@ class _Cores:
     def _dimension(self, size: Expression, text: str, is_input: bool) -> str:
         if isinstance(size, Number):
             return str(size.value)
-        if self._is_constant(size) or text in self.shapes.constants:
-            value = (
-                f"CWRAP_CONSTANT_OR({text}, int64_t({self.computed[text]}))" if text in self.shapes.constants else text
-            )
-            self.constants.append(f"int64_t({value})")
+        if text in self.shapes.constants:
+            self.constants.append(f"int64_t(CWRAP_CONSTANT_OR({text}, int64_t({self.computed[text]})))")
+            return "{}"
+        if self._is_constant(size):
+            self.constants.append(f"int64_t({text})")
             return "{}"
         key: object = self.shapes.variables[size.name] if isinstance(size, Name) else size
         if text.startswith(AT_LEAST):  # two such lengths need not be equal
             key = object()
-        self.is_complete &= is_input or key in self.names
-        return self.names.setdefault(key, key.removeprefix("arg_") if isinstance(key, str) else f"_{len(self.names)}")
+        if key not in self.names:
+            # NumPy's notation has no arithmetic, so a size such as `n + 1` gets a made-up name.
+            self.names[key] = key.removeprefix("arg_") if isinstance(key, str) else f"_{len(self.names)}"
+            if not is_input:
+                self.is_determined = False
+        return self.names[key]
 
 
 def _may_be_ufunc(wrapper: WrapperBuilder, loop: Loop) -> bool:
+    """A ufunc has nothing but operands, so every argument must be looped over and every result gathered."""
     signature = wrapper.signature
-    elements = [each.element for each in (*loop.inputs, *loop.outputs)]
-    if any(each is None or each.is_packed or each.needs_ml_dtypes for each in elements):  # NumPy has no such types
-        return False
-    takes_all = all(each.looped and not each.in_place for each in signature.bindings.values() if each.is_given)
-    gives_all = len(loop.outputs) == len(signature.results) > 0
-    return takes_all and gives_all and not wrapper.named_objects
+    for operand in (*loop.inputs, *loop.outputs):
+        element = operand.element
+        if element is None or element.is_packed or element.needs_ml_dtypes:  # NumPy has no such types
+            return False
+    given = [binding for binding in signature.bindings.values() if binding.is_given]
+    loops_over_all = all(binding.looped and not binding.in_place for binding in given)
+    gathers_all = len(loop.outputs) == len(signature.results) > 0
+    return loops_over_all and gathers_all and not wrapper.named_objects
 
 
-def _cores(wrapper: WrapperBuilder) -> _Cores | None:
+def _core_signature(wrapper: WrapperBuilder) -> _CoreSignature | None:
+    """The wrapper's core signature, or None if it cannot be a ufunc."""
     loop = wrapper.signature.loop
-    cores = _Cores(wrapper, loop) if loop and _may_be_ufunc(wrapper, loop) else None
-    return cores if cores and cores.is_complete else None
+    core = _CoreSignature(wrapper, loop) if loop and _may_be_ufunc(wrapper, loop) else None
+    return core if core and core.is_determined else None
 
 
 def has_ufunc(function: Function) -> bool:
-    return any(map(_cores, function.wrappers))
+    return any(map(_core_signature, function.wrappers))
 
 
 def _operand_type(binding: Binding) -> str:
@@ -82,18 +94,20 @@ def _operand_type(binding: Binding) -> str:
 
 
 def _writes_in_place(signature: Signature) -> bool:
-    return any(each.in_place for each in signature.arrays)
+    return any(array.in_place for array in signature.arrays)
 
 
 def table_entry(wrapper: WrapperBuilder) -> str:
-    signature, cores = wrapper.signature, _cores(wrapper)
+    """The wrapper's row in the table."""
+    signature, core = wrapper.signature, _core_signature(wrapper)
     assert signature.loop
     start = f'{{"{signature.full_name}", &signature_{wrapper.symbol}, wrap_{wrapper.symbol},'
-    types = wrapped("{", [_operand_type(each) for each in (*signature.loop.inputs, *signature.loop.outputs)], "},")
+    operands = (*signature.loop.inputs, *signature.loop.outputs)
+    types = wrapped("{", [_operand_type(operand) for operand in operands], "},")
     rest = [
         f"/* writes in place */ {str(_writes_in_place(signature)).lower()}",
-        string_literal(cores.text) if cores else "nullptr",
+        string_literal(core.text) if core else "nullptr",
     ]
-    if cores and cores.constants:
-        rest.append(f"{{{', '.join(cores.constants)}}}")
+    if core and core.constants:
+        rest.append(f"{{{', '.join(core.constants)}}}")
     return f"{start}\n{indent(types, ' ' * 5)}\n     {', '.join(rest)}}}"

@@ -35,7 +35,7 @@ def method_entry(function: Function) -> str:
     start, end = f'CWRAP_FUNCTION("{function.name}", wrap_{function.symbol},', ")"
     if first.registered:
         flags = first.registered.flags
-        if not first.registered.are_all:
+        if not first.registered.is_complete:
             flags = f"METH_VARARGS | {flags}" if flags else "METH_VARARGS"
         start, end = f'CWRAP_REGISTER("{function.name}", {flags},', f", {first.option.cname})"
     one_line = f"{start} {string_literal(doc)}{end}"

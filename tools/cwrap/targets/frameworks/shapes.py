@@ -28,7 +28,7 @@ from cwrap.analysis.signature import Axis, Inference
 from cwrap.lowering.compilation import BUILT_IN_EXCEPTIONS
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
-from cwrap.model.printing import OnlyInCpp, to_python
+from cwrap.model.python_printing import OnlyInCpp, to_python
 from cwrap.model.shapes import Expression
 from cwrap.targets.frameworks.kernels import scratch_results
 from cwrap.tree.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step

@@ -1,4 +1,12 @@
-"""The `pybind11` target: the cpython wrappers, for a module that the user's PYBIND11_MODULE owns."""
+"""The `pybind11` target: the cpython wrappers, for a module that the user's PYBIND11_MODULE owns.
+
+The generated file has no module of its own. For the module `tensor`, it defines a function that the user calls:
+
+    PYBIND11_MODULE(tensor, m) {
+      pybind11::class_<Tensor>(m, "Tensor");
+      cwrap_bind_tensor(m);
+    }
+"""
 
 from __future__ import annotations
 
