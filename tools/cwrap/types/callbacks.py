@@ -102,8 +102,8 @@ class CallbackType(ValueType):
         if self.result:
             _check_result(self.result, result, convention)
         self._on_error = entry.get(ON_ERROR, "").strip()
-        ctypes = (result, *(declarator.ctype for declarator in declarators))
-        self._has_complex = any("complex" in ctype.base.lower() for ctype in ctypes)
+        self.result_ctype, self.parameter_ctypes = result, [declarator.ctype for declarator in declarators]
+        self._has_complex = any("complex" in ctype.base.lower() for ctype in (result, *self.parameter_ctypes))
 
     @property
     def user_code_in_read(self) -> str:
@@ -152,8 +152,6 @@ class CallbackType(ValueType):
         statements.append(wrapped("call.run({", packed, "});", margin=4))
         if self.result:
             statements.append(f"result = {self.result.read('0')};")
-        elif any(parameter.after for parameter in self.parameters):  # it was lent arrays to fill
-            statements.append("cwrap::refuse_returned_array(call);")
         statements += [parameter.after for parameter in self.parameters]
         lines = [f"{invoke}, [&](cwrap::Invocation& call) {{", *map(indent, filter(None, statements)), "});"]
         if self.result:

@@ -14,8 +14,6 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-class ArrayLoan;
-
 class Invocation : public Arguments {
  public:
   // `wrapper` and `result_name` are for messages.
@@ -33,8 +31,6 @@ class Invocation : public Arguments {
     result_ = PyObject_Call(function_.get(), Object(tuple(arguments)).get(), nullptr);
     returned_ = result_.get();
   }
-
-  const ArrayLoan* writable_arrays = nullptr;  // a chain of those that the function may fill; see lent_arrays.h
 
  private:
   Object function_, result_;
