@@ -124,8 +124,25 @@ class REQUIRED:
     """The default of a parameter that has none. It is a class, since torch.compile 2.10 cannot pass a bare object."""
 
 
+class _Shaped:
+    """What follows from the shape of a parameter or a result."""
+
+    shape: tuple[str, ...]
+    record: int
+
+    @property
+    def batched(self) -> bool:
+        """Whether its shape starts with `...`."""
+        return self.shape[:1] == ("...",)
+
+    @property
+    def fixed_rank(self) -> int:
+        """How many dimensions of the framework's array follow `...`."""
+        return len(self.shape) - self.batched + bool(self.record)
+
+
 @dataclass(frozen=True)
-class Parameter:
+class Parameter(_Shaped):
     name: str
     kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str  # of a number or of an array's elements, and otherwise empty
@@ -153,16 +170,6 @@ class Parameter:
         item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
         return item
 
-    @property
-    def batched(self) -> bool:
-        """Whether its shape starts with `...`."""
-        return self.shape[:1] == ("...",)
-
-    @property
-    def fixed_rank(self) -> int:
-        """How many dimensions of the framework's array follow `...`."""
-        return len(self.shape) - self.batched + bool(self.record)
-
     def is_absent(self, value: Any) -> bool:
         return value is ... or (value is None and self.nullable)
 
@@ -177,7 +184,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(_Shaped):
     """One result of the kernel. The fields that it shares with Parameter mean the same."""
 
     name: str
@@ -189,14 +196,6 @@ class Result:
     differentiable: bool = True  # False for a `saved` output
     skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
     is_item: bool = False  # it is an item of a list that is written; see flattening.py
-
-    @property
-    def batched(self) -> bool:
-        return self.shape[:1] == ("...",)
-
-    @property
-    def fixed_rank(self) -> int:
-        return len(self.shape) - self.batched + bool(self.record)
 
 
 class Source(NamedTuple):
@@ -354,61 +353,6 @@ def is_called_from(module: str, *functions: str) -> bool:
     """Whether one of the module's `functions` is running on this thread."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     return any(frame.f_code.co_name in functions and frame.f_globals.get("__name__") == module for frame in frames)
-)cwrap_python"},
-{"jax.abstract_mesh", R"cwrap_python("""Says what to do when JAX refuses to lower a `batched` function for an AbstractMesh.
-
-On an Auto mesh such a function uses `custom_partitioning`, which needs real devices. JAX's refusal names neither the
-function nor a remedy. While tracing, an abstract mesh looks just like a real one, and JAX refuses before it calls any
-rule of ours. So the only place to say more is around `Traced.lower`.
-"""
-
-from __future__ import annotations
-
-import functools
-from collections.abc import Callable, Iterator
-from typing import Any
-
-import jax
-from jax.extend.core import jaxprs_in_params
-
-_REMEDY = (
-    "give the mesh AxisType.Explicit, call the function inside jax.shard_map, or lower for a Mesh of devices. "
-    "jax.export also works, and gathers the rows"
-)
-
-
-def explain_refusal_of_abstract_mesh(partition: Callable[..., Any], function: str) -> None:
-    """`partition` is the callback of a custom_partitioning that serves `function`."""
-    vars(partition)["cwrap_function"] = function
-    # One wrapper serves all the modules in a process.
-    if not vars(jax.ffi).get("_cwrap_explains_lowering"):
-        vars(jax.ffi)["_cwrap_explains_lowering"] = True
-        _wrap_lower()
-
-
-def _wrap_lower() -> None:
-    lower = jax.stages.Traced.lower
-
-    @functools.wraps(lower)
-    def lower_or_explain(traced: Any, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return lower(traced, *args, **kwargs)
-        except ValueError as error:
-            is_refusal = "AbstractMesh cannot be used" in str(error)
-            if is_refusal and (function := next(_partitioned_functions(traced.jaxpr), None)):
-                problem = f"{function}() is split by rows, and on an Auto mesh that needs devices, not an AbstractMesh"
-                raise ValueError(f"{problem}: {_REMEDY}") from error
-            raise
-
-    jax.stages.Traced.lower = lower_or_explain
-
-
-def _partitioned_functions(jaxpr: Any) -> Iterator[str]:
-    for equation in jaxpr.eqns:
-        if function := getattr(equation.params.get("partition"), "cwrap_function", None):
-            yield function
-        for inner in jaxprs_in_params(equation.params):
-            yield from _partitioned_functions(inner)
 )cwrap_python"},
 {"shared.ratings", R"cwrap_python("""The rule that chooses among overloads, as tables.
 
@@ -843,7 +787,6 @@ from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import NamedSharding, PartitionSpec
 
 from ..shared.stack import is_called_from
-from .abstract_mesh import explain_refusal_of_abstract_mesh
 
 
 class Axes(NamedTuple):
@@ -856,7 +799,6 @@ class Axes(NamedTuple):
 class Rows(NamedTuple):
     """How the arrays of one call lie along `...`."""
 
-    function: str  # for messages
     rank: int  # how many axes `...` has. An array with fewer has the last ones
     inputs: list[Axes]
     outputs: list[Axes]
@@ -900,8 +842,6 @@ def _partitioned(kernel: Callable[..., Any], rows: Rows) -> Any:
         in_specs, out_specs = rows.specs([operand.sharding for operand in operands])
         inputs = tuple(NamedSharding(mesh, spec) for spec in in_specs)
         return mesh, kernel, [NamedSharding(mesh, spec) for spec in out_specs], inputs
-
-    explain_refusal_of_abstract_mesh(partition, rows.function)
 
     # The rule is in einsum's notation, such as "row0 in0_1 -> row0 out0_1". Only the shared names may be split.
     shared = [f"row{axis}" for axis in range(rows.rank)]
@@ -1165,6 +1105,7 @@ class Shapes:
             words = [word if word in members else f"{word}_" for word in value.split("|") if word]
             if not all(word in members for word in words):
                 raise self.fail(f"{name} must be one of {list(members)}, got {value!r}")
+            # Flags arrive as "A|B". The set drops a repeated one, so that the sum is their OR.
             return sum({members[word].value for word in words})
         if parameter.kind == "char":
             return ord(value)
@@ -2683,7 +2624,7 @@ def _rows_of(static: StaticCall, arrays: Sequence[Any]) -> Rows:
         spans = [own == whole for own, whole in zip(lengths, rows[len(rows) - len(lengths) :], strict=True)]
         inputs.append(Axes(tuple(spans), array.ndim - len(lengths)))
     outputs = [Axes((True,) * len(rows), rank) for rank in output_ranks]
-    return Rows(overload.name, len(rows), inputs, outputs)
+    return Rows(len(rows), inputs, outputs)
 )cwrap_python"},
 {"jax.eager", R"cwrap_python("""The quick route of an eager call with JAX's own arrays and plain Python values.
 

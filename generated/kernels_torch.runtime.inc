@@ -98,8 +98,25 @@ class REQUIRED:
     """The default of a parameter that has none. It is a class, since torch.compile 2.10 cannot pass a bare object."""
 
 
+class _Shaped:
+    """What follows from the shape of a parameter or a result."""
+
+    shape: tuple[str, ...]
+    record: int
+
+    @property
+    def batched(self) -> bool:
+        """Whether its shape starts with `...`."""
+        return self.shape[:1] == ("...",)
+
+    @property
+    def fixed_rank(self) -> int:
+        """How many dimensions of the framework's array follow `...`."""
+        return len(self.shape) - self.batched + bool(self.record)
+
+
 @dataclass(frozen=True)
-class Parameter:
+class Parameter(_Shaped):
     name: str
     kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str  # of a number or of an array's elements, and otherwise empty
@@ -127,16 +144,6 @@ class Parameter:
         item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
         return item
 
-    @property
-    def batched(self) -> bool:
-        """Whether its shape starts with `...`."""
-        return self.shape[:1] == ("...",)
-
-    @property
-    def fixed_rank(self) -> int:
-        """How many dimensions of the framework's array follow `...`."""
-        return len(self.shape) - self.batched + bool(self.record)
-
     def is_absent(self, value: Any) -> bool:
         return value is ... or (value is None and self.nullable)
 
@@ -151,7 +158,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(_Shaped):
     """One result of the kernel. The fields that it shares with Parameter mean the same."""
 
     name: str
@@ -163,14 +170,6 @@ class Result:
     differentiable: bool = True  # False for a `saved` output
     skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
     is_item: bool = False  # it is an item of a list that is written; see flattening.py
-
-    @property
-    def batched(self) -> bool:
-        return self.shape[:1] == ("...",)
-
-    @property
-    def fixed_rank(self) -> int:
-        return len(self.shape) - self.batched + bool(self.record)
 
 
 class Source(NamedTuple):
@@ -1246,6 +1245,7 @@ class Shapes:
             words = [word if word in members else f"{word}_" for word in value.split("|") if word]
             if not all(word in members for word in words):
                 raise self.fail(f"{name} must be one of {list(members)}, got {value!r}")
+            # Flags arrive as "A|B". The set drops a repeated one, so that the sum is their OR.
             return sum({members[word].value for word in words})
         if parameter.kind == "char":
             return ord(value)
@@ -2889,21 +2889,29 @@ def _backward_op(op: Op) -> Op | None:
 
 
 def _needs_no_converting(op: Op, backward_op: Op) -> bool:
-    """Whether each value can go to the backward op as it is, and each gradient come back so."""
+    """Whether each value can go to the backward op as it is, and each gradient come back so.
+
+    The fast route only moves values between tuples. Each case below needs some work, which only the general route does.
+    """
     forward, plan = op.overloads[0], op.backward_plans[0]
     if not all(map(_is_simple, (*op.overloads, *backward_op.overloads))) or SKIPPED in op.argument_names:
         return False
-    if any(parameter.converts for parameter in forward.parameters):
+    if any(parameter.converts for parameter in forward.parameters):  # a gradient would need its input's dtype back
         return False
-    if any(gradient.padded for gradient in plan.gradients.values()):
+    if any(gradient.padded for gradient in plan.gradients.values()):  # its input may be longer than it is
         return False
     gradients = _gradient_sources(forward)
-    if not gradients or not set(gradients) <= set(plan.sources.values()) or (op.guarded and len(gradients) > 1):
+    if not gradients or not set(gradients) <= set(plan.sources.values()):  # one that is not taken must be refused
+        return False
+    # With several gradients, PyTorch fills the missing ones with zeros. That would hide whether a saved output got one.
+    if op.guarded and len(gradients) > 1:
         return False
     offered = _offered(forward)
     for taken in op.registry.overloads[plan.symbol].parameters:
         source = plan.sources[taken.name]
-        if source.origin == "dimension" or (source.origin == "default" and taken.traced):
+        if source.origin == "dimension":  # only the shape rule knows its value
+            return False
+        if source.origin == "default" and taken.traced:  # the number would have to become a tensor
             return False
         if source in offered and not _passes_as_it_is(offered[source], taken):
             return False
@@ -3103,7 +3111,8 @@ class FastRoute:
         self._positional_count = sum(not parameter.keyword_only for parameter in op.overloads[0].parameters)
         # A call that needs a gradient is recorded by fast_autograd.py if that can, and else by the op's own kernel.
         self._record = fast_recorder(self, PRIVATE.FunctionBase) or self._call_op
-        # This takes the value of each of the op's arguments, and returns all its results.
+        # `run` is the C++ shortcut, which falls back to `_call_op`. It takes the value of each of the op's arguments,
+        # and returns all its results: no `pick` drops the saved ones.
         self.run = self._shortcut(op.overloads[0].parameters, self._call_op, pick=None)
 
     def for_function(self, general: Callable[..., Any]) -> Callable[..., Any]:

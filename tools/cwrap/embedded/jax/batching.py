@@ -62,4 +62,4 @@ def _rows_of(static: StaticCall, arrays: Sequence[Any]) -> Rows:
         spans = [own == whole for own, whole in zip(lengths, rows[len(rows) - len(lengths) :], strict=True)]
         inputs.append(Axes(tuple(spans), array.ndim - len(lengths)))
     outputs = [Axes((True,) * len(rows), rank) for rank in output_ranks]
-    return Rows(overload.name, len(rows), inputs, outputs)
+    return Rows(len(rows), inputs, outputs)

@@ -18,7 +18,6 @@ from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import NamedSharding, PartitionSpec
 
 from ..shared.stack import is_called_from
-from .abstract_mesh import explain_refusal_of_abstract_mesh
 
 
 class Axes(NamedTuple):
@@ -31,7 +30,6 @@ class Axes(NamedTuple):
 class Rows(NamedTuple):
     """How the arrays of one call lie along `...`."""
 
-    function: str  # for messages
     rank: int  # how many axes `...` has. An array with fewer has the last ones
     inputs: list[Axes]
     outputs: list[Axes]
@@ -75,8 +73,6 @@ def _partitioned(kernel: Callable[..., Any], rows: Rows) -> Any:
         in_specs, out_specs = rows.specs([operand.sharding for operand in operands])
         inputs = tuple(NamedSharding(mesh, spec) for spec in in_specs)
         return mesh, kernel, [NamedSharding(mesh, spec) for spec in out_specs], inputs
-
-    explain_refusal_of_abstract_mesh(partition, rows.function)
 
     # The rule is in einsum's notation, such as "row0 in0_1 -> row0 out0_1". Only the shared names may be split.
     shared = [f"row{axis}" for axis in range(rows.rank)]

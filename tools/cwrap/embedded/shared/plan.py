@@ -20,8 +20,25 @@ class REQUIRED:
     """The default of a parameter that has none. It is a class, since torch.compile 2.10 cannot pass a bare object."""
 
 
+class _Shaped:
+    """What follows from the shape of a parameter or a result."""
+
+    shape: tuple[str, ...]
+    record: int
+
+    @property
+    def batched(self) -> bool:
+        """Whether its shape starts with `...`."""
+        return self.shape[:1] == ("...",)
+
+    @property
+    def fixed_rank(self) -> int:
+        """How many dimensions of the framework's array follow `...`."""
+        return len(self.shape) - self.batched + bool(self.record)
+
+
 @dataclass(frozen=True)
-class Parameter:
+class Parameter(_Shaped):
     name: str
     kind: str  # array, bool, int, float, complex, str, char, enum or list
     dtype: str  # of a number or of an array's elements, and otherwise empty
@@ -49,16 +66,6 @@ class Parameter:
         item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
         return item
 
-    @property
-    def batched(self) -> bool:
-        """Whether its shape starts with `...`."""
-        return self.shape[:1] == ("...",)
-
-    @property
-    def fixed_rank(self) -> int:
-        """How many dimensions of the framework's array follow `...`."""
-        return len(self.shape) - self.batched + bool(self.record)
-
     def is_absent(self, value: Any) -> bool:
         return value is ... or (value is None and self.nullable)
 
@@ -73,7 +80,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(_Shaped):
     """One result of the kernel. The fields that it shares with Parameter mean the same."""
 
     name: str
@@ -85,14 +92,6 @@ class Result:
     differentiable: bool = True  # False for a `saved` output
     skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
     is_item: bool = False  # it is an item of a list that is written; see flattening.py
-
-    @property
-    def batched(self) -> bool:
-        return self.shape[:1] == ("...",)
-
-    @property
-    def fixed_rank(self) -> int:
-        return len(self.shape) - self.batched + bool(self.record)
 
 
 class Source(NamedTuple):

@@ -130,6 +130,7 @@ class Shapes:
             words = [word if word in members else f"{word}_" for word in value.split("|") if word]
             if not all(word in members for word in words):
                 raise self.fail(f"{name} must be one of {list(members)}, got {value!r}")
+            # Flags arrive as "A|B". The set drops a repeated one, so that the sum is their OR.
             return sum({members[word].value for word in words})
         if parameter.kind == "char":
             return ord(value)

@@ -62,21 +62,29 @@ def _backward_op(op: Op) -> Op | None:
 
 
 def _needs_no_converting(op: Op, backward_op: Op) -> bool:
-    """Whether each value can go to the backward op as it is, and each gradient come back so."""
+    """Whether each value can go to the backward op as it is, and each gradient come back so.
+
+    The fast route only moves values between tuples. Each case below needs some work, which only the general route does.
+    """
     forward, plan = op.overloads[0], op.backward_plans[0]
     if not all(map(_is_simple, (*op.overloads, *backward_op.overloads))) or SKIPPED in op.argument_names:
         return False
-    if any(parameter.converts for parameter in forward.parameters):
+    if any(parameter.converts for parameter in forward.parameters):  # a gradient would need its input's dtype back
         return False
-    if any(gradient.padded for gradient in plan.gradients.values()):
+    if any(gradient.padded for gradient in plan.gradients.values()):  # its input may be longer than it is
         return False
     gradients = _gradient_sources(forward)
-    if not gradients or not set(gradients) <= set(plan.sources.values()) or (op.guarded and len(gradients) > 1):
+    if not gradients or not set(gradients) <= set(plan.sources.values()):  # one that is not taken must be refused
+        return False
+    # With several gradients, PyTorch fills the missing ones with zeros. That would hide whether a saved output got one.
+    if op.guarded and len(gradients) > 1:
         return False
     offered = _offered(forward)
     for taken in op.registry.overloads[plan.symbol].parameters:
         source = plan.sources[taken.name]
-        if source.origin == "dimension" or (source.origin == "default" and taken.traced):
+        if source.origin == "dimension":  # only the shape rule knows its value
+            return False
+        if source.origin == "default" and taken.traced:  # the number would have to become a tensor
             return False
         if source in offered and not _passes_as_it_is(offered[source], taken):
             return False

@@ -56,7 +56,8 @@ class FastRoute:
         self._positional_count = sum(not parameter.keyword_only for parameter in op.overloads[0].parameters)
         # A call that needs a gradient is recorded by fast_autograd.py if that can, and else by the op's own kernel.
         self._record = fast_recorder(self, PRIVATE.FunctionBase) or self._call_op
-        # This takes the value of each of the op's arguments, and returns all its results.
+        # `run` is the C++ shortcut, which falls back to `_call_op`. It takes the value of each of the op's arguments,
+        # and returns all its results: no `pick` drops the saved ones.
         self.run = self._shortcut(op.overloads[0].parameters, self._call_op, pick=None)
 
     def for_function(self, general: Callable[..., Any]) -> Callable[..., Any]:
