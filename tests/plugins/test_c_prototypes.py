@@ -34,6 +34,7 @@ def test_the_reference_kernels_agree_with_their_header(tmp_path, target):
 TYPES = """
 types:
   Thing*: {handle: Thing, free: thing_free}
+  Rate: {callback: "float(double t, const double y[2])"}
   point: {struct: [double x, double y]}
 """
 
@@ -54,6 +55,17 @@ types:
         ("arguments: [int k, int n, {arg: 'const float rows[n]', list: k}]", "void f(int k, int n, const float** rows)"),
         ("return: point, arguments: [Thing* thing, const point* at]", "point f(Thing* thing, const point* at)"),
         ("convention: fortran, arguments: [char uplo, int n, 'double a[n]']", "void f_(char* uplo, int* n, double* a, size_t uplo_length)"),
+        ("arguments: [CONSTANT 1L, CONSTANT 1u, CONSTANT 0xFFull, {arg: int j, pass: (long)arg_j}]", "void f(long arg0, unsigned int arg1, unsigned long long arg2, long j)"),
+        ("arguments: [{arg: bool t, if_true: Trans, if_false: NoTrans}]", "void f(typeof(Trans) t)"),
+        ("arguments: ['const bfloat16 x[2]', 'float8_e5m2 y[2]', 'int4 w[2]']", "void f(const uint16_t* x, uint8_t* y, uint8_t* w)"),
+        ("cast_const: true, arguments: ['const double x[3]']", "void f(double* x)"),
+        ("arguments: [int k, {arg: int64_t sizes, list: k}]", "void f(int k, const int64_t* sizes)"),
+        ("arguments: [Rate rate]", "void f(float (*rate)(double, const double*))"),
+        ("arguments: [{arg: Rate rate, pass: '(int (*)(void*))arg_rate'}]", "void f(int (*rate)(void*))"),
+        ("convention: f2c, return: float, arguments: [Rate rate]", "double f_(double (*rate)(double*, const double*))"),
+        ("convention: fortran, return: bool, arguments: [{arg: int t, pass: '\"NT\"[arg_t]'}]", "int f_(char* t, size_t t_length)"),
+        ("convention: fortran, arguments: [int k, {arg: const char* names, list: k}]", "void f_(int* k, const char* names, size_t names_length)"),
+        ("convention: intel_fortran, return: complex128, arguments: [int n]", "void f_(double _Complex* result, int* n)"),
     ],
 )  # fmt: skip
 def test_a_prototype_is_what_c_would_declare(tmp_path, keys, prototype):

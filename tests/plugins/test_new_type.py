@@ -2,7 +2,7 @@
 
 import shutil
 
-from support import ROOT, python, write
+from support import ROOT, command, python, write
 
 PERCENT = '''
     """`percent_t`, which C keeps as a whole number of percent, and Python sees as a fraction."""
@@ -57,3 +57,5 @@ def test_one_file_adds_a_type(tmp_path):
     results, error = python(script, cwd=tmp_path).splitlines()
     assert results == "0.75 35 Battery(charge=0.45, cells=3)"
     assert error.startswith("total(): parts[1] must be")
+    write(tmp_path, {"m.yaml": DECLARATION.replace("[percent_t part]", "[{arg: percent_t part, default: None}]")})
+    assert "a 'percent_t' cannot be None" in command("check", "m.yaml", cwd=tmp_path, check=False).stderr

@@ -1,5 +1,6 @@
 """`replace` and `ctx.argument` take keys as a file spells them, and check them alike."""
 
+import json
 import re
 import warnings
 
@@ -152,6 +153,29 @@ def test_a_new_function_inherits_no_defaults(tmp_path):
     """)
     m = cwrap.load(path, plugins=[declaring(keys)])
     assert (m.one(), m.twice(4), m.twice(4, 5)) == (-1, 8, 9)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"arguments": [{"arg": "bool b", "if_true": 10, "if_false": 20}]},
+        {"dtypes": ["float32", "float64"], "cname": "g_$dtype", "arguments": ["int n", "real x[n]"]},
+        {"dtypes": ["int8"], "arguments": ["real a"], "options": [{}, {"dtypes": ["float32"], "cname": "h"}]},
+        {"convention": "fortran", "arguments": ["int n", "double a[n][n]", {"arg": "int info", "output": True}]},
+        {"targets": ["jax"]},
+    ],
+)
+def test_a_new_function_has_every_key_that_a_file_has(tmp_path, keys):
+    """Among them are those that cwrap applies before plugins run. The other function has such keys too."""
+    text = GENERIC.replace("int n,", "{arg: char t, if_true: T, if_false: N}, int n,") + "    convention: fortran\n"
+    function = {"name": "g", **keys}
+    written = f"{text}  - {json.dumps(function)}"
+    assert generated(tmp_path, text, plugins=[declaring(lambda ctx: function)]) == generated(tmp_path, written)
+
+
+def test_a_new_argument_may_be_a_switch(tmp_path):
+    plugin = editing(with_argument("bool b", if_true=10, if_false=20))
+    assert "f(arg_n, arg_x, (arg_b ? 10 : 20));" in generated(tmp_path, TEXT, plugins=[plugin])
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,7 @@ class CNames:
 
     @cached_property
     def _pasted_prefixes(self) -> tuple[str, ...]:
+        """The starts of the names that macros paste together, such as `axpy_` in `axpy_##dtype`."""
         return tuple(set(re.findall(r"\b(\w+_)\s*##", self.code)))
 
     @cached_property

@@ -68,6 +68,9 @@ class ConditionEvaluator:
             if name in definitions and name not in reached:
                 reached[name] = definitions[name]
                 names += IDENTIFIER.findall(definitions[name])
+        # pcpp groups a chain of `?:` from the left, and its remainder is Python's, so its answer could differ from C's.
+        if any("?" in text or "%" in text for text in (condition, *reached.values())):
+            return None
         preprocessor = self._preprocessor
         try:
             preprocessor.reset(reached.values(), undefined)

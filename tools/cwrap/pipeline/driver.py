@@ -58,13 +58,23 @@ def _running(entry: Entry, ctx: Compilation) -> Iterator[None]:
 
 
 def _rewritten(entries: list[Entry], ctx: Compilation) -> tuple[Declaration, ...]:
+    """Lets each entry rewrite the declarations.
+
+    A built-in such as Dtypes applies its keys by rewriting. A later plugin may add a function that has those keys, so
+    such built-ins run again after it. They leave alone what they have already rewritten.
+    """
     declarations = ctx.module.declarations
+    appliers: list[Entry] = []
     for entry in entries:
-        if entry.step.rewrite:
-            with _running(entry, ctx):
-                declarations = tuple(entry.step.rewrite(declarations, ctx))
-            if entry.built_in:  # a later plugin that sets one of its keys would be ignored, so that becomes an error
-                ctx.editor.applied_keys.update((key, entry.name) for key in entry.step.keys if key.on != "module")
+        if not entry.step.rewrite:
+            continue
+        for running in [entry] if entry.built_in else [entry, *appliers]:
+            assert running.step.rewrite
+            with _running(running, ctx):
+                declarations = tuple(running.step.rewrite(declarations, ctx))
+        if entry.built_in and (keys := [key for key in entry.step.keys if key.on != "module"]):
+            appliers.append(entry)
+            ctx.editor.applied_keys.update(dict.fromkeys(keys, entry.name))
     return declarations
 
 

@@ -60,7 +60,8 @@ def entry_of(plugin: Plugin, built_in: bool = False, at: Location | None = None)
         answer = plugin.process_declarations(declarations, Context(ctx, at))
         rewritten = tuple(answer or ())
         if answer is None or not all(isinstance(item, Declaration) for item in rewritten):
-            raise Error(f"{name_of(plugin)}.process_declarations must return or yield declarations")
+            hint = "pass on those that it was given, and make new ones with `replace` or `ctx.function`"
+            raise Error(f"{name_of(plugin)}.process_declarations must return or yield declarations", at, hint)
         return rewritten
 
     def lower(wrapper: WrapperBuilder) -> None:

@@ -55,6 +55,7 @@ class Output:
         """Adds to the module's `libraries`, `library_dirs`, `include_dirs`, `sources`, `defines` or other build keys.
 
         A path is relative to the declaration file. A source may also be one that `file` has already written.
+        The functions have been analysed by now, so a shape cannot name a macro that only these keys bring in.
         """
         builder, known = self._builder, [key.name for key in linking.KEYS]
         for name in keys:

@@ -14,7 +14,9 @@ _QUOTES = {"char": "'", "const char*": '"'}
 
 
 def _is_switch(argument: cwrap.Argument) -> bool:
-    return argument.get(IF_TRUE) is not None or argument.get(IF_FALSE) is not None
+    """Whether it has the keys, and is not rewritten yet. This plugin runs again after each that may add functions."""
+    has_keys = argument.get(IF_TRUE) is not None or argument.get(IF_FALSE) is not None
+    return has_keys and not str(argument.get("pass")).startswith(f"({argument.var} ? ")
 
 
 def _cpp(text: str, ctype: cwrap.CType) -> str:
@@ -44,7 +46,7 @@ def _as_bool(argument: cwrap.Argument) -> cwrap.Argument:
 
 class Switches(cwrap.Plugin):
     keys = (IF_TRUE, IF_FALSE)
-    before = ("Numbers",)  # right after Dtypes, so that other plugins already see a bool
+    before = ("Numbers",)  # which marks the place right after Dtypes, so that other plugins already see a bool
 
     def process_declarations(
         self, declarations: Sequence[cwrap.Declaration], ctx: cwrap.Context

@@ -86,7 +86,8 @@ class Editor:
     def __init__(self, table: KeyTable) -> None:
         self.table = table
         self.author = ""  # the plugin that is running
-        # The keys that have had their effect, each with the plugin that applied it. It is too late to change one.
+        # The keys that have had their effect, each with the built-in that applied it. It is too late to change the
+        # value that a node has for one, but a node without a value can still be given one.
         self.applied_keys: dict[Key, str] = {}
         self._unplaced: set[Location] = set()  # where new arguments stand until a function takes them
         for keys in table.values():
@@ -115,7 +116,8 @@ class Editor:
         listed = keys.pop("options", [{}])
         if not isinstance(listed, list | tuple) or not listed:
             raise Error("'options' must be a list of one or more mappings", at, "give a dict for each overload")
-        shared = self._with_keys(Option(at, NO_VALUES, self.table["function"], "", "", ()), keys)
+        blank = Option(at, NO_VALUES, self.table["function"], "", "", ())
+        shared = self._with_keys(blank, keys)
         if not shared.name:
             raise Error("the function has no name", at, "add `name=...`")
         options = []
@@ -123,7 +125,7 @@ class Editor:
             if isinstance(option, Option):
                 options.append(self._with_keys(option, keys))
             elif isinstance(option, AnyMapping):
-                options.append(self._with_keys(shared, option))
+                options.append(self._with_keys(blank, {**keys, **option}))
             else:
                 raise Error("an option must be a mapping of function keys", at, "give a dict or an Option")
         return Declaration(at, shared.values, shared.keys, shared.name, tuple(options))
@@ -193,7 +195,7 @@ class Editor:
     def _read(self, key: Key, value: Any, node: Node) -> Any:
         """Checks the new value of a key, and returns what to store."""
         at = node.where(key.name)
-        if (owner := self.applied_keys.get(key)) and value != node.get(key):
+        if (owner := self.applied_keys.get(key)) and node.get(key) not in (None, value):
             raise Error(f"`{key.name}` has no effect, since {owner} has run", at, f'set `before = ("{owner}",)`')
         if _is_untyped(key.type):
             return value

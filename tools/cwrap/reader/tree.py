@@ -243,7 +243,7 @@ class _Builder:
 def _measure(node: Tree, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
     """The size and the height of a node with its aliases expanded. `known` caches them by the node's id."""
     if isinstance(node, Scalar):
-        return 1 + len(node) // 100, 0
+        return 1 + len(node) // 100, 0  # long text counts as one more node for each 100 characters
     if id(node) not in known:
         parts = [_measure(child, known) for child in (node.values() if isinstance(node, Mapping) else node)]
         known[id(node)] = 1 + sum(size for size, _ in parts), 1 + max((height for _, height in parts), default=0)

@@ -193,7 +193,8 @@ class _RuntimeEntry(cache.Entry):
     def _update(self, name: str, target_inputs: Fingerprints) -> Fingerprints:
         """Compiles one header unless it is up to date, and returns the files that went into it."""
         stamp = Stamp(self._path(name, ".json"), self.recipe)
-        if self._path(name, ".o").exists() and (inputs := stamp.current()) is not None:
+        products = (".o", ".h.gch") if name == self.headers.names[0] else (".o",)
+        if all(self._path(name, suffix).exists() for suffix in products) and (inputs := stamp.current()) is not None:
             return inputs
         failure = Stamp(self._path(name, ".failed.json"), self.recipe)
         if failure.current() is not None:

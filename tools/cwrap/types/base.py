@@ -6,7 +6,17 @@ slot 0, the wrapper needs these pieces of C++, and the type of `x` supplies each
     double arg_x = call.scalar<double>(0);      // `cpp` and `read`
     return cwrap::to_python(result);            // `pack`
 
-A new type must set `cpp`, and override `read` or `pack` or both. Everything else has a default.
+A new type must set `cpp`, and override `read` or `pack` or both. Everything else has a default. The C++ that it writes
+can build on these, from include/cwrap/python/:
+
+    call.scalar<T>(slot), call.string(slot)     a checked number or text
+    call.object(slot)                           the argument as a borrowed PyObject*, for anything else
+    call.expect_type(slot, ok, "a date", obj)   raises the usual TypeError unless `ok`
+    call.expect_no_error()                      throws if Python's C API has set an exception
+    cwrap::Object                               owns a new reference, and throws if it is given null
+    cwrap::to_python(number)                    a new reference
+
+If that takes more than an expression, put a function in a header there, and name the header in `headers`.
 """
 
 from __future__ import annotations
@@ -135,12 +145,20 @@ class ValueType:
         return self.read(slot)
 
     def match(self, slot: str) -> str:
-        """An expression of type cwrap::Match that rates the argument, for choosing among overloads."""
+        """An expression of type cwrap::Match that rates the argument, for choosing among overloads.
+
+        Here `call` is the rating object of python/overloads.h, and the argument may have been left out. A simple rating
+        is `call.passes(!call.given(slot) || test)`. The default accepts everything, and leaves it to `read` to refuse.
+        """
         return EXACT_MATCH
 
     def default(self, text: str) -> DefaultValue:
         """Interprets the text of a `default` key. Raises an Error if it cannot be a value of this type."""
-        return NULL_DEFAULT if self.can_be_null and is_null_word(text) else DefaultValue(text)
+        if self.can_be_null and is_null_word(text):
+            return NULL_DEFAULT
+        if text in ("None", "~") and is_null_word(text):  # any other word may be C++
+            raise Error(f"a '{self.cpp}' cannot be None", hint="give a value of that type, in C++")
+        return DefaultValue(text)
 
     def convert(self, value: str, name: str) -> str:
         """Makes this type of C++ that a user wrote, with a check if it may not fit. `name` is for the error."""
@@ -164,7 +182,10 @@ class ValueType:
         return ""
 
     def pack(self, value: str) -> str:
-        """An expression that makes a Python object of the C++ `value`, as a new reference."""
+        """An expression that makes a Python object of the C++ `value`, as a new reference.
+
+        On failure it may throw, or give null with a Python exception set.
+        """
         raise Error(f"'{self.cpp}' cannot be returned", hint="give its type a `pack`")
 
     # As the element of an array. A loop and a framework give all their results as arrays.

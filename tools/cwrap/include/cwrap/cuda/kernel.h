@@ -24,14 +24,15 @@ class GpuKernel : public OnGpu<Self, Base> {
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> returned_copy(int index, bool /* must_copy */ = true) {
-    if constexpr (Flags & OnCuda) return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>, true);
+    if constexpr (Flags & OnCuda)
+      return read<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags | Copy>, /* is_returned */ true);
     else return Base::template returned_copy<T, Rank, Order, Flags>(index);
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> output(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (Flags & OnCuda)
-      return make<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, batch, lengths, true);
+      return make<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, batch, lengths, /* is_returned */ true);
     else return Base::template output<T, Rank, Order, Flags>(index, lengths, batch);
   }
 
