@@ -243,6 +243,8 @@ def test_a_header_that_comes_to_hide_another_is_an_input(folder, compiled):
     compiled()
     write(folder, {"unrelated.h": "", "first/notes.txt": ""})
     assert (cwrap.load(path).f(), compiled()) == (9, [])
+    (folder / "second/more.h").unlink()
+    assert cwrap.load(path).f() == 2
 
 
 def test_a_plugins_helper_is_found_beside_it_and_may_be_edited(folder):

@@ -61,15 +61,17 @@ def headers_of(command: list[str], read: Iterable[str], users_folders: Sequence[
     roots = tuple(f"{folder}{os.sep}" for folder in (*users_folders, Path(source).parent))
     users_files = [path for path in headers if path.startswith(roots) and "site-packages" not in path]
     beside = {os.path.dirname(path) for path in users_files}  # `#include "x.h"` looks beside the including file first
-    # A depfile does not mention a header that `__has_include` failed to find.
+    # A depfile does not mention a header that `__has_include` only looks for, whether that finds it or not.
     tested = {os.fsdecode(name) for path in users_files for name in _HAS_INCLUDE.findall(Path(path).read_bytes())}
+    places = (os.path.abspath(os.path.join(folder, name)) for folder in {*folders, *beside} for name in tested)
+    only_found = sorted(path for path in places if os.path.isfile(path) and path not in headers)
 
     found_in = {folder: _names_within(folder, headers) for folder in folders}
     passed_over = set(missing_folders)
     for folder in {*folders, *beside}:
         later_folders = folders if folder in beside else folders[folders.index(folder) + 1 :]
         passed_over |= _shortest_absent_paths(folder, tested.union(*(found_in[later] for later in later_folders)))
-    return Search([*headers, *_files_named_in_flags(flags)], sorted(passed_over))
+    return Search([*headers, *only_found, *_files_named_in_flags(flags)], sorted(passed_over))
 
 
 def would_hide(new_folders: Sequence[str], headers: Collection[str], folders: Sequence[str]) -> bool:
