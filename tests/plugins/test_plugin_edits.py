@@ -7,7 +7,7 @@ import warnings
 import pytest
 
 import cwrap
-from support import faults, generated
+from support import faults, generated, write
 
 TEXT = """
 functions:
@@ -170,7 +170,8 @@ def test_a_new_function_has_every_key_that_a_file_has(tmp_path, keys):
     text = GENERIC.replace("int n,", "{arg: char t, if_true: T, if_false: N}, int n,") + "    convention: fortran\n"
     function = {"name": "g", **keys}
     written = f"{text}  - {json.dumps(function)}"
-    assert generated(tmp_path, text, plugins=[declaring(lambda ctx: function)]) == generated(tmp_path, written)
+    declared = generated(tmp_path, text, plugins=[declaring(lambda ctx: function)])
+    assert declared.replace("test_plugin_edits.py", "m.yaml") == generated(tmp_path, written)
 
 
 def test_a_new_argument_may_be_a_switch(tmp_path):
@@ -190,4 +191,12 @@ def test_a_new_argument_may_be_a_switch(tmp_path):
 )
 def test_a_new_function_is_checked_as_a_file_is(tmp_path, keys, message):
     found = faults(tmp_path, TEXT, plugins=[declaring(lambda ctx: keys)])
-    assert re.search(rf"m.yaml:\d+:\d+: error: in the plugin Declarer \(test_plugin_edits.py:\d+\): .*{message}", found)
+    assert re.search(rf"test_plugin_edits.py:\d+:\d+: error: in the plugin Declarer .*{message}", found)
+
+
+def test_a_later_error_in_a_new_function_points_to_the_plugin(tmp_path):
+    found = faults(tmp_path, TEXT, plugins=[declaring(lambda ctx: {"name": "g", "arguments": ["Nope x"]})])
+    assert re.search(r"test_plugin_edits.py:\d+:\d+: error: unknown type 'Nope'\n.*ctx\.function", found)
+    broken = declaring(lambda ctx: {"name": "rand", "before_call": "nope();"})
+    with pytest.raises(cwrap.Error, match=r"test_plugin_edits.py:\d+:\d+: error: .*nope"):
+        cwrap.load(write(tmp_path, {"m.yaml": "functions: []"}), plugins=[broken])

@@ -1,6 +1,7 @@
 """`out.link` adds to a module's build, and `--plugin` runs a plugin that the declaration does not name."""
 
 import json
+import math
 import re
 import zlib
 
@@ -58,6 +59,42 @@ def test_every_key_reaches_the_build(tmp_path):
 )  # fmt: skip
 def test_a_wrong_link_is_an_error(tmp_path, keys, message):
     assert re.search(message, faults(tmp_path, "functions: []", plugins=[linking(**keys)]))
+
+
+def including(header, files=None):
+    def process_module(self, module, out):
+        for name, text in (files or {}).items():
+            out.file(name, text)
+        out.include(header)
+
+    return type("Includer", (cwrap.Plugin,), {"process_module": process_module})()
+
+
+def test_an_included_c_header_keeps_its_meaning(tmp_path):
+    files = {
+        "m.yaml": """
+            sources: [c.c]
+            functions: [{name: grow, return: double, arguments: [float x]}, {name: one, return: int}]
+        """,
+        "c.h": "#include <math.h>\nstatic inline double grow(float x) { return exp(x); }\nint one(void);",
+        "c.c": "int one(void) { return 1; }",
+    }
+    m = cwrap.load(write(tmp_path, files), plugins=[including("c.h")])
+    assert (m.grow(100), m.one()) == (math.exp(100), 1)
+
+
+def test_an_old_copy_of_a_written_header_is_never_compiled(tmp_path):
+    def writing(value):
+        return [including("g.h", {"g.h": f"inline int f() {{ return {value}; }}\n"})]
+
+    path = write(tmp_path, {"m.yaml": "functions: [{name: f, return: int}]"})
+    cwrap.generate(path, tmp_path, plugins=writing(1))
+    assert cwrap.load(path, plugins=writing(2)).f() == 2
+    write(tmp_path, {"m.yaml": "sources: [s.cpp]\nfunctions: [{name: f, return: int}]", "s.cpp": '#include "g.h"'})
+    with pytest.raises(
+        cwrap.Error, match=r"(?s)read '.*g\.h' in place of the 'g.h' that the plugin Includer.*delete it"
+    ):
+        cwrap.load(path, plugins=writing(2))
 
 
 @pytest.fixture

@@ -74,6 +74,9 @@ class ModuleHeaders:
         """Replaces the module's folders. A build system's plugin adds its own only after the functions are analysed."""
         self._files.folders = folders
 
+    def can_find(self, name: str) -> bool:
+        return self._files.find(name) is not None
+
     @property
     def code_may_have_variable(self) -> bool:
         """Whether the key `code` may define a variable, of which each part of a split module would get a copy."""

@@ -91,7 +91,7 @@ class ModuleBuilder:
         self.epilogue.append(self.statement(f'static_assert({condition}, "{problem}");', at))
 
     def include(self, header: str) -> None:
-        """Includes a C++ header. A name without a suffix is that of a standard header."""
+        """Includes a header. A name without a suffix is that of a standard header."""
         name = header.strip('<>"')
         if header == name:
             header = f'"{name}"' if "." in name else f"<{name}>"

@@ -33,7 +33,7 @@ class Output:
         return self._builder.signatures
 
     def include(self, header: str) -> None:
-        """Includes a C++ header. A name without a suffix is that of a standard header."""
+        """Includes a header, which may be C or C++. A name without a suffix is that of a standard header."""
         self._builder.include(header)
 
     def add(self, section: Literal["preamble", "init", "stub"], code: str) -> None:

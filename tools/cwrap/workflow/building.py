@@ -77,7 +77,7 @@ def adapt(generation: Generation) -> None:
     compiler = _compiler_for(generation, abi3=False)[0]
     adapt_headers(generation, compiler)
     with tempfile.TemporaryDirectory() as work:
-        compiler.settings.include_dirs.append(Path(work, "src"))
+        compiler.settings.include_dirs.insert(0, Path(work, "src"))
         split_only_without_state(generation, compiler, Path(work))
 
 
@@ -89,7 +89,7 @@ def _give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSe
     """Copies the `args` of a CUDA source to the launcher file that includes it, since nvcc compiles only that."""
     for path, file in zip(paths, plan.out.launcher_files, strict=False):
         for include in file.includes:
-            source = (settings.include_dirs[0] / include.spelling.strip('"')).resolve()
+            source = (plan.out.build.include_dirs[0] / include.spelling.strip('"')).resolve()
             if source in settings.source_args:
                 settings.source_args[path] = settings.source_args[source]
 
@@ -162,10 +162,25 @@ def _check_hidden_state(generation: Generation, compiler: Compiler, objects: lis
     refuse_hidden_state(generation, objects, recompile)
 
 
+def _refuse_old_copies(plan: Plan, inputs: Fingerprints) -> None:
+    """`#include "x.h"` looks beside the including file first, where it may find another file than a plugin's x.h."""
+    settings = plan.out.build
+    for folder in {*settings.include_dirs, *(source.parent for source in settings.sources)}:
+        for name, file in plan.out.files.items():
+            path = folder / name
+            if str(path) in inputs and path.is_file() and path.read_bytes() != file.text.encode():
+                message = f"the compiler read '{path}' in place of the '{name}' that the plugin {file.author} writes"
+                hint = (
+                    "if an earlier build left it there, delete it, and choose an output folder apart from the sources"
+                )
+                raise Error(message, plan.module.at, hint)
+
+
 def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
     """Brings the module in the folder `work` up to date. The caller must hold that folder's lock."""
     compiler, warnings = _compiler_for(generation, abi3)
-    compiler.settings.include_dirs.append(work / "src")  # for headers that plugins write
+    # For headers that plugins write. It comes first, since an earlier build may have left old copies among the sources.
+    compiler.settings.include_dirs.insert(0, work / "src")
     compiler.settings.locate_generated_sources(work / "src")
     try:
         product = _build_adapting_headers(generation, compiler, work)
@@ -173,6 +188,7 @@ def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
         from cwrap.workflow.compiler_faults import explain_failure  # not at the top, since most builds succeed
 
         raise explain_failure(failure, generation.plan, generation.listings) from None
+    _refuse_old_copies(generation.plan, product.inputs)
     if is_undecided(generation):
         _check_hidden_state(generation, compiler, product.objects)
     binary = product.path.read_bytes()

@@ -56,6 +56,18 @@ def _keep_c_math(wrapper: WrapperBuilder) -> None:
         wrapper.enclose(BlockKind.BRACKET, Stage.CALL, Stage.CALL, defines, undefines, runs_no_python=True)
 
 
+def _from_plugins(out: ModuleBuilder, headers: ModuleHeaders) -> list[str]:
+    """The headers from `out.include` that may be C. One that cwrap cannot read, as one that a plugin writes, is C++."""
+    return [
+        include.spelling
+        for name, include in out.includes.items()
+        if name.endswith(".h")
+        and not name.startswith(("cwrap/", "pybind11/"))
+        and name not in out.files
+        and headers.can_find(name)
+    ]
+
+
 def _write_includes(out: ModuleBuilder) -> None:
     headers, module = out.ctx.headers, out.module
     if headers is None:  # a plugin has replaced the pass Headers
@@ -63,8 +75,10 @@ def _write_includes(out: ModuleBuilder) -> None:
     headers.search_in(out.build.include_dirs)
     out.has_static_data |= headers.code_may_have_variable
     includes = {}
-    for declared in module.get(HEADERS, ()):
+    for declared in (*module.get(HEADERS, ()), *_from_plugins(out, headers)):
         name, at = declared.strip('<>"'), place_of(declared, module.at)
+        if name in includes:
+            continue
         if not name or re.search(r'["<>\n]', name):
             raise Error(f"'{declared}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
         header = headers.describe(name, out.build.sources)
@@ -83,7 +97,9 @@ def _write_includes(out: ModuleBuilder) -> None:
             c_math=header.math.calls,
             before_c_math=header.math.standard_headers,
         )
-    out.includes = includes | out.includes | includes  # the declaration's headers come first, and its spelling wins
+    # The declaration's headers come first, and the others keep their order.
+    declared_names = (header.strip('<>"') for header in module.get(HEADERS, ()))
+    out.includes = {name: includes[name] for name in declared_names if name in includes} | out.includes | includes
 
 
 READ_HEADERS = Pass("Headers", keys=(HEADERS,), rewrite=_read_headers, lower=_keep_c_math)
