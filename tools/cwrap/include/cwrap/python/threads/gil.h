@@ -12,12 +12,14 @@ namespace CWRAP_HIDDEN cwrap {
 class ModuleLock {
 #ifdef Py_GIL_DISABLED
  public:
-  ModuleLock() { PyCriticalSection_Begin(&section_, &guarded_); }
+  // While Python exits, only the exiting thread runs. It must not wait for the mutex, which may have been handed to a
+  // daemon thread that Python has since stopped for good.
+  ModuleLock() { PyCriticalSection_Begin(&section_, CWRAP_UNLIKELY(Py_IsFinalizing()) ? &at_exit_ : &guarded_); }
   ModuleLock(const ModuleLock&) = delete;
   ~ModuleLock() { PyCriticalSection_End(&section_); }
 
  private:
-  static inline PyObject guarded_;  // only its mutex is used
+  static inline PyObject guarded_, at_exit_;  // only their mutexes are used
   // In a forked child, the thread that held the mutex is gone.
   CWRAP_USED static inline int watches_forks_ = in_forked_child([] { guarded_.ob_mutex = PyMutex{}; });
   PyCriticalSection section_;
