@@ -132,13 +132,16 @@ class Compiler:
             users_flags = for_wrappers(self.users_flags(is_c), self.wrappers_hold_kernels)
         else:
             users_flags = for_language(self.users_flags(is_c), is_c)
+        optimisation = _WRAPPER_OPTIMISATION if is_wrapper and not self.wrappers_hold_kernels else _KERNEL_OPTIMISATION
+        if any(flag.startswith("-O") for flag in users_flags):
+            optimisation = []  # it would lose anyway, and without it more modules can share a precompiled runtime
         return [
             *compiler_command("CC" if is_c else "CXX"),
             *([] if is_c else ["-std=gnu++17"]),
             *_COMMON_FLAGS,
             *platforms.current.compile_flags(),
             *(["-DCWRAP_HAS_OWN_UNWINDER"] if is_wrapper and _has_own_unwinder() else []),
-            *(_WRAPPER_OPTIMISATION if is_wrapper and not self.wrappers_hold_kernels else _KERNEL_OPTIMISATION),
+            *optimisation,
             *(f"-I{folder}" for folder in folders),
             *(["-DPy_LIMITED_API=0x{:02X}{:02X}0000".format(*ABI3_PYTHON)] if self.abi3 else []),
             *(f"-D{define}" for define in settings.defines),
