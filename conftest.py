@@ -5,6 +5,7 @@ gets its markers from its folder (FOLDER_MARKERS), from `pytestmark` in its file
 Write a marker in full, as `pytest.mark.sanitized`, because pytest_ignore_collect searches for that text.
 """
 
+import gc
 import os
 import re
 import shutil
@@ -36,6 +37,13 @@ def pytest_configure(config):
     os.environ.setdefault("CUDAARCHS", "90")  # nvcc takes as long again for each further one
     os.environ.setdefault("JAX_PLATFORMS", "cpu")
     os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _quick_garbage_collection():
+    """Tests of leaks collect garbage often, and would spend most of their time on the objects of PyTorch and JAX."""
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_itemcollected(item):

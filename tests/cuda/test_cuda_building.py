@@ -11,6 +11,8 @@ import pytest
 import cwrap
 from cwrap.testing import build
 from cwrap.toolchain.environment import nvcc_command
+from cwrap.workflow import building
+from cwrap.workflow.generation import Generation
 from stand_in.fixtures import needs_nvcc
 from support import KERNELS, command, faults, generated, python, run, write
 
@@ -319,3 +321,23 @@ def test_init_gives_a_package_for_both_devices(tmp_path):
     assert "2 passed" in run(sys.executable, "-m", "pytest", "-q", "tests", cwd=tmp_path / "fast", env=env).stdout
     assert "cuda float64[n]" in python("import fast; print(fast.scale.__doc__)", env=env)
     assert b"scale_kernel" in next(tmp_path.glob("site/fast/*.so")).read_bytes()
+
+
+@needs_nvcc
+def test_the_flags_of_a_cuda_source_go_to_the_launcher_that_includes_it(tmp_path, monkeypatch):
+    text = """
+        sources: [{file: k.cu, args: [-O1]}, other.cu]
+        functions: [{name: k, launch: {grid: 1, block: 1}, arguments: ["float x[1]"]}]
+    """
+    path = write(tmp_path, {"m.yaml": text, "k.cu": "__global__ void k(float* x) {}", "other.cu": ""})
+    levels = {}
+
+    def record(name, wrappers, compiler, *_):
+        for source in (wrappers[1], *compiler.settings.sources):
+            levels[source.name] = [flag for flag in compiler.compile(source, False) if flag.startswith("-O")]
+        raise InterruptedError
+
+    monkeypatch.setattr(building, "build_module", record)
+    with pytest.raises(InterruptedError):
+        building.build(Generation(path), tmp_path / "work")
+    assert levels == {"m.launch.cu": ["-O1"], "other.cu": ["-O3"]}

@@ -19,7 +19,6 @@ from support import run, write
 SEEDS = [int(seed) for seed in os.environ.get("CWRAP_TEST_SEEDS", "0").split(",")]
 ARRAYS = {"cpython": np.array, "pybind11": np.array, "jax": jax.numpy.array, "torch": torch.tensor}
 MODULE = """
-#include <pybind11/pybind11.h>
 void cwrap_bind_{0}(pybind11::module_&);
 PYBIND11_MODULE({0}, m) {{ cwrap_bind_{0}(m); }}
 """
@@ -30,8 +29,9 @@ def declare(folder, name, functions, target):
         "code": "".join(function.code() for function in functions),
         "functions": [d for function in functions for d in function.declarations()],
     }
-    module["sources"] = ["bind.cpp"] * (target == "pybind11")
-    return write(folder, {f"{name}.yaml": yaml.safe_dump(module), "bind.cpp": MODULE.format(name)})
+    if target == "pybind11":  # in a file of its own, it would have the compiler go through pybind11 twice
+        module["code"] += MODULE.format(name)
+    return write(folder, {f"{name}.yaml": yaml.safe_dump(module)})
 
 
 def is_accepted(folder, function, target):
@@ -54,7 +54,10 @@ def built(request, tmp_path_factory):
     ]
     assert len(functions) >= 4
     path = declare(folder, f"random{seed}", functions, target)
-    module = cwrap.load(path, target=target)
+    with pytest.MonkeyPatch.context() as patch:
+        if target == "pybind11":  # too few tests use this target for precompiling to pay
+            patch.setenv("CWRAP_PRECOMPILE", "0")
+        module = cwrap.load(path, target=target)
     stub = cwrap.generate(path, folder / "out", target=target)[1]
     return target, [(function, getattr(module, in_python(function.name))) for function in functions], stub
 
@@ -114,5 +117,6 @@ def test_transforms(built):
 
 
 def test_the_stub(built, tmp_path_factory):
-    cache = tmp_path_factory.getbasetemp() / "mypy"
-    run(sys.executable, "-m", "mypy", "--strict", "--cache-dir", cache, built[2], cwd=built[2].parent)
+    cache, folder = tmp_path_factory.getbasetemp() / "mypy", built[2].parent
+    write(folder, {"mypy.ini": "[mypy]\n[mypy-jax.*,torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = true"})
+    run(sys.executable, "-m", "mypy", "--strict", "--cache-dir", cache, built[2], cwd=folder)

@@ -18,7 +18,8 @@ def checkout(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("setup.py", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)
-    assert "warning:" not in run(sys.executable, "setup.py", "build_ext", "--inplace", cwd=folder).stderr
+    printed = run(sys.executable, "setup.py", "build_ext", "--inplace", cwd=folder).stderr
+    assert [line for line in printed.splitlines() if "warning:" in line and "without its CUDA parts" not in line] == []
     return folder
 
 

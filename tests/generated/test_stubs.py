@@ -48,7 +48,8 @@ def folder(tmp_path_factory):
 
 def stubtest(folder, *modules):
     settings = "[mypy]\n[mypy-jax.*,torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = true"
-    unknowable = r"\w+\.(absent|Bits\.dtype)"  # a stub cannot evaluate `defined_if`, or see a bit-field
+    # A stub cannot evaluate `defined_if`, see a bit-field, or know whether the build will have nvcc.
+    unknowable = r"\w+\.(absent|Bits\.dtype|swap_pairs)"
     write(folder, {"stubtest.ini": settings, "allowed": unknowable})
     options = ("--mypy-config-file", "stubtest.ini", "--allowlist", "allowed")
     return run(sys.executable, "-m", "mypy.stubtest", *options, *modules, cwd=folder).stdout

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from support import assert_no_leak, failing, module_fixture
+from support import SANITIZED, assert_no_leak, failing, module_fixture
 
 pytestmark = [pytest.mark.each_python, pytest.mark.sanitized]
 
@@ -225,4 +225,4 @@ def test_create_fail_and_free_cycles_leave_memory_flat(m):
         for failure in failures:
             failure()
 
-    assert_no_leak(cycle, m.Node, m.OpenError, times=100_000)
+    assert_no_leak(cycle, m.Node, m.OpenError, times=500 if SANITIZED else 100_000)

@@ -112,7 +112,7 @@ def _settle():
     (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # the caches hold attribute names
 
 
-def assert_no_leak(action, *watched, times=10_000):
+def assert_no_leak(action, *watched, times=500 if SANITIZED else 10_000):
     """Runs `action` many times: no reference count may move, and no Python or C memory may pile up."""
     for _ in range(200):
         action()

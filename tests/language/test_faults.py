@@ -197,7 +197,7 @@ def test_a_fault_in_blocks(tmp_path, text, line, message):
 def test_limits_on_files(tmp_path):
     write(tmp_path, {f"{i}.cwrap": f"!!inc {i + 1}.cwrap\n" for i in range(100)})
     assert "more than 64 deep" in faults(tmp_path, "!!inc 0.cwrap\n", "m.cwrap")
-    write(tmp_path, {f"{i}.cwrap": f"!!inc {i + 1}.cwrap\n" * 2 * (i < 40) for i in range(41)})
+    write(tmp_path, {f"{i}.cwrap": f"!!inc {i + 1}.cwrap\n" * 11 * (i < 4) for i in range(5)})
     assert "more than 10000 files" in faults(tmp_path, "!!inc 0.cwrap\n", "m.cwrap")
     assert "limit of 64 MiB" in faults(tmp_path, b"#" * (64 * 2**20 + 1))
 

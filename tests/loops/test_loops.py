@@ -326,20 +326,18 @@ def test_nothing_leaks(m):
     assert_no_leak(failing(m.blend, ValueError, x, x[:2], out=out), x, out, times=2000)
 
 
-def test_the_pybind11_target():
+def test_the_pybind11_target(monkeypatch):
+    monkeypatch.setenv("CWRAP_PRECOMPILE", "0")  # too few tests use this target for precompiling to pay
     module = cwrap.testing.build(
         """
         module: looped_bound
         headers: [math.h]
-        sources: [main.cpp]
+        code: |
+          void cwrap_bind_looped_bound(pybind11::module_&);
+          PYBIND11_MODULE(looped_bound, m, pybind11::mod_gil_not_used()) { cwrap_bind_looped_bound(m); }
         functions: [{name: cbrt, vectorize: true, return: double, arguments: [double x]}]
         """,
         target="pybind11",
-        files={
-            "main.cpp": """#include <pybind11/pybind11.h>
-                void cwrap_bind_looped_bound(pybind11::module_&);
-                PYBIND11_MODULE(looped_bound, m, pybind11::mod_gil_not_used()) { cwrap_bind_looped_bound(m); }"""
-        },
     )
     assert module.cbrt([8]).tolist() == module.ufuncs.cbrt([8]).tolist() == [2]
 
