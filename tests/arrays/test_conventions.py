@@ -297,5 +297,6 @@ def test_copies_agree_with_numpy(converter, data):
     assert copy.flags[f"{order}_CONTIGUOUS"]
 
 
+@pytest.mark.unsanitized
 def test_a_framework_takes_headers_that_only_c_accepts():
     assert cwrap.load(MODULES / "headers/only_c.yaml", target="torch").trace(torch.eye(3, dtype=torch.float64)) == 3

@@ -326,6 +326,7 @@ def test_nothing_leaks(m):
     assert_no_leak(failing(m.blend, ValueError, x, x[:2], out=out), x, out, times=2000)
 
 
+@pytest.mark.unsanitized
 def test_the_pybind11_target(monkeypatch):
     monkeypatch.setenv("CWRAP_PRECOMPILE", "0")  # too few tests use this target for precompiling to pay
     module = cwrap.testing.build(
