@@ -62,8 +62,8 @@ def _parameter_entry(parameter: Parameter) -> str:
     return text if parameter.default is None else f"{text}="
 
 
-def runtime_signature(wrapper: WrapperBuilder, quiet_slots: range = range(0)) -> str:
-    """The definition of the wrapper's cwrap::Signature. core/signature.h explains its text and its quiet slots."""
+def runtime_signature(wrapper: WrapperBuilder, unheld_slots: range = range(0)) -> str:
+    """The definition of the wrapper's cwrap::Signature. core/signature.h explains its text and its unheld slots."""
     signature = wrapper.signature
     text = ", ".join(parameter_list(signature.parameters, _parameter_entry))
     allocated = signature.allocated
@@ -71,7 +71,7 @@ def runtime_signature(wrapper: WrapperBuilder, quiet_slots: range = range(0)) ->
         if made := [_name_and_shape(binding) for binding in allocated if binding.role is role]:
             text += f"{mark} {', '.join(made)}"
     start = f'static cwrap::Signature signature_{wrapper.symbol}{{"{signature.name}",'
-    end = f", /* quiet slots */ {{{quiet_slots[0]}, {quiet_slots[-1]}}}}};" if quiet_slots else "};"
+    end = f", /* unheld slots */ {{{unheld_slots[0]}, {unheld_slots[-1]}}}}};" if unheld_slots else "};"
     if len(start) + len(text) + len(end) < LINE_WIDTH:
         return f"{start} {string_literal(text)}{end}"
     return f"{start}\n    {long_string_literal(text, 4)}{end}"

@@ -2,7 +2,7 @@
 
 Python code can take a tensor's storage away, with `set_` or `resize_`, so a wrapper normally holds the storage itself.
 That is needless if no Python code can run between reading the tensor and C's return. The runtime calls the slots of
-such arrays *quiet*.
+such arrays *unheld*.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ def _is_read_without_python(binding: Binding) -> bool:
     return is_plain and array.layout in ("C", "F") and not array.shape.batched
 
 
-def quiet_slots(wrapper: WrapperBuilder) -> range:
+def unheld_slots(wrapper: WrapperBuilder) -> range:
     """The last run of adjacent arrays that are read in that way, if nothing after them can run Python."""
     signature = wrapper.signature
     lets_others_run = any(block.kind in (BlockKind.WITHOUT_GIL, BlockKind.LOOP) for block in blocks_of(wrapper.tree))

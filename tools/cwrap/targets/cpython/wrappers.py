@@ -12,7 +12,7 @@ from cwrap.model.text import LINE_WIDTH, indent, wrapped
 from cwrap.targets import signatures
 from cwrap.targets.conditions import marker, sections
 from cwrap.targets.cpython.dispatchers import DispatcherParts, dispatcher_parts, own_rating, runtime_namespace
-from cwrap.targets.cpython.unheld_arrays import quiet_slots
+from cwrap.targets.cpython.unheld_arrays import unheld_slots
 from cwrap.targets.launchers import launcher_prototype
 from cwrap.targets.layout import Item
 from cwrap.targets.listing import traced
@@ -98,7 +98,7 @@ def _wrapper_parts(wrapper: WrapperBuilder, overloaded: Function | None) -> Wrap
         marker=marker(wrapper),
         comment=signatures.heading(signature),
         launcher=launcher_prototype(wrapper),
-        signature=signatures.runtime_signature(wrapper, quiet_slots(wrapper)),
+        signature=signatures.runtime_signature(wrapper, unheld_slots(wrapper)),
         head=_head(wrapper.symbol, uses_self=is_method or bool(protocol_name)),
         protocol_name=protocol_name,
         call=_declare_call(wrapper, is_method),

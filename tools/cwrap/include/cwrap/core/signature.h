@@ -86,7 +86,7 @@ struct KeywordCache;
 
 // A run of array slots after whose reading the wrapper runs no Python code, and keeps the GIL, until C returns. Nothing
 // can then change a tensor's storage, so python/arrays/tensors.h need not hold it.
-struct QuietSlots {
+struct UnheldSlots {
   int16_t first = -1, last = -1;
 };
 
@@ -94,7 +94,7 @@ struct QuietSlots {
 struct Signature {
   const char* function;
   const char* text;
-  QuietSlots quiet = {};
+  UnheldSlots unheld = {};
   KeywordCache* keywords = nullptr;  // made by the first call that has a keyword
   const char* within = nullptr;      // for the fields of a struct: the argument that holds them
   Parameters* parsed = nullptr;

@@ -51,7 +51,7 @@ class Frame : public Scope {
 
   PyObject* const* args;  // an argument that was left out is null, or lies beyond `count`
   int count;
-  bool quiet_tensors = false;        // the QuietSlots all hold ordinary tensors, whose storage is not held
+  bool has_unheld_tensors = false;   // the UnheldSlots all hold ordinary tensors, whose storage is not held
   bool has_constant_inputs = false;  // gradients.h has found that no input carries a derivative
   PyObject* first_tensor = nullptr;  // the first array, if it is a tensor: then outputs are too. In a loop, None
   uint64_t first_form;               // that tensor's tensors::form_of, or zero if it is not known

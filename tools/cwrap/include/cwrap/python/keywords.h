@@ -42,16 +42,16 @@ CWRAP_COLD bool has_parameter(Signature& signature, PyObject* name) {
   return find_keyword(signature.keywords->names, count, name) >= 0;
 }
 
-// Fills `slots`, and remembers the binding. If the arguments do not fit, it raises TypeError, or with `quiet` returns
-// false.
+// Fills `slots`, and remembers the binding. If the arguments do not fit, it raises TypeError, or with `only_trying`
+// returns false.
 CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames,
-                       PyObject** slots, bool quiet = false) {
+                       PyObject** slots, bool only_trying = false) {
   Reporter reporter(signature);
   const int count = signature.parameters().visible;
   int positional = 0;
   while (positional < count && !(reporter.parameter(positional).flags & KeywordOnly)) positional++;
   if (nargs > positional) {
-    if (quiet) return false;
+    if (only_trying) return false;
     reporter.fail("TypeError", "takes at most %d positional argument%s, got %zd", positional,
                   positional == 1 ? "" : "s", nargs);
   }
@@ -61,12 +61,12 @@ CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t n
   for (Py_ssize_t k = 0; kwnames && k < tuple_size(kwnames); k++) {
     int i = find_keyword(signature.keywords->names, count, tuple_item(kwnames, k));
     if (i < 0 || source[i] != KeywordCache::absent) {
-      if (quiet) return false;
+      if (only_trying) return false;
       reporter.fail("TypeError", "got %s argument %s", i < 0 ? "an unexpected keyword" : "multiple values for",
                     python_text("%R", tuple_item(kwnames, k)).c_str());
     }
     if (reporter.parameter(i).flags & PositionalOnly) {
-      if (quiet) return false;
+      if (only_trying) return false;
       reporter.fail("TypeError", "%s goes by position only, not by keyword", reporter.name(i));
     }
     source[i] = uint8_t(nargs + k);
@@ -74,7 +74,7 @@ CWRAP_SHARED bool bind(Signature& signature, PyObject* const* args, Py_ssize_t n
   for (int i = 0; i < count; i++) {
     slots[i] = source[i] == KeywordCache::absent ? nullptr : args[source[i]];
     if (!slots[i] && !(reporter.parameter(i).flags & Optional)) {
-      if (quiet) return false;
+      if (only_trying) return false;
       reporter.fail("TypeError", "missing required argument '%s'", reporter.name(i));
     }
   }

@@ -127,7 +127,7 @@ CWRAP_SHARED_TEMPLATE Function* choose_overload(const OverloadOf<Rater>* overloa
     bound = 0;
     for (const Overload* overload = overloads; overload->function && !choice.is_settled(); overload++) {
       PyObject* slots[kMaxParameters];
-      if (!bind(*overload->signature, args, nargs, kwnames, slots, true)) continue;
+      if (!bind(*overload->signature, args, nargs, kwnames, slots, /* only_trying */ true)) continue;
       bound++;
       last_bound = overload;
       Rater candidate(*overload->signature, slots, overload->signature->parameters().visible);

@@ -2,7 +2,7 @@
 //
 // DLPack alone is not enough, for two reasons. A tensor may have a pending negation or conjugation, which DLPack does
 // not show. And Python code can give a tensor another storage, and so free the memory that C is using. The call
-// therefore holds the storage itself. That takes time, so it is skipped for the signature's QuietSlots, after which no
+// therefore holds the storage itself. That takes time, so it is skipped for the signature's UnheldSlots, after which no
 // Python code runs until C returns.
 #pragma once
 #include "dlpack.h"
@@ -143,23 +143,23 @@ inline bool hold_storage(Frame& frame, int index, PyObject* tensor) {
   return true;
 }
 
-// Whether all the quiet slots hold plain tensors without a pending negation. PyTorch lets other threads run while it
+// Whether all the unheld slots hold plain tensors without a pending negation. PyTorch lets other threads run while it
 // answers, so all are asked before any is borrowed.
-inline bool are_quiet_slots_ordinary([[maybe_unused]] const Frame& frame) {
+inline bool are_unheld_slots_ordinary([[maybe_unused]] const Frame& frame) {
 #ifdef Py_GIL_DISABLED
   return false;
 #else
-  QuietSlots quiet = frame.signature.quiet;
-  for (int slot = quiet.first; slot <= quiet.last; slot++)
+  UnheldSlots unheld = frame.signature.unheld;
+  for (int slot = unheld.first; slot <= unheld.last; slot++)
     if (Py_TYPE(frame.args[slot]) != tensor_type || method_says(is_neg, frame.args[slot])) return false;
   return true;
 #endif
 }
 
-// Holds the storage of the quiet slots before `index`, because Python code may run after all.
-CWRAP_COLD void hold_quiet_slots(Frame& frame, int index) {
-  frame.quiet_tensors = false;
-  for (int slot = frame.signature.quiet.first; slot < index; slot++)
+// Holds the storage of the unheld slots before `index`, because Python code may run after all.
+CWRAP_COLD void hold_after_all(Frame& frame, int index) {
+  frame.has_unheld_tensors = false;
+  for (int slot = frame.signature.unheld.first; slot < index; slot++)
     if (!hold_storage(frame, slot, frame.args[slot])) throw_python_error();
 }
 
@@ -168,10 +168,10 @@ CWRAP_COLD void hold_quiet_slots(Frame& frame, int index) {
 CWRAP_SHARED bool borrow_plain(Frame& frame, int index, bool is_complex, dlpack::Tensor& borrowed) {
   PyObject* object = frame.args[index];
   if (Py_TYPE(object) != tensor_type || !exchange || !exchange->export_borrowed) return false;
-  if (index == frame.signature.quiet.first) frame.quiet_tensors = are_quiet_slots_ordinary(frame);
-  if (!frame.quiet_tensors && (method_says(is_neg, object) || (is_complex && method_says(is_conj, object))))
+  if (index == frame.signature.unheld.first) frame.has_unheld_tensors = are_unheld_slots_ordinary(frame);
+  if (!frame.has_unheld_tensors && (method_says(is_neg, object) || (is_complex && method_says(is_conj, object))))
     return false;
-  bool is_safe = frame.quiet_tensors || hold_storage(frame, index, object);
+  bool is_safe = frame.has_unheld_tensors || hold_storage(frame, index, object);
   if (is_safe && exchange->export_borrowed(object, &borrowed) == 0) return true;
   PyErr_Clear();
   return false;
