@@ -118,7 +118,7 @@ def project(tmp_path):
                                 wrapper.check(cwrap.Phase.VALIDATE, f"{argument.var} % 2 == 0", "it is odd")
 
                     def process_module(self, module, out):
-                        out.link(libraries=["m"], defines=["EVEN=1"])
+                        out.link(include_dirs=["for_even"])
             """,
         },
     )
@@ -140,7 +140,9 @@ def test_generate_reports_the_plugin_and_its_flags(project):
     with_plugin(project, "generate", "declarations/m.yaml", "-o", "out", "--depfile", "m.d", "--build-info", "m.json")
     assert "it is odd" in (project / "out/m.cpp").read_text()
     assert "even.py" in (project / "m.d").read_text()
-    assert "EVEN=1" in json.dumps(json.loads((project / "m.json").read_text()))
+    assert (
+        str(project.resolve() / "declarations/for_even") in json.loads((project / "m.json").read_text())["include_dirs"]
+    )
 
 
 def test_build_takes_a_plugin_and_sees_an_edit_to_it(project):
