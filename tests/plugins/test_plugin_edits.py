@@ -174,6 +174,16 @@ def test_a_new_function_has_every_key_that_a_file_has(tmp_path, keys):
     assert declared.replace("test_plugin_edits.py", "m.yaml") == generated(tmp_path, written)
 
 
+def test_a_plugin_may_change_what_a_switch_passes(tmp_path):
+    text = TEXT.replace('"const float x[n]"', "{arg: bool b, if_true: 1, if_false: 2}")
+    assert "f(arg_n, 10 * arg_b);" in generated(tmp_path, text, plugins=[editing(with_x(**{"pass": "10 * arg_b"}))])
+
+
+def test_a_file_cannot_give_a_switch_its_own_pass(tmp_path):
+    text = TEXT.replace('"const float x[n]"', '{arg: bool b, if_true: 1, if_false: 2, pass: "(arg_b ? 5 : 6)"}')
+    assert "`if_true` cannot go with a shape or with `pass`" in faults(tmp_path, text)
+
+
 def test_a_new_argument_may_be_a_switch(tmp_path):
     plugin = editing(with_argument("bool b", if_true=10, if_false=20))
     assert "f(arg_n, arg_x, (arg_b ? 10 : 20));" in generated(tmp_path, TEXT, plugins=[plugin])

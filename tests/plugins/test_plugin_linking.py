@@ -83,6 +83,15 @@ def test_an_included_c_header_keeps_its_meaning(tmp_path):
     assert (m.grow(100), m.one()) == (math.exp(100), 1)
 
 
+def test_a_macro_that_calls_math_needs_its_header_declared(tmp_path):
+    write(tmp_path, {"c.h": "#include <math.h>\n#define GROW(x) exp(x)\n"})
+    text = "functions: [{name: GROW, return: double, arguments: [float x]}]"
+    found = faults(tmp_path, text, plugins=[including("c.h")])
+    assert re.search(r"(?s)m.yaml:1:\d+: error: the macro GROW of 'c.h' calls exp.*add `headers: \[c.h\]`", found)
+    path = write(tmp_path, {"m.yaml": f"headers: [c.h]\n{text}"})
+    assert cwrap.load(path, plugins=[including("c.h")]).GROW(100) == math.exp(100)
+
+
 def test_an_old_copy_of_a_written_header_is_never_compiled(tmp_path):
     def writing(value):
         return [including("g.h", {"g.h": f"inline int f() {{ return {value}; }}\n"})]

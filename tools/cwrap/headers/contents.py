@@ -47,6 +47,11 @@ class Header(NamedTuple):
     paths: Sequence[Path] = ()  # the files that were read, on which the generated code therefore depends
 
 
+def may_be_c(name: str) -> bool:
+    """Whether a header of this name could be C. Only its text can settle that."""
+    return name.endswith(".h") and not name.startswith(("pybind11/", "cwrap/"))
+
+
 class ModuleHeaders:
     """Reads a module's headers, sources and `code` once, and answers what the rest of cwrap asks about them."""
 
@@ -84,15 +89,14 @@ class ModuleHeaders:
 
     def describe(self, name: str, sources: Sequence[Path]) -> Header:
         """Describes one of the module's headers. Its `sources` help to tell C from C++."""
-        may_be_c = name.endswith(".h") and not name.startswith(("pybind11/", "cwrap/"))
         has_suffix = "." in name  # as C++'s standard headers do not
         cuda, is_unread = self._cuda.get(name, CudaNeeds()), has_suffix and name not in self._found
         file = self._files.find(name)
         if file is None:
             is_toolkit = self._inputs.uses_cuda and is_toolkit_header(name)
-            return Header(may_be_c and not is_toolkit, cuda, is_unread, may_define_functions=has_suffix)
+            return Header(may_be_c(name) and not is_toolkit, cuda, is_unread, may_define_functions=has_suffix)
         parts = self._files.with_includes([file])
-        seems_c, math = may_be_c and not _has_own_linkage(parts), self._math_in(name)
+        seems_c, math = may_be_c(name) and not _has_own_linkage(parts), self._math_in(name)
         # A header that reads as C is C++ after all if only C++ sources use it. Sources can be large, so ask late.
         users = self._sources_using(file, sources) if seems_c or math.calls else []
         if math.calls and _are_cplusplus(users) and any(self._surely_uses(source, file) for source in users):

@@ -17,6 +17,7 @@ from cwrap.model.nodes import Argument, Declaration, Module, TypeEntry
 def _callers_line() -> Location | None:
     """The line of a plugin that has called a method of Context. None if Python does not have the plugin's source."""
     caller = sys._getframe(2)
+    linecache.checkcache(caller.f_code.co_filename)  # the plugin may have been edited since an earlier load
     lines = linecache.getlines(caller.f_code.co_filename, caller.f_globals)
     if caller.f_lineno > len(lines):
         return None

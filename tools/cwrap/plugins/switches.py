@@ -14,9 +14,9 @@ _QUOTES = {"char": "'", "const char*": '"'}
 
 
 def _is_switch(argument: cwrap.Argument) -> bool:
-    """Whether it has the keys, and is not rewritten yet. This plugin runs again after each that may add functions."""
+    """Whether it still has to become a bool. This plugin runs again after each later one, which may add switches."""
     has_keys = argument.get(IF_TRUE) is not None or argument.get(IF_FALSE) is not None
-    return has_keys and not str(argument.get("pass")).startswith(f"({argument.var} ? ")
+    return has_keys and argument.original_ctype is None
 
 
 def _cpp(text: str, ctype: cwrap.CType) -> str:

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 from cwrap.analysis.devices import WITH_CUDA, device_of, is_cuda_optional
 from cwrap.analysis.keys import CUDA
 from cwrap.dialect import c_math
-from cwrap.headers.contents import ModuleHeaders, ModuleInputs
+from cwrap.headers.contents import ModuleHeaders, ModuleInputs, may_be_c
+from cwrap.headers.math_calls import MathInHeader
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.module.linking import cuda_sources, include_dirs, source_names
 from cwrap.lowering.module_builder import Include, ModuleBuilder
@@ -20,6 +21,7 @@ from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error
+from cwrap.model.graphs import reachable
 from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration
@@ -61,11 +63,19 @@ def _from_plugins(out: ModuleBuilder, headers: ModuleHeaders) -> list[str]:
     return [
         include.spelling
         for name, include in out.includes.items()
-        if name.endswith(".h")
-        and not name.startswith(("cwrap/", "pybind11/"))
-        and name not in out.files
-        and headers.can_find(name)
+        if may_be_c(name) and name not in out.files and headers.can_find(name)
     ]
+
+
+def _refuse_math_in_macros(name: str, math: MathInHeader, out: ModuleBuilder) -> None:
+    """For a header from a plugin. The wrappers are finished, so `_keep_c_math` can no longer serve its macros."""
+    calls = {call.name for call in math.calls}
+    for signature in out.signatures:
+        macro = signature.option.cname
+        if macro in math.macros and (reached := calls.intersection(reachable(macro, math.macros))):
+            message = f"the macro {macro} of '{name}' calls {min(reached)}, which would get C++'s meaning and not C's"
+            hint = f"a plugin includes that header too late to prevent this: add `headers: [{name}]`"
+            out.ctx.report.error(message, signature.option.where("cname"), hint)
 
 
 def _write_includes(out: ModuleBuilder) -> None:
@@ -75,6 +85,7 @@ def _write_includes(out: ModuleBuilder) -> None:
     headers.search_in(out.build.include_dirs)
     out.has_static_data |= headers.code_may_have_variable
     includes = {}
+    declared_names = [header.strip('<>"') for header in module.get(HEADERS, ())]
     for declared in (*module.get(HEADERS, ()), *_from_plugins(out, headers)):
         name, at = declared.strip('<>"'), place_of(declared, module.at)
         if name in includes:
@@ -82,6 +93,8 @@ def _write_includes(out: ModuleBuilder) -> None:
         if not name or re.search(r'["<>\n]', name):
             raise Error(f"'{declared}' is not the name of a header", at, "write `headers: [math.h, zlib.h]`")
         header = headers.describe(name, out.build.sources)
+        if name not in declared_names:
+            _refuse_math_in_macros(name, header.math, out)
         out.inputs += header.paths
         out.has_unread_headers |= header.is_unread
         out.has_inline_code |= header.may_define_functions
@@ -98,7 +111,6 @@ def _write_includes(out: ModuleBuilder) -> None:
             before_c_math=header.math.standard_headers,
         )
     # The declaration's headers come first, and the others keep their order.
-    declared_names = (header.strip('<>"') for header in module.get(HEADERS, ()))
     out.includes = {name: includes[name] for name in declared_names if name in includes} | out.includes | includes
 
 
