@@ -662,27 +662,27 @@ static XLA_FFI_Error* wrap_swap_pairs(XLA_FFI_CallFrame* frame) try {
 
 // The functions that the embedded Python registers with JAX.
 static const cwrap::KernelEntry cwrap_kernels[] = {
-    CWRAP_KERNEL("axpy_float32", wrap_axpy_float32),
-    CWRAP_KERNEL("axpy_float64", wrap_axpy_float64),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float32", wrap_axpy_cuda_float32),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float64", wrap_axpy_cuda_float64),)
-    CWRAP_KERNEL("gemm_float32", wrap_gemm_float32),
-    CWRAP_KERNEL("gemm_float64", wrap_gemm_float64),
-    CWRAP_KERNEL("softmax_float32", wrap_softmax_float32),
-    CWRAP_KERNEL("softmax_float64", wrap_softmax_float64),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float32", wrap_softmax_cuda_float32),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float64", wrap_softmax_cuda_float64),)
-    CWRAP_KERNEL("softmax_backward_float32", wrap_softmax_backward_float32),
-    CWRAP_KERNEL("softmax_backward_float64", wrap_softmax_backward_float64),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float32", wrap_softmax_backward_cuda_float32),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float64", wrap_softmax_backward_cuda_float64),)
-    CWRAP_KERNEL("attention_float32", wrap_attention_float32),
-    CWRAP_KERNEL("attention_float64", wrap_attention_float64),
-    CWRAP_KERNEL("int4_matvec_cpu", wrap_int4_matvec_cpu),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("int4_matvec_cuda", wrap_int4_matvec_cuda),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("swap_pairs", wrap_swap_pairs),)
-    CWRAP_KERNEL("only on cpu", cwrap::xla::refuse_platform<cwrap::Device::cpu>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("only on cuda", cwrap::xla::refuse_platform<cwrap::Device::cuda>),)
+    CWRAP_KERNEL_ENTRY("axpy_float32", wrap_axpy_float32),
+    CWRAP_KERNEL_ENTRY("axpy_float64", wrap_axpy_float64),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("axpy_cuda_float32", wrap_axpy_cuda_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("axpy_cuda_float64", wrap_axpy_cuda_float64),)
+    CWRAP_KERNEL_ENTRY("gemm_float32", wrap_gemm_float32),
+    CWRAP_KERNEL_ENTRY("gemm_float64", wrap_gemm_float64),
+    CWRAP_KERNEL_ENTRY("softmax_float32", wrap_softmax_float32),
+    CWRAP_KERNEL_ENTRY("softmax_float64", wrap_softmax_float64),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_cuda_float32", wrap_softmax_cuda_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_cuda_float64", wrap_softmax_cuda_float64),)
+    CWRAP_KERNEL_ENTRY("softmax_backward_float32", wrap_softmax_backward_float32),
+    CWRAP_KERNEL_ENTRY("softmax_backward_float64", wrap_softmax_backward_float64),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float32", wrap_softmax_backward_cuda_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float64", wrap_softmax_backward_cuda_float64),)
+    CWRAP_KERNEL_ENTRY("attention_float32", wrap_attention_float32),
+    CWRAP_KERNEL_ENTRY("attention_float64", wrap_attention_float64),
+    CWRAP_KERNEL_ENTRY("int4_matvec_cpu", wrap_int4_matvec_cpu),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", wrap_int4_matvec_cuda),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", wrap_swap_pairs),)
+    CWRAP_KERNEL_ENTRY("only on cpu", cwrap::xla::refuse_platform<cwrap::Device::cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("only on cuda", cwrap::xla::refuse_platform<cwrap::Device::cuda>),)
     {}};
 
 #include "kernels_jax.runtime.inc"

@@ -747,32 +747,32 @@ static cwrap::aten::Failure op_swap_pairs(uint64_t* values) try {
 
 // The functions that the embedded Python registers with PyTorch.
 static const cwrap::KernelEntry cwrap_kernels[] = {
-    CWRAP_KERNEL("axpy_float32", cwrap::aten::boxed<op_axpy_float32>),
-    CWRAP_KERNEL("axpy_float64", cwrap::aten::boxed<op_axpy_float32>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float32", cwrap::aten::boxed<op_axpy_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("axpy_cuda_float64", cwrap::aten::boxed<op_axpy_float32>),)
-    CWRAP_KERNEL("gemm_float32", cwrap::aten::boxed<op_gemm_float32>),
-    CWRAP_KERNEL("gemm_float64", cwrap::aten::boxed<op_gemm_float32>),
-    CWRAP_KERNEL("softmax_float32", cwrap::aten::boxed<op_softmax_float32>),
-    CWRAP_KERNEL("softmax_float64", cwrap::aten::boxed<op_softmax_float32>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float32", cwrap::aten::boxed<op_softmax_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_cuda_float64", cwrap::aten::boxed<op_softmax_float32>),)
-    CWRAP_KERNEL("softmax_backward_float32", cwrap::aten::boxed<op_softmax_backward_float32>),
-    CWRAP_KERNEL("softmax_backward_float64", cwrap::aten::boxed<op_softmax_backward_float32>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float32", cwrap::aten::boxed<op_softmax_backward_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("softmax_backward_cuda_float64", cwrap::aten::boxed<op_softmax_backward_float32>),)
-    CWRAP_KERNEL("attention_float32", cwrap::aten::boxed<op_attention_float32>),
-    CWRAP_KERNEL("attention_float64", cwrap::aten::boxed<op_attention_float32>),
-    CWRAP_KERNEL("int4_matvec_cpu", cwrap::aten::boxed<op_int4_matvec_cpu>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("int4_matvec_cuda", cwrap::aten::boxed<op_int4_matvec_cpu>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL("swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
-    CWRAP_KERNEL("::axpy", cwrap::aten::boxed<op_axpy_float32>),
-    CWRAP_KERNEL("::gemm", cwrap::aten::boxed<op_gemm_float32>),
-    CWRAP_KERNEL("::softmax", cwrap::aten::boxed<op_softmax_float32>),
-    CWRAP_KERNEL("::softmax_backward", cwrap::aten::boxed<op_softmax_backward_float32>),
-    CWRAP_KERNEL("::attention", cwrap::aten::boxed<op_attention_float32>),
-    CWRAP_KERNEL("::int4_matvec", cwrap::aten::boxed<op_int4_matvec_cpu>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL("::swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
+    CWRAP_KERNEL_ENTRY("axpy_float32", cwrap::aten::boxed<op_axpy_float32>),
+    CWRAP_KERNEL_ENTRY("axpy_float64", cwrap::aten::boxed<op_axpy_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("axpy_cuda_float32", cwrap::aten::boxed<op_axpy_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("axpy_cuda_float64", cwrap::aten::boxed<op_axpy_float32>),)
+    CWRAP_KERNEL_ENTRY("gemm_float32", cwrap::aten::boxed<op_gemm_float32>),
+    CWRAP_KERNEL_ENTRY("gemm_float64", cwrap::aten::boxed<op_gemm_float32>),
+    CWRAP_KERNEL_ENTRY("softmax_float32", cwrap::aten::boxed<op_softmax_float32>),
+    CWRAP_KERNEL_ENTRY("softmax_float64", cwrap::aten::boxed<op_softmax_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_cuda_float32", cwrap::aten::boxed<op_softmax_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_cuda_float64", cwrap::aten::boxed<op_softmax_float32>),)
+    CWRAP_KERNEL_ENTRY("softmax_backward_float32", cwrap::aten::boxed<op_softmax_backward_float32>),
+    CWRAP_KERNEL_ENTRY("softmax_backward_float64", cwrap::aten::boxed<op_softmax_backward_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float32", cwrap::aten::boxed<op_softmax_backward_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float64", cwrap::aten::boxed<op_softmax_backward_float32>),)
+    CWRAP_KERNEL_ENTRY("attention_float32", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL_ENTRY("attention_float64", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL_ENTRY("int4_matvec_cpu", cwrap::aten::boxed<op_int4_matvec_cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", cwrap::aten::boxed<op_int4_matvec_cpu>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
+    CWRAP_KERNEL_ENTRY("::axpy", cwrap::aten::boxed<op_axpy_float32>),
+    CWRAP_KERNEL_ENTRY("::gemm", cwrap::aten::boxed<op_gemm_float32>),
+    CWRAP_KERNEL_ENTRY("::softmax", cwrap::aten::boxed<op_softmax_float32>),
+    CWRAP_KERNEL_ENTRY("::softmax_backward", cwrap::aten::boxed<op_softmax_backward_float32>),
+    CWRAP_KERNEL_ENTRY("::attention", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL_ENTRY("::int4_matvec", cwrap::aten::boxed<op_int4_matvec_cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("::swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     {}};
 
 #include "kernels_torch.runtime.inc"

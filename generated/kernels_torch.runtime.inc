@@ -2898,10 +2898,11 @@ def _needs_no_converting(op: Op, backward_op: Op) -> bool:
         return False
     if any(parameter.converts for parameter in forward.parameters):  # a gradient would need its input's dtype back
         return False
-    if any(gradient.padded for gradient in plan.gradients.values()):  # its input may be longer than it is
+    if any(gradient.padded for gradient in plan.gradients.values()):  # it needs zeros up to its input's length
         return False
     gradients = _gradient_sources(forward)
-    if not gradients or not set(gradients) <= set(plan.sources.values()):  # one that is not taken must be refused
+    # The general route refuses a gradient for which the backward function has no parameter.
+    if not gradients or not set(gradients) <= set(plan.sources.values()):
         return False
     # With several gradients, PyTorch fills the missing ones with zeros. That would hide whether a saved output got one.
     if op.guarded and len(gradients) > 1:
@@ -3112,7 +3113,7 @@ class FastRoute:
         # A call that needs a gradient is recorded by fast_autograd.py if that can, and else by the op's own kernel.
         self._record = fast_recorder(self, PRIVATE.FunctionBase) or self._call_op
         # `run` is the C++ shortcut, which falls back to `_call_op`. It takes the value of each of the op's arguments,
-        # and returns all its results: no `pick` drops the saved ones.
+        # and returns all its results, the saved ones included.
         self.run = self._shortcut(op.overloads[0].parameters, self._call_op, pick=None)
 
     def for_function(self, general: Callable[..., Any]) -> Callable[..., Any]:

@@ -36,6 +36,12 @@ WORKSPACE = Key(
 )
 VALUE = Key("value", on="argument", type=Code, doc="Hides the argument from Python; this C++ expression computes it.")
 PASS = Key("pass", on="argument", type=bool | Code, doc="The C++ text in the call; false to leave the argument out.")
+CAST_CONST = Key(
+    "cast_const",
+    on="function",
+    type=bool,
+    doc="What is declared `const` may go to a parameter that C forgot to mark so.",
+)
 CONVENTION = Key(
     "convention",
     on="function",

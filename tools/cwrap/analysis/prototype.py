@@ -11,26 +11,27 @@ from dataclasses import dataclass, replace
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.invocation import CallArgument, call_arguments
-from cwrap.analysis.keys import CONVENTION
+from cwrap.analysis.keys import CAST_CONST, CONVENTION
 from cwrap.analysis.signature import Signature
 from cwrap.model.ctype import CType
 from cwrap.model.keys import FORTRAN_CONVENTIONS
-from cwrap.model.scalars import SCALARS
+from cwrap.model.scalars import COMPLEX_IN_C, SCALARS
 from cwrap.model.text import integer_literal, unique_name
 from cwrap.types.callbacks import CallbackType
+from cwrap.types.number_literals import REAL_LITERAL
 
-_C_COMPLEX = {"complex64": "float _Complex", "complex128": "double _Complex"}
 _FUNCTION_POINTER = "(*)"
 _CAST = re.compile(
-    r"(?:static_cast|reinterpret_cast|const_cast)\s*<(.+?)>\s*\(.*\)|\(([\w\s:*]+|[\w\s:*]+\(\*\)\s*\([^()]*\))\)\s*[\w(&'\"].*",
+    r"(?:static_cast|reinterpret_cast|const_cast)\s*<(.+?)>\s*\(.*\)"  # static_cast<long>(x)
+    r"|\(([\w\s:*]+|[\w\s:*]+\(\*\)\s*\([^()]*\))\)\s*[\w(&'\"].*",  # (long)x, or (int (*)(void*))f
     re.S,
 )
 _CONDITIONAL = re.compile(r"\(?[^?]+\?([^:]+):(.+?)\)?", re.S)
 _MEASURE = re.compile(r"view_\w+\.(?:ndim|size|batch|ld|(?:shape|stride)\[[^]]+\])")
 # The types of literals, and of the names that every wrapper has.
 _EVIDENT = (
-    (re.compile(r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?[fF]"), "float"),
-    (re.compile(r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?"), "double"),
+    (re.compile(f"{REAL_LITERAL}[fF]"), "float"),
+    (re.compile(REAL_LITERAL), "double"),
     (re.compile(r"true|false"), "bool"),
     (re.compile(r"'(?:[^'\\]|\\.+)'"), "char"),
     (re.compile(r'"(?:[^"\\]|\\.)*"'), "const char*"),
@@ -70,7 +71,7 @@ def _in_c(ctype: CType) -> CType:
         return ctype
     if ctype.pointers and scalar.is_small_float:  # C has no halves, and takes their bits
         return replace(ctype, base=f"uint{scalar.bits}_t")
-    return replace(ctype, base=_C_COMPLEX.get(scalar.dtype, scalar.cpp))
+    return replace(ctype, base=COMPLEX_IN_C.get(scalar.dtype, scalar.cpp))
 
 
 def _function_pointer(callback: CallbackType, convention: str) -> str:
@@ -94,7 +95,7 @@ def _type_of_variable(binding: Binding, signature: Signature) -> str:
             ctype = replace(ctype, const=False)
     if binding.listed:  # the table is never read back, so C has no reason to write to its values
         ctype = replace(ctype, pointers=ctype.pointers + 1, const=ctype.const or not ctype.pointers)
-    if ctype.pointers and not binding.passing.by_address and signature.option.get("cast_const"):
+    if ctype.pointers and not binding.passing.by_address and signature.option.get(CAST_CONST):
         ctype = replace(ctype, const=False)
     return str(ctype)
 
@@ -170,7 +171,7 @@ def _as_fortran(prototype: CPrototype, convention: str) -> CPrototype:
     texts = [parameter for parameter in parameters if parameter.type in ("char*", "const char*")]
     parameters += [CParameter(f"{text.name}_length", "size_t") for text in texts]
     result = _fortran_result(prototype.result, convention)
-    if result in _C_COMPLEX.values() and convention != "fortran":  # it comes back through a hidden first argument
+    if result in COMPLEX_IN_C.values() and convention != "fortran":  # it comes back through a hidden first argument
         name = unique_name("result", {parameter.name for parameter in parameters})
         return CPrototype(prototype.name, "void", (CParameter(name, f"{result}*"), *parameters))
     return CPrototype(prototype.name, result, tuple(parameters))

@@ -86,6 +86,7 @@ def _integer(tag: str, signed: bool, bits: int) -> Scalar:
 _C_INTEGERS = {"signed char": 8, "short": 16, "int": 32, "long": 8 * struct.calcsize("l"), "long long": 64}
 _C_UNSIGNED = {f"unsigned {name.removeprefix('signed ')}": bits for name, bits in _C_INTEGERS.items()}
 
+COMPLEX_IN_C = {"complex64": "float _Complex", "complex128": "double _Complex"}
 DTYPES: dict[str, Scalar] = {
     "bool": Scalar("bool", "bool", "bool", 8),
     **{f"int{bits}": _integer(f"int{bits}_t", True, bits) for bits in (8, 16, 32, 64)},
@@ -113,8 +114,7 @@ SCALARS: dict[str, Scalar] = {
     "std::size_t": _integer("size_t", False, 64),
     "std::ptrdiff_t": _integer("ptrdiff_t", True, 64),
     "_Bool": DTYPES["bool"],
-    "float _Complex": DTYPES["complex64"],
-    "double _Complex": DTYPES["complex128"],
+    **{spelling: DTYPES[dtype] for dtype, spelling in COMPLEX_IN_C.items()},
 }
 
 BYTES = Scalar("void", "bytes", "bytes", 8)

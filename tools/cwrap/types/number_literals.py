@@ -17,7 +17,8 @@ from cwrap.model.scalars import Scalar
 from cwrap.model.text import integer_literal, is_identifier
 from cwrap.types.base import DefaultValue, is_null_word
 
-_REAL = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)[fFlL]?")
+REAL_LITERAL = r"[-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?"  # without a suffix
+_REAL = re.compile(f"({REAL_LITERAL})[fFlL]?")
 _INFINITY_OR_NAN = re.compile(r"([-+]?)\.?(inf|nan)", re.IGNORECASE)
 _IMAGINARY = re.compile(r"[-+.\deE]*\d\.?j")
 # The largest values that still round to a finite number.

@@ -14,7 +14,7 @@ from cwrap.dialect import preprocessed
 from cwrap.dialect.translation import MacroCall, Translation
 from cwrap.lowering.module_builder import Include
 from cwrap.model.ctype import CType
-from cwrap.model.scalars import SCALARS
+from cwrap.model.scalars import COMPLEX_IN_C, SCALARS
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.layout import include_statements
 from cwrap.targets.listing import BANNER
@@ -23,7 +23,6 @@ from cwrap.toolchain.compiler import Compiler
 from cwrap.workflow.generation import Generation
 
 _IMPLIED_INCLUDES = ["#include <stddef.h>", "#include <stdint.h>"]  # wrappers have these before any header
-_COMPLEX = {"complex64": "float _Complex", "complex128": "double _Complex"}
 
 
 class Adapted(NamedTuple):
@@ -59,7 +58,7 @@ def _type_in_c(ctype: CType) -> str | None:
     """Spells a type as C does. Returns None for one that only C++ has."""
     base, scalar = ctype.base, SCALARS.get(ctype.base)
     if scalar:
-        base = _COMPLEX.get(scalar.dtype) or ("_Bool" if scalar.kind == "bool" else scalar.tag)
+        base = COMPLEX_IN_C.get(scalar.dtype) or ("_Bool" if scalar.kind == "bool" else scalar.tag)
     if "::" in base or ctype.reference:
         return None
     return CType(base, ctype.const, ctype.pointers).name

@@ -71,10 +71,11 @@ def _needs_no_converting(op: Op, backward_op: Op) -> bool:
         return False
     if any(parameter.converts for parameter in forward.parameters):  # a gradient would need its input's dtype back
         return False
-    if any(gradient.padded for gradient in plan.gradients.values()):  # its input may be longer than it is
+    if any(gradient.padded for gradient in plan.gradients.values()):  # it needs zeros up to its input's length
         return False
     gradients = _gradient_sources(forward)
-    if not gradients or not set(gradients) <= set(plan.sources.values()):  # one that is not taken must be refused
+    # The general route refuses a gradient for which the backward function has no parameter.
+    if not gradients or not set(gradients) <= set(plan.sources.values()):
         return False
     # With several gradients, PyTorch fills the missing ones with zeros. That would hide whether a saved output got one.
     if op.guarded and len(gradients) > 1:

@@ -57,7 +57,7 @@ class FastRoute:
         # A call that needs a gradient is recorded by fast_autograd.py if that can, and else by the op's own kernel.
         self._record = fast_recorder(self, PRIVATE.FunctionBase) or self._call_op
         # `run` is the C++ shortcut, which falls back to `_call_op`. It takes the value of each of the op's arguments,
-        # and returns all its results: no `pick` drops the saved ones.
+        # and returns all its results, the saved ones included.
         self.run = self._shortcut(op.overloads[0].parameters, self._call_op, pick=None)
 
     def for_function(self, general: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,21 +4,15 @@ from __future__ import annotations
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.invocation import CallArgument, Invocation
+from cwrap.analysis.keys import CAST_CONST
 from cwrap.analysis.signature import CResult, Signature
 from cwrap.lowering.expressions import check_bare_names, guarded
 from cwrap.lowering.user_code import check_comments
 from cwrap.lowering.variables import passed
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
-from cwrap.model.keys import Key
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped
 from cwrap.tree.stages import Stage
 
-CAST_CONST = Key(
-    "cast_const",
-    on="function",
-    type=bool,
-    doc="What is declared `const` may go to a parameter that C forgot to mark so.",
-)
 _LOOP_PREFIXES = ("each_", "all_", "out_", "once_")  # of the locals of a loop
 
 

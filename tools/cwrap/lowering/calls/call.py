@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cwrap.lowering.calls.c_call import CAST_CONST, call_c
+from cwrap.analysis.keys import CAST_CONST
+from cwrap.lowering.calls.c_call import call_c
 from cwrap.lowering.calls.fortran import call_fortran
 from cwrap.lowering.calls.prototypes import prototype_check
 from cwrap.lowering.cuda.launcher_files import write_launcher_files

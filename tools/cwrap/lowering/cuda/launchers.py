@@ -21,6 +21,7 @@ from dataclasses import replace
 from cwrap.analysis.binding import Role
 from cwrap.analysis.dimensions import may_be_integer, operand_names
 from cwrap.analysis.invocation import CallArgument, Invocation, bare_name
+from cwrap.analysis.keys import CAST_CONST
 from cwrap.analysis.signature import LaunchSize, Signature
 from cwrap.lowering.calls import c_call
 from cwrap.lowering.calls.prototypes import prototype_check
@@ -187,7 +188,7 @@ class _LauncherWriter:
             for argument in invocation.arguments
         ]
         kernel = c_call.callee_of(invocation, self._signature)
-        macro = "CWRAP_KERNEL_CASTING_CONST" if wrapper.option.get(c_call.CAST_CONST) else "CWRAP_KERNEL"
+        macro = "CWRAP_KERNEL_CASTING_CONST" if wrapper.option.get(CAST_CONST) else "CWRAP_KERNEL"
         if "," in kernel:  # the comma of `f<A, B>` would split the macro's argument
             kernel = f"({kernel})"
         self._add_call(wrapped(f"{macro}({launch}, {kernel}, (", arguments, "));"))

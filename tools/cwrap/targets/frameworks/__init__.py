@@ -56,7 +56,7 @@ class Kernel(NamedTuple):
     @property
     def row(self) -> str:
         """Its row in the table of kernels."""
-        return only_if(f'    CWRAP_KERNEL("{self.key}", {self.function}),', condition(self.wrappers))
+        return only_if(f'    CWRAP_KERNEL_ENTRY("{self.key}", {self.function}),', condition(self.wrappers))
 
 
 def _sections(items: Iterable[str | dict[str, Any]]) -> list[tuple[str, list[str | dict[str, Any]]]]:

@@ -11,7 +11,7 @@ struct KernelEntry {
   const char* symbol;
   void* function;
 };
-#define CWRAP_KERNEL(symbol, function) {symbol, reinterpret_cast<void*>(&function)}
+#define CWRAP_KERNEL_ENTRY(symbol, function) {symbol, reinterpret_cast<void*>(&function)}
 
 // check_labels(function, (name, shape, value), (name, shape, value)): raises unless their labels agree.
 CWRAP_COLD PyObject* check_labels(PyObject*, PyObject* args) try {

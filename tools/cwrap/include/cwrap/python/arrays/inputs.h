@@ -68,7 +68,7 @@ CWRAP_SHARED_TEMPLATE Dense read_dense(Frame& frame, int index) {
     if (!std::is_const_v<T>) tensors::note_write(frame, index, frame.args[index]);
     return {tensor.data, tensor.shape};
   }
-  if (frame.has_unheld_tensors) tensors::hold_after_all(frame, index);
+  if (frame.has_unheld_tensors) tensors::hold_unheld_slots(frame, index);
   return read_dense(frame, index, spec_of<T, Rank, Order, 0>);
 }
 

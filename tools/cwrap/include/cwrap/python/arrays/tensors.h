@@ -157,7 +157,7 @@ inline bool are_unheld_slots_ordinary([[maybe_unused]] const Frame& frame) {
 }
 
 // Holds the storage of the unheld slots before `index`, because Python code may run after all.
-CWRAP_COLD void hold_after_all(Frame& frame, int index) {
+CWRAP_COLD void hold_unheld_slots(Frame& frame, int index) {
   frame.has_unheld_tensors = false;
   for (int slot = frame.signature.unheld.first; slot < index; slot++)
     if (!hold_storage(frame, slot, frame.args[slot])) throw_python_error();

@@ -163,7 +163,7 @@ class ModuleTurn : public BasicTurn<GilGuard> {
   }
 
   CWRAP_COLD static void hold_tensors_and_wait(Frame& call) {
-    if (call.has_unheld_tensors) tensors::hold_after_all(call, call.signature.unheld.last + 1);
+    if (call.has_unheld_tensors) tensors::hold_unheld_slots(call, call.signature.unheld.last + 1);
     wait_and_pass_on();
   }
 
