@@ -20,6 +20,7 @@ FILES = [
     MODULES / "frameworks/portable.yaml",
     MODULES / "loops/loops.yaml",
     MODULES / "arrays/records.yaml",
+    MODULES / "composites/parts.yaml",
 ]
 USE = """
     import numpy as np

@@ -10,7 +10,7 @@ import types
 import typing
 from typing import Any, Literal
 
-from cwrap.model.keys import FLAGS, Code, Key, KeyTable, Prose
+from cwrap.model.keys import FLAGS, ArgumentEntry, Code, Key, KeyTable, Prose
 from cwrap.reader.values import required_fields
 
 Schema = dict[str, Any]
@@ -27,6 +27,7 @@ _SIMPLE: dict[object, tuple[Schema, str]] = {
     list: ({"type": ["array", "null"]}, "list"),
     dict: ({"type": ["object", "null"]}, "mapping"),
     object: ({}, "any"),
+    ArgumentEntry: ({"$ref": "#/definitions/argument"}, "arguments"),
 }
 _FUNCTION: Schema = {"$ref": "#/definitions/function"}
 # The keys that hold further nodes. Their `type` says only `list` or `dict`, since the reader itself takes them apart.

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from cwrap.analysis import (
     arguments,
     arithmetic,
+    composites,
     devices,
     dimensions,
     loops,
@@ -53,6 +54,9 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     bindings = arguments.bind(option, device, scope)
     if bindings is None:
         return None
+    has_members = any(argument.parent or argument.part_of for argument in option.arguments)
+    if has_members and not attempt(False, composites.are_fields_sound, bindings):
+        return None
 
     # The dimensions that the input arrays give.
     errors_before = report.error_count
@@ -63,13 +67,15 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
 
     # What the caller gives, and in what order.
     bindings = parameters.with_defaults(bindings, report)
+    if has_members:
+        bindings = composites.with_initial_values(bindings)
     bindings = arithmetic.with_formulas(bindings, shapes, scope.c_names)
     bindings = attempt(bindings, ownership.with_consumed, bindings)
     if option.get(VECTORIZE):
         bindings = attempt(bindings, loops.with_looped, bindings, shapes)
     declared_order = attempt(order.Order(), order.declared)
     bindings = attempt(bindings, order.with_marks, bindings, declared_order)
-    bindings = parameters.with_slots(bindings, declared_order, conventions)
+    bindings = parameters.with_slots(option, bindings, declared_order, conventions)
 
     # What the caller gets back, and who owns it.
     returned = results.made_by_kernel(bindings, c_result)

@@ -18,11 +18,12 @@ from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Argument
 from cwrap.model.scalars import Scalar
-from cwrap.types.base import OpaqueType, ValueType
+from cwrap.types.base import FilledType, OpaqueType, ValueType
 from cwrap.types.bound_classes import BoundClassType
 from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
 from cwrap.types.handles import HandleType
+from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType
 from cwrap.types.traced import GpuNumberType, TracedType
 
@@ -33,6 +34,8 @@ class ArgumentType(NamedTuple):
 
 
 def type_of(argument: Argument, role: Role, device: Device, scope: Scope) -> ArgumentType:
+    if argument.has_fields or argument.has_parts:
+        return _made_of_others(argument, scope)
     if argument.get(TRACED) and (traced := _traced_type(argument, role, device, scope)):
         return ArgumentType(traced)
     if argument.get(LIST) is not None:
@@ -42,6 +45,20 @@ def type_of(argument: Argument, role: Role, device: Device, scope: Scope) -> Arg
     return _single_value(argument, role, scope)
 
 
+def _made_of_others(argument: Argument, scope: Scope) -> ArgumentType:
+    """The wrapper has the struct itself, and C gets that by value, by reference or by address."""
+    ctype = argument.ctype
+    if argument.shape or ctype.pointers > 1 or (ctype.pointers and ctype.reference):
+        raise Error(
+            f"'{argument.name}' has `fields`, so it is one struct", hint=f"write `{ctype.base}* {argument.name}`"
+        )
+    own = ctype.pointee if ctype.pointers or ctype.reference else ctype
+    if argument.has_fields:
+        return ArgumentType(FilledType(own.cpp), by_address=ctype.pointers > 0)
+    declared = scope.types.require(own, argument.at)
+    return ArgumentType(CompositeType(declared), by_address=ctype.pointers > 0)
+
+
 def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:
     """A `T*` is a type of its own if it is text or a handle. Otherwise it is the address of one T."""
     ctype, at, types = argument.ctype, argument.at, scope.types
@@ -49,6 +66,8 @@ def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:
     if role is Role.COMPUTED:
         return ArgumentType(whole or OpaqueType(ctype.cpp))
     if whole and (role is Role.INPUT or whole.can_be_supplied):
+        return ArgumentType(whole)
+    if whole and argument.parent and not isinstance(whole, HandleType):  # an output that C leaves in the member itself
         return ArgumentType(whole)
     pointee = types.find(ctype.pointee, at) if ctype.pointers or ctype.reference else None
     if pointee and (role is Role.OUTPUT or isinstance(pointee, StructType) or (ctype.reference and ctype.const)):

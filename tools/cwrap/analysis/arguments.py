@@ -9,14 +9,16 @@ from cwrap.analysis.devices import device_of_argument
 from cwrap.analysis.scope import Scope
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error
-from cwrap.model.keys import Key
+from cwrap.model.keys import MEMBER, Key
 from cwrap.model.location import Location
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.text import python_name
 from cwrap.types.arrays import ArrayType
 from cwrap.types.base import InstanceType, ViewedType
+from cwrap.types.parts import CompositeType
 
-_ONLY_FOR_ARRAYS = (keys.LAYOUT, keys.CONVERT, keys.COPY, keys.WORKSPACE, keys.UNINITIALIZED, keys.ALIGN)
+_ONLY_FOR_ARRAYS = (keys.LAYOUT, keys.CONVERT, keys.COPY, keys.WORKSPACE, keys.UNINITIALIZED, keys.ALIGN, keys.AS)
+_NOT_WITH_FIELDS = (keys.OUTPUT, keys.VALUE, keys.LIST, keys.NULLABLE, keys.TRACED, keys.KEEP_ALIVE, *_ONLY_FOR_ARRAYS)
 
 
 def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str, hint: str = "remove it") -> None:
@@ -27,8 +29,23 @@ def _refuse(argument: Argument, refused: tuple[Key, ...], reason: str, hint: str
             raise Error(message, argument.where(key), hint)
 
 
+def _refuse_stray_keys(argument: Argument) -> None:
+    """Raises for a key that has a meaning only on a field, on a part, or on what has them."""
+    if not argument.parent:
+        _refuse(argument, (MEMBER,), "is no field", "list it under the `fields` of a struct, or remove the key")
+    if not argument.part_of:
+        _refuse(argument, (keys.FROM,), "is no entry of a type's `struct` or `parts`")
+    if not argument.has_fields and not argument.has_parts:
+        _refuse(argument, (keys.INIT,), "has no `fields`", "add them, even as `fields: []`")
+
+
 def _role(argument: Argument) -> Role:
     """The role that the argument's keys give it. An input may later turn out to be `self`, or to be inferred."""
+    if argument.values:
+        _refuse_stray_keys(argument)
+    if argument.has_fields:
+        _refuse(argument, _NOT_WITH_FIELDS, "has `fields`", "put it on one of those")
+        return Role.FILLED
     if not argument.values:
         return Role.INPUT
     if not argument.get(keys.OUTPUT):
@@ -61,12 +78,22 @@ def _is_skippable(argument: Argument, array: ArrayType, scope: Scope) -> bool:
     return scope.conventions.traces
 
 
-def _bind(argument: Argument, function_device: Device, scope: Scope) -> Binding:
-    role, name = _role(argument), python_name(argument.name)
+def _name_in_python(argument: Argument, earlier: Bindings) -> str:
+    """A part is named by its path from the parameter, such as `a.shape[0]`."""
+    if not argument.part_of:
+        return python_name(argument.name)
+    own = argument.get(keys.FROM, "").strip() or python_name(argument.name.rpartition(".")[2].lstrip("_"))
+    whole = earlier.get(argument.part_of)
+    return f"{whole.name if whole else argument.part_of}.{own}"
+
+
+def _bind(argument: Argument, function_device: Device, earlier: Bindings, scope: Scope) -> Binding:
+    role, name = _role(argument), _name_in_python(argument, earlier)
     value_type, by_address = type_of(argument, role, device_of_argument(argument, function_device), scope)
     if name == "self" and role is Role.INPUT and isinstance(value_type, InstanceType):
         role = Role.SELF
-    text = argument.get(keys.PASS, True)
+    is_only_parts = isinstance(value_type, CompositeType) and not value_type.has_struct  # C gets those in its place
+    text = False if is_only_parts else argument.get(keys.PASS, True)
     passing = Passing(by_address, instead=None if text is True else text or "")
     nullable = skippable = False
     if role is Role.OUTPUT and isinstance(value_type, ArrayType):
@@ -89,7 +116,7 @@ def bind(option: Option, device: Device, scope: Scope) -> Bindings | None:
         if argument.repeats or not argument.name:  # `argument 0` and `CONSTANT` only add to the call
             continue
         try:
-            binding = _bind(argument, device, scope)
+            binding = _bind(argument, device, bindings, scope)
             if binding.variable in variables:
                 raise Error(f"two arguments have the variable {binding.variable}", hint="change `assign_name`")
         except Error as error:
@@ -103,7 +130,7 @@ def bind(option: Option, device: Device, scope: Scope) -> Bindings | None:
 
 def binding_at(option: Option, bindings: Bindings, position: int, spelling: str, at: Location) -> Binding:
     """The argument that `argument 0` or `$arg0` means. An error quotes the `spelling`."""
-    arguments = option.arguments
+    arguments = option.numbered_arguments
     if position >= len(arguments) or not arguments[position].name:
         found = "is a CONSTANT" if position < len(arguments) else f"is past the {len(arguments)} arguments"
         raise Error(f"{spelling} {found}", at, "positions count from 0, in C order")

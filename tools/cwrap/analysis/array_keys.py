@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from cwrap.analysis.binding import Role
-from cwrap.analysis.keys import ALIGN, CONVERT, COPY, DEFAULT, LAYOUT, OUTPUT, UNINITIALIZED
+from cwrap.analysis.keys import ALIGN, AS, CONVERT, COPY, DEFAULT, LAYOUT, OUTPUT, PASS, UNINITIALIZED
 from cwrap.analysis.scope import Conventions, Scope
 from cwrap.model.devices import Device
-from cwrap.model.errors import Error
+from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import FLAGS
 from cwrap.model.nodes import Argument
 from cwrap.model.scalars import BYTES, Scalar
 from cwrap.types.arrays import ArrayType, item_type
+from cwrap.types.descriptors import Descriptor, descriptor_for
 
 LARGEST_ALIGNMENT = 65536
 # The alignment of memory that cwrap does not allocate itself.
@@ -68,6 +70,20 @@ def _alignment(argument: Argument, array: ArrayType, role: Role, conventions: Co
     return alignment
 
 
+def _descriptor(argument: Argument, element: Scalar, scope: Scope) -> Descriptor | None:
+    declared = argument.get(AS)
+    if declared is None:
+        return None
+    with located_at(argument.where(AS)):
+        if isinstance(declared, Mapping) and element.dtype not in declared:
+            raise Error(f"`as` has no descriptor for {element.dtype}", hint=f"add `{element.dtype}: ...`")
+        if argument.get(PASS) not in (None, True):
+            raise Error("`as` and `pass` both say what C gets", hint="remove one")
+        return descriptor_for(
+            declared[element.dtype] if isinstance(declared, Mapping) else declared, element, scope.types
+        )
+
+
 def array_type(argument: Argument, role: Role, device: Device, scope: Scope) -> ArrayType:
     ctype, shape = argument.ctype, argument.shape
     assert shape
@@ -96,6 +112,7 @@ def array_type(argument: Argument, role: Role, device: Device, scope: Scope) -> 
         returns_copy=bool(argument.get(OUTPUT)) or may_not_copy,
         zeroed=not argument.get(UNINITIALIZED) or element.is_struct,  # C never writes a struct's padding
         defaults_to_zeros=_defaults_to_zeros(argument, copies),
+        descriptor=_descriptor(argument, element, scope),
     )
     if argument.get(ALIGN) is None:
         return array

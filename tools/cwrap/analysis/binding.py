@@ -16,6 +16,7 @@ from cwrap.model.shapes import Expression
 from cwrap.types.arrays import ArrayType
 from cwrap.types.base import ValueType, ViewedType
 from cwrap.types.compounds import ListType, OptionalType
+from cwrap.types.descriptors import Descriptor
 from cwrap.types.has_type import HasType
 from cwrap.types.traced import GpuNumberType, TracedType
 
@@ -29,6 +30,7 @@ class Role(enum.Enum):
     COMPUTED = "its `value`"
     OUTPUT = "the kernel"
     WORKSPACE = "scratch memory"
+    FILLED = "its fields"
 
 
 class Passing(NamedTuple):
@@ -43,6 +45,7 @@ class Default(NamedTuple):
 
     text: str  # as it was declared
     literal: str | None  # as a Python literal, or None if only C++ can compute it
+    is_from_init: bool = False  # there is no such key, and `text` is the member that the struct's `init` has set
 
     @property
     def is_none(self) -> bool:
@@ -65,7 +68,7 @@ class Binding(HasType):
     positional_only: bool = False
     inferred: bool = False  # the shape of an input array gives its first value
     formula: Expression | None = None  # its `value` or default as a tree, if that is integer arithmetic
-    slot: int | None = None  # its position in `call`: the parameters come first, then what the wrapper allocates
+    slot: int | None = None  # its position in `call`: parameters first, then parts, then what the wrapper allocates
     looped: bool = False  # under `vectorize`, each element of the loop has its own
     skippable: bool = False  # it is a gradient, and C gets a null pointer unless somebody needs it
 
@@ -97,6 +100,17 @@ class Binding(HasType):
     def is_given(self) -> bool:
         """Whether the caller gives it."""
         return self.role is Role.INPUT or self.role is Role.SELF
+
+    @property
+    def is_parameter(self) -> bool:
+        """Whether the caller gives it on its own, and not as `self` or as a part of another argument."""
+        return self.role is Role.INPUT and not self.argument.part_of
+
+    @property
+    def descriptor(self) -> Descriptor | None:
+        """What C gets in place of the array, or of each array in the list."""
+        array = self.listed.item if self.listed else self.type
+        return array.descriptor if isinstance(array, ArrayType) else None
 
     @property
     def consumed(self) -> bool:

@@ -13,6 +13,7 @@ from types import MappingProxyType
 
 from cwrap.analysis import keys
 from cwrap.analysis.binding import Binding, Bindings, Role
+from cwrap.analysis.composites import path_of
 from cwrap.analysis.scope import Scope
 from cwrap.analysis.signature import Axis, Inference, Shapes
 from cwrap.analysis.solver import Doubt, Unknowns, forget, infer_bare, infer_linear
@@ -47,7 +48,7 @@ def operand_names(expression: Expression) -> Iterator[str]:
 
 def may_be_integer(binding: Binding) -> bool:
     """Whether the argument can be an operand of integer arithmetic. A type that only C++ knows passes."""
-    if binding.view or binding.is_record or binding.type.cpp == "const char*":
+    if binding.view or binding.is_record or binding.composite or binding.type.cpp == "const char*":
         return False
     return binding.number is None or binding.number.is_whole
 
@@ -84,6 +85,14 @@ class _Dimensions:
         self.variables.update({name: f"arg_{name}" for name in found})
         return found
 
+    @staticmethod
+    def may_be_inferred(integer: Binding, array: Binding) -> bool:
+        """A part comes only from an array of the same object, and not even from that if `from` says where it is."""
+        argument = integer.argument
+        if argument.get(keys.VALUE) is not None or argument.get(keys.FROM):
+            return False
+        return argument.part_of == array.argument.part_of
+
     def unknowns(self, axes: list[Axis]) -> Unknowns:
         """The names that these axes may give: integer arguments without a `value`, and names that nothing defines."""
         unknown = {}
@@ -92,9 +101,9 @@ class _Dimensions:
                 variable = self.variables.get(name, name if name.startswith("arg_") else f"arg_{name}")
                 if binding := self.by_variable.get(variable):
                     is_integer = binding.integer is not None or (axis.of_items and is_integer_list(binding))
-                    is_unknown = is_integer and binding.argument.get(keys.VALUE) is None
+                    is_unknown = is_integer and self.may_be_inferred(binding, self.bindings[axis.array])
                 else:
-                    is_unknown = not self.c_names.is_constant(name)
+                    is_unknown = not self.c_names.is_constant(name) and variable not in self.variables
                 if is_unknown:
                     unknown[name] = variable
         return unknown
@@ -107,7 +116,17 @@ class _Dimensions:
         for inference in found:
             self.variables[inference.variable] = inference.variable
             self.variables.setdefault(inference.name, inference.variable)
+        if axes and self.bindings[axes[0].array].argument.part_of:
+            return [inference._replace(name=path_of(inference.variable, self.bindings)) for inference in found]
         return [inference._replace(in_doubt=self.is_in_doubt(inference)) for inference in found]
+
+    def infer_by_object(self, axes: list[Axis]) -> list[Inference]:
+        """The dimensions of each composite are its own, and are found first. The other arrays must then agree."""
+        by_object: dict[str, list[Axis]] = {}
+        for axis in axes:
+            by_object.setdefault(self.bindings[axis.array].argument.part_of, []).append(axis)
+        innermost_first = sorted(by_object, key=len, reverse=True)
+        return [inference for name in innermost_first for inference in self.infer(by_object[name])]
 
     def infer_from_expressions(self, axes: list[Axis], unknown: Unknowns) -> list[Inference]:
         """An axis such as `m * n` has too many unknowns. So each round takes more names as given, and tries again."""
@@ -172,6 +191,7 @@ class _Dimensions:
         if name not in self.variables:
             if name.isupper() or self.c_names.is_constant(name) or self.may_be_constant(name):
                 return
+            name = path_of(name, self.bindings)
             hint = suggest(name, self.bindings) or f"add an integer argument '{name}', or use it in an input array"
             if not name.islower():
                 hint += f"; if it is a constant of C's, write `constants: [int {name}]`"
@@ -238,7 +258,7 @@ def solve(option: Option, bindings: Bindings, scope: Scope) -> Shapes:
     input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
     constants = dimensions.add_computed_constants(all_axes) if scope.c_names.computed else ()
     in_items = {variables.get(name, "") for axis in input_axes if axis.of_items for name in operand_names(axis.size)}
-    inferences = dimensions.infer([axis for axis in input_axes if dimensions.may_give(axis, in_items)])
+    inferences = dimensions.infer_by_object([axis for axis in input_axes if dimensions.may_give(axis, in_items)])
     inferred = {inference.variable for inference in inferences}
     batch_source = None
     try:

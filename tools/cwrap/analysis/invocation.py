@@ -11,6 +11,7 @@ from cwrap.analysis.keys import CONVENTION, PASS
 from cwrap.analysis.signature import CResult, LaunchSize, Signature
 from cwrap.headers.c_names import CNames
 from cwrap.model.location import Location, place_of
+from cwrap.model.nodes import Argument
 from cwrap.model.text import split_at_commas
 
 
@@ -31,6 +32,7 @@ class Invocation(NamedTuple):
     launch: tuple[LaunchSize, ...] = ()
     needs_nvcc: bool = False  # the wrappers' compiler cannot see the callee, so a launcher in a .cu file calls it
     convention: str = "c"
+    fields: tuple[CallArgument, ...] = ()  # what C gets in the members of structs among the arguments
 
     @property
     def is_plain(self) -> bool:
@@ -41,6 +43,11 @@ class Invocation(NamedTuple):
     def bindings(self) -> list[Binding]:
         """The arguments whose variables C gets as they are."""
         return [argument.binding for argument in self.arguments if argument.binding]
+
+    @property
+    def bindings_with_fields(self) -> list[Binding]:
+        """Those, and the ones that it gets as they are in a struct."""
+        return [argument.binding for argument in (*self.arguments, *self.fields) if argument.binding]
 
     @property
     def user_code(self) -> list[str]:
@@ -63,17 +70,27 @@ def _from_text(text: str, at: Location, label: str) -> list[CallArgument]:
     return [CallArgument(None, at, part, label) for part in split_at_commas(text.strip())]
 
 
+def passed_for(argument: Argument, signature: Signature) -> list[CallArgument]:
+    """What C gets for one declared argument, whether in the call or in a struct's member."""
+    if argument.constant:
+        return _from_text(argument.constant, argument.at, "a CONSTANT")
+    binding = signature.bindings[argument.name]
+    instead = binding.passing.instead
+    if instead is None or (not instead and argument.repeats):  # `argument 0` passes even one with `pass: false`
+        return [CallArgument(binding, argument.at)]
+    return _from_text(instead, binding.argument.where(PASS), binding.name)
+
+
 def call_arguments(signature: Signature) -> Iterator[CallArgument]:
     for argument in signature.option.arguments:
-        if argument.constant:
-            yield from _from_text(argument.constant, argument.at, "a CONSTANT")
-            continue
-        binding = signature.bindings[argument.name]
-        instead = binding.passing.instead
-        if instead is None or (not instead and argument.repeats):  # `argument 0` passes even one with `pass: false`
-            yield CallArgument(binding, argument.at)
-        else:
-            yield from _from_text(instead, binding.argument.where(PASS), binding.name)
+        if not argument.parent:
+            yield from passed_for(argument, signature)
+
+
+def field_arguments(signature: Signature) -> Iterator[CallArgument]:
+    for argument in signature.option.arguments:
+        if argument.parent:
+            yield from passed_for(argument, signature)
 
 
 def invocation_of(signature: Signature, c_names: CNames) -> Invocation | None:
@@ -89,4 +106,5 @@ def invocation_of(signature: Signature, c_names: CNames) -> Invocation | None:
         signature.launch,
         needs_nvcc=signature.runs_on_gpu and (bool(signature.launch) or _is_device_code(option.cname, c_names)),
         convention=option.get(CONVENTION, "c"),
+        fields=tuple(field_arguments(signature)),
     )

@@ -85,6 +85,24 @@ COPY = Key(
 ALIGN = Key("align", on="argument", type=int, doc="The first element lies at a multiple of this many bytes.")
 UNINITIALIZED = Key("uninitialized", on="argument", type=bool, doc="Do not zero an output or a workspace.")
 
+AS = Key(
+    "as",
+    on="argument",
+    type=Code | dict[str, Code],
+    doc="C takes the array through this descriptor, which is a type with `array`. May be a mapping by dtype.",
+)
+
+# Fields and parts.
+INIT = Key(
+    "init", on="argument", type=Code, doc="With `fields`: a C function that is first called on the struct's address."
+)
+FROM = Key(
+    "from",
+    on="argument",
+    type=Code,
+    doc="In `struct` or `parts`: the attribute or key that has it, such as `shape[0]`.",
+)
+
 # Python's results.
 RETURN = Key(
     "return",

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cwrap.analysis.binding import Binding, Bindings, Passing, Role
+from cwrap.analysis.composites import with_parts
 from cwrap.analysis.devices import device_of
 from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import CONSUMES, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
@@ -63,10 +64,12 @@ def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
 def _is_looped_input(binding: Binding, sizing: set[str]) -> bool:
     """Whether the loop goes through this argument. Raises an Error if its own `vectorize` key cannot be obeyed."""
     declared = binding.argument.get(VECTORIZE_ARGUMENT)
-    is_possible = binding.role is Role.INPUT and _can_vary(binding) and binding.variable not in sizing
+    is_possible = binding.is_parameter and _can_vary(binding) and binding.variable not in sizing
     at = binding.argument.where(VECTORIZE_ARGUMENT)
     if declared and not is_possible and binding.role is not Role.OUTPUT:
         reason = "sizes an array" if binding.variable in sizing else "is no number, struct or array of the caller's"
+        if binding.argument.part_of or binding.composite:
+            reason = "belongs to an object with parts"
         raise Error(f"'{binding.name}' {reason}, so it is one value a call", at, "remove `vectorize`")
     if declared is False and binding.role is Role.OUTPUT:
         hint = "for an array that all elements share, remove `output`, and let the caller pass it"
@@ -153,7 +156,7 @@ def with_outputs(
 
     `out=` supplies those arrays in the order of the results, so the slots after the parameters are numbered again.
     """
-    parameters = [binding for binding in bindings.values() if binding.role is Role.INPUT]
+    parameters = [binding for binding in bindings.values() if binding.is_parameter]
     parameters.sort(key=lambda binding: binding.slot or 0)
     inputs = tuple(binding for binding in parameters if binding.looped)
     if not inputs:
@@ -161,6 +164,7 @@ def with_outputs(
     slot = len(parameters)
     if conventions.has_out and any(map(_is_gathered, results)):
         slot += 1  # for `out` itself
+    bindings, slot = with_parts(option, bindings, slot)
     new_bindings, new_results, outputs = dict(bindings), [], []
     for result in results:
         if _is_gathered(result):

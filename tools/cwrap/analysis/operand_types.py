@@ -121,7 +121,7 @@ class OperandTypes:
             return _Type.INTEGER if name in self._variables else _Type.UNKNOWN
         if binding.array:
             return _Type.ARRAY
-        if binding.is_record:
+        if binding.is_record or binding.composite:
             return _Type.STRUCT
         return _Type.TEXT if binding.type.cpp == "const char*" else _type_of_number(binding.number)
 

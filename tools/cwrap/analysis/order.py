@@ -99,7 +99,7 @@ def with_marks(option: Option, bindings: Bindings, order: Order) -> Bindings:
     parameters = order.parameters
     if parameters is None:
         return bindings
-    inputs = {binding.name: binding for binding in bindings.values() if binding.role is Role.INPUT}
+    inputs = {binding.name: binding for binding in bindings.values() if binding.is_parameter}
     listed = [name for name in parameters if name not in ("/", "*")]
     # A method may list its `self` first, as a `def` does.
     if any(binding.role is Role.SELF and parameters[:1] == (binding.name,) for binding in bindings.values()):

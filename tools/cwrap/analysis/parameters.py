@@ -2,6 +2,7 @@
 
 A slot is a position in the wrapper's `call`. The parameters come first, and then what the wrapper allocates. So for
 `f(x, a=1.0, *, out=None)` with an output `y` and a workspace `w`, the slots 0 to 4 are `x`, `a`, `out`, `y` and `w`.
+If a parameter has parts, such as `x.data`, those come just after `out`.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from cwrap.analysis.binding import Binding, Bindings, Default, Role
+from cwrap.analysis.composites import with_parts
 from cwrap.analysis.interface import Parameter
 from cwrap.analysis.keys import DEFAULT, KWARG_ONLY, NULLABLE
 from cwrap.analysis.order import Order
@@ -30,7 +32,7 @@ def _default(binding: Binding, text: str) -> Default:
         raise Error("'default' is empty", hint="give a number, or remove the key")
     if binding.defaults_to_zeros:
         return Default(text, "None")
-    if is_null_word(text) and (binding.nullable or binding.struct):
+    if is_null_word(text) and (binding.nullable or binding.struct or binding.composite):
         return Default(text, "None")
     takes_only_none = binding.array or binding.callback
     if text in NULL_WORDS and is_quoted(text) and takes_only_none:
@@ -82,7 +84,7 @@ def _by_origin(bindings: Bindings) -> tuple[list[Binding], list[Binding], list[B
     """Python's inputs, the outputs that `out=` can supply, and the workspaces."""
     inputs, outputs, workspaces = [], [], []
     for binding in bindings.values():
-        if binding.role is Role.INPUT:
+        if binding.is_parameter:
             inputs.append(binding)
         elif binding.role is Role.WORKSPACE:
             workspaces.append(binding)
@@ -91,7 +93,7 @@ def _by_origin(bindings: Bindings) -> tuple[list[Binding], list[Binding], list[B
     return inputs, outputs, workspaces
 
 
-def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bindings:
+def with_slots(option: Option, bindings: Bindings, order: Order, conventions: Conventions) -> Bindings:
     """Numbers the slots. Without `signature`, required inputs go first, then optional ones, then keyword-only ones."""
     inputs, outputs, workspaces = _by_origin(bindings)
     if order.parameters is None:
@@ -99,10 +101,11 @@ def with_slots(bindings: Bindings, order: Order, conventions: Conventions) -> Bi
     else:
         inputs.sort(key=order.place_of_parameter)
     outputs.sort(key=order.place_of_result)
-    first_allocated = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
+    parameter_count = len(inputs) + 1 if outputs and conventions.has_out else len(inputs)
+    bindings, first_allocated = with_parts(option, bindings, parameter_count)
     result = dict(bindings)
     for slot, binding in (*enumerate(inputs), *enumerate(outputs + workspaces, first_allocated)):
-        result[binding.argument.name] = replace(binding, slot=slot)
+        result[binding.argument.name] = replace(bindings[binding.argument.name], slot=slot)
     return result
 
 

@@ -87,6 +87,8 @@ def _type_of_variable(binding: Binding, signature: Signature) -> str:
     """The C type of a parameter that gets the argument's own variable."""
     if binding.callback:
         return _function_pointer(binding.callback, signature.option.get(CONVENTION, "c"))
+    if descriptor := binding.descriptor:
+        return str(descriptor.passed_as) + "*" * bool(binding.listed)
     ctype = _in_c(binding.argument.ctype)
     if array := binding.item.array:
         if array.element.is_packed:  # C gets the bytes that hold the bits

@@ -37,7 +37,8 @@ def is_changed_struct(binding: Binding) -> bool:
     """Whether the argument is a struct that C may write to. C then gets the address of a copy."""
     ctype = binding.argument.ctype
     is_writable = not ctype.const and (ctype.pointers > 0 or ctype.reference)
-    return binding.role is Role.INPUT and binding.struct is not None and is_writable
+    is_struct = binding.struct is not None or (binding.composite is not None and binding.composite.has_struct)
+    return binding.role is Role.INPUT and is_struct and is_writable
 
 
 def _handed_back(binding: Binding) -> Result:

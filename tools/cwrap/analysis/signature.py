@@ -166,11 +166,18 @@ class Signature:
 
     @property
     def allocated(self) -> list[Binding]:
-        """The outputs and then the workspaces that have slots, which follow those of the parameters."""
-        made = [binding for binding in self.bindings.values() if binding.role is not Role.INPUT]
+        """The outputs and then the workspaces that have slots, which follow those of the parameters and parts."""
+        made = [binding for binding in self.bindings.values() if binding.role in (Role.OUTPUT, Role.WORKSPACE)]
         if self.loop:
             made = [*self.loop.outputs, *(binding for binding in made if binding.role is Role.WORKSPACE)]
         return sorted((binding for binding in made if binding.slot is not None), key=lambda binding: binding.slot or 0)
+
+    @property
+    def parts(self) -> list[Binding]:
+        """The parts of all its composites that have slots, which follow those of the parameters."""
+        parts = (binding for binding in self.bindings.values() if binding.argument.part_of)
+        given = (part for part in parts if part.role in (Role.INPUT, Role.INFERRED))
+        return sorted(given, key=lambda part: part.slot or 0)
 
     @property
     def batch_source(self) -> Binding | None:

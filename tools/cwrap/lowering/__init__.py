@@ -13,12 +13,13 @@ count the calls of every function:
 
 order.py lists all the passes. They are in folders by subject:
 
-    calls/     what every wrapper does: unpack, compute, allocate, call, return; and the GIL
-    arrays/    the dimensions of arrays and lists, and the checks that keep C within their memory
-    objects/   handles, callbacks, structs and memory that C returns: who frees what
-    loops/     `vectorize`
-    cuda/      functions that run on a GPU
-    module/    what a module has once: headers, classes, constants and build settings
+    calls/       what every wrapper does: unpack, compute, allocate, call, return; and the GIL
+    arrays/      the dimensions of arrays and lists, and the checks that keep C within their memory
+    objects/     handles, callbacks, structs and memory that C returns: who frees what
+    composites/  structs that are filled from other arguments, and descriptors
+    loops/       `vectorize`
+    cuda/        functions that run on a GPU
+    module/      what a module has once: headers, classes, constants and build settings
 
 Passes may use all of cwrap's internals and each other's helpers. A feature that needs neither is a plugin instead.
 """

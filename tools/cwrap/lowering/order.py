@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from cwrap.lowering.arrays import bounds, dimensions, lists, overlap, recheck, trim, writes
 from cwrap.lowering.calls import call, fortran, gil, outputs, raises, results, traced, turns, unpack, unused, values
+from cwrap.lowering.composites import assembly, parts
 from cwrap.lowering.cuda import devices, memory
 from cwrap.lowering.loops import loop
 from cwrap.lowering.module import classes, constants, dtypes, exceptions, headers, linking, transforms
@@ -29,6 +30,7 @@ BEFORE_PLUGINS = (
     transforms.TRANSFORMS,
     fortran.FORTRAN_DEFAULTS,
     dtypes.EXPAND_DTYPES,
+    constants.CONSTANT_NAMES,
     classes.CLASSES,
     # From the caller's arguments to the results.
     dimensions.DIMENSIONS,
@@ -54,7 +56,9 @@ BEFORE_PLUGINS = (
 # Each of these depends on the code that hooks and plugins have added.
 AFTER_PLUGINS = (
     headers.INCLUDES,
+    parts.PARTS,
     devices.CUDA_DEVICES,
+    assembly.ASSEMBLY,
     turns.TURNS,
     recheck.RECHECK,
     writes.WRITES,

@@ -32,6 +32,8 @@ class Pass:
     targets: frozenset[str] | None = None
     #: Whether every wrapper needs it, so that no plugin may replace it.
     is_essential: bool = False
+    #: Whether `rewrite` adds arguments that have keys, so that the earlier rewrites must see the declarations again.
+    adds_arguments: bool = False
 
 
 def with_each_option(declarations: Sequence[Declaration], rewrite: Callable[[Option], Option]) -> Iterator[Declaration]:

@@ -10,7 +10,18 @@ from cwrap.types.base import ViewedType
 from cwrap.types.custom import ObjectType
 
 # An argument `x` may have a local with each of these prefixes, such as `view_x`.
-ARGUMENT_PREFIXES = ("arg", "view", "userdata", "callback", "site", "object", "owned", "length", "storage")
+ARGUMENT_PREFIXES = (
+    "arg",
+    "view",
+    "descriptor",
+    "userdata",
+    "callback",
+    "site",
+    "object",
+    "owned",
+    "length",
+    "storage",
+)
 OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "result_shape", "owned_result"}
 
 
@@ -34,9 +45,30 @@ def declaration(binding: Binding, value: str) -> str:
     return f"{view}{separator}{value};\n{start} {binding.type.pointer(binding.view)};"
 
 
+def descriptor_of(binding: Binding) -> str:
+    """The variable with the descriptor of an array, or with the table of those of a list."""
+    return f"descriptor_{binding.stem}"
+
+
+def after_init(struct: Binding) -> str:
+    """What a statement needs if it uses a struct as `init` has left it. To need its variable may be to need it full."""
+    return f"{struct.variable} after init"
+
+
+def _passed_descriptor(binding: Binding, by_address: bool) -> str:
+    name = descriptor_of(binding)
+    if binding.listed:
+        return f"{name}.{'addresses' if by_address else 'items'}()"
+    if not by_address:
+        return name
+    return f"({binding.variable} ? &{name} : nullptr)" if binding.may_be_null else f"&{name}"
+
+
 def passed(binding: Binding) -> str:
     """What C is called with for an argument, in its declared type."""
     variable = binding.variable
+    if binding.descriptor:
+        return _passed_descriptor(binding, binding.descriptor.by_address)
     if not binding.passing.by_address:
         return binding.type.passed(variable)
     if binding.nullable and binding.is_given:

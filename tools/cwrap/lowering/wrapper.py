@@ -64,6 +64,7 @@ class WrapperBuilder:
         self.named_objects: list[NamedObject] = []
         self.decorators: list[str] = []  # for the stub
         self.launcher: Launcher | None = None
+        self.assembly_in_launcher: list[Statement] = []  # the launcher runs these, in place of the stage ASSEMBLE
         self.symbol = ""  # the unique part of its C++ names, such as the `axpy_float32` of `wrap_axpy_float32`
         self._fresh_names: set[str] = set()
 

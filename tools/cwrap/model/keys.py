@@ -27,6 +27,10 @@ class Prose(str):
     """As a key's type: text for people, in which a `#` is more likely content than a comment."""
 
 
+class ArgumentEntry:
+    """As a key's type: what an item of `arguments` may be, which is a declarator or a mapping of argument keys."""
+
+
 class Rule(TypedDict, total=False):
     """As a key's type: one item of `raises` or `warns`, on a function or on a handle."""
 
@@ -63,6 +67,14 @@ class Keys(dict[str, Key]):
 
 
 KeyTable = dict[Place, Keys]
+
+FIELDS = Key(
+    "fields",
+    on="argument",
+    type=list[ArgumentEntry],
+    doc="Arguments that fill the members of this struct. Python sees them as the function's own.",
+)
+MEMBER = Key("member", on="argument", type=Code, doc="The member that this field fills, if it has another name.")
 
 CORE_KEYS = (
     Key("version", on="module", type=int, doc=f"The format's version, {FORMAT_VERSION}. A newer one is refused."),

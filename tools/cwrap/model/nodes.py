@@ -67,6 +67,11 @@ class Argument(Node):
     repeats: bool = False  # it passes the argument of this name again
     generic: CType | None = None  # its type as declared, if that had `real`
     original_ctype: CType | None = None  # its type before a plugin gave it another one, along with a `pass`
+    # An option's list of arguments is flat. The fields and parts of an argument follow it, and name it here.
+    parent: str = ""  # the argument whose member this one fills, if C does not get it directly
+    part_of: str = ""  # the argument whose Python object holds this one, as `a` holds `a.data`
+    has_fields: bool = False
+    has_parts: bool = False
 
     @property
     def stem(self) -> str:
@@ -97,6 +102,11 @@ class Option(Node):
     @property
     def python_name(self) -> str:
         return python_name(self.values.get("python_name", self.name))
+
+    @property
+    def numbered_arguments(self) -> list[Argument]:
+        """Those that `argument 0` and `$arg0` count, which leaves out fields and parts."""
+        return [argument for argument in self.arguments if not argument.parent and not argument.part_of]
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,7 @@ class _Renaming:
         enumerators = values.get("enum")
         if isinstance(enumerators, tuple) and any(name in self.keywords for name in enumerators):
             values["enum"] = {name: name for name in enumerators}  # a mapping keeps Python's names apart from C's
-        for key in values.keys() & {"cname", "free", "enum"}:
+        for key in values.keys() & {"cname", "free", "enum", "init"}:
             values[key] = self.in_value(values[key], node)
         if isinstance(values.get("return"), Mapping):  # it may have a `free`
             values["return"] = self.in_value(values["return"], node)

@@ -28,9 +28,9 @@ def make_plan(module: Module, target: str, conventions: Conventions, lineup: Lin
     """Every fault goes to the `report`, so that one run shows them all. The plan is of use only if there are none."""
     active = [entry for entry in lineup.entries if entry.step.targets is None or target in entry.step.targets]
     idle_keys = {key for entry in lineup.entries if entry not in active for key in entry.step.keys}
-    families, c_names = list(lineup.families), CNames()
-    types = TypeTable(module.types, families, c_names, report)
-    ctx = Compilation(module, conventions, types, c_names, report, target, Editor(lineup.keys), idle_keys)
+    families, c_names, editor = list(lineup.families), CNames(), Editor(lineup.keys)
+    types = TypeTable(module.types, families, c_names, report, editor.arguments)
+    ctx = Compilation(module, conventions, types, c_names, report, target, editor, idle_keys)
     families += filter(None, (entry.type_family(ctx) for entry in active))
 
     ctx.module = replace(module, declarations=_rewritten(active, ctx))
@@ -61,21 +61,29 @@ def _rewritten(entries: list[Entry], ctx: Compilation) -> tuple[Declaration, ...
     """Lets each entry rewrite the declarations.
 
     A built-in such as Dtypes applies its keys by rewriting. A later plugin may add a function that has those keys, so
-    such built-ins run again after it. They leave alone what they have already rewritten.
+    such built-ins run again after it, and after a pass that adds arguments. They leave alone what they have
+    already rewritten.
     """
     declarations = ctx.module.declarations
     appliers: list[Entry] = []
     for entry in entries:
         if not entry.step.rewrite:
             continue
-        for running in [entry] if entry.built_in else [entry, *appliers]:
-            assert running.step.rewrite
-            with _running(running, ctx):
-                declarations = tuple(running.step.rewrite(declarations, ctx))
+        before, declarations = declarations, _rewritten_by(entry, declarations, ctx)
+        if not entry.built_in or (entry.step.adds_arguments and declarations != before):
+            for applier in appliers:
+                declarations = _rewritten_by(applier, declarations, ctx)
         if entry.built_in and (keys := [key for key in entry.step.keys if key.on != "module"]):
             appliers.append(entry)
             ctx.editor.applied_keys.update(dict.fromkeys(keys, entry.name))
     return declarations
+
+
+def _rewritten_by(entry: Entry, declarations: tuple[Declaration, ...], ctx: Compilation) -> tuple[Declaration, ...]:
+    assert entry.step.rewrite
+    with _running(entry, ctx):
+        return tuple(entry.step.rewrite(declarations, ctx))
+    return declarations  # the entry has raised
 
 
 def _refuse_idle_keys(ctx: Compilation) -> None:

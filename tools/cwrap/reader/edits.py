@@ -19,12 +19,12 @@ from typing import Any
 
 from cwrap.model.ctype import parse_declarator, parse_type
 from cwrap.model.errors import Error, Fault, Report, located_at
-from cwrap.model.keys import Code, Key, KeyTable, Place
+from cwrap.model.keys import ArgumentEntry, Code, Key, KeyTable, Place
 from cwrap.model.location import Location, is_quoted, place_of
 from cwrap.model.nodes import NO_VALUES, Argument, Declaration, Module, Node, Option, TypeEntry
 from cwrap.model.shapes import parse_shape
 from cwrap.model.specialising import as_declared, specialised
-from cwrap.reader.arguments import Reference, link_repeats, read_entry
+from cwrap.reader.arguments import Reference, link_repeats, read_entry, with_fields
 from cwrap.reader.tree import Mapping, Scalar, Sequence, Tree
 from cwrap.reader.values import INDENT_IT, read_value, unknown_key_hint
 
@@ -40,6 +40,8 @@ _PLACES: dict[type, Place] = {
 def _as_tree(value: Any, at: Location) -> Tree:
     """Turns a Python value into the tree that YAML would have given for it."""
     tree: Tree
+    if isinstance(value, Mapping):  # an item of `struct` or `fields` as the file has it
+        return value
     if isinstance(value, AnyMapping):
         tree = Mapping({_as_scalar(key, at): _as_tree(item, at) for key, item in value.items() if item is not None})
     elif isinstance(value, list | tuple):
@@ -203,13 +205,15 @@ class Editor:
             return False if value == 0 else _as_scalar(value, at)  # Python has flags of its own, so "true" is C++
         with located_at(at):
             read = read_value(key, _as_tree(value, at))
+        if key.type == list[ArgumentEntry]:  # these are read later, from their trees
+            return read
         # A plugin gets its own list or dict back from `get`. Text is replaced, since the copy has a location.
         return value if not isinstance(value, str) and _is_same(value, read) else read
 
     def _attribute(self, node: Node, name: str, value: Any) -> Any:
         """Converts the new value of an attribute, for which a plugin may give text as a file would."""
         if name == "arguments":
-            return self._arguments(value, node.at)
+            return self.arguments(value, node.at)
         if name == "ctype" and isinstance(value, str):
             return parse_type(value)
         if name == "shape" and isinstance(value, str | list | tuple):
@@ -222,16 +226,19 @@ class Editor:
         report.raise_errors()
         return entry
 
-    def _arguments(self, items: Any, at: Location) -> tuple[Argument, ...]:
+    def arguments(self, items: Any, at: Location) -> tuple[Argument, ...]:
         """Reads a list that may mix `Argument` objects with declarators and mappings."""
         if isinstance(items, str | AnyMapping) or not isinstance(items, Iterable):
             raise Error("'arguments' must be a list", at, "put even one argument in brackets")
         entries: list[Argument | Reference] = []
+        report = Report()
         for item in items:
             if not isinstance(item, Argument):
-                entries.append(self._read_argument(item, at))
+                entry = self._read_argument(item, at)
             else:
-                entries.append(dataclasses.replace(item, at=at) if item.at in self._unplaced else item)
+                entry = dataclasses.replace(item, at=at) if item.at in self._unplaced else item
+            entries += with_fields(entry, self.table, report)
+        report.raise_errors()
         return link_repeats(entries)
 
     def _with_declarator_parsed(self, argument: Argument, changes: dict[str, Any]) -> dict[str, Any]:
@@ -251,7 +258,7 @@ class Editor:
         """Extends the changes of a function to its options, which inherit its keys as they do in a file."""
         inherited = {name: value for name, value in changes.items() if name in declaration.keys and name != "options"}
         if "arguments" in inherited:
-            arguments = self._arguments(inherited["arguments"], declaration.at)
+            arguments = self.arguments(inherited["arguments"], declaration.at)
             if all(option.dtype for option in declaration.options):  # they may come from the option of one dtype
                 arguments = tuple(map(as_declared, arguments))
             inherited["arguments"] = arguments

@@ -16,7 +16,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from cwrap.model.errors import Error, Report, suggest, suggest_or_list
-from cwrap.model.keys import FLAGS, Code, Key, KeyTable, Place, Prose
+from cwrap.model.keys import FLAGS, ArgumentEntry, Code, Key, KeyTable, Place, Prose
 from cwrap.model.text import integer_literal
 from cwrap.reader import traps
 from cwrap.reader.tree import QUOTE_IT, Mapping, Scalar, Sequence, Tree, is_empty, key_location
@@ -79,7 +79,15 @@ def _frozen(node: Tree, name: str) -> Any:
     return tuple(_frozen(item, name) for item in node) if isinstance(node, Sequence) else node
 
 
+def _argument_entry(node: Tree, _: str) -> Tree:
+    """It stays a tree, since only arguments.py has the keys with which to read it."""
+    if isinstance(node, Scalar):
+        traps.check_code(node)
+    return node
+
+
 _SIMPLE = {
+    ArgumentEntry: _Form("a declarator or a mapping", lambda node: not isinstance(node, Sequence), _argument_entry),
     bool: _Form(
         "true or false",
         lambda node: isinstance(node, Scalar) and node.lower() in FLAGS,

@@ -53,7 +53,8 @@ def docstring(function: Function) -> str:
 
 
 def _name_and_shape(binding: Binding) -> str:
-    name = f"{binding.name}[*]" if binding.looped else binding.name
+    name = binding.name.replace("[", "{").replace("]", "}")  # the path of a part, whose brackets are no shape
+    name = f"{name}[*]" if binding.looped else name
     return f"{name}{binding.item.array.shape}" if binding.item.array else name
 
 
@@ -66,6 +67,8 @@ def runtime_signature(wrapper: WrapperBuilder, unheld_slots: range = range(0)) -
     """The definition of the wrapper's cwrap::Signature. core/signature.h explains its text and its unheld slots."""
     signature = wrapper.signature
     text = ", ".join(parameter_list(signature.parameters, _parameter_entry))
+    if parts := signature.parts:
+        text += f" | {', '.join(map(_name_and_shape, parts))}"
     allocated = signature.allocated
     for mark, role in ((" ->", Role.OUTPUT), (";", Role.WORKSPACE)):
         if made := [_name_and_shape(binding) for binding in allocated if binding.role is role]:

@@ -20,6 +20,9 @@ _IN_FUNCTION = re.compile(r".*?: In (?:static )?(?:member )?function .*?(\w+)\("
 _SYNTAX_ERROR = re.compile(r"expected |missing terminating|two or more data types|new types may not be defined")
 
 
+_PLACE = re.compile(r"^(?P<file>\S.*?):(?P<line>\d+):\d+: |at line (?P<cuda_line>\d+) of (?P<cuda_file>.*)$", re.M)
+
+
 def without_colour(text: str) -> str:
     return _COLOUR.sub("", text)
 
@@ -38,6 +41,19 @@ class Diagnostic:
     @property
     def text(self) -> str:
         return without_colour("\n".join(self.lines))
+
+    @property
+    def places(self) -> set[tuple[str, int]]:
+        """The files and lines that it and its notes name, apart from those in cwrap's runtime."""
+        found = {(self.file, self.line)}
+        for place in _PLACE.finditer(self.text):
+            found.add((place["file"] or place["cuda_file"], int(place["line"] or place["cuda_line"])))
+        return {(file, line) for file, line in found if not file.startswith(str(INCLUDE_FOLDER))}
+
+    @property
+    def is_about_a_member(self) -> bool:
+        """Whether it arose where a wrapper sets a member of a struct."""
+        return "calls/members.h" in self.text or "CWRAP_SET_" in self.text
 
     @property
     def is_syntax_error(self) -> bool:
@@ -80,12 +96,23 @@ def up_to_syntax_error(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     return diagnostics
 
 
+def once_for_each_member(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """The macros that set a member name it several times, and so repeat each error about it."""
+    kept, seen = [], set[tuple[str, int]]()
+    for diagnostic in diagnostics:
+        if not diagnostic.is_about_a_member or not diagnostic.places <= seen:
+            kept.append(diagnostic)
+        if diagnostic.is_about_a_member:
+            seen |= diagnostic.places
+    return kept
+
+
 def worth_reading(diagnostics: list[Diagnostic], work: Path) -> list[str]:
     """Returns the lines to show to the user.
 
     It leaves out errors that only follow from earlier ones, and the chains of #include through cwrap's own files.
     """
-    kept = up_to_syntax_error(diagnostics)
+    kept = once_for_each_member(up_to_syntax_error(diagnostics))
     # An error in a prototype check recurs in the call itself, and there it points at the declaration's line.
     outside_checks = [diagnostic for diagnostic in kept if "CWRAP_CHECK_PROTOTYPE" not in diagnostic.text]
     if any(diagnostic.is_error for diagnostic in outside_checks):

@@ -24,6 +24,15 @@ class Region(NamedTuple):
     closing: tuple[Statement, ...] = ()
 
 
+def declarations_in(statements: Sequence[Statement]) -> dict[str, list[Statement]]:
+    """The statements that make each variable. Most have one, but a struct that is filled has one for each member."""
+    declarations: dict[str, list[Statement]] = {}
+    for statement in statements:
+        for name in statement.declares:
+            declarations.setdefault(name, []).append(statement)
+    return declarations
+
+
 class Body:
     def __init__(self) -> None:
         self._statements: list[Statement] = []
@@ -49,14 +58,14 @@ class Body:
         That is how a hook gets to name an output, and how one `value` may use another.
         """
         by_stage = sorted(self._statements, key=attrgetter("stage"))
-        declarations = {name: statement for statement in by_stage for name in statement.declares}
+        declarations = declarations_in(by_stage)
         ordered: list[Statement] = []
         done: set[int] = set()
 
         def schedule(statement: Statement, waiting: tuple[str, ...]) -> None:
-            for name in statement.needs:
-                declaration = declarations.get(name)
-                if declaration is None or id(declaration) in done:
+            needed = [(name, declaration) for name in statement.needs for declaration in declarations.get(name, ())]
+            for name, declaration in needed:
+                if id(declaration) in done:
                     continue
                 if statement.stage is Stage.BEFORE_ARG_ASSIGN:
                     hint = "use `before_call`, or `$arg0` for a Python object that the caller gave"
@@ -84,7 +93,11 @@ class Body:
 
 
 def _first_position(statements: Sequence[Statement], least_stage: int) -> int:
-    return next((i for i, statement in enumerate(statements) if statement.stage >= least_stage), len(statements))
+    """Where a stage begins. That is after all of the earlier stages, since a later declaration may have moved up."""
+    position = len(statements)
+    while position and statements[position - 1].stage >= least_stage:
+        position -= 1
+    return position
 
 
 def _nest(statements: Sequence[Statement], regions: Sequence[Region]) -> tuple[Node, ...]:

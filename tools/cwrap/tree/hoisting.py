@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from cwrap.model.errors import Error
 from cwrap.model.text import bare_code
+from cwrap.tree.body import declarations_in
 from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
 from cwrap.tree.steps import Allocate
@@ -48,7 +49,7 @@ class Placement(NamedTuple):
 class _Hoisting:
     def __init__(self, statements: Sequence[Statement], varying: Varying) -> None:
         self._statements, self._varying = statements, varying
-        self._declarations = {name: statement for statement in statements for name in statement.declares}
+        self._declarations = declarations_in(statements)
 
     def _varying_argument(self, statement: Statement) -> str | None:
         """The name of an argument whose element the statement needs, if only through a `value`."""
@@ -58,9 +59,9 @@ class _Hoisting:
                 return self._varying.variables[name]
             if name in self._varying.views and re.search(rf"\b{name}\b", beyond_shapes):
                 return self._varying.views[name]
-            declaration = self._declarations.get(name)
-            if declaration and declaration.stage is Stage.COMPUTE and (found := self._varying_argument(declaration)):
-                return found
+            for declaration in self._declarations.get(name, ()):
+                if declaration.stage is Stage.COMPUTE and (found := self._varying_argument(declaration)):
+                    return found
         return None
 
     def _hoisted_plugin_code(self) -> set[int]:
@@ -97,7 +98,7 @@ class _Hoisting:
                     message = f"this is needed once a call, but each element has its own '{name}'"
                     raise Error(message, statement.at, f"write `vectorize: false` on '{name}'")
                 found.add(id(statement))
-                found.update(id(self._declarations[name]) for name in statement.needs if name in self._declarations)
+                found.update(id(needed) for name in statement.needs for needed in self._declarations.get(name, ()))
         return found
 
 

@@ -21,7 +21,7 @@ class Statement(NamedTuple):
     blames_declaration: bool = False  # a compiler's error in it should point to `at`, not to the generated file
     user_code: str = ""  # the part of `code` that a user or a plugin wrote
 
-    declares: tuple[str, ...] = ()  # the variables that it declares
+    declares: tuple[str, ...] = ()  # the variables that it declares, or helps to give their first value
     needs: tuple[str, ...] = ()  # the variables that it reads or writes. On a GPU, `device` and `stream` are two
     needs_gil: bool = False  # it is arbitrary C++, which may use Python's C API
     runs_no_python: bool = False  # it is sure not to run Python code, which could free or resize an argument

@@ -25,6 +25,7 @@ class Stage(enum.IntEnum):
     BEFORE_CALL = enum.auto()  # the hook of that name
     RECHECK = enum.auto()  # what a hook may have spoilt, such as a length
     CHECK_CONTENTS = enum.auto()  # the elements of arrays, as for `bounds`
+    ASSEMBLE = enum.auto()  # descriptors are made, and the members of structs are filled
     COMMIT = enum.auto()  # nothing can refuse the call any more, so the caller's objects may now change
 
     # The call. If the GIL is released, these three run without it.

@@ -19,6 +19,7 @@ from cwrap.model.location import Location
 from cwrap.model.scalars import BYTES, Scalar
 from cwrap.model.shapes import Number, Shape
 from cwrap.types.base import DefaultValue, FrameworkForm, ValueType, ViewedType
+from cwrap.types.descriptors import Descriptor
 from cwrap.types.table import TypeTable
 
 # C has one name for each of these, so a pointer to one needs no cast.
@@ -83,6 +84,7 @@ class ArrayType(ViewedType):
     zeroed: bool = True  # as an output or a workspace, it starts as zeros
     defaults_to_zeros: bool = False  # if the caller leaves it out, the wrapper allocates it
     alignment: int = 1  # of its first element, in bytes
+    descriptor: Descriptor | None = None  # what C gets in place of the pointer
 
     can_be_supplied = True
 

@@ -23,12 +23,15 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cwrap.model.errors import Error
 from cwrap.model.location import is_quoted
 from cwrap.model.scalars import DTYPES, Scalar
 from cwrap.model.text import unshadowed
+
+if TYPE_CHECKING:
+    from cwrap.types.parts import Parts
 
 NULL_WORDS = ("NULL", "nullptr", "None", "null", "~")
 EXACT_MATCH = "cwrap::Match::exact"
@@ -75,6 +78,8 @@ class ValueType:
     may_be_number = False
     #: Whether, as an output, it is a Python object that the caller may supply with `out=`.
     can_be_supplied = False
+    #: The arguments that one Python object holds, if that is how a value of this type is passed.
+    parts: Parts | None = None
 
     # Facts that a compound type has if one of its inner types has them.
 
@@ -274,6 +279,16 @@ class InstanceType(ValueType):
     def is_borrowed(self, has_free: bool) -> bool:
         """Whether a result stays C's to free, where the declaration does not say."""
         raise NotImplementedError
+
+
+class FilledType(ValueType):
+    """The type of an argument with `fields`: a struct that Python never sees, and that the wrapper fills."""
+
+    def __init__(self, cpp: str) -> None:
+        self.cpp = cpp
+
+    def pack(self, value: str) -> str:
+        raise Error("a struct with `fields` cannot be returned", hint="give `output: true` to the fields that C sets")
 
 
 class OpaqueType(ValueType):

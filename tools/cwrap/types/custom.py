@@ -7,8 +7,9 @@ it, they handle the Python object themselves.
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
@@ -23,6 +24,7 @@ class Type:
 
     Without `via`, `$arg` in `check` and `unpack` is the PyObject*, and `pack` makes a new reference
     from `$result`. With `via`, `$arg` is that scalar and `pack` gives one, on every target.
+    With `parts`, which are arguments, Python passes one object that holds them all, and C gets them in a row.
     """
 
     via: str | None = None
@@ -32,6 +34,8 @@ class Type:
     allocate: str | None = None
     python_type: str | None = None
     headers: tuple[str, ...] = ()
+    parts: Sequence[Any] | None = None
+    instance_of: Sequence[str] = ()
 
 
 def _fill(template: str, placeholder: str, value: str) -> str:

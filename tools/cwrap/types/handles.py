@@ -17,7 +17,7 @@ from cwrap.types.base import InstanceType, PythonClass, ValueType
 from cwrap.types.table import Family, TypeTable
 
 HANDLE = Key("handle", on="type", type=str, doc="The name of the Python class for this pointer type.")
-FREE = Key("free", on="type", type=Code, doc="The C function that frees a handle.")
+FREE = Key("free", on="type", type=Code, doc="The C function that frees a handle or a descriptor.")
 FREE_RAISES = Key(
     "raises",
     on="type",
@@ -74,7 +74,7 @@ def _resolve(ctype: CType, types: TypeTable) -> ValueType | None:
         return None
     if entry.get(HANDLE):
         return HandleType(ctype, entry)
-    for key in (FREE, FREE_RAISES, FIELDS):
+    for key in (FREE_RAISES, FIELDS) if entry.get("array") else (FREE, FREE_RAISES, FIELDS):  # a descriptor has `free`
         if entry.get(key):
             raise Error(f"`{key.name}` belongs to a handle", entry.where(key), "add `handle: Name`")
     return None

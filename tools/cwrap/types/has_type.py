@@ -9,6 +9,7 @@ from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
 from cwrap.types.enums import EnumType
 from cwrap.types.handles import HandleType
+from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType
 
 
@@ -29,6 +30,10 @@ class HasType:
     @property
     def struct(self) -> StructType | None:
         return self.type if isinstance(self.type, StructType) else None
+
+    @property
+    def composite(self) -> CompositeType | None:
+        return self.type if isinstance(self.type, CompositeType) else None
 
     @property
     def enum(self) -> EnumType | None:

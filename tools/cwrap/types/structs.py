@@ -2,22 +2,84 @@
 
 A struct's conversions are C++ functions of the module, `pack_Name` and `unpack_Name`, so that all wrappers share them.
 They are templates on the C type, and so are compiled only if a wrapper uses them.
+
+A struct whose entries need more than that, such as one that points to arrays, has `parts`. As an argument it is then
+read by the wrapper, part by part; see parts.py.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
-from cwrap.model.ctype import CType
-from cwrap.model.errors import Error
-from cwrap.model.keys import Code, Key
-from cwrap.model.nodes import TypeEntry
+from cwrap.model.ctype import CType, parse_declarator
+from cwrap.model.errors import Error, located_at
+from cwrap.model.keys import ArgumentEntry, Code, Key
+from cwrap.model.location import place_of
+from cwrap.model.nodes import Argument, TypeEntry
 from cwrap.model.scalars import Scalar
+from cwrap.model.shapes import names
+from cwrap.model.text import python_name
 from cwrap.types.base import ValueType
 from cwrap.types.fields import read_fields
+from cwrap.types.parts import Parts, PartsType, is_dimension
 from cwrap.types.table import Family, TypeTable
 
-STRUCT = Key("struct", on="type", type=list[Code], doc="The fields that Python sees, as C declarators.")
+STRUCT = Key(
+    "struct",
+    on="type",
+    type=list[ArgumentEntry],
+    doc="The members that Python sees, each a declarator or an argument with its keys.",
+)
+PARTS = Key(
+    "parts",
+    on="type",
+    type=list[ArgumentEntry],
+    doc="As `struct`, where C has no struct and gets these arguments in a row.",
+)
+INSTANCE_OF = Key(
+    "instance_of",
+    on="type",
+    type=list[str],
+    doc="With `struct` or `parts`: the only classes that will do, by full name.",
+)
+INIT = Key("init", on="type", type=Code, doc="A C function that is called on the struct's address before it is filled.")
+
+
+def _refuse_repeated_names(entry: TypeEntry) -> None:
+    """Among a function's arguments, a name may be repeated to pass it twice. A struct has each member once."""
+    taken = set()
+    for text in (item for item in entry.get(STRUCT) if isinstance(item, str)):
+        with located_at(place_of(text, entry.at)):
+            name = parse_declarator(text).name
+            if not name or name in taken:
+                raise Error(f"'{text}' cannot be a field", hint="a field has a type and a name of its own")
+        taken.add(name)
+
+
+def _points_to_array(member: Argument, siblings: Sequence[Argument], types: TypeTable) -> bool:
+    """Whether its shape names a dimension. With constant lengths alone, the array lies in the struct itself."""
+    if member.shape is None:
+        return False
+    own = {sibling.name for sibling in siblings}
+    named = [name for size in member.shape.dimensions for name in names(size)]
+    return any(name in own or is_dimension(name, types.c_names) for name in named)
+
+
+def _holds_struct_with_parts(member: Argument, types: TypeTable) -> bool:
+    """A pointer to any struct counts too, since the wrapper needs a variable for it to point to."""
+    if member.shape:
+        return False
+    if whole := types.find(member.ctype, member.at):
+        return whole.parts is not None
+    return member.ctype.pointers == 1 and isinstance(types.find(member.ctype.pointee, member.at), StructType)
+
+
+def _has_parts(entry: TypeEntry, members: Sequence[Argument], types: TypeTable) -> bool:
+    if entry.get(INIT) or entry.get(INSTANCE_OF) or any(member.values or member.has_fields for member in members):
+        return True
+    return any(
+        _points_to_array(member, members, types) or _holds_struct_with_parts(member, types) for member in members
+    )
 
 
 class StructType(ValueType):
@@ -27,10 +89,18 @@ class StructType(ValueType):
     def __init__(self, entry: TypeEntry, types: TypeTable) -> None:
         self.cpp, self.name = entry.ctype.cpp, entry.class_name
         self.descriptor = f"class_{self.name}"  # the variable with the runtime's record of the class
-        self.fields = read_fields(entry.get(STRUCT), entry.at, types)
-        if not self.fields or entry.ctype.pointers:
+        _refuse_repeated_names(entry)
+        members = types.read_arguments(entry.get(STRUCT), entry.at)
+        if not members or entry.ctype.pointers:
             hint = "write `point: {struct: [double x]}`"
             raise Error("a struct is declared without `*`, and has fields", entry.at, hint)
+        if _has_parts(entry, members, types):
+            self.parts = Parts(members, entry.get(INSTANCE_OF, ()), entry.get(INIT, ""))
+            self.fields, self.headers = [], ("cwrap/python/structs/structs.h",)
+            self.names = [python_name(member.name.lstrip("_")) for member in self.parts.seen_by_python]
+            return
+        self.fields = read_fields(entry.get(STRUCT), entry.at, types)
+        self.names = [field.name for field in self.fields]
         self.inner = tuple(field.type for field in self.fields)
         self.is_plain_data = all(inner.is_plain_data for inner in self.inner)
         self.has_invalid_bytes = any(field.has_invalid_bytes for field in self.fields)
@@ -55,6 +125,9 @@ class StructType(ValueType):
         return self.name
 
     def read(self, slot: str) -> str:
+        if self.parts:
+            hint = "pass it as an argument of its own, or as a member of another struct"
+            raise Error(f"{self.name} has arrays or keys among its members, so it cannot be read here", hint=hint)
         for field in self.fields:
             try:
                 field.type.read("0")
@@ -121,7 +194,20 @@ class StructType(ValueType):
 
 def _resolve(ctype: CType, types: TypeTable) -> ValueType | None:
     entry = types.entry_for(ctype)
-    return StructType(entry, types) if entry and entry.get(STRUCT) is not None else None
+    if entry is None:
+        return None
+    if entry.get(STRUCT) is not None and entry.get(PARTS) is not None:
+        raise Error("a type has `struct` or `parts`, not both", entry.where(PARTS), "use `struct` if C has a struct")
+    if entry.get(STRUCT) is not None:
+        return StructType(entry, types)
+    if entry.get(INIT) and not entry.get("array"):
+        raise Error("`init` belongs to a `struct` or a descriptor", entry.where(INIT), "for a handle, use `allocate`")
+    if entry.get(PARTS) is not None:
+        members = types.read_arguments(entry.get(PARTS), entry.at)
+        return PartsType(entry.ctype, Parts(members, entry.get(INSTANCE_OF, ())))
+    if entry.get(INSTANCE_OF):
+        raise Error("`instance_of` belongs to `struct` or `parts`", entry.where(INSTANCE_OF), "remove it")
+    return None
 
 
-FAMILY = Family("Structs", _resolve, keys=(STRUCT,))
+FAMILY = Family("Structs", _resolve, keys=(STRUCT, PARTS, INSTANCE_OF, INIT))

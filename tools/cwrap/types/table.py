@@ -8,20 +8,21 @@ from __future__ import annotations
 import importlib
 import pkgutil
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cwrap.headers.c_names import CNames
 from cwrap.model.ctype import CType, parse_type
 from cwrap.model.errors import Error, Report, suggest, suggest_type
 from cwrap.model.keys import Key
 from cwrap.model.location import Location
-from cwrap.model.nodes import TypeEntry
+from cwrap.model.nodes import Argument, TypeEntry
 from cwrap.model.scalars import SCALARS
 from cwrap.types.base import ValueType
 from cwrap.types.custom import ObjectType, Type, ViaType, check_placeholders
+from cwrap.types.parts import Parts, PartsType
 
 T = TypeVar("T", bound=ValueType)
 _CUDA_NUMBERS = {
@@ -61,9 +62,15 @@ class TypeTable:
     """The types of one module."""
 
     def __init__(
-        self, entries: Mapping[str, TypeEntry], families: Sequence[Family], c_names: CNames, report: Report
+        self,
+        entries: Mapping[str, TypeEntry],
+        families: Sequence[Family],
+        c_names: CNames,
+        report: Report,
+        read_arguments: Callable[[Iterable[Any], Location], tuple[Argument, ...]],
     ) -> None:
         self.entries, self.c_names = entries, c_names
+        self.read_arguments = read_arguments  # the reader's, for a key such as `struct` whose items are arguments
         self.resolved: dict[CType, ValueType | None] = {}
         self.custom: list[tuple[str, Type]] = []  # each `Type` with its author, to blame if its C++ does not compile
         self._families, self._report = families, report
@@ -94,6 +101,11 @@ class TypeTable:
             return found
         hint = self._hint_for_unknown(ctype) or "declare it under `types:`, or in a plugin's `get_type`"
         raise Error(f"unknown type '{ctype}'", at, hint)
+
+    @property
+    def has_plugins(self) -> bool:
+        """Whether a plugin from outside may claim any C type."""
+        return not all(family.built_in for family in self._families)
 
     def declared(self, wanted: type[T]) -> list[tuple[TypeEntry, T]]:
         """The entries of `types:` that declare a type of the `wanted` class. An alias of one is left out."""
@@ -136,6 +148,11 @@ class TypeTable:
     def _from_templates(self, ctype: CType, templates: Type, at: Location) -> ValueType:
         entry = self.entry_for(ctype)
         check_placeholders(templates, entry.at if entry else at)
+        if templates.parts is not None:
+            if templates != Type(parts=templates.parts, instance_of=templates.instance_of, headers=templates.headers):
+                raise Error(f"the type '{ctype}' has `parts`, so it can have no conversion of its own", at, "remove it")
+            parts = Parts(self.read_arguments(templates.parts, at), tuple(templates.instance_of))
+            return PartsType(ctype, parts, tuple(templates.headers))
         if templates.via is None:
             return ObjectType(ctype, templates)
         carrier = self.require(parse_type(templates.via), at)

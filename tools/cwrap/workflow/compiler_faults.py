@@ -14,10 +14,11 @@ from cwrap.model.errors import Error, Fault
 from cwrap.model.text import names_in
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.listing import Listing
-from cwrap.toolchain.diagnostic_blocks import Diagnostic
+from cwrap.toolchain.diagnostic_blocks import Diagnostic, once_for_each_member
 from cwrap.toolchain.diagnostics import ToolFailure
 from cwrap.tree.stages import Stage
 from cwrap.workflow.compiler_blame import Blame
+from cwrap.workflow.member_faults import wrong_member
 
 # Only the first errors are traced, since one mistake in a plugin or in `defaults` recurs in every wrapper.
 _MOST_TRACED = 10
@@ -139,10 +140,11 @@ def _wrong_kernel_parameters(failure: ToolFailure, plan: Plan) -> Iterator[Fault
 def _traced_faults(failure: ToolFailure, plan: Plan, listings: Mapping[str, Listing]) -> Iterator[Fault]:
     """Yields at most one fault for each of the compiler's errors, from the first check that recognises it."""
     blame = Blame(plan, listings)
-    for error in failure.errors()[:_MOST_TRACED]:
+    for error in once_for_each_member(list(failure.errors()))[:_MOST_TRACED]:
         if (
             fault := blame.unfinished(error)
             or blame.in_plugin(error)
+            or wrong_member(error, plan)
             or _wrong_argument_type(error, plan)
             or _wrong_result_type(error, plan)
         ):

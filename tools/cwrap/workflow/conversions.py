@@ -1,4 +1,4 @@
-"""Reports numbers whose declared type differs from the one in C's prototype.
+"""Reports numbers whose declared type differs from the one in C's prototype, or in the member that they fill.
 
 Only the compiler knows the prototype. calls/prototype.h makes it leave a note of each difference in the module's data,
 and this file reads those notes. A difference is normally a warning, since a call raises an exception rather than lose a
@@ -12,14 +12,17 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cwrap.analysis.invocation import CallArgument, Invocation
+from cwrap.analysis.composites import member_in_cpp, member_of
+from cwrap.analysis.invocation import CallArgument, Invocation, passed_for
 from cwrap.model.errors import Fault, Report
+from cwrap.model.nodes import Argument
 from cwrap.pipeline.plan import Plan
 
 _MARK = re.compile(b"cwrap-prototype\0")
 _HEADER = struct.Struct("=II")  # the hash of the wrapper's name, and the count of items
 _ITEM = struct.Struct("=BB?BB?")  # the declared type, then C's
 _KINDS = {1: "uint", 2: "int", 3: "float"}
+_HINT = "declare the type that C has; until then, a value out of range or a lost fraction raises"
 
 
 class _Number(NamedTuple):
@@ -76,22 +79,42 @@ def _may_be_misplaced(invocation: Invocation, declared: _Number, in_c: _Number) 
 
 def _report_difference(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
     cname = invocation.callee
-    hint = "declare the type that C has; until then, a value out of range or a lost fraction raises"
     if position == 0 and invocation.result:
-        report.warn(f"the result is declared as {declared}, but {cname} returns {in_c}", invocation.result.at, hint)
+        report.warn(f"the result is declared as {declared}, but {cname} returns {in_c}", invocation.result.at, _HINT)
     elif (passed := invocation.arguments[position - 1]).binding and _is_declared_wrongly(passed, declared, in_c):
         message = f"'{passed.binding.name}' is declared as {declared}, but argument {position} of {cname} is {in_c}"
         if _may_be_misplaced(invocation, declared, in_c):
             report.error(message, passed.at, "put the arguments in C's order, or declare the type that C has")
         else:
-            report.warn(message, passed.at, f"check the order of the arguments, and {hint}")
+            report.warn(message, passed.at, f"check the order of the arguments, and {_HINT}")
+
+
+def _fields(plan: Plan) -> Iterator[tuple[int, tuple[Argument, CallArgument]]]:
+    """Each field, with the hash under which calls/members.h leaves its note."""
+    for wrapper in plan.wrappers:
+        signature = wrapper.signature
+        for field in (argument for argument in signature.option.arguments if argument.parent):
+            for passed in passed_for(field, signature):
+                yield (
+                    _fnv1a(f"wrap_{wrapper.symbol}") ^ _fnv1a(member_in_cpp(field, signature.bindings)),
+                    (field, passed),
+                )
+
+
+def _report_member(field: Argument, passed: CallArgument, declared: _Number, in_c: _Number, report: Report) -> None:
+    if _is_declared_wrongly(passed, declared, in_c):
+        name = field.name.rpartition(".")[2]
+        report.warn(f"'{name}' is declared as {declared}, but the member {member_of(field)} is {in_c}", field.at, _HINT)
 
 
 def conversion_warnings(plan: Plan, binary: bytes) -> list[Fault]:
     """Returns the warnings for a linked module, or raises if any difference is an error."""
     notes, report = list(_read_notes(binary)), Report()
     invocations = {_fnv1a(f"wrap_{wrapper.symbol}"): wrapper.invocation for wrapper in plan.wrappers} if notes else {}
+    fields = dict(_fields(plan)) if notes else {}
     for wrapper_hash, position, declared, in_c in notes:
+        if wrapper_hash in fields:
+            _report_member(*fields[wrapper_hash], declared, in_c, report)
         if invocation := invocations.get(wrapper_hash):
             _report_difference(invocation, position, declared, in_c, report)
     report.raise_errors()

@@ -35,6 +35,7 @@ _TELLING_STAGES = (
     Stage.COMPUTE,
     Stage.BEFORE_CALL,
     Stage.CHECK_CONTENTS,
+    Stage.ASSEMBLE,
     Stage.ENTER,
     Stage.CALL,
 )
@@ -43,6 +44,8 @@ _WHOLE_VIEW = r"(?![\s.])"
 
 
 def _how_to_tell(name: str, signature: Signature) -> str:
+    if "." in name:
+        return f"give the type a member for it, such as `int {name.rpartition('.')[2]}`, or name it in `bounds`"
     as_constant = f"if it is a constant, check its spelling, and write `constants: [int {name}]`"
     if "_" in name and not name.islower():
         return as_constant
@@ -60,7 +63,7 @@ def _has_free_integer(wrapper: WrapperBuilder) -> bool:
     in_shapes = {signature.shapes.variables.get(name) for size in sizes for name in names(size)}
     return any(
         binding.is_given and binding.integer and binding.variable not in in_shapes and not binding.argument.get(BOUNDS)
-        for binding in (wrapper.invocation.bindings if wrapper.invocation else ())
+        for binding in (wrapper.invocation.bindings_with_fields if wrapper.invocation else ())
     )
 
 
@@ -84,7 +87,7 @@ def _telling_statements(wrapper: WrapperBuilder) -> list[Statement]:
         for statement in wrapper.body
         if statement.blames_declaration  # which leaves out cwrap's own checks
         and statement.stage in _TELLING_STAGES
-        and given.isdisjoint(statement.declares)  # a default, in a loop
+        and (statement.stage is Stage.ASSEMBLE or given.isdisjoint(statement.declares))  # not a default in a loop
         and MAY_OVERLAP not in statement.declares
     ]
     return list(map(_without_lone_checks, telling)) if _has_free_integer(wrapper) else telling
@@ -157,7 +160,7 @@ def check_lengths(wrapper: WrapperBuilder) -> None:
     signature = wrapper.signature
     if wrapper.invocation is None:
         return
-    passed = {binding.variable for binding in wrapper.invocation.bindings}
+    passed = {binding.variable for binding in wrapper.invocation.bindings_with_fields}
     not_passed = [inference for inference in signature.shapes.inferences if inference.variable not in passed]
     if not_passed or signature.batch_source:
         lengths = _Lengths(wrapper)

@@ -27,7 +27,7 @@ def _compare_labels(wrapper: WrapperBuilder, binding: Binding) -> None:
 def _lower(wrapper: WrapperBuilder) -> None:
     for binding in wrapper.signature.lists:
         at = binding.argument.where(LIST)
-        if wrapper.signature.launch:
+        if wrapper.signature.launch and not binding.argument.parent:  # a member may be an array, which is copied
             hint = "call a host function that launches the kernel for each item"
             raise Error(f"a kernel cannot reach the table of '{binding.name}', which is in the host's memory", at, hint)
         if binding.item.array and wrapper.signature.loop:

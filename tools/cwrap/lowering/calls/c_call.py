@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.binding import Binding
+from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.invocation import CallArgument, Invocation
 from cwrap.analysis.keys import CAST_CONST
 from cwrap.analysis.signature import CResult, Signature
@@ -52,7 +52,8 @@ def deduces_types(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
 def exact_argument(binding: Binding, signature: Signature) -> str:
     """An argument in its declared type, less `const` if the function has `cast_const`."""
     ctype = binding.argument.ctype
-    if ctype.const and ctype.pointers and not binding.passing.by_address and signature.option.get(CAST_CONST):
+    is_own_pointer = not binding.passing.by_address and not binding.descriptor
+    if ctype.const and ctype.pointers and is_own_pointer and signature.option.get(CAST_CONST):
         return f"cwrap::without_const({passed(binding)})"
     return passed(binding)
 
@@ -62,7 +63,7 @@ def argument_text(argument: CallArgument, invocation: Invocation, wrapper: Wrapp
     if binding is None:
         return user_argument(argument, wrapper)
     exact, by_address = exact_argument(binding, wrapper.signature), binding.passing.by_address
-    if binding.callback and not binding.is_given:  # it is a C function of the user's, with C's own types
+    if binding.descriptor or (binding.callback and not binding.is_given):  # both already have C's own types
         return exact
     adapted = binding.type.respell(exact, by_address)
     if binding.number and binding.number.is_small_float and wrapper.signature.runs_on_gpu and not by_address:
@@ -100,6 +101,10 @@ def result_declaration(wrapper: WrapperBuilder) -> str:
     return "auto result = " if is_used else ""
 
 
+def _cannot_lead_to_python(argument: CallArgument) -> bool:
+    return argument.binding is not None and (_is_data(argument.binding) or argument.binding.role is Role.FILLED)
+
+
 def call_c(wrapper: WrapperBuilder, invocation: Invocation) -> None:
     start, end = around_arguments(invocation, wrapper.signature)
     arguments = [argument_text(argument, invocation, wrapper) for argument in invocation.arguments]
@@ -107,7 +112,7 @@ def call_c(wrapper: WrapperBuilder, invocation: Invocation) -> None:
         Stage.CALL,
         wrapped(result_declaration(wrapper) + start, arguments, end),
         invocation.at,
-        runs_no_python=all(argument.binding and _is_data(argument.binding) for argument in invocation.arguments),
+        runs_no_python=all(map(_cannot_lead_to_python, (*invocation.arguments, *invocation.fields))),
         needs=[binding.variable for binding in invocation.bindings],
         user_code=", ".join([invocation.callee, *invocation.user_code]),
     )

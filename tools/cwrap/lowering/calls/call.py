@@ -7,7 +7,7 @@ from cwrap.lowering.calls.c_call import call_c
 from cwrap.lowering.calls.fortran import call_fortran
 from cwrap.lowering.calls.prototypes import prototype_check
 from cwrap.lowering.cuda.launcher_files import write_launcher_files
-from cwrap.lowering.cuda.launchers import call_through_launcher, takes_device_halves
+from cwrap.lowering.cuda.launchers import call_through_launcher, needs_launcher
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.keys import FORTRAN_CONVENTIONS
@@ -18,7 +18,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
     invocation = wrapper.invocation
     if invocation is None:
         return
-    if takes_device_halves(invocation, wrapper):
+    if needs_launcher(invocation, wrapper):
         invocation = wrapper.invocation = invocation._replace(needs_nvcc=True)
     if invocation.convention in FORTRAN_CONVENTIONS:
         call_fortran(wrapper, invocation)

@@ -32,7 +32,8 @@ def _as_fortran_argument(argument: Argument) -> Argument:
     may_be_matrix = shape is not None and (shape.batched or len(shape.dimensions) > 1)
     if may_be_matrix and argument.get(LAYOUT) is None and not argument.repeats:
         return argument.replace(layout="F")
-    if argument.get(OUTPUT) and not ctype.pointers and not ctype.reference:  # written as in Fortran: `int info`
+    is_by_value = not ctype.pointers and not ctype.reference
+    if argument.get(OUTPUT) and is_by_value and not argument.parent:  # written as in Fortran: `int info`
         return replace(argument, ctype=replace(ctype, pointers=1))
     return argument
 
@@ -104,6 +105,8 @@ def _variable_argument(binding: Binding, wrapper: WrapperBuilder) -> str:
     if binding.view or binding.passing.by_address:
         _refuse_bool(binding)
     ctype, text = binding.argument.ctype, passed(binding)
+    if binding.descriptor:
+        return text
     if _is_text(binding) and binding.listed:
         return _text_list(binding)
     if _is_text(binding) and binding.array:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 
+from cwrap.analysis.composites import is_struct_to_fill
 from cwrap.analysis.invocation import CallArgument, Invocation
 from cwrap.lowering.calls.c_call import callee_of
 from cwrap.lowering.expressions import guarded
@@ -33,7 +34,8 @@ def _may_be_repeated(text: str, wrapper: WrapperBuilder) -> bool:
     values = tree.operands[1:] if isinstance(tree, Operation) and tree.operator == "?" else (tree,)
     if not any(map(names, values)) or "--" in text:  # the compiler itself checks a literal
         return False
-    known = {*wrapper.signature.shapes.variables.values(), *(array.view for array in wrapper.signature.arrays)}
+    views = (binding.view for binding in (*wrapper.signature.arrays, *wrapper.signature.lists))
+    known = {*wrapper.signature.shapes.variables.values(), *views}
     may_have_effects = any(
         isinstance(node, Call) or (isinstance(node, Access) and "->" in node.member) for node in walk(tree)
     )
@@ -52,13 +54,18 @@ def _number(argument: CallArgument, wrapper: WrapperBuilder) -> str | None:
 def _placeholder(argument: CallArgument) -> str:
     """What stands in the check for any other argument, so that the numbers keep their positions."""
     binding = argument.binding
+    if binding and is_struct_to_fill(binding):  # it may not exist yet
+        return "cwrap::unchecked"
     if binding and binding.passing.by_address:
         return f"&{binding.variable}"
     return "cwrap::unchecked" if binding is None or binding.enum else binding.variable
 
 
-def prototype_check(invocation: Invocation, wrapper: WrapperBuilder) -> str | None:
-    """The statement, or None if no number goes in or out, or if the callee is no function."""
+def prototype_check(invocation: Invocation, wrapper: WrapperBuilder, is_noted: bool = True) -> str | None:
+    """The statement, or None if no number goes in or out, or if the callee is no function.
+
+    Without `is_noted`, the build does not warn of a difference, which is right where no type was declared.
+    """
     match = _FUNCTION.fullmatch(invocation.callee)
     if not match or _NO_FUNCTION.match(invocation.callee):
         return None
@@ -68,6 +75,7 @@ def prototype_check(invocation: Invocation, wrapper: WrapperBuilder) -> str | No
     if not any(numbers) and returns == "void":
         return None
     arguments = [text or _placeholder(argument) for text, argument in zip(numbers, invocation.arguments, strict=True)]
+    returns = returns if is_noted else "cwrap::Unchecked"
     name, callee = match["name"], callee_of(invocation, wrapper.signature)
     if callee == name:
         start = f"CWRAP_CHECK_PROTOTYPE({returns}, {name}, ("

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 
+from cwrap.analysis.composites import init_of, is_struct_to_fill
 from cwrap.analysis.keys import CONVENTION
 from cwrap.lowering.calls.gil import MAY_OVERLAP, RELEASE_GIL, awaits_callbacks, release_of, values_of
 from cwrap.lowering.passes import Pass
@@ -15,6 +16,7 @@ from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.keys import FORTRAN_CONVENTIONS
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, calls_c
 from cwrap.tree.stages import Stage
+from cwrap.types.base import FilledType
 
 _CALLED = re.compile(r"(\w+)\s*\(")
 _MODULE_TURN = "cwrap/python/threads/module_turn.h"
@@ -24,7 +26,8 @@ def _runs_c_while_unpacking(wrapper: WrapperBuilder) -> bool:
     defaults = (binding.default for binding in wrapper.signature.bindings.values())
     computed = " ".join(default.text for default in defaults if default and default.literal is None)
     has_hook = any(statement.stage is Stage.BEFORE_ARG_ASSIGN for statement in wrapper.body)
-    return has_hook or any(name not in BUILT_IN_FUNCTIONS for name in _CALLED.findall(computed))
+    has_init = any(map(init_of, filter(is_struct_to_fill, wrapper.signature.bindings.values())))  # defaults may need it
+    return has_hook or has_init or any(name not in BUILT_IN_FUNCTIONS for name in _CALLED.findall(computed))
 
 
 def _runs_c_before_the_call(wrapper: WrapperBuilder) -> bool:
@@ -41,11 +44,13 @@ def _is_gil_enough(wrapper: WrapperBuilder) -> bool:
     signature, ctx = wrapper.signature, wrapper.ctx
     if not ctx.has_python or release_of(wrapper) or signature.loop or signature.runs_on_gpu:
         return False
-    if any(statement.user_code and statement.stage is not Stage.UNPACK for statement in wrapper.body):
+    with_user_code = (statement for statement in wrapper.body if statement.user_code and not statement.runs_no_python)
+    if any(statement.stage is not Stage.UNPACK for statement in with_user_code):
         return False
     if ctx.stores_callbacks or (signature.c_result and not signature.c_result.number):
         return False
-    return all(value.number or value.array for value in values_of(signature)) and not _runs_c_before_the_call(wrapper)
+    is_data = all(value.number or value.array or isinstance(value.type, FilledType) for value in values_of(signature))
+    return is_data and not _runs_c_before_the_call(wrapper)
 
 
 def _declare_lock(wrapper: WrapperBuilder, stage: Stage, class_name: str, wanted: str, arguments: list[str]) -> str:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from cwrap.analysis.arithmetic import default_with_variables
 from cwrap.analysis.binding import Binding
+from cwrap.analysis.composites import enclosing
 from cwrap.analysis.keys import DEFAULT
 from cwrap.lowering.expressions import check_bare_names, value_of
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.user_code import variables_in
-from cwrap.lowering.variables import declaration, declared_by, python_object
+from cwrap.lowering.variables import after_init, declaration, declared_by, python_object
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error, located_at
 from cwrap.model.location import Location
@@ -25,12 +26,27 @@ class DefaultCode(NamedTuple):
     user_code: str = ""  # empty for a literal
     needs: tuple[str, ...] = ()
 
+    @property
+    def is_computed(self) -> bool:
+        return bool(self.user_code or self.needs)
+
+
+def _left_by_init(wrapper: WrapperBuilder, binding: Binding, member: str) -> DefaultCode:
+    bindings = wrapper.signature.bindings
+    value = (
+        binding.type.convert(member, binding.name) if binding.number else f"static_cast<{binding.type.cpp}>({member})"
+    )
+    needs = tuple(map(after_init, enclosing(bindings[binding.argument.parent], bindings)))
+    return DefaultCode(value, binding.argument.at, needs=needs)
+
 
 def default_code(wrapper: WrapperBuilder, binding: Binding) -> DefaultCode | None:
     """C++ for an argument's default. There is none for None, since the runtime treats that as if it were given."""
     default = binding.default
     if default is None or default.is_none:
         return None
+    if default.is_from_init:
+        return _left_by_init(wrapper, binding, default.text)
     text = binding.type.default(default.text).cpp
     if default.literal is not None:
         return DefaultCode(text, binding.argument.at)
@@ -73,13 +89,15 @@ def _unpack(wrapper: WrapperBuilder, binding: Binding) -> None:
         given = (array for array in wrapper.signature.arrays if array.is_given and not array.defaults_to_zeros)
         stage, needs = Stage.ALLOCATE, tuple(array.view for array in given)
     code = _reading(binding, default.cpp if default else None)
-    wrapper.add(stage, code, at, declares=declared_by(binding), needs=needs, user_code=user_code)
+    names_member = binding.default is not None and binding.default.is_from_init  # which C's struct may lack
+    blames, declares = bool(user_code) or names_member, declared_by(binding)
+    wrapper.add(stage, code, at, declares=declares, needs=needs, user_code=user_code, blames_declaration=blames)
 
 
 def _lower(wrapper: WrapperBuilder) -> None:
     for binding in wrapper.signature.bindings.values():
-        # The passes Loops, Outputs and Callbacks read these three.
-        is_read_elsewhere = binding.looped or binding.defaults_to_zeros or binding.callback
+        # The passes Loops, Outputs, Callbacks and Parts read these four.
+        is_read_elsewhere = binding.looped or binding.defaults_to_zeros or binding.callback or binding.composite
         if binding.is_given and not is_read_elsewhere:
             try:
                 _unpack(wrapper, binding)

@@ -21,6 +21,8 @@ def _check_argument(wrapper: WrapperBuilder, binding: Binding) -> None:
 
 def _lower(wrapper: WrapperBuilder) -> None:
     for binding in wrapper.signature.bindings.values():
+        if binding.argument.part_of or binding.composite:  # the type serves other functions too
+            continue
         if binding.passing.instead is not None and binding.role in (Role.INPUT, Role.COMPUTED):
             _check_argument(wrapper, binding)
     check_lengths(wrapper)

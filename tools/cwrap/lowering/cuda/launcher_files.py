@@ -14,11 +14,14 @@ from cwrap.analysis.binding import Binding
 from cwrap.analysis.invocation import bare_name
 from cwrap.headers.files import HeaderFiles
 from cwrap.headers.kernels import KernelFiles
+from cwrap.lowering.composites.descriptors import TABLES_HEADER
+from cwrap.lowering.composites.members import ASSEMBLY_HEADER
 from cwrap.lowering.cuda.device_types import HALF_TYPES, scalars_of
 from cwrap.lowering.module_builder import Include, LauncherFile, ModuleBuilder
 from cwrap.lowering.wrapper import Launcher
 from cwrap.model.location import place_of
 from cwrap.model.text import names_in
+from cwrap.tree.stages import Stage
 
 # Names in a launcher that no header needs to supply.
 _OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
@@ -28,6 +31,10 @@ def _runtime_includes(launchers: list[Launcher], named: set[str]) -> list[Includ
     headers = ["cwrap/cuda/launcher.h"]
     if any(launcher.signature.lists for launcher in launchers):
         headers.append("cwrap/calls/lists.h")
+    if any(statement.stage is Stage.ASSEMBLE for launcher in launchers for statement in launcher.statements):
+        headers.append(ASSEMBLY_HEADER)
+    if any(binding.descriptor for launcher in launchers for binding in launcher.signature.lists):
+        headers.append(TABLES_HEADER)
     # A header that only declares a template need not include the types that it is called with.
     dtypes = {scalar.dtype for launcher in launchers for scalar in scalars_of(launcher.signature)}
     headers += sorted({HALF_TYPES[dtype].header for dtype in dtypes & HALF_TYPES.keys()})
@@ -66,6 +73,8 @@ class _Homes:
         wanted = names_in(" ".join(statement.user_code for statement in statements))
         wanted |= names_in(heads) & self._out.ctx.c_names.constants
         wanted |= named & {name for entry in self._out.module.types.values() for name in names_in(entry.ctype.base)}
+        arguments = (argument for launcher in launchers for argument in launcher.signature.option.arguments)
+        wanted.update(*(names_in(argument.ctype.base) for argument in arguments if argument.has_fields))
         variables = {name for launcher in launchers for name in launcher.signature.shapes.variables}
         lacking = wanted - variables - names_in(self._files.sources[home]) - _OURS
         further = [include for include, code in self._headers if lacking & names_in(code)]

@@ -19,6 +19,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from cwrap.analysis.binding import Role
+from cwrap.analysis.composites import is_struct_to_fill
 from cwrap.analysis.dimensions import may_be_integer, operand_names
 from cwrap.analysis.invocation import CallArgument, Invocation, bare_name
 from cwrap.analysis.keys import CAST_CONST
@@ -27,6 +28,7 @@ from cwrap.lowering.calls import c_call
 from cwrap.lowering.calls.prototypes import prototype_check
 from cwrap.lowering.cuda.device_types import device_cpp, scalar_of, scalars_of
 from cwrap.lowering.cuda.hook_locals import locals_named
+from cwrap.lowering.variables import descriptor_of, passed
 from cwrap.lowering.wrapper import Launcher, WrapperBuilder
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
@@ -47,7 +49,11 @@ def _parameter_types(signature: Signature) -> dict[str, str]:
     for binding in signature.bindings.values():
         cpp = binding.type.cpp
         is_referred_to = binding.passing.by_address or (binding.role is Role.OUTPUT and not binding.array)
+        is_referred_to = is_referred_to or is_struct_to_fill(binding)
         types[binding.variable] = f"{cpp.removesuffix('&')}&" if is_referred_to else cpp
+        if descriptor := binding.descriptor:
+            cpp = f"const cwrap::DescriptorTable<{descriptor.cpp}>" if binding.listed else descriptor.cpp
+            types[descriptor_of(binding)] = f"{cpp}&"
         if array := binding.item.array:
             template = "ArrayList" if binding.listed else "View"
             types[binding.view] = f"const cwrap::{template}<{array.view_arguments}>&"
@@ -97,7 +103,11 @@ def _is_template(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
     return "<" in invocation.callee or c_call.deduces_types(invocation, wrapper)
 
 
-def takes_device_halves(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
+def needs_launcher(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
+    return invocation.needs_nvcc or _takes_device_halves(invocation, wrapper)
+
+
+def _takes_device_halves(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
     """Whether the callee is a template that must get CUDA's own half types, whose headers only a launcher includes."""
     if not wrapper.signature.runs_on_gpu or not invocation.is_plain or not _is_template(invocation, wrapper):
         return False
@@ -113,9 +123,13 @@ class _LauncherWriter:
         self._wrapper, self._invocation, self._signature = wrapper, invocation, signature
         self._statements: list[Statement] = []
         sizes = [with_variables(text, signature.shapes.variables) for size in invocation.launch for text in size.texts]
-        self._user_code = " , ".join([*invocation.user_code, *sizes])
+        assembly = wrapper.assembly_in_launcher
+        in_assembly = filter(None, (statement.user_code for statement in assembly))
+        self._user_code = " , ".join([*invocation.user_code, *sizes, *in_assembly])
         named = names_in(self._user_code) | {binding.variable for binding in invocation.bindings}
-        named |= _indexed_views(signature)
+        named |= {descriptor_of(binding) for binding in invocation.bindings if binding.descriptor}
+        named |= _indexed_views(signature).union(*(statement.needs for statement in assembly))
+        named = named.difference(*(statement.declares for statement in assembly))
 
         # Each variable that is named becomes a parameter. So does one that the type of a hook's local needs.
         types = _parameter_types(signature)
@@ -126,12 +140,14 @@ class _LauncherWriter:
         self._parameters |= {local.name: local.cpp for local in self._locals}
         self._refuse_names_from_code()
         self._declare_real(named | names_in(invocation.callee))
+        self._statements += assembly
 
     def _refuse_names_from_code(self) -> None:
         """Raises an Error for a name that `code` defines, since that text is only in the wrapper's file."""
         hidden = self._wrapper.ctx.c_names.own_code.defined - self._parameters.keys()
         variables = self._signature.shapes.variables
         texts = [(argument.user_code, argument.at) for argument in self._invocation.arguments]
+        texts += [(made.user_code, made.at or self._invocation.at) for made in self._wrapper.assembly_in_launcher]
         texts += [(with_variables(" , ".join(size.texts), variables), size.at) for size in self._invocation.launch]
         for text, at in texts:
             if names := sorted(names_in(_MEMBER.sub("", text)) & hidden):
@@ -170,7 +186,10 @@ class _LauncherWriter:
         )
 
     def _launcher(self, start: str, own_parameters: Iterable[str]) -> Launcher:
-        parameters = [*own_parameters, *(f"{cpp} {name}" for name, cpp in self._parameters.items())]
+        # An array whose descriptor is passed may be needed only for its view, or only in case it is None.
+        described = {binding.variable for binding in self._signature.bindings.values() if binding.descriptor}
+        unused = {name: "[[maybe_unused]] " * (name in described) for name in self._parameters}
+        parameters = [*own_parameters, *(f"{unused[name]}{cpp} {name}" for name, cpp in self._parameters.items())]
         return Launcher(self._signature, wrapped(f"{start}(", parameters, ")"), tuple(self._statements))
 
     def launch_kernel(self, name: str) -> Launcher:
@@ -184,7 +203,7 @@ class _LauncherWriter:
             self._add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
         self._refuse_addresses_of_locals()
         arguments = [
-            argument.binding.variable if argument.binding else c_call.user_argument(argument, wrapper)
+            passed(argument.binding) if argument.binding else c_call.user_argument(argument, wrapper)
             for argument in invocation.arguments
         ]
         kernel = c_call.callee_of(invocation, self._signature)
@@ -205,7 +224,8 @@ class _LauncherWriter:
     def _host_argument(self, argument: CallArgument) -> str:
         """A template gets CUDA's own half and complex types, in place of the wrapper's."""
         binding, invocation, signature = argument.binding, self._invocation, self._signature
-        if binding and _is_template(invocation, self._wrapper) and (scalar := scalar_of(binding)):
+        is_itself = binding and not binding.descriptor
+        if binding and is_itself and _is_template(invocation, self._wrapper) and (scalar := scalar_of(binding)):
             if scalar.is_small_float:
                 return f"cwrap::cuda::native({c_call.exact_argument(binding, signature)})"
             is_real = scalar.kind == "complex" and scalar.dtype == signature.option.dtype

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.keys import RETURN
 from cwrap.analysis.signature import Signature
+from cwrap.lowering.composites.members import may_be_copied_into_member
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
@@ -53,10 +54,10 @@ def _uses_number(code: str, number: Binding, is_call: bool) -> bool:
 def _host_code(wrapper: WrapperBuilder) -> Iterator[tuple[str, Location, bool]]:
     """Each piece of the user's C++ that runs on the host, with its place, and whether it is an argument of the call."""
     signature, invocation = wrapper.signature, wrapper.invocation
-    for statement in wrapper.body:
+    for statement in (*wrapper.body, *wrapper.assembly_in_launcher):
         if statement.user_code and statement.stage is not Stage.CALL:
             yield statement.user_code, statement.at or signature.option.at, False
-    for argument in invocation.arguments if invocation else ():
+    for argument in (*invocation.arguments, *invocation.fields) if invocation else ():
         yield argument.user_code, argument.at, True
     for size in signature.launch:
         yield with_variables(" , ".join(size.texts), signature.shapes.variables), size.at, False
@@ -100,6 +101,10 @@ def _result_faults(signature: Signature) -> Iterator[Error]:
 
 def _hint_for_host_address(binding: Binding) -> str | None:
     """What to do instead, if a kernel would get an address in the host's memory for this argument. Else None."""
+    if binding.descriptor and binding.descriptor.by_address:
+        return "remove the `*` in `as`, to pass the descriptor by value"
+    if may_be_copied_into_member(binding):  # the compiler checks that the member is an array
+        return None
     if binding.array:
         return None if binding.is_on_gpu else "remove `device: cpu`"
     if binding.role is Role.COMPUTED or binding.owner:  # these may well point into a GPU

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
+from cwrap.analysis.composites import is_embedded, is_struct_to_fill
 from cwrap.lowering.loops.operands import input_operand, output_operand
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.tree.nodes import Statement
@@ -25,12 +26,14 @@ def _can_be_copied(binding: Binding | None) -> bool:
     """A dimension can, and so can a plain value. A reference or an object of an unknown type is shared."""
     if binding is None:
         return True
+    if is_struct_to_fill(binding):
+        return not is_embedded(binding)
     return not binding.type.cpp.endswith("&") and bool(binding.type.framework_form or binding.struct)
 
 
 def _is_only_read(binding: Binding | None, passed: set[str], in_hooks: set[str]) -> bool:
     """Whether the call takes it by value and nothing else names it. One copy then serves all the elements."""
-    if binding is None or binding.passing.by_address or binding.argument.ctype.reference:
+    if binding is None or binding.passing.by_address or binding.argument.ctype.reference or is_struct_to_fill(binding):
         return False
     return binding.variable in passed and binding.variable not in in_hooks
 
@@ -43,9 +46,9 @@ def captures_of(wrapper: WrapperBuilder, before: Sequence[Statement], inside: Se
     passed = {binding.variable for binding in wrapper.invocation.bindings} if wrapper.invocation else set()
 
     captures = Captures(["&"], [])
-    for name in (name for statement in before for name in statement.declares):
+    for name in dict.fromkeys(name for statement in before for name in statement.declares):
         binding = signature.binding_of(name)
-        if name not in needed or not name.startswith("arg_") or not _can_be_copied(binding):
+        if name not in needed or not name.startswith("arg_") or not name.isidentifier() or not _can_be_copied(binding):
             continue
         if _is_only_read(binding, passed, in_hooks):
             captures.listed.append(name)

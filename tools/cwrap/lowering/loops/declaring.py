@@ -47,10 +47,10 @@ def declare_input(wrapper: WrapperBuilder, binding: Binding) -> str:
         return _declare_input_array(wrapper, binding, binding.array)
     cpp, at, variable = binding.type.cpp, binding.argument.at, binding.variable
     operand, default = input_operand(binding), default_code(wrapper, binding)
-    literal = [default.cpp] if default and not default.user_code else []
+    literal = [default.cpp] if default and not default.is_computed else []
     method = f"each<{cpp}{', cwrap::Nullable' if binding.nullable else ''}>"
     wrapper.add(Stage.UNPACK, _operand(operand, method, literal, binding), at, blames_declaration=bool(literal))
-    if default and default.user_code:  # a computed default may differ between elements
+    if default and default.is_computed:  # a computed default may differ between elements
         code = f"if (!{operand}.is_given()) {variable} = {default.cpp};"
         needs, user_code = default.needs, default.user_code
         wrapper.add(Stage.COMPUTE, code, default.at, declares=(variable,), needs=needs, user_code=user_code)

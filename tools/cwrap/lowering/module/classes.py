@@ -26,7 +26,7 @@ def _check_entries(declarations: Sequence[Declaration], ctx: Compilation) -> Seq
         try:
             is_for_other_target = any(entry.keys[name] in ctx.idle_keys for name in entry.values)
             if not ctx.types.find(entry.ctype, entry.at) and not is_for_other_target:
-                hint = "give it `enum`, `struct`, `handle`, `callback`, `pybind11`, `via` or `unpack`"
+                hint = "give it `enum`, `struct`, `handle`, `callback`, `array`, `parts`, `pybind11`, `via` or `unpack`"
                 raise Error(f"nothing says what the type '{entry.ctype}' is", entry.at, hint)
         except Error as error:
             ctx.report.add(error, entry.at)

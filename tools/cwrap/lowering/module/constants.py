@@ -70,4 +70,5 @@ def _finish(out: ModuleBuilder) -> None:
             _export(text, at, out)
 
 
-MODULE_CONSTANTS = Pass("Constants", keys=(CONSTANTS,), rewrite=_learn_names, finish=_finish)
+CONSTANT_NAMES = Pass("ConstantNames", rewrite=_learn_names)  # early, since the shapes in a struct may have them
+MODULE_CONSTANTS = Pass("Constants", keys=(CONSTANTS,), finish=_finish)

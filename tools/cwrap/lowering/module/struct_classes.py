@@ -59,6 +59,8 @@ def _stubs(entry: TypeEntry, struct: StructType, has_dtype: bool) -> list[ClassS
     body = tuple(
         member_stub(f"{field.name}: {field.result_annotation}", hasattr(tuple, field.name)) for field in fields
     )
+    if struct.parts:
+        body = tuple(member_stub(f"{field}: typing.Any", hasattr(tuple, field)) for field in struct.names)
     if not has_dtype or any(field.name == "dtype" for field in fields):
         return [ClassStub(name, f"class {name}(typing.NamedTuple):", body, doc)]
     return [  # in the NamedTuple itself, `dtype` would be one more field
@@ -70,11 +72,12 @@ def _stubs(entry: TypeEntry, struct: StructType, has_dtype: bool) -> list[ClassS
 def _define(entry: TypeEntry, struct: StructType, has_dtype: bool, out: ModuleBuilder) -> None:
     out.export(struct.name, entry.at)
     out.variables.append(f"cwrap::StructClass {struct.descriptor}")
-    for header, body in struct.functions():  # defined last, since a .cwrap file may declare the C type late
+    functions = () if struct.parts else struct.functions()
+    for header, body in functions:  # defined last, since a .cwrap file may declare the C type late
         out.prototypes.append(f"template <class CStruct> {header};")
         code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
         out.epilogue.append(out.statement(code, entry.at))
-    fields = ", ".join(field.name for field in struct.fields)
+    fields = ", ".join(struct.names)
     arguments = f'module, {struct.descriptor}, "{struct.name}", {doc_literal(entry)}, "{fields}"'
     out.at_import(f"cwrap::add_struct({arguments});", entry.at)
     out.classes += _stubs(entry, struct, has_dtype)

@@ -16,13 +16,18 @@ from cwrap.types.structs import StructType
 
 def _refuse_lost_writes(binding: Binding, signature: Signature) -> None:
     """C gets the address of a copy of the caller's tuple, so the caller sees a change only as a result."""
-    if is_changed_struct(binding) and not any(result.binding is binding for result in signature.results):
-        position = next(i for i, other in enumerate(signature.option.arguments) if other is binding.argument)
-        hint = (
-            f"if C only reads it, declare it `const`; if C changes it, write `return: argument {position}`; "
-            "if C only fills it, add `output: true`"
-        )
-        raise Error(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, hint)
+    if not is_changed_struct(binding) or any(result.variable == binding.variable for result in signature.results):
+        return
+    # C has a reason to take it without `const` if the writes that it is meant for do reach the caller.
+    parts = (part for name, part in signature.bindings.items() if name.startswith(f"{binding.argument.name}."))
+    if any(part.in_place or part.items_in_place or part.role is Role.OUTPUT for part in parts):
+        return
+    hints = ["if C only reads it, declare it `const`"]
+    for position, other in enumerate(signature.option.numbered_arguments):
+        if other is binding.argument:
+            hints.append(f"if C changes it, write `return: argument {position}`")
+    hints.append("if C only fills it, add `output: true`")
+    raise Error(f"whatever C writes to '{binding.name}' is lost", binding.argument.at, "; ".join(hints))
 
 
 def _check_records(wrapper: WrapperBuilder, binding: Binding) -> None:

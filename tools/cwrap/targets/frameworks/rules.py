@@ -45,7 +45,14 @@ def _refused_arguments(wrapper: WrapperBuilder) -> Iterator[Refusal]:
     for named in wrapper.named_objects:
         yield named.text, named.at
     for binding in wrapper.signature.bindings.values():
-        if binding.listed:
+        if binding.role is Role.FILLED or binding.argument.part_of:  # of a composite, only the whole is named
+            continue
+        if binding.composite:
+            yield (
+                f"the type '{binding.argument.ctype}' as one object: list its members under `fields`",
+                binding.argument.at,
+            )
+        elif binding.listed:
             yield from _refused_list(binding, wrapper.ctx.target)
         elif binding.type.framework_form is None and binding.role is not Role.COMPUTED and not binding.looped:
             yield f"the type '{binding.argument.ctype}'", binding.argument.at

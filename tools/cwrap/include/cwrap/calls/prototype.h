@@ -166,10 +166,18 @@ constexpr Note<Count> note_of(uint32_t wrapper, Conversions<Count> found) {
   return {"cwrap-prototype", wrapper, Count, found};
 }
 
+// The result Unchecked marks a call that is not the wrapper's own, such as the one that makes a descriptor.
+template <class Declared>
+constexpr bool is_noted = true;
+template <class... A>
+constexpr bool is_noted<Prototype<Unchecked, A...>> = false;
+
 template <uint32_t Wrapper, class Declared, class Found>
 CWRAP_INLINE void leave_note() {
-  static constexpr auto note = note_of(Wrapper, conversions(Declared(), Found()));
-  [[maybe_unused]] const void* volatile kept = &note;
+  if constexpr (is_noted<Declared>) {
+    static constexpr auto note = note_of(Wrapper, conversions(Declared(), Found()));
+    [[maybe_unused]] const void* volatile kept = &note;
+  }
 }
 
 // One item of "(arg_x, view_y.size)", without its `arg_`.

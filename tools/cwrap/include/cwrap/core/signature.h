@@ -16,7 +16,7 @@ namespace CWRAP_HIDDEN cwrap {
 enum ParameterFlags : unsigned {
   Optional = 1,
   KeywordOnly = 2,
-  Hidden = 4,   // the wrapper makes it
+  Hidden = 4,   // the wrapper makes it, or finds it in another argument
   FromOut = 8,  // hidden, but `out=` may supply it
   PositionalOnly = 16,
 };
@@ -46,25 +46,25 @@ inline const char* dimension_end(const char* at) {
   return at;
 }
 
-// Reads "x[m][n], /, alpha=, *, out= -> y[m]; scratch[n]": `=` marks a default, outputs follow `->`,
-// and workspaces follow `;`. A shape that starts with `[*]` is that of one element of a loop.
+// Reads "a, x[n], /, alpha=, *, out= | a.shape{0}, a.data[nnz] -> y[m]; scratch[n]": `=` marks a default, the parts of
+// parameters follow `|`, outputs follow `->`, and workspaces follow `;`. Braces in a name stand for square brackets. A
+// shape that starts with `[*]` is that of one element of a loop.
 CWRAP_COLD Parameters* parse_parameters(const char* text) {
   size_t length = strlen(text);
   auto* parsed = new Parameters{0, 0, new Parameter[length / 2 + 1], new char[2 * length + 1]};
   char* free_space = parsed->names;
   auto take = [&](const char* end) {
-    const char* copy = static_cast<char*>(memcpy(free_space, text, end - text));
-    free_space += end - text;
+    const char* copy = free_space;
+    for (; text < end; text++) *free_space++ = *text == '{' ? '[' : *text == '}' ? ']' : *text;
     *free_space++ = 0;
-    text = end;
     return copy;
   };
   for (unsigned flags = 0; *text;) {
-    if (strchr(", /*->;", *text)) {
+    if (strchr(", /*|->;", *text)) {
       for (int i = 0; *text == '/' && i < parsed->count; i++) parsed->entries[i].flags |= PositionalOnly;
       if (*text == '*') flags = KeywordOnly;
       if (*text == '>') flags = Hidden | FromOut;
-      if (*text == ';') flags = Hidden;
+      if (*text == ';' || *text == '|') flags = Hidden;
       text++;
       continue;
     }

@@ -6,6 +6,7 @@
 #pragma once
 #include <utility>
 
+#include "../calls/adapting.h"
 #include "../calls/prototype.h"
 #include "launch.h"
 #include "spellings.h"
@@ -87,44 +88,13 @@ template <class A, class P>
 constexpr bool is_other_complex<A*, P*> =
     is_other_complex<std::remove_const_t<A>, std::remove_const_t<P>> && (std::is_const_v<P> || !std::is_const_v<A>);
 
-// Whether P points to several of A's elements at a time, as float4 and __half2 hold them.
-template <class A, class P, class = void>
-constexpr bool is_vector_pointer = false;
-template <class A, class P>
-constexpr bool is_vector_pointer<A*, P*, std::void_t<decltype(P::y)>> =
-    same_layout<std::remove_const_t<A>, decltype(P::y)>() && !is_complex<std::remove_const_t<A>> &&
-    (std::is_const_v<P> || !std::is_const_v<A>);
-
 // Converts one argument to the parameter type P. `texts` is the source text of all the arguments, for messages. If this
 // does not compile, the build reads the template's arguments from the compiler's error, to say which argument is wrong.
 template <int Position, class P, class A>
 P as_parameter(const Checks& call, const char* texts, A value) {
-  if constexpr (may_change(number_type<A>(), number_type<P>())) {
-    if (CWRAP_UNLIKELY(!survives<P>(value)))
-      call.fail_conversion(prototypes::argument_text(texts, Position).c_str(), Traits<P>::element, value);
-    return P(value);
-  } else if constexpr (std::is_same_v<typename Native<A>::Type, P>) {
-    return native(value);
-  } else if constexpr (std::is_arithmetic_v<A> && (is_foreign_half<float16, P> || is_foreign_half<bfloat16, P>)) {
-    using Half = std::conditional_t<is_foreign_half<float16, P>, float16, bfloat16>;
-    if (CWRAP_UNLIKELY(!fits<Half>(value)))
-      call.fail_conversion(prototypes::argument_text(texts, Position).c_str(), Traits<Half>::element, value);
-    return native(Half(double(value)));
-  } else if constexpr (is_vector_pointer<A, P>) {
-    constexpr size_t alignment = alignof(std::remove_pointer_t<P>);
-    if (CWRAP_UNLIKELY(uintptr_t(value) % alignment))
-      call.fail("ValueError", "%s must be aligned to %zu bytes for this kernel, got address %p",
-                prototypes::argument_text(texts, Position).c_str(), alignment, static_cast<const void*>(value));
-    return reinterpret_cast<P>(value);
-  } else if constexpr (is_other_complex<A, P>) {
-    return native<A, P>(value);
-  } else if constexpr (std::is_convertible_v<A, P>) {
-    return value;
-  } else if constexpr (std::is_pointer_v<A> || is_complex<A>) {
-    return respell(value);
-  } else {
-    return value;
-  }
+  if constexpr (std::is_same_v<typename Native<A>::Type, P>) return native(value);
+  else if constexpr (is_other_complex<A, P>) return native<A, P>(value);
+  else return adapted<P>(call, [=] { return prototypes::argument_text(texts, Position); }, value);
 }
 
 // Holds the arguments until to() names the kernel. The overloads of to() let the compiler choose among a kernel's

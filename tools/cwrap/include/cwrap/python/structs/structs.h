@@ -7,8 +7,10 @@
 //   records.h        arrays of structs on the CPU
 //   byte_records.h   the same as arrays of bytes, for the frameworks and the GPU
 //   record_checks.h  checks the enums, text and bools in such an array
+//
+// parts.h takes a mapping or an object apart, and so also serves a struct that points to arrays.
 #pragma once
-#include "../module.h"
+#include "parts.h"
 
 // The address of a member. It avoids `&` on the member itself, of which compilers warn in a packed struct.
 #define CWRAP_BYTES_OF(member) const_cast<char*>(&reinterpret_cast<const volatile char&>(member))
@@ -18,45 +20,6 @@
   std::remove_cv_t<std::remove_all_extents_t<decltype(std::declval<CStruct&>().name)>>
 
 namespace CWRAP_HIDDEN cwrap {
-
-struct Field;
-
-// One declared struct. Each is a static variable of the module, which add_struct() fills.
-struct StructClass {
-  const char* name;
-  PyObject* type;
-  int count;
-  Signature* signature;  // has the fields as its parameters, for messages
-  // For a struct that can be an array's element; see struct_fields.h.
-  int64_t size = 0;
-  int alignment = 0;
-  const Field* fields = nullptr;
-  bool has_other_members = false;      // beyond those that were declared
-  bool has_restricted_fields = false;  // see Field::is_restricted
-  PyObject* dtype = nullptr;           // made on first use
-  PyObject* (*pack)(Frame& call, const void* value) = nullptr;
-  void (*unpack)(Frame& call, int index, void* value) = nullptr;
-};
-
-constexpr char kTextWithoutNul[] = ". If C needs no NUL there, declare the field as an array of uint8_t";
-
-// Makes the named tuple. `fields` has the names, separated by commas, and must last as long as the process.
-CWRAP_COLD void add_struct(PyObject* module, StructClass& kind, const char* name, const char* doc, const char* fields) {
-  if (!kind.type) {
-    Object type = PyObject_Call(attribute(Object(PyImport_ImportModule("collections")).get(), "namedtuple").get(),
-                                Object(Py_BuildValue("(ss)", name, fields)).get(),
-                                Object(Py_BuildValue("{ss}", "module", PyModule_GetName(module))).get());
-    if (doc) add_object(type.get(), "__doc__", PyUnicode_FromString(doc));
-    int count = int(tuple_size(attribute(type.get(), "_fields").get()));
-    kind = {name, type.release(), count, new Signature{"", fields}};
-  }
-  add_object(module, name, Object::borrow(kind.type));
-}
-
-inline PyObject* new_struct(const StructClass& kind, std::initializer_list<Object> fields) {
-  auto* tuple_new = reinterpret_cast<newfunc>(PyType_GetSlot(&PyTuple_Type, Py_tp_new));  // skips a Python call
-  return tuple_new(as_type(kind.type), Object(tuple({tuple(fields)})).get(), nullptr);
-}
 
 // A dtype has a field such as `_bytes_8` for each run of bytes that may hold members which were not declared.
 constexpr char kUndeclared[] = "_bytes_";
@@ -79,11 +42,28 @@ CWRAP_COLD bool is_record_scalar(PyObject* object, const StructClass& kind) {
   return check_status(PyObject_RichCompareBool(names.get(), attribute(kind.type, "_fields").get(), Py_EQ));
 }
 
+// A tuple of the fields of a mapping, or of an object with those attributes. For any other object it is empty. A
+// mapping with the wrong keys raises, unless `only_trying` is set.
+CWRAP_SHARED Object fields_by_name(const Frame& frame, int index, const StructClass& kind, bool only_trying) {
+  PyObject* object = frame.object(index);
+  if (PyList_Check(object) || numpy::is_array(object) || numpy::is_scalar(object)) return {};
+  if (!kind.form) kind.form = new Form{kind.name, kind.signature->text, ""};
+  Object* found = new Object[kind.count];
+  Finally release([=] { delete[] found; });
+  if (!PartFinder(frame, index, *kind.form, found, only_trying || !is_mapping(object)).find()) return {};
+  Object fields = PyTuple_New(kind.count);
+  for (int i = 0; i < kind.count; i++) PyTuple_SetItem(fields.get(), i, found[i].release());
+  return fields;
+}
+
 inline Match match_struct(const Frame& frame, int index, const StructClass& kind) {
   PyObject* object = frame.object(index);
   if (!frame.given(index)) return Match::exact;
-  if (!PyTuple_Check(object) && is_record_scalar(object, kind)) return Match::promoted;
-  if (!PyTuple_Check(object) || tuple_size(object) != kind.count) return Match::none;
+  if (!PyTuple_Check(object)) {
+    const bool suits = is_record_scalar(object, kind) || fields_by_name(frame, index, kind, /* only_trying */ true);
+    return suits ? Match::promoted : Match::none;
+  }
+  if (tuple_size(object) != kind.count) return Match::none;
   return PyObject_TypeCheck(object, as_type(kind.type)) ? Match::exact
          : PyTuple_CheckExact(object)                   ? Match::promoted
                                                         : Match::none;
@@ -118,10 +98,16 @@ class Fields : public Arguments {
         index_(index),
         kind_(kind),
         own_(kind.signature->on_behalf_of(outer.signature, outer.name(index))) {
-    if (match_struct(outer, index, kind) == Match::none)
-      outer.fail_type(index, Text().add("a %s or a tuple of %d", kind.name, Count).c_str(), outer.object(index));
     PyObject* object = outer.object(index);
-    if (!PyTuple_Check(object)) object = keep(self, fields_of_record(object, kind));
+    if (!PyTuple_Check(object)) {
+      is_record_ = is_record_scalar(object, kind);
+      Object fields = is_record_ ? fields_of_record(object, kind) : fields_by_name(outer, index, kind, false);
+      object = fields ? keep(self, static_cast<Object&&>(fields)) : nullptr;
+    } else if (match_struct(outer, index, kind) == Match::none) {
+      object = nullptr;
+    }
+    if (!object)
+      outer.fail_type(index, Text().add("a %s or a tuple of %d", kind.name, Count).c_str(), outer.object(index));
     for (int i = 0; i < Count; i++) items_[i] = tuple_item(object, i);
   }
 
@@ -135,8 +121,7 @@ class Fields : public Arguments {
   template <class CStruct>
   void copy_undeclared([[maybe_unused]] CStruct& value) const {
     if constexpr (std::is_trivially_copyable_v<CStruct>) {
-      if (kind_.has_other_members && !PyTuple_Check(outer_.object(index_)))
-        copy_record(outer_.object(index_), kind_, &value);
+      if (kind_.has_other_members && is_record_) copy_record(outer_.object(index_), kind_, &value);
     }
   }
 
@@ -145,6 +130,7 @@ class Fields : public Arguments {
   int index_;
   const StructClass& kind_;
   Signature own_;
+  bool is_record_ = false;
   PyObject* items_[Count];
 };
 
