@@ -5,6 +5,7 @@ import pytest
 from real_libraries import find_library
 from test_reference_on_gpu import assert_close, normal
 from test_streams_on_gpu import LENGTH, filled, hold_back, is_all
+from test_structs_on_gpu import CONVOLUTION
 
 import references
 from support import MODULES
@@ -68,3 +69,11 @@ def test_cpython_waits_for_a_jax_array(on_cpython):
     hold_back(library, y)
     saxpy(1, OnlyDLPack(slow(jax.numpy.zeros(LENGTH))), OnlyDLPack(y))
     assert is_all(library, y, 5000)
+
+
+def test_the_gradients_of_a_kernel_that_takes_a_struct(on_jax):
+    convolve = on_jax.library.load(CONVOLUTION, "jax").convolve
+    (x, grad_y), weight = normal(2, 2, 3, 200), normal(3, 4)
+    y, backward = jax.vjp(jax.jit(lambda x, weight: convolve(x, weight, 2)), x, weight)
+    for result, expected in zip((y, *backward(grad_y)), references.convolution(x, weight, grad_y, 2), strict=True):
+        assert_close(on_jax, result, expected)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from test_reference_on_gpu import assert_close, normal
 from test_streams_on_gpu import CAPTURABLE, filled, hold_back, is_all
+from test_structs_on_gpu import CONVOLUTION
 
 import references
 from support import MODULES
@@ -59,3 +60,15 @@ def test_a_graph_replays_an_op_with_a_traced_number(on_torch):
     a.fill_(5)
     replay()
     assert is_all(library, by_number, 0.2) and is_all(library, by_tensor, 10)
+
+
+def test_the_gradients_of_a_kernel_that_takes_a_struct(on_torch):
+    convolve, to_gpu = on_torch.library.load(CONVOLUTION, "torch").convolve, on_torch.library.to_gpu
+    (x, grad_y), weight = normal(2, 2, 3, 200), normal(3, 4)
+    inputs = to_gpu(x).requires_grad_(), to_gpu(weight).requires_grad_()
+    torch.library.opcheck(torch.ops.convolution.convolve.default, (*inputs, 2))
+    for function in (convolve, torch.compile(convolve, fullgraph=True)):
+        y = function(*inputs, 2)
+        results = y, *torch.autograd.grad(y, inputs, to_gpu(grad_y))
+        for result, expected in zip(results, references.convolution(x, weight, grad_y, 2), strict=True):
+            assert_close(on_torch, result, expected)

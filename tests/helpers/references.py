@@ -24,3 +24,14 @@ def attention(q, k, v, scale=None, causal=False, window=0):
 def int4_matvec(packed, scales, x):
     nibbles = np.stack([packed & 15, packed >> 4], axis=-1).reshape(len(packed), 2 * packed.shape[1]).astype(int)
     return scales * (np.where(nibbles > 7, nibbles - 16, nibbles) @ x)
+
+
+def convolution(x, weight, grad_y, dilation):
+    """The causal convolution of examples/convolution, and its gradients for x and for the weight."""
+    length = x.shape[-1]
+    delays = np.array([np.eye(length, k=k * dilation) for k in range(weight.shape[1])])
+    return (
+        np.einsum("bcs,ck,kst->bct", x, weight, delays),
+        np.einsum("bct,ck,kst->bcs", grad_y, weight, delays),
+        np.einsum("bcs,bct,kst->ck", x, grad_y, delays),
+    )

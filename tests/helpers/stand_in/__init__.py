@@ -42,6 +42,7 @@ def folder():
     sources = [*sorted(HERE.rglob("*.cpp")), *sorted(HERE.rglob("*.h")), ROOT / "csrc/kernels.cu"]
     sources += [
         ROOT / "tests/modules/cuda/gpu_kernels.cuh",
+        *sorted((ROOT / "examples/convolution").glob("*.[ch]*")),
         include / "cwrap/cuda/zeroing.h",
         include / "cwrap/cuda/runs.h",
     ]

@@ -80,3 +80,15 @@ static int hidden_launcher(short n, const T* x, int* blocks, cudaStream_t stream
   take<<<*blocks, 1, 0, stream>>>(n, x);
   return 7;
 }
+
+// y += a * x. It leaves the number of blocks in the struct.
+void add_in_steps(Steps* p, cudaStream_t stream) {
+  p->blocks = p->n / 32 + 1;
+  add_scaled<<<p->blocks, 32, 0, stream>>>(p->n, p->a, p->x, p->y);
+}
+
+// Each b += its a.
+static void add_blocks(int count, const Block* a, Block* const* b, cudaStream_t stream) {
+  for (int i = 0; i < count; i++)
+    add_scaled<<<a[i].shape[0], a[i].shape[1], 0, stream>>>(a[i].shape[0] * a[i].shape[1], 1.0f, a[i].data, b[i]->data);
+}

@@ -15,3 +15,12 @@ void double_all(int n, const T* x, T* y, cudaStream_t stream);
 template <class T>
 void take_writable(int n, T* x, cudaStream_t stream);
 inline void nothing(...) {}
+
+struct Steps {
+  int n, blocks;
+  float a;
+  const float* x;
+  float* y;
+};
+inline void default_steps(Steps* steps) { steps->a = 3; }
+void add_in_steps(Steps* steps, cudaStream_t stream);

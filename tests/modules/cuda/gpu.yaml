@@ -231,3 +231,41 @@ functions:
     arguments: [int64_t nanoseconds, {arg: "const float x[...]", pass: false, nullable: true}]
     before_call: (void)view_x;
   - {name: set_device, cname: cudaSetDevice, return: cudaError_t, arguments: [int device]}
+  - name: affine
+    cname: affine<real>
+    dtypes: [float32, float16]
+    launch: {grid: (n + 31) / 32, block: 32}
+    arguments:
+      - arg: Affine<real> p
+        fields: [int n, real factor, {arg: float terms, list: count}, "const real x[n]", {arg: "real y[n]", output: true}]
+  - name: transposed
+    launch: {grid: m, block: n}
+    arguments:
+      - {arg: "const float a[m][n]", layout: C_padded, as: Block}
+      - {arg: "float b[n][m]", output: true, as: Block}
+  - name: add_in_steps
+    device: cuda
+    targets: [cpython, torch]
+    arguments:
+      - arg: Steps* p
+        init: default_steps
+        fields: [int n, "const float x[n]", float a, {arg: "float y[n]", output: true}, {arg: int blocks, output: true}]
+      - cudaStream_t stream
+  - name: add_blocks
+    device: cuda
+    arguments:
+      - int count
+      - {arg: "const float a[m][n]", list: count, as: Block}
+      - {arg: "float b[m][n]", list: count, as: Block*}
+      - cudaStream_t stream
+  - name: affine_of_object
+    cname: affine<float>
+    targets: [cpython]
+    launch: {grid: (p.n + 31) / 32, block: 32}
+    arguments: [Affine<float> p]
+
+types:
+  Block: {array: {data: $view.data, shape: $view.shape, step: $view.ld}}
+  Affine<float>:
+    python_name: Affine
+    struct: [int n, float factor, "const float x[n]", {arg: "float y[n]", output: true}]

@@ -26,3 +26,31 @@ static __global__ void doubled_complex(int n, const cuFloatComplex* x, cuFloatCo
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = {2 * x[i].x, 2 * x[i].y};
 }
+
+// Only nvcc sees these two structs, so a launcher must fill them.
+template <class T>
+struct Affine {
+  int n;
+  T factor;
+  float terms[2];
+  const T* __restrict__ x;
+  T* y;
+};
+
+// y = factor * x + the terms
+template <class T>
+__global__ void affine(Affine<T> p) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < p.n) p.y[i] = T(float(p.factor) * float(p.x[i]) + p.terms[0] + p.terms[1]);
+}
+
+struct Block {
+  float* data;
+  int shape[2];
+  uint32_t step;
+};
+
+static __global__ void transposed(Block a, Block b) {
+  int i = blockIdx.x, j = threadIdx.x;
+  if (j < a.shape[1]) b.data[j * b.step + i] = a.data[i * a.step + j];
+}

@@ -19,6 +19,7 @@ thread_local float (*tile_of_thread)[];
 #define tile (*tile_of_thread)
 #include "../../../../csrc/kernels.cu"
 #undef tile
+#include "../../../../examples/convolution/convolution.cu"
 #include "../../../modules/cuda/gpu_kernels.cuh"
 #include "cwrap/cuda/zeroing.h"
 
@@ -28,11 +29,30 @@ using cooperative_groups::Cluster;
 
 using Thread = std::function<void(unsigned block, unsigned thread)>;
 
+// Makes the addresses in an argument those at which the host has the GPU's memory.
+template <class P>
+void move_to_host(P& value) {
+  if constexpr (std::is_pointer_v<P>) value = machine::on_host(value);
+}
+
+template <class T>
+void move_to_host(Affine<T>& p) {
+  p.x = machine::on_host(p.x);
+  move_to_host(p.y);
+}
+
+void move_to_host(Block& block) { move_to_host(block.data); }
+
+void move_to_host(ConvParams& p) {
+  for (auto* pointer : {&p.x_ptr, &p.weight_ptr, &p.dout_ptr}) move_to_host(*pointer);
+  for (auto* pointer : {&p.out_ptr, &p.dx_ptr, &p.dweight_ptr}) move_to_host(*pointer);
+}
+
 template <class P>
 P argument_at(void* address) {
   P value = *static_cast<P*>(address);
-  if constexpr (std::is_pointer_v<P>) return machine::on_host(value);
-  else return value;
+  move_to_host(value);
+  return value;
 }
 
 template <class... P, size_t... Positions>
@@ -103,5 +123,10 @@ extern "C" void add_twins() {
   ADD_TWIN(doubled<__half>);
   ADD_TWIN(doubled<__nv_bfloat16>);
   ADD_TWIN(doubled_complex);
+  ADD_TWIN(affine<float>);
+  ADD_TWIN(affine<__half>);
+  ADD_TWIN(transposed);
+  ADD_TWIN(conv_forward_kernel);
+  ADD_TWIN(conv_backward_kernel);
   ADD_TWIN(cwrap::cuda::zero_pieces);
 }
