@@ -16,6 +16,7 @@ PACKAGES = {
     "build": ("NumPy", "nanobind", "pybind11", "Cython"),
     "editing": (),
     "copies": ("NumPy",),
+    "structs": ("NumPy", "torch"),
     "importing": ["libclang"],
     "loops": ("NumPy",),
     "generate": ("PyYAML",),

@@ -45,7 +45,7 @@ types:
         ("{arg: Vector v, default: zero}", "a Vector can only default to None"),
         ("{arg: const Vector* v, keep_alive: true}", "the struct that C gets for 'v' lasts only for the call"),
         ("const Pair* p", "C has no Pair, and gets the parts of 'p' one by one"),
-        ("const Matrix* a", "is a bare pointer"),
+        ("const Matrix* a", "as: const Matrix*}`"),
         ("Matrix a", "Matrix only describes an array"),
         ("{arg: int n, as: Matrix}", "`as` cannot apply to 'n', which has no shape"),
         ("{arg: 'const double a[m][n]', as: Matirx*}", "did you mean 'Matrix'"),

@@ -22,6 +22,7 @@ from cwrap.types.base import FilledType, OpaqueType, ValueType
 from cwrap.types.bound_classes import BoundClassType
 from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
+from cwrap.types.descriptors import DescriptorType
 from cwrap.types.handles import HandleType
 from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType
@@ -79,6 +80,8 @@ def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:
     if role is Role.OUTPUT and whole:
         hint = f"write `{ctype}* {argument.name}`, give it a shape, or give its type an `allocate`"
         raise Error(f"the output '{argument.name}' is not a pointer to a value", at, hint)
+    if isinstance(pointee, DescriptorType):
+        raise pointee.used_as_a_value(str(ctype))
     if pointee or ctype.name in ("void*", "const void*"):
         raise _bare_pointer(argument, points_to_known=pointee is not None)
     # Nothing knows the type, so this raises. For `real*`, the better hint is the one about `real`.

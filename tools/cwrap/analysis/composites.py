@@ -15,11 +15,13 @@ from dataclasses import replace
 
 from cwrap.analysis import keys
 from cwrap.analysis.binding import Binding, Bindings, Default, Role
+from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error
 from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.text import CPP_KEYWORDS
 from cwrap.types.custom import ObjectType
+from cwrap.types.handles import FREE
 from cwrap.types.parts import Part
 
 PATH = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[-?\d{1,9}\])*", re.ASCII)
@@ -81,6 +83,11 @@ def is_read_back(binding: Binding) -> bool:
     is_single = not binding.type.can_be_supplied and not binding.handle and not binding.view
     is_member = bool(binding.argument.parent) and not passing.by_address and passing.instead is None
     return binding.role is Role.OUTPUT and is_member and is_single
+
+
+def frees_descriptors(signature: Signature) -> bool:
+    descriptors = filter(None, (binding.descriptor for binding in signature.bindings.values()))
+    return any(descriptor.entry.get(FREE) for descriptor in descriptors)
 
 
 def are_fields_sound(option: Option, bindings: Bindings) -> bool:

@@ -104,9 +104,12 @@ class DescriptorType(ValueType):
     def __init__(self, cpp: str) -> None:
         self.cpp = cpp
 
+    def used_as_a_value(self, declared: str) -> Error:
+        hint = f'declare the array, as in `{{arg: "const double x[n]", as: {declared}}}`'
+        return Error(f"{self.cpp} only describes an array", hint=hint)
+
     def read(self, slot: str) -> str:
-        hint = f'declare the array, as in `{{arg: "const double x[n]", as: {self.cpp}}}`'
-        raise Error(f"{self.cpp} only describes an array", hint=hint)
+        raise self.used_as_a_value(self.cpp)
 
     def pack(self, value: str) -> str:
         hint = "to return one, declare it as a `handle`, or as a `struct` that points to its array"

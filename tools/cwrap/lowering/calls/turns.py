@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from cwrap.analysis.composites import init_of, is_struct_to_fill
+from cwrap.analysis.composites import frees_descriptors, init_of, is_struct_to_fill
 from cwrap.analysis.keys import CONVENTION
 from cwrap.lowering.calls.gil import MAY_OVERLAP, RELEASE_GIL, awaits_callbacks, release_of, values_of
 from cwrap.lowering.passes import Pass
@@ -45,7 +45,9 @@ def _is_gil_enough(wrapper: WrapperBuilder) -> bool:
     if not ctx.has_python or release_of(wrapper) or signature.loop or signature.runs_on_gpu:
         return False
     with_user_code = (statement for statement in wrapper.body if statement.user_code and not statement.runs_no_python)
-    if any(statement.stage is not Stage.UNPACK for statement in with_user_code):
+    if any(statement.stage not in (Stage.UNPACK, Stage.ASSEMBLE) for statement in with_user_code):
+        return False
+    if frees_descriptors(signature):  # that happens after Python has made the results
         return False
     if ctx.stores_callbacks or (signature.c_result and not signature.c_result.number):
         return False
@@ -86,6 +88,8 @@ def _first_stage_with_c(wrapper: WrapperBuilder) -> Stage:
 def _wait_until_free(wrapper: WrapperBuilder) -> None:
     wrapper.ctx.require_header(_MODULE_TURN)
     code = f"cwrap::ModuleTurn::wait_until_free({'call' if wrapper.signature.arrays else ''});"
+    if any(statement.stage is Stage.ASSEMBLE and not statement.runs_no_python for statement in wrapper.body):
+        wrapper.add(Stage.ASSEMBLE, code, runs_no_python=True, first=True)  # C makes a descriptor there
     wrapper.add(Stage.ENTER, code, runs_no_python=True)
 
 

@@ -6,7 +6,7 @@ That happens in the wrapper, or for a function that nvcc must call, in its launc
 from __future__ import annotations
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.composites import is_read_back
+from cwrap.analysis.composites import frees_descriptors, is_read_back
 from cwrap.analysis.keys import AS, INIT
 from cwrap.lowering.composites import structs
 from cwrap.lowering.composites.descriptors import descriptor_statements
@@ -18,7 +18,6 @@ from cwrap.lowering.wrapper import WrapperBuilder, names_used
 from cwrap.model.errors import Error
 from cwrap.model.keys import FIELDS, MEMBER
 from cwrap.tree.stages import Stage
-from cwrap.types.handles import FREE
 
 # Where lengths and values are worked out.
 _BEFORE_FILLING = (Stage.INFER, Stage.COMPUTE, Stage.CHECK_SHAPES, Stage.ALLOCATE, Stage.CHECK_OVERLAP)
@@ -41,9 +40,7 @@ def _stays_in_wrapper(wrapper: WrapperBuilder, to_fill: list[Binding], named: se
     if any(is_read_back(binding) or (binding.passing.by_address and binding.nullable) for binding in bindings):
         return True
     # A launcher only plans a launch, and so would free a descriptor before the kernel has even been queued.
-    return bool(signature.launch) and any(
-        binding.descriptor and binding.descriptor.entry.get(FREE) for binding in bindings
-    )
+    return bool(signature.launch) and frees_descriptors(signature)
 
 
 def _lower(wrapper: WrapperBuilder) -> None:

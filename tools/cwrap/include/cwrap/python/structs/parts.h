@@ -8,10 +8,22 @@
 //
 // From then on a part is read, checked and named in messages as any other argument is.
 #pragma once
-#include "../arrays/labels.h"
 #include "struct_class.h"
 
 namespace CWRAP_HIDDEN cwrap {
+
+// What one step of a path leads to, or nothing. Any other exception, as from a property, is the caller's to see.
+CWRAP_SHARED Object after_step(PyObject* object, PyObject* step, bool has_keys) {
+  const bool is_index = PyLong_Check(step);
+  if (has_keys && !check_status(PySequence_Contains(object, step))) return {};  // a defaultdict would gain the key
+  PyObject* value = has_keys || is_index ? PyObject_GetItem(object, step) : PyObject_GetAttr(object, step);
+  if (value) return value;
+  const bool is_missing = is_index ? PyErr_ExceptionMatches(PyExc_IndexError) || PyErr_ExceptionMatches(PyExc_TypeError)
+                                   : PyErr_ExceptionMatches(PyExc_AttributeError);
+  if (!is_missing) throw_python_error();
+  PyErr_Clear();
+  return {};
+}
 
 // Where an object has one part.
 struct Source {
@@ -28,8 +40,10 @@ struct Form {
   const char* text;
   const char* classes;                  // those of `instance_of`, separated by ", "
   const StructClass* result = nullptr;  // the named tuple that stands for a returned struct
-  Source* sources = nullptr;            // made on first use
+  // parse() makes the rest on first use.
+  Source* sources = nullptr;
   int count = 0;
+  PyObject* class_names = nullptr;
 
   CWRAP_COLD void parse() {
     Source* parsed = new Source[strlen(text) / 2 + 1];
@@ -50,18 +64,34 @@ struct Form {
       for (; *at && *at != ','; at++)
         (*at == '=' ? source.is_optional : *at == '?' ? source.is_inferred : source.refuses_none) = true;
     }
+    class_names = parse_classes().release();
     sources = parsed;
     count = found;
   }
 
-  // Whether the object is of one of the `classes`. A class whose module is not imported can have no instances.
-  CWRAP_SHARED bool has_class_of(PyObject* object) const {
+  // A list with a tuple of the module's name and its own name for each class.
+  CWRAP_COLD Object parse_classes() const {
+    Object all = PyList_New(0);
     for (const char* at = classes; *at; at += strspn(at, ", ")) {
       const char *end = at + strcspn(at, ","), *own = end;
       while (own > at && own[-1] != '.') own--;
       const Text module = own == at ? Text() << "builtins" : Text().add("%.*s", int(own - 1 - at), at);
-      if (is_instance_of(object, module.c_str(), Text().add("%.*s", int(end - own), own).c_str())) return true;
+      Object pair = tuple({PyUnicode_InternFromString(module.c_str()),
+                           PyUnicode_InternFromString(Text().add("%.*s", int(end - own), own).c_str())});
+      check_status(PyList_Append(all.get(), pair.get()));
       at = end;
+    }
+    return all;
+  }
+
+  // Whether the object is of one of the `classes`. A class whose module is not imported can have no instances.
+  CWRAP_SHARED bool has_class_of(PyObject* object) const {
+    for (Py_ssize_t i = 0; i < PyList_Size(class_names); i++) {
+      PyObject* pair = PyList_GetItem(class_names, i);
+      PyObject* module = PyDict_GetItem(PyImport_GetModuleDict(), tuple_item(pair, 0));
+      if (!module || module == Py_None) continue;
+      Object type = after_step(module, tuple_item(pair, 1), false);  // another release of the library may lack it
+      if (type && check_status(PyObject_IsInstance(object, type.get()))) return true;
     }
     return false;
   }
@@ -78,9 +108,8 @@ struct Form {
   }
 };
 
-CWRAP_SHARED bool is_mapping(PyObject* object) {
-  return PyDict_Check(object) || is_instance_of(object, "_collections_abc", "Mapping");
-}
+// The test that `match` makes. Its flag, Py_TPFLAGS_MAPPING, has no name in the limited API.
+inline bool is_mapping(PyObject* object) { return PyType_GetFlags(Py_TYPE(object)) & (1 << 6); }
 
 // Takes one object apart. With `only_trying`, as for choosing an overload, a fault makes find() return false.
 class PartFinder {
@@ -134,19 +163,6 @@ class PartFinder {
       found_[i] = static_cast<Object&&>(value);
     }
     return true;
-  }
-
-  // What one step of a path leads to, or nothing. Any other exception, as from a property, is the caller's to see.
-  static Object after_step(PyObject* object, PyObject* step, bool has_keys) {
-    const bool is_index = PyLong_Check(step);
-    if (has_keys && !check_status(PySequence_Contains(object, step))) return {};  // a defaultdict would gain the key
-    PyObject* value = has_keys || is_index ? PyObject_GetItem(object, step) : PyObject_GetAttr(object, step);
-    const bool is_missing =
-        !value && (is_index ? PyErr_ExceptionMatches(PyExc_IndexError) || PyErr_ExceptionMatches(PyExc_TypeError)
-                            : PyErr_ExceptionMatches(PyExc_AttributeError));
-    if (!is_missing) return value;
-    PyErr_Clear();
-    return {};
   }
 
   // A misspelt key would otherwise leave a part at its default.
