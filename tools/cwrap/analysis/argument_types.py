@@ -26,6 +26,7 @@ from cwrap.types.descriptors import DescriptorType
 from cwrap.types.handles import HandleType
 from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType
+from cwrap.types.text import TextType
 from cwrap.types.traced import GpuNumberType, TracedType
 
 
@@ -60,6 +61,12 @@ def _made_of_others(argument: Argument, scope: Scope) -> ArgumentType:
     return ArgumentType(CompositeType(declared), by_address=ctype.pointers > 0)
 
 
+def _is_left_in_member(field: Argument, whole: ValueType) -> bool:
+    """Whether C sets the member of this output, and does not write through it, as it does for a handle or a `char*`."""
+    is_for_one_char = isinstance(whole, TextType) and whole.is_writable and not field.get("free")
+    return not is_for_one_char and not isinstance(whole, HandleType)
+
+
 def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:
     """A `T*` is a type of its own if it is text or a handle. Otherwise it is the address of one T."""
     ctype, at, types = argument.ctype, argument.at, scope.types
@@ -68,7 +75,7 @@ def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:
         return ArgumentType(whole or OpaqueType(ctype.cpp))
     if whole and (role is Role.INPUT or whole.can_be_supplied):
         return ArgumentType(whole)
-    if whole and argument.parent and not isinstance(whole, HandleType):  # an output that C leaves in the member itself
+    if whole and argument.parent and _is_left_in_member(argument, whole):
         return ArgumentType(whole)
     pointee = types.find(ctype.pointee, at) if ctype.pointers or ctype.reference else None
     if pointee and (role is Role.OUTPUT or isinstance(pointee, StructType) or (ctype.reference and ctype.const)):
