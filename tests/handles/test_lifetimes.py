@@ -216,13 +216,12 @@ def test_array_fields_need_no_struct_and_take_bytes(m):
         db.store = b"abc"
 
 
-def test_a_borrowed_array_cannot_be_written_to(m):
+def test_a_borrowed_array_is_a_view(m):
     db = m.Db()
     db.store = 1, 2, 3
     view = db.view()
-    with pytest.raises(ValueError, match="read-only"):
-        view[0] = 4
-    assert view.tolist() == [1, 2, 3]
+    view[0] = 4
+    assert db.store == (4, 2, 3)
 
 
 def test_a_python_object_is_freed_when_the_call_fails(m):

@@ -19,6 +19,7 @@ from cwrap.analysis import (
     parameters,
     registration,
     results,
+    supplied,
 )
 from cwrap.analysis.binding import Bindings
 from cwrap.analysis.c_result import declared_result, has_result
@@ -63,6 +64,7 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     shapes = dimensions.solve(option, bindings, scope)
     if report.error_count == errors_before:
         operand_types.check(bindings, shapes, c_result, report)
+        attempt(None, supplied.check, bindings, shapes, scope)
     bindings = dimensions.with_inferred(bindings, shapes)
 
     # What the caller gives, and in what order.
@@ -82,6 +84,7 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     returned = attempt(returned, results.with_arguments, returned, bindings)
     returned = results.without_status(option, returned, c_result)
     returned = attempt(returned, results.trimmed, returned, bindings, shapes, c_result)
+    returned = results.without_supplied_lengths(returned, bindings, shapes, c_result)
     returned = attempt(returned, order.ordered_results, returned, bindings, declared_order)
     returned = results.with_written(option, returned, bindings, conventions, declared_order.results is not None)
     returned = ownership.with_owners(returned, bindings, c_result)

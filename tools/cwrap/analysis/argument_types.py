@@ -14,6 +14,7 @@ from cwrap.analysis.array_keys import array_type
 from cwrap.analysis.binding import Role
 from cwrap.analysis.keys import COPY, LIST, NULLABLE, TRACED
 from cwrap.analysis.scope import Scope
+from cwrap.analysis.supplied import is_supplied_array, supplied_array_type
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Argument
@@ -25,7 +26,7 @@ from cwrap.types.compounds import ListType
 from cwrap.types.descriptors import DescriptorType
 from cwrap.types.handles import HandleType
 from cwrap.types.parts import CompositeType
-from cwrap.types.structs import StructType
+from cwrap.types.structs import StructType, SuppliedStructType
 from cwrap.types.text import TextType
 from cwrap.types.traced import GpuNumberType, TracedType
 
@@ -42,6 +43,8 @@ def type_of(argument: Argument, role: Role, device: Device, scope: Scope) -> Arg
         return ArgumentType(traced)
     if argument.get(LIST) is not None:
         return ArgumentType(_list_type(argument, role, device, scope))
+    if is_supplied_array(argument, role):  # a field's own member is the pointer that C sets
+        return ArgumentType(supplied_array_type(argument, device, scope), by_address=not argument.parent)
     if argument.shape:
         return ArgumentType(array_type(argument, role, device, scope))
     return _single_value(argument, role, scope)
@@ -83,7 +86,11 @@ def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:
             raise Error(f"the output '{argument.name}' is const", at, "remove `const`")
         return ArgumentType(pointee, by_address=not ctype.reference)
     if role is Role.OUTPUT and isinstance(whole, HandleType) and not whole.is_const:
-        return ArgumentType(replace(whole, has_storage=True))
+        return ArgumentType(replace(whole, has_storage=not whole.allocate, is_allocated=bool(whole.allocate)))
+    if role is Role.OUTPUT and not whole and ctype.pointers + ctype.reference == 2:
+        struct = types.find(ctype.pointee.pointee, at)
+        if isinstance(struct, StructType):
+            return ArgumentType(SuppliedStructType(struct, ctype.pointee), by_address=not ctype.reference)
     if role is Role.OUTPUT and whole:
         hint = f"write `{ctype}* {argument.name}`, give it a shape, or give its type an `allocate`"
         raise Error(f"the output '{argument.name}' is not a pointer to a value", at, hint)

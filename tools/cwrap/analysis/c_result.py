@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cwrap.analysis.keys import LAUNCH, RETURN
@@ -14,8 +14,8 @@ from cwrap.model.errors import Error, located_at
 from cwrap.model.location import Location
 from cwrap.model.nodes import NO_VALUES, Option
 from cwrap.model.shapes import Shape
-from cwrap.types.arrays import ArrayType, item_type
 from cwrap.types.base import InstanceType, ValueType
+from cwrap.types.c_arrays import c_array_type
 from cwrap.types.structs import StructType
 from cwrap.types.table import TypeTable
 
@@ -39,15 +39,16 @@ def has_result(option: Option) -> bool:
     return declared_return(option)[0] != "void"
 
 
-def _result_type(ctype: CType, shape: Shape | None, at: Location, types: TypeTable) -> tuple[ValueType, bool]:
+def _result_type(
+    ctype: CType, shape: Shape | None, strides: Sequence[str], at: Location, types: TypeTable
+) -> tuple[ValueType, bool]:
     """The type, and whether C returns the address of such a value."""
     if shape:
-        array = ArrayType(item_type(ctype, shape, at, types), shape, writable=not ctype.const)
-        if array.element.is_struct:
-            raise Error("C cannot return an array of structs", at, "let it fill one with `output: true`")
         if shape.batched:
             raise Error("a returned array has a fixed rank", at, "write `double[arg_n]`")
-        return array, False
+        return c_array_type(ctype, shape, at, types, strides=strides), False
+    if strides:
+        raise Error(f"'{ctype}' has no shape, so it has no `strides`", at, "remove them")
     if ctype.pointers and not types.find(ctype, at) and (pointee := types.find(ctype.pointee, at)):
         if not isinstance(pointee, StructType):
             raise Error(f"how many values does the returned '{ctype}' point to?", at, f"write `{ctype.base}[n]`")
@@ -66,9 +67,10 @@ def declared_result(option: Option, scope: Scope) -> CResult | None:
         if name:
             raise Error(f"'{text}' is not a type", at, "write a C type, `self` or `argument 0`")
         ctype = ctype.with_dtype(option.dtype)
-        result_type, by_address = _result_type(ctype, shape, at, scope.types)
+        result_type, by_address = _result_type(ctype, shape, settings.get("strides", ()), at, scope.types)
     free, nullable, borrowed = settings.get("free", ""), settings.get("nullable"), settings.get("borrowed")
-    if (free or nullable or borrowed) and not (result_type.can_be_null or by_address):
+    has_arrays = result_type.parts is not None  # a struct that points to memory, even if C returns it by value
+    if (nullable or ((free or borrowed) and not has_arrays)) and not (result_type.can_be_null or by_address):
         raise Error(f"'{ctype}' is not a pointer", at, "`free`, `nullable` and `borrowed` are for pointers")
     if free and borrowed and not isinstance(result_type, InstanceType):
         raise Error("a borrowed result is not ours to free", at, "remove `free` or `borrowed`")

@@ -16,24 +16,15 @@ from dataclasses import replace
 from cwrap.analysis import keys
 from cwrap.analysis.binding import Binding, Bindings, Default, Role
 from cwrap.analysis.signature import Signature
+from cwrap.model.ctype import designator
 from cwrap.model.errors import Error
 from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import Argument, Option
-from cwrap.model.text import CPP_KEYWORDS
 from cwrap.types.custom import ObjectType
 from cwrap.types.handles import FREE
 from cwrap.types.parts import Part
 
 PATH = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[-?\d{1,9}\])*", re.ASCII)
-_DESIGNATOR = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[\w+\])*", re.ASCII)
-
-
-def designator(text: str) -> str:
-    """A member as C++ names it. It may lie deeper, as `shape[0]` and `options.tolerance` do."""
-    if not _DESIGNATOR.fullmatch(text):
-        raise Error(f"'{text}' is not the name of a member", hint="write `rows`, `shape[0]` or `options.tolerance`")
-    # dialect/ has given such a name an underscore in the header.
-    return re.sub(r"\w+", lambda name: name[0] + "_" * (name[0] in CPP_KEYWORDS), text)
 
 
 def member_of(argument: Argument) -> str:

@@ -126,7 +126,7 @@ class Result(_Described, HasType):
     gathered: Binding | None = None  # under `vectorize`, the output array that collects it from each element
 
     def _described_type(self) -> ValueType:
-        return self.type
+        return self.supplied_array or self.type
 
     @property
     def name(self) -> str:

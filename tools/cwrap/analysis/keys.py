@@ -12,6 +12,7 @@ class ReturnKeys(TypedDict, total=False):
     free: Code
     nullable: bool
     borrowed: bool
+    strides: list[Code]
 
 
 class LaunchKeys(TypedDict, total=False):
@@ -108,7 +109,8 @@ RETURN = Key(
     "return",
     on="function",
     type=Code | ReturnKeys,
-    doc="A C type, `self`, `argument 0,1`, or a mapping of `type`, `free`, `nullable` and `borrowed`. Default: `void`.",
+    doc="A C type, `self`, `argument 0,1`, or a mapping of `type`, `free`, `nullable`, `borrowed` and `strides`. "
+    "Default: `void`.",
 )
 RAISES = Key(
     "raises",

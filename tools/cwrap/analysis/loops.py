@@ -91,6 +91,8 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
             yield Error(f"in a loop, '{binding.name}' is always copied", argument.where(COPY), hint)
         if binding.defaults_to_zeros:
             yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), TURN_IT_OFF)
+        if binding.supplied_array:
+            yield Error(f"`vectorize` cannot gather '{binding.name}', which C supplies", argument.at, TURN_IT_OFF)
         if binding.consumed:
             yield Error(f"C can take '{binding.name}' over only once", argument.where(CONSUMES), TURN_IT_OFF)
         if binding.looped and argument.get(KEEP_ALIVE):

@@ -151,10 +151,12 @@ class OperandTypes:
 
 
 def _shapes_of(bindings: Bindings, c_result: CResult | None) -> Iterator[tuple[Shape, Location, Binding | None]]:
-    """Every declared shape, with its place and its argument. The shape of C's result has no argument."""
+    """Every declared shape, with its place and its argument. One of memory that C supplies has no argument."""
     for binding in bindings.values():
         if array := binding.item.array:
             yield array.shape, binding.argument.at, binding
+        elif array := binding.supplied_array:
+            yield array.shape, binding.argument.at, None
     if c_result and c_result.array:
         yield c_result.array.shape, c_result.at, None
 

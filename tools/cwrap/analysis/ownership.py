@@ -21,6 +21,7 @@ from cwrap.analysis.signature import CResult, Holding
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.types.base import InstanceType, PythonClass
+from cwrap.types.c_arrays import BORROWED
 
 
 def is_freed_by(option: Option, binding: Binding) -> bool:
@@ -117,8 +118,10 @@ def _kept_by(result: Result, bindings: Bindings, holds_stored: bool) -> tuple[Bi
 
 
 def _with_borrowed(result: Result, c_result: CResult | None) -> Result:
-    """Sets `borrowed`. The declaration may say it of C's own result. Otherwise the type decides, by `const`."""
+    """Sets `borrowed`. Unless the declaration says it, the type decides, by `const`."""
     assert isinstance(result.type, InstanceType)
+    if result.binding and (is_borrowed := result.binding.argument.get(BORROWED)) is not None:
+        return replace(result, borrowed=is_borrowed)
     declared = c_result if result.binding is None else None
     if declared and declared.borrowed is not None:
         return replace(result, borrowed=declared.borrowed)

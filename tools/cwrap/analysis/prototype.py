@@ -90,6 +90,9 @@ def _type_of_variable(binding: Binding, signature: Signature) -> str:
     if descriptor := binding.descriptor:
         return str(descriptor.passed_as) + "*" * bool(binding.listed)
     ctype = _in_c(binding.argument.ctype)
+    if array := binding.supplied_array:  # C gets the address of the pointer
+        base = array.pointee if array.element.is_packed else ctype.base
+        return str(replace(ctype, base=base, pointers=ctype.pointers + binding.passing.by_address))
     if array := binding.item.array:
         if array.element.is_packed:  # C gets the bytes that hold the bits
             ctype = replace(ctype, base=array.pointee)

@@ -87,6 +87,24 @@ def without_status(option: Option, results: Results, c_result: CResult | None) -
     return results
 
 
+def _without_lengths(
+    text: str, results: Results, bindings: Bindings, shapes: Shapes, c_result: CResult | None
+) -> Results:
+    """Drops each number from C that `text` names. That gives an array's length, so Python has it there."""
+    counts = {other.variable for other in bindings.values() if other.role is Role.OUTPUT and other.integer}
+    if c_result and c_result.number:
+        counts.add("result")
+    dropped = counts & names_in(with_variables(text, shapes.variables))
+    return tuple(result for result in results if result.variable not in dropped)
+
+
+def without_supplied_lengths(results: Results, bindings: Bindings, shapes: Shapes, c_result: CResult | None) -> Results:
+    """The same for the shapes of the outputs that C supplies."""
+    for array in filter(None, [result.supplied_array for result in results]):
+        results = _without_lengths(", ".join(array.shape.texts), results, bindings, shapes, c_result)
+    return results
+
+
 def trimmed(option: Option, results: Results, bindings: Bindings, shapes: Shapes, c_result: CResult | None) -> Results:
     """Applies `trim`. A result that gives a trimmed length is dropped, since Python has it as the array's length."""
     number = c_result.number if c_result else None
@@ -100,11 +118,7 @@ def trimmed(option: Option, results: Results, bindings: Bindings, shapes: Shapes
             raise Error("`trim` needs an output of one dimension", at, "write `double y[n]` with `output: true`")
         other_integers = () if number and number.kind == "float" else ("result",)
         trim = Trim(text, integer_expression(text, bindings, shapes, other_integers), at)
-        counts = {other.variable for other in bindings.values() if other.role is Role.OUTPUT and other.integer}
-        if number:
-            counts.add("result")
-        dropped = counts & names_in(with_variables(text, shapes.variables))
-        kept = [result for result in results if result.variable not in dropped]
+        kept = _without_lengths(text, results, bindings, shapes, c_result)
         results = tuple(replace(result, trim=trim) if result is output else result for result in kept)
     return results
 

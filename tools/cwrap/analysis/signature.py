@@ -61,7 +61,7 @@ class CResult(HasType):
     type: ValueType
     at: Location
     by_address: bool = False  # C returns a pointer to a value of that type
-    free: str = ""  # the C function that frees it
+    free: str = ""  # what frees it; see types/freeing.py
     nullable: bool | None = None  # these two are None where the declaration does not say
     borrowed: bool | None = None
 

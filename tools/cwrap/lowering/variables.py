@@ -21,8 +21,9 @@ ARGUMENT_PREFIXES = (
     "owned",
     "length",
     "storage",
+    "array",
 )
-OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "result_shape", "owned_result"}
+OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "array_result", "views", "owned_result"}
 
 
 def attribute_of(binding: Binding) -> str:

@@ -165,8 +165,9 @@ class WrapperBuilder:
             yield from (ctype.base, value.type.user_code_in_read, value.type.other_user_code)
             if value.handle:
                 yield value.handle.free or ""
-            if value.array:
-                yield from value.array.shape.texts
+            if array := value.array or value.supplied_array:
+                yield from array.shape.texts
+                yield from (name for stride in array.strides for name in names(stride))
 
     def _variables_in(self, user_code: str, stage: Stage) -> list[str]:
         found = variables_in(user_code)

@@ -15,8 +15,9 @@ from typing import NamedTuple
 from cwrap.model.errors import Error
 from cwrap.model.scalars import DTYPES, component
 from cwrap.model.shapes import Shape, parse_shape
-from cwrap.model.text import unshadowed
+from cwrap.model.text import CPP_KEYWORDS, unshadowed
 
+_DESIGNATOR = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[\w+\])*", re.ASCII)
 _TOKEN = re.compile(r"\s*((?:::)?[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*|[*&<])", re.ASCII)
 _BUILT_IN = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "_Complex"}
 _IGNORED = {"volatile", "restrict", "__restrict", "__restrict__", "register"}
@@ -168,3 +169,11 @@ def parse_type(text: str) -> CType:
     if name or shape:
         raise Error(f"expected a type alone, got '{text}'", hint="write it as in C: `double`, `const char*`")
     return ctype
+
+
+def designator(text: str) -> str:
+    """A member as C++ names it. It may lie deeper, as `shape[0]` and `options.tolerance` do."""
+    if not _DESIGNATOR.fullmatch(text):
+        raise Error(f"'{text}' is not the name of a member", hint="write `rows`, `shape[0]` or `options.tolerance`")
+    # dialect/ has given such a name an underscore in the header.
+    return re.sub(r"\w+", lambda name: name[0] + "_" * (name[0] in CPP_KEYWORDS), text)

@@ -17,7 +17,7 @@ from cwrap.model.devices import Device
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.scalars import BYTES, Scalar
-from cwrap.model.shapes import Number, Shape
+from cwrap.model.shapes import Expression, Number, Shape
 from cwrap.types.base import DefaultValue, FrameworkForm, ValueType, ViewedType
 from cwrap.types.descriptors import Descriptor
 from cwrap.types.table import TypeTable
@@ -85,6 +85,7 @@ class ArrayType(ViewedType):
     defaults_to_zeros: bool = False  # if the caller leaves it out, the wrapper allocates it
     alignment: int = 1  # of its first element, in bytes
     descriptor: Descriptor | None = None  # what C gets in place of the pointer
+    strides: tuple[Expression, ...] = ()  # in elements, if the memory is C's and has gaps; see c_arrays.py
 
     can_be_supplied = True
 

@@ -193,6 +193,10 @@ class ValueType:
         """
         raise Error(f"'{self.cpp}' cannot be returned", hint="give its type a `pack`")
 
+    def pack_with_arrays(self, value: str, policy: str) -> str:
+        """Like `pack`, for a value that may point to arrays. The C++ `policy` chooses between copies and views."""
+        return self.pack(value)
+
     # As the element of an array. A loop and a framework give all their results as arrays.
 
     @cached_property

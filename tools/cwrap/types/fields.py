@@ -1,20 +1,17 @@
 """A member of a C struct, as declared under a struct's `struct` or a handle's `fields`.
 
 The C++ here runs where a variable named `value` is the struct, and `CStruct` is its type. A field leaves all that
-concerns its value to its type, so any type that can be returned can be a field.
+concerns its value to its type, so any type that can be returned can be a field. field_reading.py makes the fields.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from cwrap.model.ctype import parse_declarator
-from cwrap.model.errors import Error, located_at
-from cwrap.model.location import Location, place_of
-from cwrap.model.text import CPP_KEYWORDS, python_name
+from cwrap.model.location import Location
+from cwrap.types.arrays import ArrayType
 from cwrap.types.base import ValueType
-from cwrap.types.table import TypeTable
+from cwrap.types.compounds import or_none, pack_unless_null
 
 MOST_DIMENSIONS = 8  # the runtime's Field::kMostDimensions
 
@@ -24,8 +21,21 @@ class Field(NamedTuple):
     name: str  # its name in Python
     type: ValueType  # for an array such as `double p[3]`, the type of one item
     lengths: tuple[str, ...]  # of such an array, which Python sees as nested tuples
-    is_const: bool
+    is_const: bool  # as a handle's attribute, it cannot be set
     at: Location
+    c_array: str = ""  # if `type` is an array, the C++ that describes it; see c_arrays.py
+    by_address: bool = False  # the member points to one struct of that type, or is null
+    is_borrowed: bool = False  # its arrays are views
+    points_to_const: bool = False  # it is a const struct, or the address of one, so its views are read-only
+
+    @property
+    def array(self) -> ArrayType | None:
+        return self.type if isinstance(self.type, ArrayType) else None
+
+    @property
+    def has_arrays(self) -> bool:
+        """Whether Python may get NumPy arrays for it."""
+        return bool(self.array or self.type.parts)
 
     @property
     def is_text(self) -> bool:
@@ -53,7 +63,8 @@ class Field(NamedTuple):
 
     @property
     def result_annotation(self) -> str:
-        return self._nested(self.type.result_annotation, "tuple[{}, ...]")
+        annotation = self._nested(self.type.result_annotation, "tuple[{}, ...]")
+        return or_none(annotation) if self.by_address else annotation
 
     @property
     def in_struct(self) -> str:
@@ -79,8 +90,16 @@ class Field(NamedTuple):
             return None
         return f'static_assert({" && ".join(tests)}, "the field {self.member} is not declared as C has it");'
 
-    def pack(self) -> str:
-        """An expression that makes a Python object of the member."""
+    def pack(self, policy: str = "{}") -> str:
+        """An expression that makes a Python object of the member. `policy` is C++ for a cwrap::ArrayPolicy."""
+        if self.array:
+            return f"{self.c_array}.to_python({policy})"
+        if self.points_to_const and self.type.parts:
+            policy = f"cwrap::for_const({policy})"
+        if self.by_address:
+            return pack_unless_null(self.in_struct, self.type.pack_with_arrays(f"*{self.in_struct}", policy))
+        if self.type.parts:
+            return self.type.pack_with_arrays(self.in_struct, policy)
         if not self.lengths:
             return self.type.pack_member(self.in_struct)
         item = self.type.pack_member("uint8_t(item)" if self.is_bytes else "item")
@@ -102,31 +121,3 @@ class Field(NamedTuple):
         """An expression that tells the runtime where the member lies, and what its dtype is."""
         further = ("cwrap::DType::uint8",) if self.is_bytes else self.type.field_arguments
         return f"cwrap::field<CStruct>({', '.join([f'CWRAP_MEMBER({self.member})', *further])})"
-
-
-def _read_field(text: str, taken: set[str], at: Location, types: TypeTable) -> Field:
-    ctype, member, shape = parse_declarator(text)
-    name = python_name(member.lstrip("_"))
-    if not name.isidentifier() or name in taken:
-        raise Error(f"'{text}' cannot be a field", hint="a field has a type and a name of its own")
-    if shape and (shape.batched or not shape.is_exact or len(shape.texts) > MOST_DIMENSIONS):
-        raise Error(f"the field '{member}' needs a fixed shape", hint=f"write up to {MOST_DIMENSIONS} constant lengths")
-    field_type = types.require(ctype.pointee if shape else ctype, at)
-    if field_type.holds_python_object:
-        raise Error(f"a struct cannot hold a '{ctype}'", hint="fields are numbers, text, enums and structs")
-    field_type.pack("")  # raises if the type cannot be returned
-    if shape and not field_type.is_plain_data:
-        hint = "its items are numbers, `char`, enums or plain structs"
-        raise Error(f"the field '{member}' cannot hold '{ctype.pointee}'", hint=hint)
-    if member in CPP_KEYWORDS:  # dialect/ has given it an underscore in the header
-        member += "_"
-    return Field(member, name, field_type, shape.texts if shape else (), ctype.const, at)
-
-
-def read_fields(declarators: Iterable[str], entry_at: Location, types: TypeTable) -> list[Field]:
-    fields: list[Field] = []
-    for text in declarators:
-        at = place_of(text, entry_at)
-        with located_at(at):
-            fields.append(_read_field(text, {field.name for field in fields}, at, types))
-    return fields

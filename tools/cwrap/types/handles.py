@@ -10,14 +10,19 @@ from dataclasses import dataclass
 
 from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
-from cwrap.model.keys import Code, Key, Rule
+from cwrap.model.keys import ArgumentEntry, Code, Key, Rule
 from cwrap.model.nodes import TypeEntry
 from cwrap.model.text import python_name
 from cwrap.types.base import InstanceType, PythonClass, ValueType
 from cwrap.types.table import Family, TypeTable
 
 HANDLE = Key("handle", on="type", type=str, doc="The name of the Python class for this pointer type.")
-FREE = Key("free", on="type", type=Code, doc="The C function that frees a handle or a descriptor.")
+FREE = Key(
+    "free",
+    on="type",
+    type=Code,
+    doc="The C function that frees a handle or a descriptor. For a handle, also C++ with `$pointer` and `$Parent`.",
+)
 FREE_RAISES = Key(
     "raises",
     on="type",
@@ -27,8 +32,8 @@ FREE_RAISES = Key(
 FIELDS = Key(
     "fields",
     on="type",
-    type=list[Code],
-    doc="A handle's attributes, as C declarators. One that is `const` is read-only.",
+    type=list[ArgumentEntry],
+    doc="A handle's attributes, each a declarator or an argument with its keys. One that is `const` is read-only.",
 )
 
 
@@ -37,6 +42,7 @@ class HandleType(InstanceType):
     ctype: CType  # as the function spells it, which may add `const`
     entry: TypeEntry
     has_storage: bool = False  # it is an output for which the wrapper allocates the struct, and C only fills it
+    is_allocated: bool = False  # the same, but the type's `allocate` makes it
     is_consumed: bool = False  # it is an argument that C takes over
 
     headers = ("cwrap/python/handles/handles.h",)
@@ -47,6 +53,7 @@ class HandleType(InstanceType):
         self.is_const = self.ctype.const and self.ctype.pointers > 0
         self.pointer = dataclasses.replace(self.entry.ctype, const=False).cpp  # the type that `free` takes
         self.free: str | None = self.entry.get(FREE)
+        self.allocate: str | None = self.entry.get("allocate")  # by name, since the key is a plugin's
         self.free_rules = self.entry.get(FREE_RAISES)
         self.owner = PythonClass(python_name(self.entry.get(HANDLE)), is_handle=True)
         self.descriptor = self.owner.descriptor

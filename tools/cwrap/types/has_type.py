@@ -5,6 +5,7 @@ from __future__ import annotations
 from cwrap.model.scalars import Scalar
 from cwrap.types.arrays import ArrayType
 from cwrap.types.base import InstanceType, PythonClass, ValueType
+from cwrap.types.c_arrays import SuppliedArrayType
 from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
 from cwrap.types.enums import EnumType
@@ -22,6 +23,11 @@ class HasType:
     @property
     def array(self) -> ArrayType | None:
         return self.type if isinstance(self.type, ArrayType) else None
+
+    @property
+    def supplied_array(self) -> ArrayType | None:
+        """The array of an output that C supplies. It has no view, so `array` is None."""
+        return self.type.array if isinstance(self.type, SuppliedArrayType) else None
 
     @property
     def listed(self) -> ListType | None:

@@ -4,12 +4,13 @@ A struct's conversions are C++ functions of the module, `pack_Name` and `unpack_
 They are templates on the C type, and so are compiled only if a wrapper uses them.
 
 A struct whose entries need more than that, such as one that points to arrays, has `parts`. As an argument it is then
-read by the wrapper, part by part; see parts.py.
+read by the wrapper, part by part; see parts.py. As a result it is a named tuple too, with NumPy arrays in it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 
 from cwrap.model.ctype import CType, parse_declarator
 from cwrap.model.errors import Error, located_at
@@ -17,11 +18,12 @@ from cwrap.model.keys import ArgumentEntry, Code, Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, TypeEntry
 from cwrap.model.scalars import Scalar
-from cwrap.model.shapes import names
 from cwrap.model.text import python_name
 from cwrap.types.base import ValueType
-from cwrap.types.fields import read_fields
-from cwrap.types.parts import Parts, PartsType, is_dimension
+from cwrap.types.c_arrays import BORROWED
+from cwrap.types.field_reading import FieldReader, points_to_array
+from cwrap.types.fields import Field
+from cwrap.types.parts import Parts, PartsType
 from cwrap.types.table import Family, TypeTable
 
 STRUCT = Key(
@@ -56,15 +58,6 @@ def _refuse_repeated_names(entry: TypeEntry) -> None:
         taken.add(name)
 
 
-def _points_to_array(member: Argument, siblings: Sequence[Argument], types: TypeTable) -> bool:
-    """Whether its shape names a dimension. With constant lengths alone, the array lies in the struct itself."""
-    if member.shape is None:
-        return False
-    own = {sibling.name for sibling in siblings}
-    named = [name for size in member.shape.dimensions for name in names(size)]
-    return any(name in own or is_dimension(name, types.c_names) for name in named)
-
-
 def _holds_struct_with_parts(member: Argument, types: TypeTable) -> bool:
     """A pointer to any struct counts too, since the wrapper needs a variable for it to point to."""
     if member.shape:
@@ -77,9 +70,7 @@ def _holds_struct_with_parts(member: Argument, types: TypeTable) -> bool:
 def _has_parts(entry: TypeEntry, members: Sequence[Argument], types: TypeTable) -> bool:
     if entry.get(INIT) or entry.get(INSTANCE_OF) or any(member.values or member.has_fields for member in members):
         return True
-    return any(
-        _points_to_array(member, members, types) or _holds_struct_with_parts(member, types) for member in members
-    )
+    return any(points_to_array(member, members, types) or _holds_struct_with_parts(member, types) for member in members)
 
 
 class StructType(ValueType):
@@ -94,12 +85,15 @@ class StructType(ValueType):
         if not members or entry.ctype.pointers:
             hint = "write `point: {struct: [double x]}`"
             raise Error("a struct is declared without `*`, and has fields", entry.at, hint)
+        self._reader, self._is_reading = FieldReader(members, types), False
+        self._returned_fields: list[Field] | None = None
+        self.fields: list[Field]
         if _has_parts(entry, members, types):
             self.parts = Parts(members, entry.get(INSTANCE_OF, ()), entry.get(INIT, ""))
             self.fields, self.headers = [], ("cwrap/python/structs/structs.h",)
             self.names = [python_name(member.name.lstrip("_")) for member in self.parts.seen_by_python]
             return
-        self.fields = read_fields(entry.get(STRUCT), entry.at, types)
+        self.fields = self._returned_fields = self._reader.read_all(members)
         self.names = [field.name for field in self.fields]
         self.inner = tuple(field.type for field in self.fields)
         self.is_plain_data = all(inner.is_plain_data for inner in self.inner)
@@ -141,7 +135,36 @@ class StructType(ValueType):
         return f"cwrap::match_struct(call, {slot}, {self.descriptor})"
 
     def pack(self, value: str) -> str:
-        return f"pack_{self.name}(call, {value})"
+        return self.pack_with_arrays(value, "{}")
+
+    def pack_with_arrays(self, value: str, policy: str) -> str:
+        self.returned_fields()  # which may raise
+        return f"pack_{self.name}(call, {value}{f', {policy}' if self.parts else ''})"
+
+    def returned_fields(self) -> list[Field]:
+        """The fields of the named tuple. A struct with parts may only serve as an argument, and then this raises."""
+        if self._returned_fields is not None:
+            return self._returned_fields
+        assert self.parts
+        if self._is_reading:
+            raise Error(f"a {self.name} points to another, and that chain may have no end", hint="declare a handle")
+        self._is_reading = True
+        try:
+            if borrowed := next((member for member in self.parts.seen_by_python if member.get(BORROWED)), None):
+                raise Error(f"'{borrowed.name}' has `borrowed`", hint="write that where the struct is returned")
+            self._returned_fields = self._reader.read_all(self.parts.seen_by_python)
+        except Error as error:  # the type is sound, so the place is that of the result
+            fault = error.faults[0]
+            raise Error(f"a {self.name} cannot be returned: {fault.message}", hint=fault.hint) from None
+        finally:
+            self._is_reading = False
+        return self._returned_fields
+
+    @property
+    def can_be_returned(self) -> bool:
+        with suppress(Error):
+            self.returned_fields()
+        return self._returned_fields is not None
 
     def with_nested(self) -> Iterator[StructType]:
         """This struct, and those in its fields at any depth."""
@@ -152,17 +175,26 @@ class StructType(ValueType):
 
     def functions(self) -> Iterator[tuple[str, list[str]]]:
         """The header and the statements of each function template that the module defines for this struct."""
-        yield f"PyObject* pack_{self.name}([[maybe_unused]] cwrap::Frame& call, const CStruct& value)", self._packing()
+        parameters = "[[maybe_unused]] cwrap::Frame& call, const CStruct& value"
+        if self.parts:
+            if self.can_be_returned:
+                yield (
+                    f"PyObject* pack_{self.name}({parameters}, [[maybe_unused]] cwrap::ArrayPolicy policy)",
+                    self._packing(),
+                )
+            return
+        yield f"PyObject* pack_{self.name}({parameters})", self._packing()
         if unpacking := self._unpacking():
             yield f"CStruct unpack_{self.name}(cwrap::Frame& outer, int index)", unpacking
         if self.is_plain_data:
             yield f"void describe_{self.name}()", self._describing()
 
     def _packing(self) -> list[str]:
-        packed = [field.pack() for field in self.fields]
-        has_arrays = any(field.lengths for field in self.fields)
+        fields = self.returned_fields()
+        packed = [field.pack("policy") for field in fields]
+        has_arrays = any(field.lengths or field.has_arrays for field in fields)
         items = "".join(f"\n      {item}," for item in packed) if has_arrays else ", ".join(packed)
-        assertions = filter(None, (field.assertion() for field in self.fields))
+        assertions = filter(None, (field.assertion() for field in fields))
         return [*assertions, f"return cwrap::new_struct({self.descriptor}, {{{items}}});"]
 
     def _unpacking(self) -> list[str] | None:
@@ -190,6 +222,25 @@ class StructType(ValueType):
         one_more = ", ".join(["{}"] * (len(self.fields) + 1))
         start = f"cwrap::describe_struct<CStruct>({self.descriptor}, CWRAP_TAKES({one_more}), {{"
         return [*nested, start, *(f"    {field.describe()}," for field in self.fields), "});"]
+
+
+class SuppliedStructType(ValueType):
+    """An output `T**`, through which C gives the address of a struct. Python gets the struct."""
+
+    can_be_null = True
+
+    def __init__(self, struct: StructType, pointer: CType) -> None:
+        self.struct, self.inner, self.cpp, self.is_const = struct, (struct,), pointer.cpp, pointer.const
+
+    @property
+    def annotation(self) -> str:
+        return self.struct.result_annotation
+
+    def pack(self, value: str) -> str:
+        return self.struct.pack(f"*{value}")
+
+    def pack_with_arrays(self, value: str, policy: str) -> str:
+        return self.struct.pack_with_arrays(f"*{value}", policy)
 
 
 def _resolve(ctype: CType, types: TypeTable) -> ValueType | None:

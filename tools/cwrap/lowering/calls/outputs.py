@@ -117,6 +117,8 @@ def _lower(wrapper: WrapperBuilder) -> None:
             _allocate_object(wrapper, binding, binding.type)
         elif binding.argument.get(VALUE) is not None or binding.inferred:
             continue  # it has a first value, and the pass that gives it one declares it
+        elif binding.handle and binding.handle.is_allocated:
+            continue  # the pass Handles makes it, along with its guard
         elif binding.handle and binding.handle.has_storage:
             _allocate_storage(wrapper, binding)
         else:

@@ -10,7 +10,8 @@ from cwrap.analysis.signature import Signature
 from cwrap.lowering.loops.operands import pack_gathered
 from cwrap.lowering.objects.bound_classes import pack_bound_object
 from cwrap.lowering.objects.new_handles import pack_new_handle
-from cwrap.lowering.objects.returned_memory import pack_returned_array
+from cwrap.lowering.objects.returned_memory import is_from_c, pack_from_c
+from cwrap.lowering.objects.views import held_by_views
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.variables import python_object
 from cwrap.lowering.wrapper import WrapperBuilder
@@ -18,7 +19,6 @@ from cwrap.model.errors import Error
 from cwrap.tree.stages import Stage
 from cwrap.types.arrays import ArrayType
 from cwrap.types.bound_classes import BoundClassType
-from cwrap.types.compounds import pack_unless_null
 from cwrap.types.custom import ObjectType
 from cwrap.types.handles import HandleType
 
@@ -45,26 +45,20 @@ def _pack_argument(result: Result, binding: Binding) -> str:
     return packed
 
 
-def _pack_c_result(result: Result, signature: Signature) -> str:
-    assert signature.c_result
-    if isinstance(result.type, ArrayType):
-        packed = pack_returned_array(result, result.type, signature.c_result)
-    else:
-        packed = result.type.pack("*result" if signature.c_result.by_address else "result")
-    return pack_unless_null("result", packed) if result.optional else packed
-
-
-def _pack(result: Result, signature: Signature) -> str:
+def _pack(result: Result, wrapper: WrapperBuilder) -> str:
+    signature = wrapper.signature
     if result.gathered:
         return pack_gathered(result)
     if result.binding and result.given:
         return _pack_given(result.binding)
     # These two settle who owns the object, and give None for a null pointer by themselves.
     if isinstance(result.type, HandleType):
-        return pack_new_handle(result, result.type, signature)
+        return held_by_views(pack_new_handle(result, result.type, wrapper), signature)
     if isinstance(result.type, BoundClassType):
-        return pack_bound_object(result)
-    return _pack_argument(result, result.binding) if result.binding else _pack_c_result(result, signature)
+        return held_by_views(pack_bound_object(result), signature)
+    if result.binding and not is_from_c(result):
+        return _pack_argument(result, result.binding)
+    return pack_from_c(result, signature)
 
 
 def _may_be_new_reference(result: Result, signature: Signature) -> bool:
@@ -90,7 +84,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
     signature = wrapper.signature
     for result in signature.results:
         try:
-            packed = _pack(result, signature)
+            packed = _pack(result, wrapper)
             if _may_be_new_reference(result, signature):
                 packed = _pack_on_every_way_out(result, packed, wrapper)
             wrapper.returns.append(packed)

@@ -80,10 +80,11 @@ def _finish(out: ModuleBuilder) -> None:
     for entry, enum in types.declared(EnumType):
         with out.ctx.report.collecting(entry.at):
             _define_enum(entry, enum, out)
+    handle_fields = []
     for entry, handle in types.declared(HandleType):
         with out.ctx.report.collecting(entry.at):
-            define_handle(entry, handle, out)
-    define_structs(out)
+            handle_fields += define_handle(entry, handle, out)
+    define_structs(handle_fields, out)
     _declare_bound_classes(out)
 
 

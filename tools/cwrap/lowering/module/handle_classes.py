@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from cwrap.lowering.module.class_parts import doc_literal
+from cwrap.lowering.module.class_parts import doc_literal, include_for_fields
 from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
 from cwrap.lowering.objects.handle_freeing import check_free_rules, checked_free
+from cwrap.lowering.objects.views import VIEWS_HEADER
 from cwrap.model.errors import Error, located_at
+from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import TypeEntry
-from cwrap.types.fields import Field, read_fields
+from cwrap.types.c_arrays import BORROWED, STRIDES, array_policy
+from cwrap.types.field_reading import FieldReader
+from cwrap.types.fields import Field
 from cwrap.types.handles import FIELDS, FREE, HANDLE, HandleType
+from cwrap.types.table import TypeTable
 
 _BUILT_IN_MEMBERS = (
     "@property\ndef closed(self) -> bool: ...",
@@ -16,6 +21,27 @@ _BUILT_IN_MEMBERS = (
     "def __enter__(self, /) -> typing.Self: ...",
     "def __exit__(self, /, *args: object) -> None: ...",
 )
+
+
+_KEYS_OF_FIELDS = (BORROWED.name, MEMBER.name, STRIDES.name, "layout")
+
+
+def _fields_of(entry: TypeEntry, types: TypeTable) -> list[Field]:
+    """A field that sizes an array is read-only, since a longer array would reach beyond C's memory."""
+    members = types.read_arguments(entry.get(FIELDS, ()), entry.at)
+    reader = FieldReader(members, types)
+    fields = reader.read_all(members)
+    for member, field in zip(members, fields, strict=True):
+        for key in (*member.values, *["fields"] * member.has_fields):
+            if key not in _KEYS_OF_FIELDS:
+                hint = f"it may have {', '.join(_KEYS_OF_FIELDS)}"
+                raise Error(f"`{key}` cannot apply to a handle's field", member.where(key), hint)
+            if key != MEMBER.name and not (field.has_arrays if key == BORROWED.name else field.array):
+                raise Error(
+                    f"`{key}` cannot apply to '{field.name}', which is no NumPy array", member.where(key), "remove it"
+                )
+    sizes = [member.name in reader.sizing for member in members]
+    return [field._replace(is_const=field.is_const or is_size) for field, is_size in zip(fields, sizes, strict=True)]
 
 
 def _check_field(field: Field, handle: HandleType, out: ModuleBuilder) -> None:
@@ -58,7 +84,10 @@ def _field_definition(field: Field, handle: HandleType) -> str:
     checks = [assertion] if (assertion := field.assertion()) else []
     if field.lengths:
         checks.insert(0, f"using CStruct [[maybe_unused]] = std::remove_pointer_t<{handle.pointer}>;")
-    accessors = [_accessor(handle, " -> PyObject*", [*checks, f"return {field.pack()};"])]
+    if field.is_borrowed:
+        checks.append("cwrap::Views views(call, {cwrap::self});")
+    policy = array_policy(field.is_borrowed, is_read_only=not field.is_borrowed)
+    accessors = [_accessor(handle, " -> PyObject*", [*checks, f"return {field.pack(policy)};"])]
     if not field.is_const:
         accessors.append(_accessor(handle, "", _assignment(field)))
     return f'cwrap::add_field({handle.descriptor}, "{field.name}",{",".join(accessors)});'
@@ -71,22 +100,27 @@ def _field_stub(field: Field) -> str:
     return f"{getter}\n@{field.name}.setter\ndef {field.name}(self, value: {field.annotation}, /) -> None: ..."
 
 
-def define_handle(entry: TypeEntry, handle: HandleType, out: ModuleBuilder) -> None:
+def define_handle(entry: TypeEntry, handle: HandleType, out: ModuleBuilder) -> list[Field]:
+    """Returns the fields, since an array among them may need the dtype of a struct."""
     name = handle.owner.name
     out.export(name, entry.where(HANDLE))
     out.variables.append(f"cwrap::HandleClass {handle.descriptor}")
     problem = f"the handle {name} must be a pointer type: declare `{handle.pointer}*`"
     out.assert_that(f"std::is_pointer_v<{handle.pointer}>", problem, entry.at)
     check_free_rules(handle, out.ctx)
-    free = checked_free(handle.free, handle) if handle.free else "nullptr"
+    free = checked_free(handle.free, handle, out.ctx) if handle.free else "nullptr"
     code = f'cwrap::add_handle_class(module, {handle.descriptor}, "{name}", {doc_literal(entry)}, {free});'
     out.at_import(code, entry.where(FREE))
 
-    fields = read_fields(entry.get(FIELDS, ()), entry.at, out.ctx.types)
+    fields = _fields_of(entry, out.ctx.types)
+    include_for_fields(fields, out)
     for field in fields:
         with located_at(field.at):
             _check_field(field, handle, out)
         out.include("cwrap/python/handles/handle_fields.h")
+        if field.is_borrowed:
+            out.include(VIEWS_HEADER)
         out.at_import(_field_definition(field, handle), field.at)
     members = (*_BUILT_IN_MEMBERS, *map(_field_stub, fields))
     out.classes.append(ClassStub(name, f"@typing.final\nclass {name}:", members, entry.get("doc", "")))
+    return fields

@@ -10,10 +10,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cwrap.analysis.signature import Signature
-from cwrap.lowering.module.class_parts import doc_literal, member_stub
+from cwrap.lowering.module.class_parts import doc_literal, include_for_fields, member_stub
 from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
+from cwrap.model.ctype import CType
 from cwrap.model.nodes import TypeEntry
+from cwrap.types.arrays import ArrayType
+from cwrap.types.base import ValueType
+from cwrap.types.c_arrays import MEMORY_HEADER
+from cwrap.types.fields import Field
+from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType
+from cwrap.types.table import TypeTable
 
 
 class _Use(NamedTuple):
@@ -24,13 +31,35 @@ class _Use(NamedTuple):
     converts: bool = False  # Python may give tuples in place of that array
 
 
-def _uses(signature: Signature) -> Iterator[tuple[str, _Use]]:
+def _in_returned_arrays(returned: ValueType) -> Iterator[str]:
+    """The names of the structs that the arrays in such a result hold, at any depth."""
+    if isinstance(returned, CompositeType):
+        returned = returned.declared
+    if isinstance(returned, ArrayType) and returned.struct_class:
+        yield returned.element.dtype
+    inner = returned.inner
+    if isinstance(returned, StructType) and returned.can_be_returned:
+        inner = tuple(field.type for field in returned.returned_fields())
+    for inner_type in inner:
+        yield from _in_returned_arrays(inner_type)
+
+
+def _given_to_callbacks(signature: Signature, types: TypeTable) -> Iterator[ValueType]:
+    """The types that C passes to the function's callbacks, by value or by address."""
+    for callback in filter(None, (binding.callback for binding in signature.bindings.values())):
+        yield from filter(None, (types.resolved.get(CType(ctype.base)) for ctype in callback.parameter_ctypes))
+
+
+def _uses(signature: Signature, types: TypeTable) -> Iterator[tuple[str, _Use]]:
     """The uses in one function, each with the name of its struct."""
     for binding in (*signature.bindings.values(), *(signature.loop.outputs if signature.loop else ())):
         element, array = binding.item.element, binding.item.array
         if element and element.is_struct:
             converts = (binding.looped and not binding.in_place) or bool(array and array.converts)
             yield element.dtype, _Use(signature.condition, bool(array or binding.looped), binding.is_given and converts)
+    for returned in (*(result.type for result in signature.results), *_given_to_callbacks(signature, types)):
+        for name in _in_returned_arrays(returned):
+            yield name, _Use(signature.condition, in_array=True)
     if signature.c_result and signature.c_result.is_record:
         yield signature.c_result.type.result_annotation, _Use(signature.condition)
 
@@ -55,13 +84,12 @@ def _describe_at_import(entry: TypeEntry, struct: StructType, uses: list[_Use], 
 
 
 def _stubs(entry: TypeEntry, struct: StructType, has_dtype: bool) -> list[ClassStub]:
-    name, doc, fields = struct.name, entry.get("doc", ""), struct.fields
-    body = tuple(
-        member_stub(f"{field.name}: {field.result_annotation}", hasattr(tuple, field.name)) for field in fields
-    )
-    if struct.parts:
-        body = tuple(member_stub(f"{field}: typing.Any", hasattr(tuple, field)) for field in struct.names)
-    if not has_dtype or any(field.name == "dtype" for field in fields):
+    name, doc = struct.name, entry.get("doc", "")
+    annotations = dict.fromkeys(struct.names, "typing.Any")  # if C never returns it, it holds what the caller puts in
+    if struct.can_be_returned:
+        annotations = {field.name: field.result_annotation for field in struct.returned_fields()}
+    body = tuple(member_stub(f"{field}: {text}", hasattr(tuple, field)) for field, text in annotations.items())
+    if not has_dtype or "dtype" in annotations:
         return [ClassStub(name, f"class {name}(typing.NamedTuple):", body, doc)]
     return [  # in the NamedTuple itself, `dtype` would be one more field
         ClassStub(f"_{name}Fields", f"@typing.type_check_only\nclass _{name}Fields(typing.NamedTuple):", body),
@@ -72,7 +100,10 @@ def _stubs(entry: TypeEntry, struct: StructType, has_dtype: bool) -> list[ClassS
 def _define(entry: TypeEntry, struct: StructType, has_dtype: bool, out: ModuleBuilder) -> None:
     out.export(struct.name, entry.at)
     out.variables.append(f"cwrap::StructClass {struct.descriptor}")
-    functions = () if struct.parts else struct.functions()
+    functions = struct.functions() if out.ctx.has_python or not struct.parts else ()
+    if struct.parts and out.ctx.has_python and struct.can_be_returned:
+        out.include(MEMORY_HEADER)
+        include_for_fields(struct.returned_fields(), out)
     for header, body in functions:  # defined last, since a .cwrap file may declare the C type late
         out.prototypes.append(f"template <class CStruct> {header};")
         code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
@@ -83,12 +114,14 @@ def _define(entry: TypeEntry, struct: StructType, has_dtype: bool, out: ModuleBu
     out.classes += _stubs(entry, struct, has_dtype)
 
 
-def define_structs(out: ModuleBuilder) -> None:
+def define_structs(handle_fields: list[Field], out: ModuleBuilder) -> None:
     structs = out.ctx.types.declared(StructType)
     uses: dict[str, list[_Use]] = {struct.name: [] for _, struct in structs}
     for signature in out.signatures if structs else ():
-        for name, use in _uses(signature):
+        for name, use in _uses(signature, out.ctx.types):
             uses[name].append(use)
+    for name in (name for field in handle_fields for name in _in_returned_arrays(field.type)):
+        uses[name].append(_Use(None, in_array=True))
     described = [(entry, struct) for entry, struct in structs if _has_known_layout(uses[struct.name], out)]
     with_dtype = {nested.name for _, struct in described for nested in struct.with_nested()}
     for entry, struct in structs:

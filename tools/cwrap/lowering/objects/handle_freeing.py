@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from cwrap.lowering.calls.rules import message_of, message_parts, raise_if
 from cwrap.lowering.compilation import Compilation
-from cwrap.model.errors import Error, located_at
-from cwrap.model.location import place_of
-from cwrap.model.text import indent, names_in, string_literal, unshadowed
+from cwrap.model.errors import Error, located_at, suggest
+from cwrap.model.location import Location, place_of
+from cwrap.model.text import indent, names_in, string_literal
+from cwrap.types.freeing import POINTER, call_variables_in, free_call, function_in, parents_in
 from cwrap.types.handles import FREE_RAISES, HandleType
 
 
@@ -37,12 +38,30 @@ def status_check(function: str, handle: HandleType) -> str:
     return "\n".join(["[]([[maybe_unused]] const auto& result) {", *map(indent, lines), "}"])
 
 
-def checked_free(function: str, handle: HandleType) -> str:
-    """A `cwrap::Free` that calls `function` and checks its result."""
-    pointer = f"static_cast<{handle.pointer}>(pointer)"
-    call = f"[=]() -> decltype(auto) {{ return {unshadowed(function)}({pointer}); }}"
+def parents_named(code: str, at: Location, ctx: Compilation) -> dict[str, HandleType]:
+    """The type of each `$Parent` in a handle's `free` or `allocate`."""
+    handles = {handle.owner.name: handle for _, handle in ctx.types.declared(HandleType)}
+    for name in parents_in(code):
+        if name not in handles:
+            hint = suggest(name, [POINTER, *handles]) or "write `$pointer`, or `$` and the class of a parent"
+            raise Error(f"${name} is no class of a handle", place_of(code, at), hint)
+    return {name: handles[name] for name in parents_in(code)}
+
+
+def checked_free(free: str, handle: HandleType, ctx: Compilation) -> str:
+    """A `cwrap::Free` that runs `free` and checks its result."""
+    at = place_of(free, handle.entry.at)
+    for variable in call_variables_in(free):
+        hint = "name a parent by its class, as in `destroy($pointer, $Context)`"
+        raise Error(f"a handle is freed after its call has returned, so {variable} is gone by then", at, hint)
+    parents = {
+        name: f"static_cast<{parent.pointer}>(cwrap::parent_pointer(cwrap_handle, {parent.descriptor}))"
+        for name, parent in parents_named(free, at, ctx).items()
+    }
+    call = f"[=]() -> decltype(auto) {{ return {free_call(free, handle.pointer, 'pointer', parents)}; }}"
     # The rules were written for the type's own `free`. Another function, which a result names, may return nothing.
-    needs_result = bool(handle.free_rules) and function == handle.free
+    needs_result = bool(handle.free_rules) and free == handle.free
     start = f"cwrap::free_and_check{'</* needs a result */ true>' if needs_result else ''}("
-    arguments = indent(f"{call},\n{status_check(function, handle)});")
-    return "\n".join(["[](void* pointer) {", indent(start), indent(arguments), "}"])
+    arguments = indent(f"{call},\n{status_check(function_in(free), handle)});")
+    head = f"[](void* pointer, const cwrap::Handle*{' cwrap_handle' * bool(parents)}) {{"
+    return "\n".join([head, indent(start), indent(arguments), "}"])

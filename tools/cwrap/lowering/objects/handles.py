@@ -39,7 +39,7 @@ def _check_status_of_free(wrapper: WrapperBuilder, handle: HandleType) -> None:
         wrapper.add(Stage.CALL, "errno = 0;", invocation.at)
         wrapper.add(Stage.ADOPT, f"{status_check(handle.free, handle)}(result);", invocation.at, needs=("result",))
     elif not signature.has_result and len(invocation.arguments) == 1 and not handle.is_const:
-        wrapper.invocation = invocation._replace(callee=f"{handle.descriptor}.free")  # which checks the status
+        wrapper.invocation = invocation._replace(callee=f"{handle.descriptor}.free_alone")  # which checks the status
 
 
 def _consume(wrapper: WrapperBuilder, binding: Binding, handle: HandleType) -> None:

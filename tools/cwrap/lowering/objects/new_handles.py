@@ -9,11 +9,15 @@ from cwrap.analysis.interface import Result
 from cwrap.analysis.keys import KEEP_ALIVE, RAISES, VALUE
 from cwrap.analysis.ownership import given_handles, is_stored
 from cwrap.analysis.signature import Signature
-from cwrap.lowering.objects.handle_freeing import checked_free
-from cwrap.lowering.objects.pointers import add_guard, freeing, guard_of, refuse_null
-from cwrap.lowering.variables import slots_of
+from cwrap.lowering.objects.handle_freeing import checked_free, parents_named
+from cwrap.lowering.objects.pointers import add_guard, guard_of, refuse_null
+from cwrap.lowering.variables import raising, slots_of
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
+from cwrap.model.location import place_of
+from cwrap.model.text import is_identifier, unshadowed
+from cwrap.tree.stages import Stage
+from cwrap.types.freeing import filled, free_call, parents_in
 from cwrap.types.handles import HandleType
 
 _DROPS_A_REFERENCE = re.compile(r"(?i)unref|dec_?ref")
@@ -60,12 +64,35 @@ def _guarded_earlier(result: Result, signature: Signature) -> list[Result]:
     return [other for other in earlier if not other.borrowed and other.handle and other.handle.free]
 
 
+def _parents(code: str, result: Result, signature: Signature) -> dict[str, Binding]:
+    """The argument behind each `$Parent`. Raises unless the new handle is sure to hold exactly one of that class."""
+    parents = {}
+    for name in parents_in(code):
+        held = [binding for binding in result.keeps if (owner := binding.item.owner) and owner.name == name]
+        if len(held) != 1 or held[0].listed or held[0].may_be_null or held[0].consumed or held[0].default:
+            assert result.owner
+            message = f"a {result.owner.name} needs ${name}, so {signature.name}() must make it hold exactly one"
+            hint = f"let it take one {name} that is required, and put `keep_alive: false` only on any other"
+            raise Error(message, signature.place_of(result), hint)
+        parents[name] = held[0]
+    return parents
+
+
+def _parent_pointers(code: str, result: Result, signature: Signature) -> dict[str, str]:
+    parents = _parents(code, result, signature).items()
+    return {name: f"(({found.handle.pointer}){found.variable})" for name, found in parents if found.handle}
+
+
+def _freeing(result: Result, handle: HandleType, free: str, signature: Signature) -> str:
+    return f"(void){free_call(free, handle.pointer, result.variable, _parent_pointers(free, result, signature))};"
+
+
 def _release(wrapper: WrapperBuilder, result: Result, handle: HandleType, free: str) -> str:
     """The statement that frees a new handle when the call fails, unless its pointer is another handle's to free."""
-    signature, release = wrapper.signature, freeing(result, free, handle.pointer)
+    signature, release = wrapper.signature, _freeing(result, handle, free, wrapper.signature)
     if wrapper.ctx.stores_callbacks:  # `free` may wait for a thread that is in a callback, and so needs the GIL
         release = f"cwrap::free_after_failure([&] {{ {release} }});"
-    if handle.has_storage:
+    if handle.has_storage or handle.is_allocated:
         return release
     tests = [f"(const void*){result.variable} != {other.variable}" for other in _guarded_earlier(result, signature)]
     if (given := given_handles(signature.bindings)) and not _is_counted(result, signature):
@@ -73,16 +100,39 @@ def _release(wrapper: WrapperBuilder, result: Result, handle: HandleType, free: 
     return f"if ({' && '.join(tests)}) {release}" if tests else release
 
 
+def _allocate(wrapper: WrapperBuilder, result: Result, handle: HandleType) -> None:
+    """Makes an output with its type's `allocate`, which is C++ or the name of a function."""
+    signature, allocate = wrapper.signature, str(handle.allocate)
+    at = place_of(handle.allocate, signature.place_of(result))
+    parents_named(allocate, at, wrapper.ctx)
+    call = filled(allocate, _parent_pointers(allocate, result, signature))
+    if is_identifier(call):
+        call = f"{unshadowed(call)}()"
+    failure = raising("MemoryError", f"{signature.name}(): cannot allocate a {handle.owner.name} for {result.name}")
+    code = f"{handle.cpp} const {result.variable} = {call};\nif (!{result.variable}) {failure}"
+    wrapper.add(Stage.ALLOCATE, code, at, declares=(result.variable,), user_code=call)
+
+
 def guard_new_handle(wrapper: WrapperBuilder, result: Result, handle: HandleType) -> None:
-    if not handle.has_storage:
+    signature = wrapper.signature
+    if not handle.has_storage and not handle.is_allocated:
         refuse_null(wrapper, result)
     elif result.binding and result.binding.argument.get(VALUE) is not None:
         raise Error(f"cwrap allocates '{result.name}', so it has no `value`", result.binding.argument.at, "remove it")
-    if not result.borrowed:
-        _ask_if_counted(result, handle, wrapper.signature)
-        free = _free_function(result, handle, wrapper.signature)
-        # A struct that cwrap has allocated needs freeing only if C has initialised it.
-        add_guard(wrapper, result, _release(wrapper, result, handle, free) if free else "{}", handle.has_storage)
+    if handle.is_allocated:
+        _allocate(wrapper, result, handle)
+    if result.borrowed:
+        return
+    _ask_if_counted(result, handle, signature)
+    free = _free_function(result, handle, signature) or ""
+    parents_named(free, signature.place_of(result), wrapper.ctx)
+    parents = _parents(free, result, signature).values()
+    for parent in parents:  # one that C has lent to a callback would be gone when this handle is freed
+        wrapper.add(Stage.RECHECK, f"cwrap::expect_lasting(call, nullptr, {parent.slot_in_cpp});", parent.argument.at)
+    # A struct that cwrap has zeroed needs freeing only if C has initialised it.
+    stage = Stage.SUCCEED if handle.has_storage else Stage.ALLOCATE if handle.is_allocated else None
+    needs = [parent.variable for parent in parents] + [result.variable] * handle.is_allocated
+    add_guard(wrapper, result, _release(wrapper, result, handle, free) if free else "{}", stage, needs=needs)
 
 
 def freeing_if_initialised(signature: Signature, condition: str) -> list[str]:
@@ -92,7 +142,7 @@ def freeing_if_initialised(signature: Signature, condition: str) -> list[str]:
     """
     test = " && ".join([condition, *(f"!({rule['when'].strip()})" for rule in signature.option.get(RAISES, ()))])
     return [
-        f"if ({test}) {freeing(result, handle.free, handle.pointer)}"
+        f"if ({test}) {_freeing(result, handle, handle.free, signature)}"
         for result in signature.results
         if (handle := result.handle) and handle.has_storage and handle.free
     ]
@@ -119,18 +169,23 @@ def _relatives(result: Result, signature: Signature) -> str:
     return f", {{{', '.join(members)}}}" if members else ""
 
 
-def _make_handle(result: Result, handle: HandleType, signature: Signature) -> str:
+def _make_handle(result: Result, handle: HandleType, wrapper: WrapperBuilder) -> str:
+    signature = wrapper.signature
     start, relatives = f"call, {handle.descriptor}, {result.variable}", _relatives(result, signature)
     if result.borrowed:
         return f"cwrap::borrowed_handle({start}{relatives})"
     function = _free_function(result, handle, signature)
-    free = checked_free(function, handle) if function and function != handle.free else f"{handle.descriptor}.free"
+    free = (
+        checked_free(function, handle, wrapper.ctx)
+        if function and function != handle.free
+        else f"{handle.descriptor}.free"
+    )
     maker = "counted_handle" if _is_counted(result, signature) else "owned_handle"
     made = f"cwrap::{maker}({start}, {guard_of(result)}, {free}{relatives})"
     return f"storage_{result.binding.stem}.give_to(\n      {made})" if handle.has_storage and result.binding else made
 
 
-def pack_new_handle(result: Result, handle: HandleType, signature: Signature) -> str:
-    made = _make_handle(result, handle, signature)
+def pack_new_handle(result: Result, handle: HandleType, wrapper: WrapperBuilder) -> str:
+    made = _make_handle(result, handle, wrapper)
     # Two results may be the same pointer, and must then be the same object.
-    return f"cwrap::note_result(call, {made})" if len(_new_handles(signature)) > 1 else made
+    return f"cwrap::note_result(call, {made})" if len(_new_handles(wrapper.signature)) > 1 else made

@@ -1,83 +1,149 @@
-"""ReturnedMemory: a result that points into C's memory, which is an array, a text or a struct.
+"""ReturnedMemory: a result or an output that points into C's memory, which is an array, a text or a struct.
 
-Python gets a copy, except that an array with `free` is adopted, and freed when NumPy is done with it.
+Python gets a copy, with two exceptions. An array with `free` is adopted, and freed when NumPy is done with it. And with
+`borrowed`, arrays are views; see views.py.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
 
-from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.binding import Role
+from cwrap.analysis.composites import init_of
 from cwrap.analysis.interface import Result
-from cwrap.analysis.signature import CResult
-from cwrap.lowering.objects.pointers import add_guard, freeing, guard_of, refuse_null
+from cwrap.analysis.signature import Signature
+from cwrap.lowering.objects.pointers import add_guard, guard_of, refuse_null
+from cwrap.lowering.objects.views import declare_views, gives_views, held_by_views
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
-from cwrap.model.keys import Code, Key
+from cwrap.model.location import place_of
 from cwrap.model.printing import to_cpp
-from cwrap.model.shapes import Shape
 from cwrap.model.text import unshadowed
 from cwrap.tree.stages import Stage
 from cwrap.types.arrays import ArrayType
+from cwrap.types.c_arrays import BORROWED, FREE_OUTPUT, STRIDES, array_policy, described, expressions_of, headers_for
+from cwrap.types.compounds import pack_unless_null
+from cwrap.types.freeing import call_variables_in, free_call, parents_in
+from cwrap.types.structs import SuppliedStructType
 from cwrap.types.text import TextType
 
-FREE_TEXT = Key("free", on="argument", type=Code, doc="On a `char**` output: frees the text once it is copied.")
+
+def is_from_c(result: Result) -> bool:
+    """Whether it is C's own result, or an output that may point to memory which C supplies."""
+    if result.binding is None:
+        return True
+    may_point = result.supplied_array or result.struct or isinstance(result.type, SuppliedStructType | TextType)
+    return result.binding.role is Role.OUTPUT and bool(may_point)
 
 
-def _writable_pointer(c_result: CResult) -> str:
+def _array_of(result: Result) -> ArrayType | None:
+    return result.array or result.supplied_array
+
+
+def _array_variable(result: Result) -> str:
+    return f"array_{result.binding.stem if result.binding else 'result'}"
+
+
+def _declared_ctype(result: Result, signature: Signature) -> CType:
+    if result.binding:
+        return result.binding.argument.ctype
+    assert signature.c_result
+    return signature.c_result.ctype
+
+
+def _free_of(result: Result, signature: Signature) -> str:
+    if result.binding:
+        return result.binding.argument.get(FREE_OUTPUT) or ""
+    return signature.c_result.free if signature.c_result else ""
+
+
+def _is_struct_address(result: Result, signature: Signature) -> bool:
+    """Whether C's own result is a pointer to a struct, whose type is that of the struct itself."""
+    return result.binding is None and signature.c_result is not None and signature.c_result.by_address
+
+
+def _writable_pointer(result: Result, signature: Signature) -> str:
     """The type that the result's `free` takes."""
-    return f"{c_result.array.pointee}*" if c_result.array else replace(c_result.ctype, const=False).cpp
+    if array := _array_of(result):
+        return f"{array.pointee}*"
+    ctype = replace(_declared_ctype(result, signature), const=False)
+    return (replace(ctype, pointers=1, reference=False) if result.binding or result.struct else ctype).cpp
 
 
-def pack_returned_array(result: Result, array: ArrayType, c_result: CResult) -> str:
-    tag = array.element_tag
-    if c_result.borrowed:
-        return f"cwrap::read_only_copy<{tag}>(call, result, result_shape)"
-    if not c_result.free or array.is_bytes:  # a `bytes` cannot adopt memory, so the guard frees that
-        return f"cwrap::copy_to_python<{tag}>(call, result, result_shape)"
-    pointer = f"static_cast<{_writable_pointer(c_result)}>(pointer)"
-    free = f"[](void* pointer) {{ (void){unshadowed(c_result.free)}({pointer}); }}"
-    return f"cwrap::adopt_array<{tag}>(call, result, result_shape, {guard_of(result)}, {free})"
+def _pack_array(result: Result, array: ArrayType, signature: Signature) -> str:
+    variable, free = _array_variable(result), _free_of(result, signature)
+    if gives_views(result, signature):
+        return f"{variable}.to_python({array_policy(has_views=True, is_read_only=False)})"
+    # A `bytes` cannot adopt memory, and a `free` that names the call's variables cannot wait. The guard frees those.
+    if not free or array.is_bytes or call_variables_in(free):
+        return f"{variable}.to_python()"
+    release = f"[](void* pointer) {{ (void){free_call(free, _writable_pointer(result, signature), 'pointer')}; }}"
+    return held_by_views(f"{variable}.adopt({guard_of(result)}, {release})", signature)
 
 
-def _declare_shape(wrapper: WrapperBuilder, result: Result, shape: Shape) -> None:
-    """Declares `result_shape` after the call, since the lengths may be outputs."""
-    wrapper.ctx.require_header("cwrap/python/arrays/memory.h")
-    signature = wrapper.signature
-    sizes = [to_cpp(size, signature.shapes.variables, "the result") for size in shape.dimensions]
+def pack_from_c(result: Result, signature: Signature) -> str:
+    if array := _array_of(result):
+        packed = _pack_array(result, array, signature)
+    else:
+        has_views = gives_views(result, signature)
+        policy = array_policy(has_views, is_read_only=has_views and _declared_ctype(result, signature).const)
+        value = "*result" if _is_struct_address(result, signature) else result.variable
+        packed = result.type.pack_with_arrays(value, policy)
+    is_pointer = result.binding is None or not (result.struct or isinstance(result.type, TextType))
+    return pack_unless_null(result.variable, packed) if result.optional and is_pointer else packed
+
+
+def _describe_array(wrapper: WrapperBuilder, result: Result, array: ArrayType) -> None:
+    """This comes after the call, since the lengths may be outputs."""
+    for header in headers_for(array):
+        wrapper.ctx.require_header(header)
+    signature, name = wrapper.signature, result.name if result.binding else "the result"
+    variables = signature.shapes.variables
+    sizes = [to_cpp(size, variables, name) for size in array.shape.dimensions]
     is_not_empty = "".join(f" && cwrap::Checked({size}).value" for size in sizes)  # malloc(0) may give null
     refuse_null(wrapper, result, and_also=is_not_empty)
-    lengths = [f'call.extent("the result", {size})' for size in sizes]
-    if result.optional:  # C need not have set the lengths if it returns nothing
-        lengths = [f"result ? {length} : 0" for length in lengths]
-    code = f"cwrap::Lengths result_shape = {{{', '.join(lengths)}}};"
-    needs = [name for size in shape.dimensions for name in wrapper.variables_of(size)]
+    code = f"auto {_array_variable(result)} = {described(array, name, result.variable, variables, result.optional)};"
+    needs = [name for expression in expressions_of(array) for name in wrapper.variables_of(expression)]
     wrapper.add(Stage.FINISH, code, signature.place_of(result), needs=needs, blames_declaration=True)
 
 
-def _free_text(wrapper: WrapperBuilder, binding: Binding) -> None:
-    result = next((result for result in wrapper.signature.results if result.binding is binding), None)
-    if result is None or binding.role is not Role.OUTPUT or not isinstance(binding.type, TextType):
-        hint = "write `char** text` with `output: true`; a handle's type says what frees it"
-        raise Error("on an argument, `free` is for text that C allocates", binding.argument.where(FREE_TEXT), hint)
-    add_guard(wrapper, result, freeing(result, binding.argument.get(FREE_TEXT), "char*"))
+def _guard(wrapper: WrapperBuilder, result: Result, free: str) -> None:
+    signature = wrapper.signature
+    for name in parents_in(free):
+        hint = "write `$pointer`, or name one of the call's variables, such as arg_self"
+        raise Error(f"this `free` has no ${name}", place_of(free, signature.place_of(result)), hint)
+    is_value = result.struct is not None and not _is_struct_address(result, signature)
+    call = free_call(free, _writable_pointer(result, signature), "&" * is_value + result.variable)
+    add_guard(wrapper, result, f"(void){call};", is_pointer=not is_value, needs=call_variables_in(free))
+
+
+def _initialise(wrapper: WrapperBuilder, result: Result) -> None:
+    """An output starts as zeros, and then gets the `init` of its struct."""
+    if result.binding and (init := init_of(result.binding)):
+        code, variables = f"(void){unshadowed(init)}(&{result.variable});", (result.variable,)
+        wrapper.add(Stage.ALLOCATE, code, result.binding.argument.at, needs=variables, user_code=init)
 
 
 def _lower(wrapper: WrapperBuilder) -> None:
-    for binding in wrapper.signature.bindings.values():
-        if binding.argument.get(FREE_TEXT):
-            _free_text(wrapper, binding)
-    c_result = wrapper.signature.c_result
-    result = next((result for result in wrapper.signature.results if result.binding is None), None)
-    if c_result is None or result is None or c_result.owner:  # objects of classes have passes of their own
-        return
-    if c_result.free:
-        add_guard(wrapper, result, freeing(result, c_result.free, _writable_pointer(c_result)))
-    if c_result.array:
-        _declare_shape(wrapper, result, c_result.array.shape)
-    elif c_result.by_address or (c_result.nullable is False and not c_result.struct):
-        refuse_null(wrapper, result)
+    signature = wrapper.signature
+    for result in signature.results:
+        if not is_from_c(result) or result.owner:  # objects of classes have passes of their own
+            continue
+        _initialise(wrapper, result)
+        if free := _free_of(result, signature):
+            _guard(wrapper, result, free)
+        c_result = None if result.binding else signature.c_result
+        if array := _array_of(result):
+            _describe_array(wrapper, result, array)
+        elif (
+            isinstance(result.type, SuppliedStructType)
+            or _is_struct_address(result, signature)
+            or (c_result and c_result.nullable is False and not c_result.struct)
+        ):
+            refuse_null(wrapper, result)
+    declare_views(wrapper)
 
 
-RETURNED_MEMORY = Pass("ReturnedMemory", keys=(FREE_TEXT,), lower=_lower)
+RETURNED_MEMORY = Pass("ReturnedMemory", keys=(FREE_OUTPUT, BORROWED, STRIDES), lower=_lower)

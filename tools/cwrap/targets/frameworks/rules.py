@@ -52,6 +52,8 @@ def _refused_arguments(wrapper: WrapperBuilder) -> Iterator[Refusal]:
                 f"the type '{binding.argument.ctype}' as one object: list its members under `fields`",
                 binding.argument.at,
             )
+        elif binding.supplied_array:
+            yield "an array that C supplies", binding.argument.at
         elif binding.listed:
             yield from _refused_list(binding, wrapper.ctx.target)
         elif binding.type.framework_form is None and binding.role is not Role.COMPUTED and not binding.looped:
@@ -71,7 +73,7 @@ def _refused_code(wrapper: WrapperBuilder) -> Iterator[Refusal]:
 
 def _refused_results(signature: Signature) -> Iterator[Refusal]:
     names = [result.name for result in made_results(signature)]
-    for result in made_results(signature):
+    for result in (result for result in made_results(signature) if not result.supplied_array):  # refused as an argument
         form, at = result.type.framework_form, signature.place_of(result)
         if result.gathered:
             if names.count(result.name) > 1 and result.binding:

@@ -16,9 +16,12 @@ class LentArray {
     if (!data) {
       object_ = Object::borrow(Py_None);
     } else if (std::is_void_v<T> && std::is_const_v<T>) {
-      object_ = copy_to_python<T>(reporter, data, lengths);
+      object_ = PyBytes_FromStringAndSize(static_cast<const char*>(data), *lengths.begin());
     } else {
-      memory_ = array_over(reporter, Traits<T>::element, lengths, nullptr, bytes_);
+      Array array;
+      bytes_ = plan_result(reporter, Traits<T>::element, C_order, shape_of(lengths), array);
+      const DType dtype = std::is_void_v<T> ? DType::uint8 : Traits<T>::element.dtype;
+      memory_ = numpy::new_array(dtype, array.ndim, array.shape, /* fortran */ false, /* zeroed */ false);
       memcpy(numpy::fields_of(memory_.get()).data, data, bytes_);
       object_ = PyObject_CallMethod(memory_.get(), is_transposed ? "transpose" : "view", nullptr);
       if constexpr (std::is_const_v<T>) numpy::make_read_only(object_.get());

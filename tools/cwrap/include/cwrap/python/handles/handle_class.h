@@ -16,6 +16,9 @@ struct HandleClass {
   PyMethodDef* constructor;  // null, or a table of at most one function
   PyObject* construct;       // the constructor as a Python function, or null
   const HandleClass* next;
+
+  // For a wrapper of the type's own `free`, which then needs no parent.
+  void free_alone(void* pointer) const { free(pointer, nullptr); }
 };
 
 inline const HandleClass* handle_classes;  // a chain of all the module's

@@ -1,8 +1,8 @@
 // The Python object behind a handle, and the rules for freeing its C pointer.
 //
 // Closing and freeing are two steps. close(), `with` and the garbage collector only mark a handle as closed. The
-// pointer is freed once it is closed and has no users, which are the calls in progress on it and the handles that hold
-// it. So C never sees a pointer that has been freed, and never frees one twice.
+// pointer is freed once it is closed and has no users, which are the calls in progress on it, and the handles and
+// views that hold it. So C never sees a pointer that has been freed, and never frees one twice.
 #pragma once
 #include "handle_status.h"
 #include "holdings.h"
@@ -10,7 +10,10 @@
 
 namespace CWRAP_HIDDEN cwrap {
 
-using Free = void (*)(void*);  // it throws if C says that it has failed
+struct Handle;
+
+// It throws if C says that it has failed. It gets the handle too, since C may need that one's parent.
+using Free = void (*)(void* pointer, const Handle* handle);
 
 struct Handle {
   PyObject_HEAD
@@ -24,7 +27,7 @@ struct Handle {
   uintptr_t serial;    // tells it from an earlier handle at its address; zero until a callback needs it
   bool is_garbage;     // the collector is about to clear what it keeps
   Handle* lender;      // set if it is valid only while that handle, which it keeps, is lent to a callback
-  Py_ssize_t users;    // calls in progress, and handles that keep this one alive
+  Py_ssize_t users;    // calls in progress, and handles and views that keep this one alive
   Holdings holdings;   // what it keeps alive
   PyObject* weak_references;
   Turn turn;  // see handle_turns.h
@@ -66,6 +69,8 @@ inline void release_kept(Kept* first) {
   while (Kept* kept = first) {
     first = kept->next;
     kept->set_holder(nullptr);
+    kept->is_released = true;
+    if (kept->views) continue;
     kept->next = queue;
     queue = kept;
   }
@@ -96,7 +101,7 @@ inline void free_now(Handle* handle) {
   void* pointer = handle->pointer;
   handle->pointer = nullptr;
   try {
-    if (handle->owned && handle->free) free_in_turn([=] { handle->free(pointer); });
+    if (handle->owned && handle->free) free_in_turn([=] { handle->free(pointer, handle); });
   } catch (...) {
     park_if_ended();
     SavedError pending = SavedError::take();
@@ -132,9 +137,18 @@ class PostponedGarbage {
     ModuleTurn::postponed = free_all;
   }
 
+  // For what a view has held.
+  static void add_chain(Kept* chain) {
+    prepend(chain, unreleased_);
+    ModuleTurn::postponed = free_all;
+  }
+
  private:
   static void free_all() {
     ModuleTurn::postponed = nullptr;
+    Kept* chain = unreleased_;
+    unreleased_ = nullptr;
+    release_kept(chain);
     while (Kept* garbage = first_) {
       first_ = garbage->next;
       clear_handle(garbage->object);
@@ -144,6 +158,7 @@ class PostponedGarbage {
   }
 
   static inline Kept* first_;
+  static inline Kept* unreleased_;
 };
 
 // The tp_finalize slot. The collector runs it before it clears anything of a cycle. A handle with callbacks is freed

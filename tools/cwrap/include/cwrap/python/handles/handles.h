@@ -6,6 +6,7 @@
 //   handle_class.h   the Python class, and handle_fields.h its attributes
 //   handle_status.h  raises when `free` fails
 //   new_handles.h    handles as results
+//   views.h          arrays that point into a handle, with view_owner.h
 //   keeping.h        `keep_alive`, with latest.h and holdings.h
 #pragma once
 #include "latest.h"
@@ -51,7 +52,8 @@ CWRAP_SHARED void expect_consumable(const Frame& frame, int index) {
   if (handle && (!handle->owned || handle->users > 1))
     frame.fail("ValueError", "%s cannot be handed over to C: it is %s", frame.name(index),
                handle->owned
-                   ? "still in use by a call, or by a handle that was made from it or keeps it: close that first"
+                   ? "still in use by a call, or by a handle that was made from it or keeps it: close that first, "
+                     "and delete any view of its memory"
                    : "borrowed");
 }
 

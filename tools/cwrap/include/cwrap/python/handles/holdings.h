@@ -10,6 +10,8 @@ struct Kept {
   Kept* next;
   PyObject* object;
   Held* memory;
+  Py_ssize_t views = 0;      // those that may show this memory, which then outlasts its holder's need of it
+  bool is_released = false;  // its holder has let go, so the last of those views releases it
 
   // Tells each held item which handle now holds it. Null means that none does any more.
   void set_holder(void* handle) const {

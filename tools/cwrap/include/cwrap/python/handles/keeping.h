@@ -5,6 +5,7 @@
 // handle must never hold itself, directly or through a pointer borrowed from it, or it could never be freed.
 #pragma once
 #include "handle_class.h"
+#include "view_owner.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -30,6 +31,15 @@ void for_each_parent(const Handle* handle, Visit visit) {
   });
 }
 
+// For `$Parent` in a `free`: the pointer of the first handle of this class that `child` came to hold.
+CWRAP_SHARED void* parent_pointer(const Handle* child, const HandleClass& kind) {
+  void* pointer = nullptr;
+  for_each_parent(child, [&](Handle* parent) {
+    if (type_of(&parent->ob_base) == kind.type) pointer = parent->pointer;
+  });
+  return pointer;
+}
+
 // The handle that must hold what C stores in `handle`. That is the handle itself if Python owns it. A borrowed pointer
 // outlives its Python object, so there it is the handle that the pointer came from, or else the module.
 CWRAP_SHARED Handle* holder_of(Handle* handle) {
@@ -50,6 +60,14 @@ inline bool is_part_of(Handle* holder, Handle* handle) {
   return handle == holder || (holder->users && holder_of(handle) == holder);  // a part uses its holder
 }
 
+// Whether the object is a view of memory that lasts as long as the holder does, without being held.
+CWRAP_SHARED bool is_own_view(Handle* holder, PyObject* object) {
+  PyObject* owner = view_owner_of(object);
+  for (const Kept* kept = owner ? kept_by_view_owner(owner) : nullptr; kept; kept = kept->next)
+    if (!is_part_of(holder, as_handle(kept->object))) return false;
+  return owner;
+}
+
 // Makes `holder` hold an argument, and whatever memory C was given for it, in one of its chains.
 CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chain) {
   PyObject* object = frame.object(index);
@@ -61,7 +79,8 @@ CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chai
       return item.referent() && (!handle_in(item) || is_part_of(holder, handle_in(item)));
     });
   }
-  if (is_list_of_handles || is_part_of(holder, as_handle(object))) object = Py_None;
+  if (is_list_of_handles || is_part_of(holder, as_handle(object)) || (!memory && is_own_view(holder, object)))
+    object = Py_None;
   Kept* kept = chain = new Kept{chain, object, memory};
   Py_INCREF(object);
   if (Handle* parent = as_handle(object)) parent->users++;
@@ -97,7 +116,7 @@ CWRAP_SHARED void keep_once(Frame& frame, Handle* holder, int index, bool is_new
   if (was_consumed(as_handle(object))) return inherit_kept(holder, as_handle(object));
   bool has_memory = false;
   for (const Held* item = frame.held; item && !has_memory; item = item->next) has_memory = item->parameter == index;
-  if (object == Py_None && !has_memory) return;
+  if (!has_memory && (object == Py_None || is_own_view(holder, object))) return;
   if (is_new || holder->holdings.record(kept_key(object, frame.held, index)))
     add_kept(frame, holder, index, holder->holdings.lasting);
 }
