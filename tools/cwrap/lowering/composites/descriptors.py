@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 from cwrap.analysis.arithmetic import integer_expression
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.composites import designator
 from cwrap.analysis.invocation import CallArgument, Invocation
 from cwrap.analysis.keys import AS
 from cwrap.lowering.calls.prototypes import prototype_check
@@ -24,6 +23,7 @@ from cwrap.lowering.composites.members import set_items, set_member
 from cwrap.lowering.expressions import guarded
 from cwrap.lowering.variables import descriptor_of
 from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.ctype import designator
 from cwrap.model.errors import Error, located_at
 from cwrap.model.location import Location, place_of
 from cwrap.model.printing import calls_c, to_cpp
