@@ -21,6 +21,7 @@ FILES = [
     MODULES / "loops/loops.yaml",
     MODULES / "arrays/records.yaml",
     MODULES / "composites/parts.yaml",
+    MODULES / "handles/owned.yaml",
 ]
 USE = """
     import numpy as np

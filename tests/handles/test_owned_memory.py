@@ -239,6 +239,9 @@ def test_allocate_and_free_with_a_parent(m):
         pool.block(3)
     first.close()
     assert (pool.lent, second.number) == (1, 2)
+    third = pool.block(3)
+    pool.give_back(third)
+    assert third.closed
     pool.close()
     second.close()
 

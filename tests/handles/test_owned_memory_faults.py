@@ -20,6 +20,8 @@ SUPPLIED = "{arg: 'double x[n]', output: true, free: free}"
     ("function", "message"),
     [
         ("return: Csc, arguments: []", "a Csc cannot be returned: the dimension 'nnz' of 'x' is no member"),
+        ("device: cuda, return: Vector, arguments: []", "on a GPU cannot return a struct with arrays"),
+        (f"arguments: [{SUPPLIED[:-1]}, bounds: [0, 1]}}, int n]", "bounds"),
         ("return: Loop, arguments: []", "the shape of 'a' depends on itself"),
         ("return: Block*, arguments: []", "a Block needs $Pool, so f() must make it hold exactly one"),
         ("return: Block*, arguments: [{arg: Pool* p, keep_alive: false}]", "a Block needs $Pool"),

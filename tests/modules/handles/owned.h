@@ -161,6 +161,7 @@ struct Block {
 static Pool* pool_new() { return make<Pool>(1); }
 static double* pool_take(Pool* pool, int n) { return pool->lent++, ramp<double>(n); }
 static Block* block_new(Pool* pool) { return pool->lent < 2 ? (pool->lent++, make<Block>(1)) : nullptr; }
+static int block_free(Block* block, Pool* pool) { return release(block), --pool->lent; }
 static int block_set(Block* block, int number) { return (block->number = number) < 0; }
 template <class T>
 static int pool_return(T** memory, Pool* pool) {

@@ -31,7 +31,7 @@ types:
       - {arg: Vector copied_weights, member: weights}
   Visit: {callback: "void(Grid* grid, void* data)", userdata: data}
   Pool*: {handle: Pool, free: release, fields: [const int lent]}
-  Block*: {handle: Block, allocate: block_new($Pool), free: "pool_return(&$pointer, $Pool)", fields: [int number]}
+  Block*: {handle: Block, allocate: block_new($Pool), free: "block_free($pointer, $Pool)", fields: [int number]}
 functions:
   - {name: live, return: int, arguments: []}
   - {name: hold_turn, return: bool, arguments: [int say_started, int await_end]}
@@ -99,6 +99,7 @@ functions:
 
   - {name: pool_new, constructor: true, return: Pool*, arguments: []}
   - {name: take, cname: pool_take, return: {type: "double[n]", free: "pool_return(&$pointer, arg_self)"}, arguments: [Pool* self, int n]}
+  - {name: give_back, cname: block_free, arguments: [Block* block, Pool* self]}
   - name: block
     cname: block_set
     return: int

@@ -22,12 +22,13 @@ from cwrap.model.errors import Error
 from cwrap.model.nodes import Option
 from cwrap.types.base import InstanceType, PythonClass
 from cwrap.types.c_arrays import BORROWED
+from cwrap.types.freeing import function_in
 
 
 def is_freed_by(option: Option, binding: Binding) -> bool:
     """Whether the function is the `free` of this handle's type."""
     free = binding.handle.free if binding.handle else None
-    return free is not None and option.cname.lstrip(":") == free.lstrip(":")
+    return free is not None and option.cname.lstrip(":") == function_in(free).lstrip(":")
 
 
 def with_consumed(option: Option, bindings: Bindings) -> Bindings:

@@ -41,7 +41,7 @@ def call_variables_in(free: str) -> list[str]:
 
 
 def function_in(free: str) -> str:
-    """What a message calls it."""
+    """The function that it calls."""
     return free.partition("(")[0].strip() or free if placeholders_in(free) else free
 
 

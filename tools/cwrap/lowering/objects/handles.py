@@ -14,6 +14,7 @@ from cwrap.lowering.passes import Pass
 from cwrap.lowering.variables import python_object, slots_of
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.tree.stages import Stage
+from cwrap.types.freeing import function_in
 from cwrap.types.handles import HandleType
 
 
@@ -35,10 +36,12 @@ def _check_status_of_free(wrapper: WrapperBuilder, handle: HandleType) -> None:
     signature, invocation = wrapper.signature, wrapper.invocation
     if wrapper.option.get(RAISES) is not None or not invocation or not invocation.is_plain or not handle.free:
         return
+    function = function_in(handle.free)
+    is_whole_free = function == handle.free and len(invocation.arguments) == 1
     if signature.c_result and signature.name == "close":
         wrapper.add(Stage.CALL, "errno = 0;", invocation.at)
-        wrapper.add(Stage.ADOPT, f"{status_check(handle.free, handle)}(result);", invocation.at, needs=("result",))
-    elif not signature.has_result and len(invocation.arguments) == 1 and not handle.is_const:
+        wrapper.add(Stage.ADOPT, f"{status_check(function, handle)}(result);", invocation.at, needs=("result",))
+    elif not signature.has_result and is_whole_free and not handle.is_const:
         wrapper.invocation = invocation._replace(callee=f"{handle.descriptor}.free_alone")  # which checks the status
 
 

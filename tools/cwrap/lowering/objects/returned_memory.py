@@ -13,7 +13,7 @@ from cwrap.analysis.composites import init_of
 from cwrap.analysis.interface import Result
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.objects.pointers import add_guard, guard_of, refuse_null
-from cwrap.lowering.objects.views import declare_views, gives_views, held_by_views
+from cwrap.lowering.objects.views import declare_views, gives_views, has_parts, held_by_views
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.ctype import CType
@@ -116,7 +116,11 @@ def _guard(wrapper: WrapperBuilder, result: Result, free: str) -> None:
         raise Error(f"this `free` has no ${name}", place_of(free, signature.place_of(result)), hint)
     is_value = result.struct is not None and not _is_struct_address(result, signature)
     call = free_call(free, _writable_pointer(result, signature), "&" * is_value + result.variable)
-    add_guard(wrapper, result, f"(void){call};", is_pointer=not is_value, needs=call_variables_in(free))
+    needs = call_variables_in(free)
+    # `init` may allocate, and a check can still refuse the call after that. A struct with `fields` is not yet filled.
+    is_early = result.binding is not None and bool(init_of(result.binding)) and not needs
+    stage, needs = (Stage.ALLOCATE, [result.variable]) if is_early else (None, needs)
+    add_guard(wrapper, result, f"(void){call};", stage, is_pointer=not is_value, needs=needs)
 
 
 def _initialise(wrapper: WrapperBuilder, result: Result) -> None:
@@ -129,6 +133,9 @@ def _initialise(wrapper: WrapperBuilder, result: Result) -> None:
 def _lower(wrapper: WrapperBuilder) -> None:
     signature = wrapper.signature
     for result in signature.results:
+        if signature.runs_on_gpu and not result.given and has_parts(result):
+            message = "a function on a GPU cannot return a struct with arrays"
+            raise Error(message, signature.place_of(result), "let the kernel fill arrays with `output: true`")
         if not is_from_c(result) or result.owner:  # objects of classes have passes of their own
             continue
         _initialise(wrapper, result)

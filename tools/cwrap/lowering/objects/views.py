@@ -18,6 +18,12 @@ from cwrap.types.text import TextType
 VIEWS_HEADER = "cwrap/python/handles/views.h"
 
 
+def has_parts(result: Result) -> bool:
+    """Whether it is a struct that may point to arrays."""
+    own = result.type.struct if isinstance(result.type, SuppliedStructType) else result.type
+    return own.parts is not None
+
+
 def gives_views(result: Result, signature: Signature) -> bool:
     """Whether the result is borrowed, and is an array or a struct with arrays. Bytes are always copied."""
     if result.binding:
@@ -26,8 +32,7 @@ def gives_views(result: Result, signature: Signature) -> bool:
         is_borrowed = signature.c_result and signature.c_result.borrowed
     if array := result.array or result.supplied_array:
         return bool(is_borrowed) and not array.is_bytes
-    own = result.type.struct if isinstance(result.type, SuppliedStructType) else result.type
-    return bool(is_borrowed and own.parts)
+    return bool(is_borrowed) and has_parts(result)
 
 
 def _has_views(signature: Signature) -> bool:
