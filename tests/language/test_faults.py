@@ -123,7 +123,7 @@ IN_FUNCTION = [  # the fault is on the last line
     ("arguments: ['int x[>= n]']", "nothing gives the dimension 'n'"),
     ("options: [{vectorize: true, arguments: [{arg: 'int x[2]', copy: if_needed, output: true}]}]", "always copied"),
     ("options: [{convention: fortran, arguments: [{arg: bool ok, output: true}]}]", "LOGICAL has four bytes"),
-    ("arguments: [{arg: int* x, output: true, free: free}]", "`free` is for text"),
+    ("arguments: [{arg: int* x, output: true, free: free}]", "`free` is for memory that C allocates"),
     ("arguments: [{arg: 'int x[2]', list: 2, output: true}]", "which is a list"),
     ("arguments: [{arg: int x, list: true}]", "gives the number of items"),
     ("arguments: [{arg: int n, list: 2}, 'int x[n]']", r"whole list.*n\[0\]"),
