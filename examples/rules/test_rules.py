@@ -36,6 +36,7 @@ def imported(name, header, package, share):
 
 bessel = imported("bessel", "gsl/gsl_sf_bessel.h", "libgsl-dev", 0.95)
 stats = imported("stats", "gsl/gsl_statistics_double.h", "libgsl-dev", 0.95)
+blas = imported("blas", "gsl/gsl_blas.h", "libgsl-dev", 0.95)
 lz4 = imported("lz4", "lz4.h", "liblz4-dev", 0.7)
 zstd = imported("zstd", "zstd.h", "libzstd-dev", 0.7)
 sql = imported("sqlite", "sqlite3.h", "libsqlite3-dev", 0.5)
@@ -62,6 +63,18 @@ def test_statistics_against_numpy(stats):
     assert (stats.minmax_index(x), stats.select(x.copy(), 3)) == ((x.argmin(), x.argmax()), np.sort(x)[3])
     with pytest.raises(IndexError):
         stats.max(x[:0])
+
+
+def test_blas_on_slices_against_numpy(blas):
+    rng = np.random.default_rng(0)
+    a, x, y = rng.normal(size=(5, 6))[1:, :3], rng.normal(size=6)[::2], np.zeros(8)
+    blas.dgemv("CblasNoTrans", 1, a, x, 0, y[::2])
+    np.testing.assert_allclose(y[::2], a @ x)
+    z = a + 1j * a[::-1]
+    assert blas.zdotc(z[:, 0], z[:, 1]) == pytest.approx(np.vdot(z[:, 0], z[:, 1]))
+    assert (blas.ddot(x, x), blas.idamax(x)) == pytest.approx((x @ x, abs(x).argmax()))
+    with pytest.raises(ValueError, match="not conformant"):
+        blas.dgemv("CblasTrans", 1, a, x, 0, y)
 
 
 def test_lz4_against_arrow(lz4):
@@ -101,6 +114,16 @@ def test_zstd_against_another_binding(zstd):
     assert compressor.closed
     with pytest.raises(zstd.Error, match="Unknown frame"):
         zstd.decompress(10, b"no frame at all")
+
+
+def test_zstd_streams_through_its_buffer_structs(zstd):
+    packed, pieces = zstandard.compress(TEXT), []
+    with zstd.createDCtx() as stream:
+        while packed:
+            _, made, taken = zstd.decompressStream(stream, packed[:50])
+            pieces.append(made)
+            packed = packed[taken:]
+    assert b"".join(pieces) == TEXT
 
 
 def test_sqlite_against_the_standard_library(sql, tmp_path):

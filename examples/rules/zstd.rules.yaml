@@ -21,3 +21,12 @@ rules:
   - {argument: compressionLevel, default: ZSTD_CLEVEL_DEFAULT}
   - {function: "*_ref?Dict", argument: [cdict, ddict], keep_alive: true}
   - {function: "ZSTD_free?Stream", argument: "*", consumes: true}
+  - type: ZSTD_inBuffer*
+    fields:
+      - {arg: "const void data[data_size]", member: src}
+      - {arg: size_t data_size, member: size}
+      - {arg: size_t taken, member: pos, output: true}
+  - type: ZSTD_outBuffer*
+    fields:
+      - {arg: "void made[room]", member: dst, output: true, trim: arg_output.pos}
+      - {arg: size_t room, member: size, default: 131072, kwarg_only: true}

@@ -2,49 +2,21 @@
 
 import cProfile
 import pstats
-import re
 import shutil
 from pathlib import Path
 
 import pytest
-import yaml
 
 import cwrap
-from cwrap.cli import main
-from support import write
+from drafts import import_header, paste_all, ready
 
 pytest.importorskip("clang.cindex", reason="needs the extra cwrap-codegen[import]")
 
 
 @pytest.fixture
-def imported(tmp_path, monkeypatch, capsys):
-    """Imports a header in this process, and gives the exit status and what was said."""
+def imported(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-    def run(header, rules="", status=0):
-        write(tmp_path, {"lib.h": header, "rules.yaml": rules})
-        returned = main(["import", "lib.h", "--rules", "rules.yaml", "-o", "lib.yaml"])
-        said = capsys.readouterr().err
-        assert returned == status, said
-        return said
-
-    return run
-
-
-def ready():
-    draft = yaml.load(Path("lib.yaml").read_text(), yaml.BaseLoader)
-    return {function["name"]: function for function in draft.get("functions") or ()}
-
-
-def suggestions(said):
-    """Those without a blank, each with its section."""
-    blocks = re.findall(r"(?s)Under\s`(\w+)`:\n(.*?)\n\n", said)
-    return [(section, line) for section, lines in blocks for line in lines.splitlines() if "?" not in line]
-
-
-def as_rules(pasted):
-    sections = dict.fromkeys(section for section, _ in pasted)
-    return "".join(f"{name}:\n" + "".join(f"{line}\n" for own, line in pasted if own == name) for name in sections)
+    return import_header
 
 
 NUMERICAL = """
@@ -78,10 +50,7 @@ NUMERICAL = """
 
 
 def test_every_whole_suggestion_works_and_ends_its_question(imported):
-    pasted = []
-    while new := suggestions(imported(NUMERICAL, as_rules(pasted))):
-        assert not set(new) & set(pasted)
-        pasted += new
+    paste_all(NUMERICAL)
     functions = ready()
     arguments = {name: function.get("arguments") for name, function in functions.items()}
     assert arguments["solve"] == ["int n", "double x[n]", "double wa[lwa]", "int lwa"]

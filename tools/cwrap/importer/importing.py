@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cwrap.importer.drafting.functions import DraftedFunction
+from cwrap.importer.drafting.open_structs import OpenStructs
 from cwrap.importer.drafting.open_types import OpenTypes
 from cwrap.importer.drafting.questions import counted
+from cwrap.importer.drafting.unmade_handles import ask_about_unmade_handles
 from cwrap.importer.names import Clash, PythonNames
 from cwrap.importer.output.checking import check
 from cwrap.importer.output.draft import Draft
+from cwrap.importer.output.yaml_text import flow
 from cwrap.importer.parsing import constants
 from cwrap.importer.parsing.attributes import read_attributes
 from cwrap.importer.parsing.bodies import read_bodies
@@ -20,6 +23,7 @@ from cwrap.importer.parsing.contents import HeaderContents
 from cwrap.importer.parsing.functions import read_prototype
 from cwrap.importer.parsing.linking import lacking
 from cwrap.importer.parsing.parser import Parser
+from cwrap.importer.parsing.structs import StructReader
 from cwrap.importer.parsing.types import TypeClassifier
 from cwrap.importer.parsing.value_types import ValueTypes
 from cwrap.importer.prototypes import Prototype
@@ -30,6 +34,8 @@ from cwrap.importer.rules.unused import unused_rules
 from cwrap.importer.settings import Settings
 from cwrap.model.errors import Error, Fault, suggest_or_list
 from cwrap.model.text import CPP_KEYWORDS, names_in
+
+_TYPE_KINDS = ("TYPEDEF_DECL", "ENUM_DECL", "STRUCT_DECL")
 
 
 class ImportResult(NamedTuple):
@@ -98,6 +104,23 @@ class _Importer:
         if shown:
             self.draft.notes.append(f"{counted(len(shown), 'name')} would clash, so Python has {', '.join(shown)}")
 
+    def note_inits(self, inits: Mapping[str, str]) -> None:
+        """Suggests `init` for the structs of numbers. They work without it, so it is no question."""
+        for name, function in inits.items():
+            entry = self.values.entries.get(name)
+            if isinstance(entry, dict) and "init" not in entry:
+                answer = f"`{name}: {{init: {function}}}`"
+                self.draft.notes.append(f"if {function} sets the defaults, {answer} under `types` calls it first")
+
+    def declare_types_of_members(self) -> None:
+        """Drafts the types that the rules give to members and to callbacks, which may come from other headers."""
+        entries = [*(entry.keys for entry in self.rules.types.values()), *(rule.keys for rule in self.rules.rules)]
+        lists = [keys[key] for keys in entries for key in ("struct", "parts", "fields", "callback") if key in keys]
+        used = names_in(flow(lists).replace('"', " "))
+        for cursor in self.contents.everything if used else ():
+            if kind_of(cursor) in _TYPE_KINDS and cursor.spelling in used and not self.rules.skips(cursor.spelling):
+                self.values.declare(cursor)
+
     def only_linkable(self, wanted: list[str]) -> list[str]:
         """Keeps the functions that the library really has.
 
@@ -129,9 +152,14 @@ class _Importer:
         return read_prototype(name, cursor, types, attributes, contents.doc(cursor), contents.source(cursor))
 
     def functions(self, prototypes: list[Prototype], types: OpenTypes, index: RuleIndex) -> list[DraftedFunction]:
-        """Drafts each function. A deprecated one is not worth a question, so it is left out if it has any."""
+        """Drafts each function. One that is deprecated, or that `init` calls, is left out if it has a question."""
         defaults = self.rules.defaults
         drafted = [DraftedFunction(prototype, index.answers(prototype), defaults, types) for prototype in prototypes]
+        inits = {entry.keys.get("init") for entry in self.rules.types.values()}
+        inits |= {str(rule.keys["init"]) for rule in self.rules.rules if "init" in rule.keys}
+        called = [function for function in drafted if function.questions and function.prototype.name in inits]
+        self.leave_out([function.prototype.name for function in called], "`init` calls")
+        drafted = [function for function in drafted if function not in called]
         deprecated = dict.fromkeys(
             function for function in drafted if function.questions and function.prototype.deprecation is not None
         )
@@ -191,24 +219,29 @@ class _Importer:
         by_hand = {name for name, cname in self.cnames.items() if name in rules.by_hand or cname in rules.by_hand}
         wanted = self.choose_functions(by_hand)
         for cursor in contents.own:
-            if kind_of(cursor) in ("TYPEDEF_DECL", "ENUM_DECL", "STRUCT_DECL") and not rules.skips(cursor.spelling):
+            if kind_of(cursor) in _TYPE_KINDS and not rules.skips(cursor.spelling):
                 values.declare(cursor)
         types = TypeClassifier(values, rules)
         prototypes = [self.prototype(name, types) for name in wanted]
+        self.declare_types_of_members()
         read_bodies([source for source in self.settings.build.sources if source.is_file()], prototypes)
 
         # A rule may select a function that is left out, so those are read too. They get a classifier of their own,
         # which keeps their types out of the draft.
-        other_types = TypeClassifier(ValueTypes(contents, PythonNames(), rules), rules)
+        other_values = ValueTypes(contents, PythonNames(), rules)
+        other_types = TypeClassifier(other_values, rules)
         all_prototypes = [
             *prototypes,
             *(self.prototype(name, other_types) for name in self.cnames if name not in draft.python_names),
         ]
         clashes = list(self.names.clashes)  # later ones are among the names that questions suggest
-        open_types = OpenTypes(all_prototypes, types, self.names, rules)
+        structs = OpenStructs(all_prototypes, StructReader(contents, other_values, other_types), rules)
+        open_types = OpenTypes(all_prototypes, types, structs, self.names, rules)
         draft.all_arguments = {parameter.name for prototype in all_prototypes for parameter in prototype.parameters}
         index = RuleIndex(all_prototypes, rules.rules, draft.all_arguments)
         draft.functions = self.functions(prototypes, open_types, index)
+        ask_about_unmade_handles(draft.functions, all_prototypes, open_types)
+        self.note_inits(structs.inits)
         self.note_clashes(clashes)
         for file in sorted(contents.not_utf8):
             draft.notes.append(f"{file!a} is not UTF-8, so some characters of its comments are lost: save it as UTF-8")

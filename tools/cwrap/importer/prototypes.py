@@ -1,4 +1,4 @@
-"""The importer's model of a function: what its header states, with nothing guessed."""
+"""The importer's model of a function and of a struct: what its header states, with nothing guessed."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ class Form(enum.Enum):
     HANDLE = enum.auto()
     CALLBACK = enum.auto()
     POINTER_TO_POINTER = enum.auto()  # a pointer to text, handles or pointers
+    COMPOSITE = enum.auto()  # a struct that the wrapper fills. Only drafting/composites.py gives this form
     UNKNOWN = enum.auto()
 
 
@@ -43,6 +44,10 @@ class PassedType:
     is_narrow: bool = False  # its element is a byte, so it is hardly ever one value
     inner: PassedType | None = None  # what a POINTER_TO_POINTER points to
     has_userdata: bool = False  # a CALLBACK gets a context back
+    struct: str | None = None  # the name of the struct that it is or points to, if the headers define that
+    by_address: bool = False  # it points to that struct
+    descriptor: str | None = None  # the entry of `types` whose `array` makes one of it
+    underlying: PassedType | None = None  # what a COMPOSITE would be without the rules for its argument
 
     @property
     def is_memory(self) -> bool:
@@ -78,6 +83,31 @@ class Parameter:
 
     def __str__(self) -> str:
         return f"{self.passed.written} {self.name}"
+
+
+@dataclass(eq=False, kw_only=True)
+class Member(Parameter):
+    """One member of a struct. It is a `Parameter`, so that the same hints find its length."""
+
+    names: frozenset[str]  # by which the rules may list it: its own, or those in an anonymous union
+    comment: str
+    declarator: str | None  # if a plain struct could hold it
+    is_pointer: bool
+    is_only_numbers: bool  # so zeros are a value of it, as they are not of a pointer or a union
+
+
+@dataclass(eq=False)
+class Struct:
+    """A struct that the headers define."""
+
+    names: list[str]  # the ways in which C may name it
+    members: list[Member]
+    is_system: bool  # it is the C library's, as FILE is
+    makers: list[str]  # the functions that return a pointer to it, in any header that is included
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
 
 
 @dataclass

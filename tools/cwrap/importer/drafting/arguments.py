@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from typing import Any
 
 from cwrap.importer.drafting import hints
 from cwrap.importer.drafting.pointers import DraftedArgument, draft_pointer
 from cwrap.importer.drafting.questions import BLANK, Question, question_about
-from cwrap.importer.prototypes import Form, Parameter, PassedType, Prototype
+from cwrap.importer.prototypes import Form, Parameter, PassedType, Prototype, qualified
 from cwrap.importer.rules.model import ONE, TEXT, Keys, is_set
 from cwrap.model.location import Text, located
 
 
 def _with_name(value: Any, name: str) -> Any:
-    """Replaces `$name` in a rule's value by the argument's name."""
+    """Replaces `$name` in a rule's value by the argument's name, also in the items of `fields`."""
+    if isinstance(value, list | dict):
+        whole = copy.copy(value)  # with its place
+        for key in range(len(value)) if isinstance(value, list) else value:
+            whole[key] = _with_name(value[key], name)
+        return whole
     return located(value.replace("$name", name), value.at) if isinstance(value, Text) and "$name" in value else value
 
 
@@ -22,6 +28,30 @@ def unsupported(passed: PassedType, selectors: dict[str, str], keys: Keys) -> Qu
     """The question for a type that cwrap cannot convert."""
     text = f"cwrap has no conversion for `{passed.written}`. Describe it under `types`, or say what to declare instead."
     return Question(passed.written, text, keys, selectors)
+
+
+def _draft_supplied_array(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) -> DraftedArgument | None:
+    """Drafts a `T**` through which C gives an array of its own. None if it seems to be something else."""
+    passed, inner = parameter.passed, parameter.passed.inner
+    if not inner or not inner.is_memory or passed.const or passed.dimensions:
+        return None
+    shape, element = keys.get("shape", ONE), qualified("void" if inner.is_bytes else inner.name, inner.const)
+    others = {key: value for key, value in keys.items() if key != "shape"}
+    has_owner = "free" in keys or is_set(keys, "borrowed")
+    if shape not in (ONE, TEXT) and is_set(keys, "output") and has_owner:
+        return DraftedArgument(f"{element} {name}{shape}", others)
+    if inner.is_struct and is_set(keys, "output") and has_owner:  # one struct
+        return DraftedArgument(f"{passed.written} {name}", others)
+    count = hints.count_set_with(parameter, prototype.parameters)
+    if inner.name == "char" and shape in (ONE, TEXT):
+        return None
+    if not count and shape == ONE and not is_set(keys, "output") and parameter.direction != "out":
+        return None
+    is_lent = inner.const or hints.lends(prototype)
+    suggested: Keys = {"shape": f"[{count.name if count else BLANK}]", "output": True}
+    text = f"Does C give an array through `{parameter}`? Name its `free`, or if it stays C's, write `borrowed: true`."
+    question = question_about(parameter, text, suggested | ({"borrowed": True} if is_lent else {"free": BLANK}))
+    return DraftedArgument(f"{element} {name}[{BLANK}]", others, question)
 
 
 def _draft_pointer_to_pointer(parameter: Parameter, name: str, keys: Keys, prototype: Prototype) -> DraftedArgument:
@@ -43,6 +73,8 @@ def _draft_pointer_to_pointer(parameter: Parameter, name: str, keys: Keys, proto
         return DraftedArgument(
             item.declarator, {"list": count, **item.keys}, question if BLANK in item.declarator else None
         )
+    if "list" not in keys and (supplied := _draft_supplied_array(parameter, name, keys, prototype)):
+        return supplied
     keys.pop("shape", None)
     if "list" in keys:
         return DraftedArgument(f"{inner.name} {name}", keys)
@@ -73,12 +105,18 @@ def _is_fixed_pointer(parameter: Parameter, keys: Keys) -> bool:
     return is_pointer or not (keys.get("shape") == ONE and hints.points_to_extent(parameter))
 
 
-def draft_argument(parameter: Parameter, given: Keys, prototype: Prototype) -> DraftedArgument:
-    """Drafts a parameter, to which the rules give the keys `given`."""
-    passed, name = parameter.passed, given.get("name", parameter.name)
+def name_and_keys(parameter: Parameter, given: Keys) -> tuple[str, Keys]:
+    """The argument's name and its other keys, from those that the rules give it."""
+    name = given.get("name", parameter.name)
     keys = {key: _with_name(value, name) for key, value in given.items() if key != "name"}
     if parameter.nullable is False:
         keys = {key: value for key, value in keys.items() if key != "nullable" and (key, value) != ("default", "NULL")}
+    return name, keys
+
+
+def draft_argument(parameter: Parameter, given: Keys, prototype: Prototype) -> DraftedArgument:
+    """Drafts a parameter, to which the rules give the keys `given`."""
+    passed, (name, keys) = parameter.passed, name_and_keys(parameter, given)
     if "arg" in keys:
         declarator = keys.pop("arg")
         keys.pop("shape", None)

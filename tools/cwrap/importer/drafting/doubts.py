@@ -184,9 +184,13 @@ def ask_about_freeing(prototype: Prototype, drafted: Arguments, handles: list[Pa
             yield Question(str(parameter), text, {"consumes": True if is_likely else BLANK}, {"type": written})
 
 
+def _is_filled_for_call(parameter: Parameter) -> bool:
+    return parameter.passed.form is Form.COMPOSITE and not parameter.passed.const
+
+
 def ask_about_freeing_memory(prototype: Prototype, drafted: Arguments) -> Question | None:
     """Asks whether C frees a plain pointer. Whatever shape a rule gave it, that memory would be Python's."""
-    pointers = [parameter for parameter in prototype.parameters if parameter.passed.has_length]
+    pointers = [own for own in prototype.parameters if own.passed.has_length or _is_filled_for_call(own)]
     first = next((pointer for pointer in pointers if is_given_memory(drafted[pointer.name])), None)
     if first is None or not hints.frees_memory(prototype.name, first) or "consumes" in drafted[first.name].keys:
         return None

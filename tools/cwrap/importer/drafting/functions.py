@@ -6,23 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from cwrap.importer.drafting import doubts
-from cwrap.importer.drafting.arguments import draft_argument
-from cwrap.importer.drafting.open_types import OpenTypes
+from cwrap.importer.drafting import composites, doubts, hints
+from cwrap.importer.drafting.arguments import draft_argument, name_and_keys
+from cwrap.importer.drafting.open_types import OpenTypes, handle_of
 from cwrap.importer.drafting.questions import BLANK, Question
 from cwrap.importer.drafting.results import draft_result
 from cwrap.importer.output import yaml_text
 from cwrap.importer.output.yaml_text import Line, origins_of
 from cwrap.importer.prototypes import Form, Parameter, Prototype
-from cwrap.importer.rules.model import Answers, Keys, is_set, names_used
+from cwrap.importer.rules.model import Answers, Keys, is_set, name_in, names_used
 from cwrap.model.location import Location
 
 _OMITTED_IF_FALSE = ("output", "consumes", "keep_alive")
-
-
-def _name_in(declarator: str) -> str:
-    """The name that a declarator declares."""
-    return "".join(re.findall(r"\w+", declarator.partition("[")[0])[-1:])
 
 
 def _has_handles(parameter: Parameter) -> bool:
@@ -34,6 +29,7 @@ class DraftedFunction:
     """One function of the draft. It is ready to build if it has no `questions`."""
 
     def __init__(self, prototype: Prototype, answers: Answers, defaults: Keys, types: OpenTypes) -> None:
+        prototype = composites.as_answered(prototype, answers, types.structs, types.rules)
         self.prototype, self._answers, self._types = prototype, answers, types
         self.keys = dict(answers.function)
         self.questions: list[Question] = []
@@ -75,12 +71,17 @@ class DraftedFunction:
         prototype = self.prototype
         for parameter in prototype.parameters:
             given = self._answers.arguments[parameter.name]
+            if parameter.passed.form is Form.COMPOSITE:
+                self._draft_composite(parameter)
+                continue
             argument = draft_argument(parameter, given, prototype)
             if argument.question and (as_userdata := doubts.ask_about_userdata(parameter, prototype, self._answers)):
                 argument = argument._replace(question=as_userdata)
             self._arguments[parameter.name] = argument
             if doubts.is_given_memory(argument) and "arg" not in given and parameter.passed.form is not Form.UNKNOWN:
                 self.questions += self._types.questions(parameter.passed)
+                if parameter.passed.form is not Form.HANDLE and not is_set(given, "output"):
+                    self.questions += self._types.structs.ask_about_members(parameter.passed.struct)
             self._ask(argument.question)
             pointer = parameter.passed.inner if "list" in argument.keys and parameter.passed.inner else parameter.passed
             if argument.declarator.startswith("const ") and pointer.is_memory and not pointer.const:
@@ -96,6 +97,39 @@ class DraftedFunction:
         self._follow_handles()
         if question := doubts.ask_about_freeing_memory(prototype, self._arguments):
             self.questions = [question]  # no other is worth an answer
+
+    def _draft_composite(self, parameter: Parameter) -> None:
+        name, keys = name_and_keys(parameter, self._answers.arguments[parameter.name])
+        structs, rules = self._types.structs, self._types.rules
+        argument, about_type = composites.draft_composite(parameter, name, keys, self.prototype, structs, rules)
+        self._arguments[parameter.name] = argument
+        self.questions += about_type
+        self._ask(argument.question)
+
+    def handles(self, are_made: bool) -> list[Parameter]:
+        """The handles that Python must have for a call, or with `are_made`, those that the wrapper allocates."""
+        handles = [own for own in self.prototype.parameters if own.name in self._arguments and handle_of(own.passed)]
+        if are_made:
+            return [own for own in handles if is_set(self._arguments[own.name].keys, "output")]
+        return [
+            own
+            for own in filter(self._is_given_handle, handles)
+            if not self._arguments[own.name].keys.keys() & {"nullable", "default"}
+            if "arg" not in self._answers.arguments[own.name]
+        ]
+
+    def _follow_composites(self, handles: list[Parameter]) -> None:
+        """A handle may point into the arrays of a composite. Where C got the struct by value, to hold them is safe."""
+        makes_handle, can_hold = self._makes_handle(), bool(handles) and not handles[0].passed.const
+        for parameter in self.prototype.parameters:
+            argument, passed = self._arguments[parameter.name], parameter.passed
+            if passed.form is not Form.COMPOSITE or not self._types.structs.points_to_memory(passed):
+                continue
+            is_copied = not passed.by_address and (passed.struct or not passed.underlying)  # a typedef may hide a `*`
+            if makes_handle and is_copied and "fields" not in argument.keys:
+                argument.keys.setdefault("keep_alive", True)
+            elif makes_handle or (can_hold and hints.keeps(self.prototype.name, parameter)):
+                self.questions += composites.ask_about_keeping(parameter, argument, self._types.structs)
 
     def _makes_handle(self) -> bool:
         """Whether the caller gets a new handle, as the result or through an output."""
@@ -123,6 +157,7 @@ class DraftedFunction:
             if self._types.free_of(handle.passed) in prototype.names:
                 arguments[handle.name].keys.setdefault("consumes", True)
         self.questions += doubts.ask_about_freeing(prototype, arguments, handles)
+        self._follow_composites(handles)
         if not self._makes_handle():
             self.questions += doubts.ask_about_keeping(prototype, arguments, handles)
             return
@@ -160,7 +195,7 @@ class DraftedFunction:
             ) and "copy" not in argument.keys
             (output_lengths if is_made else input_lengths).update(names_used({"arg": argument.declarator}))
         values = {str(argument.keys.get("value")) for argument in arguments}
-        known = {_name_in(argument.declarator) for argument in arguments} | self._arguments.keys()
+        known = {name_in(argument.declarator) for argument in arguments} | self._arguments.keys()
         for name in sorted((output_lengths & values) - input_lengths - known):
             if name.islower():
                 yield {"arg": f"size_t {name}", "pass": False}
@@ -188,11 +223,12 @@ class DraftedFunction:
     def unknown_lengths(self) -> Iterator[tuple[str, Location]]:
         """Yields each name in a rule's shape that the function has nowhere else, with that shape's location."""
         arguments = self._arguments.values()
-        known = {_name_in(argument.declarator) for argument in arguments}
+        known = {name_in(argument.declarator) for argument in arguments}
         known |= {
             name for argument in arguments for name in names_used(argument.keys, ("value", "bounds", "pass", "list"))
         }
-        for shape in (given["shape"] for given in self._answers.arguments.values() if "shape" in given):
+        plain = [self._answers.arguments[own.name] for own in self.prototype.parameters if not own.passed.descriptor]
+        for shape in (given["shape"] for given in plain if "shape" in given):
             names = names_used({"shape": shape}) - known - set(re.findall(r"(\w+)\s*\(", shape))
             yield from ((name, shape.at) for name in sorted(names) if name.islower() and self.questions)
 

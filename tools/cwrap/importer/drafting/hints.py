@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from cwrap.importer.prototypes import Direction, Form, Parameter
+from cwrap.importer.prototypes import Direction, Form, Parameter, Prototype
 
 Parameters = Sequence[Parameter]
 
@@ -198,6 +198,20 @@ def points_to_length(parameter: Parameter) -> bool:
     passed = parameter.passed
     is_written_integer = passed.form is Form.POINTER and passed.is_integer and not passed.const
     return is_written_integer and ("size_t" in passed.written or bool(_LENGTH.search(parameter.name)))
+
+
+def count_set_with(pointer: Parameter | None, parameters: Parameters) -> Parameter | None:
+    """The `size_t* n` through which C seems to tell the length of an array that it gives: `pointer`, or the result."""
+    counts = list(filter(points_to_length, parameters))
+    named = [count for count in counts if pointer in _named_by(count, _pointers(parameters))]
+    return named[0] if named else counts[0] if len(counts) == 1 else None
+
+
+def lends(prototype: Prototype) -> bool:
+    """Whether the memory that a function gives seems to lie in its handle."""
+    has_handle = any(parameter.passed.form is Form.HANDLE for parameter in prototype.parameters)
+    is_access = _has_word(prototype.name, _FINDS | _word_set("data ptr pointer view buffer values array"))
+    return has_handle and is_access and not makes(prototype.name) and not copies(prototype.name)
 
 
 def points_to_extent(pointer: Parameter) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from cwrap.importer.drafting import hints
+from cwrap.importer.drafting.open_structs import OpenStructs
 from cwrap.importer.drafting.pointers import shape_with
 from cwrap.importer.drafting.questions import BLANK, Question, has_blank, short_list
 from cwrap.importer.names import PythonNames
@@ -61,9 +62,14 @@ class OpenTypes:
     """The handles and callbacks without an entry of `types`. Each has one question, shared by all its functions."""
 
     def __init__(
-        self, prototypes: Sequence[Prototype], types: TypeClassifier, names: PythonNames, rules: Rules
+        self,
+        prototypes: Sequence[Prototype],
+        types: TypeClassifier,
+        structs: OpenStructs,
+        names: PythonNames,
+        rules: Rules,
     ) -> None:
-        self._types, self._names, self._rules = types, names, rules
+        self._types, self.structs, self._names, self.rules = types, structs, names, rules
         self._questions: dict[str, Question] = {}
         self._suggested_free = cache(self._guess_free)
         self.stated: dict[str, Keys] = {}  # handles whose `free` an attribute names
@@ -85,7 +91,7 @@ class OpenTypes:
     def free_of(self, passed: PassedType) -> str | None:
         """The function that frees a handle: as stated, or else as guessed. BLANK if one is needed but not found."""
         name = handle_of(passed) or ""
-        if given := self._rules.type_among([name]):
+        if given := self.rules.type_among([name]):
             return given.keys.get("free")
         return str(self.stated[name]["free"]) if name in self.stated else self._suggested_free(name)
 
@@ -105,7 +111,9 @@ class OpenTypes:
         if passed.is_declared or name in self.stated:
             return
         if name not in self._questions:
-            self._questions[name] = self._about_handle(name) if handle_of(passed) else self._about_callback(name)
+            self._questions[name] = (
+                self._about_handle(name, passed) if handle_of(passed) else self._about_callback(name)
+            )
         parameters = self._types.callbacks[name].parameters if passed.form is Form.CALLBACK else []
         handles = [
             parameter.passed for parameter in parameters if handle_of(parameter.passed.inner or parameter.passed)
@@ -116,7 +124,7 @@ class OpenTypes:
         if not any(has_blank(question.keys) for question in of_handles):
             yield self._questions[name]
 
-    def _about_handle(self, name: str) -> Question:
+    def _about_handle(self, name: str, passed: PassedType) -> Question:
         free, makers = self._suggested_free(name), self._makers(name)
         text = f"Is `{name}` a handle, and what frees it?"
         if makers:
@@ -125,6 +133,7 @@ class OpenTypes:
             text += " If the caller allocates it, give it `output: true` in the function that fills it in."
         if name in self._types.text_typedefs:
             text += f" If it is only another name for text, write `{name}: const char*`."
+        text += self.structs.about_fields_of_handle(passed.struct)
         return Question(name, text, {"handle": self._class_name(name), **({"free": free} if free else {})}, {}, True)
 
     def _about_callback(self, name: str) -> Question:

@@ -43,7 +43,7 @@ def question_about(parameter: Parameter, text: str, keys: Keys) -> Question:
 
 def has_blank(keys: Keys) -> bool:
     """Whether a suggestion has a `?`, so that it cannot be pasted as it is."""
-    return any(value == BLANK or f"[{BLANK}]" in str(value) for value in keys.values())
+    return bool(re.search(r'"(?:const )?\?[" ]|\[\?\]', flow(keys)))
 
 
 def short_list(names: Sequence[str], shown: int = _NAMES_SHOWN) -> str:

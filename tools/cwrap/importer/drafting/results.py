@@ -63,7 +63,12 @@ def _draft_memory(prototype: Prototype) -> DraftedResult:
         value = {"type": f"{spelled}*", **freeing}
         text = "Is the `{}` that C returns one struct to copy, and what frees it? Else make it a handle under `types`."
         return DraftedResult(value, _question_about_result(prototype, text, value))
-    value = {"type": f"{spelled}[{BLANK}]", **freeing}
+    count = hints.count_set_with(None, prototype.parameters)
+    value = {"type": f"{spelled}[{count.name if count else BLANK}]", **freeing}
+    if not free and hints.lends(prototype):
+        value = {"type": value["type"], "borrowed": True}
+        text = "How long is the `{}` that C returns, and does it point into the handle? If not, name its `free`."
+        return DraftedResult(value, _question_about_result(prototype, text, value))
     text = "How long is the `{}` that C returns, and what frees it? For text, write `return: const char*`."
     return DraftedResult(value, _question_about_result(prototype, text, value))
 

@@ -96,6 +96,10 @@ class Comments:
             found = second(cursor)
         return _prose(found) if found and not self._is_heading(found, cursor) else ""
 
+    def of_member(self, field: Any) -> str:
+        """The text of the comment beside a struct's member, or else above it."""
+        return _prose(self._after(field, _SAME_LINE) or self._above(field))
+
     def _is_heading(self, comment: bytes, cursor: Any) -> bool:
         """Whether a comment heads a group of declarations, and so does not describe the first of them."""
         prose = _prose(comment)

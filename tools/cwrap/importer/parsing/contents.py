@@ -62,6 +62,7 @@ class HeaderContents:
         for cursor in self.functions.values():
             by_file.setdefault(file_of(cursor), []).append(cursor)
         self._comments = {path: Comments(text, by_file.get(path, [])) for path, text in self.files.items()}
+        self._other_comments: dict[Path, Comments] = {}
 
     def _gather(self, header: Header, unit: Any) -> None:
         """If the header is an umbrella, adds the headers that it stands for to `files`."""
@@ -97,6 +98,13 @@ class HeaderContents:
         if path and "\ufffd" in text and "\ufffd".encode() not in self.files[path]:
             self.not_utf8.add(path.name)
         return f"{text}\n" if "\n" in text else text
+
+    def member_comment(self, field: Any) -> str:
+        """The comment of a struct's member. The struct may come from another header."""
+        path = file_of(field)
+        if path and path not in self._comments and path not in self._other_comments:
+            self._other_comments[path] = Comments(path.read_bytes(), [])
+        return (self._comments.get(path) or self._other_comments[path]).of_member(field) if path else ""
 
     def _text_of(self, cursor: Any) -> bytes:
         return self.files.get(file_of(cursor) or Path(), b"")

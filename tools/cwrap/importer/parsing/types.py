@@ -54,7 +54,25 @@ class TypeClassifier:
         own = {written, *([f"{passed.element}*"] if passed.is_memory else [passed.name])}
         if passed.inner:
             own |= {f"{synonym}*" for synonym in passed.inner.synonyms}
-        return dataclasses.replace(passed, synonyms=frozenset(map(type_key, own | passed.synonyms)))
+        passed = dataclasses.replace(passed, synonyms=frozenset(map(type_key, own | passed.synonyms)))
+        return self._with_struct(ctype, passed)
+
+    def _with_struct(self, ctype: Any, passed: PassedType) -> PassedType:
+        """Adds the struct that the type is or points to, and the descriptor that the rules declare for it."""
+        target = target_of(ctype)
+        record = (ctype if target is None else target).get_canonical()
+        declaration = record.get_declaration() if kind_of(record) == "RECORD" else None
+        names = [] if declaration is None else self._values.names_of(declaration)
+        pointers = [] if declaration is None or target is None else self._values.pointer_names_of(declaration)
+        typedefs = [str(typedef.spelling) for typedef in typedefs_of(ctype)]
+        descriptor = self._rules.descriptor_among([*typedefs, *pointers, *names])
+        is_defined = names and kind_of(declaration) == "STRUCT_DECL" and record.get_size() >= 0
+        return dataclasses.replace(
+            passed,
+            struct=names[0] if is_defined else None,
+            by_address=bool(names) and target is not None,
+            descriptor=descriptor.name if descriptor else None,
+        )
 
     def _classified(self, ctype: Any, unknown: PassedType, parameter: Any, fallback: str) -> PassedType:
         """Chooses the form. `unknown` is the answer for a type that cwrap has no conversion for."""

@@ -20,7 +20,7 @@ from cwrap.importer.parsing.clang_types import (
 )
 from cwrap.importer.parsing.contents import HeaderContents
 from cwrap.importer.parsing.parser import is_invalid
-from cwrap.importer.rules.model import Rules
+from cwrap.importer.rules.model import Rules, is_plain_entry
 from cwrap.model.scalars import SCALARS
 from cwrap.model.text import is_identifier, python_name
 
@@ -136,6 +136,8 @@ class ValueTypes:
         names, definition = self.names_of(declaration), declaration.get_definition()
         if not names or not definition or is_invalid(definition) or not _is_usable(name := names[0].split()[-1]):
             return None
+        if self._rules.descriptor_among(names):
+            return None
         if kind_of(definition.lexical_parent) != "TRANSLATION_UNIT":  # C++ would call it outer::inner
             return None
         keys = self._enum(definition, names[0]) if kind_of(definition) == "ENUM_DECL" else self._struct(definition)
@@ -154,13 +156,15 @@ class ValueTypes:
         later = [typedef for typedef in typedefs if typedef.extent.end.offset >= definition.extent.end.offset]
         return next(filter(None, map(self._contents.doc, [*later, definition])), "")
 
-    def _field(self, field: Any) -> str | None:
+    def field_declarator(self, field: Any) -> str | None:
         """The declarator of a field. None for a pointer, a const field or a long array, which no tuple should hold."""
         lengths, element = _lengths_and_element(field.type)
         if lengths and not 1 < math.prod(lengths) <= (8 if is_char(element) else 1) * _LONGEST_FIELD:
             return None
         is_plain = kind_of(element.get_canonical()) != "POINTER" and not field.type.get_canonical().is_const_qualified()
         ctype = self.spelling(element) if is_plain else None
+        if lengths and (given := self._rules.type_among([ctype or ""])) and not is_plain_entry(given.keys):
+            return None
         return ctype and f"{ctype} {field.spelling}{''.join(f'[{length}]' for length in lengths)}"
 
     def _struct(self, definition: Any) -> dict[str, Any]:
@@ -169,7 +173,7 @@ class ValueTypes:
         python = {python_name(field.spelling.lstrip("_")) for field in fields}
         if kind_of(definition) != "STRUCT_DECL" or len(python) < len(fields) or not all(map(is_identifier, python)):
             return {}
-        declarators = list(map(self._field, fields))
+        declarators = list(map(self.field_declarator, fields))
         return {"struct": declarators} if declarators and all(declarators) else {}
 
     def _enum(self, definition: Any, spelling: str) -> dict[str, Any]:

@@ -88,6 +88,11 @@ class RuleIndex:
         self._results = _TypeIndex(
             prototypes, lambda prototype: [prototype.result], [text for rule in rules for text in rule.result]
         )
+        self._described = [
+            position
+            for position, prototype in enumerate(prototypes)
+            if any(parameter.passed.descriptor for parameter in prototype.parameters)
+        ]
         self.reached = {rule: list(self.reach(rule)) for rule in rules}
         self._rules_of: dict[str, list[Rule]] = {}
         for rule, reached in self.reached.items():
@@ -106,8 +111,9 @@ class RuleIndex:
             (self._results, rule.result),
         ]
         found = [index.find(wanted) for index, wanted in selectors if wanted]
-        if rule.is_for_arguments and not rule.function:  # then it passes over a function that lacks what it mentions
-            found += [self._arguments.find([name]) for name in rule.mentioned & self.all_arguments]
+        if rule.is_for_arguments and not rule.function and "as" not in rule.keys:
+            # It passes over a function that lacks what it mentions, unless that takes a descriptor.
+            found += [[*self._arguments.find([name]), self._described] for name in rule.mentioned & self.all_arguments]
         narrowest = min(found, key=lambda groups: sum(map(len, groups))) if found else [range(len(self._prototypes))]
         for position, _ in groupby(heapq.merge(*narrowest)):
             if rule.reaches(self._prototypes[position], self.all_arguments):

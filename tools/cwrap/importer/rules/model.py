@@ -18,7 +18,9 @@ from cwrap.model.text import names_in
 
 Keys = dict[str, Any]  # a value that came from the rules has its location in `at`
 ONE, TEXT = "one", "text"  # the values of `shape` for a pointer that is not an array
-_NAMING_KEYS = ("shape", "arg", "value", "bounds", "trim", "pass", "list")
+_EXPRESSION_KEYS = ("value", "bounds", "trim", "pass", "list")
+_NAMING_KEYS = ("shape", "arg", *_EXPRESSION_KEYS)
+_VALUE_KEYS = {"handle", "struct"}  # with which a descriptor's type is also that of a Python object
 _VARIABLE = re.compile(r"^(?:arg|view|userdata)_")
 
 
@@ -43,7 +45,34 @@ def is_set(keys: Keys, name: str) -> bool:
 
 def is_amendment(entry: Any) -> bool:
     """Whether this entry of `types` only adds to the drafted one."""
-    return isinstance(entry, Mapping) and entry.keys() <= {"flags", "python_name", "doc"}
+    return isinstance(entry, Mapping) and entry.keys() <= {"flags", "python_name", "doc", "init", "instance_of"}
+
+
+def is_plain_entry(keys: Mapping[str, Any]) -> bool:
+    """Whether this entry of `types` could be an array's element. A struct with keys or a varying length cannot."""
+    members = keys.get("struct", ())
+    has_keys = keys.keys() & {"init", "instance_of"} or not all(isinstance(member, str) for member in members)
+    return not has_keys and not any(re.search(r"\[[^]]*\b[a-z]", member) for member in members)
+
+
+def declarator_of(item: Any) -> str:
+    """The declarator of an item of `struct`, `parts` or `fields`."""
+    if not isinstance(item, Mapping):
+        return str(item)
+    element, bracket, shape = str(item.get("type", "")).partition("[")
+    return str(item.get("arg", f"{element} {item.get('name', '')}{bracket}{shape}"))
+
+
+def name_in(declarator: str) -> str:
+    """The name that a declarator declares."""
+    return "".join(re.findall(r"\w+", declarator.partition("[")[0])[-1:])
+
+
+def member_named_by(item: Any) -> str:
+    """The member that an item of `struct` or `fields` fills, wholly or in part."""
+    if isinstance(item, Mapping) and isinstance(item.get("member"), str):
+        return re.split(r"\W", item["member"].strip())[0]
+    return name_in(declarator_of(item))
 
 
 def unsets(value: Any) -> bool:
@@ -125,8 +154,12 @@ class Rule:
         """The parameters that get this rule's keys: the selected ones for which the keys make sense."""
         selected = self.selected(prototype)
         if self.keys.get("shape", ONE) != ONE:
-            selected = [parameter for parameter in selected if parameter.passed.has_length]
-        return selected if selected and not self.lacking(prototype, all_arguments) else []
+            selected = [own for own in selected if own.passed.has_length or own.passed.descriptor]
+        if selected and self.lacking(prototype, all_arguments):
+            # A descriptor tells C its lengths, so they need no parameters.
+            is_only_in_shape = not names_used(self.keys, _EXPRESSION_KEYS) & self.lacking(prototype, all_arguments)
+            return [own for own in selected if is_only_in_shape and (own.passed.descriptor or "as" in self.keys)]
+        return selected
 
     def reaches(self, prototype: Prototype, all_arguments: set[str]) -> bool:
         """Whether the rule changes this function."""
@@ -175,13 +208,22 @@ class Rules:
     types: dict[str, GivenType] = field(default_factory=dict)  # by `type_key`; those of `extends` too
     by_hand: dict[str, str] = field(default_factory=dict)  # the Python name of each C function that they declare
     inherited: Keys = field(default_factory=dict)  # every module key, with those of `extends`
+    made_by_hand: set[str] = field(default_factory=set)  # the names in the types that `functions` return or output
 
     def _entries(self, names: Iterable[str]) -> Iterator[GivenType]:
         return (self.types[key] for key in map(type_key, names) if key in self.types) if self.types else iter(())
 
     def type_among(self, names: Iterable[str]) -> GivenType | None:
-        """The entry that fully declares a type with one of these names, if the rules have one."""
-        return next((entry for entry in self._entries(names) if not is_amendment(entry.keys)), None)
+        """The entry that fully declares a type with one of these names, if the rules have one.
+
+        A descriptor alone does not count, since Python has no value of it.
+        """
+        whole = (entry for entry in self._entries(names) if not is_amendment(entry.keys))
+        return next((entry for entry in whole if "array" not in entry.keys or entry.keys.keys() & _VALUE_KEYS), None)
+
+    def descriptor_among(self, names: Iterable[str]) -> GivenType | None:
+        """The entry that has an `array` for a type with one of these names, if the rules have one."""
+        return next((entry for entry in self._entries(names) if "array" in entry.keys), None)
 
     @cached_property
     def _own_types(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from cwrap.model.ctype import parse_declarator
 from cwrap.model.errors import Error, Report, located_at
 from cwrap.model.keys import Code, Key, Keys, KeyTable, Place
 from cwrap.model.shapes import parse_shape
+from cwrap.model.text import names_in
 from cwrap.reader.documents import read_documents
 from cwrap.reader.modules import build_module
 from cwrap.reader.sources import SourceReader
@@ -129,6 +130,8 @@ def read_rules(path: Path) -> Rules:
     }
     for option in (option for declaration in module.declarations for option in declaration.options):
         rules.by_hand[option.cname] = option.python_name
+        outputs = [argument.ctype.base for argument in option.arguments if argument.get("output")]
+        rules.made_by_hand |= names_in(" ".join([str(option.get("return", "")), *outputs]))
     listed = header.get("rules")
     for node in listed if isinstance(listed, List) else ():
         try:
