@@ -1,4 +1,4 @@
-"""`cwrap import` on five real headers, with the rules of examples/rules."""
+"""`cwrap import` on six real headers, with the rules of examples/rules."""
 
 import re
 import subprocess
