@@ -25,7 +25,7 @@ SETTINGS = {
 
 
 def _measure() -> dict[tuple[str, str, int], float]:
-    subjects = {}
+    subjects: dict[tuple[str, str, int], Calls] = {}
     for setting, (name, target) in SETTINGS.items():
         module = cwrap.load(recipes.SOURCES / f"{name}.yaml", target=target)
         x, y = (np.arange(4, dtype="f4").reshape(2, 2) for _ in range(2))
