@@ -60,9 +60,9 @@ functions:
     release_gil: true  # all of its state is in the workspace
     return: int
     raises: *status
-    before_call: gsl_function function{arg_f, userdata_f};
     arguments:
-      - {arg: Integrand f, pass: "&function"}
+      - arg: const gsl_function* integrand
+        fields: [{arg: Integrand f, member: function}, {arg: void* params, value: userdata_f}]
       - double a
       - double b
       - {arg: double epsabs, default: 0, kwarg_only: true}

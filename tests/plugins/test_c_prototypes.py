@@ -36,6 +36,7 @@ types:
   Thing*: {handle: Thing, free: thing_free}
   Rate: {callback: "float(double t, const double y[2])"}
   point: {struct: [double x, double y]}
+  Span: {array: {data: $view.data, size: $view.size}}
 """
 
 
@@ -60,6 +61,8 @@ types:
         ("arguments: ['const bfloat16 x[2]', 'float8_e5m2 y[2]', 'int4 w[2]']", "void f(const uint16_t* x, uint8_t* y, uint8_t* w)"),
         ("cast_const: true, arguments: ['const double x[3]']", "void f(double* x)"),
         ("arguments: [int k, {arg: int64_t sizes, list: k}]", "void f(int k, const int64_t* sizes)"),
+        ("arguments: [{arg: const Params* p, fields: [int n, 'const float x[n]']}, int k]", "void f(const Params* p, int k)"),
+        ("arguments: [{arg: 'const float x[n]', as: const Span*}, {arg: 'float y[n]', as: Span}]", "void f(const Span* x, Span y)"),
         ("arguments: [Rate rate]", "void f(float (*rate)(double, const double*))"),
         ("arguments: [{arg: Rate rate, pass: '(int (*)(void*))arg_rate'}]", "void f(int (*rate)(void*))"),
         ("convention: f2c, return: float, arguments: [Rate rate]", "double f_(double (*rate)(double*, const double*))"),

@@ -108,7 +108,8 @@ class StructType(ValueType):
 
     @property
     def annotation(self) -> str:
-        return f"{self.name} | tuple[{', '.join(field.annotation for field in self.fields)}]"
+        as_tuple = f"tuple[{', '.join(field.annotation for field in self.fields)}]"
+        return f"{self.name} | {as_tuple} | _{self.name}Like | collections.abc.Mapping[str, typing.Any]"
 
     @property
     def result_annotation(self) -> str:

@@ -9,12 +9,13 @@ from cwrap.analysis.composites import parts_of
 from cwrap.analysis.keys import FROM
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.composites.expanding import expanded
-from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
+from cwrap.lowering.module.class_parts import protocol_stub
+from cwrap.lowering.module_builder import ModuleBuilder
 from cwrap.lowering.passes import Pass, with_each_option
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
 from cwrap.model.errors import Error
 from cwrap.model.nodes import Declaration
-from cwrap.model.text import python_name, wrapped
+from cwrap.model.text import wrapped
 from cwrap.tree.stages import Stage
 
 
@@ -70,9 +71,7 @@ def _add_protocols(out: ModuleBuilder) -> None:
     """The stub describes an object with the right attributes by a protocol."""
     bindings = (binding for signature in out.signatures for binding in signature.bindings.values())
     for name, composite in {found.protocol: found for binding in bindings if (found := binding.composite)}.items():
-        attributes = {key: annotation for key, annotation in composite.attributes.items() if python_name(key) == key}
-        body = tuple(f"@property\ndef {key}(self) -> {annotation}: ..." for key, annotation in attributes.items())
-        out.classes.append(ClassStub(name, f"@typing.type_check_only\nclass {name}(typing.Protocol):", body))
+        out.classes.append(protocol_stub(name, composite.attributes))
 
 
 PARTS = Pass(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from cwrap.lowering.module_builder import ModuleBuilder
+from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
 from cwrap.model.nodes import TypeEntry
-from cwrap.model.text import string_literal
+from cwrap.model.text import python_name, string_literal
 from cwrap.types.c_arrays import headers_for
 from cwrap.types.fields import Field
 
@@ -24,6 +24,13 @@ def include_for_fields(fields: Iterable[Field], out: ModuleBuilder) -> None:
             out.include("cwrap/python/structs/array_fields.h")
         for header in headers_for(field.array) if field.array else ():
             out.include(header)
+
+
+def protocol_stub(name: str, attributes: Mapping[str, str]) -> ClassStub:
+    """Describes any object that has these attributes, each with its annotation."""
+    nameable = {key: annotation for key, annotation in attributes.items() if python_name(key) == key}
+    body = tuple(f"@property\ndef {key}(self) -> {annotation}: ..." for key, annotation in nameable.items())
+    return ClassStub(name, f"@typing.type_check_only\nclass {name}(typing.Protocol):", body)
 
 
 def member_stub(line: str, overrides: bool) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cwrap.analysis.signature import Signature
-from cwrap.lowering.module.class_parts import doc_literal, include_for_fields, member_stub
+from cwrap.lowering.module.class_parts import doc_literal, include_for_fields, member_stub, protocol_stub
 from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
 from cwrap.model.ctype import CType
 from cwrap.model.nodes import TypeEntry
@@ -112,6 +112,10 @@ def _define(entry: TypeEntry, struct: StructType, has_dtype: bool, out: ModuleBu
     arguments = f'module, {struct.descriptor}, "{struct.name}", {doc_literal(entry)}, "{fields}"'
     out.at_import(f"cwrap::add_struct({arguments});", entry.at)
     out.classes += _stubs(entry, struct, has_dtype)
+    if not struct.parts:  # the protocol of a struct with parts may depend on the function's dtype
+        out.classes.append(
+            protocol_stub(f"_{struct.name}Like", {field.name: field.annotation for field in struct.fields})
+        )
 
 
 def define_structs(handle_fields: list[Field], out: ModuleBuilder) -> None:
