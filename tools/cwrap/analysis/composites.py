@@ -123,6 +123,18 @@ def with_initial_values(bindings: Bindings) -> Bindings:
     return result
 
 
+def with_keywords(bindings: Bindings) -> Bindings:
+    """`kwarg_only` on a struct with `fields` holds for each of those, at any depth."""
+    result, by_keyword = dict(bindings), set()
+    for name, binding in bindings.items():  # a struct comes before its fields
+        is_inherited = binding.argument.parent in by_keyword
+        if binding.role is Role.FILLED and (is_inherited or binding.argument.get(keys.KWARG_ONLY)):
+            by_keyword.add(name)
+        elif is_inherited and binding.is_parameter:
+            result[name] = replace(binding, keyword_only=True)
+    return result
+
+
 def parts_of(composite: Binding, bindings: Bindings) -> list[Binding]:
     """The parts that the composite's Python object may hold."""
     own = (binding for binding in bindings.values() if binding.argument.part_of == composite.argument.name)

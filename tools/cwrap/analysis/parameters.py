@@ -43,8 +43,8 @@ def _default(binding: Binding, text: str) -> Default:
 def _refuse_keys(binding: Binding) -> None:
     """Raises an Error if an argument that the caller does not pass has a key that is only for parameters."""
     argument = binding.argument
-    refused = [DEFAULT] if binding.role is Role.OUTPUT else [DEFAULT, KWARG_ONLY]  # `out` is a keyword anyway
-    for key in refused:
+    # `out` is a keyword anyway, and a struct hands `kwarg_only` on to its fields.
+    for key in [DEFAULT] if binding.role in (Role.OUTPUT, Role.FILLED) else [DEFAULT, KWARG_ONLY]:
         if argument.get(key) not in (None, False):
             message = f"`{key.name}` cannot apply to '{binding.name}', which comes from {binding.role.value}"
             raise Error(message, argument.where(key), "remove it")

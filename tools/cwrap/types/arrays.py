@@ -196,7 +196,7 @@ class ArrayType(ViewedType):
     def default(self, text: str) -> DefaultValue:
         default = super().default(text)
         if default.python is None:
-            hint = "write `default: NULL`, or for new memory `default: zeros`"
+            hint = "write `default: NULL`, or for a new output, `default: zeros` with `copy` and `output`"
             raise Error("an array can only default to None", hint=hint)
         return default
 

@@ -67,7 +67,12 @@ def _has_word(name: str, choices: frozenset[str]) -> bool:
 
 def makes(function: str) -> bool:
     """Whether a function is named as if it created what it returns."""
-    return any(map(_MAKES.fullmatch, words(function))) and not _has_word(function, _FINDS)
+    return any(map(_MAKES.fullmatch, words(function))) and not finds(function)
+
+
+def finds(function: str) -> bool:
+    """Whether a function is named as if it returned something that already exists."""
+    return _has_word(function, _FINDS)
 
 
 def copies(function: str) -> bool:
@@ -76,7 +81,7 @@ def copies(function: str) -> bool:
 
 def returns_a_copy(function: str) -> bool:
     """Whether the name ends in a word for copying, as `thing_copy` does. `get_last_copy` does not count."""
-    return not _COPIES.isdisjoint(words(function)[-1:]) and not _has_word(function, _FINDS)
+    return not _COPIES.isdisjoint(words(function)[-1:]) and not finds(function)
 
 
 def surely_frees(function: str) -> bool:
@@ -346,7 +351,8 @@ def length_of(pointer: Parameter, parameters: Parameters) -> Parameter | None:
 def may_be_counted(text: Parameter, parameters: Parameters) -> bool:
     """Whether a `const char*` could be anything but text that ends in NUL. If not, it is drafted as text."""
     beside = neighbours(text, parameters)
-    if _has_word(text.name, _ARRAY_WORDS) or any(words(neighbour.name)[-1:] == ("end",) for neighbour in beside):
+    is_named_like_array = _has_word(text.name, _ARRAY_WORDS) and _TEXT_WORDS.isdisjoint(words(text.name)[-1:])
+    if is_named_like_array or any(words(neighbour.name)[-1:] == ("end",) for neighbour in beside):
         return True
     lengths = [parameter for parameter in parameters if is_length(parameter) or points_to_length(parameter)]
     if any(length in beside or text in _named_by(length, _pointers(parameters)) for length in lengths):

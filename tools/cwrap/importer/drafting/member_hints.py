@@ -106,7 +106,7 @@ class ArrayGuess(NamedTuple):
 def _from_comment(member: Member, struct: Struct) -> tuple[str, ...] | None:
     """The lengths in a comment such as `size n+1` or `m-by-n`, if they are made of the struct's integers."""
     integers = {number.name for number in _integers(struct)}
-    for match in _IN_COMMENT.finditer(member.comment):
+    for match in _IN_COMMENT.finditer(member.comment.replace("`", "")):
         lengths = tuple(re.sub(r"\s*([*+])\s*", r" \1 ", text) for text in match.groups() if text)
         names = set(re.findall(r"[A-Za-z_]\w*", " ".join(lengths)))
         if names and names <= integers:

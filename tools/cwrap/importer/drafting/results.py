@@ -41,8 +41,11 @@ def _draft_handle(prototype: Prototype, keys: Keys, has_free: bool) -> DraftedRe
         return DraftedResult(name)
     if not has_free:
         return DraftedResult({"type": name, "borrowed": True})
-    text = "Does the `{}` that C returns stay its own (`borrowed: true`), or is it the caller's to free?"
-    is_doubtful = hints.makes(prototype.name) or hints.copies(prototype.name)
+    text = "Does the `{}` that C returns stay its own (`borrowed: true`), or is it the caller's to free (`false`)?"
+    has_owner = any(parameter.passed.form is Form.HANDLE for parameter in prototype.parameters)
+    is_doubtful = (
+        hints.makes(prototype.name) or hints.copies(prototype.name) or not (has_owner or hints.finds(prototype.name))
+    )
     return DraftedResult(name, _question_about_result(prototype, text, {"borrowed": BLANK if is_doubtful else True}))
 
 

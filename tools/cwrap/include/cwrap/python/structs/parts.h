@@ -151,6 +151,7 @@ class PartFinder {
   bool by_name(PyObject* object) {
     const bool has_keys = !PyTuple_Check(object) && is_mapping(object);
     if (has_keys && !has_known_keys(object)) return false;
+    bool is_meant = has_keys || *form_.classes;  // where every part has a default, any object would otherwise do
     for (int i = 0; i < form_.count; i++) {
       const Source& source = form_.sources[i];
       // Any object may have a `size` that means something else, but a key or a tuple's field is meant for C.
@@ -160,9 +161,10 @@ class PartFinder {
         value =
             after_step(value.get(), tuple_item(source.path.get(), depth), depth ? is_mapping(value.get()) : has_keys);
       if (!value && !source.is_optional && !source.is_inferred) return refuse_missing(object, i);
+      is_meant |= bool(value);
       found_[i] = static_cast<Object&&>(value);
     }
-    return true;
+    return is_meant || refuse("TypeError", expected_form(object));
   }
 
   // A misspelt key would otherwise leave a part at its default.
@@ -187,9 +189,12 @@ class PartFinder {
   }
 
   CWRAP_COLD bool refuse_missing(PyObject* object, int part) const {
-    return refuse("TypeError",
-                  Text().add("%s is missing: %s must be a tuple, a mapping or an object with %s, got %s",
-                             name_of_part(part).c_str(), name(), form_.listed().c_str(), type_name(object).c_str()));
+    return refuse("TypeError", name_of_part(part) << " is missing: " << expected_form(object));
+  }
+
+  CWRAP_COLD Text expected_form(PyObject* object) const {
+    return Text().add("%s must be a tuple, a mapping or an object with %s, got %s", name(), form_.listed().c_str(),
+                      type_name(object).c_str());
   }
 
   CWRAP_COLD bool refuse(const char* type, const Text& message) const {
