@@ -13,6 +13,7 @@ types:
   Pair: {parts: [int n, "const double x[n]"]}
   Matrix: {array: {rows: "$view.shape[0]", columns: "$view.shape[1]", data: $view.data}}
   Tensor: {array: "make($view.data, $view.size, $dtype)", dtypes: {float32: F32}}
+  Sized: {parts: [{arg: int n, from: count, default: 3}, "const double x[n]"]}
   Bare: {array: {data: $view.data}}
 """
 
@@ -44,6 +45,11 @@ types:
         ("'const Vector v[k]', int k", "an array cannot hold 'Vector'"),
         ("{arg: Vector v, default: zero}", "a Vector can only default to None"),
         ("{arg: const Vector* v, keep_alive: true}", "the struct that C gets for 'v' lasts only for the call"),
+        ("{arg: Sized p, nullable: true}", "C would get a null 'p.x', but 'p.count' would not be 0"),
+        (
+            "{arg: 'const double a[m][n]', as: Matrix*, keep_alive: true}",
+            "the descriptor that C gets for 'a' lasts only",
+        ),
         ("const Pair* p", "C has no Pair, and gets the parts of 'p' one by one"),
         ("const Matrix* a", "as: const Matrix*}`"),
         ("Matrix a", "Matrix only describes an array"),
@@ -58,7 +64,7 @@ types:
 )
 def test_an_argument(tmp_path, arguments, message):
     text = faults(tmp_path, f"{TYPES}functions:\n  - {{name: f, arguments: [{arguments}]}}\n")
-    assert re.search(r"m\.yaml:8:\d+: error: ", text) and message in text
+    assert re.search(r"m\.yaml:9:\d+: error: ", text) and message in text
 
 
 @pytest.mark.parametrize(
@@ -84,12 +90,20 @@ def test_a_type(tmp_path, entry, message):
 @pytest.mark.parametrize("target", ["jax", "torch"])
 def test_a_framework_takes_no_object_with_parts(tmp_path, target):
     text = faults(tmp_path, f"{TYPES}functions:\n  - {{name: f, arguments: [Vector v]}}\n", target=target)
-    assert "m.yaml:8:" in text and "list its members under `fields`" in text
+    assert "m.yaml:9:" in text and "list its members under `fields`" in text
+
+
+def test_a_backward_function_needs_the_same_init(tmp_path):
+    text = """functions:
+      - {name: f, backward: g, arguments: [{arg: P* p, init: start, fields: [float a, "const float x[1]", {arg: "float y[1]", output: true}]}]}
+      - {name: g, arguments: [{arg: P* p, init: other, fields: [float a, "const float grad_y[1]", {arg: "float grad_x[1]", output: true}]}]}
+    """
+    assert "after `init: start` here too" in faults(tmp_path, text, target="jax")
 
 
 STRUCT = """\
 code: |
-  struct P { short n; float* x; float y[2]; };
+  struct P { short n; float* x; float y[2]; int s[2]; };
   static int f(P p) { return p.n; }
 functions:
   - name: f
@@ -101,13 +115,14 @@ functions:
 
 
 def test_the_compiler_checks_each_member_at_its_line(tmp_path):
-    fields = ["int lacking", "const double x[1]", "float y[2]"]
+    fields = ["int lacking", "const double x[1]", "float y[2]", "{arg: int k, member: 's[2]'}"]
     with pytest.raises(cwrap.Error) as caught:
         cwrap.load(write(tmp_path, {"m.yaml": STRUCT + "".join(f"          - {field}\n" for field in fields)}))
     text = str(caught.value)
     assert re.search(r"m\.yaml:10:\d+: error: P has no member 'lacking'", text)
     assert re.search(r"m\.yaml:11:\d+: error: 'x' does not have the type of the member x", text)
     assert re.search(r"m\.yaml:12:\d+: error: .*this member is an array", text)
+    assert re.search(r"m\.yaml:13:\d+: error: .*this member is no array with an item 2", text)
 
 
 def test_a_member_of_another_number_type_warns_and_is_checked(tmp_path):

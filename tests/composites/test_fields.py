@@ -106,3 +106,21 @@ def test_a_callback_and_its_userdata(m):
 
 def test_a_member_may_spell_its_type_in_another_way(m):
     assert m.sum_spelled(np.array([0, 100]), np.arange(6.0).reshape(2, 3), np.array([0, 20j])) == 125
+
+
+def test_a_member_with_rows_takes_only_such_rows(m):
+    x = np.arange(6.0).reshape(2, 3)
+    assert m.in_cells(cells=x) == m.in_columns(x.T) == m.in_rows(x) == 2
+    wide = np.zeros((2, 4))
+    for call in (
+        lambda: m.in_cells(cells=x.reshape(3, 2)),
+        lambda: m.in_columns(np.asfortranarray(x)),
+        lambda: m.in_rows(wide),
+        lambda: m.in_rows(wide[:, :3]),
+    ):
+        with pytest.raises(ValueError, match="must lie in memory as its member does, in rows of 3"):
+            call()
+
+
+def test_kwarg_only_holds_for_each_field(m):
+    assert str(inspect.signature(m.in_cells)) == "(*, cells)"

@@ -217,3 +217,10 @@ def test_keep_alive_holds_the_arrays_themselves(m):
     assert array() is not None and keeper.first() == 7
     keeper.close()
     assert array() is None
+
+
+@pytest.mark.parametrize("given", [3, [3], None, "level"])
+def test_an_object_needs_some_part_even_if_all_have_defaults(m, given):
+    assert m.level_of({}) == m.level_of(()) == 7
+    with pytest.raises(TypeError, match="options must be a tuple, a mapping or an object with level"):
+        m.level_of(given)

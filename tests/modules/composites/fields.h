@@ -84,6 +84,16 @@ inline double sum_packed(const Packed* p) {
   return total;
 }
 
+struct Grid {
+  double cells[2][3];
+  double (*rows)[3];
+  float mean;
+};
+inline double last_of_first_row(Grid* grid) {
+  grid->mean = float(grid->cells[0][0]);
+  return grid->rows ? grid->rows[0][2] : grid->cells[0][2];
+}
+
 struct Span {
   int n;
   double* data;

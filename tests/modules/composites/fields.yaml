@@ -105,3 +105,21 @@ functions:
     return: double
     arguments:
       - {arg: Spelled p, fields: ["const int64_t counts[n]", "const double points[n][3]", "const complex128 z[n]", int n]}
+  - name: in_cells
+    cname: last_of_first_row
+    targets: [cpython]
+    return: double
+    arguments:
+      - arg: Grid* grid
+        kwarg_only: true
+        fields: [{arg: "const double cells[m][n]", any_length: true}]
+  - name: in_columns
+    cname: last_of_first_row
+    targets: [cpython]
+    return: double
+    arguments: [{arg: Grid* grid, fields: [{arg: "const double cells[m][n]", layout: F, any_length: true}]}]
+  - name: in_rows
+    cname: last_of_first_row
+    targets: [cpython]
+    return: double
+    arguments: [{arg: Grid* grid, fields: [{arg: "double rows[m][n]", layout: strided, any_length: true}]}]

@@ -70,3 +70,8 @@ struct Keeper {
 inline Keeper* keeper_new(Vector v) { return new Keeper{v}; }
 inline void keeper_free(Keeper* keeper) { delete keeper; }
 inline double keeper_first(Keeper* keeper) { return keeper->kept.data[0]; }
+
+struct Options {
+  int level;
+};
+inline int level_of(Options options) { return options.level; }

@@ -13,6 +13,7 @@ types:
   Vector: {struct: [size_t size, "double data[size]"]}
   Size: {struct: [int width, int height]}
   Norm: {enum: {sum: SUM, first: FIRST}}
+  Options: {struct: [{arg: int level, default: 7}]}
   Problem:
     init: problem_defaults
     struct:
@@ -67,3 +68,4 @@ functions:
     arguments: [const Csc* a, double x]
   - {name: keeper_new, constructor: true, return: Keeper*, arguments: [{arg: Vector v, keep_alive: true}]}
   - {name: first, cname: keeper_first, return: double, arguments: [Keeper* self]}
+  - {name: level_of, return: int, arguments: [Options options]}

@@ -71,6 +71,7 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     bindings = parameters.with_defaults(bindings, report)
     if has_members:
         bindings = composites.with_keywords(composites.with_initial_values(bindings))
+        attempt(None, composites.check_nullable_parts, bindings)
     bindings = arithmetic.with_formulas(bindings, shapes, scope.c_names)
     bindings = attempt(bindings, ownership.with_consumed, bindings)
     if option.get(VECTORIZE):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cwrap.analysis.binding import Role
-from cwrap.analysis.keys import ALIGN, AS, CONVERT, COPY, DEFAULT, LAYOUT, OUTPUT, PASS, UNINITIALIZED
+from cwrap.analysis.keys import ALIGN, AS, CONVERT, COPY, DEFAULT, KEEP_ALIVE, LAYOUT, OUTPUT, PASS, UNINITIALIZED
 from cwrap.analysis.scope import Conventions, Scope
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
@@ -15,6 +15,7 @@ from cwrap.model.nodes import Argument
 from cwrap.model.scalars import BYTES, Scalar
 from cwrap.types.arrays import ArrayType, item_type
 from cwrap.types.descriptors import Descriptor, descriptor_for
+from cwrap.types.handles import FREE
 
 LARGEST_ALIGNMENT = 65536
 # The alignment of memory that cwrap does not allocate itself.
@@ -79,9 +80,15 @@ def _descriptor(argument: Argument, element: Scalar, scope: Scope) -> Descriptor
             raise Error(f"`as` has no descriptor for {element.dtype}", hint=f"add `{element.dtype}: ...`")
         if argument.get(PASS) not in (None, True):
             raise Error("`as` and `pass` both say what C gets", hint="remove one")
-        return descriptor_for(
-            declared[element.dtype] if isinstance(declared, Mapping) else declared, element, scope.types
-        )
+        spelled = declared[element.dtype] if isinstance(declared, Mapping) else declared
+        descriptor = descriptor_for(spelled, element, scope.types)
+    if argument.get(KEEP_ALIVE) and (
+        descriptor.by_address or descriptor.passed_as.reference or descriptor.entry.get(FREE)
+    ):
+        hint = "if C keeps only the array, fill the struct with `fields`, and keep that field; else declare a handle"
+        message = f"the descriptor that C gets for '{argument.name}' lasts only for the call"
+        raise Error(message, argument.where(KEEP_ALIVE), hint)
+    return descriptor
 
 
 def array_type(argument: Argument, role: Role, device: Device, scope: Scope) -> ArrayType:

@@ -45,7 +45,7 @@ class Default(NamedTuple):
 
     text: str  # as it was declared
     literal: str | None  # as a Python literal, or None if only C++ can compute it
-    is_from_init: bool = False  # there is no such key, and `text` is the member that the struct's `init` has set
+    inits: tuple[str, ...] = ()  # if there is no such key: the `init` functions that have set the member in `text`
 
     @property
     def is_none(self) -> bool:

@@ -20,6 +20,7 @@ from cwrap.model.ctype import designator
 from cwrap.model.errors import Error
 from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import Argument, Option
+from cwrap.model.shapes import names
 from cwrap.types.custom import ObjectType
 from cwrap.types.handles import FREE
 from cwrap.types.parts import Part
@@ -64,8 +65,9 @@ def init_of(binding: Binding) -> str:
     return str(binding.argument.get(keys.INIT) or declared).strip()
 
 
-def is_initialised(parent: Binding, bindings: Bindings) -> bool:
-    return any(map(init_of, enclosing(parent, bindings)))
+def inits_of(struct: Binding, bindings: Bindings) -> tuple[str, ...]:
+    """Its own `init`, and those of the structs that it is embedded in."""
+    return tuple(filter(None, map(init_of, enclosing(struct, bindings))))
 
 
 def is_read_back(binding: Binding) -> bool:
@@ -117,10 +119,25 @@ def with_initial_values(bindings: Bindings) -> Bindings:
         if not argument.parent or binding.role is not Role.INPUT or binding.default:
             continue
         is_member = binding.passing.instead is None and not binding.is_traced
-        if is_member and (binding.number or binding.enum) and is_initialised(bindings[argument.parent], bindings):
-            initial = Default(member_in_cpp(argument, bindings), None, is_from_init=True)
-            result[name] = replace(binding, default=initial)
+        inits = inits_of(bindings[argument.parent], bindings)
+        if is_member and (binding.number or binding.enum) and inits:
+            result[name] = replace(binding, default=Default(member_in_cpp(argument, bindings), None, inits))
     return result
+
+
+def check_nullable_parts(option: Option, bindings: Bindings) -> None:
+    """For None, C gets null pointers in place of a row of parts. It must then get their lengths as 0."""
+    for array in (binding for binding in bindings.values() if binding.array and binding.argument.part_of):
+        whole = bindings[array.argument.part_of]
+        if not whole.nullable or is_struct_to_fill(whole):
+            continue
+        assert array.array
+        in_shape = {name for size in array.array.shape.dimensions for name in names(size)}
+        for length in bindings.values():
+            has_own_value = length.default or length.role is Role.COMPUTED
+            if length.variable in in_shape and has_own_value:
+                message = f"for None, C would get a null '{array.name}', but '{length.name}' would not be 0"
+                raise Error(message, whole.argument.at, f"remove `nullable`, or let the arrays give '{length.name}'")
 
 
 def with_keywords(bindings: Bindings) -> Bindings:

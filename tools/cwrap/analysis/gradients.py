@@ -16,7 +16,7 @@ import enum
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.binding import Binding, Default, Role
 from cwrap.analysis.interface import Result
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error, suggest_or_list
@@ -188,10 +188,8 @@ def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, _Offe
     if namesake and not offer:
         hint = "give it the same `value` here, or let an array's shape give it"
         raise Error(f"'{name}' is hidden in {forward.name}, so it cannot be passed on", at, hint)
-    # Python never learns a default that only C++ can compute, so the backward function must compute the same.
-    if namesake and namesake.default and namesake.default.literal is None and namesake.default != taken.default:
-        hint = f"write `default: {namesake.default.text}`"
-        raise Error(f"'{name}' needs the default that {forward.name} has", at, hint)
+    if namesake and namesake.default and namesake.default.literal is None:
+        _check_same_default(taken, namesake.default, forward)
     for saved in forward.saved:
         if name == gradient_name(saved.name):
             raise Error(f"'{saved.name}' is saved, so it has no gradient", at, f"remove '{name}', or `saved`")
@@ -207,6 +205,15 @@ def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, _Offe
         if bool(offer.element) != bool(taken.array) and not takes_either:
             message = f"'{name}' must be {'an array' if offer.element else 'a scalar'}, as {forward.name} gives it"
             raise Error(message, at, f"a scalar result arrives as an array: `const real {name}[1]`")
+
+
+def _check_same_default(taken: Binding, default: Default, forward: Signature) -> None:
+    """Python never learns a default that only C++ can compute, so the backward function must compute the same."""
+    if default != taken.default:
+        hint = f"write `default: {default.text}`"
+        if default.inits:
+            hint = f"let it fill {default.text} after `init: {default.inits[0]}` here too, or give both a `default`"
+        raise Error(f"'{taken.name}' needs the default that {forward.name} has", taken.argument.at, hint)
 
 
 def _check_declared_alike(taken: Binding, namesake: Binding, forward: Signature) -> None:

@@ -53,7 +53,7 @@ class Diagnostic:
     @property
     def is_about_a_member(self) -> bool:
         """Whether it arose where a wrapper sets a member of a struct."""
-        return "calls/members.h" in self.text or "CWRAP_SET_" in self.text
+        return "calls/members.h" in self.text or bool(re.search(r"CWRAP_(?:SET_|\w+_ITEM)", self.text))
 
     @property
     def is_syntax_error(self) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
+from cwrap.analysis.composites import init_of
 from cwrap.analysis.invocation import Invocation, bare_name
 from cwrap.model.errors import Error, Fault
 from cwrap.model.text import names_in
@@ -75,13 +76,19 @@ def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
     return [call for call in found.values() if bare_name(call.callee) in named] or list(found.values())
 
 
+def _inits(plan: Plan) -> set[str]:
+    return {init_of(binding) for signature in plan.out.signatures for binding in signature.bindings.values()}
+
+
 def _wrong_argument_type(error: Diagnostic, plan: Plan) -> Fault | None:
     """Returns a fault at an argument that C's prototype does not accept. Only a note gives its position."""
     notes = [note for pattern in _WRONG_ARGUMENT for note in pattern.finditer(error.text)]
     if len(notes) != 1 or error.text.count("note: candidate") > 1:  # among overloads, any argument may be the fault
         return None
-    position = int(notes[0]["position"])
+    position, prototype = int(notes[0]["position"]), notes[0].groupdict().get("prototype")
     calls = [call for call in _calls_at(error, plan) if position <= len(call.arguments)]
+    if prototype and names_in(prototype) & _inits(plan):  # it may stand on the call's line
+        return None
     if len({call.arguments[position - 1].at for call in calls}) != 1:
         return None
     passed, hint = calls[0].arguments[position - 1], f"declare the type that it has at {notes[0]['place']}"

@@ -45,7 +45,7 @@ def default_code(wrapper: WrapperBuilder, binding: Binding) -> DefaultCode | Non
     default = binding.default
     if default is None or default.is_none:
         return None
-    if default.is_from_init:
+    if default.inits:
         return _left_by_init(wrapper, binding, default.text)
     text = binding.type.default(default.text).cpp
     if default.literal is not None:
@@ -89,7 +89,7 @@ def _unpack(wrapper: WrapperBuilder, binding: Binding) -> None:
         given = (array for array in wrapper.signature.arrays if array.is_given and not array.defaults_to_zeros)
         stage, needs = Stage.ALLOCATE, tuple(array.view for array in given)
     code = _reading(binding, default.cpp if default else None)
-    names_member = binding.default is not None and binding.default.is_from_init  # which C's struct may lack
+    names_member = binding.default is not None and bool(binding.default.inits)  # which C's struct may lack
     blames, declares = bool(user_code) or names_member, declared_by(binding)
     wrapper.add(stage, code, at, declares=declares, needs=needs, user_code=user_code, blames_declaration=blames)
 

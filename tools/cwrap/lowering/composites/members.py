@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cwrap.analysis.binding import Binding
 from cwrap.lowering.variables import descriptor_of, passed
 from cwrap.model.text import string_literal, wrapped
@@ -11,16 +13,25 @@ from cwrap.types.text import TextType
 ASSEMBLY_HEADER = "cwrap/calls/members.h"
 
 
+def _setting(macro: str, member: str, name: str, *values: str) -> str:
+    return _index_checks(member) + wrapped(f"{macro}(", [member, string_literal(name), *values], ");")
+
+
+def _index_checks(member: str) -> str:
+    indices = re.finditer(r"\[(\d+)\]", member)
+    return "".join(f"CWRAP_EXPECT_ITEM({member[: index.start()]}, {index[1]});\n" for index in indices)
+
+
 def set_member(member: str, name: str, value: str) -> str:
     """`name` is what an error calls the value."""
     if value in (*NULL_WORDS[:2], "0") or value.startswith("{"):  # these take their type from the member
-        return f"{member} = {value};"
-    return wrapped("CWRAP_SET_MEMBER(", [member, string_literal(name), value], ");")
+        return f"{_index_checks(member)}{member} = {value};"
+    return _setting("CWRAP_SET_MEMBER", member, name, value)
 
 
 def set_items(member: str, name: str, items: str, count: str, must_copy: bool) -> str:
     """For a member that may be a pointer or an array. With `must_copy`, it must be an array."""
-    return wrapped(f"CWRAP_{'COPY' if must_copy else 'SET'}_ITEMS(", [member, string_literal(name), items, count], ");")
+    return _setting("CWRAP_COPY_ITEMS" if must_copy else "CWRAP_SET_ITEMS", member, name, items, count)
 
 
 def may_be_copied_into_member(binding: Binding) -> bool:
@@ -38,9 +49,13 @@ def may_be_copied_into_member(binding: Binding) -> bool:
 def set_from_argument(member: str, binding: Binding, goes_to_gpu: bool) -> tuple[str, list[str]]:
     """The statement that gives a member what C would get for this argument, and the variables that it needs."""
     value, needs = passed(binding), [binding.variable, *([descriptor_of(binding)] if binding.descriptor else [])]
+    array = None if binding.descriptor else binding.array
+    has_rows = array is not None and len(array.shape.parts) > 1  # the member may have rows too, which must then agree
     if may_be_copied_into_member(binding):
-        count = f"{binding.view}.size" if binding.view else "cwrap::members::up_to_nul"
+        count = binding.view if has_rows else f"{binding.view}.size" if binding.view else "cwrap::members::up_to_nul"
         return set_items(member, binding.name, value, count, goes_to_gpu), [*needs, *filter(None, [binding.view])]
+    if has_rows:
+        return _setting("CWRAP_POINT_TO_ITEMS", member, binding.name, value, binding.view), [*needs, binding.view]
     if binding.number and binding.type.may_be_number and value == binding.variable:
-        return f"CWRAP_SET_NUMBER({member}, {string_literal(binding.name)}, {value});", needs
+        return _setting("CWRAP_SET_NUMBER", member, binding.name, value), needs
     return set_member(member, binding.name, value), needs

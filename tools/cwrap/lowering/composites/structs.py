@@ -12,8 +12,8 @@ from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.composites import (
     enclosing,
     init_of,
+    inits_of,
     is_embedded,
-    is_initialised,
     is_read_back,
     is_struct_to_fill,
     member_in_cpp,
@@ -28,7 +28,7 @@ from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import Argument
-from cwrap.model.text import unshadowed
+from cwrap.model.text import string_literal, unshadowed
 from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
 
@@ -57,7 +57,7 @@ def _keeps_initial_value(binding: Binding, signature: Signature) -> bool:
     """Whether it is an output whose member `init` has set, and to which the declaration gives no other first value."""
     has_first_value = binding.inferred or binding.argument.get(VALUE) is not None
     parent = signature.bindings[binding.argument.parent] if binding.argument.parent else None
-    return bool(parent and is_read_back(binding) and not has_first_value and is_initialised(parent, signature.bindings))
+    return bool(parent and is_read_back(binding) and not has_first_value and inits_of(parent, signature.bindings))
 
 
 def _setting(wrapper: WrapperBuilder, field: Argument, passed: CallArgument) -> Statement:
@@ -93,8 +93,8 @@ def filling(wrapper: WrapperBuilder) -> Iterator[Statement]:
 def _read_member(wrapper: WrapperBuilder, stage: Stage, binding: Binding) -> None:
     bindings = wrapper.signature.bindings
     member, conversion = member_in_cpp(binding.argument, bindings), binding.type.result_conversion(is_returned=True)
-    if binding.integer:
-        value = binding.type.convert(member, binding.name)
+    if binding.number and binding.type.may_be_number:
+        value = f"cwrap::members::converted<{binding.type.cpp}>(call, {string_literal(binding.name)}, {member})"
     else:
         value = f"{conversion}({member})" if conversion else f"static_cast<{binding.type.cpp}>({member})"
     code, at = f"{binding.variable} = {value};", binding.argument.where(MEMBER)

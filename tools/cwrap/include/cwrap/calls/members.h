@@ -7,21 +7,30 @@
 // A plain assignment would cut a number short in silence. These raise instead, and name the argument. They need no
 // Python, and nvcc compiles them too.
 #pragma once
+#include "../arrays/view.h"
 #include "adapting.h"
 #include "prototype.h"
 
 // The type of a member, without `restrict`, which hides a pointer from the type traits.
 #define CWRAP_TYPE_OF(member) decltype(::cwrap::members::by_value(member))
 
+#define CWRAP_EXPECT_NO_ARRAY(member)                                                                             \
+  static_assert(!std::is_array_v<decltype(member)>,                                                               \
+                "this member is an array, and only a list or a const, contiguous array on the CPU can be copied " \
+                "into one")
+
+// For a member such as `shape[2]`. Past the end of `shape`, it would overwrite the next member.
+#define CWRAP_EXPECT_ITEM(array, index)                                                     \
+  static_assert(std::is_class_v<decltype(array)> || index < std::extent_v<decltype(array)>, \
+                "this member is no array with an item " #index)
+
 // Sets a member to a value of any type. It only ever assigns and reads, so the member may be packed or a bit-field.
-#define CWRAP_SET_MEMBER(member, name, ...)                                                                         \
-  do {                                                                                                              \
-    static_assert(!std::is_array_v<decltype(member)>,                                                               \
-                  "this member is an array, and only a list or a const, contiguous array on the CPU can be copied " \
-                  "into one");                                                                                      \
-    const auto cwrap_value = ::cwrap::members::converted<CWRAP_TYPE_OF(member)>(call, name, __VA_ARGS__);           \
-    member = cwrap_value;                                                                                           \
-    ::cwrap::members::expect_kept<CWRAP_TYPE_OF(member)>(call, name, member, cwrap_value);                          \
+#define CWRAP_SET_MEMBER(member, name, ...)                                                               \
+  do {                                                                                                    \
+    CWRAP_EXPECT_NO_ARRAY(member);                                                                        \
+    const auto cwrap_value = ::cwrap::members::converted<CWRAP_TYPE_OF(member)>(call, name, __VA_ARGS__); \
+    member = cwrap_value;                                                                                 \
+    ::cwrap::members::expect_kept<CWRAP_TYPE_OF(member)>(call, name, member, cwrap_value);                \
   } while (0)
 
 // The same for a variable with a declared number type. If the member's differs, the build warns, as for an argument.
@@ -33,11 +42,17 @@
     ::cwrap::members::note_difference<cwrap_place, std::decay_t<decltype(variable)>, CWRAP_TYPE_OF(member)>();  \
   } while (0)
 
-// Gives a member `count` items. A pointer is set to their address, and an array gets a copy of them.
+// Gives a member `count` items. A pointer is set to their address, and an array gets a copy of them. For an array with
+// rows, `count` is its view.
 #define CWRAP_SET_ITEMS(member, name, items, count)                                                    \
   ::cwrap::members::set_items<                                                                         \
       std::conditional_t<std::is_array_v<decltype(member)>, decltype(member), CWRAP_TYPE_OF(member)>>( \
-      call, name, const_cast<char*>(&reinterpret_cast<const volatile char&>(member)), items, count)
+      call, name, (char*)&(member), items, count)
+
+// The same for items that a copy would not serve, since C writes to them, or they have gaps or lie on a GPU.
+#define CWRAP_POINT_TO_ITEMS(member, name, items, count) \
+  CWRAP_EXPECT_NO_ARRAY(member);                         \
+  CWRAP_SET_ITEMS(member, name, items, count)
 
 // The same in a struct that goes to a GPU, which could not follow a pointer to the items.
 #define CWRAP_COPY_ITEMS(member, name, items, count)                                                         \
@@ -78,8 +93,6 @@ CWRAP_INLINE Member converted(const Checks& call, const char* name, Value value)
     return adapted<Member>(call, name_as_text, value);
   } else if constexpr (std::is_function_v<std::remove_pointer_t<Value>>) {
     return respell_function(value);
-  } else if constexpr (is_row_pointer<Value, Member>) {
-    return reinterpret_cast<Member>(const_cast<typename WithoutConst<Value>::Type>(value));
   } else {
     return adapted<Member>(call, name_as_text, const_cast<typename WithoutConst<Value>::Type>(value));
   }
@@ -115,6 +128,8 @@ CWRAP_INLINE void set_items(const Checks& call, const char* name, char* member, 
   if constexpr (!std::is_array_v<Member>) {
     const Member pointer = converted<Member>(call, name, items);
     memcpy(member, &pointer, sizeof pointer);
+  } else if constexpr (std::extent_v<Member> == 0) {
+    static_assert(std::extent_v<Member> > 0, "this member is a flexible array, for which the struct has no room");
   } else {
     using Item = std::remove_all_extents_t<Member>;
     constexpr int64_t room = sizeof(Member) / sizeof(Item);
@@ -132,6 +147,32 @@ CWRAP_INLINE void set_items(const Checks& call, const char* name, char* member, 
       }
     }
   }
+}
+
+// Whether an array's innermost axes in memory make up one Row, such as `double[3]`, and the rows have no gaps. `axis`
+// is the one that counts the rows, and `inwards` is 1 or -1.
+template <class Row, class V>
+bool has_rows(const V& view, int axis, int inwards) {
+  constexpr int64_t items = sizeof(Row) / sizeof(std::remove_all_extents_t<Row>);
+  if (view.shape[axis] > 1 && view.stride[axis] != items) return false;
+  if constexpr (!std::is_array_v<Row>) return true;
+  else
+    return view.shape[axis + inwards] == int64_t(std::extent_v<Row>) &&
+           has_rows<std::remove_extent_t<Row>>(view, axis + inwards, inwards);
+}
+
+template <class Member, class T, class Element, int Rank>
+CWRAP_INLINE void set_items(const Checks& call, const char* name, char* member, T* items,
+                            const View<Element, Rank>& view) {
+  using Row = std::conditional_t<std::is_array_v<Member>, std::remove_extent_t<Member>, std::remove_pointer_t<Member>>;
+  if constexpr (std::is_array_v<Member> ? std::is_array_v<Row> : is_row_pointer<T*, Member>) {
+    constexpr int rank = std::rank_v<Row>;
+    const int axis = view.is_fortran ? rank : view.ndim - 1 - rank;
+    if (CWRAP_UNLIKELY(view.size && (view.ndim <= rank || !has_rows<Row>(view, axis, view.is_fortran ? -1 : 1))))
+      call.fail("ValueError", "%s must lie in memory as its member does, in rows of %zu", name, std::extent_v<Row>);
+  }
+  if constexpr (std::is_pointer_v<Member> && is_row_pointer<T*, Member>) memcpy(member, &items, sizeof items);
+  else set_items<Member>(call, name, member, items, view.size);
 }
 
 template <class Member>
