@@ -4,15 +4,15 @@ libraries: [gsl, gslcblas]
 strip: [gsl_blas_]
 init: gsl_set_error_handler_off();  # GSL compares the lengths itself, and would end the process if they differed
 types:
-  gsl_vector: &vector {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: $view.data}}
-  gsl_matrix: &matrix {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: $view.data}}
+  gsl_vector: &vector {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: $view.data, block: nullptr}}
+  gsl_matrix: &matrix {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: $view.data, block: nullptr}}
   gsl_vector_float: *vector
   gsl_matrix_float: *matrix
   # A complex descriptor points to the real and imaginary parts, so its rules must name the elements' type.
-  gsl_vector_complex: {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: (double*)$view.data}}
-  gsl_matrix_complex: {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: (double*)$view.data}}
-  gsl_vector_complex_float: {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: (float*)$view.data}}
-  gsl_matrix_complex_float: {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: (float*)$view.data}}
+  gsl_vector_complex: {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: (double*)$view.data, block: nullptr}}
+  gsl_matrix_complex: {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: (double*)$view.data, block: nullptr}}
+  gsl_vector_complex_float: {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: (float*)$view.data, block: nullptr}}
+  gsl_matrix_complex_float: {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: (float*)$view.data, block: nullptr}}
 rules:
   - {result: int, raises: {when: result, type: ValueError, message: "{gsl_strerror(result)}"}}
   - {type: [gsl_vector*, const gsl_vector*, gsl_vector_float*, const gsl_vector_float*], shape: "[$name_n]", layout: strided}

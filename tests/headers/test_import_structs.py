@@ -1,6 +1,7 @@
 """What `cwrap import` makes of structs that hold pointers: its questions, its suggestions, and the rules' answers."""
 
 import contextlib
+import json
 import textwrap
 from types import SimpleNamespace
 
@@ -147,7 +148,7 @@ def test_suggested_fields_give_back_what_c_sets(pasted):
 ANSWERS = """
     types:
       Vector: {array: {size: "$view.shape[0]", stride: "$view.stride[0]", data: $view.data}}
-      Matrix: {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: $view.data}}
+      Matrix: {array: {size1: "$view.shape[0]", size2: "$view.shape[1]", tda: $view.ld, data: $view.data, block: nullptr}}
       Limits: {init: limits_default}
       Samples: {parts: [int n, "const double x[n]"]}
       Job:
@@ -220,6 +221,124 @@ def test_parts_need_enough_parameters():
 def test_a_member_that_nothing_fills_is_a_question(declaration, rules, missing):
     said = flat(import_header(textwrap.dedent(TYPES) + declaration, rules))
     assert "f" not in ready() and f"Nothing fills {missing}" in said and "`value: NULL`" in said
+
+
+NESTED = """
+    typedef struct { int n; double* x; } Vec;
+    typedef struct { Vec v; int k; } Outer;
+    typedef struct { Outer o; } Deep;
+    typedef struct { struct { double* p; int n; } in; } Unnamed;
+    typedef struct { struct { double* p; int n; }; } Anonymous;
+    typedef struct { Vec blocks[2]; } Blocks;
+    typedef struct { double* rows[2]; } Rows;
+    typedef struct { union { Vec v; int i; } u; } Either;
+"""
+
+
+def filling(*members):
+    """The list that fills these members: `n` with a number, and any other with an array."""
+    items = [
+        {"arg": f"int a{i}"} if path[-1] == "n" else {"arg": f"double a{i}[m]", "any_length": True}
+        for i, path in enumerate(members)
+    ]
+    return json.dumps([{**item, "member": path} for item, path in zip(items, members, strict=True)])
+
+
+@pytest.mark.parametrize("form", ["struct", "fields", "array"])
+@pytest.mark.parametrize(
+    ("struct", "members", "missing"),
+    [
+        ("Outer", ["v.n"], "v.x"),
+        ("Deep", ["o.v.n"], "o.v.x"),
+        ("Unnamed", ["in.n"], "in.p"),
+        ("Anonymous", ["n"], "p"),
+        ("Blocks", ["blocks[0].x", "blocks[1].n"], "blocks[1].x"),
+        ("Rows", ["rows[0]"], "rows[1]"),
+        ("Either", ["u.v.n"], "u.v.x"),
+    ],
+)
+def test_a_pointer_must_be_filled_at_any_depth(form, struct, members, missing):
+    def rules(*paths):
+        if form == "array":
+            array = json.dumps({path: "$view.size" if path[-1] == "n" else "$view.data" for path in paths})
+            return f"types: {{{struct}: {{array: {array}}}}}\nrules: [{{argument: s, arg: 'double s[4]'}}]"
+        if form == "struct":
+            return f"types: {{{struct}: {{struct: {filling(*paths)}}}}}"
+        return f"rules: [{{argument: s, fields: {filling(*paths)}}}]"
+
+    header = f"{NESTED}double f(const {struct}* s);"
+    assert f"Nothing fills `{missing}` of `{struct}`" in flat(import_header(header, rules(*members))) and not ready()
+    import_header(header, rules(*members, missing))
+    assert "f" in ready()
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "types: {Vec: {struct: [int n]}}\nrules: [{argument: s, fields: [{arg: Vec v, member: o.v}]}]",
+        "rules: [{argument: s, fields: [{arg: Vec v, member: o.v, fields: [int n]}]}]",
+        "types: {Vec: {struct: [int n]}}\nrules: [{argument: s, arg: const Deep* s}]",
+        "types: {Vec: {struct: [int n]}, One: {parts: [const Deep* d]}}\nrules: [{argument: s, arg: One s}]",
+        "rules: [{argument: s, fields: [{arg: Vec v, member: o.v, fields: [{arg: 'double x[n]', pass: false}]}]}]",
+        "types: {Vec: {array: {n: $view.size}}}\nrules: [{argument: s, fields: [{arg: 'double v[n]', member: o.v, as: Vec}]}]",
+    ],
+)
+def test_a_struct_that_fills_a_deep_member_must_be_whole(rules):
+    assert "Nothing fills `x` of `Vec`" in flat(import_header(f"{NESTED}double f(const Deep* s);", rules))
+    assert not ready()
+
+
+@pytest.mark.parametrize(
+    ("comment", "shape"),
+    [
+        ("Dense array (size `m`).", "[m]"),
+        ("size `m` x `count`", "[m][count]"),
+        ("`len(x) = len(y) = m`", "[m]"),
+        ("The weights.", "[count]"),
+        ("`len(y) = len(x) = max(count-1, 0)`.", "[?]"),
+        ("size count-1", "[?]"),
+        ("length 2m", "[?]"),
+        ("count - m elements", "[?]"),
+        ("3 values", "[?]"),
+    ],
+)
+def test_a_length_in_a_comment_is_understood_or_left_open(comment, shape):
+    header = f"typedef struct {{\n int m;\n /** {comment} */\n double* x;\n int count;\n}} S;\nvoid f(const S* s);"
+    assert f'"double x{shape}"' in import_header(header)
+
+
+def test_settings_have_text_and_no_outputs():
+    header = """
+        typedef struct {
+          double scale; /* May be updated. */
+          const char* write_data_filename;
+        } Settings;
+        void set_default_settings(Settings* s);
+        int solve(const Settings* s);
+    """
+    said = import_header(header)
+    assert "struct: [double scale, const char* write_data_filename]" in said and "output" not in said
+
+
+def test_a_handle_from_nowhere_is_not_guessed_to_be_borrowed(tmp_path):
+    header = """
+        #include <stdlib.h>
+        typedef struct Work Work;
+        static int live;
+        static inline Work* lib_init(void) { live++; return (Work*)malloc(8); }
+        static inline Work* lib_get_current(void) { return NULL; }
+        static inline Work* lib_parent(Work* w) { return w; }
+        static inline void lib_finish(Work* w) { live--; free(w); }
+        static inline int lib_live(void) { return live; }
+    """
+    assert 'return: {borrowed: "?"}' in paste_all(header) and "lib_init" not in ready()
+    assert [ready()[name]["return"]["borrowed"] for name in ("lib_get_current", "lib_parent")] == ["true", "true"]
+    import_header(header, (tmp_path / "rules.yaml").read_text() + "  - {function: lib_init, return: {borrowed: false}}")
+    m = cwrap.load(tmp_path / "lib.yaml")
+    work = m.lib_init()
+    assert m.lib_live() == 1
+    del work
+    assert m.lib_live() == 0
 
 
 def test_a_struct_that_only_comes_back_may_leave_members_out():

@@ -89,11 +89,13 @@ class Parameter:
 class Member(Parameter):
     """One member of a struct. It is a `Parameter`, so that the same hints find its length."""
 
-    names: frozenset[str]  # by which the rules may list it: its own, or those in an anonymous union
     comment: str
     declarator: str | None  # if a plain struct could hold it
     is_pointer: bool
     is_only_numbers: bool  # so zeros are a value of it, as they are not of a pointer or a union
+    lengths: Sequence[int]  # of an array
+    is_union: bool  # it is a union, or an array of them
+    members: Sequence[Member]  # of the struct or the union that it holds, unless that is only numbers
 
 
 @dataclass(eq=False)

@@ -106,10 +106,12 @@ def _draft_described(
     return DraftedArgument(f"{qualified(element or BLANK, is_const)} {name}[{BLANK}]", keys, question)
 
 
-def _ask_for_fields(parameter: Parameter, structs: OpenStructs) -> Question | None:
+def _ask_for_fields(parameter: Parameter, prototype: Prototype, structs: OpenStructs) -> Question | None:
     """If C seems to leave results in the struct's numbers, suggests `fields`, which can give them to Python."""
     passed, struct = parameter.passed, structs.read(parameter.passed.struct)
     if not struct or not passed.by_address or passed.const or any(map(struct_entries.holds_struct, struct.members)):
+        return None
+    if structs.inits.get(struct.name) == prototype.name:  # it sets every member, and none of them is a result
         return None
     if not (results := [f"`{member.name}`" for member in struct.members if member_hints.is_set_by_c(member)]):
         return None
@@ -148,15 +150,16 @@ def draft_composite(
     passed, underlying = parameter.passed, parameter.passed.underlying
     if underlying is None:  # its type has `parts`
         keys.pop("shape", None)
-        return DraftedArgument(keys.pop("arg"), keys), []
+        questions = list(structs.ask_about_declared(keys))
+        return DraftedArgument(keys.pop("arg"), keys), questions
     if "fields" not in keys and _is_described(underlying, keys, structs):
-        return _draft_described(parameter, name, keys, structs, rules), []
+        return _draft_described(parameter, name, keys, structs, rules), list(structs.ask_about_descriptor(passed))
     struct = structs.read(passed.struct)
     declarator = f"{_spelled(passed, structs.entry_of(struct)[0]) if struct else passed.written} {name}"
     others = {key: value for key, value in keys.items() if key not in ("arg", "shape")}
     if "fields" in keys:
         return DraftedArgument(keys.get("arg", declarator), others), list(structs.ask_about_fields(passed, keys))
-    question = None if "output" in keys else _ask_for_fields(parameter, structs)
+    question = None if "output" in keys else _ask_for_fields(parameter, prototype, structs)
     if structs.is_for_python_to_fill(underlying):
         return DraftedArgument(declarator, others, question), [] if question else structs.questions(underlying)
     question = question or _ask_about_pointer(parameter, keys, prototype)

@@ -82,6 +82,8 @@ class DraftedFunction:
                 self.questions += self._types.questions(parameter.passed)
                 if parameter.passed.form is not Form.HANDLE and not is_set(given, "output"):
                     self.questions += self._types.structs.ask_about_members(parameter.passed.struct)
+            elif "arg" in given:
+                self.questions += self._types.structs.ask_about_declared(given)
             self._ask(argument.question)
             pointer = parameter.passed.inner if "list" in argument.keys and parameter.passed.inner else parameter.passed
             if argument.declarator.startswith("const ") and pointer.is_memory and not pointer.const:

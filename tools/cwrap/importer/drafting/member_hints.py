@@ -23,11 +23,14 @@ _OWNERSHIP = re.compile(r"block|owner|owns?(?:data)?|owned")
 _CONTEXT = re.compile(r"user.*|context|ctx|cookie|opaque|closure|priv.*|params?|extra|reserved.*|internal.*")
 _SET_BY_C = re.compile(r"(?i)\b(?:updated|set by|on (?:exit|return|output))\b|\[(?:in, ?)?out\]|^out(?:put)?:")
 _SUM = r"(?:\w+\s*[*+]\s*)*\w+"
+_SIZE = r"(?i:\b(?:size|length|len)\b)"
+_ITEMS = r"(?:elements|entries|items|values|bytes)"
 _IN_COMMENT = re.compile(
-    r"\b(?P<rows>\w+)(?:-by-| by | x )(?P<columns>\w+)"
-    rf"|(?i:\b(?:size|length|len)\b(?: of| is)?[ :=(]+|\[)(?P<after>{_SUM})"
-    rf"|(?P<before>{_SUM}) (?:elements|entries|items|values|bytes)"
+    rf"(?:{_SIZE}(?: of| is)?[ :=(]+)?\b(?P<rows>\w+)(?:-by-| by | x )(?P<columns>\w+)"
+    rf"|(?:{_SIZE}(?: of| is)?[ :=(]+|\[)(?P<after>{_SUM})"
+    rf"|(?P<before>{_SUM}) {_ITEMS}"
 )
+_SPEAKS_OF_LENGTH = re.compile(rf"{_SIZE}|(?:\b\d\w*|\)) {_ITEMS}")
 
 
 def _is(pattern: re.Pattern[str], member: Member) -> bool:
@@ -104,14 +107,21 @@ class ArrayGuess(NamedTuple):
 
 
 def _from_comment(member: Member, struct: Struct) -> tuple[str, ...] | None:
-    """The lengths in a comment such as `size n+1` or `m-by-n`, if they are made of the struct's integers."""
+    """The lengths in a comment such as `size n+1` or `m-by-n`, if they are made of the struct's integers.
+
+    None if it speaks of no length. One that is not understood is BLANK, since a guess from names could contradict it.
+    """
     integers = {number.name for number in _integers(struct)}
-    for match in _IN_COMMENT.finditer(member.comment.replace("`", "")):
+    own_length = rf"{_SIZE}\({member.name}\)(?:\s*=\s*{_SIZE}\(\w+\))*\s*=+"  # as in `len(x) = len(y) = n`
+    comment = re.sub(own_length, "length ", member.comment.replace("`", ""))
+    for match in _IN_COMMENT.finditer(comment):
         lengths = tuple(re.sub(r"\s*([*+])\s*", r" \1 ", text) for text in match.groups() if text)
         names = set(re.findall(r"[A-Za-z_]\w*", " ".join(lengths)))
         if names and names <= integers:
-            return lengths
-    return None
+            before, after = comment[: match.start()], comment[match.end() :]
+            is_cut = re.search(r"[\w)] ?[-+*/] ?$", before) or re.match(r"\(| ?(?:[-+*/^]|<<|>>) ?[\w(]", after)
+            return (BLANK,) if is_cut or re.search(r"\b\d+[A-Za-z]", " ".join(lengths)) else lengths
+    return (BLANK,) if set(_SPEAKS_OF_LENGTH.findall(comment)) - integers else None
 
 
 def _is_by_rows(struct: Struct, offsets: Member, indices: Member) -> bool | None:

@@ -12,18 +12,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from cwrap.importer.drafting import hints, member_hints, struct_entries
+from cwrap.importer.drafting import filling, hints, member_hints, struct_entries
 from cwrap.importer.drafting.questions import BLANK, Question, has_blank, short_list
 from cwrap.importer.output.yaml_text import flow
 from cwrap.importer.parsing.structs import StructReader
 from cwrap.importer.prototypes import Form, Member, PassedType, Prototype, Struct
-from cwrap.importer.rules.model import Keys, Rules, declarator_of, member_named_by
+from cwrap.importer.rules.model import Keys, Rules, declarator_of, has_keys, is_set, member_named_by
 
 _WAYS_TO_FILL = "Give an array its shape, and a pointer that C does not follow `value: NULL`."
 
 
 def _quoted(members: Sequence[Member]) -> str:
     return short_list([f"`{member.name}`" for member in members], shown=4)
+
+
+def _nothing_fills(members: Sequence[Member], struct: Struct) -> str:
+    return f"Nothing fills {_quoted(members)} of `{struct.name}`, and C may crash on zeros there."
 
 
 class OpenStructs:
@@ -58,7 +62,7 @@ class OpenStructs:
             return False
         keys = self.entry_of(struct)[1]
         listed = keys.get("struct", ())
-        if keys.keys() & {"init", "instance_of"} or any(isinstance(item, Mapping) and len(item) > 1 for item in listed):
+        if has_keys(keys):
             return True
         declarators = {member_named_by(item): declarator_of(item) for item in listed}
         for member in struct.members:
@@ -147,21 +151,16 @@ class OpenStructs:
         text = f" If its arrays have no gaps (see {_quoted(strides)}), " if strides else " To read its arrays, "
         return f"{text}add `fields: {flow(fields)}`. Each is a read-only copy, or with `borrowed: true` a view."
 
-    def _unlisted(self, struct: Struct, listed: Sequence[Any]) -> list[Member]:
-        """The members that the rules leave out, and for which zeros are no value."""
-        named = set(map(member_named_by, listed))
-        return [member for member in struct.members if not member.is_only_numbers and named.isdisjoint(member.names)]
-
     def _about_unlisted(self, struct: Struct, listed: Sequence[Any]) -> tuple[str, list[Any]] | None:
-        """The text of the question about such members, and the list with a blank for each. None if there are none."""
-        if not (members := self._unlisted(struct, listed)):
+        """The text of the question about what a list leaves out, and the list with a blank for each. Else None."""
+        if not (members := filling.unfilled(struct.members, set(map(member_named_by, listed)))):
             return None
         arrays = member_hints.arrays_of(struct)
         added = [
             f"{member.passed.element} {member.name}[{BLANK}]" if member in arrays else struct_entries.unfilled(member)
             for member in members
         ]
-        text = f"Nothing fills {_quoted(members)} of `{struct.name}`, and C may crash on zeros there. {_WAYS_TO_FILL}"
+        text = f"{_nothing_fills(members, struct)} {_WAYS_TO_FILL}"
         return f"{text} Or name an `init` that does, or make the struct a `handle`.", [*listed, *added]
 
     def ask_about_members(self, name: str | None, enclosing: tuple[str, ...] = ()) -> Iterator[Question]:
@@ -183,20 +182,52 @@ class OpenStructs:
                 yield Question(struct.name, found[0], {"fields": found[1]}, {"type": passed.written})
             yield from self._inside(struct, keys["fields"], ())
 
+    def ask_about_descriptor(self, passed: PassedType) -> Iterator[Question]:
+        """Asks about what a descriptor's `array` leaves out. One that is an expression makes the whole struct."""
+        passed = passed.inner or passed
+        struct, given = self.read(passed.struct), self._rules.descriptor_among([passed.descriptor or ""])
+        if not struct or not given or "init" in given.keys or not isinstance(array := given.keys["array"], Mapping):
+            return
+        if members := filling.unfilled(struct.members, {"".join(path.split()) for path in array}):
+            text = f"{_nothing_fills(members, struct)} Under `array`, give a pointer that C does not follow `nullptr`."
+            keys = {**given.keys, "array": {**array, **{member.name: BLANK for member in members}}}
+            yield Question(given.name, f"{text} Or name an `init` that fills it.", keys, {}, True)
+
+    def ask_about_declared(self, item: Any, enclosing: tuple[str, ...] = ()) -> Iterator[Question]:
+        """Asks about the struct in an argument that the rules spell out, or about those among its `parts`."""
+        keys = dict(item) if isinstance(item, Mapping) else {}
+        words = re.findall(r"[\w$]+", declarator_of(item).partition("[")[0])[:-1]
+        name = " ".join(word for word in words if word != "const")
+        if name in enclosing or keys.keys() & {"value", "init", "as"} or is_set(keys, "output"):
+            return
+        if (given := self._rules.type_among([name])) and "parts" in given.keys:
+            for part in given.keys["parts"]:
+                yield from self.ask_about_declared(part, (*enclosing, name))
+        elif "fields" in keys:
+            yield from self._about_inner_fields(name, keys["fields"], enclosing)
+        elif not self._rules.type_among([f"{name}*"]):  # which would be a handle
+            yield from self.ask_about_members(name)
+
+    def _about_inner_fields(
+        self, name: str | None, fields: Sequence[Any], enclosing: tuple[str, ...]
+    ) -> Iterator[Question]:
+        """Asks about `fields` within a list, for which no rule can be suggested."""
+        if struct := self.read(name):
+            if found := self._about_unlisted(struct, fields):
+                yield Question(struct.name, found[0], {"fields": [BLANK]}, {"argument": BLANK})
+            yield from self._inside(struct, fields, enclosing)
+
     def _inside(self, struct: Struct, listed: Sequence[Any], enclosing: tuple[str, ...]) -> Iterator[Question]:
         """Asks about the structs among the listed members, where Python gives them."""
-        members = {member.name: member for member in struct.members}
         for item in listed:
-            member, keys = members.get(member_named_by(item)), item if isinstance(item, Mapping) else {}
-            if (
-                not member
-                or keys.keys() & {"value", "output", "as", "init"}
-                or re.search(r"\W", keys.get("member", ""))
-            ):
+            keys = dict(item) if isinstance(item, Mapping) else {}
+            if not (member := filling.place_at(struct.members, member_named_by(item))):
                 continue
-            if "fields" in keys and (inner := self.read(member.passed.struct)):
-                if found := self._about_unlisted(inner, keys["fields"]):
-                    yield Question(inner.name, found[0], {"fields": [BLANK]}, {"argument": BLANK})
-                yield from self._inside(inner, keys["fields"], enclosing)
+            if "as" in keys:
+                yield from self.ask_about_descriptor(member.passed)
+            if keys.keys() & {"value", "as", "init"} or (is_set(keys, "output") and "fields" not in keys):
+                continue
+            if "fields" in keys:
+                yield from self._about_inner_fields(member.passed.struct, keys["fields"], enclosing)
             elif member.passed.form is not Form.HANDLE:
                 yield from self.ask_about_members(member.passed.struct, enclosing)

@@ -31,10 +31,11 @@ def _element(array: Member) -> str:
 
 def unfilled(member: Member, value: str = BLANK) -> Keys:
     """The entry for a member that gets a fixed value. A declarator cannot spell the type of a function pointer."""
-    written = member.passed.written
-    if member.is_pointer:
-        return {"arg": f"{'std::nullptr_t' if '(' in written else written} {member.name}", "value": value}
-    return {"arg": BLANK, "member": member.name}
+    if not member.is_pointer:
+        return {"arg": BLANK, "member": member.name}
+    written, name = member.passed.written, "_".join(re.findall(r"\w+", member.name))
+    entry = {"arg": f"{'std::nullptr_t' if '(' in written else written} {name}", "value": value}
+    return entry if name == member.name else {**entry, "member": member.name}
 
 
 def _is_unknown_stride(stride: Member) -> bool:
@@ -145,7 +146,8 @@ def as_descriptor(struct: Struct) -> Keys | None:
     members = {length: f"$view.shape[{axis}]" for axis, length in enumerate(guess.lengths)}
     members[stride.name] = BLANK if "pitch" in stride.name.lower() else f"$view.{_layout(guess, stride)[1]}"
     members[array.name] = f"({array.passed.name}*)$view.data" if _complex_element(struct, array) else "$view.data"
-    return {"array": members}
+    owners = [member.name for member in struct.members if member.is_pointer and member is not array]
+    return {"array": members | dict.fromkeys(owners, "nullptr")}
 
 
 def described_array(struct: Struct | None, is_const: bool, knows_element: bool) -> Keys:

@@ -10,7 +10,7 @@ from cwrap.importer.parsing.clang_types import ARRAYS, kind_of, target_of
 from cwrap.importer.parsing.contents import HeaderContents, file_of
 from cwrap.importer.parsing.parser import is_invalid
 from cwrap.importer.parsing.types import TypeClassifier
-from cwrap.importer.parsing.value_types import ValueTypes
+from cwrap.importer.parsing.value_types import ValueTypes, lengths_and_element
 from cwrap.importer.prototypes import Form, Member, PassedType, Struct
 from cwrap.model.text import is_identifier
 
@@ -65,7 +65,7 @@ class StructReader:
         definition = self._definitions.get(name or "")
         if definition is None or is_invalid(definition):
             return None
-        members = [self._member(field, name or "") for field in definition.type.get_fields() if _names(field)]
+        members = self._members(definition.type, name or "")
         pointers = [member.name for member in members if member.is_pointer]
         for member in members:
             member.pointers_beside = pointers
@@ -73,17 +73,25 @@ class StructReader:
         is_system = path is not None and ("bits" in path.parts[-3:-1] or is_standard(path.name))
         return Struct(self._values.names_of(definition), members, is_system, self._makers.get(definition.get_usr(), []))
 
+    def _members(self, record: Any, struct: str) -> list[Member]:
+        return [self._member(field, struct) for field in record.get_fields() if _names(field)]
+
     def _member(self, field: Any, struct: str) -> Member:
         names, is_named = _names(field), is_identifier(field.spelling)
         passed = PassedType(Form.UNKNOWN, "union", "union")
         if is_named:
             passed = self._types.classify(field.type, field, f"{struct.split()[-1]}_{field.spelling}")
+        lengths, element = lengths_and_element(field.type)
+        held, is_only_numbers = element.get_canonical(), _is_only_numbers(field.type)
         return Member(
             names[0],
             passed,
-            names=frozenset(names),
+            is_named=is_named,
             comment=self._contents.member_comment(field),
             declarator=self._values.field_declarator(field) if is_named else None,
             is_pointer=kind_of(field.type.get_canonical()) == "POINTER",
-            is_only_numbers=_is_only_numbers(field.type),
+            is_only_numbers=is_only_numbers,
+            lengths=lengths,
+            is_union=kind_of(held.get_declaration()) == "UNION_DECL",
+            members=self._members(held, struct) if kind_of(held) == "RECORD" and not is_only_numbers else (),
         )

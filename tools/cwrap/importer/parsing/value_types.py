@@ -33,7 +33,7 @@ def _is_usable(name: str) -> bool:
     return is_identifier(name) and name not in _MEANS_SOMETHING_ELSE
 
 
-def _lengths_and_element(ctype: Any) -> tuple[list[int], Any]:
+def lengths_and_element(ctype: Any) -> tuple[list[int], Any]:
     """Takes an array type apart: `float[2][3]` gives `[2, 3]` and `float`. Any other type has no lengths."""
     lengths = []
     while kind_of(ctype.get_canonical()) == "CONSTANTARRAY":
@@ -47,7 +47,7 @@ def _complex_dtype(ctype: Any) -> str | None:
     canonical = ctype.get_canonical()
     members = [field.type for field in canonical.get_fields()] if kind_of(canonical) == "RECORD" else [canonical]
     parts = []
-    for lengths, element in map(_lengths_and_element, members):
+    for lengths, element in map(lengths_and_element, members):
         parts += [kind_of(element.get_canonical())] * min(math.prod(lengths), 3)
     is_union = kind_of(canonical.get_declaration()) == "UNION_DECL"
     return COMPLEX.get(parts[0]) if len(parts) == 2 and parts[0] == parts[1] and not is_union else None
@@ -158,7 +158,7 @@ class ValueTypes:
 
     def field_declarator(self, field: Any) -> str | None:
         """The declarator of a field. None for a pointer, a const field or a long array, which no tuple should hold."""
-        lengths, element = _lengths_and_element(field.type)
+        lengths, element = lengths_and_element(field.type)
         if lengths and not 1 < math.prod(lengths) <= (8 if is_char(element) else 1) * _LONGEST_FIELD:
             return None
         is_plain = kind_of(element.get_canonical()) != "POINTER" and not field.type.get_canonical().is_const_qualified()

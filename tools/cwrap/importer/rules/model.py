@@ -48,11 +48,18 @@ def is_amendment(entry: Any) -> bool:
     return isinstance(entry, Mapping) and entry.keys() <= {"flags", "python_name", "doc", "init", "instance_of"}
 
 
+def has_keys(entry: Mapping[str, Any]) -> bool:
+    """Whether a struct's entry of `types` says more than its members' declarators, which gives it parts."""
+    members = entry.get("struct", ())
+    return bool(entry.keys() & {"init", "instance_of"}) or any(
+        isinstance(member, Mapping) and member.keys() - {"arg", "type", "name"} for member in members
+    )
+
+
 def is_plain_entry(keys: Mapping[str, Any]) -> bool:
     """Whether this entry of `types` could be an array's element. A struct with keys or a varying length cannot."""
-    members = keys.get("struct", ())
-    has_keys = keys.keys() & {"init", "instance_of"} or not all(isinstance(member, str) for member in members)
-    return not has_keys and not any(re.search(r"\[[^]]*\b[a-z]", member) for member in members)
+    declarators = map(declarator_of, keys.get("struct", ()))
+    return not has_keys(keys) and not any(re.search(r"\[[^]]*\b[a-z]", declarator) for declarator in declarators)
 
 
 def declarator_of(item: Any) -> str:
@@ -69,10 +76,11 @@ def name_in(declarator: str) -> str:
 
 
 def member_named_by(item: Any) -> str:
-    """The member that an item of `struct` or `fields` fills, wholly or in part."""
-    if isinstance(item, Mapping) and isinstance(item.get("member"), str):
-        return re.split(r"\W", item["member"].strip())[0]
-    return name_in(declarator_of(item))
+    """The path of the member that an item of `struct` or `fields` fills, such as `v.n`. Empty if it fills none."""
+    keys = item if isinstance(item, Mapping) else {}
+    if not is_set({"pass": True, **keys}, "pass"):
+        return ""
+    return "".join(keys["member"].split()) if isinstance(keys.get("member"), str) else name_in(declarator_of(item))
 
 
 def unsets(value: Any) -> bool:
