@@ -254,3 +254,81 @@ def test_nothing_leaks(m):
         return grid.cells, grid.weights, m.tail(x), m.converted_tail([1, 2]), m.sparse_new(2, True), fail()
 
     assert_no_leak(use, grid, x, times=2000)
+
+
+@given(st.integers(0, 3), st.integers(-3, 2))
+def test_a_struct_with_strides_goes_back_to_c(m, rows, ld):
+    padded = m.padded_of(rows, ld)
+    assert padded.x.tolist() == [[6 + i * ld, 7 + i * ld] for i in range(rows)]
+    if abs(ld) >= 2:  # else its rows overlap, and C may write to it
+        assert [[m.padded_at(padded, i, j) for j in range(2)] for i in range(rows)] == padded.x.tolist()
+
+
+def test_an_argument_must_have_the_declared_strides(m):
+    x = np.arange(12.0).reshape(3, 4)
+    assert m.padded_at((4, x[:, 1:3]), 2, 1) == x[2, 2] and m.padded_at((99, x[:1]), 0, 1) == 1
+    with pytest.raises(ValueError, match=r"a.x must have a stride of 99 .* axis 0 \(strides \[a.ld, 1\]\), got 4"):
+        m.padded_at((99, x), 1, 1)
+    with pytest.raises(ValueError, match=r"stride of 1 .* axis 1 .* got 2"):
+        m.padded_at((4, x[:, ::2]), 1, 1)
+
+
+def test_a_result_is_read_by_the_member_that_takes_its_leading_dimension(m):
+    columns = m.columns_new()
+    assert columns.x.tolist() == [[0, 4, 8], [1, 5, 9]] and m.columns_at(columns, 1, 2) == 9
+
+
+def test_a_nullable_array_comes_back_as_none(m):
+    x = np.arange(3.0)
+    assert m.weighted_same(m.weighted_same((x, None))).w is None
+    assert m.weighted_same((x, 2 * x)).w.tolist() == [0, 2, 4]
+
+
+def test_no_other_name_for_a_length_can_set_it(m):
+    table = m.Table()
+    for name in ("shape", "rows", "size", "length", "counts", "weight_count"):
+        with pytest.raises(AttributeError):
+            setattr(table, name, getattr(table, name))
+    table.spare = 7
+    assert table.counts == (4, 7) and not table.shape_view.flags.writeable
+
+
+def test_what_lies_in_a_descriptor_is_copied(m):
+    x = np.zeros(6)
+    copies = m.shape_of(x.reshape(2, 3)), m.count_of(x), m.first_count([x]), m.opaque_count(x)
+    m.shape_of(np.zeros((1, 1))), m.count_of(x[:1]), m.first_count([x[:1]])  # these would use the same memory
+    assert [copy.tolist() for copy in copies] == [[2, 3], [6], [6], [6]]
+    assert all(copy.flags.owndata and not copy.flags.writeable for copy in copies)
+    m.opaque_data(x)[1] = 5
+    assert x[1] == 5
+
+
+def test_a_view_cannot_write_to_what_c_keeps_as_const(m):
+    grid, x = m.Grid(1, 1), np.zeros(3)
+    cursor = m.grid_cursor(grid)
+    for store, kept in (grid.store, np.frombuffer(bytes(24))), (grid.replace, np.ones(3)), (grid.store_text, "a" * 24):
+        store(kept)
+        assert not grid.unlocked().flags.writeable and not m.cursor_stored(cursor).flags.writeable
+    grid.store_writable(x)
+    grid.unlocked()[0] = grid.row(0)[0] = 4
+    assert x[0] == 4
+
+
+def test_a_view_holds_an_array_that_a_parent_keeps(m):
+    grid, first = m.Grid(1, 1), np.ones(3)
+    grid.replace(first)
+    view, first = m.cursor_stored(m.grid_cursor(grid)), weakref.ref(first)
+    grid.replace([2, 2, 2])
+    assert first() is not None and view.tolist() == [1, 1, 1]
+    del view
+    assert first() is None
+
+
+def test_a_handle_that_c_leaves_in_a_member(m):
+    before = m.live()
+    with m.open_pool(0) as pool:
+        assert pool.lent == 0 and m.live() == before + 1
+    assert m.open_pool(-1) is None
+    with pytest.raises(RuntimeError):
+        m.open_pool(1)
+    assert m.live() == before

@@ -1,5 +1,7 @@
 """What a declaration may get wrong about memory that C owns, and what cwrap makes of a sound one without compiling."""
 
+import re
+
 import pytest
 
 import cwrap
@@ -41,6 +43,7 @@ SUPPLIED = "{arg: 'double x[n]', output: true, free: free}"
         ("arguments: [{arg: 'double x[2]', borrowed: true}]", "`borrowed` cannot apply to 'x'"),
         ("arguments: [{arg: 'double x[2]', free: free}]", "`free` is for memory that C allocates"),
         ("arguments: [{arg: 'double x[2]', strides: [2]}]", "`strides` is for an array in C's memory"),
+        ("arguments: [{arg: P* p, fields: [{arg: 'double x[2]', strides: [2]}]}]", "`strides` is for an array in C's"),
     ],
 )
 def test_a_faulty_function(tmp_path, function, message):
@@ -60,6 +63,26 @@ def test_a_faulty_function(tmp_path, function, message):
 )
 def test_a_faulty_field(tmp_path, fields, message):
     assert message in faults(tmp_path, f"types:\n  T*: {{handle: T, fields: [{fields}]}}\nfunctions: []\n")
+
+
+@pytest.mark.parametrize(
+    ("members", "use", "message"),
+    [
+        ("'const real x[n]'", "return: S, dtypes: [float32]", "a S cannot be returned: 'x' has the type `real`"),
+        ("{arg: int k, if_true: 7, if_false: 5}", "return: S", "a S cannot be returned: 'k' has `if_true`"),
+        ("'double x[n][n]', {arg: int step, value: 8 * view_x.ld}", "return: S", "'step' does not show how far apart"),
+        (
+            "{arg: 'double x[n][n]', layout: any}, {arg: int step, value: 'view_x.stride[0]'}",
+            "return: S",
+            "no member has the stride of 'x' along axis 1",
+        ),
+        ("{arg: 'double x[n]', strides: [step]}", "arguments: [S s]", "the stride 'step' is no member"),
+        ("{arg: 'double x[n]', strides: [n, 1]}", "arguments: [S s]", "does not have 2 axes"),
+    ],
+)
+def test_a_faulty_struct(tmp_path, members, use, message):
+    text = f"types:\n  S: {{struct: [int n, {members}]}}\nfunctions:\n  - {{name: f, {use}}}\n"
+    assert message in faults(tmp_path, text)
 
 
 def test_a_framework_refuses_an_array_that_c_supplies(tmp_path):
@@ -90,3 +113,48 @@ def test_c_must_take_the_address_of_a_pointer(tmp_path):
     text = f"code: static void f(int, double*) {{}}\nfunctions:\n  - {{name: f, arguments: [int n, {SUPPLIED}]}}\n"
     with pytest.raises(cwrap.Error, match=r"must take a T\*\*"):
         cwrap.load(write(tmp_path, {"m.yaml": text}))
+
+
+WRONG_MEMBERS = """\
+code: |
+  struct Q { int n, k; double* x; float* f; };
+  struct F : Q {}; struct R : Q {}; struct D : Q {}; struct H : Q {};
+  static Q q() { return {}; } static F f() { return {}; } static R r() { return {}; } static void d(const D*) {}
+types:
+  Q:
+    struct:
+      - int n
+      - double xx[n]  # Q has no member 'xx'
+      - double k  # the field k is not declared as C has it
+  F:
+    struct:
+      - int n
+      - double f[n]  # 'f' does not have the type of the member f
+  R:
+    struct:
+      - int n
+      - int lacking  # R has no member 'lacking'
+  D:
+    array:
+      rows: $view.shape[0]  # D has no member 'rows'
+      f: $view.data  # '$view.data' does not have the type of the member f
+  H*:
+    handle: H
+    fields:
+      - int n
+      - float x[n]  # 'x' does not have the type of the member x
+      - int gone  # H has no member 'gone'
+functions:
+  - {name: q, return: Q}
+  - {name: f, return: F}
+  - {name: r, return: R}
+  - {name: d, arguments: [{arg: "const double x[n]", as: const D*}]}
+"""
+
+
+def test_the_compiler_checks_each_member_at_its_line(tmp_path):
+    with pytest.raises(cwrap.Error) as caught:
+        cwrap.load(write(tmp_path, {"m.yaml": WRONG_MEMBERS}))
+    for number, line in enumerate(WRONG_MEMBERS.splitlines(), 1):
+        if message := line.partition("# ")[2]:
+            assert re.search(rf"m\.yaml:{number}:\d+: error: {re.escape(message)}", str(caught.value))

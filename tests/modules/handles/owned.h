@@ -169,3 +169,57 @@ static int pool_return(T** memory, Pool* pool) {
   *memory = nullptr;
   return --pool->lent;
 }
+
+// Matrices with gaps, by rows and by columns.
+struct Padded {
+  int m, n, ld;
+  double* x;
+};
+struct Columns : Padded {};
+static double with_gaps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+static Padded padded_of(int m, int ld) { return {m, 2, ld, with_gaps + 6}; }
+static double padded_at(const Padded* a, int i, int j) { return a->x[i * a->ld + j]; }
+static Columns columns_new() { return {{2, 3, 4, with_gaps}}; }
+static double columns_at(const Columns* a, int i, int j) { return a->x[i + j * a->ld]; }
+
+struct Weighted {
+  int n;
+  double *x, *w;
+};
+static Weighted weighted_same(const Weighted* a) { return *a; }
+
+struct Table {
+  int shape[2], counts[2];
+  double* cells;
+  Vector weights;
+};
+static Table* table_new() { return &(*make<Table>(1) = {{2, 2}, {4, 0}, with_gaps, {2, with_gaps}}); }
+
+// Descriptors, and functions that return what lies in them.
+struct Shaped {
+  int64_t count, *shape;
+  double* data;
+};
+using Opaque = Shaped;
+static Opaque* shaped_new(double* data, int64_t count) { return &(*make<Shaped>(1) = {count, nullptr, data}); }
+static int64_t* shape_of(Shaped& x) { return x.shape; }
+static int64_t* count_of(Shaped& x) { return &x.count; }
+static int64_t* first_count(Shaped* x) { return &x->count; }
+static double* opaque_data(Opaque* x) { return x->data; }
+
+struct Cursor {
+  Grid* grid;
+};
+static void grid_store_text(Grid* grid, const void* text) { grid->stored = static_cast<const double*>(text); }
+static double* grid_unlocked(Grid* grid) { return const_cast<double*>(grid->stored); }
+static Cursor* grid_cursor(Grid* grid) { return &(*make<Cursor>(1) = {grid}); }
+static double* cursor_stored(Cursor* cursor) { return grid_unlocked(cursor->grid); }
+
+struct Opening {
+  int status;
+  Pool* pool;
+};
+static int open_pool(Opening* opening) {
+  if (opening->status >= 0) opening->pool = pool_new();
+  return opening->status;
+}

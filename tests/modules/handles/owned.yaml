@@ -29,6 +29,27 @@ types:
       - {arg: "Point points[rows]", borrowed: true}
       - {arg: Vector weights, borrowed: true}
       - {arg: Vector copied_weights, member: weights}
+  Padded: {struct: [int m, int n, int ld, {arg: "double x[m][n]", strides: [ld, 1]}]}
+  Columns: {struct: [int m, int n, {arg: "double x[m][n]", layout: F}, {arg: int ld, value: view_x.ld}]}
+  Weighted: {struct: [int n, "const double x[n]", {arg: "const double w[n]", nullable: true}]}
+  Shaped: {array: {count: $view.size, shape: $view.shape, data: $view.data}}
+  Cursor*: {handle: Cursor, free: release}
+  Opaque*: {array: "shaped_new($view.data, $view.size)", free: release}
+  Table*:
+    handle: Table
+    free: release
+    fields:
+      - int shape[2]
+      - {arg: int rows, member: "shape[0]"}
+      - {arg: "int shape_view[2]", member: shape, borrowed: true}
+      - {arg: "double cells[shape[0]][shape[1]]"}
+      - {arg: int size, member: "counts[0]"}
+      - {arg: int length, member: "counts[0]"}
+      - {arg: int spare, member: "counts[1]"}
+      - int counts[2]
+      - {arg: "double flat[size]", member: cells}
+      - Vector weights
+      - {arg: int weight_count, member: weights.n}
   Visit: {callback: "void(Grid* grid, void* data)", userdata: data}
   Pool*: {handle: Pool, free: release, fields: [const int lent]}
   Block*: {handle: Block, allocate: block_new($Pool), free: "block_free($pointer, $Pool)", fields: [int number]}
@@ -96,6 +117,27 @@ functions:
     arguments: [{arg: Vector* vector, output: true, free: vector_clear}, int status]
   - {name: sparse_new, return: {type: Sparse*, free: sparse_free(&$pointer)}, arguments: [int n, bool scaled]}
   - {name: sparse_sum, return: double, arguments: [const Sparse* sparse]}
+
+  - {name: padded_of, return: Padded, arguments: [int m, int ld]}
+  - {name: padded_at, return: double, arguments: [const Padded* a, int i, int j]}
+  - {name: columns_new, return: Columns, arguments: []}
+  - {name: columns_at, return: double, arguments: [const Columns* a, int i, int j]}
+  - {name: weighted_same, return: Weighted, arguments: [const Weighted* a]}
+  - {name: table_new, constructor: true, return: Table*, arguments: []}
+  - {name: shape_of, return: {type: "int64_t[2]", borrowed: true}, arguments: [{arg: "double x[m][n]", as: Shaped&}]}
+  - {name: count_of, return: &count {type: "int64_t[1]", borrowed: true}, arguments: [{arg: "double x[n]", as: Shaped&}]}
+  - {name: first_count, return: *count, arguments: [{arg: "double x[n]", list: count, as: Shaped}]}
+  - {name: opaque_count, cname: first_count, return: *count, arguments: [{arg: "double x[n]", as: Opaque*}]}
+  - {name: opaque_data, return: {type: "double[n]", borrowed: true}, arguments: [{arg: "double x[n]", as: Opaque*}]}
+  - {name: store_writable, cname: grid_store, arguments: [Grid* self, {arg: "double x[3]", keep_alive: true}]}
+  - {name: store_text, cname: grid_store_text, arguments: [Grid* self, {arg: const char* text, keep_alive: true}]}
+  - {name: unlocked, cname: grid_unlocked, return: &kept {type: "double[3]", borrowed: true}, arguments: [Grid* self]}
+  - {name: grid_cursor, return: Cursor*, arguments: [Grid* grid]}
+  - {name: cursor_stored, return: *kept, arguments: [Cursor* cursor]}
+  - name: open_pool
+    return: int
+    raises: {when: result > 0}
+    arguments: [{arg: Opening* opening, fields: [int status, {arg: Pool* pool, output: true, nullable: true}]}]
 
   - {name: pool_new, constructor: true, return: Pool*, arguments: []}
   - {name: take, cname: pool_take, return: {type: "double[n]", free: "pool_return(&$pointer, arg_self)"}, arguments: [Pool* self, int n]}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cwrap.analysis.array_keys import array_type
 from cwrap.analysis.binding import Role
-from cwrap.analysis.keys import COPY, LIST, NULLABLE, TRACED
+from cwrap.analysis.keys import COPY, LIST, NULLABLE, PASS, TRACED
 from cwrap.analysis.scope import Scope
 from cwrap.analysis.supplied import is_supplied_array, supplied_array_type
 from cwrap.model.devices import Device
@@ -65,9 +65,10 @@ def _made_of_others(argument: Argument, scope: Scope) -> ArgumentType:
 
 
 def _is_left_in_member(field: Argument, whole: ValueType) -> bool:
-    """Whether C sets the member of this output, and does not write through it, as it does for a handle or a `char*`."""
-    is_for_one_char = isinstance(whole, TextType) and whole.is_writable and not field.get("free")
-    return not is_for_one_char and not isinstance(whole, HandleType)
+    """Whether C sets the member of this output, and does not write through it, as it does for a `char*`."""
+    if isinstance(whole, HandleType):
+        return field.get(PASS) in (None, True)
+    return not (isinstance(whole, TextType) and whole.is_writable and not field.get("free"))
 
 
 def _single_value(argument: Argument, role: Role, scope: Scope) -> ArgumentType:

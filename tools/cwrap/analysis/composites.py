@@ -21,6 +21,7 @@ from cwrap.model.errors import Error
 from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.shapes import names
+from cwrap.model.text import IDENTIFIER
 from cwrap.types.custom import ObjectType
 from cwrap.types.handles import FREE
 from cwrap.types.parts import Part
@@ -73,7 +74,7 @@ def inits_of(struct: Binding, bindings: Bindings) -> tuple[str, ...]:
 def is_read_back(binding: Binding) -> bool:
     """Whether it is a field with `output` whose value C leaves in the member itself."""
     passing = binding.passing
-    is_single = not binding.type.can_be_supplied and not binding.handle and not binding.view
+    is_single = not binding.type.can_be_supplied and not binding.view
     is_member = bool(binding.argument.parent) and not passing.by_address and passing.instead is None
     return binding.role is Role.OUTPUT and is_member and is_single
 
@@ -202,3 +203,8 @@ def path_of(variable: str, bindings: Bindings) -> str:
         if binding.composite and variable.startswith(f"{binding.variable}_"):
             return f"{binding.argument.name}.{variable.removeprefix(f'{binding.variable}_')}"
     return variable
+
+
+def as_written(text: str, bindings: Bindings) -> str:
+    """The pass Parts has turned `a.m` into its variable, and a message turns it back."""
+    return IDENTIFIER.sub(lambda name: path_of(name[0], bindings), text.strip())

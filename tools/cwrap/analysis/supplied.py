@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from cwrap.analysis import keys
 from cwrap.analysis.binding import Binding, Bindings, Role
+from cwrap.analysis.composites import is_read_back
 from cwrap.analysis.scope import Scope
 from cwrap.analysis.signature import Shapes
 from cwrap.model.devices import Device
@@ -49,13 +50,13 @@ def _check_keys(binding: Binding) -> None:
     if argument.get(FREE_OUTPUT) and not (binding.role is Role.OUTPUT and has_memory):
         hint = "add `output: true` to an array, a `char**` or a struct; a handle's type says what frees it"
         raise Error("on an argument, `free` is for memory that C allocates", argument.where(FREE_OUTPUT), hint)
-    is_pointer_from_c = binding.handle and binding.passing.by_address
+    is_pointer_from_c = binding.handle and (binding.passing.by_address or is_read_back(binding))
     if argument.get(BORROWED) and not (binding.role is Role.OUTPUT and (has_memory or is_pointer_from_c)):
         hint = "put it on an output that C sets to its own memory, or in `return`"
         raise Error(f"`borrowed` cannot apply to '{binding.name}'", argument.where(BORROWED), hint)
     if argument.get(FREE_OUTPUT) and argument.get(BORROWED):
         raise Error("a borrowed result is not ours to free", argument.where(FREE_OUTPUT), "remove `free` or `borrowed`")
-    # A part has `strides` for when its struct is returned.
+    # A part's `strides` are read when its struct is returned, and checked when it is an argument.
     if argument.get(STRIDES) and not binding.supplied_array and not (argument.part_of and binding.array):
         hint = "for the caller's own array, write `layout: strided`, and pass its view's strides to C"
         raise Error("`strides` is for an array in C's memory", argument.where(STRIDES), hint)

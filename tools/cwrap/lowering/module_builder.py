@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.text import names_in
 from cwrap.tree.nodes import Statement
+from cwrap.types.fields import Field
 
 
 class Include(NamedTuple):
@@ -61,6 +63,8 @@ class ModuleBuilder:
         self.epilogue: list[Statement] = []
         self.init: list[Statement] = []  # they run at import, where `module` is the Python module
 
+        self.fields: list[tuple[str, Field]] = []  # those of structs and handles, each with the C type that has it
+
         # The files for nvcc.
         self.device_includes: dict[str, Include] = {}  # headers that only nvcc can compile
         self.launcher_files: list[LauncherFile] = []
@@ -82,6 +86,11 @@ class ModuleBuilder:
     def statement(self, code: str, at: Location | None, user_code: str = "") -> Statement:
         """Makes a statement for the preamble, the epilogue or the import. A compiler's error in it points to `at`."""
         return Statement(code.rstrip(), self.ctx.author, at, blames_declaration=at is not None, user_code=user_code)
+
+    def statement_of(self, pieces: Sequence[tuple[str, Location]]) -> Statement:
+        """The same for pieces of C++ that each have a place of their own."""
+        places = tuple(at for code, at in pieces for _ in code.split("\n"))
+        return self.statement("\n".join(code for code, _ in pieces), places[0])._replace(line_places=places)
 
     def at_import(self, code: str, at: Location | None) -> None:
         self.init.append(self.statement(code, at))

@@ -27,8 +27,8 @@ OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "array_result", "vi
 
 
 def attribute_of(binding: Binding) -> str:
-    """What the declaration of `arg_x` starts with. With `pass`, the call may never name the variable."""
-    return "" if binding.passing.instead is None else "[[maybe_unused]] "
+    """What the declaration of `arg_x` starts with. With `pass` or `as`, the call may never name the variable."""
+    return "" if binding.passing.instead is None and not binding.descriptor else "[[maybe_unused]] "
 
 
 def declared_by(binding: Binding) -> tuple[str, ...]:

@@ -55,7 +55,9 @@ class Listing:
         for piece in self.pieces:
             line += piece.count("\n")
             if isinstance(piece, Traced) and piece.statement.blames_declaration and (at := piece.statement.at):
-                piece = f"#line {at.line} {string_literal(str(at.source.path))}\n{piece}#line {line} {own}\n"
+                places = piece.statement.line_places or (at,)
+                runs = zip(places, piece.removesuffix("\n").split("\n", len(places) - 1), strict=True)
+                piece = "".join(f"{_directive(place)}\n{run}\n" for place, run in runs) + f"#line {line} {own}\n"
             parts.append(piece)
         return "".join(parts)
 
@@ -69,6 +71,10 @@ class Listing:
             statement = piece.statement
             for number in range(count):
                 yield f"{statement.author} {_place(statement.at, number if statement.is_verbatim else 0)}".strip()
+
+
+def _directive(at: Location) -> str:
+    return f"#line {at.line} {string_literal(str(at.source.path))}"
 
 
 def _place(at: Location | None, offset: int) -> str:

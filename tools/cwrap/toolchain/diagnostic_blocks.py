@@ -17,9 +17,9 @@ _HEADING = re.compile(
 _INCLUDED_FROM = re.compile(r"(?:In file included| +) from .*:\d+[,:]$")
 _CONTEXT = re.compile(r"\S.*?: (?:In |At |  +(?:recursively )?required |  +in )| +inlined from ")
 _IN_FUNCTION = re.compile(r".*?: In (?:static )?(?:member )?function .*?(\w+)\(")
+_FOLLOWS = re.compile(r"template argument \d+ is invalid")
 _SYNTAX_ERROR = re.compile(r"expected |missing terminating|two or more data types|new types may not be defined")
-
-
+_ABOUT_A_MEMBER = re.compile(r"calls/members\.h|CWRAP_(?:SET_|\w+_ITEM)|no member |items_of|is not declared as C has")
 _PLACE = re.compile(r"^(?P<file>\S.*?):(?P<line>\d+):\d+: |at line (?P<cuda_line>\d+) of (?P<cuda_file>.*)$", re.M)
 
 
@@ -52,8 +52,8 @@ class Diagnostic:
 
     @property
     def is_about_a_member(self) -> bool:
-        """Whether it arose where a wrapper sets a member of a struct."""
-        return "calls/members.h" in self.text or bool(re.search(r"CWRAP_(?:SET_|\w+_ITEM)", self.text))
+        """Whether it arose where a wrapper sets or reads a member of a struct."""
+        return bool(_ABOUT_A_MEMBER.search(self.text))
 
     @property
     def is_syntax_error(self) -> bool:
@@ -97,10 +97,13 @@ def up_to_syntax_error(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
 
 
 def once_for_each_member(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """The macros that set a member name it several times, and so repeat each error about it."""
+    """The C++ for a member names it several times, and so repeats each error about it, or adds others that follow."""
     kept, seen = [], set[tuple[str, int]]()
     for diagnostic in diagnostics:
-        if not diagnostic.is_about_a_member or not diagnostic.places <= seen:
+        if seen and "<expression error>" in diagnostic.message:  # GCC's name for what it has already refused
+            continue
+        is_repeat = diagnostic.is_about_a_member or _FOLLOWS.match(diagnostic.message)
+        if not is_repeat or not diagnostic.places <= seen:
             kept.append(diagnostic)
         if diagnostic.is_about_a_member:
             seen |= diagnostic.places

@@ -28,6 +28,12 @@ class Statement(NamedTuple):
     is_pure: bool = False  # it only checks what it needs, so a loop may run it once if those variables do not vary
     is_optional: bool = False  # it is left out unless some user code may name what it declares
     step: Step | None = None  # what it does to the dimensions, which a framework repeats in Python while tracing
+    line_places: tuple[Location, ...] = ()  # what to blame for each line, if not the lines from `at` on
+
+    def blamed_line(self, offset: int) -> int:
+        """The line of the declaration at which a compiler reports an error in one of its lines."""
+        assert self.at
+        return self.line_places[offset].line if self.line_places else self.at.line + offset
 
     @property
     def is_verbatim(self) -> bool:

@@ -67,9 +67,17 @@ def expressions_of(array: ArrayType) -> tuple[Expression, ...]:
 
 
 def described(
-    array: ArrayType, name: str, pointer: str, variables: Mapping[str, str], may_be_null: bool = False
+    array: ArrayType,
+    name: str,
+    pointer: str,
+    variables: Mapping[str, str],
+    may_be_null: bool = False,
+    keeps_gaps: bool = False,
 ) -> str:
-    """C++ for the cwrap::CArray at `pointer`. With `may_be_null`, C need not have set the lengths of a null one."""
+    """C++ for the cwrap::CArray at `pointer`. With `may_be_null`, C need not have set the lengths of a null one.
+
+    With `keeps_gaps`, a copy of it has its strides.
+    """
 
     def numbers(expressions: Sequence[Expression]) -> str:
         texts = (to_cpp(expression, variables, name) for expression in expressions)
@@ -77,7 +85,8 @@ def described(
 
     arguments = ["call", string_literal(name), pointer, f"{{{numbers(array.shape.dimensions)}}}"]
     if array.strides:
-        arguments.append(f"{{cwrap::C_order, /* strides */ {{{numbers(array.strides)}}}}}")
+        order, gaps = "F" if array.is_fortran else "C", ", /* keeps gaps */ true" * keeps_gaps
+        arguments.append(f"{{cwrap::{order}_order, /* strides */ {{{numbers(array.strides)}}}{gaps}}}")
     elif array.is_fortran:
         arguments.append("{cwrap::F_order}")
     if array.struct_class:

@@ -17,7 +17,8 @@ from cwrap.model.text import python_name
 from cwrap.types.arrays import ArrayType
 from cwrap.types.base import ValueType
 from cwrap.types.c_arrays import BORROWED, STRIDES, c_array_type, described, expressions_of
-from cwrap.types.fields import MOST_DIMENSIONS, Field
+from cwrap.types.fields import MOST_DIMENSIONS, Field, items_of
+from cwrap.types.member_strides import implied_strides
 from cwrap.types.parts import is_dimension
 from cwrap.types.table import TypeTable
 
@@ -32,12 +33,15 @@ def points_to_array(member: Argument, siblings: Iterable[Argument], types: TypeT
 
 
 class FieldReader:
-    """Reads the fields of one struct. `members` are all that are declared, since any of them may be a length."""
+    """Reads the fields of one struct. `members` are all that are declared, since any of them may be a length.
 
-    def __init__(self, members: Sequence[Argument], types: TypeTable) -> None:
+    With `goes_back`, the fields make a tuple that C may get as an argument.
+    """
+
+    def __init__(self, members: Sequence[Argument], types: TypeTable, goes_back: bool = False) -> None:
         self._members = {member.name: member for member in members if member.name and not member.repeats}
-        self._types = types
-        self.sizing: set[str] = set()  # the members that the shapes of the fields have named so far
+        self._types, self._goes_back = types, goes_back
+        self._sizing: set[str] = set()  # C's members that the shape and the strides of the current field name
 
     def read_all(self, members: Iterable[Argument]) -> list[Field]:
         fields: list[Field] = []
@@ -58,8 +62,12 @@ class FieldReader:
                 is_borrowed or member.get(STRIDES) or points_to_array(member, self._members.values(), self._types)
             )
             if shape and is_array:
+                self._sizing.clear()
                 array, c_array = self._array(member, ())
-                return Field(path, name, array, (), True, member.at, c_array, is_borrowed=is_borrowed)
+                field = Field(path, name, array, (), True, member.at, c_array, is_borrowed=is_borrowed)
+                # An array with any default also takes None.
+                is_nullable = bool(member.get("nullable") or member.get("default"))
+                return field._replace(is_nullable=is_nullable, sized_by=frozenset(self._sizing))
             if shape:
                 return Field(path, name, self._item_type(member), shape.texts, member.ctype.const, member.at)
             value_type, by_address = self._single_type(member)
@@ -115,13 +123,17 @@ class FieldReader:
             raise Error(
                 f"'{member.name}' is no plain array on the CPU", hint="leave it out, or declare a second struct"
             )
-        layout, strides = member.get("layout", "C"), member.get(STRIDES, ())
+        layout, strides = (
+            member.get("layout", "C"),
+            member.get(STRIDES) or implied_strides(member, self._members.values()),
+        )
+        keeps_gaps = self._goes_back and bool(member.get(STRIDES)) and member.get("layout") not in ("C", "F")
         array = c_array_type(member.ctype, member.shape, member.at, self._types, layout, strides)
         variables: dict[str, str] = {}
         for expression in expressions_of(array):
             variables |= self._variables_in(expression, (*waiting, member.name))
         in_struct = f"value.{self._path(member)}"
-        c_array = described(array, member.name, f"cwrap::items_of<{array.pointee}>({in_struct})", variables)
+        c_array = described(array, member.name, items_of(array, in_struct), variables, keeps_gaps=keeps_gaps)
         return array, f"cwrap::within_member<decltype({in_struct})>({c_array})"
 
     def _variables_in(self, expression: Expression, waiting: tuple[str, ...]) -> dict[str, str]:
@@ -136,7 +148,7 @@ class FieldReader:
                     )
                     raise Error(f"the dimension '{name}' of '{waiting[-1]}' is no member", hint=hint)
                 continue
-            self.sizing.add(member.name)
+            self._sizing.add(self._path(member))
             variables[name] = self._operand(member, name in indexed_names(expression), waiting)
         return variables
 

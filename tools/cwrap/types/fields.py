@@ -16,6 +16,11 @@ from cwrap.types.compounds import or_none, pack_unless_null
 MOST_DIMENSIONS = 8  # the runtime's Field::kMostDimensions
 
 
+def items_of(array: ArrayType, member: str) -> str:
+    """C++ for the address of the first item of a member, which is a pointer or an array."""
+    return f"cwrap::items_of<{array.pointee}>({member})"
+
+
 class Field(NamedTuple):
     member: str  # its name in C++
     name: str  # its name in Python
@@ -27,6 +32,9 @@ class Field(NamedTuple):
     by_address: bool = False  # the member points to one struct of that type, or is null
     is_borrowed: bool = False  # its arrays are views
     points_to_const: bool = False  # it is a const struct, or the address of one, so its views are read-only
+    is_nullable: bool = False  # it is an array, and a null pointer is None
+    sized_by: frozenset[str] = frozenset()  # C's members that give that array's lengths and strides
+    is_size: bool = False  # it gives those of one of a handle's arrays, so a view of it is read-only
 
     @property
     def array(self) -> ArrayType | None:
@@ -64,7 +72,7 @@ class Field(NamedTuple):
     @property
     def result_annotation(self) -> str:
         annotation = self._nested(self.type.result_annotation, "tuple[{}, ...]")
-        return or_none(annotation) if self.by_address else annotation
+        return or_none(annotation) if self.by_address or self.is_nullable else annotation
 
     @property
     def in_struct(self) -> str:
@@ -93,7 +101,8 @@ class Field(NamedTuple):
     def pack(self, policy: str = "{}") -> str:
         """An expression that makes a Python object of the member. `policy` is C++ for a cwrap::ArrayPolicy."""
         if self.array:
-            return f"{self.c_array}.to_python({policy})"
+            packed = f"{self.c_array}.to_python({policy})"
+            return pack_unless_null(items_of(self.array, self.in_struct), packed) if self.is_nullable else packed
         if self.points_to_const and self.type.parts:
             policy = f"cwrap::for_const({policy})"
         if self.by_address:

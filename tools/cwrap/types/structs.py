@@ -11,11 +11,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from cwrap.model.ctype import CType, parse_declarator
 from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import ArgumentEntry, Code, Key
-from cwrap.model.location import place_of
+from cwrap.model.location import Location, place_of
 from cwrap.model.nodes import Argument, TypeEntry
 from cwrap.model.scalars import Scalar
 from cwrap.model.text import python_name
@@ -47,6 +48,13 @@ INSTANCE_OF = Key(
 INIT = Key("init", on="type", type=Code, doc="A C function that is called on the struct's address before it is filled.")
 
 
+class Line(NamedTuple):
+    """Some C++ in one of a struct's functions."""
+
+    code: str
+    at: Location | None = None  # the member that it concerns
+
+
 def _refuse_repeated_names(entry: TypeEntry) -> None:
     """Among a function's arguments, a name may be repeated to pass it twice. A struct has each member once."""
     taken = set()
@@ -73,6 +81,19 @@ def _has_parts(entry: TypeEntry, members: Sequence[Argument], types: TypeTable) 
     return any(points_to_array(member, members, types) or _holds_struct_with_parts(member, types) for member in members)
 
 
+def _expect_returnable(member: Argument) -> None:
+    """Refuses what has a meaning only on the way to C."""
+    name = member.name
+    if member.get(BORROWED):
+        raise Error(f"'{name}' has `borrowed`", hint="write that where the struct is returned")
+    if member.ctype.base in ("real", "real_part"):
+        message = f"'{name}' has the type `{member.ctype.base}`, but a struct is read in one way for all `dtypes`"
+        raise Error(message, hint="declare a struct for each dtype, or list the members as outputs under `fields`")
+    if member.get("if_true") is not None:
+        message = f"'{name}' has `if_true`, which only turns a bool into C's value"
+        raise Error(message, hint="declare its two values as an `enum`")
+
+
 class StructType(ValueType):
     # The C++ of its fields is in the module's functions, and never in a wrapper.
     user_code_in_read = other_user_code = ""
@@ -85,7 +106,7 @@ class StructType(ValueType):
         if not members or entry.ctype.pointers:
             hint = "write `point: {struct: [double x]}`"
             raise Error("a struct is declared without `*`, and has fields", entry.at, hint)
-        self._reader, self._is_reading = FieldReader(members, types), False
+        self._reader, self._is_reading = FieldReader(members, types, goes_back=True), False
         self._returned_fields: list[Field] | None = None
         self.fields: list[Field]
         if _has_parts(entry, members, types):
@@ -151,8 +172,8 @@ class StructType(ValueType):
             raise Error(f"a {self.name} points to another, and that chain may have no end", hint="declare a handle")
         self._is_reading = True
         try:
-            if borrowed := next((member for member in self.parts.seen_by_python if member.get(BORROWED)), None):
-                raise Error(f"'{borrowed.name}' has `borrowed`", hint="write that where the struct is returned")
+            for member in self.parts.seen_by_python:
+                _expect_returnable(member)
             self._returned_fields = self._reader.read_all(self.parts.seen_by_python)
         except Error as error:  # the type is sound, so the place is that of the result
             fault = error.faults[0]
@@ -174,7 +195,7 @@ class StructType(ValueType):
             if isinstance(inner, StructType):
                 yield from inner.with_nested()
 
-    def functions(self) -> Iterator[tuple[str, list[str]]]:
+    def functions(self) -> Iterator[tuple[str, list[Line]]]:
         """The header and the statements of each function template that the module defines for this struct."""
         parameters = "[[maybe_unused]] cwrap::Frame& call, const CStruct& value"
         if self.parts:
@@ -190,39 +211,42 @@ class StructType(ValueType):
         if self.is_plain_data:
             yield f"void describe_{self.name}()", self._describing()
 
-    def _packing(self) -> list[str]:
+    def _packing(self) -> list[Line]:
         fields = self.returned_fields()
-        packed = [field.pack("policy") for field in fields]
-        has_arrays = any(field.lengths or field.has_arrays for field in fields)
-        items = "".join(f"\n      {item}," for item in packed) if has_arrays else ", ".join(packed)
-        assertions = filter(None, (field.assertion() for field in fields))
-        return [*assertions, f"return cwrap::new_struct({self.descriptor}, {{{items}}});"]
+        assertions = [Line(assertion, field.at) for field in fields if (assertion := field.assertion())]
+        items = [Line(f"    {field.pack('policy')},", field.at) for field in fields]
+        return [*assertions, Line(f"return cwrap::new_struct({self.descriptor}, {{"), *items, Line("});")]
 
-    def _unpacking(self) -> list[str] | None:
+    def _unpacking(self) -> list[Line] | None:
         """None if a field cannot be an argument. The struct can then only be a result, and `read` says why."""
         try:
-            assignments = [field.unpack(slot) for slot, field in enumerate(self.fields)]
+            assignments = [Line(field.unpack(slot), field.at) for slot, field in enumerate(self.fields)]
         except Error:
             return None
         return [
-            f"cwrap::Fields<{len(self.fields)}> call(outer, index, {self.descriptor});",
-            "CStruct value{};",
-            "call.copy_undeclared(value);",
+            Line(f"cwrap::Fields<{len(self.fields)}> call(outer, index, {self.descriptor});"),
+            Line("CStruct value{};"),
+            Line("call.copy_undeclared(value);"),
             *assignments,
-            "return value;",
+            Line("return value;"),
         ]
 
-    def _describing(self) -> list[str]:
+    def _describing(self) -> list[Line]:
         """Records the struct's layout, from which the runtime makes its NumPy dtype."""
         nested = [
-            f"describe_{field.type.name}<{field.item_cpp}>();"
+            Line(f"describe_{field.type.name}<{field.item_cpp}>();", field.at)
             for field in self.fields
             if isinstance(field.type, StructType)
         ]
         # If the struct takes one more initialiser than there are fields, C has a member that is not declared.
         one_more = ", ".join(["{}"] * (len(self.fields) + 1))
         start = f"cwrap::describe_struct<CStruct>({self.descriptor}, CWRAP_TAKES({one_more}), {{"
-        return [*nested, start, *(f"    {field.describe()}," for field in self.fields), "});"]
+        return [
+            *nested,
+            Line(start),
+            *(Line(f"    {field.describe()},", field.at) for field in self.fields),
+            Line("});"),
+        ]
 
 
 class SuppliedStructType(ValueType):

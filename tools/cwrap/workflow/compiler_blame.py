@@ -80,8 +80,10 @@ class Blame:
             return [lines[error.line - 1]]
         found = []
         for line in (line for lines in self._files.values() for line in lines):
-            at = line.statement.at if line.statement and line.statement.blames_declaration else None
-            if at and at.line + line.offset == error.line and str(at.source.path) == error.file:
+            statement = line.statement
+            if not statement or not statement.blames_declaration or not statement.at:
+                continue
+            if (str(statement.at.source.path), statement.blamed_line(line.offset)) == (error.file, error.line):
                 found.append(line)
         quoted = set(_QUOTED_NAME.findall(error.message)[:1])
         return [line for line in found if quoted & names_in(line.text)] or found

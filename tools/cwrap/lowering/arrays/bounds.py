@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.composites import path_of
+from cwrap.analysis.composites import as_written
 from cwrap.analysis.dimensions import is_integer_list, may_be_integer, operand_names
 from cwrap.analysis.operand_types import OperandTypes
 from cwrap.lowering.arrays.list_items import for_items, lists_among
@@ -14,7 +14,7 @@ from cwrap.model.errors import Error, located_at, suggest_or_list
 from cwrap.model.keys import Code, Key
 from cwrap.model.printing import has_bit_operator, to_cpp
 from cwrap.model.shapes import Expression, Number, parse_dimension
-from cwrap.model.text import IDENTIFIER, integer_literal, string_literal, wrapped
+from cwrap.model.text import integer_literal, string_literal, wrapped
 from cwrap.tree.stages import Stage
 
 BOUNDS = Key(
@@ -54,18 +54,13 @@ def _parse_limit(text: str, subject: Binding, wrapper: WrapperBuilder) -> Expres
     return tree
 
 
-def _as_written(text: str, wrapper: WrapperBuilder) -> str:
-    """The pass Parts has turned `a.m` into its variable, and a message turns it back."""
-    return IDENTIFIER.sub(lambda name: path_of(name[0], wrapper.signature.bindings), text.strip())
-
-
 def _add_check(wrapper: WrapperBuilder, binding: Binding, texts: tuple[str, ...], in_hooks: set[str]) -> None:
     if len(texts) != 2:
         raise Error("`bounds` has two items: the lowest value, and the first that is too high", hint="write `[0, n]`")
     _check_subject(binding)
     limits, variables = [_parse_limit(text, binding, wrapper) for text in texts], wrapper.signature.shapes.variables
     are_literals = all(isinstance(limit, Number) for limit in limits)
-    written = ", ".join(_as_written(text, wrapper) for text in texts)
+    written = ", ".join(as_written(text, wrapper.signature.bindings) for text in texts)
     shown = string_literal("" if are_literals else f"bounds [{written}]")
     low, high = (to_cpp(limit, variables, binding.name, exact=not has_bit_operator(limit)) for limit in limits)
     needs = [binding.variable, *(name for limit in limits for name in wrapper.variables_of(limit))]

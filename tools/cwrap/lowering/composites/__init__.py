@@ -11,5 +11,6 @@ check and allocate. Only just before the call is the struct put together. For `c
     CWRAP_SET_NUMBER(arg_v.n, "v.n", arg_v_n);                  // members.py
     CWRAP_SET_ITEMS(arg_v.x, "v.x", arg_v_x, view_v_x.size);
 
-expanding.py makes arguments of a type's parts, descriptors.py serves `as`, and assembly.py places their statements.
+expanding.py makes arguments of a type's parts, and strides.py checks their `strides`. descriptors.py serves `as`, and
+assembly.py places all these statements.
 """

@@ -13,7 +13,7 @@ from cwrap.lowering.composites.descriptors import descriptor_statements
 from cwrap.lowering.composites.members import ASSEMBLY_HEADER
 from cwrap.lowering.cuda.launchers import needs_launcher
 from cwrap.lowering.passes import Pass
-from cwrap.lowering.variables import after_init
+from cwrap.lowering.variables import after_init, descriptor_of
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
 from cwrap.model.errors import Error
 from cwrap.model.keys import FIELDS, MEMBER
@@ -37,6 +37,8 @@ def _stays_in_wrapper(wrapper: WrapperBuilder, to_fill: list[Binding], named: se
     if any(name in named for struct in to_fill for name in (struct.variable, after_init(struct))):
         return True
     bindings = signature.bindings.values()
+    if any(binding.descriptor and descriptor_of(binding) in named for binding in bindings):
+        return True
     if any(is_read_back(binding) or (binding.passing.by_address and binding.nullable) for binding in bindings):
         return True
     # A launcher only plans a launch, and so would free a descriptor before the kernel has even been queued.

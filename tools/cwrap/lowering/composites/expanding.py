@@ -31,13 +31,14 @@ from cwrap.model.shapes import Shape, names, parse_shape
 from cwrap.model.specialising import specialised
 from cwrap.model.text import LITERAL_OR_COMMENT
 from cwrap.types.base import ValueType
+from cwrap.types.c_arrays import STRIDES
 from cwrap.types.parts import PartsType, is_dimension
 
 N = TypeVar("N", bound=Node)
 Respell = Callable[[str], str]
 
 # The keys whose C++ may name a dimension without `arg_`.
-_OF_ARGUMENTS = ("value", "default", "bounds", "list", "trim", "pass", "copy")
+_OF_ARGUMENTS = ("value", "default", "bounds", "list", "trim", "pass", "copy", "strides")
 _OF_FUNCTIONS = ("return", "launch")
 # A name with all the members that follow it. It is no member itself, and no function or namespace.
 _DOTTED_NAME = re.compile(
@@ -184,6 +185,8 @@ class _Expansion:
                 raise Error("a member needs a name", member.at, "write `{arg: int stride, value: 1}`")
             return replace(member, part_of=whole.name)
         values = {**member.values, "assign_name": f"{whole.stem}_{member.name}"}
+        if member.get(STRIDES) and not (member.get(keys.OUTPUT) or member.get(keys.WORKSPACE)):
+            values.setdefault(keys.LAYOUT.name, "any")  # strides.py then checks that it has the declared ones
         if whole.get(keys.KEEP_ALIVE) and member.ctype.pointers and member.get(keys.VALUE) is None:
             values.setdefault(keys.KEEP_ALIVE.name, whole.get(keys.KEEP_ALIVE))
         return replace(

@@ -9,6 +9,7 @@ from cwrap.analysis.composites import parts_of
 from cwrap.analysis.keys import FROM
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.composites.expanding import expanded
+from cwrap.lowering.composites.strides import check_strides
 from cwrap.lowering.module.class_parts import protocol_stub
 from cwrap.lowering.module_builder import ModuleBuilder
 from cwrap.lowering.passes import Pass, with_each_option
@@ -17,6 +18,7 @@ from cwrap.model.errors import Error
 from cwrap.model.nodes import Declaration
 from cwrap.model.text import wrapped
 from cwrap.tree.stages import Stage
+from cwrap.types.c_arrays import STRIDES
 
 
 def _rewrite(declarations: Sequence[Declaration], ctx: Compilation) -> Iterator[Declaration]:
@@ -57,6 +59,9 @@ def _lower(wrapper: WrapperBuilder) -> None:
         return
     wrapper.ctx.require_header("cwrap/python/structs/parts.h")
     _find_parts(wrapper, composites)
+    for binding in bindings.values():
+        if binding.array and binding.argument.get(STRIDES):
+            check_strides(wrapper, binding)
     for whole in composites:
         assert whole.composite
         for part in parts_of(whole, bindings):

@@ -103,7 +103,9 @@ def _read_member(wrapper: WrapperBuilder, stage: Stage, binding: Binding) -> Non
 
 
 def read_back_outputs(wrapper: WrapperBuilder) -> None:
-    for binding in filter(is_read_back, wrapper.signature.bindings.values()):
+    """Handles come first, so that their guards free them if another member is refused."""
+    outputs = filter(is_read_back, wrapper.signature.bindings.values())
+    for binding in sorted(outputs, key=lambda output: not output.handle):
         _read_member(wrapper, Stage.RESUME, binding)
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Iterator
+
 from cwrap.lowering.module.class_parts import doc_literal, include_for_fields
 from cwrap.lowering.module_builder import ClassStub, ModuleBuilder
 from cwrap.lowering.objects.handle_freeing import check_free_rules, checked_free
@@ -9,10 +12,12 @@ from cwrap.lowering.objects.views import VIEWS_HEADER
 from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import MEMBER
 from cwrap.model.nodes import TypeEntry
+from cwrap.model.text import integer_literal
 from cwrap.types.c_arrays import BORROWED, STRIDES, array_policy
 from cwrap.types.field_reading import FieldReader
 from cwrap.types.fields import Field
 from cwrap.types.handles import FIELDS, FREE, HANDLE, HandleType
+from cwrap.types.structs import StructType
 from cwrap.types.table import TypeTable
 
 _BUILT_IN_MEMBERS = (
@@ -24,13 +29,40 @@ _BUILT_IN_MEMBERS = (
 
 
 _KEYS_OF_FIELDS = (BORROWED.name, MEMBER.name, STRIDES.name, "layout")
+_STEP = re.compile(r"\[?\w+")  # a name or an index in a member's path
+
+
+def _sizes_in(fields: Iterable[Field]) -> Iterator[str]:
+    """C's members that give the lengths and the strides of the arrays, including those in a nested struct."""
+    for field in fields:
+        yield from field.sized_by
+        if isinstance(field.type, StructType) and not field.by_address:
+            yield from (f"{field.member}.{size}" for size in _sizes_in(field.type.returned_fields()))
+
+
+def _surely_differ(step: str, other: str) -> bool:
+    """Whether two steps of a path surely lead to different members. An index that is a name may have any value."""
+    if step.startswith("[") and other.startswith("["):
+        one, two = integer_literal(step[1:]), integer_literal(other[1:])
+        return None not in (one, two) and one != two
+    return step != other
+
+
+def _overlap(member: str, other: str) -> bool:
+    """Whether one member is the other, or may lie in it, as `shape[0]` does in `shape`."""
+    return not any(map(_surely_differ, _STEP.findall(member), _STEP.findall(other)))
+
+
+def _protected(field: Field, sizes: set[str]) -> Field:
+    """A field that sizes an array is read-only, since a longer array would reach beyond C's memory."""
+    if not any(_overlap(field.member, size) for size in sizes):
+        return field
+    return field._replace(is_const=True, is_size=not field.type.parts)
 
 
 def _fields_of(entry: TypeEntry, types: TypeTable) -> list[Field]:
-    """A field that sizes an array is read-only, since a longer array would reach beyond C's memory."""
     members = types.read_arguments(entry.get(FIELDS, ()), entry.at)
-    reader = FieldReader(members, types)
-    fields = reader.read_all(members)
+    fields = FieldReader(members, types).read_all(members)
     for member, field in zip(members, fields, strict=True):
         for key in (*member.values, *["fields"] * member.has_fields):
             if key not in _KEYS_OF_FIELDS:
@@ -40,8 +72,8 @@ def _fields_of(entry: TypeEntry, types: TypeTable) -> list[Field]:
                 raise Error(
                     f"`{key}` cannot apply to '{field.name}', which is no NumPy array", member.where(key), "remove it"
                 )
-    sizes = [member.name in reader.sizing for member in members]
-    return [field._replace(is_const=field.is_const or is_size) for field, is_size in zip(fields, sizes, strict=True)]
+    sizes = set(_sizes_in(fields))
+    return [_protected(field, sizes) for field in fields]
 
 
 def _check_field(field: Field, handle: HandleType, out: ModuleBuilder) -> None:
@@ -86,7 +118,7 @@ def _field_definition(field: Field, handle: HandleType) -> str:
         checks.insert(0, f"using CStruct [[maybe_unused]] = std::remove_pointer_t<{handle.pointer}>;")
     if field.is_borrowed:
         checks.append("cwrap::Views views(call, {cwrap::self});")
-    policy = array_policy(field.is_borrowed, is_read_only=not field.is_borrowed)
+    policy = array_policy(field.is_borrowed, is_read_only=field.is_size or not field.is_borrowed)
     accessors = [_accessor(handle, " -> PyObject*", [*checks, f"return {field.pack(policy)};"])]
     if not field.is_const:
         accessors.append(_accessor(handle, "", _assignment(field)))
@@ -120,7 +152,8 @@ def define_handle(entry: TypeEntry, handle: HandleType, out: ModuleBuilder) -> l
         out.include("cwrap/python/handles/handle_fields.h")
         if field.is_borrowed:
             out.include(VIEWS_HEADER)
-        out.at_import(_field_definition(field, handle), field.at)
+        out.init.append(out.statement_of([(_field_definition(field, handle), field.at)]))
+        out.fields.append((entry.ctype.base, field))
     members = (*_BUILT_IN_MEMBERS, *map(_field_stub, fields))
     out.classes.append(ClassStub(name, f"@typing.final\nclass {name}:", members, entry.get("doc", "")))
     return fields

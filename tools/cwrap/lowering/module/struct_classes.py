@@ -106,8 +106,11 @@ def _define(entry: TypeEntry, struct: StructType, has_dtype: bool, out: ModuleBu
         include_for_fields(struct.returned_fields(), out)
     for header, body in functions:  # defined last, since a .cwrap file may declare the C type late
         out.prototypes.append(f"template <class CStruct> {header};")
-        code = "\n  ".join([f"template <class CStruct>\n{header} {{", *body]) + "\n}"
-        out.epilogue.append(out.statement(code, entry.at))
+        lines = [(f"  {line.code}", line.at or entry.at) for line in body]
+        start = f"template <class CStruct>\n{header} {{"
+        out.epilogue.append(out.statement_of([(start, entry.at), *lines, ("}", entry.at)]))
+    if struct.can_be_returned:
+        out.fields += [(struct.cpp, field) for field in struct.returned_fields()]
     fields = ", ".join(struct.names)
     arguments = f'module, {struct.descriptor}, "{struct.name}", {doc_literal(entry)}, "{fields}"'
     out.at_import(f"cwrap::add_struct({arguments});", entry.at)

@@ -13,7 +13,7 @@ from cwrap.analysis.composites import init_of
 from cwrap.analysis.interface import Result
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.objects.pointers import add_guard, guard_of, refuse_null
-from cwrap.lowering.objects.views import declare_views, gives_views, has_parts, held_by_views
+from cwrap.lowering.objects.views import declare_views, gives_views, has_parts, held_by_views, note_kept_memory
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.ctype import CType
@@ -150,6 +150,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
             or (c_result and c_result.nullable is False and not c_result.struct)
         ):
             refuse_null(wrapper, result)
+    note_kept_memory(wrapper)
     declare_views(wrapper)
 
 

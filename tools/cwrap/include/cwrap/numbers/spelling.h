@@ -167,13 +167,18 @@ CWRAP_INLINE T* without_const(const T* pointer) {
   return const_cast<T*>(pointer);
 }
 
+// Whether C's pointer to U may be declared as one to T.
+template <class T, class U>
+constexpr bool may_point_to() {
+  using From = std::remove_const_t<U>;
+  using To = std::remove_const_t<T>;
+  return std::is_void_v<From> || std::is_void_v<To> || std::is_same_v<From, To> || same_layout<To, From>();
+}
+
 // The array that a function returns, as a pointer to the declared element.
 template <class T, class U>
 T* pointer_result(U* pointer) {
-  using From = std::remove_const_t<U>;
-  using To = std::remove_const_t<T>;
-  static_assert(std::is_void_v<From> || std::is_void_v<To> || std::is_same_v<From, To> || same_layout<To, From>(),
-                "the function returns a pointer to another type than the declaration says");
+  static_assert(may_point_to<T, U>(), "the function returns a pointer to another type than the declaration says");
   return static_cast<T*>(const_cast<void*>(static_cast<const void*>(pointer)));
 }
 

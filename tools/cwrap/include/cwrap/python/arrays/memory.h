@@ -51,6 +51,7 @@ using CheckedNumbers = std::initializer_list<Checked>;
 struct Spacing {
   Layout order = C_order;
   CheckedNumbers strides = {};
+  bool keeps_gaps = false;  // a copy has these strides too, since C expects them when it gets that copy back
 };
 
 // An array in C's memory, whose lengths and address have been checked.
@@ -58,7 +59,7 @@ class CArray {
  public:
   CWRAP_SHARED CArray(const Checks& call, const char* name, ItemType item, const void* data, CheckedNumbers lengths,
                       Spacing spacing)
-      : call_(call), name_(name), item_(item), is_fortran_(spacing.order == F_order) {
+      : call_(call), name_(name), item_(item), is_fortran_(spacing.order == F_order), keeps_gaps_(spacing.keeps_gaps) {
     int64_t shape[kMaxRank];
     int ndim = 0;
     for (Checked length : lengths) shape[ndim++] = call.extent(name, length);
@@ -78,7 +79,7 @@ class CArray {
     if (item_.element.dtype == DType::bytes) return PyBytes_FromStringAndSize(array_.data, bytes_);
     bool is_read_only = policy.is_read_only || (policy.lender && item_.is_const);
     Object owner = policy.lender && bytes_ ? policy.lender->owner_of(array_.data, is_read_only) : Object();
-    if (owner) return view(static_cast<Object&&>(owner), is_read_only);
+    if (owner) return view(array_.data, static_cast<Object&&>(owner), is_read_only);
     Object array = copy();
     // A write to a copy that stands in for a view would never reach C.
     if (is_read_only || (policy.lender && bytes_)) numpy::make_read_only(array.get());
@@ -91,7 +92,7 @@ class CArray {
     if (!array_.data) return copy().release();
     Object owner = freeing_capsule(array_.data, free);
     guard.cancel();
-    return view(static_cast<Object&&>(owner), item_.is_const);
+    return view(array_.data, static_cast<Object&&>(owner), item_.is_const);
   }
 
   // For a struct's member that is itself an array, of `room` bytes. If that has rows, each has `row` bytes.
@@ -121,15 +122,30 @@ class CArray {
         numpy::array_type, descr, array_.ndim, array_.shape, data ? array_.stride : nullptr, data, flags, nullptr);
   }
 
+  // A new array with the same strides, whose gaps are zeros.
+  CWRAP_SHARED Object with_gaps() const {
+    Checked before = 0, after = item_.size;
+    for (int axis = 0; axis < array_.ndim; axis++) {
+      const Checked reach = Checked(array_.stride[axis]) * (array_.shape[axis] - 1);
+      if (array_.stride[axis] < 0) before = before - reach;
+      else after = after + reach;
+    }
+    char* memory = static_cast<char*>(calloc(call_.extent(name_, before + after), 1));
+    if (!memory) call_.fail("MemoryError", "cannot allocate a copy of %s", name_);
+    PyObject* capsule = PyCapsule_New(memory, nullptr, [](PyObject* own) { free(PyCapsule_GetPointer(own, nullptr)); });
+    if (!capsule) free(memory);
+    return view(memory + before.value, capsule, /* read-only */ false);
+  }
+
   CWRAP_SHARED Object copy() const {
-    Object array = over(nullptr);
+    Object array = keeps_gaps_ && bytes_ ? with_gaps() : over(nullptr);
     if (bytes_ && is_dense_) memcpy(numpy::fields_of(array.get()).data, array_.data, bytes_);
     else if (bytes_) check_status(PyObject_SetItem(array.get(), Py_Ellipsis, over(array_.data).get()));
     return array;
   }
 
-  CWRAP_SHARED PyObject* view(Object owner, bool is_read_only) const {
-    Object array = over(array_.data);
+  CWRAP_SHARED PyObject* view(void* data, Object owner, bool is_read_only) const {
+    Object array = over(data);
     check_status(numpy::entry<int(PyObject*, PyObject*)>(numpy::kSetBaseObject)(array.get(), owner.release()));
     if (is_read_only) numpy::make_read_only(array.get());
     return array.release();
@@ -150,7 +166,7 @@ class CArray {
   const Checks& call_;
   const char* name_;
   ItemType item_;
-  bool is_fortran_, is_dense_;
+  bool is_fortran_, keeps_gaps_, is_dense_;
   int64_t bytes_;
   Array array_;  // with strides in bytes
 };
@@ -174,10 +190,10 @@ CNumbers<T> c_array(const Checks& call, const char* name, const void* data, Chec
 template <class T, class Item>
 const void* items_of(Item* member) {
   using Innermost = std::remove_all_extents_t<Item>;
-  if constexpr (sizeof(std::conditional_t<std::is_void_v<T>, char, T>) == 1 &&
-                std::is_same_v<const Innermost, const char>)
-    return member;
-  else return pointer_result<const T>(static_cast<const Innermost*>(static_cast<const void*>(member)));
+  constexpr bool is_bytes =
+      sizeof(std::conditional_t<std::is_void_v<T>, char, T>) == 1 && std::is_same_v<const Innermost, const char>;
+  static_assert(is_bytes || may_point_to<T, Innermost>(), "this member has items of another type than is declared");
+  return member;
 }
 
 // Checks an array against its member, if that is no pointer. A length of 1 stands for any, as it does in older C.

@@ -5,6 +5,7 @@
 // handle must never hold itself, directly or through a pointer borrowed from it, or it could never be freed.
 #pragma once
 #include "handle_class.h"
+#include "kept_memory.h"
 #include "view_owner.h"
 
 namespace CWRAP_HIDDEN cwrap {
@@ -79,13 +80,15 @@ CWRAP_SHARED Kept* add_kept(Frame& frame, Handle* holder, int index, Kept*& chai
       return item.referent() && (!handle_in(item) || is_part_of(holder, handle_in(item)));
     });
   }
-  if (is_list_of_handles || is_part_of(holder, as_handle(object)) || (!memory && is_own_view(holder, object)))
+  if (is_list_of_handles || is_part_of(holder, as_handle(object)) ||
+      (!needs_keeping(memory) && is_own_view(holder, object)))
     object = Py_None;
   Kept* kept = chain = new Kept{chain, object, memory};
   Py_INCREF(object);
   if (Handle* parent = as_handle(object)) parent->users++;
   kept->set_holder(holder);
   outlast_call(kept->memory);
+  note_again(frame, kept->memory);
   return kept;
 }
 
@@ -114,9 +117,7 @@ inline bool was_consumed(const Handle* handle) { return handle && handle->closed
 CWRAP_SHARED void keep_once(Frame& frame, Handle* holder, int index, bool is_new = false) {
   PyObject* object = frame.object(index);
   if (was_consumed(as_handle(object))) return inherit_kept(holder, as_handle(object));
-  bool has_memory = false;
-  for (const Held* item = frame.held; item && !has_memory; item = item->next) has_memory = item->parameter == index;
-  if (!has_memory && (object == Py_None || is_own_view(holder, object))) return;
+  if (!needs_keeping(frame.held, &index) && (object == Py_None || is_own_view(holder, object))) return;
   if (is_new || holder->holdings.record(kept_key(object, frame.held, index)))
     add_kept(frame, holder, index, holder->holdings.lasting);
 }

@@ -58,7 +58,7 @@ inline void share_memory_of_earlier_results(const Frame& frame, Handle* made) {
   for (const Held* item = frame.held; item; item = item->next) {
     Handle* earlier = item->parameter == kEarlierResult ? handle_in(*item) : nullptr;
     bool has_memory = false;
-    if (earlier) earlier->holdings.for_each([&](const Kept& kept) { has_memory |= kept.memory != nullptr; });
+    if (earlier) earlier->holdings.for_each([&](const Kept& kept) { has_memory |= needs_keeping(kept.memory); });
     if (has_memory) hold_parent(made, earlier);
   }
 }

@@ -40,11 +40,21 @@ class Views final : public Lender {
     if constexpr (std::is_base_of_v<Returned, V>) object = view.object.get();
     const bool is_read_only = std::is_const_v<std::remove_pointer_t<decltype(view.data)>> || PyBytes_Check(object);
     if (view.data && view.size) add(lowest_address(view), byte_span(view), view.parameter, object, is_read_only);
+    add_temporary(&view, sizeof view);  // C may have got the address of its shape or its strides
   }
 
   // Memory that goes away with the call, such as a struct that C got by address.
   void add_temporary(const void* start, size_t bytes) { add(uintptr_t(start), bytes, 0, nullptr, true); }
   void add_text(const char* text) { add_temporary(text, text ? strlen(text) + 1 : 0); }
+
+  // For memory that goes away with the call, but whose place only C knows. Any address may then lie in it.
+  void add_unknown_temporary() { has_unknown_temporary_ = true; }
+
+  template <class Descriptor>
+  void add_descriptors(const Descriptor* first, int64_t count) {
+    add_temporary(first, count * sizeof *first);
+    if constexpr (!std::is_trivially_destructible_v<Descriptor>) add_unknown_temporary();
+  }
 
   // For another result of the call that owns memory, such as a new handle. It returns that result.
   PyObject* also_hold(Object result) {
@@ -61,7 +71,9 @@ class Views final : public Lender {
       return Object::borrow(owner_.get());
     }
     is_read_only |= has_const_handle_;
-    return has_lent_handle_ ? Object() : Object::borrow(owner_.get());
+    if (has_unknown_temporary_) return {};
+    is_read_only |= search_kept(data);
+    return Object::borrow(owner_.get());
   }
 
  private:
@@ -103,9 +115,43 @@ class Views final : public Lender {
     Handle* handle = as_handle(object);
     if (!handle) return;
     has_const_handle_ |= handle->is_const;
-    has_lent_handle_ |= handle->lender != nullptr;  // its memory lasts only until a callback returns
+    has_unknown_temporary_ |= handle->lender != nullptr;  // its memory lasts only until a callback returns
     for (Setting* setting = holder_of(handle)->holdings.settings; setting; setting = setting->next)
       for (Kept* stored = setting->kept; stored; stored = stored->next) pin(stored);
+  }
+
+  // Looks for `data` in what earlier calls have left with this call's handles, with all that those hold, and with the
+  // module. It pins what may be replaced, and returns whether that memory is read-only.
+  CWRAP_SHARED bool search_kept(const void* data) {
+    bool is_read_only = false;
+    auto contains = [&](const Kept& kept) {
+      bool is_found = false;
+      for (const Held* item = kept.memory; item; item = item->next) {
+        const KeptMemory* note = KeptMemory::in(*item);
+        if (!note || uintptr_t(data) - note->start >= note->bytes) continue;
+        is_found = true;
+        is_read_only |= note->is_read_only;
+      }
+      return is_found;
+    };
+    Object parents, seen;  // made only if there are any. Handles may hold each other
+    auto search = [&](const Handle* handle) {
+      handle->holdings.for_each(contains);
+      for (Setting* setting = handle->holdings.settings; setting; setting = setting->next)
+        for (Kept* stored = setting->kept; stored; stored = stored->next)
+          if (contains(*stored)) pin(stored);
+      for_each_parent(handle, [&](Handle* parent) {
+        if (!parents) parents = PyList_New(0), seen = PySet_New(nullptr);
+        if (add_new_key(seen.get(), kept_key(&parent->ob_base)))
+          check_status(PyList_Append(parents.get(), &parent->ob_base));
+      });
+    };
+    for (const Kept* kept = kept_by_view_owner(owner_.get()); kept; kept = kept->next)
+      if (Handle* handle = as_handle(kept->object)) search(handle);
+    search(&module_holder);
+    for (Py_ssize_t i = 0; parents && i < PyList_Size(parents.get()); i++)
+      search(as_handle(PyList_GetItem(parents.get(), i)));
+    return is_read_only;
   }
 
   void pin(Kept* stored) {
@@ -117,7 +163,7 @@ class Views final : public Lender {
   Frame& frame_;
   Object owner_;
   Loan* loans_ = nullptr;
-  bool has_const_handle_ = false, has_lent_handle_ = false;
+  bool has_const_handle_ = false, has_unknown_temporary_ = false;
 };
 
 }  // namespace cwrap
