@@ -22,12 +22,13 @@ struct Output : View<T, Rank>, Returned {};
 CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
   const Parameters& all = frame.signature.parameters();
   int out = all.visible - 1, position = -1, count = 0;
+  if (out < 0 || frame.is_none(out)) return nullptr;
   for (int i = all.visible; i < all.count; i++) {
     if (!(all.entries[i].flags & FromOut)) continue;
     if (i == index) position = count;
     count++;
   }
-  if (position < 0 || frame.is_none(out)) return nullptr;  // negative for an input with `default: zeros`
+  if (position < 0) return nullptr;  // negative for an input with `default: zeros`
   PyObject* object = frame.object(out);
   if (count == 1 && !PyTuple_Check(object)) return object;
   if (!PyTuple_Check(object) || tuple_size(object) != count)
