@@ -693,7 +693,7 @@ static const char cwrap_functions[] = R"cwrap_python(
 # `registry.define` gets a plan of each overload, whose fields shared/plan.py explains. `function_f` is what users call.
 from . import MODULE
 from .shared.plan import Backward, Gradient, Overload, Parameter, Result, Source
-from .shared.shapes import divide, largest, remainder, smallest
+from .shared.shapes import divide, divide_up, largest, remainder, smallest
 from .jax.registry import Registry
 
 registry = Registry("kernels")

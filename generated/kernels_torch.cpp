@@ -785,7 +785,7 @@ from torch.compiler import is_dynamo_compiling
 
 from . import MODULE
 from .shared.plan import Backward, Gradient, Overload, Parameter, Result, Source
-from .shared.shapes import divide, largest, remainder, smallest
+from .shared.shapes import divide, divide_up, largest, remainder, smallest
 from .torch.ops import Schema
 from .torch.registry import Registry
 

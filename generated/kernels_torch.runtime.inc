@@ -1153,6 +1153,13 @@ def _divide_positive(a: Any, b: Any) -> Any:
     return a // b if holds(b > 0) else -(a // -b)
 
 
+def divide_up(a: Any, b: Any) -> Any:
+    """`ceil_div`. Tracers simplify `(a + b - 1) // b` better than they do `-(-a // b)`."""
+    if not holds(b != 0):
+        raise ValueError("a dimension divides by zero")
+    return (a + b - 1) // b if holds(b > 0) else (-a - b - 1) // -b
+
+
 def remainder(a: Any, b: Any) -> Any:
     return a - divide(a, b) * b
 

@@ -199,3 +199,23 @@ def test_every_target_chooses_the_same_overload(framework):
 def test_a_symbolic_size_t_that_is_divided():
     halved = torch.compile(load("torch").halved, fullgraph=True, backend="aot_eager")
     assert [len(halved(k)) for k in (8, 10, 13)] == [5, 6, 7]
+
+
+def test_ceil_div_sizes_an_output(m, array):
+    cases = [(0, 4), (1, 4), (4, 4), (5, 4), (5, -4), (3, -4), (8, -4)]
+    assert [len(m.tiled(array(np.ones(n, "f4")), tile)) for n, tile in cases] == [2, 3, 3, 4, 1, 2, 0]
+    with pytest.raises(ValueError, match="divides by zero"):
+        m.tiled(array(np.ones(3, "f4")), 0)
+
+
+def test_ceil_div_of_a_symbolic_length():
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            y = m.tiled(x, 4)
+            return y, torch.ones(y.shape[0])  # the second has the traced length
+
+    m = load("torch")
+    program = torch.export.export(Model(), (torch.ones(9),), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},)).module()
+    assert [[len(y) for y in program(torch.ones(n))] for n in (4, 5, 13)] == [[3, 3], [4, 4], [6, 6]]
+    tiled, shape = load("jax").tiled, jax.export.symbolic_shape("4 * n + 1")
+    assert str(jax.eval_shape(lambda x: tiled(x, 4), jax.ShapeDtypeStruct(shape, "f4")).shape) == "(n + 3,)"

@@ -1,8 +1,11 @@
 """Integer expressions never wrap, evaluate only the side that they take, and hold whatever macros a hook uses."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from support import module_fixture
@@ -39,6 +42,21 @@ def test_mixed_signs_agree_with_python(m, a, b):
     else:
         with pytest.raises(OverflowError):
             m.mixed(a, b)
+
+
+@given(SIGNED, UNSIGNED, SIGNED.filter(bool))
+@example(2**63 - 1, TOP - 1, 2)
+@example(-(2**63), 2**63, -1)
+def test_ceil_div_agrees_with_python(m, signed, unsigned, b):
+    for function, a in [(m.rounded_up, signed), (m.rounded_up_in_cpp, signed), (m.rounded_up_unsigned, unsigned)]:
+        expected = math.ceil(Fraction(a, b))
+        if -(2**63) <= expected < 2**63:
+            assert function(a, b) == expected
+        else:
+            with pytest.raises(OverflowError):
+                function(a, b)
+        with pytest.raises(ValueError, match="divides by zero"):
+            function(a, 0)
 
 
 def test_bounds_reach_the_largest_unsigned_number(m):

@@ -117,17 +117,19 @@ def test_a_default_that_may_mean_a_constant_or_an_argument(tmp_path):
     assert "call.narrow<int>(n, " in generated(tmp_path, text + "\nconstants: [int n]")
 
 
-def test_ones_own_min_and_max_go_first(tmp_path):
+def test_ones_own_min_max_and_ceil_div_go_first(tmp_path):
     text = """
         code: |
           static double max(const double* x, int n) { return x[n - 1]; }
           static int min(int a, int b) { return a < b ? a : b; }
+          #define ceil_div(a, b) std::ceil((a) / (b))
         functions:
+          - {name: up, cname: double, return: double, arguments: [{arg: double a, pass: "ceil_div(arg_a, 0.5) * arg_n"}, {arg: int n, value: "ceil_div(3, 2)", pass: false}]}
           - {name: last, cname: double, return: double, arguments: [{arg: "const double x[n]", pass: "max(arg_x, arg_n)"}]}
           - {name: least, cname: double, return: double, arguments: [{arg: double a, pass: "min(arg_a, 10)"}]}
     """
     m = cwrap.load(write(tmp_path, {"extremes.yaml": text}))
-    assert (m.last(np.arange(3.0)), m.least(2.5)) == (2, 2)
+    assert (m.last(np.arange(3.0)), m.least(2.5), m.up(1.25)) == (2, 2, 6)
 
 
 def test_defines_reach_a_header_without_a_suffix(tmp_path):

@@ -47,6 +47,9 @@ functions:
     arguments: [{arg: "const real x[1]", convert: true, pass: "*arg_x"}, {arg: real a, pass: false}]
     before_call: (void)arg_a;
   - {name: halved, cname: nothing, arguments: [size_t k, {arg: "float y[k / 2 + 1]", output: true}]}
+  - name: tiled
+    cname: nothing
+    arguments: [size_t n, {arg: "const float x[n]", pass: false}, {arg: int tile, pass: false}, {arg: "float y[2 + ceil_div(n, tile)]", output: true}]
   - {name: narrowed, cname: refuse, return: int, arguments: [{arg: long code, pass: arg_code}]}
   - {name: add, arguments: [int n, "const float a[n]", "const float b[n]", {arg: "float y[n]", output: true}]}
   - {name: block, cname: scale<float>, arguments: [CONSTANT 3, "const float x[BYTES]", {arg: "float y[BYTES]", output: true}]}

@@ -94,6 +94,11 @@ class CNames:
         return _MIN_OR_MAX_DECLARATION.search(self.code) is not None
 
     @cached_property
+    def has_ceil_div(self) -> bool:
+        """Whether the user's code, or a library behind its headers, may have its own `ceil_div`."""
+        return any(re.search(r"\bceil_div\b", text) for text in (self.code, *self.defines, *self.read_libraries()))
+
+    @cached_property
     def _declared(self) -> set[str]:
         return set(IDENTIFIER.findall(self._file_scope))
 

@@ -29,6 +29,7 @@ _SAFE_DIVISOR = re.compile(r"\d.*|sizeof|\(?(?:float|double|real)|(?:sqrt|cbrt|e
 _ENDS_IN_A_REAL = re.compile(r"(?<![\w.])\d+\.\d*f?$")
 _NO_PLACE_FOR_A_GUARD = re.compile(r"\{|<[^()]*[/%][^()]*>\s*(?:\(|::)")  # a lambda's body, or a template's argument
 _MIN_OR_MAX = re.compile(r"(?<![\w.:>])(?:min|max)\s*\(")
+_CEIL_DIV = re.compile(rf"{LITERAL_OR_COMMENT}|(?<![\w.:])(?<!->)(?P<name>ceil_div)(?=\s*\()")
 _HOOKS_WITH_LOCALS = (Stage.BEFORE_ARG_ASSIGN, Stage.BEFORE_CALL)
 
 
@@ -71,6 +72,13 @@ def _provide_min_and_max(code: str, wrapper: WrapperBuilder) -> None:
         wrapper.add(Stage.PREPARE, "using namespace cwrap::extremes;", declares=("min", "max"))
 
 
+def _with_ceil_div(text: str, wrapper: WrapperBuilder, label: str) -> str:
+    """Lets an expression call `ceil_div` as a dimension does, unless the module's own C++ has one."""
+    if "ceil_div" not in text or wrapper.ctx.c_names.has_ceil_div:
+        return text
+    return _CEIL_DIV.sub(lambda match: f'call.unless_zero("{label}").divide_up' if match["name"] else match[0], text)
+
+
 def guarded(text: str, wrapper: WrapperBuilder, label: str) -> str:
     """`text` with C's own arithmetic, except that dividing an integer by zero raises. An error names the `label`.
 
@@ -79,7 +87,10 @@ def guarded(text: str, wrapper: WrapperBuilder, label: str) -> str:
     """
     code = bare_code(text)
     _provide_min_and_max(code, wrapper)
-    if ("/" not in code and "%" not in code) or _NO_PLACE_FOR_A_GUARD.search(code):
+    if _NO_PLACE_FOR_A_GUARD.search(code):
+        return text
+    text = _with_ceil_div(text, wrapper, label)
+    if "/" not in code and "%" not in code:
         return text
     reals = {binding.variable for binding in wrapper.signature.bindings.values() if binding.is_real}
 

@@ -10,7 +10,8 @@ from collections.abc import Mapping
 
 from cwrap.model.shapes import PRECEDENCE, Access, Call, Expression, Name, Number, Operation, walk
 
-BUILT_IN_FUNCTIONS = {"min": "smallest", "max": "largest", "abs": "magnitude"}  # with their names at run time
+# Each has another name at run time, since a header may define a macro with the first.
+BUILT_IN_FUNCTIONS = {"min": "smallest", "max": "largest", "abs": "magnitude", "ceil_div": "divide_up"}
 _ZERO = Number(0, "0")
 _UNARY_PRECEDENCE = max(PRECEDENCE.values()) + 1
 

@@ -1,7 +1,7 @@
 """Prints an integer expression as Python, so that a framework can work out shapes while it traces.
 
 The Python must mean what the C does. So `n / 2` becomes `divide(n, 2)`, which rounds towards zero, and `a < b` becomes
-`1 if a < b else 0`. The embedded Python defines `divide`, `remainder`, `smallest` and `largest`.
+`1 if a < b else 0`. The embedded Python defines such functions in shared/shapes.py.
 """
 
 from __future__ import annotations

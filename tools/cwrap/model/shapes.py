@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     re.ASCII,
 )
 _QUALIFIERS = re.compile(r"^(?:(?:static|const|restrict|__restrict|__restrict__) (?=[\w(]))+")  # as in `a[static 3]`
+_OPERAND_COUNTS = {"min": range(2, MAX_TOKENS), "max": range(2, MAX_TOKENS), "abs": (1,), "ceil_div": (2,)}
 _HINT = "a dimension is a C integer expression, such as `n`, `n / 2 + 1` or `min(m, n)`"
 
 
@@ -207,7 +208,7 @@ class _Parser:
             if operands:
                 self.expect(",")
             operands.append(self.enclosed(","))
-        if (function in ("min", "max") and len(operands) < 2) or (function == "abs" and len(operands) != 1):
+        if len(operands) not in _OPERAND_COUNTS.get(function, (len(operands),)):
             raise Error(f"wrong number of arguments to {function} in '{self.text[:80]}'", hint=_HINT)
         return Call(function, tuple(operands))
 

@@ -93,4 +93,12 @@ inline constexpr auto largest = Checked::largest;
 
 inline Checked magnitude(Checked a) { return choose(a < 0, -a, a); }
 
+// `ceil_div`. Unlike `(a + b - 1) / b`, it is right for negative numbers, and overflows only if its result does.
+inline Checked divide_up(Checked a, Checked b) {
+  Checked quotient = a / b;
+  if (quotient.fault) return quotient;
+  int64_t rest = a.value - quotient.value * b.value;
+  return quotient.value + (rest != 0 && (rest < 0) == (b.value < 0));
+}
+
 }  // namespace cwrap

@@ -83,6 +83,11 @@ struct Exact : Choosing<Exact> {
 
   static Exact magnitude(Exact a) { return {a.size, false, a.fault}; }
 
+  static Exact divide_up(Exact a, Exact b) {
+    const bool is_rounded_down = b.size != 0 && a.size % b.size != 0 && a.is_negative == b.is_negative;
+    return a / b + int(is_rounded_down);
+  }
+
   // This value as the operand beside an `Other` that is no integer. Beside a real number it becomes one, as in C, and a
   // fault becomes NaN. Beside a pointer or a class it is an int64_t.
   template <class Other>

@@ -54,6 +54,15 @@ struct DivisionGuard {
     }
   };
 
+  // `ceil_div`, in the type that C gives `a / b`.
+  template <class A, class B>
+  auto divide_up(A a, B b) const {
+    using Quotient = decltype(a / b);
+    static_assert(std::is_integral_v<Quotient>, "ceil_div takes integers");
+    const Quotient quotient = Dividend<A>{a, *this} / b, rest = a % b;
+    return Quotient(quotient + (rest != 0 && (rest > 0) == (Quotient(b) > 0)));
+  }
+
   template <class A, IfNumber<A> = true>
   friend Dividend<A> operator/(A value, const DivisionGuard& guard) {
     return {value, guard};
