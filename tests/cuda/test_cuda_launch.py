@@ -116,6 +116,47 @@ def test_clusters(gpu):
         assert_refused(RuntimeError, "capability 9.0 or more, and this one has 8.0", gpu.for_an_older_gpu, 2, 2)
 
 
+def last_launch():
+    launch = [record for record in records() if hasattr(record, "grid")][-1]
+    return launch.grid[0], launch.cooperative, launch.programmatic
+
+
+def test_sm_count_is_that_of_the_calls_gpu(gpu):
+    for device, count in [(0, 132), (1, 114), (0, 132)]:
+        gpu.flagged(2, out=tensor(np.ones(4, "f4"), device))
+        assert last_launch() == (count, False, False)
+
+
+def test_a_cooperative_grid_must_be_resident(gpu):
+    out = CuPyArray.of(np.ones(4, "f4"))
+    for sizes, per_sm in [({}, 2), ({"threads": 32}, 32), ({"shared": 200_000}, 1), ({}, 2)]:
+        message = f"it has {132 * per_sm + 1} blocks, and the 132 SMs hold {132 * per_sm} with"
+        out.values[:] = 1
+        assert_refused(ValueError, message, gpu.flagged, 2 * per_sm, 1, **sizes, together=True, out=out)
+        assert out.values.all()
+        gpu.flagged(2 * per_sm, **sizes, together=True, out=out)
+        assert [(step.what, getattr(step, "cooperative", None)) for step in records()] == [
+            ("memset", None),
+            ("idle", 1),
+        ]
+    gpu.flagged(1000, out=out)
+    assert last_launch() == (66000, False, False)
+
+
+def test_a_cooperative_grid_of_clusters(gpu):
+    gpu.all_flags(256)
+    assert last_launch() == (256, True, True)
+    assert_refused(ValueError, "it has 260 blocks, and the 132 SMs hold 256", gpu.all_flags, 260)
+
+
+def test_a_launch_is_programmatic_only_if_its_code_can_wait(gpu):
+    gpu.flagged(2, early=True, out=tensor(np.ones(4, "f4")))
+    assert last_launch() == (132, False, True)
+    with stand_in.changed(architecture=80):
+        gpu.early_on_an_older_gpu()
+    assert last_launch() == (3, False, False)
+
+
 def test_a_refused_launch_leaves_out_as_it_was(gpu):
     out = CuPyArray.of(np.ones(4, "f4"))
     assert_refused(

@@ -111,12 +111,14 @@ cudaError_t cudaSetDevice(int gpu) {
   return record("set_device");
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int gpu) {
   switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: *value = settings.architecture / 10; break;
     case cudaDevAttrComputeCapabilityMinor: *value = settings.architecture % 10; break;
     case cudaDevAttrClusterLaunch: *value = settings.architecture >= 90; break;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = kSharedAtMost; break;
+    case cudaDevAttrCooperativeLaunch: *value = 1; break;
+    case cudaDevAttrMultiProcessorCount: *value = kMultiprocessors[gpu]; break;
     default: return failure(cudaErrorInvalidValue);
   }
   return cudaSuccess;

@@ -51,4 +51,5 @@ def assert_refused(error, message, function, *arguments, **keywords):
     stand_in.records()
     with pytest.raises(error, match=message):
         function(*arguments, **keywords)
-    assert {record.what for record in stand_in.records()} <= {"set_device", "wait", "host_function", "synchronize"}
+    harmless = {"set_device", "wait", "host_function", "synchronize", "set_attribute", "occupancy"}
+    assert {record.what for record in stand_in.records()} <= harmless

@@ -2,6 +2,7 @@
 #include <cxxabi.h>
 #include <string.h>
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -63,18 +64,47 @@ std::string argument_list(const Kernel& kernel, void** arguments) {
 int most_threads(const Kernel& kernel) { return kernel.name == "at_most_64" ? 64 : 1024; }
 int own_cluster(const Kernel& kernel) { return kernel.name == "in_pairs" ? 2 : 0; }
 
+// An SM has 32 blocks, 64 warps and 228 KiB, of which each block takes one for itself.
+int blocks_per_multiprocessor(const Kernel& kernel, int threads, size_t shared) {
+  if (shared > size_t(kernel.shared[current_gpu()])) return 0;
+  return std::min({32, 64 / ((threads + 31) / 32), int((228 << 10) / (shared + 1024))});
+}
+
+const cudaLaunchAttributeValue* attribute_of(const cudaLaunchConfig_t& at, cudaLaunchAttributeID id) {
+  for (unsigned i = 0; i < at.numAttrs; i++)
+    if (at.attrs[i].id == id) return &at.attrs[i].val;
+  return nullptr;
+}
+
+dim3 cluster_of(const cudaLaunchConfig_t& at, const Kernel& kernel) {
+  auto* given = attribute_of(at, cudaLaunchAttributeClusterDimension);
+  if (!given) return dim3(std::max(own_cluster(kernel), 1));
+  return dim3(given->clusterDim.x, given->clusterDim.y, given->clusterDim.z);
+}
+
+// A cluster stays within a group of SMs, so some SMs are left over. Here they are four.
+int resident_clusters(const cudaLaunchConfig_t& at, const Kernel& kernel) {
+  dim3 block = at.blockDim, cluster = cluster_of(at, kernel);
+  int size = cluster.x * cluster.y * cluster.z, usable = kMultiprocessors[current_gpu()] - (size > 1 ? 4 : 0);
+  return usable * blocks_per_multiprocessor(kernel, block.x * block.y * block.z, at.dynamicSmemBytes) / size;
+}
+
 cudaError_t launch(const cudaLaunchConfig_t& at, const void* function, void** arguments) {
   if (settings.has_no_code) return failure(cudaErrorNoKernelImageForDevice);
   const Kernel& kernel = state().kernels.at(function);
-  dim3 grid = at.gridDim, block = at.blockDim, cluster(own_cluster(kernel) ? own_cluster(kernel) : 1);
+  dim3 grid = at.gridDim, block = at.blockDim, cluster = cluster_of(at, kernel);
   int64_t threads = int64_t(block.x) * block.y * block.z;
   if (!grid.x || !grid.y || !grid.z || grid.x > INT32_MAX || grid.y > 65535 || grid.z > 65535 || !threads ||
       threads > most_threads(kernel) || block.z > 64 || at.dynamicSmemBytes > size_t(kernel.shared[current_gpu()]))
     return failure(cudaErrorInvalidValue);
-  if (at.numAttrs) cluster = dim3(at.attrs->val.clusterDim.x, at.attrs->val.clusterDim.y, at.attrs->val.clusterDim.z);
   unsigned blocks = cluster.x * cluster.y * cluster.z;
   if (!blocks || blocks > (kernel.allows_large_clusters ? 16 : 8) || grid.x % cluster.x || grid.y % cluster.y)
     return failure(cudaErrorInvalidClusterSize);
+  auto* together = attribute_of(at, cudaLaunchAttributeCooperative);
+  auto* early = attribute_of(at, cudaLaunchAttributeProgrammaticStreamSerialization);
+  bool is_cooperative = together && together->cooperative;
+  if (is_cooperative && int64_t(grid.x) * grid.y * grid.z > resident_clusters(at, kernel) * blocks)
+    return failure(cudaErrorCooperativeLaunchTooLarge);
   if (!settings.is_recording) return cudaSuccess;
   if (!can_reach_arguments(kernel, arguments)) return failure(cudaErrorIllegalAddress);
   auto twin = state().twins.find(kernel.name);
@@ -83,7 +113,8 @@ cudaError_t launch(const cudaLaunchConfig_t& at, const void* function, void** ar
   if (cudaError_t status = enqueue(at.stream, work)) return status;
   if (kernel.name == "spin_kernel" && *static_cast<int64_t*>(arguments[0])) hold(at.stream);
   return record(kernel.name, "stream", uintptr_t(at.stream), "grid", grid, "block", block, "cluster", cluster, "shared",
-                at.dynamicSmemBytes, "arguments", argument_list(kernel, arguments));
+                at.dynamicSmemBytes, "cooperative", is_cooperative, "programmatic",
+                early && early->programmaticStreamSerializationAllowed, "arguments", argument_list(kernel, arguments));
 }
 
 }  // namespace
@@ -160,6 +191,17 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
   else if (value > kSharedAtMost) return failure(cudaErrorInvalidValue);
   else kernel.shared[current_gpu()] = value;
   return record("set_attribute", "value", value);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* count, const void* function, int threads,
+                                                          size_t shared) {
+  *count = blocks_per_multiprocessor(state().kernels.at(function), threads, shared);
+  return record("occupancy");
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* count, const void* function, const cudaLaunchConfig_t* config) {
+  *count = resident_clusters(*config, state().kernels.at(function));
+  return record("occupancy");
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function, void** arguments) {

@@ -26,6 +26,8 @@ namespace machine {
 
 constexpr int kGpus = 2, kSharedAtMost = 227 << 10;
 
+constexpr int kMultiprocessors[kGpus] = {132, 114};
+
 // Every entry point that touches shared state holds this.
 std::unique_lock<std::recursive_mutex> lock();
 

@@ -22,7 +22,7 @@ template <class T>
 __global__ void take(int64_t, const T*) {}
 __global__ void take_fours(int64_t, const float4*, __half) {}
 template <class T>
-T ceil_div(T a, T b) {
+T blocks_of(T a, T b) {
   return (a + b - 1) / b;
 }
 cudaError_t on_default_stream(float* y, int status) {

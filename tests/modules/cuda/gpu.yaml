@@ -115,7 +115,7 @@ functions:
     launch: {grid: n * SPREAD, block: 1}
     arguments: [int64_t n, "const real x[n]"]
   - name: take_fours
-    launch: {grid: "ceil_div(n, 2)", block: 1}
+    launch: {grid: "blocks_of(n, 2)", block: 1}
     arguments: [int64_t n, "const float x[n][4]", float factor]
   - name: on_default_stream
     device: cuda
@@ -201,6 +201,25 @@ functions:
       - {arg: int64_t by, default: 1, pass: false}
       - {arg: int64_t bz, default: 1, pass: false}
       - {arg: int64_t shared, default: 0, pass: false}
+  - name: flagged
+    cname: idle
+    launch: {grid: "ceil_div(per_sm * sm_count, 2) + more", block: threads, shared: shared, cooperative: together, programmatic: early}
+    arguments:
+      - {arg: int per_sm, pass: false}
+      - {arg: int more, default: 0, pass: false}
+      - {arg: int threads, default: 1024, pass: false}
+      - {arg: int shared, default: 0, pass: false}
+      - {arg: bool together, default: false, pass: false}
+      - {arg: bool early, default: false, pass: false}
+      - {arg: "float y[4]", output: true, pass: false}
+  - name: all_flags
+    cname: idle
+    launch: {grid: sm_count, block: 1024, cluster: 4, cooperative: true, programmatic: true}
+    arguments: [{arg: int sm_count, pass: false}]
+  - name: early_on_an_older_gpu
+    cname: for_an_older_gpu
+    launch: {grid: sm_count, block: 1, cooperative: false, programmatic: true}
+    before_call: int sm_count = 3;
   - name: sized_by_items
     cname: idle
     targets: [cpython]

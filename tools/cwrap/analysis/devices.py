@@ -8,7 +8,7 @@ from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, Module, Option
-from cwrap.model.shapes import parse_dimension
+from cwrap.model.shapes import Number, parse_dimension
 
 WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
 MAX_LAUNCH_DIMENSIONS = 3
@@ -57,7 +57,7 @@ def other_streams(signature: Signature) -> list[str]:
 
 
 def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
-    """Parses the key `launch`."""
+    """Parses the key `launch`. A flag counts as a size, since it too may be an expression."""
     launch = option.get(LAUNCH)
     if not launch:
         return ()
@@ -65,10 +65,13 @@ def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
         hint = "remove `device: cpu`, or write `device: cuda` beside it"
         raise Error("a launch runs on a GPU", option.where(DEVICE), hint)
     sizes = []
-    for key in ("grid", "block", "cluster", "shared"):
-        if key not in launch:
+    for key in ("grid", "block", "cluster", "shared", "cooperative", "programmatic"):
+        value = launch.get(key, False)
+        if isinstance(value, bool):
+            if value:
+                sizes.append(LaunchSize(key, (Number(1, "true"),), ("true",), option.where(LAUNCH)))
             continue
-        texts = (launch[key],) if key == "shared" else launch[key]
+        texts = (value,) if isinstance(value, str) else value
         at = place_of(texts[0], option.where(LAUNCH)) if texts else option.where(LAUNCH)
         if not 1 <= len(texts) <= MAX_LAUNCH_DIMENSIONS:
             raise Error(f"`{key}` has one to three sizes, got {len(texts)}", at, f"write `{key}: [x, y]`")

@@ -20,6 +20,8 @@ class LaunchKeys(TypedDict, total=False):
     block: Required[list[Code]]
     cluster: list[Code]
     shared: Code
+    cooperative: bool | Code
+    programmatic: bool | Code
 
 
 class CudaKeys(TypedDict, total=False):
@@ -193,7 +195,8 @@ LAUNCH = Key(
     "launch",
     on="function",
     type=LaunchKeys,
-    doc="Calls a `__global__` function: a mapping of `grid`, `block`, `cluster` and `shared`. Implies `device: cuda`.",
+    doc="Calls a `__global__` function: a mapping of `grid`, `block`, `cluster`, `shared`, `cooperative` and "
+    "`programmatic`. Implies `device: cuda`.",
 )
 SETS_STREAM = Key(
     "sets_stream",

@@ -87,7 +87,7 @@ class Holding(NamedTuple):
 class LaunchSize(NamedTuple):
     """One entry of the key `launch`, such as `grid: [m, n]`, both parsed and as written."""
 
-    key: str  # grid, block, cluster or shared
+    key: str  # grid, block, cluster, shared, cooperative or programmatic
     expressions: tuple[Expression, ...]
     texts: tuple[str, ...]
     at: Location

@@ -71,9 +71,17 @@ def _indexed_views(signature: Signature) -> set[str]:
     return {variables[f"{name}[:]"] for name in indexed if f"{name}[:]" in variables}
 
 
-def _check_size(size: LaunchSize, wrapper: WrapperBuilder, hook_locals: Container[str]) -> None:
+def _size_variables(wrapper: WrapperBuilder, launch: str, hook_locals: Container[str]) -> dict[str, str]:
+    """The C++ for each name in a size. An argument, a hook's local or a constant may take the name `sm_count`."""
+    is_taken = "sm_count" in hook_locals or "sm_count" in wrapper.ctx.c_names.constants
+    return {**({} if is_taken else {"sm_count": f"{launch}.sm_count()"}), **wrapper.signature.shapes.variables}
+
+
+def _check_size(
+    size: LaunchSize, wrapper: WrapperBuilder, variables: dict[str, str], hook_locals: Container[str]
+) -> None:
     """Raises an Error if a size uses an argument that is no integer, or a lower-case name that nothing defines."""
-    signature, variables = wrapper.signature, wrapper.signature.shapes.variables
+    signature = wrapper.signature
     for name in (name for expression in size.expressions for name in operand_names(expression)):
         binding = signature.binding_of(variables.get(name, ""))
         if binding and not may_be_integer(binding):
@@ -87,7 +95,7 @@ def _check_size(size: LaunchSize, wrapper: WrapperBuilder, hook_locals: Containe
 
 
 def _with_plain_operands(expression: Expression, templates: set[str]) -> Expression:
-    """Makes each argument of a call to one of `templates` an int64_t, so that `ceil_div(T, T)` can deduce its `T`.
+    """Makes each argument of a call to one of `templates` an int64_t, so that `round_up(T, T)` can deduce its `T`.
 
     `to_cpp` does that for arithmetic, if the function's name has `::`. Hence the `+ 0` and the `::`.
     """
@@ -145,7 +153,7 @@ class _LauncherWriter:
     def _refuse_names_from_code(self) -> None:
         """Raises an Error for a name that `code` defines, since that text is only in the wrapper's file."""
         hidden = self._wrapper.ctx.c_names.own_code.defined - self._parameters.keys()
-        variables = self._signature.shapes.variables
+        variables = {**BUILT_IN_FUNCTIONS, **self._signature.shapes.variables}
         texts = [(argument.user_code, argument.at) for argument in self._invocation.arguments]
         texts += [(made.user_code, made.at or self._invocation.at) for made in self._wrapper.assembly_in_launcher]
         texts += [(with_variables(" , ".join(size.texts), variables), size.at) for size in self._invocation.launch]
@@ -194,10 +202,11 @@ class _LauncherWriter:
 
     def launch_kernel(self, name: str) -> Launcher:
         """The launcher only fills in a cwrap::cuda::Launch. The wrapper checks that, and later runs it."""
-        wrapper, invocation, variables = self._wrapper, self._invocation, self._signature.shapes.variables
+        wrapper, invocation, hook_locals = self._wrapper, self._invocation, [local.name for local in self._locals]
         launch, templates = wrapper.fresh("launch"), wrapper.ctx.c_names.function_templates
+        variables = _size_variables(wrapper, launch, hook_locals)
         for size in invocation.launch:
-            _check_size(size, wrapper, [local.name for local in self._locals])
+            _check_size(size, wrapper, variables, hook_locals)
             trees = (_with_plain_operands(expression, templates) for expression in size.expressions)
             sizes = [to_cpp(tree, variables, f"`{size.key}`") for tree in trees]
             self._add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))

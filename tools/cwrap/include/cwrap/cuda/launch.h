@@ -5,14 +5,18 @@
 #pragma once
 #include "../calls/checks.h"
 #include "limits.h"
+#include "per_device.h"
 
 namespace CWRAP_HIDDEN cwrap {
 namespace cuda {
 
 class Launch {
  public:
-  explicit Launch(const Checks& checks) : call(checks) {}
+  template <class Call>
+  explicit Launch(Call& on_gpu) : call(on_gpu), device_(on_gpu.device()) {}
   Launch(const Launch&) = delete;
+
+  int sm_count() const { return multiprocessor_count(call, device_); }
 
   // CUDA calls most mistakes "invalid argument", and dim3 would truncate, so each size is checked and named here.
   void grid(Checked x, Checked y = 1, Checked z = 1) {
@@ -30,11 +34,13 @@ class Launch {
   void shared(Checked bytes) {
     if (!is_empty()) shared_ = size("the shared memory", bytes, 0, INT32_MAX);
   }
+  void cooperative(Checked flag) { is_cooperative_ = call.narrow<int64_t>(flag, "`cooperative`") != 0; }
+  void programmatic(Checked flag) { is_programmatic_ = call.narrow<int64_t>(flag, "`programmatic`") != 0; }
 
   bool is_empty() const { return !grid_.x || !grid_.y || !grid_.z; }
 
-  // Checks the sizes against what this kernel can do on this GPU.
-  CWRAP_INLINE void check(const Limits& limits) const {
+  // Checks the sizes against what this kernel can do on this GPU, and asks CUDA for what it allows only on request.
+  CWRAP_INLINE void prepare(Limits& limits) {
     if (CWRAP_UNLIKELY(count_of(block_) > limits.threads))
       call.fail("ValueError", "the block has %lld threads, but this kernel can have at most %d",
                 static_cast<long long>(count_of(block_)), limits.threads);
@@ -42,19 +48,22 @@ class Launch {
       call.fail("ValueError", "the launch asks for %u bytes of shared memory, but this kernel can have at most %u",
                 shared_, limits.shared);
     if (CWRAP_UNLIKELY(cluster_.x || limits.cluster.x)) check_cluster(limits);
-  }
-
-  bool needs_much_shared_memory(const Limits& limits) const { return shared_ > limits.shared_unasked; }
-  bool needs_a_large_cluster(const Limits& limits) const {
-    return count_of(cluster_.x ? cluster_ : limits.cluster) > kLargestPortableCluster;
+    if (shared_ > limits.shared_unasked) limits.allow_much_shared_memory(call);
+    if (count_of(cluster_for(limits)) > kLargestPortableCluster) limits.allow_large_clusters(call);
+    if (CWRAP_UNLIKELY(is_cooperative_)) check_cooperative(limits);
+    // Code for an older GPU has no instruction to wait for the kernel before it, even when a newer GPU runs it.
+    is_programmatic_ &= limits.is_built_for_90;
   }
 
   void run(cudaStream_t stream) {
     if (is_empty()) return;
-    cudaLaunchAttribute cluster = {};
-    cluster.id = cudaLaunchAttributeClusterDimension;
-    cluster.val.clusterDim = {cluster_.x, cluster_.y, cluster_.z};
-    cudaLaunchConfig_t config = {grid_, block_, shared_, stream, &cluster, cluster_.x ? 1u : 0u};
+    cudaLaunchAttribute attributes[3];
+    cudaLaunchConfig_t config = {grid_, block_, shared_, stream, attributes, 0};
+    if (cluster_.x) add_cluster(config);
+    if (is_cooperative_) add_attribute(config, cudaLaunchAttributeCooperative).cooperative = 1;
+    if (is_programmatic_)
+      add_attribute(config, cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed =
+          1;
     cuda::check(call, cudaLaunchKernelExC(&config, kernel, addresses_));
   }
 
@@ -72,7 +81,7 @@ class Launch {
   const void* kernel = nullptr;
 
  private:
-  static constexpr int kMostThreads = 1024, kLargestPortableCluster = 8, kLargestCluster = 16;
+  static constexpr int kMostThreads = 1024, kLargestPortableCluster = 8, kLargestCluster = 16, kAnswerBits = 24;
 
   static int64_t count_of(dim3 sizes) { return int64_t(sizes.x) * sizes.y * sizes.z; }
 
@@ -89,12 +98,24 @@ class Launch {
     return unsigned(value);
   }
 
+  static cudaLaunchAttributeValue& add_attribute(cudaLaunchConfig_t& config, cudaLaunchAttributeID id) {
+    cudaLaunchAttribute& attribute = config.attrs[config.numAttrs++] = {};
+    attribute.id = id;
+    return attribute.val;
+  }
+  void add_cluster(cudaLaunchConfig_t& config) const {
+    add_attribute(config, cudaLaunchAttributeClusterDimension).clusterDim = {cluster_.x, cluster_.y, cluster_.z};
+  }
+
+  // The launch's cluster, or else the kernel's own. It is zeros if neither has one.
+  dim3 cluster_for(const Limits& limits) const { return cluster_.x ? cluster_ : limits.cluster; }
+
   CWRAP_SHARED void check_cluster(const Limits& limits) const {
-    dim3 own = limits.cluster, used = cluster_.x ? cluster_ : own;
+    dim3 own = limits.cluster, used = cluster_for(limits);
     if (!limits.has_clusters)
       call.fail("RuntimeError", "a cluster needs a GPU of compute capability 9.0 or more, and this one has %.1f",
                 current_architecture() / 10.0);
-    if (!limits.is_built_for_clusters)
+    if (!limits.is_built_for_90)
       call.fail("RuntimeError", "a cluster needs code for 90 or more: build the module with %d among `archs`",
                 current_architecture());
     if (own.x && (own.x != used.x || own.y != used.y || own.z != used.z))
@@ -106,8 +127,43 @@ class Launch {
       call.fail("ValueError", "the cluster %s must divide the grid %s", text_of(used).c_str(), text_of(grid_).c_str());
   }
 
+  // The blocks of a cooperative launch may wait for each other, so all must be on the GPU at once.
+  CWRAP_SHARED void check_cooperative(Limits& limits) const {
+    // A kernel is mostly launched with the same block, so the last answer is kept, in one word with its question.
+    uint64_t threads = count_of(block_), cluster = count_of(cluster_for(limits));
+    uint64_t question = uint64_t(shared_) << 16 | threads << 5 | cluster;
+    uint64_t known = __atomic_load_n(&limits.last_residency, __ATOMIC_RELAXED);
+    if (known >> kAnswerBits != question) {
+      known = question << kAnswerBits | ask_resident_blocks(int(cluster));
+      __atomic_store_n(&limits.last_residency, known, __ATOMIC_RELAXED);
+    }
+    long long most = known & ((1 << kAnswerBits) - 1), blocks = count_of(grid_);
+    if (blocks > most)
+      call.fail("ValueError",
+                "a cooperative grid must fit the GPU at once, but it has %lld blocks, and the %d SMs hold %lld with %d "
+                "threads and %u bytes of dynamic shared memory each. Size the grid with `sm_count`",
+                blocks, sm_count(), most, int(threads), shared_);
+  }
+
+  CWRAP_COLD uint64_t ask_resident_blocks(int blocks_in_cluster) const {
+    int is_supported = 0, count = 0;
+    check(call, cudaDeviceGetAttribute(&is_supported, cudaDevAttrCooperativeLaunch, device_));
+    if (!is_supported) call.fail("RuntimeError", "this GPU or its driver has no cooperative launches");
+    if (!blocks_in_cluster) {
+      check(call, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, kernel, int(count_of(block_)), shared_));
+      return count * sm_count();
+    }
+    cudaLaunchAttribute attribute;
+    cudaLaunchConfig_t config = {grid_, block_, shared_, nullptr, &attribute, 0};
+    if (cluster_.x) add_cluster(config);
+    check(call, cudaOccupancyMaxActiveClusters(&count, kernel, &config));
+    return count * blocks_in_cluster;
+  }
+
+  int device_;
   dim3 grid_, block_, cluster_{0, 0, 0};
   unsigned shared_ = 0;
+  bool is_cooperative_ = false, is_programmatic_ = false;
   size_t count_ = 0, used_ = 0;
   void* addresses_[kMostArguments];
   alignas(128) char values_[kRoom];

@@ -27,7 +27,7 @@ class Limits {
     made->shared = unsigned(most_shared - own.sharedSizeBytes);
     made->shared_unasked = unsigned(own.maxDynamicSharedSizeBytes);
     made->has_clusters = has_clusters;
-    made->is_built_for_clusters = own.ptxVersion >= 90;
+    made->is_built_for_90 = own.ptxVersion >= 90;
     if (own.requiredClusterWidth > 0 && own.requiredClusterHeight > 0 && own.requiredClusterDepth > 0)
       made->cluster = dim3(own.requiredClusterWidth, own.requiredClusterHeight, own.requiredClusterDepth);
     made->kernel_ = kernel;
@@ -49,7 +49,9 @@ class Limits {
   int threads;
   unsigned shared, shared_unasked;  // bytes of dynamic shared memory: on request, and without
   dim3 cluster{0, 0, 0};            // its __cluster_dims__
-  bool has_clusters, is_built_for_clusters;
+  bool has_clusters;
+  bool is_built_for_90;         // or for a later architecture
+  uint64_t last_residency = 0;  // for Launch::check_cooperative
 
  private:
   static Limits*& bucket_of(const void* kernel) {

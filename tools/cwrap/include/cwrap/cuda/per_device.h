@@ -1,5 +1,5 @@
-// What a module keeps on each GPU for the life of the process: a memory pool and a spare stream. Each is made on first
-// use, when its GPU must be current and no graph may be capturing.
+// What a module keeps for each GPU for the life of the process: a memory pool, a spare stream and its number of SMs.
+// The first two are made on first use, when their GPU must be current and no graph may be capturing.
 #pragma once
 #include "status.h"
 
@@ -41,6 +41,16 @@ CWRAP_COLD cudaStream_t create_side_stream(const Reporter& reporter, int) {
   cudaStream_t stream;
   check(reporter, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   return stream;
+}
+
+CWRAP_COLD int ask_multiprocessor_count(const Reporter& reporter, int device) {
+  int count;
+  check(reporter, cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device));
+  return count;
+}
+
+inline int multiprocessor_count(const Reporter& reporter, int device) {
+  return once_per_device<int, ask_multiprocessor_count>(reporter, device);
 }
 
 inline cudaMemPool_t scratch_pool(const Reporter& reporter, int device) {

@@ -36,17 +36,15 @@ class OnGpu : public Base {
     return gpu_.stream;
   }
 
-  // Checks the launch against the kernel's limits, and asks CUDA for any that it allows only on request.
-  CWRAP_SHARED_TEMPLATE void check_launch(const Launch& launch) {
+  // Checks the launch against the kernel's limits.
+  CWRAP_SHARED_TEMPLATE void check_launch(Launch& launch) {
     if (launch.is_empty()) return;
     Limits* limits = Limits::known(launch.kernel, gpu_.device());
     if (CWRAP_UNLIKELY(!limits)) {
       [[maybe_unused]] typename Self::Unlocked unlocked;
       limits = Limits::ask(*this, launch.kernel, gpu_.device());
     }
-    launch.check(*limits);
-    if (launch.needs_much_shared_memory(*limits)) limits->allow_much_shared_memory(*this);
-    if (launch.needs_a_large_cluster(*limits)) limits->allow_large_clusters(*this);
+    launch.prepare(*limits);
   }
 
   void check_pending() { gpu_.check_pending(*this); }
