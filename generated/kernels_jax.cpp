@@ -713,8 +713,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: float32[n], y: float32[n]) -> float32[n]',
         parameters=[
             Parameter('alpha', 'float', 'float32'),
-            Parameter('x', 'array', 'float32', shape=('n',)),
-            Parameter('y', 'array', 'float32', shape=('n',), in_place=True),
+            Parameter('x', 'array', 'float32', shape=('n',), gaps='strided'),
+            Parameter('y', 'array', 'float32', shape=('n',), gaps='strided', in_place=True),
         ],
         results=[Result('y', 'float32', shape=('n',))],
         returns=['y'],
@@ -725,8 +725,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: float64[n], y: float64[n]) -> float64[n]',
         parameters=[
             Parameter('alpha', 'float', 'float64'),
-            Parameter('x', 'array', 'float64', shape=('n',)),
-            Parameter('y', 'array', 'float64', shape=('n',), in_place=True),
+            Parameter('x', 'array', 'float64', shape=('n',), gaps='strided'),
+            Parameter('y', 'array', 'float64', shape=('n',), gaps='strided', in_place=True),
         ],
         results=[Result('y', 'float64', shape=('n',))],
         returns=['y'],
@@ -737,8 +737,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> cuda float32[n]',
         parameters=[
             Parameter('alpha', 'float', 'float32'),
-            Parameter('x', 'array', 'float32', shape=('n',), on_gpu=True),
-            Parameter('y', 'array', 'float32', shape=('n',), in_place=True, on_gpu=True),
+            Parameter('x', 'array', 'float32', shape=('n',), gaps='strided', on_gpu=True),
+            Parameter('y', 'array', 'float32', shape=('n',), gaps='strided', in_place=True, on_gpu=True),
         ],
         results=[Result('y', 'float32', shape=('n',), on_gpu=True)],
         returns=['y'],
@@ -750,8 +750,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> cuda float64[n]',
         parameters=[
             Parameter('alpha', 'float', 'float64'),
-            Parameter('x', 'array', 'float64', shape=('n',), on_gpu=True),
-            Parameter('y', 'array', 'float64', shape=('n',), in_place=True, on_gpu=True),
+            Parameter('x', 'array', 'float64', shape=('n',), gaps='strided', on_gpu=True),
+            Parameter('y', 'array', 'float64', shape=('n',), gaps='strided', in_place=True, on_gpu=True),
         ],
         results=[Result('y', 'float64', shape=('n',), on_gpu=True)],
         returns=['y'],

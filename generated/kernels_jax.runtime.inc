@@ -155,6 +155,7 @@ class Parameter(_Shaped):
     # For arrays.
     shape: tuple[str, ...] = ()  # as declared, such as ("...", "n"). A list has its length here
     fortran: bool = False  # C expects column-major order
+    gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
     converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
     copies: bool = False  # the kernel works on a private copy
     in_place: bool = False  # the kernel writes to it

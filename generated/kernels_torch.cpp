@@ -838,8 +838,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: float32[n], y: float32[n]) -> None',
         parameters=[
             Parameter('alpha', 'float', 'float32'),
-            Parameter('x', 'array', 'float32', shape=('n',), device='cpu'),
-            Parameter('y', 'array', 'float32', shape=('n',), in_place=True, device='cpu'),
+            Parameter('x', 'array', 'float32', shape=('n',), gaps='strided', device='cpu'),
+            Parameter('y', 'array', 'float32', shape=('n',), gaps='strided', in_place=True, device='cpu'),
         ],
         results=[],
         returns=[],
@@ -850,8 +850,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: float64[n], y: float64[n]) -> None',
         parameters=[
             Parameter('alpha', 'float', 'float64'),
-            Parameter('x', 'array', 'float64', shape=('n',), device='cpu'),
-            Parameter('y', 'array', 'float64', shape=('n',), in_place=True, device='cpu'),
+            Parameter('x', 'array', 'float64', shape=('n',), gaps='strided', device='cpu'),
+            Parameter('y', 'array', 'float64', shape=('n',), gaps='strided', in_place=True, device='cpu'),
         ],
         results=[],
         returns=[],
@@ -862,8 +862,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None',
         parameters=[
             Parameter('alpha', 'float', 'float32'),
-            Parameter('x', 'array', 'float32', shape=('n',), on_gpu=True, device='cuda'),
-            Parameter('y', 'array', 'float32', shape=('n',), in_place=True, on_gpu=True, device='cuda'),
+            Parameter('x', 'array', 'float32', shape=('n',), gaps='strided', on_gpu=True, device='cuda'),
+            Parameter('y', 'array', 'float32', shape=('n',), gaps='strided', in_place=True, on_gpu=True, device='cuda'),
         ],
         results=[],
         returns=[],
@@ -875,8 +875,8 @@ call_axpy = registry.define("axpy", [
         'axpy(alpha: float, x: cuda float64[n], y: cuda float64[n]) -> None',
         parameters=[
             Parameter('alpha', 'float', 'float64'),
-            Parameter('x', 'array', 'float64', shape=('n',), on_gpu=True, device='cuda'),
-            Parameter('y', 'array', 'float64', shape=('n',), in_place=True, on_gpu=True, device='cuda'),
+            Parameter('x', 'array', 'float64', shape=('n',), gaps='strided', on_gpu=True, device='cuda'),
+            Parameter('y', 'array', 'float64', shape=('n',), gaps='strided', in_place=True, on_gpu=True, device='cuda'),
         ],
         results=[],
         returns=[],

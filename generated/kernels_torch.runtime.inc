@@ -129,6 +129,7 @@ class Parameter(_Shaped):
     # For arrays.
     shape: tuple[str, ...] = ()  # as declared, such as ("...", "n"). A list has its length here
     fortran: bool = False  # C expects column-major order
+    gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
     converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
     copies: bool = False  # the kernel works on a private copy
     in_place: bool = False  # the kernel writes to it
@@ -368,6 +369,92 @@ def holds(condition: Any) -> bool:
     TRACER["assume"](condition)
     return True
 )cwrap_python"},
+{"shared.errors", R"cwrap_python("""Exceptions that are of two types at once: the one that `cpython` would raise, and the framework's own.
+
+PyTorch turns a kernel's error into a RuntimeError, and JAX into a JaxRuntimeError. The kernel starts its text with the
+type that it means, as in "ValueError: x is empty". From that, this module makes an error which both `except ValueError`
+and `except RuntimeError` catch.
+"""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import re
+from types import ModuleType
+
+# XLA puts a status such as INVALID_ARGUMENT first. current_error_text in frameworks/kernel.h writes the rest.
+_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?(?P<type>[\w.]+): (?P<message>.*?(?: \[Errno (?P<errno>\d+)\])?)$", re.DOTALL)
+
+
+def _joined(first: type[Exception], second: type[Exception], module: str, qualified_name: str) -> type[Exception]:
+    def initialise(self: Exception, text: str) -> None:
+        first.__init__(self, text)
+        second.__init__(self, text)
+
+    members = {"__init__": initialise, "__module__": module, "__qualname__": qualified_name}
+    return type(first.__name__, (first, second), members)
+
+
+class Errors:
+    """Makes each class on first use, from a name such as `ValueError_and_RuntimeError`.
+
+    This object is the module's `_errors`, so pickle finds a class by that name in any process. Stored pickles have
+    these names in them, so their form must not change.
+    """
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+        self.of_framework: dict[str, type[Exception]] = {}  # its own exception types, by name
+        vars(module)["_errors"] = self
+
+    def __getattr__(self, name: str) -> type[Exception]:
+        first_name, _, second_name = name.replace("_dot_", ".").rpartition("_and_")
+        first, second = self._type_named(first_name), self._type_named(second_name)
+        if not first or not second:
+            raise AttributeError(name)
+        joined = vars(self)[name] = _joined(first, second, self._module.__name__, f"_errors.{name}")
+        return joined
+
+    def _type_named(self, name: str) -> type[Exception] | None:
+        """A name with dots is imported. Any other is the module's own, the framework's, or built in."""
+        home, _, last = name.rpartition(".")
+        try:
+            found = getattr(importlib.import_module(home), last) if home else getattr(self._module, name, None)
+        except (ImportError, AttributeError):
+            return None
+        if not isinstance(found, type):
+            found = self.of_framework.get(name) or getattr(builtins, name, None)
+        return found if isinstance(found, type) and issubclass(found, Exception) else None
+
+    def both(self, first_name: str, second_name: str, text: str) -> Exception:
+        """An exception of two types, each named as in a declaration."""
+        first, second = self._type_named(first_name), self._type_named(second_name)
+        assert first and second
+        if issubclass(first, second):
+            return first(text)
+        if issubclass(second, first):
+            return second(text)
+        error: Exception = getattr(self, f"{first_name}_and_{second_name}".replace(".", "_dot_"))(text)
+        return error
+
+    def from_kernel(self, error: Exception, framework_type: str) -> Exception | None:
+        """The exception to raise in place of the framework's `error`. None if that does not come from a kernel."""
+        match = _FROM_KERNEL.match(str(error))
+        meant = match and self._type_named(match["type"])
+        if not match or not meant:
+            return None
+        errno = match["errno"] and int(match["errno"])
+        # Given an errno, OSError makes one of its subclasses, such as FileNotFoundError.
+        name = type(OSError(errno, "")).__name__ if errno and meant is OSError else match["type"]
+        try:
+            translated = self.both(name, framework_type, match["message"])
+        except TypeError:  # the two types cannot be joined, or one takes more than a message
+            return None
+        if errno and isinstance(translated, OSError):
+            translated.errno = errno
+        return translated
+)cwrap_python"},
 {"shared.ratings", R"cwrap_python("""The rule that chooses among overloads, as tables.
 
 The rule itself is C++, in calls/match.h and calls/promotion_rule.h, so that every target chooses alike. torch.compile
@@ -467,92 +554,6 @@ def is_better(rating: Rating, best: Rating) -> bool:
 def is_rounded(match: int) -> bool:
     """Whether it is the match of a number that the declared type may not hold exactly."""
     return bool(OVERALL[match] != match)
-)cwrap_python"},
-{"shared.errors", R"cwrap_python("""Exceptions that are of two types at once: the one that `cpython` would raise, and the framework's own.
-
-PyTorch turns a kernel's error into a RuntimeError, and JAX into a JaxRuntimeError. The kernel starts its text with the
-type that it means, as in "ValueError: x is empty". From that, this module makes an error which both `except ValueError`
-and `except RuntimeError` catch.
-"""
-
-from __future__ import annotations
-
-import builtins
-import importlib
-import re
-from types import ModuleType
-
-# XLA puts a status such as INVALID_ARGUMENT first. current_error_text in frameworks/kernel.h writes the rest.
-_FROM_KERNEL = re.compile(r"(?:[A-Z_]+: )?(?P<type>[\w.]+): (?P<message>.*?(?: \[Errno (?P<errno>\d+)\])?)$", re.DOTALL)
-
-
-def _joined(first: type[Exception], second: type[Exception], module: str, qualified_name: str) -> type[Exception]:
-    def initialise(self: Exception, text: str) -> None:
-        first.__init__(self, text)
-        second.__init__(self, text)
-
-    members = {"__init__": initialise, "__module__": module, "__qualname__": qualified_name}
-    return type(first.__name__, (first, second), members)
-
-
-class Errors:
-    """Makes each class on first use, from a name such as `ValueError_and_RuntimeError`.
-
-    This object is the module's `_errors`, so pickle finds a class by that name in any process. Stored pickles have
-    these names in them, so their form must not change.
-    """
-
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
-        self.of_framework: dict[str, type[Exception]] = {}  # its own exception types, by name
-        vars(module)["_errors"] = self
-
-    def __getattr__(self, name: str) -> type[Exception]:
-        first_name, _, second_name = name.replace("_dot_", ".").rpartition("_and_")
-        first, second = self._type_named(first_name), self._type_named(second_name)
-        if not first or not second:
-            raise AttributeError(name)
-        joined = vars(self)[name] = _joined(first, second, self._module.__name__, f"_errors.{name}")
-        return joined
-
-    def _type_named(self, name: str) -> type[Exception] | None:
-        """A name with dots is imported. Any other is the module's own, the framework's, or built in."""
-        home, _, last = name.rpartition(".")
-        try:
-            found = getattr(importlib.import_module(home), last) if home else getattr(self._module, name, None)
-        except (ImportError, AttributeError):
-            return None
-        if not isinstance(found, type):
-            found = self.of_framework.get(name) or getattr(builtins, name, None)
-        return found if isinstance(found, type) and issubclass(found, Exception) else None
-
-    def both(self, first_name: str, second_name: str, text: str) -> Exception:
-        """An exception of two types, each named as in a declaration."""
-        first, second = self._type_named(first_name), self._type_named(second_name)
-        assert first and second
-        if issubclass(first, second):
-            return first(text)
-        if issubclass(second, first):
-            return second(text)
-        error: Exception = getattr(self, f"{first_name}_and_{second_name}".replace(".", "_dot_"))(text)
-        return error
-
-    def from_kernel(self, error: Exception, framework_type: str) -> Exception | None:
-        """The exception to raise in place of the framework's `error`. None if that does not come from a kernel."""
-        match = _FROM_KERNEL.match(str(error))
-        meant = match and self._type_named(match["type"])
-        if not match or not meant:
-            return None
-        errno = match["errno"] and int(match["errno"])
-        # Given an errno, OSError makes one of its subclasses, such as FileNotFoundError.
-        name = type(OSError(errno, "")).__name__ if errno and meant is OSError else match["type"]
-        try:
-            translated = self.both(name, framework_type, match["message"])
-        except TypeError:  # the two types cannot be joined, or one takes more than a message
-            return None
-        if errno and isinstance(translated, OSError):
-            translated.errno = errno
-        return translated
 )cwrap_python"},
 {"shared.stack", R"cwrap_python("""Looks at the Python stack, for the few questions about a framework's state that it has no function for."""
 
@@ -773,6 +774,49 @@ def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Argument
             return redispatch(remaining, *args, **kwargs)
 
     return call
+)cwrap_python"},
+{"torch.strides", R"cwrap_python("""The strides of the tensors that cwrap itself hands to a kernel, and of the fake tensors that stand for its results.
+
+While PyTorch traces, a length or a stride may be a symbol. Comparing one makes the compiled graph depend on the answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ..shared.conditions import may_hold
+from ..shared.plan import Parameter
+
+
+def laid_out(tensor: Any, parameter: Parameter) -> Any:
+    """The tensor if the kernel can take it as it is, and otherwise a copy that is dense in C's order or Fortran's."""
+    if parameter.gaps and _has_layout(tensor, parameter.gaps):
+        return tensor
+    axes = list(reversed(range(tensor.ndim)))
+    return tensor.permute(axes).contiguous().permute(axes) if parameter.fortran else tensor.contiguous()
+
+
+def _has_layout(tensor: Any, layout: str) -> bool:
+    """Whether that is certain. A tensor has no negative strides, but a gradient often has strides of zero."""
+    if layout == "any":
+        return True
+    for axis, stride in enumerate(tensor.stride()):
+        must_be_one = layout == "rows" and axis == tensor.ndim - 1
+        if may_hold(stride != 1 if must_be_one else stride == 0) and may_hold(tensor.shape[axis] > 1):
+            return False
+    return True
+
+
+def dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
+    strides, step = [0] * len(shape), 1
+    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
+    for axis in innermost_first:
+        strides[axis] = step
+        step = step * torch.sym_max(shape[axis], 1)
+    return strides
 )cwrap_python"},
 {"torch.compiling", R"cwrap_python("""What torch.compile and torch.export need to be told: about lengths that depend on data, and about their caches."""
 
@@ -1368,6 +1412,179 @@ def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, .
             shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed_rank], 0)
     return shapes
 )cwrap_python"},
+{"torch.vmap", R"cwrap_python("""An op under torch.vmap: one call if its rows are independent, and otherwise one call for each row."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..shared.plan import Parameter, as_returned
+from .private import private_group
+from .schema_calls import Spread, arguments_of, as_tuple, call_with, tensors_in, with_defaults
+from .strides import laid_out
+
+if TYPE_CHECKING:
+    from .ops import Op
+
+# A keyword of such a name would clash with a parameter of the functions behind torch.library.register_vmap.
+TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
+
+
+class MappedCall:
+    """One call under vmap. Its `values` are spread out, and each mapped tensor has the mapped axis first."""
+
+    def __init__(self, op: Op, in_dims: Sequence[Any], values: list[Any]) -> None:
+        self.op, self.spread = op, Spread(values)
+        # A traced number that is mapped has an axis, with which it would suit no overload.
+        traced = {parameter.name for parameter in op.overloads[0].parameters if parameter.traced}
+        pairs = zip(op.argument_names, values, strict=True)
+        self.overload, _ = op.choose(
+            [value.new_empty(()) if name in traced and value is not None else value for name, value in pairs]
+        )
+        axes = self.spread.flat([*in_dims, *[None] * (len(values) - len(in_dims))])
+        parameters = {parameter.name: parameter.item or parameter for parameter in self.overload.parameters}
+        self.values = self.spread.flat(values)
+        self.arrays: dict[int, Parameter] = {}  # the parameter of each tensor, by its position among the values
+        self.mapped: set[int] = set()
+        for position, (value, owner) in enumerate(zip(self.values, self.spread.owners, strict=True)):
+            if not isinstance(value, torch.Tensor):
+                continue
+            self.arrays[position] = parameters[op.argument_names[owner]]
+            if axes[position] is not None:
+                self.mapped.add(position)
+                self.values[position] = value.movedim(axes[position], 0)
+            elif self.arrays[position].in_place:
+                raise ValueError(
+                    f"{self.overload.name}(): under vmap, an array that is written in place must be mapped"
+                )
+
+    def is_batched(self) -> bool:
+        """Whether the mapped axis can become part of `...`."""
+        return self.overload.batched and all(self.arrays[position].batched for position in self.mapped)
+
+    def in_one_loop(self) -> Any:
+        """Broadcasting aligns the last axes, so each mapped tensor is padded until that axis is before all others."""
+        loop_ranks = {
+            position: self.values[position].ndim - array.fixed_rank - (position in self.mapped)
+            for position, array in self.arrays.items()
+            if array.looped
+        }
+        values = list(self.values)
+        for position in self.mapped:
+            new_axes = [None] * (max(loop_ranks.values()) - loop_ranks[position])
+            values[position] = values[position][(slice(None), *new_axes)]
+        return self._call(values)
+
+    def in_one_call(self, size: int) -> Any:
+        """All arrays with `...` must have the same rows, so one that is not mapped is repeated."""
+        values = list(self.values)
+        for position, array in self.arrays.items():
+            if array.batched and position not in self.mapped:
+                values[position] = values[position].expand(size, *values[position].shape)
+        return self._call(values)
+
+    def row_by_row(self, size: int) -> Any:
+        if size == 0:  # with no row to call it on, only the fake kernel can give the results' shapes
+            values = list(self.values)
+            for position in self.mapped:
+                values[position] = values[position].new_empty(values[position].shape[1:])
+            results = as_tuple(call_with(self.op.handle, self.spread.nested(values), self.op.empty_results))
+            return as_returned([result.new_empty((0, *result.shape)) for result in results])
+        rows = [as_tuple(self._call(self._row(row))) for row in range(size)]
+        return as_returned([torch.stack(column) for column in zip(*rows, strict=True)])
+
+    def _row(self, row: int) -> list[Any]:
+        return [value[row] if position in self.mapped else value for position, value in enumerate(self.values)]
+
+    def _call(self, values: list[Any]) -> Any:
+        """vmap chooses the strides, so a tensor may need a dense copy. If that is written, it is copied back."""
+        strict = {position: array for position, array in self.arrays.items() if not array.looped}
+        dense = list(values)
+        for position, array in strict.items():
+            dense[position] = laid_out(values[position], array)
+        returned = call_with(self.op.handle, self.spread.nested(dense), self.op.handle)
+        for position, array in strict.items():
+            if array.in_place and dense[position] is not values[position]:
+                values[position].copy_(dense[position])
+        return returned
+
+
+def _vmap_rule(op: Op, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    """Returns the results, and the mapped axis of each."""
+    if op.is_stateful and info.randomness == "same":
+        raise NotImplementedError(
+            f'{op.overloads[0].name}() is stateful, so its rows cannot share one call, as randomness="same" asks: '
+            'pass randomness="different", or call it before vmap'
+        )
+    call = MappedCall(op, in_dims, _after_autocast(op, args, kwargs))
+    if not call.is_batched():
+        returned = call.row_by_row(info.batch_size)
+    else:
+        returned = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
+    return returned, as_returned([0 for _ in as_tuple(returned)])
+
+
+def _after_autocast(op: Op, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    """vmap comes before the op's autocast kernel, but must choose the overload that the casts lead to."""
+    return with_defaults(op.handle, *op.casts.apply_to_op(op.handle, args, kwargs))
+
+
+def register_vmap(op: Op, library: Any) -> None:
+    keywords = {argument.name for argument in arguments_of(op.handle) if argument.keyword_only}
+    parameters = op.overloads[0].parameters
+    tensors = {parameter.name for parameter in parameters if (parameter.item or parameter).kind == "array"}
+    rule = functools.partial(_vmap_rule, op)
+    if not keywords & (TAKEN_BY_VMAP | tensors):
+        torch.library.register_vmap(op.handle, rule, lib=library)
+        return
+
+    # The public function cannot take such keywords. This does what it does, with every argument by position.
+    functorch = private_group(
+        apply_rule="torch._functorch.autograd_function:custom_function_call_vmap_helper",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+    )
+
+    def by_position(*values: Any) -> Any:
+        return call_with(op.handle, values, op.handle)
+
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        return functorch.apply_rule(functorch.interpreter(), rule, by_position, *with_defaults(op.handle, args, kwargs))
+
+    if functorch:
+        library.impl(op.name, kernel, "FuncTorchBatched")
+
+
+def register_randomness(op: Op, library: Any) -> None:
+    """vmap skips an op's rule if no argument is mapped. With randomness="different", each row still needs a call."""
+    functorch = private_group(
+        add_batch_axis="torch._C._functorch:_add_batch_dim",
+        exclude="torch._C:_ExcludeDispatchKeyGuard",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+        key="torch._C:DispatchKey.FuncTorchVmapMode",
+        KeySet="torch._C:DispatchKeySet",
+        level_of="torch._C._functorch:maybe_get_level",
+    )
+
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        if functorch is None:
+            raise NotImplementedError(
+                f"{op.overloads[0].name}() is stateful, which cwrap cannot map in PyTorch {torch.__version__}: "
+                "use a Python loop"
+            )
+        vmap, tensors = functorch.interpreter(), tensors_in([*args, *kwargs.values()])
+        with functorch.exclude(functorch.KeySet(functorch.key)):  # or the calls below would come back here
+            is_mapped = any(functorch.level_of(tensor) == vmap.level() for tensor in tensors)
+            if is_mapped or vmap.randomness() != "different":
+                return op.handle(*args, **kwargs)
+            stacked = as_tuple(MappedCall(op, (), _after_autocast(op, args, kwargs)).row_by_row(vmap.batch_size()))
+        return as_returned([functorch.add_batch_axis(result, 0, vmap.level()) for result in stacked])
+
+    library.impl(op.name, kernel, "FuncTorchVmapMode")
+)cwrap_python"},
 {"torch.numbers", R"cwrap_python("""A tensor may stand for a number, alone or in a Python list. It is then read as a plain number.
 
 That would silently cut it off from autograd, so a tensor that carries a derivative of any kind is refused.
@@ -1882,6 +2099,173 @@ def _match_array(parameter: Parameter, value: Any) -> int:
     table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
     return table[declared].get(dtype_name(value), NO_MATCH)
 )cwrap_python"},
+{"shared.overloads", R"cwrap_python("""Chooses the overload that suits a call best, or explains why none does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .dtypes import dtype_name, number_kind, stored_dtype
+from .matching import match_argument
+from .nested_lists import LISTS, numbers_and_shape
+from .numbers import is_pythons_own
+from .plan import Arguments, Overload, Parameter, is_list
+from .promotion import rate_operands
+from .ratings import NO_MATCH, Rating, is_better, rating_of
+
+
+def choose(
+    overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments, checks_range: bool = True
+) -> tuple[Overload, Arguments]:
+    """The first of the overloads that suit best, and the call's value for each of its parameters.
+
+    An overload whose only fault is a device or a number's range is still chosen, since its own error says more.
+    """
+    bound = []
+    for overload in overloads:
+        arguments = overload.bind(args, kwargs)
+        if arguments is not None:
+            bound.append((overload, arguments))
+    best, best_rating = None, rating_of([NO_MATCH])
+    for overload, arguments in bound:
+        rating = rate(overload, arguments, checks_range)
+        if rating.overall != NO_MATCH and is_better(rating, best_rating):
+            best, best_rating = (overload, arguments), rating
+    if best:
+        return best
+    if len(bound) == 1:
+        overload, arguments = bound[0]
+        matches = [match_argument(parameter, arguments[parameter.name]) for parameter in overload.parameters]
+        worst = overload.parameters[matches.index(min(matches))]
+        raise _wrong_argument(overload.name, worst, arguments[worst.name])
+    raise _no_overload(overloads, args, kwargs)
+
+
+def rate(overload: Overload, arguments: Arguments, checks_range: bool = True) -> Rating:
+    matches, cost = [], 0
+    groups: dict[
+        str, list[Parameter]
+    ] = {}  # a loop's operands of one declared type, such as `real`, are rated together
+    for parameter in overload.parameters:
+        if parameter.promotes:
+            groups[parameter.promotes] = [*groups.get(parameter.promotes, []), parameter]
+        else:
+            matches.append(match_argument(parameter, arguments[parameter.name], checks_range))
+    for group in groups.values():
+        values = [arguments[operand.name] for operand in group if not operand.is_absent(arguments[operand.name])]
+        match, group_cost = rate_operands(values, group[0].dtype)
+        matches.append(match)
+        cost += group_cost
+    return rating_of(matches, cost)
+
+
+def _no_overload(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> TypeError:
+    function = overloads[0].name
+    names = [parameter.name for overload in overloads for parameter in overload.parameters]
+    for keyword in kwargs:
+        if keyword not in names:
+            return TypeError(f"{function}(): got an unexpected keyword argument {keyword!r}")
+    given = ", ".join([*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())])
+    choices = "".join(f"\n  {overload.text}" for overload in overloads)
+    return TypeError(f"{function}(): no overload takes ({given}); expected one of:{choices}")
+
+
+def _wrong_argument(function: str, parameter: Parameter, value: Any) -> TypeError:
+    if parameter.item and is_list(value):
+        position = [match_argument(parameter.item, item) for item in value].index(NO_MATCH)
+        return _wrong_argument(function, parameter.item_at(position), value[position])
+    if parameter.converts and isinstance(value, LISTS):
+        numbers_and_shape(function, parameter, value)  # raises an error that names the wrong item
+    given = _describe(value)
+    if parameter.traced and not is_pythons_own(value) and hasattr(value, "dtype"):
+        given = f"an array of {dtype_name(value)} with shape {tuple(value.shape)}"
+    return TypeError(f"{function}(): {parameter.name} must be {_expected(parameter)}, got {given}")
+
+
+def _expected(parameter: Parameter) -> str:
+    if parameter.traced:
+        return f"one {number_kind(parameter.dtype)}"
+    if parameter.kind == "array":
+        return f"an array of {stored_dtype(parameter.dtype)}{' on a GPU' if parameter.device == 'cuda' else ''}"
+    if parameter.enum:
+        return str(parameter.enum.__name__)
+    return "a list or a tuple" if parameter.item else parameter.kind
+
+
+def _describe(value: Any) -> str:
+    if is_list(value) and value and all([getattr(item, "ndim", 0) for item in value]):
+        dtypes = ", ".join([dtype_name(item) for item in value[:8]])
+        return f"a list of {dtypes}, ..." if len(value) > 8 else f"a list of {dtypes}"
+    return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__
+)cwrap_python"},
+{"torch.gradients", R"cwrap_python("""The backward pass of a call that autograd.py has recorded."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..shared.flattening import map_items
+from ..shared.gradients import BackwardPass, ForwardCall
+from ..shared.matching import match_argument
+from ..shared.plan import Arguments, Overload, Parameter
+from ..shared.ratings import NO_MATCH
+from .strides import laid_out
+
+if TYPE_CHECKING:
+    from .ops import Op
+    from .registry import Registry
+
+
+def gradients_of(
+    op: Op, values: Sequence[Any], results: Sequence[Any], gradients: Sequence[Any], needed: set[int]
+) -> list[Any]:
+    """For each of the op's arguments, its gradient if its position is in `needed`, and otherwise None."""
+    overload, arguments = op.choose(values)
+    names = [result.name for result in overload.results]
+    call = ForwardCall(
+        overload, arguments, dict(zip(names, results, strict=True)), dict(zip(names, gradients, strict=True))
+    )
+    found = TorchBackwardPass(op.registry).run(call, [op.argument_names[position] for position in sorted(needed)])
+    pairs = zip(op.argument_names, values, strict=True)
+    return [found[name].reshape(value.shape) if name in found else None for name, value in pairs]
+
+
+class TorchBackwardPass(BackwardPass):
+    def __init__(self, registry: Registry) -> None:
+        super().__init__(registry.overloads)
+        self.registry = registry
+
+    def call(self, backward: Overload, arguments: Arguments) -> Sequence[Any]:
+        suited = {
+            parameter.name: map_items(_suited, parameter, arguments[parameter.name])
+            for parameter in backward.parameters
+        }
+        try:
+            return self.registry.call_overload(backward, suited)
+        except RuntimeError as error:
+            if translated := self.registry.errors.from_kernel(error, "RuntimeError"):
+                raise translated from None
+            raise
+
+    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
+        return torch.zeros(shape, dtype=array.dtype, device=array.device)  # `array` may be only an outline
+
+    def padded(self, array: Any, counts: Sequence[Any]) -> Any:
+        return torch.nn.functional.pad(array, [side for count in reversed(counts) for side in (0, count)])
+
+
+def _suited(parameter: Parameter, value: Any) -> Any:
+    """Autograd chooses the strides of a gradient, and the forward function may have converted an input."""
+    if parameter.kind != "array" or not isinstance(value, torch.Tensor):
+        return value
+    if match_argument(parameter, value) == NO_MATCH:
+        value = value.to(getattr(torch, parameter.dtype))
+    return value if parameter.looped else laid_out(value, parameter)
+)cwrap_python"},
 {"torch.arguments", R"cwrap_python("""Converts between the arguments of a Python function and those of its op.
 
 A schema has fewer types. An enum becomes its name, a complex number two floats, and a Python list or a `traced` number
@@ -2004,112 +2388,6 @@ def numpy_scalars_as_tensors(args: Sequence[Any], kwargs: Arguments) -> tuple[An
 
 def from_numpy(array: Any) -> Any:
     return torch.from_numpy(array.copy())  # the array may be read-only, or have negative strides
-
-
-def laid_out(tensor: Any, fortran: bool) -> Any:
-    """The tensor, or a copy of it, that is dense in C's order or in Fortran's."""
-    axes = list(reversed(range(tensor.ndim)))
-    return tensor.permute(axes).contiguous().permute(axes) if fortran else tensor.contiguous()
-)cwrap_python"},
-{"shared.overloads", R"cwrap_python("""Chooses the overload that suits a call best, or explains why none does."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Any
-
-from .dtypes import dtype_name, number_kind, stored_dtype
-from .matching import match_argument
-from .nested_lists import LISTS, numbers_and_shape
-from .numbers import is_pythons_own
-from .plan import Arguments, Overload, Parameter, is_list
-from .promotion import rate_operands
-from .ratings import NO_MATCH, Rating, is_better, rating_of
-
-
-def choose(
-    overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments, checks_range: bool = True
-) -> tuple[Overload, Arguments]:
-    """The first of the overloads that suit best, and the call's value for each of its parameters.
-
-    An overload whose only fault is a device or a number's range is still chosen, since its own error says more.
-    """
-    bound = []
-    for overload in overloads:
-        arguments = overload.bind(args, kwargs)
-        if arguments is not None:
-            bound.append((overload, arguments))
-    best, best_rating = None, rating_of([NO_MATCH])
-    for overload, arguments in bound:
-        rating = rate(overload, arguments, checks_range)
-        if rating.overall != NO_MATCH and is_better(rating, best_rating):
-            best, best_rating = (overload, arguments), rating
-    if best:
-        return best
-    if len(bound) == 1:
-        overload, arguments = bound[0]
-        matches = [match_argument(parameter, arguments[parameter.name]) for parameter in overload.parameters]
-        worst = overload.parameters[matches.index(min(matches))]
-        raise _wrong_argument(overload.name, worst, arguments[worst.name])
-    raise _no_overload(overloads, args, kwargs)
-
-
-def rate(overload: Overload, arguments: Arguments, checks_range: bool = True) -> Rating:
-    matches, cost = [], 0
-    groups: dict[
-        str, list[Parameter]
-    ] = {}  # a loop's operands of one declared type, such as `real`, are rated together
-    for parameter in overload.parameters:
-        if parameter.promotes:
-            groups[parameter.promotes] = [*groups.get(parameter.promotes, []), parameter]
-        else:
-            matches.append(match_argument(parameter, arguments[parameter.name], checks_range))
-    for group in groups.values():
-        values = [arguments[operand.name] for operand in group if not operand.is_absent(arguments[operand.name])]
-        match, group_cost = rate_operands(values, group[0].dtype)
-        matches.append(match)
-        cost += group_cost
-    return rating_of(matches, cost)
-
-
-def _no_overload(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arguments) -> TypeError:
-    function = overloads[0].name
-    names = [parameter.name for overload in overloads for parameter in overload.parameters]
-    for keyword in kwargs:
-        if keyword not in names:
-            return TypeError(f"{function}(): got an unexpected keyword argument {keyword!r}")
-    given = ", ".join([*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())])
-    choices = "".join(f"\n  {overload.text}" for overload in overloads)
-    return TypeError(f"{function}(): no overload takes ({given}); expected one of:{choices}")
-
-
-def _wrong_argument(function: str, parameter: Parameter, value: Any) -> TypeError:
-    if parameter.item and is_list(value):
-        position = [match_argument(parameter.item, item) for item in value].index(NO_MATCH)
-        return _wrong_argument(function, parameter.item_at(position), value[position])
-    if parameter.converts and isinstance(value, LISTS):
-        numbers_and_shape(function, parameter, value)  # raises an error that names the wrong item
-    given = _describe(value)
-    if parameter.traced and not is_pythons_own(value) and hasattr(value, "dtype"):
-        given = f"an array of {dtype_name(value)} with shape {tuple(value.shape)}"
-    return TypeError(f"{function}(): {parameter.name} must be {_expected(parameter)}, got {given}")
-
-
-def _expected(parameter: Parameter) -> str:
-    if parameter.traced:
-        return f"one {number_kind(parameter.dtype)}"
-    if parameter.kind == "array":
-        return f"an array of {stored_dtype(parameter.dtype)}{' on a GPU' if parameter.device == 'cuda' else ''}"
-    if parameter.enum:
-        return str(parameter.enum.__name__)
-    return "a list or a tuple" if parameter.item else parameter.kind
-
-
-def _describe(value: Any) -> str:
-    if is_list(value) and value and all([getattr(item, "ndim", 0) for item in value]):
-        dtypes = ", ".join([dtype_name(item) for item in value[:8]])
-        return f"a list of {dtypes}, ..." if len(value) > 8 else f"a list of {dtypes}"
-    return f"an array of {dtype_name(value)}" if getattr(value, "ndim", 0) else type(value).__name__
 )cwrap_python"},
 {"shared.registry", R"cwrap_python("""Keeps the overloads of a module, and publishes its functions. Each framework has a subclass."""
 
@@ -2150,246 +2428,6 @@ class BaseRegistry:
             return function
 
         return publish
-)cwrap_python"},
-{"torch.vmap", R"cwrap_python("""An op under torch.vmap: one call if its rows are independent, and otherwise one call for each row."""
-
-from __future__ import annotations
-
-import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-import torch
-
-from ..shared.plan import Parameter, as_returned
-from .arguments import laid_out
-from .private import private_group
-from .schema_calls import Spread, arguments_of, as_tuple, call_with, tensors_in, with_defaults
-
-if TYPE_CHECKING:
-    from .ops import Op
-
-# A keyword of such a name would clash with a parameter of the functions behind torch.library.register_vmap.
-TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
-
-
-class MappedCall:
-    """One call under vmap. Its `values` are spread out, and each mapped tensor has the mapped axis first."""
-
-    def __init__(self, op: Op, in_dims: Sequence[Any], values: list[Any]) -> None:
-        self.op, self.spread = op, Spread(values)
-        # A traced number that is mapped has an axis, with which it would suit no overload.
-        traced = {parameter.name for parameter in op.overloads[0].parameters if parameter.traced}
-        pairs = zip(op.argument_names, values, strict=True)
-        self.overload, _ = op.choose(
-            [value.new_empty(()) if name in traced and value is not None else value for name, value in pairs]
-        )
-        axes = self.spread.flat([*in_dims, *[None] * (len(values) - len(in_dims))])
-        parameters = {parameter.name: parameter.item or parameter for parameter in self.overload.parameters}
-        self.values = self.spread.flat(values)
-        self.arrays: dict[int, Parameter] = {}  # the parameter of each tensor, by its position among the values
-        self.mapped: set[int] = set()
-        for position, (value, owner) in enumerate(zip(self.values, self.spread.owners, strict=True)):
-            if not isinstance(value, torch.Tensor):
-                continue
-            self.arrays[position] = parameters[op.argument_names[owner]]
-            if axes[position] is not None:
-                self.mapped.add(position)
-                self.values[position] = value.movedim(axes[position], 0)
-            elif self.arrays[position].in_place:
-                raise ValueError(
-                    f"{self.overload.name}(): under vmap, an array that is written in place must be mapped"
-                )
-
-    def is_batched(self) -> bool:
-        """Whether the mapped axis can become part of `...`."""
-        return self.overload.batched and all(self.arrays[position].batched for position in self.mapped)
-
-    def in_one_loop(self) -> Any:
-        """Broadcasting aligns the last axes, so each mapped tensor is padded until that axis is before all others."""
-        loop_ranks = {
-            position: self.values[position].ndim - array.fixed_rank - (position in self.mapped)
-            for position, array in self.arrays.items()
-            if array.looped
-        }
-        values = list(self.values)
-        for position in self.mapped:
-            new_axes = [None] * (max(loop_ranks.values()) - loop_ranks[position])
-            values[position] = values[position][(slice(None), *new_axes)]
-        return self._call(values)
-
-    def in_one_call(self, size: int) -> Any:
-        """All arrays with `...` must have the same rows, so one that is not mapped is repeated."""
-        values = list(self.values)
-        for position, array in self.arrays.items():
-            if array.batched and position not in self.mapped:
-                values[position] = values[position].expand(size, *values[position].shape)
-        return self._call(values)
-
-    def row_by_row(self, size: int) -> Any:
-        if size == 0:  # with no row to call it on, only the fake kernel can give the results' shapes
-            values = list(self.values)
-            for position in self.mapped:
-                values[position] = values[position].new_empty(values[position].shape[1:])
-            results = as_tuple(call_with(self.op.handle, self.spread.nested(values), self.op.empty_results))
-            return as_returned([result.new_empty((0, *result.shape)) for result in results])
-        rows = [as_tuple(self._call(self._row(row))) for row in range(size)]
-        return as_returned([torch.stack(column) for column in zip(*rows, strict=True)])
-
-    def _row(self, row: int) -> list[Any]:
-        return [value[row] if position in self.mapped else value for position, value in enumerate(self.values)]
-
-    def _call(self, values: list[Any]) -> Any:
-        """vmap chooses the strides, so a tensor may need a dense copy. If that is written, it is copied back."""
-        strict = {position: array for position, array in self.arrays.items() if not array.looped}
-        dense = list(values)
-        for position, array in strict.items():
-            dense[position] = laid_out(values[position], array.fortran)
-        returned = call_with(self.op.handle, self.spread.nested(dense), self.op.handle)
-        for position, array in strict.items():
-            if array.in_place and (array.fortran or not values[position].is_contiguous()):
-                values[position].copy_(dense[position])
-        return returned
-
-
-def _vmap_rule(op: Op, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-    """Returns the results, and the mapped axis of each."""
-    if op.is_stateful and info.randomness == "same":
-        raise NotImplementedError(
-            f'{op.overloads[0].name}() is stateful, so its rows cannot share one call, as randomness="same" asks: '
-            'pass randomness="different", or call it before vmap'
-        )
-    call = MappedCall(op, in_dims, _after_autocast(op, args, kwargs))
-    if not call.is_batched():
-        returned = call.row_by_row(info.batch_size)
-    else:
-        returned = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
-    return returned, as_returned([0 for _ in as_tuple(returned)])
-
-
-def _after_autocast(op: Op, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    """vmap comes before the op's autocast kernel, but must choose the overload that the casts lead to."""
-    return with_defaults(op.handle, *op.casts.apply_to_op(op.handle, args, kwargs))
-
-
-def register_vmap(op: Op, library: Any) -> None:
-    keywords = {argument.name for argument in arguments_of(op.handle) if argument.keyword_only}
-    parameters = op.overloads[0].parameters
-    tensors = {parameter.name for parameter in parameters if (parameter.item or parameter).kind == "array"}
-    rule = functools.partial(_vmap_rule, op)
-    if not keywords & (TAKEN_BY_VMAP | tensors):
-        torch.library.register_vmap(op.handle, rule, lib=library)
-        return
-
-    # The public function cannot take such keywords. This does what it does, with every argument by position.
-    functorch = private_group(
-        apply_rule="torch._functorch.autograd_function:custom_function_call_vmap_helper",
-        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
-    )
-
-    def by_position(*values: Any) -> Any:
-        return call_with(op.handle, values, op.handle)
-
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        return functorch.apply_rule(functorch.interpreter(), rule, by_position, *with_defaults(op.handle, args, kwargs))
-
-    if functorch:
-        library.impl(op.name, kernel, "FuncTorchBatched")
-
-
-def register_randomness(op: Op, library: Any) -> None:
-    """vmap skips an op's rule if no argument is mapped. With randomness="different", each row still needs a call."""
-    functorch = private_group(
-        add_batch_axis="torch._C._functorch:_add_batch_dim",
-        exclude="torch._C:_ExcludeDispatchKeyGuard",
-        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
-        key="torch._C:DispatchKey.FuncTorchVmapMode",
-        KeySet="torch._C:DispatchKeySet",
-        level_of="torch._C._functorch:maybe_get_level",
-    )
-
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        if functorch is None:
-            raise NotImplementedError(
-                f"{op.overloads[0].name}() is stateful, which cwrap cannot map in PyTorch {torch.__version__}: "
-                "use a Python loop"
-            )
-        vmap, tensors = functorch.interpreter(), tensors_in([*args, *kwargs.values()])
-        with functorch.exclude(functorch.KeySet(functorch.key)):  # or the calls below would come back here
-            is_mapped = any(functorch.level_of(tensor) == vmap.level() for tensor in tensors)
-            if is_mapped or vmap.randomness() != "different":
-                return op.handle(*args, **kwargs)
-            stacked = as_tuple(MappedCall(op, (), _after_autocast(op, args, kwargs)).row_by_row(vmap.batch_size()))
-        return as_returned([functorch.add_batch_axis(result, 0, vmap.level()) for result in stacked])
-
-    library.impl(op.name, kernel, "FuncTorchVmapMode")
-)cwrap_python"},
-{"torch.gradients", R"cwrap_python("""The backward pass of a call that autograd.py has recorded."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-import torch
-
-from ..shared.flattening import map_items
-from ..shared.gradients import BackwardPass, ForwardCall
-from ..shared.matching import match_argument
-from ..shared.plan import Arguments, Overload, Parameter
-from ..shared.ratings import NO_MATCH
-from .arguments import laid_out
-
-if TYPE_CHECKING:
-    from .ops import Op
-    from .registry import Registry
-
-
-def gradients_of(
-    op: Op, values: Sequence[Any], results: Sequence[Any], gradients: Sequence[Any], needed: set[int]
-) -> list[Any]:
-    """For each of the op's arguments, its gradient if its position is in `needed`, and otherwise None."""
-    overload, arguments = op.choose(values)
-    names = [result.name for result in overload.results]
-    call = ForwardCall(
-        overload, arguments, dict(zip(names, results, strict=True)), dict(zip(names, gradients, strict=True))
-    )
-    found = TorchBackwardPass(op.registry).run(call, [op.argument_names[position] for position in sorted(needed)])
-    pairs = zip(op.argument_names, values, strict=True)
-    return [found[name].reshape(value.shape) if name in found else None for name, value in pairs]
-
-
-class TorchBackwardPass(BackwardPass):
-    def __init__(self, registry: Registry) -> None:
-        super().__init__(registry.overloads)
-        self.registry = registry
-
-    def call(self, backward: Overload, arguments: Arguments) -> Sequence[Any]:
-        suited = {
-            parameter.name: map_items(_suited, parameter, arguments[parameter.name])
-            for parameter in backward.parameters
-        }
-        try:
-            return self.registry.call_overload(backward, suited)
-        except RuntimeError as error:
-            if translated := self.registry.errors.from_kernel(error, "RuntimeError"):
-                raise translated from None
-            raise
-
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        return torch.zeros(shape, dtype=array.dtype, device=array.device)  # `array` may be only an outline
-
-    def padded(self, array: Any, counts: Sequence[Any]) -> Any:
-        return torch.nn.functional.pad(array, [side for count in reversed(counts) for side in (0, count)])
-
-
-def _suited(parameter: Parameter, value: Any) -> Any:
-    """Autograd chooses the strides of a gradient, and the forward function may have converted an input."""
-    if parameter.kind != "array" or not isinstance(value, torch.Tensor):
-        return value
-    if match_argument(parameter, value) == NO_MATCH:
-        value = value.to(getattr(torch, parameter.dtype))
-    return value if parameter.looped else laid_out(value, parameter.fortran)
 )cwrap_python"},
 {"torch.errors", R"cwrap_python("""Makes the error of a failed call one that names the argument, and has the type that it has on `cpython`.
 
@@ -2639,6 +2677,7 @@ from .compiling import tag_caches
 from .effects import keep_in_order, refuse_unordered
 from .errors import wrong_device
 from .schema_calls import arguments_of, with_defaults
+from .strides import dense_strides
 from .vmap import register_randomness, register_vmap
 
 if TYPE_CHECKING:
@@ -2743,7 +2782,7 @@ class Op:
         tensors = []
         for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
             dtype = getattr(torch, stored_dtype(result.dtype) if result.shape else result.dtype)
-            strides = _dense_strides(shape, result.fortran)
+            strides = dense_strides(shape, result.fortran)
             tensors.append(torch.empty_strided(shape, strides, dtype=dtype, device=gpu if result.on_gpu else cpu))
         return as_returned(tensors)
 
@@ -2766,15 +2805,6 @@ class Op:
         devices = {on_gpu: arguments[array.name].device for on_gpu, array in first_arrays.items()}
         is_meta = any(device.type == "meta" for device in devices.values())
         return devices.get(False, "meta" if is_meta else "cpu"), devices.get(True, "meta" if is_meta else "cuda")
-
-
-def _dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
-    strides, step = [0] * len(shape), 1
-    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
-    for axis in innermost_first:
-        strides[axis] = step
-        step = step * torch.sym_max(shape[axis], 1)
-    return strides
 )cwrap_python"},
 {"torch.fx", R"cwrap_python("""torch.fx.symbolic_trace, whose proxies have neither a dtype nor a shape by which to choose an overload."""
 
@@ -2850,6 +2880,7 @@ from ..shared.gradients import find_backward, second_derivative_error, skipped_m
 from ..shared.plan import SKIPPED, Overload, Parameter, Result, Source
 from .ops import Op
 from .schema_calls import arguments_of
+from .strides import laid_out
 
 if TYPE_CHECKING:
     from .fast_route import FastRoute
@@ -3025,6 +3056,9 @@ def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
     has_one_result, takes_mask = len(paired.results) == 1, SKIPPED in backward_op.argument_names
     keywords = [argument.name for argument in arguments_of(backward_op.handle) if argument.keyword_only]
     positional_count = len(sources) - len(keywords)
+    # The backward function's parameters, in the order of the pool.
+    takers = [paired.parameters[sources.index(position)] for position in range(len(sources))]
+    takes_gaps = any(taker.gaps for taker in takers)
 
     def call_backward_op(*values: Any) -> Any:
         named = dict(zip(keywords, values[positional_count:], strict=True))
@@ -3042,7 +3076,10 @@ def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
             return tuple(found)
 
         arrays = (*ctx.saved_tensors, *gradients[:gradient_count]) if tensors else gradients[:gradient_count]
-        pool = [array if array is None else array.contiguous() for array in arrays]
+        if takes_gaps:
+            pool = [array if array is None else laid_out(array, takers[at]) for at, array in enumerate(arrays)]
+        else:
+            pool = [array if array is None else array.contiguous() for array in arrays]
         pool += ctx.numbers + constants if numbers else constants
         values = [pool[position] for position in sources]
         if takes_mask:

@@ -75,7 +75,7 @@ TRACED = Key("traced", on="argument", type=bool, doc="The frameworks also take t
 LAYOUT = Key(
     "layout",
     on="argument",
-    type=Literal["C", "F", "C_padded", "F_padded", "strided", "any"],
+    type=Literal["C", "F", "C_padded", "F_padded", "rows", "strided", "any"],
     doc="The strides that the kernel can take. Default: `C`.",
 )
 CONVERT = Key("convert", on="argument", type=bool, doc="On a const array: copy a list, or another layout or dtype.")

@@ -30,6 +30,7 @@ _LAYOUTS = {
     "F": "F_order",
     "C_padded": "C_padded",
     "F_padded": "F_padded",
+    "rows": "strided_rows",
     "strided": "strided",
     "any": "any_strides",
 }

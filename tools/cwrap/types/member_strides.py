@@ -34,7 +34,8 @@ def implied_strides(array: Argument, members: Iterable[Argument]) -> list[str]:
         return []
     dense = "1"  # the stride that an axis has if it leaves no gap
     for axis in axes:
-        if axis not in known and layout in ("strided", "any"):
+        is_free = layout in ("strided", "any") or (layout == "rows" and axis != axes[0])
+        if axis not in known and is_free:
             raise Error(f"no member has the stride of '{array.name}' along axis {axis}", hint=hint)
         dense = f"{known.setdefault(axis, dense)} * ({lengths[axis].removeprefix(AT_LEAST)})"
     return [known[axis] for axis in sorted(axes)]

@@ -120,9 +120,3 @@ def numpy_scalars_as_tensors(args: Sequence[Any], kwargs: Arguments) -> tuple[An
 
 def from_numpy(array: Any) -> Any:
     return torch.from_numpy(array.copy())  # the array may be read-only, or have negative strides
-
-
-def laid_out(tensor: Any, fortran: bool) -> Any:
-    """The tensor, or a copy of it, that is dense in C's order or in Fortran's."""
-    axes = list(reversed(range(tensor.ndim)))
-    return tensor.permute(axes).contiguous().permute(axes) if fortran else tensor.contiguous()

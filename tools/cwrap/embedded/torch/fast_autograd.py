@@ -16,6 +16,7 @@ from ..shared.gradients import find_backward, second_derivative_error, skipped_m
 from ..shared.plan import SKIPPED, Overload, Parameter, Result, Source
 from .ops import Op
 from .schema_calls import arguments_of
+from .strides import laid_out
 
 if TYPE_CHECKING:
     from .fast_route import FastRoute
@@ -191,6 +192,9 @@ def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
     has_one_result, takes_mask = len(paired.results) == 1, SKIPPED in backward_op.argument_names
     keywords = [argument.name for argument in arguments_of(backward_op.handle) if argument.keyword_only]
     positional_count = len(sources) - len(keywords)
+    # The backward function's parameters, in the order of the pool.
+    takers = [paired.parameters[sources.index(position)] for position in range(len(sources))]
+    takes_gaps = any(taker.gaps for taker in takers)
 
     def call_backward_op(*values: Any) -> Any:
         named = dict(zip(keywords, values[positional_count:], strict=True))
@@ -208,7 +212,10 @@ def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
             return tuple(found)
 
         arrays = (*ctx.saved_tensors, *gradients[:gradient_count]) if tensors else gradients[:gradient_count]
-        pool = [array if array is None else array.contiguous() for array in arrays]
+        if takes_gaps:
+            pool = [array if array is None else laid_out(array, takers[at]) for at, array in enumerate(arrays)]
+        else:
+            pool = [array if array is None else array.contiguous() for array in arrays]
         pool += ctx.numbers + constants if numbers else constants
         values = [pool[position] for position in sources]
         if takes_mask:

@@ -12,7 +12,7 @@ from ..shared.gradients import BackwardPass, ForwardCall
 from ..shared.matching import match_argument
 from ..shared.plan import Arguments, Overload, Parameter
 from ..shared.ratings import NO_MATCH
-from .arguments import laid_out
+from .strides import laid_out
 
 if TYPE_CHECKING:
     from .ops import Op
@@ -63,4 +63,4 @@ def _suited(parameter: Parameter, value: Any) -> Any:
         return value
     if match_argument(parameter, value) == NO_MATCH:
         value = value.to(getattr(torch, parameter.dtype))
-    return value if parameter.looped else laid_out(value, parameter.fortran)
+    return value if parameter.looped else laid_out(value, parameter)

@@ -24,6 +24,7 @@ from .compiling import tag_caches
 from .effects import keep_in_order, refuse_unordered
 from .errors import wrong_device
 from .schema_calls import arguments_of, with_defaults
+from .strides import dense_strides
 from .vmap import register_randomness, register_vmap
 
 if TYPE_CHECKING:
@@ -128,7 +129,7 @@ class Op:
         tensors = []
         for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
             dtype = getattr(torch, stored_dtype(result.dtype) if result.shape else result.dtype)
-            strides = _dense_strides(shape, result.fortran)
+            strides = dense_strides(shape, result.fortran)
             tensors.append(torch.empty_strided(shape, strides, dtype=dtype, device=gpu if result.on_gpu else cpu))
         return as_returned(tensors)
 
@@ -151,12 +152,3 @@ class Op:
         devices = {on_gpu: arguments[array.name].device for on_gpu, array in first_arrays.items()}
         is_meta = any(device.type == "meta" for device in devices.values())
         return devices.get(False, "meta" if is_meta else "cpu"), devices.get(True, "meta" if is_meta else "cuda")
-
-
-def _dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
-    strides, step = [0] * len(shape), 1
-    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
-    for axis in innermost_first:
-        strides[axis] = step
-        step = step * torch.sym_max(shape[axis], 1)
-    return strides

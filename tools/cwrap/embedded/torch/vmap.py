@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from ..shared.plan import Parameter, as_returned
-from .arguments import laid_out
 from .private import private_group
 from .schema_calls import Spread, arguments_of, as_tuple, call_with, tensors_in, with_defaults
+from .strides import laid_out
 
 if TYPE_CHECKING:
     from .ops import Op
@@ -91,10 +91,10 @@ class MappedCall:
         strict = {position: array for position, array in self.arrays.items() if not array.looped}
         dense = list(values)
         for position, array in strict.items():
-            dense[position] = laid_out(values[position], array.fortran)
+            dense[position] = laid_out(values[position], array)
         returned = call_with(self.op.handle, self.spread.nested(dense), self.op.handle)
         for position, array in strict.items():
-            if array.in_place and (array.fortran or not values[position].is_contiguous()):
+            if array.in_place and dense[position] is not values[position]:
                 values[position].copy_(dense[position])
         return returned
 

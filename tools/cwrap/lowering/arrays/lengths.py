@@ -39,7 +39,7 @@ _TELLING_STAGES = (
     Stage.ENTER,
     Stage.CALL,
 )
-_CHECK = re.compile(r"\bCWRAP_CHECK\s*\((?P<arguments>[^;]+)\)\s*;")
+CHECK = re.compile(r"\bCWRAP_CHECK\s*\((?P<arguments>[^;]+)\)\s*;")
 _WHOLE_VIEW = r"(?![\s.])"
 
 
@@ -76,13 +76,14 @@ def _without_lone_checks(statement: Statement) -> Statement:
 
     if statement.stage is not Stage.BEFORE_CALL:
         return statement
-    code = _CHECK.sub(condition_if_it_relates, bare_code(statement.user_code))
+    code = CHECK.sub(condition_if_it_relates, bare_code(statement.user_code))
     return statement._replace(user_code=code, needs=())
 
 
-def _telling_statements(wrapper: WrapperBuilder) -> list[Statement]:
+def telling_statements(wrapper: WrapperBuilder) -> list[Statement]:
+    """The statements through which C can learn something of an array."""
     given = {binding.variable for binding in wrapper.signature.bindings.values() if binding.is_given}
-    telling = [
+    return [
         statement
         for statement in wrapper.body
         if statement.blames_declaration  # which leaves out cwrap's own checks
@@ -90,13 +91,14 @@ def _telling_statements(wrapper: WrapperBuilder) -> list[Statement]:
         and (statement.stage is Stage.ASSEMBLE or given.isdisjoint(statement.declares))  # not a default in a loop
         and MAY_OVERLAP not in statement.declares
     ]
-    return list(map(_without_lone_checks, telling)) if _has_free_integer(wrapper) else telling
 
 
 class _Lengths:
     def __init__(self, wrapper: WrapperBuilder) -> None:
         self._wrapper, self._signature = wrapper, wrapper.signature
-        telling = _telling_statements(wrapper)
+        telling = telling_statements(wrapper)
+        if _has_free_integer(wrapper):
+            telling = list(map(_without_lone_checks, telling))
         bounds = [text for argument in wrapper.option.arguments for text in argument.get(BOUNDS, ())]
         self._used = names_used(telling)
         self._user_code = bare_code("\n".join([*(statement.user_code for statement in telling), *bounds]))

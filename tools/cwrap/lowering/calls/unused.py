@@ -1,10 +1,11 @@
-"""Unused: looks for what a finished wrapper leaves unused. An argument gets a warning, and a length an error."""
+"""Unused: finds what a finished wrapper leaves unused. An argument gets a warning, a length or stride an error."""
 
 from __future__ import annotations
 
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.keys import KEEP_ALIVE
 from cwrap.lowering.arrays.lengths import ANY_LENGTH, check_lengths
+from cwrap.lowering.arrays.strides import check_strides_are_told
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
 
@@ -26,6 +27,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
         if binding.passing.instead is not None and binding.role in (Role.INPUT, Role.COMPUTED):
             _check_argument(wrapper, binding)
     check_lengths(wrapper)
+    check_strides_are_told(wrapper)
 
 
 UNUSED = Pass("Unused", keys=(ANY_LENGTH,), lower=_lower)

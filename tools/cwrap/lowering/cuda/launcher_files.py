@@ -96,7 +96,7 @@ def _may_need_zeroing_kernel(binding: Binding) -> bool:
     array = binding.array
     if not array or not binding.from_out or not array.is_on_gpu or not array.zeroed or array.layout in ("C", "F"):
         return False
-    return array.shape.batched or len(array.shape.dimensions) > (2 if array.layout.endswith("_padded") else 1)
+    return array.shape.batched or len(array.shape.dimensions) > (1 if array.layout in ("strided", "any") else 2)
 
 
 def _with_zeroing_kernel(files: list[LauncherFile], out: ModuleBuilder) -> list[LauncherFile]:

@@ -29,6 +29,7 @@ from cwrap.targets.frameworks.kernels import (
 )
 from cwrap.targets.frameworks.shapes import ShapeRule
 from cwrap.targets.overloads import is_promoted
+from cwrap.types.arrays import ArrayType
 from cwrap.types.has_type import HasType
 
 # In these three classes, which functions.py.j2 prints, a list of strings is Python source with one item for each line.
@@ -161,6 +162,7 @@ def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[
     generic = binding.argument.generic
     return dtype, {
         **storage,
+        "gaps": array and not binding.looped and _gaps(array),
         "converts": converts and not storage["record"],
         "copies": array and array.copies,
         "in_place": binding.in_place,
@@ -169,6 +171,12 @@ def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[
         "zeros": binding.defaults_to_zeros,
         **place,
     }
+
+
+def _gaps(array: ArrayType) -> str:
+    """Autograd and vmap need not make such an array dense. With `align` they do, since a slice may start anywhere."""
+    has_gaps = array.layout in ("rows", "strided", "any") and array.alignment == 1 and not array.element.is_struct
+    return ascii(array.layout) if has_gaps else ""
 
 
 def _dtype_and_storage(value: HasType, is_looped: bool) -> tuple[str, dict[str, Any]]:

@@ -37,12 +37,13 @@ inline bool is_aligned(const Array& array, ArraySpec spec) {
 }
 
 [[noreturn]] CWRAP_COLD void fail_layout(const Reporter& reporter, int index, Layout layout, const Array& array) {
-  const char* wanted = layout == C_order    ? "be C-contiguous"
-                       : layout == F_order  ? "be Fortran-contiguous"
-                       : layout == C_padded ? "have contiguous rows, in order"
-                       : layout == F_padded ? "have contiguous columns, in order"
-                       : layout == strided  ? "have positive strides of whole elements"
-                                            : "have strides of whole elements";
+  const char* wanted = layout == C_order        ? "be C-contiguous"
+                       : layout == F_order      ? "be Fortran-contiguous"
+                       : layout == C_padded     ? "have contiguous rows, in order"
+                       : layout == F_padded     ? "have contiguous columns, in order"
+                       : layout == strided_rows ? "have a contiguous last axis, and positive strides of whole elements"
+                       : layout == strided      ? "have positive strides of whole elements"
+                                                : "have strides of whole elements";
   reporter.fail("ValueError", "%s must %s, got shape %s with strides of %s bytes", reporter.name(index), wanted,
                 tuple_text(array.shape, array.ndim).c_str(), tuple_text(array.stride, array.ndim).c_str());
 }
@@ -107,7 +108,7 @@ CWRAP_SHARED void accept(const Reporter& reporter, int index, ArraySpec spec, Ar
     if (array.size()) fail_alignment(reporter, index, spec, array);
     array.data = no_elements;
   }
-  if (spec.flags & Writable && spec.layout >= strided && array.may_overlap_itself())
+  if (spec.flags & Writable && has_free_strides(spec.layout) && array.may_overlap_itself())
     reporter.fail("ValueError", "%s is written to, so its elements must not overlap each other", reporter.name(index));
   if (spec.element.bits) count_packed(reporter, index, spec.element.bits, array);
   if (reads_invalid_bools(spec, array))

@@ -16,7 +16,11 @@ constexpr int batched(int trailing) { return -1 - trailing; }
 constexpr int fixed_dimensions(int rank) { return rank < 0 ? -1 - rank : rank; }
 
 // The values of `layout`. A padded one has dense rows or columns with gaps between them, as BLAS's `ld` allows.
-enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided, any_strides };
+enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided_rows, strided, any_strides };
+
+// Whether the outer axes have strides of their own, in any order. Only then can two elements share memory.
+constexpr bool has_free_strides(Layout layout) { return layout >= strided_rows; }
+
 enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
 
 // A template's `Flags` hold the ArrayFlags in their first byte, the device in the second, and log2 of the alignment
@@ -115,7 +119,7 @@ struct Array {
         if (may_pad && depth > 0 && step >= expected) {  // the first real outer stride is `ld`
           for (int inner = 1; inner < depth; inner++) steps[axis_at(inner)] = step;
           may_pad = false;
-        } else if (step != expected && layout < strided) {
+        } else if (step != expected && layout < (depth ? strided_rows : strided)) {
           return false;
         }
       }

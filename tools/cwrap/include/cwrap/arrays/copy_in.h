@@ -33,7 +33,7 @@ inline bool needs_copy(Array source, ArraySpec spec) {
 inline bool can_be_written(Array array, ArraySpec spec) {
   spec.flags &= ~Copy;
   if (array.readonly || needs_copy(array, spec)) return false;
-  return spec.layout < strided || !(array.conform(spec.layout) && array.may_overlap_itself());
+  return !has_free_strides(spec.layout) || !(array.conform(spec.layout) && array.may_overlap_itself());
 }
 
 // Calls visit(offset, index, length, step) for each row of `to`, which is dense. `index` is where the row starts in

@@ -1,0 +1,42 @@
+headers: [strides.h]
+functions:
+  # `layout: rows`
+  - name: product
+    backward: product_backward
+    arguments:
+      - int b
+      - int s
+      - int d
+      - &x {arg: "const float x[b][s][d]", layout: rows}
+      - CONSTANT view_x.stride[0]
+      - {arg: int64_t x1, value: "view_x.stride[1]"}
+      - &y {arg: "const float y[b][s][d]", layout: rows}
+      - CONSTANT view_y.stride
+      - {arg: "float z[b][s][d]", output: true}
+  - name: product_backward
+    arguments:
+      - int b
+      - int s
+      - int d
+      - *x
+      - CONSTANT view_x.stride
+      - *y
+      - CONSTANT view_y.stride
+      - {arg: "const float grad_z[b][s][d]", layout: rows}
+      - CONSTANT view_grad_z.stride
+      - {arg: "float grad_x[b][s][d]", output: true}
+      - {arg: "float grad_y[b][s][d]", output: true}
+  - {name: count_up, arguments: [int m, int n, {arg: "float x[m][n]", layout: rows}, CONSTANT view_x.ld]}
+  - name: counted
+    cname: count_up
+    targets: [cpython, pybind11]
+    arguments: [int m, int n, {arg: "float x[m][n]", layout: rows, output: true}, CONSTANT view_x.ld]
+  - name: corner
+    vectorize: true
+    targets: [cpython]
+    return: float
+    arguments: [int m, int n, {arg: "const float x[m][n]", layout: rows}, CONSTANT view_x.ld]
+  - name: address_of_rows
+    cname: low_address
+    return: int
+    arguments: [{arg: "const float x[...]", layout: rows, any_length: true, pass: "(&view_x)->data"}]
