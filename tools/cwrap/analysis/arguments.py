@@ -6,6 +6,7 @@ from cwrap.analysis import keys
 from cwrap.analysis.argument_types import type_of
 from cwrap.analysis.binding import Binding, Bindings, Passing, Role
 from cwrap.analysis.devices import device_of_argument
+from cwrap.analysis.dtype_arguments import dtype_type
 from cwrap.analysis.scope import Scope
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error
@@ -87,7 +88,9 @@ def _name_in_python(argument: Argument, earlier: Bindings) -> str:
     return f"{whole.name if whole else argument.part_of}.{own}"
 
 
-def _bind(argument: Argument, function_device: Device, earlier: Bindings, scope: Scope) -> Binding:
+def _bind(argument: Argument, option: Option, function_device: Device, earlier: Bindings, scope: Scope) -> Binding:
+    if chooser := dtype_type(argument, option, scope):
+        return Binding(python_name(argument.name), argument.var, argument, Role.INPUT, chooser, Passing(instead=""))
     role, name = _role(argument), _name_in_python(argument, earlier)
     value_type, by_address = type_of(argument, role, device_of_argument(argument, function_device), scope)
     if name == "self" and role is Role.INPUT and isinstance(value_type, InstanceType):
@@ -116,7 +119,7 @@ def bind(option: Option, device: Device, scope: Scope) -> Bindings | None:
         if argument.repeats or not argument.name:  # `argument 0` and `CONSTANT` only add to the call
             continue
         try:
-            binding = _bind(argument, device, bindings, scope)
+            binding = _bind(argument, option, device, bindings, scope)
             if binding.variable in variables:
                 raise Error(f"two arguments have the variable {binding.variable}", hint="change `assign_name`")
         except Error as error:

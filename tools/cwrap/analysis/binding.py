@@ -89,7 +89,7 @@ class Binding(HasType):
     @property
     def accepted(self) -> ValueType:
         """The type of what Python may pass."""
-        return OptionalType(self.type) if self.nullable else self.type
+        return OptionalType(self.type) if self.nullable and not self.type.reads_none else self.type
 
     @property
     def item(self) -> Binding:

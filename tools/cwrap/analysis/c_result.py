@@ -66,7 +66,7 @@ def declared_result(option: Option, scope: Scope) -> CResult | None:
         ctype, name, shape = parse_unnamed(text)
         if name:
             raise Error(f"'{text}' is not a type", at, "write a C type, `self` or `argument 0`")
-        ctype = ctype.with_dtype(option.dtype)
+        ctype = ctype.with_dtypes(option.named_dtypes)
         result_type, by_address = _result_type(ctype, shape, settings.get("strides", ()), at, scope.types)
     free, nullable, borrowed = settings.get("free", ""), settings.get("nullable"), settings.get("borrowed")
     has_arrays = result_type.parts is not None  # a struct that points to memory, even if C returns it by value

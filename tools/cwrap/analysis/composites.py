@@ -189,7 +189,7 @@ def with_parts(option: Option, bindings: Bindings, slot: int) -> tuple[Bindings,
         assert whole.composite
         analysed = tuple(_analysed(part, whole) for part in parts_of(whole, result))
         has_real = any(argument.generic and argument.name.startswith(f"{name}.") for argument in option.arguments)
-        composite = replace(whole.composite, analysed=analysed, dtype=option.dtype if has_real else None)
+        composite = replace(whole.composite, analysed=analysed, dtype=option.dtype_suffix if has_real else None)
         result[name] = replace(whole, type=composite)
     return result, slot
 

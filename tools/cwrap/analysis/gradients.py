@@ -30,6 +30,7 @@ class Origin(enum.Enum):
     RESULT = "result"  # what the forward function computed, which may be a `saved` output
     GRADIENT = "gradient"  # the gradient of one of its results
     DIMENSION = "dimension"  # an integer that it inferred or computed
+    DTYPE = "dtype"  # it chooses a dtype, which must be the one of the overload that was paired
     DEFAULT = "default"  # nothing of the forward function: the parameter's own default
 
 
@@ -82,7 +83,9 @@ def pair_gradients(forward: Signature, signatures: Sequence[Signature]) -> Pairi
     for parameter in backward.parameters:
         taken = parameter.binding
         assert taken  # only `out` has no binding, and a framework's function has no `out`
-        if _is_dimension(taken, forward, dimension_names):
+        if taken.chooser:
+            sources[taken.name] = Source(Origin.DTYPE, taken.chooser.dtype)
+        elif _is_dimension(taken, forward, dimension_names):
             sources[taken.name] = Source(Origin.DIMENSION, taken.name)
             dimensions.append(taken)
         else:
@@ -139,10 +142,14 @@ def _choose_backward(
             offered = offers[binding.name].element if binding.name in offers else None
             if offered and binding.element and offered.dtype != binding.element.dtype:
                 return False
-        return backward.device is forward.device
+        # `real` may well be another type in the two. Any other name that both have must mean the same.
+        shared = (forward.option.named_dtypes.keys() & backward.option.named_dtypes.keys()) - {"real"}
+        is_alike = all(forward.option.named_dtypes[name] == backward.option.named_dtypes[name] for name in shared)
+        return is_alike and backward.device is forward.device
 
     def names_in_common(backward: Signature) -> tuple[bool, int]:
-        required = [parameter.name for parameter in backward.parameters if parameter.default is None]
+        inputs = [parameter.binding for parameter in backward.parameters if parameter.binding]
+        required = [binding.name for binding in inputs if binding.default is None and not binding.chooser]
         can_be_called = all(name in offers or name in dimension_names for name in required)
         return can_be_called, sum(parameter.name in offers for parameter in backward.parameters)
 
@@ -150,10 +157,24 @@ def _choose_backward(
     best = max(filter(has_same_types, named), key=names_in_common, default=None)
     if best is None:
         message = f"'{forward.backward}' has no overload with this function's element types on this target"
+        if len(named_dtypes := forward.option.named_dtypes) > 1:
+            message += f", for {' and '.join(f'{name} = {dtype}' for name, dtype in named_dtypes.items())}"
         if any(signature.runs_on_gpu for signature in signatures):
             message += f", for `device: {forward.device.value}`"
         raise Error(message, hint="give both functions the same `dtypes`, `device` and `targets`")
+    _refuse_unreachable(best, named)
     return best
+
+
+def _refuse_unreachable(backward: Signature, overloads: Sequence[Signature]) -> None:
+    """A framework chooses the backward overload again by its arguments, so those must decide every name of `dtypes`."""
+    own = backward.option.named_dtypes
+    for other in overloads:
+        differing = [name for name, dtype in other.option.named_dtypes.items() if own.get(name, dtype) != dtype]
+        is_alike = [p.identity for p in other.parameters] == [p.identity for p in backward.parameters]
+        if differing and is_alike and other.name == backward.name and other.device is backward.device:
+            message = f"no argument of {backward.name} says what {differing[0]} is"
+            raise Error(message, backward.option.at, f"add the argument `dtype {differing[0]}`")
 
 
 def _first_written(signature: Signature) -> Binding | None:

@@ -171,6 +171,20 @@ AUTOCAST = Key(
     doc="The dtype that floating inputs are cast to inside `torch.autocast`.",
 )
 
+# Choosing a kernel.
+DTYPES = Key(
+    "dtypes",
+    on="function",
+    type=list[str | dict[str, list[str]]],
+    doc="One overload for each element type, which `real` stands for. A mapping gives types to several names.",
+)
+VALUES = Key(
+    "values",
+    on="argument",
+    type=list[Code],
+    doc="The only values that this integer, bool or enum may have. In `cname` and `launch`, `$name` is the constant.",
+)
+
 # Loops.
 VECTORIZE = Key(
     "vectorize",

@@ -51,7 +51,7 @@ def _overload_suffix(function: Function, position: int) -> str:
     """Tells an overload from the others by its dtype or its device if that can be done, and else by its position."""
     signatures = function.signatures
     own, devices = signatures[position], [signature.device for signature in signatures]
-    if dtype := own.option.dtype:
+    if dtype := own.option.dtype_suffix:
         return f"{own.device.value}_{dtype}" if own.runs_on_gpu else dtype
     return own.device.value if devices.count(own.device) == 1 and len(set(devices)) > 1 else str(position)
 

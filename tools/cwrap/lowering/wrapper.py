@@ -17,6 +17,7 @@ from cwrap.model.ctype import CType
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import Declaration
+from cwrap.model.scalars import with_parts
 from cwrap.model.shapes import Expression, indexed_names, names
 from cwrap.model.text import GPU_LOCALS, LITERAL_OR_COMMENT, names_in, unique_name
 from cwrap.tree.body import Body, Region
@@ -138,6 +139,7 @@ class WrapperBuilder:
         taken.update(
             f"{prefix}_{binding.stem}" for binding in signature.bindings.values() for prefix in ARGUMENT_PREFIXES
         )
+        taken.update(with_parts(option.named_dtypes))
         if signature.runs_on_gpu:
             taken.update(GPU_LOCALS)
         if signature.loop:

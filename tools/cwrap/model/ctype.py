@@ -13,9 +13,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
-from cwrap.model.scalars import DTYPES, component
+from cwrap.model.scalars import DTYPES, PART, NamedDtypes, with_parts
 from cwrap.model.shapes import Shape, parse_shape
-from cwrap.model.text import CPP_KEYWORDS, unshadowed
+from cwrap.model.text import CPP_KEYWORDS, is_identifier, unshadowed
 
 _DESIGNATOR = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[\w+\])*", re.ASCII)
 _TOKEN = re.compile(r"\s*((?:::)?[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*|[*&<])", re.ASCII)
@@ -58,11 +58,11 @@ class CType:
         tag, _, rest = self.base.partition(" ")
         return (rest if tag in _TAGS else self.base) + "*" * self.pointers + "&" * self.reference
 
-    def with_dtype(self, dtype: str | None) -> CType:
-        """This type with `real` and `real_part` made concrete."""
-        if dtype is None or self.base not in ("real", "real_part"):
+    def with_dtypes(self, named_dtypes: NamedDtypes) -> CType:
+        """This type with a name such as `real` or `real_part` made concrete."""
+        if self.base.removesuffix(PART) not in named_dtypes:
             return self
-        scalar = DTYPES[dtype if self.base == "real" else component(dtype)]
+        scalar = DTYPES[with_parts(named_dtypes)[self.base]]
         return replace(self, base=scalar.tag if scalar.tag.isidentifier() else scalar.dtype)
 
     def __str__(self) -> str:
@@ -73,6 +73,12 @@ class Declarator(NamedTuple):
     ctype: CType  # for an array, the pointer that C receives
     name: str  # empty in a type on its own
     shape: Shape | None
+
+
+def is_plain_type_name(name: str) -> bool:
+    """Whether a declarator can have it as its type: it is one identifier, and no keyword."""
+    keywords = (CPP_KEYWORDS, _BUILT_IN, _IGNORED, _TAGS, ("const", "auto", "complex"))
+    return is_identifier(name) and not any(name in words for words in keywords)
 
 
 def _tokens(text: str) -> list[str]:

@@ -86,7 +86,12 @@ CORE_KEYS = (
     Key("types", on="module", type=dict, doc="C types by name, each an alias or a mapping of type keys."),
     Key("functions", on="module", type=list, doc="The functions, each a mapping of function keys."),
     Key("name", on="function", type=str, doc="The function's name, and the default of `python_name` and `cname`."),
-    Key("python_name", on="function", type=str, doc="The name in Python. A keyword gains a trailing underscore."),
+    Key(
+        "python_name",
+        on="function",
+        type=str | dict[str, str],
+        doc="The name in Python; with `dtypes`, may be a mapping. A keyword gains a trailing underscore.",
+    ),
     Key(
         "cname", on="function", type=Code | dict[str, Code], doc="What to call in C++; with `dtypes`, may be a mapping."
     ),

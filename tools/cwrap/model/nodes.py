@@ -20,6 +20,7 @@ from typing import Any, Self
 from cwrap.model.ctype import CType
 from cwrap.model.keys import Key, Keys
 from cwrap.model.location import Location, Text, place_of
+from cwrap.model.scalars import NamedDtypes
 from cwrap.model.shapes import Shape
 from cwrap.model.text import python_name
 
@@ -65,7 +66,7 @@ class Argument(Node):
     shape: Shape | None = None
     constant: str | None = None
     repeats: bool = False  # it passes the argument of this name again
-    generic: CType | None = None  # its type as declared, if that had `real`
+    generic: CType | None = None  # its type as declared, if that had a name of `dtypes`, such as `real`
     original_ctype: CType | None = None  # its type before a plugin gave it another one, along with a `pass`
     # An option's list of arguments is flat. The fields and parts of an argument follow it, and name it here.
     parent: str = ""  # the argument whose member this one fills, if C does not get it directly
@@ -97,11 +98,22 @@ class Option(Node):
     name: str
     cname: str
     arguments: tuple[Argument, ...]
-    dtype: str | None = None  # what `real` stands for
+    named_dtypes: NamedDtypes = field(default_factory=lambda: NO_VALUES)  # empty until `dtypes` is expanded
+
+    @property
+    def dtype(self) -> str | None:
+        """What `real` stands for."""
+        return self.named_dtypes.get("real")
+
+    @property
+    def dtype_suffix(self) -> str:
+        """Its dtypes as one word, such as `float16_float32`. It is `$dtype`, and the key of a mapping by dtype."""
+        return "_".join(self.named_dtypes.values())
 
     @property
     def python_name(self) -> str:
-        return python_name(self.values.get("python_name", self.name))
+        declared = self.values.get("python_name", self.name)
+        return python_name(declared if isinstance(declared, str) else declared.get(self.dtype_suffix, self.name))
 
     @property
     def numbered_arguments(self) -> list[Argument]:

@@ -6,9 +6,12 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Kind = Literal["bool", "int", "uint", "float", "complex", "bytes", "struct"]
+NamedDtypes = Mapping[str, str]  # what each name of a function's `dtypes` stands for, as in {"real": "float32"}
+PART = "_part"  # after such a name, it means the real part of a complex number
 
 
 class Scalar(NamedTuple):
@@ -123,3 +126,11 @@ BYTES = Scalar("void", "bytes", "bytes", 8)
 def component(dtype: str) -> str:
     """The dtype of the real part."""
     return {"complex64": "float32", "complex128": "float64"}.get(dtype, dtype)
+
+
+def with_parts(named_dtypes: NamedDtypes) -> dict[str, str]:
+    """Adds `real_part` to `real`, and so for every other name."""
+    meanings: dict[str, str] = {}
+    for name, dtype in named_dtypes.items():
+        meanings |= {name: dtype, name + PART: component(dtype)}
+    return meanings

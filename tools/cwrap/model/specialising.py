@@ -1,32 +1,41 @@
-"""Makes one overload of a function with `dtypes`, by putting a concrete type in place of `real`.
+"""Makes one overload of a function with `dtypes`, by putting a concrete type in place of each name.
 
-For float32, `real x[n]` becomes `float x[n]`, and `cname: axpy_$dtype` becomes `axpy_float32`.
+A list of `dtypes` has one name, `real`. For float32, `real x[n]` becomes `float x[n]`, and `cname: axpy_$dtype` becomes
+`axpy_float32`. A mapping has names of its own, such as `in_t` and `out_t`, which work in the same way.
 """
 
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Mapping
+from types import MappingProxyType
 
 from cwrap.model.errors import Error
-from cwrap.model.location import located, place_of
+from cwrap.model.location import Location
 from cwrap.model.nodes import Argument, Option
+from cwrap.model.placeholders import filled
+from cwrap.model.scalars import NamedDtypes, with_parts
 
 
-def _cname(option: Option, dtype: str) -> str:
-    """The C function for this dtype. `cname` is either a mapping by dtype, or text that may have `$dtype`."""
-    cname = option.get("cname")
-    if not isinstance(cname, Mapping):
-        return located(re.sub(r"\$dtype|\$\{dtype\}", dtype, option.cname), place_of(option.cname, option.at))
-    if dtype not in cname:
-        raise Error(f"'cname' has no function for {dtype}", option.where("cname"), f"add `{dtype}: ...`")
-    chosen: str = cname[dtype]
-    return chosen
+def with_dtype_names(text: str, option: Option, at: Location) -> str:
+    """Replaces `$dtype` and `$in_t` by the names of dtypes."""
+    if "$" not in text or not option.named_dtypes:
+        return text
+    meanings = {**with_parts(option.named_dtypes), "dtype": option.dtype_suffix}
+    return filled(text, meanings, at, others=[argument.name for argument in option.arguments if argument.get("values")])
 
 
-def _concrete(argument: Argument, dtype: str) -> Argument:
-    ctype = argument.ctype.with_dtype(dtype)
+def _entry_for(option: Option, key: str) -> str:
+    """What a mapping by dtype has for this overload."""
+    entries: Mapping[str, str] = option.get(key)
+    suffix = option.dtype_suffix
+    if suffix not in entries:
+        raise Error(f"'{key}' has no function for {suffix}", option.where(key), f"add `{suffix}: ...`")
+    return entries[suffix]
+
+
+def _concrete(argument: Argument, named_dtypes: NamedDtypes) -> Argument:
+    ctype = argument.ctype.with_dtypes(named_dtypes)
     return argument if ctype is argument.ctype else dataclasses.replace(argument, ctype=ctype, generic=argument.ctype)
 
 
@@ -35,7 +44,13 @@ def as_declared(argument: Argument) -> Argument:
     return dataclasses.replace(argument, ctype=argument.generic, generic=None) if argument.generic else argument
 
 
-def specialised(option: Option, dtype: str) -> Option:
-    """The overload for one dtype."""
-    arguments = tuple(_concrete(argument, dtype) for argument in option.arguments)
-    return dataclasses.replace(option, dtype=dtype, arguments=arguments, cname=_cname(option, dtype))
+def specialised(option: Option, named_dtypes: NamedDtypes) -> Option:
+    """The overload for one combination of dtypes."""
+    arguments = tuple(_concrete(argument, named_dtypes) for argument in option.arguments)
+    option = dataclasses.replace(option, named_dtypes=MappingProxyType(named_dtypes), arguments=arguments)
+    if isinstance(option.get("python_name"), Mapping):
+        _entry_for(option, "python_name")
+    if isinstance(option.get("cname"), Mapping):
+        option = dataclasses.replace(option, cname=_entry_for(option, "cname"))
+    cname = with_dtype_names(option.cname, option, option.at)
+    return option if cname is option.cname else dataclasses.replace(option, cname=cname)

@@ -143,7 +143,7 @@ class Editor:
         names = {name: "" for name in ("name", "cname") if name in keys}
         revised = self._revised(dataclasses.replace(option, values={**option.values, **names}), dict(keys))
         assert isinstance(revised, Option)
-        if revised.dtype or isinstance(revised.get("cname"), str):
+        if revised.named_dtypes or isinstance(revised.get("cname"), str):
             return revised
         return dataclasses.replace(revised, cname=revised.name)
 
@@ -172,6 +172,8 @@ class Editor:
         attributes, values = {}, dict(node.values)
         for name, value in changes.items():
             is_attribute = name in node.__dataclass_fields__
+            if name == "values" and not isinstance(value, AnyMapping):  # an argument's key has that name too
+                is_attribute = False
             if not is_attribute and name not in node.keys:
                 place = _PLACES[type(node)]
                 raise Error(f"unknown {place} key '{name}'", node.at, unknown_key_hint(name, place, self.table))
@@ -192,7 +194,9 @@ class Editor:
             if changes.get("pass"):  # Python passes the new type, and `pass` makes the old one of it for C
                 attributes["original_ctype"] = node.original_ctype or node.ctype
         revised = dataclasses.replace(node, **attributes)
-        return specialised(revised, revised.dtype) if isinstance(revised, Option) and revised.dtype else revised
+        if isinstance(revised, Option) and revised.named_dtypes:
+            return specialised(revised, revised.named_dtypes)
+        return revised
 
     def _read(self, key: Key, value: Any, node: Node) -> Any:
         """Checks the new value of a key, and returns what to store."""
@@ -259,7 +263,7 @@ class Editor:
         inherited = {name: value for name, value in changes.items() if name in declaration.keys and name != "options"}
         if "arguments" in inherited:
             arguments = self.arguments(inherited["arguments"], declaration.at)
-            if all(option.dtype for option in declaration.options):  # they may come from the option of one dtype
+            if all(option.named_dtypes for option in declaration.options):  # they may come from the option of one dtype
                 arguments = tuple(map(as_declared, arguments))
             inherited["arguments"] = arguments
         options = []

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.interface import Parameter
 from cwrap.analysis.signature import Signature
+from cwrap.model.scalars import PART
 from cwrap.model.text import indent, long_string_literal, wrapped
 from cwrap.types.base import EXACT_MATCH
-from cwrap.types.compounds import match_or_none
+from cwrap.types.compounds import OptionalType, match_or_none
 
 
 def _is_looped_number(binding: Binding) -> bool:
@@ -25,7 +26,8 @@ def _is_looped_number(binding: Binding) -> bool:
 def is_promoted(binding: Binding) -> bool:
     """Whether the argument takes part in NumPy's type promotion, which chooses one of a loop's `dtypes`."""
     generic = binding.argument.generic
-    return _is_looped_number(binding) and not binding.in_place and generic is not None and generic.base == "real"
+    has_name = generic is not None and not generic.base.endswith(PART)
+    return has_name and _is_looped_number(binding) and not binding.in_place
 
 
 def _match(binding: Binding) -> str:
@@ -46,7 +48,7 @@ def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
     if binding and not is_promoted(binding):
         match = _match(binding)
         if match != EXACT_MATCH:
-            yield match_or_none(str(slot), match) if binding.nullable else match
+            yield match_or_none(str(slot), match) if isinstance(binding.accepted, OptionalType) else match
     for position, output in enumerate(parameter.outputs):
         element = output.element if output.array or output.looped else None
         if element and not element.is_struct and output.type.cpp != "char":  # a loop's `char`s are S1, not uint8
@@ -55,11 +57,13 @@ def _matches(parameter: Parameter, slot: int) -> Iterator[str]:
 
 
 def _promotion(signature: Signature) -> Iterator[str]:
-    """C++ that rates the promoted arguments together, if there are any."""
+    """For each name of `dtypes`, C++ that rates its promoted arguments together, if it has any."""
     promoted = list(filter(is_promoted, signature.loop.inputs if signature.loop else ()))
-    if promoted and (element := promoted[0].element):
-        slots = ", ".join(str(binding.slot) for binding in promoted)
-        yield f"cwrap::match_each<{element.tag}>(call, {{{slots}}}, /* promotes */ true)"
+    for name in signature.option.named_dtypes:
+        group = [binding for binding in promoted if binding.argument.generic and binding.argument.generic.base == name]
+        if group and (element := group[0].element):
+            slots = ", ".join(str(binding.slot) for binding in group)
+            yield f"cwrap::match_each<{element.tag}>(call, {{{slots}}}, /* promotes */ true)"
 
 
 def _rating(signature: Signature, call_type: str, margin: int) -> tuple[str, str]:
@@ -76,13 +80,13 @@ def rating_function(name: str, signature: Signature, call_type: str) -> str:
     return f"static cwrap::Rating {name}({parameter}) {{\n{body}\n}}"
 
 
-def overload_entry(functions: str, signature: Signature, call_type: str, rated_by: str = "") -> str:
+def overload_entry(functions: str, text: str, signature: Signature, call_type: str, rated_by: str = "") -> str:
     """One entry of the table.
 
-    `functions` is C++ for its first fields, and `call_type` is the class that rates arguments. `rated_by` names a
-    `rating_function` to use in place of a lambda.
+    `functions` is C++ for its first fields, `text` describes it in an error, and `call_type` is the class that rates
+    arguments. `rated_by` names a `rating_function` to use in place of a lambda.
     """
     if not rated_by:
         parameter, body = _rating(signature, call_type, 7)
         rated_by = f"[]({parameter}) {{\n{body}\n       }}"
-    return f"      {{{functions},\n       {long_string_literal(str(signature), 7)},\n       {rated_by}}},"
+    return f"      {{{functions},\n       {long_string_literal(text, 7)},\n       {rated_by}}},"

@@ -15,6 +15,7 @@ from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import LINE_WIDTH, long_string_literal, string_literal, wrapped
+from cwrap.targets.overload_lists import listed
 
 ANY_PARAMETERS = "*args, **kwargs"
 
@@ -48,7 +49,7 @@ def docstring(function: Function) -> str:
     if not function.is_constructor:
         parameters = after_self("$self" if function.owner else "$module", parameters)
     if len(signatures) > 1:
-        paragraphs.append("\n".join(map(str, signatures)))
+        paragraphs.append("\n".join(filter(None, listed(signatures))))
     return f"{function.name}({', '.join(parameters)})\n--\n\n" + "\n\n".join(paragraphs)
 
 

@@ -53,7 +53,8 @@ def quoted(doc: str) -> str:
 
 
 def optional(annotation: str, may_be_none: bool) -> str:
-    return f"{annotation} | None" if may_be_none and not annotation.endswith("| None") else annotation
+    has_none = annotation.endswith("| None") or annotation == "object"
+    return f"{annotation} | None" if may_be_none and not has_none else annotation
 
 
 def _breadth(wrapper: WrapperBuilder) -> int:

@@ -55,7 +55,7 @@ NULL_DEFAULT = DefaultValue("nullptr", "None")
 class FrameworkForm(NamedTuple):
     """The form in which JAX or PyTorch hands a value to a kernel, where there are no Python objects."""
 
-    category: Literal["array", "bool", "int", "float", "complex", "str", "char", "enum"]
+    category: Literal["array", "bool", "int", "float", "complex", "str", "char", "enum", "dtype"]
     scalar: Scalar | None = None  # the number that stands for the value, or an array's element
 
 
@@ -74,6 +74,8 @@ class ValueType:
     framework_form: FrameworkForm | None = None
     #: Whether C can be given a null pointer for it, so that Python may pass None.
     can_be_null = False
+    #: Whether `read` and `match` give None a meaning of their own, so that it needs no `OptionalType` around it.
+    reads_none = False
     #: Whether C++ may convert it silently to another number type, which the prototype check looks for.
     may_be_number = False
     #: Whether, as an output, it is a Python object that the caller may supply with `out=`.

@@ -8,6 +8,7 @@ from cwrap.types.base import InstanceType, PythonClass, ValueType
 from cwrap.types.c_arrays import SuppliedArrayType
 from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
+from cwrap.types.dtypes import DtypeType
 from cwrap.types.enums import EnumType
 from cwrap.types.handles import HandleType
 from cwrap.types.parts import CompositeType
@@ -44,6 +45,11 @@ class HasType:
     @property
     def enum(self) -> EnumType | None:
         return self.type if isinstance(self.type, EnumType) else None
+
+    @property
+    def chooser(self) -> DtypeType | None:
+        """The type of an argument that chooses a dtype."""
+        return self.type if isinstance(self.type, DtypeType) else None
 
     @property
     def handle(self) -> HandleType | None:

@@ -28,6 +28,8 @@ def for_ffi(overload: Overload, given: Arguments) -> Arguments:
     """Each of the caller's arguments as an operand or an attribute."""
 
     def convert(parameter: Parameter, value: Any) -> Any:
+        if parameter.kind == "dtype":
+            return parameter.dtype
         if value is None or value is ...:
             return None if parameter.kind == "array" else value
         if parameter.kind == "array":
@@ -73,7 +75,7 @@ def _attribute(function: str, parameter: Parameter, value: Any) -> Any:
     if jax.export.is_symbolic_dim(value):
         hint = "export it for one length, or let an array's shape give it"
         raise TypeError(f"{subject} must be known while tracing, but is the symbolic {value}: {hint}")
-    if parameter.kind in ("enum", "str", "char"):
+    if parameter.kind in ("enum", "str", "char", "dtype"):
         return parameter.member_name(value) if parameter.enum else value
     if parameter.kind == "bool":
         return np.bool_(value)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 
 from ..shared.plan import Overload
 from .devices import defaults_to_gpu, is_on_gpu
@@ -21,6 +22,7 @@ from .devices import defaults_to_gpu, is_on_gpu
 ARRAY = (None, None)
 MOST_KEYS = 256  # that one function keeps a jitted call for
 CONSTANTS = (int, bool, str, type(None))
+CONSTANT_CLASSES = (enum.Enum, np.dtype, type)  # the last two are for a `dtype` argument
 
 
 @functools.cache
@@ -73,7 +75,7 @@ def with_eager_route(
             if is_array and is_concrete_array(kind):
                 key.append(ARRAY)
                 arrays.append(value)
-            elif value is None or (is_array is False and (kind in CONSTANTS or isinstance(value, enum.Enum))):
+            elif value is None or (is_array is False and (kind in CONSTANTS or isinstance(value, CONSTANT_CLASSES))):
                 key.append((kind, value))
             elif is_array is False and kind is float:
                 key.append((float, value.hex()))  # which tells 0.0 from -0.0

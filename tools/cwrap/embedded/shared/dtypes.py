@@ -6,6 +6,8 @@ of a `void*`, which takes any array.
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from typing import Any
 
 
@@ -40,3 +42,16 @@ def limits(dtype: str) -> tuple[int, int]:
 
 def dtype_name(array: Any) -> str:
     return str(array.dtype).removeprefix("torch.")
+
+
+def chosen_dtype(value: Any) -> str:
+    """The name of the dtype that a `dtype` argument means. It is empty if the value is no dtype."""
+    if isinstance(value, str):
+        return value
+    torch, numpy = sys.modules.get("torch"), sys.modules.get("numpy")
+    if torch and isinstance(value, torch.dtype):
+        return str(value).removeprefix("torch.").removesuffix("_x2")  # PyTorch counts packed pairs
+    if numpy and isinstance(value, (type, numpy.dtype)):
+        with contextlib.suppress(TypeError):  # as for the abstract `np.floating`
+            return str(numpy.dtype(value))
+    return ""

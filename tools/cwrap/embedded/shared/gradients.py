@@ -72,6 +72,8 @@ class BackwardPass(abc.ABC):
                     value = self.zeros_like(forward.results[name], forward.results[name].shape)
             elif origin == "dimension":
                 value = dimensions[name]
+            elif origin == "dtype":
+                value = name
             elif origin == "skipped":
                 value = skipped_mask(plan, backward, wanted)
             else:

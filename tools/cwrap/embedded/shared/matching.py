@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .dtypes import dtype_name, packed_bits
+from .dtypes import chosen_dtype, dtype_name, packed_bits
 from .nested_lists import LISTS, item_dtype, leaves
 from .numbers import is_pythons_own, match_number, number_dtype
 from .plan import Parameter, is_list
@@ -31,6 +31,9 @@ def prepare_to_match(parameter: Parameter) -> None:
 
 def match_argument(parameter: Parameter, value: Any, checks_range: bool = True) -> int:
     """Without `checks_range`, a scalar is taken to fit its type."""
+    if parameter.kind == "dtype":
+        is_right = parameter.is_default if value is None else chosen_dtype(value) == parameter.dtype
+        return EXACT if is_right else NO_MATCH
     if parameter.is_absent(value):
         return EXACT
     if parameter.kind == "list":

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .dtypes import dtype_name, number_kind, stored_dtype
+from .dtypes import chosen_dtype, dtype_name, number_kind, stored_dtype
 from .matching import match_argument
 from .nested_lists import LISTS, numbers_and_shape
 from .numbers import is_pythons_own
 from .plan import Arguments, Overload, Parameter, is_list
 from .promotion import rate_operands
-from .ratings import NO_MATCH, Rating, is_better, rating_of
+from .ratings import GIVEN_DTYPES, NO_MATCH, Rating, is_better, rating_of
 
 
 def choose(
@@ -65,9 +65,13 @@ def _no_overload(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arg
     for keyword in kwargs:
         if keyword not in names:
             return TypeError(f"{function}(): got an unexpected keyword argument {keyword!r}")
-    given = ", ".join([*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())])
-    choices = "".join(f"\n  {overload.text}" for overload in overloads)
-    return TypeError(f"{function}(): no overload takes ({given}); expected one of:{choices}")
+    given = [*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())]
+    if overloads[0].listing:  # it has names in place of dtypes, so say which argument has which
+        for position, name in enumerate(names[: min(len(args), len(overloads[0].parameters))]):
+            given[position] = f"{name}={given[position]}"
+    texts = [overload.text if overload.listing is None else overload.listing for overload in overloads]
+    choices = "".join(f"\n  {text}" for text in texts if text)
+    return TypeError(f"{function}(): no overload takes ({', '.join(given)}); expected one of:{choices}")
 
 
 def _wrong_argument(function: str, parameter: Parameter, value: Any) -> TypeError:
@@ -87,12 +91,16 @@ def _expected(parameter: Parameter) -> str:
         return f"one {number_kind(parameter.dtype)}"
     if parameter.kind == "array":
         return f"an array of {stored_dtype(parameter.dtype)}{' on a GPU' if parameter.device == 'cuda' else ''}"
+    if parameter.kind == "dtype":
+        return f"the dtype {parameter.dtype}"
     if parameter.enum:
         return str(parameter.enum.__name__)
     return "a list or a tuple" if parameter.item else parameter.kind
 
 
 def _describe(value: Any) -> str:
+    if (name := chosen_dtype(value)) and (name in GIVEN_DTYPES or not isinstance(value, str)):
+        return name
     if is_list(value) and value and all([getattr(item, "ndim", 0) for item in value]):
         dtypes = ", ".join([dtype_name(item) for item in value[:8]])
         return f"a list of {dtypes}, ..." if len(value) > 8 else f"a list of {dtypes}"

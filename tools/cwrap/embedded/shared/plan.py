@@ -40,12 +40,13 @@ class _Shaped:
 @dataclass(frozen=True)
 class Parameter(_Shaped):
     name: str
-    kind: str  # array, bool, int, float, complex, str, char, enum or list
-    dtype: str  # of a number or of an array's elements, and otherwise empty
+    kind: str  # array, bool, int, float, complex, str, char, enum, dtype or list
+    dtype: str  # of a number, of an array's elements or that a `dtype` must be, and otherwise empty
     default: Any = REQUIRED
     keyword_only: bool = False
     nullable: bool = False
     enum: Any = None  # an enum's class
+    is_default: bool = False  # for a `dtype`: None chooses this overload
     item: Any = None  # for a list, the Parameter that describes each item
 
     # For arrays.
@@ -105,6 +106,7 @@ class Source(NamedTuple):
     | gradient  | the gradient of its result `name`                       |
     | dimension | the dimension `name`, which its shape function returns  |
     | default   | the parameter's own default                             |
+    | dtype     | the dtype `name`, which chooses this very overload      |
     | skipped   | the mask for SKIPPED                                    |
     """
 
@@ -137,6 +139,7 @@ class Overload:
     results: list[Result]  # of the kernel
     returns: list[str]  # the names of the results and arguments that the Python function returns
     shapes: Callable[[Any], dict[str, Any]]  # see shapes.py
+    listing: str | None = None  # what an error lists in place of `text`; empty if an earlier overload's includes it
     batched: bool = False  # vmap may pass all its rows to one call
     on_gpu: bool = False
     stateful: bool = False

@@ -27,6 +27,8 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
     """The op's positional and keyword arguments."""
 
     def convert(parameter: Parameter, value: Any) -> Any:
+        if parameter.kind == "dtype":
+            return parameter.dtype
         if parameter.is_absent(value):
             return None
         if parameter.traced:

@@ -84,7 +84,7 @@ def _needs_no_converting(op: Op, backward_op: Op) -> bool:
     offered = _offered(forward)
     for taken in op.registry.overloads[plan.symbol].parameters:
         source = plan.sources[taken.name]
-        if source.origin == "dimension":  # only the shape rule knows its value
+        if source.origin in ("dimension", "dtype"):  # only the shape rule or the chosen overload knows its value
             return False
         if source.origin == "default" and taken.traced:  # the number would have to become a tensor
             return False

@@ -10,6 +10,7 @@ frameworks/torch_shortcut.h asks those questions and makes the call. This file g
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -19,6 +20,7 @@ import torch
 from torch.autograd import forward_ad
 
 from .. import shortcut
+from ..shared.dtypes import chosen_dtype
 from ..shared.plan import SKIPPED, Parameter
 from .effects import may_be_in_backward
 from .errors import better_error
@@ -38,7 +40,7 @@ PRIVATE = private_group(
     increment_version="torch._C:_increment_version",
     op_handle="torch._C:_DispatchOperatorHandle",
 )
-SCALAR_LETTERS = {"bool": "b", "int": "i", "float": "f", "str": "s", "char": "s", "enum": "s"}
+SCALAR_LETTERS = {"bool": "b", "int": "i", "float": "f", "str": "s", "char": "s", "enum": "s", "dtype": "s"}
 
 
 def has_fast_route(op: Op) -> bool:
@@ -68,7 +70,8 @@ class FastRoute:
         if any(overload.returns != leading_results for overload in self.op.overloads):
             return general  # it returns an argument
         parameters = [parameter for parameter in first.parameters if parameter.name != SKIPPED]
-        return self._shortcut(parameters, general, _picker(count) if count < len(first.results) else None)
+        route = self._shortcut(parameters, general, _picker(count) if count < len(first.results) else None)
+        return _with_dtype_names(route) if any(parameter.kind == "dtype" for parameter in parameters) else route
 
     def _call_op(self, /, *values: Any, **keywords: Any) -> Any:
         """Calls the op with all its kernels. Its keyword-only arguments may also come by position."""
@@ -127,6 +130,20 @@ class FastRoute:
                 letter = "F"
             kinds += ("?" if parameter.nullable else "") + ("[" if parameter.item else "") + letter
         return kinds
+
+
+def _with_dtype_names(route: Callable[..., Any]) -> Callable[..., Any]:
+    """The op takes a dtype by its name, so without this a torch.dtype would go down the general route."""
+    name_of = functools.cache(chosen_dtype)
+    dtype_class = torch.dtype
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for name, value in kwargs.items():
+            if type(value) is dtype_class:
+                kwargs[name] = name_of(value)
+        return route(*[name_of(value) if type(value) is dtype_class else value for value in args], **kwargs)
+
+    return call
 
 
 def _picker(count: int) -> Callable[[Any], Any]:

@@ -62,12 +62,7 @@ class Call : public Kernel<Call> {
     return {value};
   }
 
-  Span text(int index) const {
-    Span span;
-    check(shim.torch_string_c_str(stack_.get<StringHandle>(index), &span.data));
-    check(shim.torch_string_length(stack_.get<StringHandle>(index), &span.length));
-    return span;
-  }
+  Span text(int index) const { return stack_.text(index); }
 
   CWRAP_SHARED bool describe(int index, ArraySpec spec, Array& array) const {
     TensorHandle tensor = stack_.get<TensorHandle>(index);

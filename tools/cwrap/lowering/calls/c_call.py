@@ -10,6 +10,7 @@ from cwrap.lowering.expressions import check_bare_names, guarded
 from cwrap.lowering.user_code import check_comments
 from cwrap.lowering.variables import passed
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
+from cwrap.model.scalars import with_parts
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped
 from cwrap.tree.stages import Stage
 
@@ -29,7 +30,7 @@ def callee_of(invocation: Invocation, signature: Signature) -> str:
         is_hidden = any(name in (binding.variable, binding.view) for binding in data)
     else:
         is_hidden = (
-            name == "real"
+            name in with_parts(signature.option.named_dtypes)
             or name in WRAPPER_LOCALS
             or (signature.runs_on_gpu and name in GPU_LOCALS)
             or (signature.loop is not None and (name == "loop" or name.startswith(_LOOP_PREFIXES)))

@@ -14,6 +14,7 @@ from cwrap.lowering.calls.c_call import callee_of
 from cwrap.lowering.expressions import guarded
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
+from cwrap.model.scalars import with_parts
 from cwrap.model.shapes import Access, Call, Operation, names, parse_dimension, walk
 from cwrap.model.text import wrapped
 
@@ -21,7 +22,7 @@ _FUNCTION = re.compile(r"(?:::)?(?:\w+::)*(?P<name>[A-Za-z_]\w*)\s*(?:<[^()]*>)?
 # These look like functions, but have no address from which to learn a prototype.
 _NO_FUNCTION = re.compile(
     r"(?:::)?std::|__builtin_|\w+_cast\b|(?:sizeof|alignof|typeid|noexcept|new|delete|throw|not|compl|void|bool|char"
-    r"|short|int|long|unsigned|float|double|size_t|u?int\d+_t|real|real_part)$"
+    r"|short|int|long|unsigned|float|double|size_t|u?int\d+_t)$"
 )
 
 
@@ -67,7 +68,8 @@ def prototype_check(invocation: Invocation, wrapper: WrapperBuilder, is_noted: b
     Without `is_noted`, the build does not warn of a difference, which is right where no type was declared.
     """
     match = _FUNCTION.fullmatch(invocation.callee)
-    if not match or _NO_FUNCTION.match(invocation.callee):
+    is_cast = invocation.callee in with_parts(wrapper.option.named_dtypes)
+    if not match or is_cast or _NO_FUNCTION.match(invocation.callee):
         return None
     numbers = [_number(argument, wrapper) for argument in invocation.arguments]
     result = invocation.result

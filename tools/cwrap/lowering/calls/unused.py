@@ -24,6 +24,8 @@ def _lower(wrapper: WrapperBuilder) -> None:
     for binding in wrapper.signature.bindings.values():
         if binding.argument.part_of or binding.composite:  # the type serves other functions too
             continue
+        if binding.chooser:  # it has done its work by the time that the wrapper runs
+            continue
         if binding.passing.instead is not None and binding.role in (Role.INPUT, Role.COMPUTED):
             _check_argument(wrapper, binding)
     check_lengths(wrapper)

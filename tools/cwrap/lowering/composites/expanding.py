@@ -85,7 +85,7 @@ def _in_argument(argument: Argument, variables: Respell, paths: Respell, ctx: Co
         found = (
             ctx.types.find(argument.ctype, argument.at) if argument.get(keys.DEFAULT) and not argument.shape else None
         )
-        is_number = argument.ctype.base.startswith("real") or bool(found and found.number)
+        is_number = bool(found.number) if found else not argument.shape  # `real` is no type yet
     # The default of an enum or of text is a literal, however much it looks like a name.
     argument = _in_keys(argument, tuple(name for name in _OF_ARGUMENTS if is_number or name != "default"), variables)
     if argument.constant:
@@ -234,4 +234,4 @@ def expanded(option: Option, ctx: Compilation) -> Option:
             _refuse_unknown_parts(argument, expansion.variables)
             arguments[position] = _in_argument(argument, respell, str, ctx)
     option = replace(_in_keys(option, _OF_FUNCTIONS, respell), arguments=tuple(arguments))
-    return specialised(option, option.dtype) if option.dtype else option
+    return specialised(option, option.named_dtypes) if option.named_dtypes else option

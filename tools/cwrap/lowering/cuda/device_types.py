@@ -38,7 +38,6 @@ def scalar_of(binding: Binding) -> Scalar | None:
 
 
 def scalars_of(signature: Signature) -> Iterator[Scalar]:
-    """The numbers of all its arguments, and the one that `real` stands for."""
+    """The numbers of all its arguments, and those that the names of its `dtypes` stand for."""
     yield from filter(None, map(scalar_of, signature.bindings.values()))
-    if signature.option.dtype:
-        yield DTYPES[signature.option.dtype]
+    yield from (DTYPES[dtype] for dtype in signature.option.named_dtypes.values())

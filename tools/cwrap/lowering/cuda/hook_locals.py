@@ -15,7 +15,7 @@ from cwrap.headers.own_code import OwnCode
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
-from cwrap.model.scalars import DTYPES, component
+from cwrap.model.scalars import DTYPES, NamedDtypes, with_parts
 from cwrap.model.text import LITERAL_OR_COMMENT, depth_change, names_in, split_at_commas
 from cwrap.tree.stages import Stage
 
@@ -89,12 +89,11 @@ def _declared_by(statement: str, at: Location) -> Iterator[HookLocal]:
         yield HookLocal(declarator["name"], _parameter_type(base, declarator), bool(declarator["extent"]), at)
 
 
-def _without_real(cpp: str, dtype: str | None) -> str:
-    """Spells out `real` and `real_part`, which are aliases only inside the wrapper."""
-    if dtype is None:
-        return cpp
-    cpp = re.sub(r"\breal_part\b", DTYPES[component(dtype)].cpp, cpp)
-    return re.sub(r"(?<![.:>])\breal\b", DTYPES[dtype].cpp, cpp)
+def _without_real(cpp: str, named_dtypes: NamedDtypes) -> str:
+    """Spells out `real` and the other names of `dtypes`, which are aliases only inside the wrapper."""
+    for name, dtype in with_parts(named_dtypes).items():
+        cpp = re.sub(rf"(?<![.:>])\b{name}\b", DTYPES[dtype].cpp, cpp)
+    return cpp
 
 
 def _refuse_hidden_type(local: HookLocal, own_code: OwnCode) -> None:
@@ -124,5 +123,5 @@ def locals_named(names: set[str], wrapper: WrapperBuilder) -> list[HookLocal]:
         if local.name in wanted and all(other.name != local.name for other in found):
             _refuse_hidden_type(local, wrapper.ctx.c_names.own_code)
             wanted |= names_in(local.cpp)
-            found.append(local._replace(cpp=_without_real(local.cpp, option.dtype)))
+            found.append(local._replace(cpp=_without_real(local.cpp, option.named_dtypes)))
     return found[::-1]

@@ -20,11 +20,12 @@ from cwrap.lowering.cuda.device_types import HALF_TYPES, scalars_of
 from cwrap.lowering.module_builder import Include, LauncherFile, ModuleBuilder
 from cwrap.lowering.wrapper import Launcher
 from cwrap.model.location import place_of
+from cwrap.model.scalars import with_parts
 from cwrap.model.text import names_in
 from cwrap.tree.stages import Stage
 
 # Names in a launcher that no header needs to supply.
-_OURS = {"real", "real_part", "size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
+_OURS = {"size", "shape", "stride", "batch", "ld", "ndim", "data", "min", "max", "abs", "sizeof"}
 
 
 def _runtime_includes(launchers: list[Launcher], named: set[str]) -> list[Include]:
@@ -76,6 +77,7 @@ class _Homes:
         arguments = (argument for launcher in launchers for argument in launcher.signature.option.arguments)
         wanted.update(*(names_in(argument.ctype.base) for argument in arguments if argument.has_fields))
         variables = {name for launcher in launchers for name in launcher.signature.shapes.variables}
+        variables.update(*(with_parts(launcher.signature.option.named_dtypes) for launcher in launchers))
         lacking = wanted - variables - names_in(self._files.sources[home]) - _OURS
         further = [include for include, code in self._headers if lacking & names_in(code)]
         path = Path(os.path.relpath(home, self._out.build.include_dirs[0]))

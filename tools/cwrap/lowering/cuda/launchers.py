@@ -33,7 +33,7 @@ from cwrap.lowering.wrapper import Launcher, WrapperBuilder
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
-from cwrap.model.scalars import component
+from cwrap.model.scalars import with_parts
 from cwrap.model.shapes import Call, Expression, Number, Operation, indexed_names
 from cwrap.model.text import GPU_LOCALS, names_in, unique_name, with_variables, wrapped
 from cwrap.tree.body import Region
@@ -179,11 +179,10 @@ class _LauncherWriter:
         self._add(code, self._invocation.at, user_code)
 
     def _declare_real(self, named: set[str]) -> None:
-        """Repeats the wrapper's aliases `real` and `real_part` where they are used, with CUDA's own types."""
-        if dtype := self._signature.option.dtype:
-            for name, meant in (("real", dtype), ("real_part", component(dtype))):
-                if name in named:
-                    self._add(f"using {name} = {device_cpp(meant)};", self._signature.option.at)
+        """Repeats the wrapper's aliases, such as `real`, where they are used, with CUDA's own types."""
+        for name, dtype in with_parts(self._signature.option.named_dtypes).items():
+            if name in named:
+                self._add(f"using {name} = {device_cpp(dtype)};", self._signature.option.at)
 
     def _calling(self, start: str, own_arguments: Iterable[str]) -> Statement:
         """The wrapper's statement that calls the launcher."""
@@ -237,9 +236,10 @@ class _LauncherWriter:
         if binding and is_itself and _is_template(invocation, self._wrapper) and (scalar := scalar_of(binding)):
             if scalar.is_small_float:
                 return f"cwrap::cuda::native({c_call.exact_argument(binding, signature)})"
-            is_real = scalar.kind == "complex" and scalar.dtype == signature.option.dtype
-            if is_real and not binding.listed and "real" in names_in(invocation.callee):
-                return f"cwrap::cuda::as_real<real>({c_call.exact_argument(binding, signature)})"
+            for name, dtype in signature.option.named_dtypes.items():
+                is_meant = scalar.kind == "complex" and scalar.dtype == dtype
+                if is_meant and not binding.listed and name in names_in(invocation.callee):
+                    return f"cwrap::cuda::as_real<{name}>({c_call.exact_argument(binding, signature)})"
         return c_call.argument_text(argument, invocation, self._wrapper)
 
     def call_host_function(self, name: str) -> Launcher:
@@ -260,7 +260,7 @@ class _LauncherWriter:
 def call_through_launcher(wrapper: WrapperBuilder, invocation: Invocation) -> None:
     """Gives the wrapper a launcher, and makes it call that in place of the C function."""
     writer, taken = _LauncherWriter(wrapper, invocation), wrapper.ctx.launcher_names
-    parts = ("cwrap", "plan" if invocation.launch else "call", wrapper.signature.full_name, wrapper.option.dtype)
+    parts = ("cwrap", "plan" if invocation.launch else "call", wrapper.signature.full_name, wrapper.option.dtype_suffix)
     name = unique_name("_".join(filter(None, parts)), taken)
     taken.add(name)
     wrapper.launcher = writer.launch_kernel(name) if invocation.launch else writer.call_host_function(name)

@@ -1,23 +1,22 @@
 """The dispatcher of a function with overloads: the C++ function that Python calls, and that chooses a wrapper.
 
-It rates the arguments against each overload, by the rule in calls/match.h. Often the dtype of one array decides, and
-then a `switch` on it comes first, as a shortcut.
+It rates the arguments against each overload, by the rule in calls/match.h. Often dtypes alone decide, and
+then a `switch` from shortcuts.py comes first.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
-from cwrap.model.devices import Device
 from cwrap.targets.conditions import condition, further_condition, only_if
 from cwrap.targets.cpython.loops import has_loop
+from cwrap.targets.cpython.shortcuts import shortcuts
+from cwrap.targets.overload_lists import listed
 from cwrap.targets.overloads import overload_entry, rating_function
-
-_DTYPE_AT = {Device.CPU: "cwrap::numpy_dtype_at", Device.CUDA: "cwrap::cuda::dtype_at"}
 
 
 class DispatcherParts(NamedTuple):
@@ -54,51 +53,18 @@ def own_rating(wrapper: WrapperBuilder, function: Function) -> str:
     return rating_function(name, wrapper.signature, _candidate_type(function)) if name else ""
 
 
-def _required_array(signature: Signature, position: int) -> tuple[Device, str] | None:
-    """The device and the dtype that the overload insists on for the argument at this position, if it does."""
-    parameter = signature.parameters[position] if position < len(signature.parameters) else None
-    array = parameter.binding.array if parameter and parameter.binding and not parameter.keyword_only else None
-    if array is None or array.converts or array.element.kind in ("bytes", "struct") or signature.loop:
-        return None
-    return array.device, array.element.stored_dtype.replace("bool", "boolean")
-
-
-def _switch(device: Device, position: int, symbols: Mapping[str, str]) -> str:
-    cases = [
-        f"    case cwrap::DType::{dtype}: return wrap_{symbol}(self, args, nargs, kwnames);"
-        for dtype, symbol in symbols.items()
-    ]
-    return "\n".join(
-        [f"  switch ({_DTYPE_AT[device]}({position}, args, nargs)) {{", *cases, "    default: break;", "  }"]
-    )
-
-
-def _shortcuts(function: Function) -> list[str]:
-    """A `switch` for each device, on the first argument whose dtype and device differ between all the overloads."""
-    for position in range(len(function.signatures[0].parameters)):
-        by_array = {_required_array(wrapper.signature, position): wrapper for wrapper in function.wrappers}
-        if None in by_array or len(by_array) < len(function.wrappers):
-            continue
-        switches: dict[tuple[str, Device], dict[str, str]] = {}
-        for device, dtype in filter(None, by_array):
-            wrapper = by_array[device, dtype]
-            switches.setdefault((further_condition(wrapper, function.wrappers), device), {})[dtype] = wrapper.symbol
-        return [only_if(_switch(device, position, symbols), guard) for (guard, device), symbols in switches.items()]
-    return []
-
-
 def dispatcher_parts(function: Function) -> DispatcherParts:
     rows = []
-    for wrapper in function.wrappers:
+    for wrapper, text in zip(function.wrappers, listed(function.signatures), strict=True):
         functions = f"&signature_{wrapper.symbol}, wrap_{wrapper.symbol}"
-        row = overload_entry(functions, wrapper.signature, _candidate_type(function), _rating_name(wrapper))
+        row = overload_entry(functions, text, wrapper.signature, _candidate_type(function), _rating_name(wrapper))
         rows.append(only_if(row, further_condition(wrapper, function.wrappers)))
     return DispatcherParts(
         guard=condition(function.wrappers),
         symbol=function.symbol,
         name=function.name,
         protocol_name=function.full_name if has_loop(function) else "",
-        shortcuts=_shortcuts(function),
+        shortcuts=shortcuts(function),
         namespace=runtime_namespace(function.signatures),
         overloads=rows,
     )

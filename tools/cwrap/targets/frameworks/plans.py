@@ -28,6 +28,7 @@ from cwrap.targets.frameworks.kernels import (
     scratch_results,
 )
 from cwrap.targets.frameworks.shapes import ShapeRule
+from cwrap.targets.overload_lists import listed
 from cwrap.targets.overloads import is_promoted
 from cwrap.types.arrays import ArrayType
 from cwrap.types.has_type import HasType
@@ -45,6 +46,7 @@ class BackwardPlan(NamedTuple):
 class OverloadPlan(NamedTuple):
     symbol: str
     text: list[str]
+    listing: list[str] | None  # None if it is the same as `text`
     parameters: list[str]
     results: list[str]
     returns: list[str]
@@ -72,12 +74,12 @@ def function_plan(function: Function, wrappers: Sequence[WrapperBuilder]) -> Fun
 
     shape_functions: dict[tuple[str, ...], str] = {}  # overloads with the same rule share one
     overloads = []
-    for wrapper in function.wrappers:
+    for wrapper, listing in zip(function.wrappers, listed(function.signatures), strict=True):
         pairing = pairing_of(wrapper, wrappers)
         new_name = f"shapes_{wrapper.symbol if shape_functions else function.symbol}"
         shapes = shape_functions.setdefault(tuple(ShapeRule(wrapper, pairing).lines), new_name)
         backward = _backward(wrapper.signature, pairing, wrappers) if pairing else None
-        overloads.append(_overload(wrapper, shapes, backward, names_devices))
+        overloads.append(_overload(wrapper, listing, shapes, backward, names_devices))
 
     arguments = parameters = signatures.common_parameters(function)
     if parameters != signatures.ANY_PARAMETERS:
@@ -97,7 +99,9 @@ def function_plan(function: Function, wrappers: Sequence[WrapperBuilder]) -> Fun
     )
 
 
-def _overload(wrapper: WrapperBuilder, shapes: str, backward: BackwardPlan | None, names_devices: bool) -> OverloadPlan:
+def _overload(
+    wrapper: WrapperBuilder, listing: str, shapes: str, backward: BackwardPlan | None, names_devices: bool
+) -> OverloadPlan:
     signature, conventions = wrapper.signature, wrapper.ctx.conventions
     parameters = [_parameter(parameter, names_devices) for parameter in signature.parameters]
     if can_skip(signature):
@@ -111,6 +115,7 @@ def _overload(wrapper: WrapperBuilder, shapes: str, backward: BackwardPlan | Non
     return OverloadPlan(
         symbol=wrapper.symbol,
         text=python_literals(str(signature)),
+        listing=None if listing == str(signature) else python_literals(listing) or ["''"],
         parameters=parameters,
         results=[_result(result, signature) for result in kernel_results(signature, conventions)],
         returns=[result.name for result in signature.results],
@@ -150,6 +155,8 @@ def _parameter(parameter: Parameter, names_device: bool) -> str:
 
 def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[str, Any]]:
     """The dtype of a parameter that is no list, and the keywords of `Parameter` that describe its type."""
+    if binding.chooser:
+        return binding.chooser.dtype, {"is_default": binding.chooser.is_default}
     array = binding.array
     number_dtype = Parameter(binding.name, binding).dtype or ""
     if form_of(binding) != "array":

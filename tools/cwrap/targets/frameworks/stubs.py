@@ -26,7 +26,7 @@ class FrameworkStubs(Stubs):
         if binding.array or binding.looped:
             converts = not binding.in_place and (binding.looped or (binding.array and binding.array.converts))
             return "typing.Any" if converts else self.accepted_array_type
-        if binding.enum:
+        if binding.enum or binding.chooser:
             return binding.type.annotation
         category = category_of(binding)
         return "str" if category == "char" else category

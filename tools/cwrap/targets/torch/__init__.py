@@ -11,6 +11,7 @@ include/cwrap/torch.h reads the stack, and embedded/torch/ registers the ops.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from cwrap.analysis.binding import Binding, Role
@@ -22,6 +23,7 @@ from cwrap.pipeline.plan import Plan
 from cwrap.targets.conditions import IF_CUDA, condition, further_condition, only_if, sections
 from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.kernels import bindings_by_slot, call_class, is_array, places_table
+from cwrap.targets.overload_lists import listed
 from cwrap.targets.overloads import overload_entry
 from cwrap.targets.torch.schemas import Op, ops_of
 from cwrap.tree.nodes import Statement
@@ -39,9 +41,10 @@ def _boxed(symbol: str) -> str:
     return f"cwrap::aten::boxed<{symbol}>"
 
 
-def _overload_row(wrapper: WrapperBuilder, op: Op) -> str:
-    row = overload_entry(f"wrap_{wrapper.symbol}", wrapper.signature, "const cwrap::aten::Stack&")
-    return only_if(row, further_condition(wrapper, op.wrappers))
+def _overload_rows(op: Op) -> Iterator[str]:
+    for wrapper, text in zip(op.wrappers, listed([wrapper.signature for wrapper in op.wrappers]), strict=True):
+        row = overload_entry(f"wrap_{wrapper.symbol}", text, wrapper.signature, "const cwrap::aten::Stack&")
+        yield only_if(row, further_condition(wrapper, op.wrappers))
 
 
 class Torch(Framework):
@@ -72,7 +75,7 @@ class Torch(Framework):
         kernels += [Kernel(f"::{op.name}", _boxed(op.symbol), op.wrappers) for op in ops]
         cuda_last = sorted(ops, key=lambda op: condition(op.wrappers) == IF_CUDA)
         op_sections = sections(cuda_last, lambda op: condition(op.wrappers))
-        return {"ops": ops, "op_sections": op_sections, "kernels": kernels, "overload_row": _overload_row}
+        return {"ops": ops, "op_sections": op_sections, "kernels": kernels, "overload_rows": _overload_rows}
 
     def schemas(self, function: Function) -> list[str]:
         return [op.name + op.schema for op in ops_of(function)]

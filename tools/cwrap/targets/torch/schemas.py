@@ -97,25 +97,26 @@ def _may_choose_otherwise(op: Op) -> bool:
     """Whether the op could choose another overload than the Python function did.
 
     A schema cannot tell `np.float32(1)` from `1.0`, and a list has become a tensor by the time that the op sees it.
-    That does not matter if a tensor that is never converted has another dtype in each overload: that tensor decides.
+    That does not matter if the strict arguments have other dtypes in each overload: those decide.
     """
     if len(op.wrappers) == 1:
         return False
     may_differ = False
+    deciding = []
     for column in zip(*(wrapper.signature.parameters for wrapper in op.wrappers), strict=True):
-        type_count = len({parameter.identity for parameter in column})
+        types = [parameter.identity for parameter in column]
         bindings = [parameter.binding for parameter in column if parameter.binding]
-        is_strict = all(map(_is_strict_array, bindings))
-        if is_strict and not bindings[0].nullable and type_count == len(column):
-            return False
-        may_differ |= type_count > 1 and not is_strict
-    return may_differ
+        is_strict = all(map(_is_strict, bindings))
+        if is_strict and (not bindings[0].nullable or bindings[0].chooser):  # Python always gives the op a dtype's name
+            deciding.append(types)
+        may_differ |= len(set(types)) > 1 and not is_strict
+    return may_differ and len(set(zip(*deciding, strict=True))) < len(op.wrappers)
 
 
-def _is_strict_array(binding: Binding) -> bool:
-    """Whether it takes only tensors of its own dtype."""
+def _is_strict(binding: Binding) -> bool:
+    """Whether it takes only tensors of its own dtype, or only the name of that."""
     array = binding.item.array
-    return array is not None and not array.converts and not binding.looped
+    return bool(binding.chooser) or (array is not None and not array.converts and not binding.looped)
 
 
 def _schema(signature: Signature) -> str:
@@ -164,7 +165,7 @@ def _kinds(signature: Signature) -> str:
 
 def _scalar_types(signature: Signature) -> list[object]:
     """A schema has one integer type and one real type, so overloads that are written for other widths get other ops."""
-    if signature.option.dtype:
+    if signature.option.named_dtypes:
         return []
     return [
         parameter.identity

@@ -43,6 +43,13 @@ class Kernel : public Scope {
     return *data;
   }
 
+  // A dtype travels as its name.
+  void expect_chosen(int index, const char* dtype, bool is_default) {
+    const bool is_none = framework().is_none(index);
+    if (is_none ? is_default : framework().text(index).is(dtype)) return;
+    fail("TypeError", "%s must be the dtype %s, got %s", name(index), dtype, is_none ? "None" : string(index));
+  }
+
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> array(int index) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags>;
@@ -181,6 +188,12 @@ T read_enum(Kernel<Framework>& call, int index, const EnumClass& kind) {
   if (!(kind.is_flag && !*text) && !parse_members(kind, text, strlen(text), bits))
     fail_enum(call, index, kind, "ValueError", Text().add("'%s'", text));
   return from_enum_bits<T>(bits);
+}
+
+template <class Framework>
+const char* read_dtype(Kernel<Framework>& call, int index, const char* name, bool is_default = false) {
+  call.expect_chosen(index, name, is_default);
+  return name;
 }
 
 template <class T>

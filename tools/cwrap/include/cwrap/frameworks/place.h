@@ -7,6 +7,8 @@ namespace CWRAP_HIDDEN cwrap {
 struct Span {
   const char* data;
   size_t length;
+
+  bool is(const char* text) const { return strlen(text) == length && !memcmp(data, text, length); }
 };
 
 struct Place {

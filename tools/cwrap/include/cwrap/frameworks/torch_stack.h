@@ -63,6 +63,13 @@ class Stack {
     return load_as<T>(reinterpret_cast<const char*>(&slots_[index].parts[part]));
   }
 
+  Span text(int index) const {
+    Span span;
+    check(shim.torch_string_c_str(get<StringHandle>(index), &span.data));
+    check(shim.torch_string_length(get<StringHandle>(index), &span.length));
+    return span;
+  }
+
   Element element(int index) const {
     int32_t dtype;
     check(shim.aoti_torch_get_dtype(get<TensorHandle>(index), &dtype));
@@ -177,7 +184,8 @@ inline void dispatch(const Overload* overloads, const char* name, Stack& stack) 
     choice.consider(overload, overload->match(stack));
   if (choice.best) return choice.best->function(stack);
   Text choices;
-  for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;
+  for (const Overload* overload = overloads; overload->function; overload++)
+    if (*overload->text) choices << "\n  " << overload->text;
   fail("TypeError", "%s(): no overload takes tensors of %s; expected one of:%s", name, stack.dtypes().c_str(),
        choices.c_str());
 }
@@ -185,5 +193,10 @@ inline void dispatch(const Overload* overloads, const char* name, Stack& stack) 
 }  // namespace aten
 
 inline Match match_enum(const aten::Stack&, int, const EnumClass&) { return Match::exact; }
+
+inline Match match_dtype(const aten::Stack& stack, int index, const char* name, bool is_default = false) {
+  const bool is_right = stack.given(index) ? stack.text(index).is(name) : is_default;
+  return is_right ? Match::exact : Match::none;
+}
 
 }  // namespace cwrap

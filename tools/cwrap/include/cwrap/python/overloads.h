@@ -5,6 +5,7 @@
 // compares the ratings is in calls/match.h, since every target shares it.
 #pragma once
 #include "call.h"
+#include "values/dtypes.h"
 
 namespace CWRAP_HIDDEN cwrap {
 
@@ -78,7 +79,8 @@ class Candidate : public Frame {
   int cost = 0;                    // breaks ties between the overloads of a loop; see loops/promotion.h
 };
 
-// One entry of a function's table of overloads. `text` is its signature for messages, and `match` its rating function.
+// One entry of a function's table of overloads. `match` is its rating function. `text` is its signature for messages,
+// or is empty if that of an earlier entry stands for both.
 template <class Rater>
 struct OverloadOf {
   Signature* signature;
@@ -88,12 +90,18 @@ struct OverloadOf {
 };
 using Overload = OverloadOf<Candidate>;
 
-// The types of the arguments, as in "float, ndarray[int32], axis=int".
-CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+// The types of the arguments, as in "float, ndarray[int32], axis=int". With `named`, the positional ones have the names
+// of its parameters.
+CWRAP_COLD Text describe_call(PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames, Signature* named = nullptr) {
   Text text;
   for (Py_ssize_t i = 0; i < nargs + (kwnames ? tuple_size(kwnames) : 0); i++) {
     if (i) text << ", ";
     if (i >= nargs) text << python_text("%U=", tuple_item(kwnames, i - nargs));
+    else if (named && i < named->parameters().visible) text << named->parameters().entries[i].name << "=";
+    if (Object dtype = named ? name_of_dtype(args[i]) : Object()) {
+      text << python_text(PyUnicode_Check(args[i]) ? "%.40R" : "%.40U", dtype.get());
+      continue;
+    }
     text << type_name(args[i]);
     if (numpy::is_scalar(args[i])) continue;
     if (Object dtype = optional_attribute(args[i], "dtype")) text << python_text("[%S]", dtype.get());
@@ -142,9 +150,13 @@ CWRAP_SHARED_TEMPLATE Function* choose_overload(const OverloadOf<Rater>* overloa
   if (bound == 1) return last_bound->function;  // its own error says more than a list would
   refuse_unknown_keywords(overloads, name, kwnames);
   Text choices;
-  for (const Overload* overload = overloads; overload->function; overload++) choices << "\n  " << overload->text;
+  Signature* named = nullptr;  // a shared text has names for dtypes, so say which argument has which
+  for (const Overload* overload = overloads; overload->function; overload++) {
+    if (*overload->text) choices << "\n  " << overload->text;
+    else if (!named) named = overload->signature;
+  }
   fail("TypeError", "%s(): no overload takes (%s); expected one of:%s", name,
-       describe_call(args, nargs, kwnames).c_str(), choices.c_str());
+       describe_call(args, nargs, kwnames, named).c_str(), choices.c_str());
 }
 
 template <class Rater>
@@ -161,6 +173,14 @@ CWRAP_INLINE DType numpy_dtype_at(int index, PyObject* const* args, Py_ssize_t n
   if (CWRAP_UNLIKELY(index >= nargs || args[index]->ob_type != numpy::array_type)) return DType::other;
   unsigned number = unsigned(numpy::fields_of(args[index]).descr->type_number);
   return CWRAP_LIKELY(number < numpy::kTypeNumbers) ? numpy::kByTypeNumber[number] : DType::other;
+}
+
+// Up to eight dtypes as one number, for a `switch`.
+template <class... DTypes>
+constexpr uint64_t combination(DTypes... dtypes) {
+  uint64_t key = 0;
+  ((key = key << 8 | uint64_t(dtypes)), ...);
+  return key;
 }
 
 }  // namespace cwrap

@@ -1,0 +1,110 @@
+"""The `switch` with which a dispatcher starts, where dtypes alone tell a function's overloads apart.
+
+Each *deciding* parameter is an array that is never converted, or a `dtype` argument. No other overload can take a call
+that has one's dtypes for all of those, so the switch goes straight to its wrapper. Any other call is rated as usual.
+
+    switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs), cwrap::numpy_dtype_at(1, args, nargs))) {
+      case cwrap::combination(cwrap::DType::int8, cwrap::DType::float32): return wrap_f_int8_float32(...);
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cwrap.analysis.signature import Signature
+from cwrap.lowering.functions import Function
+from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.devices import Device
+from cwrap.model.scalars import DTYPES
+from cwrap.model.text import LINE_WIDTH, indent, wrapped
+from cwrap.targets.conditions import further_condition, only_if
+
+MOST_DECIDING = 8  # that cwrap::combination can hold
+_DTYPE_AT = {Device.CPU: "cwrap::numpy_dtype_at", Device.CUDA: "cwrap::cuda::dtype_at"}
+
+
+class _Demand(NamedTuple):
+    """What one overload insists on for one parameter."""
+
+    device: Device | None  # of an array; None for a `dtype` argument
+    labels: tuple[str, ...]  # C++ for each DType that it takes
+    name: str = ""  # of a `dtype` argument, which may come by keyword
+
+
+def _label(dtype: str) -> str:
+    return f"cwrap::DType::{dtype.replace('bool', 'boolean')}"
+
+
+def _demand(signature: Signature, position: int) -> _Demand | None:
+    parameter = signature.parameters[position] if position < len(signature.parameters) else None
+    if parameter is None or parameter.binding is None or signature.loop:
+        return None
+    if (chooser := parameter.binding.chooser) and not DTYPES[chooser.dtype].is_packed:
+        return _Demand(None, (_label(chooser.dtype), *["cwrap::kNotChosen"] * chooser.is_default), parameter.name)
+    array = parameter.binding.array
+    if array is None or parameter.keyword_only or array.converts or array.element.kind in ("bytes", "struct"):
+        return None
+    return _Demand(array.device, (_label(array.element.stored_dtype),))
+
+
+Columns = dict[int, list[_Demand]]  # by the position of a parameter, the demand of each overload
+
+
+def _tell_apart(columns: Columns) -> bool:
+    """Whether no call meets the demands of two overloads."""
+    calls = [
+        (tuple(demand.device for demand in row), labels)
+        for row in zip(*columns.values(), strict=True)
+        for labels in itertools.product(*(demand.labels for demand in row))
+    ]
+    return 0 < len(calls) == len(set(calls))
+
+
+def _deciding(signatures: Sequence[Signature]) -> Columns:
+    """One parameter if one is enough, and else all that differ between the overloads. Empty if even those are not."""
+    varying: Columns = {}
+    for position in range(len(signatures[0].parameters)):
+        column = list(filter(None, (_demand(signature, position) for signature in signatures)))
+        if len(column) < len(signatures) or len({demand.name for demand in column}) > 1:
+            continue
+        if _tell_apart({position: column}):
+            return {position: column}
+        if len(set(column)) > 1 and column not in varying.values():
+            varying[position] = column
+    return varying if len(varying) <= MOST_DECIDING and _tell_apart(varying) else {}
+
+
+def _key(start: str, parts: Sequence[str], end: str, margin: int) -> str:
+    """A line with the switch's value or a label, which is a combination if there are several parts."""
+    if len(parts) == 1:
+        return f"{' ' * margin}{start}{parts[0]}{end}"
+    return indent(wrapped(f"{start}cwrap::combination(", parts, f"){end}", margin=margin), " " * margin)
+
+
+def _reading(position: int, demand: _Demand, wrapper: WrapperBuilder) -> str:
+    if demand.device:
+        return f"{_DTYPE_AT[demand.device]}({position}, args, nargs)"
+    return f"cwrap::chosen_dtype_at({position}, signature_{wrapper.symbol}, args, nargs, kwnames)"
+
+
+def _switch(positions: Sequence[int], rows: list[tuple[WrapperBuilder, tuple[_Demand, ...]]]) -> str:
+    first, demands = rows[0]
+    readings = [_reading(position, demand, first) for position, demand in zip(positions, demands, strict=True)]
+    lines = [_key("switch (", readings, ") {", 2)]
+    for wrapper, row in rows:
+        lines += [_key("case ", labels, ":", 4) for labels in itertools.product(*(demand.labels for demand in row))]
+        call = f"return wrap_{wrapper.symbol}(self, args, nargs, kwnames);"
+        lines[-1] += f" {call}" if len(positions) == 1 and len(lines[-1] + call) < LINE_WIDTH else f"\n      {call}"
+    return "\n".join([*lines, "    default: break;", "  }"])
+
+
+def shortcuts(function: Function) -> list[str]:
+    """A `switch` for each device, or none."""
+    columns = _deciding(function.signatures)
+    switches: dict[tuple[str, object], list[tuple[WrapperBuilder, tuple[_Demand, ...]]]] = {}
+    for wrapper, row in zip(function.wrappers, zip(*columns.values(), strict=True), strict=False):
+        devices = tuple(demand.device for demand in row)
+        switches.setdefault((further_condition(wrapper, function.wrappers), devices), []).append((wrapper, row))
+    return [only_if(_switch(list(columns), rows), guard) for (guard, _), rows in switches.items()]
