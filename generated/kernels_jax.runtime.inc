@@ -144,12 +144,13 @@ class _Shaped:
 @dataclass(frozen=True)
 class Parameter(_Shaped):
     name: str
-    kind: str  # array, bool, int, float, complex, str, char, enum or list
-    dtype: str  # of a number or of an array's elements, and otherwise empty
+    kind: str  # array, bool, int, float, complex, str, char, enum, dtype or list
+    dtype: str  # of a number, of an array's elements or that a `dtype` must be, and otherwise empty
     default: Any = REQUIRED
     keyword_only: bool = False
     nullable: bool = False
     enum: Any = None  # an enum's class
+    is_default: bool = False  # for a `dtype`: None chooses this overload
     item: Any = None  # for a list, the Parameter that describes each item
 
     # For arrays.
@@ -209,6 +210,7 @@ class Source(NamedTuple):
     | gradient  | the gradient of its result `name`                       |
     | dimension | the dimension `name`, which its shape function returns  |
     | default   | the parameter's own default                             |
+    | dtype     | the dtype `name`, which chooses this very overload      |
     | skipped   | the mask for SKIPPED                                    |
     """
 
@@ -241,6 +243,7 @@ class Overload:
     results: list[Result]  # of the kernel
     returns: list[str]  # the names of the results and arguments that the Python function returns
     shapes: Callable[[Any], dict[str, Any]]  # see shapes.py
+    listing: str | None = None  # what an error lists in place of `text`; empty if an earlier overload's includes it
     batched: bool = False  # vmap may pass all its rows to one call
     on_gpu: bool = False
     stateful: bool = False
@@ -307,6 +310,8 @@ of a `void*`, which takes any array.
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from typing import Any
 
 
@@ -341,6 +346,19 @@ def limits(dtype: str) -> tuple[int, int]:
 
 def dtype_name(array: Any) -> str:
     return str(array.dtype).removeprefix("torch.")
+
+
+def chosen_dtype(value: Any) -> str:
+    """The name of the dtype that a `dtype` argument means. It is empty if the value is no dtype."""
+    if isinstance(value, str):
+        return value
+    torch, numpy = sys.modules.get("torch"), sys.modules.get("numpy")
+    if torch and isinstance(value, torch.dtype):
+        return str(value).removeprefix("torch.").removesuffix("_x2")  # PyTorch counts packed pairs
+    if numpy and isinstance(value, (type, numpy.dtype)):
+        with contextlib.suppress(TypeError):  # as for the abstract `np.floating`
+            return str(numpy.dtype(value))
+    return ""
 )cwrap_python"},
 {"shared.stack", R"cwrap_python("""Looks at the Python stack, for the few questions about a framework's state that it has no function for."""
 
@@ -1446,6 +1464,8 @@ class BackwardPass(abc.ABC):
                     value = self.zeros_like(forward.results[name], forward.results[name].shape)
             elif origin == "dimension":
                 value = dimensions[name]
+            elif origin == "dtype":
+                value = name
             elif origin == "skipped":
                 value = skipped_mask(plan, backward, wanted)
             else:
@@ -1846,7 +1866,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .dtypes import dtype_name, packed_bits
+from .dtypes import chosen_dtype, dtype_name, packed_bits
 from .nested_lists import LISTS, item_dtype, leaves
 from .numbers import is_pythons_own, match_number, number_dtype
 from .plan import Parameter, is_list
@@ -1873,6 +1893,9 @@ def prepare_to_match(parameter: Parameter) -> None:
 
 def match_argument(parameter: Parameter, value: Any, checks_range: bool = True) -> int:
     """Without `checks_range`, a scalar is taken to fit its type."""
+    if parameter.kind == "dtype":
+        is_right = parameter.is_default if value is None else chosen_dtype(value) == parameter.dtype
+        return EXACT if is_right else NO_MATCH
     if parameter.is_absent(value):
         return EXACT
     if parameter.kind == "list":
@@ -1953,6 +1976,8 @@ def for_ffi(overload: Overload, given: Arguments) -> Arguments:
     """Each of the caller's arguments as an operand or an attribute."""
 
     def convert(parameter: Parameter, value: Any) -> Any:
+        if parameter.kind == "dtype":
+            return parameter.dtype
         if value is None or value is ...:
             return None if parameter.kind == "array" else value
         if parameter.kind == "array":
@@ -1998,7 +2023,7 @@ def _attribute(function: str, parameter: Parameter, value: Any) -> Any:
     if jax.export.is_symbolic_dim(value):
         hint = "export it for one length, or let an array's shape give it"
         raise TypeError(f"{subject} must be known while tracing, but is the symbolic {value}: {hint}")
-    if parameter.kind in ("enum", "str", "char"):
+    if parameter.kind in ("enum", "str", "char", "dtype"):
         return parameter.member_name(value) if parameter.enum else value
     if parameter.kind == "bool":
         return np.bool_(value)
@@ -2082,13 +2107,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .dtypes import dtype_name, number_kind, stored_dtype
+from .dtypes import chosen_dtype, dtype_name, number_kind, stored_dtype
 from .matching import match_argument
 from .nested_lists import LISTS, numbers_and_shape
 from .numbers import is_pythons_own
 from .plan import Arguments, Overload, Parameter, is_list
 from .promotion import rate_operands
-from .ratings import NO_MATCH, Rating, is_better, rating_of
+from .ratings import GIVEN_DTYPES, NO_MATCH, Rating, is_better, rating_of
 
 
 def choose(
@@ -2142,9 +2167,13 @@ def _no_overload(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arg
     for keyword in kwargs:
         if keyword not in names:
             return TypeError(f"{function}(): got an unexpected keyword argument {keyword!r}")
-    given = ", ".join([*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())])
-    choices = "".join(f"\n  {overload.text}" for overload in overloads)
-    return TypeError(f"{function}(): no overload takes ({given}); expected one of:{choices}")
+    given = [*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())]
+    if overloads[0].listing:  # it has names in place of dtypes, so say which argument has which
+        for position, name in enumerate(names[: min(len(args), len(overloads[0].parameters))]):
+            given[position] = f"{name}={given[position]}"
+    texts = [overload.text if overload.listing is None else overload.listing for overload in overloads]
+    choices = "".join(f"\n  {text}" for text in texts if text)
+    return TypeError(f"{function}(): no overload takes ({', '.join(given)}); expected one of:{choices}")
 
 
 def _wrong_argument(function: str, parameter: Parameter, value: Any) -> TypeError:
@@ -2164,12 +2193,16 @@ def _expected(parameter: Parameter) -> str:
         return f"one {number_kind(parameter.dtype)}"
     if parameter.kind == "array":
         return f"an array of {stored_dtype(parameter.dtype)}{' on a GPU' if parameter.device == 'cuda' else ''}"
+    if parameter.kind == "dtype":
+        return f"the dtype {parameter.dtype}"
     if parameter.enum:
         return str(parameter.enum.__name__)
     return "a list or a tuple" if parameter.item else parameter.kind
 
 
 def _describe(value: Any) -> str:
+    if (name := chosen_dtype(value)) and (name in GIVEN_DTYPES or not isinstance(value, str)):
+        return name
     if is_list(value) and value and all([getattr(item, "ndim", 0) for item in value]):
         dtypes = ", ".join([dtype_name(item) for item in value[:8]])
         return f"a list of {dtypes}, ..." if len(value) > 8 else f"a list of {dtypes}"
@@ -2649,6 +2682,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 
 from ..shared.plan import Overload
 from .devices import defaults_to_gpu, is_on_gpu
@@ -2657,6 +2691,7 @@ from .devices import defaults_to_gpu, is_on_gpu
 ARRAY = (None, None)
 MOST_KEYS = 256  # that one function keeps a jitted call for
 CONSTANTS = (int, bool, str, type(None))
+CONSTANT_CLASSES = (enum.Enum, np.dtype, type)  # the last two are for a `dtype` argument
 
 
 @functools.cache
@@ -2709,7 +2744,7 @@ def with_eager_route(
             if is_array and is_concrete_array(kind):
                 key.append(ARRAY)
                 arrays.append(value)
-            elif value is None or (is_array is False and (kind in CONSTANTS or isinstance(value, enum.Enum))):
+            elif value is None or (is_array is False and (kind in CONSTANTS or isinstance(value, CONSTANT_CLASSES))):
                 key.append((kind, value))
             elif is_array is False and kind is float:
                 key.append((float, value.hex()))  # which tells 0.0 from -0.0

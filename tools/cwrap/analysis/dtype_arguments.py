@@ -1,4 +1,4 @@
-"""Recognises an argument such as `{arg: dtype out_t, default: in_t}`, and finds which dtype it takes in one overload."""
+"""Recognises an argument such as `{arg: dtype out_t, default: in_t}`, and finds its dtype in one overload."""
 
 from __future__ import annotations
 

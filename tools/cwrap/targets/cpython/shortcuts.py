@@ -80,7 +80,7 @@ def _key(start: str, parts: Sequence[str], end: str, margin: int) -> str:
     """A line with the switch's value or a label, which is a combination if there are several parts."""
     if len(parts) == 1:
         return f"{' ' * margin}{start}{parts[0]}{end}"
-    return indent(wrapped(f"{start}cwrap::combination(", parts, f"){end}", margin=margin), " " * margin)
+    return indent(wrapped(f"{start}cwrap::combination(", list(parts), f"){end}", margin=margin), " " * margin)
 
 
 def _reading(position: int, demand: _Demand, wrapper: WrapperBuilder) -> str:

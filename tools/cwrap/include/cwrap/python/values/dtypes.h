@@ -81,8 +81,7 @@ CWRAP_COLD void expect_chosen(const Frame& frame, int index, const char* name) {
 
 // Returns the name, which the wrapper keeps in the argument's variable.
 template <size_t Size>
-CWRAP_INLINE const char* read_dtype(const Frame& frame, int index, const char (&name)[Size],
-                                      bool is_default = false) {
+CWRAP_INLINE const char* read_dtype(const Frame& frame, int index, const char (&name)[Size], bool is_default = false) {
   static_assert(Size <= sizeof ChosenDType::name);
   if (is_default && frame.is_none(index)) return name;
   const ChosenDType* known = remembered_dtype(frame.object(index));
