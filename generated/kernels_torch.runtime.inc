@@ -118,12 +118,13 @@ class _Shaped:
 @dataclass(frozen=True)
 class Parameter(_Shaped):
     name: str
-    kind: str  # array, bool, int, float, complex, str, char, enum or list
-    dtype: str  # of a number or of an array's elements, and otherwise empty
+    kind: str  # array, bool, int, float, complex, str, char, enum, dtype or list
+    dtype: str  # of a number, of an array's elements or that a `dtype` must be, and otherwise empty
     default: Any = REQUIRED
     keyword_only: bool = False
     nullable: bool = False
     enum: Any = None  # an enum's class
+    is_default: bool = False  # for a `dtype`: None chooses this overload
     item: Any = None  # for a list, the Parameter that describes each item
 
     # For arrays.
@@ -183,6 +184,7 @@ class Source(NamedTuple):
     | gradient  | the gradient of its result `name`                       |
     | dimension | the dimension `name`, which its shape function returns  |
     | default   | the parameter's own default                             |
+    | dtype     | the dtype `name`, which chooses this very overload      |
     | skipped   | the mask for SKIPPED                                    |
     """
 
@@ -215,6 +217,7 @@ class Overload:
     results: list[Result]  # of the kernel
     returns: list[str]  # the names of the results and arguments that the Python function returns
     shapes: Callable[[Any], dict[str, Any]]  # see shapes.py
+    listing: str | None = None  # what an error lists in place of `text`; empty if an earlier overload's includes it
     batched: bool = False  # vmap may pass all its rows to one call
     on_gpu: bool = False
     stateful: bool = False
@@ -281,6 +284,8 @@ of a `void*`, which takes any array.
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from typing import Any
 
 
@@ -315,6 +320,19 @@ def limits(dtype: str) -> tuple[int, int]:
 
 def dtype_name(array: Any) -> str:
     return str(array.dtype).removeprefix("torch.")
+
+
+def chosen_dtype(value: Any) -> str:
+    """The name of the dtype that a `dtype` argument means. It is empty if the value is no dtype."""
+    if isinstance(value, str):
+        return value
+    torch, numpy = sys.modules.get("torch"), sys.modules.get("numpy")
+    if torch and isinstance(value, torch.dtype):
+        return str(value).removeprefix("torch.").removesuffix("_x2")  # PyTorch counts packed pairs
+    if numpy and isinstance(value, (type, numpy.dtype)):
+        with contextlib.suppress(TypeError):  # as for the abstract `np.floating`
+            return str(numpy.dtype(value))
+    return ""
 )cwrap_python"},
 {"torch.private", R"cwrap_python("""Looks up PyTorch's private names.
 
@@ -1783,6 +1801,8 @@ class BackwardPass(abc.ABC):
                     value = self.zeros_like(forward.results[name], forward.results[name].shape)
             elif origin == "dimension":
                 value = dimensions[name]
+            elif origin == "dtype":
+                value = name
             elif origin == "skipped":
                 value = skipped_mask(plan, backward, wanted)
             else:
@@ -2022,7 +2042,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .dtypes import dtype_name, packed_bits
+from .dtypes import chosen_dtype, dtype_name, packed_bits
 from .nested_lists import LISTS, item_dtype, leaves
 from .numbers import is_pythons_own, match_number, number_dtype
 from .plan import Parameter, is_list
@@ -2049,6 +2069,9 @@ def prepare_to_match(parameter: Parameter) -> None:
 
 def match_argument(parameter: Parameter, value: Any, checks_range: bool = True) -> int:
     """Without `checks_range`, a scalar is taken to fit its type."""
+    if parameter.kind == "dtype":
+        is_right = parameter.is_default if value is None else chosen_dtype(value) == parameter.dtype
+        return EXACT if is_right else NO_MATCH
     if parameter.is_absent(value):
         return EXACT
     if parameter.kind == "list":
@@ -2106,13 +2129,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .dtypes import dtype_name, number_kind, stored_dtype
+from .dtypes import chosen_dtype, dtype_name, number_kind, stored_dtype
 from .matching import match_argument
 from .nested_lists import LISTS, numbers_and_shape
 from .numbers import is_pythons_own
 from .plan import Arguments, Overload, Parameter, is_list
 from .promotion import rate_operands
-from .ratings import NO_MATCH, Rating, is_better, rating_of
+from .ratings import GIVEN_DTYPES, NO_MATCH, Rating, is_better, rating_of
 
 
 def choose(
@@ -2166,9 +2189,13 @@ def _no_overload(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arg
     for keyword in kwargs:
         if keyword not in names:
             return TypeError(f"{function}(): got an unexpected keyword argument {keyword!r}")
-    given = ", ".join([*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())])
-    choices = "".join(f"\n  {overload.text}" for overload in overloads)
-    return TypeError(f"{function}(): no overload takes ({given}); expected one of:{choices}")
+    given = [*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())]
+    if overloads[0].listing:  # it has names in place of dtypes, so say which argument has which
+        for position, name in enumerate(names[: min(len(args), len(overloads[0].parameters))]):
+            given[position] = f"{name}={given[position]}"
+    texts = [overload.text if overload.listing is None else overload.listing for overload in overloads]
+    choices = "".join(f"\n  {text}" for text in texts if text)
+    return TypeError(f"{function}(): no overload takes ({', '.join(given)}); expected one of:{choices}")
 
 
 def _wrong_argument(function: str, parameter: Parameter, value: Any) -> TypeError:
@@ -2188,12 +2215,16 @@ def _expected(parameter: Parameter) -> str:
         return f"one {number_kind(parameter.dtype)}"
     if parameter.kind == "array":
         return f"an array of {stored_dtype(parameter.dtype)}{' on a GPU' if parameter.device == 'cuda' else ''}"
+    if parameter.kind == "dtype":
+        return f"the dtype {parameter.dtype}"
     if parameter.enum:
         return str(parameter.enum.__name__)
     return "a list or a tuple" if parameter.item else parameter.kind
 
 
 def _describe(value: Any) -> str:
+    if (name := chosen_dtype(value)) and (name in GIVEN_DTYPES or not isinstance(value, str)):
+        return name
     if is_list(value) and value and all([getattr(item, "ndim", 0) for item in value]):
         dtypes = ", ".join([dtype_name(item) for item in value[:8]])
         return f"a list of {dtypes}, ..." if len(value) > 8 else f"a list of {dtypes}"
@@ -2295,6 +2326,8 @@ def to_schema(overload: Overload, arguments: Arguments) -> tuple[list[Any], Argu
     """The op's positional and keyword arguments."""
 
     def convert(parameter: Parameter, value: Any) -> Any:
+        if parameter.kind == "dtype":
+            return parameter.dtype
         if parameter.is_absent(value):
             return None
         if parameter.traced:
@@ -2948,7 +2981,7 @@ def _needs_no_converting(op: Op, backward_op: Op) -> bool:
     offered = _offered(forward)
     for taken in op.registry.overloads[plan.symbol].parameters:
         source = plan.sources[taken.name]
-        if source.origin == "dimension":  # only the shape rule knows its value
+        if source.origin in ("dimension", "dtype"):  # only the shape rule or the chosen overload knows its value
             return False
         if source.origin == "default" and taken.traced:  # the number would have to become a tensor
             return False
@@ -3110,6 +3143,7 @@ frameworks/torch_shortcut.h asks those questions and makes the call. This file g
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -3119,6 +3153,7 @@ import torch
 from torch.autograd import forward_ad
 
 from .. import shortcut
+from ..shared.dtypes import chosen_dtype
 from ..shared.plan import SKIPPED, Parameter
 from .effects import may_be_in_backward
 from .errors import better_error
@@ -3138,7 +3173,7 @@ PRIVATE = private_group(
     increment_version="torch._C:_increment_version",
     op_handle="torch._C:_DispatchOperatorHandle",
 )
-SCALAR_LETTERS = {"bool": "b", "int": "i", "float": "f", "str": "s", "char": "s", "enum": "s"}
+SCALAR_LETTERS = {"bool": "b", "int": "i", "float": "f", "str": "s", "char": "s", "enum": "s", "dtype": "s"}
 
 
 def has_fast_route(op: Op) -> bool:
@@ -3168,7 +3203,8 @@ class FastRoute:
         if any(overload.returns != leading_results for overload in self.op.overloads):
             return general  # it returns an argument
         parameters = [parameter for parameter in first.parameters if parameter.name != SKIPPED]
-        return self._shortcut(parameters, general, _picker(count) if count < len(first.results) else None)
+        route = self._shortcut(parameters, general, _picker(count) if count < len(first.results) else None)
+        return _with_dtype_names(route) if any(parameter.kind == "dtype" for parameter in parameters) else route
 
     def _call_op(self, /, *values: Any, **keywords: Any) -> Any:
         """Calls the op with all its kernels. Its keyword-only arguments may also come by position."""
@@ -3227,6 +3263,20 @@ class FastRoute:
                 letter = "F"
             kinds += ("?" if parameter.nullable else "") + ("[" if parameter.item else "") + letter
         return kinds
+
+
+def _with_dtype_names(route: Callable[..., Any]) -> Callable[..., Any]:
+    """The op takes a dtype by its name, so without this a torch.dtype would go down the general route."""
+    name_of = functools.cache(chosen_dtype)
+    dtype_class = torch.dtype
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for name, value in kwargs.items():
+            if type(value) is dtype_class:
+                kwargs[name] = name_of(value)
+        return route(*[name_of(value) if type(value) is dtype_class else value for value in args], **kwargs)
+
+    return call
 
 
 def _picker(count: int) -> Callable[[Any], Any]:
