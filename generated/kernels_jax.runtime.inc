@@ -314,6 +314,9 @@ import contextlib
 import sys
 from typing import Any
 
+FLOAT4 = "float4_e2m1fn"
+FLOAT4_PAIRS = "float4_e2m1fn_x2"  # PyTorch's name for the bytes that hold packed float4
+
 
 def kind_and_bits(dtype: str) -> tuple[str, int]:
     """("uint", 4) for "uint4", and ("float", 16) for "bfloat16"."""
@@ -328,9 +331,16 @@ def number_kind(dtype: str) -> str:
 
 
 def packed_bits(dtype: str) -> int:
-    """The width of an integer type of less than a byte, and 0 for any other type."""
+    """The width of a type of less than a byte, and 0 for any other type."""
     kind, bits = kind_and_bits(dtype)
-    return bits if bits < 8 and kind in ("int", "uint") else 0
+    return bits if bits < 8 and (kind in ("int", "uint") or dtype == FLOAT4) else 0
+
+
+def unpacked_dtype(dtype: str) -> str:
+    """The dtype of an array with one item for each element. From that, a kernel with `convert` can pack its own."""
+    if not packed_bits(dtype):
+        return stored_dtype(dtype)
+    return "float32" if dtype == FLOAT4 else "int8"
 
 
 def stored_dtype(dtype: str) -> str:
@@ -395,9 +405,18 @@ NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, PROMOTED, EXACT = _NAMED_MATCHES
 MATCHES = range(NO_MATCH, EXACT + 1)
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
-_REALS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
+_REALS = [
+    "float4_e2m1fn",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e8m0fnu",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+]
 # What a value may be. "int" is a Python int, "float" a real number of any other type, and "object" is no number.
-GIVEN_DTYPES = ("bool", *_INTEGERS, *_REALS, "complex64", "complex128", "int", "float", "object")
+GIVEN_DTYPES = ("bool", *_INTEGERS, *_REALS, "complex64", "complex128", "float4_e2m1fn_x2", "int", "float", "object")
 
 # These tables go by the declared dtype, and then by the given one. They take for granted that a number is in range.
 Table = dict[str, dict[str, int]]
@@ -909,7 +928,7 @@ import operator
 from typing import Any
 
 from .conditions import may_hold
-from .dtypes import dtype_name, limits, number_kind
+from .dtypes import FLOAT4, dtype_name, limits, number_kind
 from .ratings import GIVEN_DTYPES, NO_MATCH, NUMBERS, OUT_OF_RANGE, Table
 
 # From these values on, a number rounds to infinity.
@@ -922,6 +941,8 @@ TOO_LARGE = {
 }
 TOO_LARGE_FOR_FLOAT64 = 2**1024 - 2**970  # only an int can be so large
 LARGEST_FOR_E4M3 = 464  # that type has no infinity, and anything larger would become NaN
+TOO_LARGE_FOR_E8M0 = 1.5 * 2.0**127
+TOO_LARGE_FOR_FLOAT4 = 7
 
 PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}  # PyTorch's numbers while it traces
@@ -968,12 +989,22 @@ def fits(value: Any, dtype: str) -> bool:
         low, high = limits(dtype)
         return may_hold(low <= value) and may_hold(value <= high)  # torch.compile would specialise on int(value)
     if isinstance(value, complex):
-        return fits(value.real, dtype) and fits(value.imag, dtype)
+        return fits(value.real, dtype) and (not value.imag or fits(value.imag, dtype))
+    if dtype == FLOAT4:
+        return may_hold(abs(value) < TOO_LARGE_FOR_FLOAT4)
+    if dtype == "float8_e8m0fnu":  # it has NaN, but no zero and no sign
+        return not (value <= 0 or value >= TOO_LARGE_FOR_E8M0)
     if dtype == "float8_e4m3fn":
         return not abs(value) > LARGEST_FOR_E4M3
     if dtype in TOO_LARGE:
         return may_hold(abs(value) < TOO_LARGE[dtype]) or not abs(value) < math.inf
     return not isinstance(value, int) or may_hold(abs(value) < TOO_LARGE_FOR_FLOAT64)
+
+
+def nearest_float4(value: float) -> float:
+    """For a number that fits. A tie goes to the even code, as it does in `round`."""
+    step = 0.5 if abs(value) < 2 else 1.0 if abs(value) < 4 else 2.0
+    return math.copysign(round(value / step) * step, value)
 
 
 def match_number(
@@ -988,7 +1019,8 @@ def match_number(
     if not may_require_grad and not is_pythons_own(value) and getattr(value, "requires_grad", False):
         return NO_MATCH
     has_value = isinstance(value, (int, float, complex)) or is_from_numpy(value)  # a tracer has none
-    if not checks_range or not has_value or given in (declared, "bool"):
+    always_fits = given == declared or (given == "bool" and declared != "float8_e8m0fnu")
+    if not checks_range or not has_value or always_fits:
         return match
     return match if fits(plain_number(value, number_kind(given)), declared) else OUT_OF_RANGE
 )cwrap_python"},
@@ -1014,7 +1046,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .conditions import TRACER, holds, may_hold
-from .dtypes import dtype_name, packed_bits
+from .dtypes import FLOAT4_PAIRS, dtype_name, packed_bits
 from .flattening import flattened, item_names
 from .plan import Arguments, Overload, Parameter, Result
 
@@ -1058,7 +1090,7 @@ def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
 class View:
     """An array's shape as C sees it, with the attributes of the C++ `view_x`.
 
-    It counts elements, so for packed integers and for structs it differs from the shape of the framework's bytes.
+    It counts elements, so for packed numbers and for structs it differs from the shape of the framework's bytes.
     For the operand of a loop, `shape` is that of one element, `leading` has the loop's axes, and `whole_shape` both.
     """
 
@@ -1066,7 +1098,8 @@ class View:
         self.parameter, self.given = parameter, hasattr(array, "shape")
         self.fixed_rank = len(parameter.shape) - parameter.batched
         self.shape = list(array.shape) if self.given else or_zeros or [0] * self.fixed_rank
-        self.bits = packed_bits(parameter.dtype) if self.given and dtype_name(array) == "uint8" else 0
+        is_packed = self.given and dtype_name(array) in ("uint8", FLOAT4_PAIRS)
+        self.bits = packed_bits(parameter.dtype) if is_packed else 0
         if self.given and parameter.dtype == "bytes":
             self.shape = [math.prod(self.shape) * array.dtype.itemsize]
         elif self.given and parameter.record:
@@ -1216,7 +1249,7 @@ class Shapes:
         return shape
 
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
-        """The length of the last axis as it is stored, which for packed integers is in bytes."""
+        """The length of the last axis as it is stored, which for packed numbers is in bytes."""
         bits = packed_bits(dtype)
         if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
@@ -1347,8 +1380,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .dtypes import number_kind
-from .numbers import match_number, plain_number
+from .dtypes import FLOAT4, number_kind
+from .numbers import match_number, nearest_float4, plain_number
 from .plan import Parameter
 from .ratings import NO_MATCH, OUT_OF_RANGE
 
@@ -1388,7 +1421,9 @@ def numbers_and_shape(function: str, parameter: Parameter, nested: Any) -> tuple
             raise OverflowError(f"{subject}: each element must fit {dtype}, got {item}")
     if not level:  # `[]` stands for an empty array of any rank
         shape += [0] * max(len(parameter.shape) - parameter.batched - len(shape), 0)
-    return [plain_number(item, number_kind(dtype)) for item in level], shape
+    numbers = [plain_number(item, number_kind(dtype)) for item in level]
+    # The kernel gets an array of these to pack, and it rounds no array.
+    return [nearest_float4(number) for number in numbers] if dtype == FLOAT4 else numbers, shape
 )cwrap_python"},
 {"shared.gradients", R"cwrap_python("""Calls a backward function as its plan says, and turns its results into the gradients of the forward call's inputs.
 
@@ -1654,7 +1689,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..shared.dtypes import number_kind, packed_bits, stored_dtype
+from ..shared.dtypes import number_kind, unpacked_dtype
 from ..shared.nested_lists import LISTS, numbers_and_shape
 from ..shared.plan import Parameter
 from .wide import would_be_narrowed
@@ -1689,7 +1724,7 @@ def stacked(function: str, parameter: Parameter, value: Any) -> Any:
     It has the tracers' own dtype if that holds the other items exactly, and the kernel then converts and checks each
     element. Otherwise it has the declared dtype.
     """
-    declared = jnp.dtype("int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
+    declared = jnp.dtype(unpacked_dtype(parameter.dtype))
     constants = np.array(numbers_and_shape(function, parameter, with_stand_ins(value))[0])
     dtypes = {tracer.dtype for tracer in tracers_in(value)}
     first, *others = dtypes
@@ -1961,7 +1996,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..shared.dtypes import dtype_name, kind_and_bits, limits, number_kind, packed_bits, stored_dtype
+from ..shared.dtypes import (
+    FLOAT4,
+    dtype_name,
+    kind_and_bits,
+    limits,
+    number_kind,
+    packed_bits,
+    stored_dtype,
+    unpacked_dtype,
+)
 from ..shared.flattening import map_items
 from ..shared.matching import match_argument
 from ..shared.nested_lists import LISTS, numbers_and_shape
@@ -2071,8 +2115,7 @@ def _operand(function: str, parameter: Parameter, value: Any) -> Any:
         value = stacked(function, parameter, value)
     elif isinstance(value, LISTS) or is_one_number:
         numbers, shape = numbers_and_shape(function, parameter, value)
-        dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
-        value = np.array(numbers, jnp.dtype(dtype)).reshape(shape)
+        value = np.array(numbers, jnp.dtype(unpacked_dtype(parameter.dtype))).reshape(shape)
     if isinstance(value, np.ndarray):
         if travels_wide(parameter, value):
             return WideArray.of(value)
@@ -2086,8 +2129,17 @@ def _operand(function: str, parameter: Parameter, value: Any) -> Any:
         return value.astype(jax.dtypes.canonicalize_dtype(jnp.dtype(parameter.dtype)))
     # XLA packs jnp.int4 and its like, and the kernel can convert or copy only whole bytes.
     if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
-        return value.astype("int8")
+        return _a_byte_each(value, parameter.dtype)
     return value
+
+
+def _a_byte_each(array: Any, declared: str) -> Any:
+    """The same numbers, in a dtype of one byte that casts safely to whatever theirs does."""
+    if dtype_name(array) != FLOAT4:
+        return array.astype("int8")
+    if declared == "bytes":  # which are those that ml_dtypes has
+        return jax.lax.bitcast_convert_type(array, jnp.uint4).astype("uint8")
+    return array.astype("float8_e4m3fn")
 
 
 def _traced_operand(function: str, parameter: Parameter, value: Any) -> Any:

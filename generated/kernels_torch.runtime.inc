@@ -288,6 +288,9 @@ import contextlib
 import sys
 from typing import Any
 
+FLOAT4 = "float4_e2m1fn"
+FLOAT4_PAIRS = "float4_e2m1fn_x2"  # PyTorch's name for the bytes that hold packed float4
+
 
 def kind_and_bits(dtype: str) -> tuple[str, int]:
     """("uint", 4) for "uint4", and ("float", 16) for "bfloat16"."""
@@ -302,9 +305,16 @@ def number_kind(dtype: str) -> str:
 
 
 def packed_bits(dtype: str) -> int:
-    """The width of an integer type of less than a byte, and 0 for any other type."""
+    """The width of a type of less than a byte, and 0 for any other type."""
     kind, bits = kind_and_bits(dtype)
-    return bits if bits < 8 and kind in ("int", "uint") else 0
+    return bits if bits < 8 and (kind in ("int", "uint") or dtype == FLOAT4) else 0
+
+
+def unpacked_dtype(dtype: str) -> str:
+    """The dtype of an array with one item for each element. From that, a kernel with `convert` can pack its own."""
+    if not packed_bits(dtype):
+        return stored_dtype(dtype)
+    return "float32" if dtype == FLOAT4 else "int8"
 
 
 def stored_dtype(dtype: str) -> str:
@@ -495,9 +505,18 @@ NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, PROMOTED, EXACT = _NAMED_MATCHES
 MATCHES = range(NO_MATCH, EXACT + 1)
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
-_REALS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
+_REALS = [
+    "float4_e2m1fn",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e8m0fnu",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+]
 # What a value may be. "int" is a Python int, "float" a real number of any other type, and "object" is no number.
-GIVEN_DTYPES = ("bool", *_INTEGERS, *_REALS, "complex64", "complex128", "int", "float", "object")
+GIVEN_DTYPES = ("bool", *_INTEGERS, *_REALS, "complex64", "complex128", "float4_e2m1fn_x2", "int", "float", "object")
 
 # These tables go by the declared dtype, and then by the given one. They take for granted that a number is in range.
 Table = dict[str, dict[str, int]]
@@ -892,7 +911,7 @@ import operator
 from typing import Any
 
 from .conditions import may_hold
-from .dtypes import dtype_name, limits, number_kind
+from .dtypes import FLOAT4, dtype_name, limits, number_kind
 from .ratings import GIVEN_DTYPES, NO_MATCH, NUMBERS, OUT_OF_RANGE, Table
 
 # From these values on, a number rounds to infinity.
@@ -905,6 +924,8 @@ TOO_LARGE = {
 }
 TOO_LARGE_FOR_FLOAT64 = 2**1024 - 2**970  # only an int can be so large
 LARGEST_FOR_E4M3 = 464  # that type has no infinity, and anything larger would become NaN
+TOO_LARGE_FOR_E8M0 = 1.5 * 2.0**127
+TOO_LARGE_FOR_FLOAT4 = 7
 
 PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}  # PyTorch's numbers while it traces
@@ -951,12 +972,22 @@ def fits(value: Any, dtype: str) -> bool:
         low, high = limits(dtype)
         return may_hold(low <= value) and may_hold(value <= high)  # torch.compile would specialise on int(value)
     if isinstance(value, complex):
-        return fits(value.real, dtype) and fits(value.imag, dtype)
+        return fits(value.real, dtype) and (not value.imag or fits(value.imag, dtype))
+    if dtype == FLOAT4:
+        return may_hold(abs(value) < TOO_LARGE_FOR_FLOAT4)
+    if dtype == "float8_e8m0fnu":  # it has NaN, but no zero and no sign
+        return not (value <= 0 or value >= TOO_LARGE_FOR_E8M0)
     if dtype == "float8_e4m3fn":
         return not abs(value) > LARGEST_FOR_E4M3
     if dtype in TOO_LARGE:
         return may_hold(abs(value) < TOO_LARGE[dtype]) or not abs(value) < math.inf
     return not isinstance(value, int) or may_hold(abs(value) < TOO_LARGE_FOR_FLOAT64)
+
+
+def nearest_float4(value: float) -> float:
+    """For a number that fits. A tie goes to the even code, as it does in `round`."""
+    step = 0.5 if abs(value) < 2 else 1.0 if abs(value) < 4 else 2.0
+    return math.copysign(round(value / step) * step, value)
 
 
 def match_number(
@@ -971,7 +1002,8 @@ def match_number(
     if not may_require_grad and not is_pythons_own(value) and getattr(value, "requires_grad", False):
         return NO_MATCH
     has_value = isinstance(value, (int, float, complex)) or is_from_numpy(value)  # a tracer has none
-    if not checks_range or not has_value or given in (declared, "bool"):
+    always_fits = given == declared or (given == "bool" and declared != "float8_e8m0fnu")
+    if not checks_range or not has_value or always_fits:
         return match
     return match if fits(plain_number(value, number_kind(given)), declared) else OUT_OF_RANGE
 )cwrap_python"},
@@ -1103,7 +1135,7 @@ from typing import Any
 
 import torch
 
-from ..shared.dtypes import number_kind
+from ..shared.dtypes import FLOAT4_PAIRS, dtype_name, number_kind, packed_bits
 from ..shared.plan import Arguments, Overload, is_list
 from .schema_calls import arguments_of
 
@@ -1120,7 +1152,7 @@ def _dtypes_by_input(overloads: Sequence[Overload]) -> dict[str, str]:
         for parameter in overload.parameters:
             array = parameter.item or parameter
             is_only_read = array.kind == "array" and not array.in_place and not array.traced
-            if is_only_read and number_kind(array.dtype) == "float":
+            if is_only_read and number_kind(array.dtype) == "float" and not packed_bits(array.dtype):
                 declared.setdefault(array.name, set()).add(array.dtype)
     return {
         name: wanted if wanted in dtypes else next(iter(dtypes))
@@ -1145,6 +1177,8 @@ class Casts:
         if is_list(value):
             return [self._cast(name, item) for item in value]
         if not isinstance(value, torch.Tensor) or not value.is_floating_point() or value.dtype == torch.float64:
+            return value
+        if dtype_name(value) == FLOAT4_PAIRS:  # PyTorch calls it floating, but cannot cast it
             return value
         dtype = self.dtypes.get((value.device.type, name))
         return value.to(dtype) if dtype is not None and torch.is_autocast_enabled(value.device.type) else value
@@ -1197,7 +1231,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .conditions import TRACER, holds, may_hold
-from .dtypes import dtype_name, packed_bits
+from .dtypes import FLOAT4_PAIRS, dtype_name, packed_bits
 from .flattening import flattened, item_names
 from .plan import Arguments, Overload, Parameter, Result
 
@@ -1241,7 +1275,7 @@ def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
 class View:
     """An array's shape as C sees it, with the attributes of the C++ `view_x`.
 
-    It counts elements, so for packed integers and for structs it differs from the shape of the framework's bytes.
+    It counts elements, so for packed numbers and for structs it differs from the shape of the framework's bytes.
     For the operand of a loop, `shape` is that of one element, `leading` has the loop's axes, and `whole_shape` both.
     """
 
@@ -1249,7 +1283,8 @@ class View:
         self.parameter, self.given = parameter, hasattr(array, "shape")
         self.fixed_rank = len(parameter.shape) - parameter.batched
         self.shape = list(array.shape) if self.given else or_zeros or [0] * self.fixed_rank
-        self.bits = packed_bits(parameter.dtype) if self.given and dtype_name(array) == "uint8" else 0
+        is_packed = self.given and dtype_name(array) in ("uint8", FLOAT4_PAIRS)
+        self.bits = packed_bits(parameter.dtype) if is_packed else 0
         if self.given and parameter.dtype == "bytes":
             self.shape = [math.prod(self.shape) * array.dtype.itemsize]
         elif self.given and parameter.record:
@@ -1399,7 +1434,7 @@ class Shapes:
         return shape
 
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
-        """The length of the last axis as it is stored, which for packed integers is in bytes."""
+        """The length of the last axis as it is stored, which for packed numbers is in bytes."""
         bits = packed_bits(dtype)
         if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
@@ -1684,8 +1719,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .dtypes import number_kind
-from .numbers import match_number, plain_number
+from .dtypes import FLOAT4, number_kind
+from .numbers import match_number, nearest_float4, plain_number
 from .plan import Parameter
 from .ratings import NO_MATCH, OUT_OF_RANGE
 
@@ -1725,7 +1760,9 @@ def numbers_and_shape(function: str, parameter: Parameter, nested: Any) -> tuple
             raise OverflowError(f"{subject}: each element must fit {dtype}, got {item}")
     if not level:  # `[]` stands for an empty array of any rank
         shape += [0] * max(len(parameter.shape) - parameter.batched - len(shape), 0)
-    return [plain_number(item, number_kind(dtype)) for item in level], shape
+    numbers = [plain_number(item, number_kind(dtype)) for item in level]
+    # The kernel gets an array of these to pack, and it rounds no array.
+    return [nearest_float4(number) for number in numbers] if dtype == FLOAT4 else numbers, shape
 )cwrap_python"},
 {"shared.gradients", R"cwrap_python("""Calls a backward function as its plan says, and turns its results into the gradients of the forward call's inputs.
 
@@ -2311,7 +2348,7 @@ from typing import Any
 import torch
 
 from ..shared.conditions import may_hold
-from ..shared.dtypes import dtype_name, number_kind, packed_bits, stored_dtype
+from ..shared.dtypes import dtype_name, number_kind, unpacked_dtype
 from ..shared.flattening import map_items
 from ..shared.matching import match_argument
 from ..shared.nested_lists import numbers_and_shape
@@ -2405,7 +2442,7 @@ def _traced_tensor(overload: Overload, parameter: Parameter, value: Any, argumen
 
 def _tensor_from_numbers(overload: Overload, parameter: Parameter, value: Any) -> Any:
     """From one number, or from a Python list of any depth."""
-    dtype = getattr(torch, "int64" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
+    dtype = getattr(torch, unpacked_dtype(parameter.dtype))
     numbers, shape = numbers_and_shape(overload.name, parameter, value)
     return torch.tensor(numbers, dtype=dtype, device="cpu").reshape(shape)
 

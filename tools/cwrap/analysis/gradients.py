@@ -274,6 +274,9 @@ def _gradients(forward: Signature, backward: Signature) -> dict[str, Binding]:
         if result.name not in inputs:
             message = f"'{result.name}' is not the gradient of an input array of {forward.name}"
             raise Error(message, backward.place_of(result), suggest_or_list(result.name, list(inputs)))
+        if result.element and result.element.is_packed and result.element.kind == "float":
+            message = f"the gradient '{result.name}' cannot be packed, since a framework gets such an output as uint8"
+            raise Error(message, backward.place_of(result), "declare it as `float`")
     return {result.name: inputs[result.name] for result in made_results(backward)}
 
 

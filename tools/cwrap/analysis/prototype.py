@@ -70,7 +70,7 @@ def _in_c(ctype: CType) -> CType:
     if scalar is None:
         return ctype
     if ctype.pointers and scalar.is_small_float:  # C has no halves, and takes their bits
-        return replace(ctype, base=f"uint{scalar.bits}_t")
+        return replace(ctype, base=f"uint{max(scalar.bits, 8)}_t")
     return replace(ctype, base=COMPLEX_IN_C.get(scalar.dtype, scalar.cpp))
 
 

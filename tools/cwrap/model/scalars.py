@@ -43,8 +43,8 @@ class Scalar(NamedTuple):
 
     @property
     def needs_ml_dtypes(self) -> bool:
-        """Whether NumPy lacks the dtype, so that it comes from the package ml_dtypes."""
-        return self.is_small_float and self.dtype != "float16"
+        """Whether NumPy lacks the dtype of its arrays, so that it comes from the package ml_dtypes."""
+        return self.is_small_float and self.stored_dtype not in ("float16", "uint8")
 
     @property
     def is_packed(self) -> bool:
@@ -52,9 +52,16 @@ class Scalar(NamedTuple):
         return self.bits < 8
 
     @property
+    def unpacked(self) -> Scalar:
+        """The ordinary number that stands for a packed one where each needs an element to itself, as in a loop."""
+        if not self.is_packed:
+            return self
+        return DTYPES[f"{self.kind}8" if self.is_integer else "float32"]
+
+    @property
     def cpp(self) -> str:
         """The type of a variable that holds one."""
-        return f"{self.kind}8_t" if self.is_packed else self.tag
+        return f"{self.kind}8_t" if self.is_packed and self.is_integer else self.tag
 
     @property
     def stored_dtype(self) -> str:
@@ -96,6 +103,8 @@ DTYPES: dict[str, Scalar] = {
     **{f"uint{bits}": _integer(f"uint{bits}_t", False, bits) for bits in (8, 16, 32, 64)},
     "float8_e4m3fn": Scalar("cwrap::float8_e4m3fn", "float8_e4m3fn", "float", 8),
     "float8_e5m2": Scalar("cwrap::float8_e5m2", "float8_e5m2", "float", 8),
+    "float8_e8m0fnu": Scalar("cwrap::float8_e8m0fnu", "float8_e8m0fnu", "float", 8),
+    "float4_e2m1fn": Scalar("cwrap::float4_e2m1fn", "float4_e2m1fn", "float", 4),
     "float16": Scalar("cwrap::float16", "float16", "float", 16),
     "bfloat16": Scalar("cwrap::bfloat16", "bfloat16", "float", 16),
     "float32": Scalar("float", "float32", "float", 32),

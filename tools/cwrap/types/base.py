@@ -27,7 +27,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cwrap.model.errors import Error
 from cwrap.model.location import is_quoted
-from cwrap.model.scalars import DTYPES, Scalar
+from cwrap.model.scalars import Scalar
 from cwrap.model.text import unshadowed
 
 if TYPE_CHECKING:
@@ -205,11 +205,15 @@ class ValueType:
     def element(self) -> Scalar | None:
         """What an array of these values holds, or None if there can be no such array."""
         scalar = self.framework_form.scalar if self.framework_form else None
-        return DTYPES[f"{scalar.kind}8"] if scalar and scalar.is_packed else scalar
+        return scalar.unpacked if scalar else None
 
     def to_element(self, value: str) -> str:
         """Converts the C++ `value` to the number that stands for it in an array."""
         return value
+
+    def from_element(self, number: str, name: str) -> str:
+        """The reverse of `to_element`, or "" if an array holds the value as it is. `name` is for an error."""
+        return ""
 
     def pack_element(self, number: str) -> str:
         """Like `pack`, for the value that `number` stands for. It is "" if Python should get the number itself."""

@@ -23,6 +23,8 @@ _INFINITY_OR_NAN = re.compile(r"([-+]?)\.?(inf|nan)", re.IGNORECASE)
 _IMAGINARY = re.compile(r"[-+.\deE]*\d\.?j")
 # The largest values that still round to a finite number.
 _LARGEST = {
+    "float4_e2m1fn": math.nextafter(7, 0),
+    "float8_e8m0fnu": math.nextafter(1.5 * 2.0**127, 0),
     "float8_e4m3fn": 464.0,
     "float8_e5m2": 61439.0,
     "float16": 65519.0,
@@ -67,6 +69,19 @@ def _integer(text: str, number: Scalar) -> DefaultValue:
     return DefaultValue(f"{value}u" if value >= 2**63 else digits, str(value))
 
 
+def _check_range(text: str, value: complex, dtype: str, is_special: bool) -> None:
+    """`is_special` says that the text names an infinity or NaN, and is not just a huge number."""
+    largest = _LARGEST.get(dtype, sys.float_info.max)
+    if dtype == "float4_e2m1fn":
+        fits, hint = abs(value) <= largest, "it holds -6 to 6"
+    elif dtype == "float8_e8m0fnu":
+        fits, hint = 0 < value.real <= largest or math.isnan(value.real), "it holds the powers of two, and no zero"
+    else:
+        fits, hint = is_special or abs(value) <= largest, "write `inf` for infinity"
+    if not fits:
+        raise Error(f"the default {text} does not fit {dtype}", hint=hint)
+
+
 def _real_or_complex(text: str, number: Scalar) -> DefaultValue:
     cpp = text
     value: complex
@@ -83,8 +98,7 @@ def _real_or_complex(text: str, number: Scalar) -> DefaultValue:
         cpp = f"{value.real!r}, {value.imag!r}"
     else:
         return DefaultValue(text)
-    if not special and abs(value) > _LARGEST.get(number.dtype, sys.float_info.max):
-        raise Error(f"the default {text} does not fit {number.dtype}", hint="write `inf` for infinity")
+    _check_range(text, value, number.dtype, is_special=bool(special))
     if number.tag not in ("float", "double"):
         cpp = f"{number.cpp}({cpp})"
     if math.isnan(value.real):  # Python has no literal for NaN

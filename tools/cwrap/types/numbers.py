@@ -26,6 +26,7 @@ class NumberType(ValueType):
         self.may_be_number = scalar.kind not in ("bool", "complex")
         self.has_invalid_bytes = scalar.kind == "bool"
         self._is_complex = scalar.kind == "complex"
+        self._is_float4 = scalar.is_packed and scalar.kind == "float"
         if self._is_complex:
             self.headers, self.field_arguments = ("complex",), (f"cwrap::DType::{scalar.dtype}",)
 
@@ -67,6 +68,12 @@ class NumberType(ValueType):
 
     def pack(self, value: str) -> str:
         return f"cwrap::to_python({value})"
+
+    def to_element(self, value: str) -> str:
+        return f"float({value})" if self._is_float4 else value
+
+    def from_element(self, number: str, name: str) -> str:
+        return self.convert(number, name) if self._is_float4 else ""
 
     def assign_member(self, member: str, slot: str) -> str:
         given = self.read(slot)

@@ -32,6 +32,8 @@ _CUDA_NUMBERS = {
     "nv_bfloat16": "bfloat16",
     "__nv_fp8_e4m3": "float8_e4m3fn",
     "__nv_fp8_e5m2": "float8_e5m2",
+    "__nv_fp8_e8m0": "float8_e8m0fnu",
+    "__nv_fp4_e2m1": "float4_e2m1fn",
 }
 
 

@@ -13,7 +13,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..shared.dtypes import dtype_name, kind_and_bits, limits, number_kind, packed_bits, stored_dtype
+from ..shared.dtypes import (
+    FLOAT4,
+    dtype_name,
+    kind_and_bits,
+    limits,
+    number_kind,
+    packed_bits,
+    stored_dtype,
+    unpacked_dtype,
+)
 from ..shared.flattening import map_items
 from ..shared.matching import match_argument
 from ..shared.nested_lists import LISTS, numbers_and_shape
@@ -123,8 +132,7 @@ def _operand(function: str, parameter: Parameter, value: Any) -> Any:
         value = stacked(function, parameter, value)
     elif isinstance(value, LISTS) or is_one_number:
         numbers, shape = numbers_and_shape(function, parameter, value)
-        dtype = "int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype)
-        value = np.array(numbers, jnp.dtype(dtype)).reshape(shape)
+        value = np.array(numbers, jnp.dtype(unpacked_dtype(parameter.dtype))).reshape(shape)
     if isinstance(value, np.ndarray):
         if travels_wide(parameter, value):
             return WideArray.of(value)
@@ -138,8 +146,17 @@ def _operand(function: str, parameter: Parameter, value: Any) -> Any:
         return value.astype(jax.dtypes.canonicalize_dtype(jnp.dtype(parameter.dtype)))
     # XLA packs jnp.int4 and its like, and the kernel can convert or copy only whole bytes.
     if packed_bits(dtype_name(value)) and (parameter.copies or dtype_name(value) != parameter.dtype):
-        return value.astype("int8")
+        return _a_byte_each(value, parameter.dtype)
     return value
+
+
+def _a_byte_each(array: Any, declared: str) -> Any:
+    """The same numbers, in a dtype of one byte that casts safely to whatever theirs does."""
+    if dtype_name(array) != FLOAT4:
+        return array.astype("int8")
+    if declared == "bytes":  # which are those that ml_dtypes has
+        return jax.lax.bitcast_convert_type(array, jnp.uint4).astype("uint8")
+    return array.astype("float8_e4m3fn")
 
 
 def _traced_operand(function: str, parameter: Parameter, value: Any) -> Any:

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..shared.dtypes import number_kind, packed_bits, stored_dtype
+from ..shared.dtypes import number_kind, unpacked_dtype
 from ..shared.nested_lists import LISTS, numbers_and_shape
 from ..shared.plan import Parameter
 from .wide import would_be_narrowed
@@ -43,7 +43,7 @@ def stacked(function: str, parameter: Parameter, value: Any) -> Any:
     It has the tracers' own dtype if that holds the other items exactly, and the kernel then converts and checks each
     element. Otherwise it has the declared dtype.
     """
-    declared = jnp.dtype("int8" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
+    declared = jnp.dtype(unpacked_dtype(parameter.dtype))
     constants = np.array(numbers_and_shape(function, parameter, with_stand_ins(value))[0])
     dtypes = {tracer.dtype for tracer in tracers_in(value)}
     first, *others = dtypes

@@ -10,6 +10,9 @@ import contextlib
 import sys
 from typing import Any
 
+FLOAT4 = "float4_e2m1fn"
+FLOAT4_PAIRS = "float4_e2m1fn_x2"  # PyTorch's name for the bytes that hold packed float4
+
 
 def kind_and_bits(dtype: str) -> tuple[str, int]:
     """("uint", 4) for "uint4", and ("float", 16) for "bfloat16"."""
@@ -24,9 +27,16 @@ def number_kind(dtype: str) -> str:
 
 
 def packed_bits(dtype: str) -> int:
-    """The width of an integer type of less than a byte, and 0 for any other type."""
+    """The width of a type of less than a byte, and 0 for any other type."""
     kind, bits = kind_and_bits(dtype)
-    return bits if bits < 8 and kind in ("int", "uint") else 0
+    return bits if bits < 8 and (kind in ("int", "uint") or dtype == FLOAT4) else 0
+
+
+def unpacked_dtype(dtype: str) -> str:
+    """The dtype of an array with one item for each element. From that, a kernel with `convert` can pack its own."""
+    if not packed_bits(dtype):
+        return stored_dtype(dtype)
+    return "float32" if dtype == FLOAT4 else "int8"
 
 
 def stored_dtype(dtype: str) -> str:

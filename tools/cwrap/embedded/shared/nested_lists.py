@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .dtypes import number_kind
-from .numbers import match_number, plain_number
+from .dtypes import FLOAT4, number_kind
+from .numbers import match_number, nearest_float4, plain_number
 from .plan import Parameter
 from .ratings import NO_MATCH, OUT_OF_RANGE
 
@@ -48,4 +48,6 @@ def numbers_and_shape(function: str, parameter: Parameter, nested: Any) -> tuple
             raise OverflowError(f"{subject}: each element must fit {dtype}, got {item}")
     if not level:  # `[]` stands for an empty array of any rank
         shape += [0] * max(len(parameter.shape) - parameter.batched - len(shape), 0)
-    return [plain_number(item, number_kind(dtype)) for item in level], shape
+    numbers = [plain_number(item, number_kind(dtype)) for item in level]
+    # The kernel gets an array of these to pack, and it rounds no array.
+    return [nearest_float4(number) for number in numbers] if dtype == FLOAT4 else numbers, shape

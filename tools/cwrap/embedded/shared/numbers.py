@@ -7,7 +7,7 @@ import operator
 from typing import Any
 
 from .conditions import may_hold
-from .dtypes import dtype_name, limits, number_kind
+from .dtypes import FLOAT4, dtype_name, limits, number_kind
 from .ratings import GIVEN_DTYPES, NO_MATCH, NUMBERS, OUT_OF_RANGE, Table
 
 # From these values on, a number rounds to infinity.
@@ -20,6 +20,8 @@ TOO_LARGE = {
 }
 TOO_LARGE_FOR_FLOAT64 = 2**1024 - 2**970  # only an int can be so large
 LARGEST_FOR_E4M3 = 464  # that type has no infinity, and anything larger would become NaN
+TOO_LARGE_FOR_E8M0 = 1.5 * 2.0**127
+TOO_LARGE_FOR_FLOAT4 = 7
 
 PYTHONS_OWN = {bool: "bool", int: "int", float: "float64", complex: "complex128"}
 SYMBOLIC = {"SymInt": "int", "SymFloat": "float64", "SymBool": "bool"}  # PyTorch's numbers while it traces
@@ -66,12 +68,22 @@ def fits(value: Any, dtype: str) -> bool:
         low, high = limits(dtype)
         return may_hold(low <= value) and may_hold(value <= high)  # torch.compile would specialise on int(value)
     if isinstance(value, complex):
-        return fits(value.real, dtype) and fits(value.imag, dtype)
+        return fits(value.real, dtype) and (not value.imag or fits(value.imag, dtype))
+    if dtype == FLOAT4:
+        return may_hold(abs(value) < TOO_LARGE_FOR_FLOAT4)
+    if dtype == "float8_e8m0fnu":  # it has NaN, but no zero and no sign
+        return not (value <= 0 or value >= TOO_LARGE_FOR_E8M0)
     if dtype == "float8_e4m3fn":
         return not abs(value) > LARGEST_FOR_E4M3
     if dtype in TOO_LARGE:
         return may_hold(abs(value) < TOO_LARGE[dtype]) or not abs(value) < math.inf
     return not isinstance(value, int) or may_hold(abs(value) < TOO_LARGE_FOR_FLOAT64)
+
+
+def nearest_float4(value: float) -> float:
+    """For a number that fits. A tie goes to the even code, as it does in `round`."""
+    step = 0.5 if abs(value) < 2 else 1.0 if abs(value) < 4 else 2.0
+    return math.copysign(round(value / step) * step, value)
 
 
 def match_number(
@@ -86,6 +98,7 @@ def match_number(
     if not may_require_grad and not is_pythons_own(value) and getattr(value, "requires_grad", False):
         return NO_MATCH
     has_value = isinstance(value, (int, float, complex)) or is_from_numpy(value)  # a tracer has none
-    if not checks_range or not has_value or given in (declared, "bool"):
+    always_fits = given == declared or (given == "bool" and declared != "float8_e8m0fnu")
+    if not checks_range or not has_value or always_fits:
         return match
     return match if fits(plain_number(value, number_kind(given)), declared) else OUT_OF_RANGE

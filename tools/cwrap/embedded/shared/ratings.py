@@ -20,9 +20,18 @@ NO_MATCH, OTHER_DEVICE, OUT_OF_RANGE, PROMOTED, EXACT = _NAMED_MATCHES
 MATCHES = range(NO_MATCH, EXACT + 1)
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (1, 2, 3, 4, 5, 6, 7, 8, 16, 32, 64)]
-_REALS = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"]
+_REALS = [
+    "float4_e2m1fn",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e8m0fnu",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+]
 # What a value may be. "int" is a Python int, "float" a real number of any other type, and "object" is no number.
-GIVEN_DTYPES = ("bool", *_INTEGERS, *_REALS, "complex64", "complex128", "int", "float", "object")
+GIVEN_DTYPES = ("bool", *_INTEGERS, *_REALS, "complex64", "complex128", "float4_e2m1fn_x2", "int", "float", "object")
 
 # These tables go by the declared dtype, and then by the given one. They take for granted that a number is in range.
 Table = dict[str, dict[str, int]]

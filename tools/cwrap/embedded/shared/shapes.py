@@ -20,7 +20,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .conditions import TRACER, holds, may_hold
-from .dtypes import dtype_name, packed_bits
+from .dtypes import FLOAT4_PAIRS, dtype_name, packed_bits
 from .flattening import flattened, item_names
 from .plan import Arguments, Overload, Parameter, Result
 
@@ -64,7 +64,7 @@ def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
 class View:
     """An array's shape as C sees it, with the attributes of the C++ `view_x`.
 
-    It counts elements, so for packed integers and for structs it differs from the shape of the framework's bytes.
+    It counts elements, so for packed numbers and for structs it differs from the shape of the framework's bytes.
     For the operand of a loop, `shape` is that of one element, `leading` has the loop's axes, and `whole_shape` both.
     """
 
@@ -72,7 +72,8 @@ class View:
         self.parameter, self.given = parameter, hasattr(array, "shape")
         self.fixed_rank = len(parameter.shape) - parameter.batched
         self.shape = list(array.shape) if self.given else or_zeros or [0] * self.fixed_rank
-        self.bits = packed_bits(parameter.dtype) if self.given and dtype_name(array) == "uint8" else 0
+        is_packed = self.given and dtype_name(array) in ("uint8", FLOAT4_PAIRS)
+        self.bits = packed_bits(parameter.dtype) if is_packed else 0
         if self.given and parameter.dtype == "bytes":
             self.shape = [math.prod(self.shape) * array.dtype.itemsize]
         elif self.given and parameter.record:
@@ -222,7 +223,7 @@ class Shapes:
         return shape
 
     def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
-        """The length of the last axis as it is stored, which for packed integers is in bytes."""
+        """The length of the last axis as it is stored, which for packed numbers is in bytes."""
         bits = packed_bits(dtype)
         if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
             raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")

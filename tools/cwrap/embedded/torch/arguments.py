@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from ..shared.conditions import may_hold
-from ..shared.dtypes import dtype_name, number_kind, packed_bits, stored_dtype
+from ..shared.dtypes import dtype_name, number_kind, unpacked_dtype
 from ..shared.flattening import map_items
 from ..shared.matching import match_argument
 from ..shared.nested_lists import numbers_and_shape
@@ -106,7 +106,7 @@ def _traced_tensor(overload: Overload, parameter: Parameter, value: Any, argumen
 
 def _tensor_from_numbers(overload: Overload, parameter: Parameter, value: Any) -> Any:
     """From one number, or from a Python list of any depth."""
-    dtype = getattr(torch, "int64" if packed_bits(parameter.dtype) else stored_dtype(parameter.dtype))
+    dtype = getattr(torch, unpacked_dtype(parameter.dtype))
     numbers, shape = numbers_and_shape(overload.name, parameter, value)
     return torch.tensor(numbers, dtype=dtype, device="cpu").reshape(shape)
 

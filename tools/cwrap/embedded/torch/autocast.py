@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..shared.dtypes import number_kind
+from ..shared.dtypes import FLOAT4_PAIRS, dtype_name, number_kind, packed_bits
 from ..shared.plan import Arguments, Overload, is_list
 from .schema_calls import arguments_of
 
@@ -25,7 +25,7 @@ def _dtypes_by_input(overloads: Sequence[Overload]) -> dict[str, str]:
         for parameter in overload.parameters:
             array = parameter.item or parameter
             is_only_read = array.kind == "array" and not array.in_place and not array.traced
-            if is_only_read and number_kind(array.dtype) == "float":
+            if is_only_read and number_kind(array.dtype) == "float" and not packed_bits(array.dtype):
                 declared.setdefault(array.name, set()).add(array.dtype)
     return {
         name: wanted if wanted in dtypes else next(iter(dtypes))
@@ -50,6 +50,8 @@ class Casts:
         if is_list(value):
             return [self._cast(name, item) for item in value]
         if not isinstance(value, torch.Tensor) or not value.is_floating_point() or value.dtype == torch.float64:
+            return value
+        if dtype_name(value) == FLOAT4_PAIRS:  # PyTorch calls it floating, but cannot cast it
             return value
         dtype = self.dtypes.get((value.device.type, name))
         return value.to(dtype) if dtype is not None and torch.is_autocast_enabled(value.device.type) else value

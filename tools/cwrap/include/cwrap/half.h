@@ -1,7 +1,9 @@
-// 16-bit and 8-bit floating-point elements. They convert to and from float, rounding to nearest even.
+// Floating-point elements of 16 bits or fewer. They convert to and from float, rounding to nearest.
 #pragma once
 #include <stdint.h>
 #include <string.h>
+
+#include "microscaling.h"
 
 namespace cwrap {
 
@@ -57,8 +59,39 @@ using bfloat16 = Half<8>;
 using float8_e4m3fn = Half<4, uint8_t, false>;
 using float8_e5m2 = Half<5, uint8_t>;
 
+// A float that rounds to a much narrower type as `value` itself would. The nearest float could be a tie where `value`
+// is none, so of the two floats around an inexact value, this takes the odd one.
+inline float round_to_odd(double value) {
+  const float nearest = float(value);
+  const uint32_t bits = cwrap_bits_of_float(nearest);
+  if (bits & 1 || !(nearest < value || nearest > value)) return nearest;
+  return cwrap_float_with_bits((nearest < value) == (value > 0) ? bits + 1 : bits - 1);
+}
+
+// A power of two, which scales a block of other numbers. microscaling.h describes this type and the next.
+struct float8_e8m0fnu {
+  uint8_t bits;
+
+  float8_e8m0fnu() = default;
+  float8_e8m0fnu(double value) : bits(cwrap_e8m0_from_float(round_to_odd(value))) {}
+  operator float() const { return cwrap_e8m0_to_float(bits); }
+};
+
+// One number, in the low half of a byte. An array is no row of these: it has two numbers in each uint8_t.
+struct float4_e2m1fn {
+  uint8_t bits;
+
+  float4_e2m1fn() = default;
+  float4_e2m1fn(double value) : bits(cwrap_float4_from_float(round_to_odd(value))) {}
+  operator float() const { return cwrap_float4_to_float(bits); }
+};
+
 template <class T>
 constexpr bool is_small_float = false;
+template <>
+inline constexpr bool is_small_float<float8_e8m0fnu> = true;
+template <>
+inline constexpr bool is_small_float<float4_e2m1fn> = true;
 template <int ExponentBits, class Bits, bool HasInfinity>
 constexpr bool is_small_float<Half<ExponentBits, Bits, HasInfinity>> = true;
 

@@ -18,18 +18,19 @@ namespace xla {
 
 // By DType.
 inline constexpr XLA_FFI_DataType kDataTypes[] = {
-    XLA_FFI_DataType_PRED,  XLA_FFI_DataType_S8,  XLA_FFI_DataType_S16,  XLA_FFI_DataType_S32,
-    XLA_FFI_DataType_S64,   XLA_FFI_DataType_U8,  XLA_FFI_DataType_U16,  XLA_FFI_DataType_U32,
-    XLA_FFI_DataType_U64,   XLA_FFI_DataType_F16, XLA_FFI_DataType_BF16, XLA_FFI_DataType_F32,
-    XLA_FFI_DataType_F64,   XLA_FFI_DataType_C64, XLA_FFI_DataType_C128, XLA_FFI_DataType_F8E4M3FN,
-    XLA_FFI_DataType_F8E5M2};
+    XLA_FFI_DataType_PRED,   XLA_FFI_DataType_S8,        XLA_FFI_DataType_S16,    XLA_FFI_DataType_S32,
+    XLA_FFI_DataType_S64,    XLA_FFI_DataType_U8,        XLA_FFI_DataType_U16,    XLA_FFI_DataType_U32,
+    XLA_FFI_DataType_U64,    XLA_FFI_DataType_F16,       XLA_FFI_DataType_BF16,   XLA_FFI_DataType_F32,
+    XLA_FFI_DataType_F64,    XLA_FFI_DataType_C64,       XLA_FFI_DataType_C128,   XLA_FFI_DataType_F8E4M3FN,
+    XLA_FFI_DataType_F8E5M2, XLA_FFI_DataType_F8E8M0FNU, XLA_FFI_DataType_INVALID};
 
 CWRAP_SHARED Element element_of(XLA_FFI_DataType type) {
   for (int i = 0; i < int(DType::bytes); i++)
     if (kDataTypes[i] == type) return {DType(i)};
-  bool is_signed = type == XLA_FFI_DataType_S4 || type == XLA_FFI_DataType_S2;
-  if (type == XLA_FFI_DataType_S4 || type == XLA_FFI_DataType_U4) return {DType::other, 4, is_signed};
-  if (type == XLA_FFI_DataType_S2 || type == XLA_FFI_DataType_U2) return {DType::other, 2, is_signed};
+  if (type == XLA_FFI_DataType_F4E2M1FN) return {DType::other, 4, Kind::real};
+  const Kind kind = integer_kind(type == XLA_FFI_DataType_S4 || type == XLA_FFI_DataType_S2);
+  if (type == XLA_FFI_DataType_S4 || type == XLA_FFI_DataType_U4) return {DType::other, 4, kind};
+  if (type == XLA_FFI_DataType_S2 || type == XLA_FFI_DataType_U2) return {DType::other, 2, kind};
   return {DType::other};
 }
 
@@ -198,7 +199,7 @@ class Call : public Kernel<Call> {
     Number number = to_number(value);
     bool fits = is_integer(type.kind())
                     ? type.width() == 64 || (number.real >= type.lowest() && number.real <= type.highest())
-                    : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
+                    : parts_fit(number.real, number.imag, type);
     if (!fits) fail_range("without jax_enable_x64, a result", type, (Text() << +value).c_str());
     store_number(type, memory, 0, number);
   }
@@ -260,8 +261,9 @@ class Call : public Kernel<Call> {
   // parts.
   CWRAP_INLINE Number number(int index, Element type) const {
     bool is_complex = type.kind() == Kind::complex;
-    DType dtype = type.bits                         ? (type.is_signed ? DType::int8 : DType::uint8)
-                  : type.dtype == DType::complex128 ? DType::float64
+    const bool is_packed_integer = type.bits && !type.is_float4();
+    DType dtype = is_packed_integer                                                 ? find_dtype(type.kind(), 1)
+                  : type.dtype == DType::complex128                                 ? DType::float64
                   : is_complex || (type.kind() == Kind::real && type.width() <= 16) ? DType::float32
                                                                                     : type.dtype;
     int at = find(index);
@@ -275,7 +277,8 @@ class Call : public Kernel<Call> {
     }
     if (CWRAP_UNLIKELY(!data)) fail_attribute(index, type.name().c_str());
     Number number = load_native({is_complex ? type.dtype : dtype}, static_cast<const char*>(data));
-    if (type.bits && !type.holds(number.integer)) fail_range(name(index), type, (Text() << number.integer).c_str());
+    if (is_packed_integer && !type.holds(number.integer))
+      fail_range(name(index), type, (Text() << number.integer).c_str());
     return number;
   }
 
@@ -319,9 +322,8 @@ class Call : public Kernel<Call> {
     array.set_shape(int(buffer.rank) - (wide != DType::other), buffer.dims, nullptr, 1);
     array.set_dense_strides(array.itemsize, spec.fortran());
     if (!array.element.bits) return false;
-    // jnp.int4 and jnp.int2 arrive packed, so they will do only as the very type that was declared.
-    if (array.element.bits != spec.element.bits || array.element.is_signed != spec.element.is_signed ||
-        spec.flags & Copy)
+    // jnp.int4 and its like arrive packed, so they will do only as the very type that was declared.
+    if (array.element.bits != spec.element.bits || array.element.kind() != spec.element.kind() || spec.flags & Copy)
       fail("TypeError", "%s must be %s, got dtype %s", name(index), expected_array(spec).c_str(),
            array.element.name().c_str());
     check_rank(*this, index, spec, array);

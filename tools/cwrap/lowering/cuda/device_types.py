@@ -18,6 +18,8 @@ class DeviceType(NamedTuple):
 HALF_TYPES = {
     "float8_e4m3fn": DeviceType("__nv_fp8_e4m3", "cuda_fp8.h"),
     "float8_e5m2": DeviceType("__nv_fp8_e5m2", "cuda_fp8.h"),
+    "float8_e8m0fnu": DeviceType("__nv_fp8_e8m0", "cuda_fp8.h"),
+    "float4_e2m1fn": DeviceType("__nv_fp4_e2m1", "cuda_fp4.h"),
     "float16": DeviceType("__half", "cuda_fp16.h"),
     "bfloat16": DeviceType("__nv_bfloat16", "cuda_bf16.h"),
 }

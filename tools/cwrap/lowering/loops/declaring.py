@@ -10,7 +10,8 @@ from dataclasses import replace
 from cwrap.analysis.binding import Binding, Role
 from cwrap.lowering.calls.outputs import output_lengths
 from cwrap.lowering.calls.unpack import default_code
-from cwrap.lowering.loops.operands import input_operand, output_operand, output_parameter
+from cwrap.lowering.loops.operands import element_parameter, input_operand, output_operand, output_parameter
+from cwrap.lowering.variables import attribute_of
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import wrapped
 from cwrap.tree.stages import Stage
@@ -42,21 +43,30 @@ def _declare_input_array(wrapper: WrapperBuilder, binding: Binding, array: Array
     return f"{array.cpp} {binding.variable}"
 
 
+def from_element(binding: Binding) -> str:
+    """The statement that makes an input's variable of the lambda's parameter, or "" if the two are one."""
+    value = binding.type.from_element(element_parameter(binding), binding.name)
+    return value and f"{attribute_of(binding)}{binding.type.cpp} {binding.variable} = {value};"
+
+
 def declare_input(wrapper: WrapperBuilder, binding: Binding) -> str:
     if binding.array:
         return _declare_input_array(wrapper, binding, binding.array)
     cpp, at, variable = binding.type.cpp, binding.argument.at, binding.variable
+    parameter = variable
+    if binding.element and from_element(binding):
+        cpp, parameter = binding.element.cpp, element_parameter(binding)
     operand, default = input_operand(binding), default_code(wrapper, binding)
-    literal = [default.cpp] if default and not default.is_computed else []
+    literal = [binding.type.to_element(default.cpp)] if default and not default.is_computed else []
     method = f"each<{cpp}{', cwrap::Nullable' if binding.nullable else ''}>"
     wrapper.add(Stage.UNPACK, _operand(operand, method, literal, binding), at, blames_declaration=bool(literal))
     if default and default.is_computed:  # a computed default may differ between elements
         code = f"if (!{operand}.is_given()) {variable} = {default.cpp};"
         needs, user_code = default.needs, default.user_code
         wrapper.add(Stage.COMPUTE, code, default.at, declares=(variable,), needs=needs, user_code=user_code)
-    if binding.number and binding.number.is_packed:  # it comes as a whole byte, so its range is checked here
+    if binding.integer and binding.integer.is_packed:  # it comes as a whole byte, so its range is checked here
         wrapper.add(Stage.VALIDATE, f"{binding.type.convert(variable, binding.name)};", at, needs=(variable,))
-    return f"{cpp} {variable}"
+    return f"{cpp} {parameter}"
 
 
 def _declare_returned_copies(wrapper: WrapperBuilder, output: Binding, array: ArrayType) -> str:

@@ -11,7 +11,7 @@ from cwrap.lowering.arrays.overlap import MAY_ALIAS, shared_arrays
 from cwrap.lowering.calls.gil import release_around_call, release_of
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.loops.captures import captures_of
-from cwrap.lowering.loops.declaring import clear_workspaces, declare_input, declare_output
+from cwrap.lowering.loops.declaring import clear_workspaces, declare_input, declare_output, from_element
 from cwrap.lowering.loops.operands import input_operand, output_operand
 from cwrap.lowering.module_builder import ModuleBuilder
 from cwrap.lowering.passes import Pass, with_each_option
@@ -99,7 +99,8 @@ def _lower(wrapper: WrapperBuilder) -> None:
     captures = captures_of(wrapper, placement.before, for_each_element)
     operands = [*map(input_operand, loop.inputs), *map(output_operand, loop.outputs)]
     opening = wrapper.statement(Stage.ENTER, wrapped(f"loop.run([{', '.join(captures.listed)}](", parameters, ") {"))
-    own_variables = [wrapper.statement(Stage.ENTER, code) for code in captures.first_statements]
+    first_statements = [*captures.first_statements, *filter(None, map(from_element, loop.inputs))]
+    own_variables = [wrapper.statement(Stage.ENTER, code) for code in first_statements]
     closing = wrapper.statement(Stage.FINISH, wrapped("}, ", operands, ");"))
     block: Node = Block(BlockKind.LOOP, (opening,), (*own_variables, *body.nested(placement.inside)), (closing,))
     if release:  # `run` retakes the GIL itself

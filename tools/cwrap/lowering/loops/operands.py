@@ -15,6 +15,11 @@ def input_operand(binding: Binding) -> str:
     return f"each_{_stem(binding)}"
 
 
+def element_parameter(binding: Binding) -> str:
+    """The lambda's parameter for one element of an input, if C needs that in another type."""
+    return f"element_{_stem(binding)}"
+
+
 def output_operand(binding: Binding) -> str:
     return f"all_{_stem(binding)}"
 

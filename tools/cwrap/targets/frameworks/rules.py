@@ -125,7 +125,8 @@ def _check_autocast(overloads: list[Signature]) -> None:
         on_device = [overload for overload in overloads if overload.device is signature.device]
         inputs = [binding for overload in on_device for binding in overload.bindings.values() if binding.is_given]
         elements = [binding.item.element for binding in inputs if binding.item.array or binding.looped]
-        floating = {element.dtype for element in elements if element and element.kind == "float"}
+        # Packed numbers are bytes to PyTorch, which cannot cast to them.
+        floating = {found.dtype for found in elements if found and found.kind == "float" and not found.is_packed}
         # A function without floating inputs ignores the key, so that it can stand in `defaults`.
         if floating and signature.autocast not in floating:
             message = f"{signature.name} takes no array of {signature.autocast} to cast to"

@@ -17,6 +17,7 @@ inline void check_rank(const Reporter& reporter, int index, ArraySpec spec, cons
 }
 
 inline bool has_dtype(Element given, ArraySpec spec) {
+  if (given.dtype == DType::float4_e2m1fn_x2 && spec.element.is_float4()) return true;
   return spec.element.dtype == DType::bytes || (given.dtype == spec.element.dtype && !given.bits);
 }
 

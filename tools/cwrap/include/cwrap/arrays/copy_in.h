@@ -86,9 +86,13 @@ CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array
     const char* source = from.data + offset;
     int64_t fitting = cast ? cast(from, source, step, to.data + first * to.itemsize, length)
                            : cast_one_by_one(from, source, step, type, to.data, first, length);
-    if (fitting < length)
-      reporter.fail_range(element_name(reporter, index).c_str(), type,
-                          number_text(load_number(from, source + fitting * step), from.element).c_str());
+    if (fitting == length) return;
+    const Text what = element_name(reporter, index),
+               value = number_text(load_number(from, source + fitting * step), from.element);
+    if (type.is_float4())
+      reporter.fail("ValueError", "%s must be exactly a float4_e2m1fn, got %s: cwrap.pack rounds", what.c_str(),
+                    value.c_str());
+    reporter.fail_range(what.c_str(), type, value.c_str());
   });
 }
 
@@ -112,8 +116,10 @@ void copy_in(const Reporter& reporter, int index, ArraySpec spec, CastRow cast, 
   ArraySpec stored = spec;
   if (has_dtype(source.element, spec)) stored.element.bits = 0;  // packed bytes are copied as they stand
   allocate(stored, Shape{source.shape, source.ndim});
-  cast_elements(reporter, index, source, stored.element, cast, array);
-  if (stored.element.bits != spec.element.bits) count_packed(reporter, index, spec.element.bits, array);
+  if (stored.element.bits == spec.element.bits)
+    return cast_elements(reporter, index, source, spec.element, cast, array);
+  copy_elements(source, array);
+  count_packed(reporter, index, spec.element.bits, array);
 }
 
 }  // namespace cwrap

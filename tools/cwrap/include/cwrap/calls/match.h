@@ -80,6 +80,10 @@ inline Match match_array(Element given, ArraySpec spec) {
   if (!(spec.flags & (Convert | Copy))) return Match::none;
   // Sub-byte arrays take integers of any width, since each element is range-checked. Only the CPU can do that.
   if (spec.element.bits && spec.device != Device::cpu) return Match::none;
+  if (spec.element.is_float4()) {  // likewise it takes any real numbers, each of which must be a float4 exactly
+    if (casts_safely(given, spec.element)) return Match::promoted;
+    return given.kind() == Kind::real ? narrowed_to(spec.element) : Match::none;
+  }
   bool converts = spec.element.bits ? given.kind() <= Kind::signed_integer : casts_safely(given, spec.element);
   if (converts) return Match::promoted;
   bool narrows = is_integer(given.kind()) && is_integer(spec.element.kind()) && spec.device == Device::cpu;

@@ -42,6 +42,14 @@ template <>
 struct Native<float8_e5m2> {
   using Type = __nv_fp8_e5m2;
 };
+template <>
+struct Native<float8_e8m0fnu> {
+  using Type = __nv_fp8_e8m0;
+};
+template <>
+struct Native<float4_e2m1fn> {
+  using Type = __nv_fp4_e2m1;
+};
 template <class T>
 struct Native<const T> {
   using Type = const typename Native<T>::Type;

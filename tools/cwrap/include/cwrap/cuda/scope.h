@@ -66,7 +66,7 @@ class OnGpu : public Base {
     bool keeps_dtype = spec.element.dtype == DType::bytes;
     if (!keeps_dtype) check_rank(*this, index, spec, array);
     if (!array.data && array.size()) fail_no_memory(*this, index);
-    if (array.element.dtype == DType::other)
+    if (array.element.dtype == DType::other || array.element.dtype == DType::float4_e2m1fn_x2)
       this->fail("TypeError", "%s cannot be copied on a GPU: pass its bytes as uint8", this->name(index));
     ArraySpec stored = spec;
     stored.element = {keeps_dtype ? array.element.dtype : spec.element.dtype};

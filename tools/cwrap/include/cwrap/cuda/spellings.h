@@ -7,6 +7,8 @@ struct __half;
 struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
+struct __nv_fp8_e8m0;
+struct __nv_fp4_e2m1;
 struct float2;
 struct double2;
 
@@ -20,6 +22,10 @@ template <>
 inline constexpr bool is_foreign_half<float8_e4m3fn, __nv_fp8_e4m3> = true;
 template <>
 inline constexpr bool is_foreign_half<float8_e5m2, __nv_fp8_e5m2> = true;
+template <>
+inline constexpr bool is_foreign_half<float8_e8m0fnu, __nv_fp8_e8m0> = true;
+template <>
+inline constexpr bool is_foreign_half<float4_e2m1fn, __nv_fp4_e2m1> = true;
 
 // These are aligned to their size, as complex arrays on a GPU must be.
 template <>

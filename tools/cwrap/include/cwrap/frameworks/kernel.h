@@ -115,7 +115,7 @@ class Kernel : public Scope {
     constexpr Element type = Traits<T>::element;
     if constexpr (type.kind() == Kind::boolean) return number.integer;
     else if constexpr (is_integer(type.kind())) return Value<T>(number.integer);
-    else if (CWRAP_UNLIKELY(!real_fits(number.real, type.dtype) || !real_fits(number.imag, type.dtype)))
+    else if (CWRAP_UNLIKELY(!parts_fit(number.real, number.imag, type)))
       fail_range(name(index), type, (Text() << number.real).c_str());
     if constexpr (type.kind() == Kind::complex) return T(number.real, number.imag);
     else if constexpr (type.kind() == Kind::real) return T(number.real);

@@ -10,9 +10,10 @@ namespace overload_rule {
 
 CWRAP_COLD Element element_named(const char* name) {
   if (DType dtype = dtype_named(name); dtype != DType::other) return {dtype};
+  if (!strcmp(name, "float4_e2m1fn")) return Traits<float4_e2m1fn>::element;
   const int last = name[strlen(name) - 1];  // the width of a packed integer, such as "int4"
   if (last < '1' || last > '7') return {DType::other};
-  return {DType::uint8, uint8_t(last - '0'), name[0] == 'i'};
+  return {DType::uint8, uint8_t(last - '0'), integer_kind(name[0] == 'i')};
 }
 
 // "int" and "float" are numbers that have a kind, but no dtype that a kernel could take.

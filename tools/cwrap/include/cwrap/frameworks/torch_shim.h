@@ -68,14 +68,18 @@ CWRAP_COLD void load_shim(const char* library_path) {
 #undef CWRAP_LOAD
   shim.devices[int(Device::cpu)] = shim.aoti_torch_device_type_cpu();
   shim.devices[int(Device::cuda)] = shim.aoti_torch_device_type_cuda();
-  for (int i = 0; i < int(DType::bytes); i++)
-    shim.dtypes[i] =
-        reinterpret_cast<int32_t (*)()>(find(Text().add("aoti_torch_dtype_%s", kDTypes[i].name).c_str()))();
+  for (int i = 0; i < int(DType::bytes); i++) {
+    const Text getter = Text().add("aoti_torch_dtype_%s", kDTypes[i].name);
+    // Releases before 2.12 have these two dtypes, under the numbers of c10::ScalarType, but no such function for them.
+    const int32_t known = DType(i) == DType::float8_e8m0fnu ? 44 : DType(i) == DType::float4_e2m1fn_x2 ? 45 : 0;
+    const bool is_missing = known && !dlsym(library, getter.c_str());
+    shim.dtypes[i] = is_missing ? known : reinterpret_cast<int32_t (*)()>(find(getter.c_str()))();
+  }
 }
 
 // For messages: the name of a dtype that no kernel can take.
 CWRAP_COLD Text foreign_dtype_name(int32_t dtype) {
-  for (const char* name : {"float8_e5m2fnuz", "float8_e4m3fnuz", "float8_e8m0fnu", "float4_e2m1fn_x2", "complex32"}) {
+  for (const char* name : {"float8_e5m2fnuz", "float8_e4m3fnuz", "complex32"}) {
     void* function = dlsym(shim.library, Text().add("aoti_torch_dtype_%s", name).c_str());
     if (function && reinterpret_cast<int32_t (*)()>(function)() == dtype) return Text() << name;
   }

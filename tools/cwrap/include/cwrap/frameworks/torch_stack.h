@@ -108,7 +108,7 @@ class Stack {
     if (!given(index)) return Match::exact;
     if (type.kind() == Kind::boolean) return match_number({Kind::boolean, DType::boolean}, type, true);
     if (is_integer(type.kind())) return match_number({Kind::signed_integer}, type, type.holds(get<int64_t>(index)));
-    bool is_in_range = real_fits(get<double>(index), type.dtype) && real_fits(get<double>(index, 1), type.dtype);
+    bool is_in_range = parts_fit(get<double>(index), get<double>(index, 1), type);
     return match_number({type.kind(), type.kind() == Kind::real ? DType::float64 : DType::complex128}, type,
                         is_in_range);
   }

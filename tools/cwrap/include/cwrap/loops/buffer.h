@@ -70,8 +70,8 @@ struct Buffer {
     Element from = operand.spec.element, type = operand.array.element;
     for (int64_t i = 0; i < count; i++) {
       Number number = load_native(from, operand.buffer + i * operand.itemsize);
-      bool fits = is_integer(type.kind()) ? integer_fits(number, from, type)
-                                          : real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
+      bool fits =
+          is_integer(type.kind()) ? integer_fits(number, from, type) : parts_fit(number.real, number.imag, type);
       if (!fits) {
         done += i;
         reporter.fail_range("without jax_enable_x64, a result", type, number_text(number, from).c_str());

@@ -18,6 +18,9 @@ struct Number {
 inline bool casts_safely(Element from, Element to) {
   Kind source = from.kind(), target = to.kind();
   if (source == Kind::other || target == Kind::other || source > target) return false;
+  if (to.is_float4()) return source == Kind::boolean || from.is_float4();
+  if (to.dtype == DType::float8_e8m0fnu) return from.dtype == to.dtype;                 // it has no zero for `false`
+  if (from.dtype == DType::float8_e8m0fnu && to.dtype == DType::float16) return false;  // too few exponents
   if (source == Kind::boolean || (from.dtype == to.dtype && !from.bits)) return true;
   if (is_float8(to.dtype)) return false;
   int room = to.width() >> (target == Kind::complex && source != Kind::complex);
@@ -61,14 +64,17 @@ CWRAP_INLINE Number load_native(Element element, const char* at) {
     case DType::bfloat16: return {0, load_as<bfloat16>(at), 0};
     case DType::float8_e4m3fn: return {0, load_as<float8_e4m3fn>(at), 0};
     case DType::float8_e5m2: return {0, load_as<float8_e5m2>(at), 0};
+    case DType::float8_e8m0fnu: return {0, load_as<float8_e8m0fnu>(at), 0};
     case DType::float32: return {0, load_as<float>(at), 0};
     case DType::float64: return {0, load_as<double>(at), 0};
     case DType::complex64: return {0, load_as<float>(at), load_as<float>(at + 4)};
     case DType::complex128: return {0, load_as<double>(at), load_as<double>(at + 8)};
-    default: {  // a sub-byte integer in the low bits of its own byte
+    default: {  // a sub-byte number in the low bits of its own byte
       auto* byte = reinterpret_cast<const uint8_t*>(at);
       int bits = element.bits;
-      return whole(element.is_signed ? cwrap_load_signed(byte, 0, bits) : cwrap_load_unsigned(byte, 0, bits));
+      if (element.is_float4()) return {0, cwrap_float4_to_float(*byte), 0};
+      return whole(element.kind() == Kind::signed_integer ? cwrap_load_signed(byte, 0, bits)
+                                                          : cwrap_load_unsigned(byte, 0, bits));
     }
   }
 }
@@ -91,7 +97,10 @@ CWRAP_SHARED void store_number(Element type, char* data, int64_t index, const Nu
     put(real, 2 * index);
     put(imag, 2 * index + 1);
   };
-  if (type.bits) return cwrap_store(reinterpret_cast<uint8_t*>(data), index, type.bits, int(number.integer));
+  if (type.bits) {
+    const int code = type.is_float4() ? float4_e2m1fn(number.real).bits : int(number.integer);
+    return cwrap_store(reinterpret_cast<uint8_t*>(data), index, type.bits, code);
+  }
   switch (type.dtype) {
     case DType::int16:
     case DType::uint16: return put(uint16_t(number.integer), index);
@@ -103,6 +112,7 @@ CWRAP_SHARED void store_number(Element type, char* data, int64_t index, const Nu
     case DType::bfloat16: return put(bfloat16(number.real), index);
     case DType::float8_e4m3fn: return put(float8_e4m3fn(number.real), index);
     case DType::float8_e5m2: return put(float8_e5m2(number.real), index);
+    case DType::float8_e8m0fnu: return put(float8_e8m0fnu(number.real), index);
     case DType::float32: return put(float(number.real), index);
     case DType::float64: return put(number.real, index);
     case DType::complex64: return put_parts(float(number.real), float(number.imag));

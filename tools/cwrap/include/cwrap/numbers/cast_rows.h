@@ -73,6 +73,7 @@ CWRAP_SHARED int64_t cast_one_by_one(const Array& from, const char* source, int6
   for (int64_t i = 0; i < count; i++) {
     Number number = load_number(from, source + i * step);
     if (is_integer(type.kind()) && !integer_fits(number, from.element, type)) return i;
+    if (type.is_float4() && !(is_finite(number.real) && float4_e2m1fn(number.real) == number.real)) return i;
     store_number(type, target, first + i, number);
   }
   return count;
@@ -237,7 +238,7 @@ CWRAP_SHARED_TEMPLATE int64_t cast_row(const Array& from, const char* source, in
   return fitting >= 0 ? fitting : cast_one_by_one(from, source, step, type, bytes, 0, count);
 }
 
-// The CastRow for an array that is declared with T. It is null for bytes, structs and packed integers.
+// The CastRow for an array that is declared with T. It is null for bytes, structs and packed numbers.
 template <class T>
 constexpr CastRow row_cast_to() {
   constexpr Element element = Traits<T>::element;

@@ -17,10 +17,13 @@ constexpr uint64_t kInfinityBits = uint64_t(0x7ff) << 52;
 inline bool is_finite(double value) { return magnitude_bits(value) < kInfinityBits; }
 inline bool is_infinite(double value) { return magnitude_bits(value) == kInfinityBits; }
 
-// False for a finite number that would round to an infinity, and for an infinity where the type has none.
-inline bool real_fits(double value, DType dtype) {
+// False for a finite number that would round beyond the type's largest, and for an infinity, a NaN, a zero or a
+// negative number where the type has none.
+inline bool real_fits(double value, Element type) {
   double magnitude = absolute(value);
-  switch (dtype) {
+  if (type.is_float4()) return magnitude_bits(value) < magnitude_bits(7);
+  switch (type.dtype) {
+    case DType::float8_e8m0fnu: return magnitude_bits(value) > kInfinityBits || (value > 0 && value < 0x1.8p127);
     case DType::float8_e4m3fn:
       return magnitude_bits(value) <= magnitude_bits(464) || magnitude_bits(value) > kInfinityBits;
     case DType::float8_e5m2: return magnitude < 61440 || !is_finite(value);
@@ -32,7 +35,12 @@ inline bool real_fits(double value, DType dtype) {
   }
 }
 
-// Whether `value` lies in the range of T, which may be a sub-byte integer.
+// The same for a number that is complex if the type is.
+inline bool parts_fit(double real, double imag, Element type) {
+  return real_fits(real, type) && (type.kind() != Kind::complex || real_fits(imag, type));
+}
+
+// Whether `value` lies in the range of T, which may be a sub-byte number.
 template <class T, class U>
 CWRAP_INLINE bool fits(U value) {
   constexpr Element type = Traits<T>::element;
@@ -42,7 +50,7 @@ CWRAP_INLINE bool fits(U value) {
     if constexpr (std::is_same_v<U, long double>) {
       if (is_infinite(double(value))) return value == double(value);
     }
-    return real_fits(double(value), type.dtype);
+    return real_fits(double(value), type);
   } else {
     constexpr int64_t lowest = type.lowest();
     constexpr uint64_t highest = type.highest();

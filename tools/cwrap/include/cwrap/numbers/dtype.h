@@ -1,6 +1,6 @@
 // The element types that cwrap knows, at run time and at compile time.
 //
-// A DType names a type at run time, as NumPy's dtype does. An Element is a DType or a sub-byte integer such as int4.
+// A DType names a type at run time, as NumPy's dtype does. An Element is a DType or a sub-byte number such as int4.
 // Traits<T> leads from a C++ type to its Element.
 #pragma once
 #include <string.h>
@@ -31,7 +31,9 @@ enum class DType : uint8_t {
   complex128,
   float8_e4m3fn,
   float8_e5m2,
-  bytes,  // `void`: any buffer, counted in bytes
+  float8_e8m0fnu,
+  float4_e2m1fn_x2,  // PyTorch's byte of two packed float4. It is no number, and no declaration has it
+  bytes,             // `void`: any buffer, counted in bytes
   other,
 };
 constexpr int kDTypeCount = int(DType::other) + 1;
@@ -40,7 +42,7 @@ constexpr int kDTypeCount = int(DType::other) + 1;
 enum class Kind : uint8_t { boolean, unsigned_integer, signed_integer, real, complex, other };
 
 struct DTypeInfo {
-  char name[14];
+  char name[17];
   Kind kind;
   uint8_t size;
 };
@@ -63,6 +65,8 @@ inline constexpr DTypeInfo kDTypes[kDTypeCount] = {
     {"complex128", Kind::complex, 16},
     {"float8_e4m3fn", Kind::real, 1},
     {"float8_e5m2", Kind::real, 1},
+    {"float8_e8m0fnu", Kind::real, 1},
+    {"float4_e2m1fn_x2", Kind::other, 1},
     {"bytes", Kind::other, 1},
     {"other", Kind::other, 1},
 };
@@ -71,7 +75,7 @@ constexpr const DTypeInfo& info(DType dtype) { return kDTypes[int(dtype)]; }
 
 constexpr bool is_integer(Kind kind) { return kind == Kind::signed_integer || kind == Kind::unsigned_integer; }
 
-constexpr bool is_float8(DType dtype) { return dtype == DType::float8_e4m3fn || dtype == DType::float8_e5m2; }
+constexpr bool is_float8(DType dtype) { return dtype >= DType::float8_e4m3fn && dtype <= DType::float8_e8m0fnu; }
 
 // Types match on kind and size, so `long` and `long long` are one dtype where their sizes agree. This never gives a
 // float8, since size cannot tell those apart.
@@ -87,15 +91,14 @@ inline DType dtype_named(const char* name) {
   return DType::other;
 }
 
-// An element as an array holds it: `bits` is zero, or the width of a sub-byte integer.
+// An element as an array holds it: `bits` is zero, or the width of a sub-byte number.
 struct Element {
   DType dtype;
   uint8_t bits = 0;
-  bool is_signed = false;
+  Kind sub_byte_kind = Kind::unsigned_integer;
 
-  constexpr Kind kind() const {
-    return !bits ? info(dtype).kind : is_signed ? Kind::signed_integer : Kind::unsigned_integer;
-  }
+  constexpr Kind kind() const { return bits ? sub_byte_kind : info(dtype).kind; }
+  constexpr bool is_float4() const { return bits && sub_byte_kind == Kind::real; }
   // In bits.
   constexpr int width() const { return bits ? bits : 8 * info(dtype).size; }
   constexpr int64_t lowest() const { return kind() == Kind::signed_integer ? -int64_t(highest()) - 1 : 0; }
@@ -104,9 +107,12 @@ struct Element {
 
   Text name() const {
     Text text;
-    return bits ? text.add("%sint%d", is_signed ? "" : "u", bits) : text.add("%s", info(dtype).name);
+    if (!bits || is_float4()) return text.add("%s", bits ? "float4_e2m1fn" : info(dtype).name);
+    return text.add("%sint%d", sub_byte_kind == Kind::signed_integer ? "" : "u", bits);
   }
 };
+
+constexpr Kind integer_kind(bool is_signed) { return is_signed ? Kind::signed_integer : Kind::unsigned_integer; }
 
 // A tag for a sub-byte integer: Int<4> is int4.
 template <int Bits, bool Signed>
@@ -130,10 +136,11 @@ constexpr DType dtype_of() {
   else if constexpr (std::is_same_v<T, float16>) return DType::float16;
   else if constexpr (std::is_same_v<T, float8_e4m3fn>) return DType::float8_e4m3fn;
   else if constexpr (std::is_same_v<T, float8_e5m2>) return DType::float8_e5m2;
+  else if constexpr (std::is_same_v<T, float8_e8m0fnu>) return DType::float8_e8m0fnu;
   else if constexpr (std::is_floating_point_v<T>) return find_dtype(Kind::real, sizeof(T));
   else if constexpr (is_complex<T>) return find_dtype(Kind::complex, sizeof(T));
   else if constexpr (!std::is_integral_v<T>) return DType::other;
-  else return find_dtype(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T));
+  else return find_dtype(integer_kind(std::is_signed_v<T>), sizeof(T));
 }
 
 // What the runtime needs to know of a declared type T, which may be const or Packed.
@@ -147,7 +154,13 @@ template <int Bits, bool Signed>
 struct Traits<Packed<Bits, Signed>> {
   using Stored = uint8_t;
   using Value = std::conditional_t<Signed, int8_t, uint8_t>;
-  static constexpr Element element{DType::uint8, Bits, Signed};
+  static constexpr Element element{DType::uint8, Bits, integer_kind(Signed)};
+};
+template <>
+struct Traits<float4_e2m1fn> {
+  using Stored = uint8_t;
+  using Value = float4_e2m1fn;
+  static constexpr Element element{DType::uint8, 4, Kind::real};
 };
 template <class T>
 struct Traits<const T> : Traits<T> {

@@ -47,7 +47,9 @@ enum Code {
   kComplex = 5,
   kBool = 6,
   kFloat8E4m3fn = 10,
-  kFloat8E5m2 = 12
+  kFloat8E5m2 = 12,
+  kFloat8E8m0fnu = 14,
+  kFloat4E2m1fn = 17
 };
 enum Flags { kReadOnly = 1, kCopied = 2, kPadded = 4 };
 
@@ -78,13 +80,18 @@ struct HeldTensor : Held {
 };
 
 inline Element element_of(const Tensor& tensor, uint64_t flags) {
+  if (tensor.code == kFloat4E2m1fn && tensor.bits == 4) {
+    if (flags & kPadded && tensor.lanes == 1) return {DType::other, 4, Kind::real};
+    return {tensor.lanes == 2 && !(flags & kPadded) ? DType::float4_e2m1fn_x2 : DType::other};
+  }
   if (tensor.lanes != 1) return {DType::other};
   if (tensor.bits < 8 && tensor.code <= kUInt && flags & kPadded)
-    return {DType::other, tensor.bits, tensor.code == kInt};
+    return {DType::other, tensor.bits, integer_kind(tensor.code == kInt)};
   if (tensor.bits % 8) return {DType::other};
   if (tensor.code == kBfloat) return {tensor.bits == 16 ? DType::bfloat16 : DType::other};
   if (tensor.code == kFloat8E4m3fn && tensor.bits == 8) return {DType::float8_e4m3fn};
   if (tensor.code == kFloat8E5m2 && tensor.bits == 8) return {DType::float8_e5m2};
+  if (tensor.code == kFloat8E8m0fnu && tensor.bits == 8) return {DType::float8_e8m0fnu};
   constexpr Kind kinds[] = {Kind::signed_integer, Kind::unsigned_integer, Kind::real,   Kind::other,
                             Kind::other,          Kind::complex,          Kind::boolean};
   return {tensor.code <= kBool ? find_dtype(kinds[tensor.code], tensor.bits / 8) : DType::other};
@@ -92,6 +99,7 @@ inline Element element_of(const Tensor& tensor, uint64_t flags) {
 
 constexpr Code code_of(DType dtype) {
   constexpr Code by_kind[] = {kBool, kUInt, kInt, kFloat, kComplex};
+  if (dtype == DType::float8_e8m0fnu) return kFloat8E8m0fnu;
   if (is_float8(dtype)) return dtype == DType::float8_e5m2 ? kFloat8E5m2 : kFloat8E4m3fn;
   return dtype == DType::bfloat16 ? kBfloat : by_kind[int(info(dtype).kind)];
 }

@@ -124,7 +124,8 @@ inline bool is_masked(PyObject* array) {
 }
 
 // The dtypes that NumPy has only through ml_dtypes.
-inline constexpr DType kRegistered[] = {DType::bfloat16, DType::float8_e4m3fn, DType::float8_e5m2};
+inline constexpr DType kRegistered[] = {DType::bfloat16, DType::float8_e4m3fn, DType::float8_e5m2,
+                                        DType::float8_e8m0fnu};
 
 // ml_dtypes registers its types at run time, so only their names tell them apart.
 CWRAP_COLD Element registered_element(Descr* descr) {
@@ -135,10 +136,11 @@ CWRAP_COLD Element registered_element(Descr* descr) {
     if (!usual && descr->byte_order == '=') Py_INCREF(&(usual = descr)->ob_base);
     return {dtype};
   }
+  if (!strcmp(name.c_str(), "float4_e2m1fn")) return {DType::other, 4, Kind::real};
   bool is_signed = name.c_str()[0] != 'u';
   const char* rest = name.c_str() + !is_signed;
   if (!strncmp(rest, "int", 3) && rest[3] >= '1' && rest[3] <= '7' && !rest[4])
-    return {DType::other, uint8_t(rest[3] - '0'), is_signed};
+    return {DType::other, uint8_t(rest[3] - '0'), integer_kind(is_signed)};
   return {DType::other};
 }
 

@@ -95,7 +95,7 @@ CWRAP_SHARED bool convert_number(PyObject* object, Kind kind, Element type, Numb
     if (check_status(PyObject_RichCompareBool(object, Object(PyFloat_FromDouble(number.real)).get(), Py_NE)))
       return false;
   }
-  return real_fits(number.real, type.dtype) && real_fits(number.imag, type.dtype);
+  return parts_fit(number.real, number.imag, type);
 }
 
 // Raises TypeError if the object is the wrong kind of number, and OverflowError if it does not fit. `what` names it.
