@@ -158,6 +158,7 @@ class Parameter(_Shaped):
     fortran: bool = False  # C expects column-major order
     gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
     converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
+    rounds: bool = False  # and among those dtypes, ones that its own real or complex type cannot hold exactly
     copies: bool = False  # the kernel works on a private copy
     in_place: bool = False  # the kernel writes to it
     zeros: bool = False  # if it is None, the kernel allocates zeros
@@ -426,6 +427,8 @@ NUMBERS_AS_ARRAYS: Table = {}  # one of Python's own numbers, for an array that 
 ARRAYS: Table = {}  # an array, for one that does not convert
 CONVERTED_ARRAYS: Table = {}  # an array, for one that does
 CONVERTED_ON_GPU: Table = {}  # the same on a GPU, where nothing can check each element's range
+ROUNDED_ARRAYS: Table = {}  # these two are the same under `convert: unsafe`
+ROUNDED_ON_GPU: Table = {}
 _TABLES = {
     "number": NUMBERS,
     "item": ITEMS,
@@ -433,6 +436,8 @@ _TABLES = {
     "array": ARRAYS,
     "converted": CONVERTED_ARRAYS,
     "converted on gpu": CONVERTED_ON_GPU,
+    "rounded": ROUNDED_ARRAYS,
+    "rounded on gpu": ROUNDED_ON_GPU,
 }
 
 # The operands of a loop are rated together; see promotion.py. Each has one of these forms.
@@ -1916,6 +1921,8 @@ from .ratings import (
     NUMBERS_AS_ARRAYS,
     OTHER_DEVICE,
     PROMOTED,
+    ROUNDED_ARRAYS,
+    ROUNDED_ON_GPU,
     add_to_tables,
 )
 
@@ -1978,7 +1985,10 @@ def _match_array(parameter: Parameter, value: Any) -> int:
         return EXACT
     if not parameter.converts:
         return ARRAYS[declared].get(dtype_name(value), NO_MATCH)
-    table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
+    if parameter.rounds:
+        table = ROUNDED_ON_GPU if parameter.on_gpu else ROUNDED_ARRAYS
+    else:
+        table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
     return table[declared].get(dtype_name(value), NO_MATCH)
 )cwrap_python"},
 {"jax.arguments", R"cwrap_python("""Turns Python's arguments into what an FFI call takes: operands for arrays, and attributes for all else.
@@ -2121,6 +2131,9 @@ def _operand(function: str, parameter: Parameter, value: Any) -> Any:
             return WideArray.of(value)
         if parameter.dtype == "bytes" and not value.dtype.hasobject and value.itemsize > 4:
             value = np.frombuffer(value.tobytes(), np.uint8)  # narrowing would change the bytes
+        if parameter.rounds and would_be_narrowed(value.dtype):  # JAX's own narrowing would come first
+            with np.errstate(over="ignore"):
+                value = value.astype(jnp.dtype(parameter.dtype))
         if not survives_narrowing(value):
             raise OverflowError(f"{function}(): {parameter.name} has elements that need jax_enable_x64")
         value = jnp.asarray(value)
@@ -2899,7 +2912,8 @@ class Chooser:
             may_be_differentiated = any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves([args, kwargs]))
             if wide and all(self._runs_without_x64(overload, may_be_differentiated) for overload in wide):
                 return wide
-        for name in sorted(at_stake):
+        may_round = {parameter.name for parameter, _ in _flat_arguments(chosen[0], args, kwargs) if parameter.rounds}
+        for name in sorted(at_stake - may_round):
             if isinstance(rounded[name], np.ndarray):  # a list has no dtype, and JAX may give it any
                 _refuse_to_round(chosen[0].name, name, rounded[name])
         return chosen

@@ -132,6 +132,7 @@ class Parameter(_Shaped):
     fortran: bool = False  # C expects column-major order
     gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
     converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
+    rounds: bool = False  # and among those dtypes, ones that its own real or complex type cannot hold exactly
     copies: bool = False  # the kernel works on a private copy
     in_place: bool = False  # the kernel writes to it
     zeros: bool = False  # if it is None, the kernel allocates zeros
@@ -526,6 +527,8 @@ NUMBERS_AS_ARRAYS: Table = {}  # one of Python's own numbers, for an array that 
 ARRAYS: Table = {}  # an array, for one that does not convert
 CONVERTED_ARRAYS: Table = {}  # an array, for one that does
 CONVERTED_ON_GPU: Table = {}  # the same on a GPU, where nothing can check each element's range
+ROUNDED_ARRAYS: Table = {}  # these two are the same under `convert: unsafe`
+ROUNDED_ON_GPU: Table = {}
 _TABLES = {
     "number": NUMBERS,
     "item": ITEMS,
@@ -533,6 +536,8 @@ _TABLES = {
     "array": ARRAYS,
     "converted": CONVERTED_ARRAYS,
     "converted on gpu": CONVERTED_ON_GPU,
+    "rounded": ROUNDED_ARRAYS,
+    "rounded on gpu": ROUNDED_ON_GPU,
 }
 
 # The operands of a loop are rated together; see promotion.py. Each has one of these forms.
@@ -2094,6 +2099,8 @@ from .ratings import (
     NUMBERS_AS_ARRAYS,
     OTHER_DEVICE,
     PROMOTED,
+    ROUNDED_ARRAYS,
+    ROUNDED_ON_GPU,
     add_to_tables,
 )
 
@@ -2156,7 +2163,10 @@ def _match_array(parameter: Parameter, value: Any) -> int:
         return EXACT
     if not parameter.converts:
         return ARRAYS[declared].get(dtype_name(value), NO_MATCH)
-    table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
+    if parameter.rounds:
+        table = ROUNDED_ON_GPU if parameter.on_gpu else ROUNDED_ARRAYS
+    else:
+        table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
     return table[declared].get(dtype_name(value), NO_MATCH)
 )cwrap_python"},
 {"shared.overloads", R"cwrap_python("""Chooses the overload that suits a call best, or explains why none does."""

@@ -79,7 +79,7 @@ def test_an_edit_gives_what_the_file_would(tmp_path, edit, written):
         (with_argument("float y[n"), r"in the plugin Editor.*'\[' is never closed"),
         (with_keys(before_call=["a();"]), r"\A\S+ error: in the plugin Editor.*'before_call' must be text, got a list"),
         (with_x(layout="fortran"), r"\A\S+ error: in the plugin Editor.*unknown layout 'fortran'"),
-        (with_x(convert="maybe"), "m.yaml:3:24: error: in the plugin Editor.*'convert' must be true or false"),
+        (with_x(convert="maybe"), "m.yaml:3:24: error: in the plugin Editor.*unknown convert 'maybe'"),
         (with_argument("flaot y"), "m.yaml:2:5: error: unknown type 'flaot'"),
     ],
 )  # fmt: skip

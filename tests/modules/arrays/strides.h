@@ -23,4 +23,19 @@ inline void count_up(int m, int n, float* x, int64_t ld) {
 
 inline float corner(int m, int n, const float* x, int64_t ld) { return x[(m - 1) * ld + n - 1]; }
 
+template <class T>
+void copy(int64_t n, const T* x, T* y) {
+  while (n--) y[n] = x[n];
+}
+
+template <class T>
+void squares(int64_t n, const T* x, T* y) {
+  while (n--) y[n] = x[n] * x[n];
+}
+
+template <class T>
+void squares_backward(int64_t n, const T* x, const T* grad_y, T* grad_x) {
+  while (n--) grad_x[n] = 2 * x[n] * grad_y[n];
+}
+
 inline int low_address(const void* x) { return int(reinterpret_cast<uintptr_t>(x) % (1 << 30)); }

@@ -40,3 +40,31 @@ functions:
     cname: low_address
     return: int
     arguments: [{arg: "const float x[...]", layout: rows, any_length: true, pass: "(&view_x)->data"}]
+
+  # `convert: layout` and `convert: unsafe`
+  - name: relaid_squares
+    cname: squares<real>
+    dtypes: [float32, bfloat16]
+    backward: squares_backward
+    arguments: [&size CONSTANT view_x.size, {arg: "const real x[...]", convert: layout}, &result {arg: "real y[...]", output: true}]
+  - name: rounded_squares
+    cname: squares<real>
+    dtypes: [bfloat16]
+    backward: squares_backward
+    arguments: [*size, &rounded {arg: "const real x[...]", convert: unsafe}, *result]
+  - name: squares_backward
+    cname: squares_backward<real>
+    dtypes: [float32, bfloat16]
+    arguments: [*size, "const real x[...]", "const real grad_y[...]", {arg: "real grad_x[...]", output: true}]
+  - name: address_of_relaid
+    cname: low_address
+    return: int
+    arguments: [{arg: "const float x[...]", convert: layout, any_length: true}]
+  - {name: widest, cname: copy<real>, dtypes: [float16, float32, float64], targets: [jax], arguments: [*size, *rounded, *result]}
+  - name: rounded_like
+    cname: copy<real>
+    dtypes: [int16, float16, float32, complex64]
+    before_call: (void)arg_like;
+    arguments: [*size, *rounded, {arg: "const real like[1]", pass: false}, *result]
+  - {name: rounded, cname: copy<real>, dtypes: [float16, float32], arguments: [*size, *rounded, *result]}
+  - {name: counted_copy, cname: count_up, arguments: [int m, int n, {arg: "float x[m][n]", copy: true, convert: layout, output: true}, CONSTANT arg_n]}

@@ -13,7 +13,7 @@ from cwrap.model.errors import Error, located_at
 from cwrap.model.keys import FLAGS
 from cwrap.model.nodes import Argument
 from cwrap.model.scalars import BYTES, Scalar
-from cwrap.types.arrays import ArrayType, item_type
+from cwrap.types.arrays import ArrayType, Casting, item_type
 from cwrap.types.descriptors import Descriptor, descriptor_for
 from cwrap.types.handles import FREE
 
@@ -30,6 +30,16 @@ def _layout(argument: Argument, element: Scalar) -> str:
         message = "an array of structs has the layout C or strided, or any"
         raise Error(message, argument.where(LAYOUT), "write `layout: C`")
     return layout
+
+
+def _casting(argument: Argument, element: Scalar) -> Casting:
+    convert = argument.get(CONVERT)
+    if convert == "unsafe" and element.is_struct:
+        raise Error("the fields of a struct are never rounded", argument.where(CONVERT), "write `convert: true`")
+    if convert == "unsafe" and element.is_packed and element.kind == "float":
+        hint = "write `convert: true`, which packs exact numbers, and round them before the call"
+        raise Error(f"nothing is rounded to {element.dtype}, which needs a scale", argument.where(CONVERT), hint)
+    return "no" if convert == "layout" else "unsafe" if convert == "unsafe" else "safe"
 
 
 def _copying(argument: Argument) -> tuple[bool, str | None]:
@@ -114,6 +124,7 @@ def array_type(argument: Argument, role: Role, device: Device, scope: Scope) -> 
         device=device,
         layout=_layout(argument, element),
         converts=copies or bool(argument.get(CONVERT)),
+        casting=_casting(argument, element),
         copies=copies,
         copies_if=copies_if,
         returns_copy=bool(argument.get(OUTPUT)) or may_not_copy,

@@ -78,7 +78,12 @@ LAYOUT = Key(
     type=Literal["C", "F", "C_padded", "F_padded", "rows", "strided", "any"],
     doc="The strides that the kernel can take. Default: `C`.",
 )
-CONVERT = Key("convert", on="argument", type=bool, doc="On a const array: copy a list, or another layout or dtype.")
+CONVERT = Key(
+    "convert",
+    on="argument",
+    type=bool | Literal["layout", "unsafe"],
+    doc="On a const array: copy a list, or another layout or dtype. `layout` keeps the dtype; `unsafe` rounds.",
+)
 COPY = Key(
     "copy",
     on="argument",

@@ -15,7 +15,7 @@ from cwrap.analysis.binding import Binding, Bindings, Passing, Role
 from cwrap.analysis.composites import with_parts
 from cwrap.analysis.devices import device_of
 from cwrap.analysis.interface import Result
-from cwrap.analysis.keys import CONSUMES, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
+from cwrap.analysis.keys import CONSUMES, CONVERT, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
 from cwrap.analysis.results import Results
 from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import CResult, Loop, Shapes
@@ -89,6 +89,11 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
         if binding.array and binding.array.copies_if is not None:
             hint = f"write `copy: true`, or {TURN_IT_OFF}"
             yield Error(f"in a loop, '{binding.name}' is always copied", argument.where(COPY), hint)
+        if binding.looped and binding.array and binding.array.casting != "safe":
+            message = f"a loop takes any layout of '{binding.name}', and casts it only where that is safe"
+            yield Error(
+                message, argument.where(CONVERT), "remove `convert`, or write `vectorize: false` on this argument"
+            )
         if binding.defaults_to_zeros:
             yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), TURN_IT_OFF)
         if binding.supplied_array:

@@ -150,10 +150,13 @@ def required_fields(record: Any) -> list[str]:
     ]
 
 
-def _choice(choices: tuple[str, ...]) -> _Form:
+def _choice(choices: tuple[str, ...], or_flag: bool = False) -> _Form:
+    """`or_flag` is for a key that also takes true and false, which an error must then offer too."""
+    offered = ("true", "false", *choices) if or_flag else choices
+
     def convert(node: Scalar, name: str) -> Scalar:
         if node not in choices:
-            raise Error(f"unknown {name} '{node}'", node.at, suggest_or_list(node, choices))
+            raise Error(f"unknown {name} '{node}'", node.at, suggest_or_list(node, offered))
         return node
 
     return _Form(f"one of {', '.join(choices)}", _is_scalar, convert)
@@ -181,6 +184,8 @@ def form_of(hint: Any) -> _Form:
     if origin is Literal:
         return _choice(parameters)
     if origin in (typing.Union, types.UnionType):
+        if len(parameters) == 2 and parameters[0] is bool and typing.get_origin(parameters[1]) is Literal:
+            return _union([form_of(bool), _choice(typing.get_args(parameters[1]), or_flag=True)])
         return _union([form_of(parameter) for parameter in parameters])
     if typing.is_typeddict(hint):
         return _record(hint)

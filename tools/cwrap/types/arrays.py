@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from cwrap.model.ctype import CType
 from cwrap.model.devices import Device
@@ -34,6 +35,8 @@ _LAYOUTS = {
     "strided": "strided",
     "any": "any_strides",
 }
+
+Casting = Literal["no", "safe", "unsafe"]  # as NumPy names them
 
 
 class ByteType(ValueType):
@@ -78,7 +81,8 @@ class ArrayType(ViewedType):
     writable: bool  # the kernel may write to it
     device: Device = Device.CPU
     layout: str = "C"
-    converts: bool = False  # an array of another dtype or layout is copied into one that suits
+    converts: bool = False  # an array that does not suit is copied into one that does; see also `casts`
+    casting: Casting = "safe"  # what such a copy may do to the dtype
     copies: bool = False  # the kernel gets a private copy
     copies_if: str | None = None  # a C++ condition; where it is false, an array that suits is not copied
     returns_copy: bool = False  # the copy is a Python array, since the caller may get it back
@@ -112,6 +116,16 @@ class ArrayType(ViewedType):
         return self.layout in ("F", "F_padded")
 
     @property
+    def casts(self) -> bool:
+        """Whether the dtype may change. Only then does it take lists and array-likes, which have none of their own."""
+        return self.converts and self.casting != "no"
+
+    @property
+    def rounds(self) -> bool:
+        """Whether it takes numbers that its own type cannot hold exactly. Integers are never rounded to."""
+        return self.converts and self.casting == "unsafe" and self.element.kind in ("float", "complex")
+
+    @property
     def user_code_in_read(self) -> str:
         return self.copies_if or ""
 
@@ -119,7 +133,7 @@ class ArrayType(ViewedType):
     def annotation(self) -> str:
         if self.is_on_gpu:
             return "_GpuArray"
-        return "numpy.typing.ArrayLike | _Foreign" if self.converts else f"_Array[{self.element.in_stubs}]"
+        return "numpy.typing.ArrayLike | _Foreign" if self.casts else f"_Array[{self.element.in_stubs}]"
 
     @property
     def result_annotation(self) -> str:
@@ -134,7 +148,7 @@ class ArrayType(ViewedType):
 
     @property
     def identity(self) -> Hashable:
-        return self.struct_class or self.element.stored_dtype, self.is_bytes, self.converts, self.device
+        return self.struct_class or self.element.stored_dtype, self.is_bytes, self.casts, self.rounds, self.device
 
     @cached_property
     def view_arguments(self) -> str:
@@ -152,6 +166,8 @@ class ArrayType(ViewedType):
             Nullable=nullable,
             Convert=self.converts and not self.copies,
             Copy=self.copies and not allocates,
+            SameDtype=self.converts and not self.casts and not allocates,
+            Rounding=self.rounds and not allocates,
             Uninitialized=not self.zeroed,
             OnCuda=self.is_on_gpu,
         )
@@ -189,8 +205,8 @@ class ArrayType(ViewedType):
 
     def match(self, slot: str) -> str:
         if self.struct_class and not self.is_on_gpu:
-            return f"cwrap::match_records(call, {slot}, {self.struct_class}, {str(self.converts).lower()})"
-        flags = " | ".join(_flags(Convert=self.converts, OnCuda=self.is_on_gpu))
+            return f"cwrap::match_records(call, {slot}, {self.struct_class}, {str(self.casts).lower()})"
+        flags = " | ".join(_flags(Convert=self.casts, Rounding=self.rounds, OnCuda=self.is_on_gpu))
         tag = "uint8_t" if self.struct_class else self.element.tag
         return f"call.array<{tag}{f', {flags}' if flags else ''}>({slot})"
 

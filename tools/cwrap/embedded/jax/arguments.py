@@ -138,6 +138,9 @@ def _operand(function: str, parameter: Parameter, value: Any) -> Any:
             return WideArray.of(value)
         if parameter.dtype == "bytes" and not value.dtype.hasobject and value.itemsize > 4:
             value = np.frombuffer(value.tobytes(), np.uint8)  # narrowing would change the bytes
+        if parameter.rounds and would_be_narrowed(value.dtype):  # JAX's own narrowing would come first
+            with np.errstate(over="ignore"):
+                value = value.astype(jnp.dtype(parameter.dtype))
         if not survives_narrowing(value):
             raise OverflowError(f"{function}(): {parameter.name} has elements that need jax_enable_x64")
         value = jnp.asarray(value)

@@ -83,7 +83,8 @@ class Chooser:
             may_be_differentiated = any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves([args, kwargs]))
             if wide and all(self._runs_without_x64(overload, may_be_differentiated) for overload in wide):
                 return wide
-        for name in sorted(at_stake):
+        may_round = {parameter.name for parameter, _ in _flat_arguments(chosen[0], args, kwargs) if parameter.rounds}
+        for name in sorted(at_stake - may_round):
             if isinstance(rounded[name], np.ndarray):  # a list has no dtype, and JAX may give it any
                 _refuse_to_round(chosen[0].name, name, rounded[name])
         return chosen

@@ -19,6 +19,8 @@ from .ratings import (
     NUMBERS_AS_ARRAYS,
     OTHER_DEVICE,
     PROMOTED,
+    ROUNDED_ARRAYS,
+    ROUNDED_ON_GPU,
     add_to_tables,
 )
 
@@ -81,5 +83,8 @@ def _match_array(parameter: Parameter, value: Any) -> int:
         return EXACT
     if not parameter.converts:
         return ARRAYS[declared].get(dtype_name(value), NO_MATCH)
-    table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
+    if parameter.rounds:
+        table = ROUNDED_ON_GPU if parameter.on_gpu else ROUNDED_ARRAYS
+    else:
+        table = CONVERTED_ON_GPU if parameter.on_gpu else CONVERTED_ARRAYS
     return table[declared].get(dtype_name(value), NO_MATCH)

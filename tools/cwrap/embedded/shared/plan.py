@@ -54,6 +54,7 @@ class Parameter(_Shaped):
     fortran: bool = False  # C expects column-major order
     gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
     converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
+    rounds: bool = False  # and among those dtypes, ones that its own real or complex type cannot hold exactly
     copies: bool = False  # the kernel works on a private copy
     in_place: bool = False  # the kernel writes to it
     zeros: bool = False  # if it is None, the kernel allocates zeros

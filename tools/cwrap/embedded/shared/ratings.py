@@ -41,6 +41,8 @@ NUMBERS_AS_ARRAYS: Table = {}  # one of Python's own numbers, for an array that 
 ARRAYS: Table = {}  # an array, for one that does not convert
 CONVERTED_ARRAYS: Table = {}  # an array, for one that does
 CONVERTED_ON_GPU: Table = {}  # the same on a GPU, where nothing can check each element's range
+ROUNDED_ARRAYS: Table = {}  # these two are the same under `convert: unsafe`
+ROUNDED_ON_GPU: Table = {}
 _TABLES = {
     "number": NUMBERS,
     "item": ITEMS,
@@ -48,6 +50,8 @@ _TABLES = {
     "array": ARRAYS,
     "converted": CONVERTED_ARRAYS,
     "converted on gpu": CONVERTED_ON_GPU,
+    "rounded": ROUNDED_ARRAYS,
+    "rounded on gpu": ROUNDED_ON_GPU,
 }
 
 # The operands of a loop are rated together; see promotion.py. Each has one of these forms.

@@ -15,7 +15,7 @@ from cwrap.tree.stages import Stage
 def _compare_labels(wrapper: WrapperBuilder, binding: Binding) -> None:
     """Items that are converted may be pandas or xarray objects, whose labels must agree along a shared dimension."""
     array = binding.item.array
-    if array is None or not array.converts or not wrapper.ctx.has_python:
+    if array is None or not array.casts or not wrapper.ctx.has_python:
         return
     per_item = {listed.name for listed in wrapper.signature.lists}
     dimensions = zip(array.shape.dimensions, array.shape.texts, strict=True)

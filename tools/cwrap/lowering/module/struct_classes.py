@@ -55,7 +55,7 @@ def _uses(signature: Signature, types: TypeTable) -> Iterator[tuple[str, _Use]]:
     for binding in (*signature.bindings.values(), *(signature.loop.outputs if signature.loop else ())):
         element, array = binding.item.element, binding.item.array
         if element and element.is_struct:
-            converts = (binding.looped and not binding.in_place) or bool(array and array.converts)
+            converts = (binding.looped and not binding.in_place) or bool(array and array.casts)
             yield element.dtype, _Use(signature.condition, bool(array or binding.looped), binding.is_given and converts)
     for returned in (*(result.type for result in signature.results), *_given_to_callbacks(signature, types)):
         for name in _in_returned_arrays(returned):

@@ -44,7 +44,7 @@ def _demand(signature: Signature, position: int) -> _Demand | None:
     if (chooser := parameter.binding.chooser) and not DTYPES[chooser.dtype].is_packed:
         return _Demand(None, (_label(chooser.dtype), *["cwrap::kNotChosen"] * chooser.is_default), parameter.name)
     array = parameter.binding.array
-    if array is None or parameter.keyword_only or array.converts or array.element.kind in ("bytes", "struct"):
+    if array is None or parameter.keyword_only or array.casts or array.element.kind in ("bytes", "struct"):
         return None
     return _Demand(array.device, (_label(array.element.stored_dtype),))
 

@@ -165,12 +165,13 @@ def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[
     if binding.is_traced:
         return number_dtype, {"traced": True, **place}
     dtype, storage = _dtype_and_storage(binding, binding.looped)
-    converts = (binding.looped and not binding.in_place) or (array and array.converts)
+    converts = (binding.looped and not binding.in_place) or (array and array.casts)
     generic = binding.argument.generic
     return dtype, {
         **storage,
         "gaps": array and not binding.looped and _gaps(array),
         "converts": converts and not storage["record"],
+        "rounds": array and array.rounds,
         "copies": array and array.copies,
         "in_place": binding.in_place,
         "looped": binding.looped,
@@ -182,7 +183,11 @@ def _dtype_and_details(binding: Binding, names_device: bool) -> tuple[str, dict[
 
 def _gaps(array: ArrayType) -> str:
     """Autograd and vmap need not make such an array dense. With `align` they do, since a slice may start anywhere."""
-    has_gaps = array.layout in ("rows", "strided", "any") and array.alignment == 1 and not array.element.is_struct
+    if array.element.is_struct:
+        return ""
+    if array.converts and not array.casts:  # the kernel makes its own copy
+        return ascii("any")
+    has_gaps = array.layout in ("rows", "strided", "any") and array.alignment == 1
     return ascii(array.layout) if has_gaps else ""
 
 

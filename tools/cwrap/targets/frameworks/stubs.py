@@ -24,7 +24,7 @@ class FrameworkStubs(Stubs):
         if binding.is_traced:
             return f"{category_of(binding)} | {self.accepted_array_type}"
         if binding.array or binding.looped:
-            converts = not binding.in_place and (binding.looped or (binding.array and binding.array.converts))
+            converts = not binding.in_place and (binding.looped or (binding.array and binding.array.casts))
             return "typing.Any" if converts else self.accepted_array_type
         if binding.enum or binding.chooser:
             return binding.type.annotation

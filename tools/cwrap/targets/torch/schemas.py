@@ -116,7 +116,7 @@ def _may_choose_otherwise(op: Op) -> bool:
 def _is_strict(binding: Binding) -> bool:
     """Whether it takes only tensors of its own dtype, or only the name of that."""
     array = binding.item.array
-    return bool(binding.chooser) or (array is not None and not array.converts and not binding.looped)
+    return bool(binding.chooser) or (array is not None and not array.casts and not binding.looped)
 
 
 def _schema(signature: Signature) -> str:

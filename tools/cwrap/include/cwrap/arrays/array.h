@@ -21,7 +21,16 @@ enum Layout : uint8_t { C_order, F_order, C_padded, F_padded, strided_rows, stri
 // Whether the outer axes have strides of their own, in any order. Only then can two elements share memory.
 constexpr bool has_free_strides(Layout layout) { return layout >= strided_rows; }
 
-enum ArrayFlags : uint8_t { Nullable = 1, Convert = 2, Copy = 4, Writable = 8, Uninitialized = 16 };
+// SameDtype and Rounding go with Convert or Copy, and stand for `convert: layout` and `convert: unsafe`.
+enum ArrayFlags : uint8_t {
+  Nullable = 1,
+  Convert = 2,
+  Copy = 4,
+  Writable = 8,
+  Uninitialized = 16,
+  SameDtype = 32,
+  Rounding = 64,
+};
 
 // A template's `Flags` hold the ArrayFlags in their first byte, the device in the second, and log2 of the alignment
 // above that. This gives the last of those: the first element must lie at a multiple of `bytes`, a power of two.
@@ -39,6 +48,8 @@ struct ArraySpec {
 
   constexpr int64_t alignment() const { return int64_t(1) << alignment_bits; }
   constexpr bool fortran() const { return layout == F_order || layout == F_padded; }
+  // Whether the caller's array may have another dtype, or be a list or an array-like.
+  constexpr bool casts() const { return flags & (Convert | Copy) && !(flags & SameDtype); }
   // A packed array always does, so that the spare bits of its last byte are never left to chance.
   constexpr bool starts_as_zeros() const { return !(flags & Uninitialized) || element.bits; }
 };

@@ -13,7 +13,8 @@ inline Text expected_array(ArraySpec spec) {
   if (spec.element.dtype == DType::bytes) expected << "a bytes-like object";
   else if (spec.element.bits) expected << "an array of uint8 that holds packed " << spec.element.name();
   else expected << "an array of " << spec.element.name();
-  return expected << (spec.flags & (Convert | Copy) ? ", or cast to that safely" : "");
+  if (spec.casts()) expected << (rounds_to(spec) ? ", or round to that" : ", or cast to that safely");
+  return expected;
 }
 
 inline Text element_name(const Reporter& reporter, int index) {
@@ -77,7 +78,8 @@ CWRAP_SHARED void copy_elements(const Array& from, const Array& to) {
   });
 }
 
-// Copies and converts to `type`, and raises at the first element that does not fit. `cast` is null for packed elements.
+// Copies and converts to `type`, and raises at the first element that does not fit. `cast` may be null; see
+// row_cast_to.
 CWRAP_SHARED void cast_elements(const Reporter& reporter, int index, const Array& from, Element type, CastRow cast,
                                 const Array& to) {
   const bool is_same = from.element.dtype == type.dtype && !type.bits && !from.swapped;

@@ -16,7 +16,7 @@ enum class Match : uint8_t {
   none,
   other_device,
   out_of_range,
-  narrowed_to_8,  // these four: integers for a narrower type. The widest is the likeliest to hold them
+  narrowed_to_8,  // these four: an array for a narrower type. The widest is the likeliest to hold its numbers
   narrowed_to_16,
   narrowed_to_32,
   narrowed_to_64,
@@ -74,10 +74,16 @@ inline Match match_item(GivenNumber given, Element type, bool is_in_range) {
   return match < Match::rounded_to_32 ? Match::by_value_in_16 : Match::by_value;
 }
 
+// Whether the array takes numbers that its own real or complex type cannot hold exactly.
+inline bool rounds_to(ArraySpec spec) {
+  const Kind kind = spec.element.kind();
+  return spec.flags & Rounding && (kind == Kind::real || kind == Kind::complex);
+}
+
 // Rates an array by its dtype alone. Shapes and layouts have no say in the choice.
 inline Match match_array(Element given, ArraySpec spec) {
   if (has_dtype(given, spec)) return Match::exact;
-  if (!(spec.flags & (Convert | Copy))) return Match::none;
+  if (!spec.casts()) return Match::none;
   // Sub-byte arrays take integers of any width, since each element is range-checked. Only the CPU can do that.
   if (spec.element.bits && spec.device != Device::cpu) return Match::none;
   if (spec.element.is_float4()) {  // likewise it takes any real numbers, each of which must be a float4 exactly
@@ -86,6 +92,8 @@ inline Match match_array(Element given, ArraySpec spec) {
   }
   bool converts = spec.element.bits ? given.kind() <= Kind::signed_integer : casts_safely(given, spec.element);
   if (converts) return Match::promoted;
+  if (rounds_to(spec) && given.kind() <= spec.element.kind())
+    return narrowed_to(spec.element.dtype == DType::complex64 ? Element{DType::float32} : spec.element);
   bool narrows = is_integer(given.kind()) && is_integer(spec.element.kind()) && spec.device == Device::cpu;
   return narrows ? narrowed_to(spec.element) : Match::none;
 }

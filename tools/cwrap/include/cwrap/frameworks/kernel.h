@@ -62,9 +62,9 @@ class Kernel : public Scope {
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> returned_copy(int index, bool /* must_copy */ = true) {
     constexpr ArraySpec spec = spec_of<T, Rank, Order, Flags | Copy | Uninitialized>;
-    return read<T, Rank, Copy>(index, spec, [&](ArraySpec stored, Shape shape, Array& array) {
-      allocate_output(index, stored, {}, shape, array);
-    });
+    return read<T, Rank, Copy | (Flags & (SameDtype | Rounding))>(
+        index, spec,
+        [&](ArraySpec stored, Shape shape, Array& array) { allocate_output(index, stored, {}, shape, array); });
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
@@ -142,7 +142,7 @@ class Kernel : public Scope {
     if (!framework().describe(index, spec, array)) {  // true: it is packed, and ready as it is
       expect_dtype(index, spec, array);
       if constexpr (Flags & (Convert | Copy)) {
-        copy_in(*this, index, spec, row_cast_to<T>(), Array(array), array,
+        copy_in(*this, index, spec, row_cast_to<T, Flags>(), Array(array), array,
                 [&](ArraySpec stored, Shape shape) { allocate(stored, shape, array); });
       } else {
         accept(*this, index, spec, array);

@@ -40,7 +40,8 @@ CWRAP_COLD Match match_in(const char* situation, const char* given, Element decl
   if (!strcmp(situation, "number as array")) return as_array_like(match_numbers(number.kind, declared));
   ArraySpec spec{declared, 1, C_order, 0};
   if (strcmp(situation, "array")) spec.flags = Convert;
-  if (!strcmp(situation, "converted on gpu")) spec.device = Device::cuda;
+  if (strstr(situation, "rounded")) spec.flags |= Rounding;
+  if (strstr(situation, "on gpu")) spec.device = Device::cuda;
   return match_array(element_named(given), spec);
 }
 

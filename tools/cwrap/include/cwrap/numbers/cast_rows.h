@@ -238,11 +238,31 @@ CWRAP_SHARED_TEMPLATE int64_t cast_row(const Array& from, const char* source, in
   return fitting >= 0 ? fitting : cast_one_by_one(from, source, step, type, bytes, 0, count);
 }
 
-// The CastRow for an array that is declared with T. It is null for bytes, structs and packed numbers.
+// The same under `convert: unsafe`, with loops for the usual types that are too wide for T.
 template <class T>
+CWRAP_SHARED_TEMPLATE int64_t round_row(const Array& from, const char* source, int64_t step, char* bytes,
+                                        int64_t count) {
+  const DType dtype = from.element.dtype;
+  T* target = reinterpret_cast<T*>(bytes);
+  if (from.swapped) return cast_swapped(round_row<T>, from, source, step, bytes, sizeof(T), count);
+  if (dtype == DType::float64) return cast_native<double>(source, step, target, count);
+  if constexpr (is_small_float<T>) {
+    if (dtype == DType::float32) return cast_native<float>(source, step, target, count);
+  } else {  // the slow way goes through double, and so would round 64-bit integers twice
+    if (dtype == DType::int64) return cast_native<int64_t>(source, step, target, count);
+    if (dtype == DType::uint64) return cast_native<uint64_t>(source, step, target, count);
+  }
+  return cast_row<T>(from, source, step, bytes, count);
+}
+
+// The CastRow for an array that is declared with T and these ArrayFlags. It is null for bytes, structs and packed
+// numbers, and where the dtype never changes. Bools need one even then, which turns any byte but 0 into 1.
+template <class T, unsigned Flags = 0>
 constexpr CastRow row_cast_to() {
   constexpr Element element = Traits<T>::element;
   if constexpr (element.kind() == Kind::other || element.bits) return nullptr;
+  else if constexpr (Flags & SameDtype && element.kind() != Kind::boolean) return nullptr;
+  else if constexpr (Flags & Rounding && element.kind() >= Kind::real) return round_row<std::remove_const_t<T>>;
   else return cast_row<std::remove_const_t<T>>;
 }
 

@@ -71,7 +71,7 @@ class Arguments : public Frame {
     } else {
       Array array;
       if (must_copy || !share_array(*this, index, spec, array, output))
-        convert_array(*this, index, spec, row_cast_to<T>(), array, &output);
+        convert_array(*this, index, spec, row_cast_to<T, Flags>(), array, &output);
       output.set(index, array, spec.fortran());
     }
     return output;
@@ -112,7 +112,7 @@ class Arguments : public Frame {
       return view;
     }
     Array array;
-    if constexpr (Flags & (Convert | Copy)) convert_array(*this, index, spec, row_cast_to<T>(), array);
+    if constexpr (Flags & (Convert | Copy)) convert_array(*this, index, spec, row_cast_to<T, Flags>(), array);
     else read_array(*this, index, object(index), spec, array);
     view.set(index, array, spec.fortran());
     return view;

@@ -55,6 +55,13 @@ CWRAP_SHARED void convert_array(Frame& frame, int index, ArraySpec spec, CastRow
   };
   PyObject* object = frame.object(index);
   Array source;
+  if (!spec.casts()) {
+    Producer producer = describe_array(frame, index, object, source);
+    if (producer == Producer::none) fail_dtype(frame, index, object, spec, nullptr);
+    if (!has_dtype(source.element, spec)) fail_dtype(frame, index, object, spec, &source);
+    note_producer(frame, index, producer);
+    return copy_in(frame, index, spec, cast, source, array, allocate);
+  }
   if (!is_list(object)) {
     if (spec.element.bits) object = readable_array(frame, index, object);
     if (Producer producer = describe_array_like(frame, index, object, source); producer != Producer::none) {

@@ -113,11 +113,11 @@ CWRAP_COLD Object records_from_list(Frame& frame, int index, StructClass& kind, 
   return records;
 }
 
-// Describes an argument as an array of structs, with strides in bytes, or raises. With Convert or Copy, lists and other
+// Describes an argument as an array of structs, with strides in bytes, or raises. If the spec casts, lists and other
 // structured dtypes are copied in.
 CWRAP_SHARED Producer describe_records(Frame& frame, int index, PyObject* object, StructClass& kind, ArraySpec spec,
                                        Array& array) {
-  bool converts = spec.flags & (Convert | Copy), is_written = spec.flags & Writable && !converts;
+  bool converts = spec.casts(), is_written = spec.flags & Writable && !(spec.flags & (Convert | Copy));
   if (converts && (PyList_Check(object) || PyTuple_Check(object)))
     object = frame.keep(index, records_from_list(frame, index, kind, object, fixed_dimensions(spec.rank)));
   if (is_written) numpy::warn_of_shared_memory(object, frame.name(index));
