@@ -1,5 +1,7 @@
 # For every target. A test calls each function, and sees from the result which kernel has run.
 headers: [choosing.h]
+types:
+  Rounding: {enum: {down: ROUND_DOWN, nearest: ROUND_NEAREST, up: ROUND_UP}}
 functions:
   - name: scaled
     dtypes: {in_t: [float16, float32], out_t: [float16, bfloat16, float32]}
@@ -64,3 +66,61 @@ functions:
     cname: "[](count_t k, value_t x) { return value_t(float(x) * k + sizeof(k)); }"
     return: value_t
     arguments: [count_t k, value_t x]
+
+  - name: row_sums
+    cname: row_sums<$width, $negated>
+    backward: row_sums_backward
+    arguments:
+      - int rows
+      - {arg: int width, values: &widths [2, 3, kWide], pass: false}
+      - const float x[rows][width]
+      - {arg: bool negated, values: [false, true], default: false, pass: false}
+      - {arg: "float y[rows]", output: true}
+  - name: row_sums_backward
+    cname: row_sums_backward<$width, $negated>
+    arguments:
+      - int rows
+      - {arg: int width, values: *widths, pass: false}
+      - const float grad_y[rows]
+      - {arg: bool negated, values: [false, true], pass: false}
+      - {arg: "float grad_x[rows][width]", output: true}
+
+  - name: rounding_value
+    cname: constant<$mode>
+    return: int
+    arguments: [{arg: Rounding mode, values: [down, ROUND_UP], default: up, pass: false}]
+
+  # The hook rounds up to a size that there is a kernel for.
+  - name: tile_for
+    cname: constant<$size>
+    return: int
+    before_call: if (arg_size > 0 && arg_size < 16) arg_size = 16;
+    arguments: [{arg: long size, values: [-1, 16, 0x20], pass: false}]
+
+  - name: shift
+    vectorize: true
+    cname: shifted<$by>
+    return: int
+    arguments: [int x, {arg: int by, values: [1, 4], pass: false}]
+
+  - name: narrow
+    cname: narrow_$bytes
+    return: int
+    arguments: [int x, {arg: int bytes, values: [1, 2], pass: false}]
+
+  - name: first_case
+    return: int
+    before_call: const bool is_even = arg_x % 2 == 0;
+    cases:
+      - {when: arg_x < 0, cname: narrow_1}
+      - {when: is_even && 100 / arg_x < 5, cname: shifted<$by>}
+      - {when: arg_x < 100}
+    cname: shifted<0>
+    arguments: [int x, {arg: int by, values: [1, 4], default: 1, pass: false}]
+
+  - name: last_resort
+    dtypes: {t: [float32, int8]}
+    cases:
+      - {when: arg_n > 2, cname: count_up<t>}
+      - {cname: "[](int n, t* y) { if (n) *y = sizeof(t); }"}
+    arguments: [int n, dtype t, {arg: "t y[n]", output: true}]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from cwrap.analysis import (
     arguments,
     arithmetic,
+    branches,
     composites,
     devices,
     dimensions,
@@ -20,6 +21,7 @@ from cwrap.analysis import (
     registration,
     results,
     supplied,
+    values,
 )
 from cwrap.analysis.binding import Bindings
 from cwrap.analysis.c_result import declared_result, has_result
@@ -51,7 +53,6 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     # C's side: its result, and the type and role of each argument.
     c_result = attempt(None, declared_result, scope)
     device = devices.device_of(option)
-    launch = attempt(None, devices.launch_sizes) or ()
     bindings = arguments.bind(option, device, scope)
     if bindings is None:
         return None
@@ -99,6 +100,11 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     python_parameters = parameters.in_order(bindings, loop, conventions)
     attempt(None, parameters.check, python_parameters)
 
+    # Which kernel is called. After a fault in `values`, each `$name` would be a second one.
+    value_lists = attempt(None, values.value_lists, bindings)
+    conditions: tuple[str, ...] = attempt((), branches.conditions)
+    calls = (value_lists is not None and attempt(None, branches.branches, value_lists)) or branches.fallback(option)
+
     visible, saved = results.apart_from_saved(returned, conventions)
     return Signature(
         name=constructed.name if constructed else option.python_name,
@@ -122,6 +128,8 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
         stateful=bool(option.get(STATEFUL, conventions.traces and not python_parameters)),
         autocast=option.get(AUTOCAST),
         device=device,
-        launch=launch,
+        value_lists=value_lists or (),
+        conditions=conditions,
+        branches=calls,
         loop=loop,
     )

@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cwrap.analysis.keys import LAUNCH, RETURN
+from cwrap.analysis.devices import launches
+from cwrap.analysis.keys import RETURN
 from cwrap.analysis.scope import Scope
 from cwrap.analysis.signature import CResult
 from cwrap.model.ctype import CType, parse_unnamed
@@ -25,7 +26,7 @@ _ARGUMENTS = re.compile(r"arguments?\s+(\d{1,9}(?:\s*,\s*\d{1,9})*)")
 def declared_return(option: Option) -> tuple[str, Mapping[str, Any]]:
     """The text of `return`, and its further settings if it is a mapping."""
     declared = option.get(RETURN, "void")
-    if declared == "cudaError_t" and option.get(LAUNCH):  # a kernel returns nothing, and its launch is checked anyway
+    if declared == "cudaError_t" and launches(option):  # a kernel returns nothing, and its launch is checked anyway
         declared = "void"
     return (declared.strip(), NO_VALUES) if isinstance(declared, str) else (declared["type"].strip(), declared)
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH, SETS_STREAM, VALUE
+from collections.abc import Mapping
+from typing import Any
+
+from cwrap.analysis.keys import ARGUMENT_DEVICE, CASES, CUDA, DEVICE, LAUNCH, SETS_STREAM, VALUE
 from cwrap.analysis.signature import CResult, LaunchSize, Signature
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
-from cwrap.model.location import place_of
+from cwrap.model.location import Location, place_of
 from cwrap.model.nodes import Argument, Module, Option
-from cwrap.model.shapes import Number, parse_dimension
+from cwrap.model.shapes import Number, parse_launch_size
 
 WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
 MAX_LAUNCH_DIMENSIONS = 3
@@ -16,8 +19,13 @@ STREAM_TYPES = ("cudaStream_t", "CUstream")
 CALLERS_STREAM = "call.stream()"
 
 
+def launches(option: Option) -> bool:
+    """Whether it calls a __global__ function."""
+    return bool(option.get(LAUNCH)) or any("launch" in case for case in option.get(CASES) or ())
+
+
 def device_of(option: Option) -> Device:
-    return Device.CUDA if option.get(LAUNCH) or option.get(DEVICE) == "cuda" else Device.CPU
+    return Device.CUDA if launches(option) or option.get(DEVICE) == "cuda" else Device.CPU
 
 
 def device_of_argument(argument: Argument, of_function: Device) -> Device:
@@ -56,29 +64,25 @@ def other_streams(signature: Signature) -> list[str]:
     ]
 
 
-def launch_sizes(option: Option) -> tuple[LaunchSize, ...]:
+def launch_sizes(launch: Mapping[str, Any] | None, function_at: Location) -> tuple[LaunchSize, ...]:
     """Parses the key `launch`. A flag counts as a size, since it too may be an expression."""
-    launch = option.get(LAUNCH)
     if not launch:
         return ()
-    if option.get(DEVICE) == "cpu":
-        hint = "remove `device: cpu`, or write `device: cuda` beside it"
-        raise Error("a launch runs on a GPU", option.where(DEVICE), hint)
-    sizes = []
+    sizes, launch_at = [], place_of(next(iter(launch)), function_at)
     for key in ("grid", "block", "cluster", "shared", "cooperative", "programmatic"):
         value = launch.get(key, False)
         if isinstance(value, bool):
             if value:
-                sizes.append(LaunchSize(key, (Number(1, "true"),), ("true",), option.where(LAUNCH)))
+                sizes.append(LaunchSize(key, (Number(1, "true"),), ("true",), launch_at))
             continue
         texts = (value,) if isinstance(value, str) else value
-        at = place_of(texts[0], option.where(LAUNCH)) if texts else option.where(LAUNCH)
+        at = place_of(texts[0], launch_at) if texts else launch_at
         if not 1 <= len(texts) <= MAX_LAUNCH_DIMENSIONS:
             raise Error(f"`{key}` has one to three sizes, got {len(texts)}", at, f"write `{key}: [x, y]`")
         if texts[0].startswith("dim3"):
             raise Error(f"`{key}` is a list of sizes, not a dim3", at, f"write `{key}: [x, y]`")
         with located_at(at):
-            sizes.append(LaunchSize(key, tuple(map(parse_dimension, texts)), tuple(texts), at))
+            sizes.append(LaunchSize(key, tuple(map(parse_launch_size, texts)), tuple(texts), at))
     return tuple(sizes)
 
 

@@ -75,6 +75,7 @@ def pair_gradients(forward: Signature, signatures: Sequence[Signature]) -> Pairi
     """Finds the backward function of `forward` among a module's `signatures`. Raises unless the two fit."""
     offers, dimension_names = _offers(forward), _dimension_names(forward)
     backward = _choose_backward(forward, signatures, offers, dimension_names)
+    _check_values(forward, backward)
     _refuse_forward_writes(forward)
     _refuse_backward_writes(backward, offers)
 
@@ -175,6 +176,21 @@ def _refuse_unreachable(backward: Signature, overloads: Sequence[Signature]) -> 
         if differing and is_alike and other.name == backward.name and other.device is backward.device:
             message = f"no argument of {backward.name} says what {differing[0]} is"
             raise Error(message, backward.option.at, f"add the argument `dtype {differing[0]}`")
+
+
+def _check_values(forward: Signature, backward: Signature) -> None:
+    """Otherwise a call that works would fail only when it is differentiated."""
+    allowed = {listed.name: [constant.shown for constant in listed.constants] for listed in forward.value_lists}
+    for listed in backward.value_lists:
+        own = [constant.shown for constant in listed.constants]
+        if set(own) == {"True", "False"} or f"arg_{listed.name}" not in forward.shapes.variables.values():
+            continue
+        if listed.name not in allowed:
+            message = f"'{listed.name}' has `values` here, but may be anything in {forward.name}"
+            raise Error(message, listed.at, "give both functions the same `values`")
+        if lacking := [value for value in allowed[listed.name] if value not in own]:
+            message = f"'{listed.name}' may be {lacking[0]} in {forward.name}, but not in its backward function"
+            raise Error(message, listed.at, "give both functions the same `values`")
 
 
 def _first_written(signature: Signature) -> Binding | None:

@@ -93,18 +93,21 @@ def field_arguments(signature: Signature) -> Iterator[CallArgument]:
             yield from passed_for(argument, signature)
 
 
-def invocation_of(signature: Signature, c_names: CNames) -> Invocation | None:
-    """None for a function that is written by hand."""
+def invocations_of(signature: Signature, c_names: CNames) -> tuple[Invocation, ...]:
+    """One for each of its branches. They differ only in the callee and the launch."""
     if signature.registered:
-        return None
-    option = signature.option
-    return Invocation(
-        option.cname,
-        tuple(call_arguments(signature)),
-        signature.c_result,
-        place_of(option.cname, option.at),
-        signature.launch,
-        needs_nvcc=signature.runs_on_gpu and (bool(signature.launch) or _is_device_code(option.cname, c_names)),
-        convention=option.get(CONVENTION, "c"),
-        fields=tuple(field_arguments(signature)),
+        return ()
+    option, arguments, fields = signature.option, tuple(call_arguments(signature)), tuple(field_arguments(signature))
+    return tuple(
+        Invocation(
+            branch.callee,
+            arguments,
+            signature.c_result,
+            place_of(branch.callee, option.at),
+            branch.launch,
+            needs_nvcc=signature.runs_on_gpu and (bool(branch.launch) or _is_device_code(branch.callee, c_names)),
+            convention=option.get(CONVENTION, "c"),
+            fields=fields,
+        )
+        for branch in signature.branches
     )

@@ -24,6 +24,12 @@ class LaunchKeys(TypedDict, total=False):
     programmatic: bool | Code
 
 
+class CaseKeys(TypedDict, total=False):
+    when: Code
+    cname: Code
+    launch: LaunchKeys
+
+
 class CudaKeys(TypedDict, total=False):
     archs: list[str]
     args: list[str]
@@ -188,6 +194,12 @@ VALUES = Key(
     on="argument",
     type=list[Code],
     doc="The only values that this integer, bool or enum may have. In `cname` and `launch`, `$name` is the constant.",
+)
+CASES = Key(
+    "cases",
+    on="function",
+    type=list[CaseKeys],
+    doc="Mappings of `when`, `cname` and `launch`. The first whose C++ `when` holds is called; the last needs none.",
 )
 
 # Loops.

@@ -191,6 +191,6 @@ def prototype_of(signature: Signature) -> CPrototype:
         name = unique_name(binding.argument.name, used) if binding else unique_name(f"arg{position}", used | declared)
         parameters.append(CParameter(name, _type_of(argument, signature)))
     result = str(_in_c(signature.c_result.ctype)) if signature.c_result else "void"
-    prototype = CPrototype(signature.option.cname.strip(), result, tuple(parameters))
+    prototype = CPrototype(signature.callees[0].strip(), result, tuple(parameters))
     convention = signature.option.get(CONVENTION)
     return _as_fortran(prototype, convention) if convention in FORTRAN_CONVENTIONS else prototype

@@ -93,6 +93,32 @@ class LaunchSize(NamedTuple):
     at: Location
 
 
+class Constant(NamedTuple):
+    """One of an argument's `values`."""
+
+    cpp: str  # to compare its variable with
+    spelling: str  # what `$name` becomes
+    shown: str  # for messages, as Python writes it
+
+
+class ValueList(NamedTuple):
+    """The key `values` of one argument."""
+
+    name: str  # as declared
+    variable: str
+    constants: tuple[Constant, ...]
+    at: Location
+
+
+class Branch(NamedTuple):
+    """One call that a wrapper can make: one of its `cases`, with a value for each `$name` in that."""
+
+    callee: str
+    launch: tuple[LaunchSize, ...]
+    case: int  # its position in `cases`
+    constants: tuple[tuple[ValueList, Constant], ...]
+
+
 class Loop(NamedTuple):
     """The operands of a function with `vectorize`, in the order of their slots."""
 
@@ -136,12 +162,24 @@ class Signature:
     stateful: bool = False  # a framework may not merge, drop or reorder its calls
     autocast: str | None = None  # the dtype of its floating inputs inside `torch.autocast`
     device: Device = Device.CPU
-    launch: tuple[LaunchSize, ...] = ()  # not empty if the callee is a __global__ function
+    value_lists: tuple[ValueList, ...] = ()
+    conditions: tuple[str, ...] = ()  # the `when` of each of its `cases`
+    branches: tuple[Branch, ...] = ()  # there is one, unless it has `cases` or `values`, or is written by hand
     loop: Loop | None = None  # set if `vectorize` has something to loop over
 
     @property
     def runs_on_gpu(self) -> bool:
         return self.device is Device.CUDA
+
+    @property
+    def launch(self) -> tuple[LaunchSize, ...]:
+        """The sizes of all its launches. There are some if the callee is a __global__ function."""
+        return tuple(size for branch in self.branches for size in branch.launch)
+
+    @property
+    def callees(self) -> list[str]:
+        """The C++ for each function that it may call."""
+        return [branch.callee for branch in self.branches] or [self.option.cname]
 
     @property
     def doc(self) -> str:

@@ -17,7 +17,7 @@ from cwrap.workflow.generation import Generation
 
 
 def _declared_names(function: Function) -> set[str]:
-    return {name for signature in function.signatures for name in (signature.option.name, signature.option.cname)}
+    return {name for signature in function.signatures for name in (signature.option.name, *signature.callees)}
 
 
 def _registration(functions: list[Function]) -> Iterator[str]:

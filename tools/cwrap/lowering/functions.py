@@ -41,7 +41,7 @@ def group(wrappers: list[WrapperBuilder], ctx: Compilation) -> list[Function]:
             by_name[key] = Function(signature.name, signature.full_name, signature.owner, signature.is_constructor)
         by_name[key].wrappers.append(wrapper)
     functions = list(by_name.values())
-    user_code = " ".join([ctx.c_names.code, *(wrapper.option.cname for wrapper in wrappers)])
+    user_code = " ".join([ctx.c_names.code, *(name for wrapper in wrappers for name in wrapper.signature.callees)])
     _assign_symbols(functions, taken=set(_LIKE_GENERATED_NAME.findall(user_code)))
     _check_reachable(functions, ctx.report)
     return functions

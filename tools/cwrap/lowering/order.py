@@ -7,7 +7,20 @@ and for a pass that looks at what earlier ones have added.
 from __future__ import annotations
 
 from cwrap.lowering.arrays import bounds, dimensions, lists, overlap, recheck, trim, writes
-from cwrap.lowering.calls import call, fortran, gil, outputs, raises, results, traced, turns, unpack, unused, values
+from cwrap.lowering.calls import (
+    branches,
+    call,
+    fortran,
+    gil,
+    outputs,
+    raises,
+    results,
+    traced,
+    turns,
+    unpack,
+    unused,
+    values,
+)
 from cwrap.lowering.composites import assembly, parts
 from cwrap.lowering.cuda import devices, memory
 from cwrap.lowering.loops import loop
@@ -56,6 +69,7 @@ BEFORE_PLUGINS = (
 # Each of these depends on the code that hooks and plugins have added.
 AFTER_PLUGINS = (
     headers.INCLUDES,
+    branches.BRANCHES,
     parts.PARTS,
     devices.CUDA_DEVICES,
     assembly.ASSEMBLY,

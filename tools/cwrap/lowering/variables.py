@@ -23,7 +23,7 @@ ARGUMENT_PREFIXES = (
     "storage",
     "array",
 )
-OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "array_result", "views", "owned_result"}
+OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "array_result", "views", "owned_result", "chosen_case"}
 
 
 def attribute_of(binding: Binding) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cwrap.analysis.arguments import binding_at
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.invocation import invocation_of
+from cwrap.analysis.invocation import Invocation, invocations_of
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.user_code import check_comments, check_placeholders, raised_exceptions, variables_in
@@ -41,6 +41,7 @@ class Launcher(NamedTuple):
     """A function that nvcc compiles, in a file of its own. A wrapper reaches device code only through one."""
 
     signature: Signature
+    invocation: Invocation
     header: str  # its declaration, without the semicolon
     statements: tuple[Statement, ...]
 
@@ -58,16 +59,21 @@ def names_used(statements: Iterable[Statement]) -> set[str]:
 class WrapperBuilder:
     def __init__(self, declaration: Declaration, signature: Signature, ctx: Compilation) -> None:
         self.declaration, self.signature, self.option, self.ctx = declaration, signature, signature.option, ctx
-        self.invocation = invocation_of(signature, ctx.c_names)  # None for a function that is written by hand
+        self.invocations = invocations_of(signature, ctx.c_names)  # one for each branch
         self.body = Body()
         self.tree: tuple[Node, ...] = ()  # the body, once the last pass has arranged it
         self.returns: list[str] = []  # for each result, C++ that makes a new reference
         self.named_objects: list[NamedObject] = []
         self.decorators: list[str] = []  # for the stub
-        self.launcher: Launcher | None = None
+        self.launchers: list[Launcher] = []
         self.assembly_in_launcher: list[Statement] = []  # the launcher runs these, in place of the stage ASSEMBLE
         self.symbol = ""  # the unique part of its C++ names, such as the `axpy_float32` of `wrap_axpy_float32`
         self._fresh_names: set[str] = set()
+
+    @property
+    def invocation(self) -> Invocation | None:
+        """The first, whose arguments and result all share. None for a function that is written by hand."""
+        return self.invocations[0] if self.invocations else None
 
     @property
     def statements(self) -> list[Statement]:
@@ -133,7 +139,7 @@ class WrapperBuilder:
         """A name for a C++ local that hides nothing which the wrapper or the user's C++ may name."""
         option, signature = self.option, self.signature
         texts = [value for node in (option, *option.arguments) for value in node.values.values()]
-        texts += [option.cname, *(argument.constant for argument in option.arguments)]
+        texts += [*signature.callees, *signature.conditions, *(argument.constant for argument in option.arguments)]
         taken = self._fresh_names.union(OTHER_LOCALS, names_used(self.body), signature.shapes.variables.values())
         taken.update(*(names_in(text) for text in texts if isinstance(text, str)))
         taken.update(

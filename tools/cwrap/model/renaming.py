@@ -35,6 +35,8 @@ class _Renaming:
             values["enum"] = {name: name for name in enumerators}  # a mapping keeps Python's names apart from C's
         for key in values.keys() & {"cname", "free", "enum", "init"}:
             values[key] = self.in_value(values[key], node)
+        if isinstance(values.get("cases"), tuple):
+            values["cases"] = tuple(self.in_value(case, node) for case in values["cases"])
         if isinstance(values.get("return"), Mapping):  # it may have a `free`
             values["return"] = self.in_value(values["return"], node)
         return dataclasses.replace(node, values=MappingProxyType(values))

@@ -26,6 +26,9 @@ _TOKEN = re.compile(
     r"|(?:\.|->)\s*[A-Za-z_]\w*|\|\||&&|[=!<>]=|<<|>>|[-+*/%|^&<>!~?:,()\[\]])",
     re.ASCII,
 )
+# A launch's size may also name a template's instance, as in `Tile<float, 64>::threads` or `shared_bytes<64>()`.
+_TEMPLATE = r"[A-Za-z_][\w:]*<(?:[\w\s,:*+()-]|<[\w\s,:]*>)+>(?:::\w+)*(?!\s*[\w=>])"
+_LAUNCH_TOKEN = re.compile(_TOKEN.pattern.replace(r"\s*(", rf"\s*({_TEMPLATE}|", 1), re.ASCII)
 _QUALIFIERS = re.compile(r"^(?:(?:static|const|restrict|__restrict|__restrict__) (?=[\w(]))+")  # as in `a[static 3]`
 _OPERAND_COUNTS = {"min": range(2, MAX_TOKENS), "max": range(2, MAX_TOKENS), "abs": (1,), "ceil_div": (2,)}
 _HINT = "a dimension is a C integer expression, such as `n`, `n / 2 + 1` or `min(m, n)`"
@@ -138,12 +141,12 @@ def operand_spans(text: str) -> Iterator[tuple[int, int]]:
 class _Parser:
     """A recursive-descent parser, with precedence climbing for the binary operators."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, token: re.Pattern[str] = _TOKEN) -> None:
         self.text = text
         self.tokens: list[str] = []
         position = 0
         while position < len(text):
-            match = _TOKEN.match(text, position)
+            match = token.match(text, position)
             if not match:
                 raise self.unexpected(text[position:].strip()[:20])
             if len(self.tokens) == MAX_TOKENS:
@@ -197,7 +200,7 @@ class _Parser:
             return Number(value, token)
         if token.startswith("sizeof") and token.endswith(")"):
             return Call(token, ())
-        if not token.replace("::", "").isidentifier():
+        if not token.partition("<")[0].replace("::", "").isidentifier():
             raise self.unexpected(token)
         return self.accessed(self.call(token) if self.take("(") else Name(token))
 
@@ -227,6 +230,11 @@ class _Parser:
 def parse_dimension(text: str) -> Expression:
     """Parses a C integer expression. Raises an Error, without a place, for any other text."""
     return _Parser(text.strip()).enclosed("")
+
+
+def parse_launch_size(text: str) -> Expression:
+    """Like `parse_dimension`. Only C++ ever computes such a size, so it may use templates."""
+    return _Parser(text.strip(), _LAUNCH_TOKEN).enclosed("")
 
 
 def _bracketed(text: str) -> Iterator[str]:

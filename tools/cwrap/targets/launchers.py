@@ -17,8 +17,8 @@ from cwrap.targets.signatures import heading
 
 
 def launcher_prototype(wrapper: WrapperBuilder) -> str:
-    """The declaration of the wrapper's launcher, for the wrapper's own file. Empty if it has no launcher."""
-    return f"{wrapper.launcher.header};" if wrapper.launcher else ""
+    """The declarations of the wrapper's launchers, for the wrapper's own file. Empty if it has none."""
+    return "\n".join(f"{launcher.header};" for launcher in wrapper.launchers)
 
 
 def _sections(launchers: Iterable[Launcher]) -> list[tuple[str, list[Launcher]]]:
@@ -41,5 +41,5 @@ def launcher_sources(plan: Plan, name: str) -> dict[str, Listing]:
 
 def launchers_of(functions: Sequence[Function]) -> Listing:
     """The launchers of some functions alone, for `cwrap show`."""
-    launchers = filter(None, (wrapper.launcher for function in functions for wrapper in function.wrappers))
+    launchers = (launcher for function in functions for wrapper in function.wrappers for launcher in wrapper.launchers)
     return render("launchers.cu.j2", sections=_sections(launchers), heading=lambda _: "// For nvcc:")

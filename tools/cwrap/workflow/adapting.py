@@ -70,9 +70,9 @@ def _macro_calls(plan: Plan, translation: Translation) -> Iterator[MacroCall]:
     A macro may use `_Generic`, which C++ lacks. Its calls move only if C has a type for every argument of all of them.
     """
     calls: dict[str, list[MacroCall | None]] = {}
-    for wrapper in plan.wrappers:
-        invocation = wrapper.invocation
-        if invocation is None or not invocation.is_plain:
+    invocations = [(wrapper, invocation) for wrapper in plan.wrappers for invocation in wrapper.invocations]
+    for wrapper, invocation in invocations:
+        if not invocation.is_plain:
             continue
         callee = invocation.callee
         # A name that is a keyword of C++, such as `new`, has been respelled as `new_`.

@@ -82,7 +82,7 @@ def adapt(generation: Generation) -> None:
 
 
 def _called_functions(generation: Generation) -> set[str]:
-    return {signature.option.cname for signature in generation.plan.out.signatures}
+    return {callee for signature in generation.plan.out.signatures for callee in signature.callees}
 
 
 def _give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSettings) -> None:

@@ -65,10 +65,10 @@ def _calls_at(error: Diagnostic, plan: Plan) -> list[Invocation]:
     file, line = (instantiated["file"], int(instantiated["line"])) if instantiated else (error.file, error.line)
     found: dict[str, Invocation] = {}  # by the C++ function that makes the call
     for wrapper in plan.wrappers:
-        invocation = wrapper.invocation
-        if invocation and str(invocation.at.source.path) == file:
-            call = "".join(statement.code for statement in wrapper.statements if statement.stage is Stage.CALL)
-            if 0 <= line - invocation.at.line <= call.count("\n"):
+        for invocation in (call for call in wrapper.invocations if str(call.at.source.path) == file):
+            calls = (statement for statement in wrapper.statements if statement.stage is Stage.CALL)
+            line_count = max((statement.code.count("\n") + 1 for statement in calls), default=1)
+            if 0 <= line - invocation.at.line < line_count:
                 found[f"wrap_{wrapper.symbol}"] = invocation
     if error.function in found and not instantiated:  # inside a template, GCC names another function
         return [found[error.function]]
@@ -119,7 +119,7 @@ def _only_in_device_code(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
 
 def _launch_at(place: re.Match[str], plan: Plan) -> Invocation | None:
     """Finds the nearest kernel launch that is declared at or above a line. nvcc reports a statement's last line."""
-    launches = [wrapper.invocation for wrapper in plan.wrappers if wrapper.invocation and wrapper.invocation.launch]
+    launches = [invocation for wrapper in plan.wrappers for invocation in wrapper.invocations if invocation.launch]
     in_file = [launch for launch in launches if place["file"].endswith(launch.at.source.path.name)]
     above = [launch for launch in in_file if launch.at.line <= int(place["line"])]
     return max(above, key=lambda launch: launch.at.line, default=None)

@@ -12,6 +12,7 @@ from cwrap.lowering.variables import passed
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
 from cwrap.model.scalars import with_parts
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped
+from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
 
 _LOOP_PREFIXES = ("each_", "all_", "out_", "once_")  # of the locals of a loop
@@ -106,12 +107,12 @@ def _cannot_lead_to_python(argument: CallArgument) -> bool:
     return argument.binding is not None and (_is_data(argument.binding) or argument.binding.role is Role.FILLED)
 
 
-def call_c(wrapper: WrapperBuilder, invocation: Invocation) -> None:
+def call_c(wrapper: WrapperBuilder, invocation: Invocation, taking_result: str) -> Statement:
     start, end = around_arguments(invocation, wrapper.signature)
     arguments = [argument_text(argument, invocation, wrapper) for argument in invocation.arguments]
-    wrapper.add(
+    return wrapper.statement(
         Stage.CALL,
-        wrapped(result_declaration(wrapper) + start, arguments, end),
+        wrapped(taking_result + start, arguments, end),
         invocation.at,
         runs_no_python=all(map(_cannot_lead_to_python, (*invocation.arguments, *invocation.fields))),
         needs=[binding.variable for binding in invocation.bindings],

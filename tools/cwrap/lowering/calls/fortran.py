@@ -14,7 +14,7 @@ from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.invocation import CallArgument, Invocation
 from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, LIST, OUTPUT, VALUE
 from cwrap.lowering.arrays.recheck import named_by_hooks
-from cwrap.lowering.calls.c_call import result_declaration, user_argument
+from cwrap.lowering.calls.c_call import user_argument
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.passes import Pass, with_each_option
 from cwrap.lowering.variables import passed
@@ -24,6 +24,7 @@ from cwrap.model.keys import FORTRAN_CONVENTIONS
 from cwrap.model.location import located
 from cwrap.model.nodes import Argument, Declaration, Option
 from cwrap.model.text import unshadowed, wrapped
+from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
 
 
@@ -145,11 +146,13 @@ def _routine(invocation: Invocation, wrapper: WrapperBuilder) -> str:
         return unshadowed(callee)
     name = "cwrap_" + re.sub(r"\W", "_", callee)
     wrapper.ctx.require_prototype(f"CWRAP_ANNOUNCE_SYMBOL({callee})")
-    wrapper.add(Stage.PREPARE, f"CWRAP_SYMBOL({name}, {callee});", invocation.at, blames_declaration=True)
+    if not wrapper.declares(name):  # two branches may call it
+        code = f"CWRAP_SYMBOL({name}, {callee});"
+        wrapper.add(Stage.PREPARE, code, invocation.at, blames_declaration=True, declares=(name,))
     return name
 
 
-def call_fortran(wrapper: WrapperBuilder, invocation: Invocation) -> None:
+def call_fortran(wrapper: WrapperBuilder, invocation: Invocation, taking_result: str) -> Statement:
     if invocation.needs_nvcc:
         at = wrapper.option.where(LAUNCH if invocation.launch else CONVENTION)
         raise Error("device code cannot be called as Fortran", at, "write `convention: c`")
@@ -157,11 +160,10 @@ def call_fortran(wrapper: WrapperBuilder, invocation: Invocation) -> None:
     routine = _routine(invocation, wrapper)
     printed = [_argument(argument, wrapper) for argument in invocation.arguments]
     bindings = [binding for _, binding in printed if binding]
-    result = result_declaration(wrapper) if invocation.result else ""
-    start = f"{result}cwrap::fortran::call{_template_arguments(invocation)}("
+    start = f"{taking_result}cwrap::fortran::call{_template_arguments(invocation)}("
     # Naming these as user code lets the check of lengths see that the routine is told them.
     lengths = [f"{binding.view}.size" for binding in bindings if binding.view and _is_text(binding)]
-    wrapper.add(
+    return wrapper.statement(
         Stage.CALL,
         wrapped(start, ["call", routine, *(text for text, _ in printed)], ");"),
         invocation.at,

@@ -60,7 +60,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
     named.update(result.variable for result in signature.results)
     statements = [statement for struct in to_fill for statement in structs.declaring(wrapper, struct)]
     statements += [*descriptor_statements(wrapper), *structs.filling(wrapper)]
-    if needs_launcher(invocation, wrapper) and not _stays_in_wrapper(wrapper, to_fill, named):
+    if needs_launcher(wrapper) and not _stays_in_wrapper(wrapper, to_fill, named):
         wrapper.assembly_in_launcher = statements
         return
     for statement in statements:

@@ -39,7 +39,7 @@ Respell = Callable[[str], str]
 
 # The keys whose C++ may name a dimension without `arg_`.
 _OF_ARGUMENTS = ("value", "default", "bounds", "list", "trim", "pass", "copy", "strides")
-_OF_FUNCTIONS = ("return", "launch")
+_OF_FUNCTIONS = ("return", "launch", "cases")
 # A name with all the members that follow it. It is no member itself, and no function or namespace.
 _DOTTED_NAME = re.compile(
     rf"{LITERAL_OR_COMMENT}|(?:\.|->|::)\s*\w+|\b(?P<name>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\b(?!\s*(?:\(|::))"

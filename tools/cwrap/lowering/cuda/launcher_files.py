@@ -19,7 +19,6 @@ from cwrap.lowering.composites.members import ASSEMBLY_HEADER
 from cwrap.lowering.cuda.device_types import HALF_TYPES, scalars_of
 from cwrap.lowering.module_builder import Include, LauncherFile, ModuleBuilder
 from cwrap.lowering.wrapper import Launcher
-from cwrap.model.location import place_of
 from cwrap.model.scalars import with_parts
 from cwrap.model.text import names_in
 from cwrap.tree.stages import Stage
@@ -58,9 +57,9 @@ class _Homes:
 
     def home_of(self, launcher: Launcher) -> Path | None:
         """The source that has the launcher's callee, or None if the headers alone have it."""
-        option = launcher.signature.option
-        namespaces = set(re.findall(r"(\w+)\s*::", option.cname.partition("<")[0]))
-        return self._files.source_of(bare_name(option.cname), namespaces, place_of(option.cname, option.at))
+        callee = launcher.invocation.callee
+        namespaces = set(re.findall(r"(\w+)\s*::", callee.partition("<")[0]))
+        return self._files.source_of(bare_name(callee), namespaces, launcher.invocation.at)
 
     def includes_for(self, home: Path | None, launchers: list[Launcher]) -> list[Include]:
         statements = [statement for launcher in launchers for statement in launcher.statements]
@@ -111,7 +110,7 @@ def _with_zeroing_kernel(files: list[LauncherFile], out: ModuleBuilder) -> list[
 
 
 def write_launcher_files(out: ModuleBuilder) -> None:
-    launchers = [wrapper.launcher for wrapper in out.wrappers if wrapper.launcher]
+    launchers = [launcher for wrapper in out.wrappers for launcher in wrapper.launchers]
     files = _files_by_home(launchers, out) if launchers else {}
     out.launcher_files += _with_zeroing_kernel(list(files.values()), out)
     out.build.cuda = out.build.cuda._replace(included_sources=tuple(filter(None, files)))

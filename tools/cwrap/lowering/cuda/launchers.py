@@ -25,6 +25,7 @@ from cwrap.analysis.invocation import CallArgument, Invocation, bare_name
 from cwrap.analysis.keys import CAST_CONST
 from cwrap.analysis.signature import LaunchSize, Signature
 from cwrap.lowering.calls import c_call
+from cwrap.lowering.calls.branches import chained
 from cwrap.lowering.calls.prototypes import prototype_check
 from cwrap.lowering.cuda.device_types import device_cpp, scalar_of, scalars_of
 from cwrap.lowering.cuda.hook_locals import locals_named
@@ -87,9 +88,9 @@ def _check_size(
         if binding and not may_be_integer(binding):
             hint = f"write {binding.view}.size for its length" if binding.array else "a size is integer arithmetic"
             raise Error(f"`{size.key}` uses '{name}', which is not an integer", size.at, hint)
-        if name in variables or name in hook_locals or not name.islower() or "::" in name:
+        if name in variables or name in hook_locals or not name.islower() or not name.isidentifier():
             continue
-        if name not in names_in(wrapper.ctx.c_names.code):
+        if name not in ("true", "false") and name not in names_in(wrapper.ctx.c_names.code):
             known = [other for other in variables if not other.startswith("arg_")]
             raise Error(f"`{size.key}` uses '{name}', which is unknown here", size.at, suggest_or_list(name, known))
 
@@ -111,8 +112,9 @@ def _is_template(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
     return "<" in invocation.callee or c_call.deduces_types(invocation, wrapper)
 
 
-def needs_launcher(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
-    return invocation.needs_nvcc or _takes_device_halves(invocation, wrapper)
+def needs_launcher(wrapper: WrapperBuilder) -> bool:
+    """If one branch needs a launcher, all get one, since they share the structs that it fills."""
+    return any(invocation.needs_nvcc or _takes_device_halves(invocation, wrapper) for invocation in wrapper.invocations)
 
 
 def _takes_device_halves(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
@@ -192,17 +194,18 @@ class _LauncherWriter:
             Stage.CALL, code, at, needs=needs, user_code=self._user_code, blames_declaration=True
         )
 
-    def _launcher(self, start: str, own_parameters: Iterable[str]) -> Launcher:
+    def _finish(self, start: str, own_parameters: Iterable[str]) -> None:
         # An array whose descriptor is passed may be needed only for its view, or only in case it is None.
         described = {binding.variable for binding in self._signature.bindings.values() if binding.descriptor}
         unused = {name: "[[maybe_unused]] " * (name in described) for name in self._parameters}
         parameters = [*own_parameters, *(f"{unused[name]}{cpp} {name}" for name, cpp in self._parameters.items())]
-        return Launcher(self._signature, wrapped(f"{start}(", parameters, ")"), tuple(self._statements))
+        header = wrapped(f"{start}(", parameters, ")")
+        self._wrapper.launchers.append(Launcher(self._signature, self._invocation, header, tuple(self._statements)))
 
-    def launch_kernel(self, name: str) -> Launcher:
-        """The launcher only fills in a cwrap::cuda::Launch. The wrapper checks that, and later runs it."""
+    def plan_launch(self, name: str, launch: str) -> Statement:
+        """Writes a launcher that fills in the variable `launch`, and returns the statement that calls it."""
         wrapper, invocation, hook_locals = self._wrapper, self._invocation, [local.name for local in self._locals]
-        launch, templates = wrapper.fresh("launch"), wrapper.ctx.c_names.function_templates
+        templates = wrapper.ctx.c_names.function_templates
         variables = _size_variables(wrapper, launch, hook_locals)
         for size in invocation.launch:
             _check_size(size, wrapper, variables, hook_locals)
@@ -220,14 +223,8 @@ class _LauncherWriter:
             kernel = f"({kernel})"
         self._add_call(wrapped(f"{macro}({launch}, {kernel}, (", arguments, "));"))
 
-        planning = (
-            wrapper.statement(Stage.CALL, f"cwrap::cuda::Launch {launch}(call);", invocation.at),
-            self._calling(name, ["call", launch]),
-            wrapper.statement(Stage.CALL, f"call.check_launch({launch});", invocation.at),
-        )
-        wrapper.body.enclose(Region(BlockKind.LAUNCH, Stage.COMMIT, Stage.ADOPT, planning))
-        wrapper.add(Stage.CALL, f"{launch}.run(call.stream());", invocation.at)
-        return self._launcher(f"void {name}", ["const cwrap::Checks& call", f"cwrap::cuda::Launch& {launch}"])
+        self._finish(f"void {name}", ["const cwrap::Checks& call", f"cwrap::cuda::Launch& {launch}"])
+        return self._calling(name, ["call", launch])
 
     def _host_argument(self, argument: CallArgument) -> str:
         """A template gets CUDA's own half and complex types, in place of the wrapper's."""
@@ -242,7 +239,7 @@ class _LauncherWriter:
                     return f"cwrap::cuda::as_real<{name}>({c_call.exact_argument(binding, signature)})"
         return c_call.argument_text(argument, invocation, self._wrapper)
 
-    def call_host_function(self, name: str) -> Launcher:
+    def call_host_function(self, name: str, taking_result: str) -> Statement:
         """The launcher calls the function, and returns its result to the wrapper."""
         wrapper, invocation = self._wrapper, self._invocation
         if check := prototype_check(invocation, wrapper):
@@ -251,16 +248,39 @@ class _LauncherWriter:
         arguments = [self._host_argument(argument) for argument in invocation.arguments]
         self._add_call(wrapped(f"return {start}" if invocation.result else start, arguments, end))
 
-        result = c_call.result_declaration(wrapper) if invocation.result else ""
-        wrapper.body.add(self._calling(f"{result}{name}", ["call"]))
         returns = c_call.result_cpp(invocation.result) if invocation.result else "void"
-        return self._launcher(f"{returns} {name}", ["const cwrap::Checks& call"])
+        self._finish(f"{returns} {name}", ["const cwrap::Checks& call"])
+        return self._calling(f"{taking_result}{name}", ["call"])
 
 
-def call_through_launcher(wrapper: WrapperBuilder, invocation: Invocation) -> None:
-    """Gives the wrapper a launcher, and makes it call that in place of the C function."""
-    writer, taken = _LauncherWriter(wrapper, invocation), wrapper.ctx.launcher_names
-    parts = ("cwrap", "plan" if invocation.launch else "call", wrapper.signature.full_name, wrapper.option.dtype_suffix)
+def _new_name(wrapper: WrapperBuilder, invocation: Invocation) -> str:
+    """Such as `cwrap_plan_attend_float16_64`."""
+    signature, taken = wrapper.signature, wrapper.ctx.launcher_names
+    branch = signature.branches[len(wrapper.launchers)]
+    parts = ["cwrap", "plan" if invocation.launch else "call", signature.full_name, wrapper.option.dtype_suffix]
+    parts += [f"case{branch.case}"] if signature.conditions else []
+    parts += [re.sub(r"\W", "", constant.shown.lower()) for _, constant in branch.constants]
     name = unique_name("_".join(filter(None, parts)), taken)
     taken.add(name)
-    wrapper.launcher = writer.launch_kernel(name) if invocation.launch else writer.call_host_function(name)
+    return name
+
+
+def call_host_function(wrapper: WrapperBuilder, invocation: Invocation, taking_result: str) -> Statement:
+    """Gives the wrapper a launcher, and returns the statement that calls it in place of the C function."""
+    return _LauncherWriter(wrapper, invocation).call_host_function(_new_name(wrapper, invocation), taking_result)
+
+
+def launch_kernels(wrapper: WrapperBuilder) -> None:
+    """A launcher only fills in a cwrap::cuda::Launch. The wrapper checks that, and later runs it."""
+    launch, at = wrapper.fresh("launch"), wrapper.invocations[0].at
+    calls = [
+        _LauncherWriter(wrapper, invocation).plan_launch(_new_name(wrapper, invocation), launch)
+        for invocation in wrapper.invocations
+    ]
+    planning = (
+        wrapper.statement(Stage.CALL, f"cwrap::cuda::Launch {launch}(call);", at),
+        *chained(wrapper, calls),
+        wrapper.statement(Stage.CALL, f"call.check_launch({launch});", at),
+    )
+    wrapper.body.enclose(Region(BlockKind.LAUNCH, Stage.COMMIT, Stage.ADOPT, planning))
+    wrapper.add(Stage.CALL, f"{launch}.run(call.stream());", at)

@@ -53,7 +53,8 @@ def _read_headers(declarations: Sequence[Declaration], ctx: Compilation) -> Sequ
 def _keep_c_math(wrapper: WrapperBuilder) -> None:
     """A C header's macro expands in the wrapper that calls it, so math.h needs C's prototypes there too."""
     headers = wrapper.ctx.headers
-    if headers and (calls := headers.math_in_macro(wrapper.option.cname)):
+    callees = wrapper.signature.callees
+    if headers and (calls := dict.fromkeys(call for callee in callees for call in headers.math_in_macro(callee))):
         defines, undefines = "\n".join(c_math.defines(calls)), "\n".join(c_math.undefines(calls))
         wrapper.enclose(BlockKind.BRACKET, Stage.CALL, Stage.CALL, defines, undefines, runs_no_python=True)
 
@@ -70,8 +71,8 @@ def _from_plugins(out: ModuleBuilder, headers: ModuleHeaders) -> list[str]:
 def _refuse_math_in_macros(name: str, math: MathInHeader, out: ModuleBuilder) -> None:
     """For a header from a plugin. The wrappers are finished, so `_keep_c_math` can no longer serve its macros."""
     calls = {call.name for call in math.calls}
-    for signature in out.signatures:
-        macro = signature.option.cname
+    callees = [(signature, callee) for signature in out.signatures for callee in signature.callees]
+    for signature, macro in callees:
         if macro in math.macros and (reached := calls.intersection(reachable(macro, math.macros))):
             message = f"the macro {macro} of '{name}' calls {min(reached)}, which would get C++'s meaning and not C's"
             hint = f"a plugin includes that header too late to prevent this: add `headers: [{name}]`"

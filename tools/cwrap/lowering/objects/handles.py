@@ -41,8 +41,8 @@ def _check_status_of_free(wrapper: WrapperBuilder, handle: HandleType) -> None:
     if signature.c_result and signature.name == "close":
         wrapper.add(Stage.CALL, "errno = 0;", invocation.at)
         wrapper.add(Stage.ADOPT, f"{status_check(function, handle)}(result);", invocation.at, needs=("result",))
-    elif not signature.has_result and is_whole_free and not handle.is_const:
-        wrapper.invocation = invocation._replace(callee=f"{handle.descriptor}.free_alone")  # which checks the status
+    elif not signature.has_result and is_whole_free and not handle.is_const and len(wrapper.invocations) == 1:
+        wrapper.invocations = (invocation._replace(callee=f"{handle.descriptor}.free_alone"),)  # it checks the status
 
 
 def _consume(wrapper: WrapperBuilder, binding: Binding, handle: HandleType) -> None:

@@ -77,6 +77,12 @@ class Checks : public Reporter {
     fail_narrow(what, type, value);
   }
 
+  // For an argument that has none of its `values`, which `allowed` lists.
+  template <class U>
+  [[noreturn]] CWRAP_COLD_TEMPLATE void fail_value(const char* what, const char* allowed, U value) const {
+    fail("ValueError", "%s must be %s, got %s", what, allowed, (Text() << value).c_str());
+  }
+
   // Generated code writes `a / call.unless_zero("x") / b` for `a / b`; see numbers/expressions.h.
   DivisionGuard unless_zero(const char* what) const { return {*this, what}; }
 

@@ -143,6 +143,13 @@ inline bool parse_members(const EnumClass& kind, PyObject* object, int64_t& bits
                 actual.c_str());
 }
 
+// For a message: the member's name in quotes, or the number if no one member has this value.
+template <class T>
+Text member_text(const EnumClass& kind, T value) {
+  const Member* member = kind.with_bits(enum_bits(value));
+  return member ? Text() << "'" << member->name << "'" : Text() << enum_bits(value);
+}
+
 // Takes a member or its name. A struct's field also takes an integer.
 CWRAP_SHARED int64_t read_enum_bits(const Frame& frame, int index, const EnumClass& kind) {
   PyObject* object = frame.object(index);
