@@ -102,6 +102,7 @@ def holds(condition: Any) -> bool:
     TRACER["assume"](condition)
     return True
 )cwrap_python"},
+<<<<<<< HEAD
 {"shared.plan", R"cwrap_python("""The plan of a function: all that the embedded Python knows of it. targets/frameworks/plans.py prints these calls.
 
 The classes with properties are dataclasses, since torch.compile 2.10 cannot follow a property of a named tuple.
@@ -303,6 +304,8 @@ def is_list(value: Any) -> bool:
     """Whether a parameter with `list` takes it."""
     return isinstance(value, (list, tuple))
 )cwrap_python"},
+=======
+>>>>>>> be93fc3 (Make outputs optional with when, and constant with differentiable: false)
 {"shared.dtypes", R"cwrap_python("""Element types, which the plans and both frameworks know by NumPy's names, such as "float32".
 
 There are two additions. "int4" and the other types of less than a byte are packed into uint8, and "bytes" is the dtype
@@ -583,133 +586,238 @@ class Errors:
             translated.errno = errno
         return translated
 )cwrap_python"},
-{"shared.flattening", R"cwrap_python("""Turns a call with lists into one in which each item is a parameter of its own.
+{"shared.plan", R"cwrap_python("""The plan of a function: all that the embedded Python knows of it. targets/frameworks/plans.py prints these calls.
 
-`f(p=[a, b])` becomes a call with the parameters `p`, `p[0]` and `p[1]`. Code that checks shapes or devices then needs
-to know nothing of lists, and XLA, which has none, can take the items as operands.
+The classes with properties are dataclasses, since torch.compile 2.10 cannot follow a property of a named tuple.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from .plan import Arguments, Overload, Parameter, Result
+from .dtypes import dtype_name
 
-NOWHERE = -1
+# A backward kernel with `nullable` gradients has this last argument. Each bit stands for a result that nobody needs.
+SKIPPED = "_skipped"
 
-
-def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Arguments]:
-    """The list's own value becomes three numbers, which jax.h reads: its length, first operand and first result."""
-    if overload.is_flat or not overload.lists:
-        return overload, arguments
-    parameters, results, flat = list(overload.parameters), list(overload.results), dict(arguments)
-    operand_count = len(overload.arrays)
-    for listed in overload.lists:
-        values = arguments[listed.name]
-        if values is None:
-            continue
-        has_arrays = listed.item.kind == "array"
-        first_result = len(results) + len(overload.scratch) if listed.item.in_place else NOWHERE
-        flat[listed.name] = (len(values), operand_count if has_arrays else NOWHERE, first_result)
-        if has_arrays:
-            operand_count += len(values)
-        for position, value in enumerate(values):
-            item = listed.item_at(position)
-            parameters.append(item)
-            flat[item.name] = value
-            if item.in_place:
-                results.append(_written_item(item))
-    return replace(overload, parameters=parameters, results=results, is_flat=True), flat
+# The values of a call, by parameter name. `...` stands for a default that only C++ can compute.
+Arguments = dict[str, Any]
 
 
-def _written_item(item: Parameter) -> Result:
-    return Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record, is_item=True)
+class REQUIRED:
+    """The default of a parameter that has none. It is a class, since torch.compile 2.10 cannot pass a bare object."""
 
 
-def item_names(name: str, flat: Arguments) -> list[str]:
-    """The names of a list's items in a flattened call."""
-    return [f"{name}[{position}]" for position in range(flat[name][0] if flat[name] else 0)]
+class _Shaped:
+    """What follows from the shape of a parameter or a result."""
 
+    shape: tuple[str, ...]
+    record: int
 
-def folded(name: str, flat: Arguments) -> list[Any] | None:
-    """The list again, from a flattened call."""
-    return None if flat[name] is None else [flat[item] for item in item_names(name, flat)]
+    @property
+    def batched(self) -> bool:
+        """Whether its shape starts with `...`."""
+        return self.shape[:1] == ("...",)
 
-
-def map_items(convert: Callable[[Parameter, Any], Any], parameter: Parameter, value: Any) -> Any:
-    """Converts the value, or each of its items if the parameter is a list."""
-    if parameter.kind != "list":
-        return convert(parameter, value)
-    if value is None:
-        return None
-    return [convert(parameter.item_at(position), item) for position, item in enumerate(value)]
-)cwrap_python"},
-{"jax.wide", R"cwrap_python("""64-bit NumPy arrays while `jax_enable_x64` is off, when JAX would narrow them to 32 bits."""
-
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import Any
-
-import jax
-import jax.numpy as jnp
-import numpy as np
-
-from ..shared.dtypes import dtype_name
-from ..shared.plan import Overload, Parameter, Result
-
-WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
+    @property
+    def fixed_rank(self) -> int:
+        """How many dimensions of the framework's array follow `...`."""
+        return len(self.shape) - self.batched + bool(self.record)
 
 
 @dataclass(frozen=True)
-class WideArray:
-    """An array that travels as uint8, with the bytes of each element as a last dimension, so that it stays exact."""
+class Parameter(_Shaped):
+    name: str
+    kind: str  # array, bool, int, float, complex, str, char, enum, dtype or list
+    dtype: str  # of a number, of an array's elements or that a `dtype` must be, and otherwise empty
+    default: Any = REQUIRED
+    keyword_only: bool = False
+    nullable: bool = False
+    enum: Any = None  # an enum's class
+    is_default: bool = False  # for a `dtype`: None chooses this overload
+    item: Any = None  # for a list, the Parameter that describes each item
 
-    data: Any  # the bytes
-    dtype: Any  # of the elements
-    source: Any = None  # the NumPy array, which only the forward call has
+    # For arrays.
+    shape: tuple[str, ...] = ()  # as declared, such as ("...", "n"). A list has its length here
+    fortran: bool = False  # C expects column-major order
+    gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
+    converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
+    copies: bool = False  # the kernel works on a private copy
+    in_place: bool = False  # the kernel writes to it
+    zeros: bool = False  # if it is None, the kernel allocates zeros
+    on_gpu: bool = False
+    device: str = ""  # on PyTorch, "cpu" or "cuda" if the function has CUDA overloads. Otherwise any device suits
+    record: int = 0  # an array of structs travels as bytes. This many make one struct, and form a last dimension
+    looped: bool = False  # `vectorize` loops over its `...`, which broadcasts
+    promotes: str = ""  # its declared type, such as "real", if it helps to choose among a loop's `dtypes`
+    traced: bool = False  # it is a number, which travels as an array of rank 0
+    differentiable: bool = True  # False if it is a constant to autograd, whatever the caller passes
 
-    @classmethod
-    def of(cls, array: Any) -> WideArray:
-        flat = np.array(array, order="C").reshape(-1)
-        return cls(jnp.asarray(flat.view(np.uint8).reshape(*array.shape, array.itemsize)), array.dtype, array)
+    def item_at(self, position: int) -> Parameter:
+        item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
+        return item
 
+    def is_absent(self, value: Any) -> bool:
+        return value is ... or (value is None and self.nullable)
 
-def would_be_narrowed(dtype: Any) -> bool:
-    return bool(jax.dtypes.canonicalize_dtype(dtype) != dtype)
-
-
-def travels_wide(parameter: Parameter, array: Any) -> bool:
-    """Whether a NumPy array must become a WideArray."""
-    is_wide = parameter.dtype in WIDE_DTYPES and dtype_name(array) in WIDE_DTYPES
-    return parameter.converts and is_wide and would_be_narrowed(array.dtype)
-
-
-def is_written_by_c(overload: Overload, result: Result) -> bool:
-    """Whether C gets a pointer to the result. Otherwise it is one number, or one for each element of a loop."""
-    return len(result.shape) > (1 if overload.has_loop else 0)
-
-
-def survives_narrowing(array: Any) -> bool:
-    """Whether each element of a NumPy array is within the range of the type that JAX would give it."""
-    dtype = jax.dtypes.canonicalize_dtype(array.dtype)
-    if dtype == array.dtype or not array.size:
-        return True
-    if dtype.kind in "iu":
-        return bool(np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max)
-    with np.errstate(over="ignore"):
-        return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
+    def member_name(self, value: Any) -> Any:
+        """An enum travels as the name of its member, or for flags as names joined by `|`."""
+        if not isinstance(value, self.enum):
+            return value
+        name = value.name or ""
+        if name.rpartition("|")[2][:1].isdigit() or (value.value and not name):
+            raise ValueError(f"{self.name} has bits that no member of {self.enum.__name__} names")
+        return name
 
 
-def as_jax_array(function: str, name: str, operand: Any) -> Any:
-    """For an argument that the function returns. Like any result, it is narrowed."""
-    if not isinstance(operand, WideArray):
-        return operand
-    if not survives_narrowing(operand.source):
-        raise OverflowError(f"{function}(): {name} is returned, and has elements that need jax_enable_x64")
-    return jnp.asarray(operand.source)
+@dataclass(frozen=True)
+class Result(_Shaped):
+    """One result of the kernel. The fields that it shares with Parameter mean the same."""
+
+    name: str
+    dtype: str
+    shape: tuple[str, ...] = ()  # empty for a scalar
+    fortran: bool = False
+    on_gpu: bool = False
+    record: int = 0
+    differentiable: bool = True  # False for a `saved` output too
+    skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
+    is_item: bool = False  # it is an item of a list that is written; see flattening.py
+    when: str = ""  # the condition under which a call has it, as it was declared; empty if every call does
+
+    @property
+    def placeholder_dtype(self) -> str:
+        """Where `when` is false, the kernel gives an array without elements. It is known by this dtype."""
+        return "uint8" if self.dtype == "bool" else "bool"
+
+    def placeholder(self) -> Result:
+        """That array. It keeps its `...`, so that vmap can still map it."""
+        shape = ("...", "0") if self.batched else ("0",)
+        return Result(self.name, self.placeholder_dtype, shape, on_gpu=self.on_gpu, when=self.when)
+
+    def is_absent(self, value: Any) -> bool:
+        """Whether the kernel has given a placeholder for it."""
+        return bool(self.when) and dtype_name(value) == self.placeholder_dtype
+
+
+class Source(NamedTuple):
+    """Where a parameter of a backward function gets its value.
+
+    | origin    | value                                                   |
+    | --------- | ------------------------------------------------------- |
+    | argument  | the forward call's argument `name`                      |
+    | result    | its result `name`                                       |
+    | gradient  | the gradient of its result `name`                       |
+    | dimension | the dimension `name`, which its shape function returns  |
+    | default   | the parameter's own default                             |
+    | dtype     | the dtype `name`, which chooses this very overload      |
+    | skipped   | the mask for SKIPPED                                    |
+    """
+
+    origin: str
+    name: str
+
+
+class Gradient(NamedTuple):
+    """What a result of a backward function means."""
+
+    input: str  # the forward function's parameter that it is the gradient for
+    padded: bool = False  # that input may be longer than its `[>= n]`, and the rest of its gradient is zeros
+    summed: bool = False  # that input may have been broadcast, so its gradient is a sum over the loop
+
+
+class Backward(NamedTuple):
+    """How to differentiate an overload. analysis/gradients.py works it out."""
+
+    symbol: str  # of the overload that computes the gradients
+    sources: dict[str, Source]  # for each of that overload's parameters, in order
+    gradients: dict[str, Gradient]  # for each of its results, in order
+    guarded: tuple[str, ...] = ()  # the outputs without a gradient through which a second derivative must be refused
+
+
+@dataclass(frozen=True)
+class Overload:
+    symbol: str  # unique in the module, and the key of its kernel in KERNELS
+    text: str  # its signature, for messages
+    parameters: list[Parameter]
+    results: list[Result]  # of the kernel
+    returns: list[str]  # the names of the results and arguments that the Python function returns
+    shapes: Callable[[Any], dict[str, Any]]  # see shapes.py
+    listing: str | None = None  # what an error lists in place of `text`; empty if an earlier overload's includes it
+    batched: bool = False  # vmap may pass all its rows to one call
+    on_gpu: bool = False
+    stateful: bool = False
+    autocast: str | None = None  # a dtype
+    scratch: tuple[Result, ...] = ()  # further results of the kernel, which it uses as workspaces
+    backward: Backward | None = None
+    is_flat: bool = False  # each item of a list is a parameter of its own; see flattening.py
+
+    @property
+    def name(self) -> str:
+        return self.text.partition("(")[0]
+
+    @property
+    def arrays(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.kind == "array"]
+
+    @property
+    def lists(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.kind == "list"]
+
+    @property
+    def written_lists(self) -> list[Parameter]:
+        return [parameter for parameter in self.lists if parameter.item.in_place]
+
+    @property
+    def has_loop(self) -> bool:
+        return any([parameter.looped for parameter in self.parameters])
+
+    @property
+    def has_optional_results(self) -> bool:
+        return any([result.when for result in self.results])
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it returns or writes something, but nothing that could have a gradient."""
+        written = [parameter.item or parameter for parameter in self.parameters]
+        flags = [array.differentiable for array in written if array.in_place]
+        flags += [result.differentiable for result in self.results]
+        return bool(flags) and not any(flags)
+
+    def skips(self, position: int, arguments: Arguments) -> bool:
+        """Whether this call leaves the result at `position` empty."""
+        return self.results[position].skippable and bool(arguments[SKIPPED] >> position & 1)
+
+    def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
+        """A value for every parameter. None if the call has too many arguments, too few, or an unknown keyword."""
+        positional = [parameter.name for parameter in self.parameters if not parameter.keyword_only]
+        given = dict(zip(positional, args, strict=False))
+        if len(args) > len(positional) or any([name in given for name in kwargs]):
+            return None
+        given.update(kwargs)
+        bound = {parameter.name: given.pop(parameter.name, parameter.default) for parameter in self.parameters}
+        return None if given or any([value is REQUIRED for value in bound.values()]) else bound
+
+    def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
+        """What the Python function returns. On JAX, the lists that were written follow the kernel's own `results`."""
+        names = [result.name for result in self.results] + [parameter.name for parameter in self.written_lists]
+        values = {**arguments, **dict(zip(names, results, strict=False))}
+        for result in self.results:
+            if result.is_absent(values[result.name]):
+                values[result.name] = None
+        return as_returned([values[name] for name in self.returns])
+
+
+def as_returned(results: list[Any]) -> Any:
+    """A function or an op returns None, one result, or a tuple."""
+    return results[0] if len(results) == 1 else tuple(results) or None
+
+
+def is_list(value: Any) -> bool:
+    """Whether a parameter with `list` takes it."""
+    return isinstance(value, (list, tuple))
 )cwrap_python"},
 {"jax.hoisting", R"cwrap_python("""Keeps `stateful` calls inside a `scan` that is differentiated.
 
@@ -1029,261 +1137,134 @@ def match_number(
         return match
     return match if fits(plain_number(value, number_kind(given)), declared) else OUT_OF_RANGE
 )cwrap_python"},
-{"shared.shapes", R"cwrap_python("""Checks the shapes of a call and computes those of its results, while a framework traces and no kernel runs.
+{"jax.wide", R"cwrap_python("""64-bit NumPy arrays while `jax_enable_x64` is off, when JAX would narrow them to 32 bits."""
 
-Each overload has a generated shape function (see targets/frameworks/shapes.py), which is written in terms of this file:
+from __future__ import annotations
 
-    def shapes_matvec(call):
-        view_a = call.view("a")
-        view_x = call.view("x")
-        call.expect(view_x, 0, view_a.shape[1])
-        return {"y": [view_a.shape[0]]}
+from dataclasses import dataclass
+from typing import Any
 
-Any length may be a symbol, so every comparison goes through conditions.py. The messages are those of the C++.
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from ..shared.dtypes import dtype_name
+from ..shared.plan import Overload, Parameter, Result
+
+WIDE_DTYPES = ("int64", "uint64", "float64", "complex128")
+
+
+@dataclass(frozen=True)
+class WideArray:
+    """An array that travels as uint8, with the bytes of each element as a last dimension, so that it stays exact."""
+
+    data: Any  # the bytes
+    dtype: Any  # of the elements
+    source: Any = None  # the NumPy array, which only the forward call has
+
+    @classmethod
+    def of(cls, array: Any) -> WideArray:
+        flat = np.array(array, order="C").reshape(-1)
+        return cls(jnp.asarray(flat.view(np.uint8).reshape(*array.shape, array.itemsize)), array.dtype, array)
+
+
+def would_be_narrowed(dtype: Any) -> bool:
+    return bool(jax.dtypes.canonicalize_dtype(dtype) != dtype)
+
+
+def travels_wide(parameter: Parameter, array: Any) -> bool:
+    """Whether a NumPy array must become a WideArray."""
+    is_wide = parameter.dtype in WIDE_DTYPES and dtype_name(array) in WIDE_DTYPES
+    return parameter.converts and is_wide and would_be_narrowed(array.dtype)
+
+
+def is_written_by_c(overload: Overload, result: Result) -> bool:
+    """Whether C gets a pointer to the result. Otherwise it is one number, or one for each element of a loop."""
+    return len(result.shape) > (1 if overload.has_loop else 0)
+
+
+def survives_narrowing(array: Any) -> bool:
+    """Whether each element of a NumPy array is within the range of the type that JAX would give it."""
+    dtype = jax.dtypes.canonicalize_dtype(array.dtype)
+    if dtype == array.dtype or not array.size:
+        return True
+    if dtype.kind in "iu":
+        return bool(np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max)
+    with np.errstate(over="ignore"):
+        return bool((np.isinf(array.astype(dtype)) == np.isinf(array)).all())
+
+
+def as_jax_array(function: str, name: str, operand: Any) -> Any:
+    """For an argument that the function returns. Like any result, it is narrowed."""
+    if not isinstance(operand, WideArray):
+        return operand
+    if not survives_narrowing(operand.source):
+        raise OverflowError(f"{function}(): {name} is returned, and has elements that need jax_enable_x64")
+    return jnp.asarray(operand.source)
+)cwrap_python"},
+{"shared.flattening", R"cwrap_python("""Turns a call with lists into one in which each item is a parameter of its own.
+
+`f(p=[a, b])` becomes a call with the parameters `p`, `p[0]` and `p[1]`. Code that checks shapes or devices then needs
+to know nothing of lists, and XLA, which has none, can take the items as operands.
 """
 
 from __future__ import annotations
 
-import enum
-import functools
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from .conditions import TRACER, holds, may_hold
-from .dtypes import FLOAT4_PAIRS, dtype_name, packed_bits
-from .flattening import flattened, item_names
 from .plan import Arguments, Overload, Parameter, Result
 
-
-def divide(a: Any, b: Any) -> Any:
-    """C's division, which rounds towards zero, where Python's rounds down."""
-    if not holds(b != 0):
-        raise ValueError("a dimension divides by zero")
-    if may_hold(a >= 0) and may_hold(a < 0):  # its sign depends on data, and one of these two terms is zero
-        return _divide_positive(largest(a, 0), b) - _divide_positive(largest(-a, 0), b)
-    return _divide_positive(a, b) if a >= 0 else -_divide_positive(-a, b)
+NOWHERE = -1
 
 
-def _divide_positive(a: Any, b: Any) -> Any:
-    return a // b if holds(b > 0) else -(a // -b)
+def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Arguments]:
+    """The list's own value becomes three numbers, which jax.h reads: its length, first operand and first result."""
+    if overload.is_flat or not overload.lists:
+        return overload, arguments
+    parameters, results, flat = list(overload.parameters), list(overload.results), dict(arguments)
+    operand_count = len(overload.arrays)
+    for listed in overload.lists:
+        values = arguments[listed.name]
+        if values is None:
+            continue
+        has_arrays = listed.item.kind == "array"
+        first_result = len(results) + len(overload.scratch) if listed.item.in_place else NOWHERE
+        flat[listed.name] = (len(values), operand_count if has_arrays else NOWHERE, first_result)
+        if has_arrays:
+            operand_count += len(values)
+        for position, value in enumerate(values):
+            item = listed.item_at(position)
+            parameters.append(item)
+            flat[item.name] = value
+            if item.in_place:
+                results.append(_written_item(item))
+    return replace(overload, parameters=parameters, results=results, is_flat=True), flat
 
 
-def divide_up(a: Any, b: Any) -> Any:
-    """`ceil_div`. Tracers simplify `(a + b - 1) // b` better than they do `-(-a // b)`."""
-    if not holds(b != 0):
-        raise ValueError("a dimension divides by zero")
-    return (a + b - 1) // b if holds(b > 0) else (-a - b - 1) // -b
+def _written_item(item: Parameter) -> Result:
+    storage = item.shape, item.fortran, item.on_gpu, item.record
+    return Result(item.name, item.dtype, *storage, differentiable=item.differentiable, is_item=True)
 
 
-def remainder(a: Any, b: Any) -> Any:
-    return a - divide(a, b) * b
+def item_names(name: str, flat: Arguments) -> list[str]:
+    """The names of a list's items in a flattened call."""
+    return [f"{name}[{position}]" for position in range(flat[name][0] if flat[name] else 0)]
 
 
-def smallest(*lengths: Any) -> Any:
-    return functools.reduce(TRACER["min"], lengths)
+def folded(name: str, flat: Arguments) -> list[Any] | None:
+    """The list again, from a flattened call."""
+    return None if flat[name] is None else [flat[item] for item in item_names(name, flat)]
 
 
-def largest(*lengths: Any) -> Any:
-    return functools.reduce(TRACER["max"], lengths)
-
-
-def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
-    return len(shape) == len(other) and all(holds(a == b) for a, b in zip(shape, other, strict=True))
-
-
-class View:
-    """An array's shape as C sees it, with the attributes of the C++ `view_x`.
-
-    It counts elements, so for packed numbers and for structs it differs from the shape of the framework's bytes.
-    For the operand of a loop, `shape` is that of one element, `leading` has the loop's axes, and `whole_shape` both.
-    """
-
-    def __init__(self, parameter: Parameter, array: Any, or_zeros: list[Any] | None = None) -> None:
-        self.parameter, self.given = parameter, hasattr(array, "shape")
-        self.fixed_rank = len(parameter.shape) - parameter.batched
-        self.shape = list(array.shape) if self.given else or_zeros or [0] * self.fixed_rank
-        is_packed = self.given and dtype_name(array) in ("uint8", FLOAT4_PAIRS)
-        self.bits = packed_bits(parameter.dtype) if is_packed else 0
-        if self.given and parameter.dtype == "bytes":
-            self.shape = [math.prod(self.shape) * array.dtype.itemsize]
-        elif self.given and parameter.record:
-            self.shape = self.shape[:-1]
-        elif self.bits and self.shape:
-            self.shape[-1] = self.shape[-1] * 8 // self.bits
-        self.whole_shape, self.leading = self.shape, list[Any]()
-        if parameter.looped and len(self.shape) > self.fixed_rank:
-            count = len(self.shape) - self.fixed_rank
-            self.leading, self.shape = self.shape[:count], self.shape[count:]
-        self.ndim = len(self.shape)
-        self.batch_shape = self.shape[: self.ndim - self.fixed_rank]
-        self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
-
-
-class Listed:
-    """A list, with the attributes of its C++ view. Its items are numbers, or Views."""
-
-    def __init__(self, name: str, items: list[Any], given: bool = True) -> None:
-        self.name, self.items, self.given = name, items, given
-        self.size, self.shape, self.ndim = len(items), [len(items)], 1
-
-
-class Shapes:
-    """The `call` of a generated shape function. The methods that start with `expect` raise if a shape is wrong."""
-
-    def __init__(self, overload: Overload, arguments: Arguments) -> None:
-        self.overload, self.arguments = flattened(overload, arguments)
-        self.parameters = {parameter.name: parameter for parameter in self.overload.parameters}
-
-    def fail(self, message: str) -> ValueError:
-        return ValueError(f"{self.overload.name}(): {message}")
-
-    def wrong_shape(self, view: View, axis: int = 0, length: Any = None, remark: str = "") -> ValueError:
-        expected = list(view.parameter.shape)
-        if view.parameter.looped:  # its shape starts with the loop's `...`
-            axis += 1
-        if length is not None and not expected[axis].isdigit():
-            expected[axis] += f"={length}"
-        text = f"{expected[0]}," if len(expected) == 1 else ", ".join(expected)
-        return self.fail(f"{view.parameter.name} has shape {tuple(view.whole_shape)}, expected ({text}){remark}")
-
-    def view(self, name: str, or_zeros: list[Any] | None = None) -> View:
-        """`or_zeros` is the shape of an array that is allocated when it is left out."""
-        view = View(self.parameters[name], self.arguments[name], or_zeros)
-        size = view.parameter.record
-        if view.given and size and not are_equal(self.arguments[name].shape[-1:], [size]):
-            shape = tuple(self.arguments[name].shape)
-            raise self.fail(f"{name} must have a last dimension of {size}, the bytes of a struct, got shape {shape}")
-        if view.ndim < view.fixed_rank or (view.ndim > view.fixed_rank and not view.parameter.batched):
-            raise self.wrong_shape(view)
-        if view.given and len(view.whole_shape) > 1:
-            self.packed_length(name, view.parameter.dtype, view.whole_shape)
-        return view
-
-    def number(self, name: str) -> Any:
-        """A scalar's value as C has it."""
-        parameter, value = self.parameters[name], self.arguments[name]
-        if parameter.enum:
-            members = parameter.enum.__members__
-            # A member whose name is one of Python's keywords has a trailing underscore.
-            words = [word if word in members else f"{word}_" for word in value.split("|") if word]
-            if not all(word in members for word in words):
-                raise self.fail(f"{name} must be one of {list(members)}, got {value!r}")
-            # Flags arrive as "A|B". The set drops a repeated one, so that the sum is their OR.
-            return sum({members[word].value for word in words})
-        if parameter.kind == "char":
-            return ord(value)
-        return int(value) if hasattr(value, "dtype") else value
-
-    def listed(self, name: str) -> Listed:
-        read = self.view if self.parameters[name].item.kind == "array" else self.number
-        return Listed(name, [read(item) for item in item_names(name, self.arguments)], self.arguments[name] is not None)
-
-    def made_list(self, name: str, items: list[Any]) -> Listed:
-        """A list that Python does not pass, such as the lengths of another list's arrays."""
-        return Listed(name, items)
-
-    def expect_items(self, listed: Listed, count: Any) -> None:
-        if listed.given and not holds(listed.size == count):
-            declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
-            expected = count if declared.isdigit() else f"{declared}={count}"
-            raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
-
-    def for_items(self, visit: Callable[..., Any], *lists: Listed) -> list[Any]:
-        """Calls `visit` with the first item of each list, then with the second, and so on."""
-        if not all(listed.given for listed in lists):
-            return []
-        for other in lists[1:]:
-            self.expect_items(lists[0], other.size)
-        return [visit(*items) for items in zip(*(listed.items for listed in lists), strict=True)]
-
-    def item_of(self, listed: Listed, position: Any) -> Any:
-        if not 0 <= position < listed.size:
-            raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
-        return listed.items[position]
-
-    def constant(self, value: Any) -> Any:
-        return value.value if isinstance(value, enum.Enum) else value
-
-    def length_of(self, view: View, axis: Any) -> Any:
-        if not 0 <= axis < view.ndim:
-            raise IndexError(f"{self.overload.name}(): {view.parameter.name} has no axis {axis}")
-        return view.shape[axis]
-
-    def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
-        """The `n` of an axis that is declared as `factor * n + offset`."""
-        value = (view.shape[axis] - offset) // factor if may_hold(factor != 0) else 0
-        if not holds(value >= 0):
-            raise self.wrong_shape(view)
-        return value
-
-    def expect(self, view: View, axis: int, length: Any) -> None:
-        actual = view.shape[axis]
-        if view.bits and view.ndim == 1:  # the last byte may have bits to spare
-            if not holds((actual * view.bits + 7) // 8 == (length * view.bits + 7) // 8):
-                raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
-        elif view.given and not holds(actual == length):
-            raise self.wrong_shape(view, axis, length)
-
-    def expect_at_least(self, view: View, axis: int, length: Any) -> None:
-        if view.given and not holds(view.shape[axis] >= length):
-            along = f" along axis {axis}" if view.ndim > 1 else ""
-            raise self.wrong_shape(view, remark=f", so at least {length}{along}")
-
-    def expect_batch(self, view: View, like: View) -> None:
-        if view.given and not are_equal(view.batch_shape, like.batch_shape):
-            raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
-
-    def broadcast(self) -> list[Any]:
-        """The shape that a loop goes through, by NumPy's rule. It is empty for a function without `vectorize`."""
-        views = [self.view(parameter.name) for parameter in self.overload.parameters if parameter.looped]
-        shape: list[Any] = []
-        for axis in range(-max([len(view.leading) for view in views], default=0), 0):
-            spanning = [view for view in views if len(view.leading) >= -axis and may_hold(view.leading[axis] != 1)]
-            for other in spanning[1:]:
-                if not holds(other.leading[axis] == spanning[0].leading[axis]):
-                    both = (
-                        f"{view.parameter.name} of shape {tuple(view.whole_shape)}" for view in (spanning[0], other)
-                    )
-                    raise self.fail(f"{' and '.join(both)} do not broadcast")
-            shape.append(spanning[0].leading[axis] if spanning else 1)
-        for view in views:
-            if view.given and view.parameter.in_place and not are_equal(view.leading, shape):
-                problem = f"its shape must start with the broadcast shape {tuple(shape)}, got {tuple(view.whole_shape)}"
-                raise self.fail(f"{view.parameter.name} is written in place, so {problem}")
-        return shape
-
-    def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
-        """The length of the last axis as it is stored, which for packed numbers is in bytes."""
-        bits = packed_bits(dtype)
-        if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
-            raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
-        return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
-
-    def stored_shape(self, result: Result, shape: list[Any] | None, leading: list[Any]) -> tuple[Any, ...]:
-        """The shape of the framework's array for a result, from the `shape` that C sees and the loop's `leading`."""
-        is_gathered = self.overload.has_loop and result.batched
-        if shape is None:  # the shape function gives none for a scalar, or for an argument that comes back
-            is_scalar = len(result.shape) == (1 if is_gathered else 0)
-            shape = [] if is_scalar else self.view(result.name).shape
-        shape = [*(leading if is_gathered else ()), *shape, *([result.record] if result.record else ())]
-        for length in shape:
-            if not holds(length >= 0):
-                raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
-        return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
-
-
-def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
-    """Checks the arguments' shapes. Returns the shape to allocate for each result, and then for each scratch array."""
-    call = Shapes(overload, arguments)
-    computed = overload.shapes(call)
-    leading = call.broadcast()
-    results = (*overload.results, *overload.scratch)
-    shapes = [call.stored_shape(result, computed.get(result.name), leading) for result in results]
-    for position, result in enumerate(overload.results):
-        if overload.skips(position, arguments):  # it keeps its `...`, so that vmap can still map it
-            shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed_rank], 0)
-    return shapes
+def map_items(convert: Callable[[Parameter, Any], Any], parameter: Parameter, value: Any) -> Any:
+    """Converts the value, or each of its items if the parameter is a list."""
+    if parameter.kind != "list":
+        return convert(parameter, value)
+    if value is None:
+        return None
+    return [convert(parameter.item_at(position), item) for position, item in enumerate(value)]
 )cwrap_python"},
 {"jax.control_flow", R"cwrap_python("""Keeps JAX's rules for `cond` and `while_loop` from adding `stateful` calls.
 
@@ -1430,162 +1411,279 @@ def numbers_and_shape(function: str, parameter: Parameter, nested: Any) -> tuple
     # The kernel gets an array of these to pack, and it rounds no array.
     return [nearest_float4(number) for number in numbers] if dtype == FLOAT4 else numbers, shape
 )cwrap_python"},
-{"shared.gradients", R"cwrap_python("""Calls a backward function as its plan says, and turns its results into the gradients of the forward call's inputs.
+{"shared.shapes", R"cwrap_python("""Checks the shapes of a call and computes those of its results, while a framework traces and no kernel runs.
 
-A gradient is never dropped: one that the backward function cannot take or give is an error.
+Each overload has a generated shape function (see targets/frameworks/shapes.py), which is written in terms of this file:
+
+    def shapes_matvec(call):
+        view_a = call.view("a")
+        view_x = call.view("x")
+        call.expect(view_x, 0, view_a.shape[1])
+        return {"y": [view_a.shape[0]]}
+
+Any length may be a symbol, so every comparison goes through conditions.py. The messages are those of the C++.
 """
 
 from __future__ import annotations
 
-import abc
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import enum
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from .conditions import may_hold
-from .flattening import folded
-from .plan import SKIPPED, Arguments, Backward, Gradient, Overload, Parameter, Source
-from .shapes import Shapes, result_shapes
-
-
-class ForwardCall(NamedTuple):
-    """The call that is being differentiated. Each dictionary goes by name."""
-
-    overload: Overload
-    arguments: Arguments
-    results: dict[str, Any]
-    gradients: dict[str, Any]  # of the results; None where nothing depends on one
+from .conditions import TRACER, holds, may_hold
+from .dtypes import FLOAT4_PAIRS, dtype_name, packed_bits
+from .flattening import flattened, item_names
+from .plan import Arguments, Overload, Parameter, Result
 
 
-class BackwardPass(abc.ABC):
-    """Each framework's subclass supplies the three operations at the end."""
-
-    def __init__(self, overloads: dict[str, Overload]) -> None:
-        self.overloads = overloads  # those of the module, by symbol
-
-    def run(self, forward: ForwardCall, wanted: Sequence[str]) -> dict[str, Any]:
-        """The gradient for each of the `wanted` parameters, by name."""
-        plan, backward = find_backward(forward.overload, self.overloads, wanted)
-        if forward.arguments.get(SKIPPED):
-            forward = self._without_skipped_results(forward, plan)
-        _refuse_dropped_gradients(forward, plan, backward)
-        values = self.call(backward, self._arguments(forward, plan, backward, wanted))
-        return {
-            gradient.input: self._fitted(forward, gradient, value)
-            for gradient, value in zip(plan.gradients.values(), values, strict=False)
-            if gradient.input in wanted
-        }
-
-    def _without_skipped_results(self, forward: ForwardCall, plan: Backward) -> ForwardCall:
-        """In a second derivative, `forward` is itself a backward function. What it left empty has had no effect."""
-        overload, gradients = forward.overload, dict(forward.gradients)
-        shapes = result_shapes(overload, forward.arguments | {SKIPPED: 0})
-        for position, result in enumerate(overload.results):
-            if overload.skips(position, forward.arguments):
-                is_taken = Source("gradient", result.name) in plan.sources.values()
-                zeros = self.zeros_like(forward.results[result.name], shapes[position]) if is_taken else None
-                gradients[result.name] = zeros
-        return forward._replace(gradients=gradients)
-
-    def _arguments(self, forward: ForwardCall, plan: Backward, backward: Overload, wanted: Sequence[str]) -> Arguments:
-        takes_dimensions = any([source.origin == "dimension" for source in plan.sources.values()])
-        dimensions = forward.overload.shapes(Shapes(forward.overload, forward.arguments)) if takes_dimensions else {}
-        arguments = {}
-        for parameter in backward.parameters:
-            origin, name = plan.sources[parameter.name]
-            value: Any
-            if origin == "argument":
-                is_spread_out = parameter.kind == "list" and forward.overload.is_flat
-                value = folded(name, forward.arguments) if is_spread_out else forward.arguments[name]
-            elif origin == "result":
-                value = forward.results[name]
-            elif origin == "gradient":
-                value = forward.gradients[name]
-                if value is None:
-                    value = self.zeros_like(forward.results[name], forward.results[name].shape)
-            elif origin == "dimension":
-                value = dimensions[name]
-            elif origin == "dtype":
-                value = name
-            elif origin == "skipped":
-                value = skipped_mask(plan, backward, wanted)
-            else:
-                value = parameter.default
-            arguments[parameter.name] = _with_declared_rank(parameter, value)
-        return arguments
-
-    def _fitted(self, forward: ForwardCall, gradient: Gradient, value: Any) -> Any:
-        """A result of the backward function, with as many elements as the input that it is the gradient for."""
-        shape = forward.arguments[gradient.input].shape
-        if gradient.padded:  # the elements that the kernel does not read have no effect
-            (rank,) = [array.fixed_rank for array in forward.overload.arrays if array.name == gradient.input]
-            rank = min(rank, value.ndim)
-            missing = [shape[axis] - value.shape[axis] for axis in range(-rank, 0)]
-            value = self.padded(value, [0] * (value.ndim - rank) + missing)
-        return _summed_to(value, shape) if gradient.summed else value
-
-    @abc.abstractmethod
-    def call(self, backward: Overload, arguments: Arguments) -> Sequence[Any]:
-        """The results of the backward function's kernel."""
-
-    @abc.abstractmethod
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        """Zeros with the array's dtype and device."""
-
-    @abc.abstractmethod
-    def padded(self, array: Any, counts: Sequence[Any]) -> Any:
-        """The array with so many more zeros at the end of each axis."""
+def divide(a: Any, b: Any) -> Any:
+    """C's division, which rounds towards zero, where Python's rounds down."""
+    if not holds(b != 0):
+        raise ValueError("a dimension divides by zero")
+    if may_hold(a >= 0) and may_hold(a < 0):  # its sign depends on data, and one of these two terms is zero
+        return _divide_positive(largest(a, 0), b) - _divide_positive(largest(-a, 0), b)
+    return _divide_positive(a, b) if a >= 0 else -_divide_positive(-a, b)
 
 
-def find_backward(
-    forward: Overload, overloads: dict[str, Overload], wanted: Sequence[str]
-) -> tuple[Backward, Overload]:
-    """Raises unless there is a backward function, which gives a gradient for each of the `wanted` parameters."""
-    plan = forward.backward
-    if plan is None or plan.symbol not in overloads:
-        raise NotImplementedError(f"{forward.name}() cannot be differentiated: its declaration has no `backward`")
-    backward = overloads[plan.symbol]
-    inputs = [gradient.input for gradient in plan.gradients.values()]
-    for name in wanted:
-        if name not in inputs:
-            message = f"{forward.name}() has no gradient for {name}: {backward.name}() gives no grad_{name}"
-            raise NotImplementedError(message)
-    return plan, backward
+def _divide_positive(a: Any, b: Any) -> Any:
+    return a // b if holds(b > 0) else -(a // -b)
 
 
-def skipped_mask(plan: Backward, backward: Overload, wanted: Sequence[str]) -> int:
-    """The value of SKIPPED. It is a signed 64-bit integer, so any further results are always computed."""
-    mask = 0
-    for position, result in enumerate(backward.results[:63]):
-        if result.skippable and plan.gradients[result.name].input not in wanted:
-            mask |= 1 << position
-    return mask
+def divide_up(a: Any, b: Any) -> Any:
+    """`ceil_div`. Tracers simplify `(a + b - 1) // b` better than they do `-(-a // b)`."""
+    if not holds(b != 0):
+        raise ValueError("a dimension divides by zero")
+    return (a + b - 1) // b if holds(b > 0) else (-a - b - 1) // -b
 
 
-def second_derivative_error(forward: Overload, saved: str) -> Exception:
-    problem = f"{saved} is saved, so it has no gradient, and the backward function does not take every input"
-    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
+def remainder(a: Any, b: Any) -> Any:
+    return a - divide(a, b) * b
 
 
-def _refuse_dropped_gradients(forward: ForwardCall, plan: Backward, backward: Overload) -> None:
-    taken = [source.name for source in plan.sources.values() if source.origin == "gradient"]
-    for result in forward.overload.results:
-        if result.name not in taken and forward.gradients.get(result.name) is not None:
-            if not result.differentiable:
-                raise second_derivative_error(forward.overload, result.name)
-            raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+def smallest(*lengths: Any) -> Any:
+    return functools.reduce(TRACER["min"], lengths)
 
 
-def _with_declared_rank(parameter: Parameter, value: Any) -> Any:
-    """A scalar result and its gradient have rank 0, and the backward function takes them as arrays of shape [1]."""
-    needs_an_axis = parameter.kind == "array" and parameter.fixed_rank and not parameter.batched
-    return value.reshape(1) if needs_an_axis and value is not None and not value.ndim else value
+def largest(*lengths: Any) -> Any:
+    return functools.reduce(TRACER["max"], lengths)
 
 
-def _summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
-    """Undoes broadcasting: an input that many elements of a loop share has the sum of their gradients."""
-    extra = gradient.ndim - len(shape)
-    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
-    return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
+def are_equal(shape: Sequence[Any], other: Sequence[Any]) -> bool:
+    return len(shape) == len(other) and all(holds(a == b) for a, b in zip(shape, other, strict=True))
+
+
+class View:
+    """An array's shape as C sees it, with the attributes of the C++ `view_x`.
+
+    It counts elements, so for packed numbers and for structs it differs from the shape of the framework's bytes.
+    For the operand of a loop, `shape` is that of one element, `leading` has the loop's axes, and `whole_shape` both.
+    """
+
+    def __init__(self, parameter: Parameter, array: Any, or_zeros: list[Any] | None = None) -> None:
+        self.parameter, self.given = parameter, hasattr(array, "shape")
+        self.fixed_rank = len(parameter.shape) - parameter.batched
+        self.shape = list(array.shape) if self.given else or_zeros or [0] * self.fixed_rank
+        is_packed = self.given and dtype_name(array) in ("uint8", FLOAT4_PAIRS)
+        self.bits = packed_bits(parameter.dtype) if is_packed else 0
+        if self.given and parameter.dtype == "bytes":
+            self.shape = [math.prod(self.shape) * array.dtype.itemsize]
+        elif self.given and parameter.record:
+            self.shape = self.shape[:-1]
+        elif self.bits and self.shape:
+            self.shape[-1] = self.shape[-1] * 8 // self.bits
+        self.whole_shape, self.leading = self.shape, list[Any]()
+        if parameter.looped and len(self.shape) > self.fixed_rank:
+            count = len(self.shape) - self.fixed_rank
+            self.leading, self.shape = self.shape[:count], self.shape[count:]
+        self.ndim = len(self.shape)
+        self.batch_shape = self.shape[: self.ndim - self.fixed_rank]
+        self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
+        if not self.given and or_zeros is None:  # even where its declared shape is only `...`
+            self.size = 0
+
+
+class Listed:
+    """A list, with the attributes of its C++ view. Its items are numbers, or Views."""
+
+    def __init__(self, name: str, items: list[Any], given: bool = True) -> None:
+        self.name, self.items, self.given = name, items, given
+        self.size, self.shape, self.ndim = len(items), [len(items)], 1
+
+
+class Shapes:
+    """The `call` of a generated shape function. The methods that start with `expect` raise if a shape is wrong."""
+
+    def __init__(self, overload: Overload, arguments: Arguments, forced: str = "") -> None:
+        """The output named `forced` gets its whole shape, even if its `when` is false."""
+        self.forced, self.absent = forced, set[str]()
+        self.overload, self.arguments = flattened(overload, arguments)
+        self.parameters = {parameter.name: parameter for parameter in self.overload.parameters}
+
+    def fail(self, message: str) -> ValueError:
+        return ValueError(f"{self.overload.name}(): {message}")
+
+    def wrong_shape(self, view: View, axis: int = 0, length: Any = None, remark: str = "") -> ValueError:
+        expected = list(view.parameter.shape)
+        if view.parameter.looped:  # its shape starts with the loop's `...`
+            axis += 1
+        if length is not None and not expected[axis].isdigit():
+            expected[axis] += f"={length}"
+        text = f"{expected[0]}," if len(expected) == 1 else ", ".join(expected)
+        return self.fail(f"{view.parameter.name} has shape {tuple(view.whole_shape)}, expected ({text}){remark}")
+
+    def view(self, name: str, or_zeros: list[Any] | None = None) -> View:
+        """`or_zeros` is the shape of an array that is allocated when it is left out."""
+        view = View(self.parameters[name], self.arguments[name], or_zeros)
+        size = view.parameter.record
+        if view.given and size and not are_equal(self.arguments[name].shape[-1:], [size]):
+            shape = tuple(self.arguments[name].shape)
+            raise self.fail(f"{name} must have a last dimension of {size}, the bytes of a struct, got shape {shape}")
+        if view.ndim < view.fixed_rank or (view.ndim > view.fixed_rank and not view.parameter.batched):
+            raise self.wrong_shape(view)
+        if view.given and len(view.whole_shape) > 1:
+            self.packed_length(name, view.parameter.dtype, view.whole_shape)
+        return view
+
+    def number(self, name: str) -> Any:
+        """A scalar's value as C has it."""
+        parameter, value = self.parameters[name], self.arguments[name]
+        if parameter.enum:
+            members = parameter.enum.__members__
+            # A member whose name is one of Python's keywords has a trailing underscore.
+            words = [word if word in members else f"{word}_" for word in value.split("|") if word]
+            if not all(word in members for word in words):
+                raise self.fail(f"{name} must be one of {list(members)}, got {value!r}")
+            # Flags arrive as "A|B". The set drops a repeated one, so that the sum is their OR.
+            return sum({members[word].value for word in words})
+        if parameter.kind == "char":
+            return ord(value)
+        return int(value) if hasattr(value, "dtype") else value
+
+    def listed(self, name: str) -> Listed:
+        read = self.view if self.parameters[name].item.kind == "array" else self.number
+        return Listed(name, [read(item) for item in item_names(name, self.arguments)], self.arguments[name] is not None)
+
+    def made_list(self, name: str, items: list[Any]) -> Listed:
+        """A list that Python does not pass, such as the lengths of another list's arrays."""
+        return Listed(name, items)
+
+    def expect_items(self, listed: Listed, count: Any) -> None:
+        if listed.given and not holds(listed.size == count):
+            declared = self.parameters[listed.name].shape[0] if listed.name in self.parameters else "0"
+            expected = count if declared.isdigit() else f"{declared}={count}"
+            raise self.fail(f"{listed.name} has {listed.size} item{'s' * (listed.size != 1)}, expected {expected}")
+
+    def for_items(self, visit: Callable[..., Any], *lists: Listed) -> list[Any]:
+        """Calls `visit` with the first item of each list, then with the second, and so on."""
+        if not all(listed.given for listed in lists):
+            return []
+        for other in lists[1:]:
+            self.expect_items(lists[0], other.size)
+        return [visit(*items) for items in zip(*(listed.items for listed in lists), strict=True)]
+
+    def item_of(self, listed: Listed, position: Any) -> Any:
+        if not 0 <= position < listed.size:
+            raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
+        return listed.items[position]
+
+    def makes(self, name: str, condition: Any) -> bool:
+        """Whether the call has this output or scratch array, whose `when` is `condition`."""
+        if condition or name == self.forced:
+            return True
+        self.absent.add(name)
+        return False
+
+    def constant(self, value: Any) -> Any:
+        return value.value if isinstance(value, enum.Enum) else value
+
+    def length_of(self, view: View, axis: Any) -> Any:
+        if not 0 <= axis < view.ndim:
+            raise IndexError(f"{self.overload.name}(): {view.parameter.name} has no axis {axis}")
+        return view.shape[axis]
+
+    def solve(self, view: View, axis: int, factor: Any, offset: Any) -> Any:
+        """The `n` of an axis that is declared as `factor * n + offset`."""
+        value = (view.shape[axis] - offset) // factor if may_hold(factor != 0) else 0
+        if not holds(value >= 0):
+            raise self.wrong_shape(view)
+        return value
+
+    def expect(self, view: View, axis: int, length: Any) -> None:
+        actual = view.shape[axis]
+        if view.bits and view.ndim == 1:  # the last byte may have bits to spare
+            if not holds((actual * view.bits + 7) // 8 == (length * view.bits + 7) // 8):
+                raise self.wrong_shape(view, axis, length, f", counted in {view.bits}-bit elements")
+        elif view.given and not holds(actual == length):
+            raise self.wrong_shape(view, axis, length)
+
+    def expect_at_least(self, view: View, axis: int, length: Any) -> None:
+        if view.given and not holds(view.shape[axis] >= length):
+            along = f" along axis {axis}" if view.ndim > 1 else ""
+            raise self.wrong_shape(view, remark=f", so at least {length}{along}")
+
+    def expect_batch(self, view: View, like: View) -> None:
+        if view.given and not are_equal(view.batch_shape, like.batch_shape):
+            raise self.wrong_shape(view, remark=f" where ... is {tuple(like.batch_shape)}, as in {like.parameter.name}")
+
+    def broadcast(self) -> list[Any]:
+        """The shape that a loop goes through, by NumPy's rule. It is empty for a function without `vectorize`."""
+        views = [self.view(parameter.name) for parameter in self.overload.parameters if parameter.looped]
+        shape: list[Any] = []
+        for axis in range(-max([len(view.leading) for view in views], default=0), 0):
+            spanning = [view for view in views if len(view.leading) >= -axis and may_hold(view.leading[axis] != 1)]
+            for other in spanning[1:]:
+                if not holds(other.leading[axis] == spanning[0].leading[axis]):
+                    both = (
+                        f"{view.parameter.name} of shape {tuple(view.whole_shape)}" for view in (spanning[0], other)
+                    )
+                    raise self.fail(f"{' and '.join(both)} do not broadcast")
+            shape.append(spanning[0].leading[axis] if spanning else 1)
+        for view in views:
+            if view.given and view.parameter.in_place and not are_equal(view.leading, shape):
+                problem = f"its shape must start with the broadcast shape {tuple(shape)}, got {tuple(view.whole_shape)}"
+                raise self.fail(f"{view.parameter.name} is written in place, so {problem}")
+        return shape
+
+    def packed_length(self, name: str, dtype: str, shape: Sequence[Any]) -> Any:
+        """The length of the last axis as it is stored, which for packed numbers is in bytes."""
+        bits = packed_bits(dtype)
+        if bits and len(shape) > 1 and not holds(shape[-1] * bits % 8 == 0):
+            raise self.fail(f"a row of {name} must fill whole bytes, got {shape[-1]} elements of {bits} bits")
+        return (shape[-1] * bits + 7) // 8 if bits else shape[-1]
+
+    def stored_shape(self, result: Result, shape: list[Any] | None, leading: list[Any]) -> tuple[Any, ...]:
+        """The shape of the framework's array for a result, from the `shape` that C sees and the loop's `leading`."""
+        is_gathered = self.overload.has_loop and result.batched
+        if shape is None:  # the shape function gives none for a scalar, or for an argument that comes back
+            is_scalar = len(result.shape) == (1 if is_gathered else 0)
+            shape = [] if is_scalar else self.view(result.name).shape
+        shape = [*(leading if is_gathered else ()), *shape, *([result.record] if result.record else ())]
+        for length in shape:
+            if not holds(length >= 0):
+                raise self.fail(f"a dimension of {result.name} must not be negative, got {length}")
+        return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
+
+
+def planned_results(overload: Overload, arguments: Arguments, forced: str = "") -> list[tuple[Result, tuple[Any, ...]]]:
+    """Checks the arguments' shapes. Returns each result, and then each scratch array, with the shape to allocate.
+
+    One whose `when` is false is replaced by its placeholder, unless its name is `forced`.
+    """
+    call = Shapes(overload, arguments, forced)
+    computed = overload.shapes(call)
+    leading = call.broadcast()
+    planned = []
+    for position, result in enumerate((*overload.results, *overload.scratch)):
+        if result.name in call.absent:
+            planned.append((result.placeholder(), tuple(computed.get(result.name, [0]))))
+            continue
+        shape = call.stored_shape(result, computed.get(result.name), leading)
+        if result.skippable and overload.skips(position, arguments):  # it keeps its `...`, so that vmap can map it
+            shape = (*shape[: len(shape) - result.fixed_rank], 0)
+        planned.append((result, shape))
+    return planned
 )cwrap_python"},
 {"jax.effects", R"cwrap_python("""Keeps the calls of `stateful` functions in their order.
 
@@ -1899,6 +1997,190 @@ class ArrayLikes:
                 for first, second in itertools.combinations(arrays, 2):
                     check_labels(overload.name, first, second)
                 return
+)cwrap_python"},
+{"shared.gradients", R"cwrap_python("""Calls a backward function as its plan says, and turns its results into the gradients of the forward call's inputs.
+
+A gradient is never dropped: one that the backward function cannot take or give is an error.
+"""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .conditions import may_hold
+from .dtypes import stored_dtype
+from .flattening import folded
+from .plan import SKIPPED, Arguments, Backward, Gradient, Overload, Parameter, Result, Source
+from .shapes import Shapes, planned_results
+
+
+class ForwardCall(NamedTuple):
+    """The call that is being differentiated. Each dictionary goes by name."""
+
+    overload: Overload
+    arguments: Arguments
+    results: dict[str, Any]
+    gradients: dict[str, Any]  # of the results; None where nothing depends on one
+
+    def absent_result(self, name: str) -> Result | None:
+        """The result of that name, if its `when` was false in this call."""
+        absent = [result for result in self.overload.results if result.is_absent(self.results[result.name])]
+        named = [result for result in absent if result.name == name]
+        return named[0] if named else None
+
+
+class BackwardPass(abc.ABC):
+    """Each framework's subclass supplies the three operations at the end."""
+
+    def __init__(self, overloads: dict[str, Overload]) -> None:
+        self.overloads = overloads  # those of the module, by symbol
+
+    def run(self, forward: ForwardCall, wanted: Sequence[str]) -> dict[str, Any]:
+        """The gradient for each of the `wanted` parameters, by name."""
+        plan, backward = find_backward(forward.overload, self.overloads, wanted)
+        if forward.arguments.get(SKIPPED):
+            forward = self._without_skipped_results(forward, plan)
+        _refuse_dropped_gradients(forward, plan, backward)
+        values = self.call(backward, self._arguments(forward, plan, backward, wanted))
+        found = {}
+        for result, gradient, value in zip(backward.results, plan.gradients.values(), values, strict=False):
+            if gradient.input not in wanted:
+                continue
+            if result.is_absent(value):
+                problem = f"{backward.name}() gives {result.name} only when `{result.when}` holds"
+                raise NotImplementedError(f"{forward.overload.name}() has no gradient for {gradient.input}: {problem}")
+            found[gradient.input] = self._fitted(forward, gradient, value)
+        return found
+
+    def _without_skipped_results(self, forward: ForwardCall, plan: Backward) -> ForwardCall:
+        """In a second derivative, `forward` is itself a backward function. What it left empty has had no effect."""
+        overload, gradients = forward.overload, dict(forward.gradients)
+        planned = planned_results(overload, forward.arguments | {SKIPPED: 0})
+        for position, result in enumerate(overload.results):
+            if overload.skips(position, forward.arguments) and not forward.absent_result(result.name):
+                is_taken = Source("gradient", result.name) in plan.sources.values()
+                zeros = self.zeros_like(forward.results[result.name], planned[position][1]) if is_taken else None
+                gradients[result.name] = zeros
+        return forward._replace(gradients=gradients)
+
+    def _arguments(self, forward: ForwardCall, plan: Backward, backward: Overload, wanted: Sequence[str]) -> Arguments:
+        takes_dimensions = any([source.origin == "dimension" for source in plan.sources.values()])
+        dimensions = forward.overload.shapes(Shapes(forward.overload, forward.arguments)) if takes_dimensions else {}
+        arguments = {}
+        for parameter in backward.parameters:
+            origin, name = plan.sources[parameter.name]
+            value: Any
+            if origin == "argument":
+                is_spread_out = parameter.kind == "list" and forward.overload.is_flat
+                value = folded(name, forward.arguments) if is_spread_out else forward.arguments[name]
+            elif origin in ("result", "gradient") and (absent := forward.absent_result(name)):
+                value = None if parameter.nullable else self._in_place_of(absent, origin, forward, backward)
+            elif origin == "result":
+                value = forward.results[name]
+            elif origin == "gradient":
+                value = forward.gradients[name]
+                if value is None:
+                    value = self.zeros_like(forward.results[name], forward.results[name].shape)
+            elif origin == "dimension":
+                value = dimensions[name]
+            elif origin == "dtype":
+                value = name
+            elif origin == "skipped":
+                value = skipped_mask(plan, backward, wanted)
+            else:
+                value = parameter.default
+            arguments[parameter.name] = _with_declared_rank(parameter, value)
+        return arguments
+
+    def _in_place_of(self, absent: Result, origin: str, forward: ForwardCall, backward: Overload) -> Any:
+        """For a parameter that C needs, although the forward call had no such output. Its gradient is surely zero."""
+        if origin == "result":
+            raise absent_result_error(forward.overload, absent, backward)
+        planned = planned_results(forward.overload, forward.arguments, forced=absent.name)
+        (shape,) = [shape for result, shape in planned if result.name == absent.name]
+        return self.zeros_like(forward.results[absent.name], shape, stored_dtype(absent.dtype))
+
+    def _fitted(self, forward: ForwardCall, gradient: Gradient, value: Any) -> Any:
+        """A result of the backward function, with as many elements as the input that it is the gradient for."""
+        shape = forward.arguments[gradient.input].shape
+        if gradient.padded:  # the elements that the kernel does not read have no effect
+            (rank,) = [array.fixed_rank for array in forward.overload.arrays if array.name == gradient.input]
+            rank = min(rank, value.ndim)
+            missing = [shape[axis] - value.shape[axis] for axis in range(-rank, 0)]
+            value = self.padded(value, [0] * (value.ndim - rank) + missing)
+        return _summed_to(value, shape) if gradient.summed else value
+
+    @abc.abstractmethod
+    def call(self, backward: Overload, arguments: Arguments) -> Sequence[Any]:
+        """The results of the backward function's kernel."""
+
+    @abc.abstractmethod
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        """Zeros on the array's device, and by default of its dtype."""
+
+    @abc.abstractmethod
+    def padded(self, array: Any, counts: Sequence[Any]) -> Any:
+        """The array with so many more zeros at the end of each axis."""
+
+
+def find_backward(
+    forward: Overload, overloads: dict[str, Overload], wanted: Sequence[str]
+) -> tuple[Backward, Overload]:
+    """Raises unless there is a backward function, which gives a gradient for each of the `wanted` parameters."""
+    plan = forward.backward
+    if plan is None or plan.symbol not in overloads:
+        raise NotImplementedError(f"{forward.name}() cannot be differentiated: its declaration has no `backward`")
+    backward = overloads[plan.symbol]
+    inputs = [gradient.input for gradient in plan.gradients.values()]
+    for name in wanted:
+        if name not in inputs:
+            message = f"{forward.name}() has no gradient for {name}: {backward.name}() gives no grad_{name}"
+            raise NotImplementedError(message)
+    return plan, backward
+
+
+def skipped_mask(plan: Backward, backward: Overload, wanted: Sequence[str]) -> int:
+    """The value of SKIPPED. It is a signed 64-bit integer, so any further results are always computed."""
+    mask = 0
+    for position, result in enumerate(backward.results[:63]):
+        if result.skippable and plan.gradients[result.name].input not in wanted:
+            mask |= 1 << position
+    return mask
+
+
+def absent_result_error(forward: Overload, absent: Result, backward: Overload) -> Exception:
+    problem = f"{backward.name}() needs {absent.name}, which is made only when `{absent.when}` holds"
+    return NotImplementedError(f"this call of {forward.name}() cannot be differentiated: {problem}")
+
+
+def second_derivative_error(forward: Overload, constant: str) -> Exception:
+    reason = "is not differentiable" if constant in forward.returns else "is saved"
+    problem = f"{constant} {reason}, so it has no gradient, and the backward function does not take every input"
+    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
+
+
+def _refuse_dropped_gradients(forward: ForwardCall, plan: Backward, backward: Overload) -> None:
+    taken = [source.name for source in plan.sources.values() if source.origin == "gradient"]
+    for result in forward.overload.results:
+        if result.name not in taken and forward.gradients.get(result.name) is not None:
+            if not result.differentiable:
+                raise second_derivative_error(forward.overload, result.name)
+            raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+
+
+def _with_declared_rank(parameter: Parameter, value: Any) -> Any:
+    """A scalar result and its gradient have rank 0, and the backward function takes them as arrays of shape [1]."""
+    needs_an_axis = parameter.kind == "array" and parameter.fixed_rank and not parameter.batched
+    return value.reshape(1) if needs_an_axis and value is not None and not value.ndim else value
+
+
+def _summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
+    """Undoes broadcasting: an input that many elements of a loop share has the sum of their gradients."""
+    extra = gradient.ndim - len(shape)
+    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
+    return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
 )cwrap_python"},
 {"shared.matching", R"cwrap_python("""How well one argument suits one parameter. This file describes the argument, and ratings.py has the answer."""
 
@@ -2329,7 +2611,7 @@ import numpy as np
 from ..shared.dtypes import stored_dtype
 from ..shared.flattening import flattened
 from ..shared.plan import Arguments, Overload, Parameter, Result
-from ..shared.shapes import result_shapes
+from ..shared.shapes import planned_results
 from .arguments import cast_for_gpu
 from .effects import call_in_order, token_type
 from .sharding import is_being_exported, varying_like
@@ -2380,23 +2662,23 @@ class StaticCall:
 def ffi_call(static: StaticCall, *arrays: Any) -> list[Any]:
     """The value of each of the overload's results."""
     overload, arguments = static.overload, static.arguments(arrays)
-    shapes = result_shapes(overload, arguments)
+    planned, count = planned_results(overload, arguments), len(overload.results)
     operands = [_operand(overload, parameter, arguments[parameter.name]) for parameter in overload.arrays]
     written = {array.name: position for position, array in enumerate(overload.arrays) if array.in_place}
 
     types = {}
-    for result, shape in zip(overload.results, shapes, strict=False):
+    for result, shape in planned[:count]:
         if result.name in written:
             operand = operands[written[result.name]]
             types[result.name] = jax.ShapeDtypeStruct(operand.shape, operand.dtype)
         else:
             types[result.name] = _result_type(overload, result, shape)
-    for scratch, shape in zip(overload.scratch, shapes[len(overload.results) :], strict=True):
+    for scratch, shape in planned[count:]:
         size = math.prod(shape) * jnp.dtype(stored_dtype(scratch.dtype)).itemsize  # as bytes it needs no x64
         types[scratch.name] = jax.ShapeDtypeStruct((size,), jnp.uint8)
 
     # The handler's table of places has the positions of its own results and of scratch, so the items of lists go last.
-    outputs = sorted([*overload.results, *overload.scratch], key=lambda result: result.is_item)
+    outputs = sorted([result for result, _ in planned], key=lambda result: result.is_item)
     output_types = [types[result.name] for result in outputs]
     call = jax.ffi.ffi_call(
         static.target,
@@ -2575,7 +2857,13 @@ class Differentiated(BackwardPass):
         self.requests: list[list[str]] = []  # for each trace of the forward rule, the inputs that need a gradient
 
     def around(self, kernel: Callable[..., Any]) -> Any:
-        """The kernel with this rule."""
+        """The kernel with this rule. What is not differentiable is a constant on its way in, and on its way out."""
+        differentiated = self._with_rule(kernel)
+        constant_inputs = [self.forward.is_constant or not array.differentiable for array in self.static.arrays]
+        constant_results = [not result.differentiable for result in self.forward.results]
+        return lambda *arrays: _stopped(differentiated(*_stopped(arrays, constant_inputs)), constant_results)
+
+    def _with_rule(self, kernel: Callable[..., Any]) -> Any:
         if self.forward.backward is None:
             return _without_derivative(kernel, lambda: find_backward(self.forward, self.overloads, ()))
 
@@ -2595,7 +2883,8 @@ class Differentiated(BackwardPass):
         that the forward rule returned, and none after an exception. So that rule never raises, and it says this in a
         shape, which is no part of the structure.
         """
-        wanted = [array.name for array, primal in zip(self.static.arrays, primals, strict=True) if primal.perturbed]
+        pairs = zip(self.static.arrays, primals, strict=True)
+        wanted = [array.name for array, primal in pairs if primal.perturbed and array.differentiable]
         if wanted not in self.requests:
             self.requests.append(wanted)
         return jnp.zeros((0, self.requests.index(wanted)), bool)
@@ -2612,7 +2901,9 @@ class Differentiated(BackwardPass):
                 )  # a `backward` follows PyTorch, whose gradients are conjugates
             else:
                 gradients[result.name] = None
-        call = ForwardCall(self.forward, self.static.arguments(values), results, gradients)
+        # As on PyTorch, the backward function sees an array that is written in place as the call has left it.
+        written = {array.name: results[array.name] for array in self.static.arrays if array.in_place}
+        call = ForwardCall(self.forward, self.static.arguments(values) | written, results, gradients)
         found = self.run(call, self.requests[request.shape[-1]])
         return tuple(
             _as_cotangent(found[array.name], value) if array.name in found else None
@@ -2620,7 +2911,7 @@ class Differentiated(BackwardPass):
         )
 
     def _as_constant(self, result: Result, value: Any) -> Any:
-        """A saved output, as a second derivative is to see it."""
+        """A result without a gradient, as a second derivative is to see it."""
         assert self.forward.backward
         if result.name not in self.forward.backward.guarded:
             return jax.lax.stop_gradient(value)
@@ -2642,11 +2933,17 @@ class Differentiated(BackwardPass):
         }
         return self.call_overload(backward, converted)
 
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        return jnp.zeros_like(array, shape=None if tuple(shape) == array.shape else shape)  # None keeps its sharding
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        wanted = jax.dtypes.canonicalize_dtype(jnp.dtype(dtype)) if dtype else None
+        return jnp.zeros_like(array, wanted, None if tuple(shape) == array.shape else shape)  # None keeps its sharding
 
     def padded(self, array: Any, counts: Sequence[Any]) -> Any:
         return jnp.pad(array, [(0, count) for count in counts])
+
+
+def _stopped(arrays: Sequence[Any], are_constant: Sequence[bool]) -> list[Any]:
+    pairs = zip(arrays, are_constant, strict=True)
+    return [jax.lax.stop_gradient(array) if is_constant else array for array, is_constant in pairs]
 
 
 def _without_derivative(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:
@@ -2677,7 +2974,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from ..shared.shapes import result_shapes
+from ..shared.shapes import planned_results
 from .ffi import StaticCall, ffi_call
 from .sharding import Axes, Rows, call_per_shard
 
@@ -2714,14 +3011,15 @@ def batched_call(static: StaticCall, *arrays: Any) -> Any:
 def _rows_of(static: StaticCall, arrays: Sequence[Any]) -> Rows:
     overload = static.overload
     # This also checks the shapes, so that an error has those of the whole arrays, and not those of one shard.
-    shapes = result_shapes(overload, static.arguments(arrays))
+    planned = planned_results(overload, static.arguments(arrays))[: len(overload.results)]
+    shapes = [shape for _, shape in planned]
     input_rows = [
         array.shape[: array.ndim - parameter.fixed_rank] if parameter.batched else ()
         for array, parameter in zip(arrays, static.arrays, strict=True)
     ]
     output_ranks = [
         1 if overload.skips(position, static.constants) else result.fixed_rank
-        for position, result in enumerate(overload.results)
+        for position, (result, _) in enumerate(planned)
     ]
     rows = shapes[0][: len(shapes[0]) - output_ranks[0]] if shapes else max(input_rows, key=len)
 

@@ -76,6 +76,7 @@ def _import_framework(name: str) -> None:
         oldest = ".".join(map(str, OLDEST_VERSIONS[name]))
         raise ImportError(f"{MODULE.__name__} needs {name} {oldest} or later, not {version}", name=name)
 )cwrap_python"},
+<<<<<<< HEAD
 {"shared.plan", R"cwrap_python("""The plan of a function: all that the embedded Python knows of it. targets/frameworks/plans.py prints these calls.
 
 The classes with properties are dataclasses, since torch.compile 2.10 cannot follow a property of a named tuple.
@@ -277,6 +278,8 @@ def is_list(value: Any) -> bool:
     """Whether a parameter with `list` takes it."""
     return isinstance(value, (list, tuple))
 )cwrap_python"},
+=======
+>>>>>>> be93fc3 (Make outputs optional with when, and constant with differentiable: false)
 {"shared.dtypes", R"cwrap_python("""Element types, which the plans and both frameworks know by NumPy's names, such as "float32".
 
 There are two additions. "int4" and the other types of less than a byte are packed into uint8, and "bytes" is the dtype
@@ -610,255 +613,238 @@ def is_called_from(module: str, *functions: str) -> bool:
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     return any(frame.f_code.co_name in functions and frame.f_globals.get("__name__") == module for frame in frames)
 )cwrap_python"},
-{"torch.schema_calls", R"cwrap_python("""Helpers for the arguments and results of an op, in the form that its schema gives them.
+{"shared.plan", R"cwrap_python("""The plan of a function: all that the embedded Python knows of it. targets/frameworks/plans.py prints these calls.
 
-Throughout this folder, `values` is a list with one entry for each argument of the schema, keyword-only ones too.
+The classes with properties are dataclasses, since torch.compile 2.10 cannot follow a property of a named tuple.
 """
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import torch
+from .dtypes import dtype_name
 
-from ..shared.plan import Arguments, is_list
+# A backward kernel with `nullable` gradients has this last argument. Each bit stands for a result that nobody needs.
+SKIPPED = "_skipped"
+
+# The values of a call, by parameter name. `...` stands for a default that only C++ can compute.
+Arguments = dict[str, Any]
 
 
-class SchemaArgument(NamedTuple):
+class REQUIRED:
+    """The default of a parameter that has none. It is a class, since torch.compile 2.10 cannot pass a bare object."""
+
+
+class _Shaped:
+    """What follows from the shape of a parameter or a result."""
+
+    shape: tuple[str, ...]
+    record: int
+
+    @property
+    def batched(self) -> bool:
+        """Whether its shape starts with `...`."""
+        return self.shape[:1] == ("...",)
+
+    @property
+    def fixed_rank(self) -> int:
+        """How many dimensions of the framework's array follow `...`."""
+        return len(self.shape) - self.batched + bool(self.record)
+
+
+@dataclass(frozen=True)
+class Parameter(_Shaped):
     name: str
-    default: Any
-    keyword_only: bool
+    kind: str  # array, bool, int, float, complex, str, char, enum, dtype or list
+    dtype: str  # of a number, of an array's elements or that a `dtype` must be, and otherwise empty
+    default: Any = REQUIRED
+    keyword_only: bool = False
+    nullable: bool = False
+    enum: Any = None  # an enum's class
+    is_default: bool = False  # for a `dtype`: None chooses this overload
+    item: Any = None  # for a list, the Parameter that describes each item
+
+    # For arrays.
+    shape: tuple[str, ...] = ()  # as declared, such as ("...", "n"). A list has its length here
+    fortran: bool = False  # C expects column-major order
+    gaps: str = ""  # "rows", "strided" or "any" if the kernel takes arrays of that layout as they are
+    converts: bool = False  # it also takes other dtypes, Python's lists and what is like an array
+    copies: bool = False  # the kernel works on a private copy
+    in_place: bool = False  # the kernel writes to it
+    zeros: bool = False  # if it is None, the kernel allocates zeros
+    on_gpu: bool = False
+    device: str = ""  # on PyTorch, "cpu" or "cuda" if the function has CUDA overloads. Otherwise any device suits
+    record: int = 0  # an array of structs travels as bytes. This many make one struct, and form a last dimension
+    looped: bool = False  # `vectorize` loops over its `...`, which broadcasts
+    promotes: str = ""  # its declared type, such as "real", if it helps to choose among a loop's `dtypes`
+    traced: bool = False  # it is a number, which travels as an array of rank 0
+    differentiable: bool = True  # False if it is a constant to autograd, whatever the caller passes
+
+    def item_at(self, position: int) -> Parameter:
+        item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
+        return item
+
+    def is_absent(self, value: Any) -> bool:
+        return value is ... or (value is None and self.nullable)
+
+    def member_name(self, value: Any) -> Any:
+        """An enum travels as the name of its member, or for flags as names joined by `|`."""
+        if not isinstance(value, self.enum):
+            return value
+        name = value.name or ""
+        if name.rpartition("|")[2][:1].isdigit() or (value.value and not name):
+            raise ValueError(f"{self.name} has bits that no member of {self.enum.__name__} names")
+        return name
 
 
-@functools.cache
-def arguments_of(op: Any) -> list[SchemaArgument]:
-    """It is cached, since asking the schema takes as long as a small kernel."""
-    return [SchemaArgument(entry.name, entry.default_value, entry.kwarg_only) for entry in op._schema.arguments]
+@dataclass(frozen=True)
+class Result(_Shaped):
+    """One result of the kernel. The fields that it shares with Parameter mean the same."""
+
+    name: str
+    dtype: str
+    shape: tuple[str, ...] = ()  # empty for a scalar
+    fortran: bool = False
+    on_gpu: bool = False
+    record: int = 0
+    differentiable: bool = True  # False for a `saved` output too
+    skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
+    is_item: bool = False  # it is an item of a list that is written; see flattening.py
+    when: str = ""  # the condition under which a call has it, as it was declared; empty if every call does
+
+    @property
+    def placeholder_dtype(self) -> str:
+        """Where `when` is false, the kernel gives an array without elements. It is known by this dtype."""
+        return "uint8" if self.dtype == "bool" else "bool"
+
+    def placeholder(self) -> Result:
+        """That array. It keeps its `...`, so that vmap can still map it."""
+        shape = ("...", "0") if self.batched else ("0",)
+        return Result(self.name, self.placeholder_dtype, shape, on_gpu=self.on_gpu, when=self.when)
+
+    def is_absent(self, value: Any) -> bool:
+        """Whether the kernel has given a placeholder for it."""
+        return bool(self.when) and dtype_name(value) == self.placeholder_dtype
 
 
-def with_defaults(op: Any, args: Sequence[Any], kwargs: Arguments) -> list[Any]:
-    """The `values` of a call. The dispatcher leaves out the arguments that equal their default."""
-    return [*args, *(kwargs.get(name, default) for name, default, _ in arguments_of(op)[len(args) :])]
+class Source(NamedTuple):
+    """Where a parameter of a backward function gets its value.
 
-
-def split_keywords(op: Any, values: Sequence[Any]) -> tuple[Sequence[Any], Arguments]:
-    """The `args` and `kwargs` again."""
-    pairs = zip(arguments_of(op), values, strict=True)
-    keywords = {argument.name: value for argument, value in pairs if argument.keyword_only}
-    return values[: len(values) - len(keywords)], keywords
-
-
-def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any]) -> Any:
-    """Calls a function that has the op's signature."""
-    args, kwargs = split_keywords(op, values)
-    return function(*args, **kwargs)
-
-
-def as_tuple(returned: Any) -> tuple[Any, ...]:
-    """The results of an op, which returns None, one tensor, or several."""
-    return (returned,) if isinstance(returned, torch.Tensor) else tuple(returned or ())
-
-
-def tensors_in(values: Sequence[Any]) -> list[Any]:
-    """Those in lists too."""
-    items = [item for value in values for item in (value if is_list(value) else [value])]
-    return [item for item in items if isinstance(item, torch.Tensor)]
-
-
-class Spread:
-    """Spreads the lists of tensors among some values out, since autograd and vmap do not look into lists.
-
-    `[a, [b, c], 2]` is `[a, b, c, 2]` when it is flat, and its `owners` are `[0, 1, 1, 2]`.
+    | origin    | value                                                   |
+    | --------- | ------------------------------------------------------- |
+    | argument  | the forward call's argument `name`                      |
+    | result    | its result `name`                                       |
+    | gradient  | the gradient of its result `name`                       |
+    | dimension | the dimension `name`, which its shape function returns  |
+    | default   | the parameter's own default                             |
+    | dtype     | the dtype `name`, which chooses this very overload      |
+    | skipped   | the mask for SKIPPED                                    |
     """
 
-    def __init__(self, values: Sequence[Any]) -> None:
-        # For each value, its length if it is a list of tensors, and otherwise None.
-        self.counts = [
-            len(value) if is_list(value) and value and torch.is_tensor(value[0]) else None for value in values
-        ]
-        self.owners = [position for position, count in enumerate(self.counts) for _ in range(count or 1)]
-
-    def flat(self, values: Sequence[Any]) -> list[Any]:
-        """It also spreads a list with an entry for each value, such as vmap's axes, where one may stand for many."""
-        flat: list[Any] = []
-        for value, count in zip(values, self.counts, strict=True):
-            if count is None:
-                flat.append(value)
-            else:
-                flat += value if is_list(value) else [value] * count
-        return flat
-
-    def nested(self, flat: Sequence[Any]) -> list[Any]:
-        remaining = iter(flat)
-        return [next(remaining) if count is None else [next(remaining) for _ in range(count)] for count in self.counts]
-)cwrap_python"},
-{"shared.flattening", R"cwrap_python("""Turns a call with lists into one in which each item is a parameter of its own.
-
-`f(p=[a, b])` becomes a call with the parameters `p`, `p[0]` and `p[1]`. Code that checks shapes or devices then needs
-to know nothing of lists, and XLA, which has none, can take the items as operands.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
-
-from .plan import Arguments, Overload, Parameter, Result
-
-NOWHERE = -1
+    origin: str
+    name: str
 
 
-def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Arguments]:
-    """The list's own value becomes three numbers, which jax.h reads: its length, first operand and first result."""
-    if overload.is_flat or not overload.lists:
-        return overload, arguments
-    parameters, results, flat = list(overload.parameters), list(overload.results), dict(arguments)
-    operand_count = len(overload.arrays)
-    for listed in overload.lists:
-        values = arguments[listed.name]
-        if values is None:
-            continue
-        has_arrays = listed.item.kind == "array"
-        first_result = len(results) + len(overload.scratch) if listed.item.in_place else NOWHERE
-        flat[listed.name] = (len(values), operand_count if has_arrays else NOWHERE, first_result)
-        if has_arrays:
-            operand_count += len(values)
-        for position, value in enumerate(values):
-            item = listed.item_at(position)
-            parameters.append(item)
-            flat[item.name] = value
-            if item.in_place:
-                results.append(_written_item(item))
-    return replace(overload, parameters=parameters, results=results, is_flat=True), flat
+class Gradient(NamedTuple):
+    """What a result of a backward function means."""
+
+    input: str  # the forward function's parameter that it is the gradient for
+    padded: bool = False  # that input may be longer than its `[>= n]`, and the rest of its gradient is zeros
+    summed: bool = False  # that input may have been broadcast, so its gradient is a sum over the loop
 
 
-def _written_item(item: Parameter) -> Result:
-    return Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record, is_item=True)
+class Backward(NamedTuple):
+    """How to differentiate an overload. analysis/gradients.py works it out."""
+
+    symbol: str  # of the overload that computes the gradients
+    sources: dict[str, Source]  # for each of that overload's parameters, in order
+    gradients: dict[str, Gradient]  # for each of its results, in order
+    guarded: tuple[str, ...] = ()  # the outputs without a gradient through which a second derivative must be refused
 
 
-def item_names(name: str, flat: Arguments) -> list[str]:
-    """The names of a list's items in a flattened call."""
-    return [f"{name}[{position}]" for position in range(flat[name][0] if flat[name] else 0)]
+@dataclass(frozen=True)
+class Overload:
+    symbol: str  # unique in the module, and the key of its kernel in KERNELS
+    text: str  # its signature, for messages
+    parameters: list[Parameter]
+    results: list[Result]  # of the kernel
+    returns: list[str]  # the names of the results and arguments that the Python function returns
+    shapes: Callable[[Any], dict[str, Any]]  # see shapes.py
+    listing: str | None = None  # what an error lists in place of `text`; empty if an earlier overload's includes it
+    batched: bool = False  # vmap may pass all its rows to one call
+    on_gpu: bool = False
+    stateful: bool = False
+    autocast: str | None = None  # a dtype
+    scratch: tuple[Result, ...] = ()  # further results of the kernel, which it uses as workspaces
+    backward: Backward | None = None
+    is_flat: bool = False  # each item of a list is a parameter of its own; see flattening.py
+
+    @property
+    def name(self) -> str:
+        return self.text.partition("(")[0]
+
+    @property
+    def arrays(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.kind == "array"]
+
+    @property
+    def lists(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.kind == "list"]
+
+    @property
+    def written_lists(self) -> list[Parameter]:
+        return [parameter for parameter in self.lists if parameter.item.in_place]
+
+    @property
+    def has_loop(self) -> bool:
+        return any([parameter.looped for parameter in self.parameters])
+
+    @property
+    def has_optional_results(self) -> bool:
+        return any([result.when for result in self.results])
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it returns or writes something, but nothing that could have a gradient."""
+        written = [parameter.item or parameter for parameter in self.parameters]
+        flags = [array.differentiable for array in written if array.in_place]
+        flags += [result.differentiable for result in self.results]
+        return bool(flags) and not any(flags)
+
+    def skips(self, position: int, arguments: Arguments) -> bool:
+        """Whether this call leaves the result at `position` empty."""
+        return self.results[position].skippable and bool(arguments[SKIPPED] >> position & 1)
+
+    def bind(self, args: Sequence[Any], kwargs: Arguments) -> Arguments | None:
+        """A value for every parameter. None if the call has too many arguments, too few, or an unknown keyword."""
+        positional = [parameter.name for parameter in self.parameters if not parameter.keyword_only]
+        given = dict(zip(positional, args, strict=False))
+        if len(args) > len(positional) or any([name in given for name in kwargs]):
+            return None
+        given.update(kwargs)
+        bound = {parameter.name: given.pop(parameter.name, parameter.default) for parameter in self.parameters}
+        return None if given or any([value is REQUIRED for value in bound.values()]) else bound
+
+    def returned(self, arguments: Arguments, results: Sequence[Any]) -> Any:
+        """What the Python function returns. On JAX, the lists that were written follow the kernel's own `results`."""
+        names = [result.name for result in self.results] + [parameter.name for parameter in self.written_lists]
+        values = {**arguments, **dict(zip(names, results, strict=False))}
+        for result in self.results:
+            if result.is_absent(values[result.name]):
+                values[result.name] = None
+        return as_returned([values[name] for name in self.returns])
 
 
-def folded(name: str, flat: Arguments) -> list[Any] | None:
-    """The list again, from a flattened call."""
-    return None if flat[name] is None else [flat[item] for item in item_names(name, flat)]
+def as_returned(results: list[Any]) -> Any:
+    """A function or an op returns None, one result, or a tuple."""
+    return results[0] if len(results) == 1 else tuple(results) or None
 
 
-def map_items(convert: Callable[[Parameter, Any], Any], parameter: Parameter, value: Any) -> Any:
-    """Converts the value, or each of its items if the parameter is a list."""
-    if parameter.kind != "list":
-        return convert(parameter, value)
-    if value is None:
-        return None
-    return [convert(parameter.item_at(position), item) for position, item in enumerate(value)]
-)cwrap_python"},
-{"torch.redispatch", R"cwrap_python("""Passes a call on from a kernel that is written in Python to the next kernel of its op.
-
-The dispatcher gives each kernel the call's set of dispatch keys. To pass the call on, a kernel removes its own key and
-those above it, and switches its layer off for whatever ops the later kernels call.
-"""
-
-from __future__ import annotations
-
-import contextlib
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
-
-from ..shared.plan import Arguments
-from .private import private, private_group
-
-
-class Layer(NamedTuple):
-    keys_below: Any  # None if PyTorch lacks the name
-    switched_off: Callable[[], Any]  # makes a context manager
-
-
-AUTOGRAD = Layer(
-    private("torch._C:_after_autograd_keyset"),
-    private("torch._C:_AutoDispatchBelowAutograd", contextlib.nullcontext),
-)
-VERSIONS = Layer(
-    private("torch._C:_after_ADInplaceOrView_keyset"),
-    private("torch._C:_AutoDispatchBelowADInplaceOrView", contextlib.nullcontext),
-)
-
-
-def _ordinary_keysets() -> list[tuple[Any, Any]]:
-    """The keysets with nothing between autograd and the C++ kernel, each with what remains of it below autograd."""
-    dispatcher = private_group(Key="torch._C:DispatchKey", KeySet="torch._C:DispatchKeySet")
-    if dispatcher is None:
-        return []
-    cpu, cuda = dispatcher.KeySet(dispatcher.Key.CPU), dispatcher.KeySet(dispatcher.Key.CUDA)
-    return [(cpu.add(dispatcher.Key.AutogradCPU), cpu), (cuda.add(dispatcher.Key.AutogradCUDA), cuda)]
-
-
-ORDINARY_KEYSETS = _ordinary_keysets()
-
-
-def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Arguments], Any]:
-    """A function of `(keyset, args, kwargs)` that calls the op's kernel below `layer`."""
-    keys_below, switched_off = layer
-    # The public method cannot pass on an argument that is called `keyset`.
-    redispatch = getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
-
-    def call(keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
-        # Each op of a compiled graph comes this way, so it is worth sparing the context manager here.
-        for ordinary, device_alone in ORDINARY_KEYSETS:
-            if keyset == ordinary:
-                return redispatch(device_alone, *args, **kwargs)
-        remaining = keyset.remove(keyset.highestPriorityTypeId()) if keys_below is None else keyset & keys_below
-        with switched_off():
-            return redispatch(remaining, *args, **kwargs)
-
-    return call
-)cwrap_python"},
-{"torch.strides", R"cwrap_python("""The strides of the tensors that cwrap itself hands to a kernel, and of the fake tensors that stand for its results.
-
-While PyTorch traces, a length or a stride may be a symbol. Comparing one makes the compiled graph depend on the answer.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Any
-
-import torch
-
-from ..shared.conditions import may_hold
-from ..shared.plan import Parameter
-
-
-def laid_out(tensor: Any, parameter: Parameter) -> Any:
-    """The tensor if the kernel can take it as it is, and otherwise a copy that is dense in C's order or Fortran's."""
-    if parameter.gaps and _has_layout(tensor, parameter.gaps):
-        return tensor
-    axes = list(reversed(range(tensor.ndim)))
-    return tensor.permute(axes).contiguous().permute(axes) if parameter.fortran else tensor.contiguous()
-
-
-def _has_layout(tensor: Any, layout: str) -> bool:
-    """Whether that is certain. A tensor has no negative strides, but a gradient often has strides of zero."""
-    if layout == "any":
-        return True
-    for axis, stride in enumerate(tensor.stride()):
-        must_be_one = layout == "rows" and axis == tensor.ndim - 1
-        if may_hold(stride != 1 if must_be_one else stride == 0) and may_hold(tensor.shape[axis] > 1):
-            return False
-    return True
-
-
-def dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
-    strides, step = [0] * len(shape), 1
-    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
-    for axis in innermost_first:
-        strides[axis] = step
-        step = step * torch.sym_max(shape[axis], 1)
-    return strides
+def is_list(value: Any) -> bool:
+    """Whether a parameter with `list` takes it."""
+    return isinstance(value, (list, tuple))
 )cwrap_python"},
 {"torch.compiling", R"cwrap_python("""What torch.compile and torch.export need to be told: about lengths that depend on data, and about their caches."""
 
@@ -1011,6 +997,594 @@ def match_number(
     if not checks_range or not has_value or always_fits:
         return match
     return match if fits(plain_number(value, number_kind(given)), declared) else OUT_OF_RANGE
+)cwrap_python"},
+{"torch.strides", R"cwrap_python("""The strides of the tensors that cwrap itself hands to a kernel, and of the fake tensors that stand for its results.
+
+While PyTorch traces, a length or a stride may be a symbol. Comparing one makes the compiled graph depend on the answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ..shared.conditions import may_hold
+from ..shared.plan import Parameter
+
+
+def laid_out(tensor: Any, parameter: Parameter) -> Any:
+    """The tensor if the kernel can take it as it is, and otherwise a copy that is dense in C's order or Fortran's."""
+    if parameter.gaps and _has_layout(tensor, parameter.gaps):
+        return tensor
+    axes = list(reversed(range(tensor.ndim)))
+    return tensor.permute(axes).contiguous().permute(axes) if parameter.fortran else tensor.contiguous()
+
+
+def _has_layout(tensor: Any, layout: str) -> bool:
+    """Whether that is certain. A tensor has no negative strides, but a gradient often has strides of zero."""
+    if layout == "any":
+        return True
+    for axis, stride in enumerate(tensor.stride()):
+        must_be_one = layout == "rows" and axis == tensor.ndim - 1
+        if may_hold(stride != 1 if must_be_one else stride == 0) and may_hold(tensor.shape[axis] > 1):
+            return False
+    return True
+
+
+def dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
+    strides, step = [0] * len(shape), 1
+    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
+    for axis in innermost_first:
+        strides[axis] = step
+        step = step * torch.sym_max(shape[axis], 1)
+    return strides
+)cwrap_python"},
+{"torch.schema_calls", R"cwrap_python("""Helpers for the arguments and results of an op, in the form that its schema gives them.
+
+Throughout this folder, `values` is a list with one entry for each argument of the schema, keyword-only ones too.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from ..shared.plan import Arguments, is_list
+
+
+class SchemaArgument(NamedTuple):
+    name: str
+    default: Any
+    keyword_only: bool
+
+
+@functools.cache
+def arguments_of(op: Any) -> list[SchemaArgument]:
+    """It is cached, since asking the schema takes as long as a small kernel."""
+    return [SchemaArgument(entry.name, entry.default_value, entry.kwarg_only) for entry in op._schema.arguments]
+
+
+def with_defaults(op: Any, args: Sequence[Any], kwargs: Arguments) -> list[Any]:
+    """The `values` of a call. The dispatcher leaves out the arguments that equal their default."""
+    return [*args, *(kwargs.get(name, default) for name, default, _ in arguments_of(op)[len(args) :])]
+
+
+def split_keywords(op: Any, values: Sequence[Any]) -> tuple[Sequence[Any], Arguments]:
+    """The `args` and `kwargs` again."""
+    pairs = zip(arguments_of(op), values, strict=True)
+    keywords = {argument.name: value for argument, value in pairs if argument.keyword_only}
+    return values[: len(values) - len(keywords)], keywords
+
+
+def call_with(op: Any, values: Sequence[Any], function: Callable[..., Any]) -> Any:
+    """Calls a function that has the op's signature."""
+    args, kwargs = split_keywords(op, values)
+    return function(*args, **kwargs)
+
+
+def as_tuple(returned: Any) -> tuple[Any, ...]:
+    """The results of an op, which returns None, one tensor, or several."""
+    return (returned,) if isinstance(returned, torch.Tensor) else tuple(returned or ())
+
+
+def tensors_in(values: Sequence[Any]) -> list[Any]:
+    """Those in lists too."""
+    items = [item for value in values for item in (value if is_list(value) else [value])]
+    return [item for item in items if isinstance(item, torch.Tensor)]
+
+
+class Spread:
+    """Spreads the lists of tensors among some values out, since autograd and vmap do not look into lists.
+
+    `[a, [b, c], 2]` is `[a, b, c, 2]` when it is flat, and its `owners` are `[0, 1, 1, 2]`.
+    """
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        # For each value, its length if it is a list of tensors, and otherwise None.
+        self.counts = [
+            len(value) if is_list(value) and value and torch.is_tensor(value[0]) else None for value in values
+        ]
+        self.owners = [position for position, count in enumerate(self.counts) for _ in range(count or 1)]
+
+    def flat(self, values: Sequence[Any]) -> list[Any]:
+        """It also spreads a list with an entry for each value, such as vmap's axes, where one may stand for many."""
+        flat: list[Any] = []
+        for value, count in zip(values, self.counts, strict=True):
+            if count is None:
+                flat.append(value)
+            else:
+                flat += value if is_list(value) else [value] * count
+        return flat
+
+    def nested(self, flat: Sequence[Any]) -> list[Any]:
+        remaining = iter(flat)
+        return [next(remaining) if count is None else [next(remaining) for _ in range(count)] for count in self.counts]
+)cwrap_python"},
+{"shared.flattening", R"cwrap_python("""Turns a call with lists into one in which each item is a parameter of its own.
+
+`f(p=[a, b])` becomes a call with the parameters `p`, `p[0]` and `p[1]`. Code that checks shapes or devices then needs
+to know nothing of lists, and XLA, which has none, can take the items as operands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from .plan import Arguments, Overload, Parameter, Result
+
+NOWHERE = -1
+
+
+def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Arguments]:
+    """The list's own value becomes three numbers, which jax.h reads: its length, first operand and first result."""
+    if overload.is_flat or not overload.lists:
+        return overload, arguments
+    parameters, results, flat = list(overload.parameters), list(overload.results), dict(arguments)
+    operand_count = len(overload.arrays)
+    for listed in overload.lists:
+        values = arguments[listed.name]
+        if values is None:
+            continue
+        has_arrays = listed.item.kind == "array"
+        first_result = len(results) + len(overload.scratch) if listed.item.in_place else NOWHERE
+        flat[listed.name] = (len(values), operand_count if has_arrays else NOWHERE, first_result)
+        if has_arrays:
+            operand_count += len(values)
+        for position, value in enumerate(values):
+            item = listed.item_at(position)
+            parameters.append(item)
+            flat[item.name] = value
+            if item.in_place:
+                results.append(_written_item(item))
+    return replace(overload, parameters=parameters, results=results, is_flat=True), flat
+
+
+def _written_item(item: Parameter) -> Result:
+    storage = item.shape, item.fortran, item.on_gpu, item.record
+    return Result(item.name, item.dtype, *storage, differentiable=item.differentiable, is_item=True)
+
+
+def item_names(name: str, flat: Arguments) -> list[str]:
+    """The names of a list's items in a flattened call."""
+    return [f"{name}[{position}]" for position in range(flat[name][0] if flat[name] else 0)]
+
+
+def folded(name: str, flat: Arguments) -> list[Any] | None:
+    """The list again, from a flattened call."""
+    return None if flat[name] is None else [flat[item] for item in item_names(name, flat)]
+
+
+def map_items(convert: Callable[[Parameter, Any], Any], parameter: Parameter, value: Any) -> Any:
+    """Converts the value, or each of its items if the parameter is a list."""
+    if parameter.kind != "list":
+        return convert(parameter, value)
+    if value is None:
+        return None
+    return [convert(parameter.item_at(position), item) for position, item in enumerate(value)]
+)cwrap_python"},
+{"torch.snapshots", R"cwrap_python("""Copies a tensor that an op writes in place and that its `backward` reads, since a later call may write to it again.
+
+`clone` would not do. Inductor removes it, and hands the backward pass the caller's tensor with its later contents. It
+cannot see through an op of the module's own.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..shared.plan import Source
+
+if TYPE_CHECKING:
+    from .ops import Op
+
+
+def _name_for(op: Op) -> str:
+    return f"{op.name.replace('.', '_')}_snapshot"
+
+
+def register_snapshot(op: Op, library: Any) -> None:
+    """Defines the op that copies, if `op` needs one."""
+    taken = {source for overload in op.overloads if overload.backward for source in overload.backward.sources.values()}
+    if not any(Source("argument", op.argument_names[position]) in taken for position in op.written):
+        return
+    name = _name_for(op)
+    library.define(f"{name}(Tensor written) -> Tensor", tags=[torch.Tag.pt2_compliant_tag])
+    library.impl(name, torch.clone, "CompositeExplicitAutograd")
+    torch.library.register_vmap(
+        f"{library.ns}::{name}", lambda _, axes, written: (snapshot(op, written), axes[0]), lib=library
+    )
+
+
+def snapshot(op: Op, written: Any) -> Any:
+    return getattr(getattr(torch.ops, op.registry.namespace), _name_for(op)).default(written)
+)cwrap_python"},
+{"torch.redispatch", R"cwrap_python("""Passes a call on from a kernel that is written in Python to the next kernel of its op.
+
+The dispatcher gives each kernel the call's set of dispatch keys. To pass the call on, a kernel removes its own key and
+those above it, and switches its layer off for whatever ops the later kernels call.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..shared.plan import Arguments
+from .private import private, private_group
+
+
+class Layer(NamedTuple):
+    keys_below: Any  # None if PyTorch lacks the name
+    switched_off: Callable[[], Any]  # makes a context manager
+
+
+AUTOGRAD = Layer(
+    private("torch._C:_after_autograd_keyset"),
+    private("torch._C:_AutoDispatchBelowAutograd", contextlib.nullcontext),
+)
+VERSIONS = Layer(
+    private("torch._C:_after_ADInplaceOrView_keyset"),
+    private("torch._C:_AutoDispatchBelowADInplaceOrView", contextlib.nullcontext),
+)
+
+
+def _ordinary_keysets() -> list[tuple[Any, Any]]:
+    """The keysets with nothing between autograd and the C++ kernel, each with what remains of it below autograd."""
+    dispatcher = private_group(Key="torch._C:DispatchKey", KeySet="torch._C:DispatchKeySet")
+    if dispatcher is None:
+        return []
+    cpu, cuda = dispatcher.KeySet(dispatcher.Key.CPU), dispatcher.KeySet(dispatcher.Key.CUDA)
+    return [(cpu.add(dispatcher.Key.AutogradCPU), cpu), (cuda.add(dispatcher.Key.AutogradCUDA), cuda)]
+
+
+ORDINARY_KEYSETS = _ordinary_keysets()
+
+
+def next_kernel(op: Any, layer: Layer) -> Callable[[Any, Sequence[Any], Arguments], Any]:
+    """A function of `(keyset, args, kwargs)` that calls the op's kernel below `layer`."""
+    keys_below, switched_off = layer
+    # The public method cannot pass on an argument that is called `keyset`.
+    redispatch = getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
+
+    def call(keyset: Any, args: Sequence[Any], kwargs: Arguments) -> Any:
+        # Each op of a compiled graph comes this way, so it is worth sparing the context manager here.
+        for ordinary, device_alone in ORDINARY_KEYSETS:
+            if keyset == ordinary:
+                return redispatch(device_alone, *args, **kwargs)
+        remaining = keyset.remove(keyset.highestPriorityTypeId()) if keys_below is None else keyset & keys_below
+        with switched_off():
+            return redispatch(remaining, *args, **kwargs)
+
+    return call
+)cwrap_python"},
+{"torch.numbers", R"cwrap_python("""A tensor may stand for a number, alone or in a Python list. It is then read as a plain number.
+
+That would silently cut it off from autograd, so a tensor that carries a derivative of any kind is refused.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from ..shared.numbers import is_pythons_own
+from ..shared.plan import Overload, Parameter, is_list
+
+GRADIENT_HINT = "A tensor that stands for a number must not require grad: detach() it, or use torch.stack for a list."
+
+
+def has_number_that_requires_grad(values: Sequence[Any]) -> bool:
+    """For the hint in a message. Such a number suits no overload, so it never reaches `expect_constant`."""
+    for value in values:
+        if is_list(value) and has_number_that_requires_grad(value):
+            return True
+        if isinstance(value, torch.Tensor) and value.requires_grad and not value.ndim:
+            return True
+    return False
+
+
+class TangentProbe(torch.autograd.Function):  # type: ignore[misc]
+    """Raises if its tensor has a tangent in any enclosing transform of torch.func.
+
+    Only the innermost transform shows a tangent when asked, but each one that has a tangent calls `jvp`.
+    """
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(tensor: Any, refusal: str) -> Any:
+        return tensor.clone()
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.refusal = inputs[1]
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Any) -> Any:
+        raise NotImplementedError(ctx.refusal)
+
+
+def expect_constant(overload: Overload, parameter: Parameter, value: Any) -> None:
+    """Raises if the value is or holds a tensor with a tangent, or one that an outer torch.func.grad is following."""
+    if is_list(value):
+        for item in value:
+            if not is_pythons_own(item):
+                expect_constant(overload, parameter, item)
+    if not isinstance(value, torch.Tensor):
+        return
+    remedy = "detach() it" if parameter.kind != "array" else "detach() its items, or join them with torch.stack"
+    refusal = f"{overload.name}(): {parameter.name} is read as plain numbers, which have no derivative: {remedy}"
+    if forward_ad.unpack_dual(value).tangent is not None:
+        raise NotImplementedError(refusal)
+    if torch.compiler.is_dynamo_compiling():
+        return
+    inner = torch.func.debug_unwrap(value)
+    if inner is not value:
+        TangentProbe.apply(value, refusal)
+    while value is not inner:  # each transform has wrapped the tensor once
+        value = torch.func.debug_unwrap(value, recurse=False)
+        if value.requires_grad:
+            raise NotImplementedError(refusal)
+)cwrap_python"},
+{"shared.nested_lists", R"cwrap_python("""A Python list such as `[[1, 2], [3, 4]]`, given for an array with `convert` or `copy`.
+
+Each item is checked like a scalar argument, as python/arrays/convert.h does on `cpython`.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .dtypes import FLOAT4, number_kind
+from .numbers import match_number, nearest_float4, plain_number
+from .plan import Parameter
+from .ratings import NO_MATCH, OUT_OF_RANGE
+
+LISTS = (list, tuple, range)
+
+
+def is_row(value: Any) -> bool:
+    return isinstance(value, LISTS) or getattr(value, "ndim", 0) > 0
+
+
+def leaves(value: Any) -> list[Any]:
+    """The items at every depth, row after row."""
+    return [leaf for item in value for leaf in leaves(item)] if is_row(value) else [value]
+
+
+def item_dtype(declared: str) -> str:
+    """The type that each item must fit."""
+    return "uint8" if declared == "bytes" else declared
+
+
+def numbers_and_shape(function: str, parameter: Parameter, nested: Any) -> tuple[list[Any], list[int]]:
+    """The items as Python's own numbers, row after row, and the shape that they form. Raises for a wrong item."""
+    subject, dtype = f"{function}(): {parameter.name}", item_dtype(parameter.dtype)
+    shape, level = [], [nested]  # all that lies at one depth
+    while level and is_row(level[0]):
+        shape.append(len(level[0]))
+        if any([not is_row(row) or len(row) != shape[-1] for row in level]):
+            raise ValueError(f"{subject} must have rows of equal length, got a ragged list")
+        level = [item for row in level for item in row]
+    for item in level:
+        if is_row(item):
+            raise ValueError(f"{subject} must have rows of equal length, got a ragged list")
+        match = match_number(item, dtype)
+        if match == NO_MATCH:
+            raise TypeError(f"{subject} must hold {dtype}, got {type(item).__name__}")
+        if match == OUT_OF_RANGE:
+            raise OverflowError(f"{subject}: each element must fit {dtype}, got {item}")
+    if not level:  # `[]` stands for an empty array of any rank
+        shape += [0] * max(len(parameter.shape) - parameter.batched - len(shape), 0)
+    numbers = [plain_number(item, number_kind(dtype)) for item in level]
+    # The kernel gets an array of these to pack, and it rounds no array.
+    return [nearest_float4(number) for number in numbers] if dtype == FLOAT4 else numbers, shape
+)cwrap_python"},
+{"torch.vmap", R"cwrap_python("""An op under torch.vmap: one call if its rows are independent, and otherwise one call for each row."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..shared.plan import Parameter, as_returned
+from .private import private_group
+from .schema_calls import Spread, arguments_of, as_tuple, call_with, tensors_in, with_defaults
+from .strides import laid_out
+
+if TYPE_CHECKING:
+    from .ops import Op
+
+# A keyword of such a name would clash with a parameter of the functions behind torch.library.register_vmap.
+TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
+
+
+class MappedCall:
+    """One call under vmap. Its `values` are spread out, and each mapped tensor has the mapped axis first."""
+
+    def __init__(self, op: Op, in_dims: Sequence[Any], values: list[Any]) -> None:
+        self.op, self.spread = op, Spread(values)
+        # A traced number that is mapped has an axis, with which it would suit no overload.
+        traced = {parameter.name for parameter in op.overloads[0].parameters if parameter.traced}
+        pairs = zip(op.argument_names, values, strict=True)
+        self.overload, _ = op.choose(
+            [value.new_empty(()) if name in traced and value is not None else value for name, value in pairs]
+        )
+        axes = self.spread.flat([*in_dims, *[None] * (len(values) - len(in_dims))])
+        parameters = {parameter.name: parameter.item or parameter for parameter in self.overload.parameters}
+        self.values = self.spread.flat(values)
+        self.arrays: dict[int, Parameter] = {}  # the parameter of each tensor, by its position among the values
+        self.mapped: set[int] = set()
+        for position, (value, owner) in enumerate(zip(self.values, self.spread.owners, strict=True)):
+            if not isinstance(value, torch.Tensor):
+                continue
+            self.arrays[position] = parameters[op.argument_names[owner]]
+            if axes[position] is not None:
+                self.mapped.add(position)
+                self.values[position] = value.movedim(axes[position], 0)
+            elif self.arrays[position].in_place:
+                raise ValueError(
+                    f"{self.overload.name}(): under vmap, an array that is written in place must be mapped"
+                )
+
+    def is_batched(self) -> bool:
+        """Whether the mapped axis can become part of `...`."""
+        return self.overload.batched and all(self.arrays[position].batched for position in self.mapped)
+
+    def in_one_loop(self) -> Any:
+        """Broadcasting aligns the last axes, so each mapped tensor is padded until that axis is before all others."""
+        loop_ranks = {
+            position: self.values[position].ndim - array.fixed_rank - (position in self.mapped)
+            for position, array in self.arrays.items()
+            if array.looped
+        }
+        values = list(self.values)
+        for position in self.mapped:
+            new_axes = [None] * (max(loop_ranks.values()) - loop_ranks[position])
+            values[position] = values[position][(slice(None), *new_axes)]
+        return self._call(values)
+
+    def in_one_call(self, size: int) -> Any:
+        """All arrays with `...` must have the same rows, so one that is not mapped is repeated."""
+        values = list(self.values)
+        for position, array in self.arrays.items():
+            if array.batched and position not in self.mapped:
+                values[position] = values[position].expand(size, *values[position].shape)
+        return self._call(values)
+
+    def row_by_row(self, size: int) -> Any:
+        if size == 0:  # with no row to call it on, only the fake kernel can give the results' shapes
+            values = list(self.values)
+            for position in self.mapped:
+                values[position] = values[position].new_empty(values[position].shape[1:])
+            results = as_tuple(call_with(self.op.handle, self.spread.nested(values), self.op.empty_results))
+            return as_returned([result.new_empty((0, *result.shape)) for result in results])
+        rows = [as_tuple(self._call(self._row(row))) for row in range(size)]
+        return as_returned([torch.stack(column) for column in zip(*rows, strict=True)])
+
+    def _row(self, row: int) -> list[Any]:
+        return [value[row] if position in self.mapped else value for position, value in enumerate(self.values)]
+
+    def _call(self, values: list[Any]) -> Any:
+        """vmap chooses the strides, so a tensor may need a dense copy. If that is written, it is copied back."""
+        strict = {position: array for position, array in self.arrays.items() if not array.looped}
+        dense = list(values)
+        for position, array in strict.items():
+            dense[position] = laid_out(values[position], array)
+        returned = call_with(self.op.handle, self.spread.nested(dense), self.op.handle)
+        for position, array in strict.items():
+            if array.in_place and dense[position] is not values[position]:
+                values[position].copy_(dense[position])
+        return returned
+
+
+def _vmap_rule(op: Op, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    """Returns the results, and the mapped axis of each."""
+    if op.is_stateful and info.randomness == "same":
+        raise NotImplementedError(
+            f'{op.overloads[0].name}() is stateful, so its rows cannot share one call, as randomness="same" asks: '
+            'pass randomness="different", or call it before vmap'
+        )
+    call = MappedCall(op, in_dims, _after_autocast(op, args, kwargs))
+    if not call.is_batched():
+        returned = call.row_by_row(info.batch_size)
+    else:
+        returned = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
+    return returned, as_returned([0 for _ in as_tuple(returned)])
+
+
+def _after_autocast(op: Op, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    """vmap comes before the op's autocast kernel, but must choose the overload that the casts lead to."""
+    return with_defaults(op.handle, *op.casts.apply_to_op(op.handle, args, kwargs))
+
+
+def register_vmap(op: Op, library: Any) -> None:
+    keywords = {argument.name for argument in arguments_of(op.handle) if argument.keyword_only}
+    parameters = op.overloads[0].parameters
+    tensors = {parameter.name for parameter in parameters if (parameter.item or parameter).kind == "array"}
+    rule = functools.partial(_vmap_rule, op)
+    if not keywords & (TAKEN_BY_VMAP | tensors):
+        torch.library.register_vmap(op.handle, rule, lib=library)
+        return
+
+    # The public function cannot take such keywords. This does what it does, with every argument by position.
+    functorch = private_group(
+        apply_rule="torch._functorch.autograd_function:custom_function_call_vmap_helper",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+    )
+
+    def by_position(*values: Any) -> Any:
+        return call_with(op.handle, values, op.handle)
+
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        return functorch.apply_rule(functorch.interpreter(), rule, by_position, *with_defaults(op.handle, args, kwargs))
+
+    if functorch:
+        library.impl(op.name, kernel, "FuncTorchBatched")
+
+
+def register_randomness(op: Op, library: Any) -> None:
+    """vmap skips an op's rule if no argument is mapped. With randomness="different", each row still needs a call."""
+    functorch = private_group(
+        add_batch_axis="torch._C._functorch:_add_batch_dim",
+        exclude="torch._C:_ExcludeDispatchKeyGuard",
+        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
+        key="torch._C:DispatchKey.FuncTorchVmapMode",
+        KeySet="torch._C:DispatchKeySet",
+        level_of="torch._C._functorch:maybe_get_level",
+    )
+
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        if functorch is None:
+            raise NotImplementedError(
+                f"{op.overloads[0].name}() is stateful, which cwrap cannot map in PyTorch {torch.__version__}: "
+                "use a Python loop"
+            )
+        vmap, tensors = functorch.interpreter(), tensors_in([*args, *kwargs.values()])
+        with functorch.exclude(functorch.KeySet(functorch.key)):  # or the calls below would come back here
+            is_mapped = any(functorch.level_of(tensor) == vmap.level() for tensor in tensors)
+            if is_mapped or vmap.randomness() != "different":
+                return op.handle(*args, **kwargs)
+            stacked = as_tuple(MappedCall(op, (), _after_autocast(op, args, kwargs)).row_by_row(vmap.batch_size()))
+        return as_returned([functorch.add_batch_axis(result, 0, vmap.level()) for result in stacked])
+
+    library.impl(op.name, kernel, "FuncTorchVmapMode")
 )cwrap_python"},
 {"torch.effects", R"cwrap_python("""Makes sure that a `stateful` op runs just as often as the program calls it.
 
@@ -1303,6 +1877,8 @@ class View:
         self.ndim = len(self.shape)
         self.batch_shape = self.shape[: self.ndim - self.fixed_rank]
         self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
+        if not self.given and or_zeros is None:  # even where its declared shape is only `...`
+            self.size = 0
 
 
 class Listed:
@@ -1316,7 +1892,9 @@ class Listed:
 class Shapes:
     """The `call` of a generated shape function. The methods that start with `expect` raise if a shape is wrong."""
 
-    def __init__(self, overload: Overload, arguments: Arguments) -> None:
+    def __init__(self, overload: Overload, arguments: Arguments, forced: str = "") -> None:
+        """The output named `forced` gets its whole shape, even if its `when` is false."""
+        self.forced, self.absent = forced, set[str]()
         self.overload, self.arguments = flattened(overload, arguments)
         self.parameters = {parameter.name: parameter for parameter in self.overload.parameters}
 
@@ -1386,6 +1964,13 @@ class Shapes:
         if not 0 <= position < listed.size:
             raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
         return listed.items[position]
+
+    def makes(self, name: str, condition: Any) -> bool:
+        """Whether the call has this output or scratch array, whose `when` is `condition`."""
+        if condition or name == self.forced:
+            return True
+        self.absent.add(name)
+        return False
 
     def constant(self, value: Any) -> Any:
         return value.value if isinstance(value, enum.Enum) else value
@@ -1458,473 +2043,24 @@ class Shapes:
         return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
 
 
-def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
-    """Checks the arguments' shapes. Returns the shape to allocate for each result, and then for each scratch array."""
-    call = Shapes(overload, arguments)
+def planned_results(overload: Overload, arguments: Arguments, forced: str = "") -> list[tuple[Result, tuple[Any, ...]]]:
+    """Checks the arguments' shapes. Returns each result, and then each scratch array, with the shape to allocate.
+
+    One whose `when` is false is replaced by its placeholder, unless its name is `forced`.
+    """
+    call = Shapes(overload, arguments, forced)
     computed = overload.shapes(call)
     leading = call.broadcast()
-    results = (*overload.results, *overload.scratch)
-    shapes = [call.stored_shape(result, computed.get(result.name), leading) for result in results]
-    for position, result in enumerate(overload.results):
-        if overload.skips(position, arguments):  # it keeps its `...`, so that vmap can still map it
-            shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed_rank], 0)
-    return shapes
-)cwrap_python"},
-{"torch.vmap", R"cwrap_python("""An op under torch.vmap: one call if its rows are independent, and otherwise one call for each row."""
-
-from __future__ import annotations
-
-import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-import torch
-
-from ..shared.plan import Parameter, as_returned
-from .private import private_group
-from .schema_calls import Spread, arguments_of, as_tuple, call_with, tensors_in, with_defaults
-from .strides import laid_out
-
-if TYPE_CHECKING:
-    from .ops import Op
-
-# A keyword of such a name would clash with a parameter of the functions behind torch.library.register_vmap.
-TAKEN_BY_VMAP = {"op", "keyset", "interpreter", "vmap_function"}
-
-
-class MappedCall:
-    """One call under vmap. Its `values` are spread out, and each mapped tensor has the mapped axis first."""
-
-    def __init__(self, op: Op, in_dims: Sequence[Any], values: list[Any]) -> None:
-        self.op, self.spread = op, Spread(values)
-        # A traced number that is mapped has an axis, with which it would suit no overload.
-        traced = {parameter.name for parameter in op.overloads[0].parameters if parameter.traced}
-        pairs = zip(op.argument_names, values, strict=True)
-        self.overload, _ = op.choose(
-            [value.new_empty(()) if name in traced and value is not None else value for name, value in pairs]
-        )
-        axes = self.spread.flat([*in_dims, *[None] * (len(values) - len(in_dims))])
-        parameters = {parameter.name: parameter.item or parameter for parameter in self.overload.parameters}
-        self.values = self.spread.flat(values)
-        self.arrays: dict[int, Parameter] = {}  # the parameter of each tensor, by its position among the values
-        self.mapped: set[int] = set()
-        for position, (value, owner) in enumerate(zip(self.values, self.spread.owners, strict=True)):
-            if not isinstance(value, torch.Tensor):
-                continue
-            self.arrays[position] = parameters[op.argument_names[owner]]
-            if axes[position] is not None:
-                self.mapped.add(position)
-                self.values[position] = value.movedim(axes[position], 0)
-            elif self.arrays[position].in_place:
-                raise ValueError(
-                    f"{self.overload.name}(): under vmap, an array that is written in place must be mapped"
-                )
-
-    def is_batched(self) -> bool:
-        """Whether the mapped axis can become part of `...`."""
-        return self.overload.batched and all(self.arrays[position].batched for position in self.mapped)
-
-    def in_one_loop(self) -> Any:
-        """Broadcasting aligns the last axes, so each mapped tensor is padded until that axis is before all others."""
-        loop_ranks = {
-            position: self.values[position].ndim - array.fixed_rank - (position in self.mapped)
-            for position, array in self.arrays.items()
-            if array.looped
-        }
-        values = list(self.values)
-        for position in self.mapped:
-            new_axes = [None] * (max(loop_ranks.values()) - loop_ranks[position])
-            values[position] = values[position][(slice(None), *new_axes)]
-        return self._call(values)
-
-    def in_one_call(self, size: int) -> Any:
-        """All arrays with `...` must have the same rows, so one that is not mapped is repeated."""
-        values = list(self.values)
-        for position, array in self.arrays.items():
-            if array.batched and position not in self.mapped:
-                values[position] = values[position].expand(size, *values[position].shape)
-        return self._call(values)
-
-    def row_by_row(self, size: int) -> Any:
-        if size == 0:  # with no row to call it on, only the fake kernel can give the results' shapes
-            values = list(self.values)
-            for position in self.mapped:
-                values[position] = values[position].new_empty(values[position].shape[1:])
-            results = as_tuple(call_with(self.op.handle, self.spread.nested(values), self.op.empty_results))
-            return as_returned([result.new_empty((0, *result.shape)) for result in results])
-        rows = [as_tuple(self._call(self._row(row))) for row in range(size)]
-        return as_returned([torch.stack(column) for column in zip(*rows, strict=True)])
-
-    def _row(self, row: int) -> list[Any]:
-        return [value[row] if position in self.mapped else value for position, value in enumerate(self.values)]
-
-    def _call(self, values: list[Any]) -> Any:
-        """vmap chooses the strides, so a tensor may need a dense copy. If that is written, it is copied back."""
-        strict = {position: array for position, array in self.arrays.items() if not array.looped}
-        dense = list(values)
-        for position, array in strict.items():
-            dense[position] = laid_out(values[position], array)
-        returned = call_with(self.op.handle, self.spread.nested(dense), self.op.handle)
-        for position, array in strict.items():
-            if array.in_place and dense[position] is not values[position]:
-                values[position].copy_(dense[position])
-        return returned
-
-
-def _vmap_rule(op: Op, info: Any, in_dims: Sequence[Any], /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-    """Returns the results, and the mapped axis of each."""
-    if op.is_stateful and info.randomness == "same":
-        raise NotImplementedError(
-            f'{op.overloads[0].name}() is stateful, so its rows cannot share one call, as randomness="same" asks: '
-            'pass randomness="different", or call it before vmap'
-        )
-    call = MappedCall(op, in_dims, _after_autocast(op, args, kwargs))
-    if not call.is_batched():
-        returned = call.row_by_row(info.batch_size)
-    else:
-        returned = call.in_one_loop() if call.overload.has_loop else call.in_one_call(info.batch_size)
-    return returned, as_returned([0 for _ in as_tuple(returned)])
-
-
-def _after_autocast(op: Op, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-    """vmap comes before the op's autocast kernel, but must choose the overload that the casts lead to."""
-    return with_defaults(op.handle, *op.casts.apply_to_op(op.handle, args, kwargs))
-
-
-def register_vmap(op: Op, library: Any) -> None:
-    keywords = {argument.name for argument in arguments_of(op.handle) if argument.keyword_only}
-    parameters = op.overloads[0].parameters
-    tensors = {parameter.name for parameter in parameters if (parameter.item or parameter).kind == "array"}
-    rule = functools.partial(_vmap_rule, op)
-    if not keywords & (TAKEN_BY_VMAP | tensors):
-        torch.library.register_vmap(op.handle, rule, lib=library)
-        return
-
-    # The public function cannot take such keywords. This does what it does, with every argument by position.
-    functorch = private_group(
-        apply_rule="torch._functorch.autograd_function:custom_function_call_vmap_helper",
-        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
-    )
-
-    def by_position(*values: Any) -> Any:
-        return call_with(op.handle, values, op.handle)
-
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        return functorch.apply_rule(functorch.interpreter(), rule, by_position, *with_defaults(op.handle, args, kwargs))
-
-    if functorch:
-        library.impl(op.name, kernel, "FuncTorchBatched")
-
-
-def register_randomness(op: Op, library: Any) -> None:
-    """vmap skips an op's rule if no argument is mapped. With randomness="different", each row still needs a call."""
-    functorch = private_group(
-        add_batch_axis="torch._C._functorch:_add_batch_dim",
-        exclude="torch._C:_ExcludeDispatchKeyGuard",
-        interpreter="torch._functorch.pyfunctorch:retrieve_current_functorch_interpreter",
-        key="torch._C:DispatchKey.FuncTorchVmapMode",
-        KeySet="torch._C:DispatchKeySet",
-        level_of="torch._C._functorch:maybe_get_level",
-    )
-
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        if functorch is None:
-            raise NotImplementedError(
-                f"{op.overloads[0].name}() is stateful, which cwrap cannot map in PyTorch {torch.__version__}: "
-                "use a Python loop"
-            )
-        vmap, tensors = functorch.interpreter(), tensors_in([*args, *kwargs.values()])
-        with functorch.exclude(functorch.KeySet(functorch.key)):  # or the calls below would come back here
-            is_mapped = any(functorch.level_of(tensor) == vmap.level() for tensor in tensors)
-            if is_mapped or vmap.randomness() != "different":
-                return op.handle(*args, **kwargs)
-            stacked = as_tuple(MappedCall(op, (), _after_autocast(op, args, kwargs)).row_by_row(vmap.batch_size()))
-        return as_returned([functorch.add_batch_axis(result, 0, vmap.level()) for result in stacked])
-
-    library.impl(op.name, kernel, "FuncTorchVmapMode")
-)cwrap_python"},
-{"torch.numbers", R"cwrap_python("""A tensor may stand for a number, alone or in a Python list. It is then read as a plain number.
-
-That would silently cut it off from autograd, so a tensor that carries a derivative of any kind is refused.
-"""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Any
-
-import torch
-from torch.autograd import forward_ad
-
-from ..shared.numbers import is_pythons_own
-from ..shared.plan import Overload, Parameter, is_list
-
-GRADIENT_HINT = "A tensor that stands for a number must not require grad: detach() it, or use torch.stack for a list."
-
-
-def has_number_that_requires_grad(values: Sequence[Any]) -> bool:
-    """For the hint in a message. Such a number suits no overload, so it never reaches `expect_constant`."""
-    for value in values:
-        if is_list(value) and has_number_that_requires_grad(value):
-            return True
-        if isinstance(value, torch.Tensor) and value.requires_grad and not value.ndim:
-            return True
-    return False
-
-
-class TangentProbe(torch.autograd.Function):  # type: ignore[misc]
-    """Raises if its tensor has a tangent in any enclosing transform of torch.func.
-
-    Only the innermost transform shows a tangent when asked, but each one that has a tangent calls `jvp`.
-    """
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(tensor: Any, refusal: str) -> Any:
-        return tensor.clone()
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
-        ctx.refusal = inputs[1]
-
-    @staticmethod
-    def jvp(ctx: Any, *tangents: Any) -> Any:
-        raise NotImplementedError(ctx.refusal)
-
-
-def expect_constant(overload: Overload, parameter: Parameter, value: Any) -> None:
-    """Raises if the value is or holds a tensor with a tangent, or one that an outer torch.func.grad is following."""
-    if is_list(value):
-        for item in value:
-            if not is_pythons_own(item):
-                expect_constant(overload, parameter, item)
-    if not isinstance(value, torch.Tensor):
-        return
-    remedy = "detach() it" if parameter.kind != "array" else "detach() its items, or join them with torch.stack"
-    refusal = f"{overload.name}(): {parameter.name} is read as plain numbers, which have no derivative: {remedy}"
-    if forward_ad.unpack_dual(value).tangent is not None:
-        raise NotImplementedError(refusal)
-    if torch.compiler.is_dynamo_compiling():
-        return
-    inner = torch.func.debug_unwrap(value)
-    if inner is not value:
-        TangentProbe.apply(value, refusal)
-    while value is not inner:  # each transform has wrapped the tensor once
-        value = torch.func.debug_unwrap(value, recurse=False)
-        if value.requires_grad:
-            raise NotImplementedError(refusal)
-)cwrap_python"},
-{"shared.nested_lists", R"cwrap_python("""A Python list such as `[[1, 2], [3, 4]]`, given for an array with `convert` or `copy`.
-
-Each item is checked like a scalar argument, as python/arrays/convert.h does on `cpython`.
-"""
-
-from __future__ import annotations
-
-from typing import Any
-
-from .dtypes import FLOAT4, number_kind
-from .numbers import match_number, nearest_float4, plain_number
-from .plan import Parameter
-from .ratings import NO_MATCH, OUT_OF_RANGE
-
-LISTS = (list, tuple, range)
-
-
-def is_row(value: Any) -> bool:
-    return isinstance(value, LISTS) or getattr(value, "ndim", 0) > 0
-
-
-def leaves(value: Any) -> list[Any]:
-    """The items at every depth, row after row."""
-    return [leaf for item in value for leaf in leaves(item)] if is_row(value) else [value]
-
-
-def item_dtype(declared: str) -> str:
-    """The type that each item must fit."""
-    return "uint8" if declared == "bytes" else declared
-
-
-def numbers_and_shape(function: str, parameter: Parameter, nested: Any) -> tuple[list[Any], list[int]]:
-    """The items as Python's own numbers, row after row, and the shape that they form. Raises for a wrong item."""
-    subject, dtype = f"{function}(): {parameter.name}", item_dtype(parameter.dtype)
-    shape, level = [], [nested]  # all that lies at one depth
-    while level and is_row(level[0]):
-        shape.append(len(level[0]))
-        if any([not is_row(row) or len(row) != shape[-1] for row in level]):
-            raise ValueError(f"{subject} must have rows of equal length, got a ragged list")
-        level = [item for row in level for item in row]
-    for item in level:
-        if is_row(item):
-            raise ValueError(f"{subject} must have rows of equal length, got a ragged list")
-        match = match_number(item, dtype)
-        if match == NO_MATCH:
-            raise TypeError(f"{subject} must hold {dtype}, got {type(item).__name__}")
-        if match == OUT_OF_RANGE:
-            raise OverflowError(f"{subject}: each element must fit {dtype}, got {item}")
-    if not level:  # `[]` stands for an empty array of any rank
-        shape += [0] * max(len(parameter.shape) - parameter.batched - len(shape), 0)
-    numbers = [plain_number(item, number_kind(dtype)) for item in level]
-    # The kernel gets an array of these to pack, and it rounds no array.
-    return [nearest_float4(number) for number in numbers] if dtype == FLOAT4 else numbers, shape
-)cwrap_python"},
-{"shared.gradients", R"cwrap_python("""Calls a backward function as its plan says, and turns its results into the gradients of the forward call's inputs.
-
-A gradient is never dropped: one that the backward function cannot take or give is an error.
-"""
-
-from __future__ import annotations
-
-import abc
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-from .conditions import may_hold
-from .flattening import folded
-from .plan import SKIPPED, Arguments, Backward, Gradient, Overload, Parameter, Source
-from .shapes import Shapes, result_shapes
-
-
-class ForwardCall(NamedTuple):
-    """The call that is being differentiated. Each dictionary goes by name."""
-
-    overload: Overload
-    arguments: Arguments
-    results: dict[str, Any]
-    gradients: dict[str, Any]  # of the results; None where nothing depends on one
-
-
-class BackwardPass(abc.ABC):
-    """Each framework's subclass supplies the three operations at the end."""
-
-    def __init__(self, overloads: dict[str, Overload]) -> None:
-        self.overloads = overloads  # those of the module, by symbol
-
-    def run(self, forward: ForwardCall, wanted: Sequence[str]) -> dict[str, Any]:
-        """The gradient for each of the `wanted` parameters, by name."""
-        plan, backward = find_backward(forward.overload, self.overloads, wanted)
-        if forward.arguments.get(SKIPPED):
-            forward = self._without_skipped_results(forward, plan)
-        _refuse_dropped_gradients(forward, plan, backward)
-        values = self.call(backward, self._arguments(forward, plan, backward, wanted))
-        return {
-            gradient.input: self._fitted(forward, gradient, value)
-            for gradient, value in zip(plan.gradients.values(), values, strict=False)
-            if gradient.input in wanted
-        }
-
-    def _without_skipped_results(self, forward: ForwardCall, plan: Backward) -> ForwardCall:
-        """In a second derivative, `forward` is itself a backward function. What it left empty has had no effect."""
-        overload, gradients = forward.overload, dict(forward.gradients)
-        shapes = result_shapes(overload, forward.arguments | {SKIPPED: 0})
-        for position, result in enumerate(overload.results):
-            if overload.skips(position, forward.arguments):
-                is_taken = Source("gradient", result.name) in plan.sources.values()
-                zeros = self.zeros_like(forward.results[result.name], shapes[position]) if is_taken else None
-                gradients[result.name] = zeros
-        return forward._replace(gradients=gradients)
-
-    def _arguments(self, forward: ForwardCall, plan: Backward, backward: Overload, wanted: Sequence[str]) -> Arguments:
-        takes_dimensions = any([source.origin == "dimension" for source in plan.sources.values()])
-        dimensions = forward.overload.shapes(Shapes(forward.overload, forward.arguments)) if takes_dimensions else {}
-        arguments = {}
-        for parameter in backward.parameters:
-            origin, name = plan.sources[parameter.name]
-            value: Any
-            if origin == "argument":
-                is_spread_out = parameter.kind == "list" and forward.overload.is_flat
-                value = folded(name, forward.arguments) if is_spread_out else forward.arguments[name]
-            elif origin == "result":
-                value = forward.results[name]
-            elif origin == "gradient":
-                value = forward.gradients[name]
-                if value is None:
-                    value = self.zeros_like(forward.results[name], forward.results[name].shape)
-            elif origin == "dimension":
-                value = dimensions[name]
-            elif origin == "dtype":
-                value = name
-            elif origin == "skipped":
-                value = skipped_mask(plan, backward, wanted)
-            else:
-                value = parameter.default
-            arguments[parameter.name] = _with_declared_rank(parameter, value)
-        return arguments
-
-    def _fitted(self, forward: ForwardCall, gradient: Gradient, value: Any) -> Any:
-        """A result of the backward function, with as many elements as the input that it is the gradient for."""
-        shape = forward.arguments[gradient.input].shape
-        if gradient.padded:  # the elements that the kernel does not read have no effect
-            (rank,) = [array.fixed_rank for array in forward.overload.arrays if array.name == gradient.input]
-            rank = min(rank, value.ndim)
-            missing = [shape[axis] - value.shape[axis] for axis in range(-rank, 0)]
-            value = self.padded(value, [0] * (value.ndim - rank) + missing)
-        return _summed_to(value, shape) if gradient.summed else value
-
-    @abc.abstractmethod
-    def call(self, backward: Overload, arguments: Arguments) -> Sequence[Any]:
-        """The results of the backward function's kernel."""
-
-    @abc.abstractmethod
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        """Zeros with the array's dtype and device."""
-
-    @abc.abstractmethod
-    def padded(self, array: Any, counts: Sequence[Any]) -> Any:
-        """The array with so many more zeros at the end of each axis."""
-
-
-def find_backward(
-    forward: Overload, overloads: dict[str, Overload], wanted: Sequence[str]
-) -> tuple[Backward, Overload]:
-    """Raises unless there is a backward function, which gives a gradient for each of the `wanted` parameters."""
-    plan = forward.backward
-    if plan is None or plan.symbol not in overloads:
-        raise NotImplementedError(f"{forward.name}() cannot be differentiated: its declaration has no `backward`")
-    backward = overloads[plan.symbol]
-    inputs = [gradient.input for gradient in plan.gradients.values()]
-    for name in wanted:
-        if name not in inputs:
-            message = f"{forward.name}() has no gradient for {name}: {backward.name}() gives no grad_{name}"
-            raise NotImplementedError(message)
-    return plan, backward
-
-
-def skipped_mask(plan: Backward, backward: Overload, wanted: Sequence[str]) -> int:
-    """The value of SKIPPED. It is a signed 64-bit integer, so any further results are always computed."""
-    mask = 0
-    for position, result in enumerate(backward.results[:63]):
-        if result.skippable and plan.gradients[result.name].input not in wanted:
-            mask |= 1 << position
-    return mask
-
-
-def second_derivative_error(forward: Overload, saved: str) -> Exception:
-    problem = f"{saved} is saved, so it has no gradient, and the backward function does not take every input"
-    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
-
-
-def _refuse_dropped_gradients(forward: ForwardCall, plan: Backward, backward: Overload) -> None:
-    taken = [source.name for source in plan.sources.values() if source.origin == "gradient"]
-    for result in forward.overload.results:
-        if result.name not in taken and forward.gradients.get(result.name) is not None:
-            if not result.differentiable:
-                raise second_derivative_error(forward.overload, result.name)
-            raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
-
-
-def _with_declared_rank(parameter: Parameter, value: Any) -> Any:
-    """A scalar result and its gradient have rank 0, and the backward function takes them as arrays of shape [1]."""
-    needs_an_axis = parameter.kind == "array" and parameter.fixed_rank and not parameter.batched
-    return value.reshape(1) if needs_an_axis and value is not None and not value.ndim else value
-
-
-def _summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
-    """Undoes broadcasting: an input that many elements of a loop share has the sum of their gradients."""
-    extra = gradient.ndim - len(shape)
-    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
-    return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
+    planned = []
+    for position, result in enumerate((*overload.results, *overload.scratch)):
+        if result.name in call.absent:
+            planned.append((result.placeholder(), tuple(computed.get(result.name, [0]))))
+            continue
+        shape = call.stored_shape(result, computed.get(result.name), leading)
+        if result.skippable and overload.skips(position, arguments):  # it keeps its `...`, so that vmap can map it
+            shape = (*shape[: len(shape) - result.fixed_rank], 0)
+        planned.append((result, shape))
+    return planned
 )cwrap_python"},
 {"shared.promotion", R"cwrap_python("""Describes the operands of a loop, and looks up how well they suit a type.
 
@@ -2077,6 +2213,190 @@ class ArrayLikes:
                 for first, second in itertools.combinations(arrays, 2):
                     check_labels(overload.name, first, second)
                 return
+)cwrap_python"},
+{"shared.gradients", R"cwrap_python("""Calls a backward function as its plan says, and turns its results into the gradients of the forward call's inputs.
+
+A gradient is never dropped: one that the backward function cannot take or give is an error.
+"""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .conditions import may_hold
+from .dtypes import stored_dtype
+from .flattening import folded
+from .plan import SKIPPED, Arguments, Backward, Gradient, Overload, Parameter, Result, Source
+from .shapes import Shapes, planned_results
+
+
+class ForwardCall(NamedTuple):
+    """The call that is being differentiated. Each dictionary goes by name."""
+
+    overload: Overload
+    arguments: Arguments
+    results: dict[str, Any]
+    gradients: dict[str, Any]  # of the results; None where nothing depends on one
+
+    def absent_result(self, name: str) -> Result | None:
+        """The result of that name, if its `when` was false in this call."""
+        absent = [result for result in self.overload.results if result.is_absent(self.results[result.name])]
+        named = [result for result in absent if result.name == name]
+        return named[0] if named else None
+
+
+class BackwardPass(abc.ABC):
+    """Each framework's subclass supplies the three operations at the end."""
+
+    def __init__(self, overloads: dict[str, Overload]) -> None:
+        self.overloads = overloads  # those of the module, by symbol
+
+    def run(self, forward: ForwardCall, wanted: Sequence[str]) -> dict[str, Any]:
+        """The gradient for each of the `wanted` parameters, by name."""
+        plan, backward = find_backward(forward.overload, self.overloads, wanted)
+        if forward.arguments.get(SKIPPED):
+            forward = self._without_skipped_results(forward, plan)
+        _refuse_dropped_gradients(forward, plan, backward)
+        values = self.call(backward, self._arguments(forward, plan, backward, wanted))
+        found = {}
+        for result, gradient, value in zip(backward.results, plan.gradients.values(), values, strict=False):
+            if gradient.input not in wanted:
+                continue
+            if result.is_absent(value):
+                problem = f"{backward.name}() gives {result.name} only when `{result.when}` holds"
+                raise NotImplementedError(f"{forward.overload.name}() has no gradient for {gradient.input}: {problem}")
+            found[gradient.input] = self._fitted(forward, gradient, value)
+        return found
+
+    def _without_skipped_results(self, forward: ForwardCall, plan: Backward) -> ForwardCall:
+        """In a second derivative, `forward` is itself a backward function. What it left empty has had no effect."""
+        overload, gradients = forward.overload, dict(forward.gradients)
+        planned = planned_results(overload, forward.arguments | {SKIPPED: 0})
+        for position, result in enumerate(overload.results):
+            if overload.skips(position, forward.arguments) and not forward.absent_result(result.name):
+                is_taken = Source("gradient", result.name) in plan.sources.values()
+                zeros = self.zeros_like(forward.results[result.name], planned[position][1]) if is_taken else None
+                gradients[result.name] = zeros
+        return forward._replace(gradients=gradients)
+
+    def _arguments(self, forward: ForwardCall, plan: Backward, backward: Overload, wanted: Sequence[str]) -> Arguments:
+        takes_dimensions = any([source.origin == "dimension" for source in plan.sources.values()])
+        dimensions = forward.overload.shapes(Shapes(forward.overload, forward.arguments)) if takes_dimensions else {}
+        arguments = {}
+        for parameter in backward.parameters:
+            origin, name = plan.sources[parameter.name]
+            value: Any
+            if origin == "argument":
+                is_spread_out = parameter.kind == "list" and forward.overload.is_flat
+                value = folded(name, forward.arguments) if is_spread_out else forward.arguments[name]
+            elif origin in ("result", "gradient") and (absent := forward.absent_result(name)):
+                value = None if parameter.nullable else self._in_place_of(absent, origin, forward, backward)
+            elif origin == "result":
+                value = forward.results[name]
+            elif origin == "gradient":
+                value = forward.gradients[name]
+                if value is None:
+                    value = self.zeros_like(forward.results[name], forward.results[name].shape)
+            elif origin == "dimension":
+                value = dimensions[name]
+            elif origin == "dtype":
+                value = name
+            elif origin == "skipped":
+                value = skipped_mask(plan, backward, wanted)
+            else:
+                value = parameter.default
+            arguments[parameter.name] = _with_declared_rank(parameter, value)
+        return arguments
+
+    def _in_place_of(self, absent: Result, origin: str, forward: ForwardCall, backward: Overload) -> Any:
+        """For a parameter that C needs, although the forward call had no such output. Its gradient is surely zero."""
+        if origin == "result":
+            raise absent_result_error(forward.overload, absent, backward)
+        planned = planned_results(forward.overload, forward.arguments, forced=absent.name)
+        (shape,) = [shape for result, shape in planned if result.name == absent.name]
+        return self.zeros_like(forward.results[absent.name], shape, stored_dtype(absent.dtype))
+
+    def _fitted(self, forward: ForwardCall, gradient: Gradient, value: Any) -> Any:
+        """A result of the backward function, with as many elements as the input that it is the gradient for."""
+        shape = forward.arguments[gradient.input].shape
+        if gradient.padded:  # the elements that the kernel does not read have no effect
+            (rank,) = [array.fixed_rank for array in forward.overload.arrays if array.name == gradient.input]
+            rank = min(rank, value.ndim)
+            missing = [shape[axis] - value.shape[axis] for axis in range(-rank, 0)]
+            value = self.padded(value, [0] * (value.ndim - rank) + missing)
+        return _summed_to(value, shape) if gradient.summed else value
+
+    @abc.abstractmethod
+    def call(self, backward: Overload, arguments: Arguments) -> Sequence[Any]:
+        """The results of the backward function's kernel."""
+
+    @abc.abstractmethod
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        """Zeros on the array's device, and by default of its dtype."""
+
+    @abc.abstractmethod
+    def padded(self, array: Any, counts: Sequence[Any]) -> Any:
+        """The array with so many more zeros at the end of each axis."""
+
+
+def find_backward(
+    forward: Overload, overloads: dict[str, Overload], wanted: Sequence[str]
+) -> tuple[Backward, Overload]:
+    """Raises unless there is a backward function, which gives a gradient for each of the `wanted` parameters."""
+    plan = forward.backward
+    if plan is None or plan.symbol not in overloads:
+        raise NotImplementedError(f"{forward.name}() cannot be differentiated: its declaration has no `backward`")
+    backward = overloads[plan.symbol]
+    inputs = [gradient.input for gradient in plan.gradients.values()]
+    for name in wanted:
+        if name not in inputs:
+            message = f"{forward.name}() has no gradient for {name}: {backward.name}() gives no grad_{name}"
+            raise NotImplementedError(message)
+    return plan, backward
+
+
+def skipped_mask(plan: Backward, backward: Overload, wanted: Sequence[str]) -> int:
+    """The value of SKIPPED. It is a signed 64-bit integer, so any further results are always computed."""
+    mask = 0
+    for position, result in enumerate(backward.results[:63]):
+        if result.skippable and plan.gradients[result.name].input not in wanted:
+            mask |= 1 << position
+    return mask
+
+
+def absent_result_error(forward: Overload, absent: Result, backward: Overload) -> Exception:
+    problem = f"{backward.name}() needs {absent.name}, which is made only when `{absent.when}` holds"
+    return NotImplementedError(f"this call of {forward.name}() cannot be differentiated: {problem}")
+
+
+def second_derivative_error(forward: Overload, constant: str) -> Exception:
+    reason = "is not differentiable" if constant in forward.returns else "is saved"
+    problem = f"{constant} {reason}, so it has no gradient, and the backward function does not take every input"
+    return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
+
+
+def _refuse_dropped_gradients(forward: ForwardCall, plan: Backward, backward: Overload) -> None:
+    taken = [source.name for source in plan.sources.values() if source.origin == "gradient"]
+    for result in forward.overload.results:
+        if result.name not in taken and forward.gradients.get(result.name) is not None:
+            if not result.differentiable:
+                raise second_derivative_error(forward.overload, result.name)
+            raise NotImplementedError(f"{backward.name}() takes no grad_{result.name}, so it would be dropped")
+
+
+def _with_declared_rank(parameter: Parameter, value: Any) -> Any:
+    """A scalar result and its gradient have rank 0, and the backward function takes them as arrays of shape [1]."""
+    needs_an_axis = parameter.kind == "array" and parameter.fixed_rank and not parameter.batched
+    return value.reshape(1) if needs_an_axis and value is not None and not value.ndim else value
+
+
+def _summed_to(gradient: Any, shape: Sequence[Any]) -> Any:
+    """Undoes broadcasting: an input that many elements of a loop share has the sum of their gradients."""
+    extra = gradient.ndim - len(shape)
+    axes = tuple(axis for axis in range(gradient.ndim) if axis < extra or not may_hold(shape[axis - extra] != 1))
+    return gradient.sum(axes).reshape(tuple(shape)) if axes else gradient
 )cwrap_python"},
 {"shared.matching", R"cwrap_python("""How well one argument suits one parameter. This file describes the argument, and ratings.py has the answer."""
 
@@ -2329,8 +2649,9 @@ class TorchBackwardPass(BackwardPass):
                 raise translated from None
             raise
 
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        return torch.zeros(shape, dtype=array.dtype, device=array.device)  # `array` may be only an outline
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        wanted = getattr(torch, dtype) if dtype else array.dtype
+        return torch.zeros(shape, dtype=wanted, device=array.device)  # `array` may be only an outline
 
     def padded(self, array: Any, counts: Sequence[Any]) -> Any:
         return torch.nn.functional.pad(array, [side for count in reversed(counts) for side in (0, count)])
@@ -2594,13 +2915,14 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch.autograd import forward_ad
 
-from ..shared.plan import as_returned
+from ..shared.plan import as_returned, is_list
 from ..shared.stack import is_called_from
 from .effects import refuse_replayed_write
 from .gradients import gradients_of
 from .private import private, private_group
 from .redispatch import AUTOGRAD, VERSIONS, next_kernel
 from .schema_calls import Spread, as_tuple, split_keywords, tensors_in, with_defaults
+from .snapshots import register_snapshot, snapshot
 
 if TYPE_CHECKING:
     from .ops import Op
@@ -2627,17 +2949,22 @@ def register_autograd(op: Op, library: Any) -> None:
     library.impl(op.name, _autograd_kernel(op), "Autograd", with_keyset=True)
     if op.written:
         library.impl(op.name, _version_kernel(op), "ADInplaceOrView", with_keyset=True)
+        register_snapshot(op, library)
 
 
 def _autograd_kernel(op: Op) -> Callable[..., Any]:
     name, below_autograd = op.overloads[0].name, next_kernel(op.handle, AUTOGRAD)
     function = _autograd_function(op, below_autograd)
+    has_constants = bool(op.constants) or op.overloads[0].is_constant
+    writes_variables = not set(op.written) <= set(op.constants)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if has_constants:
+            args, kwargs = _with_constants(op, with_defaults(op.handle, args, kwargs))
         if getattr(forward_ad, "_current_level", 0) >= 0:  # it is -1 outside forward mode
             _refuse_tangents(name, [*args, *kwargs.values()])
         if torch.is_grad_enabled() and any_requires_grad(*args, **kwargs):
-            if op.written:
+            if writes_variables:
                 message = f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
                 raise NotImplementedError(message)
             if op.overloads[0].results:
@@ -2645,6 +2972,25 @@ def _autograd_kernel(op: Op) -> Callable[..., Any]:
         return below_autograd(keyset, args, kwargs)
 
     return kernel
+
+
+def _with_constants(op: Op, values: list[Any]) -> tuple[Any, Any]:
+    """Detaches the arguments that are not differentiable, and all of them if nothing that the op gives is."""
+    overload = op.overloads[0]
+    for position in range(len(values)) if overload.is_constant else op.constants:
+        value = values[position]
+        if position not in op.written:
+            values[position] = [*map(_detached, value)] if is_list(value) else _detached(value)
+        elif torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors_in([value])):
+            # Its history would still describe its old contents.
+            problem = f"{op.argument_names[position]} is written in place, so it must not require grad"
+            raise NotImplementedError(f"{overload.name}(): {problem}, except under torch.no_grad()")
+    return split_keywords(op.handle, values)
+
+
+def _detached(value: Any) -> Any:
+    is_in_forward_mode = getattr(forward_ad, "_current_level", 0) >= 0
+    return value.detach() if torch.is_tensor(value) and (value.requires_grad or is_in_forward_mode) else value
 
 
 def _refuse_tangents(function: str, values: Sequence[Any]) -> None:
@@ -2700,8 +3046,13 @@ def _save(op: Op, ctx: Any, values: Sequence[Any], results: Sequence[Any]) -> No
     spread = ctx.spread = Spread([*values, *results])
     flat = spread.flat([*values, *results])
     ctx.others = [_outline(value) for value in flat]
-    pairs = zip(flat, spread.owners, strict=True)
-    ctx.save_for_backward(*(value if torch.is_tensor(value) and op.is_saved[owner] else None for value, owner in pairs))
+    saved: list[Any] = []
+    for value, owner in zip(flat, spread.owners, strict=True):
+        if not torch.is_tensor(value) or not op.is_saved[owner]:
+            saved.append(None)
+        else:
+            saved.append(snapshot(op, value) if owner in op.written else value)
+    ctx.save_for_backward(*saved)
     ctx.mark_non_differentiable(*(results[position] for position in op.constant_results))
     ctx.set_materialize_grads(False)
 
@@ -2749,7 +3100,7 @@ from ..shared.flattening import flattened
 from ..shared.matching import is_on_right_device
 from ..shared.overloads import choose
 from ..shared.plan import REQUIRED, Arguments, Backward, Overload, Parameter, Source, as_returned
-from ..shared.shapes import result_shapes
+from ..shared.shapes import planned_results
 from .arguments import from_schema
 from .autocast import Casts
 from .autograd import register_autograd
@@ -2796,6 +3147,10 @@ class Op:
         self.is_stateful = any(overload.stateful for overload in overloads)
         in_place = {parameter.name for parameter in overloads[0].parameters if (parameter.item or parameter).in_place}
         self.written = [position for position, name in enumerate(self.argument_names) if name in in_place]
+        arrays = [parameter.item or parameter for parameter in overloads[0].parameters]
+        constants = {array.name for array in arrays if not array.differentiable}
+        # The positions of the arguments with `differentiable: false`.
+        self.constants = [position for position, name in enumerate(self.argument_names) if name in constants]
 
     def register(self, library: Any) -> None:
         first = self.overloads[0]
@@ -2819,6 +3174,15 @@ class Op:
         """The overload that the C++ kernel runs for these values of the schema's arguments."""
         return choose(self.overloads, (), from_schema(self.overloads[0], values))
 
+    @functools.cached_property
+    def placeholder_dtypes(self) -> list[Any] | None:
+        """For each result, the dtype of its placeholder, or None if it has no `when`. None if the overloads differ."""
+        first, *others = (
+            [getattr(torch, result.placeholder_dtype) if result.when else None for result in overload.results]
+            for overload in self.overloads
+        )
+        return first if all(other == first for other in others) else None
+
     # What autograd needs. It is found on first use, since a backward function may be defined after this op.
 
     @functools.cached_property
@@ -2837,7 +3201,7 @@ class Op:
 
     @functools.cached_property
     def guarded(self) -> list[int]:
-        """The positions of the saved outputs that stay in the graph, so that a gradient for one can be refused."""
+        """The positions of the results without a gradient that stay in the graph, so that one can be refused."""
         names = {name for plan in self.backward_plans for name in plan.guarded}
         return [position for position, result in enumerate(self.overloads[0].results) if result.name in names]
 
@@ -2860,7 +3224,7 @@ class Op:
         overload, arguments = self.choose(with_defaults(self.handle, args, kwargs))
         cpu, gpu = self._result_devices(*flattened(overload, arguments))
         tensors = []
-        for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
+        for result, shape in planned_results(overload, arguments):
             dtype = getattr(torch, stored_dtype(result.dtype) if result.shape else result.dtype)
             strides = dense_strides(shape, result.fortran)
             tensors.append(torch.empty_strided(shape, strides, dtype=dtype, device=gpu if result.on_gpu else cpu))
@@ -2929,7 +3293,8 @@ def record_call(tracer: Any, ops: Sequence[Op], args: Sequence[Any], kwargs: Arg
 
 def _is_same_as_op(overload: Overload, args: Sequence[Any], kwargs: Arguments) -> bool:
     arguments = overload.bind(args, kwargs)
-    if arguments is None or overload.returns != [result.name for result in overload.results]:
+    returns_all = overload.returns == [result.name for result in overload.results]
+    if arguments is None or not returns_all or overload.has_optional_results:
         return False
     return all(_needs_no_converting(parameter, arguments[parameter.name]) for parameter in overload.parameters)
 
@@ -2956,7 +3321,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 from torch.compiler import is_dynamo_compiling
 
-from ..shared.gradients import find_backward, second_derivative_error, skipped_mask
+from ..shared.gradients import absent_result_error, find_backward, second_derivative_error, skipped_mask
 from ..shared.plan import SKIPPED, Overload, Parameter, Result, Source
 from .ops import Op
 from .schema_calls import arguments_of
@@ -2980,6 +3345,7 @@ class Wiring(NamedTuple):
     targets: list[tuple[int, int]]  # an argument, and the position of its gradient among the backward op's results
     lacking: list[int]  # the tensor arguments that get no gradient
     reshaped: list[int]  # the arguments whose gradient is declared with another shape
+    optional: list[tuple[int, int]]  # an argument of the backward op, and the result with `when` that it gets
 
 
 def fast_recorder(route: FastRoute, function_base: Any) -> Callable[..., Any] | None:
@@ -2992,7 +3358,16 @@ def fast_recorder(route: FastRoute, function_base: Any) -> Callable[..., Any] | 
     function = type(route.op.handle._opname, (torch.autograd.Function,), members)
     # Function.apply only deals with torch.func before it calls this, and the fast route has ruled that out.
     apply: Callable[..., Any] = vars(function_base)["apply"].__get__(None, function)
-    return apply
+    constants = route.op.constants
+
+    def record_unless_constant(*values: Any) -> Any:
+        """The op's own kernel detaches what is not differentiable."""
+        for position in constants:
+            if values[position] is not None and values[position].requires_grad:
+                return route.call_op(*values)
+        return apply(*values)
+
+    return record_unless_constant if constants else apply
 
 
 def _backward_op(op: Op) -> Op | None:
@@ -3024,6 +3399,13 @@ def _needs_no_converting(op: Op, backward_op: Op) -> bool:
         return False
     # With several gradients, PyTorch fills the missing ones with zeros. That would hide whether a saved output got one.
     if op.guarded and len(gradients) > 1:
+        return False
+    if any(forward.results[position].name in forward.returns for position in op.guarded):  # it must be detached
+        return False
+    # An absent result would need zeros for its gradient, and an absent gradient an error.
+    if any(result.when and result.differentiable for result in forward.results) or op.placeholder_dtypes is None:
+        return False
+    if backward_op.overloads[0].has_optional_results:
         return False
     offered = _offered(forward)
     for taken in op.registry.overloads[plan.symbol].parameters:
@@ -3086,11 +3468,13 @@ def _wiring(op: Op, backward_op: Op) -> Wiring:
     for array in forward.arrays:
         position = position_of[Source("argument", array.name)]
         if array.name not in gradient_at:
-            lacking.append(position)
+            lacking += [position] if array.differentiable else []
             continue
         targets.append((position, gradient_at[array.name]))
         if backward.results[gradient_at[array.name]].shape != array.shape:
             reshaped.append(position)
+    with_when = {Source("result", result.name): at for at, result in enumerate(forward.results) if result.when}
+    sources = [plan.sources[taken.name] for taken in backward.parameters]
     return Wiring(
         backward_op,
         tensors=[position_of[plan.sources[taken.name]] for taken in tensors],
@@ -3100,6 +3484,7 @@ def _wiring(op: Op, backward_op: Op) -> Wiring:
         targets=targets,
         lacking=lacking,
         reshaped=reshaped,
+        optional=[(position, with_when[source]) for position, source in enumerate(sources) if source in with_when],
     )
 
 
@@ -3129,10 +3514,12 @@ def _forward(route: FastRoute, wiring: Wiring) -> Callable[..., Any]:
 
 
 def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
-    backward_op, tensors, numbers, constants, sources, targets, lacking, reshaped = wiring
+    backward_op, tensors, numbers, constants, sources, targets, lacking, reshaped, optional = wiring
     forward, plan = op.overloads[0], op.backward_plans[0]
     paired, overloads, fast_routes = op.registry.overloads[plan.symbol], op.registry.overloads, op.registry.fast_routes
-    names, guarded, gradient_count = op.argument_names, op.guarded, len(_gradient_sources(forward))
+    names, guarded, placeholders = op.argument_names, op.guarded, op.placeholder_dtypes or []
+    with_gradients = [position for position, result in enumerate(forward.results) if result.differentiable]
+    has_constant_results = len(with_gradients) < len(forward.results)
     has_one_result, takes_mask = len(paired.results) == 1, SKIPPED in backward_op.argument_names
     keywords = [argument.name for argument in arguments_of(backward_op.handle) if argument.keyword_only]
     positional_count = len(sources) - len(keywords)
@@ -3152,16 +3539,23 @@ def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
         for position in guarded:
             if gradients[position] is not None:
                 raise second_derivative_error(forward, forward.results[position].name)
+        if has_constant_results:
+            gradients = tuple([gradients[position] for position in with_gradients])
         if gradients[0] is None:
             return tuple(found)
 
-        arrays = (*ctx.saved_tensors, *gradients[:gradient_count]) if tensors else gradients[:gradient_count]
+        arrays = (*ctx.saved_tensors, *gradients) if tensors else gradients
         if takes_gaps:
             pool = [array if array is None else laid_out(array, takers[at]) for at, array in enumerate(arrays)]
         else:
             pool = [array if array is None else array.contiguous() for array in arrays]
         pool += ctx.numbers + constants if numbers else constants
-        values = [pool[position] for position in sources]
+        values: list[Any] = [pool[position] for position in sources]
+        for position, result in optional:
+            if values[position].dtype is placeholders[result]:
+                if not paired.parameters[position].nullable:
+                    raise absent_result_error(forward, forward.results[result], paired)
+                values[position] = None
         if takes_mask:
             values[-1] = skipped_mask(plan, paired, [names[position] for position, _ in targets if is_needed[position]])
         # Compiled autograd traces this function, and cannot follow the fast route into C.
@@ -3237,10 +3631,10 @@ class FastRoute:
         self.op, self.is_only_op = op, is_only_op
         self._positional_count = sum(not parameter.keyword_only for parameter in op.overloads[0].parameters)
         # A call that needs a gradient is recorded by fast_autograd.py if that can, and else by the op's own kernel.
-        self._record = fast_recorder(self, PRIVATE.FunctionBase) or self._call_op
-        # `run` is the C++ shortcut, which falls back to `_call_op`. It takes the value of each of the op's arguments,
+        self._record = fast_recorder(self, PRIVATE.FunctionBase) or self.call_op
+        # `run` is the C++ shortcut, which falls back to `call_op`. It takes the value of each of the op's arguments,
         # and returns all its results, the saved ones included.
-        self.run = self._shortcut(op.overloads[0].parameters, self._call_op, pick=None)
+        self.run = self._shortcut(op.overloads[0].parameters, self.call_op, pick=None)
 
     def for_function(self, general: Callable[..., Any]) -> Callable[..., Any]:
         """The same for the Python function, which neither takes SKIPPED nor returns its saved outputs."""
@@ -3250,10 +3644,16 @@ class FastRoute:
         if any(overload.returns != leading_results for overload in self.op.overloads):
             return general  # it returns an argument
         parameters = [parameter for parameter in first.parameters if parameter.name != SKIPPED]
-        route = self._shortcut(parameters, general, _picker(count) if count < len(first.results) else None)
+        pick = _picker(count) if count < len(first.results) else None
+        if any(result.when for result in first.results[:count]):
+            placeholders = self.op.placeholder_dtypes
+            if placeholders is None:
+                return general
+            pick = _picker_with_none(placeholders[:count], is_tuple=len(first.results) > 1)
+        route = self._shortcut(parameters, general, pick)
         return _with_dtype_names(route) if any(parameter.kind == "dtype" for parameter in parameters) else route
 
-    def _call_op(self, /, *values: Any, **keywords: Any) -> Any:
+    def call_op(self, /, *values: Any, **keywords: Any) -> Any:
         """Calls the op with all its kernels. Its keyword-only arguments may also come by position."""
         count = self._positional_count
         if len(values) > count:
@@ -3331,6 +3731,21 @@ def _picker(count: int) -> Callable[[Any], Any]:
     if count == 0:
         return lambda _: None
     return operator.itemgetter(0 if count == 1 else slice(count))
+
+
+def _picker_with_none(placeholders: Sequence[Any], is_tuple: bool) -> Callable[[Any], Any]:
+    """The same, but it gives None for each result that has the dtype of its placeholder."""
+    count = len(placeholders)
+    optional = [(position, dtype) for position, dtype in enumerate(placeholders) if dtype is not None]
+
+    def pick(returned: Any) -> Any:
+        results = [*returned[:count]] if is_tuple else [returned]
+        for position, dtype in optional:
+            if results[position].dtype is dtype:
+                results[position] = None
+        return tuple(results) if count > 1 else results[0]
+
+    return pick
 
 
 def _new_guard() -> tuple[Any, Any]:

@@ -11,6 +11,7 @@ from cwrap.analysis import (
     arithmetic,
     branches,
     composites,
+    conditions,
     devices,
     dimensions,
     loops,
@@ -63,7 +64,8 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     # The dimensions that the input arrays give.
     errors_before = report.error_count
     shapes = dimensions.solve(option, bindings, scope)
-    if report.error_count == errors_before:
+    has_sound_shapes = report.error_count == errors_before
+    if has_sound_shapes:
         operand_types.check(bindings, shapes, c_result, report)
         attempt(None, supplied.check, bindings, shapes, scope)
     bindings = dimensions.with_inferred(bindings, shapes)
@@ -73,6 +75,8 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     if has_members:
         bindings = composites.with_keywords(composites.with_initial_values(bindings))
         attempt(None, composites.check_nullable_parts, bindings)
+    if has_sound_shapes:
+        bindings = attempt(bindings, conditions.with_checked_conditions, bindings, shapes, scope)
     bindings = arithmetic.with_formulas(bindings, shapes, scope.c_names)
     bindings = attempt(bindings, ownership.with_consumed, bindings)
     if option.get(VECTORIZE):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from cwrap.analysis import keys
 from cwrap.analysis.argument_types import type_of
 from cwrap.analysis.binding import Binding, Bindings, Passing, Role
+from cwrap.analysis.conditions import condition_of
 from cwrap.analysis.devices import device_of_argument
 from cwrap.analysis.dtype_arguments import dtype_type
 from cwrap.analysis.scope import Scope
@@ -107,7 +110,23 @@ def _bind(argument: Argument, option: Option, function_device: Device, earlier: 
         # An array or a list can default only to None, or to zeros, for which the caller may also pass None.
         defaults_to_none = isinstance(value_type, ViewedType) and argument.get(keys.DEFAULT)
         nullable = bool(argument.get(keys.NULLABLE) or defaults_to_none)
-    return Binding(name, argument.var, argument, role, value_type, passing, nullable, skippable=skippable)
+    binding = Binding(name, argument.var, argument, role, value_type, passing, nullable, skippable=skippable)
+    if argument.get(keys.WHEN) is not None:
+        binding = replace(binding, when=condition_of(binding))
+    if argument.get(keys.DIFFERENTIABLE) is not None:
+        binding = _with_differentiable(binding)
+    return binding
+
+
+def _with_differentiable(binding: Binding) -> Binding:
+    argument = binding.argument
+    at, is_differentiable = argument.where(keys.DIFFERENTIABLE), argument.get(keys.DIFFERENTIABLE)
+    if binding.role not in (Role.INPUT, Role.OUTPUT) or binding.item.element is None:
+        message = f"`differentiable` is for the arrays and numbers that Python passes or gets, not '{binding.name}'"
+        raise Error(message, at, "remove it")
+    if is_differentiable and argument.get(keys.SAVED):
+        raise Error(f"'{binding.name}' is saved, so it has no gradient", at, "remove `differentiable`, or `saved`")
+    return replace(binding, differentiable=is_differentiable)
 
 
 def bind(option: Option, device: Device, scope: Scope) -> Bindings | None:

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from cwrap.model.location import Location
 from cwrap.model.nodes import Argument
 from cwrap.model.shapes import Expression
 from cwrap.types.arrays import ArrayType
@@ -52,6 +53,17 @@ class Default(NamedTuple):
         return self.literal == "None"
 
 
+class Condition(NamedTuple):
+    """The key `when` of an output or a workspace. See conditions.py."""
+
+    text: str  # as it was declared
+    expression: Expression
+    at: Location
+
+    def is_same_as(self, other: Condition | None) -> bool:
+        return other is not None and other.expression == self.expression
+
+
 @dataclass(frozen=True, slots=True)
 class Binding(HasType):
     """One declared argument, bound to a type, a role and a variable of the wrapper."""
@@ -71,6 +83,8 @@ class Binding(HasType):
     slot: int | None = None  # its position in `call`: parameters first, then parts, then what the wrapper allocates
     looped: bool = False  # under `vectorize`, each element of the loop has its own
     skippable: bool = False  # it is a gradient, and C gets a null pointer unless somebody needs it
+    when: Condition | None = None  # where this is false, C gets a null pointer and Python gets None
+    differentiable: bool = True  # False if the declaration says that it takes no part in differentiation
 
     @property
     def stem(self) -> str:
@@ -81,6 +95,16 @@ class Binding(HasType):
     def view(self) -> str:
         """The variable with the lengths of an array or a list, such as view_x. Empty for any other argument."""
         return f"view_{self.argument.stem}" if isinstance(self.type, ViewedType) else ""
+
+    @property
+    def when_variable(self) -> str:
+        """The variable that says whether its `when` holds, such as when_x. Empty if it has no such key."""
+        return f"when_{self.argument.stem}" if self.when else ""
+
+    @property
+    def given_flag(self) -> str:
+        """For an array or a list: the name that stands, in a condition's tree, for whether it is not None."""
+        return f"{self.view}?"
 
     @property
     def slot_in_cpp(self) -> str:
@@ -151,7 +175,7 @@ class Binding(HasType):
     @property
     def may_be_null(self) -> bool:
         """Whether C may get a null pointer for it."""
-        return (self.nullable and not self.defaults_to_zeros) or self.skippable
+        return (self.nullable and not self.defaults_to_zeros) or self.skippable or self.when is not None
 
     @property
     def from_out(self) -> bool:

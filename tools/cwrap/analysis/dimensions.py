@@ -78,9 +78,9 @@ class _Dimensions:
     def may_be_constant(self, name: str) -> bool:
         return name not in self.bindings and self.c_names.may_be_constant(name)
 
-    def add_computed_constants(self, axes: list[Axis]) -> tuple[str, ...]:
-        """Gives a variable to each name in the axes that `constants` defines by an expression, and returns them."""
-        named = dict.fromkeys(name for axis in axes for name in names(axis.size))
+    def add_computed_constants(self, expressions: list[Expression]) -> tuple[str, ...]:
+        """Gives a variable to each of their names that `constants` defines by an expression, and returns those."""
+        named = dict.fromkeys(name for expression in expressions for name in names(expression))
         found = tuple(name for name in named if name in self.c_names.computed and name not in self.variables)
         self.variables.update({name: f"arg_{name}" for name in found})
         return found
@@ -250,13 +250,15 @@ def solve(option: Option, bindings: Bindings, scope: Scope) -> Shapes:
     """Works out the overload's `Shapes`. Faults go to the scope's report."""
     variables = _variables(bindings)
     arrays = [binding for binding in bindings.values() if binding.array or binding.listed]
-    if not arrays:
+    conditions = [binding.when.expression for binding in bindings.values() if binding.when]
+    if not arrays and not conditions:
         return Shapes(MappingProxyType(variables))
 
     dimensions = _Dimensions(option, bindings, variables, scope)
     all_axes = axes_of(arrays)
     input_axes = [axis for axis in all_axes if bindings[axis.array].role is Role.INPUT]
-    constants = dimensions.add_computed_constants(all_axes) if scope.c_names.computed else ()
+    expressions = [*(axis.size for axis in all_axes), *conditions]
+    constants = dimensions.add_computed_constants(expressions) if scope.c_names.computed else ()
     in_items = {variables.get(name, "") for axis in input_axes if axis.of_items for name in operand_names(axis.size)}
     inferences = dimensions.infer_by_object([axis for axis in input_axes if dimensions.may_give(axis, in_items)])
     inferred = {inference.variable for inference in inferences}

@@ -20,6 +20,7 @@ from cwrap.analysis.binding import Binding, Default, Role
 from cwrap.analysis.interface import Result
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.location import Location
 from cwrap.model.scalars import Scalar
 
 
@@ -46,7 +47,7 @@ class Pairing(NamedTuple):
     sources: dict[str, Source]  # for each of its parameters, by name
     gradients: dict[str, Binding]  # for each of its results, by name, the forward input that it is the gradient of
     dimensions: tuple[Binding, ...]  # those of its parameters whose origin is a dimension
-    # The saved outputs through which a second derivative would be wrong, and must be refused. See `_guarded_outputs`.
+    # The outputs without a gradient through which a second derivative must be refused. See `_guarded_outputs`.
     guarded: tuple[str, ...]
 
 
@@ -68,7 +69,7 @@ def made_results(signature: Signature) -> list[Result]:
 
 def has_gradient(result: Result, signature: Signature) -> bool:
     """Whether the framework may send a gradient back through this result."""
-    return result not in signature.saved
+    return result not in signature.saved and (result.binding is None or result.binding.differentiable)
 
 
 def pair_gradients(forward: Signature, signatures: Sequence[Signature]) -> Pairing:
@@ -193,9 +194,8 @@ def _check_values(forward: Signature, backward: Signature) -> None:
             raise Error(message, listed.at, "give both functions the same `values`")
 
 
-def _first_written(signature: Signature) -> Binding | None:
-    bindings = signature.bindings.values()
-    return next((binding for binding in bindings if binding.in_place or binding.items_in_place), None)
+def _written(signature: Signature) -> list[Binding]:
+    return [binding for binding in signature.bindings.values() if binding.in_place or binding.items_in_place]
 
 
 def _written_in_place(written: Binding, hint: str) -> Error:
@@ -205,13 +205,14 @@ def _written_in_place(written: Binding, hint: str) -> Error:
 
 
 def _refuse_forward_writes(forward: Signature) -> None:
-    if written := _first_written(forward):
-        hint = "make it const if the kernel only reads it, or else use `copy: true` with `output: true`"
-        raise _written_in_place(written, hint)
+    for written in _written(forward):
+        if written.differentiable:
+            hint = "make it const if the kernel only reads it, or else use `copy: true` with `output: true`"
+            raise _written_in_place(written, f"{hint}; for a running statistic, add `differentiable: false`")
 
 
 def _refuse_backward_writes(backward: Signature, offers: dict[str, _Offer]) -> None:
-    if written := _first_written(backward):
+    for written in _written(backward):
         if written.name in offers:
             raise _written_in_place(written, "make it const; if the kernel does write to it, add `copy: true`")
         raise _written_in_place(written, "if it is a gradient that the kernel computes, add `output: true`")
@@ -230,6 +231,7 @@ def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, _Offe
     for saved in forward.saved:
         if name == gradient_name(saved.name):
             raise Error(f"'{saved.name}' is saved, so it has no gradient", at, f"remove '{name}', or `saved`")
+    _refuse_gradient_of_constant(name, forward, at)
     if not offer and taken.default is None:
         hint = suggest_or_list(name, [*offers, *dimension_names])
         raise Error(f"'{name}' matches nothing of {forward.name}", at, hint)
@@ -242,6 +244,14 @@ def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, _Offe
         if bool(offer.element) != bool(taken.array) and not takes_either:
             message = f"'{name}' must be {'an array' if offer.element else 'a scalar'}, as {forward.name} gives it"
             raise Error(message, at, f"a scalar result arrives as an array: `const real {name}[1]`")
+
+
+def _refuse_gradient_of_constant(name: str, forward: Signature, at: Location) -> None:
+    """Raises if `name`, which the backward function takes or gives, is the gradient of what has none."""
+    for binding in forward.bindings.values():
+        if not binding.differentiable and name == gradient_name(binding.name) and name not in forward.bindings:
+            message = f"'{binding.name}' is not differentiable in {forward.name}, so it has no gradient"
+            raise Error(message, at, f"remove '{name}', or `differentiable: false`")
 
 
 def _check_same_default(taken: Binding, default: Default, forward: Signature) -> None:
@@ -284,10 +294,11 @@ def _gradients(forward: Signature, backward: Signature) -> dict[str, Binding]:
     inputs = {
         gradient_name(binding.name): binding
         for binding in forward.bindings.values()
-        if binding.role is Role.INPUT and _is_array(binding)
+        if binding.role is Role.INPUT and _is_array(binding) and binding.differentiable
     }
     for result in made_results(backward):
         if result.name not in inputs:
+            _refuse_gradient_of_constant(result.name, forward, backward.place_of(result))
             message = f"'{result.name}' is not the gradient of an input array of {forward.name}"
             raise Error(message, backward.place_of(result), suggest_or_list(result.name, list(inputs)))
         if result.element and result.element.is_packed and result.element.kind == "float":
@@ -297,7 +308,7 @@ def _gradients(forward: Signature, backward: Signature) -> dict[str, Binding]:
 
 
 def _guarded_outputs(forward: Signature, sources: dict[str, Source], gradients: dict[str, Binding]) -> tuple[str, ...]:
-    """A saved output has no gradient, though it depends on the inputs.
+    """An output that is saved, or is not differentiable, has no gradient, though it depends on the inputs.
 
     A second derivative may treat it as a constant only if the backward function takes each input that it gives a
     gradient for, since that function's own `backward` can then send the missing part through those inputs.
@@ -306,8 +317,8 @@ def _guarded_outputs(forward: Signature, sources: dict[str, Source], gradients: 
     if all(Source(Origin.ARGUMENT, binding.name) in taken for binding in gradients.values()):
         return ()
     guarded = []
-    for saved in forward.saved:
-        is_floating = saved.element is not None and saved.element.kind in ("float", "complex")
-        if is_floating and Source(Origin.RESULT, saved.name) in taken:
-            guarded.append(saved.name)
+    for result in made_results(forward):
+        is_floating = result.element is not None and result.element.kind in ("float", "complex")
+        if is_floating and not has_gradient(result, forward) and Source(Origin.RESULT, result.name) in taken:
+            guarded.append(result.name)
     return tuple(guarded)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cwrap.analysis.binding import Binding
+from cwrap.analysis.binding import Binding, Condition
 from cwrap.model.location import Location
 from cwrap.model.shapes import Expression
 from cwrap.types.arrays import ArrayType
@@ -118,7 +118,7 @@ class Result(_Described, HasType):
 
     type: ValueType
     binding: Binding | None = None  # None for C's own result
-    optional: bool = False  # it may be None
+    optional: bool = False  # C, or the caller, may give a null pointer for it
     given: bool = False  # it is the very object that the caller passed
     trim: Trim | None = None
     borrowed: bool = False  # it is an object that stays C's to free
@@ -137,12 +137,20 @@ class Result(_Described, HasType):
         return self.binding.variable if self.binding else "result"
 
     @property
+    def when(self) -> Condition | None:
+        return self.binding.when if self.binding else None
+
+    @property
+    def may_be_none(self) -> bool:
+        return self.optional or self.when is not None
+
+    @property
     def default(self) -> None:
         return None
 
     def __str__(self) -> str:
         summary = self.gathered.summary if self.gathered else self.type.summary
-        return f"{summary} | None" if self.optional else summary
+        return f"{summary} | None" if self.may_be_none else summary
 
     def __repr__(self) -> str:
         return f"<Result {self.name}: {self}>"

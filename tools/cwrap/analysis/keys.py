@@ -43,6 +43,12 @@ OUTPUT = Key(
 WORKSPACE = Key(
     "workspace", on="argument", type=bool, doc="A scratch array of the declared shape, never seen by Python."
 )
+WHEN = Key(
+    "when",
+    on="argument",
+    type=Code,
+    doc="On an output or a workspace: a dimension expression. Where it is false, C gets a null pointer, Python `None`.",
+)
 VALUE = Key("value", on="argument", type=Code, doc="Hides the argument from Python; this C++ expression computes it.")
 PASS = Key("pass", on="argument", type=bool | Code, doc="The C++ text in the call; false to leave the argument out.")
 CAST_CONST = Key(
@@ -168,6 +174,12 @@ SAVED = Key(
     type=bool,
     doc="On an output: it is for `backward`. The frameworks keep it, and do not return it.",
 )
+DIFFERENTIABLE = Key(
+    "differentiable",
+    on="argument",
+    type=bool,
+    doc="`false`: this array or output is a constant to autograd, and has no gradient.",
+)
 STATEFUL = Key(
     "stateful",
     on="function",
@@ -241,5 +253,5 @@ WITHOUT_PASS = (
     *(PASS, SIGNATURE, DEFAULT, KWARG_ONLY, NULLABLE, RETURN, KEEP_ALIVE),
     *(LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED),
     *(DEFINED_IF, ONLY_REGISTER, METHOD_FLAGS, ALL_METHOD_FLAGS),
-    *(BACKWARD, BATCHED, SAVED, STATEFUL, AUTOCAST),
+    *(BACKWARD, BATCHED, SAVED, DIFFERENTIABLE, STATEFUL, AUTOCAST),
 )

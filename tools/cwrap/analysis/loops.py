@@ -50,6 +50,8 @@ def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
             pending += array.shape.texts
         if binding.listed:
             pending.append(binding.listed.length_text)
+        if binding.when:
+            pending.append(binding.when.text)
     found: set[str] = set()
     while pending:
         text = pending.pop()
@@ -98,6 +100,9 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
             yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), TURN_IT_OFF)
         if binding.supplied_array:
             yield Error(f"`vectorize` cannot gather '{binding.name}', which C supplies", argument.at, TURN_IT_OFF)
+        if binding.when and binding.looped:  # as for a ufunc, pandas, xarray and Dask expect an array for each output
+            hint = f"declare a second function without it, or {TURN_IT_OFF}"
+            yield Error(f"a loop has all its outputs, so '{binding.name}' cannot be None", binding.when.at, hint)
         if binding.consumed:
             yield Error(f"C can take '{binding.name}' over only once", argument.where(CONSUMES), TURN_IT_OFF)
         if binding.looped and argument.get(KEEP_ALIVE):

@@ -29,7 +29,7 @@ def made_by_kernel(bindings: Bindings, c_result: CResult | None) -> Results:
     results = [Result(c_result.type, None, bool(c_result.nullable))] if c_result else []
     for binding in bindings.values():
         if binding.argument.values and binding.argument.get(OUTPUT):
-            results.append(Result(binding.type, binding, binding.may_be_null and not binding.skippable))
+            results.append(Result(binding.type, binding, binding.nullable and not binding.defaults_to_zeros))
     return tuple(results)
 
 

@@ -6,10 +6,11 @@ and for a pass that looks at what earlier ones have added.
 
 from __future__ import annotations
 
-from cwrap.lowering.arrays import bounds, dimensions, lists, overlap, recheck, trim, writes
+from cwrap.lowering.arrays import bounds, constant_results, dimensions, lists, overlap, recheck, trim, writes
 from cwrap.lowering.calls import (
     branches,
     call,
+    conditions,
     fortran,
     gil,
     outputs,
@@ -51,7 +52,9 @@ BEFORE_PLUGINS = (
     lists.LISTS,
     traced.TRACED_NUMBERS,
     values.VALUES,
+    conditions.CONDITIONS,
     outputs.OUTPUTS,
+    constant_results.CONSTANT_RESULTS,
     overlap.OVERLAP,
     results.RESULTS,
     structs.STRUCTS,

@@ -22,6 +22,7 @@ ARGUMENT_PREFIXES = (
     "length",
     "storage",
     "array",
+    "when",
 )
 OTHER_LOCALS = LOCALS | {"real", "real_part", "saved_errno", "array_result", "views", "owned_result", "chosen_case"}
 
@@ -74,7 +75,7 @@ def passed(binding: Binding) -> str:
         return binding.type.passed(variable)
     if binding.nullable and binding.is_given:
         return f"(call.is_none({binding.slot_in_cpp}) ? nullptr : &{variable})"
-    return f"&{variable}"
+    return f"({binding.when_variable} ? &{variable} : nullptr)" if binding.when else f"&{variable}"
 
 
 def python_object(binding: Binding) -> str | None:

@@ -62,10 +62,17 @@ class Assign:
 
 
 @dataclass(frozen=True, slots=True)
+class Decide:
+    """Evaluates the `when` of an output or a workspace."""
+
+    binding: Binding
+
+
+@dataclass(frozen=True, slots=True)
 class Allocate:
     """Makes an output or a workspace of its declared shape."""
 
     array: Binding
 
 
-Step = Infer | ExpectBatch | ExpectAxis | Require | Compute | Assign | Allocate
+Step = Infer | ExpectBatch | ExpectAxis | Require | Compute | Assign | Decide | Allocate

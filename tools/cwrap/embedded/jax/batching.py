@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from ..shared.shapes import result_shapes
+from ..shared.shapes import planned_results
 from .ffi import StaticCall, ffi_call
 from .sharding import Axes, Rows, call_per_shard
 
@@ -46,14 +46,15 @@ def batched_call(static: StaticCall, *arrays: Any) -> Any:
 def _rows_of(static: StaticCall, arrays: Sequence[Any]) -> Rows:
     overload = static.overload
     # This also checks the shapes, so that an error has those of the whole arrays, and not those of one shard.
-    shapes = result_shapes(overload, static.arguments(arrays))
+    planned = planned_results(overload, static.arguments(arrays))[: len(overload.results)]
+    shapes = [shape for _, shape in planned]
     input_rows = [
         array.shape[: array.ndim - parameter.fixed_rank] if parameter.batched else ()
         for array, parameter in zip(arrays, static.arrays, strict=True)
     ]
     output_ranks = [
         1 if overload.skips(position, static.constants) else result.fixed_rank
-        for position, result in enumerate(overload.results)
+        for position, (result, _) in enumerate(planned)
     ]
     rows = shapes[0][: len(shapes[0]) - output_ranks[0]] if shapes else max(input_rows, key=len)
 

@@ -14,7 +14,7 @@ import numpy as np
 from ..shared.dtypes import stored_dtype
 from ..shared.flattening import flattened
 from ..shared.plan import Arguments, Overload, Parameter, Result
-from ..shared.shapes import result_shapes
+from ..shared.shapes import planned_results
 from .arguments import cast_for_gpu
 from .effects import call_in_order, token_type
 from .sharding import is_being_exported, varying_like
@@ -65,23 +65,23 @@ class StaticCall:
 def ffi_call(static: StaticCall, *arrays: Any) -> list[Any]:
     """The value of each of the overload's results."""
     overload, arguments = static.overload, static.arguments(arrays)
-    shapes = result_shapes(overload, arguments)
+    planned, count = planned_results(overload, arguments), len(overload.results)
     operands = [_operand(overload, parameter, arguments[parameter.name]) for parameter in overload.arrays]
     written = {array.name: position for position, array in enumerate(overload.arrays) if array.in_place}
 
     types = {}
-    for result, shape in zip(overload.results, shapes, strict=False):
+    for result, shape in planned[:count]:
         if result.name in written:
             operand = operands[written[result.name]]
             types[result.name] = jax.ShapeDtypeStruct(operand.shape, operand.dtype)
         else:
             types[result.name] = _result_type(overload, result, shape)
-    for scratch, shape in zip(overload.scratch, shapes[len(overload.results) :], strict=True):
+    for scratch, shape in planned[count:]:
         size = math.prod(shape) * jnp.dtype(stored_dtype(scratch.dtype)).itemsize  # as bytes it needs no x64
         types[scratch.name] = jax.ShapeDtypeStruct((size,), jnp.uint8)
 
     # The handler's table of places has the positions of its own results and of scratch, so the items of lists go last.
-    outputs = sorted([*overload.results, *overload.scratch], key=lambda result: result.is_item)
+    outputs = sorted([result for result, _ in planned], key=lambda result: result.is_item)
     output_types = [types[result.name] for result in outputs]
     call = jax.ffi.ffi_call(
         static.target,

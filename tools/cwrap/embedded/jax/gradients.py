@@ -28,7 +28,13 @@ class Differentiated(BackwardPass):
         self.requests: list[list[str]] = []  # for each trace of the forward rule, the inputs that need a gradient
 
     def around(self, kernel: Callable[..., Any]) -> Any:
-        """The kernel with this rule."""
+        """The kernel with this rule. What is not differentiable is a constant on its way in, and on its way out."""
+        differentiated = self._with_rule(kernel)
+        constant_inputs = [self.forward.is_constant or not array.differentiable for array in self.static.arrays]
+        constant_results = [not result.differentiable for result in self.forward.results]
+        return lambda *arrays: _stopped(differentiated(*_stopped(arrays, constant_inputs)), constant_results)
+
+    def _with_rule(self, kernel: Callable[..., Any]) -> Any:
         if self.forward.backward is None:
             return _without_derivative(kernel, lambda: find_backward(self.forward, self.overloads, ()))
 
@@ -48,7 +54,8 @@ class Differentiated(BackwardPass):
         that the forward rule returned, and none after an exception. So that rule never raises, and it says this in a
         shape, which is no part of the structure.
         """
-        wanted = [array.name for array, primal in zip(self.static.arrays, primals, strict=True) if primal.perturbed]
+        pairs = zip(self.static.arrays, primals, strict=True)
+        wanted = [array.name for array, primal in pairs if primal.perturbed and array.differentiable]
         if wanted not in self.requests:
             self.requests.append(wanted)
         return jnp.zeros((0, self.requests.index(wanted)), bool)
@@ -65,7 +72,9 @@ class Differentiated(BackwardPass):
                 )  # a `backward` follows PyTorch, whose gradients are conjugates
             else:
                 gradients[result.name] = None
-        call = ForwardCall(self.forward, self.static.arguments(values), results, gradients)
+        # As on PyTorch, the backward function sees an array that is written in place as the call has left it.
+        written = {array.name: results[array.name] for array in self.static.arrays if array.in_place}
+        call = ForwardCall(self.forward, self.static.arguments(values) | written, results, gradients)
         found = self.run(call, self.requests[request.shape[-1]])
         return tuple(
             _as_cotangent(found[array.name], value) if array.name in found else None
@@ -73,7 +82,7 @@ class Differentiated(BackwardPass):
         )
 
     def _as_constant(self, result: Result, value: Any) -> Any:
-        """A saved output, as a second derivative is to see it."""
+        """A result without a gradient, as a second derivative is to see it."""
         assert self.forward.backward
         if result.name not in self.forward.backward.guarded:
             return jax.lax.stop_gradient(value)
@@ -95,11 +104,17 @@ class Differentiated(BackwardPass):
         }
         return self.call_overload(backward, converted)
 
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        return jnp.zeros_like(array, shape=None if tuple(shape) == array.shape else shape)  # None keeps its sharding
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        wanted = jax.dtypes.canonicalize_dtype(jnp.dtype(dtype)) if dtype else None
+        return jnp.zeros_like(array, wanted, None if tuple(shape) == array.shape else shape)  # None keeps its sharding
 
     def padded(self, array: Any, counts: Sequence[Any]) -> Any:
         return jnp.pad(array, [(0, count) for count in counts])
+
+
+def _stopped(arrays: Sequence[Any], are_constant: Sequence[bool]) -> list[Any]:
+    pairs = zip(arrays, are_constant, strict=True)
+    return [jax.lax.stop_gradient(array) if is_constant else array for array, is_constant in pairs]
 
 
 def _without_derivative(function: Callable[..., Any], refuse: Callable[[], Any]) -> Any:

@@ -4,7 +4,7 @@ Start with `plan.py`, which has the data that the generator prints for each func
 
     args, kwargs = array_likes.as_arrays(args, kwargs)     # array_likes.py: a pandas Series becomes an array
     overload, arguments = choose(overloads, args, kwargs)  # overloads.py, by the tables in ratings.py
-    shapes = result_shapes(overload, arguments)            # shapes.py: checks the inputs, and sizes the outputs
+    planned = planned_results(overload, arguments)         # shapes.py: checks the inputs, and sizes the outputs
 
 The framework's own folder calls the kernel. Later, `gradients.py` calls the backward function.
 

@@ -40,7 +40,8 @@ def flattened(overload: Overload, arguments: Arguments) -> tuple[Overload, Argum
 
 
 def _written_item(item: Parameter) -> Result:
-    return Result(item.name, item.dtype, item.shape, item.fortran, item.on_gpu, item.record, is_item=True)
+    storage = item.shape, item.fortran, item.on_gpu, item.record
+    return Result(item.name, item.dtype, *storage, differentiable=item.differentiable, is_item=True)
 
 
 def item_names(name: str, flat: Arguments) -> list[str]:

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .conditions import may_hold
+from .dtypes import stored_dtype
 from .flattening import folded
-from .plan import SKIPPED, Arguments, Backward, Gradient, Overload, Parameter, Source
-from .shapes import Shapes, result_shapes
+from .plan import SKIPPED, Arguments, Backward, Gradient, Overload, Parameter, Result, Source
+from .shapes import Shapes, planned_results
 
 
 class ForwardCall(NamedTuple):
@@ -22,6 +23,12 @@ class ForwardCall(NamedTuple):
     arguments: Arguments
     results: dict[str, Any]
     gradients: dict[str, Any]  # of the results; None where nothing depends on one
+
+    def absent_result(self, name: str) -> Result | None:
+        """The result of that name, if its `when` was false in this call."""
+        absent = [result for result in self.overload.results if result.is_absent(self.results[result.name])]
+        named = [result for result in absent if result.name == name]
+        return named[0] if named else None
 
 
 class BackwardPass(abc.ABC):
@@ -37,20 +44,24 @@ class BackwardPass(abc.ABC):
             forward = self._without_skipped_results(forward, plan)
         _refuse_dropped_gradients(forward, plan, backward)
         values = self.call(backward, self._arguments(forward, plan, backward, wanted))
-        return {
-            gradient.input: self._fitted(forward, gradient, value)
-            for gradient, value in zip(plan.gradients.values(), values, strict=False)
-            if gradient.input in wanted
-        }
+        found = {}
+        for result, gradient, value in zip(backward.results, plan.gradients.values(), values, strict=False):
+            if gradient.input not in wanted:
+                continue
+            if result.is_absent(value):
+                problem = f"{backward.name}() gives {result.name} only when `{result.when}` holds"
+                raise NotImplementedError(f"{forward.overload.name}() has no gradient for {gradient.input}: {problem}")
+            found[gradient.input] = self._fitted(forward, gradient, value)
+        return found
 
     def _without_skipped_results(self, forward: ForwardCall, plan: Backward) -> ForwardCall:
         """In a second derivative, `forward` is itself a backward function. What it left empty has had no effect."""
         overload, gradients = forward.overload, dict(forward.gradients)
-        shapes = result_shapes(overload, forward.arguments | {SKIPPED: 0})
+        planned = planned_results(overload, forward.arguments | {SKIPPED: 0})
         for position, result in enumerate(overload.results):
-            if overload.skips(position, forward.arguments):
+            if overload.skips(position, forward.arguments) and not forward.absent_result(result.name):
                 is_taken = Source("gradient", result.name) in plan.sources.values()
-                zeros = self.zeros_like(forward.results[result.name], shapes[position]) if is_taken else None
+                zeros = self.zeros_like(forward.results[result.name], planned[position][1]) if is_taken else None
                 gradients[result.name] = zeros
         return forward._replace(gradients=gradients)
 
@@ -64,6 +75,8 @@ class BackwardPass(abc.ABC):
             if origin == "argument":
                 is_spread_out = parameter.kind == "list" and forward.overload.is_flat
                 value = folded(name, forward.arguments) if is_spread_out else forward.arguments[name]
+            elif origin in ("result", "gradient") and (absent := forward.absent_result(name)):
+                value = None if parameter.nullable else self._in_place_of(absent, origin, forward, backward)
             elif origin == "result":
                 value = forward.results[name]
             elif origin == "gradient":
@@ -81,6 +94,14 @@ class BackwardPass(abc.ABC):
             arguments[parameter.name] = _with_declared_rank(parameter, value)
         return arguments
 
+    def _in_place_of(self, absent: Result, origin: str, forward: ForwardCall, backward: Overload) -> Any:
+        """For a parameter that C needs, although the forward call had no such output. Its gradient is surely zero."""
+        if origin == "result":
+            raise absent_result_error(forward.overload, absent, backward)
+        planned = planned_results(forward.overload, forward.arguments, forced=absent.name)
+        (shape,) = [shape for result, shape in planned if result.name == absent.name]
+        return self.zeros_like(forward.results[absent.name], shape, stored_dtype(absent.dtype))
+
     def _fitted(self, forward: ForwardCall, gradient: Gradient, value: Any) -> Any:
         """A result of the backward function, with as many elements as the input that it is the gradient for."""
         shape = forward.arguments[gradient.input].shape
@@ -96,8 +117,8 @@ class BackwardPass(abc.ABC):
         """The results of the backward function's kernel."""
 
     @abc.abstractmethod
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        """Zeros with the array's dtype and device."""
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        """Zeros on the array's device, and by default of its dtype."""
 
     @abc.abstractmethod
     def padded(self, array: Any, counts: Sequence[Any]) -> Any:
@@ -129,8 +150,14 @@ def skipped_mask(plan: Backward, backward: Overload, wanted: Sequence[str]) -> i
     return mask
 
 
-def second_derivative_error(forward: Overload, saved: str) -> Exception:
-    problem = f"{saved} is saved, so it has no gradient, and the backward function does not take every input"
+def absent_result_error(forward: Overload, absent: Result, backward: Overload) -> Exception:
+    problem = f"{backward.name}() needs {absent.name}, which is made only when `{absent.when}` holds"
+    return NotImplementedError(f"this call of {forward.name}() cannot be differentiated: {problem}")
+
+
+def second_derivative_error(forward: Overload, constant: str) -> Exception:
+    reason = "is not differentiable" if constant in forward.returns else "is saved"
+    problem = f"{constant} {reason}, so it has no gradient, and the backward function does not take every input"
     return NotImplementedError(f"{forward.name}() cannot be differentiated twice: {problem}")
 
 

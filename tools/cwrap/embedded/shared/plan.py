@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from .dtypes import dtype_name
+
 # A backward kernel with `nullable` gradients has this last argument. Each bit stands for a result that nobody needs.
 SKIPPED = "_skipped"
 
@@ -64,6 +66,7 @@ class Parameter(_Shaped):
     looped: bool = False  # `vectorize` loops over its `...`, which broadcasts
     promotes: str = ""  # its declared type, such as "real", if it helps to choose among a loop's `dtypes`
     traced: bool = False  # it is a number, which travels as an array of rank 0
+    differentiable: bool = True  # False if it is a constant to autograd, whatever the caller passes
 
     def item_at(self, position: int) -> Parameter:
         item: Parameter = replace(self.item, name=f"{self.name}[{position}]")
@@ -92,9 +95,24 @@ class Result(_Shaped):
     fortran: bool = False
     on_gpu: bool = False
     record: int = 0
-    differentiable: bool = True  # False for a `saved` output
+    differentiable: bool = True  # False for a `saved` output too
     skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
     is_item: bool = False  # it is an item of a list that is written; see flattening.py
+    when: str = ""  # the condition under which a call has it, as it was declared; empty if every call does
+
+    @property
+    def placeholder_dtype(self) -> str:
+        """Where `when` is false, the kernel gives an array without elements. It is known by this dtype."""
+        return "uint8" if self.dtype == "bool" else "bool"
+
+    def placeholder(self) -> Result:
+        """That array. It keeps its `...`, so that vmap can still map it."""
+        shape = ("...", "0") if self.batched else ("0",)
+        return Result(self.name, self.placeholder_dtype, shape, on_gpu=self.on_gpu, when=self.when)
+
+    def is_absent(self, value: Any) -> bool:
+        """Whether the kernel has given a placeholder for it."""
+        return bool(self.when) and dtype_name(value) == self.placeholder_dtype
 
 
 class Source(NamedTuple):
@@ -129,7 +147,7 @@ class Backward(NamedTuple):
     symbol: str  # of the overload that computes the gradients
     sources: dict[str, Source]  # for each of that overload's parameters, in order
     gradients: dict[str, Gradient]  # for each of its results, in order
-    guarded: tuple[str, ...] = ()  # the saved outputs through which a second derivative must be refused
+    guarded: tuple[str, ...] = ()  # the outputs without a gradient through which a second derivative must be refused
 
 
 @dataclass(frozen=True)
@@ -169,6 +187,18 @@ class Overload:
     def has_loop(self) -> bool:
         return any([parameter.looped for parameter in self.parameters])
 
+    @property
+    def has_optional_results(self) -> bool:
+        return any([result.when for result in self.results])
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it returns or writes something, but nothing that could have a gradient."""
+        written = [parameter.item or parameter for parameter in self.parameters]
+        flags = [array.differentiable for array in written if array.in_place]
+        flags += [result.differentiable for result in self.results]
+        return bool(flags) and not any(flags)
+
     def skips(self, position: int, arguments: Arguments) -> bool:
         """Whether this call leaves the result at `position` empty."""
         return self.results[position].skippable and bool(arguments[SKIPPED] >> position & 1)
@@ -187,6 +217,9 @@ class Overload:
         """What the Python function returns. On JAX, the lists that were written follow the kernel's own `results`."""
         names = [result.name for result in self.results] + [parameter.name for parameter in self.written_lists]
         values = {**arguments, **dict(zip(names, results, strict=False))}
+        for result in self.results:
+            if result.is_absent(values[result.name]):
+                values[result.name] = None
         return as_returned([values[name] for name in self.returns])
 
 

@@ -87,6 +87,8 @@ class View:
         self.ndim = len(self.shape)
         self.batch_shape = self.shape[: self.ndim - self.fixed_rank]
         self.size, self.batch = math.prod(self.shape), math.prod(self.batch_shape)
+        if not self.given and or_zeros is None:  # even where its declared shape is only `...`
+            self.size = 0
 
 
 class Listed:
@@ -100,7 +102,9 @@ class Listed:
 class Shapes:
     """The `call` of a generated shape function. The methods that start with `expect` raise if a shape is wrong."""
 
-    def __init__(self, overload: Overload, arguments: Arguments) -> None:
+    def __init__(self, overload: Overload, arguments: Arguments, forced: str = "") -> None:
+        """The output named `forced` gets its whole shape, even if its `when` is false."""
+        self.forced, self.absent = forced, set[str]()
         self.overload, self.arguments = flattened(overload, arguments)
         self.parameters = {parameter.name: parameter for parameter in self.overload.parameters}
 
@@ -170,6 +174,13 @@ class Shapes:
         if not 0 <= position < listed.size:
             raise IndexError(f"{self.overload.name}(): {listed.name} has no item {position}")
         return listed.items[position]
+
+    def makes(self, name: str, condition: Any) -> bool:
+        """Whether the call has this output or scratch array, whose `when` is `condition`."""
+        if condition or name == self.forced:
+            return True
+        self.absent.add(name)
+        return False
 
     def constant(self, value: Any) -> Any:
         return value.value if isinstance(value, enum.Enum) else value
@@ -242,14 +253,21 @@ class Shapes:
         return (*shape[:-1], self.packed_length(result.name, result.dtype, shape)) if shape else ()
 
 
-def result_shapes(overload: Overload, arguments: Arguments) -> list[tuple[Any, ...]]:
-    """Checks the arguments' shapes. Returns the shape to allocate for each result, and then for each scratch array."""
-    call = Shapes(overload, arguments)
+def planned_results(overload: Overload, arguments: Arguments, forced: str = "") -> list[tuple[Result, tuple[Any, ...]]]:
+    """Checks the arguments' shapes. Returns each result, and then each scratch array, with the shape to allocate.
+
+    One whose `when` is false is replaced by its placeholder, unless its name is `forced`.
+    """
+    call = Shapes(overload, arguments, forced)
     computed = overload.shapes(call)
     leading = call.broadcast()
-    results = (*overload.results, *overload.scratch)
-    shapes = [call.stored_shape(result, computed.get(result.name), leading) for result in results]
-    for position, result in enumerate(overload.results):
-        if overload.skips(position, arguments):  # it keeps its `...`, so that vmap can still map it
-            shapes[position] = (*shapes[position][: len(shapes[position]) - result.fixed_rank], 0)
-    return shapes
+    planned = []
+    for position, result in enumerate((*overload.results, *overload.scratch)):
+        if result.name in call.absent:
+            planned.append((result.placeholder(), tuple(computed.get(result.name, [0]))))
+            continue
+        shape = call.stored_shape(result, computed.get(result.name), leading)
+        if result.skippable and overload.skips(position, arguments):  # it keeps its `...`, so that vmap can map it
+            shape = (*shape[: len(shape) - result.fixed_rank], 0)
+        planned.append((result, shape))
+    return planned

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch.autograd import forward_ad
 
-from ..shared.plan import as_returned
+from ..shared.plan import as_returned, is_list
 from ..shared.stack import is_called_from
 from .effects import refuse_replayed_write
 from .gradients import gradients_of
 from .private import private, private_group
 from .redispatch import AUTOGRAD, VERSIONS, next_kernel
 from .schema_calls import Spread, as_tuple, split_keywords, tensors_in, with_defaults
+from .snapshots import register_snapshot, snapshot
 
 if TYPE_CHECKING:
     from .ops import Op
@@ -43,17 +44,22 @@ def register_autograd(op: Op, library: Any) -> None:
     library.impl(op.name, _autograd_kernel(op), "Autograd", with_keyset=True)
     if op.written:
         library.impl(op.name, _version_kernel(op), "ADInplaceOrView", with_keyset=True)
+        register_snapshot(op, library)
 
 
 def _autograd_kernel(op: Op) -> Callable[..., Any]:
     name, below_autograd = op.overloads[0].name, next_kernel(op.handle, AUTOGRAD)
     function = _autograd_function(op, below_autograd)
+    has_constants = bool(op.constants) or op.overloads[0].is_constant
+    writes_variables = not set(op.written) <= set(op.constants)
 
     def kernel(keyset: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if has_constants:
+            args, kwargs = _with_constants(op, with_defaults(op.handle, args, kwargs))
         if getattr(forward_ad, "_current_level", 0) >= 0:  # it is -1 outside forward mode
             _refuse_tangents(name, [*args, *kwargs.values()])
         if torch.is_grad_enabled() and any_requires_grad(*args, **kwargs):
-            if op.written:
+            if writes_variables:
                 message = f"{name}() writes in place, so no argument may require grad, except under torch.no_grad()"
                 raise NotImplementedError(message)
             if op.overloads[0].results:
@@ -61,6 +67,25 @@ def _autograd_kernel(op: Op) -> Callable[..., Any]:
         return below_autograd(keyset, args, kwargs)
 
     return kernel
+
+
+def _with_constants(op: Op, values: list[Any]) -> tuple[Any, Any]:
+    """Detaches the arguments that are not differentiable, and all of them if nothing that the op gives is."""
+    overload = op.overloads[0]
+    for position in range(len(values)) if overload.is_constant else op.constants:
+        value = values[position]
+        if position not in op.written:
+            values[position] = [*map(_detached, value)] if is_list(value) else _detached(value)
+        elif torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors_in([value])):
+            # Its history would still describe its old contents.
+            problem = f"{op.argument_names[position]} is written in place, so it must not require grad"
+            raise NotImplementedError(f"{overload.name}(): {problem}, except under torch.no_grad()")
+    return split_keywords(op.handle, values)
+
+
+def _detached(value: Any) -> Any:
+    is_in_forward_mode = getattr(forward_ad, "_current_level", 0) >= 0
+    return value.detach() if torch.is_tensor(value) and (value.requires_grad or is_in_forward_mode) else value
 
 
 def _refuse_tangents(function: str, values: Sequence[Any]) -> None:
@@ -116,8 +141,13 @@ def _save(op: Op, ctx: Any, values: Sequence[Any], results: Sequence[Any]) -> No
     spread = ctx.spread = Spread([*values, *results])
     flat = spread.flat([*values, *results])
     ctx.others = [_outline(value) for value in flat]
-    pairs = zip(flat, spread.owners, strict=True)
-    ctx.save_for_backward(*(value if torch.is_tensor(value) and op.is_saved[owner] else None for value, owner in pairs))
+    saved: list[Any] = []
+    for value, owner in zip(flat, spread.owners, strict=True):
+        if not torch.is_tensor(value) or not op.is_saved[owner]:
+            saved.append(None)
+        else:
+            saved.append(snapshot(op, value) if owner in op.written else value)
+    ctx.save_for_backward(*saved)
     ctx.mark_non_differentiable(*(results[position] for position in op.constant_results))
     ctx.set_materialize_grads(False)
 

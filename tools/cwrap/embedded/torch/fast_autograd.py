@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 from torch.compiler import is_dynamo_compiling
 
-from ..shared.gradients import find_backward, second_derivative_error, skipped_mask
+from ..shared.gradients import absent_result_error, find_backward, second_derivative_error, skipped_mask
 from ..shared.plan import SKIPPED, Overload, Parameter, Result, Source
 from .ops import Op
 from .schema_calls import arguments_of
@@ -36,6 +36,7 @@ class Wiring(NamedTuple):
     targets: list[tuple[int, int]]  # an argument, and the position of its gradient among the backward op's results
     lacking: list[int]  # the tensor arguments that get no gradient
     reshaped: list[int]  # the arguments whose gradient is declared with another shape
+    optional: list[tuple[int, int]]  # an argument of the backward op, and the result with `when` that it gets
 
 
 def fast_recorder(route: FastRoute, function_base: Any) -> Callable[..., Any] | None:
@@ -48,7 +49,16 @@ def fast_recorder(route: FastRoute, function_base: Any) -> Callable[..., Any] | 
     function = type(route.op.handle._opname, (torch.autograd.Function,), members)
     # Function.apply only deals with torch.func before it calls this, and the fast route has ruled that out.
     apply: Callable[..., Any] = vars(function_base)["apply"].__get__(None, function)
-    return apply
+    constants = route.op.constants
+
+    def record_unless_constant(*values: Any) -> Any:
+        """The op's own kernel detaches what is not differentiable."""
+        for position in constants:
+            if values[position] is not None and values[position].requires_grad:
+                return route.call_op(*values)
+        return apply(*values)
+
+    return record_unless_constant if constants else apply
 
 
 def _backward_op(op: Op) -> Op | None:
@@ -80,6 +90,13 @@ def _needs_no_converting(op: Op, backward_op: Op) -> bool:
         return False
     # With several gradients, PyTorch fills the missing ones with zeros. That would hide whether a saved output got one.
     if op.guarded and len(gradients) > 1:
+        return False
+    if any(forward.results[position].name in forward.returns for position in op.guarded):  # it must be detached
+        return False
+    # An absent result would need zeros for its gradient, and an absent gradient an error.
+    if any(result.when and result.differentiable for result in forward.results) or op.placeholder_dtypes is None:
+        return False
+    if backward_op.overloads[0].has_optional_results:
         return False
     offered = _offered(forward)
     for taken in op.registry.overloads[plan.symbol].parameters:
@@ -142,11 +159,13 @@ def _wiring(op: Op, backward_op: Op) -> Wiring:
     for array in forward.arrays:
         position = position_of[Source("argument", array.name)]
         if array.name not in gradient_at:
-            lacking.append(position)
+            lacking += [position] if array.differentiable else []
             continue
         targets.append((position, gradient_at[array.name]))
         if backward.results[gradient_at[array.name]].shape != array.shape:
             reshaped.append(position)
+    with_when = {Source("result", result.name): at for at, result in enumerate(forward.results) if result.when}
+    sources = [plan.sources[taken.name] for taken in backward.parameters]
     return Wiring(
         backward_op,
         tensors=[position_of[plan.sources[taken.name]] for taken in tensors],
@@ -156,6 +175,7 @@ def _wiring(op: Op, backward_op: Op) -> Wiring:
         targets=targets,
         lacking=lacking,
         reshaped=reshaped,
+        optional=[(position, with_when[source]) for position, source in enumerate(sources) if source in with_when],
     )
 
 
@@ -185,10 +205,12 @@ def _forward(route: FastRoute, wiring: Wiring) -> Callable[..., Any]:
 
 
 def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
-    backward_op, tensors, numbers, constants, sources, targets, lacking, reshaped = wiring
+    backward_op, tensors, numbers, constants, sources, targets, lacking, reshaped, optional = wiring
     forward, plan = op.overloads[0], op.backward_plans[0]
     paired, overloads, fast_routes = op.registry.overloads[plan.symbol], op.registry.overloads, op.registry.fast_routes
-    names, guarded, gradient_count = op.argument_names, op.guarded, len(_gradient_sources(forward))
+    names, guarded, placeholders = op.argument_names, op.guarded, op.placeholder_dtypes or []
+    with_gradients = [position for position, result in enumerate(forward.results) if result.differentiable]
+    has_constant_results = len(with_gradients) < len(forward.results)
     has_one_result, takes_mask = len(paired.results) == 1, SKIPPED in backward_op.argument_names
     keywords = [argument.name for argument in arguments_of(backward_op.handle) if argument.keyword_only]
     positional_count = len(sources) - len(keywords)
@@ -208,16 +230,23 @@ def _backward(op: Op, wiring: Wiring) -> Callable[..., Any]:
         for position in guarded:
             if gradients[position] is not None:
                 raise second_derivative_error(forward, forward.results[position].name)
+        if has_constant_results:
+            gradients = tuple([gradients[position] for position in with_gradients])
         if gradients[0] is None:
             return tuple(found)
 
-        arrays = (*ctx.saved_tensors, *gradients[:gradient_count]) if tensors else gradients[:gradient_count]
+        arrays = (*ctx.saved_tensors, *gradients) if tensors else gradients
         if takes_gaps:
             pool = [array if array is None else laid_out(array, takers[at]) for at, array in enumerate(arrays)]
         else:
             pool = [array if array is None else array.contiguous() for array in arrays]
         pool += ctx.numbers + constants if numbers else constants
-        values = [pool[position] for position in sources]
+        values: list[Any] = [pool[position] for position in sources]
+        for position, result in optional:
+            if values[position].dtype is placeholders[result]:
+                if not paired.parameters[position].nullable:
+                    raise absent_result_error(forward, forward.results[result], paired)
+                values[position] = None
         if takes_mask:
             values[-1] = skipped_mask(plan, paired, [names[position] for position, _ in targets if is_needed[position]])
         # Compiled autograd traces this function, and cannot follow the fast route into C.

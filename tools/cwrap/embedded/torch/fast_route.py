@@ -57,10 +57,10 @@ class FastRoute:
         self.op, self.is_only_op = op, is_only_op
         self._positional_count = sum(not parameter.keyword_only for parameter in op.overloads[0].parameters)
         # A call that needs a gradient is recorded by fast_autograd.py if that can, and else by the op's own kernel.
-        self._record = fast_recorder(self, PRIVATE.FunctionBase) or self._call_op
-        # `run` is the C++ shortcut, which falls back to `_call_op`. It takes the value of each of the op's arguments,
+        self._record = fast_recorder(self, PRIVATE.FunctionBase) or self.call_op
+        # `run` is the C++ shortcut, which falls back to `call_op`. It takes the value of each of the op's arguments,
         # and returns all its results, the saved ones included.
-        self.run = self._shortcut(op.overloads[0].parameters, self._call_op, pick=None)
+        self.run = self._shortcut(op.overloads[0].parameters, self.call_op, pick=None)
 
     def for_function(self, general: Callable[..., Any]) -> Callable[..., Any]:
         """The same for the Python function, which neither takes SKIPPED nor returns its saved outputs."""
@@ -70,10 +70,16 @@ class FastRoute:
         if any(overload.returns != leading_results for overload in self.op.overloads):
             return general  # it returns an argument
         parameters = [parameter for parameter in first.parameters if parameter.name != SKIPPED]
-        route = self._shortcut(parameters, general, _picker(count) if count < len(first.results) else None)
+        pick = _picker(count) if count < len(first.results) else None
+        if any(result.when for result in first.results[:count]):
+            placeholders = self.op.placeholder_dtypes
+            if placeholders is None:
+                return general
+            pick = _picker_with_none(placeholders[:count], is_tuple=len(first.results) > 1)
+        route = self._shortcut(parameters, general, pick)
         return _with_dtype_names(route) if any(parameter.kind == "dtype" for parameter in parameters) else route
 
-    def _call_op(self, /, *values: Any, **keywords: Any) -> Any:
+    def call_op(self, /, *values: Any, **keywords: Any) -> Any:
         """Calls the op with all its kernels. Its keyword-only arguments may also come by position."""
         count = self._positional_count
         if len(values) > count:
@@ -151,6 +157,21 @@ def _picker(count: int) -> Callable[[Any], Any]:
     if count == 0:
         return lambda _: None
     return operator.itemgetter(0 if count == 1 else slice(count))
+
+
+def _picker_with_none(placeholders: Sequence[Any], is_tuple: bool) -> Callable[[Any], Any]:
+    """The same, but it gives None for each result that has the dtype of its placeholder."""
+    count = len(placeholders)
+    optional = [(position, dtype) for position, dtype in enumerate(placeholders) if dtype is not None]
+
+    def pick(returned: Any) -> Any:
+        results = [*returned[:count]] if is_tuple else [returned]
+        for position, dtype in optional:
+            if results[position].dtype is dtype:
+                results[position] = None
+        return tuple(results) if count > 1 else results[0]
+
+    return pick
 
 
 def _new_guard() -> tuple[Any, Any]:

@@ -41,7 +41,8 @@ def record_call(tracer: Any, ops: Sequence[Op], args: Sequence[Any], kwargs: Arg
 
 def _is_same_as_op(overload: Overload, args: Sequence[Any], kwargs: Arguments) -> bool:
     arguments = overload.bind(args, kwargs)
-    if arguments is None or overload.returns != [result.name for result in overload.results]:
+    returns_all = overload.returns == [result.name for result in overload.results]
+    if arguments is None or not returns_all or overload.has_optional_results:
         return False
     return all(_needs_no_converting(parameter, arguments[parameter.name]) for parameter in overload.parameters)
 

@@ -50,8 +50,9 @@ class TorchBackwardPass(BackwardPass):
                 raise translated from None
             raise
 
-    def zeros_like(self, array: Any, shape: Sequence[Any]) -> Any:
-        return torch.zeros(shape, dtype=array.dtype, device=array.device)  # `array` may be only an outline
+    def zeros_like(self, array: Any, shape: Sequence[Any], dtype: str = "") -> Any:
+        wanted = getattr(torch, dtype) if dtype else array.dtype
+        return torch.zeros(shape, dtype=wanted, device=array.device)  # `array` may be only an outline
 
     def padded(self, array: Any, counts: Sequence[Any]) -> Any:
         return torch.nn.functional.pad(array, [side for count in reversed(counts) for side in (0, count)])

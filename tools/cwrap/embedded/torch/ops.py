@@ -16,7 +16,7 @@ from ..shared.flattening import flattened
 from ..shared.matching import is_on_right_device
 from ..shared.overloads import choose
 from ..shared.plan import REQUIRED, Arguments, Backward, Overload, Parameter, Source, as_returned
-from ..shared.shapes import result_shapes
+from ..shared.shapes import planned_results
 from .arguments import from_schema
 from .autocast import Casts
 from .autograd import register_autograd
@@ -63,6 +63,10 @@ class Op:
         self.is_stateful = any(overload.stateful for overload in overloads)
         in_place = {parameter.name for parameter in overloads[0].parameters if (parameter.item or parameter).in_place}
         self.written = [position for position, name in enumerate(self.argument_names) if name in in_place]
+        arrays = [parameter.item or parameter for parameter in overloads[0].parameters]
+        constants = {array.name for array in arrays if not array.differentiable}
+        # The positions of the arguments with `differentiable: false`.
+        self.constants = [position for position, name in enumerate(self.argument_names) if name in constants]
 
     def register(self, library: Any) -> None:
         first = self.overloads[0]
@@ -86,6 +90,15 @@ class Op:
         """The overload that the C++ kernel runs for these values of the schema's arguments."""
         return choose(self.overloads, (), from_schema(self.overloads[0], values))
 
+    @functools.cached_property
+    def placeholder_dtypes(self) -> list[Any] | None:
+        """For each result, the dtype of its placeholder, or None if it has no `when`. None if the overloads differ."""
+        first, *others = (
+            [getattr(torch, result.placeholder_dtype) if result.when else None for result in overload.results]
+            for overload in self.overloads
+        )
+        return first if all(other == first for other in others) else None
+
     # What autograd needs. It is found on first use, since a backward function may be defined after this op.
 
     @functools.cached_property
@@ -104,7 +117,7 @@ class Op:
 
     @functools.cached_property
     def guarded(self) -> list[int]:
-        """The positions of the saved outputs that stay in the graph, so that a gradient for one can be refused."""
+        """The positions of the results without a gradient that stay in the graph, so that one can be refused."""
         names = {name for plan in self.backward_plans for name in plan.guarded}
         return [position for position, result in enumerate(self.overloads[0].results) if result.name in names]
 
@@ -127,7 +140,7 @@ class Op:
         overload, arguments = self.choose(with_defaults(self.handle, args, kwargs))
         cpu, gpu = self._result_devices(*flattened(overload, arguments))
         tensors = []
-        for result, shape in zip(overload.results, result_shapes(overload, arguments), strict=True):
+        for result, shape in planned_results(overload, arguments):
             dtype = getattr(torch, stored_dtype(result.dtype) if result.shape else result.dtype)
             strides = dense_strides(shape, result.fortran)
             tensors.append(torch.empty_strided(shape, strides, dtype=dtype, device=gpu if result.on_gpu else cpu))

@@ -178,6 +178,13 @@ class Call : public Kernel<Call> {
     store_result(position, value, static_cast<char*>(result_buffer(position).data));
   }
 
+  // There is nothing to store. But a buffer for a number, left as it is, would reach the caller uninitialised.
+  void set_placeholder(int position, Element) const {
+    const XLA_FFI_Buffer& buffer = result_buffer(position);
+    if (Array::size_of({buffer.dims, int(buffer.rank)}))
+      fail("ValueError", "result %d must be empty, since its `when` is false", position);
+  }
+
   bool has_attribute(int index) const { return given(index); }
 
   // Unless JAX has 64-bit types on, it asks for a number in 32 bits.

@@ -44,6 +44,14 @@ class Call : public Kernel<Call> {
     store_number(array.element, static_cast<char*>(new_result(position, array)), 0, to_number(value));
   }
 
+  void set_placeholder(int position, Element element) {
+    const int64_t length = 0;
+    Array array;
+    array.element = element;
+    array.set_shape(1, &length, nullptr, 1);
+    new_result(position, array);
+  }
+
   static bool has_attribute(int) { return false; }
   static Element scalar_result_type(int, Element declared) { return declared; }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cwrap.analysis.dimensions import axes_of
 from cwrap.lowering.arrays.dimensions import axis_check
+from cwrap.lowering.calls.conditions import recheck_condition
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.shapes import Number, names
@@ -33,11 +34,14 @@ def named_by_hooks(wrapper: WrapperBuilder) -> set[str]:
 
 def _lower(wrapper: WrapperBuilder) -> None:
     signature = wrapper.signature
-    if not (signature.arrays or signature.lists):
+    optional = [binding for binding in signature.bindings.values() if binding.when]
+    if not (signature.arrays or signature.lists or optional):
         return
     named, any_may_change = named_by_hooks(wrapper), bool(arbitrary_hooks(wrapper))
     if not named and not any_may_change:
         return
+    for binding in optional:
+        recheck_condition(wrapper, binding)
     for axis in axes_of((*signature.arrays, *signature.lists)):
         is_named = any(signature.shapes.variables.get(name) in named for name in names(axis.size))
         if is_named or (any_may_change and not isinstance(axis.size, Number)):

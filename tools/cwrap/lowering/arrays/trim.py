@@ -24,7 +24,10 @@ def _lower(wrapper: WrapperBuilder) -> None:
             length = to_cpp(trim.formula, variables, output.name)
         else:
             length = guarded(user_code, wrapper, f"the length of {output.name}")
-        code = f"int64_t length_{output.stem} = call.trimmed({output.view}, {length});"
+        length = f"call.trimmed({output.view}, {length})"
+        if output.when:
+            length = f"{output.when_variable} ? {length} : 0"
+        code = f"int64_t length_{output.stem} = {length};"
         wrapper.add(Stage.FINISH, code, trim.at, user_code=user_code)
 
 

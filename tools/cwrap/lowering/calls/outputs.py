@@ -13,7 +13,7 @@ from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import located_at
 from cwrap.model.printing import to_cpp
 from cwrap.model.shapes import Expression, Name, Number
-from cwrap.model.text import wrapped
+from cwrap.model.text import indent, string_literal, wrapped
 from cwrap.tree.stages import Stage
 from cwrap.tree.steps import Allocate
 from cwrap.types.arrays import ArrayType
@@ -55,6 +55,19 @@ def _new_view(binding: Binding, array: ArrayType, lengths: str, batch: list[str]
     return wrapped(start, arguments, ")", margin=len(f"auto {binding.view} = ;"))
 
 
+def _unless_absent(binding: Binding, array: ArrayType, new_view: str, batch: list[str]) -> str:
+    """For an array with `when`. The lengths of an absent one are not computed, so they need not make sense."""
+    assert binding.when
+    slot = str(binding.slot)
+    if binding.role is Role.WORKSPACE:
+        absent = f"cwrap::absent_view<{array.view_arguments}>({slot})"
+    else:
+        request = f"{array.view_arguments}, cwrap::OnCuda" if array.is_on_gpu else array.view_arguments
+        arguments = ["call", slot, string_literal(binding.when.text), *batch]
+        absent = wrapped(f"cwrap::absent_output<{request}>(", arguments, ")", margin=6)
+    return f"{binding.when_variable}\n" + indent(f"? {new_view}\n: {absent}", " " * 4)
+
+
 def _allocate_array(wrapper: WrapperBuilder, binding: Binding, array: ArrayType) -> None:
     lengths, needs = output_lengths(wrapper, binding)
     batch = []
@@ -63,9 +76,13 @@ def _allocate_array(wrapper: WrapperBuilder, binding: Binding, array: ArrayType)
         needs.append(source.view)
     if binding.defaults_to_zeros:
         check_bare_names(array.user_code_in_read, wrapper, binding.argument.at)
+    new_view = _new_view(binding, array, lengths, batch)
+    if binding.when:
+        new_view = _unless_absent(binding, array, new_view, batch)
+        needs.append(binding.when_variable)
     wrapper.add(
         Stage.ALLOCATE,
-        declaration(binding, _new_view(binding, array, lengths, batch)),
+        declaration(binding, new_view),
         binding.argument.at,
         declares=declared_by(binding),
         needs=[name for name in needs if name not in declared_by(binding)],

@@ -87,6 +87,8 @@ def _lower(wrapper: WrapperBuilder) -> None:
             packed = _pack(result, wrapper)
             if _may_be_new_reference(result, signature):
                 packed = _pack_on_every_way_out(result, packed, wrapper)
+            if result.binding and result.when:
+                packed = f"{result.binding.when_variable} ? {packed} : Py_NewRef(Py_None)"
             wrapper.returns.append(packed)
         except Error as error:
             wrapper.ctx.report.add(error, signature.place_of(result))

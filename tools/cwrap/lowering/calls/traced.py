@@ -21,6 +21,8 @@ def _lower(wrapper: WrapperBuilder) -> None:
         in_launch = names_in(with_variables(launch, signature.shapes.variables))
         if binding.variable in sizing_variables(signature.bindings, signature.shapes) | in_launch:
             message = f"'{binding.name}' is not known while tracing, so it cannot size anything"
+            if any(other.when for other in signature.bindings.values()):
+                message += ", or be part of a `when`"
             raise Error(message, binding.argument.where(TRACED), "remove `traced`")
 
 

@@ -38,7 +38,7 @@ N = TypeVar("N", bound=Node)
 Respell = Callable[[str], str]
 
 # The keys whose C++ may name a dimension without `arg_`.
-_OF_ARGUMENTS = ("value", "default", "bounds", "list", "trim", "pass", "copy", "strides")
+_OF_ARGUMENTS = ("value", "default", "bounds", "list", "trim", "pass", "copy", "strides", "when")
 _OF_FUNCTIONS = ("return", "launch", "cases")
 # A name with all the members that follow it. It is no member itself, and no function or namespace.
 _DOTTED_NAME = re.compile(

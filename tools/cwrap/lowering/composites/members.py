@@ -49,6 +49,8 @@ def may_be_copied_into_member(binding: Binding) -> bool:
 def set_from_argument(member: str, binding: Binding, goes_to_gpu: bool) -> tuple[str, list[str]]:
     """The statement that gives a member what C would get for this argument, and the variables that it needs."""
     value, needs = passed(binding), [binding.variable, *([descriptor_of(binding)] if binding.descriptor else [])]
+    if binding.when and not binding.array:
+        needs.append(binding.when_variable)
     array = None if binding.descriptor else binding.array
     has_rows = array is not None and len(array.shape.parts) > 1  # the member may have rows too, which must then agree
     if may_be_copied_into_member(binding):

@@ -52,6 +52,8 @@ def _parameter_types(signature: Signature) -> dict[str, str]:
         is_referred_to = binding.passing.by_address or (binding.role is Role.OUTPUT and not binding.array)
         is_referred_to = is_referred_to or is_struct_to_fill(binding)
         types[binding.variable] = f"{cpp.removesuffix('&')}&" if is_referred_to else cpp
+        if binding.when:
+            types[binding.when_variable] = "bool"
         if descriptor := binding.descriptor:
             cpp = f"const cwrap::DescriptorTable<{descriptor.cpp}>" if binding.listed else descriptor.cpp
             types[descriptor_of(binding)] = f"{cpp}&"
@@ -138,6 +140,7 @@ class _LauncherWriter:
         self._user_code = " , ".join([*invocation.user_code, *sizes, *in_assembly])
         named = names_in(self._user_code) | {binding.variable for binding in invocation.bindings}
         named |= {descriptor_of(binding) for binding in invocation.bindings if binding.descriptor}
+        named |= {binding.when_variable for binding in invocation.bindings if binding.when and not binding.array}
         named |= _indexed_views(signature).union(*(statement.needs for statement in assembly))
         named = named.difference(*(statement.declares for statement in assembly))
 

@@ -122,4 +122,6 @@ def clear_workspaces(wrapper: WrapperBuilder) -> None:
     for binding in wrapper.signature.arrays:
         array = binding.array
         if binding.role is Role.WORKSPACE and array and (array.zeroed or array.element.is_packed):
-            wrapper.add(Stage.COMPUTE, f"cwrap::fill_with_zeros({binding.view});", binding.argument.at, first=True)
+            guard = f"if ({binding.when_variable}) " if binding.when else ""
+            code = f"{guard}cwrap::fill_with_zeros({binding.view});"
+            wrapper.add(Stage.COMPUTE, code, binding.argument.at, first=True)

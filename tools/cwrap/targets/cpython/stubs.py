@@ -42,7 +42,7 @@ def _variant(wrapper: WrapperBuilder, tensor: Parameter | None) -> Variant:
     """The overload in which the parameter `tensor` is a tensor, or with None, the general one."""
     signature = wrapper.signature
     annotations = ["_TensorT" if parameter is tensor else _accepted(parameter) for parameter in signature.parameters]
-    results = [optional(_returned(result, tensor is not None), result.optional) for result in signature.results]
+    results = [optional(_returned(result, tensor is not None), result.may_be_none) for result in signature.results]
     return Variant(wrapper, annotations, tuple_of(results))
 
 

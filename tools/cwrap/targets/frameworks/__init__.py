@@ -27,6 +27,7 @@ import abc
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from cwrap.analysis.interface import Result
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.pipeline.plan import Plan
@@ -61,6 +62,13 @@ class Kernel(NamedTuple):
 
 def _sections(items: Iterable[str | dict[str, Any]]) -> list[tuple[str, list[str | dict[str, Any]]]]:
     return sections(items, lambda item: None if isinstance(item, str) else item["guard"])
+
+
+def _storing(position: int, scalar: Result) -> str:
+    value = scalar.type.to_element(scalar.variable)
+    if scalar.binding and scalar.when:
+        return f"cwrap::set_result_if(call, {scalar.binding.when_variable}, {position}, {value});"
+    return f"call.set_result({position}, {value});"
 
 
 class Framework(Target):
@@ -134,9 +142,5 @@ class Framework(Target):
             "signature": signatures.runtime_signature(wrapper),
             "body": printed_body([*self.call_statements(wrapper), *wrapper.tree]),
             # C writes an array straight into the framework's memory, but a scalar result must be stored afterwards.
-            "scalars": [
-                (position, result.type.to_element(result.variable))
-                for position, result in results
-                if not is_array(result)
-            ],
+            "scalars": [_storing(position, result) for position, result in results if not is_array(result)],
         }

@@ -146,6 +146,8 @@ def _parameter(parameter: Parameter, names_device: bool) -> str:
     assert binding  # only `out` has no binding, and a framework's function has no `out`
     item = binding.item  # of a list; anything else is its own item
     dtype, details = _dtype_and_details(item, names_device)
+    if not binding.differentiable and form_of(item) == "array":
+        details["differentiable"] = "False"
     if binding.listed:
         item_plan = _call("Parameter", parameter.name, form_of(item), dtype, **details)
         details = {"shape": ascii((binding.listed.length_text,)), "item": item_plan}
@@ -206,14 +208,17 @@ def _dtype_and_storage(value: HasType, is_looped: bool) -> tuple[str, dict[str, 
 
 def _result(result: Result, signature: Signature) -> str:
     binding = result.binding
-    gradient = {"differentiable": None if has_gradient(result, signature) else "False"}
+    common = {
+        "differentiable": None if has_gradient(result, signature) else "False",
+        "when": result.when and ascii(result.when.text),
+    }
     if not is_array(result):
         assert result.element
-        return _call("Result", result.name, result.element.dtype, **gradient)
+        return _call("Result", result.name, result.element.dtype, **common)
     dtype, storage = _dtype_and_storage(result, bool(result.gathered or (binding and binding.looped)))
     is_skippable = binding and binding.skippable
     return _call(
-        "Result", result.name, dtype, **storage, on_gpu=result.device == "cuda", skippable=is_skippable, **gradient
+        "Result", result.name, dtype, **storage, on_gpu=result.device == "cuda", skippable=is_skippable, **common
     )
 
 

@@ -31,7 +31,7 @@ from cwrap.model.errors import Error
 from cwrap.model.python_printing import OnlyInCpp, to_python
 from cwrap.model.shapes import Expression
 from cwrap.targets.frameworks.kernels import scratch_results
-from cwrap.tree.steps import Allocate, Assign, Compute, ExpectAxis, ExpectBatch, Infer, Require, Step
+from cwrap.tree.steps import Allocate, Assign, Compute, Decide, ExpectAxis, ExpectBatch, Infer, Require, Step
 from cwrap.types.text import CharacterType
 
 
@@ -94,7 +94,8 @@ class ShapeRule:
         self._add(f"return {{{', '.join(entries)}}}")
         needed = _needed(self._lines)
         self.lines = [text for line in needed for text in line.text.split("\n")]
-        self.variables = {name for line in needed if isinstance(line.step, Allocate | Compute) for name in line.reads}
+        deciding = (line for line in needed if isinstance(line.step, Allocate | Compute | Decide))
+        self.variables = {name for line in deciding for name in line.reads}
 
     def _add(self, text: str, sets: str = "", step: Step | None = None) -> None:
         self._lines.append(_Line(text, frozenset(self._reads), sets, step))
@@ -135,6 +136,8 @@ class ShapeRule:
             case Require() if step.error in BUILT_IN_EXCEPTIONS:
                 with suppress(OnlyInCpp):
                     self._add(self._required(step), step=step)
+            case Decide(binding) if binding.role is Role.OUTPUT or binding in self._scratch:
+                self._add(self._decided(binding), step=step)
             case Allocate(array) if array.defaults_to_zeros:
                 self._add(f'{array.view} = call.view("{array.name}", or_zeros={self._output(array)})', step=step)
                 self._add(f"shape_{array.name} = {array.view}.shape")
@@ -216,6 +219,17 @@ class ShapeRule:
         condition = to_python(check.condition, self._resolve, as_condition=True)
         return f"if not ({condition}):\n    raise {check.error}({message})"
 
+    def _decided(self, binding: Binding) -> str:
+        assert binding.when
+        try:
+            condition = to_python(binding.when.expression, self._resolve, as_condition=True)
+        except OnlyInCpp as error:
+            message = f"the {self._ctx.target} target must know while tracing whether there is a '{binding.name}'"
+            hint = "name a plain argument or a listed constant, or leave the function out with `targets: [cpython]`"
+            raise Error(f"{message}, but only C++ can compute '{error}'", binding.when.at, hint) from None
+        decision = f'call.makes("{binding.name}", {condition})'
+        return f"{binding.when_variable} = {decision}" if binding.array else decision
+
     def _output(self, binding: Binding) -> str:
         """The shape of an array that the wrapper allocates."""
         assert binding.array
@@ -230,9 +244,9 @@ class ShapeRule:
             elif str(error).isidentifier() and self._looks_like_backward():
                 hint = f"for a dimension of the forward function, add `{{arg: int {error}, pass: false}}`; else {hint}"
             raise Error(f"{message}, but only C++ can compute '{error}'", binding.argument.at, hint) from None
-        if shape.batched and batch_source:
-            lengths.insert(0, f"*{batch_source.view}.batch_shape")
-        return f"[{', '.join(lengths)}]"
+        rows = [f"*{batch_source.view}.batch_shape"] if shape.batched and batch_source else []
+        whole, placeholder = (f"[{', '.join([*rows, *rest])}]" for rest in (lengths, ["0"]))
+        return f"{whole} if {binding.when_variable} else {placeholder}" if binding.when else whole
 
     def _looks_like_backward(self) -> bool:
         return any(array.name.startswith(gradient_name("")) for array in self._signature.arrays)
@@ -242,6 +256,8 @@ class ShapeRule:
 
     def _resolve(self, name: str) -> str:
         """The Python for a name in an expression. Raises OnlyInCpp if Python does not have its value."""
+        if name.endswith("?"):  # see Binding.given_flag
+            return f"{self._resolve(name.removesuffix('?'))}.given"
         variable = self._signature.shapes.variables.get(name, name)
         if self._items and not name.endswith("[]"):  # `size[]` is the whole list, even in a loop over items
             listed = self._list_named(variable)

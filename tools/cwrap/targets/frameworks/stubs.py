@@ -40,5 +40,5 @@ class FrameworkStubs(Stubs):
         for wrapper in wrappers:
             inputs = [parameter.binding for parameter in wrapper.signature.parameters if parameter.binding]
             annotations = [optional(self._accepted(binding), binding.nullable) for binding in inputs]
-            results = [optional(self._returned(result), result.optional) for result in wrapper.signature.results]
+            results = [optional(self._returned(result), result.may_be_none) for result in wrapper.signature.results]
             yield Variant(wrapper, annotations, tuple_of(results))

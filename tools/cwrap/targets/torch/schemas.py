@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.devices import other_streams
-from cwrap.analysis.gradients import made_results
+from cwrap.analysis.gradients import has_gradient, made_results
 from cwrap.analysis.interface import Parameter, parameter_list
 from cwrap.analysis.keys import STATEFUL
 from cwrap.analysis.signature import Signature
@@ -142,7 +142,7 @@ def ops_of(function: Function) -> list[Op]:
     for wrapper in function.wrappers:
         signature = wrapper.signature
         schema, kinds = _schema(signature), _kinds(signature)
-        key = (schema, kinds, len(signature.saved), *_scalar_types(signature))
+        key = (schema, kinds, len(signature.saved), _treatments(signature), *_scalar_types(signature))
         if key not in shared:
             name = f"{packet}.overload{len(shared)}" if shared else packet
             shared[key] = Op(name, schema, kinds, [], f"op_{wrapper.symbol}")
@@ -161,6 +161,13 @@ def ops_of(function: Function) -> list[Op]:
 def _kinds(signature: Signature) -> str:
     kinds = "".join(_argument(parameter)[1] for parameter in signature.parameters)
     return f"{kinds}i" if can_skip(signature) else kinds
+
+
+def _treatments(signature: Signature) -> tuple[object, ...]:
+    """Which results may be None, and what has no gradient. Python asks that of an op, so its overloads must agree."""
+    bindings = [parameter.binding for parameter in signature.parameters]
+    results = [(result.when is not None, has_gradient(result, signature)) for result in made_results(signature)]
+    return (*(binding.differentiable for binding in bindings if binding), *results)
 
 
 def _scalar_types(signature: Signature) -> list[object]:

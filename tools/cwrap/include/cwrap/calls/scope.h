@@ -31,6 +31,14 @@ V new_view(int index, ArraySpec spec, Allocate allocate) {
   return view;
 }
 
+// The view of an array whose `when` is false.
+template <class T, int Rank>
+View<T, Rank> absent_view(int index) {
+  View<T, Rank> view;
+  view.set_none(index);
+  return view;
+}
+
 class Scope : public Checks {
  public:
   using Checks::Checks;

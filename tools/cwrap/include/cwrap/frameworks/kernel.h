@@ -171,6 +171,24 @@ View<T, Rank> skip_output(Call& call, int index, Shape batch = {}) {
   return view;
 }
 
+// An op has a fixed number of results, so an output whose `when` is false leaves a placeholder with no elements. Its
+// dtype is not the output's own, which is how embedded/shared/plan.py tells it from an output that is merely empty.
+template <class T>
+using Placeholder = std::conditional_t<std::is_same_v<T, bool>, uint8_t, bool>;
+
+template <class T, int Rank, unsigned Flags = 0, class Framework>
+View<T, Rank> absent_output(Kernel<Framework>& call, int index, const char* /* condition */, Shape batch = {}) {
+  static_cast<Framework&>(call).template output<Placeholder<T>, batched(1), C_order, Flags>(index, {0}, batch);
+  return absent_view<T, Rank>(index);
+}
+
+// Returns a scalar with `when`, or its placeholder.
+template <class Call, class T>
+void set_result_if(Call& call, bool condition, int position, T value) {
+  if (condition) call.set_result(position, value);
+  else call.set_placeholder(position, Traits<Placeholder<T>>::element);
+}
+
 // A framework makes an exception of its own from a text, so that carries the type; embedded/shared/errors.py
 // reads it.
 CWRAP_COLD Text current_error_text() {

@@ -166,7 +166,7 @@ class Shortcut {
   // What Python supplies:
   //   general_path                 takes any call that this class does not
   //   record                       calls the op and records the call for autograd; it takes all arguments by position
-  //   pick                         drops the saved outputs from the op's results, or is None
+  //   pick                         makes the function's results of the op's, or is None if they are the same
   //   explain                      is called with an exception and the arguments, and raises a better one
   //   keywords                     the names of the last arguments, which are keyword-only
   //   handle, call_boxed           the op, and PyTorch's function that dispatches it

@@ -37,6 +37,18 @@ CWRAP_SHARED PyObject* supplied_output(const Frame& frame, int index) {
   return tuple_item(object, position) == Py_None ? nullptr : tuple_item(object, position);
 }
 
+// An output whose `condition` is false. An array for it in `out=` would keep its old contents, and pass for a result.
+template <class T, int Rank, unsigned Flags = 0>
+Output<T, Rank> absent_output(const Frame& frame, int index, const char* condition, Shape = {}) {
+  if (supplied_output(frame, index))
+    frame.fail("ValueError", "out must have None for %s, which is made only when `%s` holds", frame.name(index),
+               condition);
+  Output<T, Rank> output;
+  output.set_none(index);
+  output.object = Object::borrow(Py_None);
+  return output;
+}
+
 // A new array, whose shape is `batch` and then `rest`. It leaves `array` ready for View::set.
 CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   int64_t bytes = plan_array(frame, index, spec, batch, rest, array);
