@@ -11,11 +11,11 @@ from cwrap.analysis import (
     arithmetic,
     branches,
     composites,
-    conditions,
     devices,
     dimensions,
     loops,
     operand_types,
+    optional_outputs,
     order,
     ownership,
     parameters,
@@ -76,7 +76,7 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
         bindings = composites.with_keywords(composites.with_initial_values(bindings))
         attempt(None, composites.check_nullable_parts, bindings)
     if has_sound_shapes:
-        bindings = attempt(bindings, conditions.with_checked_conditions, bindings, shapes, scope)
+        bindings = attempt(bindings, optional_outputs.with_checked_conditions, bindings, shapes, scope)
     bindings = arithmetic.with_formulas(bindings, shapes, scope.c_names)
     bindings = attempt(bindings, ownership.with_consumed, bindings)
     if option.get(VECTORIZE):

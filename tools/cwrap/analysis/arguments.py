@@ -7,9 +7,9 @@ from dataclasses import replace
 from cwrap.analysis import keys
 from cwrap.analysis.argument_types import type_of
 from cwrap.analysis.binding import Binding, Bindings, Passing, Role
-from cwrap.analysis.conditions import condition_of
 from cwrap.analysis.devices import device_of_argument
 from cwrap.analysis.dtype_arguments import dtype_type
+from cwrap.analysis.optional_outputs import condition_of
 from cwrap.analysis.scope import Scope
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error

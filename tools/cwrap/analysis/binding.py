@@ -54,7 +54,7 @@ class Default(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """The key `when` of an output or a workspace. See conditions.py."""
+    """The key `when` of an output or a workspace. See optional_outputs.py."""
 
     text: str  # as it was declared
     expression: Expression

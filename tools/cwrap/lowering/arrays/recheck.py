@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cwrap.analysis.dimensions import axes_of
 from cwrap.lowering.arrays.dimensions import axis_check
-from cwrap.lowering.calls.conditions import recheck_condition
+from cwrap.lowering.calls.optional_outputs import recheck_condition
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.shapes import Number, names

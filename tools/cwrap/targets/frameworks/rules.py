@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.conditions import depends_on_rows
 from cwrap.analysis.gradients import made_results
 from cwrap.analysis.keys import ONLY_REGISTER
+from cwrap.analysis.optional_outputs import depends_on_rows
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.module_builder import ModuleBuilder
 from cwrap.lowering.passes import Pass

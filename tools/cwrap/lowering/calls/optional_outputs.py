@@ -1,4 +1,4 @@
-"""Conditions: decides, for each output or workspace with `when`, whether this call has it.
+"""OptionalOutputs: decides, for each output or workspace with `when`, whether this call has it.
 
 The answer is the variable `when_x`, which is computed once. The passes that allocate, pass and return `x` all ask that.
 """
@@ -54,4 +54,4 @@ def _lower(wrapper: WrapperBuilder) -> None:
             )
 
 
-CONDITIONS = Pass("Conditions", keys=(WHEN,), lower=_lower)
+OPTIONAL_OUTPUTS = Pass("OptionalOutputs", keys=(WHEN,), lower=_lower)
