@@ -7,7 +7,19 @@ from pathlib import Path
 
 from benchmarks import report
 
-SUITES = ("calls", "build", "editing", "generate", "importing", "loops", "copies", "structs", "frameworks", "cuda")
+SUITES = (
+    "calls",
+    "build",
+    "editing",
+    "generate",
+    "importing",
+    "loops",
+    "copies",
+    "structs",
+    "choosing",
+    "frameworks",
+    "cuda",
+)
 
 
 def run_suite(name: str, folder: Path, repeat: int, chart: Path | None) -> str:

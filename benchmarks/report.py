@@ -17,6 +17,7 @@ PACKAGES = {
     "editing": (),
     "copies": ("NumPy",),
     "structs": ("NumPy", "torch"),
+    "choosing": ("NumPy",),
     "importing": ["libclang"],
     "loops": ("NumPy",),
     "generate": ("PyYAML",),

@@ -40,6 +40,28 @@ def test_elements_reach_a_kernel_as_cudas_own_types(gpu, dtype, kernel):
     assert [(record.what, record.grid[0]) for record in records()] == [(kernel, 6)]
 
 
+@pytest.mark.parametrize(
+    ("shape", "out_t", "expected"),
+    [
+        ((2, 8), None, ("tiled<__half, float, 8, false>", 2, 16, 16)),
+        ((3, 16), torch.bfloat16, ("tiled<__half, __nv_bfloat16, 16, true>", 6, 32, 48)),
+        ((1, 16), "bfloat16", ("untiled<__half, __nv_bfloat16>", 1, 2, 0)),
+    ],
+)
+def test_dtypes_values_and_cases_choose_the_kernel_and_its_sizes(gpu, shape, out_t, expected):
+    for _ in range(2):  # the second call takes the dispatcher's shortcut
+        gpu.tiled(tensor(np.ones(shape, "f2")), out_t)
+        assert [(launch.what, launch.grid[0], launch.block[0], launch.shared) for launch in records()] == [expected]
+
+
+def test_a_value_without_a_kernel_launches_nothing(gpu):
+    assert_refused(ValueError, "width must be 8 or 16, got 9", gpu.tiled, tensor(np.ones((2, 9), "f2")))
+
+
+def test_values_choose_a_host_function_that_only_nvcc_sees(gpu):
+    assert [gpu.width_from_nvcc(tensor(np.ones(width, "f4"))) for width in (8, 16)] == [8, 16]
+
+
 def test_a_kernel_may_take_vectors_and_halves(gpu):
     memory = torch.ones(13)
     gpu.take_fours(tensor(memory[:12].view(3, 4)), 1.5)

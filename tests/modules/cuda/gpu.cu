@@ -92,3 +92,20 @@ static void add_blocks(int count, const Block* a, Block* const* b, cudaStream_t 
   for (int i = 0; i < count; i++)
     add_scaled<<<a[i].shape[0], a[i].shape[1], 0, stream>>>(a[i].shape[0] * a[i].shape[1], 1.0f, a[i].data, b[i]->data);
 }
+
+template <class T, int Width>
+struct Tile {
+  static constexpr int threads = Width * sizeof(T);
+};
+template <int Width>
+constexpr int tile_bytes(int rows) {
+  return rows * Width;
+}
+template <class In, class Out, int Width, bool Wide>
+__global__ void tiled(int64_t, const In*, Out*) {}
+template <class In, class Out>
+__global__ void untiled(int64_t, const In*, Out*) {}
+template <int Width>
+int width_from_nvcc(const float*) {
+  return Width;
+}

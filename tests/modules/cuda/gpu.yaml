@@ -282,6 +282,26 @@ functions:
     targets: [cpython]
     launch: {grid: (p.n + 31) / 32, block: 32}
     arguments: [Affine<float> p]
+  - name: tiled
+    dtypes: {in_t: float16, out_t: [bfloat16, float32]}
+    cname: tiled<in_t, out_t, $width, $wide>
+    launch: {grid: "$wide ? 2 * rows : rows", block: ["Tile<in_t, $width>::threads"], shared: tile_bytes<$width>(rows)}
+    cases:
+      - {when: arg_rows == 1, cname: "untiled<in_t, out_t>", launch: {grid: 1, block: sizeof(out_t)}}
+      - {}
+    arguments:
+      - int64_t rows
+      - {arg: int width, values: [8, 16], pass: false}
+      - {arg: bool wide, value: arg_rows > 2, values: [false, true], pass: false}
+      - const in_t x[rows][width]
+      - {arg: dtype out_t, default: float32}
+      - {arg: "out_t y[rows]", output: true, uninitialized: true}
+  - name: width_from_nvcc
+    cname: width_from_nvcc<$width>
+    device: cuda
+    targets: [cpython]
+    return: int
+    arguments: [{arg: int width, values: [8, 16], pass: false}, "const float x[width]"]
 
 types:
   Block: {array: {data: $view.data, shape: $view.shape, step: $view.ld}}
