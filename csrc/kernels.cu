@@ -3,6 +3,8 @@
 #include <cwrap/subbyte.h>
 #include <stdint.h>
 
+#include "fused_attention.h"
+
 constexpr int kThreads = 256;  // in a block
 
 __device__ inline int64_t thread_number() { return int64_t(blockIdx.x) * blockDim.x + threadIdx.x; }
@@ -43,6 +45,18 @@ __global__ void int4_matvec_kernel(int64_t m, int64_t n, const uint8_t* w, const
   float sum = 0;
   for (int64_t j = 0; j < n; j++) sum += cwrap_load_signed(w, size_t(i * n + j), 4) * x[j];
   y[i] = scales[i] * sum;
+}
+
+// A thread a query.
+template <class In, class Out, int Depth, bool Causal>
+__global__ void fused_attention_kernel(int64_t batch, int64_t length, const In* q, int64_t q_batch, int64_t q_step,
+                                       const In* k, int64_t k_batch, int64_t k_step, const In* v, int64_t v_batch,
+                                       int64_t v_step, Out* y, float* lse) {
+  int64_t row = thread_number();
+  if (row >= batch * length) return;
+  int64_t b = row / length, i = row % length;
+  attend_query<Depth>(Causal ? i + 1 : length, q + b * q_batch + i * q_step, k + b * k_batch, k_step, v + b * v_batch,
+                      v_step, y + row * Depth, lse ? lse + row : nullptr);
 }
 
 // A block a row, and a cluster a pair. Each block puts its row in shared memory, and reads that of its neighbour.

@@ -1,5 +1,5 @@
 doc: Reference kernels for NumPy, PyTorch and JAX, on the CPU and on a GPU.
-headers: [kernels.h]
+headers: [kernels.h, fused_attention.h]
 include_dirs: [../csrc]
 sources: [../csrc/kernels.c, ../csrc/kernels.cu]
 libraries: [m]
@@ -106,6 +106,38 @@ functions:
         uninitialized: true
       - arg: real y[...][queries][width]
         output: true
+
+  - name: fused_attention
+    doc: |
+      Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+      Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    dtypes: {in_t: [float16, float32], out_t: [float16, float32]}
+    arguments:
+      - int64_t batch
+      - int64_t length
+      - {arg: int depth, values: [32, 64], pass: false}
+      - {arg: "const in_t q[batch][length][depth]", layout: rows}
+      - CONSTANT view_q.stride[0], view_q.stride[1]
+      - {arg: "const in_t k[batch][length][depth]", layout: rows}
+      - CONSTANT view_k.stride[0], view_k.stride[1]
+      - {arg: "const in_t v[batch][length][depth]", layout: rows}
+      - CONSTANT view_v.stride[0], view_v.stride[1]
+      - {arg: bool causal, values: [false, true], default: false, kwarg_only: true, pass: false}
+      - {arg: dtype out_t, default: in_t, kwarg_only: true}
+      - {arg: bool return_lse, default: false, kwarg_only: true, pass: false}
+      - arg: out_t y[batch][length][depth]
+        output: true
+        uninitialized: true
+      - arg: float lse[batch][length]
+        output: true
+        uninitialized: true
+        when: return_lse
+        differentiable: false
+    options:
+      - cname: fused_attention<in_t, out_t, $depth, $causal>
+      - cname: fused_attention_kernel<in_t, out_t, $depth, $causal>
+        launch: {grid: ["ceil_div(batch * length, kThreads)"], block: kThreads}
 
   - name: int4_matvec
     doc: The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x.

@@ -7,6 +7,7 @@
 extern "C" {
 #include "kernels.h"
 }
+#include "fused_attention.h"
 
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
@@ -404,6 +405,356 @@ static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_
   return cwrap::dispatch(overloads, "attention", self, args, nargs, kwnames);
 }
 
+// fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth],
+//     v: float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False, out: tuple[float16[batch, length, depth], float32[batch, length]] | None = None)
+//     -> tuple[float16[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float16_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_float16_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_float16_float16, args, nargs, kwnames);
+  using in_t [[maybe_unused]] = cwrap::float16;
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized>(7,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(8, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  }
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth],
+//     v: float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False, out: tuple[float32[batch, length, depth], float32[batch, length]] | None = None)
+//     -> tuple[float32[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float16_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_float16_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_float16_float32, args, nargs, kwnames);
+  using in_t [[maybe_unused]] = cwrap::float16;
+  using out_t [[maybe_unused]] = float;
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(8, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  }
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth],
+//     v: float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False, out: tuple[float16[batch, length, depth], float32[batch, length]] | None = None)
+//     -> tuple[float16[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float32_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_float32_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_float32_float16, args, nargs, kwnames);
+  using in_t [[maybe_unused]] = float;
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_q = call.array<const float, 3, cwrap::strided_rows>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized>(7,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(8, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  }
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth],
+//     v: float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False, out: tuple[float32[batch, length, depth], float32[batch, length]] | None = None)
+//     -> tuple[float32[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float32_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_float32_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_float32_float32, args, nargs, kwnames);
+  using in_t [[maybe_unused]] = float;
+  using out_t [[maybe_unused]] = float;
+  auto view_q = call.array<const float, 3, cwrap::strided_rows>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(8, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  }
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
 // int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None)
 //     -> float32[m]    kernels.yaml
 static cwrap::Signature signature_int4_matvec_cpu{"int4_matvec", "w[m][n], scales[m], x[n], *, out= -> y[m]"};
@@ -627,6 +978,370 @@ static PyObject* wrap_softmax_backward_cuda_float64(PyObject*,
   return cwrap::raise_current();
 }
 
+// fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth],
+//     v: cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False,
+//     out: tuple[cuda float16[batch, length, depth], cuda float32[batch, length]] | None = None)
+//     -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float16_float16_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float16_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_cuda_float16_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_cuda_float16_float16, args, nargs, kwnames);
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(8,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float16_float16_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth],
+//     v: cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False,
+//     out: tuple[cuda float32[batch, length, depth], cuda float32[batch, length]] | None = None)
+//     -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float16_float32_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float16_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_cuda_float16_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_cuda_float16_float32, args, nargs, kwnames);
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+      {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(8,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float16_float32_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth],
+//     v: cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False,
+//     out: tuple[cuda float16[batch, length, depth], cuda float32[batch, length]] | None = None)
+//     -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float32_float16_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float32_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_cuda_float32_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_cuda_float32_float16, args, nargs, kwnames);
+  auto view_q = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(8,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float32_float16_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth],
+//     v: cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False,
+//     out: tuple[cuda float32[batch, length, depth], cuda float32[batch, length]] | None = None)
+//     -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float32_float32_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float32_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse=, "
+    "out= -> y[batch][length][depth], lse[batch][length]"};
+static PyObject* wrap_fused_attention_cuda_float32_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 7, /* positional from */ 3, /* to */ 3> call(
+      signature_fused_attention_cuda_float32_float32, args, nargs, kwnames);
+  auto view_q = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+      {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(8,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 8, "return_lse");
+  float* arg_lse = view_lse.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_q);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_k);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_v);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_lse);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_q);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_k);
+  if (view_lse.supplied) call.expect_disjoint(view_lse, view_v);
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float32_float32_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
 // int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *,
 //     out: cuda float32[m] | None = None) -> cuda float32[m]    kernels.yaml
 void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
@@ -814,6 +1529,113 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
   return cwrap::dispatch(overloads, "softmax_backward", self, args, nargs, kwnames);
 }
 
+// fused_attention: chooses an overload
+static PyObject* wrap_fused_attention(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs),
+      cwrap::chosen_dtype_at(4, signature_fused_attention_float16_float16, args, nargs, kwnames))) {
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
+    case cwrap::combination(cwrap::DType::float16, cwrap::kNotChosen):
+      return wrap_fused_attention_float16_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float32):
+      return wrap_fused_attention_float16_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float16):
+      return wrap_fused_attention_float32_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::float32, cwrap::kNotChosen):
+      return wrap_fused_attention_float32_float32(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::combination(cwrap::cuda::dtype_at(0, args, nargs),
+      cwrap::chosen_dtype_at(4, signature_fused_attention_cuda_float16_float16, args, nargs, kwnames))) {
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
+    case cwrap::combination(cwrap::DType::float16, cwrap::kNotChosen):
+      return wrap_fused_attention_cuda_float16_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float32):
+      return wrap_fused_attention_cuda_float16_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float16):
+      return wrap_fused_attention_cuda_float32_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::float32, cwrap::kNotChosen):
+      return wrap_fused_attention_cuda_float32_float32(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_fused_attention_float16_float16, wrap_fused_attention_float16_float16,
+       "fused_attention(q: in_t[batch, length, depth], k: in_t[batch, length, depth], v: in_t[batch, length, "
+       "depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False, out: tuple[out_t[batch, "
+       "length, depth], float32[batch, length]] | None = None) -> tuple[out_t[batch, length, depth], "
+       "float32[batch, length] | None]\n"
+       "    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n"
+       "    (float32, float32)",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float16>(0), call.array<cwrap::float16>(1),
+             call.array<cwrap::float16>(2), call.scalar<bool>(3),
+             cwrap::match_dtype(call, 4, "float16", /* is the default */ true), call.scalar<bool>(5),
+             call.out<cwrap::float16>(6, 0, 2), call.out<float>(6, 1, 2)});
+       }},
+      {&signature_fused_attention_float16_float32, wrap_fused_attention_float16_float32,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float16>(0), call.array<cwrap::float16>(1),
+             call.array<cwrap::float16>(2), call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float32"),
+             call.scalar<bool>(5), call.out<float>(6, 0, 2), call.out<float>(6, 1, 2)});
+       }},
+      {&signature_fused_attention_float32_float16, wrap_fused_attention_float32_float16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.array<float>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float16"), call.scalar<bool>(5),
+             call.out<cwrap::float16>(6, 0, 2), call.out<float>(6, 1, 2)});
+       }},
+      {&signature_fused_attention_float32_float32, wrap_fused_attention_float32_float32,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.array<float>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float32", /* is the default */ true),
+             call.scalar<bool>(5), call.out<float>(6, 0, 2), call.out<float>(6, 1, 2)});
+       }},
+      CWRAP_IF_CUDA({&signature_fused_attention_cuda_float16_float16, wrap_fused_attention_cuda_float16_float16,
+       "fused_attention(q: cuda in_t[batch, length, depth], k: cuda in_t[batch, length, depth], v: cuda "
+       "in_t[batch, length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False, out: "
+       "tuple[cuda out_t[batch, length, depth], cuda float32[batch, length]] | None = None) -> tuple[cuda "
+       "out_t[batch, length, depth], cuda float32[batch, length] | None]\n"
+       "    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n"
+       "    (float32, float32)",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float16, cwrap::OnCuda>(0),
+             call.array<cwrap::float16, cwrap::OnCuda>(1), call.array<cwrap::float16, cwrap::OnCuda>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float16", /* is the default */ true),
+             call.scalar<bool>(5), call.out<cwrap::float16, cwrap::OnCuda>(6, 0, 2),
+             call.out<float, cwrap::OnCuda>(6, 1, 2)});
+       }},)
+      CWRAP_IF_CUDA({&signature_fused_attention_cuda_float16_float32, wrap_fused_attention_cuda_float16_float32,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float16, cwrap::OnCuda>(0),
+             call.array<cwrap::float16, cwrap::OnCuda>(1), call.array<cwrap::float16, cwrap::OnCuda>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float32"), call.scalar<bool>(5),
+             call.out<float, cwrap::OnCuda>(6, 0, 2), call.out<float, cwrap::OnCuda>(6, 1, 2)});
+       }},)
+      CWRAP_IF_CUDA({&signature_fused_attention_cuda_float32_float16, wrap_fused_attention_cuda_float32_float16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+             call.array<float, cwrap::OnCuda>(2), call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float16"),
+             call.scalar<bool>(5), call.out<cwrap::float16, cwrap::OnCuda>(6, 0, 2),
+             call.out<float, cwrap::OnCuda>(6, 1, 2)});
+       }},)
+      CWRAP_IF_CUDA({&signature_fused_attention_cuda_float32_float32, wrap_fused_attention_cuda_float32_float32,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+             call.array<float, cwrap::OnCuda>(2), call.scalar<bool>(3),
+             cwrap::match_dtype(call, 4, "float32", /* is the default */ true), call.scalar<bool>(5),
+             call.out<float, cwrap::OnCuda>(6, 0, 2), call.out<float, cwrap::OnCuda>(6, 1, 2)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "fused_attention", self, args, nargs, kwnames);
+}
+
 // int4_matvec: chooses an overload
 static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   switch (cwrap::numpy_dtype_at(0, args, nargs)) {
@@ -891,6 +1713,24 @@ static PyMethodDef cwrap_functions[] = {
         "attention(q: float64[..., queries, depth], k: float64[..., keys, depth], v: float64[..., keys, width], "
         "*, scale: float = ..., causal: bool = False, window: int = 0, out: float64[..., queries, width] | None "
         "= None) -> float64[..., queries, width]"),
+    CWRAP_FUNCTION("fused_attention", wrap_fused_attention,
+        "fused_attention($module, /, q, k, v, *, causal=False, out_t=None, return_lse=False, out=None)\n"
+        "--\n\n"
+        "Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not "
+        "copied.\n\n"
+        "Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.\n\n"
+        "fused_attention(q: in_t[batch, length, depth], k: in_t[batch, length, depth], v: in_t[batch, length, "
+        "depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False, out: tuple[out_t[batch, "
+        "length, depth], float32[batch, length]] | None = None) -> tuple[out_t[batch, length, depth], "
+        "float32[batch, length] | None]\n"
+        "    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n"
+        "    (float32, float32)\n"
+        "fused_attention(q: cuda in_t[batch, length, depth], k: cuda in_t[batch, length, depth], v: cuda "
+        "in_t[batch, length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False, "
+        "out: tuple[cuda out_t[batch, length, depth], cuda float32[batch, length]] | None = None) -> tuple[cuda "
+        "out_t[batch, length, depth], cuda float32[batch, length] | None]\n"
+        "    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n"
+        "    (float32, float32)"),
     CWRAP_FUNCTION("int4_matvec", wrap_int4_matvec,
         "int4_matvec($module, /, w, scales, x, *, out=None)\n"
         "--\n\n"

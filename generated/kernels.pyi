@@ -205,6 +205,156 @@ def attention(
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
 @typing.overload
+def fused_attention(
+    q: _TensorT,
+    k: _Array[numpy.float16],
+    v: _Array[numpy.float16],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[_TensorT, _TensorT | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _TensorT,
+    k: _Array[numpy.float16],
+    v: _Array[numpy.float16],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[_TensorT, _TensorT | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _TensorT,
+    k: _Array[numpy.float32],
+    v: _Array[numpy.float32],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[_TensorT, _TensorT | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _TensorT,
+    k: _Array[numpy.float32],
+    v: _Array[numpy.float32],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[_TensorT, _TensorT | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _TensorT,
+    k: _GpuArray,
+    v: _GpuArray,
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_GpuArray | None, _GpuArray | None] | None = None,
+) -> tuple[_TensorT, _TensorT | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _Array[numpy.float16],
+    k: _Array[numpy.float16],
+    v: _Array[numpy.float16],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[numpy.typing.NDArray[numpy.float16], numpy.typing.NDArray[numpy.float32] | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _Array[numpy.float16],
+    k: _Array[numpy.float16],
+    v: _Array[numpy.float16],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32] | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _Array[numpy.float32],
+    k: _Array[numpy.float32],
+    v: _Array[numpy.float32],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[numpy.typing.NDArray[numpy.float16], numpy.typing.NDArray[numpy.float32] | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _Array[numpy.float32],
+    k: _Array[numpy.float32],
+    v: _Array[numpy.float32],
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
+) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32] | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
+def fused_attention(
+    q: _GpuArray,
+    k: _GpuArray,
+    v: _GpuArray,
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+    out: tuple[_GpuArray | None, _GpuArray | None] | None = None,
+) -> tuple[typing.Any, typing.Any | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
+@typing.overload
 def int4_matvec(
     w: _TensorT,
     scales: _Array[numpy.float32],

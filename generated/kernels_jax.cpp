@@ -6,6 +6,7 @@
 extern "C" {
 #include "kernels.h"
 }
+#include "fused_attention.h"
 
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> float32[n]    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
@@ -363,6 +364,356 @@ static XLA_FFI_Error* wrap_attention_float64(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
+// fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth],
+//     v: float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float16[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float16_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_float16_float16(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::Call call(signature_fused_attention_float16_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  using in_t [[maybe_unused]] = cwrap::float16;
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  }
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth],
+//     v: float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float32[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float16_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_float16_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::Call call(signature_fused_attention_float16_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  using in_t [[maybe_unused]] = cwrap::float16;
+  using out_t [[maybe_unused]] = float;
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized>(6, {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  }
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth],
+//     v: float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float16[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float32_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_float32_float16(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::Call call(signature_fused_attention_float32_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  using in_t [[maybe_unused]] = float;
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_q = call.array<const float, 3, cwrap::strided_rows>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  }
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth],
+//     v: float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float32[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float32_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_float32_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::Call call(signature_fused_attention_float32_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  using in_t [[maybe_unused]] = float;
+  using out_t [[maybe_unused]] = float;
+  auto view_q = call.array<const float, 3, cwrap::strided_rows>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized>(6, {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  }
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
 // int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n]) -> float32[m]    kernels.yaml
 static cwrap::Signature signature_int4_matvec_cpu{"int4_matvec", "w[m][n], scales[m], x[n] -> y[m]"};
 static XLA_FFI_Error* wrap_int4_matvec_cpu(XLA_FFI_CallFrame* frame) try {
@@ -592,6 +943,366 @@ static XLA_FFI_Error* wrap_softmax_backward_cuda_float64(XLA_FFI_CallFrame* fram
   return cwrap::xla::report_current(frame);
 }
 
+// fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth],
+//     v: cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float16_float16_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float16_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_cuda_float16_float16(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::CudaCall call(signature_fused_attention_cuda_float16_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float16_float16_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth],
+//     v: cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float16_float32_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float16_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_cuda_float16_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::CudaCall call(signature_fused_attention_cuda_float16_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float16_float32_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth],
+//     v: cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float32_float16_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float32_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_cuda_float32_float16(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::CudaCall call(signature_fused_attention_cuda_float32_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  auto view_q = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float32_float16_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
+// fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth],
+//     v: cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float32_float32_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float32_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static XLA_FFI_Error* wrap_fused_attention_cuda_float32_float32(XLA_FFI_CallFrame* frame) try {
+  if (cwrap::xla::answers_query(frame)) return nullptr;
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::operand("q", 0),
+      cwrap::place::operand("k", 1),
+      cwrap::place::operand("v", 2),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::xla::CudaCall call(signature_fused_attention_cuda_float32_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+      places, /* operands */ 3, /* results */ 2);
+  auto view_q = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float32_float32_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  return nullptr;
+} catch (...) {
+  return cwrap::xla::report_current(frame);
+}
+
 // int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n]) -> cuda float32[m]    kernels.yaml
 void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_m, int64_t arg_n,
     const uint8_t* arg_w, const float* arg_scales, const float* arg_x, float* arg_y);
@@ -678,6 +1389,18 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float64", wrap_softmax_backward_cuda_float64),)
     CWRAP_KERNEL_ENTRY("attention_float32", wrap_attention_float32),
     CWRAP_KERNEL_ENTRY("attention_float64", wrap_attention_float64),
+    CWRAP_KERNEL_ENTRY("fused_attention_float16_float16", wrap_fused_attention_float16_float16),
+    CWRAP_KERNEL_ENTRY("fused_attention_float16_float32", wrap_fused_attention_float16_float32),
+    CWRAP_KERNEL_ENTRY("fused_attention_float32_float16", wrap_fused_attention_float32_float16),
+    CWRAP_KERNEL_ENTRY("fused_attention_float32_float32", wrap_fused_attention_float32_float32),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float16_float16",
+        wrap_fused_attention_cuda_float16_float16),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float16_float32",
+        wrap_fused_attention_cuda_float16_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float32_float16",
+        wrap_fused_attention_cuda_float32_float16),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float32_float32",
+        wrap_fused_attention_cuda_float32_float32),)
     CWRAP_KERNEL_ENTRY("int4_matvec_cpu", wrap_int4_matvec_cpu),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", wrap_int4_matvec_cuda),)
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", wrap_swap_pairs),)
@@ -1029,6 +1752,225 @@ call_attention = registry.define("attention", [
 )
 def function_attention(q, k, v, *, scale=..., causal=False, window=0):
     return call_attention(q, k, v, scale=scale, causal=causal, window=window)
+
+
+def shapes_fused_attention(call):
+    view_q = call.view("q")
+    view_k = call.view("k")
+    view_v = call.view("v")
+    arg_return_lse = call.number("return_lse")
+    arg_batch = view_q.shape[0]
+    arg_length = view_q.shape[1]
+    arg_depth = view_q.shape[2]
+    call.expect(view_k, 0, arg_batch)
+    call.expect(view_k, 1, arg_length)
+    call.expect(view_k, 2, arg_depth)
+    call.expect(view_v, 0, arg_batch)
+    call.expect(view_v, 1, arg_length)
+    call.expect(view_v, 2, arg_depth)
+    when_lse = call.makes("lse", arg_return_lse)
+    shape_y = [arg_batch, arg_length, arg_depth]
+    shape_lse = [arg_batch, arg_length] if when_lse else [0]
+    return {"y": shape_y, "lse": shape_lse}
+
+
+call_fused_attention = registry.define("fused_attention", [
+    Overload(
+        "fused_attention_float16_float16",
+        'fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth], v: '
+        'float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[float16[batch, length, depth], float32[batch, length] | None]',
+        listing='fused_attention(q: in_t[batch, length, depth], k: in_t[batch, length, depth], v: in_t[batch, '
+        'length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False) -> '
+        'tuple[out_t[batch, length, depth], float32[batch, length] | None]\n'
+        '    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n'
+        '    (float32, float32)',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_float16_float32",
+        'fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth], v: '
+        'float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[float32[batch, length, depth], float32[batch, length] | None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_float32_float16",
+        'fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth], v: '
+        'float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[float16[batch, length, depth], float32[batch, length] | None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_float32_float32",
+        'fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth], v: '
+        'float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[float32[batch, length, depth], float32[batch, length] | None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_cuda_float16_float16",
+        'fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth], v: '
+        'cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='fused_attention(q: cuda in_t[batch, length, depth], k: cuda in_t[batch, length, depth], v: cuda '
+        'in_t[batch, length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False) '
+        '-> tuple[cuda out_t[batch, length, depth], cuda float32[batch, length] | None]\n'
+        '    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n'
+        '    (float32, float32)',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+    Overload(
+        "fused_attention_cuda_float16_float32",
+        'fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth], v: '
+        'cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+    Overload(
+        "fused_attention_cuda_float32_float16",
+        'fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth], v: '
+        'cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+    Overload(
+        "fused_attention_cuda_float32_float32",
+        'fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth], v: '
+        'cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+])
+
+
+@registry.export(
+    "fused_attention",
+    'Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not '
+    'copied.\n\n'
+    "Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's "
+    'log-sum-exp.',
+)
+def function_fused_attention(q, k, v, *, causal=False, out_t=None, return_lse=False):
+    return call_fused_attention(q, k, v, causal=causal, out_t=out_t, return_lse=return_lse)
 
 
 def shapes_int4_matvec(call):

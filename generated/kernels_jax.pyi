@@ -29,6 +29,19 @@ def attention(
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
+def fused_attention(
+    q: jax.typing.ArrayLike,
+    k: jax.typing.ArrayLike,
+    v: jax.typing.ArrayLike,
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+) -> tuple[jax.Array, jax.Array | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
 def int4_matvec(w: jax.typing.ArrayLike, scales: jax.typing.ArrayLike, x: jax.typing.ArrayLike) -> jax.Array:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""
 def swap_pairs(x: jax.typing.ArrayLike) -> jax.Array:

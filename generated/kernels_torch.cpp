@@ -6,6 +6,7 @@
 extern "C" {
 #include "kernels.h"
 }
+#include "fused_attention.h"
 
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
@@ -313,6 +314,340 @@ static void wrap_attention_float64(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
+// fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth],
+//     v: float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float16[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float16_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_float16_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::Call call(signature_fused_attention_float16_float16, stack, /* results */ 2, places);
+  using in_t [[maybe_unused]] = cwrap::float16;
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  }
+  call.finish();
+}
+
+// fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth],
+//     v: float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float32[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float16_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_float16_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::Call call(signature_fused_attention_float16_float32, stack, /* results */ 2, places);
+  using in_t [[maybe_unused]] = cwrap::float16;
+  using out_t [[maybe_unused]] = float;
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized>(6, {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, cwrap::respell(arg_q), view_q.stride[0],
+        view_q.stride[1], cwrap::respell(arg_k), view_k.stride[0], view_k.stride[1], cwrap::respell(arg_v),
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  }
+  call.finish();
+}
+
+// fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth],
+//     v: float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float16[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float32_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_float32_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::Call call(signature_fused_attention_float32_float16, stack, /* results */ 2, places);
+  using in_t [[maybe_unused]] = float;
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_q = call.array<const float, 3, cwrap::strided_rows>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
+  }
+  call.finish();
+}
+
+// fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth],
+//     v: float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[float32[batch, length, depth], float32[batch, length] | None]    kernels.yaml
+static cwrap::Signature signature_fused_attention_float32_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_float32_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::Call call(signature_fused_attention_float32_float32, stack, /* results */ 2, places);
+  using in_t [[maybe_unused]] = float;
+  using out_t [[maybe_unused]] = float;
+  auto view_q = call.array<const float, 3, cwrap::strided_rows>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized>(6, {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized>(7, {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  if (arg_depth == 32 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 32 && arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 32, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else if (arg_depth == 64 && !arg_causal) {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, false>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  } else {
+    CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, fused_attention, (fused_attention<in_t, out_t, 64, true>), (arg_batch,
+        arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k, view_k.stride[0], view_k.stride[1], arg_v,
+        view_v.stride[0], view_v.stride[1], arg_y, arg_lse));
+  }
+  if (arg_depth == 32 && !arg_causal) {
+    fused_attention<in_t, out_t, 32, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    fused_attention<in_t, out_t, 32, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    fused_attention<in_t, out_t, 64, false>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  } else {
+    fused_attention<in_t, out_t, 64, true>(arg_batch, arg_length, arg_q, view_q.stride[0], view_q.stride[1], arg_k,
+        view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
+  }
+  call.finish();
+}
+
 // int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n]) -> float32[m]    kernels.yaml
 static cwrap::Signature signature_int4_matvec_cpu{"int4_matvec", "w[m][n], scales[m], x[n] -> y[m]"};
 static void wrap_int4_matvec_cpu(cwrap::aten::Stack& stack) {
@@ -499,6 +834,350 @@ static void wrap_softmax_backward_cuda_float64(cwrap::aten::Stack& stack) {
 
   cwrap::cuda::Launch launch(call);
   cwrap_plan_softmax_backward_float64(call, launch, arg_n, arg_y, view_y, arg_grad_y, arg_grad_x);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth],
+//     v: cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float16_float16_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float16_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float16_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_cuda_float16_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::CudaCall call(signature_fused_attention_cuda_float16_float16, stack, /* results */ 2, places);
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float16_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float16_float16_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth],
+//     v: cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float16_float32_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float16_float32_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const cwrap::float16* arg_q,
+    const cwrap::View<const cwrap::float16, 3>& view_q, const cwrap::float16* arg_k,
+    const cwrap::View<const cwrap::float16, 3>& view_k, const cwrap::float16* arg_v,
+    const cwrap::View<const cwrap::float16, 3>& view_v, float* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float16_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_cuda_float16_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::CudaCall call(signature_fused_attention_cuda_float16_float32, stack, /* results */ 2, places);
+  auto view_q = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const cwrap::float16* arg_q = view_q.data;
+  auto view_k = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const cwrap::float16* arg_k = view_k.data;
+  auto view_v = call.array<const cwrap::float16, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const cwrap::float16* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float16_float32_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float16_float32_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth],
+//     v: cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float32_float16_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float16_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, cwrap::float16* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float32_float16{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_cuda_float32_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::CudaCall call(signature_fused_attention_cuda_float32_float16, stack, /* results */ 2, places);
+  auto view_q = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float16");
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<cwrap::float16, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  cwrap::float16* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float16_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float32_float16_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth],
+//     v: cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None,
+//     return_lse: bool = False)
+//     -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] | None]    kernels.yaml
+void cwrap_plan_fused_attention_float32_float32_32_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_32_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_64_false(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+void cwrap_plan_fused_attention_float32_float32_64_true(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    int64_t arg_batch, int64_t arg_length, const float* arg_q, const cwrap::View<const float, 3>& view_q,
+    const float* arg_k, const cwrap::View<const float, 3>& view_k, const float* arg_v,
+    const cwrap::View<const float, 3>& view_v, float* arg_y, float* arg_lse);
+static cwrap::Signature signature_fused_attention_cuda_float32_float32{"fused_attention",
+    "q[batch][length][depth], k[batch][length][depth], v[batch][length][depth], *, causal=, out_t=, return_lse= "
+    "-> y[batch][length][depth], lse[batch][length]"};
+static void wrap_fused_attention_cuda_float32_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("q"),
+      cwrap::place::argument("k"),
+      cwrap::place::argument("v"),
+      cwrap::place::argument("causal"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::argument("return_lse"),
+      cwrap::place::result("y", 0),
+      cwrap::place::result("lse", 1),
+  };
+  cwrap::aten::CudaCall call(signature_fused_attention_cuda_float32_float32, stack, /* results */ 2, places);
+  auto view_q = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(0);
+  const float* arg_q = view_q.data;
+  auto view_k = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(1);
+  const float* arg_k = view_k.data;
+  auto view_v = call.array<const float, 3, cwrap::strided_rows, cwrap::OnCuda>(2);
+  const float* arg_v = view_v.data;
+  [[maybe_unused]] bool arg_causal = call.given(3) ? call.scalar<bool>(3) : false;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 4, "float32", /* is the default */ true);
+  [[maybe_unused]] bool arg_return_lse = call.given(5) ? call.scalar<bool>(5) : false;
+  call.enter_device();
+  int64_t arg_batch = call.dimension<int64_t>(view_q, 0, "batch");
+  int64_t arg_length = call.dimension<int64_t>(view_q, 1, "length");
+  [[maybe_unused]] int arg_depth = call.dimension<int>(view_q, 2, "depth");
+  call.expect_dimension(view_k, 0, arg_batch);
+  call.expect_dimension(view_k, 1, arg_length);
+  call.expect_dimension(view_k, 2, arg_depth);
+  call.expect_dimension(view_v, 0, arg_batch);
+  call.expect_dimension(view_v, 1, arg_length);
+  call.expect_dimension(view_v, 2, arg_depth);
+  const bool when_lse = bool(arg_return_lse);
+  auto view_y = call.output<float, 3, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(6,
+      {arg_batch, arg_length, arg_depth});
+  float* arg_y = view_y.data;
+  auto view_lse = when_lse
+      ? call.output<float, 2, cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(7,
+          {arg_batch, arg_length})
+      : cwrap::absent_output<float, 2, cwrap::OnCuda>(call, 7, "return_lse");
+  float* arg_lse = view_lse.data;
+
+  if (arg_depth != 32 && arg_depth != 64) call.fail_value("depth", "32 or 64", arg_depth);
+  cwrap::cuda::Launch launch(call);
+  if (arg_depth == 32 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_32_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 32 && arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_32_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else if (arg_depth == 64 && !arg_causal) {
+    cwrap_plan_fused_attention_float32_float32_64_false(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  } else {
+    cwrap_plan_fused_attention_float32_float32_64_true(call, launch, arg_batch, arg_length, arg_q, view_q, arg_k,
+        view_k, arg_v, view_v, arg_y, arg_lse);
+  }
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
@@ -705,6 +1384,81 @@ static cwrap::aten::Failure op_attention_float32(uint64_t* values) try {
   return cwrap::aten::current_failure();
 }
 
+// fused_attention(Tensor q, Tensor k, Tensor v, *, bool causal=False, str? out_t=None, bool return_lse=False) -> (Tensor, Tensor)
+static cwrap::aten::Failure op_fused_attention_float16_float16(uint64_t* values) try {
+  static const cwrap::aten::Overload overloads[] = {
+      {wrap_fused_attention_float16_float16,
+       "fused_attention(q: in_t[batch, length, depth], k: in_t[batch, length, depth], v: in_t[batch, length, "
+       "depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False) -> tuple[out_t[batch, "
+       "length, depth], float32[batch, length] | None]\n"
+       "    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n"
+       "    (float32, float32)",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float16>(0), call.array<cwrap::float16>(1),
+             call.array<cwrap::float16>(2), call.scalar<bool>(3),
+             cwrap::match_dtype(call, 4, "float16", /* is the default */ true), call.scalar<bool>(5)});
+       }},
+      {wrap_fused_attention_float16_float32,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float16>(0), call.array<cwrap::float16>(1),
+             call.array<cwrap::float16>(2), call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float32"),
+             call.scalar<bool>(5)});
+       }},
+      {wrap_fused_attention_float32_float16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.array<float>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float16"), call.scalar<bool>(5)});
+       }},
+      {wrap_fused_attention_float32_float32,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<float>(0), call.array<float>(1), call.array<float>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float32", /* is the default */ true),
+             call.scalar<bool>(5)});
+       }},
+      CWRAP_IF_CUDA({wrap_fused_attention_cuda_float16_float16,
+       "fused_attention(q: cuda in_t[batch, length, depth], k: cuda in_t[batch, length, depth], v: cuda "
+       "in_t[batch, length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False) -> "
+       "tuple[cuda out_t[batch, length, depth], cuda float32[batch, length] | None]\n"
+       "    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n"
+       "    (float32, float32)",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float16, cwrap::OnCuda>(0),
+             call.array<cwrap::float16, cwrap::OnCuda>(1), call.array<cwrap::float16, cwrap::OnCuda>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float16", /* is the default */ true),
+             call.scalar<bool>(5)});
+       }},)
+      CWRAP_IF_CUDA({wrap_fused_attention_cuda_float16_float32,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float16, cwrap::OnCuda>(0),
+             call.array<cwrap::float16, cwrap::OnCuda>(1), call.array<cwrap::float16, cwrap::OnCuda>(2),
+             call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float32"), call.scalar<bool>(5)});
+       }},)
+      CWRAP_IF_CUDA({wrap_fused_attention_cuda_float32_float16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+             call.array<float, cwrap::OnCuda>(2), call.scalar<bool>(3), cwrap::match_dtype(call, 4, "float16"),
+             call.scalar<bool>(5)});
+       }},)
+      CWRAP_IF_CUDA({wrap_fused_attention_cuda_float32_float32,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0), call.array<float, cwrap::OnCuda>(1),
+             call.array<float, cwrap::OnCuda>(2), call.scalar<bool>(3),
+             cwrap::match_dtype(call, 4, "float32", /* is the default */ true), call.scalar<bool>(5)});
+       }},)
+      {}};
+  cwrap::aten::Stack stack(values, "TTTb?sb");
+  cwrap::aten::dispatch(overloads, "fused_attention", stack);
+  return nullptr;
+} catch (...) {
+  return cwrap::aten::current_failure();
+}
+
 // int4_matvec(Tensor w, Tensor scales, Tensor x) -> Tensor
 static cwrap::aten::Failure op_int4_matvec_cpu(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
@@ -759,10 +1513,28 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_cuda_float64", cwrap::aten::boxed<op_softmax_float32>),)
     CWRAP_KERNEL_ENTRY("softmax_backward_float32", cwrap::aten::boxed<op_softmax_backward_float32>),
     CWRAP_KERNEL_ENTRY("softmax_backward_float64", cwrap::aten::boxed<op_softmax_backward_float32>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float32", cwrap::aten::boxed<op_softmax_backward_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float64", cwrap::aten::boxed<op_softmax_backward_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float32",
+        cwrap::aten::boxed<op_softmax_backward_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("softmax_backward_cuda_float64",
+        cwrap::aten::boxed<op_softmax_backward_float32>),)
     CWRAP_KERNEL_ENTRY("attention_float32", cwrap::aten::boxed<op_attention_float32>),
     CWRAP_KERNEL_ENTRY("attention_float64", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL_ENTRY("fused_attention_float16_float16",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),
+    CWRAP_KERNEL_ENTRY("fused_attention_float16_float32",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),
+    CWRAP_KERNEL_ENTRY("fused_attention_float32_float16",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),
+    CWRAP_KERNEL_ENTRY("fused_attention_float32_float32",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float16_float16",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float16_float32",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float32_float16",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("fused_attention_cuda_float32_float32",
+        cwrap::aten::boxed<op_fused_attention_float16_float16>),)
     CWRAP_KERNEL_ENTRY("int4_matvec_cpu", cwrap::aten::boxed<op_int4_matvec_cpu>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", cwrap::aten::boxed<op_int4_matvec_cpu>),)
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
@@ -771,6 +1543,7 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
     CWRAP_KERNEL_ENTRY("::softmax", cwrap::aten::boxed<op_softmax_float32>),
     CWRAP_KERNEL_ENTRY("::softmax_backward", cwrap::aten::boxed<op_softmax_backward_float32>),
     CWRAP_KERNEL_ENTRY("::attention", cwrap::aten::boxed<op_attention_float32>),
+    CWRAP_KERNEL_ENTRY("::fused_attention", cwrap::aten::boxed<op_fused_attention_float16_float16>),
     CWRAP_KERNEL_ENTRY("::int4_matvec", cwrap::aten::boxed<op_int4_matvec_cpu>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("::swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     {}};
@@ -811,6 +1584,14 @@ SCHEMAS = {
     "attention": Schema(
         '(Tensor q, Tensor k, Tensor v, *, float? scale=None, bool causal=False, SymInt window=0) -> Tensor',
         ['attention_float32', 'attention_float64'],
+    ),
+    "fused_attention": Schema(
+        '(Tensor q, Tensor k, Tensor v, *, bool causal=False, str? out_t=None, bool return_lse=False) -> '
+        '(Tensor, Tensor)',
+        ['fused_attention_float16_float16', 'fused_attention_float16_float32', 'fused_attention_float32_float16',
+         'fused_attention_float32_float32', 'fused_attention_cuda_float16_float16',
+         'fused_attention_cuda_float16_float32', 'fused_attention_cuda_float32_float16',
+         'fused_attention_cuda_float32_float32'],
     ),
     "int4_matvec": Schema(
         '(Tensor w, Tensor scales, Tensor x) -> Tensor',
@@ -1166,6 +1947,227 @@ def function_attention(q, k, v, *, scale=..., causal=False, window=0):
     return fast_attention(q, k, v, scale=scale, causal=causal, window=window)
 
 
+def shapes_fused_attention(call):
+    view_q = call.view("q")
+    view_k = call.view("k")
+    view_v = call.view("v")
+    arg_return_lse = call.number("return_lse")
+    arg_batch = view_q.shape[0]
+    arg_length = view_q.shape[1]
+    arg_depth = view_q.shape[2]
+    call.expect(view_k, 0, arg_batch)
+    call.expect(view_k, 1, arg_length)
+    call.expect(view_k, 2, arg_depth)
+    call.expect(view_v, 0, arg_batch)
+    call.expect(view_v, 1, arg_length)
+    call.expect(view_v, 2, arg_depth)
+    when_lse = call.makes("lse", arg_return_lse)
+    shape_y = [arg_batch, arg_length, arg_depth]
+    shape_lse = [arg_batch, arg_length] if when_lse else [0]
+    return {"y": shape_y, "lse": shape_lse}
+
+
+call_fused_attention = registry.define("fused_attention", [
+    Overload(
+        "fused_attention_float16_float16",
+        'fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth], v: '
+        'float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[float16[batch, length, depth], float32[batch, length] | None]',
+        listing='fused_attention(q: in_t[batch, length, depth], k: in_t[batch, length, depth], v: in_t[batch, '
+        'length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False) -> '
+        'tuple[out_t[batch, length, depth], float32[batch, length] | None]\n'
+        '    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n'
+        '    (float32, float32)',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_float16_float32",
+        'fused_attention(q: float16[batch, length, depth], k: float16[batch, length, depth], v: '
+        'float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[float32[batch, length, depth], float32[batch, length] | None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_float32_float16",
+        'fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth], v: '
+        'float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[float16[batch, length, depth], float32[batch, length] | None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_float32_float32",
+        'fused_attention(q: float32[batch, length, depth], k: float32[batch, length, depth], v: '
+        'float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[float32[batch, length, depth], float32[batch, length] | None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', device='cpu'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth')),
+            Result('lse', 'float32', shape=('batch', 'length'), differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+    ),
+    Overload(
+        "fused_attention_cuda_float16_float16",
+        'fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth], v: '
+        'cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='fused_attention(q: cuda in_t[batch, length, depth], k: cuda in_t[batch, length, depth], v: cuda '
+        'in_t[batch, length, depth], *, causal: bool = False, out_t: dtype = in_t, return_lse: bool = False) '
+        '-> tuple[cuda out_t[batch, length, depth], cuda float32[batch, length] | None]\n'
+        '    with (in_t, out_t) as (float16, float16), (float16, float32), (float32, float16) or\n'
+        '    (float32, float32)',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+    Overload(
+        "fused_attention_cuda_float16_float32",
+        'fused_attention(q: cuda float16[batch, length, depth], k: cuda float16[batch, length, depth], v: '
+        'cuda float16[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('k', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('v', 'array', 'float16', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+    Overload(
+        "fused_attention_cuda_float32_float16",
+        'fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth], v: '
+        'cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float16] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float16[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float16', default=None, keyword_only=True, nullable=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float16', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+    Overload(
+        "fused_attention_cuda_float32_float32",
+        'fused_attention(q: cuda float32[batch, length, depth], k: cuda float32[batch, length, depth], v: '
+        'cuda float32[batch, length, depth], *, causal: bool = False, out_t: dtype[float32] | None = None, '
+        'return_lse: bool = False) -> tuple[cuda float32[batch, length, depth], cuda float32[batch, length] '
+        '| None]',
+        listing='',
+        parameters=[
+            Parameter('q', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('k', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('v', 'array', 'float32', shape=('batch', 'length', 'depth'), gaps='rows', on_gpu=True, device='cuda'),
+            Parameter('causal', 'bool', 'bool', default=False, keyword_only=True),
+            Parameter('out_t', 'dtype', 'float32', default=None, keyword_only=True, nullable=True, is_default=True),
+            Parameter('return_lse', 'bool', 'bool', default=False, keyword_only=True),
+        ],
+        results=[
+            Result('y', 'float32', shape=('batch', 'length', 'depth'), on_gpu=True),
+            Result('lse', 'float32', shape=('batch', 'length'), on_gpu=True, differentiable=False, when='return_lse'),
+        ],
+        returns=['y', 'lse'],
+        shapes=shapes_fused_attention,
+        on_gpu=True,
+    ),
+])
+
+
+@registry.export(
+    "fused_attention",
+    'Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not '
+    'copied.\n\n'
+    "Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's "
+    'log-sum-exp.',
+)
+def function_fused_attention(q, k, v, *, causal=False, out_t=None, return_lse=False):
+    if is_dynamo_compiling():
+        return call_fused_attention(q, k, v, causal=causal, out_t=out_t, return_lse=return_lse)
+    return fast_fused_attention(q, k, v, causal=causal, out_t=out_t, return_lse=return_lse)
+
+
 def shapes_int4_matvec(call):
     view_w = call.view("w")
     view_scales = call.view("scales")
@@ -1254,6 +2256,7 @@ fast_gemm = registry.fast_route("gemm", call_gemm)
 fast_softmax = registry.fast_route("softmax", call_softmax)
 fast_softmax_backward = registry.fast_route("softmax_backward", call_softmax_backward)
 fast_attention = registry.fast_route("attention", call_attention)
+fast_fused_attention = registry.fast_route("fused_attention", call_fused_attention)
 fast_int4_matvec = registry.fast_route("int4_matvec", call_int4_matvec)
 fast_swap_pairs = registry.fast_route("swap_pairs", call_swap_pairs)
 )cwrap_python";

@@ -28,6 +28,19 @@ def attention(
 
     With causal, query i sees the keys up to i. With a window, it sees only the last so many of its keys.
     """
+def fused_attention(
+    q: torch.Tensor,
+    k: torch.Tensor,
+    v: torch.Tensor,
+    *,
+    causal: bool = False,
+    out_t: object = None,
+    return_lse: bool = False,
+) -> tuple[torch.Tensor, torch.Tensor | None]:
+    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
+
+    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
+    """
 def int4_matvec(w: torch.Tensor, scales: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""
 def swap_pairs(x: torch.Tensor) -> torch.Tensor:

@@ -36,6 +36,21 @@ def test_softmax(subject):
     assert_close(subject, gradient, references.softmax_gradient(x, grad))
 
 
+@pytest.mark.parametrize(
+    ("in_t", "out_t", "depth", "causal"),
+    [("float32", "float32", 32, False), ("float16", "float32", 64, True), ("float16", "float16", 32, True)],
+)
+def test_fused_attention(subject, in_t, out_t, depth, causal):
+    qkv = normal(3, 2, 150, depth).astype(in_t)
+    expected, expected_lse = references.attention_with_lse(*qkv, causal)
+    q, k, v = map(subject.library.to_gpu, qkv)
+    y, lse = subject.kernels.fused_attention(q, k, v, causal=causal, out_t=out_t, return_lse=True)
+    np.testing.assert_allclose(subject.library.to_host(y), expected, atol=3e-3)
+    assert_close(subject, lse, expected_lse)
+    y, lse = subject.kernels.fused_attention(q, k, v, causal=causal, out_t=out_t)
+    assert lse is None and subject.library.to_host(y).dtype == out_t
+
+
 @pytest.mark.parametrize(("m", "n", "k"), [(3, 5, 7), (1, 4, 1), (2, 2, 0)])
 def test_gemm(on_cpython, m, n, k):
     to_gpu, a, b = on_cpython.library.to_gpu, normal(m, k), normal(k, n)

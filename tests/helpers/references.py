@@ -21,6 +21,13 @@ def attention(q, k, v, scale=None, causal=False, window=0):
     return softmax(np.where(seen, scores, -np.inf)) @ v
 
 
+def attention_with_lse(q, k, v, causal):
+    q, k, v = (array.astype("f8") for array in (q, k, v))
+    scores = q @ np.swapaxes(k, -1, -2) / np.sqrt(q.shape[-1])
+    scores = np.where(np.tri(q.shape[-2], dtype=bool) | (not causal), scores, -np.inf)
+    return softmax(scores) @ v, np.logaddexp.reduce(scores, axis=-1)
+
+
 def int4_matvec(packed, scales, x):
     nibbles = np.stack([packed & 15, packed >> 4], axis=-1).reshape(len(packed), 2 * packed.shape[1]).astype(int)
     return scales * (np.where(nibbles > 7, nibbles - 16, nibbles) @ x)

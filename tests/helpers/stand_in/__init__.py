@@ -39,7 +39,7 @@ class Settings(ctypes.Structure):
 def folder():
     """Builds the stand-in's shared libraries on first use, and returns their folder."""
     include = Path(cwrap.get_include())
-    sources = [*sorted(HERE.rglob("*.cpp")), *sorted(HERE.rglob("*.h")), ROOT / "csrc/kernels.cu"]
+    sources = [*sorted(HERE.rglob("*.cpp")), *sorted(HERE.rglob("*.h")), *sorted((ROOT / "csrc").iterdir())]
     sources += [
         ROOT / "tests/modules/cuda/gpu_kernels.cuh",
         *sorted((ROOT / "examples/convolution").glob("*.[ch]*")),

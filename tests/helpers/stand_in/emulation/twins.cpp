@@ -106,7 +106,7 @@ std::function<void()> run(unsigned grid, unsigned threads, unsigned cluster, voi
 
 }  // namespace
 
-#define ADD_TWIN(kernel) add_twin(#kernel, run<kernel>)
+#define ADD_TWIN(...) add_twin(#__VA_ARGS__, run<__VA_ARGS__>)
 
 extern "C" void add_twins() {
   ADD_TWIN(axpy_kernel<float>);
@@ -116,6 +116,9 @@ extern "C" void add_twins() {
   ADD_TWIN(softmax_backward_kernel<float>);
   ADD_TWIN(softmax_backward_kernel<double>);
   ADD_TWIN(int4_matvec_kernel);
+  ADD_TWIN(fused_attention_kernel<float, float, 32, false>);
+  ADD_TWIN(fused_attention_kernel<__half, float, 64, true>);
+  ADD_TWIN(fused_attention_kernel<__half, __half, 32, true>);
   ADD_TWIN(swap_pairs_kernel);
   ADD_TWIN(add_scaled<float>);
   ADD_TWIN(add_scaled<double>);

@@ -30,6 +30,7 @@ from typing import Any, NamedTuple
 from cwrap.analysis.interface import Result
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.text import LINE_WIDTH
 from cwrap.pipeline.plan import Plan
 from cwrap.targets import signatures
 from cwrap.targets.base import Target
@@ -57,7 +58,8 @@ class Kernel(NamedTuple):
     @property
     def row(self) -> str:
         """Its row in the table of kernels."""
-        return only_if(f'    CWRAP_KERNEL_ENTRY("{self.key}", {self.function}),', condition(self.wrappers))
+        separator = " " if len(self.key + self.function) < LINE_WIDTH - 44 else "\n        "
+        return only_if(f'    CWRAP_KERNEL_ENTRY("{self.key}",{separator}{self.function}),', condition(self.wrappers))
 
 
 def _sections(items: Iterable[str | dict[str, Any]]) -> list[tuple[str, list[str | dict[str, Any]]]]:
