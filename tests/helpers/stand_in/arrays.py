@@ -166,6 +166,13 @@ class CuPyArray(_Array):
         address = ctypes.c_void_p.from_address(id(self.values) + object.__basicsize__).value
         return types.SimpleNamespace(ptr=gpu_address(address, self.gpu))
 
+    @property
+    def strides(self):
+        return self.values.strides
+
+    def transpose(self, axes):
+        return self.of(self.values.transpose(axes), self.gpu)
+
     def __setitem__(self, key, other):
         self.values[key] = other.values
 

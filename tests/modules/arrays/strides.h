@@ -38,4 +38,15 @@ void squares_backward(int64_t n, const T* x, const T* grad_y, T* grad_x) {
   while (n--) grad_x[n] = 2 * x[n] * grad_y[n];
 }
 
+// y += 2 * x, along every axis. A null x counts as ones, and a longer axis of y repeats x.
+template <class T>
+void add_twice(int ndim, const int64_t* x_shape, const T* x, const int64_t* xs, const int64_t* shape, T* y,
+               const int64_t* ys) {
+  if (!y) return;
+  if (!ndim) return void(*y += x ? 2 * *x : 2);
+  for (int64_t i = 0; i < *shape; i++)
+    add_twice(ndim - 1, x_shape + 1, x && *x_shape ? x + i % *x_shape * *xs : nullptr, xs + 1, shape + 1, y + i * *ys,
+              ys + 1);
+}
+
 inline int low_address(const void* x) { return int(reinterpret_cast<uintptr_t>(x) % (1 << 30)); }

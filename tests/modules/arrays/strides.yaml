@@ -68,3 +68,47 @@ functions:
     arguments: [*size, *rounded, {arg: "const real like[1]", pass: false}, *result]
   - {name: rounded, cname: copy<real>, dtypes: [float16, float32], arguments: [*size, *rounded, *result]}
   - {name: counted_copy, cname: count_up, arguments: [int m, int n, {arg: "float x[m][n]", copy: true, convert: layout, output: true}, CONSTANT arg_n]}
+
+  # `like`
+  - name: twice
+    cname: add_twice<float>
+    batched: true
+    backward: twice_backward
+    arguments:
+      - CONSTANT view_x.ndim
+      - CONSTANT view_x.shape
+      - {arg: "const float x[...]", layout: any}
+      - CONSTANT view_x.stride
+      - CONSTANT view_y.shape
+      - {arg: "float y[...]", output: true, like: x}
+      - CONSTANT view_y.stride
+  - name: twice_backward
+    cname: add_twice<float>
+    arguments:
+      - CONSTANT view_grad_y.ndim
+      - CONSTANT view_grad_y.shape
+      - {arg: "const float grad_y[...]", layout: strided}
+      - CONSTANT view_grad_y.stride
+      - CONSTANT view_grad_x.shape
+      - {arg: "float grad_x[...]", output: true, like: grad_y, nullable: true}
+      - CONSTANT view_grad_x.stride
+  - name: tiled
+    cname: add_twice<float>
+    arguments:
+      - CONSTANT 3
+      - CONSTANT view_x.shape
+      - {arg: "const float x[a][b][c]", convert: layout, layout: F, nullable: true}
+      - CONSTANT view_x.stride
+      - CONSTANT view_y.shape
+      - {arg: "float y[a + 1][b][2 * c]", output: true, like: x, align: 64}
+      - CONSTANT view_y.stride
+  - name: twice_rows
+    cname: add_twice<float>
+    arguments:
+      - CONSTANT 3
+      - CONSTANT view_x.shape
+      - {arg: "const float x[a][b][c]", convert: layout, layout: rows}
+      - CONSTANT view_x.stride
+      - CONSTANT view_y.shape
+      - {arg: "float y[a][b][c]", output: true, like: x}
+      - CONSTANT view_y.stride

@@ -50,6 +50,12 @@ struct Block {
   uint32_t step;
 };
 
+// y = 2 * x, for matrices with any strides
+static __global__ void doubled_strided(int n, const float* x, int x0, int x1, float* y, int y0, int y1) {
+  int i = blockIdx.x, j = threadIdx.x;
+  if (j < n) y[i * y0 + j * y1] = 2 * x[i * x0 + j * x1];
+}
+
 static __global__ void transposed(Block a, Block b) {
   int i = blockIdx.x, j = threadIdx.x;
   if (j < a.shape[1]) b.data[j * b.step + i] = a.data[i * a.step + j];

@@ -13,6 +13,7 @@ from cwrap.analysis import (
     composites,
     devices,
     dimensions,
+    like,
     loops,
     operand_types,
     optional_outputs,
@@ -60,6 +61,7 @@ def analyse(option: Option, scope: Scope) -> Signature | None:
     has_members = any(argument.parent or argument.part_of for argument in option.arguments)
     if has_members and not attempt(False, composites.are_fields_sound, bindings):
         return None
+    bindings = attempt(bindings, like.with_orders, bindings)
 
     # The dimensions that the input arrays give.
     errors_before = report.error_count

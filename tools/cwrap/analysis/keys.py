@@ -102,6 +102,7 @@ COPY = Key(
     type=bool | Code,
     doc="The kernel gets a private, writable, converted copy. Also a C++ condition, or with `output`, `if_needed`.",
 )
+LIKE = Key("like", on="argument", type=str, doc="A new output has its axes in the order of this input's strides.")
 ALIGN = Key("align", on="argument", type=int, doc="The first element lies at a multiple of this many bytes.")
 UNINITIALIZED = Key("uninitialized", on="argument", type=bool, doc="Do not zero an output or a workspace.")
 
@@ -251,7 +252,7 @@ SETS_STREAM = Key(
 # A key becomes known to the reader because some pass lists it. No pass acts on these, so they are listed here.
 WITHOUT_PASS = (
     *(PASS, SIGNATURE, DEFAULT, KWARG_ONLY, NULLABLE, RETURN, KEEP_ALIVE),
-    *(LAYOUT, ALIGN, CONVERT, COPY, UNINITIALIZED),
+    *(LAYOUT, LIKE, ALIGN, CONVERT, COPY, UNINITIALIZED),
     *(DEFINED_IF, ONLY_REGISTER, METHOD_FLAGS, ALL_METHOD_FLAGS),
     *(BACKWARD, BATCHED, SAVED, DIFFERENTIABLE, STATEFUL, AUTOCAST),
 )

@@ -15,7 +15,7 @@ from cwrap.analysis.binding import Binding, Bindings, Passing, Role
 from cwrap.analysis.composites import with_parts
 from cwrap.analysis.devices import device_of
 from cwrap.analysis.interface import Result
-from cwrap.analysis.keys import CONSUMES, CONVERT, COPY, DEFAULT, KEEP_ALIVE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
+from cwrap.analysis.keys import CONSUMES, CONVERT, COPY, DEFAULT, KEEP_ALIVE, LIKE, VALUE, VECTORIZE, VECTORIZE_ARGUMENT
 from cwrap.analysis.results import Results
 from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import CResult, Loop, Shapes
@@ -96,6 +96,8 @@ def _refusals(bindings: Bindings) -> Iterator[Error]:
             yield Error(
                 message, argument.where(CONVERT), "remove `convert`, or write `vectorize: false` on this argument"
             )
+        if binding.array and binding.array.like:
+            yield Error("a loop's outputs are in C order", argument.where(LIKE), f"remove `like`, or {TURN_IT_OFF}")
         if binding.defaults_to_zeros:
             yield Error(f"a loop cannot allocate the input '{binding.name}'", argument.where(DEFAULT), TURN_IT_OFF)
         if binding.supplied_array:

@@ -81,6 +81,7 @@ class ArrayType(ViewedType):
     writable: bool  # the kernel may write to it
     device: Device = Device.CPU
     layout: str = "C"
+    like: str = ""  # as a new output, it has its axes in the order of this argument's strides
     converts: bool = False  # an array that does not suit is copied into one that does; see also `casts`
     casting: Casting = "safe"  # what such a copy may do to the dtype
     copies: bool = False  # the kernel gets a private copy

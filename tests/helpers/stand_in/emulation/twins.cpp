@@ -129,6 +129,7 @@ extern "C" void add_twins() {
   ADD_TWIN(affine<float>);
   ADD_TWIN(affine<__half>);
   ADD_TWIN(transposed);
+  ADD_TWIN(doubled_strided);
   ADD_TWIN(conv_forward_kernel);
   ADD_TWIN(conv_backward_kernel);
   ADD_TWIN(cwrap::cuda::zero_pieces);

@@ -24,7 +24,7 @@ from .compiling import tag_caches
 from .effects import keep_in_order, refuse_unordered
 from .errors import wrong_device
 from .schema_calls import arguments_of, with_defaults
-from .strides import dense_strides
+from .strides import result_strides
 from .vmap import register_randomness, register_vmap
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class Op:
         tensors = []
         for result, shape in planned_results(overload, arguments):
             dtype = getattr(torch, stored_dtype(result.dtype) if result.shape else result.dtype)
-            strides = dense_strides(shape, result.fortran)
+            strides = result_strides(result, shape, arguments)
             tensors.append(torch.empty_strided(shape, strides, dtype=dtype, device=gpu if result.on_gpu else cpu))
         return as_returned(tensors)
 

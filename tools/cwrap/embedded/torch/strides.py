@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from ..shared.conditions import may_hold
-from ..shared.plan import Parameter
+from ..shared.plan import Arguments, Parameter, Result
 
 
 def laid_out(tensor: Any, parameter: Parameter) -> Any:
@@ -33,10 +33,45 @@ def _has_layout(tensor: Any, layout: str) -> bool:
     return True
 
 
-def dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
+def result_strides(result: Result, shape: Sequence[Any], arguments: Arguments) -> list[Any]:
+    """The strides that the kernel gives a new result."""
+    axes = list(range(len(shape)))  # from the outermost
+    source = arguments[result.like] if result.like else None
+    if result.fortran:
+        axes.reverse()
+    elif source is not None and source.ndim == len(shape) and not _is_empty(shape) and not _is_empty(source.shape):
+        axes = _axis_order(source)
+        if result.rows:
+            axes.sort(key=lambda axis: axis == len(shape) - 1)
     strides, step = [0] * len(shape), 1
-    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
-    for axis in innermost_first:
+    for axis in reversed(axes):
         strides[axis] = step
         step = step * torch.sym_max(shape[axis], 1)
     return strides
+
+
+def _is_empty(shape: Sequence[Any]) -> bool:
+    return not all(may_hold(length != 0) for length in shape)
+
+
+def _axis_order(tensor: Any) -> list[int]:
+    """The axes from the outermost, by the rule of arrays/axis_order.h, which explains it."""
+    strides = tensor.stride()
+    telling = [axis for axis in range(tensor.ndim) if may_hold(tensor.shape[axis] > 1) and may_hold(strides[axis] != 0)]
+    first = telling[0] if telling else tensor.ndim
+    keys = {
+        axis: strides[next((later for later in telling if later >= axis), telling[-1])]
+        for axis in range(first, tensor.ndim)
+    }
+    order: list[int] = []
+    for axis, key in keys.items():
+        at = len(order)
+        while at and _is_less(keys[order[at - 1]], key):
+            at -= 1
+        order.insert(at, axis)
+    return [*range(first), *order]
+
+
+def _is_less(stride: Any, other: Any) -> bool:
+    """A stride such as max(1, n), where n depends on data, counts as more than 1, as it is unless n <= 1."""
+    return may_hold(stride < other) and not may_hold(stride > other)

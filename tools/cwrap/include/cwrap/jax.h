@@ -173,6 +173,16 @@ class Call : public Kernel<Call> {
     return Kernel::output<T, Rank, Order, Flags>(index, lengths, batch);
   }
 
+  // A JAX array has no strides, and XLA chose the layout of each result before the call. So `like` gives C order.
+  template <class V>
+  static AxisOrder order_of(const V&) {
+    return {};
+  }
+  template <unsigned Flags = 0>
+  static AxisOrder order_as_given(int) {
+    return {};
+  }
+
   template <class T>
   void set_result(int position, T value) {
     store_result(position, value, static_cast<char*>(result_buffer(position).data));

@@ -1,4 +1,6 @@
-"""Refuses an array with `layout: rows` whose strides C is never told, since C would then take it for contiguous.
+"""Refuses an array whose strides C is never told, since C would then take it for contiguous.
+
+That goes for one with `layout: rows`, for an output with `like`, and for the input that such an output follows.
 
 Such a kernel passes every test with contiguous arrays, and reads the wrong elements of the first slice that it gets. A
 stride is told in the same ways as a length (lengths.py), except that a check counts only if it fixes the stride.
@@ -9,6 +11,7 @@ from __future__ import annotations
 import re
 
 from cwrap.analysis.binding import Binding, Role
+from cwrap.analysis.signature import Signature
 from cwrap.lowering.arrays.lengths import CHECK, telling_statements
 from cwrap.lowering.user_code import variables_in
 from cwrap.lowering.wrapper import WrapperBuilder, names_used
@@ -21,10 +24,13 @@ _MEMBER = r"(?:\s*\.\s*item\s*\([^()]*\))?(?:\s*\.\s*(?P<member>\w+)(?:\s*\[(?P<
 _COUNTER = re.compile(r"(?!arg_)[a-zA-Z_]\w*")  # as a hook's loop over all the axes has
 
 
-def _must_be_told(binding: Binding, array: ArrayType) -> bool:
+def _must_be_told(binding: Binding, array: ArrayType, signature: Signature) -> bool:
     """A workspace and a private copy are always dense, and a part with `strides` is checked against those."""
     is_dense = binding.role is Role.WORKSPACE or (array.copies and array.copies_if is None)
-    return array.layout == "rows" and not is_dense and not binding.argument.get(STRIDES)
+    if is_dense or array.layout not in ("rows", "strided", "any") or binding.argument.get(STRIDES):
+        return False
+    is_followed = any(other.array and other.array.like == binding.argument.name for other in signature.arrays)
+    return array.layout == "rows" or bool(array.like) or is_followed
 
 
 def _free_axes(array: ArrayType) -> list[int]:
@@ -61,7 +67,7 @@ def check_strides_are_told(wrapper: WrapperBuilder) -> None:
     arrays = [
         (binding, array)
         for binding in (*wrapper.signature.arrays, *wrapper.signature.lists)
-        if (array := binding.item.array) and _must_be_told(binding, array)
+        if (array := binding.item.array) and _must_be_told(binding, array, wrapper.signature)
     ]
     if not arrays or wrapper.invocation is None:
         return
@@ -72,6 +78,6 @@ def check_strides_are_told(wrapper: WrapperBuilder) -> None:
         gets_pointer = binding.variable in used or re.search(rf"\b{binding.view}\s*\.\s*data\b", code)
         if gets_pointer and (untold := _untold(binding, array, code)):
             message = f"C is never told {' or '.join(untold)}, so it cannot find the elements of '{binding.name}'"
-            remedy = "if C needs it contiguous, remove `layout`"
+            remedy = f"if C needs it contiguous, remove `{'like' if array.like else 'layout'}`"
             hint = f'pass it, as in `"CONSTANT {untold[0]}"`, a `value` or a descriptor; {remedy}'
             wrapper.ctx.report.error(message, binding.argument.at, hint)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from cwrap.analysis.binding import Binding, Role
 from cwrap.analysis.invocation import CallArgument, Invocation
-from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, LIST, OUTPUT, VALUE
+from cwrap.analysis.keys import CONVENTION, LAUNCH, LAYOUT, LIKE, LIST, OUTPUT, VALUE
 from cwrap.lowering.arrays.recheck import named_by_hooks
 from cwrap.lowering.calls.c_call import user_argument
 from cwrap.lowering.compilation import Compilation
@@ -31,7 +31,7 @@ from cwrap.tree.stages import Stage
 def _as_fortran_argument(argument: Argument) -> Argument:
     shape, ctype = argument.shape, argument.ctype
     may_be_matrix = shape is not None and (shape.batched or len(shape.dimensions) > 1)
-    if may_be_matrix and argument.get(LAYOUT) is None and not argument.repeats:
+    if may_be_matrix and argument.get(LAYOUT) is None and argument.get(LIKE) is None and not argument.repeats:
         return argument.replace(layout="F")
     is_by_value = not ctype.pointers and not ctype.reference
     if argument.get(OUTPUT) and is_by_value and not argument.parent:  # written as in Fortran: `int info`

@@ -41,12 +41,21 @@ def output_lengths(wrapper: WrapperBuilder, binding: Binding) -> tuple[str, list
     return f"{{{', '.join(lengths)}}}", needs
 
 
-def _new_view(binding: Binding, array: ArrayType, lengths: str, batch: list[str]) -> str:
+def _order_of(source: Binding) -> str:
+    """C++ for the order of an input's axes. It is that of the caller's own array, even where C gets a copy."""
+    assert source.array
+    if not source.array.converts:
+        return f"call.order_of({source.view})"
+    return f"call.order_as_given<{'cwrap::OnCuda' if source.is_on_gpu else ''}>({source.slot})"
+
+
+def _new_view(binding: Binding, array: ArrayType, lengths: str, batch: list[str], like: Binding | None) -> str:
     """C++ for the view of the new array. `batch` has the shape of its `...`, if it has one."""
     slot, is_workspace = str(binding.slot), binding.role is Role.WORKSPACE
     request = array.request(allocates=binding.defaults_to_zeros)
-    start = f"{array.supplier(is_workspace)}.{'workspace' if is_workspace else 'output'}<{request}>("
-    arguments = [slot, lengths, *batch]
+    method = "workspace" if is_workspace else "output_like" if like else "output"
+    start = f"{array.supplier(is_workspace)}.{method}<{request}>("
+    arguments = [slot, *([_order_of(like)] if like else []), lengths, *batch]
     if binding.defaults_to_zeros:
         return f"call.is_none({slot})\n{wrapped(f'    ? {start}', arguments, ')')}\n    : {array.read(slot)}"
     if binding.skippable:
@@ -74,9 +83,12 @@ def _allocate_array(wrapper: WrapperBuilder, binding: Binding, array: ArrayType)
     if array.shape.batched and (source := wrapper.signature.batch_source):
         batch = [f"{source.view}.batch_shape()"]
         needs.append(source.view)
+    like = wrapper.signature.bindings.get(array.like)
+    if like and not like.defaults_to_zeros:  # such an input is itself read at this stage, and its order needs no view
+        needs.append(like.view)
     if binding.defaults_to_zeros:
         check_bare_names(array.user_code_in_read, wrapper, binding.argument.at)
-    new_view = _new_view(binding, array, lengths, batch)
+    new_view = _new_view(binding, array, lengths, batch, like)
     if binding.when:
         new_view = _unless_absent(binding, array, new_view, batch)
         needs.append(binding.when_variable)

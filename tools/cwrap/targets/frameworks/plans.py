@@ -217,6 +217,8 @@ def _result(result: Result, signature: Signature) -> str:
         return _call("Result", result.name, result.element.dtype, **common)
     dtype, storage = _dtype_and_storage(result, bool(result.gathered or (binding and binding.looped)))
     is_skippable = binding and binding.skippable
+    if result.array and result.array.like:
+        storage |= {"like": ascii(signature.bindings[result.array.like].name), "rows": result.array.layout == "rows"}
     return _call(
         "Result", result.name, dtype, **storage, on_gpu=result.device == "cuda", skippable=is_skippable, **common
     )

@@ -7,6 +7,7 @@
 #include "../core/reporter.h"
 #include "../numbers/checked.h"
 #include "../subbyte.h"
+#include "axis_order.h"
 #include "bools.h"
 
 namespace CWRAP_HIDDEN cwrap {

@@ -71,6 +71,12 @@ class Scope : public Checks {
     place_array(spec, rest, memory, array);
   }
 
+  // For `like`, where C gets the caller's own array. Otherwise a target's order_as_given() looks at the argument again.
+  template <class T, int Rank>
+  static AxisOrder order_of(const View<T, Rank>& view) {
+    return AxisOrder::of({view.shape, view.ndim}, view.stride);
+  }
+
   // Scratch memory for the kernel, which Python never sees.
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {

@@ -36,6 +36,13 @@ class GpuKernel : public OnGpu<Self, Base> {
     else return Base::template output<T, Rank, Order, Flags>(index, lengths, batch);
   }
 
+  template <class T, int Rank, Layout Order, unsigned Flags = 0>
+  View<T, Rank> output_like(int index, const AxisOrder& order, Lengths lengths, Shape batch = {}) {
+    if constexpr (Flags & OnCuda)
+      return make<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, batch, lengths, /* is_returned */ true, &order);
+    else return Base::template output_like<T, Rank, Order, Flags>(index, order, lengths, batch);
+  }
+
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (Flags & OnCuda)
@@ -82,11 +89,13 @@ class GpuKernel : public OnGpu<Self, Base> {
   }
 
   template <class V>
-  V make(int index, ArraySpec spec, Shape batch, const Lengths& lengths, bool is_returned) {
+  V make(int index, ArraySpec spec, Shape batch, const Lengths& lengths, bool is_returned,
+         const AxisOrder* order = nullptr) {
     return new_view<V>(index, spec, [&](ArraySpec, Array& array) {
-      this->allocate_on_gpu(index, spec, batch, shape_of(lengths), array, [&](const Array& planned, int64_t bytes) {
+      auto allocate = [&](const Array& planned, int64_t bytes) {
         return own().new_array(index, planned, bytes, is_returned);
-      });
+      };
+      this->allocate_on_gpu(index, spec, batch, shape_of(lengths), array, allocate, order);
     });
   }
 };

@@ -81,9 +81,11 @@ class OnGpu : public Base {
   // Plans a new array, and zeroes it if the declaration says so. `make(planned, bytes)` must allocate it, and return
   // its address.
   template <class Make>
-  void allocate_on_gpu(int index, ArraySpec spec, Shape batch, Shape rest, Array& array, Make make) {
+  void allocate_on_gpu(int index, ArraySpec spec, Shape batch, Shape rest, Array& array, Make make,
+                       const AxisOrder* order = nullptr) {
     enter_device();
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
+    if (order) order->impose(spec.layout, array);
     if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
     void* memory = make(static_cast<const Array&>(array), bytes);
     gpu_.stay(*this);

@@ -74,6 +74,22 @@ class Kernel : public Scope {
     });
   }
 
+  template <class T, int Rank, Layout Order, unsigned Flags = 0>
+  View<T, Rank> output_like(int index, const AxisOrder& order, Lengths lengths, Shape batch = {}) {
+    return new_view<View<T, Rank>>(index, spec_of<T, Rank, Order, Flags>, [&](ArraySpec spec, Array& array) {
+      allocate_output(index, spec, batch, shape_of(lengths), array, &order);
+    });
+  }
+
+  // For `like`: the order of the caller's own array, of which C may have got a copy.
+  template <unsigned Flags = 0>
+  AxisOrder order_as_given(int index) {
+    if (framework().is_none(index)) return {};
+    Array array;
+    framework().describe(index, spec_of<const void, batched(0), any_strides, Flags>, array);
+    return AxisOrder::of(array);
+  }
+
  protected:
   template <class>
   friend class KernelLoop;
@@ -152,8 +168,10 @@ class Kernel : public Scope {
     return view;
   }
 
-  CWRAP_SHARED_TEMPLATE void allocate_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
+  CWRAP_SHARED_TEMPLATE void allocate_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array,
+                                             const AxisOrder* order = nullptr) {
     int64_t bytes = plan_array(*this, index, spec, batch, rest, array);
+    if (order) order->impose(spec.layout, array);
     if (spec.element.dtype == DType::bytes) array.element = {DType::uint8};
     void* memory = framework().allocate(index, array);
     if (bytes && spec.starts_as_zeros()) memset(memory, 0, bytes);

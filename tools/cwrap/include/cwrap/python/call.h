@@ -77,6 +77,25 @@ class Arguments : public Frame {
     return output;
   }
 
+  // An output with `like`. If it is new, it has its axes in this order.
+  template <class T, int Rank, Layout Order, unsigned Flags = 0>
+  Output<T, Rank> output_like(int index, const AxisOrder& order, Lengths lengths, Shape batch = {}) {
+    Output<T, Rank> output;
+    Array array;
+    make_output_like(*this, index, spec_of<T, Rank, Order, Flags>, order, batch, shape_of(lengths), array, output);
+    output.set(index, array, false);
+    return output;
+  }
+
+  // The order of the caller's own array, of which C may have got a copy. A list or an array-like has none.
+  template <unsigned Flags = 0>
+  AxisOrder order_as_given(int index) {
+    Array array;
+    PyObject* given = object(index);
+    bool is_array = !is_from_arrow(given) && describe_array(*this, index, given, array) != Producer::none;
+    return is_array ? AxisOrder::of(array) : AxisOrder();
+  }
+
   // An `out=` array starts as zeros, like a new one, unless it is also an input.
   template <class T, int Rank, class... Inputs>
   CWRAP_INLINE void zero_supplied(const Output<T, Rank>& output, const Inputs&... inputs) {

@@ -68,6 +68,27 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     }
   }
 
+  template <class T, int Rank, Layout Order, unsigned Flags = 0>
+  Output<T, Rank> output_like(int index, const AxisOrder& order, Lengths lengths, Shape batch = {}) {
+    if constexpr (Flags & OnCuda) {
+      Output<T, Rank> output;
+      Array array;
+      make_gpu_output(index, spec_of<T, Rank, Order, Flags>, batch, shape_of(lengths), array, output, &order);
+      output.set(index, array, false);
+      return output;
+    } else {
+      return Arguments::output_like<T, Rank, Order, Flags>(index, order, lengths, batch);
+    }
+  }
+
+  template <unsigned Flags = 0>
+  AxisOrder order_as_given(int index) {
+    if (!(Flags & OnCuda) || is_none(index)) return Arguments::order_as_given(index);
+    Array array;
+    admit(index, object(index), array);
+    return AxisOrder::of(array);
+  }
+
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>
   View<T, Rank> workspace(int index, Lengths lengths, Shape batch = {}) {
     if constexpr (Flags & OnCuda) {
@@ -264,7 +285,7 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
   }
 
   CWRAP_SHARED void make_gpu_output(int index, ArraySpec spec, Shape batch, Shape rest, Array& array,
-                                    Returned& returned) {
+                                    Returned& returned, const AxisOrder* order = nullptr) {
     returned.device = Device::cuda;
     if (PyObject* supplied = supplied_output(*this, index)) {
       read_on_gpu(index, supplied, spec, array);
@@ -276,9 +297,12 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     if (library_ != Library::torch && library_ != Library::cupy)
       fail("TypeError", "pass out= for %s, which is allocated only beside an array of PyTorch or CuPy", name(index));
     if (library_ == Library::torch) tensors::expect_constant_inputs(*this);
-    allocate_on_gpu(index, spec, batch, rest, array, [&](const Array& planned, int64_t) {
-      return new_array(index, planned, spec.fortran(), returned.object);
-    });
+    auto allocate = [&](const Array& planned, int64_t) {
+      if (!order || library_ != Library::cupy) return new_array(index, planned, spec.fortran(), returned.object);
+      returned.object = cupy::allocate_transposed(planned);
+      return cupy::data_of(returned.object.get());
+    };
+    allocate_on_gpu(index, spec, batch, rest, array, allocate, order);
   }
 
   // Allocates an array of the call's library as `made`, and returns its address.

@@ -85,5 +85,19 @@ inline Object allocate(const Array& planned, bool fortran) {
                        Object(Py_BuildValue("{ss}", "order", "F")).get());
 }
 
+// The same for planned strides in any order: an array in C order, with its axes put back in their places.
+CWRAP_SHARED Object allocate_transposed(const Array& planned) {
+  const AxisOrder order = AxisOrder::of(planned);
+  if (!order.ndim) return allocate(planned, false);
+  Array sorted = planned;
+  int64_t places[kMaxRank];
+  for (int depth = 0; depth < order.ndim; depth++) {
+    sorted.shape[depth] = planned.shape[order.axes[depth]];
+    places[order.axes[depth]] = depth;
+  }
+  return PyObject_CallMethod(allocate(sorted, false).get(), "transpose", "(O)",
+                             integer_tuple(places, order.ndim).get());
+}
+
 }  // namespace cupy
 }  // namespace cwrap

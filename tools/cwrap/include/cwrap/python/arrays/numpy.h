@@ -202,14 +202,29 @@ CWRAP_INLINE PyObject* new_array(DType dtype, int ndim, const int64_t* shape, bo
 
 // For an alignment beyond that of NumPy's own memory. The result is a view into a longer array of bytes.
 CWRAP_SHARED Object new_aligned_array(Object descr, Shape shape, bool fortran, bool zeroed, int64_t bytes,
-                                      int64_t alignment) {
+                                      int64_t alignment, const int64_t* strides = nullptr) {
   int64_t room = bytes + alignment;
   Object memory = new_array(DType::uint8, 1, &room, false, zeroed);
   char* data = fields_of(memory.get()).data;
   Object array = entry<NewFromDescr>(kNewFromDescr)(array_type, reinterpret_cast<Descr*>(descr.release()), shape.ndim,
-                                                    shape.lengths, nullptr, data + (-uintptr_t(data) & (alignment - 1)),
+                                                    shape.lengths, strides, data + (-uintptr_t(data) & (alignment - 1)),
                                                     (fortran ? kFContiguous : 0) | kWritable, nullptr);
   check_status(entry<int(PyObject*, PyObject*)>(kSetBaseObject)(array.get(), memory.release()));
+  return array;
+}
+
+// A new dense array with the planned strides, which count elements and may be in any order.
+CWRAP_SHARED Object new_strided_array(const Array& planned, bool zeroed, int64_t alignment) {
+  int64_t strides[kMaxRank];
+  for (int axis = 0; axis < planned.ndim; axis++) strides[axis] = planned.stride[axis] * planned.itemsize;
+  const int64_t bytes = planned.size() * planned.itemsize;
+  Object descr = Object::borrow(&descr_of(planned.element.dtype)->ob_base);
+  if (alignment > kOwnAlignment)
+    return new_aligned_array(static_cast<Object&&>(descr), {planned.shape, planned.ndim}, false, zeroed, bytes,
+                             alignment, strides);
+  Object array = entry<NewFromDescr>(kNewFromDescr)(array_type, reinterpret_cast<Descr*>(descr.release()), planned.ndim,
+                                                    planned.shape, strides, nullptr, 0, nullptr);
+  if (zeroed) memset(fields_of(array.get()).data, 0, bytes);
   return array;
 }
 

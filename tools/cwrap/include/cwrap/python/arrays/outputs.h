@@ -49,6 +49,17 @@ Output<T, Rank> absent_output(const Frame& frame, int index, const char* conditi
   return output;
 }
 
+// A new tensor on the CPU, for an array that plan_array() has described. Returns its address.
+inline char* allocate_tensor(Frame& frame, int index, ArraySpec spec, const Array& planned, int64_t bytes,
+                             Object& made) {
+  tensors::expect_constant_inputs(frame);
+  made = spec.alignment() > tensors::kOwnAlignment ? tensors::allocate_aligned(planned, spec.alignment())
+                                                   : tensors::allocate(planned);
+  char* memory = tensors::data_of(frame, index, made.get(), !bytes, Device::cpu);
+  if (spec.starts_as_zeros()) tensors::zero(made.get(), memory, bytes);
+  return memory;
+}
+
 // A new array, whose shape is `batch` and then `rest`. It leaves `array` ready for View::set.
 CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shape batch, Shape rest, Array& array) {
   int64_t bytes = plan_array(frame, index, spec, batch, rest, array);
@@ -60,11 +71,7 @@ CWRAP_SHARED Object allocate_array(Frame& frame, int index, ArraySpec spec, Shap
     memory = PyBytes_AsString(object.get());
     if (zeroed) memset(memory, 0, bytes);
   } else if (frame.first_tensor) {
-    tensors::expect_constant_inputs(frame);
-    object = spec.alignment() > tensors::kOwnAlignment ? tensors::allocate_aligned(array, spec.alignment())
-                                                       : tensors::allocate(array);
-    memory = tensors::data_of(frame, index, object.get(), !bytes, Device::cpu);
-    if (zeroed) tensors::zero(object.get(), memory, bytes);
+    memory = allocate_tensor(frame, index, spec, array, bytes, object);
   } else if (spec.alignment() > numpy::kOwnAlignment) {
     object = numpy::new_aligned_array(Object::borrow(&numpy::descr_of(spec.element.dtype)->ob_base),
                                       {array.shape, array.ndim}, spec.fortran(), zeroed, bytes, spec.alignment());
@@ -124,6 +131,18 @@ CWRAP_SHARED void make_output(Frame& frame, int index, ArraySpec spec, Shape bat
   } else {
     returned.object = allocate_array(frame, index, spec, batch, rest, array);
   }
+}
+
+// The same for an output with `like`. One from `out=` keeps its own strides.
+CWRAP_SHARED void make_output_like(Frame& frame, int index, ArraySpec spec, const AxisOrder& order, Shape batch,
+                                   Shape rest, Array& array, Returned& returned) {
+  if (supplied_output(frame, index)) return make_output(frame, index, spec, batch, rest, array, returned);
+  const int64_t bytes = plan_array(frame, index, spec, batch, rest, array);
+  order.impose(spec.layout, array);
+  if (frame.first_tensor)
+    return place_array(spec, rest, allocate_tensor(frame, index, spec, array, bytes, returned.object), array);
+  returned.object = numpy::new_strided_array(array, spec.starts_as_zeros(), spec.alignment());
+  place_array(spec, rest, numpy::fields_of(returned.object.get()).data, array);
 }
 
 // Zeroes the elements, and leaves any gaps between them alone.
