@@ -482,6 +482,8 @@ class Result(_Shaped):
     differentiable: bool = True  # False for a `saved` output too
     skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
     is_item: bool = False  # it is an item of a list that is written; see flattening.py
+    like: str = ""  # on PyTorch, it has its axes in the order of this parameter's strides
+    rows: bool = False  # even so, its last stride is 1
     when: str = ""  # the condition under which a call has it, as it was declared; empty if every call does
 
     @property

@@ -509,6 +509,8 @@ class Result(_Shaped):
     differentiable: bool = True  # False for a `saved` output too
     skippable: bool = False  # a gradient that the kernel leaves empty if its bit is set in SKIPPED
     is_item: bool = False  # it is an item of a list that is written; see flattening.py
+    like: str = ""  # on PyTorch, it has its axes in the order of this parameter's strides
+    rows: bool = False  # even so, its last stride is 1
     when: str = ""  # the condition under which a call has it, as it was declared; empty if every call does
 
     @property
@@ -808,7 +810,7 @@ from typing import Any
 import torch
 
 from ..shared.conditions import may_hold
-from ..shared.plan import Parameter
+from ..shared.plan import Arguments, Parameter, Result
 
 
 def laid_out(tensor: Any, parameter: Parameter) -> Any:
@@ -830,13 +832,48 @@ def _has_layout(tensor: Any, layout: str) -> bool:
     return True
 
 
-def dense_strides(shape: Sequence[Any], fortran: bool) -> list[Any]:
+def result_strides(result: Result, shape: Sequence[Any], arguments: Arguments) -> list[Any]:
+    """The strides that the kernel gives a new result."""
+    axes = list(range(len(shape)))  # from the outermost
+    source = arguments[result.like] if result.like else None
+    if result.fortran:
+        axes.reverse()
+    elif source is not None and source.ndim == len(shape) and not _is_empty(shape) and not _is_empty(source.shape):
+        axes = _axis_order(source)
+        if result.rows:
+            axes.sort(key=lambda axis: axis == len(shape) - 1)
     strides, step = [0] * len(shape), 1
-    innermost_first = range(len(shape)) if fortran else reversed(range(len(shape)))
-    for axis in innermost_first:
+    for axis in reversed(axes):
         strides[axis] = step
         step = step * torch.sym_max(shape[axis], 1)
     return strides
+
+
+def _is_empty(shape: Sequence[Any]) -> bool:
+    return not all(may_hold(length != 0) for length in shape)
+
+
+def _axis_order(tensor: Any) -> list[int]:
+    """The axes from the outermost, by the rule of arrays/axis_order.h, which explains it."""
+    strides = tensor.stride()
+    telling = [axis for axis in range(tensor.ndim) if may_hold(tensor.shape[axis] > 1) and may_hold(strides[axis] != 0)]
+    first = telling[0] if telling else tensor.ndim
+    keys = {
+        axis: strides[next((later for later in telling if later >= axis), telling[-1])]
+        for axis in range(first, tensor.ndim)
+    }
+    order: list[int] = []
+    for axis, key in keys.items():
+        at = len(order)
+        while at and _is_less(keys[order[at - 1]], key):
+            at -= 1
+        order.insert(at, axis)
+    return [*range(first), *order]
+
+
+def _is_less(stride: Any, other: Any) -> bool:
+    """A stride such as max(1, n), where n depends on data, counts as more than 1, as it is unless n <= 1."""
+    return may_hold(stride < other) and not may_hold(stride > other)
 )cwrap_python"},
 {"torch.schema_calls", R"cwrap_python("""Helpers for the arguments and results of an op, in the form that its schema gives them.
 
@@ -2905,7 +2942,7 @@ from .compiling import tag_caches
 from .effects import keep_in_order, refuse_unordered
 from .errors import wrong_device
 from .schema_calls import arguments_of, with_defaults
-from .strides import dense_strides
+from .strides import result_strides
 from .vmap import register_randomness, register_vmap
 
 if TYPE_CHECKING:
@@ -3023,7 +3060,7 @@ class Op:
         tensors = []
         for result, shape in planned_results(overload, arguments):
             dtype = getattr(torch, stored_dtype(result.dtype) if result.shape else result.dtype)
-            strides = dense_strides(shape, result.fortran)
+            strides = result_strides(result, shape, arguments)
             tensors.append(torch.empty_strided(shape, strides, dtype=dtype, device=gpu if result.on_gpu else cpu))
         return as_returned(tensors)
 

@@ -113,6 +113,14 @@ CUBE = "{arg: 'const float x[m][n][k]', layout: rows}"
             ),
             "view_x.stride[0]",
         ),
+        (
+            declaration(
+                CUBE,
+                "CONSTANT view_x.ld",
+                keys="before_call: 'if (view_x.stride[0] % 8) CWRAP_RAISE(ValueError, \"no\");', ",
+            ),
+            "view_x.stride[0]",
+        ),
         (declaration("{arg: 'float x[m][n]', layout: rows, output: true}"), "view_x.stride[0]"),
         (declaration("{arg: 'float x[m][n]', layout: rows, as: Flat}"), "view_x.stride[0]"),
         (declaration("{arg: 'float x[m][n]', layout: rows, pass: view_x.data}"), "view_x.stride[0]"),

@@ -21,6 +21,7 @@ from cwrap.types.arrays import ArrayType
 from cwrap.types.c_arrays import STRIDES
 
 _MEMBER = r"(?:\s*\.\s*item\s*\([^()]*\))?(?:\s*\.\s*(?P<member>\w+)(?:\s*\[(?P<index>[^\[\]]*)\])?)?"
+_GUARD = re.compile(r"\bif\s*\((?P<arguments>[^;{}]+?)\)[\s{]*CWRAP_RAISE\b[^;]*;")  # a check, written the other way
 _COUNTER = re.compile(r"(?!arg_)[a-zA-Z_]\w*")  # as a hook's loop over all the axes has
 
 
@@ -42,7 +43,8 @@ def _free_axes(array: ArrayType) -> list[int]:
 def _equalities(check: re.Match[str]) -> str:
     """The parts of a check that equate a stride with another argument's, or with lengths. C may then go by those."""
     clauses = re.split(r"&&|\|\|", split_at_commas(check["arguments"])[0])
-    return "".join(f"{clause};" for clause in clauses if "==" in clause and len(set(variables_in(clause))) > 1)
+    equates = "==" if check.re is CHECK else "!="
+    return "".join(f"{clause};" for clause in clauses if equates in clause and len(set(variables_in(clause))) > 1)
 
 
 def _untold(binding: Binding, array: ArrayType, code: str) -> list[str]:
@@ -73,7 +75,8 @@ def check_strides_are_told(wrapper: WrapperBuilder) -> None:
         return
     telling = telling_statements(wrapper)
     used = names_used(telling)
-    code = CHECK.sub(_equalities, bare_code("\n".join(statement.user_code for statement in telling)))
+    code = bare_code("\n".join(statement.user_code for statement in telling))
+    code = _GUARD.sub(_equalities, CHECK.sub(_equalities, code))
     for binding, array in arrays:
         gets_pointer = binding.variable in used or re.search(rf"\b{binding.view}\s*\.\s*data\b", code)
         if gets_pointer and (untold := _untold(binding, array, code)):
