@@ -39,7 +39,7 @@ def test_layout_keeps_the_dtype(subject):
     module, array = subject
     assert_array_equal(module.relaid_squares(array(X.T)), X.T**2)
     assert_array_equal(module.counted_copy(array(X.T)), X.T + np.arange(1, 7).reshape(3, 2))
-    for function in (module.relaid_squares, module.address_of_relaid, module.counted_copy):
+    for function in (module.relaid_squares, module.counted_copy):
         for wrong in (array(X.astype("f2")), array(X.astype("i1")), X.tolist(), 1.0):
             with pytest.raises(TypeError, match="no overload takes|x must be an array of float32, got"):
                 function(wrong)
@@ -53,15 +53,20 @@ def test_bfloat16_stays_bfloat16(m, ops, handlers):
     assert (result.dtype, result.tolist()) == (torch.bfloat16, (X.T**2).tolist())
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "c8"])
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
 def test_unsafe_rounds_as_astype_does(subject, dtype):
     module, array = subject
     with np.errstate(all="ignore"):
         sources = [REALS, REALS[::2], REALS.astype("f4"), INTEGERS, INTEGERS.astype("i4"), abs(INTEGERS).astype("u8")]
-        sources += [REALS + 0.1j] if dtype == "c8" else []
         sources += [REALS.astype(">f8"), INTEGERS.astype(">i8")] if array is np.asarray else []
         for x in sources:
             assert_array_equal(module.rounded_like(array(x), array(np.ones(1, dtype))), x.astype(dtype), strict=True)
+
+
+def test_unsafe_rounds_to_complex(m):
+    with np.errstate(all="ignore"):
+        for x in (REALS + 0.1j, REALS, INTEGERS):
+            assert_array_equal(m.rounded_like(x, np.ones(1, "c8")), x.astype("c8"), strict=True)
 
 
 def test_unsafe_drops_no_fraction_and_wraps_no_integer(subject):

@@ -26,10 +26,10 @@ functions:
       - CONSTANT view_grad_z.stride
       - {arg: "float grad_x[b][s][d]", output: true}
       - {arg: "float grad_y[b][s][d]", output: true}
-  - {name: count_up, arguments: [int m, int n, {arg: "float x[m][n]", layout: rows}, CONSTANT view_x.ld]}
+  - {name: count_up, targets: [cpython, torch], arguments: [int m, int n, {arg: "float x[m][n]", layout: rows}, CONSTANT view_x.ld]}
   - name: counted
     cname: count_up
-    targets: [cpython, pybind11]
+    targets: [cpython]
     arguments: [int m, int n, {arg: "float x[m][n]", layout: rows, output: true}, CONSTANT view_x.ld]
   - name: corner
     vectorize: true
@@ -37,6 +37,7 @@ functions:
     return: float
     arguments: [int m, int n, {arg: "const float x[m][n]", layout: rows}, CONSTANT view_x.ld]
   - name: address_of_rows
+    targets: [cpython, torch]
     cname: low_address
     return: int
     arguments: [{arg: "const float x[...]", layout: rows, any_length: true, pass: "(&view_x)->data"}]
@@ -57,13 +58,14 @@ functions:
     dtypes: [float32, bfloat16]
     arguments: [*size, "const real x[...]", "const real grad_y[...]", {arg: "real grad_x[...]", output: true}]
   - name: address_of_relaid
+    targets: [cpython, torch]
     cname: low_address
     return: int
     arguments: [{arg: "const float x[...]", convert: layout, any_length: true}]
-  - {name: widest, cname: copy<real>, dtypes: [float16, float32, float64], targets: [jax], arguments: [*size, *rounded, *result]}
+  - {name: widest, cname: copy<real>, dtypes: [float32, float64], targets: [jax], arguments: [*size, *rounded, *result]}
   - name: rounded_like
     cname: copy<real>
-    dtypes: [int16, float16, float32, complex64]
+    options: [{dtypes: [int16, float16, float32]}, {dtypes: [complex64], targets: [cpython]}]
     before_call: (void)arg_like;
     arguments: [*size, *rounded, {arg: "const real like[1]", pass: false}, *result]
   - {name: rounded, cname: copy<real>, dtypes: [float16, float32], arguments: [*size, *rounded, *result]}
