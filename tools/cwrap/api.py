@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import warnings
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from cwrap.toolchain import cache
 from cwrap.toolchain.environment import INCLUDE_FOLDER
+from cwrap.toolchain.gpus import present_architectures
 from cwrap.toolchain.importing import import_binary
 
 if TYPE_CHECKING:
@@ -49,17 +51,38 @@ def generate(
 def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iterable[Plugin] = ()) -> ModuleType:
     """Builds a declaration file into the per-user cache, unless it is current there, and imports it."""
     plugins = list(plugins)
-    with cache.workspace(Path(path), target, *(type(plugin).__qualname__ for plugin in plugins)) as workspace:
-        if plugins or not workspace.is_current():  # the cache cannot tell whether a plugin object has changed
-            from cwrap.workflow.building import build
+    generation: Generation | None = None
+    variant = target, *(type(plugin).__qualname__ for plugin in plugins)
+    with contextlib.ExitStack() as opened:
+        workspace = general = opened.enter_context(cache.workspace(Path(path), *variant))
+        is_current = not plugins and workspace.is_current()  # the cache cannot tell whether a plugin object has changed
+        if not is_current and not general.follows_gpus:
+            from cwrap.workflow.building import leaves_architectures_open
 
             generation = _planned(path, target, plugins)
-            built = build(generation, workspace.folder)
-            for warning in built.warnings:
-                warnings.warn(str(warning), stacklevel=2)
-            inputs = generation.inputs if generation.depends_on_inputs_alone else None
-            workspace.publish(generation.name, built.binary, built.inputs, inputs)
+            if leaves_architectures_open(generation):
+                general.follow_gpus()
+
+        # Each set of GPUs has an entry of its own, since the machines of a cluster may share one cache.
+        gpus = present_architectures() if not is_current and general.follows_gpus else ()
+        if gpus:
+            general.has_changed = False
+            workspace = opened.enter_context(cache.workspace(Path(path), *variant, str(gpus)))
+            workspace.opened_ns = general.opened_ns  # the declaration may have been read since then
+            is_current = not plugins and workspace.is_current()
+        if not is_current:
+            _build_into(workspace, generation or _planned(path, target, plugins), gpus)
         return _import(str(workspace.binary), None if plugins else os.path.abspath(path), target)
+
+
+def _build_into(workspace: cache.Workspace, generation: Generation, gpus: tuple[int, ...]) -> None:
+    from cwrap.workflow.building import build
+
+    built = build(generation, workspace.folder, gpus=gpus)
+    for warning in built.warnings:
+        warnings.warn(str(warning), stacklevel=3)
+    inputs = generation.inputs if generation.depends_on_inputs_alone else None
+    workspace.publish(generation.name, built.binary, built.inputs, inputs)
 
 
 class _LoadedName(str):

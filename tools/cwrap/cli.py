@@ -54,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
         help="ask the compiler about headers that only C accepts, or that have state",
     )
     generate.add_argument("--build-info", type=Path, metavar="FILE", help="also write its sources and flags as JSON")
+    generate.add_argument("--with-cuda", action="store_true", help="let --build-info have the parts that need nvcc")
     build.add_argument("--abi3", action="store_true", help="use the stable ABI: one binary for Python 3.11 and later")
     command("check", "report faults and warnings, and write nothing", "files")
     show = command("show", "print the wrappers of a module, or of one function", "file")

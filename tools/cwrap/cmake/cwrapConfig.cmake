@@ -2,6 +2,9 @@
 #
 # Makes the CMake target <name>: the extension module of a declaration file, with that file's sources, defines, flags
 # and libraries. With DESTINATION, it is installed there with its stub. It needs FindPython's `Python`.
+#
+# A module's CUDA parts are built if the language CUDA is enabled. The package's component CUDA enables it, with the nvcc
+# that cwrap's own builds would take.
 
 if(CMAKE_VERSION VERSION_LESS 3.20)
   message(FATAL_ERROR "cwrap needs CMake 3.20 or later")
@@ -13,6 +16,29 @@ endif()
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
+
+# This cannot be a function, since a language must be enabled at file scope.
+if("CUDA" IN_LIST cwrap_FIND_COMPONENTS AND NOT CMAKE_CUDA_COMPILER_LOADED)
+  set(_cwrap_command "${Python_EXECUTABLE}" -P -m cwrap.workflow.find_nvcc)
+  if(CMAKE_CUDA_COMPILER)
+    list(PREPEND _cwrap_command "${CMAKE_COMMAND}" -E env "CUDACXX='${CMAKE_CUDA_COMPILER}'")
+  endif()
+  execute_process(COMMAND ${_cwrap_command} OUTPUT_VARIABLE _cwrap_toolkit)
+  if(_cwrap_toolkit)
+    list(POP_FRONT _cwrap_toolkit CMAKE_CUDA_COMPILER)
+    # CMake tries the compiler by linking a program, and the nvcc of a wheel does not know where its libraries are.
+    set(_cwrap_library_path "$ENV{LIBRARY_PATH}")
+    list(APPEND _cwrap_toolkit ${_cwrap_library_path})
+    list(JOIN _cwrap_toolkit ":" _cwrap_toolkit)
+    set(ENV{LIBRARY_PATH} "${_cwrap_toolkit}")
+    enable_language(CUDA)
+    set(ENV{LIBRARY_PATH} "${_cwrap_library_path}")
+  elseif(cwrap_FIND_REQUIRED_CUDA)
+    set(cwrap_FOUND FALSE)
+    set(cwrap_NOT_FOUND_MESSAGE "nvcc was not found: install the extra cwrap-codegen[cuda], or set CUDA_HOME or CUDACXX")
+  endif()
+endif()
+set(cwrap_CUDA_FOUND ${CMAKE_CUDA_COMPILER_LOADED})
 
 function(_cwrap_read_list json key)
   string(JSON count LENGTH "${json}" ${key})
@@ -35,6 +61,9 @@ function(_cwrap_write_flags json file)
     set(position 0)
     while(position LESS count)
       string(JSON item GET "${json}" "${key}" ${position})
+      if(key MATCHES "^cuda_args$|\\.cu$" AND item MATCHES "^-D")  # nvcc strips a file's quotes twice
+        string(REPLACE "\"" "\\\"" item "${item}")
+      endif()
       if(NOT MSVC)
         string(REPLACE "\\" "\\\\" item "${item}")
       endif()
@@ -52,7 +81,20 @@ endfunction()
 
 # A source's properties hold in every target of its folder, so the option asks which one is being compiled.
 function(_cwrap_use_flags name file)
-  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${name}>:@${file}>")
+  set(option "$<IF:$<COMPILE_LANGUAGE:CUDA>,--options-file=,@>${file}")
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,${name}>:${option}>")
+  set_property(SOURCE ${ARGN} APPEND PROPERTY OBJECT_DEPENDS "${file}")
+endfunction()
+
+# CMake fills CMAKE_CUDA_ARCHITECTURES with nvcc's default, so only another value is the user's choice.
+function(_cwrap_use_architectures name file)
+  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --dryrun -x cu -c /dev/null ERROR_VARIABLE steps)
+  string(REGEX MATCH "__CUDA_ARCH__=([0-9]+)0" ignored "${steps}")
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL CMAKE_MATCH_1)
+    set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES OFF)
+  endif()
+  set(is_unset "$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_ARCHITECTURES>>>")  # the user may yet set the property
+  target_compile_options(${name} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,${is_unset}>:--options-file=${file}>")
   set_property(SOURCE ${ARGN} APPEND PROPERTY OBJECT_DEPENDS "${file}")
 endfunction()
 
@@ -78,18 +120,22 @@ function(cwrap_add_module name)
     set(command "${CMAKE_COMMAND}" -E env "CC='${CMAKE_C_COMPILER}' ${CMAKE_C_COMPILER_ARG1}"
                 "CXX='${CMAKE_CXX_COMPILER}' ${CMAKE_CXX_COMPILER_ARG1}" ${command} --adapt-headers)
   endif()
+  if(CMAKE_CUDA_COMPILER_LOADED AND CMAKE_CUDA_COMPILER_ID MATCHES "^NVIDIA$")
+    set(command "${CMAKE_COMMAND}" -E env "CUDACXX='${CMAKE_CUDA_COMPILER}'" ${command} --with-cuda)
+  endif()
   execute_process(COMMAND ${command} RESULT_VARIABLE failed)
   if(failed)
     message(FATAL_ERROR "cwrap could not generate ${declaration}")
   endif()
   file(READ "${folder}/build.json" json)
-  foreach(key inputs wrappers sources include_dirs library_dirs libraries)
+  foreach(key inputs wrappers sources cuda_sources include_dirs library_dirs libraries)
     _cwrap_read_list("${json}" ${key})
   endforeach()
   string(JSON module GET "${json}" module)
   string(JSON stub GET "${json}" stub)
   string(REGEX REPLACE ".*\\." "" stem "${module}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
+  list(APPEND sources ${cuda_sources})
 
   if(NOT given_ABI3)
     Python_add_library(${name} MODULE WITH_SOABI ${wrappers} ${sources})
@@ -115,10 +161,20 @@ function(cwrap_add_module name)
   _cwrap_write_flags("${json}" "${folder}/c.rsp" defines c_args)
   _cwrap_write_flags("${json}" "${folder}/cpp.rsp" defines cpp_args)
   _cwrap_use_flags(${name} "${folder}/wrappers.rsp" ${wrappers})
+  if(cuda_sources)
+    # The declaration chooses CUDA's runtime, which is among the linker's flags.
+    set_target_properties(${name} PROPERTIES CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY None)
+    target_compile_features(${name} PRIVATE cuda_std_17)
+    _cwrap_write_flags("${json}" "${folder}/cuda.rsp" cuda_args)
+    _cwrap_write_flags("${json}" "${folder}/architectures.rsp" cuda_arch_args)
+    _cwrap_use_architectures(${name} "${folder}/architectures.rsp" ${cuda_sources})
+  endif()
   string(JSON source_args GET "${json}" source_args)
   foreach(source IN LISTS sources)
     if(source MATCHES "\\.c$")
       _cwrap_use_flags(${name} "${folder}/c.rsp" "${source}")
+    elseif(source MATCHES "\\.cu$")
+      _cwrap_use_flags(${name} "${folder}/cuda.rsp" "${source}")
     else()
       _cwrap_use_flags(${name} "${folder}/cpp.rsp" "${source}")
     endif()

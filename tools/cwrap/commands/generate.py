@@ -37,7 +37,7 @@ def _files_for_build_system(
 
         if len(generations) > 1:
             raise Error("--build-info describes one module", hint="run the command once for each file")
-        files[options.build_info] = build_info(generations[0], options.output).encode()
+        files[options.build_info] = build_info(generations[0], options.output, options.with_cuda).encode()
     for path in files:
         folder.refuse_input(path)
         if path.resolve() in map(Path.resolve, folder.files):

@@ -12,7 +12,7 @@ and not by their times.
 
 | subject                     | files                                                                        |
 | --------------------------- | ---------------------------------------------------------------------------- |
-| what to run                 | environment, platforms, compiler, cuda, dependencies                         |
+| what to run                 | environment, platforms, compiler, cuda, gpus, dependencies                   |
 | running it                  | steps (start here), precompiled, probing, running, progress                  |
 | knowing what is out of date | stamps, searches                                                             |
 | the per-user cache          | cache, eviction, importing, files                                            |

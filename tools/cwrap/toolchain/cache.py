@@ -8,6 +8,7 @@ Each folder in the cache is an entry with a lock of its own. There is one for ea
         objects/            object files and the linked module, each with its stamp
         published/<hash>/   the module that `cwrap.load` imports
         load.json           the stamp of that module
+        follows-gpus        says that `cwrap.load` keeps the module in another entry, if this machine has a GPU
         lock, used          see eviction.py
 
 precompiled.py adds an entry for each compiler and set of flags.
@@ -109,6 +110,14 @@ class Workspace(Entry):
         is_current = self._stamp.current() is not None
         self.has_changed = not is_current
         return is_current
+
+    @property
+    def follows_gpus(self) -> bool:
+        """Whether the module is built for the GPUs that are present. Only then are they worth looking for."""
+        return (self.folder / "follows-gpus").exists()
+
+    def follow_gpus(self) -> None:
+        write_files({self.folder / "follows-gpus": b""})
 
     def publish(self, name: str, binary: bytes, compiled: Fingerprints, inputs: list[Path] | None) -> None:
         """Stores a module for importing.

@@ -28,6 +28,11 @@ def is_needed(settings: BuildSettings) -> bool:
     return settings.cuda.is_used or any(source.suffix == ".cu" for source in settings.sources)
 
 
+def named_architectures(settings: BuildSettings) -> Sequence[str]:
+    """Those of CUDAARCHS, or else of the declaration. Empty if neither names any."""
+    return re.findall(r"[^;,\s]+", os.environ.get("CUDAARCHS", "")) or settings.cuda.archs
+
+
 def _why_nvcc_is_missing() -> str:
     chosen = flags_from("CUDACXX")
     return f"'{chosen[0]}', which CUDACXX names, was not found" if chosen else "nvcc was not found"
@@ -48,7 +53,7 @@ def leave_out(settings: BuildSettings, module: str) -> Fault:
     )
 
 
-def _architecture_flags(archs: Sequence[str]) -> Iterator[str]:
+def _flags_for(archs: Sequence[str]) -> Iterator[str]:
     """Yields nvcc's flags for architectures that are written as in CMake, such as `80` or `90-virtual`.
 
     Each gets machine code. The newest also gets PTX, which the driver can compile for later GPUs.
@@ -147,35 +152,54 @@ class Toolkit:
             folders.insert(0, "/".join(["$ORIGIN", *[".."] * module.count("."), *path.parts[-4:-1]]))
         return [str(path), *(flag for folder in folders for flag in ("-Xlinker", "-rpath", "-Xlinker", folder))]
 
+    def architectures_for(self, present: Sequence[int]) -> tuple[str, ...]:
+        """What to build for GPUs of these architectures. It is empty if one is so new that only PTX can serve it."""
+        known = [int(number) for number in re.findall(r"\bsm_(\d+)\b", run_tool([*self.nvcc, "--list-gpu-code"]).out)]
+        usable = [number for number in present if number >= min(known, default=0)]  # an old GPU may drive the display
+        return tuple(map(str, usable)) if set(usable) <= set(known) else ()
+
     def compile(self, source: Path, settings: BuildSettings, host_flags: list[str]) -> list[str]:
-        """The command that compiles a .cu file, without `-o`.
-
-        nvcc refuses an option that it gets twice, so each of our defaults is left out if the user has given that
-        option.
-        """
-        users_flags, shared = _users_nvcc_flags(settings), list(_shared_flags(host_flags))
-
-        def unless_given(pattern: str, flags: Sequence[str]) -> Sequence[str]:
-            return () if any(re.match(f"--?(?:{pattern})", flag) for flag in users_flags) else flags
-
-        archs = re.findall(r"[^;,\s]+", os.environ.get("CUDAARCHS", "")) or settings.cuda.archs or ["all-major"]
-        standard = [flag for flag in shared if flag.startswith("-std=")][-1:] or ["-std=c++17"]
+        """The command that compiles a .cu file, without `-o`."""
+        users_flags = _users_nvcc_flags(settings)
+        standard = [flag for flag in _shared_flags(host_flags) if flag.startswith("-std=")][-1:] or ["-std=c++17"]
         host_compiler = flags_from("CXX") if len(flags_from("CXX")) == 1 and not os.environ.get("NVCC_CCBIN") else []
         return [
             *self.nvcc,
-            *unless_given("std", standard),
-            *unless_given(r"O\d|optimize", ["-O3"]),
-            *unless_given("arch|gpu-architecture|gencode|generate-code", list(_architecture_flags(archs))),
-            *unless_given("ccbin|compiler-bindir", [f"-ccbin={name}" for name in host_compiler]),
+            *_unless_given("std", standard, users_flags),
+            *_unless_given(r"O\d|optimize", ["-O3"], users_flags),
+            *architecture_flags(settings),
+            *_unless_given("ccbin|compiler-bindir", [f"-ccbin={name}" for name in host_compiler], users_flags),
             "-Xcompiler=-fPIC,-fvisibility=hidden",
             "-DNDEBUG",
             *(_as_one_value(f"-I{folder}") for folder in dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER])),
-            *(_as_one_value(f"-D{define}") for define in settings.defines),
-            *(flag for flag in shared if not flag.startswith("-std=")),
+            *_passed_on_flags(settings, host_flags),
             *users_flags,
             "-c",
             str(source),
         ]
+
+
+def _unless_given(pattern: str, defaults: Sequence[str], users_flags: Sequence[str]) -> Sequence[str]:
+    """nvcc refuses an option that it gets twice, so a default is left out if the user has given that option."""
+    return () if any(re.match(f"--?(?:{pattern})", flag) for flag in users_flags) else defaults
+
+
+def architecture_flags(settings: BuildSettings) -> Sequence[str]:
+    flags = list(_flags_for(named_architectures(settings) or ["all-major"]))
+    return _unless_given("arch|gpu-architecture|gencode|generate-code", flags, _users_nvcc_flags(settings))
+
+
+def declared_flags(settings: BuildSettings) -> list[str]:
+    """The declaration's flags for an nvcc that another build system runs, without the architectures."""
+    standard = [flag for flag in _shared_flags(settings.compile_args) if flag.startswith("-std=")][-1:]
+    shared = [*_unless_given("std", standard, settings.cuda.args), *_passed_on_flags(settings, settings.compile_args)]
+    return [*shared, *settings.cuda.args]
+
+
+def _passed_on_flags(settings: BuildSettings, host_flags: Sequence[str]) -> list[str]:
+    """What nvcc shares with the host compiler, apart from the C++ standard."""
+    defines = [_as_one_value(f"-D{define}") for define in settings.defines]
+    return [*defines, *(flag for flag in _shared_flags(host_flags) if not flag.startswith("-std="))]
 
 
 def _users_nvcc_flags(settings: BuildSettings) -> list[str]:

@@ -52,7 +52,13 @@ def settings_of(generation: Generation) -> BuildSettings:
     return add_dependencies(generation.plan.out.build, generation.target_name, _uses_pybind11(generation))
 
 
-def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fault]]:
+def leaves_architectures_open(generation: Generation) -> bool:
+    """Whether the module has CUDA code, and the user has not said for which GPUs."""
+    settings = generation.plan.out.build
+    return cuda.is_needed(settings) and not cuda.named_architectures(settings)
+
+
+def _compiler_for(generation: Generation, abi3: bool, gpus: Sequence[int] = ()) -> tuple[Compiler, list[Fault]]:
     """Sets up the compiler for a module. Also returns a warning if its optional CUDA parts are left out."""
     if abi3 and _uses_pybind11(generation):
         raise Error("pybind11 does not support the stable ABI", hint="build without abi3")
@@ -62,6 +68,8 @@ def _compiler_for(generation: Generation, abi3: bool) -> tuple[Compiler, list[Fa
     if toolkit:
         toolkit.add_to(settings, generation.name)
         settings.defines.append(WITH_CUDA)
+        if gpus and not settings.cuda.archs:
+            settings.cuda = settings.cuda._replace(archs=toolkit.architectures_for(gpus))
     elif cuda.is_needed(settings):
         warnings.append(cuda.leave_out(settings, generation.name))
     return Compiler(settings, abi3, wrappers_hold_kernels(generation), toolkit), warnings
@@ -85,7 +93,7 @@ def _called_functions(generation: Generation) -> set[str]:
     return {callee for signature in generation.plan.out.signatures for callee in signature.callees}
 
 
-def _give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSettings) -> None:
+def give_launchers_their_flags(paths: list[Path], plan: Plan, settings: BuildSettings) -> None:
     """Copies the `args` of a CUDA source to the launcher file that includes it, since nvcc compiles only that."""
     for path, file in zip(paths, plan.out.launcher_files, strict=False):
         for include in file.includes:
@@ -119,7 +127,7 @@ def _compile_and_link(generation: Generation, compiler: Compiler, work: Path) ->
         elif compiler.toolkit:
             wrappers[work / "lines" / name] = text.encode()
     OutputFolder(work / "src", [generation]).write(wrappers)
-    _give_launchers_their_flags([path for path in wrappers if path.suffix == ".cu"], plan, compiler.settings)
+    give_launchers_their_flags([path for path in wrappers if path.suffix == ".cu"], plan, compiler.settings)
     runtime = _runtime_headers(generation, compiler)
     return build_module(generation.name, list(wrappers), compiler, work, _called_functions(generation), runtime)
 
@@ -176,9 +184,12 @@ def _refuse_old_copies(plan: Plan, inputs: Fingerprints) -> None:
                 raise Error(message, plan.module.at, hint)
 
 
-def build(generation: Generation, work: Path, abi3: bool = False) -> Built:
-    """Brings the module in the folder `work` up to date. The caller must hold that folder's lock."""
-    compiler, warnings = _compiler_for(generation, abi3)
+def build(generation: Generation, work: Path, abi3: bool = False, gpus: Sequence[int] = ()) -> Built:
+    """Brings the module in the folder `work` up to date. The caller must hold that folder's lock.
+
+    `gpus` are the architectures to build for if the user names none.
+    """
+    compiler, warnings = _compiler_for(generation, abi3, gpus)
     # For headers that plugins write. It comes first, since an earlier build may have left old copies among the sources.
     compiler.settings.include_dirs.insert(0, work / "src")
     compiler.settings.locate_generated_sources(work / "src")
