@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 import references
 import stand_in
 from stand_in import CUPY_STREAM, TORCH_STREAM, outline, records
-from stand_in.arrays import CuPyArray, DLPackArray, InterfaceArray, LegacyArray, host, tensor
+from stand_in.arrays import CuPyArray, DLPackArray, InterfaceArray, LegacyArray, host, tensor, torch_started
 from stand_in.fixtures import assert_refused, libraries, needs_nvcc, stand_in_fixture, tidy_runtime  # noqa: F401
-from support import KERNELS, MODULES, assert_no_leak, failing
+from support import KERNELS, MODULES, assert_no_leak, failing, python
 
 pytestmark = [needs_nvcc, pytest.mark.sanitized]
 gpu = stand_in_fixture(MODULES / "cuda/gpu.yaml")
@@ -159,11 +159,43 @@ def test_an_array_may_stay_on_the_cpu(gpu):
 
 def test_without_arrays_the_call_goes_where_other_work_does(gpu):
     assert gpu.where() == CUPY_STREAM
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(torch.cuda, "is_initialized", lambda: True)
-        patch.setattr(torch.cuda, "current_device", lambda: 1)
+    with torch_started(1):
         assert gpu.where() == 1000 + TORCH_STREAM + 1
-    assert_refused(TypeError, "pass out= for y", gpu.zeros, 1, 1, 1)
+
+
+def test_without_arrays_the_only_library_in_use_allocates(gpu):
+    y, z = gpu.counted(3)
+    assert (type(y), y.values.tolist(), z.values.tolist()) == (CuPyArray, [0, 1, 2], [0, -1, -2])
+    assert {step[1:] for step in outline()} == {(0, CUPY_STREAM)}
+    with torch_started(1):
+        assert_refused(TypeError, "pass out= for y: PyTorch and CuPy are both imported", gpu.zeros, 1, 1, 1)
+        y, z = gpu.counted(3, out=(None, tensor(floats(3), 1)))
+        assert (y.device.index, host(y).tolist()) == (1, [0, 1, 2])
+    with pytest.MonkeyPatch.context() as patch:  # so that the answer does not change once PyTorch starts
+        patch.setattr(torch.cuda, "is_available", lambda: True)
+        assert_refused(TypeError, "both imported", gpu.zeros, 1, 1, 1)
+
+
+def test_without_arrays_or_cupy_pytorch_allocates(gpu):
+    """In a new process, since a module remembers CuPy."""
+    printed = python(
+        f"""
+        import stand_in, pathlib
+        from stand_in import arrays
+        gpu = stand_in.load(pathlib.Path({str(MODULES / "cuda/gpu.yaml")!r}))
+        with arrays.torch_with_cuda():
+            try: gpu.counted(3)
+            except TypeError as error: print(error)
+            with arrays.torch_started(1):
+                y, z = gpu.counted(3)
+            print(y.device, arrays.host(z).tolist(), {{step[1:] for step in stand_in.outline() if step[2]}})
+        """,
+        cwd=MODULES.parent / "helpers",
+    )
+    assert printed.splitlines() == [
+        "counted(): pass out= for y, or import CuPy or a PyTorch with CUDA to allocate it",
+        f"cuda:1 [-0.0, -1.0, -2.0] {{(1, {TORCH_STREAM + 1})}}",
+    ]
 
 
 def test_an_array_interface_names_the_stream(gpu):

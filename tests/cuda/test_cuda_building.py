@@ -2,14 +2,17 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import sys
+import warnings
 
 import numpy as np
 import pytest
 
 import cwrap
 from cwrap.testing import build
+from cwrap.toolchain.cuda import Toolkit
 from cwrap.toolchain.environment import nvcc_command
 from cwrap.workflow import building
 from cwrap.workflow.generation import Generation
@@ -89,6 +92,52 @@ def test_nvcc_gets_its_flags_and_runs_only_for_a_change(tmp_path):
     assert (codes, "--use_fast_math" in line) == (["sm_80", "sm_90", "compute_90"], True)
     write(tmp_path, {"inner.cuh": "#error changed"})
     assert "#error changed" in command("build", path, "-o", tmp_path / "out", env=env, check=False).stderr
+
+
+# NVIDIA's management library, on a machine with the GPUs that GPUS lists. A 0 is one that may not be used.
+NVML = """
+    #include <stdio.h>
+    #include <stdlib.h>
+    static int gpus[3];
+    int nvmlInit_v2(void) { return fputs("[NVML]", stdout) < 0; }
+    int nvmlShutdown(void) { return 0; }
+    int nvmlDeviceGetCount_v2(int* count) { *count = sscanf(getenv("GPUS"), "%d %d %d", gpus, gpus + 1, gpus + 2); return 0; }
+    int nvmlDeviceGetHandleByIndex_v2(unsigned index, int** gpu) { *gpu = gpus + index; return **gpu ? 0 : 4; }
+    int nvmlDeviceGetCudaComputeCapability(int* gpu, int* major, int* minor) { *major = *gpu / 10; *minor = *gpu % 10; return 0; }
+"""
+
+
+@needs_nvcc
+def test_load_builds_for_the_gpus_that_are_present(tmp_path):
+    path, runs = launching(tmp_path), logging_nvcc(tmp_path)
+    run("cc", "-shared", "-fPIC", write(tmp_path, {"nvml.c": NVML}), "-o", tmp_path / "libnvidia-ml.so.1")
+    (tmp_path / "log").touch()
+
+    def load(gpus, path=path, archs=""):
+        """Returns whether it looked for GPUs, and the machine code that it built."""
+        before = len(runs())
+        env = {"CUDA_HOME": str(tmp_path), "CUDAARCHS": archs, "LD_LIBRARY_PATH": str(tmp_path), "GPUS": gpus}
+        printed = python(f"import cwrap; cwrap.load({str(path)!r})", env=env)
+        return "[NVML]" in printed, re.findall(r"code=sm_(\d+)", " ".join(runs()[before:]))
+
+    assert load("89 0 61") == (True, ["89"])
+    assert load("90 80 90") == (True, ["80", "90"])
+    assert load("89 0 61") == (True, [])
+    (tmp_path / "named").mkdir()
+    assert load("89", launching(tmp_path / "named"), archs="75") == (False, ["75"])
+    assert load("89", write(tmp_path, {"plain.yaml": "functions: []"})) == (False, [])
+    assert [Toolkit.find().architectures_for(present) for present in ([90, 990], [61])] == [(), ()]
+
+
+def test_overloads_that_no_array_chooses_between(tmp_path):
+    text = """
+        functions:
+          - {name: f, arguments: [int n, {arg: "float y[n]", output: true}], options: [{}, {device: cuda}]}
+    """
+    with pytest.warns(UserWarning, match="no array chooses the device: give this one its own `python_name`"):
+        generated(tmp_path, text, target="torch")
+    with warnings.catch_warnings(action="error"):
+        generated(tmp_path, text, target="jax")
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("nvidia"), reason="needs the extra cuda")
@@ -213,6 +262,17 @@ TRACED, LISTED = "{arg: const float* a, traced: true}", "int k, {arg: 'const flo
         (f"{LAUNCH}, arguments: [{TRACED}, {{arg: float b, value: '*a'}}]", "uses the traced 'a'"),
         (f"{LAUNCH}, before_call: 'float w[2] = {{1, 2}};', arguments: [CONSTANT w]", "cannot reach 'w'"),
         ("sets_stream: true", "`sets_stream` is for a function on a GPU"),
+        ("graph: true", "`graph` is for a function on a GPU"),
+        ("graph: true, device: cuda", "cannot replay 'fill', which works on the default stream"),
+        ("graph: true, device: cuda, sets_stream: true, return: int", "since 'result' is on the CPU"),
+        (
+            f"graph: true, {LAUNCH}, arguments: [{{arg: 'const int k[1]', device: cpu, pass: 'arg_k[0]'}}]",
+            "'k' is on the CPU",
+        ),
+        ("launch: {grid: ceil_div(3), block: 1}", "wrong number of arguments to ceil_div"),
+        ("launch: {grid: sm_cuont, block: 1}", "did you mean 'sm_count'"),
+        ("launch: {grid: 1, block: 1, cooperative: [1]}", "cooperative"),
+        ("launch: {grid: 1, block: 1, programmatic: early}, arguments: [float early]", "not an integer"),
         ("device: cuda, arguments: ['const int k[1]', 'float y[k[0]]']", "reads 'k' on the host"),
         (
             "device: cuda, return: int, arguments: [{arg: 'float y[4]', output: true, trim: result}]",

@@ -12,7 +12,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 import references
 import stand_in
 from stand_in import TORCH_STREAM, XLA_STREAM, outline, records
-from stand_in.arrays import host, jax_lowering_for_cuda, tensor
+from stand_in.arrays import handler_traits, host, jax_lowering_for_cuda, tensor
 from stand_in.fixtures import assert_refused, libraries, needs_nvcc, stand_in_fixture, tidy_runtime  # noqa: F401
 from support import KERNELS, MODULES, python
 
@@ -198,3 +198,26 @@ def test_an_op_that_a_graph_cannot_replay_is_tagged(ops):
         map(is_unsafe, ["on_default_stream", "without_a_stream", "add_each", "hidden_launcher", "with_host_array"])
     )
     assert not any(map(is_unsafe, ["saxpy", "with_workspace", "zeros"]))
+    assert [is_unsafe(name) for name in ("replayed", "never_replayed")] == [False, True]
+
+
+def test_only_graph_true_lets_a_handler_into_a_command_buffer(handlers):
+    marked = {name.partition(".")[2] for name, traits in handler_traits.items() if traits}
+    assert marked == {"replayed", "replayed_if"}
+    with stand_in.captured(XLA_STREAM):
+        on_gpu(lambda x: handlers.replayed(2, x), X)
+    assert [record.what for record in records()] == ["memset"] * 2 + ["add_scaled<float>"] * 2
+
+
+def test_a_captured_handler_never_leaves_its_graph_empty(handlers):
+    assert np.array_equal(on_gpu(lambda x: handlers.replayed_if(x, True), X), 2 * X)
+    on_gpu(lambda x: handlers.replayed_if(x, False), X)
+    with stand_in.captured(XLA_STREAM):
+        on_gpu(lambda x: handlers.replayed_if(x, False), X)
+    assert [record.what for record in records()] == ["doubled<float>", "empty_node"]
+
+
+def test_a_call_without_arrays_allocates_through_its_framework(ops, handlers):
+    y, _ = ops.counted(3)
+    assert (y.device.type, host(y).tolist(), outline()[-1]) == ("cuda", [0, 1, 2], ("count_up", 0, TORCH_STREAM))
+    assert on_gpu(lambda: handlers.counted(3))[0].tolist() == [0, 1, 2]

@@ -34,6 +34,19 @@ def test_gradients_and_a_chain_of_calls(on_jax):
         assert_close(on_jax, jitted(x), chain(references.softmax, x))
 
 
+def test_command_buffers_with_workspaces_and_an_empty_grid(on_jax):
+    gpu = on_jax.gpu
+
+    def chain(x):
+        for _ in range(8):
+            x = gpu.replayed_if(gpu.replayed(0.5, x), True) + 1
+        return x, gpu.replayed_if(x, False)
+
+    jitted = jax.jit(chain)
+    for x in normal(20, 100):
+        assert_close(on_jax, jitted(x)[0], x + 8)
+
+
 def test_the_cpu_beside_a_gpu(on_jax):
     kernels, x = on_jax.kernels, normal(4, 4)
     np.testing.assert_allclose(kernels.attention(x, x, x), references.attention(x, x, x), rtol=1e-3, atol=1e-4)

@@ -95,15 +95,16 @@ def test_it_replays_in_a_graph_without_touching_later_arrays(with_streams, name)
     assert all(is_all(library, array, 9) for array in later)
 
 
-def test_a_function_without_a_stream_refuses_a_graph_and_leaves_it_whole(with_streams):
+@pytest.mark.parametrize(("name", "message"), [("without_a_stream", "sets_stream"), ("never_replayed", "graph: false")])
+def test_a_function_refuses_a_graph_and_leaves_it_whole(with_streams, name, message):
     library, gpu = with_streams.library, with_streams.gpu
     x = filled(library, 7)
     gpu.scale(2, x)
 
     def record():
         y = gpu.scale(2, x)
-        with pytest.raises(RuntimeError, match="sets_stream"):
-            gpu.without_a_stream(2, x)
+        with pytest.raises(RuntimeError, match=message):
+            getattr(gpu, name)(2, x)
         return y
 
     y, replay = library.capture(record)

@@ -45,8 +45,9 @@ def test_gradients_vmap_and_reduce_overhead(on_torch):
         assert_close(on_torch, torch.vmap(softmax)(to_gpu(x)), references.softmax(x))
 
 
-def test_a_function_without_a_stream_under_reduce_overhead(on_torch):
-    function = on_torch.gpu.without_a_stream
+@pytest.mark.parametrize("name", ["without_a_stream", "never_replayed", "replayed"])
+def test_what_graph_decides_under_reduce_overhead(on_torch, name):
+    function = getattr(on_torch.gpu, name)
     compiled = torch.compile(lambda x: function(3, x + 1) * 2, mode="reduce-overhead")
     for x in normal(6, 100):
         assert_close(on_torch, compiled(on_torch.library.to_gpu(x)), 6 * (x + 1))

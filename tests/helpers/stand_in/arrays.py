@@ -102,6 +102,22 @@ def torch_with_cuda():
         yield
 
 
+@contextlib.contextmanager
+def torch_started(gpu):
+    """Makes PyTorch say that it has started CUDA with this GPU current, and lets `torch.empty_strided` allocate there."""
+    empty_strided = torch.empty_strided
+
+    def allocate(shape, strides, dtype, device=None):
+        return _dirty(shape, strides, dtype, device) if device else empty_strided(shape, strides, dtype=dtype)
+
+    with (
+        mock.patch.object(torch.cuda, "is_initialized", lambda: True),
+        mock.patch.object(torch.cuda, "current_device", lambda: gpu),
+        mock.patch.object(torch, "empty_strided", allocate),
+    ):
+        yield
+
+
 class _Array:
     def __init__(self, values, gpu=0):
         self.values, self.gpu, self.dtype = values, gpu, values.dtype
@@ -197,6 +213,9 @@ def with_cupy():
         del sys.modules["cupy"], sys.modules["cupy.cuda"]
 
 
+handler_traits = {}  # of each handler for CUDA, by its name
+
+
 @contextlib.contextmanager
 def jax_handlers_on_cpu():
     """Makes a module that is imported in the block register its CUDA handlers with XLA's CPU runtime.
@@ -209,6 +228,7 @@ def jax_handlers_on_cpu():
     def registering(name, capsule, platform):
         assert platform in ("cpu", "CUDA")
         if platform == "CUDA":
+            handler_traits[name] = stand_in.frameworks().traits_of(ctypes.c_void_p(_pointer_of(capsule, None)))
             handler = as_cpu_handler(ctypes.c_void_p(_pointer_of(capsule, None)))
             register(name, _new_capsule(handler, None, None), platform="cpu")
 

@@ -1,4 +1,5 @@
 // Devices, contexts and errors, with the few functions of the driver that cwrap and the tests look up.
+#include <cuda.h>
 #include <string.h>
 
 #include <utility>
@@ -30,24 +31,35 @@ void bind(int gpu) {
 }
 
 // A context's handle is its GPU plus one.
-int cuCtxGetCurrent(intptr_t* handle) {
+int get_context(intptr_t* handle) {
   *handle = context + 1;
   return 0;
 }
 
-int cuCtxSetCurrent(intptr_t handle) {
+int set_context(intptr_t handle) {
   context = int(handle) - 1;
   return machine::record(handle ? "set_device" : "unbind");
 }
 
-int cuCtxGetDevice(int* gpu) {
+int get_device_of_context(int* gpu) {
   *gpu = context;
   return context == kNoContext ? kInvalidContext : 0;
 }
 
-int cuDevicePrimaryCtxGetState(int gpu, unsigned*, int* is_active) {
+int get_primary_state(int gpu, unsigned*, int* is_active) {
   *is_active = settings.contexts >> gpu & 1;
   return 0;
+}
+
+// It holds a map of two dimensions to the rules in cuda.h, and records it.
+CUresult encode_tensor_map(CUtensorMap*, CUtensorMapDataType, cuuint32_t rank, void* data, const cuuint64_t* sizes,
+                           const cuuint64_t* steps, const cuuint32_t* box) {
+  if (context == kNoContext) return CUDA_ERROR_INVALID_CONTEXT;
+  if (rank != 2 || !machine::reach(data) || uintptr_t(data) % 16 || steps[0] % 16 || !sizes[0] || !sizes[1])
+    return CUDA_ERROR_INVALID_VALUE;
+  machine::record("tensor_map", "data", uintptr_t(data), "sizes", dim3(sizes[0], sizes[1]), "step", steps[0], "box",
+                  dim3(box[0], box[1]));
+  return CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -133,10 +145,11 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
     if (!strcmp(name, own)) *function = reinterpret_cast<void*>(address);
   };
   *function = nullptr;
-  offer("cuCtxGetCurrent", cuCtxGetCurrent);
-  offer("cuCtxSetCurrent", cuCtxSetCurrent);
-  offer("cuCtxGetDevice", cuCtxGetDevice);
-  offer("cuDevicePrimaryCtxGetState", cuDevicePrimaryCtxGetState);
+  offer("cuCtxGetCurrent", get_context);
+  offer("cuCtxSetCurrent", set_context);
+  offer("cuCtxGetDevice", get_device_of_context);
+  offer("cuDevicePrimaryCtxGetState", get_primary_state);
+  offer("cuTensorMapEncodeTiled", encode_tensor_map);
   return cudaSuccess;
 }
 }

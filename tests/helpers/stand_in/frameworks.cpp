@@ -69,6 +69,16 @@ XLA_FFI_Handler* numbered(int number, std::integer_sequence<int, Numbers...>) {
 
 extern "C" {
 
+// Asks a handler for its traits, as XLA does when it is registered.
+XLA_FFI_Handler_Traits traits_of(XLA_FFI_Handler* handler) {
+  XLA_FFI_Metadata metadata = {};
+  XLA_FFI_Metadata_Extension query = {{sizeof query, XLA_FFI_Extension_Metadata, nullptr}, &metadata};
+  XLA_FFI_CallFrame frame = {};
+  frame.extension_start = &query.extension_base;
+  handler(&frame);
+  return metadata.traits;
+}
+
 int torch_stream = 200;  // the current one of GPU 0; that of GPU 1 is the next
 
 int32_t aoti_torch_get_current_cuda_stream(int32_t gpu, uintptr_t* stream) {

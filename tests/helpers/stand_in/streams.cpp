@@ -206,6 +206,23 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
   return cudaSuccess;
 }
 
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long*,
+                                     cudaGraph_t* graph, const cudaGraphNode_t**, const cudaGraphEdgeData**, size_t*) {
+  auto guard = lock();
+  *graph = stream_of(handle).graph;
+  return cudaStreamIsCapturing(handle, status);
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t*, size_t* count) {
+  *count = graph->work.size();
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t*, cudaGraph_t graph, const cudaGraphNode_t*, size_t) {
+  graph->work.push_back([] {});
+  return record("empty_node");
+}
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode) {
   auto guard = lock();
   if (is_default(handle)) return failure(cudaErrorStreamCaptureUnsupported);

@@ -27,6 +27,30 @@ functions:
     cname: add_scaled
     launch: {grid: (n + 31) / 32, block: 32}
     arguments: [int n, float a, "const float x[n]", "float y[n]"]
+  - name: replayed
+    graph: true
+    stateful: true
+    cname: two_steps
+    device: cuda
+    return: cudaError_t
+    arguments: [int64_t n, float a, "const float x[n]", {arg: "float scratch[n]", workspace: true}, {arg: "float y[n]", output: true}, cudaStream_t stream]
+  - name: replayed_if
+    graph: true
+    cname: doubled
+    launch: {grid: "wanted * ceil_div(n, 32)", block: 32}
+    arguments: [int n, "const float x[n]", {arg: bool wanted, pass: false}, {arg: "float y[n]", output: true, uninitialized: true}]
+  - name: never_replayed
+    graph: false
+    arguments: [int n, float a, "const float x[n]", {arg: "float y[n]", output: true}]
+    options: [{cname: scale_on_cpu}, {cname: add_scaled, launch: {grid: "ceil_div(n, 32)", block: 32}}]
+  - name: counted
+    cname: count_up
+    launch: {grid: 1, block: n}
+    arguments:
+      - {arg: int n, pass: false}
+      - {arg: "float scratch[n]", workspace: true}
+      - {arg: "float y[n]", output: true}
+      - {arg: "float z[n]", output: true, uninitialized: true}
   - name: with_workspace
     cname: two_steps
     device: cuda

@@ -22,6 +22,13 @@ __global__ void doubled(int n, const T* x, T* y) {
   if (i < n) y[i] = T(2 * float(x[i]));
 }
 
+// y = 0, 1, 2... and z = -y, if the first two start as zeros.
+static __global__ void count_up(float* scratch, float* y, float* z) {
+  int i = threadIdx.x;
+  y[i] += scratch[i] += i;
+  z[i] = -y[i];
+}
+
 static __global__ void doubled_complex(int n, const cuFloatComplex* x, cuFloatComplex* y) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = {2 * x[i].x, 2 * x[i].y};

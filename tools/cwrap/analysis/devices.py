@@ -17,6 +17,7 @@ WITH_CUDA = "CWRAP_WITH_CUDA"  # a macro that a build with CUDA defines
 MAX_LAUNCH_DIMENSIONS = 3
 STREAM_TYPES = ("cudaStream_t", "CUstream")
 CALLERS_STREAM = "call.stream()"
+DEFAULT_STREAM = "nullptr"
 
 
 def launches(option: Option) -> bool:
@@ -56,7 +57,7 @@ def other_streams(signature: Signature) -> list[str]:
         if binding.argument.ctype.name in STREAM_TYPES and binding.passing.instead != ""
     ]
     if not streams:
-        return ["nullptr"]
+        return [DEFAULT_STREAM]
     return [
         f"cudaStream_t({binding.variable})"
         for binding in streams

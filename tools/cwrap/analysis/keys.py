@@ -248,6 +248,13 @@ SETS_STREAM = Key(
     type=bool,
     doc="With `device: cuda` and no `cudaStream_t` argument: a hook or a `CONSTANT` gives C the caller's `stream`.",
 )
+GRAPH = Key(
+    "graph",
+    on="function",
+    type=bool,
+    doc="Whether a CUDA graph may replay it. `true` also lets XLA put it into a command buffer. "
+    "Default: false if it is `stateful` or has no stream.",
+)
 
 # A key becomes known to the reader because some pass lists it. No pass acts on these, so they are listed here.
 WITHOUT_PASS = (

@@ -18,6 +18,7 @@ class Conventions(NamedTuple):
     returns_written: bool = False  # arrays cannot change, so one that C writes to comes back as a new value
     traces: bool = False  # Python works out the shapes of the results before the kernel runs
     returns_gpu_scratch: bool = False  # a kernel cannot allocate on a GPU, so its scratch arrays are results
+    has_platforms: bool = False  # what a program is compiled for chooses the device, even for a call without arrays
 
 
 @dataclass

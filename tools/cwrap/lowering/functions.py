@@ -89,13 +89,16 @@ def _check_reachable(functions: list[Function], report: Report) -> None:
     seen: dict[tuple[str, str | None], Signature] = {}
     for function in functions:
         signatures = function.signatures
-        first = signatures[0]
+        first, has_platforms = signatures[0], function.wrappers[0].ctx.conventions.has_platforms
         is_conditional = function.wrappers[0].declaration.conditional  # as in the two branches of an `#if`
         if not is_conditional and (other := seen.setdefault((function.full_name, first.condition), first)) is not first:
             message = f"this '{function.name}' hides the one at {other.option.at}"
             hint = "a function with `only_register` cannot be overloaded: remove one, or change its `python_name`"
             report.error(message, first.option.at, hint)
         for position, signature in enumerate(signatures):
-            if earlier := next((other for other in signatures[:position] if _shadows(other, signature)), None):
+            before = [other for other in signatures[:position] if other.device is signature.device or not has_platforms]
+            if earlier := next((other for other in before if _shadows(other, signature)), None):
                 hint = f"the one at {earlier.option.at} takes the same counts, keywords, types and dtypes"
+                if earlier.device is not signature.device:
+                    hint += ", and no array chooses the device: give this one its own `python_name`"
                 report.warn(f"this overload of '{function.name}' can never be chosen", signature.option.at, hint)

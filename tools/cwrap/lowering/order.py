@@ -23,7 +23,7 @@ from cwrap.lowering.calls import (
     values,
 )
 from cwrap.lowering.composites import assembly, parts
-from cwrap.lowering.cuda import devices, memory
+from cwrap.lowering.cuda import devices, graphs, memory
 from cwrap.lowering.loops import loop
 from cwrap.lowering.module import classes, constants, dtypes, exceptions, headers, linking, transforms
 from cwrap.lowering.objects import bound_classes, callbacks, handles, returned_memory, structs
@@ -82,6 +82,7 @@ AFTER_PLUGINS = (
     bounds.BOUNDS_CHECKS,
     call.CALL,
     memory.CUDA_MEMORY,
+    graphs.CUDA_GRAPHS,
     unused.UNUSED,
     loop.LOOPS,
     Pass("Arrange", lower=_arrange, is_essential=True),

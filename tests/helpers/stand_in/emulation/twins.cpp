@@ -125,7 +125,9 @@ extern "C" void add_twins() {
   ADD_TWIN(scaled_by<double>);
   ADD_TWIN(doubled<__half>);
   ADD_TWIN(doubled<__nv_bfloat16>);
+  ADD_TWIN(doubled<float>);
   ADD_TWIN(doubled_complex);
+  ADD_TWIN(count_up);
   ADD_TWIN(affine<float>);
   ADD_TWIN(affine<__half>);
   ADD_TWIN(transposed);

@@ -34,15 +34,15 @@ CWRAP_SHARED Element element_of(XLA_FFI_DataType type) {
   return {DType::other};
 }
 
-// XLA first calls a handler to ask which version of the API it speaks.
-CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame) {
+// XLA first calls a handler to ask which version of the API it speaks, and which traits it has.
+CWRAP_INLINE bool answers_query(XLA_FFI_CallFrame* frame, XLA_FFI_Handler_Traits traits = 0) {
   if (CWRAP_LIKELY(!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata)) return false;
   XLA_FFI_Metadata* metadata = reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame->extension_start)->metadata;
   // A handler that claims a newer version than the running XLA has stops its whole backend from starting.
   const int running = frame->api ? frame->api->api_version.minor_version : XLA_FFI_API_MINOR;
   const int minor = running < XLA_FFI_API_MINOR ? running : XLA_FFI_API_MINOR;
   metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR, minor};
-  metadata->traits = 0;
+  metadata->traits = traits;
   metadata->state_type_id = XLA_FFI_UNKNOWN_TYPE_ID;
   return true;
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from cwrap.analysis.devices import CALLERS_STREAM, STREAM_TYPES, WITH_CUDA, device_of, is_cuda_optional, other_streams
-from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, LAUNCH, SETS_STREAM, VALUE
+from cwrap.analysis.keys import ARGUMENT_DEVICE, CUDA, DEVICE, GRAPH, LAUNCH, SETS_STREAM, VALUE
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.module_builder import Include, ModuleBuilder
 from cwrap.lowering.passes import Pass, with_each_option
@@ -14,6 +14,7 @@ from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.build_settings import ARCHITECTURE, CudaSettings
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error
+from cwrap.model.keys import Key
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Argument, Declaration, Module, Option
 from cwrap.model.text import GPU_LOCALS
@@ -39,17 +40,18 @@ def _with_streams(option: Option, ctx: Compilation) -> Option:
     return option.replace(arguments=arguments)
 
 
-def _refuse_idle_sets_stream(ctx: Compilation) -> None:
+def _refuse_if_idle(key: Key, ctx: Compilation) -> None:
     """The key is idle if no overload for a GPU has it. An overload for the CPU may inherit it beside one that does."""
-    options = [option for option in ctx.module.options if option.get(SETS_STREAM)]
-    in_use = {option.where(SETS_STREAM) for option in options if device_of(option) is Device.CUDA}
-    for at in dict.fromkeys(option.where(SETS_STREAM) for option in options):
+    options = [option for option in ctx.module.options if option.get(key)]
+    in_use = {option.where(key) for option in options if device_of(option) is Device.CUDA}
+    for at in dict.fromkeys(option.where(key) for option in options):
         if at not in in_use:
-            ctx.report.error("`sets_stream` is for a function on a GPU", at, "add `device: cuda`, or remove it")
+            ctx.report.error(f"`{key.name}` is for a function on a GPU", at, "add `device: cuda`, or remove it")
 
 
 def _rewrite(declarations: Sequence[Declaration], ctx: Compilation) -> Iterator[Declaration]:
-    _refuse_idle_sets_stream(ctx)
+    for key in (SETS_STREAM, GRAPH):
+        _refuse_if_idle(key, ctx)
     return with_each_option(declarations, lambda option: _with_streams(option, ctx))
 
 

@@ -28,6 +28,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cwrap.analysis.interface import Result
+from cwrap.analysis.replay import declared_graph
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.text import LINE_WIDTH
@@ -140,6 +141,7 @@ class Framework(Target):
             "guard": wrapper.signature.condition,
             "marker": marker(wrapper),
             "comment": signatures.heading(wrapper.signature),
+            "is_replayed": declared_graph(wrapper.signature),
             "launcher": launcher_prototype(wrapper),
             "signature": signatures.runtime_signature(wrapper),
             "body": printed_body([*self.call_statements(wrapper), *wrapper.tree]),

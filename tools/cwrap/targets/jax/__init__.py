@@ -18,6 +18,7 @@ from __future__ import annotations
 from typing import Any
 
 from cwrap.analysis.binding import Binding
+from cwrap.analysis.replay import declared_graph
 from cwrap.analysis.scope import Conventions
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.devices import Device
@@ -52,7 +53,9 @@ def _place(binding: Binding, operands: list[str], results: list[str]) -> str:
 
 class Jax(Framework):
     name, suffix, runtime = "jax", "_jax", "jax.h"
-    conventions = Conventions(has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True)
+    conventions = Conventions(
+        has_out=False, returns_written=True, traces=True, returns_gpu_scratch=True, has_platforms=True
+    )
     array_type, accepted_array_type = "jax.Array", "jax.typing.ArrayLike"
 
     def call_statements(self, wrapper: WrapperBuilder) -> list[Statement]:
@@ -67,7 +70,8 @@ class Jax(Framework):
         if signature.lists or signature.stateful:  # the items of lists, and the token that orders calls, come last
             counts += ", /* or more */ true"
         table = "places" if places else "nullptr"
-        start = f"cwrap::xla::{call_class(signature)} call(signature_{wrapper.symbol}, frame, {origin},"
+        call_type = "ReplayedCall" if declared_graph(signature) else call_class(signature)
+        start = f"cwrap::xla::{call_type} call(signature_{wrapper.symbol}, frame, {origin},"
         code = f"{start}\n    {table}, {counts});"
         call = Statement(code, at=at, stage=Stage.PREPARE, blames_declaration=True)
         return [places_table(places), call] if places else [call]

@@ -14,6 +14,7 @@ from cwrap.analysis.devices import other_streams
 from cwrap.analysis.gradients import has_gradient, made_results
 from cwrap.analysis.interface import Parameter, parameter_list
 from cwrap.analysis.keys import STATEFUL
+from cwrap.analysis.replay import declared_graph, values_on_host
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
@@ -51,7 +52,8 @@ class Op(NamedTuple):
 
     @property
     def is_capturable(self) -> bool:
-        return all(_is_capturable(wrapper.signature) for wrapper in self.wrappers)
+        on_gpu = [wrapper for wrapper in self.wrappers if wrapper.signature.runs_on_gpu]
+        return all(_is_capturable(wrapper.signature) for wrapper in on_gpu or self.wrappers)
 
 
 def _has_effect(signature: Signature) -> bool:
@@ -66,13 +68,12 @@ def _has_effect(signature: Signature) -> bool:
 
 def _is_capturable(signature: Signature) -> bool:
     """Whether a CUDA graph may replay the call. A graph has only what was queued on the caller's stream."""
+    if (declared := declared_graph(signature)) is not None:
+        return declared
     if _has_effect(signature) or other_streams(signature):
         return False
-    if not signature.runs_on_gpu:
-        return True  # PyTorch sees from its tensors that it is not for a GPU
-    tensors = (binding for binding in signature.bindings.values() if binding.item.array or binding.is_traced)
-    reads_host = any(binding.is_given and not binding.is_on_gpu for binding in tensors)
-    return not reads_host and all(result.device == "cuda" for result in made_results(signature))
+    # PyTorch sees from its tensors that a function for the CPU is not for a GPU.
+    return not signature.runs_on_gpu or not values_on_host(signature)
 
 
 def _argument(parameter: Parameter) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 // `call` in a CUDA handler of the `jax` target.
 //
-// XLA owns all the memory, so a workspace or a private copy is one more result, which XLA plans with the rest. No
-// handler says that it suits a command buffer, since one whose grid is empty would fail there.
+// XLA owns all the memory, so a workspace or a private copy is one more result, which XLA plans with the rest. That
+// also keeps it valid when a command buffer is replayed, which memory from XLA's scratch allocator would not be.
 #pragma once
 #include "../jax.h"
 // After Python.h:
@@ -61,6 +61,24 @@ class CudaCall : public cuda::GpuKernel<CudaCall, Call> {
     void* copy = new_array(index, planned, bytes, is_returned);
     gpu_.copy(*this, copy, source.data, bytes, cudaMemcpyDeviceToDevice);
     return copy;
+  }
+};
+
+// For `graph: true`. XLA may then capture the handler once, and replay what it queued.
+class ReplayedCall : public CudaCall {
+ public:
+  using CudaCall::CudaCall;
+  static constexpr XLA_FFI_Handler_Traits kTraits = XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE;
+
+  // Some releases of XLA fail on a capture that is empty, as it is after an empty grid.
+  ~ReplayedCall() {
+    cudaStreamCaptureStatus status;
+    cudaGraph_t graph;
+    if (!gpu_.is_entered() || !cuda::succeeds(cudaStreamGetCaptureInfo(gpu_.stream, &status, nullptr, &graph))) return;
+    size_t count;
+    cudaGraphNode_t node;
+    if (status == cudaStreamCaptureStatusActive && cuda::succeeds(cudaGraphGetNodes(graph, nullptr, &count)) && !count)
+      cuda::succeeds(cudaGraphAddEmptyNode(&node, graph, nullptr, 0));
   }
 };
 

@@ -47,6 +47,12 @@ class OnGpu : public Base {
     launch.prepare(*limits);
   }
 
+  // For `graph: false`. It raises before the kernel is queued, and leaves the capture intact.
+  void refuse_capture() {
+    if (CWRAP_UNLIKELY(is_capturing(*this, stream())))
+      this->fail("RuntimeError", "a graph cannot capture it, since it is declared with `graph: false`");
+  }
+
   void check_pending() { gpu_.check_pending(*this); }
 
  protected:

@@ -2,7 +2,8 @@
 //
 // The first array on a GPU decides the call's library and device, and the others must agree with it. With PyTorch and
 // CuPy, the call runs on the library's current stream and allocates through the library. Any other library's arrays
-// need more care, which ordering.h provides, and their outputs must come through `out=`.
+// need more care, which ordering.h provides, and their outputs must come through `out=`. A call without
+// arrays allocates through whichever of the two libraries the program uses.
 #pragma once
 #include "../../python/module.h"
 // After Python.h:
@@ -294,7 +295,8 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
       returned.supplied = true;
       return;
     }
-    if (library_ != Library::torch && library_ != Library::cupy)
+    if (library_ == Library::none) library_ = library_in_use(index);
+    if (library_ == Library::other)
       fail("TypeError", "pass out= for %s, which is allocated only beside an array of PyTorch or CuPy", name(index));
     if (library_ == Library::torch) tensors::expect_constant_inputs(*this);
     auto allocate = [&](const Array& planned, int64_t) {
@@ -305,10 +307,24 @@ class GpuArguments : public OnGpu<GpuArguments, Arguments> {
     allocate_on_gpu(index, spec, batch, rest, array, allocate, order);
   }
 
+  // The library for an output that has no array to go by. If the program could mean either, it refuses, or else an
+  // import somewhere would change the type of the result. enter_without_arrays() finds the stream of the same library.
+  CWRAP_SHARED Library library_in_use(int index) {
+    enter_device();
+    if (library_ != Library::none) return library_;  // `out=` has given another output
+    bool has_torch = tensors::can_use_cuda(), has_cupy = cupy::array_type || cupy::load();
+    if (has_torch && has_cupy)
+      fail("TypeError", "pass out= for %s: PyTorch and CuPy are both imported, and no array says which to use",
+           name(index));
+    if (!has_torch && !has_cupy)
+      fail("TypeError", "pass out= for %s, or import CuPy or a PyTorch with CUDA to allocate it", name(index));
+    return has_torch ? Library::torch : Library::cupy;
+  }
+
   // Allocates an array of the call's library as `made`, and returns its address.
   void* new_array(int index, const Array& planned, bool fortran, Object& made) {
     if (library_ == Library::torch) {
-      made = tensors::allocate_beside(first_, planned);
+      made = first_ ? tensors::allocate_beside(first_, planned) : tensors::allocate_on(gpu_.device(), planned);
       return tensors::data_of(*this, index, made.get(), !planned.size(), Device::cuda);
     }
     made = cupy::allocate(planned, fortran);

@@ -10,6 +10,12 @@ inline bool has_started_cuda() {
          is_true(PyObject_CallMethod(torch_attribute("cuda").get(), "is_initialized", nullptr));
 }
 
+// Whether PyTorch has been imported, and has a GPU.
+inline bool can_use_cuda() {
+  if (has_started_cuda()) return true;
+  return tensor_type && is_true(PyObject_CallMethod(torch_attribute("cuda").get(), "is_available", nullptr));
+}
+
 // PyTorch's current device. It makes a device current in CUDA only once it has work for it, so CUDA may name another.
 inline int current_gpu() {
   return int(
@@ -49,6 +55,15 @@ CWRAP_SHARED Object allocate_beside(PyObject* other, const Array& planned) {
     dtype = Object(Py_BuildValue("{sO}", "dtype", torch_attribute(info(planned.element.dtype).name).get())).release();
   Object sizes = tuple({integer_tuple(planned.shape, planned.ndim), integer_tuple(planned.stride, planned.ndim)});
   return PyObject_Call(Object(PyObject_GetAttr(other, method_name)).get(), sizes.get(), dtype);
+}
+
+// A new tensor, for a call that has none to allocate beside.
+CWRAP_SHARED Object allocate_on(int gpu, const Array& planned) {
+  Object dtype = torch_attribute(info(planned.element.dtype).name);
+  Object device = PyObject_CallFunction(torch_attribute("device").get(), "si", "cuda", gpu);
+  Object options = Py_BuildValue("{sOsO}", "dtype", dtype.get(), "device", device.get());
+  Object sizes = tuple({integer_tuple(planned.shape, planned.ndim), integer_tuple(planned.stride, planned.ndim)});
+  return PyObject_Call(torch_attribute("empty_strided").get(), sizes.get(), options.get());
 }
 
 inline void copy(PyObject* to, PyObject* from) {
