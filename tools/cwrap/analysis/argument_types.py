@@ -25,6 +25,7 @@ from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
 from cwrap.types.descriptors import DescriptorType
 from cwrap.types.handles import HandleType
+from cwrap.types.library_floats import LibraryFloatType
 from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType, SuppliedStructType
 from cwrap.types.text import TextType
@@ -141,6 +142,9 @@ def _traced_number(argument: Argument, role: Role, scope: Scope) -> Scalar:
         found = scope.types.find(ctype.pointee if ctype.pointers and ctype.const else ctype, at)
     if role is not Role.INPUT or found is None or found.number is None or found.number.is_packed:
         raise Error(f"`traced` is for a number that the caller gives, and '{argument.name}' is none", at, "remove it")
+    if isinstance(found, LibraryFloatType):
+        hint = f"declare it as `{found.number.dtype}`, or as an array: `const {ctype.base} {argument.name}[1]`"
+        raise Error(f"a library's own type, such as {ctype.base}, cannot be `traced`", at, hint)
     return found.number
 
 

@@ -9,6 +9,7 @@ from cwrap.analysis.scope import Scope
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.nodes import Argument, Option
 from cwrap.model.scalars import with_parts
+from cwrap.types.aliases import library_dtype
 from cwrap.types.dtypes import DtypeType
 
 _ALLOWED_KEYS = ("arg", "type", "name", "assign_name", DEFAULT.name, KWARG_ONLY.name, "vectorize")
@@ -30,12 +31,14 @@ def _declared_dtypes(name: str, option: Option) -> list[str]:
     return [dtype for item in items for dtype in (item[name] if isinstance(item, Mapping) else [item])]
 
 
-def _default_dtype(argument: Argument, name: str, option: Option) -> str | None:
+def _default_dtype(argument: Argument, name: str, option: Option, scope: Scope) -> str | None:
     default = argument.get(DEFAULT)
     others = with_parts({other: dtype for other, dtype in option.named_dtypes.items() if other != name})
     if default is None or default in others:
         return others.get(default)
-    if default not in (own := _declared_dtypes(name, option)):
+    own = [library_dtype(entry, scope.types, argument.at) or entry for entry in _declared_dtypes(name, option)]
+    default = library_dtype(default, scope.types, argument.at) or default
+    if default not in own:
         hint = suggest_or_list(default, [*dict.fromkeys(own), *(option.named_dtypes.keys() - {name})])
         raise Error(f"{name} cannot default to '{default}'", argument.where(DEFAULT), hint)
     return str(default)
@@ -60,4 +63,4 @@ def dtype_type(argument: Argument, option: Option, scope: Scope) -> DtypeType | 
     _refuse_keys(argument)
     name = _chosen_name(argument, option)
     dtype = option.named_dtypes[name]
-    return DtypeType(name, dtype, is_default=_default_dtype(argument, name, option) == dtype)
+    return DtypeType(name, dtype, is_default=_default_dtype(argument, name, option, scope) == dtype)

@@ -52,6 +52,7 @@ class CNames:
         self.own_code = OwnCode("", "")
         self.read_libraries: Callable[[], Iterable[str]] = tuple  # the text behind installed headers, which is slow
         self.only_for_nvcc: set[str] = set()  # the names in device code that the wrappers' compiler never sees
+        self.seen_by_host: set[str] | None = None  # with CUDA, all the names that it does see
 
     @cached_property
     def _file_scope(self) -> str:

@@ -73,7 +73,7 @@ class ModuleHeaders:
         c_names.defines += self._inputs.defines
         c_names.read_libraries = self._library_texts
         if self._inputs.uses_cuda:
-            c_names.only_for_nvcc = self._names_only_for_nvcc()
+            c_names.only_for_nvcc, c_names.seen_by_host = self._names_only_for_nvcc(), self._host_names
 
     def search_in(self, folders: Sequence[Path]) -> None:
         """Replaces the module's folders. A build system's plugin adds its own only after the functions are analysed."""
@@ -123,12 +123,15 @@ class ModuleHeaders:
     def _library_texts(self) -> list[str]:
         return [part.text for header in self._found.values() for part in self._files.with_library(header)]
 
+    @cached_property
+    def _host_names(self) -> set[str]:
+        for_host = [file for name, file in self._found.items() if not self._cuda[name].nvcc]
+        return names_in(joined_code(self._files.with_includes(for_host))) | names_in(self._own_code)
+
     def _names_only_for_nvcc(self) -> set[str]:
         """The names that the wrappers' compiler cannot use, because only device code has them."""
-        for_host = [file for name, file in self._found.items() if not self._cuda[name].nvcc]
-        host_names = names_in(joined_code(self._files.with_includes(for_host))) | names_in(self._own_code)
         libraries = {name.partition("/")[0] for name, needs in self._cuda.items() if needs.nvcc}  # cub, never read here
-        names = (names_in(self._header_code) | names_in(self._device_code) | libraries) - host_names
+        names = (names_in(self._header_code) | names_in(self._device_code) | libraries) - self._host_names
         if self._inputs.has_c_sources:
             # A header that C includes too has C's linkage in the wrappers. Without a guard it has C++'s in a .cu file,
             # so the wrappers could not link to that file's functions, and must reach them through a launcher.

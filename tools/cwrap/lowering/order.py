@@ -25,7 +25,7 @@ from cwrap.lowering.calls import (
 from cwrap.lowering.composites import assembly, parts
 from cwrap.lowering.cuda import devices, graphs, memory
 from cwrap.lowering.loops import loop
-from cwrap.lowering.module import classes, constants, dtypes, exceptions, headers, linking, transforms
+from cwrap.lowering.module import classes, constants, dtypes, exceptions, headers, library_floats, linking, transforms
 from cwrap.lowering.objects import bound_classes, callbacks, handles, returned_memory, structs
 from cwrap.lowering.passes import Pass
 from cwrap.lowering.wrapper import WrapperBuilder
@@ -46,6 +46,7 @@ BEFORE_PLUGINS = (
     dtypes.EXPAND_DTYPES,
     constants.CONSTANT_NAMES,
     classes.CLASSES,
+    library_floats.LIBRARY_FLOATS,
     # From the caller's arguments to the results.
     dimensions.DIMENSIONS,
     unpack.UNPACK,

@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cwrap.model.errors import Error
-from cwrap.model.scalars import DTYPES, PART, NamedDtypes, with_parts
+from cwrap.model.scalars import DTYPES, PART, LibraryDtype, NamedDtypes, with_parts
 from cwrap.model.shapes import Shape, parse_shape
 from cwrap.model.text import CPP_KEYWORDS, is_identifier, unshadowed
 
@@ -62,7 +62,10 @@ class CType:
         """This type with a name such as `real` or `real_part` made concrete."""
         if self.base.removesuffix(PART) not in named_dtypes:
             return self
-        scalar = DTYPES[with_parts(named_dtypes)[self.base]]
+        dtype = with_parts(named_dtypes)[self.base]
+        if isinstance(dtype, LibraryDtype):
+            return replace(self, base=dtype.base)
+        scalar = DTYPES[dtype]
         return replace(self, base=scalar.tag if scalar.tag.isidentifier() else scalar.dtype)
 
     def __str__(self) -> str:

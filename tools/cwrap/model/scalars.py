@@ -14,6 +14,13 @@ NamedDtypes = Mapping[str, str]  # what each name of a function's `dtypes` stand
 PART = "_part"  # after such a name, it means the real part of a complex number
 
 
+class LibraryDtype(str):
+    """An entry of `dtypes` that names a library's own type. As text it is the dtype for which that type stands."""
+
+    base: str  # the type, as a declaration writes it
+    in_wrapper: str  # its C++ there, which is cwrap's own type if only nvcc sees the library's
+
+
 class Scalar(NamedTuple):
     """A type of number, or more generally the type of an array's element."""
 
@@ -130,6 +137,11 @@ SCALARS: dict[str, Scalar] = {
 }
 
 BYTES = Scalar("void", "bytes", "bytes", 8)
+
+
+def cpp_of(dtype: str) -> str:
+    """What `real` is in a wrapper."""
+    return dtype.in_wrapper if isinstance(dtype, LibraryDtype) else DTYPES[dtype].cpp
 
 
 def component(dtype: str) -> str:

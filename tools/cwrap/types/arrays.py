@@ -21,6 +21,7 @@ from cwrap.model.scalars import BYTES, Scalar
 from cwrap.model.shapes import Expression, Number, Shape
 from cwrap.types.base import DefaultValue, FrameworkForm, ValueType, ViewedType
 from cwrap.types.descriptors import Descriptor
+from cwrap.types.numbers import NumberType
 from cwrap.types.table import TypeTable
 
 # C has one name for each of these, so a pointer to one needs no cast.
@@ -104,13 +105,13 @@ class ArrayType(ViewedType):
         self.is_bytes = element is BYTES
         self.is_on_gpu = self.device is Device.CUDA
         #: The C++ type of what its pointer points to, without `const`.
-        self.pointee = "uint8_t" if element.is_packed else self.item.cpp
+        self.pointee = self.item.pointee if isinstance(self.item, NumberType) else self.item.cpp
         #: The variable with the runtime's record of the struct that it holds, or "".
         self.struct_class = f"class_{element.dtype}" if element.is_struct else ""
         const = "" if self.writable else "const "
         self.cpp = f"{const}{self.pointee}*"
         #: The element as the runtime's templates take it.
-        self.element_tag = f"{const}{element.tag}"
+        self.element_tag = const + (self.item.tag if isinstance(self.item, NumberType) else element.tag)
 
     @property
     def is_fortran(self) -> bool:

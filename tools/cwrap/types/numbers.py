@@ -18,15 +18,17 @@ class NumberType(ValueType):
     """A library may have a complex type of its own with the same layout, so complex values go through helpers."""
 
     number: Scalar
-    is_plain_data = True
 
     def __init__(self, scalar: Scalar) -> None:
         self.number, self.cpp = scalar, scalar.cpp
+        #: For an array of it: what C's pointer points to, and the element as the runtime's templates take it.
+        self.pointee, self.tag = "uint8_t" if scalar.is_packed else scalar.cpp, scalar.tag
         self.framework_form = FrameworkForm(scalar.python_type, scalar)  # type: ignore[arg-type]
         self.may_be_number = scalar.kind not in ("bool", "complex")
         self.has_invalid_bytes = scalar.kind == "bool"
         self._is_complex = scalar.kind == "complex"
         self._is_float4 = scalar.is_packed and scalar.kind == "float"
+        self.is_plain_data = not self._is_float4  # NumPy has no dtype for a struct's member of that type
         if self._is_complex:
             self.headers, self.field_arguments = ("complex",), (f"cwrap::DType::{scalar.dtype}",)
 

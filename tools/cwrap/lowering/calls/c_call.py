@@ -14,6 +14,7 @@ from cwrap.model.scalars import with_parts
 from cwrap.model.text import GPU_LOCALS, WRAPPER_LOCALS, wrapped
 from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
+from cwrap.types.library_floats import LibraryFloatType
 
 _LOOP_PREFIXES = ("each_", "all_", "out_", "once_")  # of the locals of a loop
 
@@ -68,7 +69,8 @@ def argument_text(argument: CallArgument, invocation: Invocation, wrapper: Wrapp
     if binding.descriptor or (binding.callback and not binding.is_given):  # both already have C's own types
         return exact
     adapted = binding.type.respell(exact, by_address)
-    if binding.number and binding.number.is_small_float and wrapper.signature.runs_on_gpu and not by_address:
+    is_our_half = binding.number and binding.number.is_small_float and not isinstance(binding.type, LibraryFloatType)
+    if is_our_half and wrapper.signature.runs_on_gpu and not by_address:
         adapted = f"float({binding.variable})"  # CUDA's own half types convert from a float, and do so exactly
     return exact if adapted != exact and deduces_types(invocation, wrapper) else adapted
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from cwrap.analysis.binding import Binding
-from cwrap.lowering.variables import descriptor_of, passed
+from cwrap.lowering.calls.library_floats import passed_unconverted
+from cwrap.lowering.variables import descriptor_of
 from cwrap.model.text import string_literal, wrapped
 from cwrap.types.base import NULL_WORDS
 from cwrap.types.text import TextType
@@ -48,7 +49,8 @@ def may_be_copied_into_member(binding: Binding) -> bool:
 
 def set_from_argument(member: str, binding: Binding, goes_to_gpu: bool) -> tuple[str, list[str]]:
     """The statement that gives a member what C would get for this argument, and the variables that it needs."""
-    value, needs = passed(binding), [binding.variable, *([descriptor_of(binding)] if binding.descriptor else [])]
+    value = passed_unconverted(binding)
+    needs = [binding.variable, *([descriptor_of(binding)] if binding.descriptor else [])]
     if binding.when and not binding.array:
         needs.append(binding.when_variable)
     array = None if binding.descriptor else binding.array

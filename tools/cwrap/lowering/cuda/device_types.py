@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.signature import Signature
-from cwrap.model.scalars import DTYPES, Scalar
+from cwrap.model.ctype import CType
+from cwrap.model.scalars import DTYPES, LibraryDtype, Scalar
 
 
 class DeviceType(NamedTuple):
@@ -27,6 +28,8 @@ HALF_TYPES = {
 
 def device_cpp(dtype: str) -> str:
     """What `real` is in device code."""
+    if isinstance(dtype, LibraryDtype):
+        return CType(dtype.base).cpp
     scalar = DTYPES[dtype]
     if scalar.kind == "complex":
         return f"cuda::{scalar.cpp}"

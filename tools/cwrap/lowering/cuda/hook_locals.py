@@ -15,7 +15,7 @@ from cwrap.headers.own_code import OwnCode
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.location import Location
-from cwrap.model.scalars import DTYPES, NamedDtypes, with_parts
+from cwrap.model.scalars import NamedDtypes, cpp_of, with_parts
 from cwrap.model.text import LITERAL_OR_COMMENT, depth_change, names_in, split_at_commas
 from cwrap.tree.stages import Stage
 
@@ -92,7 +92,7 @@ def _declared_by(statement: str, at: Location) -> Iterator[HookLocal]:
 def _without_real(cpp: str, named_dtypes: NamedDtypes) -> str:
     """Spells out `real` and the other names of `dtypes`, which are aliases only inside the wrapper."""
     for name, dtype in with_parts(named_dtypes).items():
-        cpp = re.sub(rf"(?<![.:>])\b{name}\b", DTYPES[dtype].cpp, cpp)
+        cpp = re.sub(rf"(?<![.:>])\b{name}\b", cpp_of(dtype), cpp)
     return cpp
 
 

@@ -26,13 +26,16 @@ from cwrap.analysis.keys import CAST_CONST
 from cwrap.analysis.signature import LaunchSize, Signature
 from cwrap.lowering.calls import c_call
 from cwrap.lowering.calls.branches import chained
+from cwrap.lowering.calls.library_floats import library_floats_of, passed_unconverted, size_assertion
 from cwrap.lowering.calls.prototypes import prototype_check
+from cwrap.lowering.cuda.device_floats import changeovers
 from cwrap.lowering.cuda.device_types import device_cpp, scalar_of, scalars_of
 from cwrap.lowering.cuda.hook_locals import locals_named
-from cwrap.lowering.variables import descriptor_of, passed
+from cwrap.lowering.variables import descriptor_of
 from cwrap.lowering.wrapper import Launcher, WrapperBuilder
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
+from cwrap.model.nodes import TypeEntry
 from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
 from cwrap.model.scalars import with_parts
 from cwrap.model.shapes import Call, Expression, Number, Operation, indexed_names
@@ -40,6 +43,7 @@ from cwrap.model.text import GPU_LOCALS, names_in, unique_name, with_variables, 
 from cwrap.tree.body import Region
 from cwrap.tree.nodes import BlockKind, Statement
 from cwrap.tree.stages import Stage
+from cwrap.types.library_floats import DeviceFloatType, LibraryFloatType
 
 _MEMBER = re.compile(r"(?:\.|->|::)\s*\w+")
 
@@ -116,7 +120,15 @@ def _is_template(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
 
 def needs_launcher(wrapper: WrapperBuilder) -> bool:
     """If one branch needs a launcher, all get one, since they share the structs that it fills."""
+    if _device_floats(wrapper):
+        return True
     return any(invocation.needs_nvcc or _takes_device_halves(invocation, wrapper) for invocation in wrapper.invocations)
+
+
+def _device_floats(wrapper: WrapperBuilder) -> list[tuple[TypeEntry, LibraryFloatType]]:
+    """The library's own float types that the function uses, and that only nvcc sees."""
+    used = library_floats_of(wrapper.signature, wrapper.ctx.types)
+    return [(entry, found) for entry, found in used if isinstance(found, DeviceFloatType)]
 
 
 def _takes_device_halves(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
@@ -153,6 +165,7 @@ class _LauncherWriter:
         self._parameters |= {local.name: local.cpp for local in self._locals}
         self._refuse_names_from_code()
         self._declare_real(named | names_in(invocation.callee))
+        self._renamed = self._change_to_device_floats()
         self._statements += assembly
 
     def _refuse_names_from_code(self) -> None:
@@ -189,6 +202,15 @@ class _LauncherWriter:
             if name in named:
                 self._add(f"using {name} = {device_cpp(dtype)};", self._signature.option.at)
 
+    def _change_to_device_floats(self) -> dict[str, str]:
+        """Returns the new name of each parameter that makes way for a variable of the library's type."""
+        for entry, found in _device_floats(self._wrapper):
+            self._add('static_assert({}, "{}");'.format(*size_assertion(entry, found)), entry.at)
+        changes = list(changeovers(self._signature, self._parameters, self._locals))
+        for change in changes:
+            self._add(change.code, self._invocation.at)
+        return {change.variable: change.parameter for change in changes}
+
     def _calling(self, start: str, own_arguments: Iterable[str]) -> Statement:
         """The wrapper's statement that calls the launcher."""
         code = wrapped(f"{start}(", [*own_arguments, *self._parameters], ");")
@@ -201,7 +223,8 @@ class _LauncherWriter:
         # An array whose descriptor is passed may be needed only for its view, or only in case it is None.
         described = {binding.variable for binding in self._signature.bindings.values() if binding.descriptor}
         unused = {name: "[[maybe_unused]] " * (name in described) for name in self._parameters}
-        parameters = [*own_parameters, *(f"{unused[name]}{cpp} {name}" for name, cpp in self._parameters.items())]
+        taken = (f"{unused[name]}{cpp} {self._renamed.get(name, name)}" for name, cpp in self._parameters.items())
+        parameters = [*own_parameters, *taken]
         header = wrapped(f"{start}(", parameters, ")")
         self._wrapper.launchers.append(Launcher(self._signature, self._invocation, header, tuple(self._statements)))
 
@@ -217,7 +240,7 @@ class _LauncherWriter:
             self._add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
         self._refuse_addresses_of_locals()
         arguments = [
-            passed(argument.binding) if argument.binding else c_call.user_argument(argument, wrapper)
+            passed_unconverted(argument.binding) if argument.binding else c_call.user_argument(argument, wrapper)
             for argument in invocation.arguments
         ]
         kernel = c_call.callee_of(invocation, self._signature)
@@ -234,7 +257,7 @@ class _LauncherWriter:
         binding, invocation, signature = argument.binding, self._invocation, self._signature
         is_itself = binding and not binding.descriptor
         if binding and is_itself and _is_template(invocation, self._wrapper) and (scalar := scalar_of(binding)):
-            if scalar.is_small_float:
+            if scalar.is_small_float:  # a library's own type stays as it is
                 return f"cwrap::cuda::native({c_call.exact_argument(binding, signature)})"
             for name, dtype in signature.option.named_dtypes.items():
                 is_meant = scalar.kind == "complex" and scalar.dtype == dtype

@@ -18,6 +18,7 @@ from cwrap.types.aliases import ALIAS, is_c_number
 from cwrap.types.bound_classes import PYBIND11
 from cwrap.types.enums import EnumType
 from cwrap.types.handles import HandleType
+from cwrap.types.library_floats import LibraryFloatType
 
 
 def _check_entries(declarations: Sequence[Declaration], ctx: Compilation) -> Sequence[Declaration]:
@@ -75,7 +76,7 @@ def _finish(out: ModuleBuilder) -> None:
     types = out.ctx.types
     for entry in out.module.types.values():
         resolved = types.resolved.get(entry.ctype)
-        if entry.get(ALIAS) is not None and resolved and resolved.number:
+        if entry.get(ALIAS) is not None and resolved and resolved.number and not isinstance(resolved, LibraryFloatType):
             _assert_alias(entry, resolved.number, out)
     for entry, enum in types.declared(EnumType):
         with out.ctx.report.collecting(entry.at):

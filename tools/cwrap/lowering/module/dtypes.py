@@ -22,10 +22,11 @@ from cwrap.model.ctype import CType, is_plain_type_name
 from cwrap.model.errors import Error, suggest_type
 from cwrap.model.location import place_of
 from cwrap.model.nodes import Declaration, Option
-from cwrap.model.scalars import DTYPES, PART, SCALARS, NamedDtypes, with_parts
+from cwrap.model.scalars import DTYPES, PART, SCALARS, LibraryDtype, NamedDtypes, cpp_of, with_parts
 from cwrap.model.specialising import specialised
 from cwrap.model.text import GPU_LOCALS
 from cwrap.tree.stages import Stage
+from cwrap.types.aliases import library_dtype
 
 MOST_COMBINATIONS = 1024  # of dtypes and values. Each is compiled, so more are surely a mistake
 Product = Mapping[str, Sequence[str]]  # the dtypes that each name may be
@@ -42,14 +43,18 @@ def _check_name(name: str, option: Option, ctx: Compilation) -> None:
         raise Error(f"'{name}' cannot name a dtype", at, "choose a name such as `in_t`")
 
 
-def _check_dtypes(dtypes: Sequence[str], option: Option) -> None:
-    for position, dtype in enumerate(dtypes):
-        at = place_of(dtype, option.at)
-        if dtype not in DTYPES:
-            hint = f"did you mean '{SCALARS[dtype].dtype}'?" if dtype in SCALARS else suggest_type(dtype, DTYPES)
-            raise Error(f"unknown dtype '{dtype}'", at, hint or f"choose from: {', '.join(DTYPES)}")
-        if dtype in dtypes[:position]:
+def _checked_dtypes(entries: Sequence[str], option: Option, ctx: Compilation) -> list[str]:
+    dtypes: list[str] = []
+    for entry in entries:
+        at = place_of(entry, option.at)
+        dtype = entry if entry in DTYPES else library_dtype(entry, ctx.types, at)
+        if dtype is None:
+            hint = f"did you mean '{SCALARS[entry].dtype}'?" if entry in SCALARS else suggest_type(entry, DTYPES)
+            raise Error(f"unknown dtype '{entry}'", at, hint or f"choose from: {', '.join(DTYPES)}")
+        if dtype in dtypes:
             raise Error(f"the dtype {dtype} is listed twice", at, "remove one")
+        dtypes.append(dtype)
+    return dtypes
 
 
 def _products(option: Option, ctx: Compilation) -> list[Product]:
@@ -69,9 +74,7 @@ def _products(option: Option, ctx: Compilation) -> list[Product]:
             raise Error("this needs a list of `dtypes`", at, "write `dtypes: {in_t: [float32, float64]}`")
         if set(product) != set(names):
             raise Error(f"each mapping of `dtypes` must have the same names: {', '.join(names)}", at, "list them all")
-        for dtypes in product.values():
-            _check_dtypes(dtypes, option)
-    return [{name: product[name] for name in names} for product in products]
+    return [{name: _checked_dtypes(product[name], option, ctx) for name in names} for product in products]
 
 
 def _refuse_too_many(products: list[Product], option: Option) -> None:
@@ -92,7 +95,8 @@ def _combinations(products: list[Product], option: Option) -> Iterator[NamedDtyp
                 at = place_of(dtypes[0], option.at)
                 raise Error(f"the combination ({', '.join(dtypes)}) is listed twice", at, "remove one")
             seen.add(dtypes)
-            yield dict(zip(map(str, product), map(str, dtypes), strict=True))
+            plain = (dtype if isinstance(dtype, LibraryDtype) else str(dtype) for dtype in dtypes)
+            yield dict(zip(map(str, product), plain, strict=True))
 
 
 def _key_that_needs_dtypes(option: Option) -> str | None:
@@ -129,7 +133,7 @@ def _declare_names(wrapper: WrapperBuilder) -> None:
     for name in named_dtypes:
         wrapper.ctx.types.require(CType(name).with_dtypes(named_dtypes), at)  # so that the module has its headers
     for name, dtype in with_parts(named_dtypes).items():
-        code = f"using {name} [[maybe_unused]] = {DTYPES[dtype].cpp};"
+        code = f"using {name} [[maybe_unused]] = {cpp_of(dtype)};"
         wrapper.add(Stage.PREPARE, code, at, declares=(name,), is_optional=True)
 
 

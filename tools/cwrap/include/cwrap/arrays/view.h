@@ -29,7 +29,7 @@ struct View {
 
   // Element `index`, counted row by row, or in a Fortran layout column by column.
   auto get(int64_t index) const {
-    if constexpr (element.is_float4()) return cwrap_load_float4(data, index);
+    if constexpr (element.is_float4()) return cwrap_load_float4(reinterpret_cast<const uint8_t*>(data), index);
     else if constexpr (element.bits && element.kind() == Kind::signed_integer)
       return cwrap_load_signed(data, index, element.bits);
     else if constexpr (element.bits != 0) return cwrap_load_unsigned(data, index, element.bits);

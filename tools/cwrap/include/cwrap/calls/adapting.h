@@ -4,6 +4,7 @@
 // A number that the other type cannot hold raises. A pointer converts to another spelling of its element. Any other
 // mismatch is a compile error.
 #pragma once
+#include "../numbers/library_floats.h"
 #include "../numbers/spelling.h"
 #include "checks.h"
 
@@ -16,15 +17,6 @@ template <class A, class P>
 constexpr bool is_vector_pointer<A*, P*, std::void_t<decltype(P::y)>> =
     same_layout<std::remove_const_t<A>, decltype(P::y)>() && !is_complex<std::remove_const_t<A>> &&
     (std::is_const_v<P> || !std::is_const_v<A>);
-
-// The same bits as another type.
-template <class To, class From>
-To with_bits_of(From value) {
-  static_assert(sizeof(To) == sizeof(From));
-  To same;
-  memcpy(static_cast<void*>(&same), &value, sizeof same);
-  return same;
-}
 
 // `name()` gives the Text that an error calls the value.
 template <class To, class Name, class From>

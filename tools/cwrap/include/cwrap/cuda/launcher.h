@@ -51,6 +51,10 @@ struct Native<float4_e2m1fn> {
   using Type = __nv_fp4_e2m1;
 };
 template <class T>
+struct Native<spellings::Only<T>> {
+  using Type = T;
+};
+template <class T>
 struct Native<const T> {
   using Type = const typename Native<T>::Type;
 };
