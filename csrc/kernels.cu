@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "fused_attention.h"
+#include "mxfp4_blocks.h"
 
 constexpr int kThreads = 256;  // in a block
 
@@ -57,6 +58,18 @@ __global__ void fused_attention_kernel(int64_t batch, int64_t length, const In* 
   int64_t b = row / length, i = row % length;
   attend_query<Depth>(Causal ? i + 1 : length, q + b * q_batch + i * q_step, k + b * k_batch, k_step, v + b * v_batch,
                       v_step, y + row * Depth, lse ? lse + row : nullptr);
+}
+
+// A thread a block of 32, so that no two threads share a byte.
+__global__ void mxfp4_quantize_kernel(int64_t blocks, const float* x, uint8_t* w, uint8_t* scales) {
+  int64_t block = thread_number();
+  if (block < blocks) quantize_block(block, x, w, scales);
+}
+
+template <class T>
+__global__ void mxfp4_dequantize_kernel(int64_t n, const uint8_t* w, const uint8_t* scales, T* y) {
+  int64_t i = thread_number();
+  if (i < n) y[i] = T(dequantize_element(i, w, scales));
 }
 
 // A block a row, and a cluster a pair. Each block puts its row in shared memory, and reads that of its neighbour.

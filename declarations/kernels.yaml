@@ -1,7 +1,7 @@
 doc: Reference kernels for NumPy, PyTorch and JAX, on the CPU and on a GPU.
-headers: [kernels.h, fused_attention.h]
+headers: [kernels.h, fused_attention.h, mxfp4.h]
 include_dirs: [../csrc]
-sources: [../csrc/kernels.c, ../csrc/kernels.cu]
+sources: [../csrc/kernels.c, ../csrc/kernels.cu, ../csrc/mxfp4.cpp]
 libraries: [m]
 cuda: {optional: true}
 defaults: {release_gil: true}  # the kernels keep no state, so calls may overlap
@@ -154,6 +154,39 @@ functions:
       - cname: int4_matvec
       - cname: int4_matvec_kernel
         launch: {grid: (m + kThreads - 1) / kThreads, block: kThreads}
+
+  - name: mxfp4_quantize
+    doc: Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32.
+    batched: true
+    arguments:
+      - CONSTANT view_scales.size
+      - const float x[...][32 * blocks]
+      - arg: float4_e2m1fn w[...][32 * blocks]
+        output: true
+      - arg: float8_e8m0fnu scales[...][blocks]
+        output: true
+        uninitialized: true
+    options:
+      - cname: mxfp4_quantize
+      - cname: mxfp4_quantize_kernel
+        launch: {grid: "ceil_div(view_scales.size, kThreads)", block: kThreads}
+
+  - name: mxfp4_dequantize
+    doc: The numbers that mxfp4_quantize has stored, in the dtype out_t.
+    dtypes: {out_t: [float32, float16, bfloat16]}
+    batched: true
+    arguments:
+      - CONSTANT view_y.size
+      - const float4_e2m1fn w[...][32 * blocks]
+      - const float8_e8m0fnu scales[...][blocks]
+      - {arg: dtype out_t, default: float32}
+      - arg: out_t y[...][32 * blocks]
+        output: true
+        uninitialized: true
+    options:
+      - cname: mxfp4_dequantize<out_t>
+      - cname: mxfp4_dequantize_kernel<out_t>
+        launch: {grid: "ceil_div(view_y.size, kThreads)", block: kThreads}
 
   - name: swap_pairs
     cname: swap_pairs_kernel

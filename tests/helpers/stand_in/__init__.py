@@ -41,10 +41,13 @@ def folder():
     include = Path(cwrap.get_include())
     sources = [*sorted(HERE.rglob("*.cpp")), *sorted(HERE.rglob("*.h")), *sorted((ROOT / "csrc").iterdir())]
     sources += [
+        ROOT / "csrc/mxfp4_blocks.h",
         ROOT / "tests/modules/cuda/gpu_kernels.cuh",
+        ROOT / "tests/modules/cuda/library_floats.cuh",
         *sorted((ROOT / "examples/convolution").glob("*.[ch]*")),
         include / "cwrap/cuda/zeroing.h",
         include / "cwrap/cuda/runs.h",
+        include / "cwrap/microscaling.h",
     ]
     built = cache_folder() / f"stand-in-{digest(b''.join(map(Path.read_bytes, sources)))}"
     toolkit = [f"-isystem{folder}" for folder in TOOLKIT.include_dirs]

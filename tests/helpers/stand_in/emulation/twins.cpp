@@ -2,6 +2,7 @@
 #include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp4.h>
 // After CUDA's headers, since it pretends to be a GPU:
 #include <cooperative_groups.h>
 
@@ -21,6 +22,7 @@ thread_local float (*tile_of_thread)[];
 #undef tile
 #include "../../../../examples/convolution/convolution.cu"
 #include "../../../modules/cuda/gpu_kernels.cuh"
+#include "../../../modules/cuda/library_floats.cuh"
 #include "cwrap/cuda/zeroing.h"
 
 namespace {
@@ -119,6 +121,13 @@ extern "C" void add_twins() {
   ADD_TWIN(fused_attention_kernel<float, float, 32, false>);
   ADD_TWIN(fused_attention_kernel<__half, float, 64, true>);
   ADD_TWIN(fused_attention_kernel<__half, __half, 32, true>);
+  ADD_TWIN(mxfp4_quantize_kernel);
+  ADD_TWIN(mxfp4_dequantize_kernel<float>);
+  ADD_TWIN(mxfp4_dequantize_kernel<__half>);
+  ADD_TWIN(mxfp4_dequantize_kernel<__nv_bfloat16>);
+  ADD_TWIN(interleave<unsigned short>);
+  ADD_TWIN(interleave<__nv_bfloat16>);
+  add_twin("scale_float4<__nv_fp8_e8m0, __nv_fp4_e2m1>", run<scale_float4<__nv_fp8_e8m0, __nv_fp4_e2m1>>);
   ADD_TWIN(swap_pairs_kernel);
   ADD_TWIN(add_scaled<float>);
   ADD_TWIN(add_scaled<double>);
