@@ -133,3 +133,14 @@ def test_what_would_spoil_the_bits_does_not_compile(tmp_path):
 def test_faults(tmp_path, function, message):
     text = f"types: {{bf16_t: bfloat16, pair_t: complex64}}\nfunctions: [{{name: f, {function}}}]"
     assert re.search(f"m.yaml:2:.*{message}", faults(tmp_path, text))
+
+
+def test_a_function_on_the_cpu_cannot_have_a_type_that_only_nvcc_sees(tmp_path):
+    text = """
+        headers: [kernel.cuh]
+        cuda: {archs: [90]}
+        types: {bf16_t: bfloat16}
+        functions: [{name: f, arguments: [bf16_t x]}]
+    """
+    write(tmp_path, {"kernel.cuh": "typedef unsigned short bf16_t;\n__global__ void kernel(bf16_t) {}"})
+    assert re.search("m.yaml:4:.*only nvcc sees the type bf16_t", faults(tmp_path, text))

@@ -65,7 +65,7 @@ def test_opcheck(on_torch, dtype):
     w, scales = on_torch.mxfp4_quantize(x)
     checks = [
         torch.library.opcheck(torch.ops.kernels.mxfp4_quantize, (x,)),
-        torch.library.opcheck(torch.ops.kernels.mxfp4_dequantize, (w, scales, getattr(torch, dtype))),
+        torch.library.opcheck(torch.ops.kernels.mxfp4_dequantize, (w, scales, dtype)),
     ]
     assert {result for check in checks for result in check.values()} == {"SUCCESS"}
 

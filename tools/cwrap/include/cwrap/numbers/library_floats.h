@@ -22,6 +22,8 @@ struct Spelled : Float {
   using Float::Float;
 };
 template <class Library, class Float>
+constexpr bool is_small_float<Spelled<Library, Float>> = true;
+template <class Library, class Float>
 struct Traits<Spelled<Library, Float>> : Traits<Float> {
   using Stored = Library;
 };
