@@ -172,13 +172,13 @@ functions:
         launch: {grid: "ceil_div(view_scales.size, kThreads)", block: kThreads}
 
   - name: mxfp4_dequantize
-    doc: The numbers that mxfp4_quantize has stored, in the dtype out_t.
-    dtypes: {out_t: [float32, float16, bfloat16]}
+    doc: The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.
+    dtypes: {scale_t: [float8_e8m0fnu, uint8], out_t: [float32, float16, bfloat16]}
     batched: true
     arguments:
       - CONSTANT view_y.size
       - const float4_e2m1fn w[...][32 * blocks]
-      - const float8_e8m0fnu scales[...][blocks]
+      - const scale_t scales[...][blocks]
       - {arg: dtype out_t, default: float32}
       - arg: out_t y[...][32 * blocks]
         output: true

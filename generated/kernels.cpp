@@ -8,6 +8,7 @@ extern "C" {
 #include "kernels.h"
 }
 #include "fused_attention.h"
+#include "mxfp4.h"
 
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
@@ -787,6 +788,249 @@ static PyObject* wrap_int4_matvec_cpu(PyObject*, PyObject* const* args, Py_ssize
   return cwrap::raise_current();
 }
 
+// mxfp4_quantize(x: float32[..., 32 * blocks], *,
+//     out: tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]] | None = None)
+//     -> tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]]    kernels.yaml
+static cwrap::Signature signature_mxfp4_quantize_cpu{"mxfp4_quantize",
+    "x[...][32 * blocks], *, out= -> w[...][32 * blocks], scales[...][blocks]"};
+static PyObject* wrap_mxfp4_quantize_cpu(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_mxfp4_quantize_cpu, args, nargs, kwnames);
+  auto view_x = call.array<const float, cwrap::batched(1)>(0);
+  const float* arg_x = view_x.data;
+  [[maybe_unused]] int64_t arg_blocks = call.solve<int64_t>(view_x, -1, 32, 0, "blocks");
+  call.expect_dimension(view_x, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_w = call.output<cwrap::float4_e2m1fn, cwrap::batched(1)>(2,
+      {call.extent(2, cwrap::Checked(32) * arg_blocks)}, view_x.batch_shape());
+  uint8_t* arg_w = view_w.data;
+  auto view_scales = call.output<cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {arg_blocks}, view_x.batch_shape());
+  cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  if (view_w.supplied) call.expect_disjoint(view_w, view_x);
+  if (view_w.supplied) call.expect_disjoint(view_w, view_scales);
+  if (view_scales.supplied) call.expect_disjoint(view_scales, view_x);
+
+  CWRAP_CHECK_PROTOTYPE(void, mxfp4_quantize, (view_scales.size, arg_x, arg_w, arg_scales));
+  call.announce_writes();
+  call.zero_supplied(view_w);
+  cwrap::ReleaseGil gil;
+  mxfp4_quantize(view_scales.size, arg_x, arg_w, cwrap::respell(arg_scales));
+  gil.retake();
+  return cwrap::tuple({view_w.to_python(), view_scales.to_python()});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float32] | None = None, *, out: float32[..., 32 * blocks] | None = None)
+//     -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_float8_e8m0fnu_float32, args, nargs, kwnames);
+  using out_t [[maybe_unused]] = float;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1)>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), arg_y);
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float16] | None = None, *, out: float16[..., 32 * blocks] | None = None)
+//     -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_float8_e8m0fnu_float16, args, nargs, kwnames);
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1)>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+//     out_t: dtype[bfloat16] | None = None, *, out: bfloat16[..., 32 * blocks] | None = None)
+//     -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, args, nargs, kwnames);
+  using out_t [[maybe_unused]] = cwrap::bfloat16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1)>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
+//     out_t: dtype[float32] | None = None, *, out: float32[..., 32 * blocks] | None = None)
+//     -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_uint8_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_uint8_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_uint8_float32, args, nargs, kwnames);
+  using out_t [[maybe_unused]] = float;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1)>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), arg_y);
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
+//     out_t: dtype[float16] | None = None, *, out: float16[..., 32 * blocks] | None = None)
+//     -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_uint8_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_uint8_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_uint8_float16, args, nargs, kwnames);
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1)>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
+//     out_t: dtype[bfloat16] | None = None, *, out: bfloat16[..., 32 * blocks] | None = None)
+//     -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_uint8_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_uint8_bfloat16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_uint8_bfloat16, args, nargs, kwnames);
+  using out_t [[maybe_unused]] = cwrap::bfloat16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1)>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
 #if defined(CWRAP_WITH_CUDA)
 // axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None    kernels.yaml
 void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
@@ -1379,6 +1623,280 @@ static PyObject* wrap_int4_matvec_cuda(PyObject*, PyObject* const* args, Py_ssiz
   return cwrap::raise_current();
 }
 
+// mxfp4_quantize(x: cuda float32[..., 32 * blocks], *,
+//     out: tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]] | None = None)
+//     -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]]    kernels.yaml
+void cwrap_plan_mxfp4_quantize(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x,
+    uint8_t* arg_w, cwrap::float8_e8m0fnu* arg_scales,
+    const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
+static cwrap::Signature signature_mxfp4_quantize_cuda{"mxfp4_quantize",
+    "x[...][32 * blocks], *, out= -> w[...][32 * blocks], scales[...][blocks]"};
+static PyObject* wrap_mxfp4_quantize_cuda(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
+      signature_mxfp4_quantize_cuda, args, nargs, kwnames);
+  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_x = view_x.data;
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.solve<int64_t>(view_x, -1, 32, 0, "blocks");
+  call.expect_dimension(view_x, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_w = call.output<cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(2,
+      {call.extent(2, cwrap::Checked(32) * arg_blocks)}, view_x.batch_shape());
+  uint8_t* arg_w = view_w.data;
+  auto view_scales =
+      call.output<cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      3, {arg_blocks}, view_x.batch_shape());
+  cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  if (view_w.supplied) call.expect_disjoint(view_w, view_x);
+  if (view_w.supplied) call.expect_disjoint(view_w, view_scales);
+  if (view_scales.supplied) call.expect_disjoint(view_scales, view_x);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_quantize(call, launch, arg_x, arg_w, arg_scales, view_scales);
+  call.check_launch(launch);
+  call.announce_writes();
+  call.zero_supplied(view_w);
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return cwrap::tuple({view_w.to_python(), view_scales.to_python()});
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float32] | None = None, *, out: cuda float32[..., 32 * blocks] | None = None)
+//     -> cuda float32[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, float* arg_y,
+    const cwrap::View<float, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, args, nargs, kwnames);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float16] | None = None, *, out: cuda float16[..., 32 * blocks] | None = None)
+//     -> cuda float16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::float16* arg_y,
+    const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, args, nargs, kwnames);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      4, {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+//     out_t: dtype[bfloat16] | None = None, *, out: cuda bfloat16[..., 32 * blocks] | None = None)
+//     -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::bfloat16* arg_y,
+    const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, args, nargs, kwnames);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      4, {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+//     out_t: dtype[float32] | None = None, *, out: cuda float32[..., 32 * blocks] | None = None)
+//     -> cuda float32[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const uint8_t* arg_scales, float* arg_y,
+    const cwrap::View<float, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float32(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_cuda_uint8_float32, args, nargs, kwnames);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(4,
+      {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+//     out_t: dtype[float16] | None = None, *, out: cuda float16[..., 32 * blocks] | None = None)
+//     -> cuda float16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::float16* arg_y,
+    const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_cuda_uint8_float16, args, nargs, kwnames);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      4, {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+//     out_t: dtype[bfloat16] | None = None, *, out: cuda bfloat16[..., 32 * blocks] | None = None)
+//     -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::bfloat16* arg_y,
+    const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
+static PyObject* wrap_mxfp4_dequantize_cuda_uint8_bfloat16(PyObject*,
+    PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+  cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
+      signature_mxfp4_dequantize_cuda_uint8_bfloat16, args, nargs, kwnames);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      4, {call.extent(4, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+  if (view_y.supplied) call.expect_disjoint(view_y, view_w);
+  if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  call.announce_writes();
+  cwrap::ReleaseGil gil;
+  launch.run(call.stream());
+  gil.retake();
+  return view_y.to_python();
+} catch (...) {
+  return cwrap::raise_current();
+}
+
 // swap_pairs(x: cuda float32[pairs, 2, n], *, out: cuda float32[pairs, 2, n] | None = None)
 //     -> cuda float32[pairs, 2, n]    kernels.yaml
 void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
@@ -1665,6 +2183,166 @@ static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssiz
   return cwrap::dispatch(overloads, "int4_matvec", self, args, nargs, kwnames);
 }
 
+// mxfp4_quantize: chooses an overload
+static PyObject* wrap_mxfp4_quantize(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_mxfp4_quantize_cpu(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_mxfp4_quantize_cuda(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_mxfp4_quantize_cpu, wrap_mxfp4_quantize_cpu,
+       "mxfp4_quantize(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
+       "float8_e8m0fnu[..., blocks]] | None = None) -> tuple[float4_e2m1fn[..., 32 * blocks], "
+       "float8_e8m0fnu[..., blocks]]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float>(0), call.out<cwrap::float4_e2m1fn>(1, 0, 2),
+             call.out<cwrap::float8_e8m0fnu>(1, 1, 2)});
+       }},
+      CWRAP_IF_CUDA({&signature_mxfp4_quantize_cuda, wrap_mxfp4_quantize_cuda,
+       "mxfp4_quantize(x: cuda float32[..., 32 * blocks], *, out: tuple[cuda float4_e2m1fn[..., 32 * blocks], "
+       "cuda float8_e8m0fnu[..., blocks]] | None = None) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+       "float8_e8m0fnu[..., blocks]]",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0),
+             call.out<cwrap::float4_e2m1fn, cwrap::OnCuda>(1, 0, 2),
+             call.out<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1, 1, 2)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "mxfp4_quantize", self, args, nargs, kwnames);
+}
+
+// mxfp4_dequantize: chooses an overload
+static PyObject* wrap_mxfp4_dequantize(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+  switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs), cwrap::numpy_dtype_at(1, args, nargs),
+      cwrap::chosen_dtype_at(2, signature_mxfp4_dequantize_float8_e8m0fnu_float32, args, nargs, kwnames))) {
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
+      return wrap_mxfp4_dequantize_float8_e8m0fnu_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
+      return wrap_mxfp4_dequantize_float8_e8m0fnu_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
+      return wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
+      return wrap_mxfp4_dequantize_uint8_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
+      return wrap_mxfp4_dequantize_uint8_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
+      return wrap_mxfp4_dequantize_uint8_bfloat16(self, args, nargs, kwnames);
+    default: break;
+  }
+  CWRAP_IF_CUDA(switch (cwrap::combination(cwrap::cuda::dtype_at(0, args, nargs), cwrap::cuda::dtype_at(1, args, nargs),
+      cwrap::chosen_dtype_at(2, signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, args, nargs, kwnames))) {
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
+      return wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
+      return wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
+      return wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
+      return wrap_mxfp4_dequantize_cuda_uint8_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
+      return wrap_mxfp4_dequantize_cuda_uint8_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
+      return wrap_mxfp4_dequantize_cuda_uint8_bfloat16(self, args, nargs, kwnames);
+    default: break;
+  })
+  static const cwrap::cuda::Overload overloads[] = {
+      {&signature_mxfp4_dequantize_float8_e8m0fnu_float32, wrap_mxfp4_dequantize_float8_e8m0fnu_float32,
+       "mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = "
+       "float32, *, out: out_t[..., 32 * blocks] | None = None) -> out_t[..., 32 * blocks]\n"
+       "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
+       "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true), call.out<float>(3, 0, 1)});
+       }},
+      {&signature_mxfp4_dequantize_float8_e8m0fnu_float16, wrap_mxfp4_dequantize_float8_e8m0fnu_float16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
+             cwrap::match_dtype(call, 2, "float16"), call.out<cwrap::float16>(3, 0, 1)});
+       }},
+      {&signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
+             cwrap::match_dtype(call, 2, "bfloat16"), call.out<cwrap::bfloat16>(3, 0, 1)});
+       }},
+      {&signature_mxfp4_dequantize_uint8_float32, wrap_mxfp4_dequantize_uint8_float32,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true), call.out<float>(3, 0, 1)});
+       }},
+      {&signature_mxfp4_dequantize_uint8_float16, wrap_mxfp4_dequantize_uint8_float16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
+             cwrap::match_dtype(call, 2, "float16"), call.out<cwrap::float16>(3, 0, 1)});
+       }},
+      {&signature_mxfp4_dequantize_uint8_bfloat16, wrap_mxfp4_dequantize_uint8_bfloat16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
+             cwrap::match_dtype(call, 2, "bfloat16"), call.out<cwrap::bfloat16>(3, 0, 1)});
+       }},
+      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32,
+       "mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: "
+       "dtype = float32, *, out: cuda out_t[..., 32 * blocks] | None = None) -> cuda out_t[..., 32 * blocks]\n"
+       "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
+       "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true),
+             call.out<float, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16"),
+             call.out<cwrap::float16, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "bfloat16"),
+             call.out<cwrap::bfloat16, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_uint8_float32, wrap_mxfp4_dequantize_cuda_uint8_float32,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float32", /* is the default */ true),
+             call.out<float, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_uint8_float16, wrap_mxfp4_dequantize_cuda_uint8_float16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16"),
+             call.out<cwrap::float16, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_uint8_bfloat16, wrap_mxfp4_dequantize_cuda_uint8_bfloat16,
+       "",
+       [](cwrap::cuda::Candidate& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "bfloat16"),
+             call.out<cwrap::bfloat16, cwrap::OnCuda>(3, 0, 1)});
+       }},)
+      {}};
+  return cwrap::dispatch(overloads, "mxfp4_dequantize", self, args, nargs, kwnames);
+}
+
 static PyMethodDef cwrap_functions[] = {
     CWRAP_FUNCTION("axpy", wrap_axpy,
         "axpy($module, /, alpha, x, y)\n"
@@ -1739,6 +2417,29 @@ static PyMethodDef cwrap_functions[] = {
         "float32[m]\n"
         "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | "
         "None = None) -> cuda float32[m]"),
+    CWRAP_FUNCTION("mxfp4_quantize", wrap_mxfp4_quantize,
+        "mxfp4_quantize($module, /, x, *, out=None)\n"
+        "--\n\n"
+        "Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of "
+        "32.\n\n"
+        "mxfp4_quantize(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
+        "float8_e8m0fnu[..., blocks]] | None = None) -> tuple[float4_e2m1fn[..., 32 * blocks], "
+        "float8_e8m0fnu[..., blocks]]\n"
+        "mxfp4_quantize(x: cuda float32[..., 32 * blocks], *, out: tuple[cuda float4_e2m1fn[..., 32 * blocks], "
+        "cuda float8_e8m0fnu[..., blocks]] | None = None) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+        "float8_e8m0fnu[..., blocks]]"),
+    CWRAP_FUNCTION("mxfp4_dequantize", wrap_mxfp4_dequantize,
+        "mxfp4_dequantize($module, /, w, scales, out_t=None, *, out=None)\n"
+        "--\n\n"
+        "The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.\n\n"
+        "mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = "
+        "float32, *, out: out_t[..., 32 * blocks] | None = None) -> out_t[..., 32 * blocks]\n"
+        "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
+        "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)\n"
+        "mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: "
+        "dtype = float32, *, out: cuda out_t[..., 32 * blocks] | None = None) -> cuda out_t[..., 32 * blocks]\n"
+        "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
+        "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)"),
     CWRAP_IF_CUDA(CWRAP_FUNCTION("swap_pairs", wrap_swap_pairs,
         "swap_pairs($module, /, x, *, out=None)\n"
         "--\n\n"

@@ -7,6 +7,7 @@ extern "C" {
 #include "kernels.h"
 }
 #include "fused_attention.h"
+#include "mxfp4.h"
 
 // axpy(alpha: float, x: float32[n], y: float32[n]) -> None    kernels.yaml
 static cwrap::Signature signature_axpy_float32{"axpy", "alpha, x[n], y[n]"};
@@ -676,6 +677,219 @@ static void wrap_int4_matvec_cpu(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
+// mxfp4_quantize(x: float32[..., 32 * blocks])
+//     -> tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]]    kernels.yaml
+static cwrap::Signature signature_mxfp4_quantize_cpu{"mxfp4_quantize",
+    "x[...][32 * blocks] -> w[...][32 * blocks], scales[...][blocks]"};
+static void wrap_mxfp4_quantize_cpu(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("x"),
+      cwrap::place::result("w", 0),
+      cwrap::place::result("scales", 1),
+  };
+  cwrap::aten::Call call(signature_mxfp4_quantize_cpu, stack, /* results */ 2, places);
+  auto view_x = call.array<const float, cwrap::batched(1)>(0);
+  const float* arg_x = view_x.data;
+  [[maybe_unused]] int64_t arg_blocks = call.solve<int64_t>(view_x, -1, 32, 0, "blocks");
+  call.expect_dimension(view_x, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_w = call.output<cwrap::float4_e2m1fn, cwrap::batched(1)>(1,
+      {call.extent(1, cwrap::Checked(32) * arg_blocks)}, view_x.batch_shape());
+  uint8_t* arg_w = view_w.data;
+  auto view_scales = call.output<cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(2,
+      {arg_blocks}, view_x.batch_shape());
+  cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+
+  CWRAP_CHECK_PROTOTYPE(void, mxfp4_quantize, (view_scales.size, arg_x, arg_w, arg_scales));
+  mxfp4_quantize(view_scales.size, arg_x, arg_w, cwrap::respell(arg_scales));
+  call.finish();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float32] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_float8_e8m0fnu_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_float32, stack, /* results */ 1, places);
+  using out_t [[maybe_unused]] = float;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1)>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), arg_y);
+  call.finish();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float16] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_float8_e8m0fnu_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_float16, stack, /* results */ 1, places);
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1)>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  call.finish();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+//     out_t: dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, stack, /* results */ 1, places);
+  using out_t [[maybe_unused]] = cwrap::bfloat16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1)>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  call.finish();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
+//     out_t: dtype[float32] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_uint8_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_uint8_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::Call call(signature_mxfp4_dequantize_uint8_float32, stack, /* results */ 1, places);
+  using out_t [[maybe_unused]] = float;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1)>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), arg_y);
+  call.finish();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
+//     out_t: dtype[float16] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_uint8_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_uint8_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::Call call(signature_mxfp4_dequantize_uint8_float16, stack, /* results */ 1, places);
+  using out_t [[maybe_unused]] = cwrap::float16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1)>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  call.finish();
+}
+
+// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
+//     out_t: dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_mxfp4_dequantize_uint8_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_uint8_bfloat16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::Call call(signature_mxfp4_dequantize_uint8_bfloat16, stack, /* results */ 1, places);
+  using out_t [[maybe_unused]] = cwrap::bfloat16;
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1)>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+
+  CWRAP_CHECK_QUALIFIED_PROTOTYPE(void, mxfp4_dequantize, mxfp4_dequantize<out_t>, (view_y.size, arg_w, arg_scales,
+      arg_y));
+  mxfp4_dequantize<out_t>(view_y.size, arg_w, cwrap::respell(arg_scales), cwrap::respell(arg_y));
+  call.finish();
+}
+
 #if defined(CWRAP_WITH_CUDA)
 // axpy(alpha: float, x: cuda float32[n], y: cuda float32[n]) -> None    kernels.yaml
 void cwrap_plan_axpy_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n, float arg_alpha,
@@ -1216,6 +1430,250 @@ static void wrap_int4_matvec_cuda(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
+// mxfp4_quantize(x: cuda float32[..., 32 * blocks])
+//     -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]]    kernels.yaml
+void cwrap_plan_mxfp4_quantize(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x,
+    uint8_t* arg_w, cwrap::float8_e8m0fnu* arg_scales,
+    const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
+static cwrap::Signature signature_mxfp4_quantize_cuda{"mxfp4_quantize",
+    "x[...][32 * blocks] -> w[...][32 * blocks], scales[...][blocks]"};
+static void wrap_mxfp4_quantize_cuda(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("x"),
+      cwrap::place::result("w", 0),
+      cwrap::place::result("scales", 1),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_quantize_cuda, stack, /* results */ 2, places);
+  auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const float* arg_x = view_x.data;
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.solve<int64_t>(view_x, -1, 32, 0, "blocks");
+  call.expect_dimension(view_x, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_w = call.output<cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1,
+      {call.extent(1, cwrap::Checked(32) * arg_blocks)}, view_x.batch_shape());
+  uint8_t* arg_w = view_w.data;
+  auto view_scales =
+      call.output<cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      2, {arg_blocks}, view_x.batch_shape());
+  cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_quantize(call, launch, arg_x, arg_w, arg_scales, view_scales);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, float* arg_y,
+    const cwrap::View<float, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, stack, /* results */ 1, places);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+//     out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::float16* arg_y,
+    const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, stack, /* results */ 1, places);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      3, {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+//     out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::bfloat16* arg_y,
+    const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, stack, /* results */ 1, places);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      3, {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+//     out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const uint8_t* arg_scales, float* arg_y,
+    const cwrap::View<float, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float32{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_cuda_uint8_float32(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_float32, stack, /* results */ 1, places);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float32", /* is the default */ true);
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<float, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(3,
+      {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  float* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+//     out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::float16* arg_y,
+    const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_cuda_uint8_float16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_float16, stack, /* results */ 1, places);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "float16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::float16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      3, {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::float16* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
+// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+//     out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
+void cwrap_plan_mxfp4_dequantize_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+    const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::bfloat16* arg_y,
+    const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
+static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_bfloat16{"mxfp4_dequantize",
+    "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
+static void wrap_mxfp4_dequantize_cuda_uint8_bfloat16(cwrap::aten::Stack& stack) {
+  static constexpr cwrap::Place places[] = {
+      cwrap::place::argument("w"),
+      cwrap::place::argument("scales"),
+      cwrap::place::argument("out_t"),
+      cwrap::place::result("y", 0),
+  };
+  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_bfloat16, stack, /* results */ 1, places);
+  auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
+  const uint8_t* arg_w = view_w.data;
+  auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
+  const uint8_t* arg_scales = view_scales.data;
+  [[maybe_unused]] const char* arg_out_t = cwrap::read_dtype(call, 2, "bfloat16");
+  call.enter_device();
+  [[maybe_unused]] int64_t arg_blocks = call.dimension<int64_t>(view_scales, -1, "blocks");
+  call.expect_batch(view_scales, view_w);
+  call.expect_dimension(view_w, -1, cwrap::Checked(32) * arg_blocks);
+  auto view_y = call.output<cwrap::bfloat16, cwrap::batched(1), cwrap::C_order, cwrap::Uninitialized | cwrap::OnCuda>(
+      3, {call.extent(3, cwrap::Checked(32) * arg_blocks)}, view_w.batch_shape());
+  cwrap::bfloat16* arg_y = view_y.data;
+
+  cwrap::cuda::Launch launch(call);
+  cwrap_plan_mxfp4_dequantize_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  call.check_launch(launch);
+  launch.run(call.stream());
+  call.finish();
+}
+
 // swap_pairs(x: cuda float32[pairs, 2, n]) -> cuda float32[pairs, 2, n]    kernels.yaml
 void cwrap_plan_swap_pairs(const cwrap::Checks& call, cwrap::cuda::Launch& launch, int64_t arg_n,
     const float* arg_x, float* arg_y, int64_t arg_pairs);
@@ -1481,6 +1939,120 @@ static cwrap::aten::Failure op_int4_matvec_cpu(uint64_t* values) try {
   return cwrap::aten::current_failure();
 }
 
+// mxfp4_quantize(Tensor x) -> (Tensor, Tensor)
+static cwrap::aten::Failure op_mxfp4_quantize_cpu(uint64_t* values) try {
+  static const cwrap::aten::Overload overloads[] = {
+      {wrap_mxfp4_quantize_cpu,
+       "mxfp4_quantize(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], "
+       "float8_e8m0fnu[..., blocks]]",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<float>(0)});
+       }},
+      CWRAP_IF_CUDA({wrap_mxfp4_quantize_cuda,
+       "mxfp4_quantize(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+       "float8_e8m0fnu[..., blocks]]",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0)});
+       }},)
+      {}};
+  cwrap::aten::Stack stack(values, "T");
+  cwrap::aten::dispatch(overloads, "mxfp4_quantize", stack);
+  return nullptr;
+} catch (...) {
+  return cwrap::aten::current_failure();
+}
+
+// mxfp4_dequantize(Tensor w, Tensor scales, str? out_t=None) -> Tensor
+static cwrap::aten::Failure op_mxfp4_dequantize_float8_e8m0fnu_float32(uint64_t* values) try {
+  static const cwrap::aten::Overload overloads[] = {
+      {wrap_mxfp4_dequantize_float8_e8m0fnu_float32,
+       "mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = "
+       "float32) -> out_t[..., 32 * blocks]\n"
+       "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
+       "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
+       }},
+      {wrap_mxfp4_dequantize_float8_e8m0fnu_float16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
+             cwrap::match_dtype(call, 2, "float16")});
+       }},
+      {wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
+             cwrap::match_dtype(call, 2, "bfloat16")});
+       }},
+      {wrap_mxfp4_dequantize_uint8_float32,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
+       }},
+      {wrap_mxfp4_dequantize_uint8_float16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
+             cwrap::match_dtype(call, 2, "float16")});
+       }},
+      {wrap_mxfp4_dequantize_uint8_bfloat16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
+             cwrap::match_dtype(call, 2, "bfloat16")});
+       }},
+      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32,
+       "mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: "
+       "dtype = float32) -> cuda out_t[..., 32 * blocks]\n"
+       "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
+       "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
+       }},)
+      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16")});
+       }},)
+      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "bfloat16")});
+       }},)
+      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_uint8_float32,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<uint8_t, cwrap::OnCuda>(1),
+             cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
+       }},)
+      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_uint8_float16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16")});
+       }},)
+      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_uint8_bfloat16,
+       "",
+       [](const cwrap::aten::Stack& call) {
+         return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
+             call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "bfloat16")});
+       }},)
+      {}};
+  cwrap::aten::Stack stack(values, "TT?s");
+  cwrap::aten::dispatch(overloads, "mxfp4_dequantize", stack);
+  return nullptr;
+} catch (...) {
+  return cwrap::aten::current_failure();
+}
+
 #if defined(CWRAP_WITH_CUDA)
 // swap_pairs(Tensor x) -> Tensor
 static cwrap::aten::Failure op_swap_pairs(uint64_t* values) try {
@@ -1537,6 +2109,32 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
         cwrap::aten::boxed<op_fused_attention_float16_float16>),)
     CWRAP_KERNEL_ENTRY("int4_matvec_cpu", cwrap::aten::boxed<op_int4_matvec_cpu>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", cwrap::aten::boxed<op_int4_matvec_cpu>),)
+    CWRAP_KERNEL_ENTRY("mxfp4_quantize_cpu", cwrap::aten::boxed<op_mxfp4_quantize_cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_quantize_cuda", cwrap::aten::boxed<op_mxfp4_quantize_cpu>),)
+    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_float32",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_float16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_bfloat16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_float32",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_float16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_bfloat16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_float32",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_float16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_float32",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_float16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_bfloat16",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     CWRAP_KERNEL_ENTRY("::axpy", cwrap::aten::boxed<op_axpy_float32>),
     CWRAP_KERNEL_ENTRY("::gemm", cwrap::aten::boxed<op_gemm_float32>),
@@ -1545,6 +2143,9 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
     CWRAP_KERNEL_ENTRY("::attention", cwrap::aten::boxed<op_attention_float32>),
     CWRAP_KERNEL_ENTRY("::fused_attention", cwrap::aten::boxed<op_fused_attention_float16_float16>),
     CWRAP_KERNEL_ENTRY("::int4_matvec", cwrap::aten::boxed<op_int4_matvec_cpu>),
+    CWRAP_KERNEL_ENTRY("::mxfp4_quantize", cwrap::aten::boxed<op_mxfp4_quantize_cpu>),
+    CWRAP_KERNEL_ENTRY("::mxfp4_dequantize",
+        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("::swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     {}};
 
@@ -1596,6 +2197,19 @@ SCHEMAS = {
     "int4_matvec": Schema(
         '(Tensor w, Tensor scales, Tensor x) -> Tensor',
         ['int4_matvec_cpu', 'int4_matvec_cuda'],
+    ),
+    "mxfp4_quantize": Schema(
+        '(Tensor x) -> (Tensor, Tensor)',
+        ['mxfp4_quantize_cpu', 'mxfp4_quantize_cuda'],
+    ),
+    "mxfp4_dequantize": Schema(
+        '(Tensor w, Tensor scales, str? out_t=None) -> Tensor',
+        ['mxfp4_dequantize_float8_e8m0fnu_float32', 'mxfp4_dequantize_float8_e8m0fnu_float16',
+         'mxfp4_dequantize_float8_e8m0fnu_bfloat16', 'mxfp4_dequantize_uint8_float32',
+         'mxfp4_dequantize_uint8_float16', 'mxfp4_dequantize_uint8_bfloat16',
+         'mxfp4_dequantize_cuda_float8_e8m0fnu_float32', 'mxfp4_dequantize_cuda_float8_e8m0fnu_float16',
+         'mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16', 'mxfp4_dequantize_cuda_uint8_float32',
+         'mxfp4_dequantize_cuda_uint8_float16', 'mxfp4_dequantize_cuda_uint8_bfloat16'],
     ),
     "swap_pairs": Schema(
         '(Tensor x) -> Tensor',
@@ -2216,6 +2830,270 @@ def function_int4_matvec(w, scales, x):
     return fast_int4_matvec(w, scales, x)
 
 
+def shapes_mxfp4_quantize(call):
+    view_x = call.view("x")
+    arg_blocks = call.solve(view_x, -1, 32, 0)
+    call.expect(view_x, -1, 32 * arg_blocks)
+    shape_w = [*view_x.batch_shape, 32 * arg_blocks]
+    shape_scales = [*view_x.batch_shape, arg_blocks]
+    return {"w": shape_w, "scales": shape_scales}
+
+
+call_mxfp4_quantize = registry.define("mxfp4_quantize", [
+    Overload(
+        "mxfp4_quantize_cpu",
+        'mxfp4_quantize(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], '
+        'float8_e8m0fnu[..., blocks]]',
+        parameters=[Parameter('x', 'array', 'float32', shape=('...', '32 * blocks'), device='cpu')],
+        results=[
+            Result('w', 'float4_e2m1fn', shape=('...', '32 * blocks')),
+            Result('scales', 'float8_e8m0fnu', shape=('...', 'blocks')),
+        ],
+        returns=['w', 'scales'],
+        shapes=shapes_mxfp4_quantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_quantize_cuda",
+        'mxfp4_quantize(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], '
+        'cuda float8_e8m0fnu[..., blocks]]',
+        parameters=[Parameter('x', 'array', 'float32', shape=('...', '32 * blocks'), on_gpu=True, device='cuda')],
+        results=[
+            Result('w', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True),
+            Result('scales', 'float8_e8m0fnu', shape=('...', 'blocks'), on_gpu=True),
+        ],
+        returns=['w', 'scales'],
+        shapes=shapes_mxfp4_quantize,
+        batched=True,
+        on_gpu=True,
+    ),
+])
+
+
+@registry.export(
+    "mxfp4_quantize",
+    'Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of '
+    '32.',
+)
+def function_mxfp4_quantize(x):
+    if is_dynamo_compiling():
+        return call_mxfp4_quantize(x)
+    return fast_mxfp4_quantize(x)
+
+
+def shapes_mxfp4_dequantize(call):
+    view_w = call.view("w")
+    view_scales = call.view("scales")
+    arg_blocks = view_scales.shape[-1]
+    call.expect_batch(view_scales, view_w)
+    call.expect(view_w, -1, 32 * arg_blocks)
+    shape_y = [*view_w.batch_shape, 32 * arg_blocks]
+    return {"y": shape_y}
+
+
+call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
+    Overload(
+        "mxfp4_dequantize_float8_e8m0fnu_float32",
+        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        'dtype[float32] | None = None) -> float32[..., 32 * blocks]',
+        listing='mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = '
+        'float32) -> out_t[..., 32 * blocks]\n'
+        '    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n'
+        '    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
+            Parameter('scales', 'array', 'float8_e8m0fnu', shape=('...', 'blocks'), device='cpu'),
+            Parameter('out_t', 'dtype', 'float32', default=None, nullable=True, is_default=True),
+        ],
+        results=[Result('y', 'float32', shape=('...', '32 * blocks'))],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_float8_e8m0fnu_float16",
+        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        'dtype[float16] | None = None) -> float16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
+            Parameter('scales', 'array', 'float8_e8m0fnu', shape=('...', 'blocks'), device='cpu'),
+            Parameter('out_t', 'dtype', 'float16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'float16', shape=('...', '32 * blocks'))],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_float8_e8m0fnu_bfloat16",
+        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        'dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
+            Parameter('scales', 'array', 'float8_e8m0fnu', shape=('...', 'blocks'), device='cpu'),
+            Parameter('out_t', 'dtype', 'bfloat16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'))],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_uint8_float32",
+        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
+        'dtype[float32] | None = None) -> float32[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
+            Parameter('scales', 'array', 'uint8', shape=('...', 'blocks'), device='cpu'),
+            Parameter('out_t', 'dtype', 'float32', default=None, nullable=True, is_default=True),
+        ],
+        results=[Result('y', 'float32', shape=('...', '32 * blocks'))],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_uint8_float16",
+        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
+        'dtype[float16] | None = None) -> float16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
+            Parameter('scales', 'array', 'uint8', shape=('...', 'blocks'), device='cpu'),
+            Parameter('out_t', 'dtype', 'float16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'float16', shape=('...', '32 * blocks'))],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_uint8_bfloat16",
+        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
+        'dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
+            Parameter('scales', 'array', 'uint8', shape=('...', 'blocks'), device='cpu'),
+            Parameter('out_t', 'dtype', 'bfloat16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'))],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_cuda_float8_e8m0fnu_float32",
+        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        'out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]',
+        listing='mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: '
+        'dtype = float32) -> cuda out_t[..., 32 * blocks]\n'
+        '    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n'
+        '    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'float8_e8m0fnu', shape=('...', 'blocks'), on_gpu=True, device='cuda'),
+            Parameter('out_t', 'dtype', 'float32', default=None, nullable=True, is_default=True),
+        ],
+        results=[Result('y', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+        on_gpu=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_cuda_float8_e8m0fnu_float16",
+        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        'out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'float8_e8m0fnu', shape=('...', 'blocks'), on_gpu=True, device='cuda'),
+            Parameter('out_t', 'dtype', 'float16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'float16', shape=('...', '32 * blocks'), on_gpu=True)],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+        on_gpu=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16",
+        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        'out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'float8_e8m0fnu', shape=('...', 'blocks'), on_gpu=True, device='cuda'),
+            Parameter('out_t', 'dtype', 'bfloat16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'), on_gpu=True)],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+        on_gpu=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_cuda_uint8_float32",
+        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        'dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'uint8', shape=('...', 'blocks'), on_gpu=True, device='cuda'),
+            Parameter('out_t', 'dtype', 'float32', default=None, nullable=True, is_default=True),
+        ],
+        results=[Result('y', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+        on_gpu=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_cuda_uint8_float16",
+        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        'dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'uint8', shape=('...', 'blocks'), on_gpu=True, device='cuda'),
+            Parameter('out_t', 'dtype', 'float16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'float16', shape=('...', '32 * blocks'), on_gpu=True)],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+        on_gpu=True,
+    ),
+    Overload(
+        "mxfp4_dequantize_cuda_uint8_bfloat16",
+        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        'dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]',
+        listing='',
+        parameters=[
+            Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True, device='cuda'),
+            Parameter('scales', 'array', 'uint8', shape=('...', 'blocks'), on_gpu=True, device='cuda'),
+            Parameter('out_t', 'dtype', 'bfloat16', default=None, nullable=True),
+        ],
+        results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'), on_gpu=True)],
+        returns=['y'],
+        shapes=shapes_mxfp4_dequantize,
+        batched=True,
+        on_gpu=True,
+    ),
+])
+
+
+@registry.export("mxfp4_dequantize", 'The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.')
+def function_mxfp4_dequantize(w, scales, out_t=None):
+    if is_dynamo_compiling():
+        return call_mxfp4_dequantize(w, scales, out_t)
+    return fast_mxfp4_dequantize(w, scales, out_t)
+
+
 def shapes_swap_pairs(call):
     view_x = call.view("x")
     arg_pairs = view_x.shape[0]
@@ -2258,6 +3136,8 @@ fast_softmax_backward = registry.fast_route("softmax_backward", call_softmax_bac
 fast_attention = registry.fast_route("attention", call_attention)
 fast_fused_attention = registry.fast_route("fused_attention", call_fused_attention)
 fast_int4_matvec = registry.fast_route("int4_matvec", call_int4_matvec)
+fast_mxfp4_quantize = registry.fast_route("mxfp4_quantize", call_mxfp4_quantize)
+fast_mxfp4_dequantize = registry.fast_route("mxfp4_dequantize", call_mxfp4_dequantize)
 fast_swap_pairs = registry.fast_route("swap_pairs", call_swap_pairs)
 )cwrap_python";
 

@@ -14,6 +14,7 @@ from support import KERNELS, module_fixture
 on_torch = module_fixture(KERNELS, target="torch")
 on_jax = module_fixture(KERNELS, target="jax")
 DTYPES = ["float32", "float16", "bfloat16"]
+WITHOUT_SCHEMA = ["test_autograd_registration", "test_faketensor", "test_aot_dispatch_dynamic"]
 
 
 def as_tensor(array):
@@ -48,6 +49,8 @@ def test_dequantize_every_element_under_every_scale(target, dtype):
     expected = mxfp4.dequantize(w, scales, dtype or "float32")
     assert y.dtype == expected.dtype
     np.testing.assert_array_equal(y.astype("f4"), expected.astype("f4"))
+    from_bytes = kernels.mxfp4_dequantize(convert(w), convert(scales.view(np.uint8)), dtype)
+    assert as_numpy(from_bytes).tobytes() == y.tobytes()
 
 
 def test_a_row_is_whole_blocks_with_a_scale_each(target):
@@ -63,9 +66,12 @@ def test_a_row_is_whole_blocks_with_a_scale_each(target):
 def test_opcheck(on_torch, dtype):
     x = torch.linspace(-9, 9, 128).view(2, 64)
     w, scales = on_torch.mxfp4_quantize(x)
+    inverse = torch.ops.kernels.mxfp4_dequantize
     checks = [
         torch.library.opcheck(torch.ops.kernels.mxfp4_quantize, (x,)),
-        torch.library.opcheck(torch.ops.kernels.mxfp4_dequantize, (w, scales, dtype)),
+        torch.library.opcheck(inverse, (w, scales.view(torch.uint8), dtype)),
+        # The fourth test, test_schema, calls torch.allclose on each input, which PyTorch lacks for float8.
+        torch.library.opcheck(inverse, (w, scales, dtype), test_utils=WITHOUT_SCHEMA),
     ]
     assert {result for check in checks for result in check.values()} == {"SUCCESS"}
 

@@ -177,6 +177,6 @@ using Value = typename Traits<T>::Value;
 // Whether a library's own name for a number has the same kind and size as the declared type.
 template <class Alias, class Declared>
 constexpr bool is_alias_of =
- std::is_same_v<Alias, Declared> || (dtype_of<Alias>() == dtype_of<Declared>() && dtype_of<Alias>() != DType::other);
+    std::is_same_v<Alias, Declared> || (dtype_of<Alias>() == dtype_of<Declared>() && dtype_of<Alias>() != DType::other);
 
 }  // namespace cwrap
