@@ -155,7 +155,7 @@ functions:
       - cname: int4_matvec_kernel
         launch: {grid: (m + kThreads - 1) / kThreads, block: kThreads}
 
-  - name: mxfp4_quantize
+  - name: to_mxfp4
     doc: Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32.
     batched: true
     arguments:
@@ -171,8 +171,8 @@ functions:
       - cname: mxfp4_quantize_kernel
         launch: {grid: "ceil_div(view_scales.size, kThreads)", block: kThreads}
 
-  - name: mxfp4_dequantize
-    doc: The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.
+  - name: from_mxfp4
+    doc: The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8.
     dtypes: {scale_t: [float8_e8m0fnu, uint8], out_t: [float32, float16, bfloat16]}
     batched: true
     arguments:

@@ -788,14 +788,14 @@ static PyObject* wrap_int4_matvec_cpu(PyObject*, PyObject* const* args, Py_ssize
   return cwrap::raise_current();
 }
 
-// mxfp4_quantize(x: float32[..., 32 * blocks], *,
+// to_mxfp4(x: float32[..., 32 * blocks], *,
 //     out: tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]] | None = None)
 //     -> tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]]    kernels.yaml
-static cwrap::Signature signature_mxfp4_quantize_cpu{"mxfp4_quantize",
+static cwrap::Signature signature_to_mxfp4_cpu{"to_mxfp4",
     "x[...][32 * blocks], *, out= -> w[...][32 * blocks], scales[...][blocks]"};
-static PyObject* wrap_mxfp4_quantize_cpu(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+static PyObject* wrap_to_mxfp4_cpu(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
-      signature_mxfp4_quantize_cpu, args, nargs, kwnames);
+      signature_to_mxfp4_cpu, args, nargs, kwnames);
   auto view_x = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_x = view_x.data;
   [[maybe_unused]] int64_t arg_blocks = call.solve<int64_t>(view_x, -1, 32, 0, "blocks");
@@ -821,15 +821,15 @@ static PyObject* wrap_mxfp4_quantize_cpu(PyObject*, PyObject* const* args, Py_ss
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None, *, out: float32[..., 32 * blocks] | None = None)
 //     -> float32[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_float32(PyObject*,
+static PyObject* wrap_from_mxfp4_float8_e8m0fnu_float32(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_float8_e8m0fnu_float32, args, nargs, kwnames);
+      signature_from_mxfp4_float8_e8m0fnu_float32, args, nargs, kwnames);
   using out_t [[maybe_unused]] = float;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -856,15 +856,15 @@ static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_float32(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None, *, out: float16[..., 32 * blocks] | None = None)
 //     -> float16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_float16(PyObject*,
+static PyObject* wrap_from_mxfp4_float8_e8m0fnu_float16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_float8_e8m0fnu_float16, args, nargs, kwnames);
+      signature_from_mxfp4_float8_e8m0fnu_float16, args, nargs, kwnames);
   using out_t [[maybe_unused]] = cwrap::float16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -891,15 +891,15 @@ static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_float16(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None, *, out: bfloat16[..., 32 * blocks] | None = None)
 //     -> bfloat16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(PyObject*,
+static PyObject* wrap_from_mxfp4_float8_e8m0fnu_bfloat16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, args, nargs, kwnames);
+      signature_from_mxfp4_float8_e8m0fnu_bfloat16, args, nargs, kwnames);
   using out_t [[maybe_unused]] = cwrap::bfloat16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -926,15 +926,14 @@ static PyObject* wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[float32] | None = None, *, out: float32[..., 32 * blocks] | None = None)
-//     -> float32[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_float32{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float32] | None = None,
+//     *, out: float32[..., 32 * blocks] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_uint8_float32(PyObject*,
+static PyObject* wrap_from_mxfp4_uint8_float32(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_uint8_float32, args, nargs, kwnames);
+      signature_from_mxfp4_uint8_float32, args, nargs, kwnames);
   using out_t [[maybe_unused]] = float;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -961,15 +960,14 @@ static PyObject* wrap_mxfp4_dequantize_uint8_float32(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[float16] | None = None, *, out: float16[..., 32 * blocks] | None = None)
-//     -> float16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_float16{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float16] | None = None,
+//     *, out: float16[..., 32 * blocks] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_uint8_float16(PyObject*,
+static PyObject* wrap_from_mxfp4_uint8_float16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_uint8_float16, args, nargs, kwnames);
+      signature_from_mxfp4_uint8_float16, args, nargs, kwnames);
   using out_t [[maybe_unused]] = cwrap::float16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -996,15 +994,14 @@ static PyObject* wrap_mxfp4_dequantize_uint8_float16(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[bfloat16] | None = None, *, out: bfloat16[..., 32 * blocks] | None = None)
-//     -> bfloat16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_bfloat16{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[bfloat16] | None = None,
+//     *, out: bfloat16[..., 32 * blocks] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_uint8_bfloat16(PyObject*,
+static PyObject* wrap_from_mxfp4_uint8_bfloat16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_uint8_bfloat16, args, nargs, kwnames);
+      signature_from_mxfp4_uint8_bfloat16, args, nargs, kwnames);
   using out_t [[maybe_unused]] = cwrap::bfloat16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1623,17 +1620,16 @@ static PyObject* wrap_int4_matvec_cuda(PyObject*, PyObject* const* args, Py_ssiz
   return cwrap::raise_current();
 }
 
-// mxfp4_quantize(x: cuda float32[..., 32 * blocks], *,
+// to_mxfp4(x: cuda float32[..., 32 * blocks], *,
 //     out: tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]] | None = None)
 //     -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]]    kernels.yaml
-void cwrap_plan_mxfp4_quantize(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x,
-    uint8_t* arg_w, cwrap::float8_e8m0fnu* arg_scales,
-    const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
-static cwrap::Signature signature_mxfp4_quantize_cuda{"mxfp4_quantize",
+void cwrap_plan_to_mxfp4(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x, uint8_t* arg_w,
+    cwrap::float8_e8m0fnu* arg_scales, const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
+static cwrap::Signature signature_to_mxfp4_cuda{"to_mxfp4",
     "x[...][32 * blocks], *, out= -> w[...][32 * blocks], scales[...][blocks]"};
-static PyObject* wrap_mxfp4_quantize_cuda(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
+static PyObject* wrap_to_mxfp4_cuda(PyObject*, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 2, /* positional from */ 1, /* to */ 1> call(
-      signature_mxfp4_quantize_cuda, args, nargs, kwnames);
+      signature_to_mxfp4_cuda, args, nargs, kwnames);
   auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const float* arg_x = view_x.data;
   call.enter_device();
@@ -1651,7 +1647,7 @@ static PyObject* wrap_mxfp4_quantize_cuda(PyObject*, PyObject* const* args, Py_s
   if (view_scales.supplied) call.expect_disjoint(view_scales, view_x);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_quantize(call, launch, arg_x, arg_w, arg_scales, view_scales);
+  cwrap_plan_to_mxfp4(call, launch, arg_x, arg_w, arg_scales, view_scales);
   call.check_launch(launch);
   call.announce_writes();
   call.zero_supplied(view_w);
@@ -1663,18 +1659,18 @@ static PyObject* wrap_mxfp4_quantize_cuda(PyObject*, PyObject* const* args, Py_s
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None, *, out: cuda float32[..., 32 * blocks] | None = None)
 //     -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(PyObject*,
+static PyObject* wrap_from_mxfp4_cuda_float8_e8m0fnu_float32(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, args, nargs, kwnames);
+      signature_from_mxfp4_cuda_float8_e8m0fnu_float32, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1691,7 +1687,7 @@ static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(PyObject*,
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   call.announce_writes();
   cwrap::ReleaseGil gil;
@@ -1702,18 +1698,18 @@ static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None, *, out: cuda float16[..., 32 * blocks] | None = None)
 //     -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(PyObject*,
+static PyObject* wrap_from_mxfp4_cuda_float8_e8m0fnu_float16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, args, nargs, kwnames);
+      signature_from_mxfp4_cuda_float8_e8m0fnu_float16, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1730,7 +1726,7 @@ static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(PyObject*,
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   call.announce_writes();
   cwrap::ReleaseGil gil;
@@ -1741,18 +1737,18 @@ static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None, *, out: cuda bfloat16[..., 32 * blocks] | None = None)
 //     -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(PyObject*,
+static PyObject* wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, args, nargs, kwnames);
+      signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1769,7 +1765,7 @@ static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(PyObject*,
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   call.announce_writes();
   cwrap::ReleaseGil gil;
@@ -1780,18 +1776,18 @@ static PyObject* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float32] | None = None, *, out: cuda float32[..., 32 * blocks] | None = None)
 //     -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float32(PyObject*,
+static PyObject* wrap_from_mxfp4_cuda_uint8_float32(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_cuda_uint8_float32, args, nargs, kwnames);
+      signature_from_mxfp4_cuda_uint8_float32, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1808,7 +1804,7 @@ static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float32(PyObject*,
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   call.announce_writes();
   cwrap::ReleaseGil gil;
@@ -1819,18 +1815,18 @@ static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float32(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float16] | None = None, *, out: cuda float16[..., 32 * blocks] | None = None)
 //     -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float16(PyObject*,
+static PyObject* wrap_from_mxfp4_cuda_uint8_float16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_cuda_uint8_float16, args, nargs, kwnames);
+      signature_from_mxfp4_cuda_uint8_float16, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1847,7 +1843,7 @@ static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float16(PyObject*,
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   call.announce_writes();
   cwrap::ReleaseGil gil;
@@ -1858,18 +1854,18 @@ static PyObject* wrap_mxfp4_dequantize_cuda_uint8_float16(PyObject*,
   return cwrap::raise_current();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[bfloat16] | None = None, *, out: cuda bfloat16[..., 32 * blocks] | None = None)
 //     -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t=, *, out= -> y[...][32 * blocks]"};
-static PyObject* wrap_mxfp4_dequantize_cuda_uint8_bfloat16(PyObject*,
+static PyObject* wrap_from_mxfp4_cuda_uint8_bfloat16(PyObject*,
     PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) try {
   cwrap::cuda::Call</* parameters */ 4, /* positional from */ 2, /* to */ 3> call(
-      signature_mxfp4_dequantize_cuda_uint8_bfloat16, args, nargs, kwnames);
+      signature_from_mxfp4_cuda_uint8_bfloat16, args, nargs, kwnames);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1886,7 +1882,7 @@ static PyObject* wrap_mxfp4_dequantize_cuda_uint8_bfloat16(PyObject*,
   if (view_y.supplied) call.expect_disjoint(view_y, view_scales);
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   call.announce_writes();
   cwrap::ReleaseGil gil;
@@ -2183,28 +2179,28 @@ static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssiz
   return cwrap::dispatch(overloads, "int4_matvec", self, args, nargs, kwnames);
 }
 
-// mxfp4_quantize: chooses an overload
-static PyObject* wrap_mxfp4_quantize(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+// to_mxfp4: chooses an overload
+static PyObject* wrap_to_mxfp4(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_mxfp4_quantize_cpu(self, args, nargs, kwnames);
+    case cwrap::DType::float32: return wrap_to_mxfp4_cpu(self, args, nargs, kwnames);
     default: break;
   }
   CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_mxfp4_quantize_cuda(self, args, nargs, kwnames);
+    case cwrap::DType::float32: return wrap_to_mxfp4_cuda(self, args, nargs, kwnames);
     default: break;
   })
   static const cwrap::cuda::Overload overloads[] = {
-      {&signature_mxfp4_quantize_cpu, wrap_mxfp4_quantize_cpu,
-       "mxfp4_quantize(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
+      {&signature_to_mxfp4_cpu, wrap_to_mxfp4_cpu,
+       "to_mxfp4(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
        "float8_e8m0fnu[..., blocks]] | None = None) -> tuple[float4_e2m1fn[..., 32 * blocks], "
        "float8_e8m0fnu[..., blocks]]",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<float>(0), call.out<cwrap::float4_e2m1fn>(1, 0, 2),
              call.out<cwrap::float8_e8m0fnu>(1, 1, 2)});
        }},
-      CWRAP_IF_CUDA({&signature_mxfp4_quantize_cuda, wrap_mxfp4_quantize_cuda,
-       "mxfp4_quantize(x: cuda float32[..., 32 * blocks], *, out: tuple[cuda float4_e2m1fn[..., 32 * blocks], "
-       "cuda float8_e8m0fnu[..., blocks]] | None = None) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+      CWRAP_IF_CUDA({&signature_to_mxfp4_cuda, wrap_to_mxfp4_cuda,
+       "to_mxfp4(x: cuda float32[..., 32 * blocks], *, out: tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+       "float8_e8m0fnu[..., blocks]] | None = None) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
        "float8_e8m0fnu[..., blocks]]",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0),
@@ -2212,90 +2208,90 @@ static PyObject* wrap_mxfp4_quantize(PyObject* self, PyObject* const* args, Py_s
              call.out<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1, 1, 2)});
        }},)
       {}};
-  return cwrap::dispatch(overloads, "mxfp4_quantize", self, args, nargs, kwnames);
+  return cwrap::dispatch(overloads, "to_mxfp4", self, args, nargs, kwnames);
 }
 
-// mxfp4_dequantize: chooses an overload
-static PyObject* wrap_mxfp4_dequantize(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
+// from_mxfp4: chooses an overload
+static PyObject* wrap_from_mxfp4(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs), cwrap::numpy_dtype_at(1, args, nargs),
-      cwrap::chosen_dtype_at(2, signature_mxfp4_dequantize_float8_e8m0fnu_float32, args, nargs, kwnames))) {
+      cwrap::chosen_dtype_at(2, signature_from_mxfp4_float8_e8m0fnu_float32, args, nargs, kwnames))) {
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
-      return wrap_mxfp4_dequantize_float8_e8m0fnu_float32(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_float8_e8m0fnu_float32(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
-      return wrap_mxfp4_dequantize_float8_e8m0fnu_float16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_float8_e8m0fnu_float16(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
-      return wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
-      return wrap_mxfp4_dequantize_uint8_float32(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_uint8_float32(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
-      return wrap_mxfp4_dequantize_uint8_float16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_uint8_float16(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
-      return wrap_mxfp4_dequantize_uint8_bfloat16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_uint8_bfloat16(self, args, nargs, kwnames);
     default: break;
   }
   CWRAP_IF_CUDA(switch (cwrap::combination(cwrap::cuda::dtype_at(0, args, nargs), cwrap::cuda::dtype_at(1, args, nargs),
-      cwrap::chosen_dtype_at(2, signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, args, nargs, kwnames))) {
+      cwrap::chosen_dtype_at(2, signature_from_mxfp4_cuda_float8_e8m0fnu_float32, args, nargs, kwnames))) {
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
-      return wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_cuda_float8_e8m0fnu_float32(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
-      return wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_cuda_float8_e8m0fnu_float16(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
-      return wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
-      return wrap_mxfp4_dequantize_cuda_uint8_float32(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_cuda_uint8_float32(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
-      return wrap_mxfp4_dequantize_cuda_uint8_float16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_cuda_uint8_float16(self, args, nargs, kwnames);
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
-      return wrap_mxfp4_dequantize_cuda_uint8_bfloat16(self, args, nargs, kwnames);
+      return wrap_from_mxfp4_cuda_uint8_bfloat16(self, args, nargs, kwnames);
     default: break;
   })
   static const cwrap::cuda::Overload overloads[] = {
-      {&signature_mxfp4_dequantize_float8_e8m0fnu_float32, wrap_mxfp4_dequantize_float8_e8m0fnu_float32,
-       "mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = "
-       "float32, *, out: out_t[..., 32 * blocks] | None = None) -> out_t[..., 32 * blocks]\n"
+      {&signature_from_mxfp4_float8_e8m0fnu_float32, wrap_from_mxfp4_float8_e8m0fnu_float32,
+       "from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = float32, *, "
+       "out: out_t[..., 32 * blocks] | None = None) -> out_t[..., 32 * blocks]\n"
        "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
        "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true), call.out<float>(3, 0, 1)});
        }},
-      {&signature_mxfp4_dequantize_float8_e8m0fnu_float16, wrap_mxfp4_dequantize_float8_e8m0fnu_float16,
+      {&signature_from_mxfp4_float8_e8m0fnu_float16, wrap_from_mxfp4_float8_e8m0fnu_float16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
              cwrap::match_dtype(call, 2, "float16"), call.out<cwrap::float16>(3, 0, 1)});
        }},
-      {&signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16,
+      {&signature_from_mxfp4_float8_e8m0fnu_bfloat16, wrap_from_mxfp4_float8_e8m0fnu_bfloat16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
              cwrap::match_dtype(call, 2, "bfloat16"), call.out<cwrap::bfloat16>(3, 0, 1)});
        }},
-      {&signature_mxfp4_dequantize_uint8_float32, wrap_mxfp4_dequantize_uint8_float32,
+      {&signature_from_mxfp4_uint8_float32, wrap_from_mxfp4_uint8_float32,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true), call.out<float>(3, 0, 1)});
        }},
-      {&signature_mxfp4_dequantize_uint8_float16, wrap_mxfp4_dequantize_uint8_float16,
+      {&signature_from_mxfp4_uint8_float16, wrap_from_mxfp4_uint8_float16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
              cwrap::match_dtype(call, 2, "float16"), call.out<cwrap::float16>(3, 0, 1)});
        }},
-      {&signature_mxfp4_dequantize_uint8_bfloat16, wrap_mxfp4_dequantize_uint8_bfloat16,
+      {&signature_from_mxfp4_uint8_bfloat16, wrap_from_mxfp4_uint8_bfloat16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
              cwrap::match_dtype(call, 2, "bfloat16"), call.out<cwrap::bfloat16>(3, 0, 1)});
        }},
-      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32,
-       "mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: "
-       "dtype = float32, *, out: cuda out_t[..., 32 * blocks] | None = None) -> cuda out_t[..., 32 * blocks]\n"
+      CWRAP_IF_CUDA({&signature_from_mxfp4_cuda_float8_e8m0fnu_float32, wrap_from_mxfp4_cuda_float8_e8m0fnu_float32,
+       "from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: dtype = "
+       "float32, *, out: cuda out_t[..., 32 * blocks] | None = None) -> cuda out_t[..., 32 * blocks]\n"
        "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
        "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
        [](cwrap::cuda::Candidate& call) {
@@ -2304,35 +2300,35 @@ static PyObject* wrap_mxfp4_dequantize(PyObject* self, PyObject* const* args, Py
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true),
              call.out<float, cwrap::OnCuda>(3, 0, 1)});
        }},)
-      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16,
+      CWRAP_IF_CUDA({&signature_from_mxfp4_cuda_float8_e8m0fnu_float16, wrap_from_mxfp4_cuda_float8_e8m0fnu_float16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16"),
              call.out<cwrap::float16, cwrap::OnCuda>(3, 0, 1)});
        }},)
-      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16,
+      CWRAP_IF_CUDA({&signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16, wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "bfloat16"),
              call.out<cwrap::bfloat16, cwrap::OnCuda>(3, 0, 1)});
        }},)
-      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_uint8_float32, wrap_mxfp4_dequantize_cuda_uint8_float32,
+      CWRAP_IF_CUDA({&signature_from_mxfp4_cuda_uint8_float32, wrap_from_mxfp4_cuda_uint8_float32,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float32", /* is the default */ true),
              call.out<float, cwrap::OnCuda>(3, 0, 1)});
        }},)
-      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_uint8_float16, wrap_mxfp4_dequantize_cuda_uint8_float16,
+      CWRAP_IF_CUDA({&signature_from_mxfp4_cuda_uint8_float16, wrap_from_mxfp4_cuda_uint8_float16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16"),
              call.out<cwrap::float16, cwrap::OnCuda>(3, 0, 1)});
        }},)
-      CWRAP_IF_CUDA({&signature_mxfp4_dequantize_cuda_uint8_bfloat16, wrap_mxfp4_dequantize_cuda_uint8_bfloat16,
+      CWRAP_IF_CUDA({&signature_from_mxfp4_cuda_uint8_bfloat16, wrap_from_mxfp4_cuda_uint8_bfloat16,
        "",
        [](cwrap::cuda::Candidate& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
@@ -2340,7 +2336,7 @@ static PyObject* wrap_mxfp4_dequantize(PyObject* self, PyObject* const* args, Py
              call.out<cwrap::bfloat16, cwrap::OnCuda>(3, 0, 1)});
        }},)
       {}};
-  return cwrap::dispatch(overloads, "mxfp4_dequantize", self, args, nargs, kwnames);
+  return cwrap::dispatch(overloads, "from_mxfp4", self, args, nargs, kwnames);
 }
 
 static PyMethodDef cwrap_functions[] = {
@@ -2417,27 +2413,27 @@ static PyMethodDef cwrap_functions[] = {
         "float32[m]\n"
         "int4_matvec(w: cuda int4[m, n], scales: cuda float32[m], x: cuda float32[n], *, out: cuda float32[m] | "
         "None = None) -> cuda float32[m]"),
-    CWRAP_FUNCTION("mxfp4_quantize", wrap_mxfp4_quantize,
-        "mxfp4_quantize($module, /, x, *, out=None)\n"
+    CWRAP_FUNCTION("to_mxfp4", wrap_to_mxfp4,
+        "to_mxfp4($module, /, x, *, out=None)\n"
         "--\n\n"
         "Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of "
         "32.\n\n"
-        "mxfp4_quantize(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
+        "to_mxfp4(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
         "float8_e8m0fnu[..., blocks]] | None = None) -> tuple[float4_e2m1fn[..., 32 * blocks], "
         "float8_e8m0fnu[..., blocks]]\n"
-        "mxfp4_quantize(x: cuda float32[..., 32 * blocks], *, out: tuple[cuda float4_e2m1fn[..., 32 * blocks], "
-        "cuda float8_e8m0fnu[..., blocks]] | None = None) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+        "to_mxfp4(x: cuda float32[..., 32 * blocks], *, out: tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+        "float8_e8m0fnu[..., blocks]] | None = None) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
         "float8_e8m0fnu[..., blocks]]"),
-    CWRAP_FUNCTION("mxfp4_dequantize", wrap_mxfp4_dequantize,
-        "mxfp4_dequantize($module, /, w, scales, out_t=None, *, out=None)\n"
+    CWRAP_FUNCTION("from_mxfp4", wrap_from_mxfp4,
+        "from_mxfp4($module, /, w, scales, out_t=None, *, out=None)\n"
         "--\n\n"
-        "The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.\n\n"
-        "mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = "
-        "float32, *, out: out_t[..., 32 * blocks] | None = None) -> out_t[..., 32 * blocks]\n"
+        "The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8.\n\n"
+        "from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = float32, *, "
+        "out: out_t[..., 32 * blocks] | None = None) -> out_t[..., 32 * blocks]\n"
         "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
         "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)\n"
-        "mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: "
-        "dtype = float32, *, out: cuda out_t[..., 32 * blocks] | None = None) -> cuda out_t[..., 32 * blocks]\n"
+        "from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: dtype = "
+        "float32, *, out: cuda out_t[..., 32 * blocks] | None = None) -> cuda out_t[..., 32 * blocks]\n"
         "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
         "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)"),
     CWRAP_IF_CUDA(CWRAP_FUNCTION("swap_pairs", wrap_swap_pairs,

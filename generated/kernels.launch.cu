@@ -369,21 +369,20 @@ void cwrap_plan_int4_matvec(const cwrap::Checks& call, cwrap::cuda::Launch& laun
   CWRAP_KERNEL(launch, int4_matvec_kernel, (arg_m, arg_n, arg_w, arg_scales, arg_x, arg_y));
 }
 
-// mxfp4_quantize(x: cuda float32[..., 32 * blocks], *,
+// to_mxfp4(x: cuda float32[..., 32 * blocks], *,
 //     out: tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]] | None = None)
 //     -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]]    kernels.yaml
-void cwrap_plan_mxfp4_quantize(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x,
-    uint8_t* arg_w, cwrap::float8_e8m0fnu* arg_scales,
-    const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales) {
+void cwrap_plan_to_mxfp4(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x, uint8_t* arg_w,
+    cwrap::float8_e8m0fnu* arg_scales, const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales) {
   launch.grid(cwrap::divide_up(view_scales.size, kThreads));
   launch.block(kThreads);
   CWRAP_KERNEL(launch, mxfp4_quantize_kernel, (view_scales.size, arg_x, arg_w, arg_scales));
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None, *, out: cuda float32[..., 32 * blocks] | None = None)
 //     -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y) {
   using out_t = float;
@@ -392,10 +391,10 @@ void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& cal
   CWRAP_KERNEL(launch, mxfp4_dequantize_kernel<out_t>, (view_y.size, arg_w, arg_scales, arg_y));
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None, *, out: cuda float16[..., 32 * blocks] | None = None)
 //     -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y) {
   using out_t = __half;
@@ -404,10 +403,10 @@ void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& cal
   CWRAP_KERNEL(launch, mxfp4_dequantize_kernel<out_t>, (view_y.size, arg_w, arg_scales, arg_y));
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None, *, out: cuda bfloat16[..., 32 * blocks] | None = None)
 //     -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y) {
   using out_t = __nv_bfloat16;
@@ -416,10 +415,10 @@ void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& ca
   CWRAP_KERNEL(launch, mxfp4_dequantize_kernel<out_t>, (view_y.size, arg_w, arg_scales, arg_y));
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float32] | None = None, *, out: cuda float32[..., 32 * blocks] | None = None)
 //     -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y) {
   using out_t = float;
@@ -428,10 +427,10 @@ void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap:
   CWRAP_KERNEL(launch, mxfp4_dequantize_kernel<out_t>, (view_y.size, arg_w, arg_scales, arg_y));
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float16] | None = None, *, out: cuda float16[..., 32 * blocks] | None = None)
 //     -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y) {
   using out_t = __half;
@@ -440,10 +439,10 @@ void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap:
   CWRAP_KERNEL(launch, mxfp4_dequantize_kernel<out_t>, (view_y.size, arg_w, arg_scales, arg_y));
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[bfloat16] | None = None, *, out: cuda bfloat16[..., 32 * blocks] | None = None)
 //     -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y) {
   using out_t = __nv_bfloat16;

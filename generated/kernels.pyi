@@ -379,159 +379,153 @@ def int4_matvec(
 def int4_matvec(w: _GpuArray, scales: _GpuArray, x: _GpuArray, *, out: _GpuArray | None = None) -> typing.Any:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""
 @typing.overload
-def mxfp4_quantize(
+def to_mxfp4(
     x: _TensorT,
     *,
     out: tuple[_Array[numpy.uint8] | None, _Array[typing.Any] | None] | None = None,
 ) -> tuple[_TensorT, _TensorT]:
     """Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32."""
 @typing.overload
-def mxfp4_quantize(
+def to_mxfp4(
     x: _TensorT,
     *,
     out: tuple[_GpuArray | None, _GpuArray | None] | None = None,
 ) -> tuple[_TensorT, _TensorT]:
     """Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32."""
 @typing.overload
-def mxfp4_quantize(
+def to_mxfp4(
     x: _Array[numpy.float32],
     *,
     out: tuple[_Array[numpy.uint8] | None, _Array[typing.Any] | None] | None = None,
 ) -> tuple[numpy.typing.NDArray[numpy.uint8], numpy.typing.NDArray[typing.Any]]:
     """Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32."""
 @typing.overload
-def mxfp4_quantize(
+def to_mxfp4(
     x: _GpuArray,
     *,
     out: tuple[_GpuArray | None, _GpuArray | None] | None = None,
 ) -> tuple[typing.Any, typing.Any]:
     """Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _TensorT,
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
     out: _Array[numpy.float32] | None = None,
 ) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _TensorT,
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
     out: _Array[numpy.float16] | None = None,
 ) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _TensorT,
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
     out: _Array[typing.Any] | None = None,
 ) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _TensorT,
     scales: _Array[numpy.uint8],
     out_t: object = None,
     *,
     out: _Array[numpy.float32] | None = None,
 ) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _TensorT,
     scales: _Array[numpy.uint8],
     out_t: object = None,
     *,
     out: _Array[numpy.float16] | None = None,
 ) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _TensorT,
     scales: _Array[numpy.uint8],
     out_t: object = None,
     *,
     out: _Array[typing.Any] | None = None,
 ) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
-    w: _TensorT,
-    scales: _GpuArray,
-    out_t: object = None,
-    *,
-    out: _GpuArray | None = None,
-) -> _TensorT:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+def from_mxfp4(w: _TensorT, scales: _GpuArray, out_t: object = None, *, out: _GpuArray | None = None) -> _TensorT:
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _Array[numpy.uint8],
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
     out: _Array[numpy.float32] | None = None,
 ) -> numpy.typing.NDArray[numpy.float32]:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _Array[numpy.uint8],
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
     out: _Array[numpy.float16] | None = None,
 ) -> numpy.typing.NDArray[numpy.float16]:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _Array[numpy.uint8],
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
     out: _Array[typing.Any] | None = None,
 ) -> numpy.typing.NDArray[typing.Any]:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _Array[numpy.uint8],
     scales: _Array[numpy.uint8],
     out_t: object = None,
     *,
     out: _Array[numpy.float32] | None = None,
 ) -> numpy.typing.NDArray[numpy.float32]:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _Array[numpy.uint8],
     scales: _Array[numpy.uint8],
     out_t: object = None,
     *,
     out: _Array[numpy.float16] | None = None,
 ) -> numpy.typing.NDArray[numpy.float16]:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _Array[numpy.uint8],
     scales: _Array[numpy.uint8],
     out_t: object = None,
     *,
     out: _Array[typing.Any] | None = None,
 ) -> numpy.typing.NDArray[typing.Any]:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
-def mxfp4_dequantize(
+def from_mxfp4(
     w: _GpuArray,
     scales: _GpuArray,
     out_t: object = None,
     *,
     out: _GpuArray | None = None,
 ) -> typing.Any:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
 def swap_pairs(x: _TensorT, *, out: _GpuArray | None = None) -> _TensorT:
     """Swap the two rows of each pair, through the shared memory of a cluster. It needs compute capability 9.0."""

@@ -747,18 +747,18 @@ static XLA_FFI_Error* wrap_int4_matvec_cpu(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_quantize(x: float32[..., 32 * blocks])
+// to_mxfp4(x: float32[..., 32 * blocks])
 //     -> tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]]    kernels.yaml
-static cwrap::Signature signature_mxfp4_quantize_cpu{"mxfp4_quantize",
+static cwrap::Signature signature_to_mxfp4_cpu{"to_mxfp4",
     "x[...][32 * blocks] -> w[...][32 * blocks], scales[...][blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_quantize_cpu(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_to_mxfp4_cpu(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("x", 0),
       cwrap::place::result("w", 0),
       cwrap::place::result("scales", 1),
   };
-  cwrap::xla::Call call(signature_mxfp4_quantize_cpu, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_to_mxfp4_cpu, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 1, /* results */ 2);
   auto view_x = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_x = view_x.data;
@@ -778,11 +778,11 @@ static XLA_FFI_Error* wrap_mxfp4_quantize_cpu(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_float32(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_float8_e8m0fnu_float32(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -790,7 +790,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_float32(XLA_FFI_CallF
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_from_mxfp4_float8_e8m0fnu_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   using out_t [[maybe_unused]] = float;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
@@ -813,11 +813,11 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_float32(XLA_FFI_CallF
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_float16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_float8_e8m0fnu_float16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -825,7 +825,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_float16(XLA_FFI_CallF
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_from_mxfp4_float8_e8m0fnu_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   using out_t [[maybe_unused]] = cwrap::float16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
@@ -848,11 +848,11 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_float16(XLA_FFI_CallF
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_float8_e8m0fnu_bfloat16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -860,7 +860,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(XLA_FFI_Call
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_from_mxfp4_float8_e8m0fnu_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   using out_t [[maybe_unused]] = cwrap::bfloat16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
@@ -883,11 +883,11 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(XLA_FFI_Call
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[float32] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_float32{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float32] | None = None)
+//     -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_float32(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_uint8_float32(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -895,7 +895,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_float32(XLA_FFI_CallFrame* fra
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::Call call(signature_mxfp4_dequantize_uint8_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_from_mxfp4_uint8_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   using out_t [[maybe_unused]] = float;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
@@ -918,11 +918,11 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_float32(XLA_FFI_CallFrame* fra
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[float16] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_float16{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float16] | None = None)
+//     -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_float16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_uint8_float16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -930,7 +930,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_float16(XLA_FFI_CallFrame* fra
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::Call call(signature_mxfp4_dequantize_uint8_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_from_mxfp4_uint8_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   using out_t [[maybe_unused]] = cwrap::float16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
@@ -953,11 +953,11 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_float16(XLA_FFI_CallFrame* fra
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_bfloat16{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[bfloat16] | None = None)
+//     -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_bfloat16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_uint8_bfloat16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -965,7 +965,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_uint8_bfloat16(XLA_FFI_CallFrame* fr
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::Call call(signature_mxfp4_dequantize_uint8_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::Call call(signature_from_mxfp4_uint8_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   using out_t [[maybe_unused]] = cwrap::bfloat16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
@@ -1582,21 +1582,20 @@ static XLA_FFI_Error* wrap_int4_matvec_cuda(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_quantize(x: cuda float32[..., 32 * blocks])
+// to_mxfp4(x: cuda float32[..., 32 * blocks])
 //     -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]]    kernels.yaml
-void cwrap_plan_mxfp4_quantize(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x,
-    uint8_t* arg_w, cwrap::float8_e8m0fnu* arg_scales,
-    const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
-static cwrap::Signature signature_mxfp4_quantize_cuda{"mxfp4_quantize",
+void cwrap_plan_to_mxfp4(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x, uint8_t* arg_w,
+    cwrap::float8_e8m0fnu* arg_scales, const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
+static cwrap::Signature signature_to_mxfp4_cuda{"to_mxfp4",
     "x[...][32 * blocks] -> w[...][32 * blocks], scales[...][blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_quantize_cuda(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_to_mxfp4_cuda(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("x", 0),
       cwrap::place::result("w", 0),
       cwrap::place::result("scales", 1),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_quantize_cuda, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_to_mxfp4_cuda, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 1, /* results */ 2);
   auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const float* arg_x = view_x.data;
@@ -1612,7 +1611,7 @@ static XLA_FFI_Error* wrap_mxfp4_quantize_cuda(XLA_FFI_CallFrame* frame) try {
   cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_quantize(call, launch, arg_x, arg_w, arg_scales, view_scales);
+  cwrap_plan_to_mxfp4(call, launch, arg_x, arg_w, arg_scales, view_scales);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1620,14 +1619,14 @@ static XLA_FFI_Error* wrap_mxfp4_quantize_cuda(XLA_FFI_CallFrame* frame) try {
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_cuda_float8_e8m0fnu_float32(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -1635,7 +1634,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(XLA_FFI_
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1651,7 +1650,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(XLA_FFI_
   float* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1659,14 +1658,14 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(XLA_FFI_
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_cuda_float8_e8m0fnu_float16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -1674,7 +1673,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(XLA_FFI_
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1690,7 +1689,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(XLA_FFI_
   cwrap::float16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1698,14 +1697,14 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(XLA_FFI_
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -1713,7 +1712,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(XLA_FFI
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1729,7 +1728,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(XLA_FFI
   cwrap::bfloat16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1737,14 +1736,14 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(XLA_FFI
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float32(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_cuda_uint8_float32(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -1752,7 +1751,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float32(XLA_FFI_CallFrame
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_uint8_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1768,7 +1767,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float32(XLA_FFI_CallFrame
   float* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1776,14 +1775,14 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float32(XLA_FFI_CallFrame
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_cuda_uint8_float16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -1791,7 +1790,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float16(XLA_FFI_CallFrame
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_uint8_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1807,7 +1806,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float16(XLA_FFI_CallFrame
   cwrap::float16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1815,14 +1814,14 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_float16(XLA_FFI_CallFrame
   return cwrap::xla::report_current(frame);
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_bfloat16(XLA_FFI_CallFrame* frame) try {
+static XLA_FFI_Error* wrap_from_mxfp4_cuda_uint8_bfloat16(XLA_FFI_CallFrame* frame) try {
   if (cwrap::xla::answers_query(frame)) return nullptr;
   static constexpr cwrap::Place places[] = {
       cwrap::place::operand("w", 0),
@@ -1830,7 +1829,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_bfloat16(XLA_FFI_CallFram
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_uint8_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1846,7 +1845,7 @@ static XLA_FFI_Error* wrap_mxfp4_dequantize_cuda_uint8_bfloat16(XLA_FFI_CallFram
   cwrap::bfloat16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   return nullptr;
@@ -1917,29 +1916,24 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
         wrap_fused_attention_cuda_float32_float32),)
     CWRAP_KERNEL_ENTRY("int4_matvec_cpu", wrap_int4_matvec_cpu),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", wrap_int4_matvec_cuda),)
-    CWRAP_KERNEL_ENTRY("mxfp4_quantize_cpu", wrap_mxfp4_quantize_cpu),
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_quantize_cuda", wrap_mxfp4_quantize_cuda),)
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_float32",
-        wrap_mxfp4_dequantize_float8_e8m0fnu_float32),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_float16",
-        wrap_mxfp4_dequantize_float8_e8m0fnu_float16),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_bfloat16",
-        wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_float32", wrap_mxfp4_dequantize_uint8_float32),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_float16", wrap_mxfp4_dequantize_uint8_float16),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_bfloat16", wrap_mxfp4_dequantize_uint8_bfloat16),
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_float32",
-        wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_float16",
-        wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16",
-        wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_float32",
-        wrap_mxfp4_dequantize_cuda_uint8_float32),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_float16",
-        wrap_mxfp4_dequantize_cuda_uint8_float16),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_bfloat16",
-        wrap_mxfp4_dequantize_cuda_uint8_bfloat16),)
+    CWRAP_KERNEL_ENTRY("to_mxfp4_cpu", wrap_to_mxfp4_cpu),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("to_mxfp4_cuda", wrap_to_mxfp4_cuda),)
+    CWRAP_KERNEL_ENTRY("from_mxfp4_float8_e8m0fnu_float32", wrap_from_mxfp4_float8_e8m0fnu_float32),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_float8_e8m0fnu_float16", wrap_from_mxfp4_float8_e8m0fnu_float16),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_float8_e8m0fnu_bfloat16",
+        wrap_from_mxfp4_float8_e8m0fnu_bfloat16),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_uint8_float32", wrap_from_mxfp4_uint8_float32),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_uint8_float16", wrap_from_mxfp4_uint8_float16),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_uint8_bfloat16", wrap_from_mxfp4_uint8_bfloat16),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_float8_e8m0fnu_float32",
+        wrap_from_mxfp4_cuda_float8_e8m0fnu_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_float8_e8m0fnu_float16",
+        wrap_from_mxfp4_cuda_float8_e8m0fnu_float16),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_float8_e8m0fnu_bfloat16",
+        wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_uint8_float32", wrap_from_mxfp4_cuda_uint8_float32),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_uint8_float16", wrap_from_mxfp4_cuda_uint8_float16),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_uint8_bfloat16", wrap_from_mxfp4_cuda_uint8_bfloat16),)
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", wrap_swap_pairs),)
     CWRAP_KERNEL_ENTRY("only on cpu", cwrap::xla::refuse_platform<cwrap::Device::cpu>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("only on cuda", cwrap::xla::refuse_platform<cwrap::Device::cuda>),)
@@ -2556,7 +2550,7 @@ def function_int4_matvec(w, scales, x):
     return call_int4_matvec(w, scales, x)
 
 
-def shapes_mxfp4_quantize(call):
+def shapes_to_mxfp4(call):
     view_x = call.view("x")
     arg_blocks = call.solve(view_x, -1, 32, 0)
     call.expect(view_x, -1, 32 * arg_blocks)
@@ -2565,10 +2559,10 @@ def shapes_mxfp4_quantize(call):
     return {"w": shape_w, "scales": shape_scales}
 
 
-call_mxfp4_quantize = registry.define("mxfp4_quantize", [
+call_to_mxfp4 = registry.define("to_mxfp4", [
     Overload(
-        "mxfp4_quantize_cpu",
-        'mxfp4_quantize(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], '
+        "to_mxfp4_cpu",
+        'to_mxfp4(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], '
         'float8_e8m0fnu[..., blocks]]',
         parameters=[Parameter('x', 'array', 'float32', shape=('...', '32 * blocks'))],
         results=[
@@ -2576,20 +2570,20 @@ call_mxfp4_quantize = registry.define("mxfp4_quantize", [
             Result('scales', 'float8_e8m0fnu', shape=('...', 'blocks')),
         ],
         returns=['w', 'scales'],
-        shapes=shapes_mxfp4_quantize,
+        shapes=shapes_to_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_quantize_cuda",
-        'mxfp4_quantize(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], '
-        'cuda float8_e8m0fnu[..., blocks]]',
+        "to_mxfp4_cuda",
+        'to_mxfp4(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda '
+        'float8_e8m0fnu[..., blocks]]',
         parameters=[Parameter('x', 'array', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
         results=[
             Result('w', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True),
             Result('scales', 'float8_e8m0fnu', shape=('...', 'blocks'), on_gpu=True),
         ],
         returns=['w', 'scales'],
-        shapes=shapes_mxfp4_quantize,
+        shapes=shapes_to_mxfp4,
         batched=True,
         on_gpu=True,
     ),
@@ -2597,15 +2591,15 @@ call_mxfp4_quantize = registry.define("mxfp4_quantize", [
 
 
 @registry.export(
-    "mxfp4_quantize",
+    "to_mxfp4",
     'Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of '
     '32.',
 )
-def function_mxfp4_quantize(x):
-    return call_mxfp4_quantize(x)
+def function_to_mxfp4(x):
+    return call_to_mxfp4(x)
 
 
-def shapes_mxfp4_dequantize(call):
+def shapes_from_mxfp4(call):
     view_w = call.view("w")
     view_scales = call.view("scales")
     arg_blocks = view_scales.shape[-1]
@@ -2615,12 +2609,12 @@ def shapes_mxfp4_dequantize(call):
     return {"y": shape_y}
 
 
-call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
+call_from_mxfp4 = registry.define("from_mxfp4", [
     Overload(
-        "mxfp4_dequantize_float8_e8m0fnu_float32",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        "from_mxfp4_float8_e8m0fnu_float32",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
         'dtype[float32] | None = None) -> float32[..., 32 * blocks]',
-        listing='mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = '
+        listing='from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = '
         'float32) -> out_t[..., 32 * blocks]\n'
         '    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n'
         '    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)',
@@ -2631,12 +2625,12 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_float8_e8m0fnu_float16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        "from_mxfp4_float8_e8m0fnu_float16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
         'dtype[float16] | None = None) -> float16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2646,12 +2640,12 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_float8_e8m0fnu_bfloat16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        "from_mxfp4_float8_e8m0fnu_bfloat16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
         'dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2661,13 +2655,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_uint8_float32",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
-        'dtype[float32] | None = None) -> float32[..., 32 * blocks]',
+        "from_mxfp4_uint8_float32",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float32] | '
+        'None = None) -> float32[..., 32 * blocks]',
         listing='',
         parameters=[
             Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks')),
@@ -2676,13 +2670,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_uint8_float16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
-        'dtype[float16] | None = None) -> float16[..., 32 * blocks]',
+        "from_mxfp4_uint8_float16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float16] | '
+        'None = None) -> float16[..., 32 * blocks]',
         listing='',
         parameters=[
             Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks')),
@@ -2691,13 +2685,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_uint8_bfloat16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
-        'dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]',
+        "from_mxfp4_uint8_bfloat16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[bfloat16] | '
+        'None = None) -> bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
             Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks')),
@@ -2706,15 +2700,15 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_float8_e8m0fnu_float32",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        "from_mxfp4_cuda_float8_e8m0fnu_float32",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
         'out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]',
-        listing='mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: '
-        'dtype = float32) -> cuda out_t[..., 32 * blocks]\n'
+        listing='from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: dtype '
+        '= float32) -> cuda out_t[..., 32 * blocks]\n'
         '    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n'
         '    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)',
         parameters=[
@@ -2724,13 +2718,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_float8_e8m0fnu_float16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        "from_mxfp4_cuda_float8_e8m0fnu_float16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
         'out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2740,13 +2734,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        "from_mxfp4_cuda_float8_e8m0fnu_bfloat16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
         'out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2756,13 +2750,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_uint8_float32",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        "from_mxfp4_cuda_uint8_float32",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
         'dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2772,13 +2766,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_uint8_float16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        "from_mxfp4_cuda_uint8_float16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
         'dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2788,13 +2782,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_uint8_bfloat16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        "from_mxfp4_cuda_uint8_bfloat16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
         'dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2804,16 +2798,16 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
 ])
 
 
-@registry.export("mxfp4_dequantize", 'The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.')
-def function_mxfp4_dequantize(w, scales, out_t=None):
-    return call_mxfp4_dequantize(w, scales, out_t)
+@registry.export("from_mxfp4", 'The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8.')
+def function_from_mxfp4(w, scales, out_t=None):
+    return call_from_mxfp4(w, scales, out_t)
 
 
 def shapes_swap_pairs(call):

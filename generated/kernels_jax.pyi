@@ -44,9 +44,9 @@ def fused_attention(
     """
 def int4_matvec(w: jax.typing.ArrayLike, scales: jax.typing.ArrayLike, x: jax.typing.ArrayLike) -> jax.Array:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""
-def mxfp4_quantize(x: jax.typing.ArrayLike) -> tuple[jax.Array, jax.Array]:
+def to_mxfp4(x: jax.typing.ArrayLike) -> tuple[jax.Array, jax.Array]:
     """Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32."""
-def mxfp4_dequantize(w: jax.typing.ArrayLike, scales: jax.typing.ArrayLike, out_t: object = None) -> jax.Array:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+def from_mxfp4(w: jax.typing.ArrayLike, scales: jax.typing.ArrayLike, out_t: object = None) -> jax.Array:
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 def swap_pairs(x: jax.typing.ArrayLike) -> jax.Array:
     """Swap the two rows of each pair, through the shared memory of a cluster. It needs compute capability 9.0."""

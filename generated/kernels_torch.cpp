@@ -677,17 +677,17 @@ static void wrap_int4_matvec_cpu(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-// mxfp4_quantize(x: float32[..., 32 * blocks])
+// to_mxfp4(x: float32[..., 32 * blocks])
 //     -> tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., blocks]]    kernels.yaml
-static cwrap::Signature signature_mxfp4_quantize_cpu{"mxfp4_quantize",
+static cwrap::Signature signature_to_mxfp4_cpu{"to_mxfp4",
     "x[...][32 * blocks] -> w[...][32 * blocks], scales[...][blocks]"};
-static void wrap_mxfp4_quantize_cpu(cwrap::aten::Stack& stack) {
+static void wrap_to_mxfp4_cpu(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("x"),
       cwrap::place::result("w", 0),
       cwrap::place::result("scales", 1),
   };
-  cwrap::aten::Call call(signature_mxfp4_quantize_cpu, stack, /* results */ 2, places);
+  cwrap::aten::Call call(signature_to_mxfp4_cpu, stack, /* results */ 2, places);
   auto view_x = call.array<const float, cwrap::batched(1)>(0);
   const float* arg_x = view_x.data;
   [[maybe_unused]] int64_t arg_blocks = call.solve<int64_t>(view_x, -1, 32, 0, "blocks");
@@ -704,18 +704,18 @@ static void wrap_mxfp4_quantize_cpu(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_float8_e8m0fnu_float32(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_float8_e8m0fnu_float32(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_float32, stack, /* results */ 1, places);
+  cwrap::aten::Call call(signature_from_mxfp4_float8_e8m0fnu_float32, stack, /* results */ 1, places);
   using out_t [[maybe_unused]] = float;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -735,18 +735,18 @@ static void wrap_mxfp4_dequantize_float8_e8m0fnu_float32(cwrap::aten::Stack& sta
   call.finish();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_float8_e8m0fnu_float16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_float8_e8m0fnu_float16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_float16, stack, /* results */ 1, places);
+  cwrap::aten::Call call(signature_from_mxfp4_float8_e8m0fnu_float16, stack, /* results */ 1, places);
   using out_t [[maybe_unused]] = cwrap::float16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -766,18 +766,18 @@ static void wrap_mxfp4_dequantize_float8_e8m0fnu_float16(cwrap::aten::Stack& sta
   call.finish();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_float8_e8m0fnu_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::Call call(signature_mxfp4_dequantize_float8_e8m0fnu_bfloat16, stack, /* results */ 1, places);
+  cwrap::aten::Call call(signature_from_mxfp4_float8_e8m0fnu_bfloat16, stack, /* results */ 1, places);
   using out_t [[maybe_unused]] = cwrap::bfloat16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -797,18 +797,18 @@ static void wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& st
   call.finish();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[float32] | None = None) -> float32[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_float32{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float32] | None = None)
+//     -> float32[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_uint8_float32(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_uint8_float32(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::Call call(signature_mxfp4_dequantize_uint8_float32, stack, /* results */ 1, places);
+  cwrap::aten::Call call(signature_from_mxfp4_uint8_float32, stack, /* results */ 1, places);
   using out_t [[maybe_unused]] = float;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -828,18 +828,18 @@ static void wrap_mxfp4_dequantize_uint8_float32(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[float16] | None = None) -> float16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_float16{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float16] | None = None)
+//     -> float16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_uint8_float16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_uint8_float16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::Call call(signature_mxfp4_dequantize_uint8_float16, stack, /* results */ 1, places);
+  cwrap::aten::Call call(signature_from_mxfp4_uint8_float16, stack, /* results */ 1, places);
   using out_t [[maybe_unused]] = cwrap::float16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -859,18 +859,18 @@ static void wrap_mxfp4_dequantize_uint8_float16(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-// mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks],
-//     out_t: dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]    kernels.yaml
-static cwrap::Signature signature_mxfp4_dequantize_uint8_bfloat16{"mxfp4_dequantize",
+// from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[bfloat16] | None = None)
+//     -> bfloat16[..., 32 * blocks]    kernels.yaml
+static cwrap::Signature signature_from_mxfp4_uint8_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_uint8_bfloat16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_uint8_bfloat16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::Call call(signature_mxfp4_dequantize_uint8_bfloat16, stack, /* results */ 1, places);
+  cwrap::aten::Call call(signature_from_mxfp4_uint8_bfloat16, stack, /* results */ 1, places);
   using out_t [[maybe_unused]] = cwrap::bfloat16;
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1)>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1430,20 +1430,19 @@ static void wrap_int4_matvec_cuda(cwrap::aten::Stack& stack) {
   call.finish();
 }
 
-// mxfp4_quantize(x: cuda float32[..., 32 * blocks])
+// to_mxfp4(x: cuda float32[..., 32 * blocks])
 //     -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda float8_e8m0fnu[..., blocks]]    kernels.yaml
-void cwrap_plan_mxfp4_quantize(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x,
-    uint8_t* arg_w, cwrap::float8_e8m0fnu* arg_scales,
-    const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
-static cwrap::Signature signature_mxfp4_quantize_cuda{"mxfp4_quantize",
+void cwrap_plan_to_mxfp4(const cwrap::Checks& call, cwrap::cuda::Launch& launch, const float* arg_x, uint8_t* arg_w,
+    cwrap::float8_e8m0fnu* arg_scales, const cwrap::View<cwrap::float8_e8m0fnu, cwrap::batched(1)>& view_scales);
+static cwrap::Signature signature_to_mxfp4_cuda{"to_mxfp4",
     "x[...][32 * blocks] -> w[...][32 * blocks], scales[...][blocks]"};
-static void wrap_mxfp4_quantize_cuda(cwrap::aten::Stack& stack) {
+static void wrap_to_mxfp4_cuda(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("x"),
       cwrap::place::result("w", 0),
       cwrap::place::result("scales", 1),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_quantize_cuda, stack, /* results */ 2, places);
+  cwrap::aten::CudaCall call(signature_to_mxfp4_cuda, stack, /* results */ 2, places);
   auto view_x = call.array<const float, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const float* arg_x = view_x.data;
   call.enter_device();
@@ -1458,27 +1457,27 @@ static void wrap_mxfp4_quantize_cuda(cwrap::aten::Stack& stack) {
   cwrap::float8_e8m0fnu* arg_scales = view_scales.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_quantize(call, launch, arg_x, arg_w, arg_scales, view_scales);
+  cwrap_plan_to_mxfp4(call, launch, arg_x, arg_w, arg_scales, view_scales);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_cuda_float8_e8m0fnu_float32(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float32, stack, /* results */ 1, places);
+  cwrap::aten::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float32, stack, /* results */ 1, places);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1493,27 +1492,27 @@ static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32(cwrap::aten::Stack
   float* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_cuda_float8_e8m0fnu_float16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_float16, stack, /* results */ 1, places);
+  cwrap::aten::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float16, stack, /* results */ 1, places);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1528,27 +1527,27 @@ static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16(cwrap::aten::Stack
   cwrap::float16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks],
 //     out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const cwrap::float8_e8m0fnu* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16, stack, /* results */ 1, places);
+  cwrap::aten::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16, stack, /* results */ 1, places);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const cwrap::float8_e8m0fnu, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1563,27 +1562,27 @@ static void wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16(cwrap::aten::Stac
   cwrap::bfloat16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_float8_e8m0fnu_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float32(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, float* arg_y,
     const cwrap::View<float, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float32{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_float32{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_cuda_uint8_float32(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_cuda_uint8_float32(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_float32, stack, /* results */ 1, places);
+  cwrap::aten::CudaCall call(signature_from_mxfp4_cuda_uint8_float32, stack, /* results */ 1, places);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1598,27 +1597,27 @@ static void wrap_mxfp4_dequantize_cuda_uint8_float32(cwrap::aten::Stack& stack) 
   float* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_float32(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_float16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::float16* arg_y,
     const cwrap::View<cwrap::float16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_float16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_float16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_cuda_uint8_float16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_cuda_uint8_float16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_float16, stack, /* results */ 1, places);
+  cwrap::aten::CudaCall call(signature_from_mxfp4_cuda_uint8_float16, stack, /* results */ 1, places);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1633,27 +1632,27 @@ static void wrap_mxfp4_dequantize_cuda_uint8_float16(cwrap::aten::Stack& stack) 
   cwrap::float16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_float16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
 }
 
-// mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
+// from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks],
 //     out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]    kernels.yaml
-void cwrap_plan_mxfp4_dequantize_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
+void cwrap_plan_from_mxfp4_uint8_bfloat16(const cwrap::Checks& call, cwrap::cuda::Launch& launch,
     const uint8_t* arg_w, const uint8_t* arg_scales, cwrap::bfloat16* arg_y,
     const cwrap::View<cwrap::bfloat16, cwrap::batched(1)>& view_y);
-static cwrap::Signature signature_mxfp4_dequantize_cuda_uint8_bfloat16{"mxfp4_dequantize",
+static cwrap::Signature signature_from_mxfp4_cuda_uint8_bfloat16{"from_mxfp4",
     "w[...][32 * blocks], scales[...][blocks], out_t= -> y[...][32 * blocks]"};
-static void wrap_mxfp4_dequantize_cuda_uint8_bfloat16(cwrap::aten::Stack& stack) {
+static void wrap_from_mxfp4_cuda_uint8_bfloat16(cwrap::aten::Stack& stack) {
   static constexpr cwrap::Place places[] = {
       cwrap::place::argument("w"),
       cwrap::place::argument("scales"),
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::aten::CudaCall call(signature_mxfp4_dequantize_cuda_uint8_bfloat16, stack, /* results */ 1, places);
+  cwrap::aten::CudaCall call(signature_from_mxfp4_cuda_uint8_bfloat16, stack, /* results */ 1, places);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
   auto view_scales = call.array<const uint8_t, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(1);
@@ -1668,7 +1667,7 @@ static void wrap_mxfp4_dequantize_cuda_uint8_bfloat16(cwrap::aten::Stack& stack)
   cwrap::bfloat16* arg_y = view_y.data;
 
   cwrap::cuda::Launch launch(call);
-  cwrap_plan_mxfp4_dequantize_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
+  cwrap_plan_from_mxfp4_uint8_bfloat16(call, launch, arg_w, arg_scales, arg_y, view_y);
   call.check_launch(launch);
   launch.run(call.stream());
   call.finish();
@@ -1939,74 +1938,74 @@ static cwrap::aten::Failure op_int4_matvec_cpu(uint64_t* values) try {
   return cwrap::aten::current_failure();
 }
 
-// mxfp4_quantize(Tensor x) -> (Tensor, Tensor)
-static cwrap::aten::Failure op_mxfp4_quantize_cpu(uint64_t* values) try {
+// to_mxfp4(Tensor x) -> (Tensor, Tensor)
+static cwrap::aten::Failure op_to_mxfp4_cpu(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
-      {wrap_mxfp4_quantize_cpu,
-       "mxfp4_quantize(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], "
-       "float8_e8m0fnu[..., blocks]]",
+      {wrap_to_mxfp4_cpu,
+       "to_mxfp4(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], float8_e8m0fnu[..., "
+       "blocks]]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<float>(0)});
        }},
-      CWRAP_IF_CUDA({wrap_mxfp4_quantize_cuda,
-       "mxfp4_quantize(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
+      CWRAP_IF_CUDA({wrap_to_mxfp4_cuda,
+       "to_mxfp4(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda "
        "float8_e8m0fnu[..., blocks]]",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<float, cwrap::OnCuda>(0)});
        }},)
       {}};
   cwrap::aten::Stack stack(values, "T");
-  cwrap::aten::dispatch(overloads, "mxfp4_quantize", stack);
+  cwrap::aten::dispatch(overloads, "to_mxfp4", stack);
   return nullptr;
 } catch (...) {
   return cwrap::aten::current_failure();
 }
 
-// mxfp4_dequantize(Tensor w, Tensor scales, str? out_t=None) -> Tensor
-static cwrap::aten::Failure op_mxfp4_dequantize_float8_e8m0fnu_float32(uint64_t* values) try {
+// from_mxfp4(Tensor w, Tensor scales, str? out_t=None) -> Tensor
+static cwrap::aten::Failure op_from_mxfp4_float8_e8m0fnu_float32(uint64_t* values) try {
   static const cwrap::aten::Overload overloads[] = {
-      {wrap_mxfp4_dequantize_float8_e8m0fnu_float32,
-       "mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = "
-       "float32) -> out_t[..., 32 * blocks]\n"
+      {wrap_from_mxfp4_float8_e8m0fnu_float32,
+       "from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = float32) -> "
+       "out_t[..., 32 * blocks]\n"
        "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
        "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
        }},
-      {wrap_mxfp4_dequantize_float8_e8m0fnu_float16,
+      {wrap_from_mxfp4_float8_e8m0fnu_float16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
              cwrap::match_dtype(call, 2, "float16")});
        }},
-      {wrap_mxfp4_dequantize_float8_e8m0fnu_bfloat16,
+      {wrap_from_mxfp4_float8_e8m0fnu_bfloat16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<cwrap::float8_e8m0fnu>(1),
              cwrap::match_dtype(call, 2, "bfloat16")});
        }},
-      {wrap_mxfp4_dequantize_uint8_float32,
+      {wrap_from_mxfp4_uint8_float32,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
        }},
-      {wrap_mxfp4_dequantize_uint8_float16,
+      {wrap_from_mxfp4_uint8_float16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
              cwrap::match_dtype(call, 2, "float16")});
        }},
-      {wrap_mxfp4_dequantize_uint8_bfloat16,
+      {wrap_from_mxfp4_uint8_bfloat16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn>(0), call.array<uint8_t>(1),
              cwrap::match_dtype(call, 2, "bfloat16")});
        }},
-      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float32,
-       "mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: "
-       "dtype = float32) -> cuda out_t[..., 32 * blocks]\n"
+      CWRAP_IF_CUDA({wrap_from_mxfp4_cuda_float8_e8m0fnu_float32,
+       "from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: dtype = "
+       "float32) -> cuda out_t[..., 32 * blocks]\n"
        "    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n"
        "    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)",
        [](const cwrap::aten::Stack& call) {
@@ -2014,32 +2013,32 @@ static cwrap::aten::Failure op_mxfp4_dequantize_float8_e8m0fnu_float32(uint64_t*
              call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1),
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
        }},)
-      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_float16,
+      CWRAP_IF_CUDA({wrap_from_mxfp4_cuda_float8_e8m0fnu_float16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16")});
        }},)
-      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16,
+      CWRAP_IF_CUDA({wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<cwrap::float8_e8m0fnu, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "bfloat16")});
        }},)
-      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_uint8_float32,
+      CWRAP_IF_CUDA({wrap_from_mxfp4_cuda_uint8_float32,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<uint8_t, cwrap::OnCuda>(1),
              cwrap::match_dtype(call, 2, "float32", /* is the default */ true)});
        }},)
-      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_uint8_float16,
+      CWRAP_IF_CUDA({wrap_from_mxfp4_cuda_uint8_float16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
              call.array<uint8_t, cwrap::OnCuda>(1), cwrap::match_dtype(call, 2, "float16")});
        }},)
-      CWRAP_IF_CUDA({wrap_mxfp4_dequantize_cuda_uint8_bfloat16,
+      CWRAP_IF_CUDA({wrap_from_mxfp4_cuda_uint8_bfloat16,
        "",
        [](const cwrap::aten::Stack& call) {
          return cwrap::rating_of({call.array<cwrap::float4_e2m1fn, cwrap::OnCuda>(0),
@@ -2047,7 +2046,7 @@ static cwrap::aten::Failure op_mxfp4_dequantize_float8_e8m0fnu_float32(uint64_t*
        }},)
       {}};
   cwrap::aten::Stack stack(values, "TT?s");
-  cwrap::aten::dispatch(overloads, "mxfp4_dequantize", stack);
+  cwrap::aten::dispatch(overloads, "from_mxfp4", stack);
   return nullptr;
 } catch (...) {
   return cwrap::aten::current_failure();
@@ -2109,32 +2108,32 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
         cwrap::aten::boxed<op_fused_attention_float16_float16>),)
     CWRAP_KERNEL_ENTRY("int4_matvec_cpu", cwrap::aten::boxed<op_int4_matvec_cpu>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("int4_matvec_cuda", cwrap::aten::boxed<op_int4_matvec_cpu>),)
-    CWRAP_KERNEL_ENTRY("mxfp4_quantize_cpu", cwrap::aten::boxed<op_mxfp4_quantize_cpu>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_quantize_cuda", cwrap::aten::boxed<op_mxfp4_quantize_cpu>),)
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_float32",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_float16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_float8_e8m0fnu_bfloat16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_float32",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_float16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
-    CWRAP_KERNEL_ENTRY("mxfp4_dequantize_uint8_bfloat16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_float32",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_float16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_float32",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_float16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
-    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("mxfp4_dequantize_cuda_uint8_bfloat16",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),)
+    CWRAP_KERNEL_ENTRY("to_mxfp4_cpu", cwrap::aten::boxed<op_to_mxfp4_cpu>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("to_mxfp4_cuda", cwrap::aten::boxed<op_to_mxfp4_cpu>),)
+    CWRAP_KERNEL_ENTRY("from_mxfp4_float8_e8m0fnu_float32",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_float8_e8m0fnu_float16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_float8_e8m0fnu_bfloat16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_uint8_float32",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_uint8_float16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("from_mxfp4_uint8_bfloat16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_float8_e8m0fnu_float32",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_float8_e8m0fnu_float16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_float8_e8m0fnu_bfloat16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_uint8_float32",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_uint8_float16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),)
+    CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("from_mxfp4_cuda_uint8_bfloat16",
+        cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),)
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     CWRAP_KERNEL_ENTRY("::axpy", cwrap::aten::boxed<op_axpy_float32>),
     CWRAP_KERNEL_ENTRY("::gemm", cwrap::aten::boxed<op_gemm_float32>),
@@ -2143,9 +2142,8 @@ static const cwrap::KernelEntry cwrap_kernels[] = {
     CWRAP_KERNEL_ENTRY("::attention", cwrap::aten::boxed<op_attention_float32>),
     CWRAP_KERNEL_ENTRY("::fused_attention", cwrap::aten::boxed<op_fused_attention_float16_float16>),
     CWRAP_KERNEL_ENTRY("::int4_matvec", cwrap::aten::boxed<op_int4_matvec_cpu>),
-    CWRAP_KERNEL_ENTRY("::mxfp4_quantize", cwrap::aten::boxed<op_mxfp4_quantize_cpu>),
-    CWRAP_KERNEL_ENTRY("::mxfp4_dequantize",
-        cwrap::aten::boxed<op_mxfp4_dequantize_float8_e8m0fnu_float32>),
+    CWRAP_KERNEL_ENTRY("::to_mxfp4", cwrap::aten::boxed<op_to_mxfp4_cpu>),
+    CWRAP_KERNEL_ENTRY("::from_mxfp4", cwrap::aten::boxed<op_from_mxfp4_float8_e8m0fnu_float32>),
     CWRAP_IF_CUDA(CWRAP_KERNEL_ENTRY("::swap_pairs", cwrap::aten::boxed<op_swap_pairs>),)
     {}};
 
@@ -2198,18 +2196,17 @@ SCHEMAS = {
         '(Tensor w, Tensor scales, Tensor x) -> Tensor',
         ['int4_matvec_cpu', 'int4_matvec_cuda'],
     ),
-    "mxfp4_quantize": Schema(
+    "to_mxfp4": Schema(
         '(Tensor x) -> (Tensor, Tensor)',
-        ['mxfp4_quantize_cpu', 'mxfp4_quantize_cuda'],
+        ['to_mxfp4_cpu', 'to_mxfp4_cuda'],
     ),
-    "mxfp4_dequantize": Schema(
+    "from_mxfp4": Schema(
         '(Tensor w, Tensor scales, str? out_t=None) -> Tensor',
-        ['mxfp4_dequantize_float8_e8m0fnu_float32', 'mxfp4_dequantize_float8_e8m0fnu_float16',
-         'mxfp4_dequantize_float8_e8m0fnu_bfloat16', 'mxfp4_dequantize_uint8_float32',
-         'mxfp4_dequantize_uint8_float16', 'mxfp4_dequantize_uint8_bfloat16',
-         'mxfp4_dequantize_cuda_float8_e8m0fnu_float32', 'mxfp4_dequantize_cuda_float8_e8m0fnu_float16',
-         'mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16', 'mxfp4_dequantize_cuda_uint8_float32',
-         'mxfp4_dequantize_cuda_uint8_float16', 'mxfp4_dequantize_cuda_uint8_bfloat16'],
+        ['from_mxfp4_float8_e8m0fnu_float32', 'from_mxfp4_float8_e8m0fnu_float16',
+         'from_mxfp4_float8_e8m0fnu_bfloat16', 'from_mxfp4_uint8_float32', 'from_mxfp4_uint8_float16',
+         'from_mxfp4_uint8_bfloat16', 'from_mxfp4_cuda_float8_e8m0fnu_float32',
+         'from_mxfp4_cuda_float8_e8m0fnu_float16', 'from_mxfp4_cuda_float8_e8m0fnu_bfloat16',
+         'from_mxfp4_cuda_uint8_float32', 'from_mxfp4_cuda_uint8_float16', 'from_mxfp4_cuda_uint8_bfloat16'],
     ),
     "swap_pairs": Schema(
         '(Tensor x) -> Tensor',
@@ -2830,7 +2827,7 @@ def function_int4_matvec(w, scales, x):
     return fast_int4_matvec(w, scales, x)
 
 
-def shapes_mxfp4_quantize(call):
+def shapes_to_mxfp4(call):
     view_x = call.view("x")
     arg_blocks = call.solve(view_x, -1, 32, 0)
     call.expect(view_x, -1, 32 * arg_blocks)
@@ -2839,10 +2836,10 @@ def shapes_mxfp4_quantize(call):
     return {"w": shape_w, "scales": shape_scales}
 
 
-call_mxfp4_quantize = registry.define("mxfp4_quantize", [
+call_to_mxfp4 = registry.define("to_mxfp4", [
     Overload(
-        "mxfp4_quantize_cpu",
-        'mxfp4_quantize(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], '
+        "to_mxfp4_cpu",
+        'to_mxfp4(x: float32[..., 32 * blocks]) -> tuple[float4_e2m1fn[..., 32 * blocks], '
         'float8_e8m0fnu[..., blocks]]',
         parameters=[Parameter('x', 'array', 'float32', shape=('...', '32 * blocks'), device='cpu')],
         results=[
@@ -2850,20 +2847,20 @@ call_mxfp4_quantize = registry.define("mxfp4_quantize", [
             Result('scales', 'float8_e8m0fnu', shape=('...', 'blocks')),
         ],
         returns=['w', 'scales'],
-        shapes=shapes_mxfp4_quantize,
+        shapes=shapes_to_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_quantize_cuda",
-        'mxfp4_quantize(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], '
-        'cuda float8_e8m0fnu[..., blocks]]',
+        "to_mxfp4_cuda",
+        'to_mxfp4(x: cuda float32[..., 32 * blocks]) -> tuple[cuda float4_e2m1fn[..., 32 * blocks], cuda '
+        'float8_e8m0fnu[..., blocks]]',
         parameters=[Parameter('x', 'array', 'float32', shape=('...', '32 * blocks'), on_gpu=True, device='cuda')],
         results=[
             Result('w', 'float4_e2m1fn', shape=('...', '32 * blocks'), on_gpu=True),
             Result('scales', 'float8_e8m0fnu', shape=('...', 'blocks'), on_gpu=True),
         ],
         returns=['w', 'scales'],
-        shapes=shapes_mxfp4_quantize,
+        shapes=shapes_to_mxfp4,
         batched=True,
         on_gpu=True,
     ),
@@ -2871,17 +2868,17 @@ call_mxfp4_quantize = registry.define("mxfp4_quantize", [
 
 
 @registry.export(
-    "mxfp4_quantize",
+    "to_mxfp4",
     'Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of '
     '32.',
 )
-def function_mxfp4_quantize(x):
+def function_to_mxfp4(x):
     if is_dynamo_compiling():
-        return call_mxfp4_quantize(x)
-    return fast_mxfp4_quantize(x)
+        return call_to_mxfp4(x)
+    return fast_to_mxfp4(x)
 
 
-def shapes_mxfp4_dequantize(call):
+def shapes_from_mxfp4(call):
     view_w = call.view("w")
     view_scales = call.view("scales")
     arg_blocks = view_scales.shape[-1]
@@ -2891,12 +2888,12 @@ def shapes_mxfp4_dequantize(call):
     return {"y": shape_y}
 
 
-call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
+call_from_mxfp4 = registry.define("from_mxfp4", [
     Overload(
-        "mxfp4_dequantize_float8_e8m0fnu_float32",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        "from_mxfp4_float8_e8m0fnu_float32",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
         'dtype[float32] | None = None) -> float32[..., 32 * blocks]',
-        listing='mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = '
+        listing='from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = '
         'float32) -> out_t[..., 32 * blocks]\n'
         '    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n'
         '    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)',
@@ -2907,12 +2904,12 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_float8_e8m0fnu_float16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        "from_mxfp4_float8_e8m0fnu_float16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
         'dtype[float16] | None = None) -> float16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2922,12 +2919,12 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_float8_e8m0fnu_bfloat16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
+        "from_mxfp4_float8_e8m0fnu_bfloat16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: float8_e8m0fnu[..., blocks], out_t: '
         'dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -2937,13 +2934,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_uint8_float32",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
-        'dtype[float32] | None = None) -> float32[..., 32 * blocks]',
+        "from_mxfp4_uint8_float32",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float32] | '
+        'None = None) -> float32[..., 32 * blocks]',
         listing='',
         parameters=[
             Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
@@ -2952,13 +2949,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_uint8_float16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
-        'dtype[float16] | None = None) -> float16[..., 32 * blocks]',
+        "from_mxfp4_uint8_float16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[float16] | '
+        'None = None) -> float16[..., 32 * blocks]',
         listing='',
         parameters=[
             Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
@@ -2967,13 +2964,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_uint8_bfloat16",
-        'mxfp4_dequantize(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: '
-        'dtype[bfloat16] | None = None) -> bfloat16[..., 32 * blocks]',
+        "from_mxfp4_uint8_bfloat16",
+        'from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: uint8[..., blocks], out_t: dtype[bfloat16] | '
+        'None = None) -> bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
             Parameter('w', 'array', 'float4_e2m1fn', shape=('...', '32 * blocks'), device='cpu'),
@@ -2982,15 +2979,15 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'))],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_float8_e8m0fnu_float32",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        "from_mxfp4_cuda_float8_e8m0fnu_float32",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
         'out_t: dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]',
-        listing='mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: '
-        'dtype = float32) -> cuda out_t[..., 32 * blocks]\n'
+        listing='from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda scale_t[..., blocks], out_t: dtype '
+        '= float32) -> cuda out_t[..., 32 * blocks]\n'
         '    with (scale_t, out_t) as (float8_e8m0fnu, float32), (float8_e8m0fnu, float16),\n'
         '    (float8_e8m0fnu, bfloat16), (uint8, float32), (uint8, float16) or (uint8, bfloat16)',
         parameters=[
@@ -3000,13 +2997,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_float8_e8m0fnu_float16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        "from_mxfp4_cuda_float8_e8m0fnu_float16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
         'out_t: dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -3016,13 +3013,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_float8_e8m0fnu_bfloat16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
+        "from_mxfp4_cuda_float8_e8m0fnu_bfloat16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda float8_e8m0fnu[..., blocks], '
         'out_t: dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -3032,13 +3029,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_uint8_float32",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        "from_mxfp4_cuda_uint8_float32",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
         'dtype[float32] | None = None) -> cuda float32[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -3048,13 +3045,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float32', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_uint8_float16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        "from_mxfp4_cuda_uint8_float16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
         'dtype[float16] | None = None) -> cuda float16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -3064,13 +3061,13 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'float16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
     Overload(
-        "mxfp4_dequantize_cuda_uint8_bfloat16",
-        'mxfp4_dequantize(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
+        "from_mxfp4_cuda_uint8_bfloat16",
+        'from_mxfp4(w: cuda float4_e2m1fn[..., 32 * blocks], scales: cuda uint8[..., blocks], out_t: '
         'dtype[bfloat16] | None = None) -> cuda bfloat16[..., 32 * blocks]',
         listing='',
         parameters=[
@@ -3080,18 +3077,18 @@ call_mxfp4_dequantize = registry.define("mxfp4_dequantize", [
         ],
         results=[Result('y', 'bfloat16', shape=('...', '32 * blocks'), on_gpu=True)],
         returns=['y'],
-        shapes=shapes_mxfp4_dequantize,
+        shapes=shapes_from_mxfp4,
         batched=True,
         on_gpu=True,
     ),
 ])
 
 
-@registry.export("mxfp4_dequantize", 'The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes.')
-def function_mxfp4_dequantize(w, scales, out_t=None):
+@registry.export("from_mxfp4", 'The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8.')
+def function_from_mxfp4(w, scales, out_t=None):
     if is_dynamo_compiling():
-        return call_mxfp4_dequantize(w, scales, out_t)
-    return fast_mxfp4_dequantize(w, scales, out_t)
+        return call_from_mxfp4(w, scales, out_t)
+    return fast_from_mxfp4(w, scales, out_t)
 
 
 def shapes_swap_pairs(call):
@@ -3136,8 +3133,8 @@ fast_softmax_backward = registry.fast_route("softmax_backward", call_softmax_bac
 fast_attention = registry.fast_route("attention", call_attention)
 fast_fused_attention = registry.fast_route("fused_attention", call_fused_attention)
 fast_int4_matvec = registry.fast_route("int4_matvec", call_int4_matvec)
-fast_mxfp4_quantize = registry.fast_route("mxfp4_quantize", call_mxfp4_quantize)
-fast_mxfp4_dequantize = registry.fast_route("mxfp4_dequantize", call_mxfp4_dequantize)
+fast_to_mxfp4 = registry.fast_route("to_mxfp4", call_to_mxfp4)
+fast_from_mxfp4 = registry.fast_route("from_mxfp4", call_from_mxfp4)
 fast_swap_pairs = registry.fast_route("swap_pairs", call_swap_pairs)
 )cwrap_python";
 

@@ -43,9 +43,9 @@ def fused_attention(
     """
 def int4_matvec(w: torch.Tensor, scales: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
     """The product of a quantised matrix, whose row i is scales[i] * w[i], with the vector x."""
-def mxfp4_quantize(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def to_mxfp4(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Quantise the last axis to MXFP4, which has packed float4, and a power of two to scale each block of 32."""
-def mxfp4_dequantize(w: torch.Tensor, scales: torch.Tensor, out_t: object = None) -> torch.Tensor:
-    """The numbers that mxfp4_quantize has stored, in the dtype out_t. The scales may also be their bytes."""
+def from_mxfp4(w: torch.Tensor, scales: torch.Tensor, out_t: object = None) -> torch.Tensor:
+    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 def swap_pairs(x: torch.Tensor) -> torch.Tensor:
     """Swap the two rows of each pair, through the shared memory of a cluster. It needs compute capability 9.0."""

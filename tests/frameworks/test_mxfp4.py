@@ -35,7 +35,7 @@ def target(request):
 
 def test_quantize(target):
     (kernels, convert), x = target, mxfp4.samples()
-    for actual, expected in zip(kernels.mxfp4_quantize(convert(x)), mxfp4.quantize(x), strict=True):
+    for actual, expected in zip(kernels.to_mxfp4(convert(x)), mxfp4.quantize(x), strict=True):
         assert as_numpy(actual).dtype == expected.dtype
         np.testing.assert_array_equal(as_numpy(actual).view(np.uint8), expected.view(np.uint8))
 
@@ -45,30 +45,30 @@ def test_dequantize_every_element_under_every_scale(target, dtype):
     kernels, convert = target
     w = np.tile(np.arange(0, 256, 17, dtype=np.uint8) ^ np.uint8(15), (64, 4))
     scales = np.arange(256, dtype=np.uint8).reshape(64, 4).view(ml_dtypes.float8_e8m0fnu)
-    y = as_numpy(kernels.mxfp4_dequantize(convert(w), convert(scales), *filter(None, [dtype])))
+    y = as_numpy(kernels.from_mxfp4(convert(w), convert(scales), *filter(None, [dtype])))
     expected = mxfp4.dequantize(w, scales, dtype or "float32")
     assert y.dtype == expected.dtype
     np.testing.assert_array_equal(y.astype("f4"), expected.astype("f4"))
-    from_bytes = kernels.mxfp4_dequantize(convert(w), convert(scales.view(np.uint8)), dtype)
+    from_bytes = kernels.from_mxfp4(convert(w), convert(scales.view(np.uint8)), dtype)
     assert as_numpy(from_bytes).tobytes() == y.tobytes()
 
 
 def test_a_row_is_whole_blocks_with_a_scale_each(target):
     kernels, convert = target
     with pytest.raises(ValueError, match=r"x has shape \(2, 48\)"):
-        kernels.mxfp4_quantize(convert(np.ones((2, 48), "f4")))
+        kernels.to_mxfp4(convert(np.ones((2, 48), "f4")))
     w, scales = mxfp4.quantize(np.ones((2, 64), "f4"))
     with pytest.raises(ValueError, match="has shape"):
-        kernels.mxfp4_dequantize(convert(w), convert(scales[:, :1].copy()))
+        kernels.from_mxfp4(convert(w), convert(scales[:, :1].copy()))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_opcheck(on_torch, dtype):
     x = torch.linspace(-9, 9, 128).view(2, 64)
-    w, scales = on_torch.mxfp4_quantize(x)
-    inverse = torch.ops.kernels.mxfp4_dequantize
+    w, scales = on_torch.to_mxfp4(x)
+    inverse = torch.ops.kernels.from_mxfp4
     checks = [
-        torch.library.opcheck(torch.ops.kernels.mxfp4_quantize, (x,)),
+        torch.library.opcheck(torch.ops.kernels.to_mxfp4, (x,)),
         torch.library.opcheck(inverse, (w, scales.view(torch.uint8), dtype)),
         # The fourth test, test_schema, calls torch.allclose on each input, which PyTorch lacks for float8.
         torch.library.opcheck(inverse, (w, scales, dtype), test_utils=WITHOUT_SCHEMA),
@@ -81,13 +81,13 @@ def test_a_round_trip_compiles_and_maps(on_torch, on_jax):
     expected = mxfp4.dequantize(*mxfp4.quantize(x), "bfloat16")
 
     def with_torch(x):
-        w, scales = on_torch.mxfp4_quantize(x)
-        return on_torch.mxfp4_dequantize(w.view(torch.float4_e2m1fn_x2), scales, torch.bfloat16)
+        w, scales = on_torch.to_mxfp4(x)
+        return on_torch.from_mxfp4(w.view(torch.float4_e2m1fn_x2), scales, torch.bfloat16)
 
     def with_jax(x):
-        w, scales = on_jax.mxfp4_quantize(x)
+        w, scales = on_jax.to_mxfp4(x)
         own = jax.lax.bitcast_convert_type(w, jnp.float4_e2m1fn).reshape(x.shape)
-        return on_jax.mxfp4_dequantize(own, scales, jnp.bfloat16)
+        return on_jax.from_mxfp4(own, scales, jnp.bfloat16)
 
     for function in (torch.compile(with_torch, fullgraph=True, backend="aot_eager"), torch.vmap(with_torch)):
         assert np.array_equal(as_numpy(function(torch.from_numpy(x))), expected)

@@ -28,11 +28,11 @@ def bytes_on_host(subject, array):
 def test_mxfp4_and_back(with_bfloat16, dtype):
     mxfp4 = pytest.importorskip("mxfp4", reason="needs ml_dtypes")
     subject, x = with_bfloat16, mxfp4.samples()
-    w, scales = subject.kernels.mxfp4_quantize(subject.library.to_gpu(x))
+    w, scales = subject.kernels.to_mxfp4(subject.library.to_gpu(x))
     expected_w, expected_scales = mxfp4.quantize(x)
     assert np.array_equal(bytes_on_host(subject, w), expected_w)
     assert np.array_equal(bytes_on_host(subject, scales), expected_scales.view(np.uint8))
-    y = subject.kernels.mxfp4_dequantize(w, scales, out_t=dtype)
+    y = subject.kernels.from_mxfp4(w, scales, out_t=dtype)
     assert str(y.dtype).endswith(dtype)
     expected = mxfp4.dequantize(expected_w, expected_scales, dtype)
     np.testing.assert_array_equal(subject.library.to_host(y), expected.astype("f4"))

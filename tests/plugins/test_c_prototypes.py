@@ -23,6 +23,7 @@ def test_the_reference_kernels_agree_with_their_header(tmp_path, target):
     header = ROOT / "csrc/kernels.h"
     signatures = signatures_of(KERNELS, tmp_path, target=target)
     on_cpu = [found.c_prototype for found in signatures if all(p.device != "cuda" for p in found.parameters)]
+    on_cpu = [found for found in on_cpu if "<" not in found.name and found.name != "mxfp4_quantize"]  # C++ has the rest
     assert len({prototype.name for prototype in on_cpu}) == 11
     lines = [f'#include "{header}"']
     for prototype in on_cpu:
