@@ -491,7 +491,7 @@ static PyObject* wrap_fused_attention_float16_float16(PyObject*,
         view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
   }
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -580,7 +580,7 @@ static PyObject* wrap_fused_attention_float16_float32(PyObject*,
         view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
   }
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -666,7 +666,7 @@ static PyObject* wrap_fused_attention_float32_float16(PyObject*,
         view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], cwrap::respell(arg_y), arg_lse);
   }
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -751,7 +751,7 @@ static PyObject* wrap_fused_attention_float32_float32(PyObject*,
         view_k.stride[0], view_k.stride[1], arg_v, view_v.stride[0], view_v.stride[1], arg_y, arg_lse);
   }
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -1307,7 +1307,7 @@ static PyObject* wrap_fused_attention_cuda_float16_float16(PyObject*,
   cwrap::ReleaseGil gil;
   launch.run(call.stream());
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -1400,7 +1400,7 @@ static PyObject* wrap_fused_attention_cuda_float16_float32(PyObject*,
   cwrap::ReleaseGil gil;
   launch.run(call.stream());
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -1489,7 +1489,7 @@ static PyObject* wrap_fused_attention_cuda_float32_float16(PyObject*,
   cwrap::ReleaseGil gil;
   launch.run(call.stream());
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }
@@ -1578,7 +1578,7 @@ static PyObject* wrap_fused_attention_cuda_float32_float32(PyObject*,
   cwrap::ReleaseGil gil;
   launch.run(call.stream());
   gil.retake();
-  return cwrap::tuple({view_y.to_python(), when_lse ? view_lse.to_python() : Py_NewRef(Py_None)});
+  return cwrap::tuple({view_y.to_python(), view_lse.to_python()});
 } catch (...) {
   return cwrap::raise_current();
 }

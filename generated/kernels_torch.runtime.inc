@@ -2076,9 +2076,10 @@ class ForwardCall(NamedTuple):
 
     def absent_result(self, name: str) -> Result | None:
         """The result of that name, if its `when` was false in this call."""
-        absent = [result for result in self.overload.results if result.is_absent(self.results[result.name])]
-        named = [result for result in absent if result.name == name]
-        return named[0] if named else None
+        for result in self.overload.results:
+            if result.name == name and result.is_absent(self.results[name]):
+                return result
+        return None
 
 
 class BackwardPass(abc.ABC):

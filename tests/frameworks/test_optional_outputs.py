@@ -76,12 +76,24 @@ def test_a_workspace_in_a_loop(subject):
     assert listed([m.plus_scratch(array([1, 2]), uses) for uses in (False, True)]) == [[1, 2], [2, 3]]
 
 
-def test_a_hook_cannot_turn_on_what_was_left_out(subject):
+@pytest.mark.parametrize(("x", "wanted"), [([0, 0], False), ([0], True)])
+def test_a_hook_cannot_change_the_condition(subject, x, wanted):
     m, array = subject
-    with pytest.raises(ValueError, match="slope was left out, but `wanted` holds after before_call"):
-        listed(m.meddled(array([0, 0]), False))
-    assert listed(m.meddled(array([0]), False)) == [[1], None]
-    assert listed(m.meddled(array([0]), True)) == [[1], [1]]  # turning it off leaves C with more than it needs
+    with pytest.raises(ValueError, match="before_call or a plugin has changed `wanted`, on which slope depends"):
+        listed(m.meddled(array(x), wanted))
+    assert listed(m.meddled(array(x), not wanted)) == [[1] * len(x), None if wanted else [1, 1]]
+
+
+def test_each_kind_of_element_in_a_template(subject):
+    m, array = subject
+    for x in (array([1, 0]), array([1, 0]) > 0):  # a placeholder of one overload has the dtype of the other's output
+        assert listed([m.copied(x, False), m.copied(x, True), m.copied(x[:0], True)]) == [None, [1, 0], []]
+
+
+def test_descriptors(subject):
+    m, array = subject
+    assert listed(m.described(array([1]), False)) == [0, None, None]
+    assert listed(m.described(array([1]), True)) == [3, [0], [0]]
 
 
 def test_trim(m):

@@ -90,3 +90,13 @@ def test_the_gradients_of_a_kernel_that_takes_a_struct(on_jax):
     y, backward = jax.vjp(jax.jit(lambda x, weight: convolve(x, weight, 2)), x, weight)
     for result, expected in zip((y, *backward(grad_y)), references.convolution(x, weight, grad_y, 2), strict=True):
         assert_close(on_jax, result, expected)
+
+
+@pytest.mark.parametrize("wanted", [False, True])
+def test_optional_outputs_and_constants_in_training(on_jax, wanted):
+    def loss(x):
+        calls, y, squares = on_jax.gpu.with_squares(x, jax.numpy.zeros(1), wanted)
+        return (y + squares if wanted else y).sum(), calls
+
+    gradient, calls = jax.jit(jax.grad(loss, has_aux=True))(on_jax.library.to_gpu(normal(40)))
+    assert (gradient.tolist(), calls.tolist()) == ([2] * 40, [1])

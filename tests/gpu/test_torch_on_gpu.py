@@ -73,3 +73,15 @@ def test_the_gradients_of_a_kernel_that_takes_a_struct(on_torch):
         results = y, *torch.autograd.grad(y, inputs, to_gpu(grad_y))
         for result, expected in zip(results, references.convolution(x, weight, grad_y, 2), strict=True):
             assert_close(on_torch, result, expected)
+
+
+@pytest.mark.parametrize("wanted", [False, True])
+def test_optional_outputs_and_constants_in_training(on_torch, wanted):
+    with_squares = on_torch.gpu.with_squares
+    x, calls = torch.ones(40, device="cuda", requires_grad=True), torch.zeros(1, device="cuda")
+    torch.library.opcheck(torch.ops.gpu.with_squares.default, (x, calls.clone(), wanted))
+    for function in (with_squares, torch.compile(with_squares, fullgraph=True)):
+        y, squares = function(x, calls, wanted)
+        assert not squares.requires_grad if wanted else squares is None
+        assert torch.autograd.grad(y.sum(), x)[0].tolist() == [2] * 40
+    assert calls.item() == 2

@@ -81,6 +81,11 @@ static int hidden_launcher(short n, const T* x, int* blocks, cudaStream_t stream
   return 7;
 }
 
+// No header declares this one either.
+static void count_blocks(int n, const float*, int* blocks, cudaStream_t) {
+  if (blocks) *blocks = n / 32 + 1;
+}
+
 // y += a * x. It leaves the number of blocks in the struct.
 void add_in_steps(Steps* p, cudaStream_t stream) {
   p->blocks = p->n / 32 + 1;

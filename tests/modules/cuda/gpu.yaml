@@ -114,6 +114,24 @@ functions:
   - name: scaled_by_backward
     options: *on_both
     arguments: [int n, *traced, "const double grad_y[n]", {arg: "double grad_x[n]", output: true, nullable: true}]
+  - name: with_squares
+    backward: with_squares_backward
+    launch: {grid: "ceil_div(n, 32)", block: 32}
+    arguments:
+      - int n
+      - const float x[n]
+      - {arg: "float calls[1]", differentiable: false}
+      - {arg: "float y[n]", output: true}
+      - {arg: "float squares[n]", output: true, when: wanted, differentiable: false}
+      - {arg: "float scratch[n]", workspace: true, when: "!wanted"}
+      - {arg: bool wanted, pass: false}
+  - name: with_squares_backward
+    cname: add_scaled<float>
+    launch: {grid: "ceil_div(n, 32)", block: 32}
+    arguments: [int n, CONSTANT 2.0f, "const float grad_y[n]", {arg: "float grad_x[n]", output: true}]
+  - name: count_blocks
+    device: cuda
+    arguments: [int n, "const float x[n]", {arg: int* blocks, output: true, when: n > 0}, cudaStream_t stream]
   - name: add_each
     device: cuda
     stateful: true

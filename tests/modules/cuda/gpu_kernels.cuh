@@ -34,6 +34,15 @@ static __global__ void doubled_complex(int n, const cuFloatComplex* x, cuFloatCo
   if (i < n) y[i] = {2 * x[i].x, 2 * x[i].y};
 }
 
+// y = 2 * x, plus 1 if there is scratch memory. It also gives the squares, if they are wanted, and counts its calls.
+static __global__ void with_squares(int n, const float* x, float* calls, float* y, float* squares, float* scratch) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  if (i == 0) *calls += 1;
+  if (squares) squares[i] = x[i] * x[i];
+  y[i] = 2 * x[i] + (scratch ? ++scratch[i] : 0);
+}
+
 // Only nvcc sees these two structs, so a launcher must fill them.
 template <class T>
 struct Affine {

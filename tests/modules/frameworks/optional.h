@@ -80,6 +80,18 @@ static inline void run_job(const Job& job) {
   if (job.count) *job.count = job.n;
 }
 
+template <class T, bool Wanted>
+void copied(int n, const T* x, T* y) {
+  for (int i = 0; Wanted && i < n; i++) y[i] = x[i];
+}
+
+struct Row {
+  float* data;
+  int n;
+};
+
+static inline int described(Row* y, Row z) { return !!y + 2 * !!z.data; }
+
 static inline int positives(int n, const float* x, float* kept) {
   int count = 0;
   for (int i = 0; kept && i < n; i++)

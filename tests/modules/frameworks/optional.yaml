@@ -3,6 +3,7 @@ headers: [optional.h]
 constants: [int LONGEST = 4]
 types:
   Span: {struct: [float low, float high]}
+  Row: {array: {data: $view.data, n: $view.size}}
 functions:
   - name: softmax
     backward: softmax_backward
@@ -133,7 +134,20 @@ functions:
     return: int
     arguments: [int n, "const float x[n]", {arg: "float kept[n]", output: true, trim: result, when: keeps}, {arg: bool keeps, pass: false}]
 
-  # The hook turns on what the wrapper has already left out.
+  - name: copied
+    cname: copied<real, $wanted>
+    dtypes: [float32, bool]
+    arguments: [int n, "const real x[n]", {arg: "real y[n]", output: true, when: wanted}, {arg: bool wanted, values: [false, true], pass: false}]
+
+  - name: described
+    return: int
+    arguments:
+      - {arg: "const float x[n]", pass: false}
+      - {arg: "float y[n]", output: true, as: Row*, when: wanted}
+      - {arg: "float z[n]", output: true, as: Row, when: wanted}
+      - {arg: bool wanted, pass: false}
+
+  # The hook comes after the wrapper has decided.
   - name: meddled
     cname: grow
     before_call: arg_wanted = arg_n == 2;

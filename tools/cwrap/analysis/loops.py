@@ -22,6 +22,7 @@ from cwrap.analysis.signature import CResult, Loop, Shapes
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error
 from cwrap.model.nodes import NO_VALUES, Argument, Option
+from cwrap.model.shapes import names
 from cwrap.model.text import names_in, with_variables
 
 TURN_IT_OFF = "write `vectorize: false` on this function"
@@ -42,7 +43,7 @@ def _expression_of(binding: Binding) -> str:
 
 
 def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
-    """The variables whose values size an array or a list, directly or through another argument's expression."""
+    """The variables whose values size an array or a list, or decide a `when`, if only through another argument."""
     by_variable = {binding.variable: binding for binding in bindings.values()}
     pending: list[str] = []
     for binding in bindings.values():
@@ -51,7 +52,7 @@ def sizing_variables(bindings: Bindings, shapes: Shapes) -> set[str]:
         if binding.listed:
             pending.append(binding.listed.length_text)
         if binding.when:
-            pending.append(binding.when.text)
+            pending += names(binding.when.expression)
     found: set[str] = set()
     while pending:
         text = pending.pop()

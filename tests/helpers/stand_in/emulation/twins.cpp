@@ -137,6 +137,7 @@ extern "C" void add_twins() {
   ADD_TWIN(doubled<float>);
   ADD_TWIN(doubled_complex);
   ADD_TWIN(count_up);
+  ADD_TWIN(with_squares);
   ADD_TWIN(affine<float>);
   ADD_TWIN(affine<__half>);
   ADD_TWIN(transposed);

@@ -11,6 +11,7 @@ that op its C++ kernel and its fake one, and these files give it the kernels tha
 
     autocast.py    casts the inputs inside torch.autocast
     autograd.py    records the call, and `gradients.py` later calls its `backward`
+    snapshots.py   copies what is written in place, if that `backward` reads it
     vmap.py        maps it over an axis
     effects.py     keeps a `stateful` op in its order in a compiled graph
 """

@@ -14,26 +14,28 @@ from cwrap.model.text import string_literal, with_variables, wrapped
 from cwrap.tree.stages import Stage
 from cwrap.tree.steps import Decide
 
+_MARGIN = 30  # about as much as stands before a condition on its line
+
 
 def _condition_in_cpp(wrapper: WrapperBuilder, binding: Binding) -> tuple[str, list[str]]:
-    """The condition as a C++ bool, and the variables that it needs."""
+    """The condition as a C++ integer, and the variables that it needs."""
     assert binding.when
     signature, expression, what = wrapper.signature, binding.when.expression, f"the condition of {binding.name}"
     viewed = {found.given_flag: found.view for found in (*signature.arrays, *signature.lists)}
     flags = {flag: f"({view}.data != nullptr)" for flag, view in viewed.items()}
     value = to_cpp(expression, {**signature.shapes.variables, **flags}, what)
     if is_checked(expression):
-        value = f'call.narrow<int64_t>({value}, "{what}")'
-    return f"bool({value})", [viewed.get(name, name) for name in wrapper.variables_of(expression)]
+        value = wrapped("call.narrow<int64_t>(", [value, f'"{what}"'], ")", margin=_MARGIN)
+    return value, [viewed.get(name, name) for name in wrapper.variables_of(expression)]
 
 
 def recheck_condition(wrapper: WrapperBuilder, binding: Binding) -> None:
-    """A hook may have set the flag that tells C to fill an output, for which C is about to get a null pointer."""
+    """If a hook has changed the flag that asks for an output, C would write to null, or leave it unfilled."""
     assert binding.when
     holds, needs = _condition_in_cpp(wrapper, binding)
-    message = f"{binding.name} was left out, but `{binding.when.text}` holds after before_call or a plugin"
+    message = f"before_call or a plugin has changed `{binding.when.text}`, on which {binding.name} depends"
     failure = wrapped("call.fail(", ['"ValueError"', '"%s"', string_literal(message)], ");", margin=2)
-    code = f"if (!{binding.when_variable} && {holds})\n  {failure}"
+    code = f"if ({binding.when_variable} != bool({holds}))\n  {failure}"
     wrapper.add(Stage.RECHECK, code, binding.when.at, needs=[binding.when_variable, *needs])
 
 
@@ -44,7 +46,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
             holds, needs = _condition_in_cpp(wrapper, binding)
             wrapper.add(
                 Stage.ALLOCATE,
-                f"const bool {binding.when_variable} = {holds};",
+                f"const bool {binding.when_variable} = bool({holds});",
                 condition.at,
                 declares=(binding.when_variable,),
                 needs=needs,

@@ -87,7 +87,7 @@ def _lower(wrapper: WrapperBuilder) -> None:
             packed = _pack(result, wrapper)
             if _may_be_new_reference(result, signature):
                 packed = _pack_on_every_way_out(result, packed, wrapper)
-            if result.binding and result.when:
+            if result.binding and result.when and (result.trim or not result.array):  # an absent view holds None
                 packed = f"{result.binding.when_variable} ? {packed} : Py_NewRef(Py_None)"
             wrapper.returns.append(packed)
         except Error as error:

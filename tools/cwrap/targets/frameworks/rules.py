@@ -112,10 +112,10 @@ def _check_batched(wrapper: WrapperBuilder) -> None:
         if isinstance(statement.step, Assign) and any(node in ranks for node in walk(statement.step.expression)):
             message = f"under vmap, the axis '{statement.step.binding.name}' would shift"
             raise Error(message, at, "remove `batched`, or the key that counts the axes, such as `wrap_dim`")
-    for array in signature.arrays:
-        if array.when and depends_on_rows(array.when.expression, signature.bindings, signature.shapes):
-            message = f"under vmap or on several devices, the `...` on which '{array.name}' depends would change"
-            raise Error(message, array.when.at, "name a dimension or a flag, or remove `batched`")
+    for result in made_results(signature):
+        if result.when and depends_on_rows(result.when.expression, signature.bindings, signature.shapes):
+            message = f"under vmap or on several devices, the `...` on which '{result.name}' depends would change"
+            raise Error(message, result.when.at, "name a dimension or a flag, or remove `batched`")
     written = [array.name for array in signature.arrays if array.in_place]
     for name in [*(result.name for result in made_results(signature)), *written]:
         if all(array.name != name for array in with_rows):
