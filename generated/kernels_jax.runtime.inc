@@ -734,7 +734,7 @@ from typing import Any, NamedTuple
 
 import jax
 from jax.experimental.custom_partitioning import custom_partitioning
-from jax.sharding import NamedSharding, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from ..shared.stack import is_called_from
 
@@ -789,7 +789,11 @@ def call_per_shard(kernel: Callable[..., Any], arrays: Sequence[Any], rows: Rows
 
 def _partitioned(kernel: Callable[..., Any], rows: Rows) -> Any:
     def partition(mesh: Any, operands: Sequence[Any], _: Any) -> tuple[Any, ...]:
-        in_specs, out_specs = rows.specs([operand.sharding for operand in operands])
+        shardings = [operand.sharding for operand in operands]
+        if mesh.empty:  # JAX has dropped every sharded argument, as where a gradient is a constant. Nothing is split.
+            mesh = Mesh(list(shardings[0].device_set), "all")
+            shardings = [NamedSharding(mesh, PartitionSpec())] * len(shardings)
+        in_specs, out_specs = rows.specs(shardings)
         inputs = tuple(NamedSharding(mesh, spec) for spec in in_specs)
         return mesh, kernel, [NamedSharding(mesh, spec) for spec in out_specs], inputs
 

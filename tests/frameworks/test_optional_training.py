@@ -133,6 +133,13 @@ def test_rows_stay_on_their_devices(j, on, axis_type):
     np.testing.assert_allclose([y, gradient], [expected, pull(np.asarray(x))[0]], atol=1e-6)
 
 
+def test_a_backward_pass_that_reads_no_sharded_argument(j):
+    mesh = jax.make_mesh((4,), ("rows",), axis_types=(AxisType.Auto,))
+    x = jax.device_put(np.ones((4, 2), "f4"), NamedSharding(mesh, PartitionSpec("rows")))
+    with jax.set_mesh(mesh):
+        assert jax.jit(jax.grad(lambda x: j.passed_on(x).sum()))(x).tolist() == [[1, 1]] * 4
+
+
 def gradient_on_torch(way):
     def gradient(function):
         x = torch.tensor(X[0], requires_grad=True)
@@ -227,6 +234,12 @@ def test_a_running_maximum_passes_pytorchs_checks(t):
     amax = torch.zeros(2, 1)
     assert torch.vmap(torch.func.grad(loss))(torch.tensor(X), amax).tolist() == [[0.5] * 3, [1] * 3]
     assert amax.tolist() == [[2], [1]]
+
+
+def test_a_running_maximum_in_a_checkpoint(t):
+    x, amax = torch.tensor(X[0], requires_grad=True), torch.zeros(1)
+    WAYS["checkpoint"](lambda x: t.normalised(x, amax))(x).sum().backward()
+    assert (x.grad.tolist(), amax.item()) == ([0.5] * 3, 2)
 
 
 def test_what_is_written_must_not_require_grad(t):

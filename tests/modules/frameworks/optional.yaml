@@ -185,6 +185,12 @@ functions:
   - name: count_calls
     backward: same_backward
     arguments: [int k, int n, "const float x[n]", {arg: "float counts[1]", list: k, differentiable: false}, {arg: "float y[n]", output: true}]
+  - name: passed_on
+    cname: shift
+    backward: same_backward
+    batched: true
+    arguments: [CONSTANT int(view_x.size), "const float x[...]", CONSTANT nullptr, {arg: "float y[...]", output: true}]
   - name: same_backward
     cname: shift_backward
-    arguments: [int n, "const float grad_y[n]", {arg: "float grad_x[n]", output: true}, CONSTANT nullptr]
+    batched: true
+    arguments: [CONSTANT int(view_grad_y.size), "const float grad_y[...]", {arg: "float grad_x[...]", output: true}, CONSTANT nullptr]
