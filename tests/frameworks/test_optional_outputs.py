@@ -90,6 +90,13 @@ def test_each_kind_of_element_in_a_template(subject):
         assert listed([m.copied(x, False), m.copied(x, True), m.copied(x[:0], True)]) == [None, [1, 0], []]
 
 
+def test_like(subject):
+    m, array = subject
+    x = array([[1, 2], [3, 4]]).T
+    assert listed(m.followed(x, False)) == [-1, None]
+    assert listed(m.followed(x, True)) == [1 if isinstance(x, jnp.ndarray) else 2, [[0, 0], [0, 0]]]
+
+
 def test_descriptors(subject):
     m, array = subject
     assert listed(m.described(array([1]), False)) == [0, None, None]

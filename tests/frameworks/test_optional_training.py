@@ -75,6 +75,7 @@ def test_opcheck(t, on):
     torch.library.opcheck(ops.powers.default, (random(3), 2 + on))
     # opcheck adds up the results in the type of the first, so it cannot differentiate an op whose first is no float.
     torch.library.opcheck(ops.softmax.default, (random(2, 3, grad=on), on))
+    torch.library.opcheck(ops.followed.default, (torch.ones(2, 3).T, on), test_utils="test_faketensor")
     torch.library.opcheck(ops.survey.default, (random(3 if on else 5, grad=False), 63 * on, "NA"[on]))
 
 

@@ -85,6 +85,8 @@ void copied(int n, const T* x, T* y) {
   for (int i = 0; Wanted && i < n; i++) y[i] = x[i];
 }
 
+static inline int strides_of(const int64_t*, float* y, const int64_t* stride) { return y ? int(stride[1]) : -1; }
+
 struct Row {
   float* data;
   int n;

@@ -139,6 +139,15 @@ functions:
     dtypes: [float32, bool]
     arguments: [int n, "const real x[n]", {arg: "real y[n]", output: true, when: wanted}, {arg: bool wanted, values: [false, true], pass: false}]
 
+  - name: followed
+    cname: strides_of
+    return: int
+    arguments:
+      - {arg: "const float x[m][n]", layout: strided, pass: view_x.stride}
+      - {arg: "float y[m][n]", output: true, like: x, when: wanted, any_length: true}
+      - CONSTANT view_y.stride
+      - {arg: bool wanted, pass: false}
+
   - name: described
     return: int
     arguments:
