@@ -21,7 +21,8 @@ ROWS = {
     "two arrays and a dtype by keyword": ("chosen", "f(a, b, c_t=dtype)"),
 }
 WITH_VALUES = """\
-code: template <int D> int times(int n, const int* x) {{ return n ? D * x[0] : 0; }}
+code: |
+  template <int D> int times(int n, const int* x) {{ return n ? D * x[0] : 0; }}
 functions:
   - name: times
     cname: times<{constant}>
