@@ -7,16 +7,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import torch
 
 import cwrap
 from benchmarks import report, usage
 from benchmarks.timing import Calls, best_of_processes, nanoseconds_per_call
 
 DTYPES = ("int32", "float32", "float64")
-COMBINATIONS = list(itertools.product(DTYPES, repeat=3))
+TIMED = list(itertools.product(DTYPES, repeat=3))[2::4]  # seven of the 27, with the last
 LAST_ARGUMENTS = {"arrays": '"const c_t c[1]"', "chosen": "dtype c_t"}
 ROWS = {
     "three arrays": ("arrays", "f(a, b, c)"),
+    "three tensors": ("arrays", "f(ta, tb, tc)"),
+    "three arrays by keyword": ("arrays", "f(a=a, b=b, c=c)"),
     "two arrays and a dtype": ("chosen", "f(a, b, dtype)"),
     "two arrays and a dtype by keyword": ("chosen", "f(a, b, c_t=dtype)"),
 }
@@ -37,9 +40,9 @@ BUILDS = {
 
 
 def _declaration() -> str:
-    """Each function is there once with all the combinations, and once for each of them alone."""
+    """Each function is there once with all the combinations, and once for each timed one alone."""
     everything = f"[{', '.join(DTYPES)}]"
-    variants = {"all": (everything,) * 3, **{"_".join(dtypes): dtypes for dtypes in COMBINATIONS}}
+    variants = {"all": (everything,) * 3, **{"_".join(dtypes): dtypes for dtypes in TIMED}}
     lines = ["code: template <class... T> static int nothing(T...) { return 0; }", "functions:"]
     for (kind, last), (name, (a, b, c)) in itertools.product(LAST_ARGUMENTS.items(), variants.items()):
         lines.append(
@@ -51,10 +54,12 @@ def _declaration() -> str:
 
 def _measure(path: Path) -> dict[tuple[str, tuple[str, ...], bool], float]:
     module, subjects = cwrap.load(path), {}
-    for (row, (kind, call)), dtypes, chooses in itertools.product(ROWS.items(), COMBINATIONS, (False, True)):
+    for (row, (kind, call)), dtypes, chooses in itertools.product(ROWS.items(), TIMED, (False, True)):
         function = getattr(module, f"{kind}_{'all' if chooses else '_'.join(dtypes)}")
         a, b, c = (np.ones(1, dtype) for dtype in dtypes)
-        subjects[row, dtypes, chooses] = Calls([call] * 4, {"f": function, "a": a, "b": b, "c": c, "dtype": c.dtype})
+        variables = {"f": function, "a": a, "b": b, "c": c, "dtype": c.dtype}
+        variables |= {f"t{name}": torch.from_numpy(variables[name]) for name in "abc"}
+        subjects[row, dtypes, chooses] = Calls([call] * 4, variables)
     return nanoseconds_per_call(subjects)
 
 
@@ -64,8 +69,8 @@ def _call_table(folder: Path, repeat: int) -> str:
     times = best_of_processes(functools.partial(_measure, path), repeat)
     rows = []
     for row in ROWS:
-        alone = np.array([times[row, dtypes, False] for dtypes in COMBINATIONS])
-        added = np.array([times[row, dtypes, True] for dtypes in COMBINATIONS]) - alone
+        alone = np.array([times[row, dtypes, False] for dtypes in TIMED])
+        added = np.array([times[row, dtypes, True] for dtypes in TIMED]) - alone
         rows.append([row, f"{alone.mean():.0f}", f"{added.mean():.1f}", f"{added.max():.1f}"])
     return report.table(["ns per call", "one combination", "added by 27, mean", "worst"], rows)
 

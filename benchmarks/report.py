@@ -17,7 +17,7 @@ PACKAGES = {
     "editing": (),
     "copies": ("NumPy",),
     "structs": ("NumPy", "torch"),
-    "choosing": ("NumPy",),
+    "choosing": ("NumPy", "torch"),
     "importing": ["libclang"],
     "loops": ("NumPy",),
     "generate": ("PyYAML",),

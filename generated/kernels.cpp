@@ -128,7 +128,7 @@ static PyObject* wrap_gemm_float64(PyObject*, PyObject* const* args, Py_ssize_t 
 
 // gemm: chooses an overload
 static PyObject* wrap_gemm(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
+  switch (cwrap::cpu_dtype_at(0, args, nargs)) {
     case cwrap::DType::float32: return wrap_gemm_float32(self, args, nargs, kwnames);
     case cwrap::DType::float64: return wrap_gemm_float64(self, args, nargs, kwnames);
     default: break;
@@ -380,7 +380,7 @@ static PyObject* wrap_attention_float64(PyObject*, PyObject* const* args, Py_ssi
 
 // attention: chooses an overload
 static PyObject* wrap_attention(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
+  switch (cwrap::cpu_dtype_at(0, args, nargs)) {
     case cwrap::DType::float32: return wrap_attention_float32(self, args, nargs, kwnames);
     case cwrap::DType::float64: return wrap_attention_float64(self, args, nargs, kwnames);
     default: break;
@@ -1926,16 +1926,16 @@ static PyObject* wrap_swap_pairs(PyObject*, PyObject* const* args, Py_ssize_t na
 
 // axpy: chooses an overload
 static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(1, args, nargs)) {
-    case cwrap::DType::float32: return wrap_axpy_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_axpy_float64(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(1, args, nargs)) {
     case cwrap::DType::float32: return wrap_axpy_cuda_float32(self, args, nargs, kwnames);
     case cwrap::DType::float64: return wrap_axpy_cuda_float64(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::cpu_dtype_at(1, args, nargs)) {
+    case cwrap::DType::float32: return wrap_axpy_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_axpy_float64(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_axpy_float32, wrap_axpy_float32,
        "axpy(alpha: float, x: float32[n], y: float32[n]) -> None",
@@ -1965,16 +1965,16 @@ static PyObject* wrap_axpy(PyObject* self, PyObject* const* args, Py_ssize_t nar
 
 // softmax: chooses an overload
 static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_softmax_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_softmax_float64(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
     case cwrap::DType::float32: return wrap_softmax_cuda_float32(self, args, nargs, kwnames);
     case cwrap::DType::float64: return wrap_softmax_cuda_float64(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::cpu_dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_softmax_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_softmax_float64(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_softmax_float32, wrap_softmax_float32,
        "softmax(x: float32[..., n], *, out: float32[..., n] | None = None) -> float32[..., n]",
@@ -2002,16 +2002,16 @@ static PyObject* wrap_softmax(PyObject* self, PyObject* const* args, Py_ssize_t 
 
 // softmax_backward: chooses an overload
 static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_softmax_backward_float32(self, args, nargs, kwnames);
-    case cwrap::DType::float64: return wrap_softmax_backward_float64(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
     case cwrap::DType::float32: return wrap_softmax_backward_cuda_float32(self, args, nargs, kwnames);
     case cwrap::DType::float64: return wrap_softmax_backward_cuda_float64(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::cpu_dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_softmax_backward_float32(self, args, nargs, kwnames);
+    case cwrap::DType::float64: return wrap_softmax_backward_float64(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_softmax_backward_float32, wrap_softmax_backward_float32,
        "softmax_backward(y: float32[..., n], grad_y: float32[..., n], *, out: float32[..., n] | None = None) -> "
@@ -2045,20 +2045,6 @@ static PyObject* wrap_softmax_backward(PyObject* self, PyObject* const* args, Py
 
 // fused_attention: chooses an overload
 static PyObject* wrap_fused_attention(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs),
-      cwrap::chosen_dtype_at(4, signature_fused_attention_float16_float16, args, nargs, kwnames))) {
-    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
-    case cwrap::combination(cwrap::DType::float16, cwrap::kNotChosen):
-      return wrap_fused_attention_float16_float16(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float32):
-      return wrap_fused_attention_float16_float32(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float16):
-      return wrap_fused_attention_float32_float16(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float32):
-    case cwrap::combination(cwrap::DType::float32, cwrap::kNotChosen):
-      return wrap_fused_attention_float32_float32(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::combination(cwrap::cuda::dtype_at(0, args, nargs),
       cwrap::chosen_dtype_at(4, signature_fused_attention_cuda_float16_float16, args, nargs, kwnames))) {
     case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
@@ -2073,6 +2059,20 @@ static PyObject* wrap_fused_attention(PyObject* self, PyObject* const* args, Py_
       return wrap_fused_attention_cuda_float32_float32(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::combination(cwrap::cpu_dtype_at(0, args, nargs),
+      cwrap::chosen_dtype_at(4, signature_fused_attention_float16_float16, args, nargs, kwnames))) {
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
+    case cwrap::combination(cwrap::DType::float16, cwrap::kNotChosen):
+      return wrap_fused_attention_float16_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float32):
+      return wrap_fused_attention_float16_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float16):
+      return wrap_fused_attention_float32_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::float32, cwrap::kNotChosen):
+      return wrap_fused_attention_float32_float32(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_fused_attention_float16_float16, wrap_fused_attention_float16_float16,
        "fused_attention(q: in_t[batch, length, depth], k: in_t[batch, length, depth], v: in_t[batch, length, "
@@ -2152,14 +2152,14 @@ static PyObject* wrap_fused_attention(PyObject* self, PyObject* const* args, Py_
 
 // int4_matvec: chooses an overload
 static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::uint8: return wrap_int4_matvec_cpu(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
     case cwrap::DType::uint8: return wrap_int4_matvec_cuda(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::cpu_dtype_at(0, args, nargs)) {
+    case cwrap::DType::uint8: return wrap_int4_matvec_cpu(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_int4_matvec_cpu, wrap_int4_matvec_cpu,
        "int4_matvec(w: int4[m, n], scales: float32[m], x: float32[n], *, out: float32[m] | None = None) -> "
@@ -2181,14 +2181,14 @@ static PyObject* wrap_int4_matvec(PyObject* self, PyObject* const* args, Py_ssiz
 
 // to_mxfp4: chooses an overload
 static PyObject* wrap_to_mxfp4(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::numpy_dtype_at(0, args, nargs)) {
-    case cwrap::DType::float32: return wrap_to_mxfp4_cpu(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::cuda::dtype_at(0, args, nargs)) {
     case cwrap::DType::float32: return wrap_to_mxfp4_cuda(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::cpu_dtype_at(0, args, nargs)) {
+    case cwrap::DType::float32: return wrap_to_mxfp4_cpu(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_to_mxfp4_cpu, wrap_to_mxfp4_cpu,
        "to_mxfp4(x: float32[..., 32 * blocks], *, out: tuple[float4_e2m1fn[..., 32 * blocks], "
@@ -2213,24 +2213,6 @@ static PyObject* wrap_to_mxfp4(PyObject* self, PyObject* const* args, Py_ssize_t
 
 // from_mxfp4: chooses an overload
 static PyObject* wrap_from_mxfp4(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
-  switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs), cwrap::numpy_dtype_at(1, args, nargs),
-      cwrap::chosen_dtype_at(2, signature_from_mxfp4_float8_e8m0fnu_float32, args, nargs, kwnames))) {
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
-      return wrap_from_mxfp4_float8_e8m0fnu_float32(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
-      return wrap_from_mxfp4_float8_e8m0fnu_float16(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
-      return wrap_from_mxfp4_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
-      return wrap_from_mxfp4_uint8_float32(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
-      return wrap_from_mxfp4_uint8_float16(self, args, nargs, kwnames);
-    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
-      return wrap_from_mxfp4_uint8_bfloat16(self, args, nargs, kwnames);
-    default: break;
-  }
   CWRAP_IF_CUDA(switch (cwrap::combination(cwrap::cuda::dtype_at(0, args, nargs), cwrap::cuda::dtype_at(1, args, nargs),
       cwrap::chosen_dtype_at(2, signature_from_mxfp4_cuda_float8_e8m0fnu_float32, args, nargs, kwnames))) {
     case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
@@ -2249,6 +2231,24 @@ static PyObject* wrap_from_mxfp4(PyObject* self, PyObject* const* args, Py_ssize
       return wrap_from_mxfp4_cuda_uint8_bfloat16(self, args, nargs, kwnames);
     default: break;
   })
+  switch (cwrap::combination(cwrap::cpu_dtype_at(0, args, nargs), cwrap::cpu_dtype_at(1, args, nargs),
+      cwrap::chosen_dtype_at(2, signature_from_mxfp4_float8_e8m0fnu_float32, args, nargs, kwnames))) {
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
+      return wrap_from_mxfp4_float8_e8m0fnu_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
+      return wrap_from_mxfp4_float8_e8m0fnu_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
+      return wrap_from_mxfp4_float8_e8m0fnu_bfloat16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
+      return wrap_from_mxfp4_uint8_float32(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
+      return wrap_from_mxfp4_uint8_float16(self, args, nargs, kwnames);
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
+      return wrap_from_mxfp4_uint8_bfloat16(self, args, nargs, kwnames);
+    default: break;
+  }
   static const cwrap::cuda::Overload overloads[] = {
       {&signature_from_mxfp4_float8_e8m0fnu_float32, wrap_from_mxfp4_float8_e8m0fnu_float32,
        "from_mxfp4(w: float4_e2m1fn[..., 32 * blocks], scales: scale_t[..., blocks], out_t: dtype = float32, *, "

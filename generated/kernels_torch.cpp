@@ -1910,6 +1910,32 @@ static cwrap::aten::Failure op_fused_attention_float16_float16(uint64_t* values)
        }},)
       {}};
   cwrap::aten::Stack stack(values, "TTTb?sb");
+  CWRAP_IF_CUDA(switch (cwrap::combination(stack.dtype_on(cwrap::Device::cuda, 0), stack.chosen_dtype(4))) {
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
+    case cwrap::combination(cwrap::DType::float16, cwrap::kNotChosen):
+      return wrap_fused_attention_cuda_float16_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float32):
+      return wrap_fused_attention_cuda_float16_float32(stack), nullptr;
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float16):
+      return wrap_fused_attention_cuda_float32_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::float32, cwrap::kNotChosen):
+      return wrap_fused_attention_cuda_float32_float32(stack), nullptr;
+    default: break;
+  })
+  switch (cwrap::combination(stack.dtype_on(cwrap::Device::cpu, 0), stack.chosen_dtype(4))) {
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float16):
+    case cwrap::combination(cwrap::DType::float16, cwrap::kNotChosen):
+      return wrap_fused_attention_float16_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::float16, cwrap::DType::float32):
+      return wrap_fused_attention_float16_float32(stack), nullptr;
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float16):
+      return wrap_fused_attention_float32_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::float32, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::float32, cwrap::kNotChosen):
+      return wrap_fused_attention_float32_float32(stack), nullptr;
+    default: break;
+  }
   cwrap::aten::dispatch(overloads, "fused_attention", stack);
   return nullptr;
 } catch (...) {
@@ -2046,6 +2072,42 @@ static cwrap::aten::Failure op_from_mxfp4_float8_e8m0fnu_float32(uint64_t* value
        }},)
       {}};
   cwrap::aten::Stack stack(values, "TT?s");
+  CWRAP_IF_CUDA(switch (cwrap::combination(stack.dtype_on(cwrap::Device::cuda, 0), stack.dtype_on(cwrap::Device::cuda, 1),
+      stack.chosen_dtype(2))) {
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
+      return wrap_from_mxfp4_cuda_float8_e8m0fnu_float32(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
+      return wrap_from_mxfp4_cuda_float8_e8m0fnu_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
+      return wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
+      return wrap_from_mxfp4_cuda_uint8_float32(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
+      return wrap_from_mxfp4_cuda_uint8_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
+      return wrap_from_mxfp4_cuda_uint8_bfloat16(stack), nullptr;
+    default: break;
+  })
+  switch (cwrap::combination(stack.dtype_on(cwrap::Device::cpu, 0), stack.dtype_on(cwrap::Device::cpu, 1),
+      stack.chosen_dtype(2))) {
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::kNotChosen):
+      return wrap_from_mxfp4_float8_e8m0fnu_float32(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::float16):
+      return wrap_from_mxfp4_float8_e8m0fnu_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::float8_e8m0fnu, cwrap::DType::bfloat16):
+      return wrap_from_mxfp4_float8_e8m0fnu_bfloat16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float32):
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::kNotChosen):
+      return wrap_from_mxfp4_uint8_float32(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::float16):
+      return wrap_from_mxfp4_uint8_float16(stack), nullptr;
+    case cwrap::combination(cwrap::DType::uint8, cwrap::DType::uint8, cwrap::DType::bfloat16):
+      return wrap_from_mxfp4_uint8_bfloat16(stack), nullptr;
+    default: break;
+  }
   cwrap::aten::dispatch(overloads, "from_mxfp4", stack);
   return nullptr;
 } catch (...) {

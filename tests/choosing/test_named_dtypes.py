@@ -90,6 +90,15 @@ def test_a_loop_promotes_each_name_on_its_own(t):
     assert t.values(t.m.times(t.array([2], "int16"), t.array([1.5], "float16"))) == ("float16", [7])
 
 
+def test_tensors_and_parameters_choose_on_cpython(m):
+    x, w = torch.ones(2), torch.nn.Parameter(torch.full((2,), 3, dtype=torch.float16), requires_grad=False)
+    for _ in range(2):  # the second call takes the dispatcher's shortcut
+        assert m.product(x, w).dtype == torch.float32
+        assert m.product(w, w, out_t=torch.float16).tolist() == m.product(x=w, w=w, out_t="float16").tolist() == [9, 9]
+        with pytest.raises(TypeError, match="no overload takes"):
+            m.product(w, x)
+
+
 def test_out_must_have_the_chosen_dtype(m):
     x, out = np.float32(X), np.zeros(3, "float16")
     assert m.scaled(x, out_t="float16", out=out) is out and out.tolist() == rounded(X, "float16")

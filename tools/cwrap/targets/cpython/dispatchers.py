@@ -12,11 +12,12 @@ from typing import NamedTuple
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.devices import Device
 from cwrap.targets.conditions import condition, further_condition, only_if
 from cwrap.targets.cpython.loops import has_loop
-from cwrap.targets.cpython.shortcuts import shortcuts
 from cwrap.targets.overload_lists import listed
 from cwrap.targets.overloads import overload_entry, rating_function
+from cwrap.targets.shortcuts import Spelling, shortcuts
 
 
 class DispatcherParts(NamedTuple):
@@ -53,6 +54,15 @@ def own_rating(wrapper: WrapperBuilder, function: Function) -> str:
     return rating_function(name, wrapper.signature, _candidate_type(function)) if name else ""
 
 
+def _dtype_at(position: int, device: Device | None, wrapper: WrapperBuilder) -> str:
+    if device is None:
+        return f"cwrap::chosen_dtype_at({position}, signature_{wrapper.symbol}, args, nargs, kwnames)"
+    return f"cwrap::{'cpu_' if device is Device.CPU else 'cuda::'}dtype_at({position}, args, nargs)"
+
+
+_SWITCH = Spelling(_dtype_at, "return wrap_{symbol}(self, args, nargs, kwnames);")
+
+
 def dispatcher_parts(function: Function) -> DispatcherParts:
     rows = []
     for wrapper, text in zip(function.wrappers, listed(function.signatures), strict=True):
@@ -64,7 +74,7 @@ def dispatcher_parts(function: Function) -> DispatcherParts:
         symbol=function.symbol,
         name=function.name,
         protocol_name=function.full_name if has_loop(function) else "",
-        shortcuts=shortcuts(function),
+        shortcuts=shortcuts(function.wrappers, _SWITCH),
         namespace=runtime_namespace(function.signatures),
         overloads=rows,
     )

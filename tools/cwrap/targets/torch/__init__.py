@@ -19,14 +19,18 @@ from cwrap.analysis.gradients import made_results
 from cwrap.analysis.scope import Conventions
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.model.devices import Device
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.conditions import IF_CUDA, condition, further_condition, only_if, sections
 from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.kernels import bindings_by_slot, call_class, is_array, places_table
 from cwrap.targets.overload_lists import listed
 from cwrap.targets.overloads import overload_entry
+from cwrap.targets.shortcuts import Spelling, shortcuts
 from cwrap.targets.torch.schemas import Op, ops_of
 from cwrap.tree.nodes import Statement
+
+MOST_RATED = 4  # overloads of an op without a `switch`
 
 
 def _place(binding: Binding, results: list[str]) -> str:
@@ -45,6 +49,18 @@ def _overload_rows(op: Op) -> Iterator[str]:
     for wrapper, text in zip(op.wrappers, listed([wrapper.signature for wrapper in op.wrappers]), strict=True):
         row = overload_entry(f"wrap_{wrapper.symbol}", text, wrapper.signature, "const cwrap::aten::Stack&")
         yield only_if(row, further_condition(wrapper, op.wrappers))
+
+
+def _dtype_at(position: int, device: Device | None, wrapper: WrapperBuilder) -> str:
+    if device is None:
+        return f"stack.chosen_dtype({position})"
+    return f"stack.dtype_on(cwrap::Device::{device.value}, {position})"
+
+
+def _shortcuts(op: Op) -> list[str]:
+    """Rating a few overloads costs nothing beside PyTorch's own dispatch, so only an op with more has a `switch`."""
+    spelling = Spelling(_dtype_at, "return wrap_{symbol}(stack), nullptr;")
+    return shortcuts(op.wrappers, spelling) if len(op.wrappers) > MOST_RATED else []
 
 
 class Torch(Framework):
@@ -75,7 +91,13 @@ class Torch(Framework):
         kernels += [Kernel(f"::{op.name}", _boxed(op.symbol), op.wrappers) for op in ops]
         cuda_last = sorted(ops, key=lambda op: condition(op.wrappers) == IF_CUDA)
         op_sections = sections(cuda_last, lambda op: condition(op.wrappers))
-        return {"ops": ops, "op_sections": op_sections, "kernels": kernels, "overload_rows": _overload_rows}
+        return {
+            "ops": ops,
+            "op_sections": op_sections,
+            "kernels": kernels,
+            "overload_rows": _overload_rows,
+            "shortcuts": _shortcuts,
+        }
 
     def schemas(self, function: Function) -> list[str]:
         return [op.name + op.schema for op in ops_of(function)]

@@ -167,6 +167,17 @@ CWRAP_SHARED Rating rating_of(std::initializer_list<Match> arguments) {
   return rating;
 }
 
+// Up to eight dtypes as one number, for the `switch` that a dispatcher tries before it rates anything.
+template <class... DTypes>
+constexpr uint64_t combination(DTypes... dtypes) {
+  uint64_t key = 0;
+  ((key = key << 8 | uint64_t(dtypes)), ...);
+  return key;
+}
+
+// In such a switch, a `dtype` argument that was left out, or is None. No argument can choose `bytes`.
+constexpr DType kNotChosen = DType::bytes;
+
 // Finds the best overload, as consider() is shown each in order. Among those that suit equally well, the lowest cost
 // wins, and then the one that rounds least. Only a loop over `dtypes` has a cost.
 template <class Overload>

@@ -84,6 +84,12 @@ class Stack {
     return type == shim.devices[int(device)];
   }
 
+  // These two are for an op's `switch`.
+  CWRAP_SHARED DType dtype_on(Device device, int index) const {
+    return given(index) && is_on(device, index) ? element(index).dtype : DType::other;
+  }
+  CWRAP_SHARED DType chosen_dtype(int index) const { return given(index) ? dtype_named(text(index).data) : kNotChosen; }
+
   int gpu_of(int index) const {
     int32_t gpu;
     check(shim.aoti_torch_get_device_index(get<TensorHandle>(index), &gpu));

@@ -11,6 +11,21 @@ namespace CWRAP_HIDDEN cwrap {
 
 using Function = PyObject*(PyObject* self, PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames);
 
+// The elements of a call's arrays. Asking a library for one is slow, so it is done once, and not for each overload.
+struct KnownElements {
+  static constexpr int kMost = 16;
+  PyObject* const* objects;  // the call's arguments, with the values of its keywords
+  Py_ssize_t count;
+  unsigned is_known = 0;  // a bit for each of them
+  Element elements[kMost] = {};
+
+  int position_of(PyObject* object) const {
+    for (int i = 0; i < count && i < kMost; i++)
+      if (objects[i] == object) return i;
+    return -1;
+  }
+};
+
 // `call` in an overload's rating function. It has the methods of Arguments, but each returns a Match in place of a
 // value. An argument that was left out matches exactly.
 class Candidate : public Frame {
@@ -38,10 +53,8 @@ class Candidate : public Frame {
 
   // Rates an argument that is no list, for an array with `convert` or `copy`.
   CWRAP_SHARED Match match_converted(int index, ArraySpec spec) {
-    Array array;
     if (is_from_arrow(args[index])) return match_array(element_of_array_like(args[index]), spec);
-    if (!numpy::is_scalar(args[index]) && describe_array(*this, index, args[index], array) != Producer::none)
-      return match_array(array.element, spec);
+    if (Element element{}; find_element(index, args[index], element)) return match_array(element, spec);
     if (tries_array_likes) return match_array_like(args[index], spec);
     has_array_likes = true;
     return Match::none;
@@ -49,9 +62,25 @@ class Candidate : public Frame {
 
   // Rates an object for an array parameter that takes only real arrays.
   CWRAP_SHARED Match match_producer(int index, PyObject* object, ArraySpec spec) {
+    Element element{};
+    return find_element(index, object, element) ? match_array(element, spec) : Match::none;
+  }
+
+  // Returns false if the object is no array.
+  CWRAP_SHARED bool find_element(int index, PyObject* object, Element& element) {
+    const int position = known ? known->position_of(object) : -1;
+    if (position >= 0 && known->is_known >> position & 1) {
+      element = known->elements[position];
+      return true;
+    }
     Array array;
-    if (numpy::is_scalar(object) || describe_array(*this, index, object, array) == Producer::none) return Match::none;
-    return match_array(array.element, spec);
+    if (numpy::is_scalar(object) || describe_array(*this, index, object, array) == Producer::none) return false;
+    element = array.element;
+    if (position >= 0) {
+      known->elements[position] = element;
+      known->is_known |= 1u << position;
+    }
+    return true;
   }
 
   // One of the `outputs` that `out=` may hold. If `out` is malformed, the overload itself says so.
@@ -74,6 +103,7 @@ class Candidate : public Frame {
     return check ? Match::exact : Match::none;
   }
 
+  KnownElements* known = nullptr;
   bool tries_array_likes = false;  // set on a second pass, since making an array of one can be slow
   bool has_array_likes = false;    // the first pass has skipped such an argument
   int cost = 0;                    // breaks ties between the overloads of a loop; see loops/promotion.h
@@ -127,6 +157,7 @@ template <class Rater, class Overload = OverloadOf<Rater>>
 CWRAP_SHARED_TEMPLATE Function* choose_overload(const OverloadOf<Rater>* overloads, const char* name,
                                                 PyObject* const* args, Py_ssize_t nargs, PyObject* kwnames) {
   [[maybe_unused]] ModuleLock lock;
+  KnownElements known{args, nargs + (kwnames ? tuple_size(kwnames) : 0)};
   Choice<Overload> choice;
   const Overload* last_bound = nullptr;
   int bound = 0;
@@ -139,6 +170,7 @@ CWRAP_SHARED_TEMPLATE Function* choose_overload(const OverloadOf<Rater>* overloa
       bound++;
       last_bound = overload;
       Rater candidate(*overload->signature, slots, overload->signature->parameters().visible);
+      candidate.known = &known;
       candidate.tries_array_likes = tries_array_likes;
       Rating rating = overload->match(candidate);
       choice.consider(overload, rating, candidate.cost);
@@ -167,20 +199,26 @@ CWRAP_SHARED_TEMPLATE PyObject* dispatch(const OverloadOf<Rater>* overloads, con
   return raise_current();
 }
 
-// The dtype of a positional argument that is a plain NumPy array, or else `other`. Where overloads differ only in their
-// dtype, a dispatcher tries this before it rates them.
-CWRAP_INLINE DType numpy_dtype_at(int index, PyObject* const* args, Py_ssize_t nargs) {
-  if (CWRAP_UNLIKELY(index >= nargs || args[index]->ob_type != numpy::array_type)) return DType::other;
-  unsigned number = unsigned(numpy::fields_of(args[index]).descr->type_number);
-  return CWRAP_LIKELY(number < numpy::kTypeNumbers) ? numpy::kByTypeNumber[number] : DType::other;
+// The dtype of a PyTorch tensor on that device, or else `other`.
+CWRAP_SHARED DType tensor_dtype_on(Device device, PyObject* object) noexcept {
+  [[maybe_unused]] ModuleLock lock;
+  const dlpack::ExchangeApi* api = tensors::exchange;
+  if (!api || !api->export_borrowed || !PyObject_TypeCheck(object, tensors::tensor_type)) return DType::other;
+  dlpack::Tensor tensor;
+  if (api->export_borrowed(object, &tensor) != 0) {
+    PyErr_Clear();  // it comes again when the array is read
+    return DType::other;
+  }
+  return dlpack::is_on(device, tensor.device_type) ? dlpack::element_of(tensor, 0).dtype : DType::other;
 }
 
-// Up to eight dtypes as one number, for a `switch`.
-template <class... DTypes>
-constexpr uint64_t combination(DTypes... dtypes) {
-  uint64_t key = 0;
-  ((key = key << 8 | uint64_t(dtypes)), ...);
-  return key;
+// For a dispatcher's `switch`: the dtype of a positional argument that is a plain NumPy array or a tensor on the CPU,
+// or else `other`.
+CWRAP_INLINE DType cpu_dtype_at(int index, PyObject* const* args, Py_ssize_t nargs) {
+  if (CWRAP_UNLIKELY(index >= nargs)) return DType::other;
+  if (CWRAP_UNLIKELY(args[index]->ob_type != numpy::array_type)) return tensor_dtype_on(Device::cpu, args[index]);
+  unsigned number = unsigned(numpy::fields_of(args[index]).descr->type_number);
+  return CWRAP_LIKELY(number < numpy::kTypeNumbers) ? numpy::kByTypeNumber[number] : DType::other;
 }
 
 }  // namespace cwrap

@@ -39,17 +39,13 @@ class Candidate : public cwrap::Candidate {
 
 using Overload = OverloadOf<Candidate>;
 
-// The dtype of a positional argument that is a plain tensor on a GPU or a CuPy array, else `other`.
+// The dtype of a positional argument that is a tensor on a GPU or a CuPy array, else `other`.
 CWRAP_SHARED DType dtype_at(int index, PyObject* const* args, Py_ssize_t nargs) try {
   [[maybe_unused]] ModuleLock lock;
   if (index >= nargs) return DType::other;
   PyObject* object = args[index];
   if (Py_TYPE(object) == cupy::array_type) return cupy::element_of(object).dtype;
-  const dlpack::ExchangeApi* api = tensors::exchange;
-  if (Py_TYPE(object) != tensors::tensor_type || !api || !api->export_borrowed) return DType::other;
-  dlpack::Tensor tensor;
-  if (api->export_borrowed(object, &tensor) != 0) throw_python_error();
-  return dlpack::is_on(Device::cuda, tensor.device_type) ? dlpack::element_of(tensor, 0).dtype : DType::other;
+  return Py_TYPE(object) == numpy::array_type ? DType::other : tensor_dtype_on(Device::cuda, object);
 } catch (const PythonError&) {
   PyErr_Clear();  // it comes again when the array is read
   return DType::other;

@@ -89,9 +89,6 @@ CWRAP_INLINE const char* read_dtype(const Frame& frame, int index, const char (&
   return name;
 }
 
-// What chosen_dtype_at() gives for an argument that was left out, or is None. No argument can choose `bytes`.
-constexpr DType kNotChosen = DType::bytes;
-
 // For a dispatcher's `switch`: the dtype that the parameter `index` of `signature` chooses. It is `other` until an
 // earlier call has filled the caches.
 CWRAP_INLINE DType chosen_dtype_at(int index, const Signature& signature, PyObject* const* args, Py_ssize_t nargs,

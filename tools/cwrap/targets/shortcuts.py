@@ -3,18 +3,17 @@
 Each *deciding* parameter is an array that is never converted, or a `dtype` argument. No other overload can take a call
 that has one's dtypes for all of those, so the switch goes straight to its wrapper. Any other call is rated as usual.
 
-    switch (cwrap::combination(cwrap::numpy_dtype_at(0, args, nargs), cwrap::numpy_dtype_at(1, args, nargs))) {
+    switch (cwrap::combination(cwrap::cpu_dtype_at(0, args, nargs), cwrap::cpu_dtype_at(1, args, nargs))) {
       case cwrap::combination(cwrap::DType::int8, cwrap::DType::float32): return wrap_f_int8_float32(...);
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cwrap.analysis.signature import Signature
-from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.devices import Device
 from cwrap.model.scalars import DTYPES
@@ -22,7 +21,14 @@ from cwrap.model.text import LINE_WIDTH, indent, wrapped
 from cwrap.targets.conditions import further_condition, only_if
 
 MOST_DECIDING = 8  # that cwrap::combination can hold
-_DTYPE_AT = {Device.CPU: "cwrap::numpy_dtype_at", Device.CUDA: "cwrap::cuda::dtype_at"}
+
+
+class Spelling(NamedTuple):
+    """How one target's dispatcher writes the parts of a switch."""
+
+    # C++ for the DType at a position: that of an array on a device, or with None, the one that the argument chooses.
+    dtype_at: Callable[[int, Device | None, WrapperBuilder], str]
+    call: str  # the statement that calls `wrap_{symbol}` and returns
 
 
 class _Demand(NamedTuple):
@@ -50,6 +56,7 @@ def _demand(signature: Signature, position: int) -> _Demand | None:
 
 
 Columns = dict[int, list[_Demand]]  # by the position of a parameter, the demand of each overload
+_Row = tuple[WrapperBuilder, tuple[_Demand, ...]]  # an overload, and its demand for each deciding parameter
 
 
 def _tell_apart(columns: Columns) -> bool:
@@ -83,28 +90,25 @@ def _key(start: str, parts: Sequence[str], end: str, margin: int) -> str:
     return indent(wrapped(f"{start}cwrap::combination(", list(parts), f"){end}", margin=margin), " " * margin)
 
 
-def _reading(position: int, demand: _Demand, wrapper: WrapperBuilder) -> str:
-    if demand.device:
-        return f"{_DTYPE_AT[demand.device]}({position}, args, nargs)"
-    return f"cwrap::chosen_dtype_at({position}, signature_{wrapper.symbol}, args, nargs, kwnames)"
-
-
-def _switch(positions: Sequence[int], rows: list[tuple[WrapperBuilder, tuple[_Demand, ...]]]) -> str:
+def _switch(positions: Sequence[int], rows: list[_Row], spelling: Spelling) -> str:
     first, demands = rows[0]
-    readings = [_reading(position, demand, first) for position, demand in zip(positions, demands, strict=True)]
-    lines = [_key("switch (", readings, ") {", 2)]
+    pairs = zip(positions, demands, strict=True)
+    lines = [
+        _key("switch (", [spelling.dtype_at(position, demand.device, first) for position, demand in pairs], ") {", 2)
+    ]
     for wrapper, row in rows:
         lines += [_key("case ", labels, ":", 4) for labels in itertools.product(*(demand.labels for demand in row))]
-        call = f"return wrap_{wrapper.symbol}(self, args, nargs, kwnames);"
+        call = spelling.call.format(symbol=wrapper.symbol)
         lines[-1] += f" {call}" if len(positions) == 1 and len(lines[-1] + call) < LINE_WIDTH else f"\n      {call}"
     return "\n".join([*lines, "    default: break;", "  }"])
 
 
-def shortcuts(function: Function) -> list[str]:
-    """A `switch` for each device, or none."""
-    columns = _deciding(function.signatures)
-    switches: dict[tuple[str, object], list[tuple[WrapperBuilder, tuple[_Demand, ...]]]] = {}
-    for wrapper, row in zip(function.wrappers, zip(*columns.values(), strict=True), strict=False):
+def shortcuts(wrappers: Sequence[WrapperBuilder], spelling: Spelling) -> list[str]:
+    """A `switch` for each device, or none. The GPU's is first, so that a tensor there is asked for its dtype once."""
+    columns = _deciding([wrapper.signature for wrapper in wrappers])
+    rows = zip(wrappers, zip(*columns.values(), strict=True), strict=False)
+    switches: dict[tuple[str, object], list[_Row]] = {}
+    for wrapper, row in sorted(rows, key=lambda row: not row[0].signature.runs_on_gpu):
         devices = tuple(demand.device for demand in row)
-        switches.setdefault((further_condition(wrapper, function.wrappers), devices), []).append((wrapper, row))
-    return [only_if(_switch(list(columns), rows), guard) for (guard, _), rows in switches.items()]
+        switches.setdefault((further_condition(wrapper, wrappers), devices), []).append((wrapper, row))
+    return [only_if(_switch(list(columns), rows, spelling), guard) for (guard, _), rows in switches.items()]
