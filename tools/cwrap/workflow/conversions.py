@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cwrap.analysis.composites import member_in_cpp, member_of
-from cwrap.analysis.invocation import CallArgument, Invocation, passed_for
+from cwrap.analysis.invocation import CallArgument, Invocation, bare_name, passed_for
 from cwrap.model.errors import Fault, Report
 from cwrap.model.nodes import Argument
 from cwrap.pipeline.plan import Plan
@@ -77,8 +77,16 @@ def _may_be_misplaced(invocation: Invocation, declared: _Number, in_c: _Number) 
     return has_count and _KINDS[declared.kind] == "float" and _KINDS[in_c.kind] != "float"
 
 
-def _report_difference(invocation: Invocation, position: int, declared: _Number, in_c: _Number, report: Report) -> None:
-    cname = invocation.callee
+def _report_difference(
+    invocations: tuple[Invocation, ...], position: int, declared: _Number, in_c: _Number, report: Report
+) -> None:
+    """A note names its wrapper, but not the branch. Among several kernels, one for narrower integers is no mistake."""
+    invocation = invocations[0]
+    cname = invocation.callee if len(invocations) == 1 else bare_name(invocation.callee)
+    if len({bare_name(other.callee) for other in invocations}) > 1:
+        if "float" not in (_KINDS[declared.kind], _KINDS[in_c.kind]):
+            return
+        cname = "one of the kernels"
     if position == 0 and invocation.result:
         report.warn(f"the result is declared as {declared}, but {cname} returns {in_c}", invocation.result.at, _HINT)
     elif (passed := invocation.arguments[position - 1]).binding and _is_declared_wrongly(passed, declared, in_c):
@@ -110,12 +118,12 @@ def _report_member(field: Argument, passed: CallArgument, declared: _Number, in_
 def conversion_warnings(plan: Plan, binary: bytes) -> list[Fault]:
     """Returns the warnings for a linked module, or raises if any difference is an error."""
     notes, report = list(_read_notes(binary)), Report()
-    invocations = {_fnv1a(f"wrap_{wrapper.symbol}"): wrapper.invocation for wrapper in plan.wrappers} if notes else {}
+    by_hash = {_fnv1a(f"wrap_{wrapper.symbol}"): wrapper.invocations for wrapper in plan.wrappers} if notes else {}
     fields = dict(_fields(plan)) if notes else {}
     for wrapper_hash, position, declared, in_c in notes:
         if wrapper_hash in fields:
             _report_member(*fields[wrapper_hash], declared, in_c, report)
-        if invocation := invocations.get(wrapper_hash):
-            _report_difference(invocation, position, declared, in_c, report)
+        if invocations := by_hash.get(wrapper_hash):
+            _report_difference(invocations, position, declared, in_c, report)
     report.raise_errors()
     return report.faults

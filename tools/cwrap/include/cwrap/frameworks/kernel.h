@@ -47,7 +47,8 @@ class Kernel : public Scope {
   void expect_chosen(int index, const char* dtype, bool is_default) {
     const bool is_none = framework().is_none(index);
     if (is_none ? is_default : framework().text(index).is(dtype)) return;
-    fail("TypeError", "%s must be the dtype %s, got %s", name(index), dtype, is_none ? "None" : string(index));
+    const Span given = is_none ? Span{"None", 4} : framework().text(index);
+    fail("TypeError", "%s must be the dtype %s, got %.*s", name(index), dtype, int(given.length), given.data);
   }
 
   template <class T, int Rank, Layout Order = C_order, unsigned Flags = 0>

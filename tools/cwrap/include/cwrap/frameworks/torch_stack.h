@@ -88,7 +88,11 @@ class Stack {
   CWRAP_SHARED DType dtype_on(Device device, int index) const {
     return given(index) && is_on(device, index) ? element(index).dtype : DType::other;
   }
-  CWRAP_SHARED DType chosen_dtype(int index) const { return given(index) ? dtype_named(text(index).data) : kNotChosen; }
+  CWRAP_SHARED DType chosen_dtype(int index) const {
+    if (!given(index)) return kNotChosen;
+    const Span name = text(index);
+    return strlen(name.data) == name.length ? dtype_named(name.data) : DType::other;
+  }
 
   int gpu_of(int index) const {
     int32_t gpu;
