@@ -47,6 +47,12 @@ def function(keys):
         ("arguments: [{arg: int d, values: [16, 0x10]}]", "the value 0x10 is listed twice"),
         ("arguments: [{arg: int d, values: [1, 2], default: 3}]", "the default 3 is not among the `values`"),
         ("cname: f<$d>, arguments: [int d]", "nothing says what $d stands for"),
+        ("cname: 'f<$d, $dim>', arguments: [{arg: int d, values: [1]}, int dim]", "nothing says what $dim stands for"),
+        ("dtypes: {t: [int8]}, cname: f<$tile>, arguments: [int tile]", "nothing says what $tile stands for"),
+        ("cases: [{cname: f_$dtype}], arguments: [{arg: int d, values: [1]}]", "nothing says what $dtype stands for"),
+        ("dtypes: {d: [int8]}, arguments: [{arg: int d, values: [1]}]", "`$d` would be both a dtype and a value"),
+        ("dtypes: {t: [int8]}, cases: [{when: sizeof($t) > 1}]", "`$t` has a meaning only in `cname` and"),
+        ("cases: [{when: arg_d >>= 1}], arguments: [int d]", "`when` must not assign"),
         ("before_call: g<$d>();, arguments: [{arg: int d, values: [1]}]", "`$d` has a meaning only in `cname` and"),
         (f"arguments: [{{arg: int d, values: [1, 2], pass: false}}, {X}]", "C is never told the length 'd'"),
         (f"cases: [{{when: arg_d > 9, cname: g}}, {{cname: h}}], arguments: [{X}]", "C is never told the length 'd'"),
@@ -111,6 +117,11 @@ def test_a_backward_function_must_match(tmp_path, forward, backward, line, messa
 def test_one_value_tells_c_the_length(tmp_path):
     text = generated(tmp_path, function(f"arguments: [{{arg: int d, values: [3], pass: false}}, {X}]"))
     assert "arg_d != 3" in text
+
+
+def test_braces_end_a_name(tmp_path):
+    keys = "dtypes: [int8], cname: 'f_${m}x$m_$dtypes', arguments: [{arg: int m, values: [4]}, real x]"
+    assert "f_4x4_int8s(arg_m, arg_x)" in generated(tmp_path, function(keys))
 
 
 def test_a_type_of_the_module_may_be_called_dtype(tmp_path):

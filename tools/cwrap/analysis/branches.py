@@ -23,7 +23,7 @@ from cwrap.model.placeholders import filled, first_placeholder
 from cwrap.model.specialising import with_dtype_names
 from cwrap.model.text import bare_code
 
-_ASSIGNMENT = re.compile(r"(?<![=!<>\[])=(?!=)")
+_ASSIGNMENT = re.compile(r"(?<![=!<>\[])=(?!=)|<<=|>>=")
 Case = Mapping[str, Any]
 
 
@@ -77,6 +77,7 @@ def _with_constants(value: Any, meanings: Mapping[str, str], option: Option) -> 
     text = filled(with_dtype_names(value, option, option.at), meanings, option.at)
     if unknown := first_placeholder(text):
         hint = "`$name` needs an argument of that name with `values`, or that name in `dtypes`"
+        hint += "; before a letter or a digit, write `${name}`"
         raise Error(f"nothing says what {unknown} stands for", place_of(value, option.at), hint)
     return text
 

@@ -73,4 +73,6 @@ def value_lists(option: Option, bindings: Bindings) -> tuple[ValueList, ...]:
             raise Error(
                 f"'{binding.name}' has no `values`", binding.argument.where(VALUES), "list them, or remove the key"
             )
+        if (name := binding.argument.name) in option.named_dtypes:
+            raise Error(f"`${name}` would be both a dtype and a value", binding.argument.at, "rename one of them")
     return tuple(map(_value_list, listed))

@@ -11,12 +11,14 @@ from cwrap.model.location import Location, located, place_of
 def filled(text: str, meanings: Mapping[str, str], at: Location, others: Iterable[str] = ()) -> str:
     """Replaces `$name` and `${name}`, and leaves those of the `others` for later.
 
-    The longest name wins, so that `f_$in_t_$out_t` needs no braces. The result has the place of `text`, or else `at`.
+    The longest name wins, so that `f_$in_t_$out_t` needs no braces. But no letter or digit may follow, or a mistaken
+    `$dim` would be `$d` and `im`. Only `$dtype` ends anywhere. The result has the place of `text`, or else `at`.
     """
     if "$" not in text or not meanings:
         return text
     names = "|".join(map(re.escape, sorted({*meanings, *others}, key=len, reverse=True)))
-    replaced = re.sub(rf"\$(?:({names})|\{{({names})\}})", lambda use: meanings.get(use[1] or use[2], use[0]), text)
+    pattern = rf"\$(?:({names})(?:(?<=\$dtype)|(?![^\W_]))|\{{({names})\}})"
+    replaced = re.sub(pattern, lambda use: meanings.get(use[1] or use[2], use[0]), text)
     return located(replaced, place_of(text, at))
 
 

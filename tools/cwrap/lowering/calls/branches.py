@@ -23,8 +23,8 @@ from cwrap.lowering.passes import Pass
 from cwrap.lowering.user_code import variables_in
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
-from cwrap.model.location import place_of
-from cwrap.model.placeholders import filled
+from cwrap.model.location import Location, place_of
+from cwrap.model.placeholders import filled, first_placeholder
 from cwrap.model.text import LINE_WIDTH, bare_code, indent, long_string_literal, string_literal
 from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
@@ -61,6 +61,7 @@ def _choose_case(wrapper: WrapperBuilder) -> None:
     tests = []
     for position, when in enumerate(conditions):
         at = place_of(when, wrapper.option.at)
+        _refuse_placeholder(when, at)
         check_bare_names(when, wrapper, at)
         code = f"if ({guarded(when.strip(), wrapper, '`when`')}) {CHOSEN_CASE} = {position};"
         tests.append(wrapper.statement(Stage.RECHECK, f"else {code}" if position else code, at, user_code=when))
@@ -87,6 +88,13 @@ def _refuse_stray_constants(wrapper: WrapperBuilder) -> None:
             if filled(code, {listed.name: ""}, listed.at) != code:
                 message = f"`${listed.name}` has a meaning only in `cname` and `launch`"
                 raise Error(message, at, f"in other C++, the value is {listed.variable}")
+
+
+def _refuse_placeholder(when: str, at: Location) -> None:
+    """This comes first, since any other check would take `$d` for a bare `d`."""
+    if placeholder := first_placeholder(bare_code(when)):
+        hint = "in `when`, an argument is arg_name, and a name of `dtypes` is a type"
+        raise Error(f"`{placeholder}` has a meaning only in `cname` and `launch`", at, hint)
 
 
 def _lower(wrapper: WrapperBuilder) -> None:
