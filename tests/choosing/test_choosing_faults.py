@@ -1,5 +1,7 @@
 """What is wrong in a declaration with `dtypes`, `values` or `cases` is an error at its line."""
 
+import re
+
 import pytest
 
 import cwrap
@@ -107,11 +109,47 @@ GRADIENTS = '"const float grad_y[d]", {arg: "float grad_x[d]", output: true}'
             3,
             "no argument of g says what b_t is",
         ),
+        (
+            f"arguments: [{{arg: int d, values: [1, 2]}}, {X}, {Y}]",
+            f"arguments: [{{arg: int m, values: [1]}}, {GRADIENTS.replace('[d]', '[m]')}]",
+            3,
+            "'m' may be 2 in f, but not in its backward function",
+        ),
+        (
+            f"arguments: [int d, {X}, {Y}]",
+            f"dtypes: {{sum_t: [float16, float32]}}, arguments: [int d, {GRADIENTS}, dtype sum_t]",
+            3,
+            "f does not say what sum_t is in g",
+        ),
     ],
 )
 def test_a_backward_function_must_match(tmp_path, forward, backward, line, message):
     found = faults(tmp_path, with_backward(forward, backward), target="torch")
     assert message in found and f"m.yaml:{line}:" in found
+
+
+@pytest.mark.parametrize(
+    ("forward", "backward"),
+    [
+        ("Side s", "{arg: Side s, values: [left, right]}"),
+        ("{arg: int k, value: arg_d}", "{arg: int k, value: arg_d % 2, values: [0, 1]}"),
+    ],
+)
+def test_values_that_no_forward_call_can_miss(tmp_path, forward, backward):
+    text = with_backward(f"arguments: [int d, {forward}, {X}, {Y}]", f"arguments: [int d, {backward}, {GRADIENTS}]")
+    assert "fail_value" in generated(tmp_path, text + "    types: {Side: {enum: {left: L, right: R}}}", target="torch")
+
+
+@pytest.mark.parametrize(
+    ("forward", "chooser", "paired"),
+    [
+        (f"dtypes: [float16, int8], arguments: [int d, {X}, {Y}, dtype t]", "dtype t", ["float16", "int8"]),
+        (f"arguments: [int d, {X}, {Y}]", "{arg: dtype t, default: int8}", ["int8"]),
+    ],
+)
+def test_the_dtype_that_a_backward_function_is_given(tmp_path, forward, chooser, paired):
+    text = with_backward(forward, f"dtypes: [float16, int8], arguments: [int d, {GRADIENTS}, {chooser}]")
+    assert re.findall(r"Source\(.dtype., .(\w+).\)", generated(tmp_path, text, target="torch")) == paired
 
 
 def test_one_value_tells_c_the_length(tmp_path):
