@@ -115,6 +115,13 @@ def test_a_python_type_that_the_stub_cannot_find_is_any(tmp_path):
         inspect.get_annotations(function, eval_str=True)  # every name in them is defined
 
 
+def test_a_stub_claims_no_dtype_that_an_argument_chooses(tmp_path):
+    cwrap.generate(MODULES / "choosing/choosing.yaml", tmp_path)
+    stub = executed(tmp_path / "choosing.pyi")
+    assert stub.count_up.__annotations__["return"] == "numpy.typing.NDArray[typing.Any]"
+    assert stub.count_up.__annotations__["out"] == "_Array[typing.Any] | None"
+
+
 def test_stubtest(folder):
     assert "Success" in stubtest(folder, *(path.stem for path in FILES))
 

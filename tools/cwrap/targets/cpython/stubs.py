@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from cwrap.analysis.interface import Parameter, Result, tuple_of
 from cwrap.lowering.wrapper import WrapperBuilder
+from cwrap.targets.cpython.dtype_stubs import merged_by_chosen_dtype
 from cwrap.targets.cpython.loop_stubs import loop_variants
 from cwrap.targets.cpython.loops import has_loop, has_ufunc
 from cwrap.targets.stubs import Stubs, Variant, optional
@@ -63,6 +64,9 @@ class CPythonStubs(Stubs):
         return ["\n".join(["@typing.type_check_only", "class _Ufuncs:", *(names or ["    ..."])]), "ufuncs: _Ufuncs"]
 
     def variants(self, wrappers: list[WrapperBuilder]) -> Iterator[Variant]:
+        return merged_by_chosen_dtype(list(self._each_variant(wrappers)))
+
+    def _each_variant(self, wrappers: list[WrapperBuilder]) -> Iterator[Variant]:
         yield from loop_variants([wrapper for wrapper in wrappers if wrapper.signature.loop], _accepted)
         unlooped = [wrapper for wrapper in wrappers if not wrapper.signature.loop]
         for wrapper in unlooped:
