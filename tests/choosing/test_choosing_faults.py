@@ -5,7 +5,7 @@ import re
 import pytest
 
 import cwrap
-from support import faults, generated, write
+from support import command, faults, generated, write
 
 TWO = "dtypes: {a_t: [float32, int8], b_t: [float32, int8]}"
 X = '"const float x[d]"'
@@ -155,6 +155,11 @@ def test_the_dtype_that_a_backward_function_is_given(tmp_path, forward, chooser,
 def test_one_value_tells_c_the_length(tmp_path):
     text = generated(tmp_path, function(f"arguments: [{{arg: int d, values: [3], pass: false}}, {X}]"))
     assert "arg_d != 3" in text
+
+
+def test_a_name_that_nothing_chooses(tmp_path):
+    path = write(tmp_path, {"m.yaml": function(f"{TWO}, arguments: [int n, 'const a_t x[n]']")})
+    assert "no argument says what b_t is: add `dtype b_t`" in command("check", path).stderr
 
 
 def test_braces_end_a_name(tmp_path):

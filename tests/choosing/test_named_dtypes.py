@@ -80,6 +80,17 @@ def test_what_is_no_declared_dtype_is_refused(t, wrong):
     assert "no overload takes" in t.error(TypeError, t.m.scaled, t.array(X), out_t=wrong)
 
 
+@pytest.mark.parametrize(("wrong", "shown"), [("int8", "int8"), (torch.int8, "int8"), ("f2", "'f2'")])
+def test_the_refused_dtype_is_named(t, wrong, shown):
+    given = t.error(TypeError, t.m.scaled, t.array(X), 1.0, wrong).split("\n")[0]
+    assert shown in given.partition("out_t=")[2]
+
+
+def test_a_loops_result_is_listed_by_its_name(t):
+    message = t.error(TypeError, t.m.times, t.array([2]), t.array([2]))
+    assert message.count("\n  times(") == 1 and "-> value_t[...]" in message
+
+
 def test_python_name_and_cname_follow_the_dtypes(t):
     assert [int(function()) for function in (t.m.sizes_bf, t.m.sizes_hf, t.m.sizes_he)] == [14, 24, 22]
     assert not hasattr(t.m, "sizes")

@@ -84,6 +84,12 @@ def _shadows(earlier: Signature, later: Signature) -> bool:
     )
 
 
+def _differing_name(first: Signature, second: Signature) -> str | None:
+    """A name of `dtypes` that is another type in the two."""
+    others = second.option.named_dtypes
+    return next((name for name, dtype in first.option.named_dtypes.items() if others.get(name, dtype) != dtype), None)
+
+
 def _check_reachable(functions: list[Function], report: Report) -> None:
     """Reports a function that hides another of its name, and an overload that no call can choose."""
     seen: dict[tuple[str, str | None], Signature] = {}
@@ -99,6 +105,8 @@ def _check_reachable(functions: list[Function], report: Report) -> None:
             before = [other for other in signatures[:position] if other.device is signature.device or not has_platforms]
             if earlier := next((other for other in before if _shadows(other, signature)), None):
                 hint = f"the one at {earlier.option.at} takes the same counts, keywords, types and dtypes"
+                if earlier.option.at == signature.option.at and (name := _differing_name(earlier, signature)):
+                    hint = f"no argument says what {name} is: add `dtype {name}`, or a `python_name` for each dtype"
                 if earlier.device is not signature.device:
                     hint += ", and no array chooses the device: give this one its own `python_name`"
                 report.warn(f"this overload of '{function.name}' can never be chosen", signature.option.at, hint)

@@ -12,27 +12,39 @@ import textwrap
 from collections.abc import Sequence
 
 from cwrap.analysis.binding import Binding
+from cwrap.analysis.c_result import declared_return
 from cwrap.analysis.interface import Parameter, parameter_list, tuple_of
 from cwrap.analysis.signature import Signature
-from cwrap.model.text import LINE_WIDTH
+from cwrap.model.nodes import Option
+from cwrap.model.scalars import with_parts
+from cwrap.model.text import IDENTIFIER, LINE_WIDTH
 
 
-def _as_declared(text: str, binding: Binding | None) -> str:
+def _with_return_name(text: str, option: Option) -> str:
+    """Puts the name in `return` in place of the dtype of an array that C returns, or that gathers its results."""
+    names = with_parts(option.named_dtypes)
+    name = next((word for word in IDENTIFIER.findall(declared_return(option)[0]) if word in names), None)
+    return text.replace(f"{names[name]}[", f"{name}[", 1) if name else text
+
+
+def _as_declared(text: str, binding: Binding | None, option: Option) -> str:
     """Puts the declared name in place of an array's dtype."""
-    element = binding.item.element if binding else None
-    if not binding or not binding.argument.generic or not element:
+    if binding is None or binding.variable == "result":
+        return _with_return_name(text, option)
+    element = binding.item.element
+    if not binding.argument.generic or not element:
         return text
     return text.replace(f"{element.dtype}[", f"{binding.argument.generic.base}[", 1)
 
 
-def _parameter(parameter: Parameter) -> str:
+def _parameter(parameter: Parameter, option: Option) -> str:
     binding = parameter.binding
     if binding is None:
-        outputs = [_as_declared(output.summary, output) for output in parameter.outputs]
+        outputs = [_as_declared(output.summary, output, option) for output in parameter.outputs]
         return parameter.annotated(f"{tuple_of(outputs)} | None")
     if binding.chooser:
         return f"{parameter.name}: dtype" + (f" = {binding.default.text}" if binding.default else "")
-    return parameter.annotated(_as_declared(parameter.summary, binding))
+    return parameter.annotated(_as_declared(parameter.summary, binding, option))
 
 
 def _shared_line(signature: Signature) -> str | None:
@@ -40,8 +52,9 @@ def _shared_line(signature: Signature) -> str | None:
     has_chooser = any(binding.chooser for binding in signature.bindings.values())
     if len(signature.option.named_dtypes) < 2 and not has_chooser:
         return None
-    results = [_as_declared(str(result), result.gathered or result.binding) for result in signature.results]
-    parameters = ", ".join(parameter_list(signature.parameters, _parameter))
+    option = signature.option
+    results = [_as_declared(str(result), result.gathered or result.binding, option) for result in signature.results]
+    parameters = ", ".join(parameter_list(signature.parameters, lambda parameter: _parameter(parameter, option)))
     return f"{signature.full_name}({parameters}) -> {tuple_of(results)}"
 
 

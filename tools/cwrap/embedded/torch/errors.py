@@ -32,6 +32,10 @@ def better_error(
         return _device_without_kernel(errors, *flattened(*choose(overloads, args, kwargs)))
     if type(error) is not RuntimeError:
         return None
+    # The op's own message has only the tensors' dtypes, and neither their names nor the dtype that was chosen.
+    names_dtypes = any(overload.listing for overload in overloads) and "no overload takes tensors" in str(error)
+    if names_dtypes and (better := _unsuited_to_schema(errors, overloads, args, kwargs)):
+        return better
     return errors.from_kernel(error, "RuntimeError") or _unsuited_to_schema(errors, overloads, args, kwargs)
 
 
