@@ -213,22 +213,7 @@ def fused_attention(
     causal: bool = False,
     out_t: object = None,
     return_lse: bool = False,
-    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
-) -> tuple[_TensorT, _TensorT | None]:
-    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
-
-    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
-    """
-@typing.overload
-def fused_attention(
-    q: _TensorT,
-    k: _Array[numpy.float16],
-    v: _Array[numpy.float16],
-    *,
-    causal: bool = False,
-    out_t: object = None,
-    return_lse: bool = False,
-    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
+    out: tuple[_Array[typing.Any] | None, _Array[typing.Any] | None] | None = None,
 ) -> tuple[_TensorT, _TensorT | None]:
     """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
 
@@ -243,22 +228,7 @@ def fused_attention(
     causal: bool = False,
     out_t: object = None,
     return_lse: bool = False,
-    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
-) -> tuple[_TensorT, _TensorT | None]:
-    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
-
-    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
-    """
-@typing.overload
-def fused_attention(
-    q: _TensorT,
-    k: _Array[numpy.float32],
-    v: _Array[numpy.float32],
-    *,
-    causal: bool = False,
-    out_t: object = None,
-    return_lse: bool = False,
-    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
+    out: tuple[_Array[typing.Any] | None, _Array[typing.Any] | None] | None = None,
 ) -> tuple[_TensorT, _TensorT | None]:
     """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
 
@@ -288,23 +258,8 @@ def fused_attention(
     causal: bool = False,
     out_t: object = None,
     return_lse: bool = False,
-    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
-) -> tuple[numpy.typing.NDArray[numpy.float16], numpy.typing.NDArray[numpy.float32] | None]:
-    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
-
-    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
-    """
-@typing.overload
-def fused_attention(
-    q: _Array[numpy.float16],
-    k: _Array[numpy.float16],
-    v: _Array[numpy.float16],
-    *,
-    causal: bool = False,
-    out_t: object = None,
-    return_lse: bool = False,
-    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
-) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32] | None]:
+    out: tuple[_Array[typing.Any] | None, _Array[typing.Any] | None] | None = None,
+) -> tuple[numpy.typing.NDArray[typing.Any], numpy.typing.NDArray[typing.Any] | None]:
     """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
 
     Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
@@ -318,23 +273,8 @@ def fused_attention(
     causal: bool = False,
     out_t: object = None,
     return_lse: bool = False,
-    out: tuple[_Array[numpy.float16] | None, _Array[numpy.float32] | None] | None = None,
-) -> tuple[numpy.typing.NDArray[numpy.float16], numpy.typing.NDArray[numpy.float32] | None]:
-    """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
-
-    Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
-    """
-@typing.overload
-def fused_attention(
-    q: _Array[numpy.float32],
-    k: _Array[numpy.float32],
-    v: _Array[numpy.float32],
-    *,
-    causal: bool = False,
-    out_t: object = None,
-    return_lse: bool = False,
-    out: tuple[_Array[numpy.float32] | None, _Array[numpy.float32] | None] | None = None,
-) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32] | None]:
+    out: tuple[_Array[typing.Any] | None, _Array[typing.Any] | None] | None = None,
+) -> tuple[numpy.typing.NDArray[typing.Any], numpy.typing.NDArray[typing.Any] | None]:
     """Self-attention that stores no scores. q, k and v may be slices of one packed tensor, and are not copied.
 
     Returns the result, in out_t or else in the inputs' dtype, and with return_lse each row's log-sum-exp.
@@ -412,43 +352,7 @@ def from_mxfp4(
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
-    out: _Array[numpy.float32] | None = None,
-) -> _TensorT:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _TensorT,
-    scales: _Array[typing.Any],
-    out_t: object = None,
-    *,
-    out: _Array[numpy.float16] | None = None,
-) -> _TensorT:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _TensorT,
-    scales: _Array[typing.Any],
-    out_t: object = None,
-    *,
     out: _Array[typing.Any] | None = None,
-) -> _TensorT:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _TensorT,
-    scales: _Array[numpy.uint8],
-    out_t: object = None,
-    *,
-    out: _Array[numpy.float32] | None = None,
-) -> _TensorT:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _TensorT,
-    scales: _Array[numpy.uint8],
-    out_t: object = None,
-    *,
-    out: _Array[numpy.float16] | None = None,
 ) -> _TensorT:
     """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
@@ -469,44 +373,8 @@ def from_mxfp4(
     scales: _Array[typing.Any],
     out_t: object = None,
     *,
-    out: _Array[numpy.float32] | None = None,
-) -> numpy.typing.NDArray[numpy.float32]:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _Array[numpy.uint8],
-    scales: _Array[typing.Any],
-    out_t: object = None,
-    *,
-    out: _Array[numpy.float16] | None = None,
-) -> numpy.typing.NDArray[numpy.float16]:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _Array[numpy.uint8],
-    scales: _Array[typing.Any],
-    out_t: object = None,
-    *,
     out: _Array[typing.Any] | None = None,
 ) -> numpy.typing.NDArray[typing.Any]:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _Array[numpy.uint8],
-    scales: _Array[numpy.uint8],
-    out_t: object = None,
-    *,
-    out: _Array[numpy.float32] | None = None,
-) -> numpy.typing.NDArray[numpy.float32]:
-    """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
-@typing.overload
-def from_mxfp4(
-    w: _Array[numpy.uint8],
-    scales: _Array[numpy.uint8],
-    out_t: object = None,
-    *,
-    out: _Array[numpy.float16] | None = None,
-) -> numpy.typing.NDArray[numpy.float16]:
     """The inverse of to_mxfp4, in the dtype out_t. The scales may be given as uint8."""
 @typing.overload
 def from_mxfp4(

@@ -1634,7 +1634,8 @@ static XLA_FFI_Error* wrap_from_mxfp4_cuda_float8_e8m0fnu_float32(XLA_FFI_CallFr
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float32, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float32, frame,
+      CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1673,7 +1674,8 @@ static XLA_FFI_Error* wrap_from_mxfp4_cuda_float8_e8m0fnu_float16(XLA_FFI_CallFr
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_float16, frame,
+      CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;
@@ -1712,7 +1714,8 @@ static XLA_FFI_Error* wrap_from_mxfp4_cuda_float8_e8m0fnu_bfloat16(XLA_FFI_CallF
       cwrap::place::argument("out_t"),
       cwrap::place::result("y", 0),
   };
-  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16, frame, CWRAP_DECLARED_IN("kernels.yaml"),
+  cwrap::xla::CudaCall call(signature_from_mxfp4_cuda_float8_e8m0fnu_bfloat16, frame,
+      CWRAP_DECLARED_IN("kernels.yaml"),
       places, /* operands */ 2, /* results */ 1);
   auto view_w = call.array<const cwrap::float4_e2m1fn, cwrap::batched(1), cwrap::C_order, cwrap::OnCuda>(0);
   const uint8_t* arg_w = view_w.data;

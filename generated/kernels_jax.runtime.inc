@@ -2318,10 +2318,16 @@ def _no_overload(overloads: Sequence[Overload], args: Sequence[Any], kwargs: Arg
     for keyword in kwargs:
         if keyword not in names:
             return TypeError(f"{function}(): got an unexpected keyword argument {keyword!r}")
-    given = [*map(_describe, args), *(f"{name}={_describe(value)}" for name, value in kwargs.items())]
+    choosers = {each.name for overload in overloads for each in overload.parameters if each.kind == "dtype"}
+
+    def describe(name: str, value: Any) -> str:
+        is_shown = name in choosers and (value is None or (isinstance(value, str) and value not in GIVEN_DTYPES))
+        return f"{value!r:.40}" if is_shown else _describe(value)
+
+    given = [*map(_describe, args), *(f"{name}={describe(name, value)}" for name, value in kwargs.items())]
     if overloads[0].listing:  # it has names in place of dtypes, so say which argument has which
         for position, name in enumerate(names[: min(len(args), len(overloads[0].parameters))]):
-            given[position] = f"{name}={given[position]}"
+            given[position] = f"{name}={describe(name, args[position])}"
     texts = [overload.text if overload.listing is None else overload.listing for overload in overloads]
     choices = "".join(f"\n  {text}" for text in texts if text)
     return TypeError(f"{function}(): no overload takes ({', '.join(given)}); expected one of:{choices}")
@@ -2354,6 +2360,8 @@ def _expected(parameter: Parameter) -> str:
 def _describe(value: Any) -> str:
     if (name := chosen_dtype(value)) and (name in GIVEN_DTYPES or not isinstance(value, str)):
         return name
+    if isinstance(value, type):  # NumPy's abstract classes have an `ndim` too
+        return f"the class {value.__name__}"
     if is_list(value) and value and all([getattr(item, "ndim", 0) for item in value]):
         dtypes = ", ".join([dtype_name(item) for item in value[:8]])
         return f"a list of {dtypes}, ..." if len(value) > 8 else f"a list of {dtypes}"

@@ -22,6 +22,19 @@ def test_moving_a_declaration_changes_nothing(tmp_path, target):
     assert generated(tmp_path, text, target=target) == generated(tmp_path, f"# One.\n# Two.\n{text}", target=target)
 
 
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", ["fp8", "fused_attention_backward"])
+def test_long_dtypes_leave_lines_short(tmp_path, name, target):
+    text = f"""
+        functions:
+          - name: {name}
+            dtypes: {{a: &some [float8_e4m3fn, bfloat16], b: *some, c: *some}}
+            arguments: [int n, "const a x[n]", "const b w[n]", dtype c, {{arg: "c y[n]", output: true}}]
+    """
+    lines = generated(tmp_path, text, target=target).splitlines()
+    assert [line for line in lines if len(line) > 125 and not line.startswith("//")] == []
+
+
 def test_real_is_there_for_whatever_may_name_it():
     text = """
         code: |

@@ -12,6 +12,7 @@ from cwrap.model.errors import Report
 from cwrap.model.text import unique_name
 from cwrap.types.base import PythonClass
 
+_LONGEST_WITH_DTYPES = 44  # of a function's name and its dtypes. A longer symbol would leave no room on its lines
 _LIKE_GENERATED_NAME = re.compile(r"\b(?:wrap|signature|op)_(\w+)")
 
 
@@ -51,7 +52,8 @@ def _overload_suffix(function: Function, position: int) -> str:
     """Tells an overload from the others by its dtype or its device if that can be done, and else by its position."""
     signatures = function.signatures
     own, devices = signatures[position], [signature.device for signature in signatures]
-    if dtype := own.option.dtype_suffix:
+    longest = len(function.full_name) + max(len(signature.option.dtype_suffix) for signature in signatures)
+    if (dtype := own.option.dtype_suffix) and longest <= _LONGEST_WITH_DTYPES:
         return f"{own.device.value}_{dtype}" if own.runs_on_gpu else dtype
     return own.device.value if devices.count(own.device) == 1 and len(set(devices)) > 1 else str(position)
 

@@ -13,6 +13,7 @@ from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.devices import Device
+from cwrap.model.text import LINE_WIDTH
 from cwrap.targets.conditions import condition, further_condition, only_if
 from cwrap.targets.cpython.loops import has_loop
 from cwrap.targets.overload_lists import listed
@@ -67,6 +68,8 @@ def dispatcher_parts(function: Function) -> DispatcherParts:
     rows = []
     for wrapper, text in zip(function.wrappers, listed(function.signatures), strict=True):
         functions = f"&signature_{wrapper.symbol}, wrap_{wrapper.symbol}"
+        if len(functions) > LINE_WIDTH - 6:
+            functions = functions.replace(" ", "\n       ")
         row = overload_entry(functions, text, wrapper.signature, _candidate_type(function), _rating_name(wrapper))
         rows.append(only_if(row, further_condition(wrapper, function.wrappers)))
     return DispatcherParts(

@@ -22,7 +22,7 @@ from cwrap.analysis.replay import declared_graph
 from cwrap.analysis.scope import Conventions
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.devices import Device
-from cwrap.model.text import string_literal
+from cwrap.model.text import string_literal, wrapped
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.frameworks import Framework, Kernel
 from cwrap.targets.frameworks.kernels import (
@@ -71,7 +71,7 @@ class Jax(Framework):
             counts += ", /* or more */ true"
         table = "places" if places else "nullptr"
         call_type = "ReplayedCall" if declared_graph(signature) else call_class(signature)
-        start = f"cwrap::xla::{call_type} call(signature_{wrapper.symbol}, frame, {origin},"
+        start = wrapped(f"cwrap::xla::{call_type} call(", [f"signature_{wrapper.symbol}", "frame", origin], ",")
         code = f"{start}\n    {table}, {counts});"
         call = Statement(code, at=at, stage=Stage.PREPARE, blames_declaration=True)
         return [places_table(places), call] if places else [call]

@@ -20,6 +20,7 @@ from cwrap.analysis.scope import Conventions
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.devices import Device
+from cwrap.model.text import wrapped
 from cwrap.pipeline.plan import Plan
 from cwrap.targets.conditions import IF_CUDA, condition, further_condition, only_if, sections
 from cwrap.targets.frameworks import Framework, Kernel
@@ -77,11 +78,11 @@ class Torch(Framework):
     def _declare_call(self, wrapper: WrapperBuilder) -> list[Statement]:
         results = [result.name if is_array(result) else "" for result in made_results(wrapper.signature)]
         call = f"cwrap::aten::{call_class(wrapper.signature)} call"
-        code = f"{call}(signature_{wrapper.symbol}, stack, /* results */ {len(results)}"
+        arguments = [f"signature_{wrapper.symbol}", "stack", f"/* results */ {len(results)}"]
         if not any(results):  # the table is needed only to find an output array among the results
-            return [Statement(f"{code});")]
+            return [Statement(wrapped(f"{call}(", arguments, ");"))]
         places = [_place(binding, results) for binding in bindings_by_slot(wrapper.signature)]
-        return [places_table(places), Statement(f"{code}, places);")]
+        return [places_table(places), Statement(wrapped(f"{call}(", [*arguments, "places"], ");"))]
 
     def entries(self, plan: Plan) -> dict[str, Any]:
         ops = [op for function in plan.functions for op in ops_of(function)]
