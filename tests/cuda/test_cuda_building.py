@@ -81,16 +81,19 @@ def test_a_module_needs_no_driver_until_it_is_called(tmp_path):
 
 @needs_nvcc
 def test_nvcc_gets_its_flags_and_runs_only_for_a_change(tmp_path):
-    keys = "defines: ['PAIR=1,2']\ncuda: {archs: [80, 90], args: [--use_fast_math]}"
-    path = launching(tmp_path, f'#include "inner.cuh"\nint pair[] = {{PAIR}};\n{KERNEL}', keys)
-    write(tmp_path, {"inner.cuh": ""})
+    text = r'"a\nb$x,\"`c`\\"'  # nvcc's own parser and its shell would each change this
+    keys = f"defines: ['PAIR=1,2', 'TEXT={text}']\ncompile_args: [-D, 'SAME={text}']\ninclude_dirs: ['a,b']\n"
+    keys += "cuda: {archs: [80, 90], args: [--use_fast_math]}"
+    checks = f"static_assert(sizeof TEXT == sizeof {text} && sizeof SAME == sizeof TEXT && TEXT[1] == 10);"
+    path = launching(tmp_path, f'#include "inner.cuh"\nint pair[] = {{PAIR}};\n{checks}\n{KERNEL}', keys)
+    write(tmp_path, {"a,b/inner.cuh": ""})
     runs, env = logging_nvcc(tmp_path), {"CUDA_HOME": str(tmp_path), "CUDAARCHS": ""}
     for _ in range(2):
         command("build", path, "-o", tmp_path / "out", env=env)
     (line,) = runs()
     codes = [word.partition("code=")[2].partition("code=")[2] for word in line.split() if word.startswith("-gencode")]
     assert (codes, "--use_fast_math" in line) == (["sm_80", "sm_90", "compute_90"], True)
-    write(tmp_path, {"inner.cuh": "#error changed"})
+    write(tmp_path, {"a,b/inner.cuh": "#error changed"})
     assert "#error changed" in command("build", path, "-o", tmp_path / "out", env=env, check=False).stderr
 
 

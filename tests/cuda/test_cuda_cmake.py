@@ -37,7 +37,7 @@ def built_architectures(binary):
 def test_a_launch_gets_the_declarations_flags_and_architectures(tmp_path, monkeypatch):
     declaration = f"""
         sources: [{{file: k.cu, args: [-DOWN=100]}}, other.cu]
-        defines: ['PAIR=10,20', 'TEXT="a b"']
+        defines: ['PAIR=10,20', 'TEXT="\\n $x\\",\\\\"']
         compile_args: [-DSHARED=3, -Wall]
         cuda: {{archs: [80, 90], args: [--cudart=none, -DNVCC=4000]}}
         libraries: [stand_in]
@@ -55,7 +55,7 @@ def test_a_launch_gets_the_declarations_flags_and_architectures(tmp_path, monkey
     y = CuPyArray.of(np.zeros(5, "f4"))
     monkeypatch.syspath_prepend(binary.parent)
     importlib.import_module("by_cmake").fill(y)
-    assert [(launch.grid[0], launch.arguments) for launch in stand_in.records()] == [(4127, [5, y.data.ptr])]
+    assert [(launch.grid[0], launch.arguments) for launch in stand_in.records()] == [(4131, [5, y.data.ptr])]
     assert "Building" not in run("cmake", "--build", "the build", cwd=tmp_path).stdout
 
 

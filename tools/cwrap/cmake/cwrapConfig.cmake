@@ -61,7 +61,8 @@ function(_cwrap_write_flags json file)
     set(position 0)
     while(position LESS count)
       string(JSON item GET "${json}" "${key}" ${position})
-      if(key MATCHES "^cuda_args$|\\.cu$" AND item MATCHES "^-D")  # nvcc strips a file's quotes twice
+      if(key MATCHES "^cuda_args$|\\.cu$" AND item MATCHES "^-D")  # nvcc strips a file's bare quotes twice
+        string(REPLACE "\\\"" "\"" item "${item}")
         string(REPLACE "\"" "\\\"" item "${item}")
       endif()
       if(NOT MSVC)

@@ -18,8 +18,8 @@ _TOOLKIT_LIBRARY = re.compile(
     r"|nccl|npp[cis]\w*|nv(?:rtc|jpeg|JitLink)\w*"
 )
 _DRY_RUN_SETTING = re.compile(r"^#\$ (\w+)=(.*)", re.MULTILINE)
-_SHARED_FLAG = re.compile(r"-[DUI].+|-std=c\+\+(?:17|2\d)|-g")  # the host compiler's flags that nvcc takes too
-_TAKES_A_VALUE = ("-D", "-U", "-I", "-isystem", "-include")
+_SHARED_FLAG = re.compile(r"-[UI].+|-std=c\+\+(?:17|2\d)|-g")  # the host compiler's flags that nvcc takes too
+_TAKES_A_VALUE = ("-isystem", "-include")
 _RUNTIMES = {"static": ["cudart_static", "dl", "rt", "pthread"], "shared": ["cudart"], "none": []}
 _HOW_TO_GET_NVCC = "install the extra cwrap-codegen[cuda], or set CUDA_HOME or CUDACXX"
 
@@ -78,17 +78,31 @@ def _flags_for(archs: Sequence[str]) -> Iterator[str]:
 def _shared_flags(flags: Sequence[str]) -> Iterator[str]:
     """Picks those of the host compiler's flags that nvcc should get too, such as macros and folders."""
     for flag, following in zip(flags, [*flags[1:], ""], strict=False):
+        if flag in ("-D", "-U", "-I"):
+            flag += following
         if flag in _TAKES_A_VALUE:
-            yield from (flag, _as_one_value(following))
+            yield from (flag, _as_one_path(following))
+        elif flag.startswith("-D"):
+            yield _define_flag(flag[2:])
         elif _SHARED_FLAG.fullmatch(flag):
-            yield _as_one_value(flag)
+            yield flag[:2] + _as_one_path(flag[2:])
         elif flag == "-fopenmp":
             yield "-Xcompiler=-fopenmp"
 
 
-def _as_one_value(text: str) -> str:
-    """Escapes commas, at which nvcc would split an option's value."""
-    return text.replace(",", "\\,")
+def _as_one_path(text: str) -> str:
+    """Quotes a path with commas, at which nvcc would split an option's value."""
+    return f'"{text}"' if "," in text else text
+
+
+def _define_flag(define: str) -> str:
+    """The flag that gives nvcc's preprocessor exactly this macro.
+
+    nvcc splits the value at commas and removes backslashes. It then puts it between double quotes for a shell, and
+    escapes only the quotes in it.
+    """
+    for_shell = re.sub(r"[\\$`]", r"\\\g<0>", define)
+    return "-D" + re.sub(r'[\\,"]', r"\\\g<0>", for_shell)
 
 
 class Toolkit:
@@ -171,7 +185,7 @@ class Toolkit:
             *_unless_given("ccbin|compiler-bindir", [f"-ccbin={name}" for name in host_compiler], users_flags),
             "-Xcompiler=-fPIC,-fvisibility=hidden",
             "-DNDEBUG",
-            *(_as_one_value(f"-I{folder}") for folder in dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER])),
+            *(f"-I{_as_one_path(str(folder))}" for folder in dict.fromkeys([*settings.include_dirs, INCLUDE_FOLDER])),
             *_passed_on_flags(settings, host_flags),
             *users_flags,
             "-c",
@@ -198,7 +212,7 @@ def declared_flags(settings: BuildSettings) -> list[str]:
 
 def _passed_on_flags(settings: BuildSettings, host_flags: Sequence[str]) -> list[str]:
     """What nvcc shares with the host compiler, apart from the C++ standard."""
-    defines = [_as_one_value(f"-D{define}") for define in settings.defines]
+    defines = [_define_flag(define) for define in settings.defines]
     return [*defines, *(flag for flag in _shared_flags(host_flags) if not flag.startswith("-std="))]
 
 
