@@ -172,6 +172,17 @@ def test_a_type_of_the_module_may_be_called_dtype(tmp_path):
     assert "f(arg_real)" in text
 
 
+def test_dtype_chooses_the_one_name_that_no_input_has(tmp_path):
+    text = generated(tmp_path, function(f'{TWO}, arguments: ["const a_t x[1]", dtype dtype]'))
+    assert "// f(x: float32[1], dtype: dtype[int8]) -> None" in text
+
+
+def test_a_template_that_the_wrappers_cannot_see(tmp_path):
+    files = {"m.yaml": "sources: [k.cpp]\n" + function("cname: g<1>"), "k.cpp": "template <int N> void g() {}"}
+    with pytest.raises(cwrap.Error, match=r"(?s)m\.yaml:3:.*the template 'g' is not declared.*under `headers`"):
+        cwrap.load(write(tmp_path, files))
+
+
 def test_the_compiler_blames_the_case(tmp_path):
     declaration = """
         code: inline int known(int x) { return x; }

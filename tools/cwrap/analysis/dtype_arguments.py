@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from cwrap.analysis.keys import DEFAULT, DTYPES, KWARG_ONLY, PASS
+from cwrap.analysis.keys import DEFAULT, DTYPES, KWARG_ONLY, OUTPUT, PASS, WORKSPACE
 from cwrap.analysis.scope import Scope
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.nodes import Argument, Option
@@ -16,13 +16,18 @@ _ALLOWED_KEYS = ("arg", "type", "name", "assign_name", DEFAULT.name, KWARG_ONLY.
 
 
 def _chosen_name(argument: Argument, option: Option) -> str:
-    """If `dtypes` has only one name, the argument may have another, such as NumPy's usual `dtype`."""
+    """Where only one name is left to choose, the argument may have another, such as NumPy's usual `dtype`."""
     names = list(option.named_dtypes)
     if not names:
         raise Error(f"'{argument.name}' chooses a dtype, but the function has none", hint="add `dtypes: [float32]`")
-    if argument.name not in names and len(names) > 1:
+    if argument.name in names or len(names) == 1:
+        return argument.name if argument.name in names else names[0]
+    inputs = (other for other in option.arguments if not other.get(OUTPUT) and not other.get(WORKSPACE))
+    decided = {other.generic.base if other.generic and other.shape else other.name for other in inputs}
+    left = [name for name in names if name not in decided]
+    if len(left) != 1:
         raise Error(f"'{argument.name}' is not a name of `dtypes`", hint=suggest_or_list(argument.name, names))
-    return argument.name if argument.name in names else names[0]
+    return left[0]
 
 
 def _declared_dtypes(name: str, option: Option) -> list[str]:

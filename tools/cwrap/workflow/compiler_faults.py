@@ -117,6 +117,15 @@ def _only_in_device_code(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
         )
 
 
+def _undeclared_templates(failure: ToolFailure, plan: Plan) -> Iterator[Fault]:
+    """Finds the templates that the wrappers cannot see, as when one is defined only in a file of `sources`."""
+    unknown = failure.undeclared_names()
+    for invocation in (invocation for wrapper in plan.wrappers for invocation in wrapper.invocations):
+        if "<" in invocation.callee and (name := bare_name(invocation.callee)) in unknown:
+            hint = "the wrappers must see a template's definition: list its file under `headers`, even if it is a .cpp"
+            yield Fault(f"the template '{name}' is not declared", invocation.at, hint)
+
+
 def _launch_at(place: re.Match[str], plan: Plan) -> Invocation | None:
     """Finds the nearest kernel launch that is declared at or above a line. nvcc reports a statement's last line."""
     launches = [invocation for wrapper in plan.wrappers for invocation in wrapper.invocations if invocation.launch]
@@ -164,6 +173,7 @@ def explain_failure(failure: ToolFailure, plan: Plan, listings: Mapping[str, Lis
         [
             *_traced_faults(failure, plan, listings),
             *_undeclared_in_arguments(failure, plan),
+            *_undeclared_templates(failure, plan),
             *_only_in_device_code(failure, plan),
             *_wrong_kernel_parameters(failure, plan),
         ]

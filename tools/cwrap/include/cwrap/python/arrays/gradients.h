@@ -59,7 +59,7 @@ class DerivativeSearch {
     if (CWRAP_UNLIKELY(needs_gradient(tensor)) && is_yes(PyObject_CallNoArgs(is_grad_enabled)))
       frame_.fail("ValueError",
                   "%s %srequires grad, but this module records no gradient: detach() it, use torch.no_grad(), or "
-                  "build for the torch target",
+                  "build for the torch target. If no result has a gradient, declare `differentiable: false` on each",
                   frame_.name(index), depth ? "holds a tensor that " : "");
     expect_no_tangent(index, tensor, depth);
   }
