@@ -67,6 +67,17 @@ def test_a_literal_is_a_number_and_a_constant_of_the_type_is_itself(call):
     assert (call("bits_of"), call("bits_of_two"), call("bits_of_third", 1)) == (bits(1.5), bits(2), bits(1 / 3))
 
 
+def test_traced(call):
+    assert call("traced_bits", 2.5, 0.5) == bits(2.5) << 16 | bits(0.5)
+    assert call("traced_bits", np.array(2.5, BFLOAT16)) == bits(2.5) << 16 | bits(3)
+    assert call("negate_traced", np.array([1.5, 2], BFLOAT16)) == [-1.5, -2]
+
+
+def test_c_may_take_an_array_as_it_may_take_cwraps_own_halves(call):
+    x = np.array([[1.5, 2]], BFLOAT16)
+    assert call("respelled", x[0], x, x[0]) == bits(1.5) + bits(2) + 2
+
+
 def test_loops(call):
     x = np.array([[1.5, 2], [3, -0.5]], BFLOAT16)
     assert call("negate_each", x) == [[-1.5, -2], [-3, 0.5]]
@@ -125,7 +136,6 @@ def test_what_would_spoil_the_bits_does_not_compile(tmp_path):
     [
         ("arguments: [{arg: bf16_t x, default: 0x3f80}]", "0x3f80 may be a number or its bits"),
         ("arguments: [{arg: bf16_t x, value: 0x3f80}]", "0x3f80 may be a number or its bits"),
-        ("arguments: [{arg: const bf16_t* x, traced: true}]", "such as bf16_t, cannot be `traced`"),
         ("dtypes: [bfloat16, bf16_t], arguments: [real x]", "the dtype bfloat16 is listed twice"),
         ("dtypes: [pair_t], arguments: [real x]", "'pair_t' cannot be a dtype"),
     ],

@@ -1,5 +1,6 @@
 // Three ways in which a library spells a small float. None of them may be converted as a number.
 #pragma once
+#include <cwrap/half.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -62,6 +63,8 @@ int code_of() {
   return sizeof(T) == 4 ? 0 : __is_class(T) ? 1 : 2;
 }
 
+inline int traced_bits(bf16_t x, const lib::BFloat16* y) { return x << 16 | y->x; }
+inline int respelled(const uint16_t* x, const uint16_t* y, const cwrap::bfloat16* z) { return x[0] + y[1] + int(z[1]); }
 inline bf16_t first_of(int, const bf16_t* items) { return items[0]; }
 inline half_t first_of_first(int, const half_t* const* rows) { return rows[0][0]; }
 inline uint8_t low_nibble(int, const nibbles_t* w) { return w[0].two & 15; }

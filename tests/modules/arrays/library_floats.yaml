@@ -20,12 +20,19 @@ functions:
   - {name: negate_rows, cname: negate, dtypes: [bf16_t], vectorize: true, arguments: *negate}
   - {name: negated, return: "lib::BFloat16", arguments: ["lib::BFloat16 x"]}
   - {name: negate_each, cname: negated, vectorize: true, return: bf16_t, arguments: [bf16_t x]}
+  - {name: negate_traced, cname: negated, vectorize: true, return: bf16_t, arguments: [{arg: bf16_t x, traced: true}]}
   - {name: bits_of, return: uint16_t, arguments: [{arg: bf16_t x, default: kOneAndAHalf}]}
   - {name: bits_of_two, cname: bits_of, return: uint16_t, arguments: [{arg: bf16_t x, value: 2}]}
   - name: bits_of_third
     cname: bits_of
     return: uint16_t
     arguments: [{arg: double x, pass: false}, {arg: bf16_t third, value: x / 3, pass: false}, CONSTANT arg_third]
+  - name: traced_bits
+    return: int
+    arguments: [{arg: bf16_t x, traced: true}, {arg: "const lib::BFloat16* y", traced: true, default: 3}]
+  - name: respelled
+    return: int
+    arguments: ["const lib::BFloat16 x[2]", "const lib::BFloat16 y[1][2]", "const bf16_t z[2]"]
   - name: code_of
     cname: code_of<out_t>
     return: int

@@ -18,14 +18,13 @@ from cwrap.analysis.supplied import is_supplied_array, supplied_array_type
 from cwrap.model.devices import Device
 from cwrap.model.errors import Error, located_at
 from cwrap.model.nodes import Argument
-from cwrap.model.scalars import Scalar
 from cwrap.types.base import FilledType, OpaqueType, ValueType
 from cwrap.types.bound_classes import BoundClassType
 from cwrap.types.callbacks import CallbackType
 from cwrap.types.compounds import ListType
 from cwrap.types.descriptors import DescriptorType
 from cwrap.types.handles import HandleType
-from cwrap.types.library_floats import LibraryFloatType
+from cwrap.types.numbers import NumberType
 from cwrap.types.parts import CompositeType
 from cwrap.types.structs import StructType, SuppliedStructType
 from cwrap.types.text import TextType
@@ -133,7 +132,7 @@ def _list_type(argument: Argument, role: Role, device: Device, scope: Scope) -> 
         return ListType(item, length)
 
 
-def _traced_number(argument: Argument, role: Role, scope: Scope) -> Scalar:
+def _traced_number(argument: Argument, role: Role, scope: Scope) -> NumberType:
     ctype, at = argument.ctype, argument.where(TRACED)
     if argument.get(LIST) is not None:
         raise Error(f"the list '{argument.name}' cannot be `traced`", at, "declare it as an array")
@@ -142,10 +141,7 @@ def _traced_number(argument: Argument, role: Role, scope: Scope) -> Scalar:
         found = scope.types.find(ctype.pointee if ctype.pointers and ctype.const else ctype, at)
     if role is not Role.INPUT or found is None or found.number is None or found.number.is_packed:
         raise Error(f"`traced` is for a number that the caller gives, and '{argument.name}' is none", at, "remove it")
-    if isinstance(found, LibraryFloatType):
-        hint = f"declare it as `{found.number.dtype}`, or as an array: `const {ctype.base} {argument.name}[1]`"
-        raise Error(f"a library's own type, such as {ctype.base}, cannot be `traced`", at, hint)
-    return found.number
+    return found if isinstance(found, NumberType) else NumberType(found.number)
 
 
 def _traced_type(argument: Argument, role: Role, device: Device, scope: Scope) -> ValueType | None:

@@ -21,6 +21,7 @@ from cwrap.model.scalars import BYTES, Scalar
 from cwrap.model.shapes import Expression, Number, Shape
 from cwrap.types.base import DefaultValue, FrameworkForm, ValueType, ViewedType
 from cwrap.types.descriptors import Descriptor
+from cwrap.types.library_floats import LibraryFloatType
 from cwrap.types.numbers import NumberType
 from cwrap.types.table import TypeTable
 
@@ -225,7 +226,11 @@ class ArrayType(ViewedType):
         # With constant inner lengths, C may take a pointer to rows, such as `double (*)[3]`.
         row = () if self.shape.batched else self.shape.dimensions[1:]
         lengths = [str(size.value) for size in row if isinstance(size, Number) and size.value]
-        if row and len(lengths) == len(row) and self.layout == "C":
+        if len(lengths) < len(row) or self.layout != "C":
+            lengths = []
+        if isinstance(self.item, LibraryFloatType):
+            return f"cwrap::respell_floats<{', '.join([self.element.cpp, *lengths])}>({passed})"
+        if lengths:
             return f"cwrap::respell_rows<{', '.join(lengths)}>({passed})"
         return passed if self.element.dtype in _ONE_SPELLING or self.struct_class else f"cwrap::respell({passed})"
 

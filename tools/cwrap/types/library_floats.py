@@ -57,18 +57,16 @@ class HostFloatType(LibraryFloatType):
         if not scalar.is_packed:
             self.field_arguments = (f"cwrap::DType::{scalar.dtype}",)
 
-    def _as_library(self, value: str) -> str:
-        return f"cwrap::with_bits_of<{self.library}>({value})"
+    def from_runtime(self, value: str, is_address: bool = False) -> str:
+        wanted = f"const {self.library}*" if is_address else self.library
+        return f"cwrap::with_bits_of<{wanted}>({value})"
 
     def _as_number(self, value: str) -> str:
         return f"cwrap::with_bits_of<{self.number.cpp}>({value})"
 
-    def read(self, slot: str) -> str:
-        return self._as_library(super().read(slot))
-
     def default(self, text: str) -> DefaultValue:
         default = super().default(text)
-        return default if default.python is None else default._replace(cpp=self._as_library(default.cpp))
+        return default if default.python is None else default._replace(cpp=self.from_runtime(default.cpp))
 
     def convert(self, value: str, name: str) -> str:
         _refuse_hexadecimal(value, self.library)
@@ -83,7 +81,7 @@ class HostFloatType(LibraryFloatType):
         return super().to_element(self._as_number(value))
 
     def from_element(self, number: str, name: str) -> str:
-        return self.convert(number, name) if self.number.is_packed else self._as_library(number)
+        return self.convert(number, name) if self.number.is_packed else self.from_runtime(number)
 
 
 def _refuse_hexadecimal(text: str, library: str) -> None:

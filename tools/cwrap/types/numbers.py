@@ -45,9 +45,14 @@ class NumberType(ValueType):
         return self.number.dtype
 
     def read(self, slot: str) -> str:
+        return self.from_runtime(self.match(slot))
+
+    def match(self, slot: str) -> str:
         return f"call.scalar<{self.number.tag}>({slot})"
 
-    match = read
+    def from_runtime(self, value: str, is_address: bool = False) -> str:
+        """C++ that gives this type to a number, or to a pointer to one, which the runtime has in its own."""
+        return value
 
     def default(self, text: str) -> DefaultValue:
         return parse_default(str(text), self.number)

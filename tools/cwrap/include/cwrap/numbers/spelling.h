@@ -68,15 +68,17 @@ struct Fence<T, true> {
 };
 
 // Converts to a pointer to any type with T's layout. It holds nothing but the pointer, so that it can also be passed to
-// a variadic function.
-template <class T>
+// a variadic function. If T is a library's own type for a small float, then Declared is cwrap's.
+template <class T, class Declared = std::remove_const_t<T>>
 struct AnyPointer {
   T* pointer;
 
   CWRAP_INLINE operator T*() const { return pointer; }
 
-  template <class U, class = std::enable_if_t<same_layout<std::remove_const_t<T>, std::remove_const_t<U>>() &&
-                                              (std::is_const_v<U> || !std::is_const_v<T>)>>
+  template <class U, class Plain = std::remove_const_t<U>,
+            class = std::enable_if_t<(same_layout<Declared, Plain>() ||
+                                      (!std::is_void_v<Plain> && std::is_same_v<Declared, Plain>)) &&
+                                     (std::is_const_v<U> || !std::is_const_v<T>)>>
   CWRAP_INLINE operator U*() const {
     return static_cast<U*>(static_cast<std::conditional_t<std::is_const_v<T>, const void*, void*>>(pointer));
   }
@@ -92,8 +94,8 @@ struct Nested<T, Outer, Inner...> {
 };
 
 // Also converts to a pointer to rows, such as `double (*)[3]`, for a C-contiguous array whose rows have a fixed shape.
-template <class T, size_t... Lengths>
-struct AnyRows : AnyPointer<T> {
+template <class T, class Declared, size_t... Lengths>
+struct AnyRows : AnyPointer<T, Declared> {
   using Row = typename Nested<T, Lengths...>::Type;
   operator Row*() const { return reinterpret_cast<Row*>(this->pointer); }
 };
@@ -145,7 +147,7 @@ spellings::AnyFunction<R, A...> respell_function(R (*function)(A...)) {
 }
 
 template <size_t... Lengths, class T>
-spellings::AnyRows<T, Lengths...> respell_rows(T* pointer, spellings::Fence<T>&& fence = {}) {
+spellings::AnyRows<T, std::remove_const_t<T>, Lengths...> respell_rows(T* pointer, spellings::Fence<T>&& fence = {}) {
   fence.around(pointer);
   return {{pointer}};
 }
@@ -154,6 +156,14 @@ template <class T>
 CWRAP_INLINE spellings::AnyPointer<T> respell(T* pointer, spellings::Fence<T>&& fence = {}) {
   fence.around(pointer);
   return {pointer};
+}
+
+// For an array of a library's own type for Float. C may take it in that type, or in any way that it may take Floats.
+template <class Float, size_t... Lengths, class T>
+CWRAP_INLINE auto respell_floats(T* pointer, spellings::Fence<T>&& fence = {}) {
+  fence.around(pointer);
+  if constexpr (sizeof...(Lengths) == 0) return spellings::AnyPointer<T, Float>{pointer};
+  else return spellings::AnyRows<T, Float, Lengths...>{{pointer}};
 }
 
 template <class T, class = std::enable_if_t<is_complex<T>>>
