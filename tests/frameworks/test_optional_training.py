@@ -197,6 +197,16 @@ def test_a_second_derivative_through_a_constant_output_is_refused(t, j):
         first.sum().backward()
 
 
+def test_unless_the_backward_function_calls_it_a_constant(t, j):
+    # The first derivative is 2 * y * slope, and only y counts in the second.
+    expected = 2 * np.exp(2 * X[0])
+    found = jax.grad(lambda x: jax.grad(lambda x: (j.grow_steadily(x) ** 2).sum())(x).sum())(X[0])
+    np.testing.assert_allclose(found, expected, rtol=1e-5)
+    x = torch.tensor(X[0], requires_grad=True)
+    (first,) = torch.autograd.grad((t.grow_steadily(x) ** 2).sum(), x, create_graph=True)
+    np.testing.assert_allclose(torch.autograd.grad(first.sum(), x)[0], expected, rtol=1e-5)
+
+
 @pytest.mark.parametrize("way", [*ROUTES, "inductor"])
 def test_a_running_maximum_on_torch(t, way):
     def step(x, scale, amax, seen):

@@ -87,6 +87,19 @@ functions:
       - {arg: "float grad_slope[n]", output: true, pass: false}
       - {arg: "float grad_grad_y[n]", output: true}
 
+  # Here the backward function says that the slope is a constant.
+  - name: grow_steadily
+    cname: grow
+    backward: steady_backward
+    arguments: [int n, "const float x[n]", {arg: "float y[n]", output: true}, {arg: "float slope[n]", output: true, saved: true}]
+  - name: steady_backward
+    cname: grow_backward
+    backward: steady_backward_backward
+    arguments: [int n, {arg: "const float slope[n]", differentiable: false}, "const float grad_y[n]", {arg: "float grad_x[n]", output: true}]
+  - name: steady_backward_backward
+    cname: grow_backward
+    arguments: [int n, "const float slope[n]", "const float grad_grad_x[n]", {arg: "float grad_grad_y[n]", output: true}]
+
   - name: shift
     backward: shift_backward
     arguments:

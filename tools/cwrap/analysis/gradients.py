@@ -96,7 +96,8 @@ def pair_gradients(forward: Signature, signatures: Sequence[Signature]) -> Pairi
             _check_parameter(taken, forward, offers, dimension_names)
             sources[taken.name] = offers[taken.name].source if taken.name in offers else Source(Origin.DEFAULT, "")
     gradients = _gradients(forward, backward)
-    return Pairing(backward, sources, gradients, tuple(dimensions), _guarded_outputs(forward, sources, gradients))
+    guarded = _guarded_outputs(forward, backward, sources, gradients)
+    return Pairing(backward, sources, gradients, tuple(dimensions), guarded)
 
 
 def _is_array(binding: Binding) -> bool:
@@ -348,18 +349,24 @@ def _gradients(forward: Signature, backward: Signature) -> dict[str, Binding]:
     return {result.name: inputs[result.name] for result in made_results(backward)}
 
 
-def _guarded_outputs(forward: Signature, sources: dict[str, Source], gradients: dict[str, Binding]) -> tuple[str, ...]:
+def _guarded_outputs(
+    forward: Signature, backward: Signature, sources: dict[str, Source], gradients: dict[str, Binding]
+) -> tuple[str, ...]:
     """An output that is saved, or is not differentiable, has no gradient, though it depends on the inputs.
 
     A second derivative may treat it as a constant only if the backward function takes each input that it gives a
-    gradient for, since that function's own `backward` can then send the missing part through those inputs.
+    gradient for, since that function's own `backward` can then send the missing part through those inputs. Or
+    the backward function says that it is one, with `differentiable: false`.
     """
     taken = set(sources.values())
     if all(Source(Origin.ARGUMENT, binding.name) in taken for binding in gradients.values()):
         return ()
+    variables = {
+        sources[given.binding.name] for given in backward.parameters if given.binding and given.binding.differentiable
+    }
     guarded = []
     for result in made_results(forward):
         is_floating = result.element is not None and result.element.kind in ("float", "complex")
-        if is_floating and not has_gradient(result, forward) and Source(Origin.RESULT, result.name) in taken:
+        if is_floating and not has_gradient(result, forward) and Source(Origin.RESULT, result.name) in variables:
             guarded.append(result.name)
     return tuple(guarded)
