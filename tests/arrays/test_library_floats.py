@@ -83,6 +83,7 @@ def test_loops(call):
     assert call("negate_each", x) == [[-1.5, -2], [-3, 0.5]]
     assert call("negate_rows", x) == ([[-1.5, -2, 3], [-3, 0.5, 3]], [2, -0.5])
     assert call("negate_rows", x, x[0]) == ([[-1.5, -2, 1.5], [-3, 0.5, 2]], [2, -0.5])
+    assert call("low_nibbles", cwrap.pack([[-6, 1], [0.5, 2]], "float4_e2m1fn")) == [15, 1]
 
 
 def test_a_name_of_dtypes_is_the_librarys_type(call):

@@ -41,6 +41,7 @@ functions:
   - {name: first_of, return: bf16_t, arguments: [int n, {arg: bf16_t items, list: n}]}
   - {name: first_of_first, return: half_t, arguments: [int n, {arg: "const half_t rows[1]", list: n}]}
   - {name: low_nibble, return: uint8_t, arguments: [int n, "const nibbles_t w[n]"]}
+  - {name: low_nibbles, cname: low_nibble, vectorize: true, return: uint8_t, arguments: [int n, "const nibbles_t w[n]"]}
   - name: scaling
     return: uint16_t
     arguments:

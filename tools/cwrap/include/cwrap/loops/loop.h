@@ -228,11 +228,12 @@ class Loop : public Target {
   static void take_packed(EachArray<T, Rank>& each, const View<T, batched(Rank)>& whole) {
     Operand& operand = each.operand;
     Shape leading = whole.batch_shape();
-    each.view.set_dense(whole.parameter, const_cast<uint8_t*>(whole.data), {whole.shape + leading.ndim, Rank}, false);
+    void* bytes = const_cast<void*>(static_cast<const void*>(whole.data));
+    each.view.set_dense(whole.parameter, bytes, {whole.shape + leading.ndim, Rank}, false);
     each.view.rounded_up = whole.rounded_up;
     operand.spec.rank = 0;
     operand.itemsize = byte_span(each.view);
-    operand.set_single(const_cast<uint8_t*>(whole.data));
+    operand.set_single(bytes);
     operand.array.set_shape(leading.ndim, leading.lengths, nullptr, 1);
     operand.settle();
   }
