@@ -1770,6 +1770,8 @@ class Shapes:
             return sum({members[word].value for word in words})
         if parameter.kind == "char":
             return ord(value)
+        if getattr(value, "ndim", 0):  # as JAX gets an integer of 2**63 or more
+            value = value[0]
         return int(value) if hasattr(value, "dtype") else value
 
     def listed(self, name: str) -> Listed:

@@ -222,6 +222,10 @@ def test_a_running_maximum_on_torch(t, way):
     assert (amax.item(), seen.item(), amax.requires_grad, scale.grad) == (4, 6, False, None)
 
 
+def test_a_condition_on_a_large_unsigned_number(j):
+    assert [j.seeded(X[0], seed)[1] is None for seed in (0, 1, 2**63)] == [True, False, False]
+
+
 def test_a_running_maximum_on_jax(j):
     def loss(x, scale, amax):
         amax, first = j.normalised(x, amax)

@@ -169,6 +169,10 @@ functions:
       - {arg: "float z[n]", output: true, as: Row, when: wanted}
       - {arg: bool wanted, pass: false}
 
+  - name: seeded
+    cname: grow
+    arguments: [int n, "const float x[n]", {arg: "float y[n]", output: true}, {arg: "float slope[n]", output: true, when: seed}, {arg: uint64_t seed, pass: false}]
+
   # The hook comes after the wrapper has decided.
   - name: meddled
     cname: grow
