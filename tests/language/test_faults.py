@@ -14,9 +14,9 @@ IN_FUNCTION = [  # the fault is on the last line
     ("return: unit8_t", "did you mean 'uint8_t'"),
     *(
         (f"return: {name}", "unknown type.*hint: declare it")
-        for name in ("float8_e8m0fnu", "std::vector<double>", "int128_t", "ulong", "wchar_t")
+        for name in ("float6_e3m2fn", "std::vector<double>", "int128_t", "ulong", "wchar_t")
     ),
-    ("dtypes: [float8_e8m0fnu]", "unknown dtype.*hint: choose from"),
+    ("dtypes: [float6_e3m2fn]", "unknown dtype.*hint: choose from"),
     ("dtypes: [flaot32]", "did you mean 'float32'"),
     *(
         (f"arguments: [int n, 'const double x[n]', const char* s, {argument}]", message)

@@ -28,7 +28,7 @@ def _absolute_paths(paths: Iterable[Path]) -> list[str]:
     return list(dict.fromkeys(path.absolute().as_posix() for path in paths))
 
 
-def _settle_cuda(settings: BuildSettings, module: str, with_cuda: bool) -> bool:
+def _settle_cuda(settings: BuildSettings, module: str, with_cuda: bool = False) -> bool:
     """Adds the toolkit to the settings of a module that needs it, or leaves its CUDA parts out. Says if it added it."""
     if not cuda.is_needed(settings):
         return False
@@ -49,7 +49,7 @@ def _settle_cuda(settings: BuildSettings, module: str, with_cuda: bool) -> bool:
     return True
 
 
-def build_info(generation: Generation, folder: Path, with_cuda: bool) -> str:
+def build_info(generation: Generation, folder: Path, with_cuda: bool = False) -> str:
     """Returns the JSON for `cwrap generate --build-info`. `folder` is where the generated files are written."""
     settings = settings_of(generation)
     settings.locate_generated_sources(folder)

@@ -25,16 +25,19 @@ def library_floats_in(value_type: ValueType) -> Iterator[LibraryFloatType]:
 
 def library_floats_of(signature: Signature, types: TypeTable) -> list[tuple[TypeEntry, LibraryFloatType]]:
     """Those of its arguments, its result and its `dtypes`, each with the entry that declares it."""
-    declared = [(entry, types.resolved.get(entry.ctype)) for entry in types.entries.values()]
-    floats = [(entry, found) for entry, found in declared if isinstance(found, LibraryFloatType)]
-    if not floats:
+    if not types.entries:
         return []
     own: list[ValueType | None] = [binding.type for binding in signature.bindings.values()]
     own.append(signature.c_result.type if signature.c_result else None)
     dtypes = signature.option.named_dtypes.values()
     own += [types.resolved.get(parse_type(dtype.base)) for dtype in dtypes if isinstance(dtype, LibraryDtype)]
     used = {found.library for value_type in own if value_type for found in library_floats_in(value_type)}
-    return [(entry, found) for entry, found in floats if found.library in used]
+    if not used:  # going through the entries for every function would take quadratic time
+        return []
+    declared = [(entry, types.resolved.get(entry.ctype)) for entry in types.entries.values()]
+    return [
+        (entry, found) for entry, found in declared if isinstance(found, LibraryFloatType) and found.library in used
+    ]
 
 
 def size_assertion(entry: TypeEntry, found: LibraryFloatType) -> tuple[str, str]:
