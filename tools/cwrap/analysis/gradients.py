@@ -12,34 +12,25 @@ targets print that, so no other code needs to know what the prefix `grad_` means
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cwrap.analysis.backward_choice import check_values, choose_backward
 from cwrap.analysis.binding import Binding, Default, Role
-from cwrap.analysis.interface import Result
+from cwrap.analysis.offers import (
+    Offer,
+    Origin,
+    Source,
+    dimension_names_of,
+    gradient_name,
+    has_gradient,
+    is_array,
+    made_results,
+    offers_of,
+)
 from cwrap.analysis.signature import Signature
 from cwrap.model.errors import Error, suggest_or_list
 from cwrap.model.location import Location
-from cwrap.model.scalars import Scalar
-from cwrap.model.shapes import Name
-from cwrap.types.dtypes import DtypeType
-
-
-class Origin(enum.Enum):
-    """Where a parameter of the backward function gets its value."""
-
-    ARGUMENT = "argument"  # what the forward function was called with
-    RESULT = "result"  # what the forward function computed, which may be a `saved` output
-    GRADIENT = "gradient"  # the gradient of one of its results
-    DIMENSION = "dimension"  # an integer that it inferred or computed
-    DTYPE = "dtype"  # it chooses a dtype, which must be the one of the overload that was paired
-    DEFAULT = "default"  # nothing of the forward function: the parameter's own default
-
-
-class Source(NamedTuple):
-    origin: Origin
-    name: str  # of the forward function's argument, result or dimension; empty for a default
 
 
 class Pairing(NamedTuple):
@@ -53,32 +44,11 @@ class Pairing(NamedTuple):
     guarded: tuple[str, ...]
 
 
-class _Offer(NamedTuple):
-    """A value of the forward function that the backward function may take."""
-
-    source: Source
-    element: Scalar | None  # None unless the value arrives as an array
-
-
-def gradient_name(name: str) -> str:
-    return f"grad_{name}"
-
-
-def made_results(signature: Signature) -> list[Result]:
-    """The results that the kernel computes, with the saved ones last. An argument that is handed back is not one."""
-    return [*(result for result in signature.results if not result.given), *signature.saved]
-
-
-def has_gradient(result: Result, signature: Signature) -> bool:
-    """Whether the framework may send a gradient back through this result."""
-    return result not in signature.saved and (result.binding is None or result.binding.differentiable)
-
-
 def pair_gradients(forward: Signature, signatures: Sequence[Signature]) -> Pairing:
     """Finds the backward function of `forward` among a module's `signatures`. Raises unless the two fit."""
-    offers, dimension_names = _offers(forward), _dimension_names(forward)
-    backward = _choose_backward(forward, signatures, offers, dimension_names)
-    _check_values(forward, backward)
+    offers, dimension_names = offers_of(forward), dimension_names_of(forward)
+    backward = choose_backward(forward, signatures, offers, dimension_names)
+    check_values(forward, backward)
     _refuse_forward_writes(forward)
     _refuse_backward_writes(backward, offers)
 
@@ -100,140 +70,12 @@ def pair_gradients(forward: Signature, signatures: Sequence[Signature]) -> Pairi
     return Pairing(backward, sources, gradients, tuple(dimensions), guarded)
 
 
-def _is_array(binding: Binding) -> bool:
-    return bool(binding.array or binding.looped)
-
-
-def _offers(forward: Signature) -> dict[str, _Offer]:
-    """What a backward function may take, by the name that it must use."""
-    offers = {}
-    for result in made_results(forward):
-        offers[result.name] = _Offer(Source(Origin.RESULT, result.name), result.element)
-        if has_gradient(result, forward):
-            offers[gradient_name(result.name)] = _Offer(Source(Origin.GRADIENT, result.name), result.element)
-    for parameter in forward.parameters:
-        name, binding = parameter.name, parameter.binding
-        # An argument with `copy` and `output` is also a result, and its bare name means the input.
-        if name not in offers or offers[name].source.origin is Origin.RESULT:
-            element = binding.element if binding and _is_array(binding) else None
-            offers[name] = _Offer(Source(Origin.ARGUMENT, name), element)
-    return offers
-
-
-def _dimension_names(forward: Signature) -> list[str]:
-    """The integers of `forward` that Python does not pass, whether or not C takes them."""
-    names = [inference.name for inference in forward.shapes.inferences if inference.name not in forward.bindings]
-    for name, binding in forward.bindings.items():
-        if binding.integer and binding.role in (Role.INFERRED, Role.COMPUTED):
-            names.append(name)
-    return names
-
-
 def _is_dimension(taken: Binding, forward: Signature, dimension_names: list[str]) -> bool:
     """A parameter with a default keeps it, unless the forward function declares that dimension as an argument."""
     name = taken.argument.name
     if not taken.integer or taken.looped or name not in dimension_names:
         return False
     return not taken.default or name in forward.bindings
-
-
-def _choose_backward(
-    forward: Signature, signatures: Sequence[Signature], offers: dict[str, _Offer], dimension_names: list[str]
-) -> Signature:
-    """Of the overloads of `backward` with the same device and element types, the one whose names match best."""
-
-    def has_same_types(backward: Signature) -> bool:
-        for binding in filter(_is_array, backward.bindings.values()):
-            offered = offers[binding.name].element if binding.name in offers else None
-            if offered and binding.element and offered.dtype != binding.element.dtype:
-                return False
-        # `real` may well be another type in the two, unless cwrap must fill it in. Other names mean the same in both.
-        shared = forward.option.named_dtypes.keys() & backward.option.named_dtypes.keys()
-        shared -= {"real"} - {chooser.name for chooser in _choosers(backward)}
-        is_alike = all(forward.option.named_dtypes[name] == backward.option.named_dtypes[name] for name in shared)
-        return is_alike and backward.device is forward.device
-
-    def names_in_common(backward: Signature) -> tuple[bool, int, int]:
-        inputs = [parameter.binding for parameter in backward.parameters if parameter.binding]
-        required = [binding.name for binding in inputs if binding.default is None and not binding.chooser]
-        can_be_called = all(name in offers or name in dimension_names for name in required)
-        defaults = sum(chooser.is_default for chooser in _choosers(backward))  # for names that `forward` lacks
-        return can_be_called, sum(parameter.name in offers for parameter in backward.parameters), defaults
-
-    named = [signature for signature in signatures if forward.backward in (signature.option.name, signature.name)]
-    fitting = list(filter(has_same_types, named))
-    best = max(fitting, key=names_in_common, default=None)
-    if best is None:
-        message = f"'{forward.backward}' has no overload with this function's element types on this target"
-        if len(named_dtypes := forward.option.named_dtypes) > 1:
-            message += f", for {' and '.join(f'{name} = {dtype}' for name, dtype in named_dtypes.items())}"
-        if any(signature.runs_on_gpu for signature in signatures):
-            message += f", for `device: {forward.device.value}`"
-        raise Error(message, hint="give both functions the same `dtypes`, `device` and `targets`")
-    _refuse_unreachable(best, named)
-    _refuse_undecided(best, fitting, forward)
-    return best
-
-
-def _choosers(signature: Signature) -> list[DtypeType]:
-    return [binding.chooser for binding in signature.bindings.values() if binding.chooser]
-
-
-def _refuse_undecided(backward: Signature, fitting: Sequence[Signature], forward: Signature) -> None:
-    """Raises an Error for a `dtype` argument that neither the forward function nor a default decides."""
-    for chooser in _choosers(backward):
-        dtypes = {other.option.named_dtypes.get(chooser.name, chooser.dtype) for other in fitting}
-        if len(dtypes) > 1 and not chooser.is_default:
-            message = f"{forward.name} does not say what {chooser.name} is in {backward.name}"
-            hint = f"give the argument a `default`, or add {chooser.name} to the `dtypes` of {forward.name}"
-            raise Error(message, backward.option.at, hint)
-
-
-def _refuse_unreachable(backward: Signature, overloads: Sequence[Signature]) -> None:
-    """A framework chooses the backward overload again by its arguments, so those must decide every name of `dtypes`."""
-    own = backward.option.named_dtypes
-    for other in overloads:
-        differing = [name for name, dtype in other.option.named_dtypes.items() if own.get(name, dtype) != dtype]
-        is_alike = [p.identity for p in other.parameters] == [p.identity for p in backward.parameters]
-        if differing and is_alike and other.name == backward.name and other.device is backward.device:
-            message = f"no argument of {backward.name} says what {differing[0]} is"
-            raise Error(message, backward.option.at, f"add the argument `dtype {differing[0]}`")
-
-
-def _name_in_forward(binding: Binding, forward: Signature, backward: Signature) -> str | None:
-    """What `forward` calls the value that an argument of `backward` gets. None if it is none of that function's."""
-    if binding.role is Role.COMPUTED:
-        return None
-    name = binding.argument.name
-    # The length of an array may have another name in each function.
-    shapes = {own.name: own.array.shape for own in forward.bindings.values() if own.array}
-    shapes |= {gradient_name(array): shape for array, shape in shapes.items()}
-    for axis in (axis for each in backward.shapes.inferences if each.name == name for axis in each.sources):
-        axes = shapes[axis.array].axes if axis.array in shapes else ()
-        size = next((size for number, size, _ in axes if number == axis.number), None)
-        if axis.size == Name(name) and isinstance(size, Name):
-            name = size.name
-            break
-    return name if f"arg_{name}" in forward.shapes.variables.values() else None
-
-
-def _check_values(forward: Signature, backward: Signature) -> None:
-    """Otherwise a call that works would fail only when it is differentiated."""
-    allowed = {listed.name: [constant.shown for constant in listed.constants] for listed in forward.value_lists}
-    for listed in backward.value_lists:
-        binding, own = backward.bindings[listed.name], [constant.shown for constant in listed.constants]
-        name = _name_in_forward(binding, forward, backward)
-        everything = {"True", "False"}
-        if binding.enum and not binding.enum.is_flag:
-            everything = {f"'{member}'" for member in binding.enum.members}
-        if name is None or set(own) == everything:
-            continue
-        if name not in allowed:
-            message = f"'{listed.name}' has `values` here, but may be anything in {forward.name}"
-            raise Error(message, listed.at, "give both functions the same `values`")
-        if lacking := [value for value in allowed[name] if value not in own]:
-            message = f"'{listed.name}' may be {lacking[0]} in {forward.name}, but not in its backward function"
-            raise Error(message, listed.at, "give both functions the same `values`")
 
 
 def _written(signature: Signature) -> list[Binding]:
@@ -253,14 +95,14 @@ def _refuse_forward_writes(forward: Signature) -> None:
             raise _written_in_place(written, f"{hint}; for a running statistic, add `differentiable: false`")
 
 
-def _refuse_backward_writes(backward: Signature, offers: dict[str, _Offer]) -> None:
+def _refuse_backward_writes(backward: Signature, offers: dict[str, Offer]) -> None:
     for written in _written(backward):
         if written.name in offers:
             raise _written_in_place(written, "make it const; if the kernel does write to it, add `copy: true`")
         raise _written_in_place(written, "if it is a gradient that the kernel computes, add `output: true`")
 
 
-def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, _Offer], dimension_names: list[str]) -> None:
+def _check_parameter(taken: Binding, forward: Signature, offers: dict[str, Offer], dimension_names: list[str]) -> None:
     """Checks that a parameter of the backward function has a value, and can take it in the form that it comes in."""
     name, at = taken.name, taken.argument.at
     offer = offers.get(name)
@@ -336,7 +178,7 @@ def _gradients(forward: Signature, backward: Signature) -> dict[str, Binding]:
     inputs = {
         gradient_name(binding.name): binding
         for binding in forward.bindings.values()
-        if binding.role is Role.INPUT and _is_array(binding) and binding.differentiable
+        if binding.role is Role.INPUT and is_array(binding) and binding.differentiable
     }
     for result in made_results(backward):
         if result.name not in inputs:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cwrap.analysis.gradients import made_results
 from cwrap.analysis.keys import GRAPH
+from cwrap.analysis.offers import made_results
 from cwrap.analysis.signature import Signature
 
 

@@ -15,15 +15,13 @@ or the launch's sizes name.
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 
 from cwrap.analysis.binding import Role
 from cwrap.analysis.composites import is_struct_to_fill
-from cwrap.analysis.dimensions import may_be_integer, operand_names
 from cwrap.analysis.invocation import CallArgument, Invocation, bare_name
 from cwrap.analysis.keys import CAST_CONST
-from cwrap.analysis.signature import LaunchSize, Signature
+from cwrap.analysis.signature import Signature
 from cwrap.lowering.calls import c_call
 from cwrap.lowering.calls.branches import chained
 from cwrap.lowering.calls.library_floats import library_floats_of, passed_unconverted, size_assertion
@@ -31,14 +29,14 @@ from cwrap.lowering.calls.prototypes import prototype_check
 from cwrap.lowering.cuda.device_floats import changeovers
 from cwrap.lowering.cuda.device_types import device_cpp, scalar_of, scalars_of
 from cwrap.lowering.cuda.hook_locals import locals_named
+from cwrap.lowering.cuda.launch_sizes import indexed_views, size_statement
 from cwrap.lowering.variables import descriptor_of
 from cwrap.lowering.wrapper import Launcher, WrapperBuilder
-from cwrap.model.errors import Error, suggest_or_list
+from cwrap.model.errors import Error
 from cwrap.model.location import Location
 from cwrap.model.nodes import TypeEntry
-from cwrap.model.printing import BUILT_IN_FUNCTIONS, to_cpp
+from cwrap.model.printing import BUILT_IN_FUNCTIONS
 from cwrap.model.scalars import with_parts
-from cwrap.model.shapes import Call, Expression, Number, Operation, indexed_names
 from cwrap.model.text import GPU_LOCALS, names_in, unique_name, with_variables, wrapped
 from cwrap.tree.body import Region
 from cwrap.tree.nodes import BlockKind, Statement
@@ -69,49 +67,6 @@ def _parameter_types(signature: Signature) -> dict[str, str]:
     for variable in signature.shapes.variables.values():  # adds the dimensions that are no arguments
         types.setdefault(variable, "int64_t")
     return types | GPU_LOCALS
-
-
-def _indexed_views(signature: Signature) -> set[str]:
-    """The views of the arrays that a size indexes, as in `counts[0]`. The launcher checks the index against them."""
-    variables = signature.shapes.variables
-    indexed = (name for size in signature.launch for tree in size.expressions for name in indexed_names(tree))
-    return {variables[f"{name}[:]"] for name in indexed if f"{name}[:]" in variables}
-
-
-def _size_variables(wrapper: WrapperBuilder, launch: str, hook_locals: Container[str]) -> dict[str, str]:
-    """The C++ for each name in a size. An argument, a hook's local or a constant may take the name `sm_count`."""
-    is_taken = "sm_count" in hook_locals or "sm_count" in wrapper.ctx.c_names.constants
-    return {**({} if is_taken else {"sm_count": f"{launch}.sm_count()"}), **wrapper.signature.shapes.variables}
-
-
-def _check_size(
-    size: LaunchSize, wrapper: WrapperBuilder, variables: dict[str, str], hook_locals: Container[str]
-) -> None:
-    """Raises an Error if a size uses an argument that is no integer, or a lower-case name that nothing defines."""
-    signature = wrapper.signature
-    for name in (name for expression in size.expressions for name in operand_names(expression)):
-        binding = signature.binding_of(variables.get(name, ""))
-        if binding and not may_be_integer(binding):
-            hint = f"write {binding.view}.size for its length" if binding.array else "a size is integer arithmetic"
-            raise Error(f"`{size.key}` uses '{name}', which is not an integer", size.at, hint)
-        if name in variables or name in hook_locals or not name.islower() or not name.isidentifier():
-            continue
-        if name not in ("true", "false") and name not in names_in(wrapper.ctx.c_names.code):
-            known = [other for other in variables if not other.startswith("arg_")]
-            raise Error(f"`{size.key}` uses '{name}', which is unknown here", size.at, suggest_or_list(name, known))
-
-
-def _with_plain_operands(expression: Expression, templates: set[str]) -> Expression:
-    """Makes each argument of a call to one of `templates` an int64_t, so that `round_up(T, T)` can deduce its `T`.
-
-    `to_cpp` does that for arithmetic, if the function's name has `::`. Hence the `+ 0` and the `::`.
-    """
-    if not isinstance(expression, Call | Operation):
-        return expression
-    parts = tuple(_with_plain_operands(operand, templates) for operand in expression.operands)
-    if isinstance(expression, Call) and expression.function in templates - set(BUILT_IN_FUNCTIONS):
-        return Call(f"::{expression.function}", tuple(Operation("+", (part, Number(0, "0"))) for part in parts))
-    return replace(expression, operands=parts)
 
 
 def _is_template(invocation: Invocation, wrapper: WrapperBuilder) -> bool:
@@ -153,7 +108,7 @@ class _LauncherWriter:
         named = names_in(self._user_code) | {binding.variable for binding in invocation.bindings}
         named |= {descriptor_of(binding) for binding in invocation.bindings if binding.descriptor}
         named |= {binding.when_variable for binding in invocation.bindings if binding.when and not binding.array}
-        named |= _indexed_views(signature).union(*(statement.needs for statement in assembly))
+        named |= indexed_views(signature).union(*(statement.needs for statement in assembly))
         named = named.difference(*(statement.declares for statement in assembly))
 
         # Each variable that is named becomes a parameter. So does one that the type of a hook's local needs.
@@ -231,13 +186,8 @@ class _LauncherWriter:
     def plan_launch(self, name: str, launch: str) -> Statement:
         """Writes a launcher that fills in the variable `launch`, and returns the statement that calls it."""
         wrapper, invocation, hook_locals = self._wrapper, self._invocation, [local.name for local in self._locals]
-        templates = wrapper.ctx.c_names.function_templates
-        variables = _size_variables(wrapper, launch, hook_locals)
         for size in invocation.launch:
-            _check_size(size, wrapper, variables, hook_locals)
-            trees = (_with_plain_operands(expression, templates) for expression in size.expressions)
-            sizes = [to_cpp(tree, variables, f"`{size.key}`") for tree in trees]
-            self._add(wrapped(f"{launch}.{size.key}(", sizes, ");"), size.at, " , ".join(size.texts))
+            self._add(size_statement(size, wrapper, launch, hook_locals), size.at, " , ".join(size.texts))
         self._refuse_addresses_of_locals()
         arguments = [
             passed_unconverted(argument.binding) if argument.binding else c_call.user_argument(argument, wrapper)

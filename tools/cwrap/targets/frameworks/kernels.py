@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.gradients import Pairing, made_results, pair_gradients
+from cwrap.analysis.gradients import Pairing, pair_gradients
 from cwrap.analysis.interface import Result
+from cwrap.analysis.offers import made_results
 from cwrap.analysis.scope import Conventions
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.wrapper import WrapperBuilder

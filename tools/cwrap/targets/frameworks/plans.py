@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cwrap.analysis.binding import Binding
-from cwrap.analysis.gradients import Pairing, has_gradient
+from cwrap.analysis.gradients import Pairing
 from cwrap.analysis.interface import Parameter, Result
+from cwrap.analysis.offers import has_gradient
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder

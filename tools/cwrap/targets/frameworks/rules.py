@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.gradients import made_results
 from cwrap.analysis.keys import ONLY_REGISTER
+from cwrap.analysis.offers import made_results
 from cwrap.analysis.optional_outputs import depends_on_rows
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.module_builder import ModuleBuilder

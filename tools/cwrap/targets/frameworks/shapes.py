@@ -23,7 +23,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.gradients import Pairing, gradient_name
+from cwrap.analysis.gradients import Pairing
+from cwrap.analysis.offers import gradient_name
 from cwrap.analysis.signature import Axis, Inference
 from cwrap.lowering.compilation import BUILT_IN_EXCEPTIONS
 from cwrap.lowering.wrapper import WrapperBuilder

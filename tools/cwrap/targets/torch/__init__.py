@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cwrap.analysis.binding import Binding, Role
-from cwrap.analysis.gradients import made_results
+from cwrap.analysis.offers import made_results
 from cwrap.analysis.scope import Conventions
 from cwrap.lowering.functions import Function
 from cwrap.lowering.wrapper import WrapperBuilder

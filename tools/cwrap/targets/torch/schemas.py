@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from cwrap.analysis.binding import Binding
 from cwrap.analysis.devices import other_streams
-from cwrap.analysis.gradients import has_gradient, made_results
 from cwrap.analysis.interface import Parameter, parameter_list
 from cwrap.analysis.keys import STATEFUL
+from cwrap.analysis.offers import has_gradient, made_results
 from cwrap.analysis.replay import declared_graph, values_on_host
 from cwrap.analysis.signature import Signature
 from cwrap.lowering.functions import Function
