@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from cwrap.model.garbage import without_garbage_collection
 from cwrap.toolchain import cache
 from cwrap.toolchain.environment import INCLUDE_FOLDER
 from cwrap.toolchain.gpus import present_architectures
@@ -57,7 +58,8 @@ def load(path: str | os.PathLike[str], *, target: str = "cpython", plugins: Iter
         workspace = general = opened.enter_context(cache.workspace(Path(path), *variant))
         is_current = not plugins and workspace.is_current()  # the cache cannot tell whether a plugin object has changed
         if not is_current and not general.follows_gpus:
-            from cwrap.workflow.building import leaves_architectures_open
+            with without_garbage_collection():  # this imports nearly all of cwrap
+                from cwrap.workflow.building import leaves_architectures_open
 
             generation = _planned(path, target, plugins)
             if leaves_architectures_open(generation):

@@ -10,14 +10,14 @@ A build may then learn more about the headers from the compiler. It revises the 
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from cwrap.lowering.module_builder import ExtraFile, Include
 from cwrap.model.errors import Error, Report
+from cwrap.model.garbage import without_garbage_collection
 from cwrap.model.keys import KeyTable
 from cwrap.model.location import Text
 from cwrap.model.renaming import with_respelled_names
@@ -33,18 +33,6 @@ from cwrap.targets import get_target
 from cwrap.targets.base import Target
 from cwrap.targets.launchers import launcher_sources
 from cwrap.targets.listing import Listing
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Nearly all that a run allocates lives to its end, so collecting finds little, and would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _lineup(
@@ -91,7 +79,7 @@ class Generation:
         """Reads and plans the module. `keywords` are the words of C++ that its headers use as names."""
         path, target, plugins = self._path, self.target_name, self._plugins
         report, loader = Report(), PluginLoader()
-        with _without_garbage_collection():
+        with without_garbage_collection():
             documents = read_documents(path, report)
             specs = [*documents.plugins, *self._plugin_specs]
             with loader.imports.tracked() if specs else nullcontext():
@@ -142,7 +130,7 @@ class Generation:
     @cached_property
     def listings(self) -> dict[str, Listing]:
         """The .cpp and .cu files, by name."""
-        with _without_garbage_collection():
+        with without_garbage_collection():
             return self.target.sources(self.plan, self.name) | launcher_sources(self.plan, self.name)
 
     @cached_property
@@ -156,7 +144,7 @@ class Generation:
     @cached_property
     def files(self) -> dict[str, str]:
         """Every file to write, by its path in the output folder."""
-        with _without_garbage_collection():
+        with without_garbage_collection():
             texts = {name: str(listing) for name, listing in self.listings.items()}
             files = {name: text for name, text in texts.items() if name.endswith(".cpp")}
             files[self.stub_path] = self.target.stub(self.plan)
