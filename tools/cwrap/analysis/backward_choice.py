@@ -70,13 +70,13 @@ def _refuse_undecided(backward: Signature, fitting: Sequence[Signature], forward
 
 def _refuse_unreachable(backward: Signature, overloads: Sequence[Signature]) -> None:
     """A framework chooses the backward overload again by its arguments, so those must decide every name of `dtypes`."""
-    own = backward.option.named_dtypes
+    types = [parameter.identity for parameter in backward.parameters]
     for other in overloads:
-        differing = [name for name, dtype in other.option.named_dtypes.items() if own.get(name, dtype) != dtype]
-        is_alike = [p.identity for p in other.parameters] == [p.identity for p in backward.parameters]
+        differing = other.option.differing_dtype_name(backward.option)
+        is_alike = [parameter.identity for parameter in other.parameters] == types
         if differing and is_alike and other.name == backward.name and other.device is backward.device:
-            message = f"no argument of {backward.name} says what {differing[0]} is"
-            raise Error(message, backward.option.at, f"add the argument `dtype {differing[0]}`")
+            message = f"no argument of {backward.name} says what {differing} is"
+            raise Error(message, backward.option.at, f"add the argument `dtype {differing}`")
 
 
 def _name_in_forward(binding: Binding, forward: Signature, backward: Signature) -> str | None:

@@ -20,8 +20,10 @@ def _chosen_name(argument: Argument, option: Option) -> str:
     names = list(option.named_dtypes)
     if not names:
         raise Error(f"'{argument.name}' chooses a dtype, but the function has none", hint="add `dtypes: [float32]`")
-    if argument.name in names or len(names) == 1:
-        return argument.name if argument.name in names else names[0]
+    if argument.name in names:
+        return argument.name
+    if len(names) == 1:
+        return names[0]
     inputs = (other for other in option.arguments if not other.get(OUTPUT) and not other.get(WORKSPACE))
     decided = {other.generic.base if other.generic and other.shape else other.name for other in inputs}
     left = [name for name in names if name not in decided]

@@ -86,12 +86,6 @@ def _shadows(earlier: Signature, later: Signature) -> bool:
     )
 
 
-def _differing_name(first: Signature, second: Signature) -> str | None:
-    """A name of `dtypes` that is another type in the two."""
-    others = second.option.named_dtypes
-    return next((name for name, dtype in first.option.named_dtypes.items() if others.get(name, dtype) != dtype), None)
-
-
 def _check_reachable(functions: list[Function], report: Report) -> None:
     """Reports a function that hides another of its name, and an overload that no call can choose."""
     seen: dict[tuple[str, str | None], Signature] = {}
@@ -107,7 +101,8 @@ def _check_reachable(functions: list[Function], report: Report) -> None:
             before = [other for other in signatures[:position] if other.device is signature.device or not has_platforms]
             if earlier := next((other for other in before if _shadows(other, signature)), None):
                 hint = f"the one at {earlier.option.at} takes the same counts, keywords, types and dtypes"
-                if earlier.option.at == signature.option.at and (name := _differing_name(earlier, signature)):
+                name = earlier.option.differing_dtype_name(signature.option)
+                if earlier.option.at == signature.option.at and name:
                     hint = f"no argument says what {name} is: add `dtype {name}`, or a `python_name` for each dtype"
                 if earlier.device is not signature.device:
                     hint += ", and no array chooses the device: give this one its own `python_name`"

@@ -110,6 +110,11 @@ class Option(Node):
         """Its dtypes as one word, such as `float16_float32`. It is `$dtype`, and the key of a mapping by dtype."""
         return "_".join(self.named_dtypes.values())
 
+    def differing_dtype_name(self, other: Option) -> str | None:
+        """The first name of `dtypes` that stands for another type in `other`."""
+        others = other.named_dtypes
+        return next((name for name, dtype in self.named_dtypes.items() if others.get(name, dtype) != dtype), None)
+
     @property
     def python_name(self) -> str:
         declared = self.values.get("python_name", self.name)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import keyword
 import re
 import unicodedata
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 BLOCK_START, BLOCK_END = "[[", "]]"  # in a .cwrap file, each on a line of its own
 LINE_WIDTH = 116  # of a statement in a wrapper
@@ -54,6 +54,12 @@ def unshadowed(name: str) -> str:
 def has_blocks(text: str) -> bool:
     """Whether it is the text of a .cwrap file."""
     return any(line.strip() == BLOCK_START for line in text.split("\n"))
+
+
+def one_of(words: Iterable[str]) -> str:
+    """As in "a, b or c"."""
+    *others, last = words
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def is_identifier(text: str) -> bool:

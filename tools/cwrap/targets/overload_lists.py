@@ -17,7 +17,7 @@ from cwrap.analysis.interface import Parameter, parameter_list, tuple_of
 from cwrap.analysis.signature import Signature
 from cwrap.model.nodes import Option
 from cwrap.model.scalars import with_parts
-from cwrap.model.text import IDENTIFIER, LINE_WIDTH
+from cwrap.model.text import IDENTIFIER, LINE_WIDTH, one_of
 
 
 def _with_return_name(text: str, option: Option) -> str:
@@ -64,8 +64,7 @@ def _together(words: Sequence[str]) -> str:
 
 
 def _combinations(signatures: list[Signature]) -> str:
-    *others, last = (_together(list(signature.option.named_dtypes.values())) for signature in signatures)
-    listed = f"{', '.join(others)} or {last}" if others else last
+    listed = one_of(_together(list(signature.option.named_dtypes.values())) for signature in signatures)
     text = f"with {_together(list(signatures[0].option.named_dtypes))} as {listed}"
     lines = textwrap.fill(text, LINE_WIDTH - 16, initial_indent=" " * 4, subsequent_indent=" " * 4)
     return lines.replace("\N{NO-BREAK SPACE}", " ")

@@ -1,7 +1,7 @@
 """The `switch` with which a dispatcher starts, where dtypes alone tell a function's overloads apart.
 
-Each *deciding* parameter is an array that is never converted, or a `dtype` argument. No other overload can take a call
-that has one's dtypes for all of those, so the switch goes straight to its wrapper. Any other call is rated as usual.
+Each *deciding* parameter is an array that is never converted, or a `dtype` argument. Their dtypes together belong to
+at most one overload, so the switch goes straight to its wrapper. A call that matches no label is rated as usual.
 
     switch (cwrap::combination(cwrap::cpu_dtype_at(0, args, nargs), cwrap::cpu_dtype_at(1, args, nargs))) {
       case cwrap::combination(cwrap::DType::int8, cwrap::DType::float32): return wrap_f_int8_float32(...);

@@ -28,7 +28,7 @@ def _absolute_paths(paths: Iterable[Path]) -> list[str]:
     return list(dict.fromkeys(path.absolute().as_posix() for path in paths))
 
 
-def _settle_cuda(settings: BuildSettings, module: str, with_cuda: bool = False) -> bool:
+def _settle_cuda(settings: BuildSettings, module: str, with_cuda: bool) -> bool:
     """Adds the toolkit to the settings of a module that needs it, or leaves its CUDA parts out. Says if it added it."""
     if not cuda.is_needed(settings):
         return False

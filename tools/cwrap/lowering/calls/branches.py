@@ -25,7 +25,7 @@ from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.errors import Error
 from cwrap.model.location import Location, place_of
 from cwrap.model.placeholders import filled, first_placeholder
-from cwrap.model.text import LINE_WIDTH, bare_code, indent, long_string_literal, string_literal
+from cwrap.model.text import LINE_WIDTH, bare_code, indent, long_string_literal, one_of, string_literal
 from cwrap.tree.nodes import Statement
 from cwrap.tree.stages import Stage
 
@@ -43,8 +43,7 @@ def _check_value(wrapper: WrapperBuilder, listed: ValueList) -> None:
     if {constant.cpp for constant in listed.constants} == _BOTH_BOOLS:
         return
     binding = wrapper.signature.bindings[listed.name]
-    *others, last = (constant.shown for constant in listed.constants)
-    allowed = string_literal(f"{', '.join(others)} or {last}" if others else last)
+    allowed = string_literal(one_of(constant.shown for constant in listed.constants))
     given = f"cwrap::member_text({binding.enum.descriptor}, {listed.variable})" if binding.enum else listed.variable
     differs = [f"{listed.variable} != {constant.cpp}" for constant in listed.constants]
     condition = (" && " if len(" && ".join(differs)) < LINE_WIDTH - 8 else " &&\n    ").join(differs)

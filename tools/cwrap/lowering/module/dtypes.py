@@ -16,7 +16,7 @@ from cwrap.analysis.keys import DTYPES as DTYPES_KEY
 from cwrap.analysis.keys import VALUES
 from cwrap.lowering.compilation import Compilation
 from cwrap.lowering.passes import Pass
-from cwrap.lowering.variables import ARGUMENT_PREFIXES, OTHER_LOCALS
+from cwrap.lowering.variables import OTHER_LOCALS
 from cwrap.lowering.wrapper import WrapperBuilder
 from cwrap.model.ctype import CType, is_plain_type_name
 from cwrap.model.errors import Error, suggest_type
@@ -38,7 +38,7 @@ def _check_name(name: str, option: Option, ctx: Compilation) -> None:
     if name in SCALARS or name in ctx.module.types:
         raise Error(f"'{name}' is already a type", at, "a key of `dtypes` is a new name, as in `in_t: [float32]`")
     is_ours = name in OTHER_LOCALS or name in GPU_LOCALS or name in ("dtype", "cwrap", "std", "loop")
-    is_ours = is_ours or name.partition("_")[0] in ARGUMENT_PREFIXES[:2] or name.endswith(PART)
+    is_ours = is_ours or name.partition("_")[0] in ("arg", "view") or name.endswith(PART)
     if name != "real" and (is_ours or not is_plain_type_name(name)):
         raise Error(f"'{name}' cannot name a dtype", at, "choose a name such as `in_t`")
 
